@@ -1,0 +1,33 @@
+import { timestampDate, type Timestamp } from '@bufbuild/protobuf/wkt';
+import { z } from 'zod';
+
+/** Text that Postgres, protobuf and a terminal all keep as it is. */
+const line = (most: number) =>
+  z
+    .string()
+    .max(most)
+    .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'This cannot hold a control character or a lone surrogate.');
+
+/** The rules for fields that several services, or a service and its clients, must agree on. */
+export const fields = {
+  line,
+  key: z
+    .string()
+    .min(1)
+    .max(100)
+    .regex(
+      /^(?:[a-z0-9][a-z0-9._-]*)?$/,
+      'Use lower-case letters, digits, ".", "_" and "-", and start with a letter or digit.',
+    ),
+  // A stray space would make a gate skip its graph without a word.
+  trigger: line(200)
+    .min(1)
+    .refine((text) => text === text.trim(), 'A trigger cannot start or end with a space.'),
+  /** A time that JavaScript and Postgres can both hold. */
+  timestamp: z
+    .custom<Timestamp>()
+    .refine(({ seconds }) => seconds >= 0n && seconds < 253_402_300_800n, {
+      error: 'This must lie between the years 1970 and 9999.',
+    })
+    .transform((timestamp) => timestampDate(timestamp)),
+};

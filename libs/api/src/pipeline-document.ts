@@ -1,0 +1,44 @@
+import { closedObject, literal } from '@penstock/graph';
+import { parseJson } from '@penstock/json';
+import { z } from 'zod';
+import { fields } from './fields';
+import type { Pipeline } from './gen/penstock/registry/v1/pipelines_pb';
+import { isoOf } from './timestamps';
+
+/** Lets a caller send back what it read. */
+const ignored = z.unknown().optional().meta({ readOnly: true });
+
+/** A pipeline as a REST body or a file gives it. Its definition is the save checks' to judge. */
+export const pipelineInput = closedObject({
+  key: fields.key,
+  trigger: fields.trigger,
+  definition: literal,
+  name: fields.line(200).nullish(),
+  enabled: z.boolean().optional(),
+  etag: fields.line(200).optional(),
+  id: ignored,
+  version: ignored,
+  createdAt: ignored,
+  updatedAt: ignored,
+  warnings: ignored,
+});
+
+/** A pipeline in its REST shape. One from a list has no `definition`. */
+export function pipelineDocument(pipeline: Pipeline | undefined) {
+  if (!pipeline) throw new TypeError('The registry answered without a pipeline');
+  const { id, key, name, trigger, enabled, version, etag, definitionJson } = pipeline;
+  return {
+    id,
+    key,
+    name: name || null,
+    trigger,
+    enabled,
+    version,
+    etag,
+    createdAt: isoOf(pipeline.createdAt),
+    updatedAt: isoOf(pipeline.updatedAt),
+    ...(definitionJson === '' ? {} : { definition: parseJson(definitionJson) }),
+  };
+}
+
+export type PipelineDocument = ReturnType<typeof pipelineDocument>;

@@ -1,0 +1,27 @@
+import type { DescService } from '@bufbuild/protobuf';
+import { GateService } from './gen/penstock/executor/v1/gate_pb';
+import { TestService } from './gen/penstock/executor/v1/tests_pb';
+import { AuditService } from './gen/penstock/observability/v1/audit_pb';
+import { MetricsService } from './gen/penstock/observability/v1/metrics_pb';
+import { RunService } from './gen/penstock/observability/v1/runs_pb';
+import { ApiKeyService } from './gen/penstock/registry/v1/api_keys_pb';
+import { ConnectionService } from './gen/penstock/registry/v1/connections_pb';
+import { OrganizationService } from './gen/penstock/registry/v1/organizations_pb';
+import { PipelineService } from './gen/penstock/registry/v1/pipelines_pb';
+import { SecretService } from './gen/penstock/registry/v1/secrets_pb';
+import { VariableService } from './gen/penstock/registry/v1/variables_pb';
+
+/** What users call, and so what reflection lists. */
+export const PUBLIC_SERVICES: readonly DescService[] = [
+  GateService,
+  TestService,
+  AuditService,
+  MetricsService,
+  RunService,
+  ApiKeyService,
+  ConnectionService,
+  OrganizationService,
+  PipelineService,
+  SecretService,
+  VariableService,
+];

@@ -1,0 +1,7 @@
+/** The names under which the registry announces changes, and the other services cache answers. */
+export const topics = {
+  token: (hash: string) => `token/${hash}`,
+  trigger: (organizationId: string, trigger: string) => `trigger/${organizationId}/${trigger}`,
+  environment: (organizationId: string) => `environment/${organizationId}`,
+  secret: (organizationId: string, name: string) => `secret/${organizationId}/${name}`,
+};

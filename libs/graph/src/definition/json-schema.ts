@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { NODE_TYPES } from '../nodes/catalog';
+import { graphSchemaOf, nodeShape } from './schema';
+import { closedObject } from './schema-parts';
+
+/**
+ * The JSON Schema of a definition, for editors. It covers names and types; rules across members,
+ * such as those on edges, are left to the save checks.
+ */
+export function definitionJsonSchema(): object {
+  const nodes = [...NODE_TYPES.values()].map(({ type, summary, config }) =>
+    closedObject({
+      ...nodeShape,
+      type: z.literal(type),
+      config: config.safeParse({}).success ? config.optional() : config,
+    }).meta({ id: `${type}-node`, description: summary }),
+  );
+  const schema = graphSchemaOf(z.union(nodes)).meta({ title: 'Penstock graph definition' });
+  return z.toJSONSchema(schema, { unrepresentable: 'any' });
+}

@@ -1,0 +1,44 @@
+import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
+import { nestedGraph, objectsIn } from './check';
+
+/** Whether two checked definitions differ in no more than order, layout and spelt-out defaults. */
+export function sameMeaning(left: Json, right: Json): boolean {
+  return printJson(canonicalDefinition(left)) === printJson(canonicalDefinition(right));
+}
+
+/** One form for all the ways to write the same checked definition. */
+export function canonicalDefinition(definition: Json): JsonObject {
+  const nodes = objectsIn(definition, 'nodes').map(([, node]) => canonicalNode(node));
+  const edges = objectsIn(definition, 'edges').map(
+    ([, { from = null, to = null, branch }]): Json =>
+      branch ? { from, branch, to } : { from, to },
+  );
+  return { nodes: inOrder(nodes), edges: inOrder(edges) };
+}
+
+function canonicalNode(node: JsonObject): Json {
+  const { id = null, position: _layout, onError = 'abort', config, ...rest } = node;
+  const nested = nestedGraph(node);
+  const settings: JsonObject = isJsonObject(config) ? { ...config } : {};
+  if (nested !== undefined) settings.definition = canonicalDefinition(nested);
+  if (onError !== 'abort') rest.onError = onError;
+  if (Object.keys(settings).length > 0) rest.config = settings;
+  return { id, ...withSortedMembers(rest) };
+}
+
+function withSortedMembers(object: JsonObject): JsonObject {
+  const members = Object.entries(object).toSorted(([left], [right]) => (left < right ? -1 : 1));
+  return Object.fromEntries(members.map(([name, value]) => [name, sortedThroughout(value)]));
+}
+
+function sortedThroughout(value: Json): Json {
+  if (Array.isArray(value)) return value.map(sortedThroughout);
+  return isJsonObject(value) ? withSortedMembers(value) : value;
+}
+
+function inOrder(values: Json[]): Json[] {
+  return values
+    .map((value) => ({ value, text: printJson(value) }))
+    .toSorted((left, right) => (left.text < right.text ? -1 : 1))
+    .map(({ value }) => value);
+}

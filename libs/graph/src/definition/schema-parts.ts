@@ -1,0 +1,101 @@
+import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
+import { z } from 'zod';
+import { parsePath, SyntaxFault } from '../paths/parse';
+import { parseTarget } from '../paths/write';
+import { parseTemplate, secretsIn } from '../templates/template';
+import { isNumber, type JsonNumber } from '../values/numbers';
+import { unknownName, type Location } from './violations';
+
+export type Report = (message: string, at?: Location) => void;
+
+/** A rule across an object's members. It also runs when they are faulty, so it trusts no type. */
+export type ObjectRule = (object: JsonObject, report: Report) => void;
+
+/** An object that takes no other members than these. */
+export function closedObject<Shape extends z.core.$ZodLooseShape>(shape: Shape, rule?: ObjectRule) {
+  const schema = z.strictObject(shape);
+  if (!rule) return schema;
+  return schema.superRefine(
+    (value: unknown, context) => {
+      if (!isJsonObject(value)) return;
+      rule(value, (message, at = []) =>
+        context.addIssue({ code: 'custom', message, path: [...at] }),
+      );
+    },
+    { when: () => true },
+  );
+}
+
+/** An object whose members the author names. */
+export function namedMembers<Value extends z.ZodType>(value: Value, name = z.string()) {
+  // Zod would drop this one member without a word.
+  const refuseProto = (input: unknown, context: z.RefinementCtx) => {
+    if (isJsonObject(input) && Object.hasOwn(input, '__proto__')) {
+      context.addIssue({ code: 'custom', message: 'A member cannot be named "__proto__".' });
+    }
+    return input;
+  };
+  return z.preprocess(refuseProto, z.record(name, value));
+}
+
+export function oneOf<const Names extends readonly string[]>(what: string, names: Names) {
+  return z.enum(names, {
+    error: ({ input }) => (input === undefined ? undefined : unknownName(what, input, names)),
+  });
+}
+
+/** Which of some members an object has. */
+export function present<Name extends string>(object: JsonObject, names: readonly Name[]): Name[] {
+  return names.filter((name) => object[name] !== undefined);
+}
+
+/** Runs a parser for its complaint. */
+export function faultOf(parse: () => unknown): string | undefined {
+  try {
+    parse();
+    return undefined;
+  } catch (error) {
+    if (error instanceof SyntaxFault) return error.message;
+    throw error;
+  }
+}
+
+/** Text that a parser accepts. */
+export function parsedBy(parse: (text: string) => unknown) {
+  return z.string().superRefine((text, context) => {
+    const message = faultOf(() => parse(text));
+    if (message) context.addIssue({ code: 'custom', message });
+  });
+}
+
+const SECRET_OUTSIDE_REQUEST = 'A secret can be used only in an http-request node.';
+
+export const nonEmptyText = z.string().min(1);
+
+export const pathSchema = parsedBy(parsePath).meta({ format: 'path' });
+
+export const targetSchema = parsedBy(parseTarget).meta({ format: 'path' });
+
+/** The name under which an element of a list is seen. */
+export const elementNameSchema = parsedBy((text) => {
+  if (parseTarget(text).segments[0] !== text) {
+    throw new SyntaxFault('This must be a single name, such as "item".');
+  }
+});
+
+export const templateSchema = parsedBy((text) => {
+  if (secretsIn(parseTemplate(text)).length > 0) throw new SyntaxFault(SECRET_OUTSIDE_REQUEST);
+}).meta({ format: 'template' });
+
+/** Any JSON value, passed on untouched. */
+export const literal = z.custom<Json>((value) => value !== undefined, { abort: false });
+
+/** A value that is taken as written, where a secret's placeholder can only be a mistake. */
+export const constantSchema = literal.refine(
+  (value) => value === undefined || !/\{\{\s*secrets\./.test(printJson(value)),
+  SECRET_OUTSIDE_REQUEST,
+);
+
+export const numberSchema = z
+  .custom<JsonNumber>(isNumber, { error: 'This must be a number.', abort: false })
+  .meta({ type: 'number' });

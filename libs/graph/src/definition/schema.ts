@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { NODE_TYPES } from '../nodes/catalog';
+import { closedObject, literal, nonEmptyText, numberSchema, oneOf } from './schema-parts';
+
+/** What every node has. Its config is its type's business. */
+export const nodeShape = {
+  id: nonEmptyText,
+  type: oneOf('node type', [...NODE_TYPES.keys()]),
+  name: z.string().optional(),
+  config: literal.optional(),
+  onError: oneOf('onError', ['abort', 'branch', 'continue']).optional(),
+  // A gate does not retry, so there this changes nothing.
+  retry: closedObject({
+    maxAttempts: z.int().min(1).optional(),
+    initialMs: z.int().min(0).optional(),
+    maxMs: z.int().min(0).optional(),
+  }).optional(),
+  position: closedObject({ x: numberSchema, y: numberSchema }).optional(),
+};
+
+export const edgeSchema = closedObject({
+  from: nonEmptyText,
+  to: nonEmptyText,
+  branch: nonEmptyText.nullish(),
+});
+
+export function graphSchemaOf<Node extends z.ZodType>(node: Node) {
+  return closedObject({
+    nodes: z.array(node).min(1, 'A graph needs at least one node.'),
+    edges: z.array(edgeSchema).optional(),
+  });
+}
+
+export const graphSchema = graphSchemaOf(closedObject(nodeShape));
+
+export type NodeDefinition = z.output<typeof graphSchema>['nodes'][number];

@@ -1,0 +1,103 @@
+import type { CheckResult } from './check';
+import { unknownName, violation, type Location, type Violation } from './violations';
+
+export interface NodeOutline {
+  index: number;
+  id: string;
+  isStart: boolean;
+  branchesOnError: boolean;
+  /** Unknown while the node's type or config is faulty. */
+  branches: string[] | undefined;
+}
+
+export interface EdgeOutline {
+  index: number;
+  from: string;
+  to: string;
+  branch: string | undefined;
+}
+
+type Report = (at: Location, message: string) => void;
+
+/** Where a run could begin: the `start` nodes or, with none, those that no edge enters. */
+export function entriesOf<Node extends { id: string; isStart: boolean }>(
+  nodes: Node[],
+  edges: { to: string }[],
+): Node[] {
+  const starts = nodes.filter((node) => node.isStart);
+  const entered = new Set(edges.map((edge) => edge.to));
+  return starts.length > 0 ? starts : nodes.filter((node) => !entered.has(node.id));
+}
+
+/** Checks how the nodes of one graph are joined. */
+export function checkWiring(nodes: NodeOutline[], edges: EdgeOutline[], at: Location): CheckResult {
+  const violations: Violation[] = [];
+  const report: Report = (where, message) => violations.push(violation([...at, ...where], message));
+
+  const byId = new Map<string, NodeOutline>();
+  for (const node of nodes) {
+    if (!byId.has(node.id)) byId.set(node.id, node);
+    else report(['nodes', node.index, 'id'], `An earlier node has the id "${node.id}" too.`);
+  }
+
+  const leaving = checkEdges(edges, byId, report);
+  for (const { index, id, branchesOnError } of nodes) {
+    if (branchesOnError && !leaving.get(id)?.has('error')) {
+      report(
+        ['nodes', index, 'onError'],
+        `This needs an edge from "${id}" with the branch "error".`,
+      );
+    }
+  }
+
+  const [entry, ...otherEntries] = entriesOf([...byId.values()], edges);
+  if (nodes.length > 0 && !entry) {
+    report(['nodes'], 'There is no entry, since an edge enters every node. Add a start node.');
+  } else if (entry && otherEntries.length > 0) {
+    const ids = [entry, ...otherEntries].map(({ id }) => `"${id}"`).join(', ');
+    const remedy = entry.isStart ? 'Keep one start node.' : 'Join them, or add a start node.';
+    report(['nodes'], `There is no single entry: a run could begin at ${ids}. ${remedy}`);
+  }
+  if (!entry || violations.length > 0) return { violations, warnings: [] };
+
+  const reached = new Set([entry.id]);
+  for (const id of reached) for (const to of leaving.get(id)?.values() ?? []) reached.add(to);
+  const warnings = nodes
+    .filter(({ id }) => !reached.has(id))
+    .map(({ index, id }) => violation([...at, 'nodes', index], `"${id}" is unreachable.`))
+    .map(({ path, message }) => `${path}: ${message}`);
+  return { violations, warnings };
+}
+
+/** For each node, where each of its branches leads. */
+type Leaving = Map<string, Map<string | undefined, string>>;
+
+function checkEdges(edges: EdgeOutline[], byId: Map<string, NodeOutline>, report: Report): Leaving {
+  const ids = [...byId.keys()];
+  const leaving: Leaving = new Map();
+  for (const edge of edges) {
+    const { index, from, to, branch } = edge;
+    for (const end of ['from', 'to'] as const) {
+      if (!byId.has(edge[end])) report(['edges', index, end], unknownName('node', edge[end], ids));
+    }
+
+    const fault = branchFault(byId.get(from), branch);
+    if (fault) report(['edges', index, 'branch'], fault);
+
+    const ways = leaving.get(from) ?? new Map<string | undefined, string>();
+    if (ways.has(branch)) {
+      const which = branch === undefined ? 'no branch' : `the branch "${branch}"`;
+      report(['edges', index], `An earlier edge leaves "${from}" with ${which} too.`);
+    }
+    leaving.set(from, ways.set(branch, to));
+  }
+  return leaving;
+}
+
+function branchFault(node: NodeOutline | undefined, branch: string | undefined) {
+  if (!node?.branches || branch === undefined || node.branches.includes(branch)) return undefined;
+  if (branch !== 'error') return unknownName('branch', branch, node.branches);
+  return node.branchesOnError
+    ? undefined
+    : `"${node.id}" answers "error" only if its onError is "branch".`;
+}

@@ -1,0 +1,19 @@
+export { checkDefinition, type CheckResult } from './definition/check';
+export { definitionJsonSchema } from './definition/json-schema';
+export { sameMeaning, canonicalDefinition } from './definition/meaning';
+export { closedObject, literal, namedMembers, oneOf } from './definition/schema-parts';
+export { findViolations, unknownName, type Violation } from './definition/violations';
+export { compileGraph, type Graph } from './interpreter/compile';
+export type {
+  Effects,
+  HttpReply,
+  HttpRequest,
+  RequestCall,
+  StepEffects,
+} from './interpreter/effects';
+export { DEFAULT_LIMITS, formatBytes, type Limits } from './interpreter/limits';
+export type { EmittedEvent, RunResult, StatusEntry, Step } from './interpreter/result';
+export { runGraph, type RunOptions } from './interpreter/run';
+export { StepError } from './interpreter/step-error';
+export { headerNameFault, headerValueFault } from './requests/headers';
+export { REDACTED } from './templates/template';

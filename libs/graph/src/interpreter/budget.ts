@@ -1,0 +1,44 @@
+import { measureJson } from '@penstock/json';
+import { formatBytes, type Limits } from './limits';
+import type { Step } from './result';
+import { StepError } from './step-error';
+
+/** The longest that a run computes before it lets other work have a turn. */
+const TURN_MS = 10;
+
+/** What a run may still spend. All its graphs, nested or not, draw on the same budget. */
+export class Budget {
+  private steps = 0;
+  private recordBytes = 0;
+  private turnStartedAt = performance.now();
+
+  constructor(private readonly limits: Limits) {}
+
+  /** Counts a step, or gives the failure that ends the run in its place. */
+  takeStep(): StepError | undefined {
+    const { maxSteps } = this.limits;
+    if (++this.steps <= maxSteps) return undefined;
+    const message = `The run would take more than the limit of ${maxSteps} steps`;
+    return new StepError('step_budget', message, { ends: 'run' });
+  }
+
+  /** Counts what a step records, or gives the failure to record in its place. */
+  takeRecord({ nodeId, output, error, logs }: Step): StepError | undefined {
+    const { maxRecordBytes } = this.limits;
+    const left = maxRecordBytes - this.recordBytes;
+    const { bytes } = measureJson([nodeId, output, error, logs], left);
+    if (bytes <= left) {
+      this.recordBytes += bytes;
+      return undefined;
+    }
+    const message = `The run would record more than the limit of ${formatBytes(maxRecordBytes)}`;
+    return new StepError('record_budget', message, { ends: 'run' });
+  }
+
+  /** True once for each turn that is used up. */
+  turnIsOver(now: number): boolean {
+    if (now - this.turnStartedAt < TURN_MS) return false;
+    this.turnStartedAt = now;
+    return true;
+  }
+}

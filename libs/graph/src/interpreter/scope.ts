@@ -1,0 +1,35 @@
+import type { Json, JsonObject } from '@penstock/json';
+import type { Limits } from './limits';
+
+/** What stays the same for a whole run. */
+export interface RunFacts {
+  id: string;
+  /** `$now`: when the run started, so that every step sees the same instant. */
+  now: string;
+  event: JsonObject | undefined;
+  variables: Readonly<Record<string, string>>;
+  limits: Limits;
+}
+
+/**
+ * What paths can read. Nothing in it is ever changed in place: a write gives a new scope that
+ * shares the untouched parts. So copies are free, and a failed step has nothing to undo.
+ */
+export interface Scope {
+  readonly run: RunFacts;
+  readonly data: JsonObject;
+  /** Never less than the printed size of `data`. */
+  readonly dataBytes: number;
+  /** `$error`: the last failure that was handled. */
+  readonly error: { message: string; class: string } | undefined;
+  /** The elements that the enclosing `map` sources are at. They hide members of `data`. */
+  readonly binding: Binding | undefined;
+  /** Inside a `some` or `every`, paths start here and not at `data`. */
+  readonly element: Json | undefined;
+}
+
+export interface Binding {
+  name: string;
+  value: Json;
+  outer: Binding | undefined;
+}

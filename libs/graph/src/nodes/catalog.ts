@@ -1,0 +1,26 @@
+import { emitEventNode } from './emit-event';
+import { failNode } from './fail';
+import { forEachNode } from './for-each';
+import { httpRequestNode } from './http-request';
+import { ifNode } from './if';
+import type { NodeType } from './node-type';
+import { setStatusNode } from './set-status';
+import { startNode } from './start';
+import { switchNode } from './switch';
+import { transformNode } from './transform';
+import { validateNode } from './validate';
+
+export const NODE_TYPES: ReadonlyMap<string, NodeType> = new Map(
+  [
+    startNode,
+    validateNode,
+    ifNode,
+    switchNode,
+    transformNode,
+    setStatusNode,
+    emitEventNode,
+    failNode,
+    forEachNode,
+    httpRequestNode,
+  ].map((node) => [node.type, node]),
+);

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { closedObject, templateSchema } from '../definition/schema-parts';
+import { StepError } from '../interpreter/step-error';
+import { compileMessage } from '../templates/template';
+import { defineNode } from './node-type';
+
+export const failNode = defineNode({
+  type: 'fail',
+  summary: 'Ends the run as failed.',
+  config: closedObject({
+    message: templateSchema,
+    errorClass: z
+      .string()
+      .regex(/^[\w.:-]{1,100}$/, 'This must be a short name, such as "credit_hold".')
+      .optional(),
+  }),
+  pure: true,
+  branches: () => [],
+  compile({ message, errorClass }) {
+    const fillMessage = compileMessage(message);
+    return (scope) => {
+      const cause = errorClass ?? scope.error?.class ?? 'failed';
+      throw new StepError(cause, fillMessage(scope), { ends: 'graph' });
+    };
+  },
+});

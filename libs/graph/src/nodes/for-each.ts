@@ -1,0 +1,94 @@
+import { measureJson, type Json } from '@penstock/json';
+import { z } from 'zod';
+import {
+  closedObject,
+  elementNameSchema,
+  literal,
+  pathSchema,
+  targetSchema,
+} from '../definition/schema-parts';
+import type { Scope } from '../interpreter/scope';
+import { StepError } from '../interpreter/step-error';
+import type { WalkEnd } from '../interpreter/walk';
+import { compileListReader } from '../paths/lists';
+import { compileReader } from '../paths/read';
+import { compileWriter } from '../paths/write';
+import { defineNode, onlySuccess, type Outcome } from './node-type';
+
+const MOST_AT_ONCE = 100;
+
+export const forEachNode = defineNode({
+  type: 'for-each',
+  summary: 'Runs an inner graph for each element of a list.',
+  config: closedObject({
+    items: pathSchema,
+    as: elementNameSchema,
+    definition: literal.meta({ $ref: '#' }),
+    resultFrom: pathSchema.optional(),
+    saveAs: targetSchema.optional(),
+    concurrency: z.int().min(1).max(MOST_AT_ONCE).optional(),
+  }),
+  pure: false,
+  branches: onlySuccess,
+  nestsGraph: true,
+  compile({ items, as, definition, resultFrom = as, saveAs, concurrency = 1 }, compileNested) {
+    const graph = compileNested(definition);
+    const readList = compileListReader(items);
+    const readResult = compileReader(resultFrom);
+    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+
+    return async (scope, host) => {
+      const ends = await walkEach(readList(scope), concurrency, (element, index) =>
+        host.walkNested(graph, viewOf(scope, as, element), index),
+      );
+      failIfAnyDid(ends, items);
+
+      const outcome: Outcome = {
+        output: { count: ends.length },
+        statusEntries: ends.flatMap((end) => end.statusEntries),
+        emittedEvents: ends.flatMap((end) => end.emittedEvents),
+      };
+      if (!save) return outcome;
+      const results = ends.map((end) => readResult(end.scope) ?? null);
+      return { ...outcome, output: { count: ends.length, results }, scope: save(scope, results) };
+    };
+  },
+});
+
+/** The data with the element under its name. What the inner graph writes stays in this view. */
+function viewOf(scope: Scope, name: string, element: Json): Scope {
+  const dataBytes = scope.dataBytes + measureJson({ [name]: element }).bytes;
+  return { ...scope, data: { ...scope.data, [name]: element }, dataBytes };
+}
+
+/** After a failure no further element starts, and those under way finish. */
+async function walkEach(
+  list: Json[],
+  concurrency: number,
+  walk: (element: Json, index: number) => Promise<WalkEnd>,
+): Promise<WalkEnd[]> {
+  const ends: WalkEnd[] = [];
+  const waiting = list.entries();
+  let failed = false;
+  const work = async () => {
+    for (const [index, element] of waiting) {
+      const end = await walk(element, index);
+      ends[index] = end;
+      failed ||= end.failure !== undefined;
+      if (failed) return;
+    }
+  };
+  await Promise.all(Array.from({ length: concurrency }, work));
+  return ends;
+}
+
+function failIfAnyDid(ends: WalkEnd[], items: string): void {
+  const endedRun = ends.findIndex((end) => end.failure?.options.ends === 'run');
+  const index = endedRun === -1 ? ends.findIndex((end) => end.failure) : endedRun;
+  const failure = ends[index]?.failure;
+  if (!failure) return;
+  throw new StepError(failure.errorClass, `${items}[${index}]: ${failure.message}`, {
+    ends: endedRun === -1 ? undefined : 'run',
+    relayed: true,
+  });
+}

@@ -1,0 +1,56 @@
+import type { Json } from '@penstock/json';
+import type { z } from 'zod';
+import type { Graph } from '../interpreter/compile';
+import type { StepEffects } from '../interpreter/effects';
+import type { EmittedEvent, StatusEntry } from '../interpreter/result';
+import type { Scope } from '../interpreter/scope';
+import type { WalkEnd } from '../interpreter/walk';
+
+/** What a node did. It changes the run only by returning this, and fails by a `StepError`. */
+export interface Outcome {
+  /** The default is `success`. */
+  branch?: string;
+  output?: Json;
+  logs?: string[];
+  /** With the branch `unknown`: the run's reason, if no edge takes it. */
+  undecided?: string;
+  /** The scope with the node's writes. */
+  scope?: Scope;
+  statusEntries?: StatusEntry[];
+  emittedEvents?: EmittedEvent[];
+}
+
+export interface StepHost {
+  effects: StepEffects;
+  /** Runs a nested graph for the element at `index`. Its steps are recorded after this one. */
+  walkNested(graph: Graph, scope: Scope, index: number): Promise<WalkEnd>;
+}
+
+export type RunNode = (scope: Scope, host: StepHost) => Outcome | Promise<Outcome>;
+
+interface NodeSpec<Config> {
+  type: string;
+  /** One sentence, for the published schema. */
+  summary: string;
+  config: z.ZodType<Config>;
+  /** A pure node depends on its scope alone, and answers at once. */
+  pure: boolean;
+  /** What the node can answer, `error` aside. */
+  branches(config: Config): string[];
+  /** The config's `definition` is a graph of its own. */
+  nestsGraph?: true;
+  compile(config: Config, compileNested: (definition: Json) => Graph): RunNode;
+}
+
+/** A node type, whose functions take any config that its schema accepts. */
+export type NodeType = NodeSpec<unknown>;
+
+export function defineNode<Config>(spec: NodeSpec<Config>): NodeType {
+  return {
+    ...spec,
+    branches: (config) => spec.branches(spec.config.parse(config)),
+    compile: (config, compileNested) => spec.compile(spec.config.parse(config), compileNested),
+  };
+}
+
+export const onlySuccess = () => ['success'];

@@ -1,0 +1,50 @@
+import type { JsonObject } from '@penstock/json';
+import { z } from 'zod';
+import { closedObject, present, targetSchema } from '../definition/schema-parts';
+import { compileRemover, compileWriter } from '../paths/write';
+import { checkOneSource, compileSource, sourceShape } from '../sources/source';
+import { defineNode, onlySuccess } from './node-type';
+
+export const transformNode = defineNode({
+  type: 'transform',
+  summary: 'Sets values in the data, in order, and then removes others.',
+  config: closedObject(
+    {
+      set: z
+        .array(closedObject({ target: targetSchema, ...sourceShape }, checkOneSource))
+        .optional(),
+      unset: z.array(targetSchema).optional(),
+    },
+    (config, report) => {
+      if (present(config, ['set', 'unset']).length === 0) report('This is required.', ['set']);
+    },
+  ),
+  pure: true,
+  branches: onlySuccess,
+  compile({ set = [], unset = [] }) {
+    const removers = unset.map(compileRemover);
+    const assignments = set.map(({ target, ...source }) => ({
+      target,
+      from: source.from,
+      read: compileSource(source),
+      write: compileWriter(target),
+    }));
+
+    return (before) => {
+      let scope = before;
+      const output: JsonObject = {};
+      const logs: string[] = [];
+      for (const { target, from, read, write } of assignments) {
+        const value = read(scope);
+        if (value === undefined) {
+          logs.push(`${from} is missing, so ${target} was left as it was`);
+          continue;
+        }
+        scope = write(scope, value);
+        output[target] = value;
+      }
+      for (const remove of removers) scope = remove(scope);
+      return { scope, output, logs };
+    };
+  },
+});

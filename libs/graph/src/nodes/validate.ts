@@ -1,0 +1,29 @@
+import { closedObject, templateSchema } from '../definition/schema-parts';
+import { StepError } from '../interpreter/step-error';
+import { compilePredicate } from '../predicates/compile';
+import { whyNotMet, whyUnknown } from '../predicates/explain';
+import { predicateSchema } from '../predicates/schema';
+import type { Finding } from '../predicates/truth';
+import { compileMessage } from '../templates/template';
+import { defineNode, onlySuccess } from './node-type';
+
+export const validateNode = defineNode({
+  type: 'validate',
+  summary: 'Rejects the run unless the conditions pass.',
+  config: closedObject({ conditions: predicateSchema, message: templateSchema.optional() }),
+  pure: true,
+  branches: onlySuccess,
+  compile({ conditions, message = '' }) {
+    const decide = compilePredicate(conditions);
+    const fillMessage = compileMessage(message);
+    return (scope) => {
+      const decidedBy: Finding[] = [];
+      const result = decide(scope, decidedBy);
+      const output = { result, decidedBy };
+      if (result === true) return { output };
+
+      const logs = result === 'unknown' ? [whyUnknown(decidedBy)] : [];
+      throw new StepError('rejected', fillMessage(scope) || whyNotMet(decidedBy), { output, logs });
+    };
+  },
+});

@@ -1,0 +1,52 @@
+import { isJsonObject, ownMember, type Json } from '@penstock/json';
+import type { Scope } from '../interpreter/scope';
+import { indexOf, parsePath, type Path } from './parse';
+
+/** Gives `undefined` for what is missing. */
+export type Reader = (scope: Scope) => Json | undefined;
+
+const BUILT_IN_ROOTS = new Map<string, Reader>([
+  ['$run', (scope) => ({ id: scope.run.id })],
+  ['$now', (scope) => scope.run.now],
+  ['$event', (scope) => scope.run.event],
+  ['$error', (scope) => scope.error],
+  ['$element', (scope) => scope.element],
+]);
+
+export function builtInRoot(path: Path): Reader | undefined {
+  return path.startsQuoted ? undefined : BUILT_IN_ROOTS.get(path.segments[0]);
+}
+
+export function compileReader(text: string): Reader {
+  const path = parsePath(text);
+  const [first, ...rest] = path.segments;
+  const readRoot: Reader = builtInRoot(path) ?? ((scope) => rootMember(scope, first));
+  return (scope) => {
+    let value = readRoot(scope);
+    for (const segment of rest) value = member(value, segment);
+    return value;
+  };
+}
+
+function rootMember(scope: Scope, name: string): Json | undefined {
+  if (scope.element !== undefined) return member(scope.element, name);
+  for (let binding = scope.binding; binding; binding = binding.outer) {
+    if (binding.name === name) return binding.value;
+  }
+  return ownMember(scope.data, name);
+}
+
+function member(value: Json | undefined, segment: string): Json | undefined {
+  if (isJsonObject(value)) return ownMember(value, segment);
+  if (Array.isArray(value)) {
+    if (segment === 'length') return value.length;
+    const index = indexOf(segment);
+    return index === undefined ? undefined : value[index];
+  }
+  return typeof value === 'string' && segment === 'length' ? countCharacters(value) : undefined;
+}
+
+/** Code points after NFC, so that "São" is 3 long however it was typed. */
+function countCharacters(text: string): number {
+  return text.normalize('NFC').replace(/[\u{10000}-\u{10ffff}]/gu, '_').length;
+}

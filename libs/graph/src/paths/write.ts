@@ -1,0 +1,86 @@
+import { isJsonObject, measureJson, ownMember, type Json, type JsonObject } from '@penstock/json';
+import type { Scope } from '../interpreter/scope';
+import { invalidValue, StepError, tooLarge } from '../interpreter/step-error';
+import { describe } from '../values/describe';
+import { indexOf, parsePath, SyntaxFault, type Path } from './parse';
+import { builtInRoot } from './read';
+
+const FORBIDDEN_SEGMENTS = new Set(['__proto__', 'constructor', 'prototype']);
+
+/** Reads a path that is to be written to. */
+export function parseTarget(text: string): Path {
+  const path = parsePath(text);
+  const forbidden = path.segments.find((segment) => FORBIDDEN_SEGMENTS.has(segment));
+  if (forbidden) throw new SyntaxFault(`A target cannot have a "${forbidden}" segment.`);
+  if (builtInRoot(path)) throw new SyntaxFault(`${path.segments[0]} can be read, but not set.`);
+  return path;
+}
+
+export type Writer = (scope: Scope, value: Json) => Scope;
+
+/** The writer creates missing parents, and keeps the data within its size and depth limits. */
+export function compileWriter(text: string): Writer {
+  const path = parseTarget(text);
+  // As if every parent were new: its name, a colon, a comma and a pair of braces.
+  const parentBytes = measureJson(path.segments).bytes + 3 * path.segments.length;
+
+  return (scope, value) => {
+    const { limits } = scope.run;
+    const size = measureJson(value, limits.maxPayloadBytes);
+    if (path.segments.length + size.depth > limits.maxDepth) {
+      throw new StepError(
+        'size_limit',
+        `Setting ${text} would nest the data deeper than the limit of ${limits.maxDepth} levels`,
+      );
+    }
+
+    const data = withMember(scope.data, path, 0, value);
+    let dataBytes = scope.dataBytes + parentBytes + size.bytes;
+    if (dataBytes > limits.maxPayloadBytes) {
+      dataBytes = measureJson(data, limits.maxPayloadBytes).bytes;
+      if (dataBytes > limits.maxPayloadBytes) throw tooLarge(`With ${text}, the data`, limits);
+    }
+    return { ...scope, data, dataBytes };
+  };
+}
+
+function withMember(object: JsonObject, path: Path, level: number, value: Json): JsonObject {
+  const name = path.segments[level] ?? '';
+  return { ...object, [name]: withValue(ownMember(object, name), path, level + 1, value) };
+}
+
+function withValue(current: Json | undefined, path: Path, level: number, value: Json): Json {
+  const segment = path.segments[level];
+  if (segment === undefined) return value;
+  if (current === undefined || current === null) return withMember({}, path, level, value);
+  if (isJsonObject(current)) return withMember(current, path, level, value);
+
+  const refuse = (found: string) =>
+    invalidValue(`Cannot set ${path.text}: ${path.segments.slice(0, level).join('.')} is ${found}`);
+  if (!Array.isArray(current)) throw refuse(`${describe(current)}, not an object`);
+  const index = indexOf(segment);
+  if (index === undefined || index > current.length) throw refuse(`a list of ${current.length}`);
+  return current.toSpliced(index, 1, withValue(current[index], path, level + 1, value));
+}
+
+/** The remover takes a member or an element away. If there is none, it changes nothing. */
+export function compileRemover(text: string): (scope: Scope) => Scope {
+  const { segments } = parseTarget(text);
+  return (scope) => ({ ...scope, data: withoutMember(scope.data, segments) });
+}
+
+function withoutMember(object: JsonObject, [name = '', ...below]: string[]): JsonObject {
+  if (!Object.hasOwn(object, name)) return object;
+  const { [name]: child = null, ...others } = object;
+  return below.length === 0 ? others : { ...object, [name]: withoutValue(child, below) };
+}
+
+function withoutValue(current: Json, segments: string[]): Json {
+  if (isJsonObject(current)) return withoutMember(current, segments);
+  const [segment = '', ...below] = segments;
+  const index = indexOf(segment);
+  if (!Array.isArray(current) || index === undefined || index >= current.length) return current;
+  return below.length === 0
+    ? current.toSpliced(index, 1)
+    : current.with(index, withoutValue(current[index] ?? null, below));
+}

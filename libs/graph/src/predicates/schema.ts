@@ -1,0 +1,88 @@
+import type { Json, JsonObject } from '@penstock/json';
+import { z } from 'zod';
+import {
+  closedObject,
+  constantSchema,
+  faultOf,
+  oneOf,
+  pathSchema,
+  present,
+  type Report,
+} from '../definition/schema-parts';
+import { OPERATORS, type Operator } from './operators';
+import { compilePattern } from './patterns';
+
+/** Exactly one of `all`, `any`, `not`, or a `field` with its `op`. */
+export interface Predicate {
+  all?: Predicate[];
+  any?: Predicate[];
+  not?: Predicate;
+  field?: string;
+  op?: string;
+  value?: Json;
+  valueFrom?: string;
+  where?: Predicate;
+  ignoreCase?: boolean;
+}
+
+const LEAF_MEMBERS = ['field', 'op', 'value', 'valueFrom', 'where', 'ignoreCase'] as const;
+
+const nested = z.lazy(() => predicateSchema);
+
+export const predicateSchema: z.ZodType<Predicate> = closedObject(
+  {
+    all: z.array(nested).min(1).optional(),
+    any: z.array(nested).min(1).optional(),
+    not: nested.optional(),
+    field: pathSchema.optional(),
+    op: oneOf('operator', [...OPERATORS.keys(), 'some', 'every']).optional(),
+    value: constantSchema.optional(),
+    valueFrom: pathSchema.optional(),
+    where: nested.optional(),
+    ignoreCase: z.boolean().optional(),
+  },
+  checkForm,
+).meta({ id: 'predicate' });
+
+function checkForm(predicate: JsonObject, report: Report): void {
+  const isLeaf = present(predicate, LEAF_MEMBERS).length > 0;
+  const forms = present(predicate, ['all', 'any', 'not']).length + (isLeaf ? 1 : 0);
+  if (forms !== 1) report('A condition is exactly one of: all, any, not, or a field with an op.');
+  else if (isLeaf) checkLeaf(predicate, report);
+}
+
+function checkLeaf(leaf: JsonObject, report: Report): void {
+  for (const name of ['field', 'op']) {
+    if (leaf[name] === undefined) report('This is required.', [name]);
+  }
+  const { op } = leaf;
+  if (typeof op !== 'string') return;
+  const refuse = (...names: string[]) => {
+    for (const name of present(leaf, names)) report(`"${op}" takes no ${name}.`, [name]);
+  };
+
+  if (op === 'some' || op === 'every') {
+    if (leaf.where === undefined) report(`"${op}" needs a condition for the elements.`, ['where']);
+    refuse('value', 'valueFrom', 'ignoreCase');
+    return;
+  }
+
+  const operator = OPERATORS.get(op);
+  if (!operator) return;
+  refuse('where');
+  if (operator.takes === 'flag') refuse('valueFrom');
+  else if (present(leaf, ['value', 'valueFrom']).length !== 1) {
+    report(`"${op}" needs either a value or a valueFrom.`, ['value']);
+  }
+  const fault = leaf.value === undefined ? undefined : valueFault(op, operator, leaf.value);
+  if (fault) report(fault, ['value']);
+}
+
+function valueFault(op: string, { takes }: Operator, value: Json): string | undefined {
+  if (takes === 'flag' && typeof value !== 'boolean') return `"${op}" takes true or false.`;
+  if (takes === 'list' && !Array.isArray(value)) return `"${op}" takes a list.`;
+  if (takes !== 'pattern') return undefined;
+  return typeof value === 'string'
+    ? faultOf(() => compilePattern(value, false))
+    : `"${op}" takes a pattern, as text.`;
+}

@@ -1,0 +1,37 @@
+import type { Scope } from '../interpreter/scope';
+import { invalidValue } from '../interpreter/step-error';
+import { fill, type Secrets, type Template } from '../templates/template';
+
+/** These describe the connection or frame the message, which is the HTTP client's job. */
+const RESERVED = new Set([
+  'connection',
+  'content-length',
+  'expect',
+  'host',
+  'keep-alive',
+  'transfer-encoding',
+  'upgrade',
+]);
+
+export function headerNameFault(name: string): string | undefined {
+  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) return 'This is not a valid header name.';
+  return RESERVED.has(name.toLowerCase()) ? `The ${name} header cannot be set.` : undefined;
+}
+
+/** Completes "The header …". */
+export function headerValueFault(value: string): string | undefined {
+  return /[^\t -~\u{80}-\u{10ffff}]/u.test(value)
+    ? 'cannot hold a line break or a control character'
+    : undefined;
+}
+
+export function fillHeader(name: string, value: Template, scope: Scope, secrets?: Secrets): string {
+  return fill(value, scope, {
+    secrets,
+    escape(text, { path }) {
+      const fault = headerValueFault(text);
+      if (fault) throw invalidValue(`The header ${name} ${fault}, but ${path} does`);
+      return text;
+    },
+  });
+}

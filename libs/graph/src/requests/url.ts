@@ -1,0 +1,71 @@
+import type { Scope } from '../interpreter/scope';
+import { invalidValue } from '../interpreter/step-error';
+import { SyntaxFault } from '../paths/parse';
+import {
+  fill,
+  parseTemplate,
+  type Placeholder,
+  type Secrets,
+  type Template,
+} from '../templates/template';
+
+export interface UrlTemplate {
+  /** The start that is taken as written: a `{{vars.NAME}}`, literal text, or both. */
+  head: Template;
+  /** From the first value that is percent-encoded. */
+  tail: Template;
+  /** With a connection, the URL may be a path below its base. */
+  mayBeRelative: boolean;
+}
+
+const HAS_SCHEME = /^\s*[a-z][a-z\d+.-]*:/i;
+const HOST_HAS_ENDED = /^https?:\/\/[^/\\?#\s]+[/?#]/i;
+const DOT_SEGMENT = /(?:^|[/\\])(?:\.|%2e){1,2}\s*(?:$|[/\\])/i;
+
+export function parseUrlTemplate(text: string, mayBeRelative: boolean): UrlTemplate {
+  const parts = parseTemplate(text);
+  const [first = ''] = parts;
+  const startsWithVariable = typeof first !== 'string' && first.source === 'vars';
+  const firstValue = parts.findIndex(
+    (part, index) => typeof part !== 'string' && !(index === 0 && startsWithVariable),
+  );
+  const head = firstValue === -1 ? parts : parts.slice(0, firstValue);
+  const url = { head, tail: parts.slice(head.length), mayBeRelative };
+
+  const fault = startsWithVariable
+    ? undefined
+    : headFault(typeof first === 'string' ? first : '', url);
+  if (fault) throw new SyntaxFault(`The URL ${fault}.`);
+  return url;
+}
+
+/** Completes "The URL …". No fault means that nothing in the tail can change the scheme or host. */
+function headFault(head: string, { tail, mayBeRelative }: UrlTemplate): string | undefined {
+  if (mayBeRelative && !HAS_SCHEME.test(head)) return undefined;
+  if (!/^https?:\/\//i.test(head)) return 'must start with http://, https:// or a {{vars.NAME}}';
+  if (tail.length > 0 && !HOST_HAS_ENDED.test(head)) {
+    return 'cannot have a value filled into its host. Put a "/" before the first value';
+  }
+  if (!URL.canParse(head)) return 'has no valid host';
+  const { username, password } = new URL(head);
+  return username || password ? 'cannot hold credentials. Use a connection' : undefined;
+}
+
+/** Filled-in values stay data: they cannot change the scheme or host, or climb the path. */
+export function fillUrl(url: UrlTemplate, scope: Scope, secrets?: Secrets): string {
+  const head = fill(url.head, scope);
+  const fault = headFault(head, url);
+  if (fault) throw invalidValue(`The URL ${JSON.stringify(head)} ${fault}`);
+
+  const filled = head + fill(url.tail, scope, { secrets, escape: percentEncode });
+  // URL parsers drop tabs and line breaks before they look for dots.
+  const path = filled.replace(/[?#].*/s, '').replace(/[\t\n\r]/g, '');
+  if (DOT_SEGMENT.test(path)) throw invalidValue('The URL cannot have "." or ".." in its path');
+  if (!HAS_SCHEME.test(head) && HAS_SCHEME.test(filled)) return `/${filled}`;
+  return filled;
+}
+
+function percentEncode(text: string, { path }: Placeholder): string {
+  if (!text.isWellFormed()) throw invalidValue(`${path} holds a lone surrogate, which no URL can`);
+  return encodeURIComponent(text);
+}

@@ -1,0 +1,173 @@
+import { parseNumber, type Json, type JsonObject } from '@penstock/json';
+import { Decimal } from 'decimal.js';
+import { z } from 'zod';
+import {
+  closedObject,
+  numberSchema,
+  oneOf,
+  pathSchema,
+  present,
+  type Report,
+} from '../definition/schema-parts';
+import type { Scope } from '../interpreter/scope';
+import { invalidValue, missingValue } from '../interpreter/step-error';
+import { compileReader } from '../paths/read';
+import { describe } from '../values/describe';
+import { asNumber, isNumber, type JsonNumber } from '../values/numbers';
+
+/** No operand or result has more digits, or a larger exponent. */
+const MOST_DIGITS = 300;
+/** Of a quotient that does not end; as in IEEE 754 decimal128. */
+const QUOTIENT_DIGITS = 34;
+
+/** Wide enough that no sum or product of two numbers in range is rounded. */
+const Exact = Decimal.clone({
+  precision: 3 * MOST_DIGITS + 2,
+  rounding: Decimal.ROUND_HALF_UP,
+  toExpPos: MOST_DIGITS + 1,
+});
+
+interface Operation {
+  arity: [least: number, most: number];
+  takesLists?: true;
+  /** Folds the operands from the left. */
+  combine(left: Decimal, right: Decimal): Decimal;
+}
+
+const OPERATIONS = new Map<string, Operation>([
+  ['add', { arity: [1, Infinity], combine: (left, right) => left.plus(right) }],
+  ['subtract', { arity: [2, Infinity], combine: (left, right) => left.minus(right) }],
+  ['multiply', { arity: [1, Infinity], combine: (left, right) => left.times(right) }],
+  ['divide', { arity: [2, Infinity], combine: divide }],
+  ['round', { arity: [1, 2], combine: round }],
+  ['min', overLists((left, right) => Exact.min(left, right))],
+  ['max', overLists((left, right) => Exact.max(left, right))],
+  ['sum', overLists((left, right) => left.plus(right))],
+  ['count', overLists((left) => left)],
+]);
+
+function overLists(combine: Operation['combine']): Operation {
+  return { arity: [1, Infinity], takesLists: true, combine };
+}
+
+function divide(dividend: Decimal, divisor: Decimal): Decimal {
+  if (divisor.isZero()) throw invalidValue(`Cannot divide ${dividend.toString()} by zero`);
+  const quotient = dividend.dividedBy(divisor);
+  if (quotient.precision() <= MOST_DIGITS) return quotient;
+  return quotient.toSignificantDigits(Math.max(QUOTIENT_DIGITS, dividend.precision(true)));
+}
+
+function round(value: Decimal, places: Decimal): Decimal {
+  if (!places.isInteger() || places.abs().greaterThan(MOST_DIGITS)) {
+    throw invalidValue(`Cannot round to ${places.toString()} places`);
+  }
+  return value.toNearest(new Exact(`1e${-places.toNumber()}`));
+}
+
+/** Either `from`, or an `op` with its `args`. */
+export interface Computation {
+  from?: string;
+  op?: string;
+  args?: Operand[];
+}
+
+type Operand = JsonNumber | string | Computation | Operand[];
+
+const operandSchema: z.ZodType<Operand> = z
+  .lazy(() =>
+    z.union(
+      [
+        numberSchema,
+        z.string().refine((text) => asNumber(text) !== undefined),
+        z.array(operandSchema),
+        computationSchema,
+      ],
+      { error: 'This must be a number, a { from } or another { op, args }.' },
+    ),
+  )
+  .meta({ id: 'operand' });
+
+export const computationSchema: z.ZodType<Computation> = closedObject(
+  {
+    from: pathSchema.optional(),
+    op: oneOf('operation', [...OPERATIONS.keys()]).optional(),
+    args: z.array(operandSchema).optional(),
+  },
+  checkForm,
+).meta({ id: 'computation' });
+
+function checkForm(computation: JsonObject, report: Report): void {
+  const members = present(computation, ['from', 'op', 'args']).join();
+  if (members !== 'from' && members !== 'op,args') {
+    report('Give either a from, or an op with its args.');
+    return;
+  }
+  const { op, args } = computation;
+  if (typeof op !== 'string' || !Array.isArray(args)) return;
+  const [least, most] = OPERATIONS.get(op)?.arity ?? [0, Infinity];
+  if (args.length < least) report(`"${op}" takes at least ${least}.`, ['args']);
+  if (args.length > most) report(`"${op}" takes at most ${most}.`, ['args']);
+}
+
+/** Decimal arithmetic, whose result is a JSON number. */
+export function compileComputation(computation: Computation): (scope: Scope) => JsonNumber {
+  const { name, read } = compileOperand(computation);
+  return (scope) => toJsonNumber(toDecimal(read(scope), name));
+}
+
+interface CompiledOperand {
+  /** What a message calls it. */
+  name: string;
+  read: (scope: Scope) => Json | undefined;
+}
+
+function compileOperand(operand: Operand): CompiledOperand {
+  if (isNumber(operand) || typeof operand === 'string') {
+    return { name: 'An operand', read: () => operand };
+  }
+  if (Array.isArray(operand)) {
+    const elements = operand.map(compileOperand);
+    return { name: 'An operand', read: (scope) => elements.map(({ read }) => read(scope) ?? null) };
+  }
+  const { from, op = '', args = [] } = operand;
+  if (from !== undefined) return { name: from, read: compileReader(from) };
+  return { name: `The result of ${op}`, read: compileOperation(op, args.map(compileOperand)) };
+}
+
+function compileOperation(op: string, operands: CompiledOperand[]): (scope: Scope) => JsonNumber {
+  const operation = OPERATIONS.get(op);
+  if (!operation) throw new TypeError('A computation was compiled without being checked');
+
+  return (scope) => {
+    const numbers = operands.flatMap(({ name, read }) => {
+      const value = read(scope);
+      if (!operation.takesLists || !Array.isArray(value)) return [toDecimal(value, name)];
+      // What is counted need not be a number.
+      return value.map((each, index) => toDecimal(op === 'count' ? 0 : each, `${name}[${index}]`));
+    });
+    if (op === 'count') return numbers.length;
+    if (op === 'sum' || (op === 'round' && numbers.length === 1)) numbers.push(new Exact(0));
+    if (numbers.length === 0) throw invalidValue(`An empty list has no ${op}`);
+    return toJsonNumber(
+      numbers.reduce((left, right) =>
+        inRange(operation.combine(left, right), `The result of ${op}`),
+      ),
+    );
+  };
+}
+
+function toDecimal(value: Json | undefined, name: string): Decimal {
+  if (value === undefined || value === null) throw missingValue(name);
+  const number = asNumber(value);
+  if (number === undefined) throw invalidValue(`${name} is ${describe(value)}, not a number`);
+  return inRange(new Exact(String(number)), name);
+}
+
+function inRange(value: Decimal, name: string): Decimal {
+  if (value.precision() <= MOST_DIGITS && Math.abs(value.e) <= MOST_DIGITS) return value;
+  throw invalidValue(`${name} has more than the ${MOST_DIGITS} digits that compute allows`);
+}
+
+function toJsonNumber(value: Decimal): JsonNumber {
+  return parseNumber(value.toString());
+}

@@ -1,0 +1,126 @@
+import { measureJson, type Json, type JsonObject } from '@penstock/json';
+import { z } from 'zod';
+import {
+  closedObject,
+  constantSchema,
+  elementNameSchema,
+  namedMembers,
+  pathSchema,
+  present,
+  templateSchema,
+  type Report,
+} from '../definition/schema-parts';
+import type { Scope } from '../interpreter/scope';
+import { StepError, tooLarge } from '../interpreter/step-error';
+import { compileListReader } from '../paths/lists';
+import { compileReader, type Reader } from '../paths/read';
+import { compilePredicate, type Decide } from '../predicates/compile';
+import { whyUnknown } from '../predicates/explain';
+import { predicateSchema, type Predicate } from '../predicates/schema';
+import type { Finding } from '../predicates/truth';
+import { fill, parseTemplate } from '../templates/template';
+import { compileComputation, computationSchema, type Computation } from './compute';
+
+/** Where a `transform` gets a value. Exactly one member is set. */
+export interface Source {
+  from?: string;
+  value?: Json;
+  template?: string;
+  compute?: Computation;
+  map?: Mapping;
+}
+
+interface Mapping {
+  items: string;
+  as: string;
+  fields: Record<string, Source>;
+  where?: Predicate;
+}
+
+const mappingSchema: z.ZodType<Mapping> = z
+  .lazy(() =>
+    closedObject({
+      items: pathSchema,
+      as: elementNameSchema,
+      fields: namedMembers(closedObject(sourceShape, checkOneSource)),
+      where: predicateSchema.optional(),
+    }),
+  )
+  .meta({ id: 'mapping' });
+
+export const sourceShape = {
+  from: pathSchema.optional(),
+  value: constantSchema.optional(),
+  template: templateSchema.optional(),
+  compute: computationSchema.optional(),
+  map: mappingSchema.optional(),
+};
+
+export function checkOneSource(source: JsonObject, report: Report): void {
+  const names = Object.keys(sourceShape);
+  const given = present(source, names);
+  if (given.length === 1) return;
+  const found = given.length === 0 ? 'none' : given.join(' and ');
+  report(`Give exactly one of ${names.join(', ')}. This has ${found}.`);
+}
+
+/** Only a `from` can give `undefined`. */
+export function compileSource({ from, value, template, compute, map }: Source): Reader {
+  if (from !== undefined) return compileReader(from);
+  if (compute) return compileComputation(compute);
+  if (map) return compileMapping(map);
+  if (template === undefined) return () => value;
+  const parts = parseTemplate(template);
+  return (scope) => fill(parts, scope);
+}
+
+function compileMapping({ items, as, fields, where }: Mapping): Reader {
+  const readList = compileListReader(items);
+  const decide = where && compilePredicate(where);
+  const sources = Object.entries(fields).map(([name, source]) => ({
+    name,
+    read: compileSource(source),
+  }));
+
+  const reshape = (scope: Scope): JsonObject | undefined => {
+    if (decide && !isKept(decide, scope)) return undefined;
+    const reshaped: JsonObject = {};
+    for (const { name, read } of sources) {
+      const value = read(scope);
+      if (value !== undefined) reshaped[name] = value;
+    }
+    return reshaped;
+  };
+
+  return (scope) => {
+    const { limits } = scope.run;
+    const results: Json[] = [];
+    let bytes = 0;
+    for (const [index, value] of readList(scope).entries()) {
+      const binding = { name: as, value, outer: scope.binding };
+      const result = atElement(items, index, () => reshape({ ...scope, binding }));
+      if (!result) continue;
+      bytes += measureJson(result, limits.maxPayloadBytes).bytes;
+      if (bytes > limits.maxPayloadBytes) throw tooLarge(`The list mapped from ${items}`, limits);
+      results.push(result);
+    }
+    return results;
+  };
+}
+
+/** An element that cannot be judged fails the step, since keeping or dropping it is a guess. */
+function isKept(decide: Decide, scope: Scope): boolean {
+  const findings: Finding[] = [];
+  const result = decide(scope, findings);
+  if (result === 'unknown') throw new StepError('undecidable', whyUnknown(findings));
+  return result;
+}
+
+function atElement<T>(items: string, index: number, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof StepError)) throw error;
+    throw new StepError(error.errorClass, `${items}[${index}]: ${error.message}`);
+  }
+}

@@ -1,0 +1,59 @@
+import { ExactNumber, type Json } from './value';
+
+export interface JsonSize {
+  /** The length of the printed value in UTF-8. */
+  bytes: number;
+  /** 0 for a scalar, 1 for a flat list or object. */
+  depth: number;
+}
+
+const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
+const encoder = new TextEncoder();
+
+export function utf8Length(text: string): number {
+  return /[^\0-~]/.test(text) ? encoder.encode(text).length : text.length;
+}
+
+/**
+ * Measures a value without printing it. It stops soon after `maxBytes`, so a value that shares one
+ * part a billion times costs no more than one at the limit.
+ */
+export function measureJson(value: Json, maxBytes = Infinity): JsonSize {
+  const size = { bytes: 0, depth: 0 };
+  add(value, 0, size, maxBytes);
+  return size;
+}
+
+function add(value: Json | undefined, depth: number, size: JsonSize, maxBytes: number): void {
+  if (typeof value === 'string') {
+    size.bytes += stringBytes(value);
+    return;
+  }
+  if (typeof value !== 'object' || value === null || value instanceof ExactNumber) {
+    size.bytes += String(value).length;
+    return;
+  }
+
+  size.depth = Math.max(size.depth, depth + 1);
+  let members = 0;
+  if (Array.isArray(value)) {
+    for (const element of value) {
+      if (size.bytes > maxBytes) return;
+      add(element, depth + 1, size, maxBytes);
+      members++;
+    }
+  } else {
+    for (const name of Object.keys(value)) {
+      if (size.bytes > maxBytes) return;
+      size.bytes += stringBytes(name) + ':'.length;
+      add(value[name], depth + 1, size, maxBytes);
+      members++;
+    }
+  }
+  const commas = Math.max(0, members - 1);
+  size.bytes += '{}'.length + commas;
+}
+
+function stringBytes(text: string): number {
+  return NOT_PLAIN_ASCII.test(text) ? utf8Length(JSON.stringify(text)) : text.length + '""'.length;
+}
