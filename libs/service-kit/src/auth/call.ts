@@ -1,0 +1,59 @@
+import { Code, createContextKey, type HandlerContext } from '@connectrpc/connect';
+import { ApiError, type Permission } from '@penstock/api';
+import type { Trace } from '../telemetry/trace';
+
+export interface Member {
+  kind: 'member';
+  /** As the audit log and a run's `startedBy` show it. */
+  actor: string;
+  organizationId: string;
+  organizationName: string;
+  permissions: readonly string[];
+}
+
+export type Caller = Member | { kind: 'operator' | 'service'; actor: string };
+
+/** One authorized RPC or REST request. */
+export interface Call {
+  caller: Caller;
+  trace: Trace;
+  header: (name: string) => string | undefined;
+  /** Aborts when the caller goes away or its deadline passes. Made on demand. */
+  signal: () => AbortSignal;
+  /** What is left of the caller's deadline, if it set one. */
+  timeoutMs: () => number | undefined;
+}
+
+export interface MemberCall extends Call {
+  caller: Member;
+}
+
+export const CALL = createContextKey<Call | undefined>(undefined);
+
+export function callOf(context: HandlerContext): Call {
+  const call = context.values.get(CALL);
+  if (!call) throw new TypeError('A handler ran without the guard');
+  return call;
+}
+
+/** For an RPC that declares a permission and nothing else. */
+export function memberCall(context: HandlerContext): MemberCall {
+  return asMemberCall(callOf(context));
+}
+
+export function asMemberCall(call: Call): MemberCall {
+  if (isMemberCall(call)) return call;
+  throw new TypeError(`A handler for members was reached by the ${call.caller.kind}`);
+}
+
+function isMemberCall(call: Call): call is MemberCall {
+  return call.caller.kind === 'member';
+}
+
+export function requirePermission({ caller }: MemberCall, permission: Permission): void {
+  if (!caller.permissions.includes(permission)) throw lacking(permission);
+}
+
+export function lacking(permission: string): ApiError {
+  return new ApiError(Code.PermissionDenied, `This needs a key with the permission ${permission}.`);
+}

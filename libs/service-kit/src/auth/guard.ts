@@ -1,0 +1,80 @@
+import { hash } from 'node:crypto';
+import { timestampMs } from '@bufbuild/protobuf/wkt';
+import { Code } from '@connectrpc/connect';
+import { ApiError, notFound, type ResolveTokenResponse } from '@penstock/api';
+import type { ServiceContext } from '../server/service';
+import type { Trace } from '../telemetry/trace';
+import { lacking, type Caller } from './call';
+import { RateLimit } from './rate-limit';
+
+/** Meeting any one member is enough, so an empty rule refuses everyone. */
+export interface AccessRule {
+  permission?: string;
+  operator?: boolean;
+  service?: boolean;
+}
+
+export type ResolveToken = (hash: string, trace: Trace) => Promise<ResolveTokenResponse['holder']>;
+
+type ReadHeader = (name: string) => string | undefined;
+
+/** Tokens are long and random, so a fast hash is enough, and comparing hashes leaks nothing. */
+export function hashToken(token: string): string {
+  return hash('sha256', token);
+}
+
+/** Decides who is calling, and whether they may. */
+export class Guard {
+  private readonly serviceKeyHash: string;
+  private readonly rateLimit: RateLimit;
+
+  constructor(
+    private readonly context: Pick<ServiceContext, 'settings' | 'clock'>,
+    private readonly resolveToken: ResolveToken,
+  ) {
+    this.serviceKeyHash = hashToken(context.settings.serviceKey);
+    this.rateLimit = new RateLimit(context.settings.requestsPerSecond);
+  }
+
+  async admit(rule: AccessRule, header: ReadHeader, trace: Trace): Promise<Caller> {
+    const caller = await this.identify(header('authorization'), trace);
+    if (caller.kind !== 'member') {
+      if (rule[caller.kind]) return caller;
+      throw refusal(rule);
+    }
+
+    const chosen = header('penstock-organization');
+    if (chosen && chosen !== caller.organizationId && chosen !== caller.organizationName) {
+      throw notFound('organization', chosen);
+    }
+    if (!rule.permission || !caller.permissions.includes(rule.permission)) throw refusal(rule);
+    this.rateLimit.take(caller.organizationId, this.context.clock());
+    return caller;
+  }
+
+  private async identify(authorization: string | undefined, trace: Trace): Promise<Caller> {
+    const token = /^Bearer +(\S+) *$/i.exec(authorization ?? '')?.[1];
+    if (!token) throw unauthenticated('Send an API key as "Authorization: Bearer <key>".');
+    const tokenHash = hashToken(token);
+    if (tokenHash === this.serviceKeyHash) return { kind: 'service', actor: 'service' };
+
+    const holder = await this.resolveToken(tokenHash, trace);
+    if (holder.case === 'operator') return { kind: 'operator', actor: 'operator' };
+    if (holder.case !== 'key') throw unauthenticated('The API key is unknown or revoked.');
+    const { keyId, organizationId, organizationName, permissions, expiresAt } = holder.value;
+    if (expiresAt && timestampMs(expiresAt) <= this.context.clock()) {
+      throw unauthenticated('The API key has expired.');
+    }
+    return { kind: 'member', actor: `key:${keyId}`, organizationId, organizationName, permissions };
+  }
+}
+
+function unauthenticated(message: string): ApiError {
+  return new ApiError(Code.Unauthenticated, message);
+}
+
+function refusal({ permission, operator }: AccessRule): ApiError {
+  if (permission) return lacking(permission);
+  const message = operator ? "This needs the operator's key." : 'This call is not open to users.';
+  return new ApiError(Code.PermissionDenied, message);
+}

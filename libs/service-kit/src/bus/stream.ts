@@ -1,0 +1,52 @@
+import { DiscardPolicy, nanos, NatsError, StorageType, type JetStreamManager } from 'nats';
+
+export const STREAM = 'PENSTOCK_EVENTS';
+
+const DAY_MS = 86_400_000;
+const STREAM_NOT_FOUND = 10_059;
+
+export interface StreamOptions {
+  maxBytes: number;
+  replicas: number;
+}
+
+export function subjectOf(event: { organizationId: string; type: string }): string {
+  return `penstock.events.${event.organizationId}.${event.type.replace(':', '.')}`;
+}
+
+export async function ensureStream(manager: JetStreamManager, options: StreamOptions) {
+  const size = { max_bytes: options.maxBytes, num_replicas: options.replicas };
+  try {
+    const { config } = await manager.streams.info(STREAM);
+    if (config.max_bytes !== size.max_bytes || config.num_replicas !== size.num_replicas) {
+      await manager.streams.update(STREAM, size);
+    }
+  } catch (error) {
+    if (!(error instanceof NatsError) || error.api_error?.err_code !== STREAM_NOT_FOUND)
+      throw error;
+    await manager.streams.add({
+      ...size,
+      name: STREAM,
+      subjects: ['penstock.events.>'],
+      storage: StorageType.File,
+      // A full stream refuses news, which then waits in an outbox. It drops nothing unread.
+      discard: DiscardPolicy.New,
+      max_age: nanos(30 * DAY_MS),
+      duplicate_window: nanos(15_000),
+    });
+  }
+}
+
+/** Once the stream is half full, removes what every durable consumer has acknowledged. */
+export async function makeRoom(manager: JetStreamManager): Promise<void> {
+  const { config, state } = await manager.streams.info(STREAM);
+  if (state.bytes < config.max_bytes / 2) return;
+
+  const floors: number[] = [];
+  for await (const consumer of manager.consumers.list(STREAM)) {
+    if (consumer.config.durable_name) floors.push(consumer.ack_floor.stream_seq);
+  }
+  const acknowledged = floors.length === 0 ? 0 : Math.min(...floors);
+  if (acknowledged >= state.first_seq)
+    await manager.streams.purge(STREAM, { seq: acknowledged + 1 });
+}

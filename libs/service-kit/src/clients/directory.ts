@@ -1,0 +1,144 @@
+import { Code, createClient, type CallOptions, type Client } from '@connectrpc/connect';
+import { ApiError, DirectoryService, topics, unavailable, type Pipeline } from '@penstock/api';
+import { LRUCache } from 'lru-cache';
+import type { MemberCall } from '../auth/call';
+import type { ResolveToken } from '../auth/guard';
+import { readConfig, setting } from '../config/config';
+import { repeat, type Loop } from '../lifecycle/repeat';
+import type { ServiceContext } from '../server/service';
+import type { Trace } from '../telemetry/trace';
+import { asService, connectTo } from './peer';
+
+export const directorySettings = {
+  PENSTOCK_REGISTRY_URL: setting.url('http', 'https'),
+  PENSTOCK_STALE_LIMIT: setting.duration().default(60_000),
+};
+
+const TIMEOUT_MS = 2000;
+const RETRY_MS = 250;
+/** What an entry is taken to cost beyond the size that it reports. */
+const ENTRY_BYTES = 512;
+
+type Registry = Client<typeof DirectoryService>;
+
+type Ask<T> = (registry: Registry, options: CallOptions) => Promise<T>;
+
+export interface DirectoryCache<T> {
+  /** The answer for a topic, asked of the registry only if it is not cached. */
+  get(topic: string, trace: Trace, ask: Ask<T>): Promise<T>;
+}
+
+/**
+ * The registry's answers, cached for as long as it reports no change to them. If it stays away past
+ * the stale limit, or something is not cached, the result is UNAVAILABLE: never a guess.
+ */
+export class Directory {
+  private readonly registry: Registry;
+  private readonly staleLimitMs: number;
+  private readonly caches: { delete(topic: string): unknown; clear(): void }[] = [];
+  private readonly polling: Loop;
+  private revision = -1n;
+  private confirmedAt = -Infinity;
+
+  constructor(private readonly context: ServiceContext) {
+    const config = readConfig(context.env, directorySettings);
+    const transport = connectTo('registry', config.PENSTOCK_REGISTRY_URL, context);
+    this.registry = createClient(DirectoryService, transport);
+    this.staleLimitMs = config.PENSTOCK_STALE_LIMIT;
+    this.polling = repeat(
+      { task: 'follow the registry', log: context.log, pauseMs: RETRY_MS },
+      (closing) => this.poll(closing),
+    );
+  }
+
+  isFresh(): boolean {
+    return performance.now() - this.confirmedAt <= this.staleLimitMs;
+  }
+
+  /** Makes a cache whose entries, as `bytesOf` weighs them, stay within `maxBytes`. */
+  cache<T>(maxBytes: number, bytesOf: (value: T) => number = () => 0): DirectoryCache<T> {
+    const entries = new LRUCache<string, Promise<T>>({ maxSize: maxBytes });
+    this.caches.push(entries);
+
+    const load = (topic: string, trace: Trace, ask: Ask<T>) => {
+      const answer = this.ask(trace, ask);
+      entries.set(topic, answer, { size: ENTRY_BYTES });
+      // A change may have removed the entry meanwhile. Then the answer is used once, and not kept.
+      const settle = (size?: number) => {
+        if (entries.peek(topic) !== answer) return;
+        entries.delete(topic);
+        if (size) entries.set(topic, answer, { size });
+      };
+      answer.then(
+        (value) => settle(ENTRY_BYTES + bytesOf(value)),
+        () => settle(),
+      );
+      return answer;
+    };
+
+    return {
+      get: (topic, trace, ask) => {
+        if (this.isFresh()) return entries.get(topic) ?? load(topic, trace, ask);
+        return Promise.reject(unavailable('The registry has been out of reach for too long.'));
+      },
+    };
+  }
+
+  tokenResolver(): ResolveToken {
+    const holders = this.cache<Awaited<ReturnType<ResolveToken>>>(32 * 1024 * 1024);
+    return (hash, trace) =>
+      holders.get(topics.token(hash), trace, async (registry, options) => {
+        const { holder } = await registry.resolveToken({ hash }, options);
+        return holder;
+      });
+  }
+
+  /** One of the caller's pipelines as it is now, by id or key. This is never cached. */
+  async pipeline(call: MemberCall, reference: string, withDefinition = false): Promise<Pipeline> {
+    const request = {
+      organizationId: call.caller.organizationId,
+      pipeline: reference,
+      withDefinition,
+    };
+    const { pipeline } = await this.ask(call.trace, (registry, options) =>
+      registry.resolvePipeline(request, options),
+    );
+    if (!pipeline) throw new TypeError('The registry answered without a pipeline');
+    return pipeline;
+  }
+
+  /** Asks the registry, uncached. */
+  async ask<T>(trace: Trace | undefined, ask: Ask<T>, signal?: AbortSignal): Promise<T> {
+    try {
+      const options = asService(this.context, { trace, signal, timeoutMs: TIMEOUT_MS });
+      return await ask(this.registry, options);
+    } catch (error) {
+      // That is about this service's key, and must not read as a fault of the caller's.
+      if (error instanceof ApiError && error.code === Code.Unauthenticated) {
+        throw unavailable("The registry refused this service's PENSTOCK_SERVICE_KEY.");
+      }
+      throw error;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.polling.close();
+  }
+
+  /** The registry holds each poll for 250 ms, or until something changes. */
+  private async poll(closing: AbortSignal) {
+    const askedAt = performance.now();
+    const changes = await this.ask(
+      undefined,
+      (registry, options) => registry.pollChanges({ revision: this.revision }, options),
+      closing,
+    );
+    for (const cache of this.caches) {
+      if (changes.everything) cache.clear();
+      for (const topic of changes.topics) cache.delete(topic);
+    }
+    this.revision = changes.revision;
+    this.confirmedAt = askedAt;
+    return 'now' as const;
+  }
+}

@@ -1,0 +1,55 @@
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
+import { ConnectError, type CallOptions, type Transport } from '@connectrpc/connect';
+import { createConnectTransport } from '@connectrpc/connect-node';
+import { ApiError, unavailable } from '@penstock/api';
+import type { Call } from '../auth/call';
+import type { ServiceContext } from '../server/service';
+import { NO_TRACE, traceHeaders, type Trace } from '../telemetry/trace';
+
+const FORWARD_TIMEOUT_MS = 15_000;
+
+/**
+ * A transport to another service. Its calls fail with an `ApiError`: the one that the service sent
+ * or, if it did not answer, UNAVAILABLE.
+ */
+export function connectTo(peer: string, baseUrl: string, context: ServiceContext): Transport {
+  // HTTP/1.1 spreads calls over replicas, and one stuck call holds up no other.
+  const Agent = baseUrl.startsWith('https:') ? HttpsAgent : HttpAgent;
+  const agent = new Agent({ keepAlive: true, timeout: 30_000 });
+  context.closers.add({ close: () => agent.destroy() });
+  const transport = createConnectTransport({
+    baseUrl,
+    httpVersion: '1.1',
+    nodeOptions: { agent },
+    acceptCompression: [],
+  });
+
+  const translate = (thrown: unknown): never => {
+    const error = ConnectError.from(thrown);
+    throw ApiError.received(error) ?? unavailable(`The ${peer} service did not answer.`, error);
+  };
+  return {
+    unary: (...call) => transport.unary(...call).catch(translate),
+    stream: (...call) => transport.stream(...call).catch(translate),
+  };
+}
+
+/** Makes a call on a user's behalf, with their credentials, trace and deadline. */
+export function forwarding(call: Call): CallOptions {
+  return {
+    headers: { ...traceHeaders(call.trace), authorization: call.header('authorization') ?? '' },
+    signal: call.signal(),
+    timeoutMs: Math.max(1, Math.min(call.timeoutMs() ?? Infinity, FORWARD_TIMEOUT_MS)),
+  };
+}
+
+/** Makes a call in the service's own name. */
+export function asService(
+  { settings }: ServiceContext,
+  options: { trace?: Trace; timeoutMs: number; signal?: AbortSignal },
+): CallOptions {
+  const { trace = NO_TRACE, ...rest } = options;
+  const headers = { ...traceHeaders(trace), authorization: `Bearer ${settings.serviceKey}` };
+  return { headers, ...rest };
+}

@@ -1,0 +1,39 @@
+import { DEFAULT_LIMITS, type Limits } from '@penstock/graph';
+import { z } from 'zod';
+import { readConfig, setting, type Environment } from './config';
+
+/** Deeper data would overflow the stack of the code that walks it. */
+const DEEPEST_LIMIT = 256;
+
+/** What every service reads, whichever it is. */
+export function readSettings(env: Environment) {
+  const config = readConfig(env, {
+    PENSTOCK_HOST: z.string().default('0.0.0.0'),
+    PENSTOCK_PORT: setting.integer(0, 65_535).default(7400),
+    PENSTOCK_SERVICE_KEY: setting.credential(),
+    PENSTOCK_LOG_LEVEL: setting.choice(['debug', 'info', 'warn', 'error']).default('info'),
+    PENSTOCK_RATE_LIMIT: setting.integer().default(20_000),
+    PENSTOCK_MAX_PAYLOAD_BYTES: setting.bytes().default(DEFAULT_LIMITS.maxPayloadBytes),
+    PENSTOCK_MAX_DEPTH: setting.integer(16, DEEPEST_LIMIT).default(DEFAULT_LIMITS.maxDepth),
+    PENSTOCK_MAX_NODES: setting.integer().default(DEFAULT_LIMITS.maxNodes),
+    PENSTOCK_MAX_STEPS: setting.integer(1, 50_000).default(DEFAULT_LIMITS.maxSteps),
+    PENSTOCK_MAX_RECORD_BYTES: setting.bytes().default(DEFAULT_LIMITS.maxRecordBytes),
+  });
+  const limits: Limits = {
+    maxPayloadBytes: config.PENSTOCK_MAX_PAYLOAD_BYTES,
+    maxDepth: config.PENSTOCK_MAX_DEPTH,
+    maxNodes: config.PENSTOCK_MAX_NODES,
+    maxSteps: config.PENSTOCK_MAX_STEPS,
+    maxRecordBytes: config.PENSTOCK_MAX_RECORD_BYTES,
+  };
+  return {
+    host: config.PENSTOCK_HOST,
+    port: config.PENSTOCK_PORT,
+    serviceKey: config.PENSTOCK_SERVICE_KEY,
+    logLevel: config.PENSTOCK_LOG_LEVEL,
+    requestsPerSecond: config.PENSTOCK_RATE_LIMIT,
+    limits,
+  };
+}
+
+export type Settings = ReturnType<typeof readSettings>;

@@ -1,0 +1,23 @@
+import { ApiError, invalidField, unavailable } from '@penstock/api';
+
+/** SQLSTATEs of a lost connection, a conflict, a lack of resources, a shutdown or a failover. */
+const PASSING_SQLSTATE = /^(?:08...|40...|53...|57...|58...|55P03|25006|25P03)$/;
+/** Such as ECONNREFUSED and EAI_AGAIN. */
+const NETWORK_CODE = /^E(?!RR_)[A-Z_]{3,}$/;
+/** The driver's own errors have no code. */
+const PASSING_MESSAGE =
+  /connection terminated|timeout|not queryable|query runner already released|driver not connected/i;
+
+const NUL_IN_TEXT = '22021';
+
+/** Tells an outage, which is worth trying again, from a fault of the caller's or of ours. */
+export function classify(error: unknown): unknown {
+  if (error instanceof ApiError || !(error instanceof Error)) return error;
+  const code = 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+  if (code === NUL_IN_TEXT) return invalidField('', 'A name or id cannot hold a NUL character.');
+  const isPassing =
+    code === undefined
+      ? PASSING_MESSAGE.test(error.message)
+      : PASSING_SQLSTATE.test(code) || NETWORK_CODE.test(code);
+  return isPassing ? unavailable('The database did not answer.', error) : error;
+}

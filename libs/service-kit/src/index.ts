@@ -1,0 +1,32 @@
+export { memberCall, callOf, requirePermission, type Call, type MemberCall } from './auth/call';
+export { hashToken, type ResolveToken } from './auth/guard';
+export { Bus, busSettings } from './bus/bus';
+export { consumeEvents, type Delivery } from './bus/consumer';
+export { Outbox, type ShrinkEvent } from './bus/outbox';
+export { connectTo, forwarding, asService } from './clients/peer';
+export { Directory, directorySettings, type DirectoryCache } from './clients/directory';
+export { ConfigError, readConfig, setting, type Environment } from './config/config';
+export { Database, databaseSettings, migrate, type Schema } from './database/database';
+export { CREATE_JOBS_TABLE } from './database/queue';
+export { Closers } from './lifecycle/closers';
+export { repeat, type Loop } from './lifecycle/repeat';
+export { checked } from './requests/checked';
+export { maskedFields } from './requests/masks';
+export { pageOf, readPage, type Page, type PageRequest } from './requests/paging';
+export { parsePayload, readDefinition } from './requests/payloads';
+export { hostServices, type Host } from './server/host';
+export { listen, type Listener, type NodeRequest, type NodeResponse } from './server/listener';
+export { sendError, type HttpAnswer, type HttpCall, type HttpRoute } from './server/rest';
+export { rpcService } from './server/rpc';
+export type { Service, ServiceContext, ServiceDefinition } from './server/service';
+export type { Logger } from './telemetry/log';
+export { childTrace, traceHeaders, traceIdOf, type Trace } from './telemetry/trace';
+export { ForwardMigration } from './database/migration';
+export {
+  isListed,
+  matchesHost,
+  parseHostPattern,
+  portOf,
+  type HostPattern,
+} from './requests/hosts';
+export { firstIdAt, timeOfId } from './database/ids';

@@ -1,0 +1,66 @@
+import { Guard } from '../auth/guard';
+import type { Environment } from '../config/config';
+import { readSettings } from '../config/settings';
+import { Closers } from '../lifecycle/closers';
+import { createLog } from '../telemetry/log';
+import { createMetrics } from '../telemetry/metrics';
+import { startTracing } from '../telemetry/tracing';
+import { Edge } from './edge';
+import { Readiness } from './health';
+import { listen } from './listener';
+import { createRouter } from './router';
+import type { ServiceContext, ServiceDefinition } from './service';
+
+export interface Host {
+  port: number;
+  /** Turns unready, finishes the calls under way, closes each service and flushes its spans. */
+  close(): Promise<void>;
+}
+
+/**
+ * Runs services behind one port: a single one in a cluster, or all of them on a laptop. It listens
+ * at once, and is unready until their dependencies answer.
+ */
+export async function hostServices(
+  definitions: ServiceDefinition[],
+  env: Environment,
+): Promise<Host> {
+  const settings = readSettings(env);
+  const log = createLog(settings.logLevel);
+  const metrics = createMetrics();
+  const closers = new Closers();
+
+  try {
+    const served = [];
+    for (const definition of definitions) {
+      const { name } = definition;
+      const { tracer } = closers.add(await startTracing(name, env));
+      const context: ServiceContext = {
+        name,
+        env,
+        settings,
+        log: log.child({ service: `penstock-${name}` }),
+        tracer,
+        metrics,
+        clock: Date.now,
+        closers,
+      };
+      const service = definition.start(context);
+      served.push({
+        name,
+        service,
+        edge: new Edge(context, new Guard(context, service.resolveToken)),
+      });
+    }
+
+    const readiness = new Readiness(new Map(served.map(({ name, service }) => [name, service])));
+    const router = createRouter({ served, readiness, metrics, limits: settings.limits, log });
+    const { port } = closers.add(await listen(settings, router));
+    closers.add(readiness);
+    log.info({ port }, `Serving ${definitions.map(({ name }) => name).join(', ')}`);
+    return { port, close: () => closers.close() };
+  } catch (error) {
+    await closers.close();
+    throw error;
+  }
+}

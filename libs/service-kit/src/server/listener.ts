@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import http2 from 'node:http2';
+import net from 'node:net';
+
+export type NodeRequest = http.IncomingMessage | http2.Http2ServerRequest;
+export type NodeResponse = http.ServerResponse | http2.Http2ServerResponse;
+
+export interface Listener {
+  port: number;
+  /** Takes no new connection, finishes the calls under way, and then closes the rest. */
+  close(): Promise<void>;
+}
+
+/** How every HTTP/2 connection begins, and no HTTP/1 request does. */
+const HTTP2_START = Buffer.from('PRI');
+
+const FIRST_BYTES_TIMEOUT_MS = 30_000;
+/** Longer than the usual load balancer's, which should be the one to hang up. */
+const KEEP_ALIVE_MS = 75_000;
+/** Longer than a gate's slowest request. */
+const DRAIN_TIMEOUT_MS = 35_000;
+const DRAIN_SWEEP_MS = 50;
+
+/**
+ * Serves HTTP/1.1 and cleartext HTTP/2 on one port. httpolyglot does the same, but loses HTTP/1's
+ * header timeouts and sends HTTP/2 through a slower JavaScript stream.
+ */
+export async function listen(
+  address: { host: string; port: number },
+  handle: (request: NodeRequest, response: NodeResponse) => void,
+): Promise<Listener> {
+  let draining = false;
+  const h1 = http.createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    if (draining) response.setHeader('connection', 'close');
+    handle(request, response);
+  });
+  // In megabytes: room for several requests and replies at the payload limit on one connection.
+  const h2 = http2.createServer({ maxSessionMemory: 256 }, handle);
+
+  const sockets = new Set<net.Socket>();
+  const silent = new Set<net.Socket>();
+  const sessions = new Set<http2.Http2Session>();
+  h2.on('session', (session) => track(sessions, session));
+
+  const server = net.createServer({ noDelay: true, keepAlive: true }, (socket) => {
+    track(sockets, socket);
+    track(silent, socket);
+    sniff(socket, (isHttp2) => {
+      silent.delete(socket);
+      (isHttp2 ? h2 : h1).emit('connection', socket);
+    });
+  });
+  server.listen(address.port, address.host);
+  await once(server, 'listening');
+  // Node starts enforcing HTTP/1's header and request timeouts on this event.
+  h1.emit('listening');
+
+  const bound = server.address();
+  return {
+    port: typeof bound === 'object' && bound ? bound.port : address.port,
+    async close() {
+      draining = true;
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const socket of silent) socket.destroy();
+      for (const session of sessions) session.close();
+      const sweep = setInterval(() => h1.closeIdleConnections(), DRAIN_SWEEP_MS);
+      const cutOff = setTimeout(() => sockets.forEach((each) => each.destroy()), DRAIN_TIMEOUT_MS);
+      await closed;
+      clearInterval(sweep);
+      clearTimeout(cutOff);
+      h1.close();
+    },
+  };
+}
+
+function track<Item extends NodeJS.EventEmitter>(open: Set<Item>, item: Item): void {
+  open.add(item);
+  item.once('close', () => open.delete(item));
+}
+
+/** Looks at a connection's first bytes, and leaves them to be read again. */
+function sniff(socket: net.Socket, decided: (isHttp2: boolean) => void): void {
+  const hangUp = () => socket.destroy();
+  const peek = () => {
+    const start: Buffer | null = socket.read(HTTP2_START.length);
+    if (!start) return;
+    socket.off('readable', peek).off('timeout', hangUp).setTimeout(0);
+    if (start.length < HTTP2_START.length) return void hangUp();
+    socket.unshift(start);
+    decided(start.equals(HTTP2_START));
+  };
+  socket.on('error', hangUp).on('readable', peek).setTimeout(FIRST_BYTES_TIMEOUT_MS, hangUp);
+}

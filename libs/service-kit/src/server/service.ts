@@ -1,0 +1,40 @@
+import type { Tracer } from '@opentelemetry/api';
+import type { ResolveToken } from '../auth/guard';
+import type { Environment } from '../config/config';
+import type { Settings } from '../config/settings';
+import type { Schema } from '../database/database';
+import type { Closers } from '../lifecycle/closers';
+import type { Logger } from '../telemetry/log';
+import type { Metrics } from '../telemetry/metrics';
+import type { HttpRoute } from './rest';
+import type { RpcService } from './rpc';
+
+/** What a service is given. */
+export interface ServiceContext {
+  name: string;
+  env: Environment;
+  settings: Settings;
+  log: Logger;
+  tracer: Tracer;
+  metrics: Metrics;
+  /** Milliseconds since 1970. */
+  clock: () => number;
+  /** Closed in reverse order, once the last call has been answered. */
+  closers: Closers;
+}
+
+/** What a service offers. */
+export interface Service {
+  rpcs: RpcService[];
+  routes?: HttpRoute[];
+  resolveToken: ResolveToken;
+  /** The service is ready while each of these, named for a dependency, says yes. */
+  readiness: Record<string, () => boolean | Promise<boolean>>;
+}
+
+export interface ServiceDefinition {
+  name: string;
+  schema: Schema;
+  /** Wires the service at once. Its parts wait for their dependencies in the background. */
+  start(context: ServiceContext): Service;
+}

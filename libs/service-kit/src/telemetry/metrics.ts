@@ -1,0 +1,34 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+const LATENCY_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 30];
+
+/** What a process shows at `/metrics`. No label names an organization or a pipeline. */
+export function createMetrics() {
+  const registry = new Registry();
+  const registers = [registry];
+  collectDefaultMetrics({ register: registry });
+  return {
+    registry,
+    calls: new Histogram({
+      name: 'penstock_call_duration_seconds',
+      help: 'How long RPCs and REST calls took, by their result code.',
+      labelNames: ['service', 'call', 'code'],
+      buckets: LATENCY_BUCKETS,
+      registers,
+    }),
+    verdicts: new Counter({
+      name: 'penstock_gate_verdicts_total',
+      help: 'Answers of the gate.',
+      labelNames: ['verdict'],
+      registers,
+    }),
+    backlog: new Gauge({
+      name: 'penstock_backlog',
+      help: 'Items that wait in an outbox, the stream or the parking place.',
+      labelNames: ['service', 'backlog'],
+      registers,
+    }),
+  };
+}
+
+export type Metrics = ReturnType<typeof createMetrics>;

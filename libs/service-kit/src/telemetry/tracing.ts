@@ -1,0 +1,94 @@
+import type { Tracer } from '@opentelemetry/api';
+import {
+  defaultResource,
+  detectResources,
+  envDetector,
+  resourceFromAttributes,
+} from '@opentelemetry/resources';
+import {
+  AlwaysOffSampler,
+  BasicTracerProvider,
+  BatchSpanProcessor,
+  ConsoleSpanExporter,
+  type SpanExporter,
+} from '@opentelemetry/sdk-trace-base';
+import { z } from 'zod';
+import { readConfig, setting, type Environment } from '../config/config';
+
+const protocol = setting.choice(['http/protobuf', 'http/json', 'grpc']);
+
+/** The SDK and its exporters read the other `OTEL_*` variables themselves. */
+const tracingSettings = {
+  OTEL_SDK_DISABLED: z.string().optional(),
+  OTEL_SERVICE_NAME: z.string().optional(),
+  OTEL_TRACES_EXPORTER: setting.choice(['otlp', 'console', 'none']).optional(),
+  OTEL_EXPORTER_OTLP_ENDPOINT: z.string().optional(),
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: z.string().optional(),
+  OTEL_EXPORTER_OTLP_PROTOCOL: protocol.default('http/protobuf'),
+  OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: protocol.optional(),
+  // The SDK's defaults would drop spans at a few hundred gates a second.
+  OTEL_BSP_MAX_QUEUE_SIZE: setting.integer().default(32_768),
+  OTEL_BSP_MAX_EXPORT_BATCH_SIZE: setting.integer().default(1024),
+  OTEL_BSP_SCHEDULE_DELAY: setting.integer(0).default(500),
+};
+
+type TracingConfig = z.output<z.ZodObject<typeof tracingSettings>>;
+
+const FLUSH_PATIENCE_MS = 3000;
+
+export interface Tracing {
+  tracer: Tracer;
+  /** Flushes, but does not wait long for a collector that is away. */
+  close(): Promise<void>;
+}
+
+/** Each service has a provider of its own, so it keeps its name in a shared process. */
+export async function startTracing(service: string, env: Environment): Promise<Tracing> {
+  const config = readConfig(env, tracingSettings);
+  const disabled = config.OTEL_SDK_DISABLED?.toLowerCase() === 'true';
+  const exporter = disabled ? undefined : await createExporter(config);
+  const name = config.OTEL_SERVICE_NAME ?? `penstock-${service}`;
+  const batching = {
+    maxQueueSize: config.OTEL_BSP_MAX_QUEUE_SIZE,
+    maxExportBatchSize: config.OTEL_BSP_MAX_EXPORT_BATCH_SIZE,
+    scheduledDelayMillis: config.OTEL_BSP_SCHEDULE_DELAY,
+  };
+
+  const provider = new BasicTracerProvider({
+    resource: defaultResource()
+      .merge(detectResources({ detectors: [envDetector] }))
+      .merge(resourceFromAttributes({ 'service.name': name })),
+    spanProcessors: exporter ? [new BatchSpanProcessor(exporter, batching)] : [],
+    // Runs and logs still get their trace ids.
+    ...(disabled && { sampler: new AlwaysOffSampler() }),
+  });
+
+  return {
+    tracer: provider.getTracer('penstock'),
+    close: () =>
+      new Promise((resolve) => {
+        const timer = setTimeout(resolve, FLUSH_PATIENCE_MS);
+        const done = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+        provider.shutdown().then(done, done);
+      }),
+  };
+}
+
+/** Nothing is exported until an endpoint or an exporter is named. */
+async function createExporter(config: TracingConfig): Promise<SpanExporter | undefined> {
+  const endpoint = config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? config.OTEL_EXPORTER_OTLP_ENDPOINT;
+  const kind = config.OTEL_TRACES_EXPORTER ?? (endpoint ? 'otlp' : 'none');
+  if (kind === 'none') return undefined;
+  if (kind === 'console') return new ConsoleSpanExporter();
+
+  const load = {
+    grpc: () => import('@opentelemetry/exporter-trace-otlp-grpc'),
+    'http/json': () => import('@opentelemetry/exporter-trace-otlp-http'),
+    'http/protobuf': () => import('@opentelemetry/exporter-trace-otlp-proto'),
+  }[config.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL ?? config.OTEL_EXPORTER_OTLP_PROTOCOL];
+  const { OTLPTraceExporter } = await load();
+  return new OTLPTraceExporter();
+}
