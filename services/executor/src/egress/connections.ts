@@ -1,0 +1,40 @@
+import type { Connection, ConnectionAuth } from '@penstock/api';
+import { headerValueFault, StepError } from '@penstock/graph';
+import type { Environment } from '../catalog/catalog';
+
+export function findConnection(environment: Environment, name: string): Connection {
+  const connection = environment.connections.find((each) => each.name === name);
+  if (!connection) throw new StepError('missing_value', `There is no connection "${name}"`);
+  return connection;
+}
+
+/** A request's whole URL. With a connection it lies below the base, where the credentials belong. */
+export function resolveUrl(text: string, connection: Connection | undefined): URL {
+  const base = connection && new URL(connection.baseUrl).href.replace(/\/+$/, '');
+  const isRelative = base !== undefined && !/^https?:\/\//i.test(text);
+  const whole = isRelative ? base + text.replace(/^(?![/?]|$)/, '/') : text;
+  if (!URL.canParse(whole)) throw new StepError('invalid_value', 'The filled-in URL is not valid');
+
+  const url = new URL(whole);
+  if (base !== undefined && !`${url.origin}${url.pathname}/`.startsWith(`${base}/`)) {
+    const message = `The URL lies outside ${base}, the base of the connection "${connection?.name}"`;
+    throw new StepError('egress_denied', message);
+  }
+  return url;
+}
+
+/** The header that carries a credential: the secret itself or, for OAuth2, the token. */
+export function authHeader(
+  { scheme, secret }: ConnectionAuth,
+  credential: string,
+): [string, string] {
+  if (scheme.case === 'basic') {
+    const login = Buffer.from(`${scheme.value.username}:${credential}`).toString('base64');
+    return ['authorization', `Basic ${login}`];
+  }
+  const fault = headerValueFault(credential);
+  if (fault)
+    throw new StepError('invalid_value', `A header ${fault}, but the secret ${secret} does`);
+  if (scheme.case === 'header') return [scheme.value.name.toLowerCase(), credential];
+  return ['authorization', `Bearer ${credential}`];
+}

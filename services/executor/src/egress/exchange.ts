@@ -1,0 +1,93 @@
+import { SpanKind, SpanStatusCode, type Tracer } from '@opentelemetry/api';
+import { formatBytes, StepError, type HttpReply, type Limits } from '@penstock/graph';
+import { JsonError, parseJson, type Json } from '@penstock/json';
+import { childTrace, portOf, traceHeaders, type Trace } from '@penstock/service-kit';
+import type { Dispatcher } from 'undici';
+
+export interface Outgoing {
+  method: string;
+  url: URL;
+  headers: Record<string, string>;
+  body: string | undefined;
+}
+
+/** One request and its reply, as one span. Redirects are not followed. */
+export type Exchange = (request: Outgoing, trace: Trace, signal: AbortSignal) => Promise<HttpReply>;
+
+export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: Limits): Exchange {
+  return async ({ method, url, headers, body }, trace, signal) => {
+    // The path and query may hold payload or a secret, so the span names only the host.
+    const attributes = {
+      'http.request.method': method,
+      'server.address': url.hostname,
+      'server.port': portOf(url),
+    };
+    const span = tracer.startSpan(method, { kind: SpanKind.CLIENT, attributes }, trace);
+    try {
+      const response = await dispatcher.request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method,
+        headers: {
+          'user-agent': 'penstock',
+          ...asUtf8(headers),
+          ...traceHeaders(childTrace(span)),
+        },
+        body,
+        signal,
+      });
+      span.setAttribute('http.response.status_code', response.statusCode);
+      if (response.statusCode >= 400) span.setStatus({ code: SpanStatusCode.ERROR });
+      return await readReply(response, url, limits);
+    } catch (error) {
+      span.setStatus({ code: SpanStatusCode.ERROR });
+      if (error instanceof StepError || !(error instanceof Error)) throw error;
+      throw new StepError('http', `The request to ${url.host} failed: ${error.message}`);
+    } finally {
+      span.end();
+    }
+  };
+}
+
+/** Node writes a header as Latin-1, one byte for each character. */
+function asUtf8(headers: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name, Buffer.from(value).toString('latin1')]),
+  );
+}
+
+async function readReply(response: Dispatcher.ResponseData, url: URL, limits: Limits) {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of response.body) {
+    bytes += chunk.length;
+    if (bytes > limits.maxPayloadBytes) {
+      const limit = formatBytes(limits.maxPayloadBytes);
+      throw new StepError(
+        'http',
+        `The reply from ${url.host} is larger than the limit of ${limit}`,
+      );
+    }
+    chunks.push(chunk);
+  }
+
+  const headers = Object.fromEntries(
+    Object.entries(response.headers).map(([name, value = '']) => [name, [value].flat().join(', ')]),
+  );
+  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  const body = bodyOf(text, headers['content-type'] ?? '', url, limits);
+  return { status: response.statusCode, headers, body };
+}
+
+/** An object or a list is JSON under any content type. A bare `123` is, only if it is labelled so. */
+function bodyOf(text: string, contentType: string, url: URL, { maxDepth }: Limits): Json {
+  if (text === '') return null;
+  if (!/json/i.test(contentType) && !/^\s*[[{]/.test(text)) return text;
+  try {
+    return parseJson(text, { maxDepth });
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    if (error.kind === 'syntax') return text;
+    throw new StepError('http', `The reply from ${url.host} ${error.message}`);
+  }
+}

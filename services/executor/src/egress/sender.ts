@@ -1,0 +1,166 @@
+import type { Connection } from '@penstock/api';
+import { StepError, type HttpReply, type RequestCall } from '@penstock/graph';
+import {
+  isListed,
+  readConfig,
+  setting,
+  type MemberCall,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import type { Agent } from 'undici';
+import type { Catalog, Environment } from '../catalog/catalog';
+import { cancelled } from '../runs/effects';
+import { authHeader, findConnection, resolveUrl } from './connections';
+import { guardedDispatcher } from './dispatcher';
+import { createExchange, type Exchange, type Outgoing } from './exchange';
+import { egressPolicySetting } from './policy';
+import { Scrubber } from './scrubber';
+import { Tokens } from './tokens';
+
+/** One `http-request` step, while it is being sent. */
+interface Sending {
+  call: MemberCall;
+  environment: Environment;
+  scrubber: Scrubber;
+  signal: AbortSignal;
+}
+
+/** Sends a graph's requests. A secret is fetched, used and scrubbed here, and gets no further. */
+export class RequestSender {
+  private readonly dispatcher: Agent;
+  private readonly exchange: Exchange;
+  private readonly tokens: Tokens;
+  private readonly patterns = Scrubber.newCache();
+
+  constructor(
+    { env, tracer, settings, clock }: ServiceContext,
+    private readonly catalog: Catalog,
+  ) {
+    const config = readConfig(env, {
+      PENSTOCK_EGRESS_ALLOW: egressPolicySetting,
+      PENSTOCK_EGRESS_PROXY: setting
+        .url('http', 'https')
+        .transform((url) => new URL(url))
+        .optional(),
+    });
+    this.dispatcher = guardedDispatcher(config.PENSTOCK_EGRESS_ALLOW, config.PENSTOCK_EGRESS_PROXY);
+    this.exchange = createExchange(this.dispatcher, tracer, settings.limits);
+    this.tokens = new Tokens(this.exchange, clock);
+  }
+
+  async send(request: RequestCall, call: MemberCall, environment: Environment): Promise<HttpReply> {
+    const { connection: name, secretNames, timeoutMs } = request;
+    const connection = name === undefined ? undefined : findConnection(environment, name);
+    // Before the timeout starts, so that a registry that is away never reads as a slow partner.
+    const secrets = await this.fetchSecrets(call, [...secretNames, ...authSecretOf(connection)]);
+    const scrubber = new Scrubber(this.patterns);
+    for (const { value } of secrets.values()) scrubber.add(value);
+
+    try {
+      const built = request.build(new Map([...secrets].map(([key, { value }]) => [key, value])));
+      const outgoing = { ...built, url: resolveUrl(built.url, connection) };
+      requireListed(environment, outgoing.url);
+      for (const each of secretNames) reveal(secrets, each, outgoing.url);
+
+      const reply = await within(timeoutMs, call.signal(), outgoing.url, (signal) =>
+        this.authenticated(outgoing, connection, secrets, { call, environment, scrubber, signal }),
+      );
+      return scrubber.reply(reply);
+    } catch (error) {
+      if (!(error instanceof StepError)) throw error;
+      throw new StepError(error.errorClass, scrubber.text(error.message), error.options);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.dispatcher.destroy();
+  }
+
+  private async fetchSecrets(call: MemberCall, names: string[]): Promise<Secrets> {
+    const fetched = names.map(async (name) => {
+      const { value, hosts } = await this.catalog.secret(call, name);
+      if (value === undefined) throw new StepError('missing_value', `secrets.${name} is missing`);
+      return [name, { value, hosts }] as const;
+    });
+    return new Map(await Promise.all(fetched));
+  }
+
+  private async authenticated(
+    request: Outgoing,
+    connection: Connection | undefined,
+    secrets: Secrets,
+    { call, environment, scrubber, signal }: Sending,
+  ): Promise<HttpReply> {
+    const auth = connection?.auth;
+    if (!auth) return this.exchange(request, call.trace, signal);
+    const sendWith = (credential: string) => {
+      const [name, value] = authHeader(auth, credential);
+      scrubber.add(credential);
+      // The whole of a basic login, so that no part of it is left to decode.
+      if (auth.scheme.case === 'basic') scrubber.add(value.slice('Basic '.length));
+      const headers = { ...request.headers, [name]: value };
+      return this.exchange({ ...request, headers }, call.trace, signal);
+    };
+    if (auth.scheme.case !== 'oauth2') return sendWith(reveal(secrets, auth.secret, request.url));
+
+    const tokenUrl = new URL(auth.scheme.value.tokenUrl);
+    requireListed(environment, tokenUrl);
+    const client = {
+      organizationId: call.caller.organizationId,
+      auth: auth.scheme.value,
+      secret: reveal(secrets, auth.secret, tokenUrl),
+    };
+    const token = await this.tokens.get(client, call.trace);
+    const reply = await sendWith(token);
+    return reply.status === 401
+      ? sendWith(await this.tokens.get(client, call.trace, token))
+      : reply;
+  }
+}
+
+type Secrets = ReadonlyMap<string, { value: string; hosts: string[] }>;
+
+function authSecretOf(connection: Connection | undefined): string[] {
+  return connection?.auth ? [connection.auth.secret] : [];
+}
+
+/** A secret's value, if it may go to this host. */
+function reveal(secrets: Secrets, name: string, url: URL): string {
+  const secret = secrets.get(name);
+  if (secret && isListed(secret.hosts, url)) return secret.value;
+  throw new StepError('egress_denied', `The secret ${name} may not be sent to ${url.host}`);
+}
+
+function requireListed({ egressHosts }: Environment, url: URL): void {
+  if (egressHosts.length === 0 || isListed(egressHosts, url)) return;
+  throw new StepError('egress_denied', `${url.host} is not on the organization's egress list`);
+}
+
+/** Gives up at the timeout, or when the caller does, even on work that is still resolving a name. */
+function within<T>(
+  timeoutMs: number,
+  callerGone: AbortSignal,
+  url: URL,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (callerGone.aborted) return Promise.reject(cancelled());
+  const controller = new AbortController();
+  return new Promise((resolve, reject) => {
+    const giveUp = (reason: StepError) => {
+      reject(reason);
+      controller.abort(reason);
+    };
+    const cancel = () => giveUp(cancelled());
+    const timer = setTimeout(() => {
+      giveUp(new StepError('http', `The request to ${url.host} timed out after ${timeoutMs} ms`));
+    }, timeoutMs);
+    callerGone.addEventListener('abort', cancel);
+
+    work(controller.signal)
+      .finally(() => {
+        clearTimeout(timer);
+        callerGone.removeEventListener('abort', cancel);
+      })
+      .then(resolve, reject);
+  });
+}

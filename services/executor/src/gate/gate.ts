@@ -1,0 +1,50 @@
+import { notFound, subjectDocument, type SubjectDocument } from '@penstock/api';
+import type { JsonObject } from '@penstock/json';
+import type { MemberCall, ServiceContext } from '@penstock/service-kit';
+import type { Catalog } from '../catalog/catalog';
+import type { FinishedRun, InlineRuns } from '../runs/inline-runs';
+
+export interface GateQuestion {
+  trigger: string;
+  input: JsonObject;
+  subject?: SubjectDocument | null | undefined;
+  correlationId?: string | null | undefined;
+  requirePipeline?: boolean | null | undefined;
+}
+
+export type GateAnswer =
+  { verdict: 'SKIPPED' } | ({ verdict: 'ALLOWED' | 'REJECTED' | 'ERRORED' } & FinishedRun);
+
+/** Answers "may this happen?" by running the trigger's graph. It publishes nothing of the graph's. */
+export class Gate {
+  constructor(
+    private readonly context: Pick<ServiceContext, 'metrics'>,
+    private readonly catalog: Catalog,
+    private readonly runs: InlineRuns,
+  ) {}
+
+  async ask(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
+    const answer = await this.decide(call, question);
+    this.context.metrics.verdicts.inc({ verdict: answer.verdict });
+    return answer;
+  }
+
+  private async decide(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
+    const { trigger, input, subject, correlationId, requirePipeline } = question;
+    const pipeline = await this.catalog.pipelineOn(call, trigger);
+    if (!pipeline) {
+      if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
+      return { verdict: 'SKIPPED' };
+    }
+
+    const { run, json } = await this.runs.run(call, {
+      kind: 'GATE',
+      pipeline,
+      input,
+      subject: subjectDocument(subject ?? undefined),
+      correlationId,
+    });
+    if (run.status === 'SUCCEEDED') return { verdict: 'ALLOWED', run, json };
+    return { verdict: run.errorClass === 'rejected' ? 'REJECTED' : 'ERRORED', run, json };
+  }
+}

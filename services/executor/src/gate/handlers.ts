@@ -1,0 +1,81 @@
+import { fields, GateService, runMessage, skippedDocument, Verdict } from '@penstock/api';
+import { closedObject, namedMembers, type Limits } from '@penstock/graph';
+import { ExactNumber, printJson } from '@penstock/json';
+import { checked, memberCall, rpcService } from '@penstock/service-kit';
+import { z } from 'zod';
+import { restRoute } from '../rest/route';
+import { runShape, skippedShape } from '../rest/shapes';
+import { inputSchema, parseInput } from '../runs/input';
+import type { Gate } from './gate';
+
+const MOST_SUBJECT_KEYS = 32;
+
+const name = fields.line(200).min(1);
+
+/** Ids are often numbers in the caller's database. They are kept as their digits. */
+const identifier = z.preprocess(
+  (value) => (typeof value === 'number' || value instanceof ExactNumber ? String(value) : value),
+  name,
+);
+
+const labels = {
+  subject: closedObject({
+    type: name,
+    id: identifier,
+    keys: namedMembers(identifier, name)
+      .refine(
+        (keys) => Object.keys(keys).length <= MOST_SUBJECT_KEYS,
+        `A subject has at most ${MOST_SUBJECT_KEYS} keys.`,
+      )
+      .optional(),
+  }).nullish(),
+  correlationId: fields.line(200).nullish(),
+};
+
+const rpcRule = z.object({ trigger: fields.trigger, ...labels });
+
+export function gateHandlers(gate: Gate, limits: Limits) {
+  return rpcService(GateService, {
+    async runGate(request, context) {
+      const { trigger, subject, correlationId, requirePipeline } = request;
+      const named = subject && { type: subject.type, id: subject.id, keys: subject.keys };
+      const question = checked(rpcRule, { trigger, subject: named, correlationId });
+      const input = parseInput(request.inputJson, limits);
+
+      const answer = await gate.ask(memberCall(context), { ...question, input, requirePipeline });
+      const run =
+        answer.verdict === 'SKIPPED'
+          ? { outputJson: request.inputJson }
+          : runMessage({ ...answer.run, input: null });
+      return { verdict: Verdict[answer.verdict], run };
+    },
+  });
+}
+
+const triggerRule = z.object({ trigger: fields.trigger });
+
+export function gateRoute(gate: Gate, limits: Limits) {
+  return restRoute(limits, {
+    method: 'POST',
+    path: '/api/triggers/:trigger',
+    permission: 'pipeline:run',
+    operationId: 'runGate',
+    summary: "Ask the gate: run the trigger's graph, and answer at once.",
+    body: closedObject({ input: inputSchema, ...labels, requirePipeline: z.boolean().nullish() }),
+    answers: {
+      200: [
+        'The run succeeded, or the trigger has no enabled graph.',
+        z.union([runShape, skippedShape]),
+      ],
+      422: ['The run failed. See its reasons and errorClass.', runShape],
+    },
+    async handle({ call, params, body }) {
+      const { trigger } = checked(triggerRule, params);
+      const answer = await gate.ask(call, { trigger, ...body });
+      if (answer.verdict === 'SKIPPED') {
+        return { status: 200, json: printJson(skippedDocument(body.input)) };
+      }
+      return { status: answer.verdict === 'ALLOWED' ? 200 : 422, json: answer.json };
+    },
+  });
+}

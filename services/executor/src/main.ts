@@ -1,0 +1,80 @@
+import {
+  Bus,
+  connectTo,
+  Database,
+  Directory,
+  Outbox,
+  readConfig,
+  setting,
+  type ServiceDefinition,
+} from '@penstock/service-kit';
+import { Catalog } from './catalog/catalog';
+import { RequestSender } from './egress/sender';
+import { Gate } from './gate/gate';
+import { gateHandlers, gateRoute } from './gate/handlers';
+import { historyRoutes } from './rest/history';
+import { openApiRoute } from './rest/openapi';
+import { pipelineRoutes } from './rest/pipelines';
+import { InlineRuns } from './runs/inline-runs';
+import { handOverLargeRun } from './runs/record';
+import { schema } from './schema/schema';
+import { testHandlers, testRoute } from './test-runs/handlers';
+import { TestRuns } from './test-runs/test-runs';
+
+/**
+ * Starts runs. In a cluster it is deployed twice, so that nothing slow shares the gate's event loop:
+ * the role `gate` serves gates, and `runner` everything else.
+ */
+export const executor: ServiceDefinition = {
+  name: 'executor',
+  schema,
+  start(context) {
+    const { closers, settings } = context;
+    const config = readConfig(context.env, {
+      PENSTOCK_EXECUTOR_ROLE: setting.choice(['gate', 'runner', 'both']).default('both'),
+      PENSTOCK_REGISTRY_URL: setting.url('http', 'https'),
+      PENSTOCK_OBSERVABILITY_URL: setting.url('http', 'https'),
+    });
+    const registry = connectTo('registry', config.PENSTOCK_REGISTRY_URL, context);
+    const observability = connectTo('observability', config.PENSTOCK_OBSERVABILITY_URL, context);
+
+    const directory = closers.add(new Directory(context));
+    const database = closers.add(new Database(context, schema));
+    const bus = closers.add(new Bus(context));
+    const shrink = handOverLargeRun(context, observability);
+    const outbox = closers.add(new Outbox(context, { database, bus, shrink }));
+    const catalog = new Catalog(directory);
+    const sender = closers.add(new RequestSender(context, catalog));
+    const runs = new InlineRuns(context, { catalog, sender, outbox });
+    const gate = new Gate(context, catalog, runs);
+    const tests = new TestRuns(settings.limits, directory, runs);
+
+    const gateRole = {
+      rpcs: [gateHandlers(gate, settings.limits)],
+      routes: [gateRoute(gate, settings.limits)],
+    };
+    const runnerRoutes = [
+      ...pipelineRoutes(registry, settings.limits),
+      ...historyRoutes(observability),
+      testRoute(tests, settings.limits),
+    ];
+    const runnerRole = {
+      rpcs: [testHandlers(tests, settings.limits)],
+      routes: [...runnerRoutes, openApiRoute([...gateRole.routes, ...runnerRoutes])],
+    };
+    const roles = { gate: [gateRole], runner: [runnerRole], both: [gateRole, runnerRole] }[
+      config.PENSTOCK_EXECUTOR_ROLE
+    ];
+
+    return {
+      rpcs: roles.flatMap(({ rpcs }) => rpcs),
+      routes: roles.flatMap(({ routes }) => routes),
+      resolveToken: directory.tokenResolver(),
+      readiness: {
+        'the registry': () => directory.isFresh(),
+        // Either can take a run's record.
+        'NATS or Postgres': () => bus.session !== undefined || database.answers(),
+      },
+    };
+  },
+};

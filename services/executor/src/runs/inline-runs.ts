@@ -1,0 +1,165 @@
+import type { Attributes } from '@opentelemetry/api';
+import {
+  isUnavailable,
+  type ApiError,
+  type RunDocument,
+  type SubjectDocument,
+} from '@penstock/api';
+import { runGraph, StepError, type Graph, type HttpReply, type RunResult } from '@penstock/graph';
+import { printJson, type JsonObject } from '@penstock/json';
+import {
+  childTrace,
+  timeOfId,
+  traceIdOf,
+  type MemberCall,
+  type Outbox,
+  type ServiceContext,
+  type Trace,
+} from '@penstock/service-kit';
+import { v7 as uuid } from 'uuid';
+import type { Catalog, CompiledPipeline, Environment } from '../catalog/catalog';
+import type { RequestSender } from '../egress/sender';
+import { CANCELLED, InlineEffects, markOutcome, type RunSurroundings } from './effects';
+import { runEndedEvent } from './record';
+
+export interface InlineRun {
+  kind: RunDocument['kind'];
+  /** A draft has a graph, and may lack the rest. */
+  pipeline: Partial<CompiledPipeline> & { graph: Graph };
+  input: JsonObject;
+  subject?: SubjectDocument | null;
+  correlationId?: string | null;
+  /** Replies that stand in for requests, by node id. */
+  mocks?: ReadonlyMap<string, HttpReply>;
+}
+
+export interface FinishedRun {
+  run: RunDocument;
+  /** The run, printed. */
+  json: string;
+}
+
+interface Parts {
+  catalog: Catalog;
+  sender: RequestSender;
+  outbox: Outbox;
+}
+
+/** Runs that start and end within one call: gates and tests. */
+export class InlineRuns {
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {}
+
+  /** Runs a graph. Its record is safe before this resolves. */
+  async run(call: MemberCall, request: InlineRun): Promise<FinishedRun> {
+    const { catalog, outbox } = this.parts;
+    const environment = await catalog.environment(call);
+    const id = uuid();
+    const attributes = attributesOf(id, call, request);
+    const name = `run ${request.pipeline.key ?? 'draft'}`;
+    const span = this.context.tracer.startSpan(name, { attributes }, call.trace);
+    const trace = childTrace(span);
+    try {
+      const started = { id, call, request, environment, attributes, trace };
+      const { result, outage } = await this.interpret(started);
+      const run = documentOf(started, result, this.context.clock());
+      span.setAttribute('penstock.run.status', run.status);
+      markOutcome(span, run.errorClass);
+
+      const json = printJson(run);
+      await outbox.send(runEndedEvent(call.caller.organizationId, run, json), trace);
+      if (outage) throw outage;
+      return { run, json };
+    } finally {
+      span.end();
+    }
+  }
+
+  private async interpret({ id, call, request, environment, attributes, trace }: StartedRun) {
+    let outage: ApiError | undefined;
+    const surroundings: RunSurroundings = {
+      tracer: this.context.tracer,
+      attributes,
+      signal: call.signal,
+      request: async (nodeId, requestCall, stepTrace) => {
+        const mock = request.mocks?.get(nodeId);
+        if (mock) return mock;
+        try {
+          return await this.parts.sender.send(
+            requestCall,
+            { ...call, trace: stepTrace },
+            environment,
+          );
+        } catch (error) {
+          if (!isUnavailable(error)) throw error;
+          // An outage of ours is not the graph's to handle: no `onError` may turn it into a pass.
+          outage = error;
+          throw new StepError('unavailable', error.message, { ends: 'run' });
+        }
+      },
+    };
+
+    const result = await runGraph(request.pipeline.graph, {
+      id,
+      startedAt: new Date(timeOfId(id)).toISOString(),
+      input: request.input,
+      variables: environment.variables,
+      limits: this.context.settings.limits,
+      effects: new InlineEffects(surroundings, trace),
+    });
+    return { result, outage };
+  }
+}
+
+interface StartedRun {
+  id: string;
+  call: MemberCall;
+  request: InlineRun;
+  environment: Environment;
+  attributes: Attributes;
+  trace: Trace;
+}
+
+function attributesOf(id: string, { caller }: MemberCall, { pipeline, subject }: InlineRun) {
+  const attributes: Attributes = {
+    'penstock.organization': caller.organizationName,
+    'penstock.run.id': id,
+    'penstock.pipeline.key': pipeline.key,
+    'penstock.pipeline.version': pipeline.version,
+  };
+  if (subject) {
+    attributes['penstock.subject.type'] = subject.type;
+    attributes['penstock.subject.id'] = subject.id;
+  }
+  return attributes;
+}
+
+function documentOf(started: StartedRun, result: RunResult, now: number): RunDocument {
+  const { id, call, request, trace } = started;
+  const { pipeline } = request;
+  const wasCancelled = result.errorClass === CANCELLED && call.signal().aborted;
+  return {
+    id,
+    pipelineId: pipeline.id ?? null,
+    pipelineKey: pipeline.key ?? null,
+    version: pipeline.version ?? null,
+    status: wasCancelled ? 'CANCELLED' : result.status,
+    input: request.input,
+    output: result.output,
+    reasons: result.reasons,
+    errorClass: result.errorClass,
+    statusEntries: result.statusEntries,
+    emittedEvents: result.emittedEvents,
+    steps: result.steps,
+    subject: request.subject ?? null,
+    correlationId: request.correlationId || null,
+    traceId: traceIdOf(trace),
+    startedAt: new Date(timeOfId(id)).toISOString(),
+    finishedAt: new Date(Math.max(now, timeOfId(id))).toISOString(),
+    kind: request.kind,
+    trigger: pipeline.trigger ?? null,
+    startedBy: call.caller.actor,
+  };
+}

@@ -1,0 +1,45 @@
+import { clone, create } from '@bufbuild/protobuf';
+import { createClient, type Transport } from '@connectrpc/connect';
+import {
+  EventSchema,
+  IngestService,
+  RUN_ENDED_EVENTS,
+  RunKind,
+  timestampOf,
+  type Event,
+  type RunDocument,
+} from '@penstock/api';
+import { asService, type ServiceContext, type ShrinkEvent } from '@penstock/service-kit';
+
+const HAND_OVER_TIMEOUT_MS = 60_000;
+
+/** The one event of a run that ends in the call that starts it. It shares the run's id. */
+export function runEndedEvent(organizationId: string, run: RunDocument, runJson: string): Event {
+  const ended = {
+    runId: run.id,
+    pipelineId: run.pipelineId ?? '',
+    kind: RunKind[run.kind],
+    runJson,
+  };
+  return create(EventSchema, {
+    id: run.id,
+    organizationId,
+    type: RUN_ENDED_EVENTS[run.status],
+    occurredAt: timestampOf(run.finishedAt),
+    detail: { case: 'runEnded', value: ended },
+  });
+}
+
+/** Gives a run that is too large for the stream to history directly. The stream gets the news alone. */
+export function handOverLargeRun(context: ServiceContext, observability: Transport): ShrinkEvent {
+  const ingest = createClient(IngestService, observability);
+  return async (event, trace) => {
+    await ingest.recordEvent(
+      { event },
+      asService(context, { trace, timeoutMs: HAND_OVER_TIMEOUT_MS }),
+    );
+    const news = clone(EventSchema, event);
+    if (news.detail.case === 'runEnded') news.detail.value.runJson = '';
+    return news;
+  };
+}

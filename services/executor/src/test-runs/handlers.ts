@@ -1,0 +1,55 @@
+import { runMessage, TestService } from '@penstock/api';
+import { closedObject, type Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import { checked, memberCall, parsePayload, rpcService } from '@penstock/service-kit';
+import { z } from 'zod';
+import { restRoute } from '../rest/route';
+import { definitionShape, runShape } from '../rest/shapes';
+import { inputSchema, parseInput } from '../runs/input';
+import { mocksSchema } from './mocks';
+import type { TestRuns } from './test-runs';
+
+const mocksRule = z.object({ mocks: mocksSchema });
+
+export function testHandlers(tests: TestRuns, limits: Limits) {
+  return rpcService(TestService, {
+    async testPipeline({ pipeline, definitionJson, inputJson, mocksJson }, context) {
+      const input = parseInput(inputJson, limits);
+      const { mocks } = checked(mocksRule, {
+        mocks: parsePayload(mocksJson || '{}', { field: 'mocks', limits }),
+      });
+      const { run } = await tests.run(memberCall(context), {
+        pipeline,
+        definitionJson,
+        input,
+        mocks,
+      });
+      return { run: runMessage(run) };
+    },
+  });
+}
+
+export function testRoute(tests: TestRuns, limits: Limits) {
+  return restRoute(limits, {
+    method: 'POST',
+    path: '/api/pipelines/:id/test',
+    permission: 'pipeline:run',
+    operationId: 'testPipeline',
+    summary: 'Run the saved graph, or a draft (which needs pipeline:write), on a sample.',
+    body: closedObject({
+      input: inputSchema,
+      definition: definitionShape.nullish(),
+      mocks: mocksSchema.nullish(),
+    }),
+    answers: { 200: ['The run, whatever its outcome.', runShape] },
+    async handle({ call, params, body }) {
+      const { json } = await tests.run(call, {
+        pipeline: params.id ?? '',
+        definitionJson: (body.definition ?? null) === null ? '' : printJson(body.definition),
+        input: body.input,
+        mocks: body.mocks ?? {},
+      });
+      return { status: 200, json };
+    },
+  });
+}

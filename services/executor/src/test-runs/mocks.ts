@@ -1,0 +1,38 @@
+import { invalid } from '@penstock/api';
+import {
+  closedObject,
+  literal,
+  namedMembers,
+  unknownName,
+  type Graph,
+  type HttpReply,
+} from '@penstock/graph';
+import { z } from 'zod';
+
+export const mocksSchema = namedMembers(
+  closedObject({
+    status: z.int().min(100).max(599),
+    headers: namedMembers(z.string()).optional(),
+    body: literal.optional(),
+  }),
+);
+
+export type Mocks = z.output<typeof mocksSchema>;
+
+/** A mock under a misspelt id is refused, since the real request would be sent in its place. */
+export function repliesOf(mocks: Mocks, graph: Graph): Map<string, HttpReply> {
+  const requestIds = graph.nodes.filter(({ type }) => type === 'http-request').map(({ id }) => id);
+  const violations = Object.keys(mocks)
+    .filter((id) => !requestIds.includes(id))
+    .map((id) => ({
+      path: `mocks.${id}`,
+      message: unknownName('http-request node', id, requestIds),
+    }));
+  if (violations.length > 0) throw invalid(violations);
+
+  const replies = Object.entries(mocks).map(([id, { status, headers = {}, body = null }]) => {
+    const lowered = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
+    return [id, { status, headers: Object.fromEntries(lowered), body }] as const;
+  });
+  return new Map(replies);
+}

@@ -1,0 +1,19 @@
+import { AuditService, timestampOf } from '@penstock/api';
+import { memberCall, pageOf, readPage, rpcService, type Database } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import { listAuditEntries } from './store';
+
+export function auditHandlers(database: Database) {
+  return rpcService(AuditService, {
+    async listAuditEntries(request, context) {
+      const { organizationId } = memberCall(context).caller;
+      const page = readPage(request, isUuid);
+      const rows = await database.use((sql) =>
+        listAuditEntries(sql, organizationId, request, page),
+      );
+      const { items, nextPageToken } = pageOf(rows, page.size, ({ id }) => id);
+      const entries = items.map((row) => ({ ...row, occurredAt: timestampOf(row.occurredAt) }));
+      return { entries, nextPageToken };
+    },
+  });
+}

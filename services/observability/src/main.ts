@@ -1,0 +1,48 @@
+import {
+  Bus,
+  consumeEvents,
+  Database,
+  Directory,
+  type ServiceDefinition,
+} from '@penstock/service-kit';
+import { auditHandlers } from './audit/handlers';
+import { metricsHandlers } from './metrics/handlers';
+import { ingestHandlers } from './projection/handlers';
+import { Intake } from './projection/intake';
+import { Projection } from './projection/projection';
+import { startRetention } from './retention/retention';
+import { runHandlers } from './runs/handlers';
+import { schema } from './schema/schema';
+
+/** What happened: a projection of the other services' events. */
+export const observability: ServiceDefinition = {
+  name: 'observability',
+  schema,
+  start(context) {
+    const { closers } = context;
+    const directory = closers.add(new Directory(context));
+    const database = closers.add(new Database(context, schema));
+    const bus = closers.add(new Bus(context));
+    const retention = closers.add(startRetention(context, database, directory));
+    const projection = new Projection(database, () => retention.wake());
+    const intake = closers.add(new Intake(context, database, projection));
+    closers.add(
+      consumeEvents(context, bus, {
+        name: 'history',
+        isReady: () => database.isOpen,
+        handle: (batch) => intake.take(batch),
+      }),
+    );
+
+    return {
+      rpcs: [
+        runHandlers(database, directory),
+        metricsHandlers(database, directory),
+        auditHandlers(database),
+        ingestHandlers(projection, context.settings.limits),
+      ],
+      resolveToken: directory.tokenResolver(),
+      readiness: { Postgres: () => database.answers(), 'the registry': () => directory.isFresh() },
+    };
+  },
+};

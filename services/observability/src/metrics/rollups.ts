@@ -1,0 +1,142 @@
+import { hash } from 'node:crypto';
+import type { Step } from '@penstock/graph';
+import { timeOfId } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { RunRow } from '../runs/rows';
+import { binOf, type Bin } from './histogram';
+
+export const HOUR_MS = 3_600_000;
+
+/** The `node` of the bins that measure whole runs. */
+export const WHOLE_RUN = '';
+
+const LONGEST_NODE_ID = 200;
+
+/** The histograms of one version in one hour, by node and then by bin. */
+interface Hour {
+  organizationId: string;
+  pipelineId: string | null;
+  version: number | null;
+  hour: Date;
+  nodes: Map<string, Map<number, Bin>>;
+}
+
+/** Counts runs that have just been stored, in the same transaction, so that each counts once. */
+export async function addToRollups(sql: EntityManager, rows: RunRow[]): Promise<void> {
+  const bins = [...tally(rows)].flatMap(({ nodes, ...hour }) =>
+    [...nodes].flatMap(([nodeId, histogram]) => {
+      const node = columnOf(nodeId);
+      return [...histogram.values()].map((bin) => ({ ...hour, node, ...bin }));
+    }),
+  );
+  if (bins.length === 0) return;
+
+  // In the key's order, so that two replicas cannot deadlock.
+  await sql.query(
+    `insert into rollups as stored
+       (pipeline_id, hour, version, node, bin, organization_id, count, failed, total_ms)
+     select * from unnest($1::uuid[], $2::timestamptz[], $3::int[], $4::text[], $5::smallint[],
+                          $6::uuid[], $7::bigint[], $8::bigint[], $9::float8[])
+     order by 1, 2, 3, 4, 5
+     on conflict (pipeline_id, hour, version, node, bin) do update
+     set count = stored.count + excluded.count,
+         failed = stored.failed + excluded.failed,
+         total_ms = stored.total_ms + excluded.total_ms`,
+    (
+      [
+        'pipelineId',
+        'hour',
+        'version',
+        'node',
+        'bin',
+        'organizationId',
+        'count',
+        'failed',
+        'totalMs',
+      ] as const
+    ).map((column) => bins.map((bin) => bin[column])),
+  );
+}
+
+function tally(rows: RunRow[]): Iterable<Hour> {
+  const hours = new Map<string, Hour>();
+  for (const { organizationId, run } of rows) {
+    if (run.kind === 'TEST') continue;
+    const { pipelineId, version, steps } = run;
+    const start = Math.floor(timeOfId(run.id) / HOUR_MS) * HOUR_MS;
+    const key = `${pipelineId}/${version}/${start}`;
+    let hour = hours.get(key);
+    if (!hour) {
+      hour = { organizationId, pipelineId, version, hour: new Date(start), nodes: new Map() };
+      hours.set(key, hour);
+    }
+
+    // Finer than the run's own times, which are whole milliseconds.
+    let runMs = 0;
+    for (const step of steps) {
+      count(hour, qualifiedId(step), step.durationMs, step.status === 'FAILED');
+      if (!step.within) runMs += step.durationMs;
+    }
+    count(hour, WHOLE_RUN, runMs, run.status === 'FAILED');
+  }
+  return hours.values();
+}
+
+function count({ nodes }: Hour, nodeId: string, durationMs: number, failed: boolean): void {
+  const histogram = nodes.get(nodeId) ?? new Map<number, Bin>();
+  nodes.set(nodeId, histogram);
+  const index = binOf(durationMs);
+  const bin = histogram.get(index) ?? { bin: index, count: 0, failed: 0, totalMs: 0 };
+  histogram.set(index, bin);
+  bin.count++;
+  bin.totalMs += durationMs;
+  if (failed) bin.failed++;
+}
+
+function qualifiedId({ nodeId, within }: Step): string {
+  return within ? `${within.nodeId}/${nodeId}` : nodeId;
+}
+
+/** A node's id is any string, but a key in Postgres is short and holds no NUL. */
+function columnOf(nodeId: string): string {
+  if (nodeId === WHOLE_RUN) return WHOLE_RUN;
+  if (nodeId.length <= LONGEST_NODE_ID) return JSON.stringify(nodeId);
+  const digest = hash('sha256', JSON.stringify(nodeId)).slice(0, 16);
+  return JSON.stringify(`${nodeId.slice(0, LONGEST_NODE_ID)}…${digest}`);
+}
+
+export interface RollupQuery {
+  pipelineId: string;
+  /** 0 for all. */
+  version: number;
+  since?: Date | undefined;
+  until?: Date | undefined;
+}
+
+export interface NodeBin extends Bin {
+  version: number;
+  nodeId: string;
+}
+
+/** The newest version first, and then by node. */
+export async function readRollups(
+  sql: EntityManager,
+  organizationId: string,
+  { pipelineId, version, since, until }: RollupQuery,
+): Promise<NodeBin[]> {
+  const firstHour = since && new Date(Math.floor(since.getTime() / HOUR_MS) * HOUR_MS);
+  const rows: (Bin & { version: number; node: string })[] = await sql.query(
+    `select version, node, bin, sum(count)::float8 as count, sum(failed)::float8 as failed,
+            sum(total_ms) as "totalMs"
+     from rollups
+     where organization_id = $1 and pipeline_id = $2 and ($3 = 0 or version = $3)
+       and hour >= coalesce($4, '-infinity'::timestamptz) and hour < coalesce($5, 'infinity'::timestamptz)
+     group by version, node, bin
+     order by version desc, node collate "C"`,
+    [organizationId, pipelineId, version, firstHour, until],
+  );
+  return rows.map(({ node, ...bin }) => ({
+    ...bin,
+    nodeId: node === WHOLE_RUN ? WHOLE_RUN : String(JSON.parse(node)),
+  }));
+}

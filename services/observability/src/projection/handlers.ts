@@ -1,0 +1,20 @@
+import { IngestService, invalidField } from '@penstock/api';
+import type { Limits } from '@penstock/graph';
+import { rpcService } from '@penstock/service-kit';
+import type { Projection } from './projection';
+
+export function ingestHandlers(projection: Projection, limits: Limits) {
+  // A step's record can come again among the run's reasons, statuses or events.
+  const readMaxBytes = 3 * limits.maxRecordBytes + 4 * limits.maxPayloadBytes;
+  return rpcService(
+    IngestService,
+    {
+      async recordEvent({ event }) {
+        if (!event) throw invalidField('event', 'This is required.');
+        await projection.apply([event]);
+        return {};
+      },
+    },
+    { readMaxBytes },
+  );
+}

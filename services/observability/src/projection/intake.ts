@@ -1,0 +1,105 @@
+import { fromBinary } from '@bufbuild/protobuf';
+import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
+import { EventSchema, isUnavailable } from '@penstock/api';
+import {
+  repeat,
+  traceIdOf,
+  type Database,
+  type Delivery,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import { Parking } from './parking';
+import type { Projection } from './projection';
+
+type Context = Pick<ServiceContext, 'name' | 'log' | 'tracer' | 'metrics'>;
+
+/** Feeds the stream's messages to the projection, and parks those that it cannot take. */
+export class Intake {
+  private readonly parking: Parking;
+  private readonly retrying: Loop;
+
+  constructor(
+    private readonly context: Context,
+    database: Database,
+    private readonly projection: Projection,
+  ) {
+    this.parking = new Parking(database);
+    // Once for each start, since it takes a new release to understand what the last one did not.
+    this.retrying = repeat(
+      { task: 'retry parked events', log: context.log, pauseMs: 500 },
+      async () => {
+        if (!database.isOpen) return 'later';
+        await this.retryParked();
+        return 'never';
+      },
+    );
+  }
+
+  /** Throws only in an outage, when the whole batch is worth delivering again. */
+  async take(batch: Delivery[]): Promise<void> {
+    const spans = batch.map(({ subject, trace }) => {
+      const attributes = { 'messaging.system': 'nats', 'messaging.destination.name': subject };
+      return this.context.tracer.startSpan(
+        'record event',
+        { kind: SpanKind.CONSUMER, attributes },
+        trace,
+      );
+    });
+    try {
+      const batchFault = await this.faultOf(batch.map(({ payload }) => payload));
+      if (!batchFault) return;
+      for (const [index, delivery] of batch.entries()) {
+        if (!(await this.takeAlone(delivery)))
+          spans[index]?.setStatus({ code: SpanStatusCode.ERROR });
+      }
+    } catch (error) {
+      for (const span of spans) span.setStatus({ code: SpanStatusCode.ERROR });
+      throw error;
+    } finally {
+      for (const span of spans) span.end();
+    }
+  }
+
+  close(): Promise<void> {
+    return this.retrying.close();
+  }
+
+  private async takeAlone({ subject, payload, trace }: Delivery): Promise<boolean> {
+    const fault = await this.faultOf([payload]);
+    if (!fault) return true;
+    await this.parking.park(subject, payload, fault.cause);
+    // The cause may quote the payload, so it stays in the table.
+    this.context.log.error(
+      { subject, trace_id: traceIdOf(trace) },
+      'Parked an event in parked_events',
+    );
+    await this.countParked();
+    return false;
+  }
+
+  /** Applies events, and gives what is wrong with them if that fails. An outage is thrown. */
+  private async faultOf(payloads: Uint8Array[]): Promise<{ cause: unknown } | undefined> {
+    try {
+      await this.projection.apply(payloads.map((payload) => fromBinary(EventSchema, payload)));
+      return undefined;
+    } catch (cause) {
+      if (isUnavailable(cause)) throw cause;
+      return { cause };
+    }
+  }
+
+  private async retryParked(): Promise<void> {
+    let event = await this.parking.next('0');
+    while (event) {
+      if (!(await this.faultOf([event.payload]))) await this.parking.remove(event.id);
+      event = await this.parking.next(event.id);
+    }
+    await this.countParked();
+  }
+
+  private async countParked(): Promise<void> {
+    const { name: service, metrics } = this.context;
+    metrics.backlog.set({ service, backlog: 'parked' }, await this.parking.size());
+  }
+}

@@ -1,0 +1,139 @@
+import { Code } from '@connectrpc/connect';
+import {
+  ApiError,
+  ApiKeyService,
+  fields,
+  invalidField,
+  notFound,
+  PERMISSIONS,
+  timestampOf,
+  topics,
+  type CreateApiKeyRequest,
+} from '@penstock/api';
+import { oneOf } from '@penstock/graph';
+import {
+  callOf,
+  checked,
+  hashToken,
+  pageOf,
+  readPage,
+  rpcService,
+  type Call,
+  type Database,
+} from '@penstock/service-kit';
+import { validate as isUuid, v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import type { Change, Changes } from '../changes/changes';
+import { once } from '../changes/idempotency';
+import { organizationFor } from '../organizations/store';
+import { permissionsOf, ROLES } from './roles';
+import { ApiKeys, listApiKeys, type ApiKeyRow } from './store';
+import { newToken } from './tokens';
+
+const keyRule = z.object({
+  name: fields.line(200),
+  role: oneOf('role', [...ROLES.keys()]).optional(),
+  permissions: z.array(oneOf('permission', PERMISSIONS)).max(PERMISSIONS.length),
+  expiresAt: fields.timestamp.optional(),
+});
+
+export function apiKeyHandlers(database: Database, changes: Changes) {
+  return rpcService(ApiKeyService, {
+    createApiKey: (request, context) =>
+      changes.commit(callOf(context), async (change) => {
+        // Kept out of what `once` stores, so that the token is stored nowhere.
+        let apiKey = '';
+        const { key } = await once(change, ApiKeyService.method.createApiKey, request, async () => {
+          apiKey = newToken();
+          return { key: toMessage(await createKey(change, request, apiKey)) };
+        });
+        return { key, apiKey };
+      }),
+
+    listApiKeys: (request, context) =>
+      database.use(async (sql) => {
+        const { id } = await organizationFor(sql, callOf(context), request.organization);
+        const page = readPage(request, isUuid);
+        const rows = await listApiKeys(sql, id, page);
+        const { items, nextPageToken } = pageOf(rows, page.size, (row) => row.id);
+        return { keys: items.map(toMessage), nextPageToken };
+      }),
+
+    revokeApiKey: ({ id }, context) =>
+      changes.commit(callOf(context), async (change) => ({
+        key: toMessage(await revokeKey(change, id)),
+      })),
+
+    listRoles: () => ({
+      roles: [...ROLES].map(([name, permissions]) => ({ name, permissions: [...permissions] })),
+    }),
+  });
+}
+
+async function createKey(change: Change, request: CreateApiKeyRequest, token: string) {
+  const { sql, call, now, announce } = change;
+  const organization = await organizationFor(sql, call, request.organization);
+  const wanted = checked(keyRule, { ...request, role: request.role || undefined });
+  const { name, role = '', permissions, expiresAt = null } = wanted;
+  if (!role && permissions.length === 0) throw invalidField('role', 'Give a role or permissions.');
+  if (expiresAt && expiresAt <= now) throw invalidField('expiresAt', 'This must lie ahead.');
+
+  const row: ApiKeyRow = {
+    id: uuid(),
+    organizationId: organization.id,
+    hash: hashToken(token),
+    name,
+    role,
+    permissions,
+    createdAt: now,
+    expiresAt,
+    revokedAt: null,
+  };
+  refuseEscalation(call, permissionsOf(row));
+  await sql.insert(ApiKeys, row);
+  await announce({
+    organizationId: organization.id,
+    action: 'key.created',
+    target: row.id,
+    detail: { name, role, permissions },
+    topics: [],
+  });
+  return row;
+}
+
+function refuseEscalation({ caller }: Call, permissions: string[]): void {
+  if (caller.kind !== 'member') return;
+  const beyond = permissions.filter((permission) => !caller.permissions.includes(permission));
+  if (beyond.length === 0) return;
+  const message = `A key cannot give what it does not hold: ${beyond.join(', ')}.`;
+  throw new ApiError(Code.PermissionDenied, message);
+}
+
+async function revokeKey({ sql, call, now, announce }: Change, id: string): Promise<ApiKeyRow> {
+  const { caller } = call;
+  const scope = caller.kind === 'member' ? { organizationId: caller.organizationId } : {};
+  const row = isUuid(id) ? await sql.findOneBy(ApiKeys, { id, ...scope }) : null;
+  if (!row) throw notFound('key with the id', id.startsWith('psk_') ? 'psk_…' : id);
+  if (row.revokedAt) return row;
+
+  await sql.update(ApiKeys, { id }, { revokedAt: now });
+  await announce({
+    organizationId: row.organizationId,
+    action: 'key.revoked',
+    target: row.id,
+    topics: [topics.token(row.hash)],
+  });
+  return { ...row, revokedAt: now };
+}
+
+function toMessage({ id, name, role, permissions, createdAt, expiresAt, revokedAt }: ApiKeyRow) {
+  return {
+    id,
+    name,
+    role,
+    permissions,
+    createdAt: timestampOf(createdAt),
+    expiresAt: timestampOf(expiresAt),
+    revokedAt: timestampOf(revokedAt),
+  };
+}

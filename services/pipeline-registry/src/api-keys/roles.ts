@@ -1,0 +1,22 @@
+import { PERMISSIONS, type Permission } from '@penstock/api';
+
+const viewer: Permission[] = ['pipeline:read', 'run:read', 'request:read'];
+const caller: Permission[] = ['pipeline:run', 'event:publish', 'run:read', 'run:execute'];
+const operator: Permission[] = [...new Set([...viewer, ...caller]), 'run:kill', 'request:answer'];
+
+export const ROLES = new Map<string, readonly Permission[]>([
+  ['viewer', viewer],
+  ['approver', ['request:read', 'request:answer']],
+  ['caller', caller],
+  ['operator', operator],
+  ['editor', [...operator, 'pipeline:write']],
+  ['worker', ['worker:serve']],
+  ['owner', PERMISSIONS],
+]);
+
+/** All that a key may do. A role is looked up on each use, so it can grow with a release. */
+export function permissionsOf(key: { role: string; permissions: string[] }): string[] {
+  const all = new Set([...(ROLES.get(key.role) ?? []), ...key.permissions]);
+  if (all.has('pipeline:read')) all.add('run:read');
+  return [...all];
+}

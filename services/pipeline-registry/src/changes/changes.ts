@@ -1,0 +1,117 @@
+import { create } from '@bufbuild/protobuf';
+import { EventSchema, REGISTRY_CHANGED_EVENT, timestampOf, type Event } from '@penstock/api';
+import { printJson, type JsonObject } from '@penstock/json';
+import {
+  repeat,
+  traceIdOf,
+  type Call,
+  type Database,
+  type Loop,
+  type Outbox,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import { v7 as uuid } from 'uuid';
+import { forgetOldCalls } from './idempotency';
+import { appendRevisions, lockRevisions, revisionsSince, type RevisionsSince } from './revisions';
+
+const POLL_HOLD_MS = 250;
+
+/** One write to the registry, inside its transaction. */
+export interface Change {
+  sql: EntityManager;
+  call: Call;
+  now: Date;
+  /** Says what was done. A call that changed nothing says nothing. */
+  announce: (announcement: Announcement) => Promise<void>;
+}
+
+export interface Announcement {
+  organizationId: string;
+  action: string;
+  target: string;
+  /** For the audit log. Never a secret. */
+  detail?: JsonObject;
+  /** What other services have cached that is now out of date. */
+  topics: string[];
+}
+
+/** The one way to write: a change, its revision and its audit event commit together or not at all. */
+export class Changes {
+  private readonly heldPolls = new Set<() => void>();
+  private readonly sweeping: Loop;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly database: Database,
+    private readonly outbox: Outbox,
+  ) {
+    const sweep = { task: 'forget old idempotency keys', log: context.log, pauseMs: 60_000 };
+    this.sweeping = repeat(sweep, async () => {
+      if (database.isOpen) await database.use(forgetOldCalls);
+      return 'later';
+    });
+  }
+
+  async commit<T>(call: Call, work: (change: Change) => Promise<T>): Promise<T> {
+    const result = await this.database.transaction(async (sql) => {
+      await lockRevisions(sql);
+      const now = new Date(this.context.clock());
+      const announce = async (announcement: Announcement) => {
+        await appendRevisions(sql, announcement.topics);
+        await this.outbox.add(sql, auditEvent(call, now, announcement), call.trace);
+      };
+      const done = await work({ sql, call, now, announce });
+      call.signal().throwIfAborted();
+      return done;
+    });
+    this.outbox.wake();
+    for (const release of this.heldPolls) release();
+    return result;
+  }
+
+  /** What has changed since a revision. If nothing has, it waits a moment for this replica's next. */
+  async since(revision: bigint): Promise<RevisionsSince> {
+    const read = () => this.database.use((sql) => revisionsSince(sql, revision));
+    // Listening comes first, so that a commit during the read is not missed.
+    const committed = this.nextCommit();
+    const first = await read();
+    if (first.everything || first.topics.length > 0) return first;
+    return (await committed) ? read() : first;
+  }
+
+  close(): Promise<void> {
+    return this.sweeping.close();
+  }
+
+  private nextCommit(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const end = (committed: boolean) => {
+        clearTimeout(timer);
+        this.heldPolls.delete(release);
+        resolve(committed);
+      };
+      const release = () => end(true);
+      const timer = setTimeout(end, POLL_HOLD_MS, false);
+      this.heldPolls.add(release);
+    });
+  }
+}
+
+function auditEvent(call: Call, now: Date, announcement: Announcement): Event {
+  const { organizationId, action, target, detail = {} } = announcement;
+  const made = {
+    actor: call.caller.actor,
+    action,
+    target,
+    detailJson: printJson(detail),
+    traceId: traceIdOf(call.trace),
+  };
+  return create(EventSchema, {
+    id: uuid(),
+    organizationId,
+    type: REGISTRY_CHANGED_EVENT,
+    occurredAt: timestampOf(now),
+    detail: { case: 'changeMade', value: made },
+  });
+}

@@ -1,0 +1,45 @@
+import { randomBytes } from 'node:crypto';
+import { Code } from '@connectrpc/connect';
+import { ApiError } from '@penstock/api';
+import { parseHostPattern } from '@penstock/service-kit';
+import { z } from 'zod';
+
+/** The rules for fields that several kinds of resource have. */
+export const rules = {
+  /** Of what a template or a node refers to. */
+  name: z
+    .string()
+    .regex(/^[\w-]{1,100}$/, 'Use 1 to 100 letters, digits, "_" and "-".')
+    .refine((name) => name !== '__proto__', 'This name is reserved.'),
+  value: z.string().max(8192),
+  hosts: z
+    .array(
+      z
+        .string()
+        .max(300)
+        .refine(
+          (host) => parseHostPattern(host) !== undefined,
+          'This must be a host with no scheme or path, such as "erp.example", "*.erp.example" or "erp.example:8443".',
+        ),
+    )
+    .max(200),
+};
+
+export function newEtag(): string {
+  return randomBytes(9).toString('base64url');
+}
+
+/** A caller that sends no etag writes over whatever is there. */
+export function requireEtag(sent: string, stored: { etag: string }): void {
+  if (sent === '' || sent === stored.etag) return;
+  const message =
+    'Someone has changed this since you read it. Read it again, and redo your change.';
+  throw new ApiError(Code.Aborted, message, { reason: 'STALE_ETAG' });
+}
+
+/** Variables and connections are cached whole by every gate, so their number has a bound. */
+export function requireRoom(what: string, count: number): void {
+  const limit = 1000;
+  if (count < limit) return;
+  throw new ApiError(Code.FailedPrecondition, `There can be no more than ${limit} ${what}.`);
+}

@@ -1,0 +1,68 @@
+import { fields, invalidField, type ConnectionAuth } from '@penstock/api';
+import { headerNameFault } from '@penstock/graph';
+import { checked, isListed } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import { z } from 'zod';
+import { rules } from '../changes/rules';
+import { Secrets } from '../secrets/store';
+
+export interface ConnectionDraft {
+  name: string;
+  baseUrl: string;
+  auth?: ConnectionAuth | undefined;
+}
+
+const httpUrl = fields.line(2000).refine((text) => {
+  if (!/^https?:\/\/[^\s#]+$/i.test(text) || !URL.canParse(text)) return false;
+  const { username, password } = new URL(text);
+  return username === '' && password === '';
+}, 'This must be an http or https URL, with no credentials or fragment.');
+
+const authRule = z.object({
+  secret: rules.name,
+  basic: z
+    .object({ username: fields.line(500).regex(/^[^:]*$/, 'This cannot hold a colon.') })
+    .optional(),
+  header: z
+    .object({
+      name: z.string().refine((name) => !headerNameFault(name), 'This header cannot be set.'),
+    })
+    .optional(),
+  oauth2: z
+    .object({
+      tokenUrl: httpUrl,
+      clientId: fields.line(500).min(1),
+      scopes: z.array(fields.line(500)).max(100),
+      audience: fields.line(500),
+    })
+    .optional(),
+});
+
+const connectionRule = z.object({
+  name: rules.name,
+  baseUrl: httpUrl.refine((text) => !text.includes('?'), 'A base URL cannot have a query.'),
+  auth: authRule.optional(),
+});
+
+/** Refuses a connection that could never work, now and not at its first request. */
+export async function checkConnection(
+  sql: EntityManager,
+  organizationId: string,
+  { name, baseUrl, auth }: ConnectionDraft,
+): Promise<void> {
+  const scheme = auth?.scheme.case ? { [auth.scheme.case]: auth.scheme.value } : {};
+  checked(connectionRule, { name, baseUrl, auth: auth && { secret: auth.secret, ...scheme } });
+  if (!auth) return;
+  if (!auth.scheme.case) throw invalidField('auth', 'Choose basic, bearer, header or oauth2.');
+
+  const secret = await sql.findOneBy(Secrets, { organizationId, name: auth.secret });
+  if (!secret)
+    throw invalidField('auth.secret', `There is no secret "${auth.secret}". Set it first.`);
+  const recipient = new URL(auth.scheme.case === 'oauth2' ? auth.scheme.value.tokenUrl : baseUrl);
+  if (!isListed(secret.hosts, recipient)) {
+    throw invalidField(
+      'auth.secret',
+      `The secret "${secret.name}" may not be sent to ${recipient.host}.`,
+    );
+  }
+}

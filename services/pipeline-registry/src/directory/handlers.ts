@@ -1,0 +1,64 @@
+import { DirectoryService } from '@penstock/api';
+import { callOf, rpcService, type Database, type ResolveToken } from '@penstock/service-kit';
+import type { Changes } from '../changes/changes';
+import { connectionMessage, Connections } from '../connections/store';
+import { Organizations } from '../organizations/store';
+import { contenders, getPipeline, pipelineMessage, withDefinition } from '../pipelines/store';
+import type { Cipher } from '../secrets/cipher';
+import { ownerOf, Secrets } from '../secrets/store';
+import { Variables } from '../variables/store';
+
+interface Parts {
+  database: Database;
+  changes: Changes;
+  cipher: Cipher;
+  resolveToken: ResolveToken;
+}
+
+export function directoryHandlers({ database, changes, cipher, resolveToken }: Parts) {
+  return rpcService(DirectoryService, {
+    pollChanges: ({ revision }) => changes.since(revision),
+
+    resolveToken: async ({ hash }, context) => ({
+      holder: await resolveToken(hash, callOf(context).trace),
+    }),
+
+    resolveTrigger: ({ organizationId, trigger }) =>
+      database.snapshot(async (sql) => {
+        const [winner] = await contenders(sql, organizationId, trigger, 1);
+        return { pipeline: winner && (await withDefinition(sql, winner)) };
+      }),
+
+    resolveEnvironment: ({ organizationId }) =>
+      database.snapshot(async (sql) => {
+        const { egressHosts } = await sql.findOneByOrFail(Organizations, { id: organizationId });
+        const variables = await sql.findBy(Variables, { organizationId });
+        const connections = await sql.findBy(Connections, { organizationId });
+        return {
+          egressHosts,
+          variables: Object.fromEntries(variables.map(({ name, value }) => [name, value])),
+          connections: connections.map(connectionMessage),
+        };
+      }),
+
+    async resolveSecret({ organizationId, name }) {
+      const row = await database.use((sql) => sql.findOneBy(Secrets, { organizationId, name }));
+      return row ? { value: cipher.open(row.sealedValue, ownerOf(row)), hosts: row.hosts } : {};
+    },
+
+    resolvePipeline: (request) =>
+      database.snapshot(async (sql) => {
+        const row = await getPipeline(sql, request.organizationId, request.pipeline);
+        const pipeline = request.withDefinition
+          ? await withDefinition(sql, row)
+          : pipelineMessage(row);
+        return { pipeline };
+      }),
+
+    async listRetentions() {
+      const select = { id: true, retentionDays: true };
+      const rows = await database.use((sql) => sql.find(Organizations, { select }));
+      return { days: Object.fromEntries(rows.map(({ id, retentionDays }) => [id, retentionDays])) };
+    },
+  });
+}

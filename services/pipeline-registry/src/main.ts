@@ -1,0 +1,54 @@
+import {
+  Bus,
+  Database,
+  Outbox,
+  readConfig,
+  setting,
+  type ServiceDefinition,
+} from '@penstock/service-kit';
+import { apiKeyHandlers } from './api-keys/handlers';
+import { tokenResolver } from './api-keys/tokens';
+import { Changes } from './changes/changes';
+import { connectionHandlers } from './connections/handlers';
+import { directoryHandlers } from './directory/handlers';
+import { organizationHandlers } from './organizations/handlers';
+import { pipelineHandlers } from './pipelines/handlers';
+import { schema } from './schema/schema';
+import { Cipher, encryptionKeySetting } from './secrets/cipher';
+import { secretHandlers } from './secrets/handlers';
+import { variableHandlers } from './variables/handlers';
+
+/** What exists, and who may touch it. */
+export const pipelineRegistry: ServiceDefinition = {
+  name: 'pipeline-registry',
+  schema,
+  start(context) {
+    const { closers, settings } = context;
+    const config = readConfig(context.env, {
+      PENSTOCK_OPERATOR_KEY: setting
+        .credential()
+        .refine((key) => key !== settings.serviceKey, 'must differ from PENSTOCK_SERVICE_KEY'),
+      PENSTOCK_ENCRYPTION_KEY: encryptionKeySetting,
+    });
+    const cipher = new Cipher(config.PENSTOCK_ENCRYPTION_KEY);
+    const database = closers.add(new Database(context, schema));
+    const bus = closers.add(new Bus(context));
+    const outbox = closers.add(new Outbox(context, { database, bus }));
+    const changes = closers.add(new Changes(context, database, outbox));
+    const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY);
+
+    return {
+      rpcs: [
+        organizationHandlers(database, changes),
+        apiKeyHandlers(database, changes),
+        pipelineHandlers(database, changes, settings.limits),
+        secretHandlers(database, changes, cipher),
+        connectionHandlers(database, changes),
+        variableHandlers(database, changes),
+        directoryHandlers({ database, changes, cipher, resolveToken }),
+      ],
+      resolveToken,
+      readiness: { Postgres: () => database.answers() },
+    };
+  },
+};

@@ -1,0 +1,121 @@
+import {
+  alreadyExists,
+  fields,
+  OrganizationService,
+  timestampOf,
+  topics,
+  type UpdateOrganizationRequest,
+} from '@penstock/api';
+import {
+  callOf,
+  checked,
+  maskedFields,
+  pageOf,
+  readPage,
+  rpcService,
+  type Database,
+} from '@penstock/service-kit';
+import { validate as isUuid, v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import type { Change, Changes } from '../changes/changes';
+import { once } from '../changes/idempotency';
+import { newEtag, requireEtag, rules } from '../changes/rules';
+import { listOrganizations, organizationFor, Organizations, type OrganizationRow } from './store';
+
+const DEFAULT_RETENTION_DAYS = 30;
+
+const nameRule = z.object({
+  name: fields.key.refine((name) => !isUuid(name), 'A name cannot look like an id.'),
+});
+
+const settingsRule = z.object({
+  retentionDays: z.int().min(1).max(3650),
+  egressHosts: rules.hosts,
+});
+
+export function organizationHandlers(database: Database, changes: Changes) {
+  return rpcService(OrganizationService, {
+    createOrganization: (request, context) =>
+      changes.commit(callOf(context), (change) =>
+        once(change, OrganizationService.method.createOrganization, request, async () => ({
+          organization: toMessage(await createOrganization(change, request.name)),
+        })),
+      ),
+
+    async listOrganizations(request) {
+      const page = readPage(request);
+      const rows = await database.use((sql) => listOrganizations(sql, page));
+      const { items, nextPageToken } = pageOf(rows, page.size, ({ name }) => name);
+      return { organizations: items.map(toMessage), nextPageToken };
+    },
+
+    getOrganization: (request, context) =>
+      database.use(async (sql) => ({
+        organization: toMessage(await organizationFor(sql, callOf(context), request.organization)),
+      })),
+
+    updateOrganization: (request, context) =>
+      changes.commit(callOf(context), async (change) => ({
+        organization: toMessage(await updateOrganization(change, request)),
+      })),
+  });
+}
+
+async function createOrganization({ sql, now, announce }: Change, name: string) {
+  checked(nameRule, { name });
+  if (await sql.existsBy(Organizations, { name })) throw alreadyExists('organization name', name);
+  const row: OrganizationRow = {
+    id: uuid(),
+    name,
+    retentionDays: DEFAULT_RETENTION_DAYS,
+    egressHosts: [],
+    etag: newEtag(),
+    createdAt: now,
+  };
+  await sql.insert(Organizations, row);
+  const { id } = row;
+  await announce({
+    organizationId: id,
+    action: 'organization.created',
+    target: id,
+    detail: { name },
+    topics: [],
+  });
+  return row;
+}
+
+async function updateOrganization(change: Change, request: UpdateOrganizationRequest) {
+  const { sql, call, announce } = change;
+  const {
+    id = '',
+    name = '',
+    etag = '',
+    retentionDays = 0,
+    egressHosts = [],
+  } = request.organization ?? {};
+  const stored = await organizationFor(sql, call, id || name);
+  requireEtag(etag, stored);
+
+  const covers = maskedFields(request.updateMask, {
+    retention_days: retentionDays !== 0,
+    egress_hosts: egressHosts.length > 0,
+  });
+  const settings = checked(settingsRule, {
+    retentionDays: covers('retention_days') ? retentionDays : stored.retentionDays,
+    egressHosts: covers('egress_hosts') ? egressHosts : stored.egressHosts,
+  });
+  const row = { ...stored, ...settings, etag: newEtag() };
+  await sql.update(Organizations, { id: row.id }, row);
+  await announce({
+    organizationId: row.id,
+    action: 'organization.updated',
+    target: row.id,
+    detail: settings,
+    topics: [topics.environment(row.id)],
+  });
+  return row;
+}
+
+function toMessage(row: OrganizationRow) {
+  return { ...row, createdAt: timestampOf(row.createdAt) };
+}

@@ -1,0 +1,150 @@
+import { create } from '@bufbuild/protobuf';
+import type { HandlerContext } from '@connectrpc/connect';
+import {
+  PipelineSchema,
+  PipelineService,
+  timestampOf,
+  type UpdatePipelineRequest,
+} from '@penstock/api';
+import { definitionJsonSchema, type Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import {
+  maskedFields,
+  memberCall,
+  pageOf,
+  readPage,
+  rpcService,
+  type Database,
+} from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { Change, Changes } from '../changes/changes';
+import { once } from '../changes/idempotency';
+import { requireEtag } from '../changes/rules';
+import { checkDraft, type Draft } from './draft';
+import { createPipeline, deletePipeline, updatePipeline } from './save';
+import {
+  getPipeline,
+  getVersion,
+  listPipelines,
+  listVersions,
+  pipelineMessage,
+  withDefinition,
+  type PipelineRow,
+} from './store';
+
+export function pipelineHandlers(database: Database, changes: Changes, limits: Limits) {
+  function reading<T>(
+    context: HandlerContext,
+    reference: string,
+    read: (sql: EntityManager, row: PipelineRow) => Promise<T>,
+  ): Promise<T> {
+    const { organizationId } = memberCall(context).caller;
+    return database.use(async (sql) =>
+      read(sql, await getPipeline(sql, organizationId, reference)),
+    );
+  }
+
+  function changing<T>(
+    context: HandlerContext,
+    { pipeline, etag }: { pipeline: string; etag: string },
+    write: (change: Change, row: PipelineRow) => Promise<T>,
+  ): Promise<T> {
+    const call = memberCall(context);
+    return changes.commit(call, async (change) => {
+      const row = await getPipeline(change.sql, call.caller.organizationId, pipeline);
+      requireEtag(etag, row);
+      return write(change, row);
+    });
+  }
+
+  return rpcService(PipelineService, {
+    createPipeline(request, context) {
+      const call = memberCall(context);
+      const { key, name, trigger, enabled, definitionJson } = request;
+      const draft = checkDraft({ key, name, trigger, enabled, definitionJson }, limits);
+      return changes.commit(call, (change) =>
+        once(change, PipelineService.method.createPipeline, request, () =>
+          createPipeline(change, call.caller.organizationId, draft),
+        ),
+      );
+    },
+
+    getPipeline: ({ pipeline }, context) =>
+      reading(context, pipeline, async (sql, row) => ({
+        pipeline: await withDefinition(sql, row),
+      })),
+
+    async listPipelines(request, context) {
+      const { organizationId } = memberCall(context).caller;
+      const page = readPage(request);
+      const rows = await database.use((sql) => listPipelines(sql, organizationId, page));
+      const { items, nextPageToken } = pageOf(rows, page.size, ({ key }) => key);
+      return { pipelines: items.map((row) => pipelineMessage(row)), nextPageToken };
+    },
+
+    updatePipeline(request, context) {
+      const { id = '', key = '', etag = '' } = request.pipeline ?? {};
+      const draft = checkDraft(draftOf(request), limits);
+      return changing(context, { pipeline: id || key, etag }, (change, row) =>
+        updatePipeline(change, row, draft),
+      );
+    },
+
+    deletePipeline: (request, context) =>
+      changing(context, request, async (change, row) => {
+        await deletePipeline(change, row);
+        return {};
+      }),
+
+    listPipelineVersions: (request, context) =>
+      reading(context, request.pipeline, async (sql, row) => {
+        const page = readPage(request, (cursor) => /^\d{1,9}$/.test(cursor));
+        const rows = await listVersions(sql, row, page);
+        const { items, nextPageToken } = pageOf(rows, page.size, ({ version }) => version);
+        return { versions: items.map(versionMessage), nextPageToken };
+      }),
+
+    getPipelineVersion: ({ pipeline, version }, context) =>
+      reading(context, pipeline, async (sql, row) => ({
+        version: versionMessage(await getVersion(sql, row, version)),
+      })),
+
+    rollbackPipeline: (request, context) =>
+      changing(context, request, async (change, row) => {
+        const { definition, version } = await getVersion(change.sql, row, request.version);
+        const draft = checkDraft({ definitionJson: definition }, limits);
+        const note = { action: 'pipeline.rolled_back', detail: { toVersion: version } };
+        return updatePipeline(change, row, draft, note);
+      }),
+
+    getDefinitionSchema: () => ({ schemaJson: printJson(definitionJsonSchema()) }),
+  });
+}
+
+function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipelineRequest): Draft {
+  const { key, name, trigger, enabled, definitionJson } = pipeline;
+  const covers = maskedFields(updateMask, {
+    key: key !== '',
+    name: name !== '',
+    trigger: trigger !== '',
+    enabled,
+    definition_json: definitionJson !== '',
+  });
+  return {
+    key: covers('key') ? key : undefined,
+    name: covers('name') ? name : undefined,
+    trigger: covers('trigger') ? trigger : undefined,
+    enabled: covers('enabled') ? enabled : undefined,
+    definitionJson: covers('definition_json') ? definitionJson : undefined,
+  };
+}
+
+function versionMessage(row: {
+  version: number;
+  definition?: string;
+  createdBy: string;
+  createdAt: Date;
+}) {
+  const { version, definition, createdBy, createdAt } = row;
+  return { version, definitionJson: definition, createdBy, createdAt: timestampOf(createdAt) };
+}

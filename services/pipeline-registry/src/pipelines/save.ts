@@ -1,0 +1,143 @@
+import { alreadyExists, PIPELINE_DELETED, topics } from '@penstock/api';
+import { sameMeaning } from '@penstock/graph';
+import { parseJson, printJson, type JsonObject } from '@penstock/json';
+import type { EntityManager } from 'typeorm';
+import { v7 as uuid } from 'uuid';
+import type { Change } from '../changes/changes';
+import { newEtag } from '../changes/rules';
+import type { CheckedDraft } from './draft';
+import {
+  contenders,
+  getVersion,
+  pipelineMessage,
+  Pipelines,
+  Versions,
+  type PipelineRow,
+} from './store';
+
+const SHADOWED_NAMED = 5;
+
+export async function createPipeline(change: Change, organizationId: string, draft: CheckedDraft) {
+  const { sql, now } = change;
+  const { key = '', name = '', trigger = '', enabled = true, graph } = draft;
+  await requireFreeKey(sql, organizationId, key);
+  const row: PipelineRow = {
+    id: uuid(),
+    organizationId,
+    key,
+    name,
+    trigger,
+    enabled,
+    version: 1,
+    etag: newEtag(),
+    createdAt: now,
+    updatedAt: now,
+  };
+  const definition = printJson(graph?.definition);
+  await sql.insert(Pipelines, row);
+  await addVersion(change, row, definition);
+  await announce(change, 'pipeline.created', row);
+  return saved(sql, row, definition, draft);
+}
+
+export async function updatePipeline(
+  change: Change,
+  stored: PipelineRow,
+  draft: CheckedDraft,
+  note: { action: string; detail?: JsonObject } = { action: 'pipeline.updated' },
+) {
+  const { sql, now } = change;
+  const { key = stored.key, name = stored.name, graph } = draft;
+  const { trigger = stored.trigger, enabled = stored.enabled } = draft;
+  if (key !== stored.key) await requireFreeKey(sql, stored.organizationId, key);
+
+  const current = await getVersion(sql, stored);
+  const definition = graph ? printJson(graph.definition) : current.definition;
+  const row = { ...stored, key, name, trigger, enabled };
+  const changed: string[] = (['key', 'name', 'trigger', 'enabled'] as const).filter(
+    (field) => row[field] !== stored[field],
+  );
+  if (definition !== current.definition) changed.push('definition');
+  if (changed.length === 0) return saved(sql, stored, definition, draft);
+
+  if (graph && !sameMeaning(graph.definition, parseJson(current.definition))) {
+    row.version++;
+    await addVersion(change, row, definition);
+  } else if (definition !== current.definition) {
+    // The same graph, laid out differently.
+    await sql.update(Versions, { pipelineId: row.id, version: row.version }, { definition });
+  }
+  row.etag = newEtag();
+  row.updatedAt = now;
+  await sql.update(Pipelines, { id: row.id }, row);
+  await announce(change, note.action, row, { ...note.detail, changed }, stored.trigger);
+  return saved(sql, row, definition, draft);
+}
+
+export async function deletePipeline(change: Change, row: PipelineRow): Promise<void> {
+  await change.sql.delete(Pipelines, { id: row.id });
+  await announce(change, PIPELINE_DELETED, row);
+}
+
+async function requireFreeKey(sql: EntityManager, organizationId: string, key: string) {
+  if (await sql.existsBy(Pipelines, { organizationId, key }))
+    throw alreadyExists('pipeline key', key);
+}
+
+async function addVersion({ sql, call, now }: Change, row: PipelineRow, definition: string) {
+  await sql.insert(Versions, {
+    pipelineId: row.id,
+    version: row.version,
+    definition,
+    createdBy: call.caller.actor,
+    createdAt: now,
+  });
+}
+
+function announce(
+  change: Change,
+  action: string,
+  { id, organizationId, key, trigger, enabled, version }: PipelineRow,
+  detail: JsonObject = {},
+  formerTrigger = trigger,
+): Promise<void> {
+  return change.announce({
+    organizationId,
+    action,
+    target: id,
+    detail: { key, trigger, enabled, version, ...detail },
+    topics: [...new Set([trigger, formerTrigger])].map((each) =>
+      topics.trigger(organizationId, each),
+    ),
+  });
+}
+
+async function saved(
+  sql: EntityManager,
+  row: PipelineRow,
+  definition: string,
+  draft: CheckedDraft,
+) {
+  const warnings = [...(draft.graph?.warnings ?? []), ...(await triggerWarnings(sql, row))];
+  return {
+    pipeline: pipelineMessage(row, definition),
+    warnings: warnings.map((warning) => warning.toWellFormed()),
+  };
+}
+
+async function triggerWarnings(sql: EntityManager, row: PipelineRow): Promise<string[]> {
+  if (!row.enabled) return [];
+  const [winner, ...others] = await contenders(
+    sql,
+    row.organizationId,
+    row.trigger,
+    SHADOWED_NAMED + 1,
+  );
+  if (!winner || others.length === 0) return [];
+  const shadowed = winner.id === row.id ? others : [row];
+  const keys = shadowed.map(({ key }) => `"${key}"`).join(', ');
+  return [
+    `Several enabled graphs have the trigger "${row.trigger}". ` +
+      `Only "${winner.key}" runs, since its key is the smallest; ${keys} will not.`,
+  ];
+}

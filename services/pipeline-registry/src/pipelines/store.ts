@@ -1,0 +1,110 @@
+import { notFound, timestampOf } from '@penstock/api';
+import type { Page } from '@penstock/service-kit';
+import { EntitySchema, LessThan, type EntityManager } from 'typeorm';
+import { validate as isUuid } from 'uuid';
+import { afterPage, columns } from '../schema/columns';
+
+export interface PipelineRow {
+  id: string;
+  organizationId: string;
+  key: string;
+  name: string;
+  trigger: string;
+  enabled: boolean;
+  version: number;
+  etag: string;
+  createdAt: Date;
+  updatedAt: Date;
+}
+
+export interface VersionRow {
+  pipelineId: string;
+  version: number;
+  definition: string;
+  createdBy: string;
+  createdAt: Date;
+}
+
+export const Pipelines = new EntitySchema<PipelineRow>({
+  name: 'pipelines',
+  columns: {
+    id: columns.id,
+    organizationId: columns.organizationId,
+    key: columns.text,
+    name: columns.text,
+    trigger: columns.text,
+    enabled: { type: 'boolean' },
+    version: { type: 'integer' },
+    etag: columns.text,
+    createdAt: columns.createdAt,
+    updatedAt: columns.updatedAt,
+  },
+});
+
+export const Versions = new EntitySchema<VersionRow>({
+  name: 'pipeline_versions',
+  columns: {
+    pipelineId: { type: 'uuid', name: 'pipeline_id', primary: true },
+    version: { type: 'integer', primary: true },
+    definition: columns.text,
+    createdBy: { type: 'text', name: 'created_by' },
+    createdAt: columns.createdAt,
+  },
+});
+
+/** By id or key. */
+export async function getPipeline(sql: EntityManager, organizationId: string, reference: string) {
+  const byId =
+    isUuid(reference) && (await sql.findOneBy(Pipelines, { organizationId, id: reference }));
+  const row = byId || (await sql.findOneBy(Pipelines, { organizationId, key: reference }));
+  if (!row) throw notFound('pipeline', reference);
+  return row;
+}
+
+export function listPipelines(sql: EntityManager, organizationId: string, page: Page) {
+  const where = { organizationId, key: afterPage(page) };
+  return sql.find(Pipelines, { where, order: { key: 'ASC' }, take: page.limit });
+}
+
+/** The enabled pipelines on a trigger. The first is the one that runs. */
+export function contenders(
+  sql: EntityManager,
+  organizationId: string,
+  trigger: string,
+  most: number,
+) {
+  const where = { organizationId, trigger, enabled: true };
+  return sql.find(Pipelines, { where, order: { key: 'ASC' }, take: most });
+}
+
+export async function getVersion(
+  sql: EntityManager,
+  pipeline: PipelineRow,
+  version = pipeline.version,
+) {
+  const row = await sql.findOneBy(Versions, { pipelineId: pipeline.id, version });
+  if (!row) throw notFound(`version of ${pipeline.key} numbered`, version);
+  return row;
+}
+
+export function listVersions(sql: EntityManager, pipeline: PipelineRow, page: Page) {
+  return sql.find(Versions, {
+    select: { pipelineId: true, version: true, createdBy: true, createdAt: true },
+    where: {
+      pipelineId: pipeline.id,
+      version: LessThan(Number(page.after ?? pipeline.version + 1)),
+    },
+    order: { version: 'DESC' },
+    take: page.limit,
+  });
+}
+
+export function pipelineMessage(row: PipelineRow, definitionJson = '') {
+  const { id, key, name, trigger, enabled, version, etag } = row;
+  const times = { createdAt: timestampOf(row.createdAt), updatedAt: timestampOf(row.updatedAt) };
+  return { id, key, name, trigger, enabled, version, etag, definitionJson, ...times };
+}
+
+export async function withDefinition(sql: EntityManager, row: PipelineRow) {
+  return pipelineMessage(row, (await getVersion(sql, row)).definition);
+}

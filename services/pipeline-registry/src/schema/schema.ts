@@ -1,0 +1,14 @@
+import type { Schema } from '@penstock/service-kit';
+import { ApiKeys } from '../api-keys/store';
+import { Connections } from '../connections/store';
+import { Organizations } from '../organizations/store';
+import { Pipelines, Versions } from '../pipelines/store';
+import { Secrets } from '../secrets/store';
+import { Variables } from '../variables/store';
+import { CreateRegistry } from './1798675200000-create-registry';
+
+export const schema: Schema = {
+  name: 'registry',
+  entities: [Organizations, ApiKeys, Pipelines, Versions, Secrets, Connections, Variables],
+  migrations: [CreateRegistry],
+};

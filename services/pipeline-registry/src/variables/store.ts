@@ -1,0 +1,14 @@
+import { EntitySchema } from 'typeorm';
+import { columns, namedInOrganization } from '../schema/columns';
+
+export interface VariableRow {
+  organizationId: string;
+  name: string;
+  value: string;
+  updatedAt: Date;
+}
+
+export const Variables = new EntitySchema<VariableRow>({
+  name: 'variables',
+  columns: { ...namedInOrganization, value: columns.text, updatedAt: columns.updatedAt },
+});
