@@ -1,0 +1,41 @@
+import { AuditService, isoOf } from '@penstock/api';
+import { parseJson, printJson } from '@penstock/json';
+import type { Command } from 'commander';
+import { wholeNumber } from '../input/options';
+import type { Output } from '../output/output';
+import { client, readAll } from '../server';
+
+export function addAuditCommand(program: Command, output: Output): void {
+  program
+    .command('audit')
+    .description('show who changed what, newest first')
+    .option('--action <action>', 'such as pipeline.updated')
+    .option('--target <target>', 'the id or name of what changed')
+    .option('--limit <count>', 'at most this many', wholeNumber(1), 50)
+    .action(async ({ limit, ...filters }: { action?: string; target?: string; limit: number }) => {
+      const entries = await readAll(
+        (page) => client(AuditService).listAuditEntries({ ...page, ...filters }),
+        (page) => page.entries,
+        limit,
+      );
+      output.list(
+        entries.map(({ id, actor, action, target, detailJson, traceId, occurredAt }) => ({
+          id,
+          actor,
+          action,
+          target,
+          detail: parseJson(detailJson),
+          traceId,
+          occurredAt: isoOf(occurredAt),
+        })),
+        {
+          time: ({ occurredAt }) => occurredAt,
+          actor: ({ actor }) => actor,
+          action: ({ action }) => action,
+          target: ({ target }) => target,
+          detail: ({ detail }) => printJson(detail),
+        },
+        'Nothing matches.',
+      );
+    });
+}

@@ -1,0 +1,117 @@
+import { toJson, type MessageInitShape } from '@bufbuild/protobuf';
+import { Code, ConnectError } from '@connectrpc/connect';
+import {
+  ConnectionSchema,
+  ConnectionService,
+  type Connection,
+  type ConnectionAuthSchema,
+} from '@penstock/api';
+import { Option, type Command } from 'commander';
+import { CliError } from '../failures';
+import { list } from '../input/options';
+import { table, type Output } from '../output/output';
+import { client, readAll } from '../server';
+
+interface SetOptions {
+  baseUrl: string;
+  auth?: 'basic' | 'bearer' | 'header' | 'oauth2';
+  secret?: string;
+  username?: string;
+  header?: string;
+  tokenUrl?: string;
+  clientId?: string;
+  scope?: string[];
+  audience?: string;
+  credentialsInBody?: boolean;
+}
+
+export function addConnectionCommands(program: Command, output: Output): void {
+  const connection = program
+    .command('connection')
+    .description('manage base URLs and their authentication');
+
+  connection
+    .command('set <name>')
+    .description('create or replace a connection')
+    .requiredOption('--base-url <url>', 'where its requests go')
+    .addOption(
+      new Option('--auth <scheme>', 'how it authenticates').choices([
+        'basic',
+        'bearer',
+        'header',
+        'oauth2',
+      ]),
+    )
+    .option('--secret <name>', 'the secret with the password, token, header value or client secret')
+    .option('--username <name>', 'for basic')
+    .option('--header <name>', "for header: the header's name")
+    .option('--token-url <url>', 'for oauth2')
+    .option('--client-id <id>', 'for oauth2')
+    .option('--scope <scope>', 'for oauth2 (repeatable)', list)
+    .option('--audience <audience>', 'for oauth2')
+    .option('--credentials-in-body', 'for oauth2: send the id and secret in the form')
+    .action(async (name: string, options: SetOptions) => {
+      const saved = await save({ name, baseUrl: options.baseUrl, auth: authOf(options) });
+      output.done(saved.connection && toJson(ConnectionSchema, saved.connection), `Set ${name}.`);
+    });
+
+  connection
+    .command('list')
+    .description('list connections')
+    .action(async () => {
+      const all = await readAll(
+        client(ConnectionService).listConnections,
+        (page) => page.connections,
+      );
+      output.result(
+        all.map((each) => toJson(ConnectionSchema, each)),
+        () => (all.length === 0 ? ['There are no connections.'] : table(all, COLUMNS)),
+      );
+    });
+
+  connection
+    .command('delete <name>')
+    .description('delete a connection')
+    .action(async (name: string) => {
+      await client(ConnectionService).deleteConnection({ name });
+      output.done({ deleted: name }, `Deleted ${name}.`);
+    });
+}
+
+const COLUMNS = {
+  name: ({ name }: Connection) => name,
+  'base url': ({ baseUrl }: Connection) => baseUrl,
+  auth: ({ auth }: Connection) => auth?.scheme.case,
+  secret: ({ auth }: Connection) => auth?.secret,
+};
+
+function authOf(options: SetOptions): MessageInitShape<typeof ConnectionAuthSchema> | undefined {
+  const { auth, secret, username, header, tokenUrl, clientId, scope, audience, credentialsInBody } =
+    options;
+  if (auth === undefined && secret === undefined) return undefined;
+  if (auth === undefined || secret === undefined)
+    throw new CliError('Give --auth and --secret together.');
+  const schemes = {
+    basic: { case: 'basic', value: { username } },
+    bearer: { case: 'bearer', value: {} },
+    header: { case: 'header', value: { name: header } },
+    oauth2: {
+      case: 'oauth2',
+      value: { tokenUrl, clientId, scopes: scope, audience, credentialsInBody },
+    },
+  } as const;
+  return { secret, scheme: schemes[auth] };
+}
+
+async function save(connection: MessageInitShape<typeof ConnectionSchema>) {
+  const connections = client(ConnectionService);
+  try {
+    return await connections.updateConnection({
+      connection,
+      updateMask: { paths: ['base_url', 'auth'] },
+    });
+  } catch (error) {
+    if (ConnectError.from(error).code !== Code.NotFound) throw error;
+    return connections.createConnection({ connection });
+  }
+}

@@ -1,0 +1,63 @@
+import { Code, ConnectError } from '@connectrpc/connect';
+import { PipelineService } from '@penstock/api';
+import { definitionJsonSchema } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import type { Command } from 'commander';
+import { CliError, EXIT_FAILED } from '../failures';
+import { readGraphFile, type GraphFile } from '../input/graph-file';
+import { violationLine, type Output } from '../output/output';
+import { printSaved, warningLine } from '../output/pipeline';
+import { paint } from '../output/text';
+import { client } from '../server';
+
+export function addFileCommands(pipeline: Command, output: Output): void {
+  pipeline
+    .command('validate <file>')
+    .description('check a JSON or YAML graph, with no server')
+    .action(async (path: string) => {
+      const { violations, warnings } = await readGraphFile(path);
+      const valid = violations.length === 0;
+      output.result({ valid, violations, warnings }, () => [
+        ...violations.map((violation) => `${paint('red', 'fault')} ${violationLine(violation)}`),
+        ...warnings.map(warningLine),
+        valid ? 'The graph is valid.' : 'The graph would be refused.',
+      ]);
+      if (!valid) process.exitCode = EXIT_FAILED;
+    });
+
+  pipeline
+    .command('save <file>')
+    .description('create or update the pipeline in a file of { key, trigger, definition, ... }')
+    .action(async (path: string) =>
+      printSaved(output, await save(refuseFaulty(await readGraphFile(path)))),
+    );
+
+  pipeline
+    .command('schema')
+    .description('print the JSON Schema of a definition, with no server')
+    .action(() => output.json(definitionJsonSchema()));
+}
+
+export function refuseFaulty(file: GraphFile): GraphFile {
+  if (file.violations.length === 0) return file;
+  throw new CliError(file.violations.map(violationLine).join('\n'), EXIT_FAILED);
+}
+
+/** A file that does not mention `name` or `enabled` leaves them as they are. */
+async function save({ pipeline, definition }: GraphFile) {
+  if (!pipeline)
+    throw new CliError('The file holds a bare definition. Give it a key and a trigger.');
+  const { key, trigger, name, enabled } = pipeline;
+  const values = { key, trigger, name: name ?? '', enabled, definitionJson: printJson(definition) };
+  const paths = ['trigger', 'definition_json'];
+  if (name !== undefined) paths.push('name');
+  if (enabled !== undefined) paths.push('enabled');
+
+  const pipelines = client(PipelineService);
+  try {
+    return await pipelines.updatePipeline({ pipeline: values, updateMask: { paths } });
+  } catch (error) {
+    if (ConnectError.from(error).code !== Code.NotFound) throw error;
+    return pipelines.createPipeline(values);
+  }
+}

@@ -1,0 +1,45 @@
+import { create } from '@bufbuild/protobuf';
+import { MeasureSchema, MetricsService, timestampOf, type Measure } from '@penstock/api';
+import type { Command } from 'commander';
+import { time } from '../input/options';
+import { table, type Output } from '../output/output';
+import { milliseconds } from '../output/text';
+import { client } from '../server';
+
+export function addMetricsCommand(pipeline: Command, output: Output): void {
+  pipeline
+    .command('metrics <key>')
+    .description('show counts, failure rates and latencies, by version and step')
+    .option('--since <time>', 'such as 24h or 2027-03-01', time('ago'))
+    .option('--until <time>', 'likewise', time('ago'))
+    .action(async (key: string, { since, until }: { since?: Date; until?: Date }) => {
+      const request = { pipeline: key, since: timestampOf(since), until: timestampOf(until) };
+      const answer = await client(MetricsService).getPipelineMetrics(request);
+      const runs = figuresOf(answer.runs);
+      const versions = answer.versions.map(({ version, ...measures }) => ({
+        version,
+        runs: figuresOf(measures.runs),
+        steps: measures.steps.map(({ nodeId, measure }) => ({ nodeId, ...figuresOf(measure) })),
+      }));
+
+      const rows = versions.flatMap((each) => [
+        { label: `version ${each.version}`, ...each.runs },
+        ...each.steps.map((step) => ({ label: `  ${step.nodeId}`, ...step })),
+      ]);
+      output.result({ runs, versions }, () =>
+        table([{ label: 'all runs', ...runs }, ...rows], {
+          '': ({ label }) => label,
+          count: ({ count }) => count,
+          failed: ({ failureRate }) => `${(100 * failureRate).toFixed(1)}%`,
+          p50: ({ p50Ms }) => milliseconds(p50Ms),
+          p95: ({ p95Ms }) => milliseconds(p95Ms),
+          p99: ({ p99Ms }) => milliseconds(p99Ms),
+        }),
+      );
+    });
+}
+
+function figuresOf(measure: Measure = create(MeasureSchema)) {
+  const { count, failed, failureRate, p50Ms, p95Ms, p99Ms } = measure;
+  return { count: Number(count), failed: Number(failed), failureRate, p50Ms, p95Ms, p99Ms };
+}

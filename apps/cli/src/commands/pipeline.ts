@@ -1,0 +1,90 @@
+import { pipelineDocument, PipelineService, runDocument, TestService } from '@penstock/api';
+import { printJson } from '@penstock/json';
+import type { Command } from 'commander';
+import { readJsonArgument } from '../input/files';
+import { readGraphFile } from '../input/graph-file';
+import type { Output } from '../output/output';
+import { printSaved } from '../output/pipeline';
+import { printOwnRun } from '../output/run';
+import { client, readAll } from '../server';
+import { addFileCommands, refuseFaulty } from './pipeline-files';
+import { addMetricsCommand } from './pipeline-metrics';
+import { addVersionCommands } from './pipeline-versions';
+
+export function addPipelineCommands(program: Command, output: Output): void {
+  const pipeline = program.command('pipeline').description('check, save and try graphs');
+  addFileCommands(pipeline, output);
+
+  pipeline
+    .command('list')
+    .description('list pipelines')
+    .action(async () => {
+      const pipelines = await readAll(
+        client(PipelineService).listPipelines,
+        (page) => page.pipelines,
+      );
+      output.list(
+        pipelines.map(pipelineDocument),
+        {
+          key: ({ key }) => key,
+          trigger: ({ trigger }) => trigger,
+          version: ({ version }) => version,
+          state: ({ enabled }) => (enabled ? 'enabled' : 'disabled'),
+          name: ({ name }) => name,
+        },
+        'There are no pipelines. Save one with: penstock pipeline save FILE',
+      );
+    });
+
+  pipeline
+    .command('get <key>')
+    .description('print a pipeline, in a form that can be saved again')
+    .action(async (key: string) => {
+      const found = await client(PipelineService).getPipeline({ pipeline: key });
+      const document = pipelineDocument(found.pipeline);
+      output.json(document);
+    });
+
+  for (const [verb, enabled] of [
+    ['enable', true],
+    ['disable', false],
+  ] as const) {
+    pipeline
+      .command(`${verb} <key>`)
+      .description(`${verb} a pipeline`)
+      .action(async (key: string) => {
+        const request = { pipeline: { id: key, enabled }, updateMask: { paths: ['enabled'] } };
+        printSaved(output, await client(PipelineService).updatePipeline(request));
+      });
+  }
+
+  pipeline
+    .command('delete <key>')
+    .description('delete a pipeline, with its versions and its run history')
+    .action(async (key: string) => {
+      await client(PipelineService).deletePipeline({ pipeline: key });
+      output.done({ deleted: key }, `Deleted ${key}.`);
+    });
+
+  pipeline
+    .command('test <key>')
+    .description('run a pipeline on a sample, outside its history')
+    .argument('[input]', 'a JSON object, @file or -', '{}')
+    .option('--draft <file>', 'run this graph in place of the saved one')
+    .option('--mocks <json>', 'replies for requests: { "<node id>": { status, headers?, body? } }')
+    .action(
+      async (key: string, input: string, { draft, mocks }: { draft?: string; mocks?: string }) => {
+        const file = draft === undefined ? undefined : refuseFaulty(await readGraphFile(draft));
+        const { run } = await client(TestService).testPipeline({
+          pipeline: key,
+          inputJson: printJson(await readJsonArgument(input, 'The input')),
+          definitionJson: file ? printJson(file.definition) : '',
+          mocksJson: mocks === undefined ? '' : printJson(await readJsonArgument(mocks, '--mocks')),
+        });
+        printOwnRun(output, runDocument(run));
+      },
+    );
+
+  addVersionCommands(pipeline, output);
+  addMetricsCommand(pipeline, output);
+}

@@ -1,0 +1,40 @@
+import { Argument, Option, type Command } from 'commander';
+import { wholeNumber } from '../input/options';
+import type { Output } from '../output/output';
+import type { DevOptions } from '../platform/dev';
+import type { ServeOptions } from '../platform/serve';
+
+/** The services are loaded only by the commands that run them, so that the others start quickly. */
+const load = () => import('../platform');
+
+export function addPlatformCommands(program: Command, output: Output): void {
+  program
+    .command('setup')
+    .description('install the programs that `dev` needs: Postgres and nats-server')
+    .action(async () => (await load()).setup(output));
+
+  program
+    .command('dev')
+    .description('run the whole platform on this computer')
+    .option('--port <number>', 'the one port that serves everything', wholeNumber(0, 65_535), 7400)
+    .option('--data <folder>', 'where all its state is kept', '.penstock')
+    .option('--empty', 'load no examples')
+    .option('--split', 'run each service in a process of its own, as in a cluster')
+    .action(async (options: DevOptions) => (await load()).dev(options, output));
+
+  program
+    .command('serve')
+    .description('run one service, configured by environment variables')
+    .addArgument(
+      new Argument('<service>').choices(['pipeline-registry', 'executor', 'observability']),
+    )
+    .addOption(
+      new Option('--role <role>', "the executor's role").choices(['gate', 'runner', 'both']),
+    )
+    .action(async (name: string, options: ServeOptions) => (await load()).serve(name, options));
+
+  program
+    .command('migrate')
+    .description("bring every service's schema in PENSTOCK_DATABASE_URL up to date")
+    .action(async () => (await load()).migrateAll(output));
+}

@@ -1,0 +1,60 @@
+import { isoOf, SecretService, type Secret } from '@penstock/api';
+import type { Command } from 'commander';
+import { readText } from '../input/files';
+import { list } from '../input/options';
+import type { Output } from '../output/output';
+import { client, readAll } from '../server';
+
+export function addSecretCommands(program: Command, output: Output): void {
+  const secret = program.command('secret').description('manage the secrets that requests send');
+
+  secret
+    .command('set <name>')
+    .description('create or replace a secret, reading its value from standard input')
+    .requiredOption('--host <host>', 'a host that it may be sent to (repeatable)', list)
+    .option('--from-file <file>', 'read the value from a file')
+    .action(
+      async (
+        name: string,
+        { host: hosts, fromFile = '-' }: { host: string[]; fromFile?: string },
+      ) => {
+        if (fromFile === '-' && process.stdin.isTTY)
+          output.complain('Type the value, then Enter and Ctrl-D.');
+        // The line break that `echo` or an editor adds is no part of the value.
+        const value = (await readText(fromFile)).replace(/\r?\n$/, '');
+        const stored = await client(SecretService).setSecret({ name, value, hosts });
+        output.done(
+          stored.secret && documentOf(stored.secret),
+          `Set ${name}, for ${hosts.join(', ')}.`,
+        );
+      },
+    );
+
+  secret
+    .command('list')
+    .description('list secrets, without their values')
+    .action(async () => {
+      const secrets = await readAll(client(SecretService).listSecrets, (page) => page.secrets);
+      output.list(
+        secrets.map(documentOf),
+        {
+          name: (each) => each.name,
+          hosts: (each) => each.hosts.join(', '),
+          set: (each) => each.updatedAt,
+        },
+        'There are no secrets.',
+      );
+    });
+
+  secret
+    .command('delete <name>')
+    .description('delete a secret')
+    .action(async (name: string) => {
+      await client(SecretService).deleteSecret({ name });
+      output.done({ deleted: name }, `Deleted ${name}.`);
+    });
+}
+
+function documentOf({ name, hosts, updatedAt }: Secret) {
+  return { name, hosts, updatedAt: isoOf(updatedAt) };
+}

@@ -1,0 +1,44 @@
+import { Code, ConnectError } from '@connectrpc/connect';
+import { ApiError } from '@penstock/api';
+import { CommanderError } from 'commander';
+import type { Output } from './output/output';
+
+export const EXIT_FAILED = 1;
+export const EXIT_WRONG_CALL = 2;
+
+/** A failure whose message is all that its user needs. */
+export class CliError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode = EXIT_WRONG_CALL,
+  ) {
+    super(message);
+  }
+}
+
+const WRONG_CALLS = new Set([
+  Code.InvalidArgument,
+  Code.NotFound,
+  Code.AlreadyExists,
+  Code.Unauthenticated,
+  Code.PermissionDenied,
+]);
+
+/** Tells the user what went wrong, and gives the exit code. */
+export function reportFailure(error: unknown, output: Output): number {
+  // Commander has already printed its help or its complaint.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_WRONG_CALL;
+  if (error instanceof CliError) {
+    output.complain(error.message);
+    return error.exitCode;
+  }
+  if (!(error instanceof ConnectError)) throw error;
+
+  const refusal = ApiError.received(error);
+  if (!refusal) {
+    output.complain(`Could not call Penstock (${error.rawMessage}). Is it running?`);
+    return EXIT_FAILED;
+  }
+  output.refusal(refusal);
+  return WRONG_CALLS.has(refusal.code) ? EXIT_WRONG_CALL : EXIT_FAILED;
+}

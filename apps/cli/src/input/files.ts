@@ -1,0 +1,58 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { JsonError, parseJson, type Json } from '@penstock/json';
+import { CliError, EXIT_FAILED } from '../failures';
+import { parseYaml } from './yaml';
+
+/** Far past any server's limit, but shallow enough to print. */
+const DEEPEST = 512;
+
+/** Text that was read but cannot be parsed. */
+export class MalformedError extends CliError {}
+
+/** Reads a file, or standard input for `-`. */
+export async function readText(path: string): Promise<string> {
+  const reading = path === '-' ? buffer(process.stdin) : readFile(path);
+  const bytes = await reading.catch((error: Error) => {
+    throw new CliError(`Cannot read ${path}: ${error.message}`);
+  });
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new MalformedError(`${nameOf(path)} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+/** Reads a file as YAML if its name says so, and otherwise as JSON. */
+export async function readDocument(path: string): Promise<Json> {
+  const text = await readText(path);
+  const isYaml = /\.ya?ml$/i.test(path) || (!/\.json$/i.test(path) && !/^\s*[[{]/.test(text));
+  if (!isYaml) return jsonOf(text, nameOf(path));
+  const parsed = parseYaml(text);
+  if ('fault' in parsed)
+    throw new MalformedError(`${nameOf(path)} is not valid YAML: ${parsed.fault}`);
+  return parsed.value;
+}
+
+/** Reads a JSON argument: the text itself, `@file`, or `-` for standard input. */
+export async function readJsonArgument(argument: string, what: string): Promise<Json> {
+  if (argument === '-') return jsonOf(await readText('-'), nameOf('-'));
+  return argument.startsWith('@') ? readDocument(argument.slice(1)) : jsonOf(argument, what);
+}
+
+/** For a command that checks a file, a malformed one is a failed check and not a wrong call. */
+export function asFailedCheck(error: unknown): never {
+  throw error instanceof MalformedError ? new CliError(error.message, EXIT_FAILED) : error;
+}
+
+function jsonOf(text: string, what: string): Json {
+  try {
+    return parseJson(text, { maxDepth: DEEPEST });
+  } catch (error) {
+    throw error instanceof JsonError ? new MalformedError(`${what} ${error.message}.`) : error;
+  }
+}
+
+function nameOf(path: string): string {
+  return path === '-' ? 'Standard input' : path;
+}

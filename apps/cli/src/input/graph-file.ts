@@ -1,0 +1,28 @@
+import { pipelineInput } from '@penstock/api';
+import { checkDefinition, findViolations, type CheckResult } from '@penstock/graph';
+import { isJsonObject, type Json } from '@penstock/json';
+import type { z } from 'zod';
+import { asFailedCheck, readDocument } from './files';
+
+export interface GraphFile extends CheckResult {
+  definition: Json;
+  /** Unset if the file holds a bare definition, or these are faulty. */
+  pipeline: z.output<typeof pipelineInput> | undefined;
+}
+
+/** Reads and checks `{ key, trigger, definition, ... }`, or a bare `{ nodes, edges }`. */
+export async function readGraphFile(path: string): Promise<GraphFile> {
+  const document = await readDocument(path).catch(asFailedCheck);
+  if (!isJsonObject(document) || 'nodes' in document) {
+    return { definition: document, pipeline: undefined, ...checkDefinition(document) };
+  }
+
+  const { definition } = document;
+  const graph = definition === undefined ? undefined : checkDefinition(definition);
+  return {
+    definition: definition ?? null,
+    pipeline: pipelineInput.safeParse(document).data,
+    violations: [...findViolations(pipelineInput, document), ...(graph?.violations ?? [])],
+    warnings: graph?.warnings ?? [],
+  };
+}

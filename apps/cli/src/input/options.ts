@@ -1,0 +1,36 @@
+import { InvalidArgumentError } from 'commander';
+
+export function wholeNumber(least: number, most = 2 ** 31 - 1) {
+  return (text: string): number => {
+    const value = Number(text);
+    if (/^\d+$/.test(text) && value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+const MS_PER_UNIT: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** An ISO 8601 date or instant (UTC without an offset), or a span such as `2h` before or after now. */
+export function time(direction: 'ago' | 'ahead') {
+  return (text: string): Date => {
+    const [, amount, unit = ''] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
+    const span = Number(amount) * (MS_PER_UNIT[unit] ?? NaN);
+    if (span >= 0) return new Date(Date.now() + (direction === 'ago' ? -span : span));
+
+    const date = new Date(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
+    if (/^\d{4}-\d\d-\d\d(?:T|$)/.test(text) && !Number.isNaN(date.getTime())) return date;
+    throw new InvalidArgumentError('It must be like 2027-03-01, 2027-03-01T12:00Z, 30m or 7d.');
+  };
+}
+
+/** `TYPE:ID`, such as `order:1042`. */
+export function subject(text: string): { type: string; id: string } {
+  const [, type, id] = /^([^:]+):(.+)$/.exec(text) ?? [];
+  if (!type || !id) throw new InvalidArgumentError('It must be TYPE:ID, such as order:1042.');
+  return { type, id };
+}
+
+/** For an option that may be repeated, or hold several values with commas between. */
+export function list(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((each) => each.trim())];
+}

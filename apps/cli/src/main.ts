@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { addAuditCommand } from './commands/audit';
+import { addConnectionCommands } from './commands/connection';
+import { addKeyCommands } from './commands/key';
+import { addOrgCommands } from './commands/org';
+import { addPipelineCommands } from './commands/pipeline';
+import { addPlatformCommands } from './commands/platform';
+import { addRunCommands } from './commands/run';
+import { addSecretCommands } from './commands/secret';
+import { addTriggerCommand } from './commands/trigger';
+import { addVariableCommands } from './commands/variable';
+import { reportFailure } from './failures';
+import { Output } from './output/output';
+
+const program = new Command('penstock')
+  .description('Run business pipelines, and the platform that runs them.')
+  .option('--json', 'print JSON, in the shapes of the REST API')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+const output = new Output(() => program.opts().json === true);
+
+addPlatformCommands(program, output);
+addPipelineCommands(program, output);
+addTriggerCommand(program, output);
+addRunCommands(program, output);
+addSecretCommands(program, output);
+addConnectionCommands(program, output);
+addVariableCommands(program, output);
+addKeyCommands(program, output);
+addOrgCommands(program, output);
+addAuditCommand(program, output);
+
+// A reader such as `head` may stop early.
+process.stdout.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = reportFailure(error, output);
+}

@@ -1,0 +1,19 @@
+import { pipelineDocument, type Pipeline } from '@penstock/api';
+import type { Output } from './output';
+import { paint, plain } from './text';
+
+export function warningLine(warning: string): string {
+  return `${paint('yellow', 'warning')} ${plain(warning)}`;
+}
+
+export function printSaved(
+  output: Output,
+  saved: { pipeline?: Pipeline; warnings: string[] },
+): void {
+  const document = { ...pipelineDocument(saved.pipeline), warnings: saved.warnings };
+  const { key, version, enabled, trigger } = document;
+  output.result(document, () => [
+    plain(`${key} is at version ${version}, ${enabled ? 'enabled' : 'disabled'} on ${trigger}.`),
+    ...saved.warnings.map(warningLine),
+  ]);
+}

@@ -1,0 +1,92 @@
+import { DataFolder, startNats, startPostgres, waitUntil, type Child } from '@penstock/local-stack';
+import { Closers, hostServices, type Environment } from '@penstock/service-kit';
+import getPort from 'get-port';
+import { CliError, EXIT_FAILED } from '../failures';
+import type { Output } from '../output/output';
+import { banner } from './banner';
+import { DEMO, seed } from './seed';
+import { SERVICES } from './serve';
+import { askedToStop } from './signals';
+import { isReady, LOOPBACK, startSplit } from './split';
+
+export interface DevOptions {
+  port: number;
+  data: string;
+  empty?: boolean;
+  split?: boolean;
+}
+
+export async function runDev(options: DevOptions, output: Output): Promise<void> {
+  let stopping = false;
+  const stop = askedToStop().then(() => (stopping = true));
+  const closers = new Closers();
+  try {
+    const children = await start(options, closers, output);
+    for (const child of children) void reportEnd(child, () => stopping, output);
+    await stop;
+  } catch (error) {
+    // Ctrl-C reaches the children too, and so fails whichever was starting.
+    if (!stopping) throw error;
+  } finally {
+    stopping = true;
+    await closers.close();
+  }
+  // An exporter may still be retrying a collector that is away.
+  process.exit();
+}
+
+async function start(options: DevOptions, closers: Closers, output: Output): Promise<Child[]> {
+  const folder = closers.add(await DataFolder.claim(options.data));
+  const port = await freePort(options.port);
+  const url = `http://${LOOPBACK}:${port}`;
+  const credentials = folder.credentials();
+  const nats = closers.add(await startNats(folder));
+  const postgres = closers.add(await startPostgres(folder));
+
+  const env: Environment = {
+    PENSTOCK_LOG_LEVEL: 'warn',
+    ...process.env,
+    // Each service keeps its own name and role.
+    OTEL_SERVICE_NAME: undefined,
+    PENSTOCK_EXECUTOR_ROLE: undefined,
+    PENSTOCK_HOST: LOOPBACK,
+    PENSTOCK_PORT: String(port),
+    PENSTOCK_REGISTRY_URL: url,
+    PENSTOCK_OBSERVABILITY_URL: url,
+    PENSTOCK_DATABASE_URL: postgres.url,
+    PENSTOCK_NATS_URL: nats.url,
+    PENSTOCK_SERVICE_KEY: credentials.serviceKey,
+    PENSTOCK_OPERATOR_KEY: credentials.operatorKey,
+    PENSTOCK_ENCRYPTION_KEY: credentials.encryptionKey,
+  };
+  const split = options.split ? await startSplit({ port, env, folder, closers }) : undefined;
+  if (!split) closers.add(await hostServices(SERVICES, env));
+  await waitUntil('Penstock', () => isReady(url));
+
+  const { apiKey, hasExample } = await seed(url, credentials, { examples: !options.empty });
+  folder.saveCredentials({ ...credentials, apiKey });
+  folder.announceReady({
+    url,
+    organization: DEMO,
+    apiKey,
+    operatorKey: credentials.operatorKey,
+    databaseUrl: postgres.url,
+    natsUrl: nats.url,
+    urls: split?.urls,
+  });
+  output.lines(banner({ url, apiKey, hasExample, devFile: folder.path('dev.json') }));
+  return [nats.child, postgres.child, ...(split?.children ?? [])];
+}
+
+async function freePort(wanted: number): Promise<number> {
+  const port = await getPort({ host: LOOPBACK, port: wanted || undefined });
+  if (wanted === 0 || port === wanted) return port;
+  throw new CliError(`Port ${wanted} is taken. Choose another with --port.`, EXIT_FAILED);
+}
+
+/** Nothing is restarted, so that stopping a part shows how the rest behaves without it. */
+async function reportEnd(child: Child, isStopping: () => boolean, output: Output): Promise<void> {
+  await child.ended;
+  if (!isStopping())
+    output.complain(`${child.failure().message}\nRestart penstock dev to bring it back.`);
+}

@@ -1,0 +1,93 @@
+import http from 'node:http';
+import http2 from 'node:http2';
+import { unavailable } from '@penstock/api';
+import { listen, sendError, type NodeResponse } from '@penstock/service-kit';
+
+/** A path's start, and the URL that it goes to. The first that matches wins. */
+export type IngressRoutes = readonly (readonly [prefix: string, url: string])[];
+
+/** Routes by path, keeping each request's protocol, so that gRPC's streams and trailers pass. */
+export async function startIngress(address: { host: string; port: number }, routes: IngressRoutes) {
+  const agent = new http.Agent({ keepAlive: true, timeout: 30_000 });
+  const sessions = new Map<string, http2.ClientHttp2Session>();
+
+  function sessionTo(url: string): http2.ClientHttp2Session {
+    const known = sessions.get(url);
+    if (known && !known.closed && !known.destroyed) return known;
+    // Each stream on it reports the error to its own caller.
+    const session = http2.connect(url, { maxSessionMemory: 256 }).on('error', () => {});
+    sessions.set(url, session);
+    return session;
+  }
+
+  const listener = await listen(address, (request, response) => {
+    const [, url] = routes.find(([prefix]) => request.url?.startsWith(prefix)) ?? [];
+    try {
+      if (url === undefined) fail(response);
+      else if (request instanceof http.IncomingMessage) forwardHttp1(request, response, url, agent);
+      else if (response instanceof http2.Http2ServerResponse)
+        forwardHttp2(request, response, sessionTo(url));
+    } catch {
+      fail(response);
+    }
+  });
+
+  return {
+    async close() {
+      await listener.close();
+      agent.destroy();
+      for (const session of sessions.values()) session.destroy();
+    },
+  };
+}
+
+function forwardHttp1(
+  request: http.IncomingMessage,
+  response: NodeResponse,
+  url: string,
+  agent: http.Agent,
+) {
+  // This hop has answered "Expect" itself, and keeps its own connection.
+  const { expect: _expect, connection: _connection, ...headers } = request.headers;
+  const upstream = http.request(url, { agent, method: request.method, path: request.url, headers });
+  upstream.on('response', (answer) => {
+    const { connection: _hop, 'keep-alive': _timeout, ...kept } = answer.headers;
+    response.writeHead(answer.statusCode ?? 502, kept);
+    answer.on('error', () => response.destroy()).pipe(response);
+  });
+  upstream.on('error', () => fail(response));
+  response.once('close', () => {
+    if (response.writableEnded && request.complete) return;
+    upstream.destroy();
+    request.unpipe().resume();
+  });
+  request.pipe(upstream);
+}
+
+function forwardHttp2(
+  request: http2.Http2ServerRequest,
+  response: http2.Http2ServerResponse,
+  session: http2.ClientHttp2Session,
+): void {
+  const upstream = session.request(request.headers, { endStream: false });
+  upstream.on('response', (headers, flags) => {
+    if (request.stream.destroyed) return;
+    if (flags & http2.constants.NGHTTP2_FLAG_END_STREAM) {
+      request.stream.respond(headers, { endStream: true });
+      return;
+    }
+    const { ':status': status = 502, ...rest } = headers;
+    upstream.pipe(response.writeHead(status, rest));
+  });
+  upstream.on('trailers', (trailers) => response.addTrailers(trailers));
+  upstream.on('error', () => fail(response));
+  upstream.on('close', () => response.headersSent || fail(response));
+  response.once('close', () => upstream.close(http2.constants.NGHTTP2_CANCEL));
+  request.pipe(upstream);
+}
+
+/** gRPC clients read the 503 as UNAVAILABLE. */
+function fail(response: NodeResponse): void {
+  if (!response.headersSent) sendError(response, unavailable('The service did not answer.'));
+  else if (!response.writableEnded) response.destroy();
+}

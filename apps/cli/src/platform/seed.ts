@@ -1,0 +1,60 @@
+import { fileURLToPath } from 'node:url';
+import { Code, ConnectError } from '@connectrpc/connect';
+import { ApiKeyService, OrganizationService, PipelineService } from '@penstock/api';
+import { printJson } from '@penstock/json';
+import type { Credentials } from '@penstock/local-stack';
+import { readGraphFile } from '../input/graph-file';
+import { clientOf } from '../server';
+
+export const DEMO = 'demo';
+
+/** Relative to the built command, in `dist/`. */
+const EXAMPLE = new URL('../examples/order-gate/order-checks.yaml', import.meta.url);
+
+/** Makes sure of the demo organization and its owner's key. It is safe to do at every start. */
+export async function seed(
+  url: string,
+  credentials: Credentials,
+  { examples }: { examples: boolean },
+) {
+  const operator = { url, key: credentials.operatorKey };
+  const organizations = clientOf(OrganizationService, operator);
+  await organizations.createOrganization({ name: DEMO }).catch(tolerate(Code.AlreadyExists));
+
+  let { apiKey } = credentials;
+  if (!apiKey || !(await isAccepted(url, apiKey))) {
+    const request = { organization: DEMO, role: 'owner', name: 'penstock dev' };
+    ({ apiKey } = await clientOf(ApiKeyService, operator).createApiKey(request));
+  }
+  return { apiKey, hasExample: examples && (await loadExample(url, apiKey)) };
+}
+
+async function isAccepted(url: string, key: string): Promise<boolean> {
+  const asking = clientOf(OrganizationService, { url, key }).getOrganization({});
+  return (await asking.catch(tolerate(Code.Unauthenticated))) !== undefined;
+}
+
+/** Only into an organization with no pipelines, so that it never takes a trigger from the user's. */
+async function loadExample(url: string, apiKey: string): Promise<boolean> {
+  const client = clientOf(PipelineService, { url, key: apiKey });
+  const { pipeline, definition } = await readGraphFile(fileURLToPath(EXAMPLE));
+  if (!pipeline) throw new TypeError('The example is not a pipeline');
+  const { key, trigger, name } = pipeline;
+
+  const { pipelines } = await client.listPipelines({ pageSize: 500 });
+  if (pipelines.length > 0) return pipelines.some((each) => each.key === key && each.enabled);
+  await client.createPipeline({
+    key,
+    trigger,
+    name: name ?? '',
+    definitionJson: printJson(definition),
+  });
+  return true;
+}
+
+function tolerate(code: Code): (error: unknown) => undefined {
+  return (error) => {
+    if (ConnectError.from(error).code !== code) throw error;
+    return undefined;
+  };
+}

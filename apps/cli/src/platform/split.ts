@@ -1,0 +1,66 @@
+import { Child, type DataFolder } from '@penstock/local-stack';
+import type { Closers, Environment } from '@penstock/service-kit';
+import getPort from 'get-port';
+import { startIngress } from './ingress';
+
+export const LOOPBACK = '127.0.0.1';
+
+/** In the order in which they are needed. They stop in reverse. */
+const COMMANDS = {
+  'pipeline-registry': ['pipeline-registry'],
+  observability: ['observability'],
+  runner: ['executor', '--role', 'runner'],
+  gate: ['executor', '--role', 'gate'],
+};
+
+interface SplitOptions {
+  port: number;
+  env: Environment;
+  folder: DataFolder;
+  closers: Closers;
+}
+
+/** Runs each service as `penstock serve`, behind a proxy that does what a cluster's Ingress would. */
+export async function startSplit({ port, env, folder, closers }: SplitOptions) {
+  const address = async () => `http://${LOOPBACK}:${await getPort({ host: LOOPBACK })}`;
+  const urls: Record<string, string> & Record<keyof typeof COMMANDS, string> = {
+    'pipeline-registry': await address(),
+    observability: await address(),
+    runner: await address(),
+    gate: await address(),
+  };
+
+  const started = Object.entries(COMMANDS).map(([name, args]) => {
+    const url = urls[name] ?? '';
+    const child = new Child(process.execPath, [process.argv[1] ?? '', 'serve', ...args], {
+      name,
+      ledger: folder,
+      env: {
+        ...env,
+        PENSTOCK_PORT: new URL(url).port,
+        PENSTOCK_REGISTRY_URL: urls['pipeline-registry'],
+        PENSTOCK_OBSERVABILITY_URL: urls.observability,
+      },
+    });
+    return { child: closers.add(child), url };
+  });
+  await Promise.all(started.map(({ child, url }) => child.ready(() => isReady(url))));
+
+  const routes = [
+    ['/penstock.registry.', urls['pipeline-registry']],
+    ['/penstock.observability.', urls.observability],
+    ['/penstock.executor.v1.GateService/', urls.gate],
+    ['/api/triggers/', urls.gate],
+    ['/penstock.executor.', urls.runner],
+    ['/api/', urls.runner],
+    ['/', urls.gate],
+  ] as const;
+  closers.add(await startIngress({ host: LOOPBACK, port }, routes));
+  return { urls, children: started.map(({ child }) => child) };
+}
+
+export async function isReady(url: string): Promise<boolean> {
+  const response = await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(5000) });
+  await response.arrayBuffer();
+  return response.ok;
+}

@@ -1,0 +1,82 @@
+import { existsSync, readFileSync } from 'node:fs';
+import type { DescService } from '@bufbuild/protobuf';
+import { createClient, type Client } from '@connectrpc/connect';
+import { createConnectTransport } from '@connectrpc/connect-node';
+import type { DevFile } from '@penstock/local-stack';
+import { CliError } from './failures';
+
+const DEV_FILE = '.penstock/dev.json';
+/** A gate may wait on several slow requests. */
+const TIMEOUT_MS = 120_000;
+
+export interface Server {
+  url: string;
+  key: string;
+}
+
+/**
+ * A client of the server that the environment names, or else of the local stack. There, what only
+ * the operator may do is done with the operator's key.
+ */
+export function client<Desc extends DescService>(
+  service: Desc,
+  { asOperator = false } = {},
+): Client<Desc> {
+  return clientOf(service, findServer(asOperator));
+}
+
+export function clientOf<Desc extends DescService>(
+  service: Desc,
+  { url, key }: Server,
+): Client<Desc> {
+  const transport = createConnectTransport({
+    baseUrl: url,
+    httpVersion: '1.1',
+    defaultTimeoutMs: TIMEOUT_MS,
+    interceptors: [
+      (next) => (request) => {
+        request.header.set('authorization', `Bearer ${key}`);
+        return next(request);
+      },
+    ],
+  });
+  return createClient(service, transport);
+}
+
+function findServer(asOperator: boolean): Server {
+  const url = process.env.PENSTOCK_URL?.trim();
+  const key = process.env.PENSTOCK_API_KEY?.trim();
+  if (key && !/^[!-~]+$/.test(key)) throw new CliError('PENSTOCK_API_KEY does not hold a key.');
+  if (url) {
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
+      throw new CliError('PENSTOCK_URL must be a URL that starts with http:// or https://.');
+    }
+    // The local stack's key is never sent to another server.
+    if (!key) throw new CliError('PENSTOCK_URL is set, but PENSTOCK_API_KEY is not.');
+    return { url, key };
+  }
+
+  if (!existsSync(DEV_FILE)) {
+    throw new CliError(
+      'Set PENSTOCK_URL and PENSTOCK_API_KEY, or run `penstock dev` in this folder.',
+    );
+  }
+  const dev: DevFile = JSON.parse(readFileSync(DEV_FILE, 'utf8'));
+  return { url: dev.url, key: key || (asOperator ? dev.operatorKey : dev.apiKey) };
+}
+
+/** Reads a list to its end, or until it has `limit` items. */
+export async function readAll<Page extends { nextPageToken: string }, Item>(
+  fetchPage: (page: { pageSize: number; pageToken: string }) => Promise<Page>,
+  itemsOf: (page: Page) => Item[],
+  limit = Infinity,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let pageToken = '';
+  do {
+    const page = await fetchPage({ pageSize: Math.min(500, limit - items.length), pageToken });
+    items.push(...itemsOf(page));
+    pageToken = page.nextPageToken;
+  } while (pageToken !== '' && items.length < limit);
+  return items;
+}

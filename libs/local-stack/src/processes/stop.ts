@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isRunning, type ProcessIdentity } from './identity';
+
+const PATIENCE_MS = 8000;
+
+/** Asks a process to end, and kills it if it does not. A frozen one is thawed to hear the signal. */
+export async function stopProcess(target: ProcessIdentity, signal: NodeJS.Signals): Promise<void> {
+  send(target, signal);
+  send(target, 'SIGCONT');
+  const killAt = performance.now() + PATIENCE_MS;
+  while (isRunning(target)) {
+    if (performance.now() > killAt) send(target, 'SIGKILL');
+    await sleep(20);
+  }
+}
+
+function send(target: ProcessIdentity, signal: NodeJS.Signals): void {
+  try {
+    if (isRunning(target)) process.kill(target.pid, signal);
+  } catch (error) {
+    // It may have ended since the check.
+    if (isRunning(target)) throw error;
+  }
+}
