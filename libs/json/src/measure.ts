@@ -7,12 +7,12 @@ export interface JsonSize {
   depth: number;
 }
 
-const NOT_PLAIN_ASCII = /[^ !#-[\]-~]/;
-const encoder = new TextEncoder();
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const TILDE = 0x7e;
 
-export function utf8Length(text: string): number {
-  return /[^\0-~]/.test(text) ? encoder.encode(text).length : text.length;
-}
+const encoder = new TextEncoder();
 
 /**
  * Measures a value without printing it. It stops soon after `maxBytes`, so a value that shares one
@@ -55,5 +55,10 @@ function add(value: Json | undefined, depth: number, size: JsonSize, maxBytes: n
 }
 
 function stringBytes(text: string): number {
-  return NOT_PLAIN_ASCII.test(text) ? utf8Length(JSON.stringify(text)) : text.length + '""'.length;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const isPlainAscii = code >= SPACE && code <= TILDE && code !== QUOTE && code !== BACKSLASH;
+    if (!isPlainAscii) return encoder.encode(JSON.stringify(text)).length;
+  }
+  return text.length + '""'.length;
 }

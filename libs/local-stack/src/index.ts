@@ -1,6 +1,7 @@
 export { DataFolder, type Credentials, type DevFile } from './data-folder';
 export { StackError } from './errors';
-export { installMissing } from './programs/install';
+export { ensureInstalled } from './programs/install';
+export { NATS, POSTGRES, type Installation, type Program } from './programs/locate';
 export { Child, waitUntil } from './processes/child';
 export { startNats } from './nats';
 export { startPostgres } from './postgres';

@@ -1,4 +1,4 @@
-export { memberCall, callOf, requirePermission, type Call, type MemberCall } from './auth/call';
+export { requirePermission, type Call, type MemberCall } from './auth/call';
 export { hashToken, type ResolveToken } from './auth/guard';
 export { Bus, busSettings } from './bus/bus';
 export { consumeEvents, type Delivery } from './bus/consumer';
@@ -17,7 +17,7 @@ export { parsePayload, readDefinition } from './requests/payloads';
 export { hostServices, type Host } from './server/host';
 export { listen, type Listener, type NodeRequest, type NodeResponse } from './server/listener';
 export { sendError, type HttpAnswer, type HttpCall, type HttpRoute } from './server/rest';
-export { rpcService } from './server/rpc';
+export { memberService, rpcService } from './server/rpc';
 export type { Service, ServiceContext, ServiceDefinition } from './server/service';
 export type { Logger } from './telemetry/log';
 export { childTrace, traceHeaders, traceIdOf, type Trace } from './telemetry/trace';

@@ -23,7 +23,7 @@ export function addTriggerCommand(program: Command, output: Output): void {
     .option('--require-pipeline', 'fail if the trigger has no enabled graph')
     .action(async (trigger: string, argument: string, options: TriggerOptions) => {
       const input = await readJsonArgument(argument, 'The input');
-      const request = { trigger, inputJson: printJson(input), ...options };
+      const request = { trigger, inputJson: printJson(input), withSteps: true, ...options };
       const { verdict, run } = await client(GateService).runGate(request);
       if (verdict !== Verdict.SKIPPED) printOwnRun(output, { ...runDocument(run), input });
       else

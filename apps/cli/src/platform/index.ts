@@ -1,13 +1,13 @@
-import { installMissing, StackError } from '@penstock/local-stack';
+import { ensureInstalled, NATS, POSTGRES, StackError } from '@penstock/local-stack';
 import { ConfigError } from '@penstock/service-kit';
 import { CliError, EXIT_FAILED } from '../failures';
 import type { Output } from '../output/output';
 import { runDev } from './dev';
 import { runMigrations, runService } from './serve';
 
-export const setup = explained(async (output: Output) =>
-  installMissing((line) => output.lines([line])),
-);
+export const setup = explained(async (output: Output) => {
+  for (const program of [POSTGRES, NATS]) ensureInstalled(program, (line) => output.lines([line]));
+});
 export const dev = explained(runDev);
 export const serve = explained(runService);
 export const migrateAll = explained(runMigrations);

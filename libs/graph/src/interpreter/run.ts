@@ -13,7 +13,7 @@ export interface RunOptions {
   startedAt: string;
   /** Never changed. The output shares whatever the run left alone. */
   input: JsonObject;
-  /** The input's printed size or more, if the caller knows it. */
+  /** The size of the text that held the input, if the caller knows it. */
   inputBytes?: number;
   /** `$event`: the `id`, `type` and `headers` of what started the run. */
   event?: JsonObject;

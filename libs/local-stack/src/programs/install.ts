@@ -10,19 +10,18 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { StackError } from '../errors';
-import { installationsOf, NATS, POSTGRES, toolsFolder, type Program } from './locate';
+import { installationsOf, toolsFolder, type Installation, type Program } from './locate';
 
-/** Says which programs the local stack has and lacks, and installs those that it lacks. */
-export function installMissing(say: (line: string) => void): void {
-  for (const program of [POSTGRES, NATS]) {
-    if (installationsOf(program).length === 0) {
-      say(`${program.name} is missing. Installing it…`);
-      install(program);
-    }
-    const [found] = installationsOf(program);
-    if (!found) throw byHand(program, 'The packaged version is too old, or does not run.');
-    say(`${program.name} ${found.version.join('.')} is in ${found.folder}`);
+/** Says where a program is, and first installs it if it is missing. */
+export function ensureInstalled(program: Program, say: (line: string) => void): Installation {
+  if (installationsOf(program).length === 0) {
+    say(`${program.name} is missing. Installing it…`);
+    install(program);
   }
+  const [found] = installationsOf(program);
+  if (!found) throw byHand(program, 'The packaged version is too old, or does not run.');
+  say(`${program.name} ${found.version.join('.')} is in ${found.folder}`);
+  return found;
 }
 
 function install(program: Program): void {

@@ -1,4 +1,4 @@
-import { Code, createContextKey, type HandlerContext } from '@connectrpc/connect';
+import { Code } from '@connectrpc/connect';
 import { ApiError, type Permission } from '@penstock/api';
 import type { Trace } from '../telemetry/trace';
 
@@ -26,19 +26,6 @@ export interface Call {
 
 export interface MemberCall extends Call {
   caller: Member;
-}
-
-export const CALL = createContextKey<Call | undefined>(undefined);
-
-export function callOf(context: HandlerContext): Call {
-  const call = context.values.get(CALL);
-  if (!call) throw new TypeError('A handler ran without the guard');
-  return call;
-}
-
-/** For an RPC that declares a permission and nothing else. */
-export function memberCall(context: HandlerContext): MemberCall {
-  return asMemberCall(callOf(context));
 }
 
 export function asMemberCall(call: Call): MemberCall {

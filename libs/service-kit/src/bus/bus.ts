@@ -42,6 +42,7 @@ export class Bus {
   private readonly connecting: Loop;
   private connection: NatsConnection | undefined;
   private current: Session | undefined;
+  private turn: Promise<void> | undefined;
   private losing = new AbortController();
 
   constructor({ name, env, log }: Pick<ServiceContext, 'name' | 'env' | 'log'>) {
@@ -61,6 +62,7 @@ export class Bus {
 
   /** Resolves once JetStream has stored the message. */
   async publish({ id, subject, headers, payload }: Message, timeoutMs: number): Promise<void> {
+    await this.endOfTurn();
     if (!this.current) throw unavailable('NATS is not connected.');
     const header = natsHeaders();
     for (const [name, value] of Object.entries(headers)) header.set(name, value);
@@ -78,6 +80,17 @@ export class Bus {
     await this.connection?.close();
     await opened;
     await this.connection?.close();
+  }
+
+  /** What is published in one turn of the event loop leaves in one write, and not in one each. */
+  private endOfTurn(): Promise<void> {
+    this.turn ??= new Promise((resolve) => {
+      setImmediate(() => {
+        this.turn = undefined;
+        resolve();
+      });
+    });
+    return this.turn;
   }
 
   private async open() {

@@ -1,9 +1,10 @@
-import { AckPolicy, createInbox, nanos, NatsError, type Msg } from 'nats';
+import { AckPolicy, nanos, NatsError } from 'nats';
 import { Closers } from '../lifecycle/closers';
 import { repeat } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { traceFrom, type Trace } from '../telemetry/trace';
 import type { Bus, Session } from './bus';
+import { Puller } from './puller';
 import { makeRoom, STREAM } from './stream';
 
 export interface Delivery {
@@ -22,14 +23,9 @@ export interface ConsumerOptions {
   handle(batch: Delivery[]): Promise<void>;
 }
 
-const BATCH_MESSAGES = 1000;
-const BATCH_BYTES = 4 * 1024 * 1024;
-/** How long a batch gathers messages. */
-const GATHER_MS = 100;
+const MOST_UNACKNOWLEDGED = 20_000;
 /** What a crashed replica had taken comes again after this long. */
 const ACK_WAIT_MS = 5000;
-/** For a server that does not end a pull as asked. */
-const PULL_PATIENCE_MS = 2000;
 const CONSUMER_NOT_FOUND = 10_014;
 
 /** Hands every event on the stream to `handle`, in batches, at least once. */
@@ -74,7 +70,7 @@ async function ensureConsumer(manager: Session['manager'], name: string) {
       durable_name: name,
       ack_policy: AckPolicy.Explicit,
       ack_wait: nanos(ACK_WAIT_MS),
-      max_ack_pending: 20 * BATCH_MESSAGES,
+      max_ack_pending: MOST_UNACKNOWLEDGED,
     });
   }
 }
@@ -82,51 +78,22 @@ async function ensureConsumer(manager: Session['manager'], name: string) {
 /** Runs until the connection is lost, a batch fails or the service closes. */
 async function consume(session: Session, options: ConsumerOptions, closing: AbortSignal) {
   await ensureConsumer(session.manager, options.name);
-  while (!closing.aborted && !session.lost.aborted) {
-    const batch = await pull(session, options.name);
-    if (batch.length === 0) continue;
-    await options.handle(
-      batch.map(({ subject, data, headers }) => ({
-        subject,
-        payload: data,
-        trace: traceFrom((name) => headers?.get(name) || undefined),
-      })),
-    );
-    // An empty reply is JetStream's acknowledgement.
-    for (const message of batch) message.respond();
-  }
-}
-
-/**
- * One pull request. The client's own `fetch` cannot bound both count and bytes, and waits a second
- * at the least.
- */
-function pull({ connection }: Session, consumer: string): Promise<Msg[]> {
-  return new Promise((resolve, reject) => {
-    const batch: Msg[] = [];
-    const inbox = createInbox();
-    const subscription = connection.subscribe(inbox, {
-      callback(error, message) {
-        // A message with a status, and no reply subject, ends the pull.
-        if (error || !message.reply) end(error ?? faultIn(message));
-        else if (batch.push(message) === BATCH_MESSAGES) end(undefined);
-      },
-    });
-    const timer = setTimeout(() => end(new Error('NATS did not answer a pull')), PULL_PATIENCE_MS);
-    function end(error: Error | undefined): void {
-      clearTimeout(timer);
-      subscription.unsubscribe();
-      if (error && batch.length === 0) reject(error);
-      else resolve(batch);
+  const puller = new Puller(session.connection, options.name);
+  try {
+    while (!closing.aborted && !session.lost.aborted) {
+      const batch = await puller.next();
+      if (batch.length === 0) continue;
+      await options.handle(
+        batch.map(({ subject, data, headers }) => ({
+          subject,
+          payload: data,
+          trace: traceFrom((name) => headers?.get(name) || undefined),
+        })),
+      );
+      // An empty reply is JetStream's acknowledgement.
+      for (const message of batch) message.respond();
     }
-
-    const request = { batch: BATCH_MESSAGES, max_bytes: BATCH_BYTES, expires: nanos(GATHER_MS) };
-    const subject = `$JS.API.CONSUMER.MSG.NEXT.${STREAM}.${consumer}`;
-    connection.publish(subject, JSON.stringify(request), { reply: inbox });
-  });
-}
-
-/** A pull that merely ran out of time ends with the status 408. */
-function faultIn({ headers }: Msg): Error | undefined {
-  return headers?.code === 408 ? undefined : new Error(`NATS ended a pull: ${headers?.status}`);
+  } finally {
+    puller.close();
+  }
 }

@@ -1,9 +1,10 @@
 import { Code } from '@connectrpc/connect';
-import { ApiError, invalidField, PAYLOAD_TOO_LARGE, type Permission } from '@penstock/api';
+import { ApiError, PAYLOAD_TOO_LARGE, type Permission } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { asMemberCall, type MemberCall } from '../auth/call';
 import { payloadTooLarge } from '../requests/payloads';
 import type { Edge, Endpoint } from './edge';
+import { incomingOf, readBody, textOf } from './incoming';
 import type { NodeRequest, NodeResponse } from './listener';
 
 export interface HttpCall {
@@ -44,68 +45,20 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
     access: { permission: route.permission },
     attributes: { 'http.request.method': route.method, 'http.route': route.path },
   };
+  const tooLarge = () => payloadTooLarge('The request', maxBodyBytes);
   return async (request, response, { params, query }) => {
-    const incoming = {
-      header: (name: string) => request.headers[name]?.toString(),
-      signal: abortsOnClose(response),
-      timeoutMs: () => undefined,
-    };
     try {
-      const answer = await edge.serve(endpoint, incoming, async (call) => {
-        const body = await readBody(request, maxBodyBytes);
+      const answer = await edge.serve(endpoint, incomingOf(request, response), async (call) => {
+        const body = textOf(await readBody(request, maxBodyBytes, tooLarge));
         return route.handle({ call: asMemberCall(call), params, query, body });
       });
       send(response, answer);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
+      request.resume();
       sendError(response, error);
     }
   };
-}
-
-/** Most calls never ask for their signal, and making one is not free. */
-function abortsOnClose(response: NodeResponse): () => AbortSignal {
-  let controller: AbortController | undefined;
-  let closed = false;
-  response.once('close', () => {
-    closed = true;
-    controller?.abort();
-  });
-  return () => {
-    controller ??= new AbortController();
-    if (closed) controller.abort();
-    return controller.signal;
-  };
-}
-
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-/** What lies past the limit is discarded unread, so that the sender still gets the answer. */
-function readBody(request: NodeRequest, maxBytes: number): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const refuse = () => reject(payloadTooLarge('The request', maxBytes));
-    const cutOff = () => reject(new ApiError(Code.Canceled, 'The request was cut off.'));
-    if (Number(request.headers['content-length']) > maxBytes) return refuse();
-    if (request.destroyed) return cutOff();
-
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    request.on('data', (chunk: Buffer) => {
-      const wasWithinLimit = bytes <= maxBytes;
-      bytes += chunk.length;
-      if (bytes <= maxBytes) chunks.push(chunk);
-      else if (wasWithinLimit) refuse();
-    });
-    request.once('error', cutOff);
-    request.once('aborted', cutOff);
-    request.once('end', () => {
-      try {
-        resolve(utf8.decode(Buffer.concat(chunks)));
-      } catch {
-        reject(invalidField('', 'The body is not UTF-8 text.'));
-      }
-    });
-  });
 }
 
 const HTTP_STATUSES = new Map([
@@ -129,13 +82,18 @@ export function sendError(response: NodeResponse, error: ApiError): void {
   send(response, { status, json: printJson(error.toDocument()) });
 }
 
-export function send(response: NodeResponse, { status, json }: HttpAnswer): void {
+function send(response: NodeResponse, { status, json }: HttpAnswer): void {
   if (json === undefined) response.writeHead(status).end();
-  else sendText(response, status, 'application/json; charset=utf-8', json);
+  else sendBody(response, status, 'application/json; charset=utf-8', json);
 }
 
-export function sendText(response: NodeResponse, status: number, type: string, text: string) {
-  const body = Buffer.from(text);
+export function sendBody(
+  response: NodeResponse,
+  status: number,
+  type: string,
+  content: string | Uint8Array,
+) {
+  const body = typeof content === 'string' ? Buffer.from(content) : content;
   const headers = {
     'content-type': type,
     'content-length': body.length,

@@ -3,14 +3,17 @@ import { connectNodeAdapter } from '@connectrpc/connect-node';
 import { ApiError, invalidField } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
 import FindMyWay from 'find-my-way';
+import { payloadTooLarge } from '../requests/payloads';
 import type { Logger } from '../telemetry/log';
 import type { Metrics } from '../telemetry/metrics';
 import type { Edge } from './edge';
 import type { Readiness } from './health';
 import type { NodeRequest, NodeResponse } from './listener';
 import { registerReflection } from './reflection';
-import { routeHandler, sendError, sendText, type RouteHandler } from './rest';
+import { routeHandler, sendBody, sendError, type RouteHandler } from './rest';
+import { registerMethod } from './rpc';
 import type { Service } from './service';
+import { JSON_OPTIONS, serveUnary, type UnaryTarget } from './unary';
 
 export interface RouterOptions {
   served: { service: Service; edge: Edge }[];
@@ -29,49 +32,67 @@ const COMPRESS_FROM_BYTES = 64 * 1024;
 
 /** Sends each request to its RPC, REST route or probe. */
 export function createRouter(options: RouterOptions) {
-  const { served, readiness, limits, log } = options;
   const handleHttp = createHttpRouter(options);
-  const handleRpc = connectNodeAdapter({
-    // JSON text inside a JSON message can double in length. The payload's own limit is exact.
-    readMaxBytes: 2 * limits.maxPayloadBytes + 64 * 1024,
-    compressMinBytes: COMPRESS_FROM_BYTES,
-    // A misspelt "requirePipeline" must not pass unnoticed.
-    jsonOptions: { ignoreUnknownFields: false },
-    routes(router) {
-      readiness.register(router);
-      registerReflection(router);
-      for (const { service, edge } of served) {
-        for (const rpc of service.rpcs) rpc.register(router, edge);
-      }
-    },
-  });
-
+  const handleRpc = createRpcRouter(options);
   return (request: NodeRequest, response: NodeResponse): void => {
-    if (!RPC_PATH.test(request.url ?? '')) return handleHttp(request, response);
-    try {
-      handleRpc(request, response);
-    } catch (error) {
-      // Connect throws on a request that it cannot make a URL or headers of.
-      log.debug({ err: error }, 'Refused a malformed request');
-      sendError(response, invalidField('', 'The request has a malformed host or header.'));
-    }
+    const handle = RPC_PATH.test(request.url ?? '') ? handleRpc : handleHttp;
+    handle(request, response)?.catch((error: unknown) => {
+      options.log.error({ err: error }, 'Could not answer a request');
+      response.destroy();
+    });
   };
 }
 
-function createHttpRouter({ served, readiness, metrics, limits, log }: RouterOptions) {
+function createRpcRouter({ served, readiness, limits }: RouterOptions) {
+  // JSON text inside a JSON message can double in length. Each payload's own limit is exact.
+  const usualMaxBytes = 2 * limits.maxPayloadBytes + 64 * 1024;
+  const tooLarge = () => payloadTooLarge('The request', limits.maxPayloadBytes);
+  const targets = new Map<string | undefined, UnaryTarget>();
+  for (const { service, edge } of served) {
+    for (const { methods, maxRequestBytes: maxBytes = usualMaxBytes } of service.rpcs) {
+      for (const method of methods)
+        targets.set(`/${method.endpoint.name}`, { method, edge, maxBytes, tooLarge });
+    }
+  }
+
+  const adapter = connectNodeAdapter({
+    readMaxBytes: usualMaxBytes,
+    compressMinBytes: COMPRESS_FROM_BYTES,
+    jsonOptions: JSON_OPTIONS,
+    routes(router) {
+      readiness.register(router);
+      registerReflection(router);
+      for (const { method, edge } of targets.values()) registerMethod(router, method, edge);
+    },
+  });
+
+  return (request: NodeRequest, response: NodeResponse): Promise<void> | undefined => {
+    const target = targets.get(request.url);
+    const serving = target && serveUnary(target, request, response);
+    try {
+      if (!serving) adapter(request, response);
+    } catch {
+      // Connect throws on a request that it cannot make a URL or headers of.
+      sendError(response, invalidField('', 'The request has a malformed host or header.'));
+    }
+    return serving;
+  };
+}
+
+function createHttpRouter({ served, readiness, metrics, limits }: RouterOptions) {
   const router = FindMyWay({ ignoreTrailingSlash: true, maxParamLength: 4096 });
   // The router only finds a route. Its handler, kept in the route's store, is called below.
   const add = (method: FindMyWay.HTTPMethod, path: string, handler: RouteHandler) =>
     router.on(method, path, () => {}, { handler });
 
-  add('GET', '/healthz', (_, response) => sendText(response, 200, TEXT, 'ok\n'));
+  add('GET', '/healthz', (_, response) => sendBody(response, 200, TEXT, 'ok\n'));
   add('GET', '/readyz', async (_, response) => {
     const obstacles = await readiness.obstacles();
-    if (obstacles.length === 0) sendText(response, 200, TEXT, 'ok\n');
-    else sendText(response, 503, TEXT, `${obstacles.join('\n')}\n`);
+    if (obstacles.length === 0) sendBody(response, 200, TEXT, 'ok\n');
+    else sendBody(response, 503, TEXT, `${obstacles.join('\n')}\n`);
   });
   add('GET', '/metrics', async (_, response) => {
-    sendText(response, 200, metrics.registry.contentType, await metrics.registry.metrics());
+    sendBody(response, 200, metrics.registry.contentType, await metrics.registry.metrics());
   });
   for (const { service, edge } of served) {
     for (const route of service.routes ?? []) {
@@ -79,21 +100,15 @@ function createHttpRouter({ served, readiness, metrics, limits, log }: RouterOpt
     }
   }
 
-  return (request: NodeRequest, response: NodeResponse): void => {
+  return (request: NodeRequest, response: NodeResponse): Promise<void> | void => {
     const { method, url = '/' } = request;
     const known = (['GET', 'POST', 'PATCH', 'DELETE'] as const).find((each) => each === method);
     const match = known && router.find(known, url);
     if (!match) {
       const message = `There is no route ${method} ${url.replace(/\?.*/s, '')}.`;
-      sendError(response, new ApiError(Code.NotFound, message));
-      return;
+      return sendError(response, new ApiError(Code.NotFound, message));
     }
     const { handler }: { handler: RouteHandler } = match.store;
-    handler(request, response, { params: match.params, query: match.searchParams })?.catch(
-      (error: unknown) => {
-        log.error({ err: error }, 'Could not answer a request');
-        response.destroy();
-      },
-    );
+    return handler(request, response, { params: match.params, query: match.searchParams });
   };
 }

@@ -1,86 +1,102 @@
-import type { DescMethod, DescService } from '@bufbuild/protobuf';
-import type { ConnectRouter, Interceptor, ServiceImpl } from '@connectrpc/connect';
-import { accessOf, ApiError, type FieldViolation } from '@penstock/api';
-import { CALL } from '../auth/call';
+import type {
+  DescMessage,
+  DescMethodUnary,
+  DescService,
+  MessageInitShape,
+  MessageShape,
+} from '@bufbuild/protobuf';
+import type { ConnectError, ConnectRouter } from '@connectrpc/connect';
+import { accessOf, ApiError } from '@penstock/api';
+import { asMemberCall, type Call, type MemberCall } from '../auth/call';
 import type { Edge, Endpoint } from './edge';
+
+type Handler<Input extends DescMessage, Output extends DescMessage, AnyCall> = (
+  request: MessageShape<Input>,
+  call: AnyCall,
+) => MessageInitShape<Output> | Promise<MessageInitShape<Output>>;
+
+type Handlers<Desc extends DescService, AnyCall> = {
+  [Name in keyof Desc['method']]: Desc['method'][Name] extends DescMethodUnary<
+    infer Input,
+    infer Output
+  >
+    ? Handler<Input, Output, AnyCall>
+    : never;
+};
+
+export interface RpcMethod {
+  desc: DescMethodUnary;
+  endpoint: Endpoint;
+  handle: Handler<DescMessage, DescMessage, Call>;
+}
 
 export interface RpcService {
   desc: DescService;
-  register(router: ConnectRouter, edge: Edge): void;
+  methods: RpcMethod[];
+  /** In place of the limit that users' requests have. */
+  maxRequestBytes?: number;
 }
 
 /** Offers a service's handlers. None is reached except through the access that its proto declares. */
 export function rpcService<Desc extends DescService>(
   desc: Desc,
-  handlers: ServiceImpl<Desc>,
-  options: { readMaxBytes?: number } = {},
+  handlers: Handlers<Desc, Call>,
 ): RpcService {
-  return {
-    desc,
-    register(router, edge) {
-      router.service(desc, handlers, { ...options, interceptors: [guarding(desc, edge)] });
-    },
-  };
+  return bind(desc, handlers, (call) => call);
 }
 
-function endpointOf(method: DescMethod): Endpoint {
-  const { typeName } = method.parent;
-  return {
-    name: `${typeName}/${method.name}`,
-    access: accessOf(method),
-    attributes: { 'rpc.system': 'connect_rpc', 'rpc.service': typeName, 'rpc.method': method.name },
-  };
+/** For a service whose every RPC declares a permission and nothing else. */
+export function memberService<Desc extends DescService>(
+  desc: Desc,
+  handlers: Handlers<Desc, MemberCall>,
+): RpcService {
+  return bind(desc, handlers, asMemberCall);
 }
 
-function guarding(desc: DescService, edge: Edge): Interceptor {
-  const endpoints = new Map(desc.methods.map((method) => [method.name, endpointOf(method)]));
-  return (next) => async (request) => {
-    const endpoint = endpoints.get(request.method.name) ?? endpointOf(request.method);
-    const header = (name: string) => request.header.get(name) ?? undefined;
-    const deadline = deadlineOf(header);
+function bind(desc: DescService, handlers: object, narrow: (call: Call) => Call): RpcService {
+  const { typeName } = desc;
+  const methods = desc.methods.map((method): RpcMethod => {
+    const handle: RpcMethod['handle'] = Reflect.get(handlers, method.localName);
+    return {
+      desc: { ...method, methodKind: 'unary' },
+      endpoint: {
+        name: `${typeName}/${method.name}`,
+        access: accessOf(method),
+        attributes: { 'rpc.system': 'grpc', 'rpc.service': typeName, 'rpc.method': method.name },
+      },
+      handle: (request, call) => handle(request, narrow(call)),
+    };
+  });
+  return { desc, methods };
+}
+
+/** Lets Connect serve a method, in every protocol and encoding that it knows. */
+export function registerMethod(router: ConnectRouter, method: RpcMethod, edge: Edge) {
+  router.rpc(method.desc, async (request, context) => {
     const incoming = {
-      header,
-      signal: () => request.signal,
-      timeoutMs: () => (deadline === undefined ? undefined : deadline - Date.now()),
+      header: (name: string) => context.requestHeader.get(name) ?? undefined,
+      signal: () => context.signal,
+      timeoutMs: () => context.timeoutMs(),
     };
     try {
-      return await edge.serve(endpoint, incoming, (call) => {
-        request.contextValues.set(CALL, call);
-        return next(request);
-      });
+      return await edge.serve(method.endpoint, incoming, async (call) =>
+        method.handle(request, call),
+      );
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const inTrailers = header('content-type')?.startsWith('application/grpc');
-      throw error.toConnectError(inTrailers ? fittingTrailers(error.violations) : error.violations);
+      throw context.protocolName === 'grpc' ? forTrailers(error) : error.toConnectError();
     }
-  };
+  });
 }
 
-const MS_PER_GRPC_UNIT: Record<string, number> = {
-  H: 3_600_000,
-  M: 60_000,
-  S: 1000,
-  m: 1,
-  u: 1e-3,
-  n: 1e-6,
-};
+const VIOLATION_BYTES_IN_TRAILERS = 3000;
 
-/** Connect has checked these headers, but does not show the deadline to an interceptor. */
-function deadlineOf(header: (name: string) => string | undefined): number | undefined {
-  const connect = header('connect-timeout-ms');
-  if (connect) return Date.now() + Number(connect);
-  const grpc = header('grpc-timeout');
-  if (!grpc) return undefined;
-  return Date.now() + Number(grpc.slice(0, -1)) * (MS_PER_GRPC_UNIT[grpc.slice(-1)] ?? 1);
-}
-
-/** gRPC sends an error's details in trailers, of which many clients take only 8 KiB. */
-const VIOLATION_BYTES_IN_TRAILERS = 3500;
-
-function fittingTrailers(violations: FieldViolation[]): FieldViolation[] {
+/** gRPC sends an error in trailers, of which many clients take only 8 KiB. */
+export function forTrailers(error: ApiError): ConnectError {
   let bytes = 0;
-  return violations.filter(({ path, message }) => {
+  const fitting = error.violations.filter(({ path, message }) => {
     bytes += Buffer.byteLength(path + message);
     return bytes <= VIOLATION_BYTES_IN_TRAILERS;
   });
+  return error.toConnectError(fitting);
 }

@@ -7,6 +7,7 @@ import type { FinishedRun, InlineRuns } from '../runs/inline-runs';
 export interface GateQuestion {
   trigger: string;
   input: JsonObject;
+  inputBytes: number;
   subject?: SubjectDocument | null | undefined;
   correlationId?: string | null | undefined;
   requirePipeline?: boolean | null | undefined;
@@ -30,7 +31,7 @@ export class Gate {
   }
 
   private async decide(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
-    const { trigger, input, subject, correlationId, requirePipeline } = question;
+    const { trigger, input, inputBytes, subject, correlationId, requirePipeline } = question;
     const pipeline = await this.catalog.pipelineOn(call, trigger);
     if (!pipeline) {
       if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
@@ -41,6 +42,7 @@ export class Gate {
       kind: 'GATE',
       pipeline,
       input,
+      inputBytes,
       subject: subjectDocument(subject ?? undefined),
       correlationId,
     });

@@ -1,7 +1,7 @@
 import { fields, GateService, runMessage, skippedDocument, Verdict } from '@penstock/api';
 import { closedObject, namedMembers, type Limits } from '@penstock/graph';
 import { ExactNumber, printJson } from '@penstock/json';
-import { checked, memberCall, rpcService } from '@penstock/service-kit';
+import { checked, memberService } from '@penstock/service-kit';
 import { z } from 'zod';
 import { restRoute } from '../rest/route';
 import { runShape, skippedShape } from '../rest/shapes';
@@ -35,19 +35,22 @@ const labels = {
 const rpcRule = z.object({ trigger: fields.trigger, ...labels });
 
 export function gateHandlers(gate: Gate, limits: Limits) {
-  return rpcService(GateService, {
-    async runGate(request, context) {
-      const { trigger, subject, correlationId, requirePipeline } = request;
+  return memberService(GateService, {
+    async runGate(request, call) {
+      const { trigger, inputJson, subject, correlationId, requirePipeline, withSteps } = request;
       const named = subject && { type: subject.type, id: subject.id, keys: subject.keys };
-      const question = checked(rpcRule, { trigger, subject: named, correlationId });
-      const input = parseInput(request.inputJson, limits);
+      const answer = await gate.ask(call, {
+        ...checked(rpcRule, { trigger, subject: named, correlationId }),
+        input: parseInput(inputJson, limits),
+        inputBytes: Buffer.byteLength(inputJson),
+        requirePipeline,
+      });
+      if (answer.verdict === 'SKIPPED')
+        return { verdict: Verdict.SKIPPED, run: { outputJson: inputJson } };
 
-      const answer = await gate.ask(memberCall(context), { ...question, input, requirePipeline });
-      const run =
-        answer.verdict === 'SKIPPED'
-          ? { outputJson: request.inputJson }
-          : runMessage({ ...answer.run, input: null });
-      return { verdict: Verdict[answer.verdict], run };
+      const { run } = answer;
+      const steps = withSteps ? run.steps : [];
+      return { verdict: Verdict[answer.verdict], run: runMessage({ ...run, input: null, steps }) };
     },
   });
 }
@@ -69,9 +72,9 @@ export function gateRoute(gate: Gate, limits: Limits) {
       ],
       422: ['The run failed. See its reasons and errorClass.', runShape],
     },
-    async handle({ call, params, body }) {
+    async handle({ call, params, body, bodyBytes }) {
       const { trigger } = checked(triggerRule, params);
-      const answer = await gate.ask(call, { trigger, ...body });
+      const answer = await gate.ask(call, { trigger, inputBytes: bodyBytes, ...body });
       if (answer.verdict === 'SKIPPED') {
         return { status: 200, json: printJson(skippedDocument(body.input)) };
       }

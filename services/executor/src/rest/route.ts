@@ -32,7 +32,7 @@ export interface RestRoute extends RouteDescription {
 
 interface RouteWithBody<Body> extends RouteDescription {
   body: z.ZodType<Body>;
-  handle(request: Omit<HttpCall, 'body'> & { body: Body }): Promise<HttpAnswer>;
+  handle(request: Omit<HttpCall, 'body'> & { body: Body; bodyBytes: number }): Promise<HttpAnswer>;
 }
 
 /** A route whose body is checked by the same schema that describes it. */
@@ -41,7 +41,7 @@ export function restRoute<Body>(limits: Limits, route: RouteWithBody<Body>): Res
     ...route,
     handle(request) {
       const body = checked(route.body, parsePayload(request.body, { field: '', limits }));
-      return route.handle({ ...request, body });
+      return route.handle({ ...request, body, bodyBytes: Buffer.byteLength(request.body) });
     },
   };
 }

@@ -27,6 +27,8 @@ export interface InlineRun {
   /** A draft has a graph, and may lack the rest. */
   pipeline: Partial<CompiledPipeline> & { graph: Graph };
   input: JsonObject;
+  /** The size of the text that the input came in, which saves measuring it. */
+  inputBytes?: number;
   subject?: SubjectDocument | null;
   correlationId?: string | null;
   /** Replies that stand in for requests, by node id. */
@@ -105,6 +107,7 @@ export class InlineRuns {
       id,
       startedAt: new Date(timeOfId(id)).toISOString(),
       input: request.input,
+      inputBytes: request.inputBytes,
       variables: environment.variables,
       limits: this.context.settings.limits,
       effects: new InlineEffects(surroundings, trace),

@@ -1,7 +1,7 @@
 import { runMessage, TestService } from '@penstock/api';
 import { closedObject, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
-import { checked, memberCall, parsePayload, rpcService } from '@penstock/service-kit';
+import { checked, memberService, parsePayload } from '@penstock/service-kit';
 import { z } from 'zod';
 import { restRoute } from '../rest/route';
 import { definitionShape, runShape } from '../rest/shapes';
@@ -12,13 +12,13 @@ import type { TestRuns } from './test-runs';
 const mocksRule = z.object({ mocks: mocksSchema });
 
 export function testHandlers(tests: TestRuns, limits: Limits) {
-  return rpcService(TestService, {
-    async testPipeline({ pipeline, definitionJson, inputJson, mocksJson }, context) {
+  return memberService(TestService, {
+    async testPipeline({ pipeline, definitionJson, inputJson, mocksJson }, call) {
       const input = parseInput(inputJson, limits);
       const { mocks } = checked(mocksRule, {
         mocks: parsePayload(mocksJson || '{}', { field: 'mocks', limits }),
       });
-      const { run } = await tests.run(memberCall(context), {
+      const { run } = await tests.run(call, {
         pipeline,
         definitionJson,
         input,

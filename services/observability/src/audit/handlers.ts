@@ -1,12 +1,12 @@
 import { AuditService, timestampOf } from '@penstock/api';
-import { memberCall, pageOf, readPage, rpcService, type Database } from '@penstock/service-kit';
+import { memberService, pageOf, readPage, type Database } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import { listAuditEntries } from './store';
 
 export function auditHandlers(database: Database) {
-  return rpcService(AuditService, {
-    async listAuditEntries(request, context) {
-      const { organizationId } = memberCall(context).caller;
+  return memberService(AuditService, {
+    async listAuditEntries(request, call) {
+      const { organizationId } = call.caller;
       const page = readPage(request, isUuid);
       const rows = await database.use((sql) =>
         listAuditEntries(sql, organizationId, request, page),

@@ -1,11 +1,5 @@
 import { fields, MetricsService } from '@penstock/api';
-import {
-  checked,
-  memberCall,
-  rpcService,
-  type Database,
-  type Directory,
-} from '@penstock/service-kit';
+import { checked, memberService, type Database, type Directory } from '@penstock/service-kit';
 import { z } from 'zod';
 import { measureOf } from './histogram';
 import { readRollups, WHOLE_RUN, type NodeBin } from './rollups';
@@ -17,9 +11,8 @@ const queryRule = z.object({
 });
 
 export function metricsHandlers(database: Database, directory: Directory) {
-  return rpcService(MetricsService, {
-    async getPipelineMetrics(request, context) {
-      const call = memberCall(context);
+  return memberService(MetricsService, {
+    async getPipelineMetrics(request, call) {
       const range = checked(queryRule, request);
       const { id: pipelineId } = await directory.pipeline(call, request.pipeline);
       const bins = await database.use((sql) =>

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import type { Step } from '@penstock/graph';
 import { timeOfId } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { RunRow } from '../runs/rows';
@@ -60,9 +59,9 @@ export async function addToRollups(sql: EntityManager, rows: RunRow[]): Promise<
 
 function tally(rows: RunRow[]): Iterable<Hour> {
   const hours = new Map<string, Hour>();
-  for (const { organizationId, run } of rows) {
+  for (const { organizationId, run, timings } of rows) {
     if (run.kind === 'TEST') continue;
-    const { pipelineId, version, steps } = run;
+    const { pipelineId, version } = run;
     const start = Math.floor(timeOfId(run.id) / HOUR_MS) * HOUR_MS;
     const key = `${pipelineId}/${version}/${start}`;
     let hour = hours.get(key);
@@ -73,9 +72,9 @@ function tally(rows: RunRow[]): Iterable<Hour> {
 
     // Finer than the run's own times, which are whole milliseconds.
     let runMs = 0;
-    for (const step of steps) {
-      count(hour, qualifiedId(step), step.durationMs, step.status === 'FAILED');
-      if (!step.within) runMs += step.durationMs;
+    for (const { nodeId, isNested, failed, durationMs } of timings) {
+      count(hour, nodeId, durationMs, failed);
+      if (!isNested) runMs += durationMs;
     }
     count(hour, WHOLE_RUN, runMs, run.status === 'FAILED');
   }
@@ -91,10 +90,6 @@ function count({ nodes }: Hour, nodeId: string, durationMs: number, failed: bool
   bin.count++;
   bin.totalMs += durationMs;
   if (failed) bin.failed++;
-}
-
-function qualifiedId({ nodeId, within }: Step): string {
-  return within ? `${within.nodeId}/${nodeId}` : nodeId;
 }
 
 /** A node's id is any string, but a key in Postgres is short and holds no NUL. */

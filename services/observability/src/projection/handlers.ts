@@ -4,17 +4,13 @@ import { rpcService } from '@penstock/service-kit';
 import type { Projection } from './projection';
 
 export function ingestHandlers(projection: Projection, limits: Limits) {
-  // A step's record can come again among the run's reasons, statuses or events.
-  const readMaxBytes = 3 * limits.maxRecordBytes + 4 * limits.maxPayloadBytes;
-  return rpcService(
-    IngestService,
-    {
-      async recordEvent({ event }) {
-        if (!event) throw invalidField('event', 'This is required.');
-        await projection.apply([event]);
-        return {};
-      },
+  const service = rpcService(IngestService, {
+    async recordEvent({ event }) {
+      if (!event) throw invalidField('event', 'This is required.');
+      await projection.apply([event]);
+      return {};
     },
-    { readMaxBytes },
-  );
+  });
+  // A step's record can come again among the run's reasons, statuses or events.
+  return { ...service, maxRequestBytes: 3 * limits.maxRecordBytes + 4 * limits.maxPayloadBytes };
 }

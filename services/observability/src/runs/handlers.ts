@@ -1,10 +1,9 @@
 import { fields, notFound, runMessage, RunService, RunStatus } from '@penstock/api';
 import {
   checked,
-  memberCall,
+  memberService,
   pageOf,
   readPage,
-  rpcService,
   type Database,
   type Directory,
 } from '@penstock/service-kit';
@@ -24,16 +23,15 @@ const searchRule = z.object({
 });
 
 export function runHandlers(database: Database, directory: Directory) {
-  return rpcService(RunService, {
-    async getRun({ id }, context) {
-      const { organizationId } = memberCall(context).caller;
+  return memberService(RunService, {
+    async getRun({ id }, call) {
+      const { organizationId } = call.caller;
       const run = isUuid(id) && (await database.use((sql) => readRun(sql, organizationId, id)));
       if (!run) throw notFound('run', id);
       return { run: runMessage(run) };
     },
 
-    async listRuns(request, context) {
-      const call = memberCall(context);
+    async listRuns(request, call) {
       const page = readPage(request, isUuid);
       const filters = checked(searchRule, request);
       const pipeline = request.pipeline

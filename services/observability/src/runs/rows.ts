@@ -6,10 +6,24 @@ const LARGEST_INLINE_OUTPUT = 64 * 1024;
 /** A run over this size gets a summary, so that listing it does not read it. */
 const LARGEST_UNSUMMARIZED = 16 * 1024;
 
+type Labels = Pick<
+  RunDocument,
+  'id' | 'pipelineId' | 'version' | 'kind' | 'status' | 'subject' | 'correlationId' | 'traceId'
+>;
+
+export interface Timing {
+  /** Inside a `for-each`, this is "<its id>/<the node's id>". */
+  nodeId: string;
+  isNested: boolean;
+  failed: boolean;
+  durationMs: number;
+}
+
+/** A run as it is stored. It keeps nothing of the parsed payloads, which a batch would pile up. */
 export interface RunRow {
   organizationId: string;
-  /** For its labels and timings. Its payloads may have lost digits: `document` is the record. */
-  run: RunDocument;
+  run: Labels;
+  timings: Timing[];
   document: string;
   summary: string | null;
   largeOutputs: { position: number; output: string }[];
@@ -17,8 +31,9 @@ export interface RunRow {
 
 export function rowOf(organizationId: string, runJson: string): RunRow {
   if (runJson.length <= LARGEST_UNSUMMARIZED && !runJson.includes('\n')) {
-    const run: RunDocument = JSON.parse(runJson);
-    return { organizationId, run, document: runJson, summary: null, largeOutputs: [] };
+    // The text is stored as it came, so it does not matter that this parser rounds large numbers.
+    const { run, timings } = digestOf(JSON.parse(runJson));
+    return { organizationId, run, timings, document: runJson, summary: null, largeOutputs: [] };
   }
 
   const run = parseRun(runJson);
@@ -31,7 +46,20 @@ export function rowOf(organizationId: string, runJson: string): RunRow {
     step.output = { $omitted: { bytes } };
   }
   const summary = printJson(withoutDetails(run));
-  return { organizationId, run, document: printJson(run), summary, largeOutputs };
+  return { organizationId, ...digestOf(run), document: printJson(run), summary, largeOutputs };
+}
+
+function digestOf(run: RunDocument): Pick<RunRow, 'run' | 'timings'> {
+  const { id, pipelineId, version, kind, status, subject, correlationId, traceId } = run;
+  return {
+    run: { id, pipelineId, version, kind, status, subject, correlationId, traceId },
+    timings: run.steps.map((step) => ({
+      nodeId: step.within ? `${step.within.nodeId}/${step.nodeId}` : step.nodeId,
+      isNested: step.within !== undefined,
+      failed: step.status === 'FAILED',
+      durationMs: step.durationMs,
+    })),
+  };
 }
 
 export function withoutDetails(run: RunDocument): RunDocument {

@@ -12,7 +12,6 @@ import {
 } from '@penstock/api';
 import { oneOf } from '@penstock/graph';
 import {
-  callOf,
   checked,
   hashToken,
   pageOf,
@@ -39,8 +38,8 @@ const keyRule = z.object({
 
 export function apiKeyHandlers(database: Database, changes: Changes) {
   return rpcService(ApiKeyService, {
-    createApiKey: (request, context) =>
-      changes.commit(callOf(context), async (change) => {
+    createApiKey: (request, call) =>
+      changes.commit(call, async (change) => {
         // Kept out of what `once` stores, so that the token is stored nowhere.
         let apiKey = '';
         const { key } = await once(change, ApiKeyService.method.createApiKey, request, async () => {
@@ -50,17 +49,17 @@ export function apiKeyHandlers(database: Database, changes: Changes) {
         return { key, apiKey };
       }),
 
-    listApiKeys: (request, context) =>
+    listApiKeys: (request, call) =>
       database.use(async (sql) => {
-        const { id } = await organizationFor(sql, callOf(context), request.organization);
+        const { id } = await organizationFor(sql, call, request.organization);
         const page = readPage(request, isUuid);
         const rows = await listApiKeys(sql, id, page);
         const { items, nextPageToken } = pageOf(rows, page.size, (row) => row.id);
         return { keys: items.map(toMessage), nextPageToken };
       }),
 
-    revokeApiKey: ({ id }, context) =>
-      changes.commit(callOf(context), async (change) => ({
+    revokeApiKey: ({ id }, call) =>
+      changes.commit(call, async (change) => ({
         key: toMessage(await revokeKey(change, id)),
       })),
 

@@ -8,10 +8,9 @@ import {
 } from '@penstock/api';
 import {
   maskedFields,
-  memberCall,
+  memberService,
   pageOf,
   readPage,
-  rpcService,
   type Database,
 } from '@penstock/service-kit';
 import type { Change, Changes } from '../changes/changes';
@@ -22,9 +21,8 @@ import { checkConnection, type ConnectionDraft } from './check';
 import { connectionMessage, Connections, getConnection, type ConnectionRow } from './store';
 
 export function connectionHandlers(database: Database, changes: Changes) {
-  return rpcService(ConnectionService, {
-    createConnection(request, context) {
-      const call = memberCall(context);
+  return memberService(ConnectionService, {
+    createConnection(request, call) {
       const { organizationId } = call.caller;
       const { connection = create(ConnectionSchema) } = request;
       const { name } = connection;
@@ -40,14 +38,14 @@ export function connectionHandlers(database: Database, changes: Changes) {
       );
     },
 
-    async getConnection({ name }, context) {
-      const { organizationId } = memberCall(context).caller;
+    async getConnection({ name }, call) {
+      const { organizationId } = call.caller;
       const row = await database.use((sql) => getConnection(sql, organizationId, name));
       return { connection: connectionMessage(row) };
     },
 
-    async listConnections(request, context) {
-      const { organizationId } = memberCall(context).caller;
+    async listConnections(request, call) {
+      const { organizationId } = call.caller;
       const page = readPage(request);
       const rows = await database.use((sql) =>
         sql.find(Connections, pageByName(organizationId, page)),
@@ -56,8 +54,7 @@ export function connectionHandlers(database: Database, changes: Changes) {
       return { connections: items.map(connectionMessage), nextPageToken };
     },
 
-    updateConnection({ connection = create(ConnectionSchema), updateMask }, context) {
-      const call = memberCall(context);
+    updateConnection({ connection = create(ConnectionSchema), updateMask }, call) {
       const { organizationId } = call.caller;
       const { name, baseUrl, auth, etag } = connection;
       const covers = maskedFields(updateMask, {
@@ -75,8 +72,7 @@ export function connectionHandlers(database: Database, changes: Changes) {
       });
     },
 
-    deleteConnection({ name }, context) {
-      const call = memberCall(context);
+    deleteConnection({ name }, call) {
       const { organizationId } = call.caller;
       return changes.commit(call, async (change) => {
         const row = await getConnection(change.sql, organizationId, name);

@@ -1,5 +1,5 @@
 import { DirectoryService } from '@penstock/api';
-import { callOf, rpcService, type Database, type ResolveToken } from '@penstock/service-kit';
+import { rpcService, type Database, type ResolveToken } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
 import { connectionMessage, Connections } from '../connections/store';
 import { Organizations } from '../organizations/store';
@@ -19,8 +19,8 @@ export function directoryHandlers({ database, changes, cipher, resolveToken }: P
   return rpcService(DirectoryService, {
     pollChanges: ({ revision }) => changes.since(revision),
 
-    resolveToken: async ({ hash }, context) => ({
-      holder: await resolveToken(hash, callOf(context).trace),
+    resolveToken: async ({ hash }, call) => ({
+      holder: await resolveToken(hash, call.trace),
     }),
 
     resolveTrigger: ({ organizationId, trigger }) =>

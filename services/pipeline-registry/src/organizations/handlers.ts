@@ -7,7 +7,6 @@ import {
   type UpdateOrganizationRequest,
 } from '@penstock/api';
 import {
-  callOf,
   checked,
   maskedFields,
   pageOf,
@@ -35,8 +34,8 @@ const settingsRule = z.object({
 
 export function organizationHandlers(database: Database, changes: Changes) {
   return rpcService(OrganizationService, {
-    createOrganization: (request, context) =>
-      changes.commit(callOf(context), (change) =>
+    createOrganization: (request, call) =>
+      changes.commit(call, (change) =>
         once(change, OrganizationService.method.createOrganization, request, async () => ({
           organization: toMessage(await createOrganization(change, request.name)),
         })),
@@ -49,13 +48,13 @@ export function organizationHandlers(database: Database, changes: Changes) {
       return { organizations: items.map(toMessage), nextPageToken };
     },
 
-    getOrganization: (request, context) =>
+    getOrganization: (request, call) =>
       database.use(async (sql) => ({
-        organization: toMessage(await organizationFor(sql, callOf(context), request.organization)),
+        organization: toMessage(await organizationFor(sql, call, request.organization)),
       })),
 
-    updateOrganization: (request, context) =>
-      changes.commit(callOf(context), async (change) => ({
+    updateOrganization: (request, call) =>
+      changes.commit(call, async (change) => ({
         organization: toMessage(await updateOrganization(change, request)),
       })),
   });

@@ -1,5 +1,4 @@
 import { create } from '@bufbuild/protobuf';
-import type { HandlerContext } from '@connectrpc/connect';
 import {
   PipelineSchema,
   PipelineService,
@@ -10,11 +9,11 @@ import { definitionJsonSchema, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import {
   maskedFields,
-  memberCall,
+  memberService,
   pageOf,
   readPage,
-  rpcService,
   type Database,
+  type MemberCall,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
@@ -34,22 +33,21 @@ import {
 
 export function pipelineHandlers(database: Database, changes: Changes, limits: Limits) {
   function reading<T>(
-    context: HandlerContext,
+    call: MemberCall,
     reference: string,
     read: (sql: EntityManager, row: PipelineRow) => Promise<T>,
   ): Promise<T> {
-    const { organizationId } = memberCall(context).caller;
+    const { organizationId } = call.caller;
     return database.use(async (sql) =>
       read(sql, await getPipeline(sql, organizationId, reference)),
     );
   }
 
   function changing<T>(
-    context: HandlerContext,
+    call: MemberCall,
     { pipeline, etag }: { pipeline: string; etag: string },
     write: (change: Change, row: PipelineRow) => Promise<T>,
   ): Promise<T> {
-    const call = memberCall(context);
     return changes.commit(call, async (change) => {
       const row = await getPipeline(change.sql, call.caller.organizationId, pipeline);
       requireEtag(etag, row);
@@ -57,9 +55,8 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
     });
   }
 
-  return rpcService(PipelineService, {
-    createPipeline(request, context) {
-      const call = memberCall(context);
+  return memberService(PipelineService, {
+    createPipeline(request, call) {
       const { key, name, trigger, enabled, definitionJson } = request;
       const draft = checkDraft({ key, name, trigger, enabled, definitionJson }, limits);
       return changes.commit(call, (change) =>
@@ -69,48 +66,48 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
       );
     },
 
-    getPipeline: ({ pipeline }, context) =>
-      reading(context, pipeline, async (sql, row) => ({
+    getPipeline: ({ pipeline }, call) =>
+      reading(call, pipeline, async (sql, row) => ({
         pipeline: await withDefinition(sql, row),
       })),
 
-    async listPipelines(request, context) {
-      const { organizationId } = memberCall(context).caller;
+    async listPipelines(request, call) {
+      const { organizationId } = call.caller;
       const page = readPage(request);
       const rows = await database.use((sql) => listPipelines(sql, organizationId, page));
       const { items, nextPageToken } = pageOf(rows, page.size, ({ key }) => key);
       return { pipelines: items.map((row) => pipelineMessage(row)), nextPageToken };
     },
 
-    updatePipeline(request, context) {
+    updatePipeline(request, call) {
       const { id = '', key = '', etag = '' } = request.pipeline ?? {};
       const draft = checkDraft(draftOf(request), limits);
-      return changing(context, { pipeline: id || key, etag }, (change, row) =>
+      return changing(call, { pipeline: id || key, etag }, (change, row) =>
         updatePipeline(change, row, draft),
       );
     },
 
-    deletePipeline: (request, context) =>
-      changing(context, request, async (change, row) => {
+    deletePipeline: (request, call) =>
+      changing(call, request, async (change, row) => {
         await deletePipeline(change, row);
         return {};
       }),
 
-    listPipelineVersions: (request, context) =>
-      reading(context, request.pipeline, async (sql, row) => {
+    listPipelineVersions: (request, call) =>
+      reading(call, request.pipeline, async (sql, row) => {
         const page = readPage(request, (cursor) => /^\d{1,9}$/.test(cursor));
         const rows = await listVersions(sql, row, page);
         const { items, nextPageToken } = pageOf(rows, page.size, ({ version }) => version);
         return { versions: items.map(versionMessage), nextPageToken };
       }),
 
-    getPipelineVersion: ({ pipeline, version }, context) =>
-      reading(context, pipeline, async (sql, row) => ({
+    getPipelineVersion: ({ pipeline, version }, call) =>
+      reading(call, pipeline, async (sql, row) => ({
         version: versionMessage(await getVersion(sql, row, version)),
       })),
 
-    rollbackPipeline: (request, context) =>
-      changing(context, request, async (change, row) => {
+    rollbackPipeline: (request, call) =>
+      changing(call, request, async (change, row) => {
         const { definition, version } = await getVersion(change.sql, row, request.version);
         const draft = checkDraft({ definitionJson: definition }, limits);
         const note = { action: 'pipeline.rolled_back', detail: { toVersion: version } };

@@ -1,13 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, notFound, SecretService, timestampOf, topics } from '@penstock/api';
-import {
-  checked,
-  memberCall,
-  pageOf,
-  readPage,
-  rpcService,
-  type Database,
-} from '@penstock/service-kit';
+import { checked, memberService, pageOf, readPage, type Database } from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Changes } from '../changes/changes';
 import { rules } from '../changes/rules';
@@ -23,9 +16,8 @@ const secretRule = z.object({
 });
 
 export function secretHandlers(database: Database, changes: Changes, cipher: Cipher) {
-  return rpcService(SecretService, {
-    setSecret(request, context) {
-      const call = memberCall(context);
+  return memberService(SecretService, {
+    setSecret(request, call) {
       const { organizationId } = call.caller;
       const { name, value, hosts } = checked(secretRule, request);
       const sealedValue = cipher.seal(value, ownerOf({ organizationId, name }));
@@ -43,16 +35,15 @@ export function secretHandlers(database: Database, changes: Changes, cipher: Cip
       });
     },
 
-    async listSecrets(request, context) {
-      const { organizationId } = memberCall(context).caller;
+    async listSecrets(request, call) {
+      const { organizationId } = call.caller;
       const page = readPage(request);
       const rows = await database.use((sql) => sql.find(Secrets, pageByName(organizationId, page)));
       const { items, nextPageToken } = pageOf(rows, page.size, ({ name }) => name);
       return { secrets: items.map(toMessage), nextPageToken };
     },
 
-    deleteSecret({ name }, context) {
-      const call = memberCall(context);
+    deleteSecret({ name }, call) {
       const { organizationId } = call.caller;
       return changes.commit(call, async ({ sql, announce }) => {
         const user = await connectionUsing(sql, organizationId, name);

@@ -1,12 +1,5 @@
 import { notFound, timestampOf, topics, VariableService } from '@penstock/api';
-import {
-  checked,
-  memberCall,
-  pageOf,
-  readPage,
-  rpcService,
-  type Database,
-} from '@penstock/service-kit';
+import { checked, memberService, pageOf, readPage, type Database } from '@penstock/service-kit';
 import { Not } from 'typeorm';
 import { z } from 'zod';
 import type { Change, Changes } from '../changes/changes';
@@ -20,9 +13,8 @@ const variableRule = z.object({
 });
 
 export function variableHandlers(database: Database, changes: Changes) {
-  return rpcService(VariableService, {
-    setVariable(request, context) {
-      const call = memberCall(context);
+  return memberService(VariableService, {
+    setVariable(request, call) {
       const { organizationId } = call.caller;
       const { name, value } = checked(variableRule, request);
       return changes.commit(call, async (change) => {
@@ -35,8 +27,8 @@ export function variableHandlers(database: Database, changes: Changes) {
       });
     },
 
-    async listVariables(request, context) {
-      const { organizationId } = memberCall(context).caller;
+    async listVariables(request, call) {
+      const { organizationId } = call.caller;
       const page = readPage(request);
       const rows = await database.use((sql) =>
         sql.find(Variables, pageByName(organizationId, page)),
@@ -45,8 +37,7 @@ export function variableHandlers(database: Database, changes: Changes) {
       return { variables: items.map(toMessage), nextPageToken };
     },
 
-    deleteVariable({ name }, context) {
-      const call = memberCall(context);
+    deleteVariable({ name }, call) {
       const { organizationId } = call.caller;
       return changes.commit(call, async (change) => {
         const row = await change.sql.findOneBy(Variables, { organizationId, name });

@@ -1,0 +1,24 @@
+import { Stack, type StackOptions } from './stack';
+
+declare const beforeAll: (work: () => Promise<unknown>) => void;
+declare const afterAll: (work: () => Promise<unknown>) => void;
+
+/** A stack that runs for the tests of one file. */
+export function useStack(options: StackOptions = {}): Stack {
+  const stack = new Stack(options);
+  beforeAll(() => stack.start());
+  afterAll(() => stack.close());
+  return stack;
+}
+
+/** Gives a function that keeps something open until the file's tests have ended. */
+export function useParts(): <Part extends { close(): unknown }>(part: Part) => Part {
+  const parts: { close(): unknown }[] = [];
+  afterAll(async () => {
+    for (const part of parts.toReversed()) await part.close();
+  });
+  return (part) => {
+    parts.push(part);
+    return part;
+  };
+}

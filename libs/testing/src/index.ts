@@ -1,0 +1,10 @@
+export { runCli, type CliResult } from './cli';
+export { eventually } from './eventually';
+export { startFakeErp, type FakeErp } from './fakes/erp';
+export { startFakeServer, type FakeServer, type Received } from './fakes/server';
+export { startTraceReceiver, type ReceivedSpan } from './fakes/traces';
+export { chain, nodes } from './graphs';
+export { useParts, useStack } from './hooks';
+export { ROOT, scratchFolder } from './paths';
+export { Stack } from './stack';
+export { Tenant } from './tenant';

@@ -1,0 +1,107 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Child, type DevFile } from '@penstock/local-stack';
+import { Client } from 'pg';
+import { cleanEnv, COMMAND, scratchFolder } from './paths';
+
+export interface StackOptions {
+  split?: boolean;
+  examples?: boolean;
+  env?: Record<string, string>;
+}
+
+/** The built `penstock dev`, on a port and in a folder of its own. */
+export class Stack {
+  /** The stack keeps its data in `.penstock` below this. */
+  readonly folder = scratchFolder();
+  private running: { child: Child; dev: DevFile } | undefined;
+  private readonly extras: Child[] = [];
+
+  constructor(private readonly options: StackOptions = {}) {}
+
+  get dev(): DevFile {
+    if (!this.running) throw new Error('The stack is not running');
+    return this.running.dev;
+  }
+
+  /** All that it has printed since its last start. */
+  get output(): string {
+    return readFileSync(join(this.folder, 'output.log'), 'utf8');
+  }
+
+  /** Starts it, or starts it again on the same data. `env` adds to the options' for this start. */
+  async start(env: Record<string, string> = {}): Promise<this> {
+    const { split, examples } = this.options;
+    const flags = [...(split ? ['--split'] : []), ...(examples ? [] : ['--empty'])];
+    const child = new Child(process.execPath, [COMMAND, 'dev', '--port', '0', ...flags], {
+      name: 'penstock dev',
+      cwd: this.folder,
+      env: { ...cleanEnv(), ...this.options.env, ...env },
+      logFile: join(this.folder, 'output.log'),
+    });
+    await child.ready(async () => this.output.includes('Penstock is ready'));
+    const dev = JSON.parse(readFileSync(join(this.folder, '.penstock/dev.json'), 'utf8'));
+    this.running = { child, dev };
+    return this;
+  }
+
+  /** Runs one more `penstock serve` on this stack's Postgres and NATS. It need not be ready. */
+  serve(args: string[], env: Record<string, string>): Child {
+    const credentials = JSON.parse(
+      readFileSync(join(this.folder, '.penstock/credentials.json'), 'utf8'),
+    );
+    const child = new Child(process.execPath, [COMMAND, 'serve', ...args], {
+      name: args.join(' '),
+      logFile: join(this.folder, `extra-${this.extras.length}.log`),
+      env: {
+        ...cleanEnv(),
+        PENSTOCK_HOST: '127.0.0.1',
+        PENSTOCK_DATABASE_URL: this.dev.databaseUrl,
+        PENSTOCK_NATS_URL: this.dev.natsUrl,
+        PENSTOCK_REGISTRY_URL: this.dev.url,
+        PENSTOCK_OBSERVABILITY_URL: this.dev.url,
+        PENSTOCK_SERVICE_KEY: credentials.serviceKey,
+        PENSTOCK_OPERATOR_KEY: credentials.operatorKey,
+        PENSTOCK_ENCRYPTION_KEY: credentials.encryptionKey,
+        ...env,
+      },
+    });
+    this.extras.push(child);
+    return child;
+  }
+
+  /** Signals one of the processes in `dev.json`. */
+  signal(name: string, signal: NodeJS.Signals): void {
+    const pid = this.dev.pids[name];
+    if (!pid) throw new Error(`The stack has no process named ${name}`);
+    process.kill(pid, signal);
+  }
+
+  /** `kill -9` for the named processes, or for all. */
+  async kill(names = Object.keys(this.dev.pids)): Promise<void> {
+    for (const name of names) this.signal(name, 'SIGKILL');
+    if (names.includes('dev')) await this.running?.child.ended;
+  }
+
+  async sql<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
+    const client = new Client(this.dev.databaseUrl);
+    await client.connect();
+    try {
+      return (await client.query<Row>(text, values)).rows;
+    } finally {
+      await client.end();
+    }
+  }
+
+  /** Stops it with SIGTERM, and says how it ended. */
+  async stop(): Promise<string | undefined> {
+    await Promise.all(this.extras.splice(0).map((child) => child.close()));
+    await this.running?.child.close();
+    return this.running?.child.ended;
+  }
+
+  async close(): Promise<void> {
+    await this.stop();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}

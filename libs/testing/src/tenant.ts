@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import type { DescService } from '@bufbuild/protobuf';
+import { createClient, type Client } from '@connectrpc/connect';
+import { createConnectTransport } from '@connectrpc/connect-node';
+import { ApiKeyService, OrganizationService } from '@penstock/api';
+import { isJsonObject, parseJson, printJson, type JsonObject } from '@penstock/json';
+import { eventually } from './eventually';
+import type { Stack } from './stack';
+
+export interface RestAnswer {
+  status: number;
+  text: string;
+  /** Read with Penstock's own parser, so that no digit is lost. */
+  body: JsonObject;
+}
+
+const uniqueName = (prefix: string) => `${prefix}-${randomUUID().slice(0, 8)}`;
+
+/** An organization on a stack, as the holder of one of its keys sees it. */
+export class Tenant {
+  constructor(
+    readonly stack: Stack,
+    readonly organization: { id: string; name: string },
+    readonly apiKey: string,
+    readonly keyId = '',
+  ) {}
+
+  /** A new organization, with an owner's key. */
+  static async create(stack: Stack): Promise<Tenant> {
+    const name = uniqueName('org');
+    const created = await Tenant.operator(stack)
+      .client(OrganizationService)
+      .createOrganization({ name });
+    const organization = { id: created.organization?.id ?? '', name };
+    return new Tenant(stack, organization, '').withKey({ role: 'owner' });
+  }
+
+  static operator(stack: Stack): Tenant {
+    return new Tenant(stack, { id: '', name: '' }, stack.dev.operatorKey);
+  }
+
+  /** The same organization, with a new key. */
+  async withKey(grants: { role?: string; permissions?: string[] }): Promise<Tenant> {
+    const keys = Tenant.operator(this.stack).client(ApiKeyService);
+    const { key, apiKey } = await keys.createApiKey({
+      organization: this.organization.id,
+      ...grants,
+    });
+    return new Tenant(this.stack, this.organization, apiKey, key?.id);
+  }
+
+  client<Desc extends DescService>(service: Desc): Client<Desc> {
+    const transport = createConnectTransport({
+      baseUrl: this.stack.dev.url,
+      httpVersion: '1.1',
+      interceptors: [
+        (next) => (request) => {
+          request.header.set('authorization', `Bearer ${this.apiKey}`);
+          return next(request);
+        },
+      ],
+    });
+    return createClient(service, transport);
+  }
+
+  /** Calls a route, such as "GET /api/pipelines". A body that is text or bytes is sent as it is. */
+  async rest(
+    route: string,
+    body?: unknown,
+    headers: Record<string, string> = {},
+  ): Promise<RestAnswer> {
+    const [method, path] = route.split(' ');
+    const isRaw = body === undefined || typeof body === 'string' || body instanceof Buffer;
+    const response = await fetch(`${this.stack.dev.url}${path}`, {
+      method,
+      headers: {
+        authorization: `Bearer ${this.apiKey}`,
+        'content-type': 'application/json',
+        ...headers,
+      },
+      body: isRaw ? body : printJson(body),
+    });
+    const text = await response.text();
+    const parsed = text === '' ? null : parseJson(text);
+    return { status: response.status, text, body: isJsonObject(parsed) ? parsed : {} };
+  }
+
+  /** Saves a graph under a key and a trigger of its own, unless others are given. */
+  async save(definition: unknown, fields: { key?: string; trigger?: string } = {}) {
+    const { key = uniqueName('graph'), trigger = key } = fields;
+    const { status, text, body } = await this.rest('POST /api/pipelines', {
+      key,
+      trigger,
+      definition,
+    });
+    if (status !== 201 || typeof body.id !== 'string') throw new Error(`Not saved: ${text}`);
+    return { id: body.id, key, trigger };
+  }
+
+  gate(trigger: string, input: unknown, more: object = {}): Promise<RestAnswer> {
+    return this.rest(`POST /api/triggers/${encodeURIComponent(trigger)}`, { input, ...more });
+  }
+
+  /** Saves a graph, runs it once as a gate, and gives the run. */
+  async run(definition: unknown, input: unknown = {}): Promise<JsonObject> {
+    const { trigger } = await this.save(definition);
+    return (await this.gate(trigger, input)).body;
+  }
+
+  /** Waits for a run to reach history. */
+  recorded(runId: string): Promise<RestAnswer> {
+    return eventually(async () => {
+      const answer = await this.rest(`GET /api/runs/${runId}`);
+      if (answer.status !== 200) throw new Error(`The run is not in history: ${answer.text}`);
+      return answer;
+    });
+  }
+}
