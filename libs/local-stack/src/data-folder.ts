@@ -36,7 +36,7 @@ const OWNER = 'dev';
 export class DataFolder {
   private readonly ledger: Ledger = {};
 
-  private constructor(private readonly root: string) {}
+  constructor(private readonly root: string) {}
 
   /** Takes the folder, and stops whatever a stack that was killed has left running in it. */
   static async claim(path: string): Promise<DataFolder> {

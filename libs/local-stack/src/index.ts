@@ -5,3 +5,4 @@ export { NATS, POSTGRES, type Installation, type Program } from './programs/loca
 export { Child, waitUntil } from './processes/child';
 export { startNats } from './nats';
 export { startPostgres } from './postgres';
+export { identityOf } from './processes/identity';

@@ -18,7 +18,12 @@ export { hostServices, type Host } from './server/host';
 export { listen, type Listener, type NodeRequest, type NodeResponse } from './server/listener';
 export { sendError, type HttpAnswer, type HttpCall, type HttpRoute } from './server/rest';
 export { memberService, rpcService } from './server/rpc';
-export type { Service, ServiceContext, ServiceDefinition } from './server/service';
+export {
+  createContext,
+  type Service,
+  type ServiceContext,
+  type ServiceDefinition,
+} from './server/service';
 export type { Logger } from './telemetry/log';
 export { childTrace, traceHeaders, traceIdOf, type Trace } from './telemetry/trace';
 export { ForwardMigration } from './database/migration';

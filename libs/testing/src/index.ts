@@ -8,3 +8,6 @@ export { useParts, useStack } from './hooks';
 export { ROOT, scratchFolder } from './paths';
 export { Stack } from './stack';
 export { Tenant } from './tenant';
+export { payloadText, SEEDED } from './arbitraries';
+export { startBackends } from './backends';
+export { interpret } from './interpret';

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Child, type DevFile } from '@penstock/local-stack';
+import { Child, DataFolder, startNats, startPostgres, type DevFile } from '@penstock/local-stack';
 import { Client } from 'pg';
 import { cleanEnv, COMMAND, scratchFolder } from './paths';
 
@@ -14,8 +14,9 @@ export interface StackOptions {
 export class Stack {
   /** The stack keeps its data in `.penstock` below this. */
   readonly folder = scratchFolder();
+  private readonly data = new DataFolder(join(this.folder, '.penstock'));
   private running: { child: Child; dev: DevFile } | undefined;
-  private readonly extras: Child[] = [];
+  private readonly extras: { close(): Promise<void> }[] = [];
 
   constructor(private readonly options: StackOptions = {}) {}
 
@@ -40,16 +41,14 @@ export class Stack {
       logFile: join(this.folder, 'output.log'),
     });
     await child.ready(async () => this.output.includes('Penstock is ready'));
-    const dev = JSON.parse(readFileSync(join(this.folder, '.penstock/dev.json'), 'utf8'));
+    const dev = JSON.parse(readFileSync(this.data.path('dev.json'), 'utf8'));
     this.running = { child, dev };
     return this;
   }
 
   /** Runs one more `penstock serve` on this stack's Postgres and NATS. It need not be ready. */
   serve(args: string[], env: Record<string, string>): Child {
-    const credentials = JSON.parse(
-      readFileSync(join(this.folder, '.penstock/credentials.json'), 'utf8'),
-    );
+    const credentials = this.data.credentials();
     const child = new Child(process.execPath, [COMMAND, 'serve', ...args], {
       name: args.join(' '),
       logFile: join(this.folder, `extra-${this.extras.length}.log`),
@@ -83,6 +82,15 @@ export class Stack {
     if (names.includes('dev')) await this.running?.child.ended;
   }
 
+  /** Starts a killed Postgres or NATS again at its old address, under the running services. */
+  async revive(name: 'postgres' | 'nats'): Promise<void> {
+    const { start, url } = {
+      postgres: { start: startPostgres, url: this.dev.databaseUrl },
+      nats: { start: startNats, url: this.dev.natsUrl },
+    }[name];
+    this.extras.push(await start(this.data, { port: Number(new URL(url).port) }));
+  }
+
   async sql<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
     const client = new Client(this.dev.databaseUrl);
     await client.connect();
@@ -95,8 +103,8 @@ export class Stack {
 
   /** Stops it with SIGTERM, and says how it ended. */
   async stop(): Promise<string | undefined> {
-    await Promise.all(this.extras.splice(0).map((child) => child.close()));
     await this.running?.child.close();
+    await Promise.all(this.extras.splice(0).map((extra) => extra.close()));
     return this.running?.child.ended;
   }
 

@@ -97,5 +97,5 @@ export const constantSchema = literal.refine(
 );
 
 export const numberSchema = z
-  .custom<JsonNumber>(isNumber, { error: 'This must be a number.', abort: false })
+  .custom<JsonNumber>(isNumber, 'This must be a number.')
   .meta({ type: 'number' });

@@ -1,3 +1,4 @@
+import { printJson } from '@penstock/json';
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 
@@ -18,7 +19,7 @@ const MOST_LISTED = 20;
 
 /** Says that a name is unknown, and offers the nearest valid one. */
 export function unknownName(what: string, name: unknown, valid: readonly string[]): string {
-  const written = String(name).slice(0, LONGEST_NAME);
+  const written = (typeof name === 'string' ? name : printJson(name)).slice(0, LONGEST_NAME);
   const fault = `Unknown ${what} ${JSON.stringify(written)}.`;
   const candidates = valid.filter((candidate) => candidate.length <= LONGEST_NAME);
   if (candidates.length === 0) return fault;

@@ -19,7 +19,11 @@ export class Budget {
     const { maxSteps } = this.limits;
     if (++this.steps <= maxSteps) return undefined;
     const message = `The run would take more than the limit of ${maxSteps} steps`;
-    return new StepError('step_budget', message, { ends: 'run' });
+    // Several elements of a `for-each` may meet the limit together. The first gives the reason.
+    return new StepError('step_budget', message, {
+      ends: 'run',
+      relayed: this.steps > maxSteps + 1,
+    });
   }
 
   /** Counts what a step records, or gives the failure to record in its place. */

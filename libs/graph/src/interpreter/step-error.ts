@@ -13,7 +13,7 @@ export interface StepErrorOptions {
    * run, however many `for-each` nodes lie around it.
    */
   ends?: 'graph' | 'run';
-  /** An inner step has already given this failure as a reason. */
+  /** This failure has already been given as a reason. */
   relayed?: boolean;
 }
 

@@ -100,7 +100,7 @@ function follow(node: CompiledNode, branch: string): CompiledNode | undefined {
 
 /** Ends the walk for a reason that is no step's failure. */
 function stop(end: WalkEnd, failure: StepError): WalkEnd {
-  end.reasons.push(failure.message);
+  if (!failure.options.relayed) end.reasons.push(failure.message);
   end.failure = failure;
   return end;
 }

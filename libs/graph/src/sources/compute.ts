@@ -73,16 +73,18 @@ export interface Computation {
 
 type Operand = JsonNumber | string | Computation | Operand[];
 
+const NOT_AN_OPERAND = 'This must be a number, a { from } or another { op, args }.';
+
 const operandSchema: z.ZodType<Operand> = z
   .lazy(() =>
     z.union(
       [
         numberSchema,
-        z.string().refine((text) => asNumber(text) !== undefined),
+        z.string().refine((text) => asNumber(text) !== undefined, NOT_AN_OPERAND),
         z.array(operandSchema),
         computationSchema,
       ],
-      { error: 'This must be a number, a { from } or another { op, args }.' },
+      NOT_AN_OPERAND,
     ),
   )
   .meta({ id: 'operand' });

@@ -11,7 +11,9 @@ export function readSettings(env: Environment) {
     PENSTOCK_HOST: z.string().default('0.0.0.0'),
     PENSTOCK_PORT: setting.integer(0, 65_535).default(7400),
     PENSTOCK_SERVICE_KEY: setting.credential(),
-    PENSTOCK_LOG_LEVEL: setting.choice(['debug', 'info', 'warn', 'error']).default('info'),
+    PENSTOCK_LOG_LEVEL: setting
+      .choice(['debug', 'info', 'warn', 'error', 'silent'])
+      .default('info'),
     PENSTOCK_RATE_LIMIT: setting.integer().default(20_000),
     PENSTOCK_MAX_PAYLOAD_BYTES: setting.bytes().default(DEFAULT_LIMITS.maxPayloadBytes),
     PENSTOCK_MAX_DEPTH: setting.integer(16, DEEPEST_LIMIT).default(DEFAULT_LIMITS.maxDepth),

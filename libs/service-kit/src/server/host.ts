@@ -1,15 +1,15 @@
+import { collectDefaultMetrics } from 'prom-client';
 import { Guard } from '../auth/guard';
 import type { Environment } from '../config/config';
 import { readSettings } from '../config/settings';
 import { Closers } from '../lifecycle/closers';
 import { createLog } from '../telemetry/log';
 import { createMetrics } from '../telemetry/metrics';
-import { startTracing } from '../telemetry/tracing';
 import { Edge } from './edge';
 import { Readiness } from './health';
 import { listen } from './listener';
 import { createRouter } from './router';
-import type { ServiceContext, ServiceDefinition } from './service';
+import { createContext, type ServiceDefinition } from './service';
 
 export interface Host {
   port: number;
@@ -28,23 +28,14 @@ export async function hostServices(
   const settings = readSettings(env);
   const log = createLog(settings.logLevel);
   const metrics = createMetrics();
+  collectDefaultMetrics({ register: metrics.registry });
   const closers = new Closers();
 
   try {
     const served = [];
     for (const definition of definitions) {
       const { name } = definition;
-      const { tracer } = closers.add(await startTracing(name, env));
-      const context: ServiceContext = {
-        name,
-        env,
-        settings,
-        log: log.child({ service: `penstock-${name}` }),
-        tracer,
-        metrics,
-        clock: Date.now,
-        closers,
-      };
+      const context = await createContext(name, env, { closers, metrics });
       const service = definition.start(context);
       served.push({
         name,

@@ -31,7 +31,9 @@ export async function listen(
   handle: (request: NodeRequest, response: NodeResponse) => void,
 ): Promise<Listener> {
   let draining = false;
+  const lastResponses = new WeakMap<net.Socket, http.ServerResponse>();
   const h1 = http.createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    lastResponses.set(request.socket, response);
     if (draining) response.setHeader('connection', 'close');
     handle(request, response);
   });
@@ -39,15 +41,14 @@ export async function listen(
   const h2 = http2.createServer({ maxSessionMemory: 256 }, handle);
 
   const sockets = new Set<net.Socket>();
-  const silent = new Set<net.Socket>();
+  const http2Sockets = new WeakSet<net.Socket>();
   const sessions = new Set<http2.Http2Session>();
   h2.on('session', (session) => track(sessions, session));
 
   const server = net.createServer({ noDelay: true, keepAlive: true }, (socket) => {
     track(sockets, socket);
-    track(silent, socket);
     sniff(socket, (isHttp2) => {
-      silent.delete(socket);
+      if (isHttp2) http2Sockets.add(socket);
       (isHttp2 ? h2 : h1).emit('connection', socket);
     });
   });
@@ -56,15 +57,22 @@ export async function listen(
   // Node starts enforcing HTTP/1's header and request timeouts on this event.
   h1.emit('listening');
 
+  /** Unlike Node's own idle check, this does not wait for the rest of an upload that was refused. */
+  function closeAnswered(): void {
+    for (const socket of sockets) {
+      const isAnswered = lastResponses.get(socket)?.writableFinished ?? true;
+      if (isAnswered && !http2Sockets.has(socket)) socket.destroy();
+    }
+  }
+
   const bound = server.address();
   return {
     port: typeof bound === 'object' && bound ? bound.port : address.port,
     async close() {
       draining = true;
       const closed = new Promise((resolve) => server.close(resolve));
-      for (const socket of silent) socket.destroy();
       for (const session of sessions) session.close();
-      const sweep = setInterval(() => h1.closeIdleConnections(), DRAIN_SWEEP_MS);
+      const sweep = setInterval(closeAnswered, DRAIN_SWEEP_MS);
       const cutOff = setTimeout(() => sockets.forEach((each) => each.destroy()), DRAIN_TIMEOUT_MS);
       await closed;
       clearInterval(sweep);

@@ -1,11 +1,12 @@
 import type { Tracer } from '@opentelemetry/api';
 import type { ResolveToken } from '../auth/guard';
 import type { Environment } from '../config/config';
-import type { Settings } from '../config/settings';
+import { readSettings, type Settings } from '../config/settings';
 import type { Schema } from '../database/database';
 import type { Closers } from '../lifecycle/closers';
-import type { Logger } from '../telemetry/log';
-import type { Metrics } from '../telemetry/metrics';
+import { createLog, type Logger } from '../telemetry/log';
+import { createMetrics, type Metrics } from '../telemetry/metrics';
+import { startTracing } from '../telemetry/tracing';
 import type { HttpRoute } from './rest';
 import type { RpcService } from './rpc';
 
@@ -21,6 +22,18 @@ export interface ServiceContext {
   clock: () => number;
   /** Closed in reverse order, once the last call has been answered. */
   closers: Closers;
+}
+
+/** Services in one process share its closers and its metrics. */
+export async function createContext(
+  name: string,
+  env: Environment,
+  { closers, metrics = createMetrics() }: { closers: Closers; metrics?: Metrics },
+): Promise<ServiceContext> {
+  const settings = readSettings(env);
+  const log = createLog(settings.logLevel).child({ service: `penstock-${name}` });
+  const { tracer } = closers.add(await startTracing(name, env));
+  return { name, env, settings, log, tracer, metrics, clock: Date.now, closers };
 }
 
 /** What a service offers. */

@@ -30,7 +30,6 @@ export class RequestSender {
   private readonly dispatcher: Agent;
   private readonly exchange: Exchange;
   private readonly tokens: Tokens;
-  private readonly patterns = Scrubber.newCache();
 
   constructor(
     { env, tracer, settings, clock }: ServiceContext,
@@ -53,7 +52,7 @@ export class RequestSender {
     const connection = name === undefined ? undefined : findConnection(environment, name);
     // Before the timeout starts, so that a registry that is away never reads as a slow partner.
     const secrets = await this.fetchSecrets(call, [...secretNames, ...authSecretOf(connection)]);
-    const scrubber = new Scrubber(this.patterns);
+    const scrubber = new Scrubber();
     for (const { value } of secrets.values()) scrubber.add(value);
 
     try {

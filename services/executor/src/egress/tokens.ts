@@ -67,7 +67,13 @@ export class Tokens {
     );
     const grant: JsonObject = isJsonObject(body) ? body : {};
     const value = grant.access_token;
-    if (status >= 300 || typeof value !== 'string' || value === '' || headerValueFault(value)) {
+    if (
+      status >= 300 ||
+      typeof value !== 'string' ||
+      value === '' ||
+      !value.isWellFormed() ||
+      headerValueFault(value)
+    ) {
       const cause = typeof grant.error === 'string' ? grant.error : 'no usable access_token';
       throw new StepError(
         'http',

@@ -1,0 +1,186 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { createFileRegistry, fromBinary } from '@bufbuild/protobuf';
+import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
+import {
+  accessOf,
+  ConnectionService,
+  PERMISSIONS,
+  PUBLIC_SERVICES,
+  SecretService,
+  VariableService,
+} from '@penstock/api';
+import { chain, nodes, ROOT, Tenant, useStack } from '@penstock/testing';
+
+// From the protos themselves, so that no RPC can be left out of this test.
+const image = execFileSync(join(ROOT, 'node_modules/.bin/buf'), [
+  'build',
+  '--as-file-descriptor-set',
+  '-o',
+  '-',
+]);
+const RPCS = [...createFileRegistry(fromBinary(FileDescriptorSetSchema, image))]
+  .filter(({ kind }) => kind === 'service')
+  .flatMap(({ typeName, methods }) =>
+    methods.map((method) => ({ service: typeName, name: method.name, access: accessOf(method) })),
+  );
+const FOR_MEMBERS = RPCS.filter(({ access }) => access.permission);
+
+const stack = useStack({ split: true });
+let victim;
+let stranger;
+let theirs;
+
+beforeAll(async () => {
+  [victim, stranger] = [await Tenant.create(stack), await Tenant.create(stack)];
+  const { id, trigger } = await victim.save(chain(nodes.atLeast(50)), { key: 'theirs' });
+  const run = (await victim.gate(trigger, {})).body;
+  await victim.recorded(run.id);
+  await victim
+    .client(SecretService)
+    .setSecret({ name: 'theirs', value: 'v', hosts: ['erp.example'] });
+  await victim.client(VariableService).setVariable({ name: 'theirs', value: 'v' });
+  await victim
+    .client(ConnectionService)
+    .createConnection({ connection: { name: 'theirs', baseUrl: 'https://erp.example' } });
+  theirs = { organization: victim.organization.id, key: victim.keyId, pipeline: id, run: run.id };
+});
+
+const call = (tenant, { service, name }, request = {}, headers = {}) =>
+  tenant.rest(`POST /${service}/${name}`, request, headers);
+
+const codeOf = async (...args) => (await call(...args)).body.code;
+
+/** For each RPC that can name something, a request that names the victim's. */
+const namingTheirs = ({ organization, key, pipeline, run }) => ({
+  GetOrganization: { organization },
+  UpdateOrganization: { organization: { id: organization, retentionDays: 1 } },
+  CreateApiKey: { organization, role: 'viewer' },
+  ListApiKeys: { organization },
+  RevokeApiKey: { id: key },
+  GetPipeline: { pipeline },
+  UpdatePipeline: { pipeline: { id: pipeline, name: 'Mine' } },
+  DeletePipeline: { pipeline },
+  ListPipelineVersions: { pipeline },
+  GetPipelineVersion: { pipeline, version: 1 },
+  RollbackPipeline: { pipeline, version: 1 },
+  DeleteSecret: { name: 'theirs' },
+  DeleteVariable: { name: 'theirs' },
+  GetConnection: { name: 'theirs' },
+  UpdateConnection: { connection: { name: 'theirs', baseUrl: 'https://mine.example' } },
+  DeleteConnection: { name: 'theirs' },
+  RunGate: { trigger: 'theirs', inputJson: '{}', requirePipeline: true },
+  TestPipeline: { pipeline, inputJson: '{}' },
+  GetRun: { id: run },
+  ListRuns: { pipeline },
+  GetPipelineMetrics: { pipeline },
+});
+
+/** These can name nothing of another organization's. */
+const NAMING_NOTHING = [
+  ['ListRoles', 'GetDefinitionSchema', 'ListPipelines', 'ListSecrets', 'ListVariables'],
+  [
+    'ListConnections',
+    'ListAuditEntries',
+    'CreatePipeline',
+    'CreateConnection',
+    'SetSecret',
+    'SetVariable',
+  ],
+].flat();
+
+test('every RPC declares its access, and the tables above cover them all', () => {
+  expect(
+    RPCS.filter(({ access }) => !access.permission && !access.operator && !access.service),
+  ).toEqual([]);
+  expect(PERMISSIONS).toEqual(
+    expect.arrayContaining(FOR_MEMBERS.map(({ access }) => access.permission)),
+  );
+  expect(new Set([...Object.keys(namingTheirs({})), ...NAMING_NOTHING])).toEqual(
+    new Set(FOR_MEMBERS.map(({ name }) => name)),
+  );
+  expect(
+    new Set(RPCS.filter(({ access }) => !access.service).map(({ service }) => service)),
+  ).toEqual(new Set(PUBLIC_SERVICES.map(({ typeName }) => typeName)));
+});
+
+describe.each(RPCS)('$name', (rpc) => {
+  test('refuses no key and a made-up key', async () => {
+    for (const authorization of ['', 'Bearer psk_made_up']) {
+      expect(await codeOf(stranger, rpc, {}, { authorization })).toBe('unauthenticated');
+      // This content type is served by Connect's adapter, and the one above without it.
+      const headers = { authorization, 'content-type': 'application/json; charset=utf-8' };
+      expect(await codeOf(stranger, rpc, {}, headers)).toBe('unauthenticated');
+    }
+  });
+
+  test('refuses a key with every permission but its own', async () => {
+    const needed = rpc.access.permission;
+    const enough = needed === 'run:read' ? [needed, 'pipeline:read'] : [needed];
+    const almost = await stranger.withKey({
+      permissions: PERMISSIONS.filter((each) => !enough.includes(each)),
+    });
+    expect(await codeOf(almost, rpc)).toBe('permission_denied');
+  });
+
+  test("takes the operator's key only where it says so", async () => {
+    expect((await codeOf(Tenant.operator(stack), rpc)) !== 'permission_denied').toBe(
+      rpc.access.operator,
+    );
+  });
+
+  test('refuses to act for another organization', async () => {
+    expect(await codeOf(stranger, rpc, {}, { 'penstock-organization': theirs.organization })).toBe(
+      'not_found',
+    );
+  });
+});
+
+test.each(Object.keys(namingTheirs({})))(
+  "%s does not find another organization's id",
+  async (name) => {
+    const rpc = RPCS.find((each) => each.name === name);
+    expect(await codeOf(stranger, rpc, namingTheirs(theirs)[name])).toBe('not_found');
+  },
+);
+
+test("no list shows another organization's things", async () => {
+  for (const rpc of FOR_MEMBERS.filter(({ name }) => name.startsWith('List'))) {
+    expect((await call(stranger, rpc)).text).not.toMatch(
+      new RegExp(['theirs', ...Object.values(theirs)].join('|')),
+    );
+  }
+});
+
+test('the REST routes refuse in the same three ways', async () => {
+  const powerless = await stranger.withKey({ role: 'worker' });
+  for (const [route, body] of [
+    [`GET /api/pipelines/${theirs.pipeline}`],
+    [`PATCH /api/pipelines/${theirs.pipeline}`, { name: 'Mine' }],
+    [`DELETE /api/pipelines/${theirs.pipeline}`],
+    [`POST /api/pipelines/${theirs.pipeline}/test`, { input: {} }],
+    [`GET /api/pipelines/${theirs.pipeline}/executions`],
+    [`GET /api/runs/${theirs.run}`],
+    ['POST /api/triggers/theirs', { input: {}, requirePipeline: true }],
+  ]) {
+    const answers = [
+      await stranger.rest(route, body, { authorization: '' }),
+      await powerless.rest(route, body),
+      await stranger.rest(route, body),
+    ];
+    expect(answers.map(({ status }) => status)).toEqual([401, 403, 404]);
+  }
+});
+
+test('the same requests work for their owner, so it was the organization that was refused', async () => {
+  const isDestructive = ([name]) => /^(?:Delete|Revoke)/.test(name);
+  const requests = Object.entries(namingTheirs(theirs));
+  const owner = await victim.withKey({ role: 'owner' });
+  for (const [name, request] of [
+    ...requests.filter((each) => !isDestructive(each)),
+    ...requests.filter(isDestructive),
+  ]) {
+    const rpc = RPCS.find((each) => each.name === name);
+    expect([name, (await call(owner, rpc, request)).status]).toEqual([name, 200]);
+  }
+});

@@ -1,0 +1,32 @@
+import { readConfig, setting } from './config';
+
+test.each([
+  ['60', 60_000],
+  ['1.5', 1500],
+  ['2500ms', 2500],
+  [' 5m ', 300_000],
+])('the duration %j', (value, ms) => {
+  expect(readConfig({ LIMIT: value }, { LIMIT: setting.duration() }).LIMIT).toBe(ms);
+});
+
+test('sizes take units, and an empty variable takes its default', () => {
+  const shape = { A: setting.bytes(), B: setting.bytes().default(7) };
+  expect(readConfig({ A: '4MiB', B: '' }, shape)).toEqual({ A: 4_194_304, B: 7 });
+});
+
+test('every bad variable is named, and no value is shown', () => {
+  const shape = {
+    KEY: setting.credential(),
+    URL: setting.url('nats'),
+    PORT: setting.integer(0, 9),
+  };
+  expect(() => readConfig({ KEY: 'hunter2', PORT: '1.5' }, shape)).toThrow(
+    new Error(
+      [
+        'KEY must be 32 or more characters, with no space.',
+        'URL is not set.',
+        'PORT must be a whole number from 0 to 9.',
+      ].join('\n'),
+    ),
+  );
+});

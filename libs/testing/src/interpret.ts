@@ -1,0 +1,50 @@
+import {
+  checkDefinition,
+  compileGraph,
+  DEFAULT_LIMITS,
+  runGraph,
+  type HttpReply,
+  type HttpRequest,
+  type Limits,
+  type StepEffects,
+} from '@penstock/graph';
+import { isJsonObject, parseJson, printJson } from '@penstock/json';
+
+export interface InterpretOptions {
+  variables?: Record<string, string>;
+  secrets?: Record<string, string>;
+  limits?: Partial<Limits>;
+  answer?: (request: HttpRequest) => HttpReply | Promise<HttpReply>;
+}
+
+const OK: HttpReply = { status: 200, headers: {}, body: null };
+
+/** Checks and runs a graph in this process. Text is parsed as JSON, so that it can hold any number. */
+export async function interpret(
+  definition: unknown,
+  input: unknown = {},
+  options: InterpretOptions = {},
+) {
+  const { variables, secrets = {}, answer = () => OK } = options;
+  const limits = { ...DEFAULT_LIMITS, ...options.limits };
+  const [graph = null, data] = [definition, input].map((value) =>
+    parseJson(typeof value === 'string' ? value : printJson(value)),
+  );
+  const { violations } = checkDefinition(graph, limits);
+  if (violations.length > 0 || !isJsonObject(data)) throw new Error(printJson(violations));
+
+  const requests: HttpRequest[] = [];
+  const effects: StepEffects = {
+    beginStep: () => effects,
+    yieldTurn: async () => {},
+    end() {},
+    async request(call) {
+      const request = call.build(new Map(Object.entries(secrets)));
+      requests.push(request);
+      return answer(request);
+    },
+  };
+  const facts = { id: 'run-1', startedAt: '2027-03-01T12:00:00.000Z', variables, limits, effects };
+  const result = await runGraph(compileGraph(graph), { ...facts, input: data });
+  return { ...result, requests, path: result.steps.map(({ nodeId }) => nodeId) };
+}

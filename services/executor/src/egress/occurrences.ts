@@ -1,0 +1,55 @@
+export type Span = [start: number, end: number];
+
+interface Escaping {
+  /** Matches one escaped character. */
+  pattern: RegExp;
+  decode: (escape: string) => string;
+}
+
+const ESCAPINGS: Escaping[] = [
+  {
+    pattern: /%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi,
+    decode: (escape) => Buffer.from(escape.replaceAll('%', ''), 'hex').toString(),
+  },
+  {
+    pattern: /\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/g,
+    decode: (escape) => String(JSON.parse(`"${escape}"`)),
+  },
+];
+
+/**
+ * Finds where any of some strings stands in a text: as written, percent-encoded, JSON-escaped, or
+ * under two such layers. Encoders differ in what they escape, so it is the text that is decoded.
+ */
+export function occurrences(text: string, needles: ReadonlySet<string>, layers = 2): Span[] {
+  const spans: Span[] = [];
+  for (const needle of needles) {
+    for (let at = text.indexOf(needle); at !== -1; at = text.indexOf(needle, at + needle.length)) {
+      spans.push([at, at + needle.length]);
+    }
+  }
+  if (layers === 0) return spans;
+
+  for (const escaping of ESCAPINGS) {
+    const decoded = text.replace(escaping.pattern, escaping.decode);
+    const found = decoded === text ? [] : occurrences(decoded, needles, layers - 1);
+    if (found.length === 0) continue;
+    const origins = originsOf(text, escaping);
+    for (const [start, end] of found)
+      spans.push([origins[start] ?? 0, origins[end] ?? text.length]);
+  }
+  return spans;
+}
+
+/** For each position in the decoded text, the position in the original that it came from. */
+function originsOf(text: string, { pattern, decode }: Escaping): number[] {
+  const origins: number[] = [];
+  let at = 0;
+  for (const { 0: escape, index } of text.matchAll(pattern)) {
+    while (at < index) origins.push(at++);
+    for (let unit = decode(escape).length; unit > 0; unit--) origins.push(index);
+    at += escape.length;
+  }
+  while (at < text.length) origins.push(at++);
+  return origins;
+}

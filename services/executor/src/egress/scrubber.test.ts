@@ -1,0 +1,82 @@
+import { SEEDED } from '@penstock/testing';
+import fc from 'fast-check';
+import { Scrubber } from './scrubber';
+
+function scrubberOf(...secrets) {
+  const scrubber = new Scrubber();
+  for (const secret of secrets) scrubber.add(secret);
+  return scrubber;
+}
+
+const json = (text) => JSON.stringify(text).slice(1, -1);
+const base64 = (text, alphabet = 'base64') => Buffer.from(text).toString(alphabet);
+const secret = fc
+  .string({ unit: fc.constantFrom(...'aZ09 "\\/+%&=\n.*é'.split(''), '😀'), minLength: 4 })
+  .map((middle) => `s${middle}t`);
+
+test.each([
+  ['as written', (text) => text],
+  ['percent-encoded', encodeURIComponent],
+  ['percent-encoded twice', (text) => encodeURIComponent(encodeURIComponent(text))],
+  [
+    'in lower-case hex',
+    (text) => encodeURIComponent(text).replace(/%../g, (hex) => hex.toLowerCase()),
+  ],
+  ['in a form', (text) => new URLSearchParams({ '': text }).toString().slice(1)],
+  ['JSON-escaped', json],
+  ['JSON-escaped twice', (text) => json(json(text))],
+  [
+    'JSON-escaped as PHP does',
+    (text) => json(text).replaceAll('/', '\\/').replaceAll('é', '\\u00e9'),
+  ],
+  ['in base64', base64],
+  ['in base64, percent-encoded', (text) => encodeURIComponent(base64(text))],
+])('a secret is scrubbed %s', (_, encode) => {
+  fc.assert(
+    fc.property(secret, (value) => {
+      expect(scrubberOf(value).text(`<${encode(value)}>`)).toBe('<[redacted]>');
+    }),
+    { ...SEEDED, numRuns: 100 },
+  );
+});
+
+test('a secret is scrubbed from the middle of base64, at any alignment', () => {
+  fc.assert(
+    fc.property(
+      secret,
+      fc.string(),
+      fc.constantFrom('base64', 'base64url'),
+      (value, before, alphabet) => {
+        expect(scrubberOf(value).text(base64(`${before}${value}!`, alphabet))).toContain(
+          '[redacted]',
+        );
+      },
+    ),
+    SEEDED,
+  );
+});
+
+test('a reply is scrubbed in its headers, names, strings and numbers', () => {
+  const reply = {
+    status: 200,
+    headers: { echo: 'is hunter2' },
+    body: { hunter2: ['hunter2', 48_151_623, 7, null] },
+  };
+  expect(scrubberOf('hunter2', '48151623').reply(reply)).toEqual({
+    status: 200,
+    headers: { echo: 'is [redacted]' },
+    body: { '[redacted]': ['[redacted]', '[redacted]', 7, null] },
+  });
+});
+
+test.each(['é/"\\'.repeat(2048), 'aB3/'.repeat(2048)])(
+  'the longest secret is scrubbed',
+  (value) => {
+    expect(scrubberOf(value).text(`<${json(value)}>`)).toBe('<[redacted]>');
+  },
+);
+
+test('a run of backslashes does not make scrubbing backtrack', () => {
+  const text = `a${'\\'.repeat(200)}`;
+  expect(scrubberOf(`a${'\\'.repeat(60)}b`).text(text)).toBe(text);
+});

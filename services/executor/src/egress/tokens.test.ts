@@ -1,0 +1,28 @@
+import { ROOT_CONTEXT, trace } from '@opentelemetry/api';
+import { DEFAULT_LIMITS } from '@penstock/graph';
+import { startFakeErp, useParts } from '@penstock/testing';
+import { Agent } from 'undici';
+import { createExchange } from './exchange';
+import { Tokens } from './tokens';
+
+const keep = useParts();
+
+test('a token is renewed shortly before it expires, and is not shared between organizations', async () => {
+  const erp = keep(await startFakeErp({ id: 'id', secret: 'secret' }, 300));
+  let now = 0;
+  const tokens = new Tokens(
+    createExchange(keep(new Agent()), trace.getTracer('test'), DEFAULT_LIMITS),
+    () => now,
+  );
+  const auth = { tokenUrl: `${erp.url}/oauth/token`, clientId: 'id', scopes: ['orders', 'stock'] };
+  const tokenOf = (organizationId) =>
+    tokens.get({ organizationId, auth, secret: 'secret' }, ROOT_CONTEXT);
+
+  const first = await tokenOf('acme');
+  expect(erp.received[0].body).toBe('grant_type=client_credentials&scope=orders+stock');
+  expect(await tokenOf('other')).not.toBe(first);
+  now = 269_000;
+  expect(await tokenOf('acme')).toBe(first);
+  now = 271_000;
+  expect(await tokenOf('acme')).not.toBe(first);
+});

@@ -1,0 +1,56 @@
+import { chain, nodes, Tenant, useStack } from '@penstock/testing';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+
+const stack = useStack();
+
+test('each route of the OpenAPI document takes and answers what it describes', async () => {
+  const document = await (await fetch(`${stack.dev.url}/api/openapi.json`)).json();
+  const ajv = new Ajv2020({ strict: false, validateFormats: false });
+  const faultsOf = ({ content }, value) => {
+    const fits = ajv.compile({
+      ...content['application/json'].schema,
+      components: document.components,
+    });
+    return fits(value) ? [] : fits.errors;
+  };
+
+  const tenant = await Tenant.create(stack);
+  const called = new Set();
+  async function call(route, parameter, status, body) {
+    const [method, path] = route.split(' ');
+    const { requestBody, responses } = document.paths[path][method.toLowerCase()];
+    const answer = await tenant.rest(route.replace(/\{\w+\}/, parameter), body);
+    expect(answer.status).toBe(status);
+    expect(body ? faultsOf(requestBody, body) : []).toEqual([]);
+    expect(answer.text ? faultsOf(responses[status], answer.body) : []).toEqual([]);
+    called.add(route);
+    return answer.body;
+  }
+
+  const loop = {
+    id: 'loop',
+    type: 'for-each',
+    config: { items: 'items', as: 'item', definition: chain(nodes.atLeast(5)) },
+  };
+  await call('POST /api/pipelines', '', 201, { key: 'a', trigger: 't', definition: chain(loop) });
+  await call('PATCH /api/pipelines/{id}', 'a', 200, { name: 'A' });
+  await call('GET /api/pipelines', '', 200);
+  await call('GET /api/pipelines/{id}', 'a', 200);
+  await call('POST /api/pipelines/{id}/test', 'a', 200, { input: {}, mocks: {} });
+  await call('POST /api/triggers/{trigger}', 'none', 200, { input: {} });
+  const subject = { type: 'order', id: '1' };
+  const run = await call('POST /api/triggers/{trigger}', 't', 422, {
+    input: { items: [1] },
+    subject,
+  });
+  await tenant.recorded(run.id);
+  await call('GET /api/runs/{id}', run.id, 200);
+  await call('GET /api/pipelines/{id}/executions', 'a', 200);
+  await call('DELETE /api/pipelines/{id}', 'a', 204);
+  await call('GET /api/pipelines/{id}', 'a', 404);
+
+  const described = Object.entries(document.paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
+  );
+  expect(called).toEqual(new Set(described));
+});
