@@ -34,4 +34,4 @@ export {
   portOf,
   type HostPattern,
 } from './requests/hosts';
-export { firstIdAt, timeOfId } from './database/ids';
+export { firstIdAt, idMaker, timeOfId } from './database/ids';

@@ -2,15 +2,14 @@ import { unavailable } from '@penstock/api';
 import {
   connect,
   Events,
-  headers as natsHeaders,
   type ConnectionOptions,
-  type JetStreamClient,
   type JetStreamManager,
   type NatsConnection,
 } from 'nats';
 import { readConfig, setting } from '../config/config';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
+import { Publisher, type Message } from './publisher';
 import { ensureStream, type StreamOptions } from './stream';
 
 export const busSettings = {
@@ -19,17 +18,8 @@ export const busSettings = {
   PENSTOCK_STREAM_MAX_BYTES: setting.bytes().default(2 ** 30),
 };
 
-export interface Message {
-  /** JetStream drops a repeat of an id that it has just seen. */
-  id: string;
-  subject: string;
-  headers: Record<string, string>;
-  payload: Uint8Array;
-}
-
 export interface Session {
   connection: NatsConnection;
-  client: JetStreamClient;
   manager: JetStreamManager;
   /** Aborts when the connection is lost, after which consumers must start afresh. */
   lost: AbortSignal;
@@ -42,7 +32,7 @@ export class Bus {
   private readonly connecting: Loop;
   private connection: NatsConnection | undefined;
   private current: Session | undefined;
-  private turn: Promise<void> | undefined;
+  private publisher: Publisher | undefined;
   private losing = new AbortController();
 
   constructor({ name, env, log }: Pick<ServiceContext, 'name' | 'env' | 'log'>) {
@@ -61,14 +51,10 @@ export class Bus {
   }
 
   /** Resolves once JetStream has stored the message. */
-  async publish({ id, subject, headers, payload }: Message, timeoutMs: number): Promise<void> {
-    await this.endOfTurn();
-    if (!this.current) throw unavailable('NATS is not connected.');
-    const header = natsHeaders();
-    for (const [name, value] of Object.entries(headers)) header.set(name, value);
+  async publish(message: Message, timeoutMs: number): Promise<void> {
+    if (!this.current || !this.publisher) throw unavailable('NATS is not connected.');
     try {
-      const options = { msgID: id, headers: header, timeout: timeoutMs };
-      await this.current.client.publish(subject, payload, options);
+      await this.publisher.publish(message, timeoutMs);
     } catch (error) {
       throw unavailable('NATS did not store an event.', error);
     }
@@ -82,21 +68,11 @@ export class Bus {
     await this.connection?.close();
   }
 
-  /** What is published in one turn of the event loop leaves in one write, and not in one each. */
-  private endOfTurn(): Promise<void> {
-    this.turn ??= new Promise((resolve) => {
-      setImmediate(() => {
-        this.turn = undefined;
-        resolve();
-      });
-    });
-    return this.turn;
-  }
-
   private async open() {
     if (this.current) return 'later' as const;
     if (!this.connection || this.connection.isClosed()) {
       this.connection = await connect(this.options);
+      this.publisher = new Publisher(this.connection);
       void this.follow(this.connection);
     }
     const { connection } = this;
@@ -105,7 +81,7 @@ export class Bus {
     const manager = await connection.jetstreamManager({ timeout: 2000 });
     await ensureStream(manager, this.stream);
     if (!losing.signal.aborted) {
-      this.current = { connection, client: connection.jetstream(), manager, lost: losing.signal };
+      this.current = { connection, manager, lost: losing.signal };
     }
     return 'later' as const;
   }
@@ -136,7 +112,5 @@ function connectionOptions(url: URL, service: string): ConnectionOptions {
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,
     pingInterval: 3000,
-    // A stack trace for each publish would cost more than the publish.
-    noAsyncTraces: true,
   };
 }

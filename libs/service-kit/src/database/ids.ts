@@ -1,3 +1,33 @@
+import { randomFillSync } from 'node:crypto';
+import { v7 } from 'uuid';
+
+const ID_BYTES = 16;
+/** A millisecond's 32-bit counter starts below this, which leaves it room to count. */
+const HIGHEST_START = 2 ** 31;
+
+/**
+ * Makes version 7 UUIDs that rise, also within a millisecond. Random bytes are drawn for many ids at
+ * once, since drawing them is most of an id's cost.
+ */
+export function idMaker(clock: () => number): () => string {
+  const pool = Buffer.alloc(256 * ID_BYTES);
+  let used = pool.length;
+  let msecs = 0;
+  let seq = 0;
+  return () => {
+    if (used === pool.length) {
+      randomFillSync(pool);
+      used = 0;
+    }
+    const random = pool.subarray(used, used + ID_BYTES);
+    used += ID_BYTES;
+    const now = clock();
+    seq = now === msecs ? seq + 1 : random.readUInt32BE() % HIGHEST_START;
+    msecs = now;
+    return v7({ random, msecs, seq });
+  };
+}
+
 /** When a version 7 UUID was made, in milliseconds since 1970. */
 export function timeOfId(id: string): number {
   return Number.parseInt(id.slice(0, 8) + id.slice(9, 13), 16);

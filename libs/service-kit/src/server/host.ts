@@ -1,3 +1,4 @@
+import { configureTextEncoding, getTextEncoding } from '@bufbuild/protobuf/wire';
 import { collectDefaultMetrics } from 'prom-client';
 import { Guard } from '../auth/guard';
 import type { Environment } from '../config/config';
@@ -25,6 +26,7 @@ export async function hostServices(
   definitions: ServiceDefinition[],
   env: Environment,
 ): Promise<Host> {
+  useNodeTextEncoding();
   const settings = readSettings(env);
   const log = createLog(settings.logLevel);
   const metrics = createMetrics();
@@ -54,4 +56,13 @@ export async function hostServices(
     await closers.close();
     throw error;
   }
+}
+
+/** Protobuf's portable defaults allocate for each string, and check one by percent-encoding it. */
+function useNodeTextEncoding(): void {
+  configureTextEncoding({
+    ...getTextEncoding(),
+    encodeUtf8: (text) => Buffer.from(text),
+    checkUtf8: (text) => text.isWellFormed(),
+  });
 }

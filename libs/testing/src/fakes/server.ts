@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import { buffer } from 'node:stream/consumers';
 
 export interface Received {
   method: string;
@@ -31,7 +30,7 @@ export async function startFakeServer(
 
   async function answer(incoming: http.IncomingMessage, response: http.ServerResponse) {
     const { method = '', url = '', headers } = incoming;
-    const bytes = await buffer(incoming);
+    const bytes = Buffer.concat(await incoming.toArray());
     const request = {
       method,
       url,

@@ -9,6 +9,7 @@ import { runGraph, StepError, type Graph, type HttpReply, type RunResult } from 
 import { printJson, type JsonObject } from '@penstock/json';
 import {
   childTrace,
+  idMaker,
   timeOfId,
   traceIdOf,
   type MemberCall,
@@ -16,7 +17,6 @@ import {
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
-import { v7 as uuid } from 'uuid';
 import type { Catalog, CompiledPipeline, Environment } from '../catalog/catalog';
 import type { RequestSender } from '../egress/sender';
 import { CANCELLED, InlineEffects, markOutcome, type RunSurroundings } from './effects';
@@ -49,16 +49,20 @@ interface Parts {
 
 /** Runs that start and end within one call: gates and tests. */
 export class InlineRuns {
+  private readonly newId: () => string;
+
   constructor(
     private readonly context: ServiceContext,
     private readonly parts: Parts,
-  ) {}
+  ) {
+    this.newId = idMaker(context.clock);
+  }
 
   /** Runs a graph. Its record is safe before this resolves. */
   async run(call: MemberCall, request: InlineRun): Promise<FinishedRun> {
     const { catalog, outbox } = this.parts;
     const environment = await catalog.environment(call);
-    const id = uuid();
+    const id = this.newId();
     const attributes = attributesOf(id, call, request);
     const name = `run ${request.pipeline.key ?? 'draft'}`;
     const span = this.context.tracer.startSpan(name, { attributes }, call.trace);
