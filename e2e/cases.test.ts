@@ -64,7 +64,12 @@ test('any payload comes out as it went in, in the reply and in history', async (
     config: { set: [{ target: 'copy', from: 'payload' }] },
   };
   const emit = { id: 'emit', type: 'emit-event', config: { eventType: 'E', payloadFrom: 'copy' } };
-  const { trigger } = await tenant.save(chain(copy, emit));
+  const note = {
+    id: 'note \ud800',
+    type: 'set-status',
+    config: { statusTag: 'info', name: '\udc00 {{copy}}' },
+  };
+  const { trigger } = await tenant.save(chain(copy, emit, note));
 
   const roundTrip = async (payload) => {
     const reply = await tenant.rest(

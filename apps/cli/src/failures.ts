@@ -29,14 +29,17 @@ export function reportFailure(error: unknown, output: Output): number {
   // Commander has already printed its help or its complaint.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_WRONG_CALL;
   if (error instanceof CliError) {
-    output.complain(error.message);
+    const code =
+      error.exitCode === EXIT_WRONG_CALL ? Code.InvalidArgument : Code.FailedPrecondition;
+    output.refusal(new ApiError(code, error.message));
     return error.exitCode;
   }
   if (!(error instanceof ConnectError)) throw error;
 
   const refusal = ApiError.received(error);
   if (!refusal) {
-    output.complain(`Could not call Penstock (${error.rawMessage}). Is it running?`);
+    const message = `Could not call Penstock (${error.rawMessage}). Is it running?`;
+    output.refusal(new ApiError(Code.Unavailable, message));
     return EXIT_FAILED;
   }
   output.refusal(refusal);

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { addAuditCommand } from './commands/audit';
 import { addConnectionCommands } from './commands/connection';
@@ -13,8 +14,12 @@ import { addVariableCommands } from './commands/variable';
 import { reportFailure } from './failures';
 import { Output } from './output/output';
 
+// Relative to the built command, in `dist/`.
+const manifest = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
+
 const program = new Command('penstock')
   .description('Run business pipelines, and the platform that runs them.')
+  .version(manifest.version)
   .option('--json', 'print JSON, in the shapes of the REST API')
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();

@@ -1,7 +1,13 @@
 export { checkDefinition, type CheckResult } from './definition/check';
 export { definitionJsonSchema } from './definition/json-schema';
 export { sameMeaning, canonicalDefinition } from './definition/meaning';
-export { closedObject, literal, namedMembers, oneOf } from './definition/schema-parts';
+export {
+  closedObject,
+  literal,
+  namedMembers,
+  numberAsText,
+  oneOf,
+} from './definition/schema-parts';
 export { findViolations, unknownName, type Violation } from './definition/violations';
 export { compileGraph, type Graph } from './interpreter/compile';
 export type {

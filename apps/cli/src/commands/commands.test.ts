@@ -33,6 +33,13 @@ test('validate needs no server, and lists every fault', async () => {
   ]);
 });
 
+test('a file that cannot be parsed is a failed check too', async () => {
+  const { code, stdout } = await penstock('pipeline validate - --json', {
+    stdin: '{ "nodes": [,] }',
+  });
+  expect([code, JSON.parse(stdout).valid]).toEqual([1, false]);
+});
+
 test('trigger takes its input as text, a file or standard input, and exits by the outcome', async () => {
   const order = { order: { totalAmount: 80, country: 'BR', items: [] } };
   write('order.json', order);

@@ -29,6 +29,7 @@ test.each([
     '---\na: &base { x: 1 }\nb: { <<: *base, 007: y }',
     '{"a":{"x":1},"b":{"x":1,"007":"y"}}',
   ],
+  ['a.yaml', '# Note\ra: 1\rb: 2\r', '{"a":1,"b":2}'],
   ['no-extension', 'a: 1', '{"a":1}'],
 ])('%s holding %j', async (name, content, json) => {
   expect(await read(name, content)).toBe(json);
@@ -39,6 +40,7 @@ test.each([
   ['a.json', Buffer.from('\ufeff{}', 'utf16le'), 'not UTF-8'],
   ['a.yaml', Buffer.from('city: São Paulo', 'latin1'), 'not UTF-8'],
   ['a.yaml', 'a: 1\nzip: 01310', 'line 2: 01310 could be text or a number'],
+  ['a.yaml', '\n', 'is empty'],
   ['a.yaml', 'a: .inf', '.inf could be text or a number'],
   ['a.yaml', 'message: {{order.id}}', 'line 1: a value that starts with "{{" must be in quotes'],
   ['a.yaml', 'a: 1\na: 2', 'must be unique'],

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { JsonError, parseJson, type Json } from '@penstock/json';
-import { CliError, EXIT_FAILED } from '../failures';
+import { CliError } from '../failures';
 import { parseYaml } from './yaml';
 
 /** Far past any server's limit, but shallow enough to print. */
@@ -26,6 +26,7 @@ export async function readText(path: string): Promise<string> {
 /** Reads a file as YAML if its name says so, and otherwise as JSON. */
 export async function readDocument(path: string): Promise<Json> {
   const text = await readText(path);
+  if (text.trim() === '') throw new MalformedError(`${nameOf(path)} is empty.`);
   const isYaml = /\.ya?ml$/i.test(path) || (!/\.json$/i.test(path) && !/^\s*[[{]/.test(text));
   if (!isYaml) return jsonOf(text, nameOf(path));
   const parsed = parseYaml(text);
@@ -38,11 +39,6 @@ export async function readDocument(path: string): Promise<Json> {
 export async function readJsonArgument(argument: string, what: string): Promise<Json> {
   if (argument === '-') return jsonOf(await readText('-'), nameOf('-'));
   return argument.startsWith('@') ? readDocument(argument.slice(1)) : jsonOf(argument, what);
-}
-
-/** For a command that checks a file, a malformed one is a failed check and not a wrong call. */
-export function asFailedCheck(error: unknown): never {
-  throw error instanceof MalformedError ? new CliError(error.message, EXIT_FAILED) : error;
 }
 
 function jsonOf(text: string, what: string): Json {

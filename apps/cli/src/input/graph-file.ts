@@ -2,7 +2,7 @@ import { pipelineInput } from '@penstock/api';
 import { checkDefinition, findViolations, type CheckResult } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
 import type { z } from 'zod';
-import { asFailedCheck, readDocument } from './files';
+import { MalformedError, readDocument } from './files';
 
 export interface GraphFile extends CheckResult {
   definition: Json;
@@ -12,7 +12,14 @@ export interface GraphFile extends CheckResult {
 
 /** Reads and checks `{ key, trigger, definition, ... }`, or a bare `{ nodes, edges }`. */
 export async function readGraphFile(path: string): Promise<GraphFile> {
-  const document = await readDocument(path).catch(asFailedCheck);
+  let document: Json;
+  try {
+    document = await readDocument(path);
+  } catch (error) {
+    if (!(error instanceof MalformedError)) throw error;
+    const violations = [{ path: '', message: error.message }];
+    return { definition: null, pipeline: undefined, violations, warnings: [] };
+  }
   if (!isJsonObject(document) || 'nodes' in document) {
     return { definition: document, pipeline: undefined, ...checkDefinition(document) };
   }

@@ -6,11 +6,18 @@ const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
 /** Reads YAML as the JSON that it stands for, keeping every digit and refusing what is ambiguous. */
 export function parseYaml(text: string): { value: Json } | { fault: string } {
   const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, merge: true });
-  const faults = [...document.errors, ...document.warnings].map(({ message }) => message.trim());
+  // YAML counts a lone carriage return as a line break, and the parser does not.
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+    lineCounter: lines,
+    merge: true,
+    prettyErrors: false,
+  });
+  const at = (offset = 0) => `line ${lines.linePos(offset).line}`;
+  const faults = [...document.errors, ...document.warnings].map(
+    ({ pos, message }) => `${at(pos[0])}: ${message}.`,
+  );
   if (faults[0]) return { fault: faults[0] };
-  const refuse = (node: Node | undefined, fault: string) =>
-    faults.push(`line ${lines.linePos(node?.range?.[0] ?? 0).line}: ${fault}`);
+  const refuse = (node: Node, fault: string) => faults.push(`${at(node.range?.[0])}: ${fault}`);
 
   visit(document, {
     Map(_, map) {

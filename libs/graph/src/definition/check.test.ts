@@ -95,6 +95,11 @@ test.each([
   [request({ url: 'https://erp.example{{path}}' }), 'into its host'],
   [request({ url: 'https://me:pw@erp.example' }), 'credentials'],
   [request({ url: 'ftp://erp.example', connection: 'erp' }), 'must start with http://'],
+  [request({ url: 'https://erp.example/a/../b' }), '".." in its path'],
+  [
+    { ...when({ field: 'a', op: 'nope' }), edges: [{ from: 'n', to: 'n', branch: 'yes' }] },
+    'Unknown branch',
+  ],
   [request({ headers: { Host: 'other.example' } }), 'cannot be set'],
   [request({ method: 'GET', body: {} }), 'has no body'],
 ])('%j is refused', (definition, fault) => {
@@ -111,6 +116,14 @@ test('nodes are limited, those inside a for-each included', () => {
   ]);
 });
 
+test('what people type for the same thing is taken', () => {
+  const node = nodes.request('https://erp.example', {
+    method: 'post',
+    headers: { 'X-Version': 2 },
+  });
+  expect(faultsOf({ nodes: [{ ...node, name: null }], edges: null })).toEqual([]);
+});
+
 test('an unreachable node is a warning', () => {
   expect(check({ nodes: [{ id: 'start', type: 'start' }, nodes.set('a', 1)] })).toEqual({
     violations: [],
@@ -121,11 +134,11 @@ test('an unreachable node is a warning', () => {
 describe('meaning', () => {
   const graph = chain({ id: 'start', type: 'start' }, nodes.set('a', { position: 1, b: 2 }));
 
-  test('order, layout and spelt-out defaults change nothing', () => {
+  test('order, labels, layout and spelt-out defaults change nothing', () => {
     const reworded = {
       edges: [{ to: 'set', from: 'start', branch: null }],
       nodes: [
-        { ...nodes.set('a', { b: 2, position: 1 }), position: { x: 1, y: 2 } },
+        { ...nodes.set('a', { b: 2, position: 1 }), position: { x: 1, y: 2 }, name: 'A label' },
         { type: 'start', id: 'start', onError: 'abort', config: {} },
       ],
     };

@@ -71,7 +71,7 @@ function checkGraph(graph: Json, at: Location): CheckResult {
       id,
       isStart: node.type === 'start',
       branchesOnError: onError === 'branch',
-      branches: configFaults.length === 0 ? type?.branches(config ?? {}) : undefined,
+      branches: type && branchesOf(type, configFaults.length === 0 ? (config ?? {}) : undefined),
     });
   }
 
@@ -83,6 +83,12 @@ function checkGraph(graph: Json, at: Location): CheckResult {
 
   const { violations, warnings } = checkWiring(nodes, edges, at);
   return { violations: [...shapeFaults.flat(), ...violations], warnings };
+}
+
+/** Where the branches depend on the config, they are unknown without a sound one. */
+function branchesOf({ branches }: NodeType, soundConfig: Json | undefined): string[] | undefined {
+  if (Array.isArray(branches)) return branches;
+  return soundConfig === undefined ? undefined : branches(soundConfig);
 }
 
 function typeOf({ type }: JsonObject): NodeType | undefined {

@@ -1,7 +1,7 @@
 import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
 import { nestedGraph, objectsIn } from './check';
 
-/** Whether two checked definitions differ in no more than order, layout and spelt-out defaults. */
+/** Whether two checked definitions differ in no more than order, labels, layout and spelt-out defaults. */
 export function sameMeaning(left: Json, right: Json): boolean {
   return printJson(canonicalDefinition(left)) === printJson(canonicalDefinition(right));
 }
@@ -17,7 +17,7 @@ export function canonicalDefinition(definition: Json): JsonObject {
 }
 
 function canonicalNode(node: JsonObject): Json {
-  const { id = null, position: _layout, onError = 'abort', config, ...rest } = node;
+  const { id = null, name: _label, position: _layout, onError = 'abort', config, ...rest } = node;
   const nested = nestedGraph(node);
   const settings: JsonObject = isJsonObject(config) ? { ...config } : {};
   if (nested !== undefined) settings.definition = canonicalDefinition(nested);

@@ -99,3 +99,8 @@ export const constantSchema = literal.refine(
 export const numberSchema = z
   .custom<JsonNumber>(isNumber, 'This must be a number.')
   .meta({ type: 'number' });
+
+/** For text that people often write as a number, such as an id or a version. */
+export function numberAsText(value: unknown): unknown {
+  return isNumber(value) ? String(value) : value;
+}

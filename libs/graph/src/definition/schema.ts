@@ -6,7 +6,7 @@ import { closedObject, literal, nonEmptyText, numberSchema, oneOf } from './sche
 export const nodeShape = {
   id: nonEmptyText,
   type: oneOf('node type', [...NODE_TYPES.keys()]),
-  name: z.string().optional(),
+  name: z.string().nullish(),
   config: literal.optional(),
   onError: oneOf('onError', ['abort', 'branch', 'continue']).optional(),
   // A gate does not retry, so there this changes nothing.
@@ -27,7 +27,7 @@ export const edgeSchema = closedObject({
 export function graphSchemaOf<Node extends z.ZodType>(node: Node) {
   return closedObject({
     nodes: z.array(node).min(1, 'A graph needs at least one node.'),
-    edges: z.array(edgeSchema).optional(),
+    edges: z.array(edgeSchema).nullish(),
   });
 }
 

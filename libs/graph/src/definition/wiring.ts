@@ -69,16 +69,22 @@ export function checkWiring(nodes: NodeOutline[], edges: EdgeOutline[], at: Loca
   return { violations, warnings };
 }
 
+/** Finding the nearest id means comparing with all of them, so only the first faults get one. */
+const MOST_SUGGESTIONS = 20;
+
 /** For each node, where each of its branches leads. */
 type Leaving = Map<string, Map<string | undefined, string>>;
 
 function checkEdges(edges: EdgeOutline[], byId: Map<string, NodeOutline>, report: Report): Leaving {
   const ids = [...byId.keys()];
+  let suggestionsLeft = MOST_SUGGESTIONS;
   const leaving: Leaving = new Map();
   for (const edge of edges) {
     const { index, from, to, branch } = edge;
     for (const end of ['from', 'to'] as const) {
-      if (!byId.has(edge[end])) report(['edges', index, end], unknownName('node', edge[end], ids));
+      if (byId.has(edge[end])) continue;
+      const candidates = suggestionsLeft-- > 0 ? ids : [];
+      report(['edges', index, end], unknownName('node', edge[end], candidates));
     }
 
     const fault = branchFault(byId.get(from), branch);

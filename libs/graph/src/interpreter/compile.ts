@@ -23,9 +23,10 @@ export interface Graph {
 
 /** Compiles a definition that `checkDefinition` has accepted. */
 export function compileGraph(definition: Json): Graph {
-  const { nodes: definitions, edges = [] } = graphSchema.parse(definition);
+  const parsed = graphSchema.parse(definition);
+  const edges = parsed.edges ?? [];
   const nested: Graph[] = [];
-  const nodes = definitions.map((node) => compileNode(node, nested));
+  const nodes = parsed.nodes.map((node) => compileNode(node, nested));
 
   const byId = new Map(nodes.map((node) => [node.id, node]));
   for (const { from, to, branch } of edges) {

@@ -7,7 +7,7 @@ import {
 } from '../definition/schema-parts';
 import { missingValue } from '../interpreter/step-error';
 import { compileReader, type Reader } from '../paths/read';
-import { defineNode, onlySuccess } from './node-type';
+import { defineNode } from './node-type';
 
 export const emitEventNode = defineNode({
   type: 'emit-event',
@@ -25,7 +25,7 @@ export const emitEventNode = defineNode({
     },
   ),
   pure: true,
-  branches: onlySuccess,
+  branches: ['success'],
   compile({ eventType, payload: constant = {}, payloadFrom }) {
     const read: Reader = payloadFrom === undefined ? () => constant : compileReader(payloadFrom);
     return (scope) => {

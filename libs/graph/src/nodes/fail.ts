@@ -11,11 +11,11 @@ export const failNode = defineNode({
     message: templateSchema,
     errorClass: z
       .string()
-      .regex(/^[\w.:-]{1,100}$/, 'This must be a short name, such as "credit_hold".')
+      .regex(/^[^\p{Cc}\p{Cs}]{1,100}$/u, 'This must be a short name, such as "credit_hold".')
       .optional(),
   }),
   pure: true,
-  branches: () => [],
+  branches: [],
   compile({ message, errorClass }) {
     const fillMessage = compileMessage(message);
     return (scope) => {

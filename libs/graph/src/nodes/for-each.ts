@@ -13,7 +13,7 @@ import type { WalkEnd } from '../interpreter/walk';
 import { compileListReader } from '../paths/lists';
 import { compileReader } from '../paths/read';
 import { compileWriter } from '../paths/write';
-import { defineNode, onlySuccess, type Outcome } from './node-type';
+import { defineNode, type Outcome } from './node-type';
 
 const MOST_AT_ONCE = 100;
 
@@ -29,7 +29,7 @@ export const forEachNode = defineNode({
     concurrency: z.int().min(1).max(MOST_AT_ONCE).optional(),
   }),
   pure: false,
-  branches: onlySuccess,
+  branches: ['success'],
   nestsGraph: true,
   compile({ items, as, definition, resultFrom = as, saveAs, concurrency = 1 }, compileNested) {
     const graph = compileNested(definition);
@@ -49,8 +49,17 @@ export const forEachNode = defineNode({
         emittedEvents: ends.flatMap((end) => end.emittedEvents),
       };
       if (!save) return outcome;
-      const results = ends.map((end) => readResult(end.scope) ?? null);
-      return { ...outcome, output: { count: ends.length, results }, scope: save(scope, results) };
+      const found = ends.map((end) => readResult(end.scope));
+      const results = found.map((result) => result ?? null);
+      const logs = found.includes(undefined)
+        ? [`${resultFrom} is missing for some elements, whose result is null`]
+        : [];
+      return {
+        ...outcome,
+        output: { count: ends.length, results },
+        logs,
+        scope: save(scope, results),
+      };
     };
   },
 });

@@ -6,6 +6,7 @@ import {
   literal,
   namedMembers,
   nonEmptyText,
+  numberAsText,
   oneOf,
   parsedBy,
   targetSchema,
@@ -20,10 +21,14 @@ import { compileBody, CONTENT_TYPES } from '../requests/body';
 import { fillHeader, headerNameFault, headerValueFault } from '../requests/headers';
 import { fillUrl, parseUrlTemplate } from '../requests/url';
 import { parseTemplate, secretsIn, type Secrets } from '../templates/template';
-import { defineNode, onlySuccess } from './node-type';
+import { defineNode } from './node-type';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const LONGEST_TIMEOUT_MS = 30_000;
+
+const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'] as const;
+
+const upperCased = (value: unknown) => (typeof value === 'string' ? value.toUpperCase() : value);
 
 const headerName = parsedBy((name) => {
   const fault = headerNameFault(name);
@@ -38,9 +43,9 @@ const headerValue = parsedBy((value) => {
 
 const configSchema = closedObject(
   {
-    method: oneOf('method', ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS']),
+    method: z.preprocess(upperCased, oneOf('method', METHODS)),
     url: z.string().meta({ format: 'template' }),
-    headers: namedMembers(headerValue, headerName).optional(),
+    headers: namedMembers(z.preprocess(numberAsText, headerValue), headerName).optional(),
     body: literal.optional(),
     bodyType: oneOf('body type', ['json', 'form', 'text']).optional(),
     connection: nonEmptyText.optional(),
@@ -55,7 +60,7 @@ export const httpRequestNode = defineNode({
   summary: 'Sends an HTTP request, and fails unless the answer is 2xx.',
   config: configSchema,
   pure: false,
-  branches: onlySuccess,
+  branches: ['success'],
   compile(config) {
     const { connection, saveAs, timeoutMs = DEFAULT_TIMEOUT_MS } = config;
     const { secretNames, build } = compileRequest(config);
@@ -109,7 +114,8 @@ function compileRequest(config: z.output<typeof configSchema>) {
 }
 
 function checkUrlAndBody(config: JsonObject, report: Report): void {
-  const { method, url, connection, body, bodyType } = config;
+  const { url, connection, body, bodyType } = config;
+  const method = upperCased(config.method);
   if (typeof url === 'string') {
     const fault = faultOf(() => parseUrlTemplate(url, connection !== undefined));
     if (fault) report(fault, ['url']);

@@ -36,7 +36,7 @@ interface NodeSpec<Config> {
   /** A pure node depends on its scope alone, and answers at once. */
   pure: boolean;
   /** What the node can answer, `error` aside. */
-  branches(config: Config): string[];
+  branches: string[] | ((config: Config) => string[]);
   /** The config's `definition` is a graph of its own. */
   nestsGraph?: true;
   compile(config: Config, compileNested: (definition: Json) => Graph): RunNode;
@@ -46,11 +46,10 @@ interface NodeSpec<Config> {
 export type NodeType = NodeSpec<unknown>;
 
 export function defineNode<Config>(spec: NodeSpec<Config>): NodeType {
+  const { branches } = spec;
   return {
     ...spec,
-    branches: (config) => spec.branches(spec.config.parse(config)),
+    branches: Array.isArray(branches) ? branches : (config) => branches(spec.config.parse(config)),
     compile: (config, compileNested) => spec.compile(spec.config.parse(config), compileNested),
   };
 }
-
-export const onlySuccess = () => ['success'];

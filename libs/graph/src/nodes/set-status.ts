@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { closedObject, nonEmptyText, templateSchema } from '../definition/schema-parts';
 import type { StatusEntry } from '../interpreter/result';
 import { compileMessage } from '../templates/template';
-import { defineNode, onlySuccess } from './node-type';
+import { defineNode } from './node-type';
 
 export const setStatusNode = defineNode({
   type: 'set-status',
@@ -15,7 +15,7 @@ export const setStatusNode = defineNode({
     immediate: z.boolean().optional(),
   }),
   pure: true,
-  branches: onlySuccess,
+  branches: ['success'],
   compile({ statusTag, name, phase }) {
     const fillName = compileMessage(name);
     return (scope) => {

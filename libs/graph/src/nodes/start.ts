@@ -1,11 +1,11 @@
 import { closedObject } from '../definition/schema-parts';
-import { defineNode, onlySuccess } from './node-type';
+import { defineNode } from './node-type';
 
 export const startNode = defineNode({
   type: 'start',
   summary: 'Marks where a run begins.',
   config: closedObject({}),
   pure: true,
-  branches: onlySuccess,
+  branches: ['success'],
   compile: () => () => ({}),
 });

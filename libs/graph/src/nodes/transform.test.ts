@@ -13,6 +13,8 @@ test.each([
   ['a.b', { a: null }, { a: { b: 1 } }],
   ['a[1].b', { a: [0, { c: 2 }] }, { a: [0, { c: 2, b: 1 }] }],
   ['a.1', { a: [0] }, { a: [0, 1] }],
+  ['a[0].b', {}, { a: [{ b: 1 }] }],
+  ['codes.404', {}, { codes: { 404: 1 } }],
   ['["x.y"]', {}, { 'x.y': 1 }],
   ['toString.x', {}, { toString: { x: 1 } }],
 ])('sets %s in %j', async (target, input, output) => {
@@ -35,6 +37,15 @@ test('unsets after it sets, and passes over what is not there', async () => {
   const run = await transform(config, { a: { b: 1, c: 2 }, list: [1, 2] });
   expect(run.output).toEqual({ a: { c: 2 }, list: [2], kept: 1 });
   expect(run.steps[0].output).toEqual({ kept: 1 });
+});
+
+test('indexes to unset all refer to the list as it was', async () => {
+  const list = [0, 1, { a: 2, b: 2 }, 3, 4, 5, 6, 7, 8, 9, 10];
+  const run = await transform(
+    { unset: ['list.0', 'list[0]', 'list.1', 'list.2.a', 'list.9', 'list.10'] },
+    { list },
+  );
+  expect(run.output.list).toEqual([{ b: 2 }, 3, 4, 5, 6, 7, 8]);
 });
 
 test('a missing from is logged, and a null one is copied', async () => {
@@ -83,6 +94,7 @@ describe('compute', () => {
     ['multiply', [from('price'), 3], '59.7'],
     ['add', [from('id'), 2], '9007199254740995'],
     ['multiply', [from('id'), from('id')], '81129638414606699710187514626049'],
+    ['add', [{ value: 1 }, '2'], '3'],
     ['divide', [1, 8], '0.125'],
     ['divide', [2, 3], '0.6666666666666666666666666666666667'],
     ['round', [2.5], '3'],
@@ -139,6 +151,23 @@ describe('map', () => {
       { code: 'X-A', note: 'n', total: 0.3 },
       { code: 'X-C', total: 0.1 },
     ]);
+  });
+
+  test('can ask each element about a long list', async () => {
+    const items = Array.from({ length: 50_000 }, (_, index) => index + 1);
+    const share = {
+      op: 'divide',
+      args: [
+        { op: 'max', args: [{ from: 'items' }] },
+        { op: 'count', args: [{ from: 'items' }] },
+      ],
+    };
+    const where = { field: 'item', op: 'in', valueFrom: 'items' };
+    const mapped = await valueOf(
+      { map: { ...map, where, fields: { share: { compute: share } } } },
+      { items },
+    );
+    expect([mapped.length, mapped.at(-1)]).toEqual([50_000, { share: 1 }]);
   });
 
   test('takes one step for a list longer than the step budget', async () => {

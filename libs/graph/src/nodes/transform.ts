@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { closedObject, present, targetSchema } from '../definition/schema-parts';
 import { compileRemover, compileWriter } from '../paths/write';
 import { checkOneSource, compileSource, sourceShape } from '../sources/source';
-import { defineNode, onlySuccess } from './node-type';
+import { defineNode } from './node-type';
 
 export const transformNode = defineNode({
   type: 'transform',
@@ -20,9 +20,9 @@ export const transformNode = defineNode({
     },
   ),
   pure: true,
-  branches: onlySuccess,
+  branches: ['success'],
   compile({ set = [], unset = [] }) {
-    const removers = unset.map(compileRemover);
+    const remove = compileRemover(unset);
     const assignments = set.map(({ target, ...source }) => ({
       target,
       from: source.from,
@@ -43,7 +43,7 @@ export const transformNode = defineNode({
         scope = write(scope, value);
         output[target] = value;
       }
-      for (const remove of removers) scope = remove(scope);
+      if (unset.length > 0) scope = remove(scope);
       return { scope, output, logs };
     };
   },

@@ -5,14 +5,14 @@ import { whyNotMet, whyUnknown } from '../predicates/explain';
 import { predicateSchema } from '../predicates/schema';
 import type { Finding } from '../predicates/truth';
 import { compileMessage } from '../templates/template';
-import { defineNode, onlySuccess } from './node-type';
+import { defineNode } from './node-type';
 
 export const validateNode = defineNode({
   type: 'validate',
   summary: 'Rejects the run unless the conditions pass.',
   config: closedObject({ conditions: predicateSchema, message: templateSchema.optional() }),
   pure: true,
-  branches: onlySuccess,
+  branches: ['success'],
   compile({ conditions, message = '' }) {
     const decide = compilePredicate(conditions);
     const fillMessage = compileMessage(message);

@@ -7,6 +7,8 @@ export interface Path {
   segments: [string, ...string[]];
   /** A first segment in quotes is always a member of the data, even if it is `$now` or `vars`. */
   startsQuoted: boolean;
+  /** The positions of the segments that were written as `[0]`, and so surely mean a list. */
+  listLevels: number[];
 }
 
 const SEGMENT = /(?<dot>\.)?(?<name>[^.[\]]+)|\[(?<index>\d+)\]|\[(?<quoted>"(?:[^"\\]|\\.)*")\]/y;
@@ -14,6 +16,7 @@ const SEGMENT = /(?<dot>\.)?(?<name>[^.[\]]+)|\[(?<index>\d+)\]|\[(?<quoted>"(?:
 /** Reads `order.items.0.sku`, `order.items[0].sku` or `headers["x.y"]`. */
 export function parsePath(text: string): Path {
   const segments: string[] = [];
+  const listLevels: number[] = [];
   let at = 0;
   while (at < text.length) {
     SEGMENT.lastIndex = at;
@@ -25,13 +28,14 @@ export function parsePath(text: string): Path {
           'Write it like order.items[0].sku or headers["x.y"].',
       );
     }
+    if (match?.index !== undefined) listLevels.push(segments.length);
     segments.push(segment);
     at = SEGMENT.lastIndex;
   }
 
   const [first, ...rest] = segments;
   if (first === undefined) throw new SyntaxFault('A path cannot be empty.');
-  return { text, segments: [first, ...rest], startsQuoted: text.startsWith('[') };
+  return { text, segments: [first, ...rest], startsQuoted: text.startsWith('['), listLevels };
 }
 
 function segmentOf(match: Record<string, string | undefined>, first: boolean): string | undefined {

@@ -1,5 +1,6 @@
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import type { Scope } from '../interpreter/scope';
+import { countCharacters } from '../values/text';
 import { indexOf, parsePath, type Path } from './parse';
 
 /** Gives `undefined` for what is missing. */
@@ -11,6 +12,7 @@ const BUILT_IN_ROOTS = new Map<string, Reader>([
   ['$event', (scope) => scope.run.event],
   ['$error', (scope) => scope.error],
   ['$element', (scope) => scope.element],
+  ['$root', (scope) => scope.data],
 ]);
 
 export function builtInRoot(path: Path): Reader | undefined {
@@ -20,6 +22,11 @@ export function builtInRoot(path: Path): Reader | undefined {
 export function compileReader(text: string): Reader {
   const path = parsePath(text);
   const [first, ...rest] = path.segments;
+  if (first === '$root' && !path.startsQuoted && rest.length > 0) {
+    // As if from outside any `where`, so that a `map`'s element can be reached too.
+    const read = compileReader(rest.map((segment) => `[${JSON.stringify(segment)}]`).join(''));
+    return (scope) => read({ ...scope, element: undefined });
+  }
   const readRoot: Reader = builtInRoot(path) ?? ((scope) => rootMember(scope, first));
   return (scope) => {
     let value = readRoot(scope);
@@ -44,9 +51,4 @@ function member(value: Json | undefined, segment: string): Json | undefined {
     return index === undefined ? undefined : value[index];
   }
   return typeof value === 'string' && segment === 'length' ? countCharacters(value) : undefined;
-}
-
-/** Code points after NFC, so that "São" is 3 long however it was typed. */
-function countCharacters(text: string): number {
-  return text.normalize('NFC').replace(/[\u{10000}-\u{10ffff}]/gu, '_').length;
 }

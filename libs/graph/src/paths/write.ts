@@ -52,7 +52,9 @@ function withMember(object: JsonObject, path: Path, level: number, value: Json):
 function withValue(current: Json | undefined, path: Path, level: number, value: Json): Json {
   const segment = path.segments[level];
   if (segment === undefined) return value;
-  if (current === undefined || current === null) return withMember({}, path, level, value);
+  if (current === undefined || current === null) {
+    return withValue(path.listLevels.includes(level) ? [] : {}, path, level, value);
+  }
   if (isJsonObject(current)) return withMember(current, path, level, value);
 
   const refuse = (found: string) =>
@@ -63,10 +65,19 @@ function withValue(current: Json | undefined, path: Path, level: number, value: 
   return current.toSpliced(index, 1, withValue(current[index], path, level + 1, value));
 }
 
-/** The remover takes a member or an element away. If there is none, it changes nothing. */
-export function compileRemover(text: string): (scope: Scope) => Scope {
-  const { segments } = parseTarget(text);
-  return (scope) => ({ ...scope, data: withoutMember(scope.data, segments) });
+/** The remover takes members and elements away, and passes over those that are not there. */
+export function compileRemover(targets: string[]): (scope: Scope) => Scope {
+  // From the end of each list and once each, so that no removal moves what another one names.
+  const paths = targets.map((text) => parseTarget(text).segments).toSorted(lastFirst);
+  const distinct = [
+    ...new Map(paths.map((segments) => [JSON.stringify(segments), segments])).values(),
+  ];
+  return (scope) => ({ ...scope, data: distinct.reduce(withoutMember, scope.data) });
+}
+
+function lastFirst(left: string[], right: string[]): number {
+  const sortKey = (segments: string[]) => segments.map((each) => each.padStart(10, '0')).join('.');
+  return sortKey(left) < sortKey(right) ? 1 : -1;
 }
 
 function withoutMember(object: JsonObject, [name = '', ...below]: string[]): JsonObject {

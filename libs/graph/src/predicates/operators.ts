@@ -1,8 +1,10 @@
 import { isJsonObject, type Json } from '@penstock/json';
 import { SyntaxFault } from '../paths/parse';
-import { comparable, equal } from '../values/equality';
+import { equal } from '../values/equality';
 import { asInstant, compareInstants } from '../values/instants';
+import { includes } from '../values/membership';
 import { asNumber, compareNumbers, digitsOf, isNumber } from '../values/numbers';
+import { comparable, normalized } from '../values/text';
 import { compilePattern } from './patterns';
 
 /** An unknown result: the side at fault, and what is wrong with it. */
@@ -35,15 +37,7 @@ const isIn: Operator = {
   prepare(list, ignoreCase) {
     if (list === null) return () => false;
     if (!Array.isArray(list)) return () => ({ side: 'value', fault: 'not a list' });
-    const texts = new Set(
-      list.filter((each) => typeof each === 'string').map((each) => comparable(each, ignoreCase)),
-    );
-    const others = list.filter((each) => typeof each !== 'string');
-    return (actual) =>
-      typeof actual === 'string'
-        ? texts.has(comparable(actual, ignoreCase)) ||
-          others.some((each) => equal(actual, each, ignoreCase))
-        : list.some((each) => equal(actual, each, ignoreCase));
+    return (actual) => includes(list, actual, ignoreCase);
   },
 };
 
@@ -51,7 +45,7 @@ const contains: Operator = {
   takes: 'any',
   phrase: 'contain',
   prepare: (value, ignoreCase) => (actual) => {
-    if (Array.isArray(actual)) return actual.some((each) => equal(each, value, ignoreCase));
+    if (Array.isArray(actual)) return includes(actual, value, ignoreCase);
     if (typeof actual !== 'string' || typeof value !== 'string') return false;
     return comparable(actual, ignoreCase).includes(comparable(value, ignoreCase));
   },
@@ -68,7 +62,7 @@ const regex: Operator = {
       const pattern = compilePattern(value, ignoreCase);
       return (actual) => {
         if (isNumber(actual)) return pattern.test(digitsOf(actual));
-        return typeof actual === 'string' && pattern.test(actual.normalize('NFC'));
+        return typeof actual === 'string' && pattern.test(normalized(actual));
       };
     } catch (error) {
       if (error instanceof SyntaxFault) return notPattern;

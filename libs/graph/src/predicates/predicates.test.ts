@@ -104,6 +104,18 @@ test('some and every are false on anything but a list, and pass unknown on', asy
   expect(await truths([null])).toEqual([false, false]);
 });
 
+test('inside a where, $root reaches the data', async () => {
+  const where = { field: 'qty', op: 'gt', valueFrom: '$root.limit' };
+  expect(
+    await truthOf({ field: 'items', op: 'some', where }, { items: [{ qty: 9 }], limit: 5 }),
+  ).toBe(true);
+});
+
+test('a text of a million combining marks is compared', async () => {
+  const x = `a${'\u0301'.repeat(500_000)}${'\u0316'.repeat(500_000)}`;
+  expect(await truthOf({ field: 'x', op: 'eq', value: 'a' }, { x })).toBe(false);
+});
+
 test('a list or a pattern that comes from the data and is malformed gives unknown', async () => {
   const input = { x: 'a', other: '(' };
   expect(await truthOf({ field: 'x', op: 'nin', valueFrom: 'other' }, input)).toBe('unknown');

@@ -27,6 +27,14 @@ export interface BodyTemplate {
 }
 
 export function compileBody(body: Json, type: BodyType): BodyTemplate {
+  if (type === 'text') {
+    const template = parseTemplate(asText(body));
+    return {
+      secretNames: secretsIn(template),
+      fill: (scope, secrets) => fill(template, scope, { secrets }),
+    };
+  }
+
   const secretNames: string[] = [];
   const fillValue = compileValue(body, (template) => secretNames.push(...secretsIn(template)));
   return {
@@ -37,8 +45,7 @@ export function compileBody(body: Json, type: BodyType): BodyTemplate {
       if (measureJson(value, limits.maxPayloadBytes).bytes > limits.maxPayloadBytes) {
         throw tooLarge("The request's body", limits);
       }
-      if (type === 'form') return encodeForm(value);
-      return type === 'text' ? asText(value) : printJson(value);
+      return type === 'form' ? encodeForm(value) : printJson(value);
     },
   };
 }

@@ -22,6 +22,8 @@ const HAS_SCHEME = /^\s*[a-z][a-z\d+.-]*:/i;
 const HOST_HAS_ENDED = /^https?:\/\/[^/\\?#\s]+[/?#]/i;
 const DOT_SEGMENT = /(?:^|[/\\])(?:\.|%2e){1,2}\s*(?:$|[/\\])/i;
 
+const CLIMBS = 'cannot have "." or ".." in its path';
+
 export function parseUrlTemplate(text: string, mayBeRelative: boolean): UrlTemplate {
   const parts = parseTemplate(text);
   const [first = ''] = parts;
@@ -36,6 +38,8 @@ export function parseUrlTemplate(text: string, mayBeRelative: boolean): UrlTempl
     ? undefined
     : headFault(typeof first === 'string' ? first : '', url);
   if (fault) throw new SyntaxFault(`The URL ${fault}.`);
+  const literal = parts.map((part) => (typeof part === 'string' ? part : 'value')).join('');
+  if (climbs(literal)) throw new SyntaxFault(`The URL ${CLIMBS}.`);
   return url;
 }
 
@@ -58,11 +62,14 @@ export function fillUrl(url: UrlTemplate, scope: Scope, secrets?: Secrets): stri
   if (fault) throw invalidValue(`The URL ${JSON.stringify(head)} ${fault}`);
 
   const filled = head + fill(url.tail, scope, { secrets, escape: percentEncode });
-  // URL parsers drop tabs and line breaks before they look for dots.
-  const path = filled.replace(/[?#].*/s, '').replace(/[\t\n\r]/g, '');
-  if (DOT_SEGMENT.test(path)) throw invalidValue('The URL cannot have "." or ".." in its path');
+  if (climbs(filled)) throw invalidValue(`The URL ${CLIMBS}`);
   if (!HAS_SCHEME.test(head) && HAS_SCHEME.test(filled)) return `/${filled}`;
   return filled;
+}
+
+function climbs(url: string): boolean {
+  // URL parsers drop tabs and line breaks before they look for dots.
+  return DOT_SEGMENT.test(url.replace(/[?#].*/s, '').replace(/[\t\n\r]/g, ''));
 }
 
 function percentEncode(text: string, { path }: Placeholder): string {

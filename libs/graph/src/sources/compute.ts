@@ -43,7 +43,6 @@ const OPERATIONS = new Map<string, Operation>([
   ['min', overLists((left, right) => Exact.min(left, right))],
   ['max', overLists((left, right) => Exact.max(left, right))],
   ['sum', overLists((left, right) => left.plus(right))],
-  ['count', overLists((left) => left)],
 ]);
 
 function overLists(combine: Operation['combine']): Operation {
@@ -64,9 +63,10 @@ function round(value: Decimal, places: Decimal): Decimal {
   return value.toNearest(new Exact(`1e${-places.toNumber()}`));
 }
 
-/** Either `from`, or an `op` with its `args`. */
+/** A `from`, a `value`, or an `op` with its `args`. */
 export interface Computation {
   from?: string;
+  value?: Operand;
   op?: string;
   args?: Operand[];
 }
@@ -92,21 +92,22 @@ const operandSchema: z.ZodType<Operand> = z
 export const computationSchema: z.ZodType<Computation> = closedObject(
   {
     from: pathSchema.optional(),
-    op: oneOf('operation', [...OPERATIONS.keys()]).optional(),
+    value: operandSchema.optional(),
+    op: oneOf('operation', [...OPERATIONS.keys(), 'count']).optional(),
     args: z.array(operandSchema).optional(),
   },
   checkForm,
 ).meta({ id: 'computation' });
 
 function checkForm(computation: JsonObject, report: Report): void {
-  const members = present(computation, ['from', 'op', 'args']).join();
-  if (members !== 'from' && members !== 'op,args') {
-    report('Give either a from, or an op with its args.');
+  const members = present(computation, ['from', 'value', 'op', 'args']).join();
+  if (!['from', 'value', 'op,args'].includes(members)) {
+    report('Give a from, a value, or an op with its args.');
     return;
   }
   const { op, args } = computation;
   if (typeof op !== 'string' || !Array.isArray(args)) return;
-  const [least, most] = OPERATIONS.get(op)?.arity ?? [0, Infinity];
+  const [least, most] = OPERATIONS.get(op)?.arity ?? [1, Infinity];
   if (args.length < least) report(`"${op}" takes at least ${least}.`, ['args']);
   if (args.length > most) report(`"${op}" takes at most ${most}.`, ['args']);
 }
@@ -131,31 +132,52 @@ function compileOperand(operand: Operand): CompiledOperand {
     const elements = operand.map(compileOperand);
     return { name: 'An operand', read: (scope) => elements.map(({ read }) => read(scope) ?? null) };
   }
-  const { from, op = '', args = [] } = operand;
+  const { from, value, op = '', args = [] } = operand;
+  if (value !== undefined) return compileOperand(value);
   if (from !== undefined) return { name: from, read: compileReader(from) };
   return { name: `The result of ${op}`, read: compileOperation(op, args.map(compileOperand)) };
 }
 
 function compileOperation(op: string, operands: CompiledOperand[]): (scope: Scope) => JsonNumber {
+  if (op === 'count')
+    return (scope) => operands.reduce((sum, each) => sum + countOf(each, scope), 0);
   const operation = OPERATIONS.get(op);
   if (!operation) throw new TypeError('A computation was compiled without being checked');
+  const combine = (left: Decimal, right: Decimal) =>
+    inRange(operation.combine(left, right), `The result of ${op}`);
+
+  // A list never changes, so one fold serves every element of a `map` that asks for it.
+  const folds = new WeakMap<Json[], Decimal>();
+  function fold(list: Json[], name: string): Decimal[] {
+    if (list.length === 0) return [];
+    const folded =
+      folds.get(list) ??
+      list.map((each, index) => toDecimal(each, `${name}[${index}]`)).reduce(combine);
+    folds.set(list, folded);
+    return [folded];
+  }
 
   return (scope) => {
     const numbers = operands.flatMap(({ name, read }) => {
       const value = read(scope);
-      if (!operation.takesLists || !Array.isArray(value)) return [toDecimal(value, name)];
-      // What is counted need not be a number.
-      return value.map((each, index) => toDecimal(op === 'count' ? 0 : each, `${name}[${index}]`));
+      return operation.takesLists && Array.isArray(value)
+        ? fold(value, name)
+        : toDecimal(value, name);
     });
-    if (op === 'count') return numbers.length;
     if (op === 'sum' || (op === 'round' && numbers.length === 1)) numbers.push(new Exact(0));
     if (numbers.length === 0) throw invalidValue(`An empty list has no ${op}`);
-    return toJsonNumber(
-      numbers.reduce((left, right) =>
-        inRange(operation.combine(left, right), `The result of ${op}`),
-      ),
-    );
+    return toJsonNumber(numbers.reduce(combine));
   };
+}
+
+/** A list counts its elements, which need not be numbers. A number counts as one. */
+function countOf({ name, read }: CompiledOperand, scope: Scope): number {
+  const value = read(scope);
+  if (Array.isArray(value)) return value.length;
+  if (value === undefined || value === null) throw missingValue(name);
+  if (asNumber(value) === undefined)
+    throw invalidValue(`${name} is ${describe(value)}, not a list`);
+  return 1;
 }
 
 function toDecimal(value: Json | undefined, name: string): Decimal {

@@ -1,11 +1,6 @@
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import { asNumber, compareNumbers, isNumber } from './numbers';
-
-/** Text in the form in which it is compared. */
-export function comparable(text: string, ignoreCase: boolean): string {
-  // Through both cases, so that "ß" meets "SS" and a final sigma meets a medial one.
-  return (ignoreCase ? text.toLowerCase().toUpperCase() : text).normalize('NFC');
-}
+import { comparable } from './text';
 
 /** Deep equality, in which a decimal string equals its number and nothing else is coerced. */
 export function equal(left: Json, right: Json, ignoreCase: boolean): boolean {

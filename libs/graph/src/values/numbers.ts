@@ -23,6 +23,11 @@ export function compareNumbers(left: JsonNumber, right: JsonNumber): number {
   return new Decimal(String(left)).comparedTo(String(right));
 }
 
+/** One spelling for all the ways to write a number. Decimal.js prints as JavaScript does. */
+export function canonicalNumber(value: JsonNumber): string {
+  return typeof value === 'number' ? String(value) : new Decimal(value.text).toString();
+}
+
 /** A number in plain digits, unless its exponent would make those absurdly long. */
 export function digitsOf(value: JsonNumber): string {
   const text = String(value);

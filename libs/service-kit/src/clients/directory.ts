@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Code, createClient, type CallOptions, type Client } from '@connectrpc/connect';
 import { ApiError, DirectoryService, topics, unavailable, type Pipeline } from '@penstock/api';
 import { LRUCache } from 'lru-cache';
@@ -37,6 +38,7 @@ export class Directory {
   private readonly staleLimitMs: number;
   private readonly caches: { delete(topic: string): unknown; clear(): void }[] = [];
   private readonly polling: Loop;
+  private readonly follower = randomUUID();
   private revision = -1n;
   private confirmedAt = -Infinity;
 
@@ -130,7 +132,8 @@ export class Directory {
     const askedAt = performance.now();
     const changes = await this.ask(
       undefined,
-      (registry, options) => registry.pollChanges({ revision: this.revision }, options),
+      (registry, options) =>
+        registry.pollChanges({ follower: this.follower, revision: this.revision }, options),
       closing,
     );
     for (const cache of this.caches) {

@@ -12,7 +12,7 @@ export interface Received {
 export interface Reply {
   status?: number;
   headers?: Record<string, string>;
-  /** Text is sent as it is, and anything else as JSON. */
+  /** Text and bytes are sent as they are, and anything else as JSON. */
   body?: unknown;
 }
 
@@ -46,7 +46,7 @@ export async function startFakeServer(
     const { status = 200, body = '' } = reply;
     const type = typeof body === 'string' ? 'text/plain' : 'application/json';
     response.writeHead(status, { 'content-type': type, ...reply.headers });
-    response.end(typeof body === 'string' ? body : JSON.stringify(body));
+    response.end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
   }
 
   const server = http.createServer({ keepAliveTimeout: 60_000 }, (incoming, response) => {

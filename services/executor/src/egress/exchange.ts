@@ -30,6 +30,7 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
         method,
         headers: {
           'user-agent': 'penstock',
+          'accept-encoding': 'identity',
           ...asUtf8(headers),
           ...traceHeaders(childTrace(span)),
         },
@@ -74,9 +75,21 @@ async function readReply(response: Dispatcher.ResponseData, url: URL, limits: Li
   const headers = Object.fromEntries(
     Object.entries(response.headers).map(([name, value = '']) => [name, [value].flat().join(', ')]),
   );
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
-  const body = bodyOf(text, headers['content-type'] ?? '', url, limits);
-  return { status: response.statusCode, headers, body };
+  const { statusCode: status } = response;
+  const contentType = headers['content-type'] ?? '';
+  const text = textOf(Buffer.concat(chunks), contentType, `${url.host} answered ${status}`);
+  return { status, headers, body: bodyOf(text, contentType, url, limits) };
+}
+
+/** Decodes a body in the charset that it declares. One that is no text, such as a PDF, is empty. */
+function textOf(bytes: Buffer, contentType: string, summary: string): string {
+  const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
+  try {
+    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+  } catch {
+    if (!/^text\/|json|xml$|xml;/i.test(contentType)) return '';
+    throw new StepError('http', `${summary} with a body that is not ${charset} text`);
+  }
 }
 
 /** An object or a list is JSON under any content type. A bare `123` is, only if it is labelled so. */

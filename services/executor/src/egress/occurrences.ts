@@ -1,7 +1,7 @@
 export type Span = [start: number, end: number];
 
 interface Escaping {
-  /** Matches one escaped character. */
+  /** Matches one escape. */
   pattern: RegExp;
   decode: (escape: string) => string;
 }
@@ -15,11 +15,13 @@ const ESCAPINGS: Escaping[] = [
     pattern: /\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/g,
     decode: (escape) => String(JSON.parse(`"${escape}"`)),
   },
+  // Base64 is often wrapped into lines.
+  { pattern: /\r?\n/g, decode: () => '' },
 ];
 
 /**
- * Finds where any of some strings stands in a text: as written, percent-encoded, JSON-escaped, or
- * under two such layers. Encoders differ in what they escape, so it is the text that is decoded.
+ * Finds where any of some strings stands in a text: as written, percent-encoded, JSON-escaped,
+ * wrapped, or under two such layers. Encoders differ in what they escape, so it is the text that is decoded.
  */
 export function occurrences(text: string, needles: ReadonlySet<string>, layers = 2): Span[] {
   const spans: Span[] = [];

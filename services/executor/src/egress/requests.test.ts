@@ -34,6 +34,10 @@ function answer({ url, headers, body }, response) {
   if (url === '/deep') return { body: '['.repeat(129) + ']'.repeat(129) };
   if (url === '/text') return { body: '007' };
   if (url === '/raw') return { body, headers: { 'content-type': 'application/json' } };
+  if (url.startsWith('/latin1')) {
+    const type = decodeURIComponent(url.split('?')[1]);
+    return { body: Buffer.from('{"city":"São"}', 'latin1'), headers: { 'content-type': type } };
+  }
   if (url === '/stalls') return void response.writeHead(200).write('{');
   return { status: url.startsWith('/fails') ? 500 : 200, body: { url, headers, body } };
 }
@@ -159,6 +163,7 @@ describe('an exchange', () => {
     ['/huge', {}, 'larger than the limit of 4 MiB'],
     ['/deep', {}, 'deeper than the limit of 128 levels'],
     ['/stalls', { timeoutMs: 300 }, 'timed out after 300 ms'],
+    ['/latin1?application/json', {}, 'answered 200 with a body that is not utf-8 text'],
     ['/fails', {}, 'answered 500'],
   ])('%s fails the step, and a gate does not retry', async (path, config, reason) => {
     const run = await tenant.run(
@@ -166,6 +171,12 @@ describe('an exchange', () => {
     );
     expect(run).toMatchObject({ errorClass: 'http', reasons: [expect.stringContaining(reason)] });
     expect(partner.received).toHaveLength(1);
+  });
+
+  test('reads a reply in the charset that it declares, and passes over one that is no text', async () => {
+    const bodyAs = async (type) => (await send(`${partner.url}/latin1?${type}`)).output.reply.body;
+    expect(await bodyAs('application/json;charset=ISO-8859-1')).toEqual({ city: 'São' });
+    expect(await bodyAs('application/pdf')).toBeNull();
   });
 
   test("ends at the caller's deadline, and the run is recorded as cancelled", async () => {

@@ -30,6 +30,7 @@ test.each([
     (text) => json(text).replaceAll('/', '\\/').replaceAll('é', '\\u00e9'),
   ],
   ['in base64', base64],
+  ['in wrapped base64', (text) => base64(text).replace(/.{3}(?=.)/g, '$&\r\n')],
   ['in base64, percent-encoded', (text) => encodeURIComponent(base64(text))],
 ])('a secret is scrubbed %s', (_, encode) => {
   fc.assert(
@@ -75,6 +76,19 @@ test.each(['é/"\\'.repeat(2048), 'aB3/'.repeat(2048)])(
     expect(scrubberOf(value).text(`<${json(value)}>`)).toBe('<[redacted]>');
   },
 );
+
+test("a secret is scrubbed as parsed JSON and as a header's name, and a short one spares other numbers", () => {
+  const reply = {
+    status: 200,
+    headers: { abcdef: '0' },
+    body: { key: { pw: 'x' }, total: 12_345, pin: 1234 },
+  };
+  expect(scrubberOf('{ "pw": "x" }', 'AbCdEf', '1234').reply(reply)).toEqual({
+    status: 200,
+    headers: { '[redacted]': '0' },
+    body: { key: '[redacted]', total: 12_345, pin: '[redacted]' },
+  });
+});
 
 test('a run of backslashes does not make scrubbing backtrack', () => {
   const text = `a${'\\'.repeat(200)}`;

@@ -1,18 +1,25 @@
 import { REDACTED, type HttpReply } from '@penstock/graph';
-import { isJsonObject, type Json } from '@penstock/json';
+import { isJsonObject, parseJson, printJson, type Json } from '@penstock/json';
 import { occurrences } from './occurrences';
 
 /** A shorter run of base64 would match by chance. */
 const SHORTEST_BASE64 = 4;
+/** A shorter secret stands inside other numbers by chance. */
+const SHORTEST_INSIDE_NUMBER = 8;
 
 /** Takes the secrets of one step out of whatever comes back, in any form that an echo gives them. */
 export class Scrubber {
   private readonly forms = new Set<string>();
+  /** Secrets that are JSON themselves, as they print once a reply has been parsed. */
+  private readonly documents = new Set<string>();
 
   add(secret: string): void {
     const inBase64 = [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)];
+    const document = reprinted(secret);
+    if (document) this.documents.add(document);
     const forms = [
       secret,
+      document,
       // A form has "+" for a space.
       secret.replaceAll(' ', '+'),
       // A header loses the space around its value, and its bytes may be read back as Latin-1.
@@ -20,25 +27,20 @@ export class Scrubber {
       Buffer.from(secret).toString('latin1'),
       ...inBase64.flatMap(base64Forms),
     ];
-    for (const form of forms) if (form !== '') this.forms.add(form);
+    for (const form of forms) if (form) this.forms.add(form);
   }
 
   text(text: string): string {
-    const spans = occurrences(text, this.forms).toSorted(([left], [right]) => left - right);
-    let scrubbed = '';
-    let copied = 0;
-    for (const [start, end] of spans) {
-      if (start >= copied) scrubbed += text.slice(copied, start) + REDACTED;
-      copied = Math.max(copied, end);
-    }
-    return scrubbed + text.slice(copied);
+    return redact(text, this.forms);
   }
 
   reply(reply: HttpReply): HttpReply {
     if (this.forms.size === 0) return reply;
-    const headers = Object.entries(reply.headers).map((pair) =>
-      pair.map((each) => this.text(each)),
-    );
+    const inLowerCase = new Set([...this.forms].map((form) => form.toLowerCase()));
+    const headers = Object.entries(reply.headers).map(([name, value]) => [
+      redact(name, inLowerCase),
+      this.text(value),
+    ]);
     return {
       status: reply.status,
       headers: Object.fromEntries(headers),
@@ -47,15 +49,40 @@ export class Scrubber {
   }
 
   private value(value: Json): Json {
-    if (Array.isArray(value)) return value.map((element) => this.value(element));
-    if (isJsonObject(value)) {
-      const members = Object.entries(value);
-      return Object.fromEntries(members.map(([name, each]) => [this.text(name), this.value(each)]));
-    }
     if (value === null || typeof value === 'boolean') return value;
-    // A secret made of digits may come back as a number.
-    const scrubbed = this.text(String(value));
-    return scrubbed === String(value) ? value : scrubbed;
+    if (typeof value === 'string') return this.text(value);
+    if (!Array.isArray(value) && !isJsonObject(value))
+      return this.isSecretNumber(String(value)) ? REDACTED : value;
+
+    if (this.documents.size > 0 && this.documents.has(printJson(value))) return REDACTED;
+    if (Array.isArray(value)) return value.map((element) => this.value(element));
+    const members = Object.entries(value);
+    return Object.fromEntries(members.map(([name, each]) => [this.text(name), this.value(each)]));
+  }
+
+  private isSecretNumber(digits: string): boolean {
+    return [...this.forms].some((form) =>
+      form.length < SHORTEST_INSIDE_NUMBER ? digits === form : digits.includes(form),
+    );
+  }
+}
+
+function redact(text: string, forms: ReadonlySet<string>): string {
+  const spans = occurrences(text, forms).toSorted(([left], [right]) => left - right);
+  let redacted = '';
+  let copied = 0;
+  for (const [start, end] of spans) {
+    if (start >= copied) redacted += text.slice(copied, start) + REDACTED;
+    copied = Math.max(copied, end);
+  }
+  return redacted + text.slice(copied);
+}
+
+function reprinted(secret: string): string | undefined {
+  try {
+    return /^\s*[[{]/.test(secret) ? printJson(parseJson(secret)) : undefined;
+  } catch {
+    return undefined;
   }
 }
 

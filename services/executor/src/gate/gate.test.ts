@@ -17,7 +17,7 @@ test('a run has every member, and history gives back the same', async () => {
   const { id, key, trigger } = await tenant.save(
     chain({ id: 'start', type: 'start' }, status, emit),
   );
-  const subject = { type: 'order', id: 1042, keys: { externalCode: 'X-1' } };
+  const subject = { type: 'order', id: 1042, keys: { externalCode: 'X-1', invoice: null } };
   const answer = await tenant.gate(trigger, { total: 1 }, { subject, correlationId: 'cart-7' });
 
   const step = {
@@ -51,7 +51,7 @@ test('a run has every member, and history gives back the same', async () => {
         output: { eventType: 'Checked', payload: {} },
       },
     ],
-    subject: { ...subject, id: '1042' },
+    subject: { type: 'order', id: '1042', keys: { externalCode: 'X-1' } },
     correlationId: 'cart-7',
     traceId: expect.stringMatching(/^[\da-f]{32}$/),
     startedAt: instant,

@@ -1,6 +1,6 @@
 import { fields, GateService, runMessage, skippedDocument, Verdict } from '@penstock/api';
-import { closedObject, namedMembers, type Limits } from '@penstock/graph';
-import { ExactNumber, printJson } from '@penstock/json';
+import { closedObject, namedMembers, numberAsText, type Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
 import { checked, memberService } from '@penstock/service-kit';
 import { z } from 'zod';
 import { restRoute } from '../rest/route';
@@ -12,24 +12,25 @@ const MOST_SUBJECT_KEYS = 32;
 
 const name = fields.line(200).min(1);
 
-/** Ids are often numbers in the caller's database. They are kept as their digits. */
-const identifier = z.preprocess(
-  (value) => (typeof value === 'number' || value instanceof ExactNumber ? String(value) : value),
-  name,
-);
+const identifier = z.preprocess(numberAsText, name);
+
+/** A key that is null is one that the subject does not have yet. */
+const keysSchema = namedMembers(identifier.nullable(), name)
+  .refine(
+    (keys) => Object.keys(keys).length <= MOST_SUBJECT_KEYS,
+    `A subject has at most ${MOST_SUBJECT_KEYS} keys.`,
+  )
+  .nullish()
+  .transform((keys) => {
+    const known = Object.entries(keys ?? {}).flatMap(([key, value]) =>
+      value ? [[key, value] as const] : [],
+    );
+    return Object.fromEntries(known);
+  });
 
 const labels = {
-  subject: closedObject({
-    type: name,
-    id: identifier,
-    keys: namedMembers(identifier, name)
-      .refine(
-        (keys) => Object.keys(keys).length <= MOST_SUBJECT_KEYS,
-        `A subject has at most ${MOST_SUBJECT_KEYS} keys.`,
-      )
-      .optional(),
-  }).nullish(),
-  correlationId: fields.line(200).nullish(),
+  subject: closedObject({ type: name, id: identifier, keys: keysSchema }).nullish(),
+  correlationId: z.preprocess(numberAsText, fields.line(200)).nullish(),
 };
 
 const rpcRule = z.object({ trigger: fields.trigger, ...labels });

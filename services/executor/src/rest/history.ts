@@ -1,5 +1,6 @@
 import { createClient, type Transport } from '@connectrpc/connect';
-import { runDocument, RunService } from '@penstock/api';
+import { RunService } from '@penstock/api';
+import { parseJson } from '@penstock/json';
 import { forwarding } from '@penstock/service-kit';
 import { z } from 'zod';
 import { answer, pagingOf, type RestRoute } from './route';
@@ -23,10 +24,15 @@ export function historyRoutes(observability: Transport): RestRoute[] {
         ],
       },
       async handle(request) {
-        const search = { ...pagingOf(request), pipeline: request.params.id, withDetails: true };
+        const search = {
+          ...pagingOf(request),
+          pipeline: request.params.id,
+          withDetails: true,
+          asJson: true,
+        };
         const page = await runs.listRuns(search, forwarding(request.call));
         return answer({
-          executions: page.runs.map(runDocument),
+          executions: page.runsJson.map((json) => parseJson(json)),
           nextPageToken: page.nextPageToken || null,
         });
       },
@@ -39,8 +45,8 @@ export function historyRoutes(observability: Transport): RestRoute[] {
       summary: 'Read a run whole.',
       answers: { 200: ['The run.', runShape] },
       async handle({ call, params }) {
-        const { run } = await runs.getRun({ id: params.id }, forwarding(call));
-        return answer(runDocument(run));
+        const { runJson } = await runs.getRun({ id: params.id, asJson: true }, forwarding(call));
+        return { status: 200, json: runJson };
       },
     },
   ];

@@ -1,4 +1,5 @@
 import { fields, notFound, runMessage, RunService, RunStatus } from '@penstock/api';
+import { printJson } from '@penstock/json';
 import {
   checked,
   memberService,
@@ -24,11 +25,11 @@ const searchRule = z.object({
 
 export function runHandlers(database: Database, directory: Directory) {
   return memberService(RunService, {
-    async getRun({ id }, call) {
+    async getRun({ id, asJson }, call) {
       const { organizationId } = call.caller;
       const run = isUuid(id) && (await database.use((sql) => readRun(sql, organizationId, id)));
       if (!run) throw notFound('run', id);
-      return { run: runMessage(run) };
+      return asJson ? { runJson: printJson(run) } : { run: runMessage(run) };
     },
 
     async listRuns(request, call) {
@@ -47,7 +48,9 @@ export function runHandlers(database: Database, directory: Directory) {
 
       const fitting = rows.filter(({ run }) => run).length;
       const { items, nextPageToken } = pageOf(rows, Math.min(page.size, fitting), ({ id }) => id);
-      return { runs: items.flatMap(({ run }) => (run ? runMessage(run) : [])), nextPageToken };
+      const runs = items.flatMap(({ run }) => run ?? []);
+      if (request.asJson) return { runsJson: runs.map((run) => printJson(run)), nextPageToken };
+      return { runs: runs.map(runMessage), nextPageToken };
     },
   });
 }

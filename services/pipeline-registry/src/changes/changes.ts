@@ -12,10 +12,9 @@ import {
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
+import { Followers } from './followers';
 import { forgetOldCalls } from './idempotency';
 import { appendRevisions, lockRevisions, revisionsSince, type RevisionsSince } from './revisions';
-
-const POLL_HOLD_MS = 250;
 
 /** One write to the registry, inside its transaction. */
 export interface Change {
@@ -38,7 +37,7 @@ export interface Announcement {
 
 /** The one way to write: a change, its revision and its audit event commit together or not at all. */
 export class Changes {
-  private readonly heldPolls = new Set<() => void>();
+  private readonly followers = new Followers();
   private readonly sweeping: Loop;
 
   constructor(
@@ -54,11 +53,12 @@ export class Changes {
   }
 
   async commit<T>(call: Call, work: (change: Change) => Promise<T>): Promise<T> {
+    let revision = 0n;
     const result = await this.database.transaction(async (sql) => {
       await lockRevisions(sql);
       const now = new Date(this.context.clock());
       const announce = async (announcement: Announcement) => {
-        await appendRevisions(sql, announcement.topics);
+        revision = (await appendRevisions(sql, announcement.topics)) ?? revision;
         await this.outbox.add(sql, auditEvent(call, now, announcement), call.trace);
       };
       const done = await work({ sql, call, now, announce });
@@ -66,15 +66,15 @@ export class Changes {
       return done;
     });
     this.outbox.wake();
-    for (const release of this.heldPolls) release();
+    await this.followers.tell(revision);
     return result;
   }
 
   /** What has changed since a revision. If nothing has, it waits a moment for this replica's next. */
-  async since(revision: bigint): Promise<RevisionsSince> {
+  async since(follower: string, revision: bigint): Promise<RevisionsSince> {
     const read = () => this.database.use((sql) => revisionsSince(sql, revision));
     // Listening comes first, so that a commit during the read is not missed.
-    const committed = this.nextCommit();
+    const committed = this.followers.hold(follower, revision);
     const first = await read();
     if (first.everything || first.topics.length > 0) return first;
     return (await committed) ? read() : first;
@@ -82,19 +82,6 @@ export class Changes {
 
   close(): Promise<void> {
     return this.sweeping.close();
-  }
-
-  private nextCommit(): Promise<boolean> {
-    return new Promise((resolve) => {
-      const end = (committed: boolean) => {
-        clearTimeout(timer);
-        this.heldPolls.delete(release);
-        resolve(committed);
-      };
-      const release = () => end(true);
-      const timer = setTimeout(end, POLL_HOLD_MS, false);
-      this.heldPolls.add(release);
-    });
   }
 }
 

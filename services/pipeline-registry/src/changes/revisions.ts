@@ -17,14 +17,20 @@ export async function lockRevisions(sql: EntityManager): Promise<void> {
   await sql.query(`select pg_advisory_xact_lock(hashtext('penstock.registry.revisions'))`);
 }
 
-export async function appendRevisions(sql: EntityManager, topics: string[]): Promise<void> {
-  await sql.query(
+/** Gives the newest of the revisions that it adds. */
+export async function appendRevisions(
+  sql: EntityManager,
+  topics: string[],
+): Promise<bigint | undefined> {
+  const added: { revision: string }[] = await sql.query(
     `with latest as (select coalesce(max(revision), 0) as revision from changes),
      forgotten as (delete from changes where revision <= (select revision from latest) - $2)
      insert into changes
-     select latest.revision + n, topic from latest, unnest($1::text[]) with ordinality as t (topic, n)`,
+     select latest.revision + n, topic from latest, unnest($1::text[]) with ordinality as t (topic, n)
+     returning revision`,
     [topics, KEPT_REVISIONS],
   );
+  return added.map(({ revision }) => BigInt(revision)).at(-1);
 }
 
 export async function revisionsSince(sql: EntityManager, since: bigint): Promise<RevisionsSince> {

@@ -17,7 +17,7 @@ interface Parts {
 
 export function directoryHandlers({ database, changes, cipher, resolveToken }: Parts) {
   return rpcService(DirectoryService, {
-    pollChanges: ({ revision }) => changes.since(revision),
+    pollChanges: ({ follower, revision }) => changes.since(follower, revision),
 
     resolveToken: async ({ hash }, call) => ({
       holder: await resolveToken(hash, call.trace),
