@@ -37,7 +37,7 @@ addOrgCommands(program, output);
 addAuditCommand(program, output);
 
 // A reader such as `head` may stop early.
-process.stdout.on('error', () => {});
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 try {
   await program.parseAsync();

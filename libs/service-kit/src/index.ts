@@ -15,7 +15,13 @@ export { maskedFields } from './requests/masks';
 export { pageOf, readPage, type Page, type PageRequest } from './requests/paging';
 export { parsePayload, readDefinition } from './requests/payloads';
 export { hostServices, type Host } from './server/host';
-export { listen, type Listener, type NodeRequest, type NodeResponse } from './server/listener';
+export {
+  isGone,
+  listen,
+  type Listener,
+  type NodeRequest,
+  type NodeResponse,
+} from './server/listener';
 export { sendError, type HttpAnswer, type HttpCall, type HttpRoute } from './server/rest';
 export { memberService, rpcService } from './server/rpc';
 export {

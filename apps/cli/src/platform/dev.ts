@@ -18,10 +18,13 @@ export interface DevOptions {
 
 export async function runDev(options: DevOptions, output: Output): Promise<void> {
   let stopping = false;
-  const stop = askedToStop().then(() => (stopping = true));
+  const stop = askedToStop().then(() => {
+    stopping = true;
+    return [];
+  });
   const closers = new Closers();
   try {
-    const children = await start(options, closers, output);
+    const children = await Promise.race([start(options, closers, output), stop]);
     for (const child of children) void reportEnd(child, () => stopping, output);
     await stop;
   } catch (error) {
@@ -29,6 +32,8 @@ export async function runDev(options: DevOptions, output: Output): Promise<void>
     if (!stopping) throw error;
   } finally {
     stopping = true;
+    // A later Ctrl-C ends it at once. npm repeats the first one, which must not count.
+    setTimeout(() => void askedToStop().then(() => process.exit(EXIT_FAILED)), 1000).unref();
     await closers.close();
   }
   // An exporter may still be retrying a collector that is away.

@@ -1,7 +1,7 @@
 import http from 'node:http';
 import http2 from 'node:http2';
 import { unavailable } from '@penstock/api';
-import { listen, sendError, type NodeResponse } from '@penstock/service-kit';
+import { isGone, listen, sendError, type NodeResponse } from '@penstock/service-kit';
 
 /** A path's start, and the URL that it goes to. The first that matches wins. */
 export type IngressRoutes = readonly (readonly [prefix: string, url: string])[];
@@ -71,7 +71,7 @@ function forwardHttp2(
 ): void {
   const upstream = session.request(request.headers, { endStream: false });
   upstream.on('response', (headers, flags) => {
-    if (request.stream.destroyed) return;
+    if (isGone(response)) return;
     if (flags & http2.constants.NGHTTP2_FLAG_END_STREAM) {
       request.stream.respond(headers, { endStream: true });
       return;
@@ -88,6 +88,7 @@ function forwardHttp2(
 
 /** gRPC clients read the 503 as UNAVAILABLE. */
 function fail(response: NodeResponse): void {
+  if (isGone(response)) return;
   if (!response.headersSent) sendError(response, unavailable('The service did not answer.'));
   else if (!response.writableEnded) response.destroy();
 }

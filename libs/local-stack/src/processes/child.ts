@@ -7,6 +7,10 @@ import { stopProcess } from './stop';
 
 const READY_PATIENCE_MS = 120_000;
 
+/** However this process exits, short of being killed, it asks its children to end too. */
+const farewells = new Set<() => void>();
+process.once('exit', () => farewells.forEach((farewell) => farewell()));
+
 export interface ChildOptions extends Pick<SpawnOptions, 'env' | 'uid' | 'gid' | 'cwd'> {
   name: string;
   /** Without this, its output joins ours. */
@@ -41,8 +45,14 @@ export class Child {
 
     this.identity = this.process.pid === undefined ? undefined : identityOf(this.process.pid);
     if (this.identity) ledger?.record(name, this.identity, stopSignal);
+    const farewell = () => this.process.kill(stopSignal);
+    farewells.add(farewell);
     this.ended = new Promise((resolve) => {
-      const end = (outcome: string) => resolve((this.outcome = outcome));
+      const end = (outcome: string) => {
+        farewells.delete(farewell);
+        this.outcome = outcome;
+        resolve(outcome);
+      };
       this.process.once('error', (error) => end(error.message));
       this.process.once('exit', (code, signal) => end(signal ?? `exit code ${code}`));
     });

@@ -9,6 +9,8 @@ export interface Member {
   organizationId: string;
   organizationName: string;
   permissions: readonly string[];
+  /** When the key stops working, in milliseconds since 1970. `Infinity` if it never does. */
+  expiresAt: number;
 }
 
 export type Caller = Member | { kind: 'operator' | 'service'; actor: string };

@@ -61,11 +61,11 @@ export class Guard {
     const holder = await this.resolveToken(tokenHash, trace);
     if (holder.case === 'operator') return { kind: 'operator', actor: 'operator' };
     if (holder.case !== 'key') throw unauthenticated('The API key is unknown or revoked.');
-    const { keyId, organizationId, organizationName, permissions, expiresAt } = holder.value;
-    if (expiresAt && timestampMs(expiresAt) <= this.context.clock()) {
-      throw unauthenticated('The API key has expired.');
-    }
-    return { kind: 'member', actor: `key:${keyId}`, organizationId, organizationName, permissions };
+    const { keyId, organizationId, organizationName, permissions } = holder.value;
+    const expiresAt = holder.value.expiresAt ? timestampMs(holder.value.expiresAt) : Infinity;
+    if (expiresAt <= this.context.clock()) throw unauthenticated('The API key has expired.');
+    const actor = `key:${keyId}`;
+    return { kind: 'member', actor, organizationId, organizationName, permissions, expiresAt };
   }
 }
 

@@ -33,6 +33,8 @@ export class Bus {
   private connection: NatsConnection | undefined;
   private current: Session | undefined;
   private publisher: Publisher | undefined;
+  /** A publish has failed, perhaps because someone deleted the stream. */
+  private doubtsStream = false;
   private losing = new AbortController();
 
   constructor({ name, env, log }: Pick<ServiceContext, 'name' | 'env' | 'log'>) {
@@ -56,6 +58,7 @@ export class Bus {
     try {
       await this.publisher.publish(message, timeoutMs);
     } catch (error) {
+      this.doubtsStream = true;
       throw unavailable('NATS did not store an event.', error);
     }
   }
@@ -69,7 +72,11 @@ export class Bus {
   }
 
   private async open() {
-    if (this.current) return 'later' as const;
+    if (this.current) {
+      if (this.doubtsStream) await ensureStream(this.current.manager, this.stream);
+      this.doubtsStream = false;
+      return 'later' as const;
+    }
     if (!this.connection || this.connection.isClosed()) {
       this.connection = await connect(this.options);
       this.publisher = new Publisher(this.connection);

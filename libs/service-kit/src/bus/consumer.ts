@@ -5,7 +5,7 @@ import type { ServiceContext } from '../server/service';
 import { traceFrom, type Trace } from '../telemetry/trace';
 import type { Bus, Session } from './bus';
 import { Puller } from './puller';
-import { makeRoom, STREAM } from './stream';
+import { makeRoom, OUR_CONSUMERS, STREAM } from './stream';
 
 export interface Delivery {
   subject: string;
@@ -49,7 +49,7 @@ export function consumeEvents(
     repeat({ task: 'tend the stream', log, pauseMs: 2000 }, async () => {
       const manager = bus.session?.manager;
       if (!manager) return 'later';
-      const info = await ensureConsumer(manager, options.name);
+      const info = await ensureConsumer(manager, OUR_CONSUMERS + options.name);
       const waiting = info.num_pending + info.num_ack_pending;
       metrics.backlog.set({ service: context.name, backlog: 'stream' }, waiting);
       await makeRoom(manager);
@@ -77,8 +77,8 @@ async function ensureConsumer(manager: Session['manager'], name: string) {
 
 /** Runs until the connection is lost, a batch fails or the service closes. */
 async function consume(session: Session, options: ConsumerOptions, closing: AbortSignal) {
-  await ensureConsumer(session.manager, options.name);
-  const puller = new Puller(session.connection, options.name);
+  await ensureConsumer(session.manager, OUR_CONSUMERS + options.name);
+  const puller = new Puller(session.connection, OUR_CONSUMERS + options.name);
   try {
     while (!closing.aborted && !session.lost.aborted) {
       const batch = await puller.next();

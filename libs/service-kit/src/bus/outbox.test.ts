@@ -11,6 +11,7 @@ import {
   traceIdOf,
 } from '..';
 import { traceFrom } from '../telemetry/trace';
+import { STREAM } from './stream';
 
 class CreateJobs extends ForwardMigration {
   name = 'CreateJobs1798675200000';
@@ -41,11 +42,15 @@ async function start(env) {
   await eventually(() => expect(database.isOpen && bus.session).toBeTruthy());
   const consume = (handle) =>
     closers.add(consumeEvents(context, bus, { name: 'reader', isReady: () => true, handle }));
-  return { database, outbox, consume };
+  return { database, bus, outbox, consume };
 }
 
 test('a full stream loses nothing: events wait in Postgres until a consumer has made room', async () => {
-  const { database, outbox, consume } = await start({ PENSTOCK_STREAM_MAX_BYTES: '200KiB' });
+  const { database, bus, outbox, consume } = await start({ PENSTOCK_STREAM_MAX_BYTES: '200KiB' });
+  await bus.session.manager.consumers.add(STREAM, {
+    durable_name: 'never-reads',
+    ack_policy: 'explicit',
+  });
   const ids = Array.from({ length: 40 }, (_, index) => `event-${index}`);
   for (const id of ids) await outbox.send(eventOf(id), trace);
   expect((await database.query('select id from jobs')).length).toBeGreaterThan(0);
@@ -60,6 +65,15 @@ test('a full stream loses nothing: events wait in Postgres until a consumer has 
   expect(
     new Set(delivered.map(({ subject, trace: its }) => `${subject} ${traceIdOf(its)}`)),
   ).toEqual(new Set([`penstock.events.acme.pipeline.run.completed ${TRACE_ID}`]));
+});
+
+test('a stream that someone deleted is made again', async () => {
+  const { bus, outbox, consume } = await start();
+  const seen = [];
+  consume(async (batch) => void seen.push(...batch));
+  await bus.session.manager.streams.delete(STREAM);
+  await outbox.send(eventOf('after'), trace);
+  await eventually(() => expect(seen).toHaveLength(1));
 });
 
 test('a batch that fails comes again, and an outbox at its limit refuses', async () => {

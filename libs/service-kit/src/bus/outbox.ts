@@ -19,7 +19,7 @@ const RELAY_TIMEOUT_MS = 3000;
 const SUSPICION_MS = 1000;
 
 /** Delivers an event that is too large for the stream, and gives a small one to publish for it. */
-export type ShrinkEvent = (event: Event, trace: Trace) => Promise<Event>;
+export type ShrinkEvent = (event: Event, trace: Trace, closing: AbortSignal) => Promise<Event>;
 
 export interface OutboxOptions {
   database: Database;
@@ -46,7 +46,9 @@ export class Outbox {
     }).PENSTOCK_OUTBOX_LIMIT;
     this.queue = new Queue(options.database, 'outbox');
     this.relay = this.closers.add(
-      repeat({ task: 'relay the outbox', log, pauseMs: 500 }, () => this.relayBatch()),
+      repeat({ task: 'relay the outbox', log, pauseMs: 500 }, (closing) =>
+        this.relayBatch(closing),
+      ),
     );
     this.closers.add(repeat({ task: 'count the outbox', log, pauseMs: 5000 }, () => this.count()));
   }
@@ -90,7 +92,7 @@ export class Outbox {
     return this.options.bus.publish({ ...job, id: event.id, subject: subjectOf(event) }, timeoutMs);
   }
 
-  private async relayBatch() {
+  private async relayBatch(closing: AbortSignal) {
     const { database, bus, shrink } = this.options;
     if (!database.isOpen || !bus.session) return 'later';
     const relayed = await this.queue.work(async (job) => {
@@ -99,7 +101,7 @@ export class Outbox {
         return this.publish(event, job, RELAY_TIMEOUT_MS);
       }
       const trace = traceFrom((name) => job.headers[name]);
-      const small = await shrink(event, trace);
+      const small = await shrink(event, trace, closing);
       return this.publish(small, jobOf(small, trace), RELAY_TIMEOUT_MS);
     });
     this.waiting = Math.max(0, this.waiting - relayed);

@@ -2,6 +2,9 @@ import { DiscardPolicy, nanos, NatsError, StorageType, type JetStreamManager } f
 
 export const STREAM = 'PENSTOCK_EVENTS';
 
+/** How our consumers' names start. Anyone else's, which may never read, holds nothing back. */
+export const OUR_CONSUMERS = 'penstock-';
+
 const DAY_MS = 86_400_000;
 const STREAM_NOT_FOUND = 10_059;
 
@@ -37,14 +40,14 @@ export async function ensureStream(manager: JetStreamManager, options: StreamOpt
   }
 }
 
-/** Once the stream is half full, removes what every durable consumer has acknowledged. */
+/** Once the stream is half full, removes what all of our consumers have acknowledged. */
 export async function makeRoom(manager: JetStreamManager): Promise<void> {
   const { config, state } = await manager.streams.info(STREAM);
   if (state.bytes < config.max_bytes / 2) return;
 
   const floors: number[] = [];
   for await (const consumer of manager.consumers.list(STREAM)) {
-    if (consumer.config.durable_name) floors.push(consumer.ack_floor.stream_seq);
+    if (consumer.name.startsWith(OUR_CONSUMERS)) floors.push(consumer.ack_floor.stream_seq);
   }
   const acknowledged = floors.length === 0 ? 0 : Math.min(...floors);
   if (acknowledged >= state.first_seq)

@@ -17,6 +17,7 @@ export const directorySettings = {
 
 const TIMEOUT_MS = 2000;
 const RETRY_MS = 250;
+const UNKNOWN_TOKEN_MS = 5000;
 /** What an entry is taken to cost beyond the size that it reports. */
 const ENTRY_BYTES = 512;
 
@@ -27,6 +28,7 @@ type Ask<T> = (registry: Registry, options: CallOptions) => Promise<T>;
 export interface DirectoryCache<T> {
   /** The answer for a topic, asked of the registry only if it is not cached. */
   get(topic: string, trace: Trace, ask: Ask<T>): Promise<T>;
+  forget(topic: string): void;
 }
 
 /**
@@ -79,6 +81,7 @@ export class Directory {
     };
 
     return {
+      forget: (topic) => entries.delete(topic),
       get: (topic, trace, ask) => {
         if (this.isFresh()) return entries.get(topic) ?? load(topic, trace, ask);
         return Promise.reject(unavailable('The registry has been out of reach for too long.'));
@@ -88,11 +91,20 @@ export class Directory {
 
   tokenResolver(): ResolveToken {
     const holders = this.cache<Awaited<ReturnType<ResolveToken>>>(32 * 1024 * 1024);
-    return (hash, trace) =>
-      holders.get(topics.token(hash), trace, async (registry, options) => {
-        const { holder } = await registry.resolveToken({ hash }, options);
-        return holder;
+    // Kept apart, so that no number of wrong keys can push a right one out.
+    const unknown = new LRUCache<string, true>({ max: 10_000, ttl: UNKNOWN_TOKEN_MS });
+    return async (hash, trace) => {
+      if (unknown.has(hash)) return { case: undefined };
+      const topic = topics.token(hash);
+      const holder = await holders.get(topic, trace, async (registry, options) => {
+        return (await registry.resolveToken({ hash }, options)).holder;
       });
+      if (holder.case === undefined) {
+        holders.forget(topic);
+        unknown.set(hash, true);
+      }
+      return holder;
+    };
   }
 
   /** One of the caller's pipelines as it is now, by id or key. This is never cached. */

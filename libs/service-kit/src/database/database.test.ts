@@ -28,6 +28,17 @@ test('replicas that start together run each migration once', async () => {
   expect(ran.flat()).toEqual(['CreateJobs1798675200000']);
 });
 
+test('a connection that falls silent is dropped, and never reused inside its transaction', async () => {
+  const lonely = keep(new Database(await backends.context(), schemaNamed('silent')));
+  const [{ pid }] = await eventually(() => lonely.query('select pg_backend_pid() as pid'));
+  process.kill(pid, 'SIGSTOP');
+  const stalled = lonely
+    .transaction((sql) => sql.query('select 1'))
+    .finally(() => process.kill(pid, 'SIGCONT'));
+  await expect(stalled).rejects.toBeDefined();
+  expect(await lonely.query('select pg_backend_pid() as pid')).not.toEqual([{ pid }]);
+});
+
 test('a job that fails stays, and the others of its batch are done', async () => {
   const queue = new Queue(database, 'mixed');
   for (const text of ['good', 'bad', 'fine']) await add(queue, text);

@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import { unavailable } from '@penstock/api';
 import pg from 'pg';
 import {
@@ -24,6 +25,19 @@ export interface Schema {
 
 const CONNECT_TIMEOUT_MS = 5000;
 const STATEMENT_TIMEOUT_MS = 15_000;
+/** Shorter than the silence that ends a connection, so that an unused one is closed in good order. */
+const IDLE_TIMEOUT_MS = 10_000;
+
+/**
+ * A server that has frozen cannot enforce its statement timeout. The driver's `query_timeout` would
+ * give up on the query and keep the connection, perhaps inside a transaction. This ends it.
+ */
+function impatientSocket(): Socket {
+  const socket = new Socket();
+  return socket.setTimeout(STATEMENT_TIMEOUT_MS + 1000, () =>
+    socket.destroy(new Error('Connection timeout')),
+  );
+}
 
 function dataSource(url: string, schema: Schema, poolOptions: pg.PoolConfig = {}): DataSource {
   return new DataSource({
@@ -67,8 +81,8 @@ export class Database {
     const url = readConfig(env, databaseSettings).PENSTOCK_DATABASE_URL;
     this.source = dataSource(url, schema, {
       statement_timeout: STATEMENT_TIMEOUT_MS,
-      // For a server that has frozen, and so cannot enforce the line above.
-      query_timeout: STATEMENT_TIMEOUT_MS + 1000,
+      idleTimeoutMillis: IDLE_TIMEOUT_MS,
+      stream: impatientSocket,
       // So that a replica that has frozen does not keep its locks.
       idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
     });

@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, invalid, invalidField, PAYLOAD_TOO_LARGE } from '@penstock/api';
-import { checkDefinition, formatBytes, type Limits } from '@penstock/graph';
+import { checkDefinition, formatBytes, type Limits, type Violation } from '@penstock/graph';
 import { JsonError, parseJson, type Json } from '@penstock/json';
 
 export function payloadTooLarge(what: string, maxBytes: number): ApiError {
@@ -33,10 +33,11 @@ export function parsePayload(text: string, { field, limits }: PayloadOptions): J
   }
 }
 
-/** Parses and checks a graph's definition. */
-export function readDefinition(text: string, limits: Limits) {
+/** Parses and checks a graph's definition. It is refused with its faults and the request's others. */
+export function readDefinition(text: string, limits: Limits, otherFaults: Violation[] = []) {
   const definition = parsePayload(text, { field: 'definition', limits });
   const { violations, warnings } = checkDefinition(definition, limits);
-  if (violations.length === 0) return { definition, warnings };
-  throw invalid(violations.map(({ path, message }) => ({ path: path || 'definition', message })));
+  const faults = violations.map(({ path, message }) => ({ path: path || 'definition', message }));
+  if (otherFaults.length + faults.length > 0) throw invalid([...otherFaults, ...faults]);
+  return { definition, warnings };
 }

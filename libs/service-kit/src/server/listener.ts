@@ -21,6 +21,15 @@ const KEEP_ALIVE_MS = 75_000;
 /** Longer than a gate's slowest request. */
 const DRAIN_TIMEOUT_MS = 35_000;
 const DRAIN_SWEEP_MS = 50;
+/** Health watches and reflection stay open for as long as their client likes. This lets them say goodbye. */
+const STREAM_GRACE_MS = 1500;
+
+/** Whether the caller has gone. Writing to an HTTP/2 stream that has been reset throws. */
+export function isGone(response: NodeResponse): boolean {
+  return 'stream' in response
+    ? response.stream.closed || response.stream.destroyed
+    : response.destroyed;
+}
 
 /**
  * Serves HTTP/1.1 and cleartext HTTP/2 on one port. httpolyglot does the same, but loses HTTP/1's
@@ -31,14 +40,19 @@ export async function listen(
   handle: (request: NodeRequest, response: NodeResponse) => void,
 ): Promise<Listener> {
   let draining = false;
+  const openEnded = new Set<NodeResponse>();
+  const serve = (request: NodeRequest, response: NodeResponse) => {
+    if (request.url?.startsWith('/grpc.')) track(openEnded, response);
+    handle(request, response);
+  };
   const lastResponses = new WeakMap<net.Socket, http.ServerResponse>();
   const h1 = http.createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     lastResponses.set(request.socket, response);
     if (draining) response.setHeader('connection', 'close');
-    handle(request, response);
+    serve(request, response);
   });
   // In megabytes: room for several requests and replies at the payload limit on one connection.
-  const h2 = http2.createServer({ maxSessionMemory: 256 }, handle);
+  const h2 = http2.createServer({ maxSessionMemory: 256 }, serve);
 
   const sockets = new Set<net.Socket>();
   const http2Sockets = new WeakSet<net.Socket>();
@@ -74,7 +88,9 @@ export async function listen(
       for (const session of sessions) session.close();
       const sweep = setInterval(closeAnswered, DRAIN_SWEEP_MS);
       const cutOff = setTimeout(() => sockets.forEach((each) => each.destroy()), DRAIN_TIMEOUT_MS);
+      const hangUp = setTimeout(() => openEnded.forEach((each) => each.destroy()), STREAM_GRACE_MS);
       await closed;
+      clearTimeout(hangUp);
       clearInterval(sweep);
       clearTimeout(cutOff);
       h1.close();

@@ -5,7 +5,7 @@ import { asMemberCall, type MemberCall } from '../auth/call';
 import { payloadTooLarge } from '../requests/payloads';
 import type { Edge, Endpoint } from './edge';
 import { incomingOf, readBody, textOf } from './incoming';
-import type { NodeRequest, NodeResponse } from './listener';
+import { isGone, type NodeRequest, type NodeResponse } from './listener';
 
 export interface HttpCall {
   call: MemberCall;
@@ -83,8 +83,8 @@ export function sendError(response: NodeResponse, error: ApiError): void {
 }
 
 function send(response: NodeResponse, { status, json }: HttpAnswer): void {
-  if (json === undefined) response.writeHead(status).end();
-  else sendBody(response, status, 'application/json; charset=utf-8', json);
+  if (json !== undefined) sendBody(response, status, 'application/json; charset=utf-8', json);
+  else if (!isGone(response)) response.writeHead(status).end();
 }
 
 export function sendBody(
@@ -93,6 +93,7 @@ export function sendBody(
   type: string,
   content: string | Uint8Array,
 ) {
+  if (isGone(response)) return;
   const body = typeof content === 'string' ? Buffer.from(content) : content;
   const headers = {
     'content-type': type,

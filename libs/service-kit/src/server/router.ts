@@ -101,7 +101,8 @@ function createHttpRouter({ served, readiness, metrics, limits }: RouterOptions)
   }
 
   return (request: NodeRequest, response: NodeResponse): Promise<void> | void => {
-    const { method, url = '/' } = request;
+    const { url = '/' } = request;
+    const method = request.method === 'HEAD' ? 'GET' : request.method;
     const known = (['GET', 'POST', 'PATCH', 'DELETE'] as const).find((each) => each === method);
     const match = known && router.find(known, url);
     if (!match) {

@@ -13,7 +13,7 @@ import * as grpc from '@connectrpc/connect/protocol-grpc';
 import { ApiError, invalidField } from '@penstock/api';
 import type { Edge } from './edge';
 import { incomingOf, readBody, textOf } from './incoming';
-import type { NodeRequest, NodeResponse } from './listener';
+import { isGone, type NodeRequest, type NodeResponse } from './listener';
 import { sendBody } from './rest';
 import { forTrailers, type RpcMethod } from './rpc';
 
@@ -80,6 +80,7 @@ function sendGrpc(
   trailers: Record<string, string>,
   body: Buffer | string,
 ): void {
+  if (isGone(response)) return;
   response.addTrailers(trailers);
   response.writeHead(200, { 'content-type': 'application/grpc+proto' }).end(body);
 }

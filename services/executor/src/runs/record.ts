@@ -33,10 +33,10 @@ export function runEndedEvent(organizationId: string, run: RunDocument, runJson:
 /** Gives a run that is too large for the stream to history directly. The stream gets the news alone. */
 export function handOverLargeRun(context: ServiceContext, observability: Transport): ShrinkEvent {
   const ingest = createClient(IngestService, observability);
-  return async (event, trace) => {
+  return async (event, trace, signal) => {
     await ingest.recordEvent(
       { event },
-      asService(context, { trace, timeoutMs: HAND_OVER_TIMEOUT_MS }),
+      asService(context, { trace, signal, timeoutMs: HAND_OVER_TIMEOUT_MS }),
     );
     const news = clone(EventSchema, event);
     if (news.detail.case === 'runEnded') news.detail.value.runJson = '';

@@ -88,6 +88,15 @@ test('a key cannot give what it does not hold', async () => {
   await expect(creating).rejects.toMatchObject({ code: Code.PermissionDenied });
 });
 
+test('a key cannot create one that outlives it', async () => {
+  const inAnHour = { role: 'owner', expiresAt: timestampOf(new Date(Date.now() + 3_600_000)) };
+  const temporary = holderOf(
+    (await owner.client(ApiKeyService).createApiKey(inAnHour)).apiKey,
+  ).client(ApiKeyService);
+  await expect(temporary.createApiKey({ role: 'viewer' })).rejects.toThrow('outlives it');
+  await expect(temporary.createApiKey(inAnHour)).resolves.toHaveProperty('apiKey');
+});
+
 test("an organization's name is unique, and its settings are checked", async () => {
   const creating = Tenant.operator(stack)
     .client(OrganizationService)

@@ -88,7 +88,7 @@ async function createKey(change: Change, request: CreateApiKeyRequest, token: st
     expiresAt,
     revokedAt: null,
   };
-  refuseEscalation(call, permissionsOf(row));
+  refuseEscalation(call, row);
   await sql.insert(ApiKeys, row);
   await announce({
     organizationId: organization.id,
@@ -100,9 +100,14 @@ async function createKey(change: Change, request: CreateApiKeyRequest, token: st
   return row;
 }
 
-function refuseEscalation({ caller }: Call, permissions: string[]): void {
+function refuseEscalation({ caller }: Call, key: ApiKeyRow): void {
   if (caller.kind !== 'member') return;
-  const beyond = permissions.filter((permission) => !caller.permissions.includes(permission));
+  if ((key.expiresAt?.getTime() ?? Infinity) > caller.expiresAt) {
+    throw new ApiError(Code.PermissionDenied, 'A key cannot create one that outlives it.');
+  }
+  const beyond = permissionsOf(key).filter(
+    (permission) => !caller.permissions.includes(permission),
+  );
   if (beyond.length === 0) return;
   const message = `A key cannot give what it does not hold: ${beyond.join(', ')}.`;
   throw new ApiError(Code.PermissionDenied, message);

@@ -38,6 +38,7 @@ export interface Announcement {
 /** The one way to write: a change, its revision and its audit event commit together or not at all. */
 export class Changes {
   private readonly followers = new Followers();
+  private lastWrite: Promise<unknown> = Promise.resolve();
   private readonly sweeping: Loop;
 
   constructor(
@@ -54,7 +55,7 @@ export class Changes {
 
   async commit<T>(call: Call, work: (change: Change) => Promise<T>): Promise<T> {
     let revision = 0n;
-    const result = await this.database.transaction(async (sql) => {
+    const result = await this.inTurn(call, async (sql) => {
       await lockRevisions(sql);
       const now = new Date(this.context.clock());
       const announce = async (announcement: Announcement) => {
@@ -82,6 +83,16 @@ export class Changes {
 
   close(): Promise<void> {
     return this.sweeping.close();
+  }
+
+  /** Writers queue here, and not on the lock, where each would hold a connection that the gates need. */
+  private inTurn<T>(call: Call, work: (sql: EntityManager) => Promise<T>): Promise<T> {
+    const write = this.lastWrite.then(() => {
+      call.signal().throwIfAborted();
+      return this.database.transaction(work);
+    });
+    this.lastWrite = write.catch(() => {});
+    return write;
   }
 }
 

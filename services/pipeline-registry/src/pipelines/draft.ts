@@ -1,5 +1,4 @@
-import { Code } from '@connectrpc/connect';
-import { ApiError, fields, invalid } from '@penstock/api';
+import { fields, invalid } from '@penstock/api';
 import { findViolations, type Limits } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { readDefinition } from '@penstock/service-kit';
@@ -27,12 +26,8 @@ const fieldRules = z.object({
 /** Refuses a draft with the faults of its fields and of its definition together. */
 export function checkDraft({ definitionJson, ...rest }: Draft, limits: Limits): CheckedDraft {
   const violations = findViolations(fieldRules, rest);
-  try {
-    const graph = definitionJson === undefined ? undefined : readDefinition(definitionJson, limits);
-    if (violations.length === 0) return { ...rest, graph };
-  } catch (error) {
-    if (!(error instanceof ApiError) || error.code !== Code.InvalidArgument) throw error;
-    throw invalid([...violations, ...error.violations]);
-  }
-  throw invalid(violations);
+  if (definitionJson !== undefined)
+    return { ...rest, graph: readDefinition(definitionJson, limits, violations) };
+  if (violations.length > 0) throw invalid(violations);
+  return rest;
 }
