@@ -1,0 +1,34 @@
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ROOT, scratchFolder } from '@penstock/testing';
+
+/** Lints one file with one import, in an empty copy of the workspace. */
+function mayImport(file, specifier) {
+  const folder = scratchFolder();
+  copyFileSync(join(ROOT, '.oxlintrc.json'), join(folder, '.oxlintrc.json'));
+  mkdirSync(dirname(join(folder, file)), { recursive: true });
+  writeFileSync(join(folder, file), `export { thing } from '${specifier}';\n`);
+  const { stdout } = spawnSync(join(ROOT, 'node_modules/.bin/oxlint'), {
+    cwd: folder,
+    encoding: 'utf8',
+  });
+  rmSync(folder, { recursive: true });
+  return !stdout.includes('no-restricted-imports');
+}
+
+test.each([
+  ['services/executor/src/a.ts', '@penstock/service-kit', true],
+  ['services/executor/src/a.ts', '@penstock/observability', false],
+  ['services/executor/src/a.ts', '../../observability/src/main', false],
+  ['services/executor/src/a.ts', '@penstock/testing', false],
+  ['services/executor/src/a.ts', 'nats', false],
+  ['services/executor/src/a.test.ts', '@penstock/pipeline-registry', false],
+  ['libs/service-kit/src/a.ts', '@penstock/executor', false],
+  ['libs/graph/src/a.ts', '@penstock/json', true],
+  ['libs/graph/src/a.ts', '@penstock/api', false],
+  ['libs/graph/src/a.ts', 'node:fs/promises', false],
+  ['apps/cli/src/a.ts', '@penstock/executor', true],
+])('%s may import %s: %s', (file, specifier, allowed) => {
+  expect(mayImport(file, specifier)).toBe(allowed);
+});
