@@ -21,8 +21,9 @@ async function start(env = {}) {
   stack = await new Stack({ split: true, env }).start();
   tenant = await Tenant.create(stack);
   saved = await tenant.save(chain(nodes.atLeast(50)));
-  // This also puts the key and the graph in the caches.
   await tenant.recorded(await pass());
+  // By now the save has reached the gate, so what this call caches stays cached.
+  await pass();
 }
 
 afterEach(() => stack.close());

@@ -124,8 +124,9 @@ describe.each([false, true])('split: %s', (split) => {
       expect(await bufCurl('--protocol', 'grpc', `${url}/grpc.health.v1.Health/Check`)).toContain(
         '"SERVING"',
       );
-      for (const path of ['/healthz', '/readyz', '/metrics'])
+      for (const path of ['/healthz', '/readyz', '/metrics']) {
         expect((await fetch(url + path)).status).toBe(200);
+      }
     }
   });
 });

@@ -11,7 +11,9 @@ const DOMAIN = 'penstock';
 /** The `ErrorInfo` reason that tells a 413 from a 429. */
 export const PAYLOAD_TOO_LARGE = 'PAYLOAD_TOO_LARGE';
 
-/** An error that is meant for the caller. It carries `ErrorInfo` and, for bad fields, `BadRequest`. */
+/**
+ * An error that is meant for the caller. It carries `ErrorInfo` and, for bad fields, `BadRequest`.
+ */
 export class ApiError extends Error {
   readonly reason: string;
   readonly violations: FieldViolation[];

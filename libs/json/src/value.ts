@@ -5,8 +5,8 @@ export interface JsonObject {
 }
 
 /**
- * Carries an exact number through the native parser and printer, as a string that starts with
- * this. It is random so that no payload can hold it, and starts with a rare sign to be quick to find.
+ * Carries an exact number through the native parser and printer, as a string that starts with this.
+ * It is random so that no payload can hold it, and starts with a rare sign to be quick to find.
  */
 export const EXACT_MARK = `~exact-${crypto.getRandomValues(new Uint32Array(4)).join('-')}:`;
 

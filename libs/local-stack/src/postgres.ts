@@ -87,8 +87,9 @@ function removeStaleLock(cluster: string): void {
 }
 
 /**
- * Postgres refuses to run as root, so root runs it as another user. That user may be unable to cross
- * the folders above the data, such as /root, so it gets each path as a descriptor that is already open.
+ * Postgres refuses to run as root, so root runs it as another user. That user may be unable to
+ * cross the folders above the data, such as /root, so it gets each path as a descriptor that is
+ * already open.
  */
 function runAsOwner(
   { folder, env }: Installation,
@@ -101,8 +102,9 @@ function runAsOwner(
 
   const owner = { uid: idOfPostgres('-u'), gid: idOfPostgres('-g') };
   const files = paths.map((path) => {
-    if (fs.statSync(path).uid !== owner.uid)
+    if (fs.statSync(path).uid !== owner.uid) {
       spawnSync('chown', ['-R', `${owner.uid}:${owner.gid}`, path]);
+    }
     return fs.openSync(path, 'r');
   });
   const reachable =

@@ -6,7 +6,9 @@ export const SEEDED = { seed: 20_270_301, numRuns: 300 };
 const digits = (most: number) =>
   fc.stringMatching(new RegExp(`^[1-9][0-9]{0,${most}}$`), { size: 'max' });
 
-/** Numbers that a double changes, and some that it does not, each in a form that prints as written. */
+/**
+ * Numbers that a double changes, and some that it does not, each in a form that prints as written.
+ */
 const numberText = fc.oneof(
   fc.integer().map(String),
   fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),

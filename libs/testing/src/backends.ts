@@ -21,7 +21,9 @@ export async function startBackends() {
   };
   return {
     env,
-    /** What a service would be given. Whatever is added to its closers is closed with the backends. */
+    /**
+     * What a service would be given. Whatever is added to its closers is closed with the backends.
+     */
     context: (more: Environment = {}) => createContext('test', { ...env, ...more }, { closers }),
     close: () => closers.close(),
   };

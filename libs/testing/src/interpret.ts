@@ -19,7 +19,9 @@ export interface InterpretOptions {
 
 const OK: HttpReply = { status: 200, headers: {}, body: null };
 
-/** Checks and runs a graph in this process. Text is parsed as JSON, so that it can hold any number. */
+/**
+ * Checks and runs a graph in this process. Text is parsed as JSON, so that it can hold any number.
+ */
 export async function interpret(
   definition: unknown,
   input: unknown = {},

@@ -22,8 +22,8 @@ import { testHandlers, testRoute } from './test-runs/handlers';
 import { TestRuns } from './test-runs/test-runs';
 
 /**
- * Starts runs. In a cluster it is deployed twice, so that nothing slow shares the gate's event loop:
- * the role `gate` serves gates, and `runner` everything else.
+ * Starts runs. In a cluster it is deployed twice, so that nothing slow shares the gate's event
+ * loop: the role `gate` serves gates, and `runner` everything else.
  */
 export const executor: ServiceDefinition = {
   name: 'executor',

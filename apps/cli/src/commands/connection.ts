@@ -89,8 +89,9 @@ function authOf(options: SetOptions): MessageInitShape<typeof ConnectionAuthSche
   const { auth, secret, username, header, tokenUrl, clientId, scope, audience, credentialsInBody } =
     options;
   if (auth === undefined && secret === undefined) return undefined;
-  if (auth === undefined || secret === undefined)
+  if (auth === undefined || secret === undefined) {
     throw new CliError('Give --auth and --secret together.');
+  }
   const schemes = {
     basic: { case: 'basic', value: { username } },
     bearer: { case: 'bearer', value: {} },

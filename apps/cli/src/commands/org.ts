@@ -53,8 +53,9 @@ export function addOrgCommands(program: Command, output: Output): void {
         const paths = [];
         if (retentionDays) paths.push('retention_days');
         if (egressHost || anyEgress) paths.push('egress_hosts');
-        if (paths.length === 0)
+        if (paths.length === 0) {
           throw new CliError('Say what to change. See: penstock org update --help');
+        }
         const organization = { name, retentionDays, egressHosts: egressHost };
         show(
           await organizations(name !== undefined).updateOrganization({

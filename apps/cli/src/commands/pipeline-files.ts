@@ -45,8 +45,9 @@ export function refuseFaulty(file: GraphFile): GraphFile {
 
 /** A file that does not mention `name` or `enabled` leaves them as they are. */
 async function save({ pipeline, definition }: GraphFile) {
-  if (!pipeline)
+  if (!pipeline) {
     throw new CliError('The file holds a bare definition. Give it a key and a trigger.');
+  }
   const { key, trigger, name, enabled } = pipeline;
   const values = { key, trigger, name: name ?? '', enabled, definitionJson: printJson(definition) };
   const paths = ['trigger', 'definition_json'];

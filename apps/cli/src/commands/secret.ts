@@ -18,8 +18,9 @@ export function addSecretCommands(program: Command, output: Output): void {
         name: string,
         { host: hosts, fromFile = '-' }: { host: string[]; fromFile?: string },
       ) => {
-        if (fromFile === '-' && process.stdin.isTTY)
+        if (fromFile === '-' && process.stdin.isTTY) {
           output.complain('Type the value, then Enter and Ctrl-D.');
+        }
         // The line break that `echo` or an editor adds is no part of the value.
         const value = (await readText(fromFile)).replace(/\r?\n$/, '');
         const stored = await client(SecretService).setSecret({ name, value, hosts });

@@ -26,10 +26,11 @@ export function addTriggerCommand(program: Command, output: Output): void {
       const request = { trigger, inputJson: printJson(input), withSteps: true, ...options };
       const { verdict, run } = await client(GateService).runGate(request);
       if (verdict !== Verdict.SKIPPED) printOwnRun(output, { ...runDocument(run), input });
-      else
+      else {
         output.done(
           skippedDocument(input),
           `SKIPPED  No enabled graph has the trigger ${trigger}.`,
         );
+      }
     });
 }

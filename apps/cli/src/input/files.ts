@@ -30,8 +30,9 @@ export async function readDocument(path: string): Promise<Json> {
   const isYaml = /\.ya?ml$/i.test(path) || (!/\.json$/i.test(path) && !/^\s*[[{]/.test(text));
   if (!isYaml) return jsonOf(text, nameOf(path));
   const parsed = parseYaml(text);
-  if ('fault' in parsed)
+  if ('fault' in parsed) {
     throw new MalformedError(`${nameOf(path)} is not valid YAML: ${parsed.fault}`);
+  }
   return parsed.value;
 }
 

@@ -10,7 +10,9 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1) {
 
 const MS_PER_UNIT: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-/** An ISO 8601 date or instant (UTC without an offset), or a span such as `2h` before or after now. */
+/**
+ * An ISO 8601 date or instant (UTC without an offset), or a span such as `2h` before or after now.
+ */
 export function time(direction: 'ago' | 'ahead') {
   return (text: string): Date => {
     const [, amount, unit = ''] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];

@@ -3,7 +3,9 @@ import { isScalar, LineCounter, parseDocument, visit, type Node, type Scalar } f
 
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
 
-/** Reads YAML as the JSON that it stands for, keeping every digit and refusing what is ambiguous. */
+/**
+ * Reads YAML as the JSON that it stands for, keeping every digit and refusing what is ambiguous.
+ */
 export function parseYaml(text: string): { value: Json } | { fault: string } {
   const lines = new LineCounter();
   // YAML counts a lone carriage return as a line break, and the parser does not.

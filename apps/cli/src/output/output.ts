@@ -20,7 +20,9 @@ const CORNERS = [
 ];
 const NO_LINES = Object.fromEntries([...BORDERS, ...CORNERS].map((name) => [name, '']));
 
-/** Prints for people or, with `--json`, for programs. Results go to stdout and the rest to stderr. */
+/**
+ * Prints for people or, with `--json`, for programs. Results go to stdout and the rest to stderr.
+ */
 export class Output {
   constructor(private readonly wantsJson: () => boolean) {}
 

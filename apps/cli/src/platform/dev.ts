@@ -92,6 +92,7 @@ async function freePort(wanted: number): Promise<number> {
 /** Nothing is restarted, so that stopping a part shows how the rest behaves without it. */
 async function reportEnd(child: Child, isStopping: () => boolean, output: Output): Promise<void> {
   await child.ended;
-  if (!isStopping())
+  if (!isStopping()) {
     output.complain(`${child.failure().message}\nRestart penstock dev to bring it back.`);
+  }
 }

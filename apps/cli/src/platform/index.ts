@@ -19,8 +19,9 @@ function explained<Args extends unknown[]>(command: (...args: Args) => Promise<v
       if (error instanceof ConfigError) throw new CliError(error.message);
       if (error instanceof StackError) throw new CliError(error.message, EXIT_FAILED);
       // Such as a port that is taken, or a folder that cannot be written.
-      if (error instanceof Error && 'syscall' in error)
+      if (error instanceof Error && 'syscall' in error) {
         throw new CliError(error.message, EXIT_FAILED);
+      }
       throw error;
     });
 }

@@ -25,8 +25,9 @@ export async function startIngress(address: { host: string; port: number }, rout
     try {
       if (url === undefined) fail(response);
       else if (request instanceof http.IncomingMessage) forwardHttp1(request, response, url, agent);
-      else if (response instanceof http2.Http2ServerResponse)
+      else if (response instanceof http2.Http2ServerResponse) {
         forwardHttp2(request, response, sessionTo(url));
+      }
     } catch {
       fail(response);
     }

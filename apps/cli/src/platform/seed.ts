@@ -34,7 +34,9 @@ async function isAccepted(url: string, key: string): Promise<boolean> {
   return (await asking.catch(tolerate(Code.Unauthenticated))) !== undefined;
 }
 
-/** Only into an organization with no pipelines, so that it never takes a trigger from the user's. */
+/**
+ * Only into an organization with no pipelines, so that it never takes a trigger from the user's.
+ */
 async function loadExample(url: string, apiKey: string): Promise<boolean> {
   const client = clientOf(PipelineService, { url, key: apiKey });
   const { pipeline, definition } = await readGraphFile(fileURLToPath(EXAMPLE));

@@ -20,7 +20,9 @@ interface SplitOptions {
   closers: Closers;
 }
 
-/** Runs each service as `penstock serve`, behind a proxy that does what a cluster's Ingress would. */
+/**
+ * Runs each service as `penstock serve`, behind a proxy that does what a cluster's Ingress would.
+ */
 export async function startSplit({ port, env, folder, closers }: SplitOptions) {
   const address = async () => `http://${LOOPBACK}:${await getPort({ host: LOOPBACK })}`;
   const urls: Record<string, string> & Record<keyof typeof COMMANDS, string> = {

@@ -40,8 +40,9 @@ function* graphsIn(graph: Json, at: Location): Generator<LocatedGraph> {
   yield { graph, at };
   for (const [index, node] of objectsIn(graph, 'nodes')) {
     const nested = nestedGraph(node);
-    if (nested !== undefined)
+    if (nested !== undefined) {
       yield* graphsIn(nested, [...at, 'nodes', index, 'config', 'definition']);
+    }
   }
 }
 

@@ -1,7 +1,10 @@
 import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
 import { nestedGraph, objectsIn } from './check';
 
-/** Whether two checked definitions differ in no more than order, labels, layout and spelt-out defaults. */
+/**
+ * Whether two checked definitions differ in no more than order, labels, layout and spelt-out
+ * defaults.
+ */
 export function sameMeaning(left: Json, right: Json): boolean {
   return printJson(canonicalDefinition(left)) === printJson(canonicalDefinition(right));
 }

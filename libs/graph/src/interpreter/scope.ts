@@ -18,7 +18,9 @@ export interface RunFacts {
 export interface Scope {
   readonly run: RunFacts;
   readonly data: JsonObject;
-  /** An estimate of the size of `data`, which errs upward. It is measured when it passes the limit. */
+  /**
+   * An estimate of the size of `data`, which errs upward. It is measured when it passes the limit.
+   */
   readonly dataBytes: number;
   /** `$error`: the last failure that was handled. */
   readonly error: { message: string; class: string } | undefined;

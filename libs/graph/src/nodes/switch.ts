@@ -28,8 +28,9 @@ export const switchNode = defineNode({
         const result = decide(scope, decidedBy);
         tried.push({ label, result, decidedBy });
         if (result === true) return { branch: label, output };
-        if (result === 'unknown')
+        if (result === 'unknown') {
           return { branch: result, output, undecided: whyUnknown(decidedBy) };
+        }
       }
       return { branch: 'default', output };
     };

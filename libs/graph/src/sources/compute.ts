@@ -139,8 +139,9 @@ function compileOperand(operand: Operand): CompiledOperand {
 }
 
 function compileOperation(op: string, operands: CompiledOperand[]): (scope: Scope) => JsonNumber {
-  if (op === 'count')
+  if (op === 'count') {
     return (scope) => operands.reduce((sum, each) => sum + countOf(each, scope), 0);
+  }
   const operation = OPERATIONS.get(op);
   if (!operation) throw new TypeError('A computation was compiled without being checked');
   const combine = (left: Decimal, right: Decimal) =>
@@ -175,8 +176,9 @@ function countOf({ name, read }: CompiledOperand, scope: Scope): number {
   const value = read(scope);
   if (Array.isArray(value)) return value.length;
   if (value === undefined || value === null) throw missingValue(name);
-  if (asNumber(value) === undefined)
+  if (asNumber(value) === undefined) {
     throw invalidValue(`${name} is ${describe(value)}, not a list`);
+  }
   return 1;
 }
 

@@ -40,8 +40,9 @@ class Index {
   }
 
   has(value: Json): boolean {
-    if (typeof value === 'string' && this.texts.has(comparable(value, this.ignoreCase)))
+    if (typeof value === 'string' && this.texts.has(comparable(value, this.ignoreCase))) {
       return true;
+    }
     const number = asNumber(value);
     if (number !== undefined) {
       const canonical = canonicalNumber(number);

@@ -58,7 +58,9 @@ export class Child {
     });
   }
 
-  /** Waits for a check to pass. If the process ends first, or it never does, the process is stopped. */
+  /**
+   * Waits for a check to pass. If the process ends first, or it never does, the process is stopped.
+   */
   async ready(check: () => Promise<boolean>): Promise<void> {
     try {
       await waitUntil(this.name, async () => {

@@ -3,7 +3,9 @@ import { isRunning, type ProcessIdentity } from './identity';
 
 const PATIENCE_MS = 8000;
 
-/** Asks a process to end, and kills it if it does not. A frozen one is thawed to hear the signal. */
+/**
+ * Asks a process to end, and kills it if it does not. A frozen one is thawed to hear the signal.
+ */
 export async function stopProcess(target: ProcessIdentity, signal: NodeJS.Signals): Promise<void> {
   send(target, signal);
   send(target, 'SIGCONT');

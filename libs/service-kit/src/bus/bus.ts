@@ -12,7 +12,7 @@ import type { ServiceContext } from '../server/service';
 import { Publisher, type Message } from './publisher';
 import { ensureStream, type StreamOptions } from './stream';
 
-export const busSettings = {
+const busSettings = {
   PENSTOCK_NATS_URL: setting.url('nats', 'tls'),
   PENSTOCK_NATS_REPLICAS: setting.integer(1, 5).default(1),
   PENSTOCK_STREAM_MAX_BYTES: setting.bytes().default(2 ** 30),

@@ -59,13 +59,16 @@ export function consumeEvents(
   return loops;
 }
 
-/** NATS 2.10 refuses to add a consumer again with another config, so an existing one is left alone. */
+/**
+ * NATS 2.10 refuses to add a consumer again with another config, so an existing one is left alone.
+ */
 async function ensureConsumer(manager: Session['manager'], name: string) {
   try {
     return await manager.consumers.info(STREAM, name);
   } catch (error) {
-    if (!(error instanceof NatsError) || error.api_error?.err_code !== CONSUMER_NOT_FOUND)
+    if (!(error instanceof NatsError) || error.api_error?.err_code !== CONSUMER_NOT_FOUND) {
       throw error;
+    }
     return manager.consumers.add(STREAM, {
       durable_name: name,
       ack_policy: AckPolicy.Explicit,

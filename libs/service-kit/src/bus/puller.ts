@@ -49,7 +49,9 @@ export class Puller {
     this.subscription.unsubscribe();
   }
 
-  /** A message with no reply subject is a status, such as 409 when the next would pass `max_bytes`. */
+  /**
+   * A message with no reply subject is a status, such as 409 when the next would pass `max_bytes`.
+   */
   private gather(message: Msg): void {
     if (message.reply) this.gathered.push(message);
     const hasAllItsBytes = message.headers?.code === 409 && this.gathered.length > 0;

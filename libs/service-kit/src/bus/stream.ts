@@ -25,8 +25,9 @@ export async function ensureStream(manager: JetStreamManager, options: StreamOpt
       await manager.streams.update(STREAM, size);
     }
   } catch (error) {
-    if (!(error instanceof NatsError) || error.api_error?.err_code !== STREAM_NOT_FOUND)
+    if (!(error instanceof NatsError) || error.api_error?.err_code !== STREAM_NOT_FOUND) {
       throw error;
+    }
     await manager.streams.add({
       ...size,
       name: STREAM,
@@ -50,6 +51,7 @@ export async function makeRoom(manager: JetStreamManager): Promise<void> {
     if (consumer.name.startsWith(OUR_CONSUMERS)) floors.push(consumer.ack_floor.stream_seq);
   }
   const acknowledged = floors.length === 0 ? 0 : Math.min(...floors);
-  if (acknowledged >= state.first_seq)
+  if (acknowledged >= state.first_seq) {
     await manager.streams.purge(STREAM, { seq: acknowledged + 1 });
+  }
 }

@@ -10,7 +10,7 @@ import type { ServiceContext } from '../server/service';
 import type { Trace } from '../telemetry/trace';
 import { asService, connectTo } from './peer';
 
-export const directorySettings = {
+const directorySettings = {
   PENSTOCK_REGISTRY_URL: setting.url('http', 'https'),
   PENSTOCK_STALE_LIMIT: setting.duration().default(60_000),
 };

@@ -25,7 +25,9 @@ export interface Schema {
 
 const CONNECT_TIMEOUT_MS = 5000;
 const STATEMENT_TIMEOUT_MS = 15_000;
-/** Shorter than the silence that ends a connection, so that an unused one is closed in good order. */
+/**
+ * Shorter than the silence that ends a connection, so that an unused one is closed in good order.
+ */
 const IDLE_TIMEOUT_MS = 10_000;
 
 /**

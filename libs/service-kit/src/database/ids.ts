@@ -6,8 +6,8 @@ const ID_BYTES = 16;
 const HIGHEST_START = 2 ** 31;
 
 /**
- * Makes version 7 UUIDs that rise, also within a millisecond. Random bytes are drawn for many ids at
- * once, since drawing them is most of an id's cost.
+ * Makes version 7 UUIDs that rise, also within a millisecond. Random bytes are drawn for many ids
+ * at once, since drawing them is most of an id's cost.
  */
 export function idMaker(clock: () => number): () => string {
   const pool = Buffer.alloc(256 * ID_BYTES);

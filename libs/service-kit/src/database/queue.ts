@@ -44,7 +44,9 @@ export class Queue {
     ]);
   }
 
-  /** Handles a batch of due jobs, and says how many. If any fails, it throws once all have settled. */
+  /**
+   * Handles a batch of due jobs, and says how many. If any fails, it throws once all have settled.
+   */
   async work(handle: (job: Job) => Promise<void>): Promise<number> {
     const jobs = await this.take();
     if (jobs.length === 0) return 0;

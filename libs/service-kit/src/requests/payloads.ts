@@ -33,7 +33,9 @@ export function parsePayload(text: string, { field, limits }: PayloadOptions): J
   }
 }
 
-/** Parses and checks a graph's definition. It is refused with its faults and the request's others. */
+/**
+ * Parses and checks a graph's definition. It is refused with its faults and the request's others.
+ */
 export function readDefinition(text: string, limits: Limits, otherFaults: Violation[] = []) {
   const definition = parsePayload(text, { field: 'definition', limits });
   const { violations, warnings } = checkDefinition(definition, limits);

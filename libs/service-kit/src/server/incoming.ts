@@ -3,7 +3,9 @@ import { ApiError, invalidField } from '@penstock/api';
 import type { Incoming } from './edge';
 import type { NodeRequest, NodeResponse } from './listener';
 
-/** A Node request as the edge sees it. Most calls never ask for their signal, so it is made late. */
+/**
+ * A Node request as the edge sees it. Most calls never ask for their signal, so it is made late.
+ */
 export function incomingOf(
   request: NodeRequest,
   response: NodeResponse,

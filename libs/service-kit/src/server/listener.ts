@@ -21,7 +21,10 @@ const KEEP_ALIVE_MS = 75_000;
 /** Longer than a gate's slowest request. */
 const DRAIN_TIMEOUT_MS = 35_000;
 const DRAIN_SWEEP_MS = 50;
-/** Health watches and reflection stay open for as long as their client likes. This lets them say goodbye. */
+/**
+ * Health watches and reflection stay open for as long as their client likes. This lets them say
+ * goodbye.
+ */
 const STREAM_GRACE_MS = 1500;
 
 /** Whether the caller has gone. Writing to an HTTP/2 stream that has been reset throws. */
@@ -71,7 +74,9 @@ export async function listen(
   // Node starts enforcing HTTP/1's header and request timeouts on this event.
   h1.emit('listening');
 
-  /** Unlike Node's own idle check, this does not wait for the rest of an upload that was refused. */
+  /**
+   * Unlike Node's own idle check, this does not wait for the rest of an upload that was refused.
+   */
   function closeAnswered(): void {
     for (const socket of sockets) {
       const isAnswered = lastResponses.get(socket)?.writableFinished ?? true;

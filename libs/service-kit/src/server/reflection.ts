@@ -15,7 +15,9 @@ const FILES = withDependencies([...SERVICES.map(({ file }) => file), file_error_
 const TYPES = FILES.flatMap((file) => [...nestedTypes(file)]);
 const EXTENSIONS = TYPES.filter((type) => type.kind === 'extension');
 
-/** Describes all public services, whichever process is asked, so one address is enough for a tool. */
+/**
+ * Describes all public services, whichever process is asked, so one address is enough for a tool.
+ */
 export function registerReflection(router: ConnectRouter): void {
   router.service(v1.ServerReflection, { serverReflectionInfo });
   router.service(v1alpha.ServerReflection, { serverReflectionInfo });

@@ -50,8 +50,9 @@ function createRpcRouter({ served, readiness, limits }: RouterOptions) {
   const targets = new Map<string | undefined, UnaryTarget>();
   for (const { service, edge } of served) {
     for (const { methods, maxRequestBytes: maxBytes = usualMaxBytes } of service.rpcs) {
-      for (const method of methods)
+      for (const method of methods) {
         targets.set(`/${method.endpoint.name}`, { method, edge, maxBytes, tooLarge });
+      }
     }
   }
 

@@ -37,7 +37,9 @@ export interface RpcService {
   maxRequestBytes?: number;
 }
 
-/** Offers a service's handlers. None is reached except through the access that its proto declares. */
+/**
+ * Offers a service's handlers. None is reached except through the access that its proto declares.
+ */
 export function rpcService<Desc extends DescService>(
   desc: Desc,
   handlers: Handlers<Desc, Call>,

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { startFakeServer, type Received } from './server';
 
-export type FakeErp = Awaited<ReturnType<typeof startFakeErp>>;
-
-/** An API behind OAuth2 client credentials (RFC 6749, section 4.4). It echoes the token it is sent. */
+/**
+ * An API behind OAuth2 client credentials (RFC 6749, section 4.4). It echoes the token it is sent.
+ */
 export async function startFakeErp(client: { id: string; secret: string }, lifetimeS = 3600) {
   const issued: string[] = [];
   const valid = new Set<string>();

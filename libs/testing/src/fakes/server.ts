@@ -19,8 +19,6 @@ export interface Reply {
 /** Giving nothing leaves the response to the handler, which may never end it. */
 type Handler = (request: Received, response: http.ServerResponse) => Reply | undefined;
 
-export type FakeServer = Awaited<ReturnType<typeof startFakeServer>>;
-
 /** A third party on loopback, which keeps what it was sent unless told to forget. */
 export async function startFakeServer(
   handle: Handler = () => ({ body: { ok: true } }),

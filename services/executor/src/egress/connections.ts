@@ -8,7 +8,9 @@ export function findConnection(environment: Environment, name: string): Connecti
   return connection;
 }
 
-/** A request's whole URL. With a connection it lies below the base, where the credentials belong. */
+/**
+ * A request's whole URL. With a connection it lies below the base, where the credentials belong.
+ */
 export function resolveUrl(text: string, connection: Connection | undefined): URL {
   const base = connection && new URL(connection.baseUrl).href.replace(/\/+$/, '');
   const isRelative = base !== undefined && !/^https?:\/\//i.test(text);
@@ -33,8 +35,9 @@ export function authHeader(
     return ['authorization', `Basic ${login}`];
   }
   const fault = headerValueFault(credential);
-  if (fault)
+  if (fault) {
     throw new StepError('invalid_value', `A header ${fault}, but the secret ${secret} does`);
+  }
   if (scheme.case === 'header') return [scheme.value.name.toLowerCase(), credential];
   return ['authorization', `Bearer ${credential}`];
 }

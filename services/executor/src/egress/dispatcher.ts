@@ -9,8 +9,9 @@ import type { EgressPolicy } from './policy';
 const CONNECT_TIMEOUT_MS = 5000;
 
 /**
- * Sends requests only to addresses that the policy permits. The name is resolved once, here, and the
- * socket is opened to the very address that was checked, so a changing DNS answer gains nothing.
+ * Sends requests only to addresses that the policy permits. The name is resolved once, here, and
+ * the socket is opened to the very address that was checked, so a changing DNS answer gains
+ * nothing.
  */
 export function guardedDispatcher(policy: EgressPolicy, proxy: URL | undefined): Agent {
   const connector = buildConnector({ timeout: CONNECT_TIMEOUT_MS });

@@ -92,7 +92,9 @@ function textOf(bytes: Buffer, contentType: string, summary: string): string {
   }
 }
 
-/** An object or a list is JSON under any content type. A bare `123` is, only if it is labelled so. */
+/**
+ * An object or a list is JSON under any content type. A bare `123` is, only if it is labelled so.
+ */
 function bodyOf(text: string, contentType: string, url: URL, { maxDepth }: Limits): Json {
   if (text === '') return null;
   if (!/json/i.test(contentType) && !/^\s*[[{]/.test(text)) return text;

@@ -21,7 +21,8 @@ const ESCAPINGS: Escaping[] = [
 
 /**
  * Finds where any of some strings stands in a text: as written, percent-encoded, JSON-escaped,
- * wrapped, or under two such layers. Encoders differ in what they escape, so it is the text that is decoded.
+ * wrapped, or under two such layers. Encoders differ in what they escape, so it is the text that is
+ * decoded.
  */
 export function occurrences(text: string, needles: ReadonlySet<string>, layers = 2): Span[] {
   const spans: Span[] = [];
@@ -37,8 +38,9 @@ export function occurrences(text: string, needles: ReadonlySet<string>, layers =
     const found = decoded === text ? [] : occurrences(decoded, needles, layers - 1);
     if (found.length === 0) continue;
     const origins = originsOf(text, escaping);
-    for (const [start, end] of found)
+    for (const [start, end] of found) {
       spans.push([origins[start] ?? 0, origins[end] ?? text.length]);
+    }
   }
   return spans;
 }

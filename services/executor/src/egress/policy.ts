@@ -54,7 +54,10 @@ function parseAllowance(text: string): Allowance | undefined {
   return { network: [single, single.kind() === 'ipv4' ? 32 : 128], port: pattern.port };
 }
 
-/** Reads `PENSTOCK_EGRESS_ALLOW`: hosts or CIDR ranges with commas between, each with an optional port. */
+/**
+ * Reads `PENSTOCK_EGRESS_ALLOW`: hosts or CIDR ranges with commas between, each with an optional
+ * port.
+ */
 export const egressPolicySetting = z
   .string()
   .default('')

@@ -7,7 +7,9 @@ const SHORTEST_BASE64 = 4;
 /** A shorter secret stands inside other numbers by chance. */
 const SHORTEST_INSIDE_NUMBER = 8;
 
-/** Takes the secrets of one step out of whatever comes back, in any form that an echo gives them. */
+/**
+ * Takes the secrets of one step out of whatever comes back, in any form that an echo gives them.
+ */
 export class Scrubber {
   private readonly forms = new Set<string>();
   /** Secrets that are JSON themselves, as they print once a reply has been parsed. */
@@ -51,8 +53,9 @@ export class Scrubber {
   private value(value: Json): Json {
     if (value === null || typeof value === 'boolean') return value;
     if (typeof value === 'string') return this.text(value);
-    if (!Array.isArray(value) && !isJsonObject(value))
+    if (!Array.isArray(value) && !isJsonObject(value)) {
       return this.isSecretNumber(String(value)) ? REDACTED : value;
+    }
 
     if (this.documents.size > 0 && this.documents.has(printJson(value))) return REDACTED;
     if (Array.isArray(value)) return value.map((element) => this.value(element));

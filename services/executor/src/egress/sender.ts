@@ -135,7 +135,9 @@ function requireListed({ egressHosts }: Environment, url: URL): void {
   throw new StepError('egress_denied', `${url.host} is not on the organization's egress list`);
 }
 
-/** Gives up at the timeout, or when the caller does, even on work that is still resolving a name. */
+/**
+ * Gives up at the timeout, or when the caller does, even on work that is still resolving a name.
+ */
 function within<T>(
   timeoutMs: number,
   callerGone: AbortSignal,

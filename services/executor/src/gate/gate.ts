@@ -16,7 +16,9 @@ export interface GateQuestion {
 export type GateAnswer =
   { verdict: 'SKIPPED' } | ({ verdict: 'ALLOWED' | 'REJECTED' | 'ERRORED' } & FinishedRun);
 
-/** Answers "may this happen?" by running the trigger's graph. It publishes nothing of the graph's. */
+/**
+ * Answers "may this happen?" by running the trigger's graph. It publishes nothing of the graph's.
+ */
 export class Gate {
   constructor(
     private readonly context: Pick<ServiceContext, 'metrics'>,

@@ -46,8 +46,9 @@ export function gateHandlers(gate: Gate, limits: Limits) {
         inputBytes: Buffer.byteLength(inputJson),
         requirePipeline,
       });
-      if (answer.verdict === 'SKIPPED')
+      if (answer.verdict === 'SKIPPED') {
         return { verdict: Verdict.SKIPPED, run: { outputJson: inputJson } };
+      }
 
       const { run } = answer;
       const steps = withSteps ? run.steps : [];

@@ -31,11 +31,14 @@ export function markOutcome(span: Span, errorClass: string | null): void {
   if (errorClass === null) return;
   span.setAttribute('penstock.error.class', errorClass);
   // The message may quote the payload, so it stays out of the span.
-  if (errorClass !== 'rejected')
+  if (errorClass !== 'rejected') {
     span.setStatus({ code: SpanStatusCode.ERROR, message: errorClass });
+  }
 }
 
-/** The effects of a run that happens within its call: a span for each step, and requests sent now. */
+/**
+ * The effects of a run that happens within its call: a span for each step, and requests sent now.
+ */
 export class InlineEffects implements Effects {
   constructor(
     private readonly run: RunSurroundings,

@@ -30,7 +30,9 @@ export function runEndedEvent(organizationId: string, run: RunDocument, runJson:
   });
 }
 
-/** Gives a run that is too large for the stream to history directly. The stream gets the news alone. */
+/**
+ * Gives a run that is too large for the stream to history directly. The stream gets the news alone.
+ */
 export function handOverLargeRun(context: ServiceContext, observability: Transport): ShrinkEvent {
   const ingest = createClient(IngestService, observability);
   return async (event, trace, signal) => {

@@ -50,8 +50,9 @@ export class Intake {
       const batchFault = await this.faultOf(batch.map(({ payload }) => payload));
       if (!batchFault) return;
       for (const [index, delivery] of batch.entries()) {
-        if (!(await this.takeAlone(delivery)))
+        if (!(await this.takeAlone(delivery))) {
           spans[index]?.setStatus({ code: SpanStatusCode.ERROR });
+        }
       }
     } catch (error) {
       for (const span of spans) span.setStatus({ code: SpanStatusCode.ERROR });

@@ -35,7 +35,9 @@ export interface Announcement {
   topics: string[];
 }
 
-/** The one way to write: a change, its revision and its audit event commit together or not at all. */
+/**
+ * The one way to write: a change, its revision and its audit event commit together or not at all.
+ */
 export class Changes {
   private readonly followers = new Followers();
   private lastWrite: Promise<unknown> = Promise.resolve();
@@ -71,7 +73,9 @@ export class Changes {
     return result;
   }
 
-  /** What has changed since a revision. If nothing has, it waits a moment for this replica's next. */
+  /**
+   * What has changed since a revision. If nothing has, it waits a moment for this replica's next.
+   */
   async since(follower: string, revision: bigint): Promise<RevisionsSince> {
     const read = () => this.database.use((sql) => revisionsSince(sql, revision));
     // Listening comes first, so that a commit during the read is not missed.
@@ -85,7 +89,10 @@ export class Changes {
     return this.sweeping.close();
   }
 
-  /** Writers queue here, and not on the lock, where each would hold a connection that the gates need. */
+  /**
+   * Writers queue here, and not on the lock, where each would hold a connection that the gates
+   * need.
+   */
   private inTurn<T>(call: Call, work: (sql: EntityManager) => Promise<T>): Promise<T> {
     const write = this.lastWrite.then(() => {
       call.signal().throwIfAborted();

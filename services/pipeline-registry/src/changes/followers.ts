@@ -29,7 +29,9 @@ export class Followers {
   }
 }
 
-/** Joins some waiters until one call finds it done, or the time is up. Resolves with which it was. */
+/**
+ * Joins some waiters until one call finds it done, or the time is up. Resolves with which it was.
+ */
 function waitIn(waiters: Set<() => void>, ms: number, isDone: () => boolean): Promise<boolean> {
   return new Promise((resolve) => {
     const end = (done: boolean) => {

@@ -56,8 +56,9 @@ export async function checkConnection(
   if (!auth.scheme.case) throw invalidField('auth', 'Choose basic, bearer, header or oauth2.');
 
   const secret = await sql.findOneBy(Secrets, { organizationId, name: auth.secret });
-  if (!secret)
+  if (!secret) {
     throw invalidField('auth.secret', `There is no secret "${auth.secret}". Set it first.`);
+  }
   const recipient = new URL(auth.scheme.case === 'oauth2' ? auth.scheme.value.tokenUrl : baseUrl);
   if (!isListed(secret.hosts, recipient)) {
     throw invalidField(

@@ -39,8 +39,9 @@ export async function organizationFor(
   const { caller } = call;
   const own = caller.kind === 'member' ? caller.organizationId : undefined;
   const reference = named || own || call.header('penstock-organization');
-  if (!reference)
+  if (!reference) {
     throw invalidField('organization', "The operator's key must name an organization.");
+  }
 
   const found = await sql.findOneBy(
     Organizations,

@@ -26,8 +26,9 @@ const fieldRules = z.object({
 /** Refuses a draft with the faults of its fields and of its definition together. */
 export function checkDraft({ definitionJson, ...rest }: Draft, limits: Limits): CheckedDraft {
   const violations = findViolations(fieldRules, rest);
-  if (definitionJson !== undefined)
+  if (definitionJson !== undefined) {
     return { ...rest, graph: readDefinition(definitionJson, limits, violations) };
+  }
   if (violations.length > 0) throw invalid(violations);
   return rest;
 }

@@ -80,8 +80,9 @@ export async function deletePipeline(change: Change, row: PipelineRow): Promise<
 }
 
 async function requireFreeKey(sql: EntityManager, organizationId: string, key: string) {
-  if (await sql.existsBy(Pipelines, { organizationId, key }))
+  if (await sql.existsBy(Pipelines, { organizationId, key })) {
     throw alreadyExists('pipeline key', key);
+  }
 }
 
 async function addVersion({ sql, call, now }: Change, row: PipelineRow, definition: string) {
