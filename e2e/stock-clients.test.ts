@@ -10,7 +10,16 @@ import {
 } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { PUBLIC_SERVICES } from '@penstock/api';
-import { chain, nodes, ROOT, useParts, useStack } from '@penstock/testing';
+import {
+  chain,
+  eventually,
+  nodes,
+  ROOT,
+  startFakeServer,
+  Tenant,
+  useParts,
+  useStack,
+} from '@penstock/testing';
 
 const definitionJson = JSON.stringify(chain(nodes.atLeast(50)));
 
@@ -23,15 +32,16 @@ const { penstock } = loadPackageDefinition(
 
 describe.each([false, true])('split: %s', (split) => {
   const keep = useParts();
-  const stack = useStack({ split });
+  const stack = useStack({ split, env: { PENSTOCK_EGRESS_ALLOW: '127.0.0.1' } });
+
+  const metadata = () => Metadata.fromHttp2Headers({ authorization: `Bearer ${stack.dev.apiKey}` });
+
+  const clientOf = (Service, options) =>
+    keep(new Service(new URL(stack.dev.url).host, credentials.createInsecure(), options));
 
   function grpcMethod(Service, name, options = {}) {
-    const client = keep(
-      new Service(new URL(stack.dev.url).host, credentials.createInsecure(), options),
-    );
-    const metadata = new Metadata();
-    metadata.set('authorization', `Bearer ${stack.dev.apiKey}`);
-    return (request) => promisify(client[name].bind(client))(request, metadata);
+    const client = clientOf(Service, options);
+    return (request) => promisify(client[name].bind(client))(request, metadata());
   }
 
   async function bufCurl(...args) {
@@ -80,13 +90,32 @@ describe.each([false, true])('split: %s', (split) => {
     expect(error.metadata.get('grpc-status-details-bin').toString()).toMatch(
       /rpc\.ErrorInfo.*rpc\.BadRequest/s,
     );
+  });
 
-    const runGate = grpcMethod(penstock.executor.v1.GateService, 'runGate');
-    await expect(
-      runGate({ trigger: 'a', inputJson: 'x'.repeat(20_000_000) }),
-    ).rejects.toMatchObject({
-      code: status.RESOURCE_EXHAUSTED,
-      details: expect.stringContaining('limit of 4 MiB'),
+  test('@grpc/grpc-js is refused in mid-upload, time after time', async () => {
+    const inputJson = 'x'.repeat(11_000_000);
+    for (let attempt = 0; attempt < 30; attempt++) {
+      const runGate = grpcMethod(penstock.executor.v1.GateService, 'runGate');
+      await expect(runGate({ trigger: 'a', inputJson })).rejects.toMatchObject({
+        code: status.RESOURCE_EXHAUSTED,
+        details: expect.stringContaining('limit of 4 MiB'),
+      });
+    }
+  });
+
+  test("@grpc/grpc-js's cancellation ends the run", async () => {
+    const partner = keep(await startFakeServer(() => undefined));
+    const owner = new Tenant(stack, {}, stack.dev.apiKey);
+    const { id, trigger } = await owner.save(
+      chain(nodes.request(partner.url, { timeoutMs: 30_000 })),
+    );
+    const gate = clientOf(penstock.executor.v1.GateService);
+    const call = gate.runGate({ trigger, inputJson: '{}' }, metadata(), () => {});
+    await eventually(() => expect(partner.received).toHaveLength(1));
+    call.cancel();
+    await eventually(async () => {
+      const { executions } = (await owner.rest(`GET /api/pipelines/${id}/executions`)).body;
+      expect(executions).toMatchObject([{ status: 'CANCELLED' }]);
     });
   });
 

@@ -83,7 +83,12 @@ function forwardHttp2(
   upstream.on('trailers', (trailers) => response.addTrailers(trailers));
   upstream.on('error', () => fail(response));
   upstream.on('close', () => response.headersSent || fail(response));
-  response.once('close', () => upstream.close(http2.constants.NGHTTP2_CANCEL));
+  response.once('close', () => {
+    // Resetting a stream that still has data to send can put Node 20 in an endless native loop.
+    request.unpipe(upstream);
+    upstream.unpipe().resume();
+    upstream.end(() => upstream.close(http2.constants.NGHTTP2_CANCEL));
+  });
   request.pipe(upstream);
 }
 
