@@ -4,7 +4,7 @@ import { CommanderError } from 'commander';
 import type { Output } from './output/output';
 
 export const EXIT_FAILED = 1;
-export const EXIT_WRONG_CALL = 2;
+const EXIT_WRONG_CALL = 2;
 
 /** A failure whose message is all that its user needs. */
 export class CliError extends Error {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { DescService } from '@bufbuild/protobuf';
-import { createClient, type Client } from '@connectrpc/connect';
+import { ConnectError, createClient, type Client, type Code } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
 import type { DevFile } from '@penstock/local-stack';
 import { CliError } from './failures';
@@ -63,6 +63,14 @@ function findServer(asOperator: boolean): Server {
   }
   const dev: DevFile = JSON.parse(readFileSync(DEV_FILE, 'utf8'));
   return { url: dev.url, key: key || (asOperator ? dev.operatorKey : dev.apiKey) };
+}
+
+/** For a call's `catch`: one kind of refusal gives `undefined`, and any other is thrown on. */
+export function tolerate(code: Code): (error: unknown) => undefined {
+  return (error) => {
+    if (ConnectError.from(error).code !== code) throw error;
+    return undefined;
+  };
 }
 
 /** Reads a list to its end, or until it has `limit` items. */

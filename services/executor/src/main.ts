@@ -53,17 +53,21 @@ export const executor: ServiceDefinition = {
       rpcs: [gateHandlers(gate, settings.limits)],
       routes: [gateRoute(gate, settings.limits)],
     };
-    const runnerRoutes = [
-      ...pipelineRoutes(registry, settings.limits),
-      ...historyRoutes(observability),
-      testRoute(tests, settings.limits),
-    ];
-    const runnerRole = {
-      rpcs: [testHandlers(tests, settings.limits)],
-      routes: [...runnerRoutes, openApiRoute([...gateRole.routes, ...runnerRoutes])],
+    const runnerRole = () => {
+      const routes = [
+        ...pipelineRoutes(registry, settings.limits),
+        ...historyRoutes(observability),
+        testRoute(tests, settings.limits),
+      ];
+      return {
+        rpcs: [testHandlers(tests, settings.limits)],
+        routes: [...routes, openApiRoute([...gateRole.routes, ...routes])],
+      };
     };
-    const roles = { gate: [gateRole], runner: [runnerRole], both: [gateRole, runnerRole] }[
-      config.PENSTOCK_EXECUTOR_ROLE
+    const role = config.PENSTOCK_EXECUTOR_ROLE;
+    const roles = [
+      ...(role === 'runner' ? [] : [gateRole]),
+      ...(role === 'gate' ? [] : [runnerRole()]),
     ];
 
     return {

@@ -1,5 +1,5 @@
 import { toJson, type MessageInitShape } from '@bufbuild/protobuf';
-import { Code, ConnectError } from '@connectrpc/connect';
+import { Code } from '@connectrpc/connect';
 import {
   ConnectionSchema,
   ConnectionService,
@@ -10,7 +10,7 @@ import { Option, type Command } from 'commander';
 import { CliError } from '../failures';
 import { list } from '../input/options';
 import { table, type Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client, readAll, tolerate } from '../server';
 
 interface SetOptions {
   baseUrl: string;
@@ -106,13 +106,8 @@ function authOf(options: SetOptions): MessageInitShape<typeof ConnectionAuthSche
 
 async function save(connection: MessageInitShape<typeof ConnectionSchema>) {
   const connections = client(ConnectionService);
-  try {
-    return await connections.updateConnection({
-      connection,
-      updateMask: { paths: ['base_url', 'auth'] },
-    });
-  } catch (error) {
-    if (ConnectError.from(error).code !== Code.NotFound) throw error;
-    return connections.createConnection({ connection });
-  }
+  const updateMask = { paths: ['base_url', 'auth'] };
+  const updating = connections.updateConnection({ connection, updateMask });
+  const updated = await updating.catch(tolerate(Code.NotFound));
+  return updated ?? connections.createConnection({ connection });
 }

@@ -1,4 +1,4 @@
-import { Code, ConnectError } from '@connectrpc/connect';
+import { Code } from '@connectrpc/connect';
 import { PipelineService } from '@penstock/api';
 import { definitionJsonSchema } from '@penstock/graph';
 import { printJson } from '@penstock/json';
@@ -8,7 +8,7 @@ import { readGraphFile, type GraphFile } from '../input/graph-file';
 import { violationLine, type Output } from '../output/output';
 import { printSaved, warningLine } from '../output/pipeline';
 import { paint } from '../output/text';
-import { client } from '../server';
+import { client, tolerate } from '../server';
 
 export function addFileCommands(pipeline: Command, output: Output): void {
   pipeline
@@ -55,10 +55,6 @@ async function save({ pipeline, definition }: GraphFile) {
   if (enabled !== undefined) paths.push('enabled');
 
   const pipelines = client(PipelineService);
-  try {
-    return await pipelines.updatePipeline({ pipeline: values, updateMask: { paths } });
-  } catch (error) {
-    if (ConnectError.from(error).code !== Code.NotFound) throw error;
-    return pipelines.createPipeline(values);
-  }
+  const updating = pipelines.updatePipeline({ pipeline: values, updateMask: { paths } });
+  return (await updating.catch(tolerate(Code.NotFound))) ?? pipelines.createPipeline(values);
 }

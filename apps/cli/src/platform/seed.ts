@@ -1,10 +1,10 @@
 import { fileURLToPath } from 'node:url';
-import { Code, ConnectError } from '@connectrpc/connect';
+import { Code } from '@connectrpc/connect';
 import { ApiKeyService, OrganizationService, PipelineService } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import type { Credentials } from '@penstock/local-stack';
 import { readGraphFile } from '../input/graph-file';
-import { clientOf } from '../server';
+import { clientOf, tolerate } from '../server';
 
 export const DEMO = 'demo';
 
@@ -52,11 +52,4 @@ async function loadExample(url: string, apiKey: string): Promise<boolean> {
     definitionJson: printJson(definition),
   });
   return true;
-}
-
-function tolerate(code: Code): (error: unknown) => undefined {
-  return (error) => {
-    if (ConnectError.from(error).code !== code) throw error;
-    return undefined;
-  };
 }

@@ -18,7 +18,7 @@ export const nodeShape = {
   position: closedObject({ x: numberSchema, y: numberSchema }).optional(),
 };
 
-export const edgeSchema = closedObject({
+const edgeSchema = closedObject({
   from: nonEmptyText,
   to: nonEmptyText,
   branch: nonEmptyText.nullish(),

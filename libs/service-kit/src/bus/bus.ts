@@ -68,6 +68,7 @@ export class Bus {
     this.lose();
     await this.connection?.close();
     await opened;
+    // A connection that was still being made is there only now.
     await this.connection?.close();
   }
 

@@ -1,11 +1,11 @@
-import { AckPolicy, nanos, NatsError } from 'nats';
+import { AckPolicy, nanos } from 'nats';
 import { Closers } from '../lifecycle/closers';
 import { repeat } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { traceFrom, type Trace } from '../telemetry/trace';
 import type { Bus, Session } from './bus';
 import { Puller } from './puller';
-import { makeRoom, OUR_CONSUMERS, STREAM } from './stream';
+import { hasCode, makeRoom, OUR_CONSUMERS, STREAM } from './stream';
 
 export interface Delivery {
   subject: string;
@@ -35,12 +35,13 @@ export function consumeEvents(
   options: ConsumerOptions,
 ): Closers {
   const { log, metrics } = context;
+  const durable = OUR_CONSUMERS + options.name;
   const loops = new Closers();
 
   loops.add(
     repeat({ task: 'consume events', log, pauseMs: 100, retryMs: 500 }, async (closing) => {
       const { session } = bus;
-      if (session && options.isReady()) await consume(session, options, closing);
+      if (session && options.isReady()) await consume(session, durable, options, closing);
       return 'later';
     }),
   );
@@ -49,7 +50,7 @@ export function consumeEvents(
     repeat({ task: 'tend the stream', log, pauseMs: 2000 }, async () => {
       const manager = bus.session?.manager;
       if (!manager) return 'later';
-      const info = await ensureConsumer(manager, OUR_CONSUMERS + options.name);
+      const info = await ensureConsumer(manager, durable);
       const waiting = info.num_pending + info.num_ack_pending;
       metrics.backlog.set({ service: context.name, backlog: 'stream' }, waiting);
       await makeRoom(manager);
@@ -66,9 +67,7 @@ async function ensureConsumer(manager: Session['manager'], name: string) {
   try {
     return await manager.consumers.info(STREAM, name);
   } catch (error) {
-    if (!(error instanceof NatsError) || error.api_error?.err_code !== CONSUMER_NOT_FOUND) {
-      throw error;
-    }
+    if (!hasCode(error, CONSUMER_NOT_FOUND)) throw error;
     return manager.consumers.add(STREAM, {
       durable_name: name,
       ack_policy: AckPolicy.Explicit,
@@ -79,9 +78,14 @@ async function ensureConsumer(manager: Session['manager'], name: string) {
 }
 
 /** Runs until the connection is lost, a batch fails or the service closes. */
-async function consume(session: Session, options: ConsumerOptions, closing: AbortSignal) {
-  await ensureConsumer(session.manager, OUR_CONSUMERS + options.name);
-  const puller = new Puller(session.connection, OUR_CONSUMERS + options.name);
+async function consume(
+  session: Session,
+  durable: string,
+  options: ConsumerOptions,
+  closing: AbortSignal,
+) {
+  await ensureConsumer(session.manager, durable);
+  const puller = new Puller(session.connection, durable);
   try {
     while (!closing.aborted && !session.lost.aborted) {
       const batch = await puller.next();

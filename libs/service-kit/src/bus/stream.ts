@@ -17,6 +17,11 @@ export function subjectOf(event: { organizationId: string; type: string }): stri
   return `penstock.events.${event.organizationId}.${event.type.replace(':', '.')}`;
 }
 
+/** Whether JetStream's API refused something with this code. */
+export function hasCode(error: unknown, code: number): boolean {
+  return error instanceof NatsError && error.api_error?.err_code === code;
+}
+
 export async function ensureStream(manager: JetStreamManager, options: StreamOptions) {
   const size = { max_bytes: options.maxBytes, num_replicas: options.replicas };
   try {
@@ -25,9 +30,7 @@ export async function ensureStream(manager: JetStreamManager, options: StreamOpt
       await manager.streams.update(STREAM, size);
     }
   } catch (error) {
-    if (!(error instanceof NatsError) || error.api_error?.err_code !== STREAM_NOT_FOUND) {
-      throw error;
-    }
+    if (!hasCode(error, STREAM_NOT_FOUND)) throw error;
     await manager.streams.add({
       ...size,
       name: STREAM,

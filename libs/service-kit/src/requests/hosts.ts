@@ -17,7 +17,7 @@ export function parseHostPattern(text: string): HostPattern | undefined {
   };
 }
 
-export function hostOf(url: URL): string {
+function hostOf(url: URL): string {
   return url.hostname.replace(/\.$/, '');
 }
 

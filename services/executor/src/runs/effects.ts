@@ -41,7 +41,7 @@ export function markOutcome(span: Span, errorClass: string | null): void {
  */
 export class InlineEffects implements Effects {
   constructor(
-    private readonly run: RunSurroundings,
+    protected readonly run: RunSurroundings,
     private readonly parent: Trace,
   ) {}
 
@@ -59,23 +59,23 @@ class InlineStep extends InlineEffects implements StepEffects {
   private readonly span: Span;
 
   constructor(
-    private readonly surroundings: RunSurroundings,
+    run: RunSurroundings,
     private readonly step: Readonly<Step>,
     parent: Trace,
   ) {
-    super(surroundings, parent);
-    this.span = surroundings.tracer.startSpan(`step ${step.nodeId}`, undefined, parent);
-    this.span.setAttributes(surroundings.attributes);
+    super(run, parent);
+    this.span = run.tracer.startSpan(`step ${step.nodeId}`, undefined, parent);
+    this.span.setAttributes(run.attributes);
     this.span.setAttribute('penstock.node.id', step.nodeId);
     this.span.setAttribute('penstock.node.type', step.type);
   }
 
   override beginStep(nested: Readonly<Step>): StepEffects {
-    return new InlineStep(this.surroundings, nested, childTrace(this.span));
+    return new InlineStep(this.run, nested, childTrace(this.span));
   }
 
   request(call: RequestCall): Promise<HttpReply> {
-    return this.surroundings.request(this.step.nodeId, call, childTrace(this.span));
+    return this.run.request(this.step.nodeId, call, childTrace(this.span));
   }
 
   end(errorClass: string | null): void {

@@ -68,7 +68,8 @@ export class InlineRuns {
     const span = this.context.tracer.startSpan(name, { attributes }, call.trace);
     const trace = childTrace(span);
     try {
-      const started = { id, call, request, environment, attributes, trace };
+      const startedAt = new Date(timeOfId(id)).toISOString();
+      const started = { id, startedAt, call, request, environment, attributes, trace };
       const { result, outage } = await this.interpret(started);
       const run = documentOf(started, result, this.context.clock());
       span.setAttribute('penstock.run.status', run.status);
@@ -83,7 +84,8 @@ export class InlineRuns {
     }
   }
 
-  private async interpret({ id, call, request, environment, attributes, trace }: StartedRun) {
+  private async interpret(started: StartedRun) {
+    const { id, startedAt, call, request, environment, attributes, trace } = started;
     let outage: ApiError | undefined;
     const surroundings: RunSurroundings = {
       tracer: this.context.tracer,
@@ -109,7 +111,7 @@ export class InlineRuns {
 
     const result = await runGraph(request.pipeline.graph, {
       id,
-      startedAt: new Date(timeOfId(id)).toISOString(),
+      startedAt,
       input: request.input,
       inputBytes: request.inputBytes,
       variables: environment.variables,
@@ -122,6 +124,7 @@ export class InlineRuns {
 
 interface StartedRun {
   id: string;
+  startedAt: string;
   call: MemberCall;
   request: InlineRun;
   environment: Environment;
@@ -144,7 +147,7 @@ function attributesOf(id: string, { caller }: MemberCall, { pipeline, subject }:
 }
 
 function documentOf(started: StartedRun, result: RunResult, now: number): RunDocument {
-  const { id, call, request, trace } = started;
+  const { id, startedAt, call, request, trace } = started;
   const { pipeline } = request;
   const wasCancelled = result.errorClass === CANCELLED && call.signal().aborted;
   return {
@@ -163,7 +166,7 @@ function documentOf(started: StartedRun, result: RunResult, now: number): RunDoc
     subject: request.subject ?? null,
     correlationId: request.correlationId || null,
     traceId: traceIdOf(trace),
-    startedAt: new Date(timeOfId(id)).toISOString(),
+    startedAt,
     finishedAt: new Date(Math.max(now, timeOfId(id))).toISOString(),
     kind: request.kind,
     trigger: pipeline.trigger ?? null,
