@@ -7,8 +7,10 @@ import {
   ConnectionService,
   PERMISSIONS,
   PUBLIC_SERVICES,
+  ScheduleService,
   SecretService,
   VariableService,
+  WebhookService,
 } from '@penstock/api';
 import { chain, nodes, ROOT, Tenant, useStack } from '@penstock/testing';
 
@@ -22,7 +24,12 @@ const image = execFileSync(join(ROOT, 'node_modules/.bin/buf'), [
 const RPCS = [...createFileRegistry(fromBinary(FileDescriptorSetSchema, image))]
   .filter(({ kind }) => kind === 'service')
   .flatMap(({ typeName, methods }) =>
-    methods.map((method) => ({ service: typeName, name: method.name, access: accessOf(method) })),
+    methods.map((method) => ({
+      service: typeName,
+      name: method.name,
+      access: accessOf(method),
+      isStream: method.methodKind !== 'unary',
+    })),
   );
 const FOR_MEMBERS = RPCS.filter(({ access }) => access.permission);
 
@@ -43,16 +50,57 @@ beforeAll(async () => {
   await victim
     .client(ConnectionService)
     .createConnection({ connection: { name: 'theirs', baseUrl: 'https://erp.example' } });
-  theirs = { organization: victim.organization.id, key: victim.keyId, pipeline: id, run: run.id };
+  await victim
+    .client(WebhookService)
+    .createWebhook({ webhook: { key: 'theirs', scheme: 'token' } });
+  await victim
+    .client(ScheduleService)
+    .createSchedule({ schedule: { key: 'theirs', pipeline: id, cron: '0 0 29 2 *' } });
+
+  const [waiting, failing] = [
+    await victim.listen(chain(nodes.wait(3_600_000))),
+    await victim.listen(chain({ id: 'theirs', type: 'fail', config: { message: 'theirs' } })),
+  ];
+  const subject = { type: 'order', id: 'theirs' };
+  const [live, doomed] = [
+    await victim.publish(waiting.type, {}, { subject }),
+    await victim.publish(waiting.type),
+  ];
+  const { id: deadLetter } = await victim.ended(await victim.publish(failing.type));
+  const organization = victim.organization.id;
+  theirs = { organization, key: victim.keyId, pipeline: id, run: run.id, live, doomed, deadLetter };
 });
 
 const call = (tenant, { service, name }, request = {}, headers = {}) =>
   tenant.rest(`POST /${service}/${name}`, request, headers);
 
-const codeOf = async (...args) => (await call(...args)).body.code;
+/** Gives the code that a stream ends with before its first message, or "ok". */
+async function openStream(tenant, { service, name }, request = {}, headers = {}) {
+  const message = Buffer.from(JSON.stringify(request));
+  const body = Buffer.concat([Buffer.alloc(5), message]);
+  body.writeUInt32BE(message.length, 1);
+  const response = await fetch(`${stack.dev.url}/${service}/${name}`, {
+    method: 'POST',
+    headers: {
+      authorization: `Bearer ${tenant.apiKey}`,
+      ...headers,
+      'content-type': 'application/connect+json',
+    },
+    body,
+  });
+  for await (const frame of response.body) {
+    return /"code":"(\w+)"/.exec(Buffer.from(frame).toString())?.[1] ?? 'ok';
+  }
+}
+
+async function codeOf(tenant, rpc, ...rest) {
+  if (rpc.isStream) return openStream(tenant, rpc, ...rest);
+  const { status, body } = await call(tenant, rpc, ...rest);
+  return status === 200 ? 'ok' : body.code;
+}
 
 /** For each RPC that can name something, a request that names the victim's. */
-const namingTheirs = ({ organization, key, pipeline, run }) => ({
+const namingTheirs = ({ organization, key, pipeline, run, live, doomed, deadLetter }) => ({
   GetOrganization: { organization },
   UpdateOrganization: { organization: { id: organization, retentionDays: 1 } },
   CreateApiKey: { organization, role: 'viewer' },
@@ -74,6 +122,26 @@ const namingTheirs = ({ organization, key, pipeline, run }) => ({
   GetRun: { id: run },
   ListRuns: { pipeline },
   GetPipelineMetrics: { pipeline },
+  WatchEvents: { pipeline },
+  StartRun: { pipeline },
+  WaitRun: { runId: live, timeout: '0s' },
+  PauseRun: { id: live },
+  ResumeRun: { id: live },
+  CancelRun: { id: live },
+  KillRun: { id: doomed },
+  ResetRun: { id: doomed },
+  ListDeadLetters: { filter: { pipeline } },
+  ReplayDeadLetters: { runIds: [deadLetter] },
+  DiscardDeadLetters: { runIds: [deadLetter] },
+  GetSubject: { type: 'order', id: 'theirs' },
+  GetWebhook: { key: 'theirs' },
+  UpdateWebhook: { webhook: { key: 'theirs', eventType: 'Mine' } },
+  RotateWebhookSecret: { key: 'theirs' },
+  DeleteWebhook: { key: 'theirs' },
+  CreateSchedule: { schedule: { key: 'mine', pipeline, cron: '0 0 29 2 *' } },
+  GetSchedule: { key: 'theirs' },
+  UpdateSchedule: { schedule: { key: 'theirs', enabled: false } },
+  DeleteSchedule: { key: 'theirs' },
 });
 
 /** These can name nothing of another organization's. */
@@ -87,6 +155,8 @@ const NAMING_NOTHING = [
     'SetSecret',
     'SetVariable',
   ],
+  ['PublishEvent', 'ReconcileRuns', 'CreateWebhook', 'ListWebhooks'],
+  ['ListSchedules', 'SetScheduleBrake', 'GetScheduleOverview'],
 ].flat();
 
 test('every RPC declares its access, and the tables above cover them all', () => {
@@ -145,7 +215,9 @@ test.each(Object.keys(namingTheirs({})))(
 );
 
 test("no list shows another organization's things", async () => {
-  for (const rpc of FOR_MEMBERS.filter(({ name }) => name.startsWith('List'))) {
+  for (const rpc of FOR_MEMBERS.filter(({ name }) =>
+    /^(?:List|Reconcile|GetScheduleOverview)/.test(name),
+  )) {
     expect((await call(stranger, rpc)).text).not.toMatch(
       new RegExp(['theirs', ...Object.values(theirs)].join('|')),
     );
@@ -161,6 +233,7 @@ test('the REST routes refuse in the same three ways', async () => {
     [`POST /api/pipelines/${theirs.pipeline}/test`, { input: {} }],
     [`GET /api/pipelines/${theirs.pipeline}/executions`],
     [`GET /api/runs/${theirs.run}`],
+    ['GET /api/subjects/order/theirs'],
     ['POST /api/triggers/theirs', { input: {}, requirePipeline: true }],
   ]) {
     const answers = [
@@ -178,9 +251,9 @@ test('the same requests work for their owner, so it was the organization that wa
   const owner = await victim.withKey({ role: 'owner' });
   for (const [name, request] of [
     ...requests.filter((each) => !isDestructive(each)),
-    ...requests.filter(isDestructive),
+    ...requests.filter(isDestructive).toReversed(),
   ]) {
     const rpc = RPCS.find((each) => each.name === name);
-    expect([name, (await call(owner, rpc, request)).status]).toEqual([name, 200]);
+    expect([name, await codeOf(owner, rpc, request)]).toEqual([name, 'ok']);
   }
 });

@@ -2,11 +2,14 @@ import { chmodSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 mkdirSync('dist', { recursive: true });
-for (const name of readdirSync('dist')) if (name !== 'bench') rmSync(`dist/${name}`);
+// The folders in it are other projects' builds.
+for (const entry of readdirSync('dist', { withFileTypes: true })) {
+  if (entry.isFile()) rmSync(`dist/${entry.name}`);
+}
 
 // Our own libraries are bundled, so the package depends on nothing unpublished.
 await build({
-  entryPoints: { penstock: 'apps/cli/src/main.ts' },
+  entryPoints: { penstock: 'apps/cli/src/main.ts', client: 'libs/client/src/index.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,

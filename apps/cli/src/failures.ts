@@ -5,6 +5,13 @@ import type { Output } from './output/output';
 
 export const EXIT_FAILED = 1;
 const EXIT_WRONG_CALL = 2;
+export const EXIT_LIVE = 3;
+export const EXIT_NOT_FOUND = 4;
+
+const CODES = new Map([
+  [EXIT_WRONG_CALL, Code.InvalidArgument],
+  [EXIT_NOT_FOUND, Code.NotFound],
+]);
 
 /** A failure whose message is all that its user needs. */
 export class CliError extends Error {
@@ -29,9 +36,9 @@ export function reportFailure(error: unknown, output: Output): number {
   // Commander has already printed its help or its complaint.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_WRONG_CALL;
   if (error instanceof CliError) {
-    const code =
-      error.exitCode === EXIT_WRONG_CALL ? Code.InvalidArgument : Code.FailedPrecondition;
-    output.refusal(new ApiError(code, error.message));
+    output.refusal(
+      new ApiError(CODES.get(error.exitCode) ?? Code.FailedPrecondition, error.message),
+    );
     return error.exitCode;
   }
   if (!(error instanceof ConnectError)) throw error;

@@ -43,7 +43,7 @@ export function clientOf<Desc extends DescService>(
   return createClient(service, transport);
 }
 
-function findServer(asOperator: boolean): Server {
+export function findServer(asOperator: boolean): Server {
   const url = process.env.PENSTOCK_URL?.trim();
   const key = process.env.PENSTOCK_API_KEY?.trim();
   if (key && !/^[!-~]+$/.test(key)) throw new CliError('PENSTOCK_API_KEY does not hold a key.');
@@ -65,10 +65,10 @@ function findServer(asOperator: boolean): Server {
   return { url: dev.url, key: key || (asOperator ? dev.operatorKey : dev.apiKey) };
 }
 
-/** For a call's `catch`: one kind of refusal gives `undefined`, and any other is thrown on. */
-export function tolerate(code: Code): (error: unknown) => undefined {
+/** For a call's `catch`: these kinds of refusal give `undefined`, and any other is thrown on. */
+export function tolerate(...codes: Code[]): (error: unknown) => undefined {
   return (error) => {
-    if (ConnectError.from(error).code !== code) throw error;
+    if (!codes.includes(ConnectError.from(error).code)) throw error;
     return undefined;
   };
 }

@@ -87,6 +87,15 @@ export function alreadyExists(what: string, name: string): ApiError {
   return new ApiError(Code.AlreadyExists, `The ${what} "${name}" is already in use.`);
 }
 
+/** The call is sound, but what it names is in no state for it. */
+export function failedPrecondition(message: string): ApiError {
+  return new ApiError(Code.FailedPrecondition, message);
+}
+
+export function isNotFound(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.code === Code.NotFound;
+}
+
 /** A passing fault: the same call may work later. */
 export function unavailable(message: string, cause?: unknown): ApiError {
   return new ApiError(Code.Unavailable, `${message} Try again.`, { cause });

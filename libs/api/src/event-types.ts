@@ -3,9 +3,41 @@ export const RUN_ENDED_EVENTS = {
   SUCCEEDED: 'pipeline:run.completed',
   FAILED: 'pipeline:run.failed',
   CANCELLED: 'pipeline:run.cancelled',
+  KILLED: 'pipeline:run.killed',
 } as const;
+
+export const RUN_EVENTS = {
+  queued: 'pipeline:run.queued',
+  started: 'pipeline:run.started',
+  /** The run has begun or ceased to retry. */
+  progress: 'pipeline:run.progress',
+  paused: 'pipeline:run.paused',
+  resumed: 'pipeline:run.resumed',
+  /** A dead letter has been replayed or discarded. */
+  settled: 'pipeline:run.settled',
+} as const;
+
+/** By the status of the steps that the event holds. */
+export const STEP_EVENTS = {
+  RUNNING: 'pipeline:step.started',
+  RETRYING: 'pipeline:step.retried',
+  SUCCEEDED: 'pipeline:step.completed',
+  FAILED: 'pipeline:step.failed',
+} as const;
+
+/** What can be watched, and what a pipeline can have as its trigger. */
+export const LIFECYCLE_EVENTS: readonly string[] = [
+  RUN_EVENTS,
+  RUN_ENDED_EVENTS,
+  STEP_EVENTS,
+].flatMap((types) => Object.values(types));
 
 export const REGISTRY_CHANGED_EVENT = 'registry:changed';
 
+/** Someone has controlled a run or a dead letter. It is for the audit log. */
+export const RUNS_CONTROLLED_EVENT = 'executor:controlled';
+
 /** The action of the change that removes a pipeline, and with it its history. */
 export const PIPELINE_DELETED = 'pipeline.deleted';
+
+export const PIPELINE_UPDATED = 'pipeline.updated';

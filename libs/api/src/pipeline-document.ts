@@ -1,12 +1,28 @@
-import { closedObject, literal } from '@penstock/graph';
+import { closedObject, literal, pathSchema } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 import { z } from 'zod';
 import { fields } from './fields';
-import type { Pipeline } from './gen/penstock/registry/v1/pipelines_pb';
+import type { Concurrency, Pipeline } from './gen/penstock/registry/v1/pipelines_pb';
 import { isoOf } from './timestamps';
 
 /** Lets a caller send back what it read. */
 const ignored = z.unknown().optional().meta({ readOnly: true });
+
+/** How many durable runs of a pipeline may be under way at once, for each value at `keyFrom`. */
+export const concurrencyInput = closedObject({
+  limit: z.int().min(1).max(10_000),
+  keyFrom: fields.line(500).pipe(pathSchema).optional(),
+});
+
+export type ConcurrencyDocument = z.output<typeof concurrencyInput>;
+
+export function concurrencyDocument(
+  concurrency: Pick<Concurrency, 'limit' | 'keyFrom'> | undefined,
+): ConcurrencyDocument | null {
+  if (!concurrency) return null;
+  const { limit, keyFrom } = concurrency;
+  return keyFrom ? { limit, keyFrom } : { limit };
+}
 
 /** A pipeline as a REST body or a file gives it. Its definition is the save checks' to judge. */
 export const pipelineInput = closedObject({
@@ -15,6 +31,7 @@ export const pipelineInput = closedObject({
   definition: literal,
   name: fields.line(200).nullish(),
   enabled: z.boolean().optional(),
+  concurrency: concurrencyInput.nullish(),
   etag: fields.line(200).optional(),
   id: ignored,
   version: ignored,
@@ -33,6 +50,7 @@ export function pipelineDocument(pipeline: Pipeline | undefined) {
     name: name || null,
     trigger,
     enabled,
+    concurrency: concurrencyDocument(pipeline.concurrency),
     version,
     etag,
     createdAt: isoOf(pipeline.createdAt),

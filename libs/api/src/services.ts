@@ -1,27 +1,43 @@
 import type { DescService } from '@bufbuild/protobuf';
+import { DeadLetterService } from './gen/penstock/executor/v1/dead_letters_pb';
+import { EventService } from './gen/penstock/executor/v1/events_pb';
 import { GateService } from './gen/penstock/executor/v1/gate_pb';
+import { DurableRunService } from './gen/penstock/executor/v1/runs_pb';
+import { ScheduleOverviewService } from './gen/penstock/executor/v1/schedules_pb';
+import { SubjectService } from './gen/penstock/executor/v1/subjects_pb';
 import { TestService } from './gen/penstock/executor/v1/tests_pb';
 import { AuditService } from './gen/penstock/observability/v1/audit_pb';
 import { MetricsService } from './gen/penstock/observability/v1/metrics_pb';
 import { RunService } from './gen/penstock/observability/v1/runs_pb';
+import { WatchService } from './gen/penstock/observability/v1/watch_pb';
 import { ApiKeyService } from './gen/penstock/registry/v1/api_keys_pb';
 import { ConnectionService } from './gen/penstock/registry/v1/connections_pb';
 import { OrganizationService } from './gen/penstock/registry/v1/organizations_pb';
 import { PipelineService } from './gen/penstock/registry/v1/pipelines_pb';
+import { ScheduleService } from './gen/penstock/registry/v1/schedules_pb';
 import { SecretService } from './gen/penstock/registry/v1/secrets_pb';
 import { VariableService } from './gen/penstock/registry/v1/variables_pb';
+import { WebhookService } from './gen/penstock/registry/v1/webhooks_pb';
 
 /** What users call, and so what reflection lists. */
 export const PUBLIC_SERVICES: readonly DescService[] = [
   GateService,
   TestService,
+  EventService,
+  DurableRunService,
+  DeadLetterService,
+  SubjectService,
+  ScheduleOverviewService,
   AuditService,
   MetricsService,
   RunService,
+  WatchService,
   ApiKeyService,
   ConnectionService,
   OrganizationService,
   PipelineService,
+  ScheduleService,
   SecretService,
   VariableService,
+  WebhookService,
 ];

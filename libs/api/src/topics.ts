@@ -4,4 +4,10 @@ export const topics = {
   trigger: (organizationId: string, trigger: string) => `trigger/${organizationId}/${trigger}`,
   environment: (organizationId: string) => `environment/${organizationId}`,
   secret: (organizationId: string, name: string) => `secret/${organizationId}/${name}`,
+  /** By id, and by key. */
+  pipeline: (organizationId: string, name: string) => `pipeline/${organizationId}/${name}`,
+  webhook: (id: string) => `webhook/${id}`,
+  schedules: (organizationId: string) => `schedules/${organizationId}`,
+  scheduledOrganizations: 'schedules',
+  lifecycleTriggers: 'listeners',
 };

@@ -3,23 +3,29 @@ export { definitionJsonSchema } from './definition/json-schema';
 export { sameMeaning, canonicalDefinition } from './definition/meaning';
 export {
   closedObject,
+  eventTypeSchema,
   literal,
   namedMembers,
   numberAsText,
   oneOf,
+  pathSchema,
 } from './definition/schema-parts';
 export { findViolations, unknownName, type Violation } from './definition/violations';
 export { compileGraph, type Graph } from './interpreter/compile';
 export type {
+  Action,
   Effects,
   HttpReply,
   HttpRequest,
   RequestCall,
+  RetryPolicy,
   StepEffects,
 } from './interpreter/effects';
 export { DEFAULT_LIMITS, formatBytes, type Limits } from './interpreter/limits';
 export type { EmittedEvent, RunResult, StatusEntry, Step } from './interpreter/result';
-export { runGraph, type RunOptions } from './interpreter/run';
+export { readPath, runGraph, type RunOptions } from './interpreter/run';
 export { StepError } from './interpreter/step-error';
 export { headerNameFault, headerValueFault } from './requests/headers';
+export { variablesIn } from './templates/variables';
+export { keyText } from './values/keys';
 export { REDACTED } from './templates/template';

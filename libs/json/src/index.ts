@@ -1,4 +1,5 @@
 export { measureJson, type JsonSize } from './measure';
-export { JsonError, parseJson, parseNumber } from './parse';
+export { JsonError, parseJson, parseNumber, parseOwnJson } from './parse';
+export { parsePlain, printPlain } from './plain';
 export { printJson } from './print';
 export { ExactNumber, isJsonObject, ownMember, type Json, type JsonObject } from './value';

@@ -27,6 +27,13 @@ export function parseJson(text: string, { maxDepth = Infinity } = {}): Json {
   return inexact.length === 0 ? value : parseKeeping(text, inexact);
 }
 
+/** Parses what Penstock itself printed from a `T`. The shape is trusted, and not checked. */
+// oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- the caller names the shape
+export function parseOwnJson<T>(text: string): T {
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- only our own services write it
+  return parseJson(text) as T;
+}
+
 /** Reads a JSON number: as a double where that loses nothing, and otherwise as written. */
 export function parseNumber(text: string): number | ExactNumber {
   const value = Number(text);

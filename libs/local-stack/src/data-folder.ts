@@ -24,6 +24,7 @@ export interface DevFile {
   operatorKey: string;
   databaseUrl: string;
   natsUrl: string;
+  restate: { ingressUrl: string; adminUrl: string; endpointUrl: string };
   pids: Record<string, number>;
   urls?: Record<string, string>;
 }

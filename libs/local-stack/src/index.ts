@@ -1,8 +1,15 @@
 export { DataFolder, type Credentials, type DevFile } from './data-folder';
 export { StackError } from './errors';
 export { ensureInstalled } from './programs/install';
-export { NATS, POSTGRES, type Installation, type Program } from './programs/locate';
+export {
+  NATS,
+  POSTGRES,
+  requireInstallation,
+  type Installation,
+  type Program,
+} from './programs/locate';
 export { Child, waitUntil } from './processes/child';
 export { startNats } from './nats';
 export { startPostgres } from './postgres';
+export { ensureIdentity, startRestate } from './restate';
 export { identityOf } from './processes/identity';

@@ -1,15 +1,22 @@
 export { requirePermission, type Call, type MemberCall } from './auth/call';
 export { hashToken, type ResolveToken } from './auth/guard';
 export { Bus } from './bus/bus';
-export { consumeEvents, type Delivery } from './bus/consumer';
-export { Outbox, type ShrinkEvent } from './bus/outbox';
+export { consumeEvents, removeConsumers, type Delivery } from './bus/consumer';
+export { Outbox, type ShrinkEvent, type TracedEvent } from './bus/outbox';
+export { changeMadeEvent } from './bus/change-made';
+export { tailEvents, type TailEntry } from './bus/tail';
+export { eventTypeOf } from './bus/stream';
 export { Directory, type DirectoryCache } from './clients/directory';
 export { connectTo, forwarding, asService } from './clients/peer';
 export { ConfigError, readConfig, setting, type Environment } from './config/config';
 export { Database, databaseSettings, migrate, type Schema } from './database/database';
-export { firstIdAt, idMaker, timeOfId } from './database/ids';
+export { derivedId, firstIdAt, idMaker, timeOfId } from './database/ids';
 export { ForwardMigration } from './database/migration';
-export { CREATE_JOBS_TABLE } from './database/queue';
+export { Batcher } from './database/batcher';
+export { isDeadlock } from './database/faults';
+export { rowRemover } from './database/remover';
+export { filtering, givenRows, type Columns } from './database/rows';
+export { CREATE_JOBS_TABLE, Queue } from './database/queue';
 export { Closers } from './lifecycle/closers';
 export { repeat, type Loop } from './lifecycle/repeat';
 export { checked } from './requests/checked';
@@ -22,10 +29,16 @@ export {
 } from './requests/hosts';
 export { maskedFields } from './requests/masks';
 export { pageOf, readPage, type Page } from './requests/paging';
-export { parsePayload, readDefinition } from './requests/payloads';
+export { parsePayload, payloadTooLarge, readDefinition } from './requests/payloads';
 export { hostServices, type Host } from './server/host';
 export { isGone, listen, type NodeResponse } from './server/listener';
-export { sendError, type HttpAnswer, type HttpCall, type HttpRoute } from './server/rest';
+export {
+  sendError,
+  type HttpAnswer,
+  type HttpCall,
+  type HttpRoute,
+  type SignedCall,
+} from './server/rest';
 export { memberService, rpcService } from './server/rpc';
 export {
   createContext,
@@ -33,4 +46,14 @@ export {
   type ServiceContext,
   type ServiceDefinition,
 } from './server/service';
-export { childTrace, traceHeaders, traceIdOf, type Trace } from './telemetry/trace';
+export {
+  childTrace,
+  NO_TRACE,
+  traceFrom,
+  traceHeaders,
+  traceIdOf,
+  type Trace,
+  type TraceHeaders,
+} from './telemetry/trace';
+export { newSpanId, traceAt, type Spans } from './telemetry/span-ids';
+export { Timetable } from './time/timetable';

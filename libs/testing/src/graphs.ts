@@ -22,6 +22,38 @@ export const nodes = {
     config: { conditions: { field: 'total', op: 'gte', value: minimum }, message: 'Too small' },
   }),
 
+  wait: (durationMs: number, id = 'wait') => ({ id, type: 'wait', config: { durationMs } }),
+
+  status: (name: string, config: object = {}, id = `status ${name}`) => ({
+    id,
+    type: 'set-status',
+    config: { statusTag: 'info', name, ...config },
+  }),
+
+  emit: (eventType: string, config: object = {}, id = 'emit') => ({
+    id,
+    type: 'emit-event',
+    config: { eventType, ...config },
+  }),
+
+  child: (pipeline: string, config: object = {}, id = 'child') => ({
+    id,
+    type: 'call-pipeline',
+    config: { pipeline, saveAs: 'fromChild', ...config },
+  }),
+
+  post: (url: string, body: unknown = {}, id = 'post') => ({
+    id,
+    type: 'http-request',
+    config: { method: 'POST', url, body },
+  }),
+
+  forEach: (definition: unknown, config: object = {}, id = 'each') => ({
+    id,
+    type: 'for-each',
+    config: { items: 'items', as: 'item', definition, ...config },
+  }),
+
   request: (url: string, config: object = {}, id = 'call') => ({
     id,
     type: 'http-request',

@@ -1,3 +1,4 @@
+import { Partner } from './fakes/partner';
 import { Stack, type StackOptions } from './stack';
 
 declare const beforeAll: (work: () => Promise<unknown>) => void;
@@ -9,6 +10,18 @@ export function useStack(options: StackOptions = {}): Stack {
   beforeAll(() => stack.start());
   afterAll(() => stack.close());
   return stack;
+}
+
+/** A partner on loopback, and a stack whose graphs may call it. */
+export function usePartner(options: StackOptions = {}): { partner: Partner; stack: Stack } {
+  const partner = new Partner();
+  const env = { ...options.env };
+  beforeAll(async () => {
+    await partner.start();
+    env.PENSTOCK_EGRESS_ALLOW = partner.host;
+  });
+  afterAll(() => partner.close());
+  return { partner, stack: useStack({ ...options, env }) };
 }
 
 /** Gives a function that keeps something open until the file's tests have ended. */

@@ -3,18 +3,20 @@ import {
   compileGraph,
   DEFAULT_LIMITS,
   runGraph,
+  type Action,
   type HttpReply,
   type HttpRequest,
   type Limits,
   type StepEffects,
 } from '@penstock/graph';
-import { isJsonObject, parseJson, printJson } from '@penstock/json';
+import { isJsonObject, parseJson, printJson, type JsonObject } from '@penstock/json';
 
 export interface InterpretOptions {
   variables?: Record<string, string>;
   secrets?: Record<string, string>;
   limits?: Partial<Limits>;
   answer?: (request: HttpRequest) => HttpReply | Promise<HttpReply>;
+  act?: (action: Action) => JsonObject;
 }
 
 const OK: HttpReply = { status: 200, headers: {}, body: null };
@@ -36,9 +38,14 @@ export async function interpret(
   if (violations.length > 0 || !isJsonObject(data)) throw new Error(printJson(violations));
 
   const requests: HttpRequest[] = [];
+  const actions: Action[] = [];
   const effects: StepEffects = {
     beginStep: () => effects,
-    yieldTurn: async () => {},
+    yieldTurn: () => undefined,
+    async act(action) {
+      actions.push(action);
+      return options.act?.(action);
+    },
     end() {},
     async request(call) {
       const request = call.build(new Map(Object.entries(secrets)));
@@ -48,5 +55,5 @@ export async function interpret(
   };
   const facts = { id: 'run-1', startedAt: '2027-03-01T12:00:00.000Z', variables, limits, effects };
   const result = await runGraph(compileGraph(graph), { ...facts, input: data });
-  return { ...result, requests, path: result.steps.map(({ nodeId }) => nodeId) };
+  return { ...result, requests, actions, path: result.steps.map(({ nodeId }) => nodeId) };
 }

@@ -1,6 +1,15 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Child, DataFolder, startNats, startPostgres, type DevFile } from '@penstock/local-stack';
+import {
+  Child,
+  DataFolder,
+  ensureIdentity,
+  startNats,
+  startPostgres,
+  startRestate,
+  type DevFile,
+} from '@penstock/local-stack';
+import getPort from 'get-port';
 import { Client } from 'pg';
 import { cleanEnv, COMMAND, scratchFolder } from './paths';
 
@@ -46,19 +55,26 @@ export class Stack {
     return this;
   }
 
-  /** Runs one more `penstock serve` on this stack's Postgres and NATS. It need not be ready. */
+  /** Runs one more `penstock serve` on this stack's Postgres, NATS and Restate. It need not be ready. */
   serve(args: string[], env: Record<string, string>): Child {
     const credentials = this.data.credentials();
+    const { restate } = this.dev;
     const child = new Child(process.execPath, [COMMAND, 'serve', ...args], {
       name: args.join(' '),
       logFile: join(this.folder, `extra-${this.extras.length}.log`),
       env: {
         ...cleanEnv(),
+        ...this.options.env,
         PENSTOCK_HOST: '127.0.0.1',
         PENSTOCK_DATABASE_URL: this.dev.databaseUrl,
         PENSTOCK_NATS_URL: this.dev.natsUrl,
-        PENSTOCK_REGISTRY_URL: this.dev.url,
+        PENSTOCK_REGISTRY_URL: this.dev.urls?.['pipeline-registry'] ?? this.dev.url,
         PENSTOCK_OBSERVABILITY_URL: this.dev.url,
+        PENSTOCK_PUBLIC_URL: this.dev.url,
+        PENSTOCK_RESTATE_INGRESS_URL: restate.ingressUrl,
+        PENSTOCK_RESTATE_ADMIN_URL: restate.adminUrl,
+        PENSTOCK_RESTATE_IDENTITY_KEYS: ensureIdentity(this.data),
+        PENSTOCK_ENDPOINT_URL: restate.endpointUrl,
         PENSTOCK_SERVICE_KEY: credentials.serviceKey,
         PENSTOCK_OPERATOR_KEY: credentials.operatorKey,
         PENSTOCK_ENCRYPTION_KEY: credentials.encryptionKey,
@@ -82,13 +98,51 @@ export class Stack {
     if (names.includes('dev')) await this.running?.child.ended;
   }
 
-  /** Starts a killed Postgres or NATS again at its old address, under the running services. */
-  async revive(name: 'postgres' | 'nats'): Promise<void> {
-    const { start, url } = {
-      postgres: { start: startPostgres, url: this.dev.databaseUrl },
-      nats: { start: startNats, url: this.dev.natsUrl },
+  /** Starts a killed part again at its old address, under the others. It can be killed again. */
+  async revive(name: 'postgres' | 'nats' | 'restate' | 'runner'): Promise<void> {
+    const { databaseUrl, natsUrl, restate, urls, pids } = this.dev;
+    const start = {
+      postgres: () => startPostgres(this.data, { port: portOf(databaseUrl) }),
+      nats: () => startNats(this.data, { port: portOf(natsUrl) }),
+      restate: () =>
+        startRestate(this.data, {
+          ingress: portOf(restate.ingressUrl),
+          admin: portOf(restate.adminUrl),
+        }),
+      runner: () =>
+        this.addRunner({ port: portOf(urls?.runner), endpointPort: portOf(restate.endpointUrl) }),
     }[name];
-    this.extras.push(await start(this.data, { port: Number(new URL(url).port) }));
+    const { child } = await start();
+    this.extras.push(child);
+    pids[name] = child.pid ?? 0;
+  }
+
+  /** Starts one more runner, and waits until it is ready. Restate calls only the first. */
+  async addRunner({
+    port,
+    endpointPort,
+    env,
+  }: { port?: number; endpointPort?: number; env?: Record<string, string> } = {}) {
+    const free = () => getPort({ host: '127.0.0.1' });
+    const url = `http://127.0.0.1:${port ?? (await free())}`;
+    const child = this.serve(['executor', '--role', 'runner'], {
+      PENSTOCK_PORT: String(portOf(url)),
+      PENSTOCK_ENDPOINT_PORT: String(endpointPort ?? (await free())),
+      ...env,
+    });
+    await child.ready(async () => (await fetch(`${url}/readyz`)).ok);
+    return { child, url };
+  }
+
+  /** Asks Restate's admin port. */
+  async restate(method: string, path: string, body?: object): Promise<string> {
+    const headers = { 'content-type': 'application/json', accept: 'application/json' };
+    const response = await fetch(this.dev.restate.adminUrl + path, {
+      method,
+      headers,
+      body: body && JSON.stringify(body),
+    });
+    return response.text();
   }
 
   async sql<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
@@ -112,4 +166,8 @@ export class Stack {
     await this.stop();
     rmSync(this.folder, { recursive: true, force: true });
   }
+}
+
+function portOf(url = ''): number {
+  return Number(new URL(url).port);
 }

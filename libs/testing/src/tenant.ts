@@ -2,8 +2,17 @@ import { randomUUID } from 'node:crypto';
 import type { DescService } from '@bufbuild/protobuf';
 import { createClient, type Client } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
-import { ApiKeyService, OrganizationService } from '@penstock/api';
-import { isJsonObject, parseJson, printJson, type JsonObject } from '@penstock/json';
+import {
+  ApiKeyService,
+  DurableRunService,
+  isFinal,
+  OrganizationService,
+  runDocument,
+  type RunDocument,
+  type RunStatusName,
+  type SubjectDocument,
+} from '@penstock/api';
+import { isJsonObject, parseJson, parseOwnJson, printJson, type JsonObject } from '@penstock/json';
 import { eventually } from './eventually';
 import type { Stack } from './stack';
 
@@ -86,11 +95,15 @@ export class Tenant {
   }
 
   /** Saves a graph under a key and a trigger of its own, unless others are given. */
-  async save(definition: unknown, fields: { key?: string; trigger?: string } = {}) {
-    const { key = uniqueName('graph'), trigger = key } = fields;
+  async save(
+    definition: unknown,
+    fields: { key?: string; trigger?: string; concurrency?: object } = {},
+  ) {
+    const { key = uniqueName('graph'), trigger = key, concurrency } = fields;
     const { status, text, body } = await this.rest('POST /api/pipelines', {
       key,
       trigger,
+      concurrency,
       definition,
     });
     if (status !== 201 || typeof body.id !== 'string') throw new Error(`Not saved: ${text}`);
@@ -105,6 +118,60 @@ export class Tenant {
   async run(definition: unknown, input: unknown = {}): Promise<JsonObject> {
     const { trigger } = await this.save(definition);
     return (await this.gate(trigger, input)).body;
+  }
+
+  /** Saves a graph under an event type of its own. */
+  async listen(definition: unknown, fields: { concurrency?: object } = {}) {
+    const type = uniqueName('Happened');
+    return { type, ...(await this.save(definition, { ...fields, trigger: `event.${type}` })) };
+  }
+
+  /** Publishes an event, and gives the id of the run that it starts. */
+  async publish(type: string, payload: unknown = {}, more: object = {}): Promise<string> {
+    const { status, text, body } = await this.rest('POST /api/events', { type, payload, ...more });
+    if (status !== 202 || typeof body.id !== 'string') throw new Error(`Not published: ${text}`);
+    return this.runOfEvent(body.id);
+  }
+
+  async runOfEvent(id: string): Promise<string> {
+    const known = { case: 'eventId', value: id } as const;
+    const { run } = await this.client(DurableRunService).waitRun({ run: known, timeout: {} });
+    return runDocument(run).id;
+  }
+
+  /** Starts a durable run, and gives its id. */
+  async start(pipeline: string, input: unknown = {}, more: { subject?: SubjectDocument } = {}) {
+    const request = { pipeline, inputJson: printJson(input), ...more };
+    return runDocument((await this.client(DurableRunService).startRun(request)).run).id;
+  }
+
+  /** Saves a graph, runs it once durably, and gives the run. */
+  async runDurably(
+    definition: unknown,
+    input: unknown = {},
+    more: { subject?: SubjectDocument } = {},
+  ) {
+    return this.ended(await this.start((await this.save(definition)).key, input, more));
+  }
+
+  /** Waits until history has a run with a final status, and gives it. */
+  ended(runId: string): Promise<RunDocument> {
+    return this.reaches(runId, isFinal);
+  }
+
+  reaches(runId: string, wanted: RunStatusName | ((status: RunStatusName) => boolean)) {
+    return eventually(async () => {
+      const { text } = await this.rest(`GET /api/runs/${runId}`);
+      const run = parseOwnJson<RunDocument>(text);
+      if (typeof wanted === 'string' ? run.status === wanted : wanted(run.status)) return run;
+      throw new Error(`The run is not as wanted: ${text.slice(0, 2000)}`);
+    });
+  }
+
+  /** A pipeline's runs, oldest first, with their steps. */
+  async executions(pipeline: string): Promise<RunDocument[]> {
+    const { text } = await this.rest(`GET /api/pipelines/${pipeline}/executions?pageSize=500`);
+    return parseOwnJson<{ executions: RunDocument[] }>(text).executions.toReversed();
   }
 
   /** Waits for a run to reach history. */

@@ -6,20 +6,18 @@ import {
   Outbox,
   readConfig,
   setting,
+  type HttpRoute,
   type ServiceDefinition,
 } from '@penstock/service-kit';
 import { Catalog } from './catalog/catalog';
 import { RequestSender } from './egress/sender';
 import { Gate } from './gate/gate';
 import { gateHandlers, gateRoute } from './gate/handlers';
-import { historyRoutes } from './rest/history';
 import { openApiRoute } from './rest/openapi';
-import { pipelineRoutes } from './rest/pipelines';
+import { startRunnerRole } from './runner-role';
 import { InlineRuns } from './runs/inline-runs';
-import { handOverLargeRun } from './runs/record';
+import { handOverLargeEvent } from './runs/record';
 import { schema } from './schema/schema';
-import { testHandlers, testRoute } from './test-runs/handlers';
-import { TestRuns } from './test-runs/test-runs';
 
 /**
  * Starts runs. In a cluster it is deployed twice, so that nothing slow shares the gate's event
@@ -28,7 +26,7 @@ import { TestRuns } from './test-runs/test-runs';
 export const executor: ServiceDefinition = {
   name: 'executor',
   schema,
-  start(context) {
+  async start(context) {
     const { closers, settings } = context;
     const config = readConfig(context.env, {
       PENSTOCK_EXECUTOR_ROLE: setting.choice(['gate', 'runner', 'both']).default('both'),
@@ -41,41 +39,46 @@ export const executor: ServiceDefinition = {
     const directory = closers.add(new Directory(context));
     const database = closers.add(new Database(context, schema));
     const bus = closers.add(new Bus(context));
-    const shrink = handOverLargeRun(context, observability);
+    const shrink = handOverLargeEvent(context, observability);
     const outbox = closers.add(new Outbox(context, { database, bus, shrink }));
     const catalog = new Catalog(directory);
     const sender = closers.add(new RequestSender(context, catalog));
     const runs = new InlineRuns(context, { catalog, sender, outbox });
     const gate = new Gate(context, catalog, runs);
-    const tests = new TestRuns(settings.limits, directory, runs);
 
     const gateRole = {
       rpcs: [gateHandlers(gate, settings.limits)],
       routes: [gateRoute(gate, settings.limits)],
     };
-    const runnerRole = () => {
-      const routes = [
-        ...pipelineRoutes(registry, settings.limits),
-        ...historyRoutes(observability),
-        testRoute(tests, settings.limits),
-      ];
-      return {
-        rpcs: [testHandlers(tests, settings.limits)],
-        routes: [...routes, openApiRoute([...gateRole.routes, ...routes])],
+    const runnerRole = async () => {
+      const base = {
+        registry,
+        observability,
+        directory,
+        database,
+        bus,
+        outbox,
+        catalog,
+        sender,
+        runs,
       };
+      const { rpcs, routes } = await startRunnerRole(context, base);
+      return { rpcs, routes: [...routes, openApiRoute([...gateRole.routes, ...routes])] };
     };
     const role = config.PENSTOCK_EXECUTOR_ROLE;
     const roles = [
       ...(role === 'runner' ? [] : [gateRole]),
-      ...(role === 'gate' ? [] : [runnerRole()]),
+      ...(role === 'gate' ? [] : [await runnerRole()]),
     ];
 
     return {
       rpcs: roles.flatMap(({ rpcs }) => rpcs),
-      routes: roles.flatMap(({ routes }) => routes),
+      routes: roles.flatMap(({ routes }): HttpRoute[] => routes),
       resolveToken: directory.tokenResolver(),
       readiness: {
         'the registry': () => directory.isFresh(),
+        // A gate can do without, but a runner has nowhere to put an event.
+        'its schema': () => role === 'gate' || database.isOpen,
         // Either can take a run's record.
         'NATS or Postgres': () => bus.session !== undefined || database.answers(),
       },

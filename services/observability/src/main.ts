@@ -13,6 +13,7 @@ import { Projection } from './projection/projection';
 import { startRetention } from './retention/retention';
 import { runHandlers } from './runs/handlers';
 import { schema } from './schema/schema';
+import { watchHandlers } from './watch/handlers';
 
 /** What happened: a projection of the other services' events. */
 export const observability: ServiceDefinition = {
@@ -38,6 +39,7 @@ export const observability: ServiceDefinition = {
       rpcs: [
         runHandlers(database, directory),
         metricsHandlers(database, directory),
+        watchHandlers(context, bus, directory),
         auditHandlers(database),
         ingestHandlers(projection, context.settings.limits),
       ],

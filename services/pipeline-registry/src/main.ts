@@ -13,10 +13,12 @@ import { connectionHandlers } from './connections/handlers';
 import { directoryHandlers } from './directory/handlers';
 import { organizationHandlers } from './organizations/handlers';
 import { pipelineHandlers } from './pipelines/handlers';
+import { scheduleHandlers } from './schedules/handlers';
 import { schema } from './schema/schema';
 import { Cipher, encryptionKeySetting } from './secrets/cipher';
 import { secretHandlers } from './secrets/handlers';
 import { variableHandlers } from './variables/handlers';
+import { webhookHandlers } from './webhooks/handlers';
 
 /** What exists, and who may touch it. */
 export const pipelineRegistry: ServiceDefinition = {
@@ -29,6 +31,7 @@ export const pipelineRegistry: ServiceDefinition = {
         .credential()
         .refine((key) => key !== settings.serviceKey, 'must differ from PENSTOCK_SERVICE_KEY'),
       PENSTOCK_ENCRYPTION_KEY: encryptionKeySetting,
+      PENSTOCK_PUBLIC_URL: setting.url('http', 'https').transform((url) => url.replace(/\/+$/, '')),
     });
     const cipher = new Cipher(config.PENSTOCK_ENCRYPTION_KEY);
     const database = closers.add(new Database(context, schema));
@@ -45,6 +48,8 @@ export const pipelineRegistry: ServiceDefinition = {
         secretHandlers(database, changes, cipher),
         connectionHandlers(database, changes),
         variableHandlers(database, changes),
+        webhookHandlers({ database, changes, cipher, publicUrl: config.PENSTOCK_PUBLIC_URL }),
+        scheduleHandlers(database, changes, settings.limits),
         directoryHandlers({ database, changes, cipher, resolveToken }),
       ],
       resolveToken,

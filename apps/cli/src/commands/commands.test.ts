@@ -167,7 +167,10 @@ test('migrate finds the schemas up to date', async () => {
 });
 
 test('every graph in the manual is valid', async () => {
-  const pages = ['README.md', 'docs/graphs.md', 'docs/requests.md'];
+  const pages = [
+    'README.md',
+    ...['graphs', 'requests', 'runs', 'events'].map((name) => `docs/${name}.md`),
+  ];
   const text = pages.map((page) => readFileSync(join(ROOT, page), 'utf8')).join('\n');
   const graphs = [...text.matchAll(/```yaml\n((?:key|nodes):.*?)```/gs)].map(([, graph]) => graph);
   expect(graphs.length).toBeGreaterThan(2);

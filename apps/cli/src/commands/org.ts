@@ -1,7 +1,7 @@
 import { isoOf, OrganizationService, type Organization } from '@penstock/api';
 import { Option, type Command } from 'commander';
 import { CliError } from '../failures';
-import { list, wholeNumber } from '../input/options';
+import { list, pairs, wholeNumber } from '../input/options';
 import { table, type Columns, type Output } from '../output/output';
 import { client, readAll } from '../server';
 
@@ -9,6 +9,8 @@ interface UpdateOptions {
   retentionDays?: number;
   egressHost?: string[];
   anyEgress?: boolean;
+  alias?: Record<string, string>;
+  removeAlias?: string[];
 }
 
 export function addOrgCommands(program: Command, output: Output): void {
@@ -48,27 +50,46 @@ export function addOrgCommands(program: Command, output: Output): void {
     .option('--retention-days <days>', 'how long ended runs are kept', wholeNumber(1))
     .option('--egress-host <host>', 'the only hosts that its graphs may call (repeatable)', list)
     .addOption(new Option('--any-egress', 'empty that list').conflicts('egressHost'))
-    .action(
-      async (name: string | undefined, { retentionDays, egressHost, anyEgress }: UpdateOptions) => {
-        const paths = [];
-        if (retentionDays) paths.push('retention_days');
-        if (egressHost || anyEgress) paths.push('egress_hosts');
-        if (paths.length === 0) {
-          throw new CliError('Say what to change. See: penstock org update --help');
-        }
-        const organization = { name, retentionDays, egressHosts: egressHost };
-        show(
-          await organizations(name !== undefined).updateOrganization({
-            organization,
-            updateMask: { paths },
-          }),
-        );
-      },
-    );
+    .option(
+      '--alias <type=trigger>',
+      'give an event type a trigger of your own (repeatable)',
+      pairs,
+    )
+    .option('--remove-alias <type>', 'take one away (repeatable)', list)
+    .action(async (name: string | undefined, options: UpdateOptions) => {
+      const { retentionDays, egressHost, anyEgress, alias, removeAlias } = options;
+      const paths = [];
+      if (retentionDays) paths.push('retention_days');
+      if (egressHost || anyEgress) paths.push('egress_hosts');
+      if (alias || removeAlias) paths.push('event_aliases');
+      if (paths.length === 0) {
+        throw new CliError('Say what to change. See: penstock org update --help');
+      }
+
+      const service = organizations(name !== undefined);
+      const { organization: stored } = await service.getOrganization({ organization: name });
+      const eventAliases = { ...stored?.eventAliases, ...alias };
+      for (const type of removeAlias ?? []) delete eventAliases[type];
+      const organization = {
+        name,
+        retentionDays,
+        egressHosts: egressHost,
+        eventAliases,
+        etag: stored?.etag,
+      };
+      show(await service.updateOrganization({ organization, updateMask: { paths } }));
+    });
 }
 
-function documentOf({ id, name, retentionDays, egressHosts, createdAt }: Organization) {
-  return { id, name, retentionDays, egressHosts, createdAt: isoOf(createdAt) };
+function documentOf({
+  id,
+  name,
+  retentionDays,
+  egressHosts,
+  eventAliases,
+  createdAt,
+}: Organization) {
+  return { id, name, retentionDays, egressHosts, eventAliases, createdAt: isoOf(createdAt) };
 }
 
 const COLUMNS: Columns<ReturnType<typeof documentOf>> = {
@@ -76,4 +97,8 @@ const COLUMNS: Columns<ReturnType<typeof documentOf>> = {
   id: ({ id }) => id,
   retention: ({ retentionDays }) => `${retentionDays} days`,
   egress: ({ egressHosts }) => egressHosts.join(', ') || 'any public host',
+  aliases: ({ eventAliases }) =>
+    Object.entries(eventAliases)
+      .map((pair) => pair.join('='))
+      .join(', ') || null,
 };

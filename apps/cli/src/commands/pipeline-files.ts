@@ -43,16 +43,24 @@ export function refuseFaulty(file: GraphFile): GraphFile {
   throw new CliError(file.violations.map(violationLine).join('\n'), EXIT_FAILED);
 }
 
-/** A file that does not mention `name` or `enabled` leaves them as they are. */
+/** A file that does not mention `name`, `enabled` or `concurrency` leaves them as they are. */
 async function save({ pipeline, definition }: GraphFile) {
   if (!pipeline) {
     throw new CliError('The file holds a bare definition. Give it a key and a trigger.');
   }
-  const { key, trigger, name, enabled } = pipeline;
-  const values = { key, trigger, name: name ?? '', enabled, definitionJson: printJson(definition) };
+  const { key, trigger, name, enabled, concurrency } = pipeline;
+  const values = {
+    key,
+    trigger,
+    name: name ?? '',
+    enabled,
+    concurrency: concurrency ?? undefined,
+    definitionJson: printJson(definition),
+  };
   const paths = ['trigger', 'definition_json'];
   if (name !== undefined) paths.push('name');
   if (enabled !== undefined) paths.push('enabled');
+  if (concurrency !== undefined) paths.push('concurrency');
 
   const pipelines = client(PipelineService);
   const updating = pipelines.updatePipeline({ pipeline: values, updateMask: { paths } });

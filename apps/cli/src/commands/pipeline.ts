@@ -9,10 +9,11 @@ import { printOwnRun } from '../output/run';
 import { client, readAll } from '../server';
 import { addFileCommands, refuseFaulty } from './pipeline-files';
 import { addMetricsCommand } from './pipeline-metrics';
+import { addDurableCommands } from './pipeline-runs';
 import { addVersionCommands } from './pipeline-versions';
 
 export function addPipelineCommands(program: Command, output: Output): void {
-  const pipeline = program.command('pipeline').description('check, save and try graphs');
+  const pipeline = program.command('pipeline').description('check, save, try and run graphs');
   addFileCommands(pipeline, output);
 
   pipeline
@@ -60,7 +61,7 @@ export function addPipelineCommands(program: Command, output: Output): void {
 
   pipeline
     .command('delete <key>')
-    .description('delete a pipeline, with its versions and its run history')
+    .description('delete a pipeline, with its versions and run history, and cancel its live runs')
     .action(async (key: string) => {
       await client(PipelineService).deletePipeline({ pipeline: key });
       output.done({ deleted: key }, `Deleted ${key}.`);
@@ -85,6 +86,7 @@ export function addPipelineCommands(program: Command, output: Output): void {
       },
     );
 
+  addDurableCommands(pipeline, output);
   addVersionCommands(pipeline, output);
   addMetricsCommand(pipeline, output);
 }

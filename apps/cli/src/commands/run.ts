@@ -4,6 +4,8 @@ import { subject, time, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { printRun } from '../output/run';
 import { client, readAll } from '../server';
+import { addControlCommands } from './run-control';
+import { addWatchCommand } from './run-watch';
 
 const LONGEST_REASON = 60;
 
@@ -19,7 +21,7 @@ interface ListOptions {
 }
 
 export function addRunCommands(program: Command, output: Output): void {
-  const run = program.command('run').description('read the history of runs');
+  const run = program.command('run').description('read, follow and control runs');
 
   run
     .command('list')
@@ -53,7 +55,8 @@ export function addRunCommands(program: Command, output: Output): void {
           started: ({ startedAt }) => startedAt,
           pipeline: ({ pipelineKey, version }) => `${pipelineKey} v${version}`,
           status: (each) => each.status,
-          reason: ({ reasons }) => reasons.at(-1)?.slice(0, LONGEST_REASON),
+          reason: ({ reasons, lastFailure }) =>
+            (lastFailure ?? reasons.at(-1))?.slice(0, LONGEST_REASON),
         },
         'No run matches.',
       );
@@ -66,6 +69,9 @@ export function addRunCommands(program: Command, output: Output): void {
       const found = await client(RunService).getRun({ id });
       printRun(output, runDocument(found.run));
     });
+
+  addWatchCommand(run, output);
+  addControlCommands(run, output);
 }
 
 function status(text: string): RunStatus {

@@ -1,6 +1,6 @@
 import { isoOf, SecretService, type Secret } from '@penstock/api';
 import type { Command } from 'commander';
-import { readText } from '../input/files';
+import { readSecret } from '../input/files';
 import { list } from '../input/options';
 import type { Output } from '../output/output';
 import { client, readAll } from '../server';
@@ -18,11 +18,7 @@ export function addSecretCommands(program: Command, output: Output): void {
         name: string,
         { host: hosts, fromFile = '-' }: { host: string[]; fromFile?: string },
       ) => {
-        if (fromFile === '-' && process.stdin.isTTY) {
-          output.complain('Type the value, then Enter and Ctrl-D.');
-        }
-        // The line break that `echo` or an editor adds is no part of the value.
-        const value = (await readText(fromFile)).replace(/\r?\n$/, '');
+        const value = await readSecret(fromFile);
         const stored = await client(SecretService).setSecret({ name, value, hosts });
         output.done(
           stored.secret && documentOf(stored.secret),

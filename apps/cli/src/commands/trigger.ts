@@ -2,28 +2,28 @@ import { GateService, runDocument, skippedDocument, Verdict } from '@penstock/ap
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';
-import { subject } from '../input/options';
+import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
 import type { Output } from '../output/output';
 import { printOwnRun } from '../output/run';
 import { client } from '../server';
 
-interface TriggerOptions {
-  subject?: { type: string; id: string };
-  correlationId?: string;
-  requirePipeline?: boolean;
-}
+type TriggerOptions = LabelOptions & { requirePipeline?: boolean };
 
 export function addTriggerCommand(program: Command, output: Output): void {
-  program
-    .command('trigger <name>')
+  withLabelOptions(program.command('trigger <name>'))
     .description("ask the gate: run a trigger's graph now")
     .argument('[input]', 'a JSON object, @file or -', '{}')
-    .option('--subject <type:id>', 'what the run is about', subject)
-    .option('--correlation-id <id>', 'your own reference')
     .option('--require-pipeline', 'fail if the trigger has no enabled graph')
     .action(async (trigger: string, argument: string, options: TriggerOptions) => {
       const input = await readJsonArgument(argument, 'The input');
-      const request = { trigger, inputJson: printJson(input), withSteps: true, ...options };
+      const { requirePipeline } = options;
+      const request = {
+        trigger,
+        inputJson: printJson(input),
+        withSteps: true,
+        requirePipeline,
+        ...labelsOf(options),
+      };
       const { verdict, run } = await client(GateService).runGate(request);
       if (verdict !== Verdict.SKIPPED) printOwnRun(output, { ...runDocument(run), input });
       else {

@@ -23,6 +23,15 @@ export async function readText(path: string): Promise<string> {
   }
 }
 
+/** Reads a secret, which is kept off the command line, where other users could see it. */
+export async function readSecret(path: string): Promise<string> {
+  if (path === '-' && process.stdin.isTTY) {
+    process.stderr.write('Type the value, then Enter and Ctrl-D.\n');
+  }
+  // The line break that `echo` or an editor adds is no part of the value.
+  return (await readText(path)).replace(/\r?\n$/, '');
+}
+
 /** Reads a file as YAML if its name says so, and otherwise as JSON. */
 export async function readDocument(path: string): Promise<Json> {
   const text = await readText(path);

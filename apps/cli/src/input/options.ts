@@ -10,13 +10,24 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1) {
 
 const MS_PER_UNIT: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
+function spanMs(text: string): number {
+  const [, amount, unit = ''] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
+  return Number(amount) * (MS_PER_UNIT[unit] ?? NaN);
+}
+
+/** A span such as `2h`, in milliseconds. */
+export function duration(text: string): number {
+  const span = spanMs(text);
+  if (span >= 0) return span;
+  throw new InvalidArgumentError('It must be like 0s, 30m, 12h or 7d.');
+}
+
 /**
  * An ISO 8601 date or instant (UTC without an offset), or a span such as `2h` before or after now.
  */
 export function time(direction: 'ago' | 'ahead') {
   return (text: string): Date => {
-    const [, amount, unit = ''] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
-    const span = Number(amount) * (MS_PER_UNIT[unit] ?? NaN);
+    const span = spanMs(text);
     if (span >= 0) return new Date(Date.now() + (direction === 'ago' ? -span : span));
 
     const date = new Date(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
@@ -30,6 +41,13 @@ export function subject(text: string): { type: string; id: string } {
   const [, type, id] = /^([^:]+):(.+)$/.exec(text) ?? [];
   if (!type || !id) throw new InvalidArgumentError('It must be TYPE:ID, such as order:1042.');
   return { type, id };
+}
+
+/** For `NAME=VALUE`, which may be repeated. */
+export function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  if (!name || !value) throw new InvalidArgumentError('It must be NAME=VALUE.');
+  return { ...earlier, [name]: value };
 }
 
 /** For an option that may be repeated, or hold several values with commas between. */

@@ -1,5 +1,4 @@
-import type { RunDocument } from '@penstock/api';
-import type { Step } from '@penstock/graph';
+import { isFinal, type RunDocument, type StepDocument } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { EXIT_FAILED } from '../failures';
 import type { Output } from './output';
@@ -10,9 +9,16 @@ const MOST_OUTPUT_LINES = 60;
 export function printRun(output: Output, run: RunDocument): void {
   output.result(run, () => [
     ...heading(run),
-    '',
+    ...(run.steps.length > 0 ? [''] : []),
     ...run.steps.flatMap(stepLines),
     ...section('Reasons', run.reasons),
+    ...section('Last failure', run.lastFailure ? [run.lastFailure] : []),
+    ...section('Children', run.children.map(relatedLine)),
+    ...section('Reruns', run.reruns.map(relatedLine)),
+    ...section(
+      'Timeline',
+      run.timeline.map(({ at, status }) => `${at}  ${status}`),
+    ),
     ...section(
       'Status entries',
       run.statusEntries.map(({ statusTag, name }) => `${statusTag}: ${name}`),
@@ -28,7 +34,7 @@ export function printRun(output: Output, run: RunDocument): void {
 /** Prints a run that this command started, whose outcome is therefore the command's. */
 export function printOwnRun(output: Output, run: RunDocument): void {
   printRun(output, run);
-  if (run.status !== 'SUCCEEDED') process.exitCode = EXIT_FAILED;
+  if (isFinal(run.status) && run.status !== 'SUCCEEDED') process.exitCode = EXIT_FAILED;
 }
 
 function heading(run: RunDocument): string[] {
@@ -37,24 +43,46 @@ function heading(run: RunDocument): string[] {
   const facts = [
     `run ${run.id}`,
     `trace ${run.traceId}`,
-    `started ${run.startedAt}`,
-    ...(run.subject ? [`subject ${run.subject.type}:${run.subject.id}`] : []),
-  ];
+    `${run.startedAt ? `started ${run.startedAt}` : 'queued'} by ${run.startedBy}`,
+    run.subject && `subject ${run.subject.type}:${run.subject.id}`,
+    run.dueAt && `due ${run.dueAt}${run.late ? ', late' : ''}`,
+    run.parentId && `child of ${run.parentId}`,
+    run.rerunOf && `rerun of ${run.rerunOf}`,
+    run.deadLetter && `dead letter, ${run.deadLetter.toLowerCase()}`,
+  ].flatMap((fact) => fact ?? []);
+  const colour = run.status === 'SUCCEEDED' ? 'green' : isFinal(run.status) ? 'red' : 'yellow';
   return [
-    `${paint(run.status === 'SUCCEEDED' ? 'green' : 'red', status)}  ${run.pipelineKey} ${version}`,
+    `${paint(colour, status)}  ${run.pipelineKey} ${version}`,
     ...facts.map((fact) => paint('dim', plain(fact))),
   ];
 }
 
-function stepLines(step: Step): string[] {
+function relatedLine({ id, pipelineKey, status }: RunDocument['children'][number]): string {
+  return `${id}  ${pipelineKey}  ${status}`;
+}
+
+const MARKS = {
+  SUCCEEDED: ['green', '✓'],
+  FAILED: ['red', '✗'],
+  RUNNING: ['yellow', '…'],
+  RETRYING: ['yellow', '↻'],
+} as const;
+
+export function stepLines(step: StepDocument): string[] {
   const { nodeId, type, status, branch, error, logs, within, durationMs } = step;
   const indent = '│ '.repeat(within ? within.nodeId.split('/').length : 0);
-  const mark = status === 'SUCCEEDED' ? paint('green', '✓') : paint('red', '✗');
+  const [colour, mark] = MARKS[status];
+  const tries = step.attempts?.length ?? 0;
+  const facts = [
+    type,
+    status === 'SUCCEEDED' || status === 'FAILED' ? milliseconds(durationMs) : status.toLowerCase(),
+    ...(tries > 1 ? [`${tries} attempts`] : []),
+  ];
   const name = within ? `[${within.index}] ${nodeId}` : nodeId;
   const way = branch && branch !== 'success' ? ` → ${branch}` : '';
   const notes = [...new Set([...(error ? [error] : []), ...logs])];
   return [
-    `${indent}${mark} ${plain(name + way)}  ${paint('dim', `${type}, ${milliseconds(durationMs)}`)}`,
+    `${indent}${paint(colour, mark)} ${plain(name + way)}  ${paint('dim', facts.join(', '))}`,
     ...notes.map((note) => `${indent}    ${plain(note)}`),
   ];
 }

@@ -1,4 +1,11 @@
-import { DataFolder, startNats, startPostgres, waitUntil, type Child } from '@penstock/local-stack';
+import {
+  DataFolder,
+  startNats,
+  startPostgres,
+  startRestate,
+  waitUntil,
+  type Child,
+} from '@penstock/local-stack';
 import { Closers, hostServices, type Environment } from '@penstock/service-kit';
 import getPort from 'get-port';
 import { CliError, EXIT_FAILED } from '../failures';
@@ -47,9 +54,13 @@ async function start(options: DevOptions, closers: Closers, output: Output): Pro
   const credentials = folder.credentials();
   const nats = closers.add(await startNats(folder));
   const postgres = closers.add(await startPostgres(folder));
+  const restate = closers.add(await startRestate(folder));
+  const endpointPort = await freePort(0);
+  const endpointUrl = `http://${LOOPBACK}:${endpointPort}`;
 
   const env: Environment = {
     PENSTOCK_LOG_LEVEL: 'warn',
+    PENSTOCK_PUBLIC_URL: url,
     ...process.env,
     // Each service keeps its own name and role.
     OTEL_SERVICE_NAME: undefined,
@@ -60,6 +71,11 @@ async function start(options: DevOptions, closers: Closers, output: Output): Pro
     PENSTOCK_OBSERVABILITY_URL: url,
     PENSTOCK_DATABASE_URL: postgres.url,
     PENSTOCK_NATS_URL: nats.url,
+    PENSTOCK_RESTATE_INGRESS_URL: restate.ingressUrl,
+    PENSTOCK_RESTATE_ADMIN_URL: restate.adminUrl,
+    PENSTOCK_RESTATE_IDENTITY_KEYS: restate.identityKey,
+    PENSTOCK_ENDPOINT_PORT: String(endpointPort),
+    PENSTOCK_ENDPOINT_URL: endpointUrl,
     PENSTOCK_SERVICE_KEY: credentials.serviceKey,
     PENSTOCK_OPERATOR_KEY: credentials.operatorKey,
     PENSTOCK_ENCRYPTION_KEY: credentials.encryptionKey,
@@ -77,10 +93,11 @@ async function start(options: DevOptions, closers: Closers, output: Output): Pro
     operatorKey: credentials.operatorKey,
     databaseUrl: postgres.url,
     natsUrl: nats.url,
+    restate: { ingressUrl: restate.ingressUrl, adminUrl: restate.adminUrl, endpointUrl },
     urls: split?.urls,
   });
   output.lines(banner({ url, apiKey, hasExample, devFile: folder.path('dev.json') }));
-  return [nats.child, postgres.child, ...(split?.children ?? [])];
+  return [nats.child, postgres.child, restate.child, ...(split?.children ?? [])];
 }
 
 async function freePort(wanted: number): Promise<number> {

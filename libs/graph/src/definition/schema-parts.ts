@@ -72,6 +72,25 @@ const SECRET_OUTSIDE_REQUEST = 'A secret can be used only in an http-request nod
 
 export const nonEmptyText = z.string().min(1);
 
+/** A name that Postgres, protobuf and a terminal all keep as it is. */
+export const nameSchema = (most = 200) =>
+  z
+    .string()
+    .min(1)
+    .max(most)
+    .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'This cannot hold a control character or a lone surrogate.');
+
+/** Short enough that "event.<type>" is a trigger. A stray space would make it start nothing. */
+export const eventTypeSchema = nameSchema(190).refine(
+  (text) => text === text.trim(),
+  'An event type cannot start or end with a space.',
+);
+
+/** Ten years. */
+export const LONGEST_WAIT_MS = 3650 * 86_400_000;
+
+export const durationSchema = z.int().min(0).max(LONGEST_WAIT_MS);
+
 export const pathSchema = parsedBy(parsePath).meta({ format: 'path' });
 
 export const targetSchema = parsedBy(parseTarget).meta({ format: 'path' });

@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { NODE_TYPES } from '../nodes/catalog';
-import { closedObject, literal, nonEmptyText, numberSchema, oneOf } from './schema-parts';
+import {
+  closedObject,
+  durationSchema,
+  literal,
+  nonEmptyText,
+  numberSchema,
+  oneOf,
+} from './schema-parts';
+
+const MOST_ATTEMPTS = 100;
 
 /** What every node has. Its config is its type's business. */
 export const nodeShape = {
@@ -11,9 +20,9 @@ export const nodeShape = {
   onError: oneOf('onError', ['abort', 'branch', 'continue']).optional(),
   // A gate does not retry, so there this changes nothing.
   retry: closedObject({
-    maxAttempts: z.int().min(1).optional(),
-    initialMs: z.int().min(0).optional(),
-    maxMs: z.int().min(0).optional(),
+    maxAttempts: z.int().min(1).max(MOST_ATTEMPTS).optional(),
+    initialMs: durationSchema.optional(),
+    maxMs: durationSchema.optional(),
   }).optional(),
   position: closedObject({ x: numberSchema, y: numberSchema }).optional(),
 };

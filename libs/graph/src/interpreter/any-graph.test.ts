@@ -1,10 +1,10 @@
 import { parseJson, printJson } from '@penstock/json';
-import { interpret, SEEDED } from '@penstock/testing';
+import { interpret, random, SEEDED } from '@penstock/testing';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { checkDefinition, definitionJsonSchema } from '..';
-import { data, definition } from '../definition/arbitraries.fixture';
 
+const { data, definition } = random;
 const options = { variables: { V: 'https://erp.example/v1/' }, limits: { maxSteps: 60 } };
 const isAccepted = (graph) => checkDefinition(parseJson(printJson(graph))).violations.length === 0;
 

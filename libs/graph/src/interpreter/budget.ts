@@ -3,14 +3,10 @@ import { formatBytes, type Limits } from './limits';
 import type { Step } from './result';
 import { StepError } from './step-error';
 
-/** The longest that a run computes before it lets other work have a turn. */
-const TURN_MS = 10;
-
 /** What a run may still spend. All its graphs, nested or not, draw on the same budget. */
 export class Budget {
   private steps = 0;
   private recordBytes = 0;
-  private turnStartedAt = performance.now();
 
   constructor(private readonly limits: Limits) {}
 
@@ -37,12 +33,5 @@ export class Budget {
     }
     const message = `The run would record more than the limit of ${formatBytes(maxRecordBytes)}`;
     return new StepError('record_budget', message, { ends: 'run' });
-  }
-
-  /** True once for each turn that is used up. */
-  turnIsOver(now: number): boolean {
-    if (now - this.turnStartedAt < TURN_MS) return false;
-    this.turnStartedAt = now;
-    return true;
   }
 }

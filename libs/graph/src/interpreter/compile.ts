@@ -3,12 +3,14 @@ import { graphSchema, type NodeDefinition } from '../definition/schema';
 import { entriesOf } from '../definition/wiring';
 import { NODE_TYPES } from '../nodes/catalog';
 import type { RunNode } from '../nodes/node-type';
+import type { RetryPolicy } from './effects';
 
 export interface CompiledNode {
   id: string;
   type: string;
   isStart: boolean;
   onError: 'abort' | 'branch' | 'continue';
+  retry: RetryPolicy;
   run: RunNode;
   /** Where each branch leads. The edge with no branch is under `undefined`. */
   next: Map<string | undefined, CompiledNode>;
@@ -19,7 +21,11 @@ export interface Graph {
   entry: CompiledNode;
   /** Every node, those of nested graphs included. */
   nodes: CompiledNode[];
+  /** One of those that a gate cannot run, if there is any. */
+  durableNode: CompiledNode | undefined;
 }
+
+const DEFAULT_RETRY: RetryPolicy = { maxAttempts: 5, initialMs: 1000, maxMs: 60_000 };
 
 /** Compiles a definition that `checkDefinition` has accepted. */
 export function compileGraph(definition: Json): Graph {
@@ -32,9 +38,11 @@ export function compileGraph(definition: Json): Graph {
   for (const { from, to, branch } of edges) {
     byId.get(from)?.next.set(branch ?? undefined, checked(byId.get(to)));
   }
+  const all = [...nodes, ...nested.flatMap((graph) => graph.nodes)];
   return {
     entry: checked(entriesOf(nodes, edges)[0]),
-    nodes: [...nodes, ...nested.flatMap((graph) => graph.nodes)],
+    nodes: all,
+    durableNode: all.find(({ type }) => NODE_TYPES.get(type)?.durableOnly),
   };
 }
 
@@ -45,7 +53,13 @@ function compileNode(node: NodeDefinition, nested: Graph[]): CompiledNode {
     nested.push(graph);
     return graph;
   });
-  return { id, type, isStart: type === 'start', onError, run, next: new Map() };
+  const retry = node.retry ? retryPolicyOf(node.retry) : DEFAULT_RETRY;
+  return { id, type, isStart: type === 'start', onError, retry, run, next: new Map() };
+}
+
+function retryPolicyOf(given: Partial<RetryPolicy>): RetryPolicy {
+  const { maxAttempts = DEFAULT_RETRY.maxAttempts, initialMs = DEFAULT_RETRY.initialMs } = given;
+  return { maxAttempts, initialMs, maxMs: given.maxMs ?? Math.max(initialMs, DEFAULT_RETRY.maxMs) };
 }
 
 function checked<T>(value: T | undefined): T {

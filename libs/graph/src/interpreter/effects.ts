@@ -1,30 +1,50 @@
-import type { Json } from '@penstock/json';
-import type { Step } from './result';
+import type { Json, JsonObject } from '@penstock/json';
+import type { StatusEntry, Step } from './result';
 
 /**
- * The interpreter's only way to the outside. A gate and a test differ in what they pass here, and
- * in nothing else. An effect fails its step by throwing a `StepError`.
+ * The interpreter's only way to the outside. A gate, a test and a durable run differ in what they
+ * pass here, and in nothing else. An effect fails its step by throwing a `StepError`.
  */
 export interface Effects {
   /** Called before each step of this graph. */
-  beginStep(step: Readonly<Step>): StepEffects;
-  /** Called between steps after a long stretch of computing, so that other work gets a turn. */
-  yieldTurn(): Promise<void>;
+  beginStep(step: Readonly<Step>, retry: RetryPolicy): StepEffects;
+  /** Called before each node runs. A promise lets other work have a turn first. */
+  yieldTurn(): Promise<void> | undefined;
 }
 
 /** The effects of one step. The steps of a graph nested in it begin here too. */
 export interface StepEffects extends Effects {
   /** The reply, and any error, hold no secret. */
   request(call: RequestCall): Promise<HttpReply>;
+  /** Gives the action's result, or `undefined` in a run that only reports its actions. */
+  act(action: Action): Promise<JsonObject | undefined>;
   /** Called once, when the step's record is complete. */
   end(errorClass: string | null): void;
 }
+
+/** How a durable run repeats a step that fails for a passing reason. */
+export interface RetryPolicy {
+  maxAttempts: number;
+  initialMs: number;
+  maxMs: number;
+}
+
+/** What only a durable run carries out. */
+export type Action =
+  | { kind: 'write-status'; entry: StatusEntry }
+  | { kind: 'set-subject-key'; key: string; value: string }
+  | { kind: 'apply-order-status'; key: string; value: string; entry: StatusEntry }
+  | { kind: 'wait'; durationMs: number }
+  | { kind: 'wait'; until: string }
+  | { kind: 'call-pipeline'; pipeline: string; handler: string; input: JsonObject };
 
 /** A request whose secrets are still to be filled in, so that the interpreter never holds one. */
 export interface RequestCall {
   connection: string | undefined;
   timeoutMs: number;
   secretNames: readonly string[];
+  /** The request with a placeholder for each secret. */
+  shown: HttpRequest;
   build(secrets: ReadonlyMap<string, string>): HttpRequest;
 }
 

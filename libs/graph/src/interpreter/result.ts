@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '@penstock/json';
 
-export type StatusEntry = { statusTag: string; name: string; phase?: string };
+export type StatusEntry = { statusTag: string; name: string; phase?: string; identifier?: Json };
 
 export type EmittedEvent = { eventType: string; payload: Json };
 

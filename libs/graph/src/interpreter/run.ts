@@ -1,4 +1,5 @@
-import { measureJson, type JsonObject } from '@penstock/json';
+import { measureJson, type Json, type JsonObject } from '@penstock/json';
+import { compileReader } from '../paths/read';
 import { Budget } from './budget';
 import type { Graph } from './compile';
 import type { Effects } from './effects';
@@ -22,10 +23,9 @@ export interface RunOptions {
   effects: Effects;
 }
 
-/** Runs a graph to its end. A failed run is a result; only a bug makes this throw. */
-export async function runGraph(graph: Graph, options: RunOptions): Promise<RunResult> {
-  const { id, startedAt, input, event, variables = {}, limits = DEFAULT_LIMITS, effects } = options;
-  const scope: Scope = {
+function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
+  const { id, startedAt, input, event, variables = {}, limits = DEFAULT_LIMITS } = options;
+  return {
     run: { id, now: startedAt, event, variables, limits },
     data: input,
     dataBytes: options.inputBytes ?? measureJson(input).bytes,
@@ -33,8 +33,18 @@ export async function runGraph(graph: Graph, options: RunOptions): Promise<RunRe
     binding: undefined,
     element: undefined,
   };
+}
 
-  const end = await walk(graph, scope, { effects, budget: new Budget(limits) });
+/** Reads a path before there is a run, as its first step would. */
+export function readPath(path: string, input: JsonObject, event?: JsonObject): Json | undefined {
+  return compileReader(path)(firstScope({ id: '', startedAt: '', input, inputBytes: 0, event }));
+}
+
+/** Runs a graph to its end. A failed run is a result; only a bug makes this throw. */
+export async function runGraph(graph: Graph, options: RunOptions): Promise<RunResult> {
+  const scope = firstScope(options);
+  const budget = new Budget(scope.run.limits);
+  const end = await walk(graph, scope, { effects: options.effects, budget });
   const { failure } = end;
   return {
     status: failure ? 'FAILED' : 'SUCCEEDED',

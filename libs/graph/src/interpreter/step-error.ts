@@ -15,6 +15,8 @@ export interface StepErrorOptions {
   ends?: 'graph' | 'run';
   /** This failure has already been given as a reason. */
   relayed?: boolean;
+  /** The same step may work later, so a durable run tries it again. */
+  passing?: boolean;
 }
 
 /** A failure of one step, as opposed to a bug of ours. */

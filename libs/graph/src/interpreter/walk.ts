@@ -44,7 +44,8 @@ export async function walk(graph: Graph, scope: Scope, options: WalkOptions): Pr
     const running: RunningStep = new RunningStep(node, options);
     let result: Outcome | StepError;
     try {
-      if (budget.turnIsOver(running.startedAt)) await effects.yieldTurn();
+      const turn = effects.yieldTurn();
+      if (turn) await turn;
       const answer = node.run(end.scope, running);
       result = answer instanceof Promise ? await answer : answer;
     } catch (error) {
@@ -107,7 +108,7 @@ function stop(end: WalkEnd, failure: StepError): WalkEnd {
 
 /** One step, from its start until its record is complete. */
 class RunningStep implements StepHost {
-  readonly startedAt = performance.now();
+  private readonly startedAt = performance.now();
   readonly effects: StepEffects;
   private readonly step: Step;
   /** By element, so that the record's order does not depend on which finished first. */
@@ -128,7 +129,7 @@ class RunningStep implements StepHost {
       durationMs: 0,
     };
     if (options.within) this.step.within = options.within;
-    this.effects = options.effects.beginStep(this.step);
+    this.effects = options.effects.beginStep(this.step, node.retry);
   }
 
   async walkNested(graph: Graph, scope: Scope, index: number): Promise<WalkEnd> {

@@ -1,3 +1,5 @@
+import { applyOrderStatusNode } from './apply-order-status';
+import { callPipelineNode } from './call-pipeline';
 import { emitEventNode } from './emit-event';
 import { failNode } from './fail';
 import { forEachNode } from './for-each';
@@ -5,10 +7,12 @@ import { httpRequestNode } from './http-request';
 import { ifNode } from './if';
 import type { NodeType } from './node-type';
 import { setStatusNode } from './set-status';
+import { setSubjectKeyNode } from './set-subject-key';
 import { startNode } from './start';
 import { switchNode } from './switch';
 import { transformNode } from './transform';
 import { validateNode } from './validate';
+import { waitNode } from './wait';
 
 export const NODE_TYPES: ReadonlyMap<string, NodeType> = new Map(
   [
@@ -22,5 +26,9 @@ export const NODE_TYPES: ReadonlyMap<string, NodeType> = new Map(
     failNode,
     forEachNode,
     httpRequestNode,
+    setSubjectKeyNode,
+    applyOrderStatusNode,
+    waitNode,
+    callPipelineNode,
   ].map((node) => [node.type, node]),
 );

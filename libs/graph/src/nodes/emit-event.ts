@@ -1,7 +1,7 @@
 import {
   closedObject,
   constantSchema,
-  nonEmptyText,
+  eventTypeSchema,
   pathSchema,
   present,
 } from '../definition/schema-parts';
@@ -14,7 +14,7 @@ export const emitEventNode = defineNode({
   summary: "Adds an event to the run's emitted events.",
   config: closedObject(
     {
-      eventType: nonEmptyText,
+      eventType: eventTypeSchema,
       payload: constantSchema.optional(),
       payloadFrom: pathSchema.optional(),
     },

@@ -73,6 +73,7 @@ export const httpRequestNode = defineNode({
         connection,
         timeoutMs,
         secretNames,
+        shown,
         build: (secrets) => (secretNames.length === 0 ? shown : build(scope, secrets)),
       });
 

@@ -35,6 +35,8 @@ interface NodeSpec<Config> {
   config: z.ZodType<Config>;
   /** A pure node depends on its scope alone, and answers at once. */
   pure: boolean;
+  /** A gate refuses a graph that holds it. */
+  durableOnly?: true;
   /** What the node can answer, `error` aside. */
   branches: string[] | ((config: Config) => string[]);
   /** The config's `definition` is a graph of its own. */
@@ -44,6 +46,11 @@ interface NodeSpec<Config> {
 
 /** A node type, whose functions take any config that its schema accepts. */
 export type NodeType = NodeSpec<unknown>;
+
+/** The logs of an action's step, given its result. A test reports the action, and has none. */
+export function actionLogs(result: Json | undefined): string[] {
+  return result === undefined ? ['A test does not carry this out'] : [];
+}
 
 export function defineNode<Config>(spec: NodeSpec<Config>): NodeType {
   const { branches } = spec;

@@ -14,14 +14,15 @@ export const setStatusNode = defineNode({
     // A gate writes no status, so there this changes nothing.
     immediate: z.boolean().optional(),
   }),
-  pure: true,
+  pure: false,
   branches: ['success'],
-  compile({ statusTag, name, phase }) {
+  compile({ statusTag, name, phase, immediate }) {
     const fillName = compileMessage(name);
-    return (scope) => {
+    return (scope, { effects }) => {
       const entry: StatusEntry = { statusTag, name: fillName(scope) };
       if (phase !== undefined) entry.phase = phase;
-      return { output: entry, statusEntries: [entry] };
+      const outcome = { output: entry, statusEntries: [entry] };
+      return immediate ? effects.act({ kind: 'write-status', entry }).then(() => outcome) : outcome;
     };
   },
 });

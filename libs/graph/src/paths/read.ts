@@ -1,5 +1,6 @@
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import type { Scope } from '../interpreter/scope';
+import { missingValue } from '../interpreter/step-error';
 import { countCharacters } from '../values/text';
 import { indexOf, parsePath, type Path } from './parse';
 
@@ -31,6 +32,16 @@ export function compileReader(text: string): Reader {
   return (scope) => {
     let value = readRoot(scope);
     for (const segment of rest) value = member(value, segment);
+    return value;
+  };
+}
+
+/** The reader fails the step if the value is missing or `null`. */
+export function compileRequiredReader(path: string): (scope: Scope) => Json {
+  const read = compileReader(path);
+  return (scope) => {
+    const value = read(scope);
+    if (value === undefined || value === null) throw missingValue(path);
     return value;
   };
 }

@@ -1,8 +1,8 @@
 import { parseJson } from '@penstock/json';
-import { chain, interpret, SEEDED } from '@penstock/testing';
+import { chain, interpret, random, SEEDED } from '@penstock/testing';
 import fc from 'fast-check';
-import { data, predicate } from '../definition/arbitraries.fixture';
 
+const { data, predicate } = random;
 const node = (type, conditions, more = {}) => ({ id: 'n', type, config: { conditions, ...more } });
 
 async function truthOf(conditions, input) {

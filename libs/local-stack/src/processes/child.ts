@@ -73,6 +73,10 @@ export class Child {
     }
   }
 
+  get pid(): number | undefined {
+    return this.process.pid;
+  }
+
   failure(): StackError {
     const { logFile } = this.options;
     const lastLines = logFile ? readFileSync(logFile, 'utf8').trim().split('\n').slice(-8) : [];

@@ -24,6 +24,8 @@ export interface Call {
   signal: () => AbortSignal;
   /** What is left of the caller's deadline, if it set one. */
   timeoutMs: () => number | undefined;
+  /** Checks the caller's key again. A call that lasts does this every few seconds. */
+  confirm: () => Promise<unknown>;
 }
 
 export interface MemberCall extends Call {

@@ -48,8 +48,12 @@ export class Guard {
       throw notFound('organization', chosen);
     }
     if (!rule.permission || !caller.permissions.includes(rule.permission)) throw refusal(rule);
-    this.rateLimit.take(caller.organizationId, this.context.clock());
     return caller;
+  }
+
+  /** Counts a request against its organization's rate. */
+  count(organizationId: string): void {
+    this.rateLimit.take(organizationId, this.context.clock());
   }
 
   private async identify(authorization: string | undefined, trace: Trace): Promise<Caller> {

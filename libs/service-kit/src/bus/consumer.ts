@@ -1,11 +1,11 @@
-import { AckPolicy, nanos } from 'nats';
+import { AckPolicy, DeliverPolicy, nanos } from 'nats';
 import { Closers } from '../lifecycle/closers';
 import { repeat } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { traceFrom, type Trace } from '../telemetry/trace';
 import type { Bus, Session } from './bus';
 import { Puller } from './puller';
-import { hasCode, makeRoom, OUR_CONSUMERS, STREAM } from './stream';
+import { hasCode, makeRoom, OUR_CONSUMERS, STREAM, subjectOf } from './stream';
 
 export interface Delivery {
   subject: string;
@@ -17,6 +17,8 @@ export interface Delivery {
 export interface ConsumerOptions {
   /** Replicas that give the same name share the messages. */
   name: string;
+  /** Takes only this type of event, and none from before `since`. */
+  only?: { type: string; since?: Date };
   /** False while there is no point in taking messages. */
   isReady(): boolean;
   /** If this throws, the whole batch comes again. So may one that succeeded, in any order. */
@@ -26,9 +28,10 @@ export interface ConsumerOptions {
 const MOST_UNACKNOWLEDGED = 20_000;
 /** What a crashed replica had taken comes again after this long. */
 const ACK_WAIT_MS = 5000;
+const PULLS_PER_CHECK = 25;
 const CONSUMER_NOT_FOUND = 10_014;
 
-/** Hands every event on the stream to `handle`, in batches, at least once. */
+/** Hands the events on the stream to `handle`, in batches, at least once. */
 export function consumeEvents(
   context: Pick<ServiceContext, 'name' | 'log' | 'metrics'>,
   bus: Bus,
@@ -46,11 +49,13 @@ export function consumeEvents(
     }),
   );
 
+  // The consumer that takes everything looks after the stream.
+  if (options.only) return loops;
   loops.add(
     repeat({ task: 'tend the stream', log, pauseMs: 2000 }, async () => {
       const manager = bus.session?.manager;
       if (!manager) return 'later';
-      const info = await ensureConsumer(manager, durable);
+      const info = await ensureConsumer(manager, durable, options);
       const waiting = info.num_pending + info.num_ack_pending;
       metrics.backlog.set({ service: context.name, backlog: 'stream' }, waiting);
       await makeRoom(manager);
@@ -60,16 +65,40 @@ export function consumeEvents(
   return loops;
 }
 
+/** Removes the consumers whose names start with a prefix, but for some. They hold the stream back. */
+export async function removeConsumers(
+  { manager }: Session,
+  prefix: string,
+  kept: string[],
+): Promise<void> {
+  for await (const consumer of manager.consumers.list(STREAM)) {
+    const name = consumer.name.slice(OUR_CONSUMERS.length);
+    if (!consumer.name.startsWith(OUR_CONSUMERS + prefix) || kept.includes(name)) continue;
+    await manager.consumers.delete(STREAM, consumer.name).catch((error: unknown) => {
+      if (!hasCode(error, CONSUMER_NOT_FOUND)) throw error;
+    });
+  }
+}
+
 /**
  * NATS 2.10 refuses to add a consumer again with another config, so an existing one is left alone.
  */
-async function ensureConsumer(manager: Session['manager'], name: string) {
+async function ensureConsumer(
+  manager: Session['manager'],
+  name: string,
+  { only }: ConsumerOptions,
+) {
   try {
     return await manager.consumers.info(STREAM, name);
   } catch (error) {
     if (!hasCode(error, CONSUMER_NOT_FOUND)) throw error;
     return manager.consumers.add(STREAM, {
       durable_name: name,
+      ...(only && { filter_subject: subjectOf({ organizationId: '*', type: only.type }) }),
+      ...(only?.since && {
+        deliver_policy: DeliverPolicy.StartTime,
+        opt_start_time: only.since.toISOString(),
+      }),
       ack_policy: AckPolicy.Explicit,
       ack_wait: nanos(ACK_WAIT_MS),
       max_ack_pending: MOST_UNACKNOWLEDGED,
@@ -84,12 +113,19 @@ async function consume(
   options: ConsumerOptions,
   closing: AbortSignal,
 ) {
-  await ensureConsumer(session.manager, durable);
+  await ensureConsumer(session.manager, durable, options);
   const puller = new Puller(session.connection, durable);
+  let emptyPulls = 0;
   try {
     while (!closing.aborted && !session.lost.aborted) {
       const batch = await puller.next();
-      if (batch.length === 0) continue;
+      if (batch.length === 0) {
+        // Someone may have deleted the consumer.
+        if (++emptyPulls % PULLS_PER_CHECK === 0) {
+          await ensureConsumer(session.manager, durable, options);
+        }
+        continue;
+      }
       await options.handle(
         batch.map(({ subject, data, headers }) => ({
           subject,

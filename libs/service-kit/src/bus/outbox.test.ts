@@ -29,7 +29,7 @@ const eventOf = (id) =>
     id,
     organizationId: 'acme',
     type: 'pipeline:run.completed',
-    detail: { case: 'runEnded', value: { runJson: 'x'.repeat(10_000) } },
+    detail: { case: 'runChanged', value: { runJson: 'x'.repeat(10_000) } },
   });
 
 async function start(env) {

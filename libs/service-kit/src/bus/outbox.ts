@@ -21,6 +21,11 @@ const SUSPICION_MS = 1000;
 /** Delivers an event that is too large for the stream, and gives a small one to publish for it. */
 export type ShrinkEvent = (event: Event, trace: Trace, closing: AbortSignal) => Promise<Event>;
 
+export interface TracedEvent {
+  event: Event;
+  trace: Trace;
+}
+
 export interface OutboxOptions {
   database: Database;
   bus: Bus;
@@ -33,6 +38,7 @@ export class Outbox {
   private readonly closers = new Closers();
   private readonly relay: Loop;
   private readonly maxWaiting: number;
+  private readonly underWay = new Set<Promise<unknown>>();
   private waiting = 0;
   private suspectUntil = 0;
 
@@ -53,43 +59,62 @@ export class Outbox {
     this.closers.add(repeat({ task: 'count the outbox', log, pauseMs: 5000 }, () => this.count()));
   }
 
-  /** Stores an event as part of a transaction. Call `wake` once that has committed. */
-  async add(sql: EntityManager, event: Event, trace: Trace): Promise<void> {
-    await this.store(sql, jobOf(event, trace));
-  }
-
-  wake(): void {
-    this.relay.wake();
+  /**
+   * Stores events as part of a transaction. Call what this gives once that has committed, and they
+   * are published at once, without being read back.
+   */
+  async add(sql: EntityManager, events: TracedEvent[]): Promise<() => void> {
+    const jobs = events.map(({ event, trace }) => jobOf(event, trace));
+    const leased = this.options.bus.session !== undefined && jobs.every(fitsTheStream);
+    const stored = await this.store(sql, jobs, leased);
+    if (!leased) return () => this.relay.wake();
+    return () => {
+      const publishing = this.queue.handle(stored, async (job, index) => {
+        const traced = events[index];
+        if (traced) await this.publish(traced.event, job, RELAY_TIMEOUT_MS);
+        this.waiting = Math.max(0, this.waiting - 1);
+      });
+      // What fails here stays in the table, for the relay.
+      const settled = publishing.catch(() => {}).finally(() => this.underWay.delete(settled));
+      this.underWay.add(settled);
+    };
   }
 
   /** Resolves once the event is safe: on the stream if that is quick, and otherwise in Postgres. */
   async send(event: Event, trace: Trace): Promise<void> {
     const job = jobOf(event, trace);
-    if (job.payload.length <= LARGEST_MESSAGE_BYTES && performance.now() >= this.suspectUntil) {
+    if (fitsTheStream(job) && performance.now() >= this.suspectUntil) {
       try {
         return await this.publish(event, job, DIRECT_TIMEOUT_MS);
       } catch {
         this.suspectUntil = performance.now() + SUSPICION_MS;
       }
     }
-    await this.options.database.use((sql) => this.store(sql, job));
-    this.wake();
+    await this.options.database.use((sql) => this.store(sql, [job]));
+    this.relay.wake();
   }
 
-  close(): Promise<void> {
-    return this.closers.close();
+  async close(): Promise<void> {
+    await Promise.all(this.underWay);
+    await this.closers.close();
   }
 
-  private async store(sql: EntityManager, job: Job): Promise<void> {
+  private async store(sql: EntityManager, jobs: Job[], leased = false) {
+    if (jobs.length === 0) return [];
     if (this.waiting >= this.maxWaiting) {
       throw unavailable(`The outbox has reached its limit of ${this.maxWaiting} events.`);
     }
-    await this.queue.add(sql, job);
-    this.waiting++;
+    const stored = await this.queue.add(sql, jobs, { leased });
+    this.waiting += jobs.length;
+    return stored;
   }
 
   private publish(event: Event, job: Job, timeoutMs: number): Promise<void> {
-    return this.options.bus.publish({ ...job, id: event.id, subject: subjectOf(event) }, timeoutMs);
+    const { headers, payload } = job;
+    return this.options.bus.publish(
+      { id: event.id, subject: subjectOf(event), headers, payload },
+      timeoutMs,
+    );
   }
 
   private async relayBatch(closing: AbortSignal) {
@@ -97,7 +122,7 @@ export class Outbox {
     if (!database.isOpen || !bus.session) return 'later';
     const relayed = await this.queue.work(async (job) => {
       const event = fromBinary(EventSchema, job.payload);
-      if (job.payload.length <= LARGEST_MESSAGE_BYTES || !shrink) {
+      if (fitsTheStream(job) || !shrink) {
         return this.publish(event, job, RELAY_TIMEOUT_MS);
       }
       const trace = traceFrom((name) => job.headers[name]);
@@ -117,6 +142,10 @@ export class Outbox {
     );
     return 'later' as const;
   }
+}
+
+function fitsTheStream({ payload }: Job): boolean {
+  return payload.length <= LARGEST_MESSAGE_BYTES;
 }
 
 function jobOf(event: Event, trace: Trace): Job {

@@ -17,6 +17,12 @@ export function subjectOf(event: { organizationId: string; type: string }): stri
   return `penstock.events.${event.organizationId}.${event.type.replace(':', '.')}`;
 }
 
+/** Reads a subject, which saves decoding a message that is of no interest. */
+export function eventTypeOf(subject: string): { organizationId: string; type: string } {
+  const [, , organizationId = '', area, ...rest] = subject.split('.');
+  return { organizationId, type: `${area}:${rest.join('.')}` };
+}
+
 /** Whether JetStream's API refused something with this code. */
 export function hasCode(error: unknown, code: number): boolean {
   return error instanceof NatsError && error.api_error?.err_code === code;
@@ -44,17 +50,22 @@ export async function ensureStream(manager: JetStreamManager, options: StreamOpt
   }
 }
 
-/** Once the stream is half full, removes what all of our consumers have acknowledged. */
+/**
+ * Once the stream is half full, removes what all of our consumers have acknowledged, but only from
+ * its older half, so that a watch which has fallen a little behind can still resume.
+ */
 export async function makeRoom(manager: JetStreamManager): Promise<void> {
   const { config, state } = await manager.streams.info(STREAM);
   if (state.bytes < config.max_bytes / 2) return;
 
   const floors: number[] = [];
   for await (const consumer of manager.consumers.list(STREAM)) {
-    if (consumer.name.startsWith(OUR_CONSUMERS)) floors.push(consumer.ack_floor.stream_seq);
+    if (!consumer.name.startsWith(OUR_CONSUMERS)) continue;
+    // The floor of one that takes a single type of event stays behind while none comes.
+    const isDone = consumer.num_pending + consumer.num_ack_pending === 0;
+    floors.push(isDone ? state.last_seq : consumer.ack_floor.stream_seq);
   }
-  const acknowledged = floors.length === 0 ? 0 : Math.min(...floors);
-  if (acknowledged >= state.first_seq) {
-    await manager.streams.purge(STREAM, { seq: acknowledged + 1 });
-  }
+  const middle = Math.floor((state.first_seq + state.last_seq) / 2);
+  const last = floors.length === 0 ? 0 : Math.min(middle, ...floors);
+  if (last >= state.first_seq) await manager.streams.purge(STREAM, { seq: last + 1 });
 }

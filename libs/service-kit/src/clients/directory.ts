@@ -27,7 +27,7 @@ type Ask<T> = (registry: Registry, options: CallOptions) => Promise<T>;
 
 export interface DirectoryCache<T> {
   /** The answer for a topic, asked of the registry only if it is not cached. */
-  get(topic: string, trace: Trace, ask: Ask<T>): Promise<T>;
+  get(topic: string, trace: Trace | undefined, ask: Ask<T>): Promise<T>;
   forget(topic: string): void;
 }
 
@@ -64,7 +64,7 @@ export class Directory {
     const entries = new LRUCache<string, Promise<T>>({ maxSize: maxBytes });
     this.caches.push(entries);
 
-    const load = (topic: string, trace: Trace, ask: Ask<T>) => {
+    const load = (topic: string, trace: Trace | undefined, ask: Ask<T>) => {
       const answer = this.ask(trace, ask);
       entries.set(topic, answer, { size: ENTRY_BYTES });
       // A change may have removed the entry meanwhile. Then the answer is used once, and not kept.

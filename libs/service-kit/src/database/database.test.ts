@@ -19,7 +19,7 @@ beforeAll(async () => {
 });
 
 const add = (queue, text) =>
-  database.use((sql) => queue.add(sql, { headers: {}, payload: Buffer.from(text) }));
+  database.use((sql) => queue.add(sql, [{ headers: {}, payload: Buffer.from(text) }]));
 const makeAllDue = () => database.query('update jobs set due_at = now()');
 
 test('replicas that start together run each migration once', async () => {

@@ -1,4 +1,5 @@
 import { ApiError, invalidField, unavailable } from '@penstock/api';
+import { StepError } from '@penstock/graph';
 
 /** SQLSTATEs of a lost connection, a conflict, a lack of resources, a shutdown or a failover. */
 const PASSING_SQLSTATE = /^(?:08...|40...|53...|57...|58...|55P03|25006|25P03)$/;
@@ -10,9 +11,17 @@ const PASSING_MESSAGE =
 
 const NUL_IN_TEXT = '22021';
 
+const DEADLOCK = '40P01';
+
+/** Whether Postgres rolled a transaction back to let another go on. */
+export function isDeadlock(error: unknown): boolean {
+  return error instanceof Error && 'code' in error && error.code === DEADLOCK;
+}
+
 /** Tells an outage, which is worth trying again, from a fault of the caller's or of ours. */
 export function classify(error: unknown): unknown {
-  if (error instanceof ApiError || !(error instanceof Error)) return error;
+  if (error instanceof ApiError || error instanceof StepError) return error;
+  if (!(error instanceof Error)) return error;
   const code = 'code' in error && typeof error.code === 'string' ? error.code : undefined;
   if (code === NUL_IN_TEXT) return invalidField('', 'A name or id cannot hold a NUL character.');
   const isPassing =

@@ -1,4 +1,4 @@
-import { randomFillSync } from 'node:crypto';
+import { hash, randomFillSync } from 'node:crypto';
 import { v7 } from 'uuid';
 
 const ID_BYTES = 16;
@@ -26,6 +26,21 @@ export function idMaker(clock: () => number): () => string {
     msecs = now;
     return v7({ random, msecs, seq });
   };
+}
+
+/**
+ * A version 8 UUID that is always the same for the same name within the same UUID. Stored rows and
+ * idempotency keys depend on these, so the recipe must never change.
+ */
+export function derivedId(within: string, name: string): string {
+  const hex = hash('sha256', within + name);
+  const groups = [
+    hex.slice(0, 8),
+    hex.slice(8, 12),
+    `8${hex.slice(13, 16)}`,
+    `a${hex.slice(17, 20)}`,
+  ];
+  return `${groups.join('-')}-${hex.slice(20, 32)}`;
 }
 
 /** When a version 7 UUID was made, in milliseconds since 1970. */

@@ -1,5 +1,6 @@
 import type { EntityManager } from 'typeorm';
 import type { Database } from './database';
+import { givenRows } from './rows';
 
 /** For a service's first migration. A change to the table is a new migration in each service. */
 export const CREATE_JOBS_TABLE = `
@@ -12,6 +13,8 @@ export const CREATE_JOBS_TABLE = `
   );
   create index on jobs (queue, due_at)`;
 
+export type StoredJob = Job & { id: string };
+
 export interface Job {
   headers: Record<string, string>;
   payload: Uint8Array;
@@ -19,7 +22,7 @@ export interface Job {
 
 const BATCH_JOBS = 500;
 const BATCH_BYTES = 8 * 1024 * 1024;
-const LEASE_SECONDS = 10;
+const LEASE_SECONDS = 5;
 const RETRY_SECONDS = 1;
 
 /**
@@ -35,21 +38,50 @@ export class Queue {
     private readonly name: string,
   ) {}
 
-  /** Adds a job as part of whatever transaction `sql` is in. */
-  async add(sql: EntityManager, { headers, payload }: Job): Promise<void> {
-    await sql.query('insert into jobs (queue, headers, payload) values ($1, $2, $3)', [
-      this.name,
-      JSON.stringify(headers),
+  /**
+   * Adds jobs as part of whatever transaction `sql` is in. If they are `leased`, the caller is to
+   * `handle` them once that has committed, and another worker gets them only if it does not.
+   */
+  async add(sql: EntityManager, jobs: Job[], { leased = false } = {}): Promise<StoredJob[]> {
+    if (jobs.length === 0) return [];
+    // The payloads go as one run of bytes, since an array of them would be sent as hex.
+    let end = 0;
+    const { source, values } = givenRows(jobs, {
+      headers: ['line', ({ headers }) => JSON.stringify(headers)],
+      size: ['int', ({ payload }) => payload.length],
+      stop: ['int', ({ payload }) => (end += payload.length)],
+    });
+    const added: { id: string }[] = await sql.query(
+      `insert into jobs (queue, headers, payload, due_at)
+       select $4, headers::json, substr($5::bytea, stop - size + 1, size), now() + make_interval(secs => $6)
+       from ${source} returning id`,
+      [
+        ...values,
+        this.name,
+        Buffer.concat(jobs.map(({ payload }) => payload)),
+        leased ? LEASE_SECONDS : 0,
+      ],
+    );
+    return jobs.map(({ headers, payload }, index) => ({
+      id: added[index]?.id ?? '',
+      headers,
       payload,
-    ]);
+    }));
   }
 
-  /**
-   * Handles a batch of due jobs, and says how many. If any fails, it throws once all have settled.
-   */
+  /** Handles a batch of due jobs, and says how many. */
   async work(handle: (job: Job) => Promise<void>): Promise<number> {
     const jobs = await this.take();
-    if (jobs.length === 0) return 0;
+    await this.handle(jobs, handle);
+    return jobs.length;
+  }
+
+  /** Handles leased jobs, and removes those that succeed. If any fails, it throws once all have settled. */
+  async handle(
+    jobs: StoredJob[],
+    handle: (job: Job, index: number) => Promise<void>,
+  ): Promise<void> {
+    if (jobs.length === 0) return;
     const results = await Promise.allSettled(jobs.map(handle));
     const idsThat = (status: string) =>
       jobs.filter((_, index) => results[index]?.status === status).map(({ id }) => id);
@@ -61,7 +93,6 @@ export class Queue {
     );
     const failure = results.find((result) => result.status === 'rejected');
     if (failure) throw failure.reason;
-    return jobs.length;
   }
 
   async size(): Promise<number> {
@@ -72,7 +103,7 @@ export class Queue {
     return row?.size ?? 0;
   }
 
-  private take(): Promise<(Job & { id: string })[]> {
+  private take(): Promise<StoredJob[]> {
     return this.database.query(
       `with due as (
          select id, octet_length(payload) as bytes from jobs

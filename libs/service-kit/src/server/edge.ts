@@ -31,17 +31,30 @@ export class Edge {
   ) {}
 
   /** Rejects with an `ApiError`, and nothing else. */
-  async serve<T>(endpoint: Endpoint, incoming: Incoming, work: (call: Call) => Promise<T>) {
+  serve<T>(endpoint: Endpoint, incoming: Incoming, work: (call: Call) => Promise<T>): Promise<T> {
+    return this.observe(endpoint, incoming, async (here, countFor) => {
+      const confirm = () => this.guard.admit(endpoint.access, incoming.header, here);
+      const caller = await confirm();
+      if (caller.kind === 'member') countFor(caller.organizationId);
+      return work({ ...incoming, caller, trace: here, confirm });
+    });
+  }
+
+  /** Serves a call without asking for a key. `work` says whose call it is, once it knows. */
+  async observe<T>(
+    endpoint: Endpoint,
+    incoming: Incoming,
+    work: (here: Trace, countFor: (organizationId: string) => void) => Promise<T>,
+  ): Promise<T> {
     const startedAt = performance.now();
     const span = this.startSpan(endpoint, traceFrom(incoming.header));
     const here = childTrace(span);
     let code = 'OK';
     try {
-      const caller = await this.guard.admit(endpoint.access, incoming.header, here);
-      if (caller.kind === 'member') {
-        span.setAttribute('penstock.organization.id', caller.organizationId);
-      }
-      return await work({ ...incoming, caller, trace: here });
+      return await work(here, (organizationId) => {
+        span.setAttribute('penstock.organization.id', organizationId);
+        this.guard.count(organizationId);
+      });
     } catch (thrown) {
       const error = this.translate(thrown, endpoint, incoming, here);
       code = error.toDocument().code;
@@ -68,7 +81,8 @@ export class Edge {
     return this.context.tracer.startSpan(name, { kind: SpanKind.SERVER, attributes }, parent);
   }
 
-  private translate(thrown: unknown, endpoint: Endpoint, incoming: Incoming, at: Trace): ApiError {
+  /** What a caller may be told of an error. One of ours is logged, and shows only its trace id. */
+  translate(thrown: unknown, endpoint: Endpoint, incoming: Incoming, at: Trace): ApiError {
     const remaining = incoming.timeoutMs();
     if (remaining !== undefined && remaining <= 0) {
       return new ApiError(Code.DeadlineExceeded, "The call's deadline has passed.");

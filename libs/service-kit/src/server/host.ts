@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { configureTextEncoding, getTextEncoding } from '@bufbuild/protobuf/wire';
 import { collectDefaultMetrics } from 'prom-client';
 import { Guard } from '../auth/guard';
@@ -32,13 +33,19 @@ export async function hostServices(
   const metrics = createMetrics();
   collectDefaultMetrics({ register: metrics.registry });
   const closers = new Closers();
+  const shutdown = new AbortController();
+  setMaxListeners(0, shutdown.signal);
 
   try {
     const served = [];
     for (const definition of definitions) {
       const { name } = definition;
-      const context = await createContext(name, env, { closers, metrics });
-      const service = definition.start(context);
+      const context = await createContext(name, env, {
+        closers,
+        metrics,
+        draining: shutdown.signal,
+      });
+      const service = await definition.start(context);
       served.push({
         name,
         service,
@@ -50,6 +57,7 @@ export async function hostServices(
     const router = createRouter({ served, readiness, metrics, limits: settings.limits, log });
     const { port } = closers.add(await listen(settings, router));
     closers.add(readiness);
+    closers.add({ close: () => shutdown.abort() });
     log.info({ port }, `Serving ${definitions.map(({ name }) => name).join(', ')}`);
     return { port, close: () => closers.close() };
   } catch (error) {

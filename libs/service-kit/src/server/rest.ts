@@ -3,6 +3,7 @@ import { ApiError, PAYLOAD_TOO_LARGE, type Permission } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { asMemberCall, type MemberCall } from '../auth/call';
 import { payloadTooLarge } from '../requests/payloads';
+import type { Trace } from '../telemetry/trace';
 import type { Edge, Endpoint } from './edge';
 import { incomingOf, readBody, textOf } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
@@ -13,6 +14,16 @@ export interface HttpCall {
   query: Record<string, unknown>;
   /** Read only once the caller has been admitted. */
   body: string;
+}
+
+/** A request that carries its own proof of who sent it, which its handler must check. */
+export interface SignedCall {
+  params: HttpCall['params'];
+  headers: NodeRequest['headers'];
+  trace: Trace;
+  readBytes: () => Promise<Buffer>;
+  /** Counts the request against an organization's rate, once the proof holds. */
+  countFor: (organizationId: string) => void;
 }
 
 export interface HttpAnswer {
@@ -28,6 +39,7 @@ interface RouteAddress {
 
 export type HttpRoute =
   | (RouteAddress & { permission: Permission; handle(request: HttpCall): Promise<HttpAnswer> })
+  | (RouteAddress & { handleSigned(request: SignedCall): Promise<HttpAnswer> })
   /** A fixed document that anyone may read. */
   | (RouteAddress & { json: string });
 
@@ -42,17 +54,24 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
 
   const endpoint: Endpoint = {
     name: `${route.method} ${route.path}`,
-    access: { permission: route.permission },
+    access: 'permission' in route ? { permission: route.permission } : {},
     attributes: { 'http.request.method': route.method, 'http.route': route.path },
   };
   const tooLarge = () => payloadTooLarge('The request', maxBodyBytes);
   return async (request, response, { params, query }) => {
+    const incoming = incomingOf(request, response);
+    const readBytes = () => readBody(request, maxBodyBytes, tooLarge);
+    const answering =
+      'permission' in route
+        ? edge.serve(endpoint, incoming, async (call) => {
+            const body = textOf(await readBytes());
+            return route.handle({ call: asMemberCall(call), params, query, body });
+          })
+        : edge.observe(endpoint, incoming, (trace, countFor) =>
+            route.handleSigned({ params, headers: request.headers, trace, readBytes, countFor }),
+          );
     try {
-      const answer = await edge.serve(endpoint, incomingOf(request, response), async (call) => {
-        const body = textOf(await readBody(request, maxBodyBytes, tooLarge));
-        return route.handle({ call: asMemberCall(call), params, query, body });
-      });
-      send(response, answer);
+      send(response, await answering);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       request.resume();

@@ -11,7 +11,7 @@ import type { Readiness } from './health';
 import type { NodeRequest, NodeResponse } from './listener';
 import { registerReflection } from './reflection';
 import { routeHandler, sendBody, sendError, type RouteHandler } from './rest';
-import { registerMethod } from './rpc';
+import { registerMethod, registerStream } from './rpc';
 import type { Service } from './service';
 import { JSON_OPTIONS, serveUnary, type UnaryTarget } from './unary';
 
@@ -64,6 +64,10 @@ function createRpcRouter({ served, readiness, limits }: RouterOptions) {
       readiness.register(router);
       registerReflection(router);
       for (const { method, edge } of targets.values()) registerMethod(router, method, edge);
+      for (const { service, edge } of served) {
+        const streams = service.rpcs.flatMap((rpc) => rpc.streams);
+        for (const stream of streams) registerStream(router, stream, edge);
+      }
     },
   });
 

@@ -1,19 +1,25 @@
 import type {
   DescMessage,
+  DescMethodServerStreaming,
   DescMethodUnary,
   DescService,
   MessageInitShape,
   MessageShape,
 } from '@bufbuild/protobuf';
-import type { ConnectError, ConnectRouter } from '@connectrpc/connect';
-import { accessOf, ApiError } from '@penstock/api';
+import type { ConnectError, ConnectRouter, HandlerContext } from '@connectrpc/connect';
+import { accessOf, type ApiError } from '@penstock/api';
 import { asMemberCall, type Call, type MemberCall } from '../auth/call';
-import type { Edge, Endpoint } from './edge';
+import type { Edge, Endpoint, Incoming } from './edge';
 
 type Handler<Input extends DescMessage, Output extends DescMessage, AnyCall> = (
   request: MessageShape<Input>,
   call: AnyCall,
 ) => MessageInitShape<Output> | Promise<MessageInitShape<Output>>;
+
+type StreamHandler<Input extends DescMessage, Output extends DescMessage, AnyCall> = (
+  request: MessageShape<Input>,
+  call: AnyCall,
+) => AsyncIterable<MessageInitShape<Output>>;
 
 type Handlers<Desc extends DescService, AnyCall> = {
   [Name in keyof Desc['method']]: Desc['method'][Name] extends DescMethodUnary<
@@ -21,7 +27,9 @@ type Handlers<Desc extends DescService, AnyCall> = {
     infer Output
   >
     ? Handler<Input, Output, AnyCall>
-    : never;
+    : Desc['method'][Name] extends DescMethodServerStreaming<infer Input, infer Output>
+      ? StreamHandler<Input, Output, AnyCall>
+      : never;
 };
 
 export interface RpcMethod {
@@ -30,9 +38,16 @@ export interface RpcMethod {
   handle: Handler<DescMessage, DescMessage, Call>;
 }
 
+export interface StreamMethod {
+  desc: DescMethodServerStreaming;
+  endpoint: Endpoint;
+  handle: StreamHandler<DescMessage, DescMessage, Call>;
+}
+
 export interface RpcService {
   desc: DescService;
   methods: RpcMethod[];
+  streams: StreamMethod[];
   /** In place of the limit that users' requests have. */
   maxRequestBytes?: number;
 }
@@ -57,38 +72,58 @@ export function memberService<Desc extends DescService>(
 
 function bind(desc: DescService, handlers: object, narrow: (call: Call) => Call): RpcService {
   const { typeName } = desc;
-  const methods = desc.methods.map((method): RpcMethod => {
-    const handle: RpcMethod['handle'] = Reflect.get(handlers, method.localName);
-    return {
-      desc: { ...method, methodKind: 'unary' },
+  const service: RpcService = { desc, methods: [], streams: [] };
+  for (const method of desc.methods) {
+    const handler = Reflect.get(handlers, method.localName);
+    const bound = {
       endpoint: {
         name: `${typeName}/${method.name}`,
         access: accessOf(method),
         attributes: { 'rpc.system': 'grpc', 'rpc.service': typeName, 'rpc.method': method.name },
       },
-      handle: (request, call) => handle(request, narrow(call)),
+      handle: (request: unknown, call: Call) => handler(request, narrow(call)),
     };
-  });
-  return { desc, methods };
+    if (method.methodKind === 'server_streaming') {
+      service.streams.push({ ...bound, desc: { ...method, methodKind: 'server_streaming' } });
+    } else service.methods.push({ ...bound, desc: { ...method, methodKind: 'unary' } });
+  }
+  return service;
 }
 
 /** Lets Connect serve a method, in every protocol and encoding that it knows. */
 export function registerMethod(router: ConnectRouter, method: RpcMethod, edge: Edge) {
-  router.rpc(method.desc, async (request, context) => {
-    const incoming = {
-      header: (name: string) => context.requestHeader.get(name) ?? undefined,
-      signal: () => context.signal,
-      timeoutMs: () => context.timeoutMs(),
-    };
+  router.rpc(method.desc, (request, context) =>
+    edge
+      .serve(method.endpoint, incomingIn(context), async (call) => method.handle(request, call))
+      .catch((error: ApiError) => refuse(error, context)),
+  );
+}
+
+/** The call's span covers its admission. None is held open for as long as a stream lasts. */
+export function registerStream(router: ConnectRouter, method: StreamMethod, edge: Edge) {
+  router.rpc(method.desc, async function* (request, context) {
+    const { endpoint } = method;
+    const call = await edge
+      .serve(endpoint, incomingIn(context), async (admitted) => admitted)
+      .catch((error: ApiError) => refuse(error, context));
     try {
-      return await edge.serve(method.endpoint, incoming, async (call) =>
-        method.handle(request, call),
-      );
+      yield* method.handle(request, call);
     } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      throw context.protocolName === 'grpc' ? forTrailers(error) : error.toConnectError();
+      refuse(edge.translate(error, endpoint, call, call.trace), context);
     }
   });
+}
+
+function incomingIn(context: HandlerContext): Incoming {
+  return {
+    header: (name) => context.requestHeader.get(name) ?? undefined,
+    signal: () => context.signal,
+    timeoutMs: () => context.timeoutMs(),
+  };
+}
+
+function refuse(error: ApiError, context: HandlerContext): never {
+  throw context.protocolName === 'grpc' ? forTrailers(error) : error.toConnectError();
 }
 
 const VIOLATION_BYTES_IN_TRAILERS = 3000;

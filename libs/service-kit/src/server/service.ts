@@ -6,6 +6,7 @@ import type { Schema } from '../database/database';
 import type { Closers } from '../lifecycle/closers';
 import { createLog, type Logger } from '../telemetry/log';
 import { createMetrics, type Metrics } from '../telemetry/metrics';
+import type { Spans } from '../telemetry/span-ids';
 import { startTracing } from '../telemetry/tracing';
 import type { HttpRoute } from './rest';
 import type { RpcService } from './rpc';
@@ -17,9 +18,12 @@ export interface ServiceContext {
   settings: Settings;
   log: Logger;
   tracer: Tracer;
+  spans: Spans;
   metrics: Metrics;
   /** Milliseconds since 1970. */
   clock: () => number;
+  /** Aborts when the process begins to shut down. A call that could last for ever ends then. */
+  draining: AbortSignal;
   /** Closed in reverse order, once the last call has been answered. */
   closers: Closers;
 }
@@ -28,12 +32,13 @@ export interface ServiceContext {
 export async function createContext(
   name: string,
   env: Environment,
-  { closers, metrics = createMetrics() }: { closers: Closers; metrics?: Metrics },
+  shared: { closers: Closers; metrics?: Metrics; draining?: AbortSignal },
 ): Promise<ServiceContext> {
+  const { closers, metrics = createMetrics(), draining = new AbortController().signal } = shared;
   const settings = readSettings(env);
   const log = createLog(settings.logLevel).child({ service: `penstock-${name}` });
-  const { tracer } = closers.add(await startTracing(name, env));
-  return { name, env, settings, log, tracer, metrics, clock: Date.now, closers };
+  const { tracer, spans } = closers.add(await startTracing(name, env));
+  return { name, env, settings, log, tracer, spans, metrics, clock: Date.now, draining, closers };
 }
 
 /** What a service offers. */
@@ -49,5 +54,5 @@ export interface ServiceDefinition {
   name: string;
   schema: Schema;
   /** Wires the service at once. Its parts wait for their dependencies in the background. */
-  start(context: ServiceContext): Service;
+  start(context: ServiceContext): Service | Promise<Service>;
 }

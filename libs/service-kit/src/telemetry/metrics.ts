@@ -21,9 +21,15 @@ export function createMetrics() {
       labelNames: ['verdict'],
       registers,
     }),
+    runsEnded: new Counter({
+      name: 'penstock_durable_runs_ended_total',
+      help: 'Durable runs that this replica has ended, by their final status.',
+      labelNames: ['status'],
+      registers,
+    }),
     backlog: new Gauge({
       name: 'penstock_backlog',
-      help: 'Items that wait in an outbox, the stream or the parking place.',
+      help: 'Items that wait, by where they do.',
       labelNames: ['service', 'backlog'],
       registers,
     }),

@@ -14,6 +14,7 @@ import {
 } from '@opentelemetry/sdk-trace-base';
 import { z } from 'zod';
 import { readConfig, setting, type Environment } from '../config/config';
+import { ChosenIds, type Spans } from './span-ids';
 
 const protocol = setting.choice(['http/protobuf', 'http/json', 'grpc']);
 
@@ -38,6 +39,7 @@ const FLUSH_PATIENCE_MS = 3000;
 
 export interface Tracing {
   tracer: Tracer;
+  spans: Spans;
   /** Flushes, but does not wait long for a collector that is away. */
   close(): Promise<void>;
 }
@@ -54,7 +56,9 @@ export async function startTracing(service: string, env: Environment): Promise<T
     scheduledDelayMillis: config.OTEL_BSP_SCHEDULE_DELAY,
   };
 
+  const ids = new ChosenIds();
   const provider = new BasicTracerProvider({
+    idGenerator: ids,
     resource: defaultResource()
       .merge(detectResources({ detectors: [envDetector] }))
       .merge(resourceFromAttributes({ 'service.name': name })),
@@ -63,8 +67,10 @@ export async function startTracing(service: string, env: Environment): Promise<T
     ...(disabled && { sampler: new AlwaysOffSampler() }),
   });
 
+  const tracer = provider.getTracer('penstock');
   return {
-    tracer: provider.getTracer('penstock'),
+    tracer,
+    spans: { startWithId: (id, ...span) => ids.using(id, () => tracer.startSpan(...span)) },
     close: () =>
       new Promise((resolve) => {
         const timer = setTimeout(resolve, FLUSH_PATIENCE_MS);

@@ -17,7 +17,10 @@ export interface Reply {
 }
 
 /** Giving nothing leaves the response to the handler, which may never end it. */
-type Handler = (request: Received, response: http.ServerResponse) => Reply | undefined;
+type Handler = (
+  request: Received,
+  response: http.ServerResponse,
+) => Reply | undefined | Promise<Reply>;
 
 /** A third party on loopback, which keeps what it was sent unless told to forget. */
 export async function startFakeServer(
@@ -39,7 +42,7 @@ export async function startFakeServer(
       },
     };
     if (!forget) received.push(request);
-    const reply = handle(request, response);
+    const reply = await handle(request, response);
     if (!reply) return;
     const { status = 200, body = '' } = reply;
     const type = typeof body === 'string' ? 'text/plain' : 'application/json';

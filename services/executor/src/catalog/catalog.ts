@@ -1,23 +1,24 @@
 import {
+  failedPrecondition,
+  isNotFound,
+  notFound,
   topics,
-  type Pipeline,
   type ResolveEnvironmentResponse,
   type ResolveSecretResponse,
 } from '@penstock/api';
-import { compileGraph, type Graph } from '@penstock/graph';
-import { parseJson } from '@penstock/json';
-import type { Directory, DirectoryCache, MemberCall } from '@penstock/service-kit';
+import type { Directory, DirectoryCache, MemberCall, Trace } from '@penstock/service-kit';
+import { compile, type CompiledPipeline } from './compile';
 
 const MIB = 1024 * 1024;
-/** Roughly how much larger a graph's closures are than its JSON. */
-const COMPILED_GROWTH = 8;
 
-export interface CompiledPipeline {
-  id: string;
-  key: string;
-  trigger: string;
-  version: number;
-  graph: Graph;
+/** On whose behalf something is looked up. */
+export interface Asker {
+  organizationId: string;
+  trace?: Trace | undefined;
+}
+
+export function askerOf({ caller, trace }: MemberCall): Asker & { trace: Trace } {
+  return { organizationId: caller.organizationId, trace };
 }
 
 /** What an organization's graphs can refer to. */
@@ -25,48 +26,72 @@ export type Environment = ResolveEnvironmentResponse;
 
 /** What a run needs from the registry, held in memory so that a gate touches no database. */
 export class Catalog {
-  private readonly pipelines: DirectoryCache<{ pipeline?: CompiledPipeline; bytes: number }>;
+  private readonly pipelines: DirectoryCache<CompiledPipeline | undefined>;
   private readonly environments: DirectoryCache<Environment>;
   private readonly secrets: DirectoryCache<ResolveSecretResponse>;
 
   constructor(directory: Directory) {
-    this.pipelines = directory.cache(256 * MIB, ({ bytes }) => bytes);
+    this.pipelines = directory.cache(256 * MIB, (pipeline) => pipeline?.bytes ?? 0);
     this.environments = directory.cache(
       64 * MIB,
-      (environment) =>
-        JSON.stringify(environment.variables).length + 512 * environment.connections.length,
+      ({ variables, eventAliases, connections }) =>
+        JSON.stringify([variables, eventAliases]).length + 512 * connections.length,
     );
     this.secrets = directory.cache(16 * MIB, ({ value = '' }) => value.length);
   }
 
   /** The graph that a trigger runs, if it has one. */
-  async pipelineOn({ caller, trace }: MemberCall, trigger: string) {
-    const { organizationId } = caller;
+  pipelineOn({ organizationId, trace }: Asker, trigger: string) {
     const topic = topics.trigger(organizationId, trigger);
-    const cached = await this.pipelines.get(topic, trace, async (registry, options) => {
+    return this.pipelines.get(topic, trace, async (registry, options) => {
       const { pipeline } = await registry.resolveTrigger({ organizationId, trigger }, options);
-      if (!pipeline) return { bytes: 0 };
-      return {
-        pipeline: compile(pipeline),
-        bytes: COMPILED_GROWTH * pipeline.definitionJson.length,
-      };
+      return pipeline && compile(pipeline);
     });
-    return cached.pipeline;
   }
 
-  environment({ caller: { organizationId }, trace }: MemberCall): Promise<Environment> {
+  /** A pipeline as it is now, by id or key. */
+  pipelineNamed(asker: Asker, name: string) {
+    return this.resolve(asker, topics.pipeline(asker.organizationId, name), name, 0);
+  }
+
+  /** The same, refused unless a run of it can start. */
+  async runnable(asker: Asker, name: string): Promise<CompiledPipeline> {
+    const pipeline = await this.pipelineNamed(asker, name);
+    if (!pipeline) throw notFound('pipeline', name);
+    if (!pipeline.enabled) throw failedPrecondition(`The pipeline "${pipeline.key}" is disabled.`);
+    return pipeline;
+  }
+
+  /** The version that a run started with. It is gone only if the pipeline has been deleted. */
+  async versionOf(asker: Asker, pipelineId: string, version: number) {
+    const current = await this.pipelineNamed(asker, pipelineId);
+    if (!current || current.version === version) return current;
+    // A version never changes, so the registry announces no topic for it.
+    return this.resolve(asker, `version/${pipelineId}/${version}`, pipelineId, version);
+  }
+
+  environment({ organizationId, trace }: Asker): Promise<Environment> {
     return this.environments.get(topics.environment(organizationId), trace, (registry, options) =>
       registry.resolveEnvironment({ organizationId }, options),
     );
   }
 
-  secret({ caller: { organizationId }, trace }: MemberCall, name: string) {
+  secret({ organizationId, trace }: Asker, name: string) {
     return this.secrets.get(topics.secret(organizationId, name), trace, (registry, options) =>
       registry.resolveSecret({ organizationId, name }, options),
     );
   }
-}
 
-export function compile({ id, key, trigger, version, definitionJson }: Pipeline): CompiledPipeline {
-  return { id, key, trigger, version, graph: compileGraph(parseJson(definitionJson)) };
+  private resolve({ organizationId, trace }: Asker, topic: string, name: string, version: number) {
+    return this.pipelines.get(topic, trace, async (registry, options) => {
+      const request = { organizationId, pipeline: name, version, withDefinition: true };
+      try {
+        const { pipeline } = await registry.resolvePipeline(request, options);
+        return pipeline && compile(pipeline);
+      } catch (error) {
+        if (!isNotFound(error)) throw error;
+        return undefined;
+      }
+    });
+  }
 }

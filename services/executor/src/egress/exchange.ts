@@ -3,6 +3,7 @@ import { formatBytes, StepError, type HttpReply, type Limits } from '@penstock/g
 import { JsonError, parseJson, type Json } from '@penstock/json';
 import { childTrace, portOf, traceHeaders, type Trace } from '@penstock/service-kit';
 import type { Dispatcher } from 'undici';
+import { charsetOf, decodeText, looksLikeJson } from './bodies';
 
 export interface Outgoing {
   method: string;
@@ -13,6 +14,11 @@ export interface Outgoing {
 
 /** One request and its reply, as one span. Redirects are not followed. */
 export type Exchange = (request: Outgoing, trace: Trace, signal: AbortSignal) => Promise<HttpReply>;
+
+/** Whether the same request may get a better answer later. */
+export function isPassingStatus(status: number): boolean {
+  return status === 408 || status === 429 || status >= 500;
+}
 
 export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: Limits): Exchange {
   return async ({ method, url, headers, body }, trace, signal) => {
@@ -39,11 +45,18 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
       });
       span.setAttribute('http.response.status_code', response.statusCode);
       if (response.statusCode >= 400) span.setStatus({ code: SpanStatusCode.ERROR });
-      return await readReply(response, url, limits);
+      return await readReply(response, url, limits).catch((error: unknown) => {
+        // Such as a proxy's error page in the wrong charset.
+        if (error instanceof StepError) {
+          error.options.passing = isPassingStatus(response.statusCode);
+        }
+        throw error;
+      });
     } catch (error) {
       span.setStatus({ code: SpanStatusCode.ERROR });
       if (error instanceof StepError || !(error instanceof Error)) throw error;
-      throw new StepError('http', `The request to ${url.host} failed: ${error.message}`);
+      const message = `The request to ${url.host} failed: ${error.message}`;
+      throw new StepError('http', message, { passing: true });
     } finally {
       span.end();
     }
@@ -81,23 +94,16 @@ async function readReply(response: Dispatcher.ResponseData, url: URL, limits: Li
   return { status, headers, body: bodyOf(text, contentType, url, limits) };
 }
 
-/** Decodes a body in the charset that it declares. One that is no text, such as a PDF, is empty. */
+/** A body that is no text, such as a PDF, is empty. */
 function textOf(bytes: Buffer, contentType: string, summary: string): string {
-  const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
-  try {
-    return new TextDecoder(charset, { fatal: true }).decode(bytes);
-  } catch {
-    if (!/^text\/|json|xml$|xml;/i.test(contentType)) return '';
-    throw new StepError('http', `${summary} with a body that is not ${charset} text`);
-  }
+  const text = decodeText(bytes, contentType);
+  if (text !== undefined || !/^text\/|json|xml$|xml;/i.test(contentType)) return text ?? '';
+  throw new StepError('http', `${summary} with a body that is not ${charsetOf(contentType)} text`);
 }
 
-/**
- * An object or a list is JSON under any content type. A bare `123` is, only if it is labelled so.
- */
 function bodyOf(text: string, contentType: string, url: URL, { maxDepth }: Limits): Json {
   if (text === '') return null;
-  if (!/json/i.test(contentType) && !/^\s*[[{]/.test(text)) return text;
+  if (!looksLikeJson(text, contentType)) return text;
   try {
     return parseJson(text, { maxDepth });
   } catch (error) {

@@ -4,12 +4,12 @@ import {
   isListed,
   readConfig,
   setting,
-  type MemberCall,
   type ServiceContext,
+  type Trace,
 } from '@penstock/service-kit';
 import type { Agent } from 'undici';
 import type { Catalog, Environment } from '../catalog/catalog';
-import { cancelled } from '../runs/effects';
+import { cancelled } from '../runs/inline-effects';
 import { authHeader, findConnection, resolveUrl } from './connections';
 import { guardedDispatcher } from './dispatcher';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
@@ -17,9 +17,17 @@ import { egressPolicySetting } from './policy';
 import { Scrubber } from './scrubber';
 import { Tokens } from './tokens';
 
+/** On whose behalf a request is sent. */
+interface Sender {
+  organizationId: string;
+  trace: Trace;
+  /** Aborts when nobody waits for the reply any more. */
+  gone?: AbortSignal;
+}
+
 /** One `http-request` step, while it is being sent. */
 interface Sending {
-  call: MemberCall;
+  sender: Sender;
   environment: Environment;
   scrubber: Scrubber;
   signal: AbortSignal;
@@ -47,11 +55,11 @@ export class RequestSender {
     this.tokens = new Tokens(this.exchange, clock);
   }
 
-  async send(request: RequestCall, call: MemberCall, environment: Environment): Promise<HttpReply> {
+  async send(request: RequestCall, sender: Sender, environment: Environment): Promise<HttpReply> {
     const { connection: name, secretNames, timeoutMs } = request;
     const connection = name === undefined ? undefined : findConnection(environment, name);
     // Before the timeout starts, so that a registry that is away never reads as a slow partner.
-    const secrets = await this.fetchSecrets(call, [...secretNames, ...authSecretOf(connection)]);
+    const secrets = await this.fetchSecrets(sender, [...secretNames, ...authSecretOf(connection)]);
     const scrubber = new Scrubber();
     for (const { value } of secrets.values()) scrubber.add(value);
 
@@ -61,8 +69,13 @@ export class RequestSender {
       requireListed(environment, outgoing.url);
       for (const each of secretNames) reveal(secrets, each, outgoing.url);
 
-      const reply = await within(timeoutMs, call.signal(), outgoing.url, (signal) =>
-        this.authenticated(outgoing, connection, secrets, { call, environment, scrubber, signal }),
+      const reply = await within(timeoutMs, sender.gone, outgoing.url, (signal) =>
+        this.authenticated(outgoing, connection, secrets, {
+          sender,
+          environment,
+          scrubber,
+          signal,
+        }),
       );
       return scrubber.reply(reply);
     } catch (error) {
@@ -75,9 +88,9 @@ export class RequestSender {
     return this.dispatcher.destroy();
   }
 
-  private async fetchSecrets(call: MemberCall, names: string[]): Promise<Secrets> {
+  private async fetchSecrets(sender: Sender, names: string[]): Promise<Secrets> {
     const fetched = names.map(async (name) => {
-      const { value, hosts } = await this.catalog.secret(call, name);
+      const { value, hosts } = await this.catalog.secret(sender, name);
       if (value === undefined) throw new StepError('missing_value', `secrets.${name} is missing`);
       return [name, { value, hosts }] as const;
     });
@@ -88,31 +101,31 @@ export class RequestSender {
     request: Outgoing,
     connection: Connection | undefined,
     secrets: Secrets,
-    { call, environment, scrubber, signal }: Sending,
+    { sender, environment, scrubber, signal }: Sending,
   ): Promise<HttpReply> {
     const auth = connection?.auth;
-    if (!auth) return this.exchange(request, call.trace, signal);
+    if (!auth) return this.exchange(request, sender.trace, signal);
     const sendWith = (credential: string) => {
       const [name, value] = authHeader(auth, credential);
       scrubber.add(credential);
       // The whole of a basic login, so that no part of it is left to decode.
       if (auth.scheme.case === 'basic') scrubber.add(value.slice('Basic '.length));
       const headers = { ...request.headers, [name]: value };
-      return this.exchange({ ...request, headers }, call.trace, signal);
+      return this.exchange({ ...request, headers }, sender.trace, signal);
     };
     if (auth.scheme.case !== 'oauth2') return sendWith(reveal(secrets, auth.secret, request.url));
 
     const tokenUrl = new URL(auth.scheme.value.tokenUrl);
     requireListed(environment, tokenUrl);
     const client = {
-      organizationId: call.caller.organizationId,
+      organizationId: sender.organizationId,
       auth: auth.scheme.value,
       secret: reveal(secrets, auth.secret, tokenUrl),
     };
-    const token = await this.tokens.get(client, call.trace);
+    const token = await this.tokens.get(client, sender.trace);
     const reply = await sendWith(token);
     return reply.status === 401
-      ? sendWith(await this.tokens.get(client, call.trace, token))
+      ? sendWith(await this.tokens.get(client, sender.trace, token))
       : reply;
   }
 }
@@ -140,11 +153,11 @@ function requireListed({ egressHosts }: Environment, url: URL): void {
  */
 function within<T>(
   timeoutMs: number,
-  callerGone: AbortSignal,
+  callerGone: AbortSignal | undefined,
   url: URL,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  if (callerGone.aborted) return Promise.reject(cancelled());
+  if (callerGone?.aborted) return Promise.reject(cancelled());
   const controller = new AbortController();
   return new Promise((resolve, reject) => {
     const giveUp = (reason: StepError) => {
@@ -153,14 +166,15 @@ function within<T>(
     };
     const cancel = () => giveUp(cancelled());
     const timer = setTimeout(() => {
-      giveUp(new StepError('http', `The request to ${url.host} timed out after ${timeoutMs} ms`));
+      const message = `The request to ${url.host} timed out after ${timeoutMs} ms`;
+      giveUp(new StepError('http', message, { passing: true }));
     }, timeoutMs);
-    callerGone.addEventListener('abort', cancel);
+    callerGone?.addEventListener('abort', cancel);
 
     work(controller.signal)
       .finally(() => {
         clearTimeout(timer);
-        callerGone.removeEventListener('abort', cancel);
+        callerGone?.removeEventListener('abort', cancel);
       })
       .then(resolve, reject);
   });

@@ -4,7 +4,7 @@ import { headerValueFault, StepError } from '@penstock/graph';
 import { isJsonObject, type JsonObject } from '@penstock/json';
 import type { Trace } from '@penstock/service-kit';
 import { LRUCache } from 'lru-cache';
-import type { Exchange, Outgoing } from './exchange';
+import { isPassingStatus, type Exchange, type Outgoing } from './exchange';
 
 const TOKEN_TIMEOUT_MS = 10_000;
 /** For a provider that does not say. A 401 ends it sooner. */
@@ -78,6 +78,7 @@ export class Tokens {
       throw new StepError(
         'http',
         `The token endpoint at ${request.url.host} answered ${status} (${cause})`,
+        { passing: isPassingStatus(status) },
       );
     }
     const stated = Number(grant.expires_in ?? DEFAULT_LIFETIME_S);

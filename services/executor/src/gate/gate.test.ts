@@ -1,4 +1,4 @@
-import { GateService, Verdict } from '@penstock/api';
+import { GateService, NOT_DURABLE, Verdict } from '@penstock/api';
 import { chain, eventually, nodes, Stack, Tenant, useParts, useStack } from '@penstock/testing';
 
 const stack = useStack();
@@ -53,6 +53,7 @@ test('a run has every member, and history gives back the same', async () => {
     ],
     subject: { type: 'order', id: '1042', keys: { externalCode: 'X-1' } },
     correlationId: 'cart-7',
+    ...NOT_DURABLE,
     traceId: expect.stringMatching(/^[\da-f]{32}$/),
     startedAt: instant,
     finishedAt: instant,

@@ -1,7 +1,7 @@
-import { notFound, subjectDocument, type SubjectDocument } from '@penstock/api';
+import { failedPrecondition, notFound, subjectDocument, type SubjectDocument } from '@penstock/api';
 import type { JsonObject } from '@penstock/json';
 import type { MemberCall, ServiceContext } from '@penstock/service-kit';
-import type { Catalog } from '../catalog/catalog';
+import { askerOf, type Catalog } from '../catalog/catalog';
 import type { FinishedRun, InlineRuns } from '../runs/inline-runs';
 
 export interface GateQuestion {
@@ -34,10 +34,17 @@ export class Gate {
 
   private async decide(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
     const { trigger, input, inputBytes, subject, correlationId, requirePipeline } = question;
-    const pipeline = await this.catalog.pipelineOn(call, trigger);
+    const pipeline = await this.catalog.pipelineOn(askerOf(call), trigger);
     if (!pipeline) {
       if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
       return { verdict: 'SKIPPED' };
+    }
+    const { durableNode } = pipeline.graph;
+    if (durableNode) {
+      throw failedPrecondition(
+        `"${pipeline.key}" cannot be a gate: its node "${durableNode.id}" is a ${durableNode.type}, ` +
+          'which runs only in durable runs. Start it with an event or with StartRun.',
+      );
     }
 
     const { run, json } = await this.runs.run(call, {

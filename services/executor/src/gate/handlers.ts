@@ -1,5 +1,13 @@
-import { fields, GateService, runMessage, skippedDocument, Verdict } from '@penstock/api';
-import { closedObject, namedMembers, numberAsText, type Limits } from '@penstock/graph';
+import {
+  fields,
+  GateService,
+  labels,
+  plainSubject,
+  runMessage,
+  skippedDocument,
+  Verdict,
+} from '@penstock/api';
+import { closedObject, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { checked, memberService } from '@penstock/service-kit';
 import { z } from 'zod';
@@ -8,40 +16,14 @@ import { runShape, skippedShape } from '../rest/shapes';
 import { inputSchema, parseInput } from '../runs/input';
 import type { Gate } from './gate';
 
-const MOST_SUBJECT_KEYS = 32;
-
-const name = fields.line(200).min(1);
-
-const identifier = z.preprocess(numberAsText, name);
-
-/** A key that is null is one that the subject does not have yet. */
-const keysSchema = namedMembers(identifier.nullable(), name)
-  .refine(
-    (keys) => Object.keys(keys).length <= MOST_SUBJECT_KEYS,
-    `A subject has at most ${MOST_SUBJECT_KEYS} keys.`,
-  )
-  .nullish()
-  .transform((keys) => {
-    const known = Object.entries(keys ?? {}).flatMap(([key, value]) =>
-      value ? [[key, value] as const] : [],
-    );
-    return Object.fromEntries(known);
-  });
-
-const labels = {
-  subject: closedObject({ type: name, id: identifier, keys: keysSchema }).nullish(),
-  correlationId: z.preprocess(numberAsText, fields.line(200)).nullish(),
-};
-
 const rpcRule = z.object({ trigger: fields.trigger, ...labels });
 
 export function gateHandlers(gate: Gate, limits: Limits) {
   return memberService(GateService, {
     async runGate(request, call) {
       const { trigger, inputJson, subject, correlationId, requirePipeline, withSteps } = request;
-      const named = subject && { type: subject.type, id: subject.id, keys: subject.keys };
       const answer = await gate.ask(call, {
-        ...checked(rpcRule, { trigger, subject: named, correlationId }),
+        ...checked(rpcRule, { trigger, subject: plainSubject(subject), correlationId }),
         input: parseInput(inputJson, limits),
         inputBytes: Buffer.byteLength(inputJson),
         requirePipeline,

@@ -16,12 +16,12 @@ test('each route of the OpenAPI document takes and answers what it describes', a
 
   const tenant = await Tenant.create(stack);
   const called = new Set();
-  async function call(route, parameter, status, body) {
+  async function call(route, parameter, status, body, headers) {
     const [method, path] = route.split(' ');
     const { requestBody, responses } = document.paths[path][method.toLowerCase()];
-    const answer = await tenant.rest(route.replace(/\{\w+\}/, parameter), body);
+    const answer = await tenant.rest(route.replace(/\{.+\}/, parameter), body, headers);
     expect(answer.status).toBe(status);
-    expect(body ? faultsOf(requestBody, body) : []).toEqual([]);
+    expect(requestBody ? faultsOf(requestBody, body) : []).toEqual([]);
     expect(answer.text ? faultsOf(responses[status], answer.body) : []).toEqual([]);
     called.add(route);
     return answer.body;
@@ -46,6 +46,21 @@ test('each route of the OpenAPI document takes and answers what it describes', a
   await tenant.recorded(run.id);
   await call('GET /api/runs/{id}', run.id, 200);
   await call('GET /api/pipelines/{id}/executions', 'a', 200);
+
+  const durable = await tenant.listen(chain(nodes.wait(1), nodes.status('Done')), {
+    concurrency: { limit: 1 },
+  });
+  const event = await call('POST /api/events', '', 202, {
+    type: durable.type,
+    payload: {},
+    subject,
+  });
+  const { id } = await tenant.ended(await tenant.runOfEvent(event.id));
+  await call('GET /api/runs/{id}', id, 200);
+  await call('GET /api/pipelines/{id}', durable.key, 200);
+  await call('GET /api/subjects/{type}/{id}', 'order/1', 200);
+  const hook = await call('POST /api/webhooks', '', 201, { key: 'h', scheme: 'token' });
+  await call('POST /api/hooks/{id}', hook.id, 202, {}, { authorization: `Bearer ${hook.secret}` });
   await call('DELETE /api/pipelines/{id}', 'a', 204);
   await call('GET /api/pipelines/{id}', 'a', 404);
 

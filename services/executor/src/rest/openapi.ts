@@ -11,7 +11,7 @@ const ERRORS = {
   404: 'There is no such thing in this organization.',
   409: 'The key is in use, or the etag is stale.',
   413: 'The request is over the size limit.',
-  429: 'The organization is over its rate limit.',
+  429: 'The organization is over its rate limit, or its queue is full.',
   503: 'No answer could be reached. This is never a pass.',
 };
 
@@ -60,7 +60,8 @@ function operationOf(route: RouteDescription, schemas: Components) {
   return {
     operationId: route.operationId,
     summary: route.summary,
-    description: `Needs the permission \`${route.permission}\`.`,
+    description: route.permission && `Needs the permission \`${route.permission}\`.`,
+    security: route.permission ? undefined : [],
     parameters: parametersOf(route),
     requestBody: route.body && { required: true, content: content(route.body, 'input') },
     responses: Object.fromEntries([...answers, ...errors]),

@@ -4,17 +4,20 @@ import type { Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { forwarding, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
-import { answer, pagingOf, restRoute, type RestRoute } from './route';
+import {
+  answer,
+  IDEMPOTENCY_KEY,
+  pagingOf,
+  restRoute,
+  wellFormedText,
+  type RestRoute,
+} from './route';
 import { definitionShape, nextPageTokenShape, pipelineShape } from './shapes';
-
-const text = z
-  .string()
-  .refine((value) => value.isWellFormed(), 'This cannot hold a lone surrogate.');
 
 /** The registry judges the values, so that their faults come together with the definition's. */
 const pipelineBody = pipelineInput.extend({
-  key: text,
-  trigger: text,
+  key: wellFormedText,
+  trigger: wellFormedText,
   definition: definitionShape,
 });
 
@@ -63,18 +66,17 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       permission: 'pipeline:write',
       operationId: 'createPipeline',
       summary: 'Save a new graph.',
-      headers: {
-        'Idempotency-Key': 'Repeating a key returns the first answer, and creates nothing.',
-      },
+      headers: IDEMPOTENCY_KEY,
       body: pipelineBody,
       answers: { 201: ['The pipeline, with any warnings.', pipelineShape] },
-      async handle({ call, body: { key, trigger, definition, name, enabled } }) {
+      async handle({ call, body: { key, trigger, definition, name, enabled, concurrency } }) {
         const request = {
           key,
           trigger,
           definitionJson: printJson(definition),
           name: name ?? '',
           enabled,
+          concurrency: concurrency ?? undefined,
           idempotencyKey: call.header('idempotency-key'),
         };
         return saved(await pipelines.createPipeline(request, forwarding(call)), 201);
@@ -89,8 +91,12 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       headers: IF_MATCH,
       body: pipelineBody.partial(),
       answers: { 200: ['The pipeline, with any warnings.', pipelineShape] },
-      async handle({ call, params, body: { key, trigger, definition, name, enabled, etag } }) {
-        const sent = { key, trigger, name, enabled, definition_json: definition };
+      async handle({
+        call,
+        params,
+        body: { key, trigger, definition, name, enabled, concurrency, etag },
+      }) {
+        const sent = { key, trigger, name, enabled, concurrency, definition_json: definition };
         const paths = Object.entries(sent).flatMap(([path, value]) =>
           value === undefined ? [] : path,
         );
@@ -100,6 +106,7 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
           trigger,
           name: name ?? '',
           enabled,
+          concurrency: concurrency ?? undefined,
           definitionJson: definition === undefined ? '' : printJson(definition),
           etag: etag ?? ifMatch(call),
         };
@@ -113,7 +120,8 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       path: '/api/pipelines/:id',
       permission: 'pipeline:write',
       operationId: 'deletePipeline',
-      summary: 'Delete a pipeline, with its versions and its run history.',
+      summary:
+        'Delete a pipeline, with its versions and its run history, and cancel its live runs.',
       headers: IF_MATCH,
       answers: { 204: ['Deleted.'] },
       async handle({ call, params }) {

@@ -14,7 +14,8 @@ import { z } from 'zod';
 export interface RouteDescription {
   method: HttpRoute['method'];
   path: string;
-  permission: Permission;
+  /** Unset for a route that takes no key. */
+  permission?: Permission;
   operationId: string;
   summary: string;
   body?: z.ZodType;
@@ -27,10 +28,12 @@ export interface RouteDescription {
 }
 
 export interface RestRoute extends RouteDescription {
+  permission: Permission;
   handle(request: HttpCall): Promise<HttpAnswer>;
 }
 
 interface RouteWithBody<Body> extends RouteDescription {
+  permission: Permission;
   body: z.ZodType<Body>;
   handle(request: Omit<HttpCall, 'body'> & { body: Body; bodyBytes: number }): Promise<HttpAnswer>;
 }
@@ -45,6 +48,15 @@ export function restRoute<Body>(limits: Limits, route: RouteWithBody<Body>): Res
     },
   };
 }
+
+export const IDEMPOTENCY_KEY = {
+  'Idempotency-Key': 'Repeating a key returns the first answer, and creates nothing.',
+};
+
+/** Text that can be passed on in a protobuf message. */
+export const wellFormedText = z
+  .string()
+  .refine((value) => value.isWellFormed(), 'This cannot hold a lone surrogate.');
 
 const pagingRule = z.object({
   pageSize: z

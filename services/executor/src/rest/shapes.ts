@@ -1,10 +1,20 @@
-import { RUN_STATUSES, type PipelineDocument, type RunDocument } from '@penstock/api';
+import {
+  DEAD_LETTER_STATES,
+  RUN_KINDS,
+  RUN_STATUSES,
+  STEP_STATUSES,
+  type PipelineDocument,
+  type RunDocument,
+  type WebhookDocument,
+} from '@penstock/api';
 import { literal } from '@penstock/graph';
 import { z } from 'zod';
 
 // These describe the answers in the OpenAPI document. Their types tie them to what is sent.
 
 const instant = z.string().meta({ format: 'date-time' }).nullable();
+
+const text = z.string().nullable();
 
 /** Its faults are the save checks' to find. */
 export const definitionShape = literal.meta({ $ref: '#/components/schemas/Definition' });
@@ -13,30 +23,40 @@ const stepShape = z
   .object({
     nodeId: z.string(),
     type: z.string(),
-    status: z.enum(['SUCCEEDED', 'FAILED']),
-    branch: z.string().nullable(),
+    status: z.enum(STEP_STATUSES),
+    branch: text,
     output: literal,
-    error: z.string().nullable(),
+    error: text,
     logs: z.array(z.string()),
     durationMs: z.number(),
     within: z.object({ nodeId: z.string(), index: z.int() }).optional(),
+    startedAt: z.string().optional(),
+    attempts: z
+      .array(z.object({ startedAt: z.string(), durationMs: z.number(), error: text }))
+      .optional(),
   })
   .meta({ id: 'Step' });
+
+const statusEntryShape = z.object({
+  statusTag: z.string(),
+  name: z.string(),
+  phase: z.string().optional(),
+});
+
+const relatedShape = z.object({ id: z.string(), pipelineKey: text, status: z.enum(RUN_STATUSES) });
 
 export const runShape: z.ZodType<RunDocument> = z
   .object({
     id: z.string(),
-    pipelineId: z.string().nullable(),
-    pipelineKey: z.string().nullable(),
+    pipelineId: text,
+    pipelineKey: text,
     version: z.int().nullable(),
     status: z.enum(RUN_STATUSES),
     input: literal,
     output: literal,
     reasons: z.array(z.string()),
-    errorClass: z.string().nullable(),
-    statusEntries: z.array(
-      z.object({ statusTag: z.string(), name: z.string(), phase: z.string().optional() }),
-    ),
+    errorClass: text,
+    statusEntries: z.array(statusEntryShape),
     emittedEvents: z.array(z.object({ eventType: z.string(), payload: literal })),
     steps: z.array(stepShape),
     subject: z
@@ -46,13 +66,25 @@ export const runShape: z.ZodType<RunDocument> = z
         keys: z.record(z.string(), z.string()).optional(),
       })
       .nullable(),
-    correlationId: z.string().nullable(),
-    traceId: z.string().nullable(),
+    correlationId: text,
+    traceId: text,
     startedAt: instant,
     finishedAt: instant,
-    kind: z.enum(['GATE', 'TEST']),
-    trigger: z.string().nullable(),
+    kind: z.enum(RUN_KINDS),
+    trigger: text,
     startedBy: z.string(),
+    eventId: text,
+    parentId: text,
+    rootId: text,
+    depth: z.int(),
+    rerunOf: text,
+    dueAt: instant,
+    late: z.boolean(),
+    lastFailure: text,
+    deadLetter: z.enum(DEAD_LETTER_STATES).nullable(),
+    children: z.array(relatedShape),
+    reruns: z.array(relatedShape),
+    timeline: z.array(z.object({ status: z.enum(RUN_STATUSES), at: z.string() })),
   })
   .meta({ id: 'Run' });
 
@@ -64,9 +96,10 @@ export const pipelineShape = z
   .object({
     id: z.string(),
     key: z.string(),
-    name: z.string().nullable(),
+    name: text,
     trigger: z.string(),
     enabled: z.boolean(),
+    concurrency: z.object({ limit: z.int(), keyFrom: z.string().optional() }).nullable(),
     version: z.int(),
     etag: z.string(),
     createdAt: instant,
@@ -75,6 +108,37 @@ export const pipelineShape = z
     warnings: z.array(z.string()).optional(),
   })
   .meta({ id: 'Pipeline' }) satisfies z.ZodType<PipelineDocument>;
+
+export const subjectShape = z
+  .object({
+    type: z.string(),
+    id: z.string(),
+    keys: z.record(z.string(), z.string()),
+    statusHistory: z.array(
+      statusEntryShape.extend({ identifier: literal.optional(), runId: text, at: instant }),
+    ),
+  })
+  .meta({ id: 'Subject' });
+
+export const webhookShape = z
+  .object({
+    id: z.string(),
+    key: z.string(),
+    url: z.string(),
+    scheme: z.string(),
+    header: text,
+    eventType: text,
+    eventTypeHeader: text,
+    eventTypeField: text,
+    eventTypePrefix: text,
+    deliveryIdHeader: text,
+    deliveryIdField: text,
+    oldSecretExpiresAt: instant,
+    etag: z.string(),
+    updatedAt: instant,
+    secret: z.string().optional(),
+  })
+  .meta({ id: 'Webhook' }) satisfies z.ZodType<WebhookDocument>;
 
 export const errorShape = z
   .object({

@@ -1,6 +1,7 @@
 import type { Attributes } from '@opentelemetry/api';
 import {
   isUnavailable,
+  NOT_DURABLE,
   type ApiError,
   type RunDocument,
   type SubjectDocument,
@@ -17,13 +18,15 @@ import {
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
-import type { Catalog, CompiledPipeline, Environment } from '../catalog/catalog';
+import { askerOf, type Catalog, type Environment } from '../catalog/catalog';
+import type { CompiledPipeline } from '../catalog/compile';
 import type { RequestSender } from '../egress/sender';
-import { CANCELLED, InlineEffects, markOutcome, type RunSurroundings } from './effects';
-import { runEndedEvent } from './record';
+import { CANCELLED, InlineEffects, type RunSurroundings } from './inline-effects';
+import { runEndedEvent, type EndedRun } from './record';
+import { markOutcome, runAttributes } from './spans';
 
 export interface InlineRun {
-  kind: RunDocument['kind'];
+  kind: 'GATE' | 'TEST';
   /** A draft has a graph, and may lack the rest. */
   pipeline: Partial<CompiledPipeline> & { graph: Graph };
   input: JsonObject;
@@ -31,7 +34,7 @@ export interface InlineRun {
   inputBytes?: number;
   subject?: SubjectDocument | null;
   correlationId?: string | null;
-  /** Replies that stand in for requests, by node id. */
+  /** Replies that stand in for requests and children, by node id. */
   mocks?: ReadonlyMap<string, HttpReply>;
 }
 
@@ -61,9 +64,14 @@ export class InlineRuns {
   /** Runs a graph. Its record is safe before this resolves. */
   async run(call: MemberCall, request: InlineRun): Promise<FinishedRun> {
     const { catalog, outbox } = this.parts;
-    const environment = await catalog.environment(call);
+    const environment = await catalog.environment(askerOf(call));
     const id = this.newId();
-    const attributes = attributesOf(id, call, request);
+    const attributes = runAttributes(id, {
+      organizationName: call.caller.organizationName,
+      pipelineKey: request.pipeline.key,
+      version: request.pipeline.version,
+      subject: request.subject,
+    });
     const name = `run ${request.pipeline.key ?? 'draft'}`;
     const span = this.context.tracer.startSpan(name, { attributes }, call.trace);
     const trace = childTrace(span);
@@ -91,15 +99,12 @@ export class InlineRuns {
       tracer: this.context.tracer,
       attributes,
       signal: call.signal,
-      request: async (nodeId, requestCall, stepTrace) => {
-        const mock = request.mocks?.get(nodeId);
-        if (mock) return mock;
+      mocks: request.mocks,
+      turnStartedAt: performance.now(),
+      request: async (requestCall, stepTrace) => {
+        const sender = { ...askerOf(call), trace: stepTrace, gone: call.signal() };
         try {
-          return await this.parts.sender.send(
-            requestCall,
-            { ...call, trace: stepTrace },
-            environment,
-          );
+          return await this.parts.sender.send(requestCall, sender, environment);
         } catch (error) {
           if (!isUnavailable(error)) throw error;
           // An outage of ours is not the graph's to handle: no `onError` may turn it into a pass.
@@ -132,21 +137,7 @@ interface StartedRun {
   trace: Trace;
 }
 
-function attributesOf(id: string, { caller }: MemberCall, { pipeline, subject }: InlineRun) {
-  const attributes: Attributes = {
-    'penstock.organization': caller.organizationName,
-    'penstock.run.id': id,
-    'penstock.pipeline.key': pipeline.key,
-    'penstock.pipeline.version': pipeline.version,
-  };
-  if (subject) {
-    attributes['penstock.subject.type'] = subject.type;
-    attributes['penstock.subject.id'] = subject.id;
-  }
-  return attributes;
-}
-
-function documentOf(started: StartedRun, result: RunResult, now: number): RunDocument {
+function documentOf(started: StartedRun, result: RunResult, now: number): EndedRun {
   const { id, startedAt, call, request, trace } = started;
   const { pipeline } = request;
   const wasCancelled = result.errorClass === CANCELLED && call.signal().aborted;
@@ -171,5 +162,6 @@ function documentOf(started: StartedRun, result: RunResult, now: number): RunDoc
     kind: request.kind,
     trigger: pipeline.trigger ?? null,
     startedBy: call.caller.actor,
+    ...NOT_DURABLE,
   };
 }

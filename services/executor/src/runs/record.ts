@@ -7,14 +7,17 @@ import {
   RunKind,
   timestampOf,
   type Event,
+  type FinalStatus,
   type RunDocument,
 } from '@penstock/api';
 import { asService, type ServiceContext, type ShrinkEvent } from '@penstock/service-kit';
 
 const HAND_OVER_TIMEOUT_MS = 60_000;
 
+export type EndedRun = RunDocument & { status: FinalStatus };
+
 /** The one event of a run that ends in the call that starts it. It shares the run's id. */
-export function runEndedEvent(organizationId: string, run: RunDocument, runJson: string): Event {
+export function runEndedEvent(organizationId: string, run: EndedRun, runJson: string): Event {
   const ended = {
     runId: run.id,
     pipelineId: run.pipelineId ?? '',
@@ -26,14 +29,14 @@ export function runEndedEvent(organizationId: string, run: RunDocument, runJson:
     organizationId,
     type: RUN_ENDED_EVENTS[run.status],
     occurredAt: timestampOf(run.finishedAt),
-    detail: { case: 'runEnded', value: ended },
+    detail: { case: 'runChanged', value: ended },
   });
 }
 
 /**
- * Gives a run that is too large for the stream to history directly. The stream gets the news alone.
+ * Gives what is too large for the stream to history directly. The stream gets the news alone.
  */
-export function handOverLargeRun(context: ServiceContext, observability: Transport): ShrinkEvent {
+export function handOverLargeEvent(context: ServiceContext, observability: Transport): ShrinkEvent {
   const ingest = createClient(IngestService, observability);
   return async (event, trace, signal) => {
     await ingest.recordEvent(
@@ -41,7 +44,8 @@ export function handOverLargeRun(context: ServiceContext, observability: Transpo
       asService(context, { trace, signal, timeoutMs: HAND_OVER_TIMEOUT_MS }),
     );
     const news = clone(EventSchema, event);
-    if (news.detail.case === 'runEnded') news.detail.value.runJson = '';
+    if (news.detail.case === 'runChanged') news.detail.value.runJson = '';
+    if (news.detail.case === 'stepsChanged') news.detail.value.stepsJson = '';
     return news;
   };
 }

@@ -1,4 +1,9 @@
 import type { Schema } from '@penstock/service-kit';
 import { CreateExecutor } from './1798675200000-create-executor';
+import { AddDurableRuns } from './1798704000000-add-durable-runs';
 
-export const schema: Schema = { name: 'executor', entities: [], migrations: [CreateExecutor] };
+export const schema: Schema = {
+  name: 'executor',
+  entities: [],
+  migrations: [CreateExecutor, AddDurableRuns],
+};

@@ -19,14 +19,16 @@ export const mocksSchema = namedMembers(
 
 export type Mocks = z.output<typeof mocksSchema>;
 
+const MOCKABLE = new Set(['http-request', 'call-pipeline']);
+
 /** A mock under a misspelt id is refused, since the real request would be sent in its place. */
 export function repliesOf(mocks: Mocks, graph: Graph): Map<string, HttpReply> {
-  const requestIds = graph.nodes.filter(({ type }) => type === 'http-request').map(({ id }) => id);
+  const ids = graph.nodes.filter(({ type }) => MOCKABLE.has(type)).map(({ id }) => id);
   const violations = Object.keys(mocks)
-    .filter((id) => !requestIds.includes(id))
+    .filter((id) => !ids.includes(id))
     .map((id) => ({
       path: `mocks.${id}`,
-      message: unknownName('http-request node', id, requestIds),
+      message: unknownName('http-request or call-pipeline node', id, ids),
     }));
   if (violations.length > 0) throw invalid(violations);
 

@@ -74,3 +74,31 @@ test('its runs stay out of executions and metrics', async () => {
   const { runs } = await tenant.client(MetricsService).getPipelineMetrics({ pipeline: saved.id });
   expect(runs.count).toBe(0n);
 });
+
+test('a test reports what only a durable run carries out, and a gate refuses it', async () => {
+  const owner = await Tenant.create(stack);
+  const apply = {
+    id: 'apply',
+    type: 'apply-order-status',
+    config: { statusTag: 'ok', name: 'Paid' },
+  };
+  const inner = chain(nodes.wait(3_600_000), apply, nodes.child('none'));
+  const { id, trigger } = await owner.save(
+    chain(nodes.forEach(inner, { resultFrom: 'fromChild', saveAs: 'all' })),
+  );
+  const input = { items: [1], externalCode: 'E' };
+
+  const mocks = { child: { status: 200, body: { from: 'the mock' } } };
+  const { body: run } = await owner.rest(`POST /api/pipelines/${id}/test`, { input, mocks });
+  expect(run).toMatchObject({ status: 'SUCCEEDED', output: { all: [{ from: 'the mock' }] } });
+  expect(run.steps.slice(1, 3)).toMatchObject([
+    { output: { durationMs: 3_600_000 }, logs: ['A test does not carry this out'] },
+    { output: { match: { value: 'E' }, entry: { name: 'Paid' } } },
+  ]);
+
+  expect(await owner.gate(trigger, input)).toMatchObject({
+    status: 400,
+    text: expect.stringContaining('only in durable runs'),
+  });
+  expect(await owner.executions(id)).toEqual([]);
+});

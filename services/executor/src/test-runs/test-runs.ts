@@ -7,7 +7,7 @@ import {
   type Directory,
   type MemberCall,
 } from '@penstock/service-kit';
-import { compile } from '../catalog/catalog';
+import { compile } from '../catalog/compile';
 import type { FinishedRun, InlineRun, InlineRuns } from '../runs/inline-runs';
 import { repliesOf, type Mocks } from './mocks';
 

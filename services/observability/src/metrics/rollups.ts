@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
+import type { RunDocument, StepDocument } from '@penstock/api';
 import { timeOfId } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import type { RunRow } from '../runs/rows';
 import { binOf, type Bin } from './histogram';
 
 export const HOUR_MS = 3_600_000;
@@ -10,6 +10,28 @@ export const HOUR_MS = 3_600_000;
 export const WHOLE_RUN = '';
 
 const LONGEST_NODE_ID = 200;
+
+export interface Timing {
+  /** Inside a `for-each`, this is "<its id>/<the node's id>". */
+  nodeId: string;
+  failed: boolean;
+  durationMs: number;
+}
+
+/** Steps of a run that have ended and, under `WHOLE_RUN`, perhaps the run itself. */
+export interface Measured {
+  organizationId: string;
+  run: Pick<RunDocument, 'id' | 'pipelineId' | 'version'>;
+  timings: Timing[];
+}
+
+export function timingOf({ nodeId, within, status, durationMs }: StepDocument): Timing {
+  return {
+    nodeId: within ? `${within.nodeId}/${nodeId}` : nodeId,
+    failed: status === 'FAILED',
+    durationMs,
+  };
+}
 
 /** The histograms of one version in one hour, by node and then by bin. */
 interface Hour {
@@ -20,8 +42,8 @@ interface Hour {
   nodes: Map<string, Map<number, Bin>>;
 }
 
-/** Counts runs that have just been stored, in the same transaction, so that each counts once. */
-export async function addToRollups(sql: EntityManager, rows: RunRow[]): Promise<void> {
+/** Counts what has just been stored, in the same transaction, so that each counts once. */
+export async function addToRollups(sql: EntityManager, rows: Measured[]): Promise<void> {
   const bins = [...tally(rows)].flatMap(({ nodes, ...hour }) =>
     [...nodes].flatMap(([nodeId, histogram]) => {
       const node = columnOf(nodeId);
@@ -57,10 +79,9 @@ export async function addToRollups(sql: EntityManager, rows: RunRow[]): Promise<
   );
 }
 
-function tally(rows: RunRow[]): Iterable<Hour> {
+function tally(rows: Measured[]): Iterable<Hour> {
   const hours = new Map<string, Hour>();
   for (const { organizationId, run, timings } of rows) {
-    if (run.kind === 'TEST') continue;
     const { pipelineId, version } = run;
     const start = Math.floor(timeOfId(run.id) / HOUR_MS) * HOUR_MS;
     const key = `${pipelineId}/${version}/${start}`;
@@ -70,13 +91,7 @@ function tally(rows: RunRow[]): Iterable<Hour> {
       hours.set(key, hour);
     }
 
-    // Finer than the run's own times, which are whole milliseconds.
-    let runMs = 0;
-    for (const { nodeId, isNested, failed, durationMs } of timings) {
-      count(hour, nodeId, durationMs, failed);
-      if (!isNested) runMs += durationMs;
-    }
-    count(hour, WHOLE_RUN, runMs, run.status === 'FAILED');
+    for (const { nodeId, failed, durationMs } of timings) count(hour, nodeId, durationMs, failed);
   }
   return hours.values();
 }

@@ -1,8 +1,9 @@
 import { create, toBinary } from '@bufbuild/protobuf';
 import { ROOT_CONTEXT } from '@opentelemetry/api';
-import { EventSchema, PIPELINE_DELETED, timestampOf } from '@penstock/api';
+import { EventSchema, NOT_DURABLE, PIPELINE_DELETED, RunKind, timestampOf } from '@penstock/api';
 import { Database } from '@penstock/service-kit';
-import { eventually, startBackends, useParts } from '@penstock/testing';
+import { eventually, SEEDED, startBackends, useParts } from '@penstock/testing';
+import fc from 'fast-check';
 import { v7 as uuid } from 'uuid';
 import { sweep } from '../retention/retention';
 import { DAY_MS } from '../runs/partitions';
@@ -28,7 +29,9 @@ beforeAll(async () => {
 });
 
 beforeEach(() =>
-  database.query('truncate runs, step_outputs, rollups, audit_entries, deleted_pipelines'),
+  database.query(
+    'truncate runs, run_parts, step_outputs, rollups, audit_entries, deleted_pipelines',
+  ),
 );
 
 function runEvent({ organizationId = ACME, daysAgo = 0, output = null } = {}) {
@@ -42,7 +45,7 @@ function runEvent({ organizationId = ACME, daysAgo = 0, output = null } = {}) {
     status: 'SUCCEEDED',
     steps,
   };
-  const detail = { case: 'runEnded', value: { runJson: JSON.stringify(run) } };
+  const detail = { case: 'runChanged', value: { runJson: JSON.stringify(run) } };
   return create(EventSchema, { id, organizationId, detail });
 }
 
@@ -129,4 +132,109 @@ test("retention follows each organization's days, and takes outputs and rollups 
   expect(await column('select action from audit_entries')).toEqual(['recent']);
   expect(await column(`select to_regclass('runs_2027_01_20')`)).toEqual([null]);
   expect(await column(`select to_regclass('runs_2027_01_31')`)).toEqual(['runs_2027_01_31']);
+});
+
+test('a run that was stored without the members of a durable run is read with them', async () => {
+  const event = runEvent();
+  await projection.apply([event]);
+  expect(await database.use((sql) => readRun(sql, ACME, event.id))).toMatchObject(NOT_DURABLE);
+});
+
+/** The events of one durable run, made in the order of its life. */
+function durableRun(daysAgo = 0) {
+  const msecs = NOW - daysAgo * DAY_MS;
+  const ids = { runId: uuid({ msecs }), pipelineId: PIPELINES[ACME] };
+  const event = (type, detail, at = msecs) =>
+    create(EventSchema, {
+      id: uuid(),
+      organizationId: ACME,
+      type,
+      occurredAt: timestampOf(new Date(at)),
+      detail,
+    });
+  let revision = 0;
+  return {
+    id: ids.runId,
+    becomes(status, { type = 'pipeline:run.progress', at, ...more } = {}) {
+      const run = {
+        ...NOT_DURABLE,
+        id: ids.runId,
+        pipelineId: ids.pipelineId,
+        version: 1,
+        kind: 'DURABLE',
+      };
+      const runJson = JSON.stringify({
+        ...run,
+        status,
+        input: null,
+        reasons: [],
+        steps: [],
+        ...more,
+      });
+      const value = { ...ids, kind: RunKind.DURABLE, revision: ++revision, runJson };
+      return event(type, { case: 'runChanged', value }, at);
+    },
+    reports(place, status, attempts = []) {
+      const stepsJson = JSON.stringify([
+        { nodeId: place.join('.'), status, durationMs: 1, output: null, attempts, place },
+      ]);
+      return event('pipeline:step', {
+        case: 'stepsChanged',
+        value: { ...ids, version: 1, stepsJson },
+      });
+    },
+  };
+}
+
+test('a durable run reads the same whatever the order, batching and repeats of its events', () => {
+  const batches = fc.array(fc.array(fc.nat(10), { maxLength: 6 }), { maxLength: 4 });
+  const order = fc.shuffledSubarray([...Array(11).keys()], { minLength: 11 });
+  const property = fc.asyncProperty(batches, order, async (early, all) => {
+    await database.query('truncate rollups');
+    const run = durableRun();
+    const events = [
+      run.becomes('QUEUED', { input: { total: 7 } }),
+      run.becomes('RUNNING'),
+      run.reports([0], 'RUNNING'),
+      run.reports([0, 10, 0], 'SUCCEEDED'),
+      run.reports([0, 2, 0], 'RUNNING'),
+      run.reports([0, 2, 0], 'RETRYING', [{}]),
+      run.reports([0, 2, 0], 'SUCCEEDED', [{}, {}]),
+      run.reports([0], 'SUCCEEDED'),
+      run.reports([1], 'FAILED'),
+      run.becomes('FAILED', { deadLetter: 'OPEN' }),
+      run.becomes('FAILED', { deadLetter: 'DISCARDED', type: 'pipeline:run.settled' }),
+    ];
+    for (const batch of [...early, all]) {
+      await projection.apply(batch.map((index) => events[index]));
+    }
+
+    const read = await database.use((sql) => readRun(sql, ACME, run.id));
+    expect(read).toMatchObject({ status: 'FAILED', deadLetter: 'DISCARDED', input: { total: 7 } });
+    expect(read.timeline.map(({ status }) => status)).toEqual(['QUEUED', 'RUNNING', 'FAILED']);
+    expect(read.steps.map(({ nodeId, status }) => `${nodeId} ${status}`)).toEqual([
+      '0 SUCCEEDED',
+      '0.2.0 SUCCEEDED',
+      '0.10.0 SUCCEEDED',
+      '1 FAILED',
+    ]);
+    expect(await column('select sum(count)::int from rollups group by node')).toEqual([
+      1, 1, 1, 1, 1,
+    ]);
+  });
+  return fc.assert(property, { ...SEEDED, numRuns: 20 });
+});
+
+test('retention spares live runs and open dead letters, and counts from the end', async () => {
+  const [live, open, endedLately, endedLongAgo] = [40, 41, 42, 42].map(durableRun);
+  await projection.apply([
+    live.becomes('RUNNING'),
+    open.becomes('FAILED', { deadLetter: 'OPEN' }),
+    endedLately.becomes('SUCCEEDED', { at: NOW - DAY_MS }),
+    endedLongAgo.becomes('SUCCEEDED'),
+  ]);
+  await sweepWith({ [ACME]: 30 });
+  const kept = [live.id, open.id, endedLately.id];
+  expect(await column('select id from runs order by id desc')).toEqual(kept);
+  expect(await column('select run_id from run_parts order by 1 desc')).toEqual(kept);
 });

@@ -1,13 +1,13 @@
-import { timestampDate } from '@bufbuild/protobuf/wkt';
-import { PIPELINE_DELETED, type ChangeMade, type Event } from '@penstock/api';
+import { PIPELINE_DELETED, RunKind, type ChangeMade, type Event } from '@penstock/api';
 import type { Database } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { insertAuditEntry } from '../audit/store';
 import { addToRollups } from '../metrics/rollups';
 import { markPipelineDeleted } from '../retention/store';
-import { insertRuns } from '../runs/insert';
+import { insertLargeOutputs, upsertRuns } from '../runs/insert';
 import { createPartitions, lacksPartition } from '../runs/partitions';
-import { rowOf } from '../runs/rows';
+import { insertParts, rowOfSteps, rowsOfChange, timeOf, type PartRow } from '../runs/parts';
+import { inlineRowOf, type InlineRow, type RunRow } from '../runs/rows';
 
 /** Turns events into history. The result is the same in any order, and however often each comes. */
 export class Projection {
@@ -18,17 +18,15 @@ export class Projection {
 
   /** Applies all of the events or, if it throws, none. */
   async apply(events: Event[]): Promise<void> {
-    // A run's event without the run is news of one that was handed over whole.
-    const runs = events.flatMap(({ organizationId, detail }) =>
-      detail.case === 'runEnded' && detail.value.runJson
-        ? rowOf(organizationId, detail.value.runJson)
-        : [],
-    );
-    const changes = events.flatMap((event) =>
-      event.detail.case === 'changeMade' ? { event, change: event.detail.value } : [],
-    );
+    const { inline, durable, parts, changes } = rowsOf(events);
+    const runs = [...inline, ...durable];
     const write = async (sql: EntityManager) => {
-      await addToRollups(sql, await insertRuns(sql, runs));
+      const written = await upsertRuns(sql, runs);
+      // Taking the id out passes over a run that came twice in this batch.
+      const fresh = inline.filter(({ run }) => written.delete(run.id));
+      await insertLargeOutputs(sql, fresh);
+      const counted = fresh.filter(({ run }) => run.kind !== 'TEST');
+      await addToRollups(sql, [...counted, ...(await insertParts(sql, parts))]);
       for (const { event, change } of changes) await applyChange(sql, event, change);
     };
 
@@ -44,9 +42,30 @@ export class Projection {
   }
 }
 
+/** An event without its run or its steps is news of one that was handed over whole. */
+function rowsOf(events: Event[]) {
+  const inline: InlineRow[] = [];
+  const durable: RunRow[] = [];
+  const parts: PartRow[] = [];
+  const changes: { event: Event; change: ChangeMade }[] = [];
+  for (const event of events) {
+    const { detail } = event;
+    if (detail.case === 'changeMade') changes.push({ event, change: detail.value });
+    if (detail.case === 'stepsChanged' && detail.value.stepsJson) {
+      parts.push(rowOfSteps(event, detail.value));
+    }
+    if (detail.case !== 'runChanged' || !detail.value.runJson) continue;
+    if (detail.value.kind === RunKind.DURABLE) {
+      const { run, part } = rowsOfChange(event, detail.value);
+      durable.push(run);
+      parts.push(part);
+    } else inline.push(inlineRowOf(event.organizationId, detail.value.runJson));
+  }
+  return { inline, durable, parts, changes };
+}
+
 async function applyChange(sql: EntityManager, event: Event, change: ChangeMade): Promise<void> {
-  if (!event.occurredAt) throw new TypeError('The event has no time');
-  const occurredAt = timestampDate(event.occurredAt);
+  const occurredAt = timeOf(event);
   await insertAuditEntry(sql, event.organizationId, { ...change, id: event.id, occurredAt });
   if (change.action === PIPELINE_DELETED) await markPipelineDeleted(sql, change.target, occurredAt);
 }

@@ -1,9 +1,6 @@
-import { firstIdAt, type Database } from '@penstock/service-kit';
+import { firstIdAt, rowRemover, type Database } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { HOUR_MS } from '../metrics/rollups';
-
-/** Small enough that no statement holds locks or the disk for long. */
-const ROWS_AT_ONCE = 2000;
 
 export async function markPipelineDeleted(sql: EntityManager, pipelineId: string, at: Date) {
   await sql.query(
@@ -12,26 +9,40 @@ export async function markPipelineDeleted(sql: EntityManager, pipelineId: string
   );
 }
 
-/** Removes rows a few at a time, and stops early when the service closes. */
+/** Whether the run that a row belongs to has gone. */
+const RUN_IS_GONE = 'not exists (select from runs where runs.id = run_id)';
+
+/** Removes history, and stops early when the service closes. */
 export class Remover {
+  private readonly remove: ReturnType<typeof rowRemover>;
+
   constructor(
     private readonly database: Database,
-    private readonly closing: AbortSignal,
-  ) {}
+    closing: AbortSignal,
+  ) {
+    this.remove = rowRemover(database, closing);
+  }
 
   async runsBefore(organizationId: string, timeMs: number): Promise<void> {
     const before = [organizationId, firstIdAt(timeMs)];
-    await this.remove('runs', 'id', 'organization_id = $1 and id < $2', before);
-    await this.remove('step_outputs', 'ctid', 'organization_id = $1 and run_id < $2', before);
+    await this.remove(
+      'runs',
+      'organization_id = $1 and id < $2 and (settled_at is null or settled_at < $3)',
+      [...before, new Date(timeMs)],
+      'id',
+    );
+    await this.remove('step_outputs', 'organization_id = $1 and run_id < $2', before);
+    await this.remove(
+      'run_parts',
+      `organization_id = $1 and run_id < $2 and ${RUN_IS_GONE}`,
+      before,
+    );
     const lastHour = new Date(timeMs - HOUR_MS);
-    await this.remove('rollups', 'ctid', 'organization_id = $1 and hour <= $2', [
-      organizationId,
-      lastHour,
-    ]);
+    await this.remove('rollups', 'organization_id = $1 and hour <= $2', [organizationId, lastHour]);
   }
 
   async auditEntriesBefore(timeMs: number): Promise<void> {
-    await this.remove('audit_entries', 'id', 'id < $1', [firstIdAt(timeMs)]);
+    await this.remove('audit_entries', 'id < $1', [firstIdAt(timeMs)], 'id');
   }
 
   /** A mark outlives the history that it hides, because a late event may bring more. */
@@ -40,32 +51,11 @@ export class Remover {
       'select pipeline_id as id from deleted_pipelines',
     );
     const ids = [marks.map(({ id }) => id)];
-    await this.remove('runs', 'id', 'pipeline_id = any($1)', ids);
-    await this.remove('step_outputs', 'ctid', 'pipeline_id = any($1)', ids);
-    await this.remove('rollups', 'ctid', 'pipeline_id = any($1)', ids);
-    const forgotten = [...ids, new Date(forgetBeforeMs)];
-    await this.remove(
-      'deleted_pipelines',
-      'ctid',
-      'pipeline_id = any($1) and deleted_at < $2',
-      forgotten,
-    );
-  }
-
-  private async remove(table: string, key: string, condition: string, values: unknown[]) {
-    let removed = ROWS_AT_ONCE;
-    while (removed === ROWS_AT_ONCE) {
-      this.closing.throwIfAborted();
-      const [row] = await this.database.query<{ removed: number }>(
-        `with gone as (
-           delete from ${table}
-           where ${key} = any(array(select ${key} from ${table} where ${condition} limit ${ROWS_AT_ONCE}))
-           returning 1
-         )
-         select count(*)::int as removed from gone`,
-        values,
-      );
-      removed = row?.removed ?? 0;
+    await this.remove('runs', 'pipeline_id = any($1)', ids, 'id');
+    for (const table of ['step_outputs', 'run_parts', 'rollups']) {
+      await this.remove(table, 'pipeline_id = any($1)', ids);
     }
+    const forgotten = [...ids, new Date(forgetBeforeMs)];
+    await this.remove('deleted_pipelines', 'pipeline_id = any($1) and deleted_at < $2', forgotten);
   }
 }

@@ -1,41 +1,42 @@
+import { givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import type { RunRow } from './rows';
+import type { InlineRow, RunRow } from './rows';
 
-/** Stores runs in one statement, and gives back those that were not there already. */
-export async function insertRuns(sql: EntityManager, batch: RunRow[]): Promise<RunRow[]> {
+/** Stores runs in one statement. Gives the ids of those that are new, or of a newer revision. */
+export async function upsertRuns(sql: EntityManager, batch: RunRow[]): Promise<Set<string>> {
+  if (batch.length === 0) return new Set();
+  const { names, source, values } = givenRows(batch, {
+    id: ['uuid', ({ run }) => run.id],
+    organization_id: ['uuid', ({ organizationId }) => organizationId],
+    pipeline_id: ['uuid', ({ run }) => run.pipelineId],
+    kind: ['text', ({ run }) => run.kind],
+    status: ['text', ({ run }) => run.status],
+    subject_type: ['text', ({ run }) => run.subject?.type],
+    subject_id: ['text', ({ run }) => run.subject?.id],
+    correlation_id: ['text', ({ run }) => run.correlationId],
+    trace_id: ['uuid', ({ run }) => run.traceId || null],
+    revision: ['int', ({ durable }) => durable?.revision],
+    parent_id: ['uuid', ({ durable }) => durable?.parentId],
+    rerun_of: ['uuid', ({ durable }) => durable?.rerunOf],
+    settled_at: ['timestamptz', ({ durable }) => durable?.settledAt],
+    summary: ['text', ({ summary }) => summary],
+    document: ['line', ({ document }) => document],
+  });
   // In order of id, so that two replicas with the same runs cannot deadlock.
-  const rows = [...new Map(batch.map((row) => [row.run.id, row])).values()].toSorted(
-    (left, right) => (left.run.id < right.run.id ? -1 : 1),
-  );
-  if (rows.length === 0) return [];
-
-  const inserted: { id: string }[] = await sql.query(
-    `insert into runs (id, organization_id, pipeline_id, kind, status, subject_type, subject_id,
-                       correlation_id, trace_id, summary, document)
-     select * from rows from (
-       unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::uuid[]), unnest($4::text[]),
-       unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]),
-       unnest($9::uuid[]), unnest($10::text[]), string_to_table($11, E'\\n'))
-     on conflict (id) do nothing
+  const written: { id: string }[] = await sql.query(
+    `insert into runs as stored (${names})
+     select distinct on (id) * from ${source} order by id, revision desc
+     on conflict (id) do update
+     set status = excluded.status, revision = excluded.revision, settled_at = excluded.settled_at,
+         summary = excluded.summary, document = excluded.document
+     where excluded.revision > stored.revision
      returning id`,
-    [
-      rows.map(({ run }) => run.id),
-      rows.map(({ organizationId }) => organizationId),
-      rows.map(({ run }) => run.pipelineId),
-      rows.map(({ run }) => run.kind),
-      rows.map(({ run }) => run.status),
-      rows.map(({ run }) => run.subject?.type),
-      rows.map(({ run }) => run.subject?.id),
-      rows.map(({ run }) => run.correlationId),
-      rows.map(({ run }) => run.traceId || null),
-      rows.map(({ summary }) => summary),
-      // Each document is one line, and joining them saves escaping every quote for an array.
-      rows.map(({ document }) => document).join('\n'),
-    ],
+    values,
   );
+  return new Set(written.map(({ id }) => id));
+}
 
-  const ids = new Set(inserted.map(({ id }) => id));
-  const fresh = rows.filter(({ run }) => ids.has(run.id));
+export async function insertLargeOutputs(sql: EntityManager, fresh: InlineRow[]): Promise<void> {
   for (const { run, organizationId, largeOutputs } of fresh) {
     for (const { position, output } of largeOutputs) {
       await sql.query(
@@ -45,5 +46,4 @@ export async function insertRuns(sql: EntityManager, batch: RunRow[]): Promise<R
       );
     }
   }
-  return fresh;
 }

@@ -24,7 +24,10 @@ export async function createPartitions(sql: EntityManager, runIds: string[]): Pr
   }
 }
 
-/** Drops the partitions whose whole day lies before a time. Call it in a transaction. */
+/**
+ * Drops the partitions whose whole day lies before a time, unless one of their runs was not settled
+ * by then. Call it in a transaction.
+ */
 export async function dropPartitionsBefore(sql: EntityManager, timeMs: number): Promise<void> {
   await lockPartitions(sql);
   const partitions: { name: string }[] = await sql.query(
@@ -33,7 +36,12 @@ export async function dropPartitionsBefore(sql: EntityManager, timeMs: number): 
   );
   for (const { name } of partitions) {
     const day = Date.parse(name.slice('runs_'.length).replaceAll('_', '-'));
-    if (day + DAY_MS <= timeMs) await sql.query(`drop table "${name}"`);
+    if (day + DAY_MS > timeMs) continue;
+    const kept: unknown[] = await sql.query(
+      `select from "${name}" where settled_at >= $1 limit 1`,
+      [new Date(timeMs)],
+    );
+    if (kept.length === 0) await sql.query(`drop table "${name}"`);
   }
 }
 

@@ -1,13 +1,18 @@
 import type { RunDocument } from '@penstock/api';
 import { parseJson } from '@penstock/json';
-import { firstIdAt } from '@penstock/service-kit';
+import { filtering, firstIdAt } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
+import { assembleRuns } from './assemble';
 import { parseRun, withoutDetails } from './rows';
 
 /** A page ends with the run that takes it past this size. */
 const PAGE_BYTES = 2 * 1024 * 1024;
 
 const NOT_DELETED = `not exists (select from deleted_pipelines d where d.pipeline_id = runs.pipeline_id)`;
+
+const PART_BYTES = `(
+  select coalesce(sum(octet_length(coalesce(p.summary, p.part))), 0) from run_parts p
+  where runs.kind = 'DURABLE' and p.organization_id = runs.organization_id and p.run_id = runs.id)`;
 
 export async function readRun(sql: EntityManager, organizationId: string, id: string) {
   const [row]: { document: string }[] = await sql.query(
@@ -17,6 +22,7 @@ export async function readRun(sql: EntityManager, organizationId: string, id: st
   if (!row) return undefined;
 
   const run = parseRun(row.document);
+  await assembleRuns(sql, organizationId, [run], { whole: true });
   const outputs: { position: number; output: string }[] = await sql.query(
     'select position, output from step_outputs where organization_id = $1 and run_id = $2',
     [organizationId, id],
@@ -49,7 +55,7 @@ export async function searchRuns(
   organizationId: string,
   search: RunSearch,
 ): Promise<{ id: string; run: RunDocument | undefined }[]> {
-  const filters = [
+  const { conditions, values } = filtering([
     ['organization_id =', organizationId],
     ['pipeline_id =', search.pipelineId],
     ['status =', search.status],
@@ -60,19 +66,21 @@ export async function searchRuns(
     ['id >=', search.since && firstIdAt(search.since.getTime())],
     ['id <', search.until && firstIdAt(search.until.getTime())],
     ['id <', search.beforeId],
-  ].filter(([, value]) => value);
-  const conditions = filters.map(([test], index) => `${test} $${index + 2}`).join(' and ');
+  ]);
 
+  const column = search.withDetails ? 'document' : 'coalesce(summary, document)';
   const rows: { id: string; text: string | null }[] = await sql.query(
-    `select id, case when sum(octet_length(text)) over (order by id desc) - octet_length(text) < ${PAGE_BYTES}
-                then text end as text
-     from (select id, ${search.withDetails ? 'document' : 'coalesce(summary, document)'} as text
+    `select id, case when sum(bytes) over (order by id desc) - bytes < ${PAGE_BYTES} then text end as text
+     from (select id, ${column} as text, octet_length(${column}) + ${search.withDetails ? PART_BYTES : 0} as bytes
            from runs where ${conditions} and kind <> 'TEST' and ${NOT_DELETED}
-           order by id desc limit $1) as matches
+           order by id desc limit ${search.limit}) as matches
      order by id desc`,
-    [search.limit, ...filters.map(([, value]) => value)],
+    values,
   );
   const read = (text: string) =>
     search.withDetails ? parseRun(text) : withoutDetails(parseRun(text));
-  return rows.map(({ id, text }) => ({ id, run: text === null ? undefined : read(text) }));
+  const matches = rows.map(({ id, text }) => ({ id, run: text === null ? undefined : read(text) }));
+  const runs = matches.flatMap(({ run }) => run ?? []);
+  if (search.withDetails) await assembleRuns(sql, organizationId, runs, { whole: false });
+  return matches;
 }

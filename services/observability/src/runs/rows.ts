@@ -1,35 +1,39 @@
-import type { RunDocument } from '@penstock/api';
-import { parseJson, printJson } from '@penstock/json';
+import { NOT_DURABLE, type RunDocument, type StepDocument } from '@penstock/api';
+import { parseOwnJson, printJson } from '@penstock/json';
+import { timingOf, WHOLE_RUN, type Timing } from '../metrics/rollups';
 
 /** A step's output over this size is stored apart from its run. */
-const LARGEST_INLINE_OUTPUT = 64 * 1024;
+export const LARGEST_INLINE_OUTPUT = 64 * 1024;
 /** A run over this size gets a summary, so that listing it does not read it. */
-const LARGEST_UNSUMMARIZED = 16 * 1024;
+export const LARGEST_UNSUMMARIZED = 16 * 1024;
 
 type Labels = Pick<
   RunDocument,
   'id' | 'pipelineId' | 'version' | 'kind' | 'status' | 'subject' | 'correlationId' | 'traceId'
 >;
 
-export interface Timing {
-  /** Inside a `for-each`, this is "<its id>/<the node's id>". */
-  nodeId: string;
-  isNested: boolean;
-  failed: boolean;
-  durationMs: number;
-}
-
 /** A run as it is stored. It keeps nothing of the parsed payloads, which a batch would pile up. */
 export interface RunRow {
   organizationId: string;
   run: Labels;
-  timings: Timing[];
   document: string;
   summary: string | null;
+  /** Unset for a run that has just one event. */
+  durable?: {
+    revision: number;
+    parentId: string | null;
+    rerunOf: string | null;
+    settledAt: string;
+  };
+}
+
+/** A gate or a test, whose one event holds all of it. */
+export interface InlineRow extends RunRow {
+  timings: Timing[];
   largeOutputs: { position: number; output: string }[];
 }
 
-export function rowOf(organizationId: string, runJson: string): RunRow {
+export function inlineRowOf(organizationId: string, runJson: string): InlineRow {
   if (runJson.length <= LARGEST_UNSUMMARIZED && !runJson.includes('\n')) {
     // The text is stored as it came, so it does not matter that this parser rounds large numbers.
     const { run, timings } = digestOf(JSON.parse(runJson));
@@ -37,29 +41,33 @@ export function rowOf(organizationId: string, runJson: string): RunRow {
   }
 
   const run = parseRun(runJson);
-  const largeOutputs: RunRow['largeOutputs'] = [];
-  for (const [position, step] of run.steps.entries()) {
-    const output = printJson(step.output);
-    const bytes = Buffer.byteLength(output);
-    if (bytes <= LARGEST_INLINE_OUTPUT) continue;
-    largeOutputs.push({ position, output });
-    step.output = { $omitted: { bytes } };
-  }
+  const largeOutputs = omitLargeOutputs(run.steps);
   const summary = printJson(withoutDetails(run));
   return { organizationId, ...digestOf(run), document: printJson(run), summary, largeOutputs };
 }
 
-function digestOf(run: RunDocument): Pick<RunRow, 'run' | 'timings'> {
+/** Puts a note in the place of each large output, and gives those that it took out. */
+export function omitLargeOutputs(steps: StepDocument[]): InlineRow['largeOutputs'] {
+  return steps.flatMap((step, position) => {
+    const output = printJson(step.output);
+    const bytes = Buffer.byteLength(output);
+    if (bytes <= LARGEST_INLINE_OUTPUT) return [];
+    step.output = { $omitted: { bytes } };
+    return { position, output };
+  });
+}
+
+function digestOf(run: RunDocument): Pick<InlineRow, 'run' | 'timings'> {
+  const timings = run.steps.map(timingOf);
+  // Finer than the run's own times, which are whole milliseconds.
+  const durationMs = run.steps.reduce((sum, step) => sum + (step.within ? 0 : step.durationMs), 0);
+  timings.push({ nodeId: WHOLE_RUN, failed: run.status === 'FAILED', durationMs });
+  return { run: labelsOf(run), timings };
+}
+
+export function labelsOf(run: RunDocument): Labels {
   const { id, pipelineId, version, kind, status, subject, correlationId, traceId } = run;
-  return {
-    run: { id, pipelineId, version, kind, status, subject, correlationId, traceId },
-    timings: run.steps.map((step) => ({
-      nodeId: step.within ? `${step.within.nodeId}/${step.nodeId}` : step.nodeId,
-      isNested: step.within !== undefined,
-      failed: step.status === 'FAILED',
-      durationMs: step.durationMs,
-    })),
-  };
+  return { id, pipelineId, version, kind, status, subject, correlationId, traceId };
 }
 
 export function withoutDetails(run: RunDocument): RunDocument {
@@ -68,6 +76,7 @@ export function withoutDetails(run: RunDocument): RunDocument {
 
 /** Reads what the executor printed. */
 export function parseRun(text: string): RunDocument {
-  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- only our own services write it
-  return parseJson(text) as unknown as RunDocument;
+  const run = parseOwnJson<RunDocument>(text);
+  // The first format of a run had none of these.
+  return 'depth' in run ? run : Object.assign(run, NOT_DURABLE);
 }

@@ -1,8 +1,9 @@
 import type { Schema } from '@penstock/service-kit';
 import { CreateObservability } from './1798675200000-create-observability';
+import { AddDurableHistory } from './1798704000000-add-durable-history';
 
 export const schema: Schema = {
   name: 'observability',
   entities: [],
-  migrations: [CreateObservability],
+  migrations: [CreateObservability, AddDurableHistory],
 };

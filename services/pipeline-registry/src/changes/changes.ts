@@ -1,9 +1,8 @@
-import { create } from '@bufbuild/protobuf';
-import { EventSchema, REGISTRY_CHANGED_EVENT, timestampOf, type Event } from '@penstock/api';
-import { printJson, type JsonObject } from '@penstock/json';
+import { REGISTRY_CHANGED_EVENT } from '@penstock/api';
+import type { JsonObject } from '@penstock/json';
 import {
+  changeMadeEvent,
   repeat,
-  traceIdOf,
   type Call,
   type Database,
   type Loop,
@@ -11,7 +10,6 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import { v7 as uuid } from 'uuid';
 import { Followers } from './followers';
 import { forgetOldCalls } from './idempotency';
 import { appendRevisions, lockRevisions, revisionsSince, type RevisionsSince } from './revisions';
@@ -57,18 +55,20 @@ export class Changes {
 
   async commit<T>(call: Call, work: (change: Change) => Promise<T>): Promise<T> {
     let revision = 0n;
+    const publishers: (() => void)[] = [];
     const result = await this.inTurn(call, async (sql) => {
       await lockRevisions(sql);
       const now = new Date(this.context.clock());
       const announce = async (announcement: Announcement) => {
         revision = (await appendRevisions(sql, announcement.topics)) ?? revision;
-        await this.outbox.add(sql, auditEvent(call, now, announcement), call.trace);
+        const event = changeMadeEvent(REGISTRY_CHANGED_EVENT, call, now, announcement);
+        publishers.push(await this.outbox.add(sql, [{ event, trace: call.trace }]));
       };
       const done = await work({ sql, call, now, announce });
       call.signal().throwIfAborted();
       return done;
     });
-    this.outbox.wake();
+    for (const publish of publishers) publish();
     await this.followers.tell(revision);
     return result;
   }
@@ -101,22 +101,4 @@ export class Changes {
     this.lastWrite = write.catch(() => {});
     return write;
   }
-}
-
-function auditEvent(call: Call, now: Date, announcement: Announcement): Event {
-  const { organizationId, action, target, detail = {} } = announcement;
-  const made = {
-    actor: call.caller.actor,
-    action,
-    target,
-    detailJson: printJson(detail),
-    traceId: traceIdOf(call.trace),
-  };
-  return create(EventSchema, {
-    id: uuid(),
-    organizationId,
-    type: REGISTRY_CHANGED_EVENT,
-    occurredAt: timestampOf(now),
-    detail: { case: 'changeMade', value: made },
-  });
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Code } from '@connectrpc/connect';
-import { ApiError } from '@penstock/api';
+import { ApiError, failedPrecondition } from '@penstock/api';
 import { parseHostPattern } from '@penstock/service-kit';
 import { z } from 'zod';
 
@@ -37,9 +37,9 @@ export function requireEtag(sent: string, stored: { etag: string }): void {
   throw new ApiError(Code.Aborted, message, { reason: 'STALE_ETAG' });
 }
 
-/** Variables and connections are cached whole by every gate, so their number has a bound. */
+/** What other services cache whole has a bound on its number. */
 export function requireRoom(what: string, count: number): void {
   const limit = 1000;
   if (count < limit) return;
-  throw new ApiError(Code.FailedPrecondition, `There can be no more than ${limit} ${what}.`);
+  throw failedPrecondition(`There can be no more than ${limit} ${what}.`);
 }

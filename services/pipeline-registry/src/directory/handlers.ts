@@ -1,12 +1,22 @@
-import { DirectoryService } from '@penstock/api';
+import { timestampFromDate } from '@bufbuild/protobuf/wkt';
+import { DirectoryService, LIFECYCLE_EVENTS } from '@penstock/api';
 import { rpcService, type Database, type ResolveToken } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
 import { connectionMessage, Connections } from '../connections/store';
 import { Organizations } from '../organizations/store';
-import { contenders, getPipeline, pipelineMessage, withDefinition } from '../pipelines/store';
+import {
+  contenders,
+  getPipeline,
+  pipelineMessage,
+  triggersInUse,
+  withDefinition,
+} from '../pipelines/store';
+import { resolveSchedules, scheduledOrganizations } from '../schedules/store';
 import type { Cipher } from '../secrets/cipher';
 import { ownerOf, Secrets } from '../secrets/store';
 import { Variables } from '../variables/store';
+import { openSecrets } from '../webhooks/secrets';
+import { webhookMessage, Webhooks } from '../webhooks/store';
 
 interface Parts {
   database: Database;
@@ -31,11 +41,17 @@ export function directoryHandlers({ database, changes, cipher, resolveToken }: P
 
     resolveEnvironment: ({ organizationId }) =>
       database.snapshot(async (sql) => {
-        const { egressHosts } = await sql.findOneByOrFail(Organizations, { id: organizationId });
+        const {
+          name: organizationName,
+          egressHosts,
+          eventAliases,
+        } = await sql.findOneByOrFail(Organizations, { id: organizationId });
         const variables = await sql.findBy(Variables, { organizationId });
         const connections = await sql.findBy(Connections, { organizationId });
         return {
+          organizationName,
           egressHosts,
+          eventAliases,
           variables: Object.fromEntries(variables.map(({ name, value }) => [name, value])),
           connections: connections.map(connectionMessage),
         };
@@ -50,10 +66,31 @@ export function directoryHandlers({ database, changes, cipher, resolveToken }: P
       database.snapshot(async (sql) => {
         const row = await getPipeline(sql, request.organizationId, request.pipeline);
         const pipeline = request.withDefinition
-          ? await withDefinition(sql, row)
+          ? await withDefinition(sql, { ...row, version: request.version || row.version })
           : pipelineMessage(row);
         return { pipeline };
       }),
+
+    async resolveWebhook({ id }) {
+      const row = await database.use((sql) => sql.findOneBy(Webhooks, { id }));
+      if (!row) return {};
+      const { organizationId } = row;
+      return { webhook: webhookMessage(row), organizationId, ...openSecrets(cipher, row) };
+    },
+
+    resolveSchedules: ({ organizationId }) =>
+      database.snapshot((sql) => resolveSchedules(sql, organizationId)),
+
+    listScheduledOrganizations: async () => ({
+      organizationIds: await database.use(scheduledOrganizations),
+    }),
+
+    async listLifecycleTriggers() {
+      const rows = await database.use((sql) => triggersInUse(sql, LIFECYCLE_EVENTS));
+      return {
+        since: Object.fromEntries(rows.map((row) => [row.trigger, timestampFromDate(row.since)])),
+      };
+    },
 
     async listRetentions() {
       const select = { id: true, retentionDays: true };

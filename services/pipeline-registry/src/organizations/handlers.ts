@@ -6,6 +6,7 @@ import {
   topics,
   type UpdateOrganizationRequest,
 } from '@penstock/api';
+import { eventTypeSchema, namedMembers } from '@penstock/graph';
 import {
   checked,
   maskedFields,
@@ -22,6 +23,7 @@ import { newEtag, requireEtag, rules } from '../changes/rules';
 import { listOrganizations, organizationFor, Organizations, type OrganizationRow } from './store';
 
 const DEFAULT_RETENTION_DAYS = 30;
+const MOST_ALIASES = 200;
 
 const nameRule = z.object({
   name: fields.key.refine((name) => !isUuid(name), 'A name cannot look like an id.'),
@@ -30,6 +32,10 @@ const nameRule = z.object({
 const settingsRule = z.object({
   retentionDays: z.int().min(1).max(3650),
   egressHosts: rules.hosts,
+  eventAliases: namedMembers(fields.trigger, eventTypeSchema).refine(
+    (aliases) => Object.keys(aliases).length <= MOST_ALIASES,
+    `There can be no more than ${MOST_ALIASES} aliases.`,
+  ),
 });
 
 export function organizationHandlers(database: Database, changes: Changes) {
@@ -68,6 +74,8 @@ async function createOrganization({ sql, now, announce }: Change, name: string) 
     name,
     retentionDays: DEFAULT_RETENTION_DAYS,
     egressHosts: [],
+    eventAliases: {},
+    schedulesBraked: false,
     etag: newEtag(),
     createdAt: now,
   };
@@ -91,6 +99,7 @@ async function updateOrganization(change: Change, request: UpdateOrganizationReq
     etag = '',
     retentionDays = 0,
     egressHosts = [],
+    eventAliases = {},
   } = request.organization ?? {};
   const stored = await organizationFor(sql, call, id || name);
   requireEtag(etag, stored);
@@ -98,10 +107,12 @@ async function updateOrganization(change: Change, request: UpdateOrganizationReq
   const covers = maskedFields(request.updateMask, {
     retention_days: retentionDays !== 0,
     egress_hosts: egressHosts.length > 0,
+    event_aliases: Object.keys(eventAliases).length > 0,
   });
   const settings = checked(settingsRule, {
     retentionDays: covers('retention_days') ? retentionDays : stored.retentionDays,
     egressHosts: covers('egress_hosts') ? egressHosts : stored.egressHosts,
+    eventAliases: covers('event_aliases') ? eventAliases : stored.eventAliases,
   });
   const row = { ...stored, ...settings, etag: newEtag() };
   await sql.update(Organizations, { id: row.id }, row);

@@ -9,6 +9,8 @@ export interface OrganizationRow {
   name: string;
   retentionDays: number;
   egressHosts: string[];
+  eventAliases: Record<string, string>;
+  schedulesBraked: boolean;
   etag: string;
   createdAt: Date;
 }
@@ -20,6 +22,8 @@ export const Organizations = new EntitySchema<OrganizationRow>({
     name: columns.text,
     retentionDays: { type: 'integer', name: 'retention_days' },
     egressHosts: { ...columns.textList, name: 'egress_hosts' },
+    eventAliases: { type: 'json', name: 'event_aliases' },
+    schedulesBraked: { type: 'boolean', name: 'schedules_braked' },
     etag: columns.text,
     createdAt: columns.createdAt,
   },

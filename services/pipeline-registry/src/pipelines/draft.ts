@@ -1,4 +1,4 @@
-import { fields, invalid } from '@penstock/api';
+import { concurrencyInput, fields, invalid, type ConcurrencyDocument } from '@penstock/api';
 import { findViolations, type Limits } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { readDefinition } from '@penstock/service-kit';
@@ -10,6 +10,7 @@ export interface Draft {
   name?: string;
   trigger?: string;
   enabled?: boolean;
+  concurrency?: ConcurrencyDocument | null;
   definitionJson?: string;
 }
 
@@ -21,6 +22,7 @@ const fieldRules = z.object({
   key: fields.key.optional(),
   name: fields.line(200).optional(),
   trigger: fields.trigger.optional(),
+  concurrency: concurrencyInput.nullish(),
 });
 
 /** Refuses a draft with the faults of its fields and of its definition together. */

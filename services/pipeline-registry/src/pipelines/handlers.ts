@@ -1,5 +1,6 @@
 import { create } from '@bufbuild/protobuf';
 import {
+  concurrencyDocument,
   PipelineSchema,
   PipelineService,
   timestampOf,
@@ -58,7 +59,11 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
   return memberService(PipelineService, {
     createPipeline(request, call) {
       const { key, name, trigger, enabled, definitionJson } = request;
-      const draft = checkDraft({ key, name, trigger, enabled, definitionJson }, limits);
+      const concurrency = concurrencyDocument(request.concurrency);
+      const draft = checkDraft(
+        { key, name, trigger, enabled, concurrency, definitionJson },
+        limits,
+      );
       return changes.commit(call, (change) =>
         once(change, PipelineService.method.createPipeline, request, () =>
           createPipeline(change, call.caller.organizationId, draft),
@@ -125,6 +130,7 @@ function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipeli
     name: name !== '',
     trigger: trigger !== '',
     enabled,
+    concurrency: pipeline.concurrency !== undefined,
     definition_json: definitionJson !== '',
   });
   return {
@@ -132,6 +138,7 @@ function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipeli
     name: covers('name') ? name : undefined,
     trigger: covers('trigger') ? trigger : undefined,
     enabled: covers('enabled') ? enabled : undefined,
+    concurrency: covers('concurrency') ? concurrencyDocument(pipeline.concurrency) : undefined,
     definitionJson: covers('definition_json') ? definitionJson : undefined,
   };
 }

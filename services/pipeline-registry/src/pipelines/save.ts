@@ -1,10 +1,18 @@
-import { alreadyExists, PIPELINE_DELETED, topics } from '@penstock/api';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  alreadyExists,
+  LIFECYCLE_EVENTS,
+  PIPELINE_DELETED,
+  PIPELINE_UPDATED,
+  topics,
+} from '@penstock/api';
 import { sameMeaning } from '@penstock/graph';
 import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
 import type { Change } from '../changes/changes';
 import { newEtag } from '../changes/rules';
+import { Schedules } from '../schedules/store';
 import type { CheckedDraft } from './draft';
 import {
   contenders,
@@ -19,7 +27,7 @@ const SHADOWED_NAMED = 5;
 
 export async function createPipeline(change: Change, organizationId: string, draft: CheckedDraft) {
   const { sql, now } = change;
-  const { key = '', name = '', trigger = '', enabled = true, graph } = draft;
+  const { key = '', name = '', trigger = '', enabled = true, concurrency = null, graph } = draft;
   await requireFreeKey(sql, organizationId, key);
   const row: PipelineRow = {
     id: uuid(),
@@ -28,6 +36,7 @@ export async function createPipeline(change: Change, organizationId: string, dra
     name,
     trigger,
     enabled,
+    concurrency,
     version: 1,
     etag: newEtag(),
     createdAt: now,
@@ -44,18 +53,22 @@ export async function updatePipeline(
   change: Change,
   stored: PipelineRow,
   draft: CheckedDraft,
-  note: { action: string; detail?: JsonObject } = { action: 'pipeline.updated' },
+  note: { action: string; detail?: JsonObject } = { action: PIPELINE_UPDATED },
 ) {
   const { sql, now } = change;
   const { key = stored.key, name = stored.name, graph } = draft;
-  const { trigger = stored.trigger, enabled = stored.enabled } = draft;
+  const {
+    trigger = stored.trigger,
+    enabled = stored.enabled,
+    concurrency = stored.concurrency,
+  } = draft;
   if (key !== stored.key) await requireFreeKey(sql, stored.organizationId, key);
 
   const current = await getVersion(sql, stored);
   const definition = graph ? printJson(graph.definition) : current.definition;
-  const row = { ...stored, key, name, trigger, enabled };
-  const changed: string[] = (['key', 'name', 'trigger', 'enabled'] as const).filter(
-    (field) => row[field] !== stored[field],
+  const row = { ...stored, key, name, trigger, enabled, concurrency };
+  const changed: string[] = (['key', 'name', 'trigger', 'enabled', 'concurrency'] as const).filter(
+    (field) => !isDeepStrictEqual(row[field], stored[field]),
   );
   if (definition !== current.definition) changed.push('definition');
   if (changed.length === 0) return saved(sql, stored, definition, draft);
@@ -70,7 +83,10 @@ export async function updatePipeline(
   row.etag = newEtag();
   row.updatedAt = now;
   await sql.update(Pipelines, { id: row.id }, row);
-  await announce(change, note.action, row, { ...note.detail, changed }, stored.trigger);
+  if (changed.includes('enabled')) {
+    await sql.update(Schedules, { pipelineId: row.id }, { activeSince: now });
+  }
+  await announce(change, note.action, row, { ...note.detail, changed }, stored);
   return saved(sql, row, definition, draft);
 }
 
@@ -100,16 +116,23 @@ function announce(
   action: string,
   { id, organizationId, key, trigger, enabled, version }: PipelineRow,
   detail: JsonObject = {},
-  formerTrigger = trigger,
+  former = { key, trigger },
 ): Promise<void> {
   return change.announce({
     organizationId,
     action,
     target: id,
     detail: { key, trigger, enabled, version, ...detail },
-    topics: [...new Set([trigger, formerTrigger])].map((each) =>
-      topics.trigger(organizationId, each),
-    ),
+    topics: [
+      ...new Set([
+        ...[trigger, former.trigger].map((each) => topics.trigger(organizationId, each)),
+        ...[id, key, former.key].map((each) => topics.pipeline(organizationId, each)),
+        topics.schedules(organizationId),
+        ...([trigger, former.trigger].some((each) => LIFECYCLE_EVENTS.includes(each))
+          ? [topics.lifecycleTriggers]
+          : []),
+      ]),
+    ],
   });
 }
 

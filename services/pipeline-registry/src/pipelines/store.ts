@@ -1,8 +1,8 @@
-import { notFound, timestampOf } from '@penstock/api';
+import { notFound, timestampOf, type ConcurrencyDocument } from '@penstock/api';
 import type { Page } from '@penstock/service-kit';
 import { EntitySchema, LessThan, type EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
-import { afterPage, columns } from '../schema/columns';
+import { columns, pageByKey } from '../schema/columns';
 
 export interface PipelineRow {
   id: string;
@@ -11,6 +11,7 @@ export interface PipelineRow {
   name: string;
   trigger: string;
   enabled: boolean;
+  concurrency: ConcurrencyDocument | null;
   version: number;
   etag: string;
   createdAt: Date;
@@ -34,6 +35,7 @@ export const Pipelines = new EntitySchema<PipelineRow>({
     name: columns.text,
     trigger: columns.text,
     enabled: { type: 'boolean' },
+    concurrency: { type: 'json', nullable: true },
     version: { type: 'integer' },
     etag: columns.text,
     createdAt: columns.createdAt,
@@ -62,8 +64,7 @@ export async function getPipeline(sql: EntityManager, organizationId: string, re
 }
 
 export function listPipelines(sql: EntityManager, organizationId: string, page: Page) {
-  const where = { organizationId, key: afterPage(page) };
-  return sql.find(Pipelines, { where, order: { key: 'ASC' }, take: page.limit });
+  return sql.find(Pipelines, pageByKey(organizationId, page));
 }
 
 /** The enabled pipelines on a trigger. The first is the one that runs. */
@@ -75,6 +76,14 @@ export function contenders(
 ) {
   const where = { organizationId, trigger, enabled: true };
   return sql.find(Pipelines, { where, order: { key: 'ASC' }, take: most });
+}
+
+/** Those of some triggers that an enabled pipeline of any organization has, and since when. */
+export function triggersInUse(sql: EntityManager, triggers: readonly string[]) {
+  return sql.query<{ trigger: string; since: Date }[]>(
+    'select trigger, min(updated_at) as since from pipelines where enabled and trigger = any($1) group by 1',
+    [triggers],
+  );
 }
 
 export async function getVersion(
@@ -102,7 +111,8 @@ export function listVersions(sql: EntityManager, pipeline: PipelineRow, page: Pa
 export function pipelineMessage(row: PipelineRow, definitionJson = '') {
   const { id, key, name, trigger, enabled, version, etag } = row;
   const times = { createdAt: timestampOf(row.createdAt), updatedAt: timestampOf(row.updatedAt) };
-  return { id, key, name, trigger, enabled, version, etag, definitionJson, ...times };
+  const concurrency = row.concurrency ?? undefined;
+  return { id, key, name, trigger, enabled, concurrency, version, etag, definitionJson, ...times };
 }
 
 export async function withDefinition(sql: EntityManager, row: PipelineRow) {

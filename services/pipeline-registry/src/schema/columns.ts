@@ -30,3 +30,12 @@ export function pageByName(organizationId: string, page: Page) {
     take: page.limit,
   } as const;
 }
+
+/** Finds a page of an organization's rows, by key. */
+export function pageByKey(organizationId: string, page: Page) {
+  return {
+    where: { organizationId, key: afterPage(page) },
+    order: { key: 'ASC' },
+    take: page.limit,
+  } as const;
+}

@@ -3,12 +3,25 @@ import { ApiKeys } from '../api-keys/store';
 import { Connections } from '../connections/store';
 import { Organizations } from '../organizations/store';
 import { Pipelines, Versions } from '../pipelines/store';
+import { Schedules } from '../schedules/store';
 import { Secrets } from '../secrets/store';
 import { Variables } from '../variables/store';
+import { Webhooks } from '../webhooks/store';
 import { CreateRegistry } from './1798675200000-create-registry';
+import { AddTriggers } from './1798704000000-add-triggers';
 
 export const schema: Schema = {
   name: 'registry',
-  entities: [Organizations, ApiKeys, Pipelines, Versions, Secrets, Connections, Variables],
-  migrations: [CreateRegistry],
+  entities: [
+    Organizations,
+    ApiKeys,
+    Pipelines,
+    Versions,
+    Secrets,
+    Connections,
+    Variables,
+    Webhooks,
+    Schedules,
+  ],
+  migrations: [CreateRegistry, AddTriggers],
 };

@@ -1,0 +1,107 @@
+import { DeadLetterService, runDocument, timestampOf } from '@penstock/api';
+import type { Command } from 'commander';
+import { CliError } from '../failures';
+import { time, wholeNumber } from '../input/options';
+import type { Output } from '../output/output';
+import { client, readAll } from '../server';
+
+const LONGEST_REASON = 80;
+
+interface FilterOptions {
+  pipeline?: string;
+  errorClass?: string;
+  since?: Date;
+  until?: Date;
+}
+
+type ChoiceOptions = FilterOptions & { all?: boolean };
+
+export function addDlqCommands(program: Command, output: Output): void {
+  const dlq = program.command('dlq').description('list, replay and discard dead letters');
+
+  withFilter(dlq.command('list'))
+    .description('list open dead letters, newest first')
+    .option('--limit <count>', 'at most this many', wholeNumber(1), 50)
+    .action(async (options: FilterOptions & { limit: number }) => {
+      const runs = await readAll(
+        (page) => client(DeadLetterService).listDeadLetters({ ...page, filter: filterOf(options) }),
+        (page) => page.runs,
+        options.limit,
+      );
+      output.list(
+        runs.map(runDocument),
+        {
+          id: ({ id }) => id,
+          failed: ({ finishedAt }) => finishedAt,
+          pipeline: ({ pipelineKey, version }) => `${pipelineKey} v${version}`,
+          class: ({ errorClass }) => errorClass,
+          reason: ({ reasons }) => reasons.at(-1)?.slice(0, LONGEST_REASON),
+        },
+        'There are no dead letters.',
+      );
+    });
+
+  withChoice(dlq.command('replay [ids...]'))
+    .description("run them again on their graphs' current versions")
+    .action(async (ids: string[], options: ChoiceOptions) => {
+      const pages = await settle(client(DeadLetterService).replayDeadLetters, ids, options);
+      const replays = pages.flatMap((page) => page.replays);
+      output.list(
+        replays.map(({ deadLetterId, runId, startedEarlier }) => ({
+          deadLetterId,
+          runId,
+          startedEarlier,
+        })),
+        {
+          'dead letter': ({ deadLetterId }) => deadLetterId,
+          'new run': ({ runId }) => runId,
+          started: ({ startedEarlier }) => (startedEarlier ? 'earlier' : 'now'),
+        },
+        'No dead letter matches.',
+      );
+    });
+
+  withChoice(dlq.command('discard [ids...]'))
+    .description('give them up')
+    .action(async (ids: string[], options: ChoiceOptions) => {
+      const pages = await settle(client(DeadLetterService).discardDeadLetters, ids, options);
+      const discarded = pages.flatMap((page) => page.runIds);
+      output.done({ discarded }, `Discarded ${discarded.length}.`);
+    });
+}
+
+function withFilter(command: Command): Command {
+  return command
+    .option('--pipeline <key>', 'only this pipeline')
+    .option('--error-class <class>', 'such as http')
+    .option('--since <time>', 'such as 2h or 2027-03-01', time('ago'))
+    .option('--until <time>', 'likewise', time('ago'));
+}
+
+function withChoice(command: Command): Command {
+  return withFilter(command).option('--all', 'every open dead letter');
+}
+
+function filterOf({ pipeline, errorClass, since, until }: FilterOptions) {
+  return { pipeline, errorClass, since: timestampOf(since), until: timestampOf(until) };
+}
+
+/** Calls until no more match. The server keeps replays that fail meanwhile out of the later pages. */
+async function settle<Page extends { nextPageToken: string }>(
+  call: (choice: {
+    runIds?: string[];
+    filter?: ReturnType<typeof filterOf>;
+    pageToken?: string;
+  }) => Promise<Page>,
+  runIds: string[],
+  options: ChoiceOptions,
+): Promise<Page[]> {
+  // An empty value, as from an unset shell variable, must not come to mean all of them.
+  const isFiltered = Object.values(options).some(Boolean);
+  if (runIds.length > 0 === isFiltered) throw new CliError('Give ids, or else a filter or --all.');
+  if (!isFiltered) return [await call({ runIds })];
+  return readAll(
+    ({ pageToken }) => call({ filter: filterOf(options), pageToken }),
+    (page) => [page],
+  );
+}

@@ -1,0 +1,75 @@
+import { Code } from '@connectrpc/connect';
+import { DurableRunService, isFinal, runDocument, RunStatus } from '@penstock/api';
+import { printJson } from '@penstock/json';
+import type { Command } from 'commander';
+import { CliError, EXIT_FAILED, EXIT_LIVE, EXIT_NOT_FOUND } from '../failures';
+import { readJsonArgument } from '../input/files';
+import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
+import { table, type Output } from '../output/output';
+import { printOwnRun } from '../output/run';
+import { plain } from '../output/text';
+import { client, tolerate } from '../server';
+import { endOf, withSteps } from '../waiting';
+
+type RunOptions = LabelOptions & { handler?: string; idempotencyKey?: string; wait?: boolean };
+
+export function addDurableCommands(pipeline: Command, output: Output): void {
+  withLabelOptions(pipeline.command('run <name>'))
+    .description('start a durable run')
+    .argument('[input]', 'a JSON object, @file or -', '{}')
+    .option('--handler <name>', 'the default is run')
+    .option('--idempotency-key <key>', 'repeating a key gives the first run, and starts nothing')
+    .option('--wait', 'print the run once it has ended')
+    .action(async (name: string, argument: string, options: RunOptions) => {
+      const { handler, idempotencyKey, wait } = options;
+      const inputJson = printJson(await readJsonArgument(argument, 'The input'));
+      const request = { pipeline: name, inputJson, handler, idempotencyKey, ...labelsOf(options) };
+      const run = runDocument((await client(DurableRunService).startRun(request)).run);
+      if (wait && process.stderr.isTTY) output.complain(`Waiting for the run ${run.id}…`);
+      printOwnRun(output, wait ? await endOf({ runId: run.id }) : run);
+    });
+
+  pipeline
+    .command('status <idempotency-key>')
+    .description("print a run's output; exits 3 while it is live, and 4 if there is none")
+    .requiredOption('--name <name>', 'the pipeline')
+    .action(async (key: string, { name }: { name: string }) => {
+      const known = { case: 'idempotencyKey', value: key } as const;
+      const asking = client(DurableRunService).waitRun({ run: known, pipeline: name, timeout: {} });
+      const found = await asking.catch(tolerate(Code.NotFound));
+      if (!found) throw new CliError(`${name} has no run with the key ${key}.`, EXIT_NOT_FOUND);
+
+      const run = runDocument(found.run);
+      if (!isFinal(run.status)) {
+        output.done(run, `The run ${run.id} is ${run.status}.`);
+        process.exitCode = EXIT_LIVE;
+      } else if (run.status === 'SUCCEEDED' && !output.isJson) {
+        output.lines(printJson(run.output, 2).split('\n').map(plain));
+      } else printOwnRun(output, await withSteps(run));
+    });
+
+  pipeline
+    .command('reconcile')
+    .description('compare live runs with Restate')
+    .option('--apply', 'mend what differs')
+    .action(async ({ apply = false }: { apply?: boolean }) => {
+      const { compared, ...found } = await client(DurableRunService).reconcileRuns({ apply });
+      const differences = found.differences.map(({ runId, status, restateStatus }) => ({
+        runId,
+        status: RunStatus[status],
+        restateStatus,
+      }));
+      const differing = apply ? 'differed, and were mended' : 'differ';
+      output.result({ compared, differences }, () => [
+        ...(differences.length === 0
+          ? []
+          : table(differences, {
+              run: ({ runId }) => runId,
+              penstock: ({ status }) => status,
+              restate: ({ restateStatus }) => restateStatus,
+            })),
+        `Of ${compared} live runs, ${differences.length} ${differing}.`,
+      ]);
+      if (!apply && differences.length > 0) process.exitCode = EXIT_FAILED;
+    });
+}

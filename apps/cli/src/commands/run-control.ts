@@ -1,0 +1,32 @@
+import { DurableRunService, runDocument } from '@penstock/api';
+import type { Command } from 'commander';
+import type { Output } from '../output/output';
+import { client } from '../server';
+
+const CONTROLS = [
+  ['cancel', 'cancelRun', 'tell a run to stop at its next wait, and cancel its children'],
+  ['kill', 'killRun', 'stop a run and its children at once'],
+  ['pause', 'pauseRun', 'hold a run until it is resumed'],
+  ['resume', 'resumeRun', 'let a paused run go on'],
+] as const;
+
+export function addControlCommands(run: Command, output: Output): void {
+  for (const [verb, method, description] of CONTROLS) {
+    run
+      .command(`${verb} <id>`)
+      .description(description)
+      .action(async (id: string) => {
+        const changed = runDocument((await client(DurableRunService)[method]({ id })).run);
+        output.done(changed, `The run ${id} is ${changed.status}.`);
+      });
+  }
+
+  run
+    .command('reset <id>')
+    .description("kill a run, and start the pipeline's current version on the same input")
+    .option('--idempotency-key <key>', 'repeating a key gives the first rerun, and starts nothing')
+    .action(async (id: string, options: { idempotencyKey?: string }) => {
+      const rerun = runDocument((await client(DurableRunService).resetRun({ id, ...options })).run);
+      output.done(rerun, `The run ${rerun.id} repeats ${id}.`);
+    });
+}

@@ -1,0 +1,89 @@
+import {
+  DurableRunService,
+  isFinal,
+  isoOf,
+  runDocument,
+  type Event,
+  type RunDocument,
+  type StepDocument,
+} from '@penstock/api';
+import { parseOwnJson, printJson } from '@penstock/json';
+import type { Command } from 'commander';
+import { list } from '../input/options';
+import type { Output } from '../output/output';
+import { printOwnRun, stepLines } from '../output/run';
+import { paint, plain } from '../output/text';
+import { client } from '../server';
+import { endOf, lastingClient } from '../waiting';
+
+interface Filter {
+  pipeline?: string;
+  type?: string[];
+  cursor?: string;
+}
+
+export function addWatchCommand(run: Command, output: Output): void {
+  run
+    .command('watch [id]')
+    .description('print lifecycle events as they happen; with an id, until that run has ended')
+    .option('--pipeline <key>', 'only this pipeline')
+    .option('--type <type>', 'such as pipeline:run.failed or pipeline:step.* (repeatable)', list)
+    .option('--cursor <cursor>', 'resume after this; --json prints one with each event')
+    .action((id: string | undefined, filter: Filter) =>
+      id === undefined ? follow(output, filter) : followToEnd(output, id, filter),
+    );
+}
+
+/** With `--json`, only the ended run is printed, as for `pipeline run --wait`. */
+async function followToEnd(output: Output, runId: string, filter: Filter): Promise<void> {
+  const known = { case: 'runId', value: runId } as const;
+  const now = runDocument(
+    (await client(DurableRunService).waitRun({ run: known, timeout: {} })).run,
+  );
+  const ended = new AbortController();
+  const isQuiet = output.isJson || isFinal(now.status);
+  if (!isQuiet) output.lines([`The run ${runId} is ${now.status}.`]);
+  const following = isQuiet ? [] : [follow(output, { ...filter, runId }, ended.signal)];
+  const ending = endOf({ runId });
+  try {
+    await Promise.race([ending, ...following]);
+  } finally {
+    ended.abort();
+  }
+  if (!isQuiet) output.lines(['']);
+  printOwnRun(output, await ending);
+}
+
+async function follow(output: Output, filter: Filter & { runId?: string }, signal?: AbortSignal) {
+  const { type: types, ...rest } = filter;
+  // A reader such as `head` has had enough.
+  process.stdout.once('error', () => process.exit());
+  for await (const { event, cursor } of lastingClient().watchEvents(
+    { ...rest, types },
+    { signal },
+  )) {
+    if (!event) continue;
+    const document = { ...documentOf(event), cursor };
+    output.lines(output.isJson ? [printJson(document)] : linesOf(document));
+  }
+}
+
+function documentOf({ id, type, occurredAt, detail }: Event) {
+  const changed = detail.case === 'runChanged' ? detail.value : undefined;
+  const stepped = detail.case === 'stepsChanged' ? detail.value : undefined;
+  return {
+    id,
+    type,
+    occurredAt: isoOf(occurredAt),
+    runId: (changed ?? stepped)?.runId,
+    run: parseOwnJson<RunDocument | null>(changed?.runJson || 'null'),
+    steps: parseOwnJson<StepDocument[]>(stepped?.stepsJson || '[]'),
+  };
+}
+
+function linesOf({ type, occurredAt, runId, run, steps }: ReturnType<typeof documentOf>): string[] {
+  const lead = paint('dim', `${occurredAt}  ${runId}`);
+  if (steps.length > 0) return steps.flatMap(stepLines).map((line) => `${lead}    ${line}`);
+  const words = run ? [run.pipelineKey, run.status, run.lastFailure ?? run.reasons.at(-1)] : [type];
+  return [`${lead}  ${plain(words.filter(Boolean).join('  '))}`];
+}

@@ -1,0 +1,120 @@
+import { Code } from '@connectrpc/connect';
+import {
+  isoOf,
+  ScheduleOverviewService,
+  ScheduleService,
+  type Schedule,
+  type ScheduleStatus,
+} from '@penstock/api';
+import { parseJson, printJson } from '@penstock/json';
+import type { Command } from 'commander';
+import { readJsonArgument } from '../input/files';
+import type { Output } from '../output/output';
+import { client, tolerate } from '../server';
+
+interface SetOptions {
+  pipeline: string;
+  cron: string;
+  timezone: string;
+  input: string;
+}
+
+export function addScheduleCommands(program: Command, output: Output): void {
+  const schedule = program.command('schedule').description('run pipelines at set times');
+  const show = ({ schedule: saved }: { schedule?: Schedule }) => {
+    if (!saved) throw new TypeError('The registry answered without a schedule');
+    const { key, pipeline, cron, timezone, inputJson, enabled } = saved;
+    const document = { key, pipeline, cron, timezone, input: parseJson(inputJson), enabled };
+    const state = enabled ? '' : ' It is disabled.';
+    output.done(document, `${key} runs ${pipeline} at "${cron}" in ${timezone}.${state}`);
+  };
+
+  schedule
+    .command('set <key>')
+    .description('create or replace a schedule')
+    .requiredOption('--pipeline <key>', 'what it runs')
+    .requiredOption('--cron <expression>', 'five fields, or six with seconds first')
+    .option('--timezone <zone>', 'such as America/New_York', 'UTC')
+    .option('--input <json>', "each run's input: a JSON object, @file or -", '{}')
+    .action(async (key: string, { input, ...options }: SetOptions) => {
+      const inputJson = printJson(await readJsonArgument(input, 'The input'));
+      const values = { schedule: { key, inputJson, ...options } };
+      const schedules = client(ScheduleService);
+      const updated = await schedules.updateSchedule(values).catch(tolerate(Code.NotFound));
+      show(updated ?? (await schedules.createSchedule(values)));
+    });
+
+  schedule
+    .command('get <key>')
+    .description('show a schedule')
+    .action(async (key: string) => show(await client(ScheduleService).getSchedule({ key })));
+
+  schedule
+    .command('list')
+    .description('list schedules with their next and last fires')
+    .action(async () => {
+      const { schedules, braked } = await client(ScheduleOverviewService).getScheduleOverview({});
+      output.list(
+        schedules.map((each) => statusDocument(each, braked)),
+        {
+          key: ({ key }) => key,
+          pipeline: ({ pipeline }) => pipeline,
+          cron: ({ cron, timezone }) => `${cron}  ${timezone}`,
+          next: ({ nextDueAt, enabled }) =>
+            nextDueAt ?? (enabled ? (braked ? 'braked' : 'never') : 'disabled'),
+          last: ({ lastDueAt, lastWasLate }) =>
+            lastDueAt && `${lastDueAt}${lastWasLate ? ' (late)' : ''}`,
+        },
+        'There are no schedules.',
+      );
+    });
+
+  for (const [verb, enabled] of [
+    ['enable', true],
+    ['disable', false],
+  ] as const) {
+    schedule
+      .command(`${verb} <key>`)
+      .description(`${verb} a schedule`)
+      .action(async (key: string) =>
+        show(await client(ScheduleService).updateSchedule({ schedule: { key, enabled } })),
+      );
+  }
+
+  schedule
+    .command('delete <key>')
+    .description('delete a schedule')
+    .action(async (key: string) => {
+      await client(ScheduleService).deleteSchedule({ key });
+      output.done({ deleted: key }, `Deleted ${key}.`);
+    });
+
+  const setBrake = (braked: boolean) => async () => {
+    await client(ScheduleService).setScheduleBrake({ braked });
+    output.done(
+      { braked },
+      braked ? 'No schedule fires until: penstock schedule release' : 'Schedules fire again.',
+    );
+  };
+  schedule.command('brake').description('stop all schedules').action(setBrake(true));
+  schedule
+    .command('release')
+    .description('let them fire again, from their next due times')
+    .action(setBrake(false));
+}
+
+function statusDocument(status: ScheduleStatus, braked: boolean) {
+  const { key, pipeline, cron, timezone, enabled, lastRunId, lastWasLate } = status;
+  const times = { nextDueAt: isoOf(status.nextDueAt), lastDueAt: isoOf(status.lastDueAt) };
+  return {
+    key,
+    pipeline,
+    cron,
+    timezone,
+    enabled,
+    braked,
+    ...times,
+    lastRunId: lastRunId || null,
+    lastWasLate,
+  };
+}

@@ -1,0 +1,133 @@
+import { durationFromMs } from '@bufbuild/protobuf/wkt';
+import {
+  WEBHOOK_SCHEMES,
+  webhookDocument,
+  WebhookService,
+  type Webhook,
+  type WebhookDocument,
+} from '@penstock/api';
+import { Option, type Command } from 'commander';
+import { CliError } from '../failures';
+import { readSecret } from '../input/files';
+import { duration } from '../input/options';
+import type { Output } from '../output/output';
+import { plain } from '../output/text';
+import { client, readAll } from '../server';
+
+type Reading = Partial<Omit<Webhook, '$typeName' | '$unknown'>>;
+
+const SECRET_FILE = [
+  '--secret-file <file>',
+  'its secret, or - for standard input; otherwise one is made',
+] as const;
+
+export function addWebhookCommands(program: Command, output: Output): void {
+  const webhook = program.command('webhook').description('manage endpoints for signed deliveries');
+  const show = (answer: { webhook?: Webhook; secret?: string }) => {
+    const document = webhookDocument(answer);
+    output.result(document, () => linesOf(document));
+  };
+
+  withReading(webhook.command('create <key>'))
+    .description('create an endpoint, and print the URL to give its sender')
+    .addOption(
+      new Option('--scheme <scheme>', 'how deliveries are signed')
+        .choices(WEBHOOK_SCHEMES)
+        .makeOptionMandatory(),
+    )
+    .option(...SECRET_FILE)
+    .action(async (key: string, { secretFile, ...values }: Reading & { secretFile?: string }) => {
+      const request = { webhook: { ...values, key }, secret: await secretIn(secretFile) };
+      show(await client(WebhookService).createWebhook(request));
+    });
+
+  withReading(webhook.command('update <key>'))
+    .description('change how deliveries are read; an empty value clears a setting')
+    .action(async (key: string, values: Reading) => {
+      const paths = Object.keys(values).map((name) => name.replace(/[A-Z]/g, '_$&').toLowerCase());
+      if (paths.length === 0) {
+        throw new CliError('Say what to change. See: penstock webhook update --help');
+      }
+      show(
+        await client(WebhookService).updateWebhook({
+          webhook: { ...values, key },
+          updateMask: { paths },
+        }),
+      );
+    });
+
+  webhook
+    .command('rotate <key>')
+    .description('give an endpoint a new secret')
+    .option(...SECRET_FILE)
+    .option('--overlap <span>', 'how long the old one still works; the default is 24h', duration)
+    .action(
+      async (key: string, { secretFile, overlap }: { secretFile?: string; overlap?: number }) => {
+        const secret = await secretIn(secretFile);
+        const request = {
+          key,
+          secret,
+          overlap: overlap === undefined ? undefined : durationFromMs(overlap),
+        };
+        show(await client(WebhookService).rotateWebhookSecret(request));
+      },
+    );
+
+  webhook
+    .command('get <key>')
+    .description('show an endpoint')
+    .action(async (key: string) => show(await client(WebhookService).getWebhook({ key })));
+
+  webhook
+    .command('list')
+    .description('list endpoints')
+    .action(async () => {
+      const all = await readAll(client(WebhookService).listWebhooks, (page) => page.webhooks);
+      output.list(
+        all.map((each) => webhookDocument({ webhook: each })),
+        {
+          key: ({ key }) => key,
+          scheme: ({ scheme }) => scheme,
+          'event type': ({ eventType, eventTypePrefix }) =>
+            eventType ?? (eventTypePrefix && `${eventTypePrefix}…`),
+          url: ({ url }) => url,
+        },
+        'There are no webhooks.',
+      );
+    });
+
+  webhook
+    .command('delete <key>')
+    .description('delete an endpoint')
+    .action(async (key: string) => {
+      await client(WebhookService).deleteWebhook({ key });
+      output.done({ deleted: key }, `Deleted ${key}.`);
+    });
+}
+
+function withReading(command: Command): Command {
+  return command
+    .option('--header <name>', 'for hmac-sha256 and token: where the signature or token is')
+    .option('--event-type <type>', 'the type of every delivery')
+    .option('--event-type-header <name>', 'or the header that holds the type')
+    .option('--event-type-field <path>', 'or its path in the payload')
+    .option('--event-type-prefix <prefix>', 'goes before a type that is read, such as erp.')
+    .option('--delivery-id-header <name>', "the header with the sender's id for a delivery")
+    .option('--delivery-id-field <path>', 'or its path in the payload');
+}
+
+async function secretIn(file: string | undefined): Promise<string> {
+  if (file === undefined) return '';
+  const secret = await readSecret(file);
+  if (secret === '') throw new CliError('The secret is empty.');
+  return secret;
+}
+
+function linesOf({ id: _id, etag: _etag, updatedAt: _at, ...shown }: WebhookDocument): string[] {
+  const members = Object.entries(shown).filter(([, value]) => value !== null);
+  const width = Math.max(...members.map(([name]) => name.length));
+  return [
+    ...members.map(([name, value]) => plain(`${name.padEnd(width)}  ${value}`)),
+    ...(shown.secret ? ['', 'The secret is shown only this once.'] : []),
+  ];
+}

@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Code } from '@connectrpc/connect';
+import { isFinal, runDocument, RunService, type RunDocument } from '@penstock/api';
+import { Penstock } from 'penstock/client';
+import { client, findServer, tolerate } from './server';
+
+/** History has a run within two seconds, unless NATS or observability is down. */
+const HISTORY_PATIENCE_MS = 3000;
+const HISTORY_POLL_MS = 100;
+
+/** The client that other teams use, for the calls that last through outages. */
+export function lastingClient(): Penstock {
+  const { url, key } = findServer(false);
+  return new Penstock({ url, apiKey: key });
+}
+
+/** Waits for a run to end, and gives it whole. */
+export async function endOf(known: Parameters<Penstock['waitRun']>[0]): Promise<RunDocument> {
+  return withSteps(runDocument(await lastingClient().waitRun(known)));
+}
+
+/** An ended run as history has it or, if history is behind, as it was given. */
+export async function withSteps(run: RunDocument): Promise<RunDocument> {
+  const giveUpAt = performance.now() + HISTORY_PATIENCE_MS;
+  while (performance.now() < giveUpAt) {
+    const reading = client(RunService).getRun({ id: run.id });
+    const found = await reading.catch(tolerate(Code.NotFound, Code.Unavailable));
+    const recorded = found && runDocument(found.run);
+    if (recorded && isFinal(recorded.status)) return recorded;
+    await sleep(HISTORY_POLL_MS);
+  }
+  return run;
+}

@@ -1,0 +1,61 @@
+import { closedObject, eventTypeSchema, literal } from '@penstock/graph';
+import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
+import { z } from 'zod';
+import type { PublishEventRequest } from './gen/penstock/executor/v1/events_pb';
+import { identifier, labels, plainSubject } from './labels';
+import { statusEntryDocument } from './run-message';
+
+/** As many as a gate of the default step limit can return. */
+const MOST_HANDED_BACK = 1000;
+
+const statusEntry = closedObject({
+  statusTag: z.string().min(1),
+  name: z.string(),
+  phase: z.string().nullish(),
+}).transform(({ phase, ...entry }) => (phase ? { ...entry, phase } : entry));
+
+/** An event, with what its gate returned. */
+export const publicationSchema = closedObject(
+  {
+    type: eventTypeSchema,
+    payload: z
+      .custom<JsonObject>(isJsonObject, {
+        error: 'The payload must be a JSON object.',
+        abort: false,
+      })
+      .meta({ type: 'object' }),
+    id: identifier.nullish(),
+    ...labels,
+    statusEntries: z.array(statusEntry).max(MOST_HANDED_BACK).nullish(),
+    emittedEvents: z
+      .array(closedObject({ eventType: eventTypeSchema, payload: literal.optional() }))
+      .max(MOST_HANDED_BACK)
+      .nullish(),
+  },
+  ({ subject, statusEntries }, report) => {
+    if (!subject && Array.isArray(statusEntries) && statusEntries.length > 0) {
+      report('Status entries need a subject, whose history they join.', ['subject']);
+    }
+  },
+);
+
+export type Publication = z.output<typeof publicationSchema>;
+
+/** A message in the form that `publicationSchema` checks. */
+export function publicationIn(
+  request: PublishEventRequest,
+  parse: (text: string, field: string) => Json,
+) {
+  return {
+    type: request.type,
+    payload: parse(request.payloadJson || '{}', 'payload'),
+    id: request.id || undefined,
+    subject: plainSubject(request.subject),
+    correlationId: request.correlationId,
+    statusEntries: request.statusEntries.map(statusEntryDocument),
+    emittedEvents: request.emittedEvents.map(({ eventType, payloadJson }, index) => ({
+      eventType,
+      payload: parse(payloadJson || '{}', `emittedEvents[${index}].payload`),
+    })),
+  };
+}

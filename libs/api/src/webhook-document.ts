@@ -1,0 +1,39 @@
+import type { Webhook } from './gen/penstock/registry/v1/webhooks_pb';
+import { isoOf } from './timestamps';
+
+export const WEBHOOK_SCHEMES = [
+  'standard-webhooks',
+  'github',
+  'stripe',
+  'hmac-sha256',
+  'token',
+] as const;
+
+export type WebhookScheme = (typeof WEBHOOK_SCHEMES)[number];
+
+/** Where deliveries arrive, before the endpoint's id. */
+export const WEBHOOK_PATH = '/api/hooks/';
+
+/** An endpoint in its REST shape. It has a `secret` only when Penstock has just made one. */
+export function webhookDocument({ webhook, secret }: { webhook?: Webhook; secret?: string }) {
+  if (!webhook) throw new TypeError('The registry answered without a webhook');
+  return {
+    id: webhook.id,
+    key: webhook.key,
+    url: webhook.url,
+    scheme: webhook.scheme,
+    header: webhook.header || null,
+    eventType: webhook.eventType || null,
+    eventTypeHeader: webhook.eventTypeHeader || null,
+    eventTypeField: webhook.eventTypeField || null,
+    eventTypePrefix: webhook.eventTypePrefix || null,
+    deliveryIdHeader: webhook.deliveryIdHeader || null,
+    deliveryIdField: webhook.deliveryIdField || null,
+    oldSecretExpiresAt: isoOf(webhook.oldSecretExpiresAt),
+    etag: webhook.etag,
+    updatedAt: isoOf(webhook.updatedAt),
+    ...(secret ? { secret } : {}),
+  };
+}
+
+export type WebhookDocument = ReturnType<typeof webhookDocument>;

@@ -1,0 +1,57 @@
+import { create } from '@bufbuild/protobuf';
+import {
+  invalid,
+  publicationIn,
+  publicationSchema,
+  PublishEventRequestSchema,
+  type PublishEventRequest,
+} from '@penstock/api';
+import { findViolations } from '@penstock/graph';
+import { parseJson, printPlain } from '@penstock/json';
+
+/** An object, which may hold bigints, or JSON text, which is sent as it is. */
+export type Payload = object | string;
+
+export interface Subject {
+  type: string;
+  id: string;
+  keys?: Record<string, string>;
+}
+
+export interface StatusEntry {
+  statusTag: string;
+  name: string;
+  phase?: string;
+}
+
+/** Its payload stays text, so that handing it back changes no digit. */
+export interface EmittedEvent {
+  eventType: string;
+  payloadJson: string;
+}
+
+export interface NewEvent {
+  type: string;
+  payload: Payload;
+  /** An id that Penstock has seen before starts nothing. */
+  id?: string;
+  subject?: Subject;
+  correlationId?: string;
+  /** As the gate returned them. */
+  statusEntries?: StatusEntry[];
+  /** As the gate returned them. */
+  emittedEvents?: EmittedEvent[];
+}
+
+export function textOf(payload: Payload): string {
+  return typeof payload === 'string' ? payload : printPlain(payload);
+}
+
+/** Refuses at once what the server would refuse for its shape. */
+export function requestOf({ payload, ...event }: NewEvent): PublishEventRequest {
+  const request = create(PublishEventRequestSchema, { ...event, payloadJson: textOf(payload) });
+  const publication = publicationIn(request, (text) => parseJson(text));
+  const violations = findViolations(publicationSchema, publication);
+  if (violations.length > 0) throw invalid(violations).toConnectError();
+  return request;
+}

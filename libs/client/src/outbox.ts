@@ -1,0 +1,184 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Code, ConnectError } from '@connectrpc/connect';
+import { ApiError, PAYLOAD_TOO_LARGE } from '@penstock/api';
+import { requestOf, textOf, type NewEvent } from './events';
+import { traceparentOf, type CallOptions, type Penstock } from './penstock';
+
+const BATCH_EVENTS = 100;
+const RETRY_MS = 1000;
+
+/** A `pg` client, or anything that queries like one. */
+export interface Queryable {
+  query(text: string, values?: unknown[]): Promise<unknown>;
+}
+
+interface PooledClient extends Queryable {
+  query(text: string, values?: unknown[]): Promise<{ rows: Row[] }>;
+  on(event: 'error', listener: () => void): unknown;
+  off(event: 'error', listener: () => void): unknown;
+  release(destroy?: boolean): void;
+}
+
+interface Row {
+  position: string;
+  event: string;
+  traceparent: string | null;
+}
+
+export interface OutboxOptions {
+  /** A `pg` pool on your own database. */
+  pool: { connect(): Promise<PooledClient> };
+  penstock: Penstock;
+  /** `name` or `schema.name`. The default is `penstock_outbox`. */
+  table?: string;
+  /** How often an empty outbox is looked at. The default is 200 ms. */
+  pollMs?: number;
+  /** Hears of each failure to deliver. The default prints it. */
+  onError?: (error: unknown) => void;
+}
+
+/**
+ * Makes publishing an event part of your own transaction. An event that commits reaches Penstock
+ * once, through any crash or outage, and those of one subject in the order they were added. One
+ * that Penstock refuses for good stays in the table, with the reason in `refusal`.
+ */
+export class Outbox {
+  private readonly table: string;
+  private readonly closing = new AbortController();
+  private relaying: Promise<void> | undefined;
+
+  constructor(private readonly options: OutboxOptions) {
+    const { table = 'penstock_outbox' } = options;
+    if (!/^\w+(?:\.\w+)?$/.test(table)) {
+      throw new TypeError(`"${table}" is not the name of a table`);
+    }
+    this.table = table.replace(/\w+/g, '"$&"');
+  }
+
+  /** Creates the table if it is missing, and starts delivering. Any number of replicas may. */
+  async start(): Promise<void> {
+    await this.exclusively('wait', (sql) =>
+      sql.query(
+        `create table if not exists ${this.table} (
+           position bigint generated always as identity primary key,
+           event text not null,
+           traceparent text,
+           refusal text,
+           added_at timestamptz not null default now()
+         )`,
+      ),
+    );
+    this.relaying ??= this.relay();
+  }
+
+  /** Adds an event within your transaction, and gives its id. A malformed one throws now. */
+  async add(transaction: Queryable, event: NewEvent, options: CallOptions = {}): Promise<string> {
+    // The id is what makes a second delivery harmless.
+    const stored = { ...event, id: event.id || randomUUID(), payload: textOf(event.payload) };
+    requestOf(stored);
+    await transaction.query(`insert into ${this.table} (event, traceparent) values ($1, $2)`, [
+      JSON.stringify(stored),
+      traceparentOf(options),
+    ]);
+    return stored.id;
+  }
+
+  /** Stops delivering. What is left goes out after the next start. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await this.relaying;
+  }
+
+  private async relay(): Promise<void> {
+    const { signal } = this.closing;
+    const { pollMs = 200 } = this.options;
+    while (!signal.aborted) {
+      const pauseMs = await this.exclusively('skip', (sql) => this.deliverBatch(sql)).catch(
+        (error: unknown) => {
+          this.report(error);
+          return RETRY_MS;
+        },
+      );
+      await sleep(pauseMs ?? pollMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** Gives the pause before the next batch, or `undefined` if the outbox is empty. */
+  private async deliverBatch(sql: PooledClient): Promise<number | undefined> {
+    const { rows } = await sql.query(
+      `select position, event, traceparent from ${this.table}
+       where refusal is null order by position limit ${BATCH_EVENTS}`,
+    );
+    // An event is sent only after the one before it of the same subject has been settled.
+    const lastOfSubject = new Map<string, Promise<boolean>>();
+    for (const row of rows) {
+      const event: NewEvent = JSON.parse(row.event);
+      const subject = event.subject ? `${event.subject.type}:${event.subject.id}` : row.position;
+      const before = lastOfSubject.get(subject) ?? Promise.resolve(true);
+      lastOfSubject.set(
+        subject,
+        before.then((isSettled) => isSettled && this.deliver(sql, row, event)),
+      );
+    }
+    const settled = await Promise.all(lastOfSubject.values());
+    if (settled.includes(false)) return RETRY_MS;
+    return rows.length === 0 ? undefined : 0;
+  }
+
+  /** Says false if the event is to be tried again. */
+  private async deliver(sql: Queryable, row: Row, event: NewEvent): Promise<boolean> {
+    const call = { traceparent: row.traceparent ?? undefined, signal: this.closing.signal };
+    try {
+      await this.options.penstock.publishEvent(event, call);
+    } catch (thrown) {
+      const error = ConnectError.from(thrown);
+      this.report(error);
+      if (!isForGood(error)) return false;
+      const refusal = JSON.stringify(error.rawMessage);
+      await sql.query(`update ${this.table} set refusal = $2 where position = $1`, [
+        row.position,
+        refusal,
+      ]);
+      return true;
+    }
+    await sql.query(`delete from ${this.table} where position = $1`, [row.position]);
+    return true;
+  }
+
+  /** Runs work in a transaction that one replica has at a time. */
+  private async exclusively<T>(ifTaken: 'wait' | 'skip', work: (sql: PooledClient) => Promise<T>) {
+    const sql = await this.options.pool.connect();
+    // The next query reports a lost connection. Unheard, `pg` would end the process over it.
+    const ignore = () => {};
+    sql.on('error', ignore);
+    try {
+      await sql.query('begin');
+      const lock =
+        ifTaken === 'wait'
+          ? 'select pg_advisory_xact_lock(hashtext($1), 0)'
+          : 'select where pg_try_advisory_xact_lock(hashtext($1), 1)';
+      const { rows } = await sql.query(lock, [this.table]);
+      const result = rows.length > 0 ? await work(sql) : undefined;
+      await sql.query('commit');
+      sql.off('error', ignore);
+      sql.release();
+      return result;
+    } catch (error) {
+      sql.release(true);
+      throw error;
+    }
+  }
+
+  private report(error: unknown): void {
+    const { onError = (each) => console.error('The Penstock outbox could not deliver:', each) } =
+      this.options;
+    if (!this.closing.signal.aborted) onError(error);
+  }
+}
+
+/** A wrong key or a full queue can be mended, so only a fault of the event itself counts. */
+function isForGood(error: ConnectError): boolean {
+  const refusal = ApiError.received(error);
+  return refusal?.code === Code.InvalidArgument || refusal?.reason === PAYLOAD_TOO_LARGE;
+}

@@ -1,0 +1,206 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
+import { createConnectTransport } from '@connectrpc/connect-node';
+import { context, propagation } from '@opentelemetry/api';
+import {
+  DurableRunService,
+  EventService,
+  GateService,
+  statusEntryDocument,
+  Verdict,
+  WatchService,
+  type Event,
+  type Run,
+} from '@penstock/api';
+import { parsePlain } from '@penstock/json';
+import {
+  requestOf,
+  textOf,
+  type EmittedEvent,
+  type NewEvent,
+  type Payload,
+  type StatusEntry,
+  type Subject,
+} from './events';
+
+const RETRY_MS = 500;
+const NO_TIMEOUT = 0;
+
+export interface PenstockOptions {
+  url: string;
+  apiKey: string;
+  /** For calls that do not wait or watch. The default is 35 seconds, past a gate's slowest request. */
+  timeoutMs?: number;
+}
+
+export interface CallOptions {
+  /** The trace to continue. The default is OpenTelemetry's active one. */
+  traceparent?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+interface Labels {
+  subject?: Subject;
+  correlationId?: string;
+}
+
+export interface GateResult<Output = unknown> {
+  verdict: 'allowed' | 'rejected' | 'errored' | 'skipped';
+  /** The run succeeded, or there was no graph to run. */
+  passed: boolean;
+  reasons: string[];
+  /** An integer that a double cannot hold is a string of its digits here, and exact in `outputJson`. */
+  output: Output;
+  outputJson: string;
+  statusEntries: StatusEntry[];
+  emittedEvents: EmittedEvent[];
+  /** Empty if it was skipped. */
+  runId: string;
+}
+
+const VERDICTS = new Map<Verdict, GateResult['verdict']>([
+  [Verdict.ALLOWED, 'allowed'],
+  [Verdict.REJECTED, 'rejected'],
+  [Verdict.SKIPPED, 'skipped'],
+]);
+
+/** What other teams' services need of Penstock. A call that fails throws a `ConnectError`. */
+export class Penstock {
+  private readonly transport: Transport;
+
+  constructor({ url, apiKey, timeoutMs = 35_000 }: PenstockOptions) {
+    this.transport = createConnectTransport({
+      baseUrl: url,
+      httpVersion: '1.1',
+      defaultTimeoutMs: timeoutMs,
+      interceptors: [
+        (next) => (request) => {
+          request.header.set('authorization', `Bearer ${apiKey}`);
+          return next(request);
+        },
+      ],
+    });
+  }
+
+  /** Asks a gate. If this throws there is no verdict, which is not a pass. */
+  async gate<Output = unknown>(
+    trigger: string,
+    input: Payload,
+    options: Labels & CallOptions & { requirePipeline?: boolean } = {},
+  ): Promise<GateResult<Output>> {
+    const { subject, correlationId, requirePipeline } = options;
+    const request = { trigger, inputJson: textOf(input), subject, correlationId, requirePipeline };
+    const answer = await createClient(GateService, this.transport).runGate(
+      request,
+      callOf(options),
+    );
+    const run = present(answer.run);
+    const verdict = VERDICTS.get(answer.verdict) ?? 'errored';
+    return {
+      verdict,
+      passed: verdict === 'allowed' || verdict === 'skipped',
+      reasons: run.reasons,
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the caller knows its graphs
+      output: parsePlain(run.outputJson) as Output,
+      outputJson: run.outputJson,
+      statusEntries: run.statusEntries.map(statusEntryDocument),
+      emittedEvents: run.emittedEvents.map(({ eventType, payloadJson }) => ({
+        eventType,
+        payloadJson,
+      })),
+      runId: run.id,
+    };
+  }
+
+  /** Gives the event's id, once it is stored. An `Outbox` makes this part of your transaction. */
+  async publishEvent(event: NewEvent, options: CallOptions = {}): Promise<string> {
+    const events = createClient(EventService, this.transport);
+    return (await events.publishEvent(requestOf(event), callOf(options))).id;
+  }
+
+  async startRun(
+    pipeline: string,
+    input: Payload,
+    options: Labels & CallOptions & { idempotencyKey?: string } = {},
+  ): Promise<Run> {
+    const { subject, correlationId, idempotencyKey } = options;
+    const request = { pipeline, inputJson: textOf(input), subject, correlationId, idempotencyKey };
+    const runs = createClient(DurableRunService, this.transport);
+    return present((await runs.startRun(request, callOf(options))).run);
+  }
+
+  /** Gives a run once it has ended. It waits through outages, until the signal aborts. */
+  async waitRun(
+    known: { runId: string } | { eventId: string } | { idempotencyKey: string; pipeline?: string },
+    options: CallOptions = {},
+  ): Promise<Run> {
+    const runs = createClient(DurableRunService, this.transport);
+    const request = waitRequestOf(known);
+    for (;;) {
+      try {
+        const call = { ...callOf(options), timeoutMs: NO_TIMEOUT };
+        return present((await runs.waitRun(request, call)).run);
+      } catch (error) {
+        await waitOut(error, options.signal);
+      }
+    }
+  }
+
+  /** Follows lifecycle events, through outages. Keep a cursor to resume after a restart of yours. */
+  async *watchEvents(
+    filter: { types?: string[]; pipeline?: string; runId?: string; cursor?: string } = {},
+    options: CallOptions = {},
+  ): AsyncGenerator<{ event: Event | undefined; cursor: string }> {
+    const watch = createClient(WatchService, this.transport);
+    // Leaving the loop does not end a Connect stream, but this does.
+    const left = new AbortController();
+    const signal = AbortSignal.any([left.signal, ...(options.signal ? [options.signal] : [])]);
+    let { cursor = '' } = filter;
+    try {
+      for (;;) {
+        try {
+          const call = { ...callOf(options), signal, timeoutMs: NO_TIMEOUT };
+          for await (const message of watch.watchEvents({ ...filter, cursor }, call)) {
+            cursor = message.cursor;
+            yield { event: message.event, cursor };
+          }
+        } catch (error) {
+          await waitOut(error, signal);
+        }
+      }
+    } finally {
+      left.abort();
+    }
+  }
+}
+
+/** The `traceparent` that a call made now would carry. */
+export function traceparentOf({ traceparent }: CallOptions): string | undefined {
+  const active: Record<string, string> = {};
+  propagation.inject(context.active(), active);
+  return traceparent ?? active.traceparent;
+}
+
+function callOf(options: CallOptions) {
+  const traceparent = traceparentOf(options);
+  return { signal: options.signal, headers: new Headers(traceparent ? { traceparent } : {}) };
+}
+
+function waitRequestOf(known: Parameters<Penstock['waitRun']>[0]) {
+  if ('runId' in known) return { run: { case: 'runId', value: known.runId } } as const;
+  if ('eventId' in known) return { run: { case: 'eventId', value: known.eventId } } as const;
+  const { idempotencyKey, pipeline } = known;
+  return { run: { case: 'idempotencyKey', value: idempotencyKey }, pipeline } as const;
+}
+
+/** Connect reports a connection that breaks in mid-call as ABORTED. */
+async function waitOut(error: unknown, signal: AbortSignal | undefined): Promise<void> {
+  const { code } = ConnectError.from(error);
+  if (signal?.aborted || (code !== Code.Unavailable && code !== Code.Aborted)) throw error;
+  await sleep(RETRY_MS, undefined, { signal });
+}
+
+function present(run: Run | undefined): Run {
+  if (!run) throw new ConnectError('The answer holds no run.', Code.Internal);
+  return run;
+}

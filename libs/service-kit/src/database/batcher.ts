@@ -1,0 +1,60 @@
+import { isUnavailable } from '@penstock/api';
+
+const BATCH_ITEMS = 200;
+const BATCH_BYTES = 8 * 1024 * 1024;
+
+interface Waiting<Item> {
+  item: Item;
+  bytes: number;
+  resolve: () => void;
+  reject: (error: unknown) => void;
+}
+
+/**
+ * Takes items to the database in batches, one batch at a time. An item waits only for the batch under
+ * way, so a quiet service pays nothing, and a busy one commits many items at once.
+ */
+export class Batcher<Item> {
+  private readonly waiting: Waiting<Item>[] = [];
+  private isWriting = false;
+
+  /** `write` takes all of its items or, if it throws, none. */
+  constructor(private readonly write: (items: Item[]) => Promise<void>) {}
+
+  /** Resolves once the item is written. */
+  add(item: Item, bytes = 0): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ item, bytes, resolve, reject });
+      if (!this.isWriting) void this.drain();
+    });
+  }
+
+  private async drain(): Promise<void> {
+    this.isWriting = true;
+    while (this.waiting.length > 0) await this.settle(this.take());
+    this.isWriting = false;
+  }
+
+  private take(): Waiting<Item>[] {
+    let bytes = 0;
+    const past = this.waiting.findIndex((each, index) => {
+      bytes += each.bytes;
+      return index === BATCH_ITEMS || (index > 0 && bytes > BATCH_BYTES);
+    });
+    return this.waiting.splice(0, past === -1 ? Infinity : past);
+  }
+
+  private async settle(batch: Waiting<Item>[]): Promise<void> {
+    try {
+      await this.write(batch.map(({ item }) => item));
+      for (const { resolve } of batch) resolve();
+    } catch (error) {
+      if (isUnavailable(error)) {
+        // Those behind would each wait out the same outage in turn.
+        for (const { reject } of [...batch, ...this.waiting.splice(0)]) reject(error);
+      } else if (batch.length === 1) batch[0]?.reject(error);
+      // One item's fault must not fail the others.
+      else for (const each of batch) await this.settle([each]);
+    }
+  }
+}

@@ -1,0 +1,103 @@
+import { failedPrecondition, fields, isFinal, RUN_EVENTS, unavailable } from '@penstock/api';
+import { checked, type MemberCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import { askerOf, type Catalog } from '../catalog/catalog';
+import { rerunOf } from '../dead-letters/reruns';
+import type { Waiters } from '../ending/waiters';
+import type { Admission } from '../intake/admission';
+import type { Ledger } from '../ledger/ledger';
+import type { RunReader } from '../ledger/reader';
+import type { Run } from '../ledger/run';
+import { runsCausedBy, selectRuns } from '../ledger/store';
+import type { RestateClient } from '../restate/client';
+import { isStop, type Wishes } from './wishes';
+
+/** How long a call waits to answer with the run as it has become. The wish holds either way. */
+const PATIENCE_MS = 5000;
+
+const VERBS = {
+  cancel: { action: 'run.cancelled', leadsTo: 'CANCELLED' },
+  kill: { action: 'run.killed', leadsTo: 'KILLED' },
+  pause: { action: 'run.paused', leadsTo: 'PAUSED' },
+  resume: { action: 'run.resumed', leadsTo: 'RUNNING' },
+} as const;
+
+export type Verb = keyof typeof VERBS;
+
+const keyRule = z.object({ idempotencyKey: fields.line(200) });
+
+interface Parts {
+  reader: RunReader;
+  ledger: Ledger;
+  catalog: Catalog;
+  restate: RestateClient;
+  admission: Admission;
+  wishes: Wishes;
+  waiters: Waiters;
+}
+
+/** What callers can do to a run. Each is audited, and asking twice does it once. */
+export class Control {
+  constructor(private readonly parts: Parts) {}
+
+  async ask(call: MemberCall, id: string, verb: Verb): Promise<Run> {
+    const run = await this.wish(call, await this.find(call, id), verb);
+    if (isFinal(run.status) && run.status !== VERBS[verb].leadsTo) {
+      throw failedPrecondition(`The run has already ended as ${run.status}.`);
+    }
+    return run;
+  }
+
+  async reset(call: MemberCall, request: { id: string; idempotencyKey: string }): Promise<Run> {
+    const { catalog, ledger, admission } = this.parts;
+    const key = checked(keyRule, request).idempotencyKey;
+    const found = await this.find(call, request.id);
+    const { id, organizationId, pipelineId } = found;
+    // Before the kill, so that a run which cannot start again is left alone.
+    const pipeline = await catalog.runnable(askerOf(call), pipelineId);
+    if (!isFinal((await this.wish(call, found, 'kill')).status)) {
+      throw unavailable('The run has not ended yet.');
+    }
+
+    const cause = key ? `reset/${id}/${key}` : null;
+    return ledger.write(async (change) => {
+      const [old = found] = await selectRuns(change.sql, 'id = $1 for update', [id]);
+      const [earlier] = cause ? await runsCausedBy(change.sql, organizationId, cause) : [];
+      if (earlier) return earlier;
+      const draft = await rerunOf(change, old, { pipeline, cause, trace: call.trace });
+      const [rerun] = await admission.admit(change, [draft]);
+      if (!rerun) throw new TypeError('A reset was neither found nor started');
+      if (old.deadLetter === 'OPEN') {
+        change.revise(old, RUN_EVENTS.settled, { deadLetter: 'REPLAYED' });
+      }
+      change.audit(call, 'run.reset', old, { rerunId: rerun.id });
+      return rerun;
+    });
+  }
+
+  private find({ caller }: MemberCall, id: string): Promise<Run> {
+    return this.parts.reader.get(caller.organizationId, id);
+  }
+
+  private async wish(call: MemberCall, found: Run, verb: Verb): Promise<Run> {
+    const { restate, ledger, wishes, waiters } = this.parts;
+    if (isFinal(found.status)) return found;
+    await restate.requireUp();
+    await ledger.write(async (change) => {
+      const [run] = await change.lockLive([found.id]);
+      if (!run || !isNeeded(run, verb)) return;
+      wishes.make(change, run, verb);
+      change.audit(call, VERBS[verb].action, run);
+    });
+    const wished = await this.find(call, found.id);
+    return waiters.until(call, wished, ({ wish }) => wish === null, PATIENCE_MS);
+  }
+}
+
+function isNeeded({ wish, status }: Run, verb: Verb): boolean {
+  if (verb === 'kill') return wish !== 'kill';
+  if (verb === 'cancel') return !isStop(wish);
+  if (isStop(wish)) throw failedPrecondition('The run is being stopped.');
+  const willBePaused = wish === null ? status === 'PAUSED' : wish === 'pause';
+  return willBePaused !== (verb === 'pause');
+}

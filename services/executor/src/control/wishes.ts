@@ -1,0 +1,128 @@
+import { RUN_EVENTS } from '@penstock/api';
+import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
+import type { End, Ending } from '../ending/ending';
+import { stoppedOutcome } from '../ending/outcomes';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import type { Run, Wish } from '../ledger/run';
+import { selectRuns } from '../ledger/store';
+import type { RestateClient } from '../restate/client';
+
+const BATCH_RUNS = 200;
+/** A wish that has not been carried out by then is tried again, by any replica. */
+const RETRY_MS = 1000;
+
+const GRANTED = { wish: null, wishDueAt: null };
+
+interface Parts {
+  database: Database;
+  ledger: Ledger;
+  restate: RestateClient;
+  ending: Ending;
+}
+
+export function isStop(wish: Wish | null): boolean {
+  return wish === 'cancel' || wish === 'drop' || wish === 'kill';
+}
+
+/** Carries out what has been asked of runs. A wish is stored first, so that a crash cannot lose it. */
+export class Wishes {
+  private readonly loop: Loop;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {
+    this.loop = repeat({ task: 'control runs', log: context.log, pauseMs: 250 }, () =>
+      this.round(),
+    );
+  }
+
+  /** Stores a wish for a run that the change has locked. */
+  make(change: Change, run: Run, wish: Wish): void {
+    change.amend(run, { wish, wishDueAt: change.now });
+    change.afterCommit.push(() => this.loop.wake());
+  }
+
+  async pauseForFault(runId: string, reason: string): Promise<void> {
+    await this.parts.ledger.write(async (change) => {
+      const [run] = await change.lockLive([runId]);
+      if (!run || run.wish === 'kill' || run.wish === 'drop') return;
+      change.amend(run, { lastFailure: reason });
+      // A run that cannot be replayed cannot be told of its cancellation either.
+      this.make(change, run, run.wish === 'cancel' ? 'drop' : 'pause');
+    });
+  }
+
+  close(): Promise<void> {
+    return this.loop.close();
+  }
+
+  private async round() {
+    const { database, ledger } = this.parts;
+    const now = new Date(this.context.clock());
+    const due = 'wish_due_at <= $1 order by wish_due_at';
+    if (!database.isOpen) return 'later';
+    if ((await database.query(`select from runs where ${due} limit 1`, [now])).length === 0) {
+      return 'later';
+    }
+
+    const runs = await ledger.write(async (change) => {
+      const taken = await selectRuns(
+        change.sql,
+        `${due} limit ${BATCH_RUNS} for update skip locked`,
+        [now],
+      );
+      await this.grantQueued(change, taken);
+      return taken;
+    });
+    const results = await Promise.allSettled(runs.map((run) => this.tellRestate(run)));
+    const failure = results.find((result) => result.status === 'rejected');
+    if (failure) throw failure.reason;
+    return runs.length === BATCH_RUNS ? 'now' : 'later';
+  }
+
+  /** A run that Restate cannot have is dealt with here. The others are leased. */
+  private async grantQueued(change: Change, runs: Run[]): Promise<void> {
+    const ends: End[] = [];
+    for (const run of runs) {
+      const { stage, wish } = run;
+      if (stage !== 'held' && stage !== 'ready' && stage !== 'paused') {
+        change.amend(run, { wishDueAt: new Date(change.now.getTime() + RETRY_MS) });
+      } else if (isStop(wish)) ends.push({ run, outcome: stoppedOutcome(wish) });
+      else if (wish === 'pause') {
+        const next = stage === 'held' ? 'held' : 'paused';
+        change.revise(run, RUN_EVENTS.paused, { ...GRANTED, status: 'PAUSED', stage: next });
+      } else {
+        const next = stage === 'held' ? 'held' : 'ready';
+        change.revise(run, RUN_EVENTS.resumed, { ...GRANTED, status: 'QUEUED', stage: next });
+      }
+    }
+    await this.parts.ending.end(change, ends);
+  }
+
+  /** One that is being handed over has no invocation yet, and comes round again. */
+  private async tellRestate({ id, organizationId, invocationId, wish }: Run): Promise<void> {
+    const { restate, ledger, ending } = this.parts;
+    if (!invocationId || !wish) return;
+    const isTaken = await restate.control(invocationId, wish === 'drop' ? 'kill' : wish);
+    if (isStop(wish)) ending.expect({ id, organizationId, invocationId });
+    if (!isTaken) return;
+
+    await ledger.write(async (change) => {
+      const [run] = await change.lockLive([id]);
+      if (run?.wish !== wish) return;
+      // The wish stays, since it decides how the end is recorded.
+      if (isStop(wish)) return change.amend(run, { wishDueAt: null });
+      if (wish === 'pause') {
+        change.revise(run, RUN_EVENTS.paused, { ...GRANTED, status: 'PAUSED', stage: 'resting' });
+      } else {
+        change.revise(run, RUN_EVENTS.resumed, {
+          ...GRANTED,
+          status: 'RUNNING',
+          lastFailure: null,
+        });
+      }
+    });
+  }
+}

@@ -1,0 +1,68 @@
+import { failedPrecondition, notFound, RUN_EVENTS } from '@penstock/api';
+import type { MemberCall } from '@penstock/service-kit';
+import { askerOf, type Catalog } from '../catalog/catalog';
+import type { Admission } from '../intake/admission';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import type { Run } from '../ledger/run';
+import { runsCausedBy, selectRuns } from '../ledger/store';
+import { rerunOf } from './reruns';
+
+interface Parts {
+  ledger: Ledger;
+  catalog: Catalog;
+  admission: Admission;
+}
+
+export interface Replay {
+  deadLetterId: string;
+  runId: string;
+  startedEarlier: boolean;
+}
+
+/** Settles dead letters, each in a transaction of its own, since its input may be large. */
+export class DeadLetters {
+  constructor(private readonly parts: Parts) {}
+
+  /** Starts the graph's current version, which recalls the effects that have already succeeded. */
+  replay(call: MemberCall, id: string): Promise<Replay> {
+    const { ledger, catalog, admission } = this.parts;
+    const cause = `replay/${id}`;
+    return ledger.write(async (change) => {
+      const old = await lock(change, id);
+      if (old.deadLetter === 'DISCARDED') {
+        throw failedPrecondition(`The dead letter ${id} was discarded.`);
+      }
+      if (old.deadLetter === 'REPLAYED') {
+        const [earlier] = await runsCausedBy(change.sql, old.organizationId, cause);
+        return { deadLetterId: id, runId: earlier?.id ?? '', startedEarlier: true };
+      }
+
+      const pipeline = await catalog.runnable(askerOf(call), old.pipelineId);
+      const draft = await rerunOf(change, old, { pipeline, cause, trace: call.trace });
+      const effects = { ...old.facts.effects, recalls: true, keeps: true };
+      const [rerun] = await admission.admit(change, [{ ...draft, effects, unattended: true }]);
+      const runId = rerun?.id ?? '';
+      change.revise(old, RUN_EVENTS.settled, { deadLetter: 'REPLAYED' });
+      change.audit(call, 'dead_letter.replayed', old, { rerunId: runId });
+      return { deadLetterId: id, runId, startedEarlier: false };
+    });
+  }
+
+  /** Says whether it was open until now. */
+  discard(call: MemberCall, id: string): Promise<boolean> {
+    return this.parts.ledger.write(async (change) => {
+      const old = await lock(change, id);
+      if (old.deadLetter !== 'OPEN') return false;
+      change.revise(old, RUN_EVENTS.settled, { deadLetter: 'DISCARDED' });
+      change.audit(call, 'dead_letter.discarded', old);
+      return true;
+    });
+  }
+}
+
+async function lock({ sql }: Change, id: string): Promise<Run> {
+  const [run] = await selectRuns(sql, 'id = $1 for update', [id]);
+  if (!run) throw notFound('dead letter', id);
+  return run;
+}

@@ -1,0 +1,122 @@
+import {
+  DeadLetterService,
+  fields,
+  invalidField,
+  notFound,
+  runMessage,
+  type DeadLetterFilter,
+} from '@penstock/api';
+import {
+  checked,
+  firstIdAt,
+  memberService,
+  pageOf,
+  readPage,
+  type Database,
+  type MemberCall,
+} from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import { z } from 'zod';
+import { askerOf, type Catalog } from '../catalog/catalog';
+import type { RunReader } from '../ledger/reader';
+import { documentOf } from '../ledger/run';
+import type { DeadLetters } from './dead-letters';
+import { firstStranger, searchDeadLetters, type DeadLetterSearch } from './store';
+
+const MOST_AT_ONCE = 500;
+const LONGEST_REASON = 1000;
+
+const filterRule = z.object({
+  pipeline: fields.line(100).default(''),
+  errorClass: fields.line(100).default(''),
+  since: fields.timestamp.optional(),
+  until: fields.timestamp.optional(),
+});
+
+interface Choice {
+  runIds: string[];
+  filter?: DeadLetterFilter | undefined;
+  pageToken: string;
+}
+
+interface Parts {
+  clock: () => number;
+  database: Database;
+  catalog: Catalog;
+  reader: RunReader;
+  deadLetters: DeadLetters;
+}
+
+export function deadLetterHandlers({ clock, database, catalog, reader, deadLetters }: Parts) {
+  async function search(
+    call: MemberCall,
+    filter: DeadLetterFilter | undefined,
+    page: Pick<DeadLetterSearch, 'order' | 'limit' | 'beforeId'>,
+  ): Promise<string[]> {
+    const { pipeline: name, ...rest } = checked(filterRule, filter ?? {});
+    const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
+    if (name && !pipeline) throw notFound('pipeline', name);
+    const wanted = { ...rest, ...page, pipelineId: pipeline?.id };
+    return database.use((sql) => searchDeadLetters(sql, call.caller.organizationId, wanted));
+  }
+
+  /** Each id that this gives is of the caller's organization. */
+  async function choose(call: MemberCall, { runIds, filter, pageToken }: Choice) {
+    if (runIds.length > 0 === (filter !== undefined)) {
+      throw invalidField('runIds', 'Give either runIds or a filter.');
+    }
+    if (filter) {
+      // Each page ends where the first did, or replays that fail again would keep it going for ever.
+      const { limit, after } = readPage({ pageSize: MOST_AT_ONCE, pageToken }, isUuid);
+      const beforeId = after ?? firstIdAt(clock() + 1);
+      const found = await search(call, filter, { order: 'asc', limit, beforeId });
+      const { items: ids, nextPageToken } = pageOf(found, MOST_AT_ONCE, () => beforeId);
+      return { ids, nextPageToken };
+    }
+    if (runIds.length > MOST_AT_ONCE) throw invalidField('runIds', `Give at most ${MOST_AT_ONCE}.`);
+    const ids = [...new Set(runIds.map((id) => id.toLowerCase()))];
+    const stranger =
+      ids.find((id) => !isUuid(id)) ??
+      (await database.use((sql) => firstStranger(sql, call.caller.organizationId, ids)));
+    if (stranger !== undefined) throw notFound('dead letter', stranger);
+    return { ids, nextPageToken: '' };
+  }
+
+  /** Read one at a time, since a run's outcome may be large. */
+  async function summaryOf(call: MemberCall, id: string) {
+    const run = documentOf(await reader.get(call.caller.organizationId, id));
+    const reasons = run.reasons.slice(-1).map((reason) => reason.slice(0, LONGEST_REASON));
+    return runMessage({ ...run, output: null, reasons });
+  }
+
+  return memberService(DeadLetterService, {
+    async listDeadLetters(request, call) {
+      const { size, limit, after: beforeId } = readPage(request, isUuid);
+      const ids = await search(call, request.filter, { order: 'desc', limit, beforeId });
+      const { items, nextPageToken } = pageOf(ids, size, (id) => id);
+      const runs = [];
+      for (const id of items) runs.push(await summaryOf(call, id));
+      return { runs, nextPageToken };
+    },
+
+    async replayDeadLetters(request, call) {
+      const { ids, nextPageToken } = await choose(call, request);
+      const replays = [];
+      for (const id of ids) {
+        call.signal().throwIfAborted();
+        replays.push(await deadLetters.replay(call, id));
+      }
+      return { replays, nextPageToken };
+    },
+
+    async discardDeadLetters(request, call) {
+      const { ids, nextPageToken } = await choose(call, request);
+      const runIds = [];
+      for (const id of ids) {
+        call.signal().throwIfAborted();
+        if (await deadLetters.discard(call, id)) runIds.push(id);
+      }
+      return { runIds, nextPageToken };
+    },
+  });
+}

@@ -1,0 +1,26 @@
+import type { Draft } from '../intake/admission';
+import type { Change } from '../ledger/change';
+import type { Run } from '../ledger/run';
+import { inputOf } from '../ledger/store';
+
+/** A run on the whole stored input of another. It has no parent, and starts a chain of its own. */
+export async function rerunOf(
+  { sql }: Change,
+  { id, organizationId, facts }: Run,
+  anew: Pick<Draft, 'pipeline' | 'cause' | 'trace'>,
+): Promise<Draft> {
+  const { organizationName, startedBy, subject, correlationId, event, due, unattended } = facts;
+  return {
+    organizationId,
+    organizationName,
+    startedBy,
+    subject,
+    correlationId,
+    event,
+    due,
+    unattended,
+    input: await inputOf(sql, id),
+    rerunOf: id,
+    ...anew,
+  };
+}

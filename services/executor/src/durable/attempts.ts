@@ -1,0 +1,106 @@
+import { StepError, type RetryPolicy } from '@penstock/graph';
+import { derivedId, newSpanId, traceAt, type Trace } from '@penstock/service-kit';
+import type { DurableRun } from './durable-run';
+import { backoffAfter, type Tried } from './retries';
+import type { StepRecord } from './stretches';
+
+type Attempt<T> = (trace: Trace) => Promise<Tried<T>>;
+
+/** An attempt as the journal holds it. */
+interface Attempted<T> extends Tried<T> {
+  startedAt: number;
+  endedAt: number;
+  spanId: string;
+  /** Set if there is to be another. */
+  backoffMs?: number | undefined;
+}
+
+/** The journal entries of one step: its attempts at an effect, and its rests. */
+export class Attempts {
+  private entries = 0;
+
+  constructor(
+    private readonly run: DurableRun,
+    private readonly record: StepRecord,
+    private readonly policy: RetryPolicy,
+  ) {}
+
+  /** Tries until there is a value or a failure that another attempt would not mend. */
+  async untilSettled<T>(attempt: Attempt<T>): Promise<T> {
+    const { run, record } = this;
+    for (let number = 1; ; number++) {
+      const made = await this.journaled(() => this.make(number, attempt));
+      const error = made.passing?.problem ?? made.failure?.message ?? null;
+      const startedAt = new Date(made.startedAt).toISOString();
+      record.attempts.push({ startedAt, durationMs: made.endedAt - made.startedAt, error });
+      if (made.backoffMs === undefined) return this.settle(made, number);
+
+      run.stretches.retry(record);
+      await this.rest(error);
+      await run.journal.sleep(made.endedAt + made.backoffMs - run.clock());
+    }
+  }
+
+  /** Tells the ledger that the run is about to wait and, if so, for which failure. */
+  async rest(retrying?: string | null): Promise<void> {
+    await this.run.journal.entry(this.nextName(), async () => {
+      await this.run.note(retrying);
+      return null;
+    });
+  }
+
+  private async settle<T>(made: Attempted<T>, number: number): Promise<T> {
+    const { value, failure, keepAs, recalled, spanId } = made;
+    this.record.spanId = spanId;
+    if (keepAs !== undefined) this.run.results.set(keepAs, value);
+    if (recalled) this.record.notes.push('An earlier run did this, and its result is used again');
+    if (number > 1) await this.rest(null);
+    if (value !== undefined) return value;
+    throw new StepError(failure?.errorClass ?? 'failed', failure?.message ?? '');
+  }
+
+  private journaled<T>(work: () => Promise<T>): Promise<T> {
+    const { journal, handover, store, cutOff } = this.run;
+    const name = this.nextName();
+    return journal.entry(name, (isRepeat) => {
+      const { lineage } = handover.facts.effects;
+      return store.salvaging(
+        { lineage, key: derivedId(handover.id, name), isRepeat, cutOff },
+        work,
+      );
+    });
+  }
+
+  /**
+   * What the attempt does is traced below a span that is written afterwards: as the step's own if
+   * this was its last attempt, and otherwise as a retry.
+   */
+  private async make<T>(number: number, attempt: Attempt<T>): Promise<Attempted<T>> {
+    const { clock, reporter } = this.run;
+    const spanId = newSpanId();
+    const startedAt = clock();
+    const tried = await attempt(traceAt(reporter.trace, spanId)).catch(asFailure<T>);
+    const times = { startedAt, endedAt: clock(), spanId };
+    const backoffMs = backoffAfter(number, tried, this.policy);
+    if (backoffMs === undefined) return { ...tried, ...times };
+
+    const errorClass = tried.failure?.errorClass ?? 'http';
+    const durationMs = times.endedAt - startedAt;
+    reporter.writeSpan('retry', this.record, { spanId, startedAt, durationMs, errorClass });
+    return { passing: tried.passing, ...times, backoffMs };
+  }
+
+  private nextName(): string {
+    return `${this.record.place.join('.')}/${++this.entries}`;
+  }
+}
+
+/** Anything else is an outage or a bug, which is not the graph's to handle. */
+function asFailure<T>(error: unknown): Tried<T> {
+  if (!(error instanceof StepError)) throw error;
+  const { errorClass, message, options } = error;
+  return {
+    failure: { errorClass, message },
+    ...(options.passing && { passing: { problem: message } }),
+  };
+}

@@ -1,0 +1,71 @@
+import { parseOwnJson, printJson } from '@penstock/json';
+import { givenRows, type Database } from '@penstock/service-kit';
+
+const STATEMENT_BYTES = 8 * 1024 * 1024;
+
+/** Results that a journal cannot give to the run that needs them. A key keeps its first result. */
+export class EffectStore {
+  private readonly underWay = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly database: Database) {}
+
+  async recall<T>(lineage: string, key: string): Promise<T | undefined> {
+    const [row] = await this.database.query<{ result: string }>(
+      'select result from effects where lineage = $1 and key = $2',
+      [lineage, key],
+    );
+    return row && parseOwnJson<T>(row.result);
+  }
+
+  async keep(lineage: string, results: Iterable<[key: string, result: unknown]>): Promise<void> {
+    let rows: { key: string; text: string }[] = [];
+    let bytes = 0;
+    for (const [key, result] of results) {
+      const text = printJson(result);
+      rows.push({ key, text });
+      bytes += text.length;
+      if (bytes < STATEMENT_BYTES) continue;
+      await this.insert(lineage, rows);
+      [rows, bytes] = [[], 0];
+    }
+    if (rows.length > 0) await this.insert(lineage, rows);
+  }
+
+  /**
+   * Does work whose result may come too late for the journal: pausing a run, or losing Restate, cuts
+   * its invocation off at once. The result is then kept, for the invocation that repeats the entry.
+   */
+  async salvaging<T>(attempt: CutOffAttempt, work: () => Promise<T>): Promise<T> {
+    const { lineage, key, isRepeat, cutOff } = attempt;
+    if (isRepeat) {
+      await this.underWay.get(key)?.catch(() => {});
+      const kept = await this.recall<T>(lineage, key);
+      if (kept !== undefined) return kept;
+    }
+    const working = work().then(async (result) => {
+      if (cutOff.aborted) await this.keep(lineage, [[key, result]]);
+      return result;
+    });
+    this.underWay.set(key, working);
+    return working.finally(() => this.underWay.delete(key));
+  }
+
+  private async insert(lineage: string, rows: { key: string; text: string }[]): Promise<void> {
+    const { names, source, values } = givenRows(rows, {
+      lineage: ['uuid', () => lineage],
+      key: ['uuid', ({ key }) => key],
+      result: ['line', ({ text }) => text],
+    });
+    await this.database.query(
+      `insert into effects (${names}) select * from ${source} on conflict do nothing`,
+      values,
+    );
+  }
+}
+
+interface CutOffAttempt {
+  lineage: string;
+  key: string;
+  isRepeat: boolean;
+  cutOff: AbortSignal;
+}

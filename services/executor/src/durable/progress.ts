@@ -1,0 +1,46 @@
+import { RUN_EVENTS } from '@penstock/api';
+import { Batcher } from '@penstock/service-kit';
+import { markStarted } from '../dispatch/started';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import type { Run } from '../ledger/run';
+
+const LONGEST_FAILURE = 2000;
+
+export interface Note {
+  runId: string;
+  invocationId: string;
+  /** Why the run is about to retry, or null once it has got past that. Unset says nothing of it. */
+  retrying?: string | null;
+}
+
+/** What runs under way say of themselves: that they rest, and whether that is before a retry. */
+export class Progress {
+  private readonly batcher: Batcher<Note>;
+
+  constructor(ledger: Ledger) {
+    this.batcher = new Batcher((notes) =>
+      ledger.write(async (change) => {
+        const live = await change.lockLive(notes.map(({ runId }) => runId));
+        const runs = new Map(live.map((run) => [run.id, run]));
+        for (const note of notes) apply(change, runs.get(note.runId), note);
+      }),
+    );
+  }
+
+  note(note: Note): Promise<void> {
+    return this.batcher.add(note);
+  }
+}
+
+function apply(change: Change, run: Run | undefined, { invocationId, retrying }: Note): void {
+  if (!run) return;
+  markStarted(change, run, invocationId);
+  if (run.stage !== 'resting') change.amend(run, { stage: 'resting' });
+  if (retrying === undefined || run.status === 'PAUSED') return;
+
+  const lastFailure = retrying?.slice(0, LONGEST_FAILURE) ?? null;
+  const status = retrying === null ? 'RUNNING' : 'RETRYING';
+  if (status === run.status && lastFailure === run.lastFailure) return;
+  change.revise(run, RUN_EVENTS.progress, { status, lastFailure });
+}

@@ -1,0 +1,137 @@
+import { create } from '@bufbuild/protobuf';
+import type { Attributes } from '@opentelemetry/api';
+import { EventSchema, STEP_EVENTS, timestampOf, type PlacedStep } from '@penstock/api';
+import { printJson } from '@penstock/json';
+import {
+  derivedId,
+  newSpanId,
+  type Outbox,
+  type ServiceContext,
+  type Trace,
+} from '@penstock/service-kit';
+import { traceOf, type RunIdentity } from '../ledger/run';
+import { labelStep, markOutcome, runAttributes } from '../runs/spans';
+import type { StepRecord, Stretch } from './stretches';
+
+/**
+ * Tells history and the trace of one run's steps. A span is written only when it is over, under the
+ * run's own, so none is open across a wait and none is left without its parent.
+ */
+export class Reporter {
+  readonly trace: Trace;
+  private readonly attributes: Attributes;
+
+  constructor(
+    private readonly context: Pick<ServiceContext, 'spans' | 'clock'>,
+    private readonly outbox: Outbox,
+    private readonly run: RunIdentity,
+  ) {
+    this.trace = traceOf(run);
+    this.attributes = runAttributes(run.id, run.facts);
+  }
+
+  /** Resolves once the stretch's events are safe. Sent again, they have the same ids. */
+  async publish({ number, opened, retrying, ended }: Stretch): Promise<void> {
+    const steps = [
+      ...ended.map(endedStep),
+      ...opened.map((record) => openStep(record, 'RUNNING')),
+      ...retrying.map((record) => openStep(record, 'RETRYING')),
+    ];
+    const sending = [...new Set(steps.map(({ status }) => status))].map((status) =>
+      this.send(
+        number,
+        STEP_EVENTS[status],
+        steps.filter((step) => step.status === status),
+      ),
+    );
+    await Promise.all(sending);
+  }
+
+  writeSpans({ ended }: Stretch): void {
+    for (const record of ended) {
+      const { spanId = newSpanId(), startedAt, errorClass = null } = record;
+      this.writeSpan('step', record, {
+        spanId,
+        startedAt,
+        durationMs: durationOf(record),
+        errorClass,
+      });
+    }
+  }
+
+  /** An attempt that is not the step's last has a span of its own. */
+  writeSpan(kind: 'step' | 'retry', { step }: StepRecord, facts: SpanFacts): void {
+    const { spanId, startedAt, durationMs, errorClass } = facts;
+    const options = { startTime: startedAt };
+    const span = this.context.spans.startWithId(
+      spanId,
+      `${kind} ${step.nodeId}`,
+      options,
+      this.trace,
+    );
+    labelStep(span, this.attributes, step);
+    if (step.within) span.setAttribute('penstock.step.index', step.within.index);
+    markOutcome(span, errorClass);
+    span.end(startedAt + durationMs);
+  }
+
+  private send(stretch: number, type: string, steps: PlacedStep[]): Promise<void> {
+    const { id: runId, organizationId, pipelineId, facts } = this.run;
+    const value = {
+      runId,
+      pipelineId,
+      version: facts.version,
+      stepsJson: printJson(steps),
+      ...facts.chain,
+    };
+    const event = create(EventSchema, {
+      id: derivedId(runId, `${type} ${stretch}`),
+      organizationId,
+      type,
+      occurredAt: timestampOf(new Date(this.context.clock())),
+      detail: { case: 'stepsChanged', value },
+    });
+    return this.outbox.send(event, this.trace);
+  }
+}
+
+interface SpanFacts {
+  spanId: string;
+  startedAt: number;
+  durationMs: number;
+  errorClass: string | null;
+}
+
+function durationOf({ step, lasted, startedAt, endedAt = startedAt }: StepRecord): number {
+  return lasted ? Math.max(0, endedAt - startedAt) : step.durationMs;
+}
+
+function endedStep(record: StepRecord): PlacedStep {
+  const { step, place, startedAt, attempts, notes } = record;
+  const { nodeId, type, status, branch, output, error, logs, within } = step;
+  return {
+    nodeId,
+    type,
+    status,
+    branch,
+    output,
+    error,
+    logs: logs.concat(notes),
+    durationMs: durationOf(record),
+    within,
+    startedAt: new Date(startedAt).toISOString(),
+    attempts,
+    place,
+  };
+}
+
+function openStep(record: StepRecord, status: 'RUNNING' | 'RETRYING'): PlacedStep {
+  const error = record.attempts.at(-1)?.error ?? null;
+  return Object.assign(endedStep(record), {
+    status,
+    branch: null,
+    output: null,
+    error,
+    durationMs: 0,
+  });
+}

@@ -1,0 +1,36 @@
+import type { RetryPolicy } from '@penstock/graph';
+
+/** A partner that asks for longer is tried after this all the same. */
+const LONGEST_RETRY_AFTER_MS = 24 * 3_600_000;
+/** Spreads the runs that failed together. */
+const JITTER = 0.1;
+
+/** What one attempt at an effect came to. */
+export interface Tried<T> {
+  /** Unset if it failed. A reply is a value, whatever its status. */
+  value?: T;
+  failure?: { errorClass: string; message: string };
+  /** Set if another attempt may do better. */
+  passing?: { problem: string; afterMs?: number };
+  /** The key under which a replay may take the value, in place of repeating the effect. */
+  keepAs?: string;
+  /** The value is an earlier run's. */
+  recalled?: true;
+}
+
+/** How long to wait after an attempt, counted from 1. `undefined` if there is to be no other. */
+export function backoffAfter(attempt: number, tried: Tried<unknown>, policy: RetryPolicy) {
+  if (!tried.passing || attempt >= policy.maxAttempts) return undefined;
+  const doubled = policy.initialMs * 2 ** (attempt - 1) * (1 + JITTER * Math.random());
+  const asked = Math.min(tried.passing.afterMs ?? 0, LONGEST_RETRY_AFTER_MS);
+  return Math.ceil(Math.max(Math.min(doubled, policy.maxMs), asked));
+}
+
+/** Reads `Retry-After`, which is seconds or a date. What is neither counts as 0. */
+export function retryAfterMs(header: string | undefined, now: number): number {
+  if (header === undefined) return 0;
+  const ms = /^\s*\d+(?:\.\d+)?\s*$/.test(header)
+    ? Number(header) * 1000
+    : Date.parse(header) - now;
+  return ms > 0 ? ms : 0;
+}

@@ -1,0 +1,154 @@
+import { isUnavailable, unavailable } from '@penstock/api';
+import { runGraph, type RunResult } from '@penstock/graph';
+import { readConfig, setting, type Outbox, type ServiceContext } from '@penstock/service-kit';
+import * as restate from '@restatedev/restate-sdk';
+import type { Wishes } from '../control/wishes';
+import { JOURNAL_FORMAT, type Handover } from '../dispatch/handover';
+import type { Ending } from '../ending/ending';
+import { recordable } from '../ending/outcomes';
+import type { Outcome } from '../ledger/run';
+import { GRAPH_SERVICE } from '../restate/client';
+import type { Deletions } from '../retention/deletions';
+import type { SubjectActions } from '../subjects/actions';
+import type { DurableRun } from './durable-run';
+import { EffectKeys } from './effect-keys';
+import { DurableEffects } from './effects';
+import { exactJson, Journal, PathChanged } from './journal';
+import { Performer, type PerformerParts } from './performer';
+import type { Progress } from './progress';
+import { Reporter } from './reporter';
+import { Scheduler } from './scheduler';
+import { Stretches } from './stretches';
+
+interface Parts extends PerformerParts {
+  outbox: Outbox;
+  subjects: SubjectActions;
+  progress: Progress;
+  ending: Ending;
+  wishes: Wishes;
+  deletions: Deletions;
+}
+
+type Invocation = restate.internal.ContextInternal;
+
+/** Runs graphs for Restate, with the same interpreter as the gate. */
+export class GraphRunner {
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {}
+
+  service() {
+    const config = readConfig(this.context.env, {
+      PENSTOCK_SUSPEND_AFTER_MS: setting.integer(0, 600_000).default(2000),
+    });
+    const serdes = { input: exactJson<Handover>(), output: exactJson<unknown>() };
+    const run = restate.createServiceHandler(serdes, (context, handover: Handover) =>
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the SDK's own way to it
+      this.invoke(context as Invocation, handover),
+    );
+    return restate.service({
+      name: GRAPH_SERVICE,
+      handlers: { run },
+      options: {
+        inactivityTimeout: config.PENSTOCK_SUSPEND_AFTER_MS,
+        // History has the steps. The outcome is kept for a day, with the idempotency key.
+        journalRetention: 0,
+        onJournalMismatchErrors: 'pause',
+        // What reaches this policy is an outage, which is waited out however long it takes.
+        retryPolicy: {
+          initialInterval: 250,
+          maxInterval: 2000,
+          maxAttempts: 2 ** 31 - 1,
+          onMaxAttempts: 'pause',
+        },
+      },
+    });
+  }
+
+  private async invoke(invocation: Invocation, handover: Handover): Promise<unknown> {
+    const { ending, effects } = this.parts;
+    const { id, organizationId, facts } = handover;
+    try {
+      const run = this.assemble(invocation, handover);
+      const outcome = outcomeOf(run, await this.interpret(run));
+      await run.journal.close();
+      if (outcome.status !== 'SUCCEEDED' && facts.effects.keeps) {
+        await effects.keep(facts.effects.lineage, run.results);
+      }
+      const output = await recordable(effects, handover, outcome);
+      ending.expect({ id, organizationId, invocationId: invocation.request().id });
+      return output;
+    } catch (error) {
+      if (!restate.internal.isSuspendedError(error)) await this.pauseOnFault(handover, error);
+      throw error;
+    }
+  }
+
+  private async interpret(run: DurableRun): Promise<RunResult> {
+    const { id, organizationId, pipelineId, format, facts, ...fixed } = run.handover;
+    if (format > JOURNAL_FORMAT) throw unavailable('The run was started by a newer release.');
+    const pipeline = await this.parts.catalog.versionOf(
+      { organizationId },
+      pipelineId,
+      facts.version,
+    );
+    if (!pipeline) {
+      await this.parts.deletions.mark(organizationId, pipelineId);
+      throw unavailable('The pipeline has been deleted, and its runs are about to be.');
+    }
+    const options = { ...fixed, id, event: facts.event, effects: new DurableEffects(run) };
+    return run.scheduler.drive(runGraph(pipeline.graph, options), () => run.journal.catchUp());
+  }
+
+  private assemble(invocation: Invocation, handover: Handover): DurableRun {
+    const { outbox, subjects, effects, progress } = this.parts;
+    const { clock } = this.context;
+    const { id: invocationId, attemptCompletedSignal } = invocation.request();
+    const scheduler = new Scheduler();
+    const stretches = new Stretches(clock);
+    const reporter = new Reporter(this.context, outbox, handover);
+    const onError = async (error: unknown) =>
+      (await this.pauseOnFault(handover, error)) ? new restate.PauseError('A fault') : error;
+    return {
+      handover,
+      clock,
+      scheduler,
+      stretches,
+      reporter,
+      journal: new Journal({ restate: invocation, scheduler, stretches, reporter, onError }),
+      keys: new EffectKeys(handover),
+      performer: new Performer(this.parts, handover),
+      subjects,
+      store: effects,
+      cutOff: attemptCompletedSignal,
+      results: new Map(),
+      written: new Set(),
+      note: (retrying) => progress.note({ runId: handover.id, invocationId, retrying }),
+    };
+  }
+
+  /** A bug of ours pauses a run, and never fails it. Says false for an outage, which is retried. */
+  private async pauseOnFault({ id, facts }: Handover, error: unknown): Promise<boolean> {
+    if (isUnavailable(error)) return false;
+    this.context.log.error({ err: error, run_id: id, trace_id: facts.traceId }, 'Pausing a run');
+    const reason =
+      error instanceof PathChanged ? error.message : `Internal error. Trace id: ${facts.traceId}`;
+    await this.parts.wishes.pauseForFault(id, reason);
+    return true;
+  }
+}
+
+function outcomeOf({ scheduler, written }: DurableRun, result: RunResult): Outcome {
+  const { output, reasons, errorClass, statusEntries, emittedEvents } = result;
+  return {
+    status: scheduler.isCancelled && result.status === 'FAILED' ? 'CANCELLED' : result.status,
+    output,
+    // Each element of a `for-each` that was under way gives the cancellation as its reason.
+    reasons: scheduler.isCancelled ? [...new Set(reasons)] : reasons,
+    errorClass,
+    statusEntries,
+    emittedEvents,
+    written: statusEntries.flatMap((entry, index) => (written.has(entry) ? index : [])),
+  };
+}

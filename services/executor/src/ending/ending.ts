@@ -1,0 +1,161 @@
+import { isUnavailable, RUN_ENDED_EVENTS } from '@penstock/api';
+import { Batcher, derivedId, type ServiceContext } from '@penstock/service-kit';
+import type { Catalog } from '../catalog/catalog';
+import { markStarted } from '../dispatch/started';
+import type { EffectStore } from '../durable/effect-store';
+import { arrivalFrom, type EventIntake } from '../intake/events';
+import { routeEvents, type RoutedEvent } from '../intake/triggers';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import { traceOf, type Outcome, type Run } from '../ledger/run';
+import type { Recorded, RestateClient } from '../restate/client';
+import { markOutcome, runAttributes } from '../runs/spans';
+import { appendEntries, type NewEntry } from '../subjects/store';
+import type { Answers } from './answers';
+import { readOutcome, stoppedOutcome } from './outcomes';
+
+interface Parts {
+  ledger: Ledger;
+  catalog: Catalog;
+  restate: RestateClient;
+  effects: EffectStore;
+  intake: EventIntake;
+  answers: Answers;
+}
+
+/** A run that Restate has, or had. */
+export interface Invoked {
+  id: string;
+  organizationId: string;
+  invocationId: string;
+}
+
+interface Collected extends Invoked {
+  recorded: Recorded;
+  outcome: Outcome | undefined;
+  events: RoutedEvent[];
+}
+
+export interface End {
+  run: Run;
+  outcome: Outcome;
+  /** Its emitted events, with their graphs. */
+  events?: RoutedEvent[];
+}
+
+/**
+ * Ends durable runs. One transaction gives a run its final status, frees its slot, and stores its
+ * status entries and events. Only a live run can be locked for that, so it happens once.
+ */
+export class Ending {
+  private readonly batcher: Batcher<Collected>;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {
+    this.batcher = new Batcher((batch) =>
+      parts.ledger.write((change) => this.endAll(change, batch)),
+    );
+  }
+
+  /** Ends a run as soon as Restate has recorded its outcome. If this fails, the reconciler does. */
+  expect(run: Invoked): void {
+    this.collect(run, 'attach').catch((error: unknown) => {
+      if (isUnavailable(error)) return;
+      this.context.log.error({ err: error, run_id: run.id }, 'Could not end a run');
+    });
+  }
+
+  /** Ends a run from the outcome that Restate has recorded, if there is one. */
+  async collect(run: Invoked, how: 'attach' | 'output'): Promise<void> {
+    const { restate, effects, catalog } = this.parts;
+    const recorded = await restate.recorded(run.invocationId, how);
+    if (recorded.kind === 'live') return;
+    const text = recorded.kind === 'output' ? recorded.text : '';
+    const outcome = text ? await readOutcome(effects, text) : undefined;
+    const asker = { organizationId: run.organizationId };
+    const events = await routeEvents(catalog, asker, outcome?.emittedEvents ?? []);
+    await this.batcher.add({ ...run, recorded, outcome, events }, text.length);
+  }
+
+  /** Ends runs that a change has locked. */
+  async end(change: Change, ends: End[]): Promise<void> {
+    const { intake, answers } = this.parts;
+    for (const each of ends) this.finish(change, each);
+    const arrivals = ends.flatMap(({ run, events = [] }) =>
+      events.length === 0 ? [] : arrivalFrom(run, derivedId(run.id, 'emitted'), events),
+    );
+    await appendEntries(change, ends.flatMap(unwrittenEntries));
+    await intake.store(change, arrivals);
+    await stopChildren(change, ends);
+    await answers.add(
+      change,
+      ends.map(({ run }) => run),
+    );
+  }
+
+  private async endAll(change: Change, batch: Collected[]): Promise<void> {
+    const live = await change.lockLive(batch.map(({ id }) => id));
+    const runs = new Map(live.map((run) => [run.id, run]));
+    const ends = batch.flatMap(({ id, invocationId, recorded, outcome, events }) => {
+      const run = runs.get(id);
+      if (!run) return [];
+      runs.delete(id);
+      markStarted(change, run, invocationId);
+      return { run, outcome: outcome ?? stoppedOutcome(run.wish, recorded), events };
+    });
+    await this.end(change, ends);
+  }
+
+  private finish(change: Change, { run, outcome }: End): void {
+    const { status, errorClass } = outcome;
+    const isDeadLetter = run.facts.unattended && status === 'FAILED' && errorClass !== 'rejected';
+    change.revise(run, RUN_ENDED_EVENTS[status], {
+      stage: null,
+      status,
+      outcome,
+      finishedAt: change.now,
+      deadLetter: isDeadLetter ? 'OPEN' : null,
+      wish: null,
+      wishDueAt: null,
+      lastFailure: null,
+    });
+    const { lane, pipelineId } = run;
+    if (lane && !change.lanes.has(lane)) change.lanes.set(lane, { id: lane, pipelineId });
+
+    change.afterCommit.push(() => {
+      const { tracer, metrics } = this.context;
+      const attributes = { ...runAttributes(run.id, run.facts), 'penstock.run.status': status };
+      const span = tracer.startSpan(`end ${run.facts.pipelineKey}`, { attributes }, traceOf(run));
+      markOutcome(span, errorClass);
+      span.end();
+      metrics.runsEnded.inc({ status });
+    });
+  }
+}
+
+function unwrittenEntries({ run, outcome }: End): NewEntry[] {
+  const {
+    id: runId,
+    organizationId,
+    facts: { subject },
+  } = run;
+  if (!subject) return [];
+  const written = new Set(outcome.written);
+  return outcome.statusEntries
+    .filter((_, index) => !written.has(index))
+    .map((entry) => ({ organizationId, subject, entry, runId }));
+}
+
+/** A run that succeeds has waited for its children. Any other takes them with it. */
+async function stopChildren({ sql, now }: Change, ends: End[]): Promise<void> {
+  const stopped = ends.filter(({ outcome }) => outcome.status !== 'SUCCEEDED');
+  if (stopped.length === 0) return;
+  const killed = stopped.filter(({ outcome }) => outcome.status === 'KILLED');
+  await sql.query(
+    `update runs set wish = case when parent_id = any($2) then 'kill' else 'cancel' end, wish_due_at = $3
+     where parent_id = any($1) and stage is not null and coalesce(wish, '') not in ('kill', 'drop')`,
+    [stopped.map(({ run }) => run.id), killed.map(({ run }) => run.id), now],
+  );
+}

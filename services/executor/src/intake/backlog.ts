@@ -1,0 +1,79 @@
+import { Code } from '@connectrpc/connect';
+import { ApiError } from '@penstock/api';
+import {
+  readConfig,
+  repeat,
+  setting,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
+
+const COUNT_INTERVAL_MS = 5000;
+/** An organization that seems full is counted again, but no more often than this. */
+const RECOUNT_MS = 500;
+
+/** How many runs each organization has queued. Other replicas add to it between the counts. */
+export class Backlog {
+  private readonly limit: number;
+  private readonly counting: Loop;
+  private queued = new Map<string, number>();
+  private latest: { at: number; done: Promise<void> } | undefined;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly database: Database,
+  ) {
+    this.limit = readConfig(context.env, {
+      PENSTOCK_MAX_QUEUED_RUNS: setting.integer().default(1_000_000),
+    }).PENSTOCK_MAX_QUEUED_RUNS;
+    const options = { task: 'count queued runs', log: context.log, pauseMs: COUNT_INTERVAL_MS };
+    this.counting = repeat(options, async () => {
+      if (database.isOpen) await this.recount();
+      return 'later';
+    });
+  }
+
+  /** Refuses work from outside. What runs give rise to is never refused, since it would be lost. */
+  async requireRoom(organizationId: string): Promise<void> {
+    if (!(await this.isFull(organizationId))) return;
+    const message = `The organization has reached its limit of ${this.limit} queued runs.`;
+    throw new ApiError(Code.ResourceExhausted, message, { reason: 'QUEUE_FULL' });
+  }
+
+  async isFull(organizationId: string): Promise<boolean> {
+    const seemsFull = () => (this.queued.get(organizationId) ?? 0) >= this.limit;
+    if (seemsFull()) await this.recount();
+    return seemsFull();
+  }
+
+  noteQueued(organizationId: string): void {
+    this.queued.set(organizationId, (this.queued.get(organizationId) ?? 0) + 1);
+  }
+
+  close(): Promise<void> {
+    return this.counting.close();
+  }
+
+  private recount(): Promise<void> {
+    const at = performance.now();
+    if (!this.latest || at - this.latest.at >= RECOUNT_MS) this.latest = { at, done: this.count() };
+    return this.latest.done;
+  }
+
+  private async count(): Promise<void> {
+    const rows = await this.database.query<{ id: string; runs: number }>(
+      `select organization_id as id, count(*)::int as runs from runs
+       where stage in ('held', 'ready', 'paused', 'handing') group by 1`,
+    );
+    const [letters] = await this.database.query<{ open: number }>(
+      `select count(*)::int as open from runs where dead_letter = 'OPEN'`,
+    );
+    this.queued = new Map(rows.map(({ id, runs }) => [id, runs]));
+
+    const { name: service, metrics } = this.context;
+    const total = rows.reduce((sum, { runs }) => sum + runs, 0);
+    metrics.backlog.set({ service, backlog: 'queued_runs' }, total);
+    metrics.backlog.set({ service, backlog: 'dead_letters' }, letters?.open ?? 0);
+  }
+}

@@ -1,0 +1,142 @@
+import type { SubjectDocument } from '@penstock/api';
+import type { StatusEntry } from '@penstock/graph';
+import { isJsonObject, printJson } from '@penstock/json';
+import { Batcher, derivedId, givenRows, type Trace } from '@penstock/service-kit';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import { chainAfter, traceOf, type Chain, type RunIdentity } from '../ledger/run';
+import { appendEntries, registerSubjects } from '../subjects/store';
+import type { Admission, Draft } from './admission';
+import type { RoutedEvent } from './triggers';
+
+/** Events that are stored together or not at all, and what they say of their subject. */
+export interface Arrival {
+  organizationId: string;
+  organizationName: string;
+  /** The first event's id. If it has been seen before, the whole arrival changes nothing. */
+  id: string;
+  events: RoutedEvent[];
+  startedBy: string;
+  trace: Trace;
+  headers?: Record<string, string>;
+  subject?: SubjectDocument | null | undefined;
+  statusEntries?: StatusEntry[];
+  correlationId?: string | null | undefined;
+  chain?: Chain;
+}
+
+/** Events that a run gives rise to. They carry on its subject, its trace and its chain. */
+export function arrivalFrom(run: RunIdentity, id: string, events: RoutedEvent[]): Arrival {
+  const { organizationName, subject, correlationId, chain } = run.facts;
+  return {
+    organizationId: run.organizationId,
+    organizationName,
+    id,
+    events,
+    startedBy: `run:${run.id}`,
+    trace: traceOf(run),
+    // Without the keys that the run was started with, which may have changed since.
+    subject: subject && { type: subject.type, id: subject.id },
+    correlationId,
+    chain: chainAfter(run.id, chain),
+  };
+}
+
+export const causeOfEvent = (id: string) => `event/${id}`;
+
+/** Stores events, and queues the runs that they start in the same transaction. */
+export class EventIntake {
+  private readonly batcher: Batcher<Arrival>;
+
+  constructor(
+    ledger: Ledger,
+    private readonly admission: Admission,
+  ) {
+    this.batcher = new Batcher((arrivals) =>
+      ledger.write((change) => this.store(change, arrivals)),
+    );
+  }
+
+  /** Resolves once the arrival is safe. `bytes` is roughly its size. */
+  accept(arrival: Arrival, bytes: number): Promise<void> {
+    return this.batcher.add(arrival, bytes);
+  }
+
+  /** Stores arrivals as part of a change. */
+  async store(change: Change, arrivals: Arrival[]): Promise<void> {
+    const unseen = await insertEvents(
+      change,
+      arrivals.flatMap((each) => eventsOf(each).slice(0, 1)),
+    );
+    // Taking the id out passes over an arrival that came twice in this batch.
+    const fresh = arrivals.filter((each) => unseen.delete(`${each.organizationId}/${each.id}`));
+    await insertEvents(
+      change,
+      fresh.flatMap((each) => eventsOf(each).slice(1)),
+    );
+
+    const about = fresh.flatMap(({ subject, ...rest }) => (subject ? { ...rest, subject } : []));
+    await registerSubjects(change, about);
+    await appendEntries(
+      change,
+      about.flatMap((each) => (each.statusEntries ?? []).map((entry) => ({ ...each, entry }))),
+    );
+    await this.admission.admit(change, fresh.flatMap(eventsOf).flatMap(draftsOf));
+  }
+}
+
+interface Event extends RoutedEvent {
+  id: string;
+  arrival: Arrival;
+}
+
+function eventsOf(arrival: Arrival): Event[] {
+  return arrival.events.map((event, index) => ({
+    ...event,
+    id: index === 0 ? arrival.id : derivedId(arrival.organizationId, `${arrival.id}/${index}`),
+    arrival,
+  }));
+}
+
+function draftsOf({ id, type, payload, pipeline, arrival }: Event): Draft[] {
+  if (!pipeline) return [];
+  const { organizationId, organizationName, startedBy, trace, headers = {}, chain } = arrival;
+  return [
+    {
+      organizationId,
+      organizationName,
+      pipeline,
+      // A graph's data is an object.
+      input: isJsonObject(payload) ? payload : { body: payload },
+      cause: causeOfEvent(id),
+      event: { id, type, headers },
+      subject: arrival.subject ?? null,
+      correlationId: arrival.correlationId || null,
+      startedBy,
+      trace,
+      chain,
+      unattended: true,
+    },
+  ];
+}
+
+/** Gives "<organization id>/<id>" for each event that was not there already. */
+async function insertEvents({ sql, now }: Change, events: Event[]): Promise<Set<string>> {
+  if (events.length === 0) return new Set();
+  const { source, values } = givenRows(events, {
+    organization_id: ['uuid', ({ arrival }) => arrival.organizationId],
+    id: ['text', ({ id }) => id],
+    type: ['text', ({ type }) => type],
+    payload: ['line', ({ payload }) => printJson(payload)],
+    received_at: ['timestamptz', () => now],
+    turn: ['int', (_, index) => index],
+  });
+  // In the key's order, so that two replicas with the same events cannot deadlock.
+  const inserted: { key: string }[] = await sql.query(
+    `insert into events select organization_id, id, type, payload, received_at from ${source}
+     order by organization_id, id, turn
+     on conflict do nothing returning organization_id || '/' || id as key`,
+    values,
+  );
+  return new Set(inserted.map(({ key }) => key));
+}

@@ -1,0 +1,47 @@
+import { subjectDocument, type Publication } from '@penstock/api';
+import type { MemberCall } from '@penstock/service-kit';
+import { askerOf, type Catalog } from '../catalog/catalog';
+import type { Admission } from './admission';
+import type { Backlog } from './backlog';
+import type { EventIntake } from './events';
+import { routeEvents } from './triggers';
+
+interface Parts {
+  catalog: Catalog;
+  backlog: Backlog;
+  admission: Admission;
+  intake: EventIntake;
+}
+
+export type Publish = (
+  call: MemberCall,
+  publication: Publication,
+  bytes: number,
+) => Promise<string>;
+
+/** Takes a caller's event with what its gate returned, and gives the event's id. */
+export function publisher({ catalog, backlog, admission, intake }: Parts): Publish {
+  return async (call, publication, bytes) => {
+    const { organizationId, organizationName, actor } = call.caller;
+    const { type, payload, subject, correlationId } = publication;
+    const events = await routeEvents(catalog, askerOf(call), [
+      { eventType: type, payload },
+      ...(publication.emittedEvents ?? []).map((event) => ({ payload: {}, ...event })),
+    ]);
+    if (events.some(({ pipeline }) => pipeline)) await backlog.requireRoom(organizationId);
+    const id = publication.id ?? admission.newId();
+    const arrival = {
+      organizationId,
+      organizationName,
+      id,
+      events,
+      subject: subjectDocument(subject ?? undefined),
+      statusEntries: publication.statusEntries ?? [],
+      correlationId,
+      startedBy: actor,
+      trace: call.trace,
+    };
+    await intake.accept(arrival, bytes);
+    return id;
+  };
+}

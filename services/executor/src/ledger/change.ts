@@ -1,0 +1,76 @@
+import { create } from '@bufbuild/protobuf';
+import { EventSchema, RunKind, RUNS_CONTROLLED_EVENT, timestampOf } from '@penstock/api';
+import { printJson, type Json, type JsonObject } from '@penstock/json';
+import {
+  changeMadeEvent,
+  derivedId,
+  type MemberCall,
+  type TracedEvent,
+} from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { Lane } from './lanes';
+import { documentOf, traceOf, type Run, type RunState } from './run';
+import { selectRuns } from './store';
+
+/** One transaction on the ledger. What it gathers is written when its work is done. */
+export class Change {
+  /** How many runs it has inserted. */
+  added = 0;
+  readonly changed = new Set<Run>();
+  readonly news: TracedEvent[] = [];
+  /** The lanes in which a slot or a run may have come free, by id. */
+  readonly lanes = new Map<string, Lane>();
+  readonly afterCommit: (() => void)[] = [];
+
+  constructor(
+    readonly sql: EntityManager,
+    readonly now: Date,
+  ) {}
+
+  /** Locks those of the runs that have not ended, until the transaction does. */
+  async lockLive(ids: string[]): Promise<Run[]> {
+    // The stage is tested here, so that the search goes by id whatever the statistics say.
+    const runs = await selectRuns(this.sql, 'id = any($1) order by id for update', [ids]);
+    return runs.filter(({ stage }) => stage !== null);
+  }
+
+  /** Changes a locked run in a way that users do not see. */
+  amend(run: Run, state: Partial<RunState>): void {
+    this.changed.add(Object.assign(run, state));
+  }
+
+  /** Changes a locked run, and tells of it with an event of this type. */
+  revise(run: Run, type: string, state: Partial<RunState>): void {
+    this.amend(run, state);
+    run.revision++;
+    this.tell(run, type);
+  }
+
+  tell(run: Run, type: string, input: Json = null): void {
+    const { id: runId, organizationId, pipelineId, revision } = run;
+    const runJson = printJson(documentOf(run, input));
+    const value = {
+      runId,
+      pipelineId,
+      kind: RunKind.DURABLE,
+      runJson,
+      revision,
+      ...run.facts.chain,
+    };
+    const event = create(EventSchema, {
+      id: derivedId(runId, `revision ${revision}`),
+      organizationId,
+      type,
+      occurredAt: timestampOf(this.now),
+      detail: { case: 'runChanged', value },
+    });
+    this.news.push({ event, trace: traceOf(run) });
+  }
+
+  audit(call: MemberCall, action: string, run: Run, more: JsonObject = {}): void {
+    const detail = { pipeline: run.facts.pipelineKey, ...more };
+    const made = { organizationId: run.organizationId, action, target: run.id, detail };
+    const event = changeMadeEvent(RUNS_CONTROLLED_EVENT, call, this.now, made);
+    this.news.push({ event, trace: call.trace });
+  }
+}

@@ -1,0 +1,31 @@
+import { notFound } from '@penstock/api';
+import { Batcher, type Database } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import type { Run } from './run';
+import { selectRuns } from './store';
+
+interface Reading {
+  id: string;
+  run?: Run | undefined;
+}
+
+/** Reads runs by id. Reads that come together share a query. */
+export class RunReader {
+  private readonly batcher: Batcher<Reading>;
+
+  constructor(database: Database) {
+    this.batcher = new Batcher(async (readings) => {
+      const ids = readings.map(({ id }) => id);
+      const runs = await database.use((sql) => selectRuns(sql, 'id = any($1)', [ids]));
+      const byId = new Map(runs.map((run) => [run.id, run]));
+      for (const reading of readings) reading.run = byId.get(reading.id);
+    });
+  }
+
+  async get(organizationId: string, id: string): Promise<Run> {
+    const reading: Reading = { id: id.toLowerCase() };
+    if (isUuid(id)) await this.batcher.add(reading);
+    if (reading.run?.organizationId !== organizationId) throw notFound('durable run', id);
+    return reading.run;
+  }
+}

@@ -1,0 +1,95 @@
+import { notFound } from '@penstock/api';
+import { parseOwnJson, printJson, type JsonObject } from '@penstock/json';
+import { givenRows, type Columns } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { Run } from './run';
+
+/** What `runOf` reads. */
+export const RUN_COLUMNS = `
+  id, organization_id as "organizationId", pipeline_id as "pipelineId", lane, facts, stage, status,
+  revision, invocation_id as "invocationId", wish, wish_due_at as "wishDueAt",
+  last_failure as "lastFailure", dead_letter as "deadLetter", started_at as "startedAt",
+  finished_at as "finishedAt", outcome`;
+
+export type StoredRun = Omit<Run, 'facts' | 'outcome'> & { facts: string; outcome: string | null };
+
+export function runOf(row: StoredRun): Run {
+  return {
+    ...row,
+    facts: parseOwnJson(row.facts),
+    lastFailure: parseOwnJson(row.lastFailure ?? 'null'),
+    outcome: parseOwnJson(row.outcome ?? 'null'),
+  };
+}
+
+/** `clauses` is what follows "where". */
+export async function selectRuns(sql: EntityManager, clauses: string, values: unknown[]) {
+  const rows: StoredRun[] = await sql.query(
+    `select ${RUN_COLUMNS} from runs where ${clauses}`,
+    values,
+  );
+  return rows.map(runOf);
+}
+
+export function runsCausedBy(sql: EntityManager, organizationId: string, cause: string) {
+  return selectRuns(sql, 'organization_id = $1 and cause = $2', [organizationId, cause]);
+}
+
+export async function inputOf(sql: EntityManager, id: string): Promise<JsonObject> {
+  const [row]: { input: string }[] = await sql.query('select input from runs where id = $1', [id]);
+  if (!row) throw notFound('durable run', id);
+  return parseOwnJson(row.input);
+}
+
+const STATE_COLUMNS: Columns<Run> = {
+  stage: ['text', (run) => run.stage],
+  status: ['text', (run) => run.status],
+  revision: ['int', (run) => run.revision],
+  invocation_id: ['text', (run) => run.invocationId],
+  wish: ['text', (run) => run.wish],
+  wish_due_at: ['timestamptz', (run) => run.wishDueAt],
+  last_failure: ['text', (run) => (run.lastFailure === null ? null : printJson(run.lastFailure))],
+  error_class: ['text', (run) => run.outcome?.errorClass],
+  dead_letter: ['text', (run) => run.deadLetter],
+  started_at: ['timestamptz', (run) => run.startedAt],
+  finished_at: ['timestamptz', (run) => run.finishedAt],
+  outcome: ['line', (run) => printJson(run.outcome)],
+};
+
+export interface NewRun extends Run {
+  cause: string | null;
+  input: JsonObject;
+}
+
+/** Stores runs in their order, and gives the ids of those whose cause is new. */
+export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Set<string>> {
+  const { names, source, values } = givenRows(runs, {
+    id: ['uuid', (run) => run.id],
+    organization_id: ['uuid', (run) => run.organizationId],
+    pipeline_id: ['uuid', (run) => run.pipelineId],
+    cause: ['text', (run) => run.cause],
+    parent_id: ['uuid', (run) => run.facts.parent?.id],
+    lineage: ['uuid', (run) => run.facts.effects.lineage],
+    lane: ['uuid', (run) => run.lane],
+    facts: ['line', (run) => printJson(run.facts)],
+    input: ['line', (run) => printJson(run.input)],
+    ...STATE_COLUMNS,
+  });
+  const inserted: { id: string }[] = await sql.query(
+    `insert into runs (${names}) select * from ${source} on conflict do nothing returning id`,
+    values,
+  );
+  return new Set(inserted.map(({ id }) => id));
+}
+
+/** Writes the state of runs that this transaction has locked. */
+export async function updateRuns(sql: EntityManager, runs: Run[]): Promise<void> {
+  if (runs.length === 0) return;
+  const { source, values } = givenRows(runs, { id: ['uuid', (run) => run.id], ...STATE_COLUMNS });
+  const settings = Object.keys(STATE_COLUMNS).map((name) => `${name} = given.${name}`);
+  await sql.query(
+    `update runs set ${settings.join(', ')} from ${source}
+     where runs.id = given.id and runs.id = any($1)`,
+    values,
+  );
+}

@@ -1,0 +1,77 @@
+import {
+  repeat,
+  rowRemover,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
+
+const ROWS_AT_ONCE = 5000;
+
+/**
+ * Cancels the live runs of deleted pipelines, and removes the ended ones. A pipeline stays marked for
+ * as long as a replica's cache could still start a run of it.
+ */
+export class Deletions {
+  private readonly loop: Loop;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly database: Database,
+  ) {
+    const options = {
+      task: 'remove the runs of deleted pipelines',
+      log: context.log,
+      pauseMs: 10_000,
+    };
+    this.loop = repeat(options, async (closing) => {
+      if (database.isOpen) await this.sweep(closing);
+      return 'later';
+    });
+  }
+
+  async mark(organizationId: string, pipelineId: string): Promise<void> {
+    const added = await this.database.query(
+      'insert into deleted_pipelines values ($1, $2) on conflict do nothing returning 1',
+      [pipelineId, organizationId],
+    );
+    if (added.length > 0) this.loop.wake();
+  }
+
+  close(): Promise<void> {
+    return this.loop.close();
+  }
+
+  private async sweep(closing: AbortSignal): Promise<void> {
+    const marks = await this.database.query<{ organizationId: string; pipelineId: string }>(
+      'select organization_id as "organizationId", pipeline_id as "pipelineId" from deleted_pipelines',
+    );
+    for (const { organizationId, pipelineId } of marks) {
+      const ids = [organizationId, pipelineId];
+      const its = 'organization_id = $1 and pipeline_id = $2';
+      while ((await this.dropLive(its, ids)) === ROWS_AT_ONCE) closing.throwIfAborted();
+      await rowRemover(this.database, closing)('runs', `${its} and stage is null`, ids, 'id');
+      await this.database.query(
+        `delete from deleted_pipelines where ${its} and deleted_at < now() - interval '2 minutes'
+           and not exists (select from runs where ${its} and stage is not null)`,
+        ids,
+      );
+    }
+  }
+
+  private async dropLive(its: string, ids: string[]): Promise<number> {
+    const dropped = await this.database.query(
+      `with dropped as (
+         update runs set wish = 'drop', wish_due_at = $3
+         where id = any(array(
+           select id from runs where ${its} and stage is not null and wish is distinct from 'drop'
+           limit ${ROWS_AT_ONCE} for update skip locked
+         ))
+         returning 1
+       )
+       table dropped`,
+      [...ids, new Date(this.context.clock())],
+    );
+    return dropped.length;
+  }
+}

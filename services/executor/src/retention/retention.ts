@@ -1,0 +1,67 @@
+import {
+  repeat,
+  rowRemover,
+  type Database,
+  type Directory,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import type { ScheduleCatalog } from '../schedules/catalog';
+
+const SWEEP_INTERVAL_MS = 5 * 60_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+/** A chain that has not grown for this long is counted from nothing again. */
+const CHAIN_DAYS = 30;
+
+interface Parts {
+  database: Database;
+  directory: Directory;
+  schedules: ScheduleCatalog;
+}
+
+/**
+ * Removes ended runs and the ids of events once their organization's retention is over. It never
+ * removes a live run or an open dead letter, nor the effects that a replay of one would recall.
+ */
+export function startRetention({ log, clock }: ServiceContext, parts: Parts): Loop {
+  const { database, directory, schedules } = parts;
+  const timing = { pauseMs: SWEEP_INTERVAL_MS, retryMs: 2000 };
+  return repeat({ task: 'remove old runs', log, ...timing }, async (closing) => {
+    const { days } = await directory.ask(undefined, (registry, options) =>
+      registry.listRetentions({}, options),
+    );
+    const remove = rowRemover(database, closing);
+    const ago = (ms: number) => new Date(clock() - ms);
+
+    for (const [organizationId, kept] of Object.entries(days)) {
+      const before = [organizationId, ago(kept * DAY_MS)];
+      const isSettled = `stage is null and dead_letter is distinct from 'OPEN'`;
+      await remove(
+        'runs',
+        `organization_id = $1 and finished_at < $2 and ${isSettled}`,
+        before,
+        'id',
+      );
+      await remove('events', 'organization_id = $1 and received_at < $2', before);
+    }
+    await remove(
+      'effects',
+      `kept_at < $1
+       and not exists (select from runs where lineage = effects.lineage and stage is not null)
+       and not exists (select from runs where lineage = effects.lineage and dead_letter = 'OPEN')`,
+      [ago(HOUR_MS)],
+    );
+    await remove('chains', 'grown_at < $1', [ago(CHAIN_DAYS * DAY_MS)]);
+
+    const fired = await database.query<{ id: string }>(
+      'select distinct organization_id as id from schedule_fires',
+    );
+    for (const { id } of fired) {
+      const current = (await schedules.of(id)).schedules.map((schedule) => schedule.id);
+      const isGone = 'organization_id = $1 and schedule_id <> all($2) and due_at < $3';
+      await remove('schedule_fires', isGone, [id, current, ago(HOUR_MS)]);
+    }
+    return 'later';
+  });
+}

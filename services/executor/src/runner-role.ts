@@ -1,0 +1,138 @@
+import type { Transport } from '@connectrpc/connect';
+import type { Bus, Database, Directory, Outbox, ServiceContext } from '@penstock/service-kit';
+import type { Catalog } from './catalog/catalog';
+import { Control } from './control/control';
+import { durableRunHandlers } from './control/handlers';
+import { Wishes } from './control/wishes';
+import { DeadLetters } from './dead-letters/dead-letters';
+import { deadLetterHandlers } from './dead-letters/handlers';
+import { Dispatcher } from './dispatch/dispatcher';
+import { EffectStore } from './durable/effect-store';
+import { Progress } from './durable/progress';
+import { GraphRunner } from './durable/runner';
+import type { RequestSender } from './egress/sender';
+import { Answers } from './ending/answers';
+import { Ending } from './ending/ending';
+import { Reconciler } from './ending/reconciler';
+import { Waiters } from './ending/waiters';
+import { LifecycleTriggers } from './following/lifecycle-triggers';
+import { followRegistry } from './following/registry-changes';
+import { Admission } from './intake/admission';
+import { Backlog } from './intake/backlog';
+import { EventIntake } from './intake/events';
+import { eventHandlers, eventRoute } from './intake/handlers';
+import { publisher } from './intake/publish';
+import { Starter } from './intake/start';
+import { Ledger } from './ledger/ledger';
+import { RunReader } from './ledger/reader';
+import { historyRoutes } from './rest/history';
+import { pipelineRoutes } from './rest/pipelines';
+import { RestateClient } from './restate/client';
+import { serveEndpoint } from './restate/endpoint';
+import { Deletions } from './retention/deletions';
+import { startRetention } from './retention/retention';
+import type { InlineRuns } from './runs/inline-runs';
+import { ScheduleCatalog } from './schedules/catalog';
+import { scheduleOverviewHandlers } from './schedules/handlers';
+import { Ticker } from './schedules/ticker';
+import { SubjectActions } from './subjects/actions';
+import { subjectHandlers, subjectRoute } from './subjects/handlers';
+import { testHandlers, testRoute } from './test-runs/handlers';
+import { TestRuns } from './test-runs/test-runs';
+import { WebhookReceiver } from './webhooks/receiver';
+import { createWebhookRoute, deliveryRoute } from './webhooks/routes';
+
+/** What both of the executor's roles are built on. */
+export interface Base {
+  registry: Transport;
+  observability: Transport;
+  directory: Directory;
+  database: Database;
+  bus: Bus;
+  outbox: Outbox;
+  catalog: Catalog;
+  sender: RequestSender;
+  runs: InlineRuns;
+}
+
+/** Everything but the gate. Each part's own `Parts` says which of the others it takes. */
+export async function startRunnerRole(context: ServiceContext, base: Base) {
+  const {
+    clock,
+    closers,
+    settings: { limits },
+  } = context;
+  const { registry, observability, directory, database, outbox, runs } = base;
+
+  // Intake: how runs get into the ledger.
+  const ledger = new Ledger(clock, database, outbox);
+  const reader = new RunReader(database);
+  const backlog = closers.add(new Backlog(context, database));
+  const admission = new Admission(context, backlog);
+  const intake = new EventIntake(ledger, admission);
+  const restate = closers.add(new RestateClient(context.env));
+  const effects = new EffectStore(database);
+  const schedules = new ScheduleCatalog(directory);
+  const core = {
+    ...base,
+    clock,
+    ledger,
+    reader,
+    backlog,
+    admission,
+    intake,
+    restate,
+    effects,
+    schedules,
+  };
+
+  // How they leave it, or are stopped.
+  const answers = closers.add(new Answers(context, database, restate));
+  const ending = new Ending(context, { ...core, answers });
+  const reconciler = closers.add(new Reconciler(context, { ...core, ending }));
+  const wishes = closers.add(new Wishes(context, { ...core, ending }));
+  const waiters = closers.add(new Waiters(context, core));
+  const deletions = closers.add(new Deletions(context, database));
+  closers.add(startRetention(context, core));
+
+  // How they run. Whatever feeds the runner comes after it, and so is closed before it.
+  const subjects = new SubjectActions(core);
+  const progress = new Progress(ledger);
+  const runner = new GraphRunner(context, {
+    ...core,
+    subjects,
+    progress,
+    ending,
+    wishes,
+    deletions,
+  });
+  await serveEndpoint(context, restate, runner.service());
+  closers.add(new Dispatcher(context, core));
+  closers.add(new Ticker(context, core));
+  closers.add(followRegistry(context, { ...core, deletions }));
+  closers.add(new LifecycleTriggers(context, core));
+
+  const publish = publisher(core);
+  const starter = new Starter(limits, core);
+  const control = new Control({ ...core, wishes, waiters });
+  const tests = new TestRuns(limits, directory, runs);
+  return {
+    rpcs: [
+      testHandlers(tests, limits),
+      eventHandlers(publish, limits),
+      durableRunHandlers({ ...core, starter, waiters, control, reconciler }),
+      deadLetterHandlers({ ...core, deadLetters: new DeadLetters(core) }),
+      subjectHandlers(database),
+      scheduleOverviewHandlers(clock, database, schedules),
+    ],
+    routes: [
+      ...pipelineRoutes(registry, limits),
+      ...historyRoutes(observability),
+      testRoute(tests, limits),
+      eventRoute(publish, limits),
+      subjectRoute(database),
+      createWebhookRoute(registry, limits),
+      deliveryRoute(new WebhookReceiver(context, core)),
+    ],
+  };
+}

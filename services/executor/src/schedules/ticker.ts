@@ -1,0 +1,133 @@
+import { parseOwnJson } from '@penstock/json';
+import {
+  NO_TRACE,
+  repeat,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import type { Catalog } from '../catalog/catalog';
+import type { Admission, Draft } from '../intake/admission';
+import type { Backlog } from '../intake/backlog';
+import type { Ledger } from '../ledger/ledger';
+import type { CompiledSchedule, ScheduleCatalog, Schedules } from './catalog';
+import { lastFires, takeFires, type Fire } from './store';
+
+const TICK_MS = 200;
+/** A longer gap between two ticks is downtime, as is a tick that fails. */
+const LONGEST_GAP_MS = 10_000;
+
+interface Parts {
+  database: Database;
+  ledger: Ledger;
+  catalog: Catalog;
+  schedules: ScheduleCatalog;
+  backlog: Backlog;
+  admission: Admission;
+}
+
+type NextDue = Map<CompiledSchedule, number>;
+
+/**
+ * Fires schedules. Every replica tries each due time, and the one that moves the schedule's row on
+ * queues the run in the same transaction. Of the times that passed in downtime, the latest fires.
+ */
+export class Ticker {
+  private readonly nextDue = new WeakMap<Schedules, NextDue>();
+  private readonly loop: Loop;
+  private lastTickAt = -Infinity;
+  private upSince = 0;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {
+    this.loop = repeat({ task: 'fire schedules', log: context.log, pauseMs: TICK_MS }, () =>
+      this.tick(),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.loop.close();
+  }
+
+  private async tick() {
+    const now = this.context.clock();
+    if (now - this.lastTickAt > LONGEST_GAP_MS) this.upSince = now;
+    this.lastTickAt = -Infinity;
+    for (const organizationId of await this.parts.schedules.organizations()) {
+      await this.fireDue(organizationId, now);
+    }
+    this.lastTickAt = now;
+    return 'later' as const;
+  }
+
+  private async fireDue(organizationId: string, now: number): Promise<void> {
+    const { ledger, admission, backlog } = this.parts;
+    const nextDue = await this.nextDueOf(organizationId);
+    const due = [...nextDue].filter(([, time]) => time <= now);
+    // With a full queue they wait, as if in downtime.
+    if (due.length === 0 || (await backlog.isFull(organizationId))) return;
+
+    const fires: (Fire & { schedule: CompiledSchedule; draft: Draft | undefined })[] = [];
+    for (const [schedule, first] of due) {
+      const missedUntil = Math.max(this.upSince, now - LONGEST_GAP_MS);
+      const late = first < missedUntil;
+      const dueAt = new Date(late ? schedule.timetable.latestUpTo(now, first) : first);
+      const fire = { scheduleId: schedule.id, dueAt, runId: admission.newId(), late };
+      fires.push({ ...fire, schedule, draft: await this.draftOf(organizationId, schedule, fire) });
+    }
+    await ledger.write(async (change) => {
+      const taken = await takeFires(
+        change.sql,
+        organizationId,
+        fires.filter(({ draft }) => draft),
+      );
+      await admission.admit(
+        change,
+        fires.flatMap(({ scheduleId, draft }) => (draft && taken.has(scheduleId) ? draft : [])),
+      );
+    });
+    for (const { schedule, dueAt } of fires) {
+      nextDue.set(schedule, schedule.timetable.nextAfter(dueAt.getTime()));
+    }
+  }
+
+  private async nextDueOf(organizationId: string): Promise<NextDue> {
+    const current = await this.parts.schedules.of(organizationId);
+    const known = this.nextDue.get(current);
+    if (known) return known;
+
+    const last = await this.parts.database.use((sql) => lastFires(sql, organizationId));
+    const nextDue: NextDue = new Map();
+    for (const schedule of current.schedules.filter(({ active }) => active && !current.braked)) {
+      const after = Math.max(schedule.activeSince, last.get(schedule.id)?.dueAt.getTime() ?? 0);
+      nextDue.set(schedule, schedule.timetable.nextAfter(after));
+    }
+    this.nextDue.set(current, nextDue);
+    return nextDue;
+  }
+
+  /** Gives `undefined` if the pipeline has just been disabled or deleted. */
+  private async draftOf(organizationId: string, { id, settings }: CompiledSchedule, fire: Fire) {
+    const { catalog } = this.parts;
+    const pipeline = await catalog.pipelineNamed({ organizationId }, settings.pipeline);
+    if (!pipeline?.enabled) return undefined;
+    const at = fire.dueAt.toISOString();
+    const draft: Draft = {
+      id: fire.runId,
+      organizationId,
+      organizationName: (await catalog.environment({ organizationId })).organizationName,
+      pipeline,
+      input: parseOwnJson(settings.inputJson),
+      cause: `schedule/${id}/${at}`,
+      due: { at, late: fire.late },
+      subject: null,
+      correlationId: null,
+      startedBy: `schedule:${settings.key}`,
+      trace: NO_TRACE,
+      unattended: true,
+    };
+    return draft;
+  }
+}

@@ -1,0 +1,47 @@
+import { invalidField, type Webhook } from '@penstock/api';
+import { eventTypeSchema, keyText, readPath } from '@penstock/graph';
+import type { JsonObject } from '@penstock/json';
+import type { SignedCall } from '@penstock/service-kit';
+
+const CREDENTIAL_HEADER = /auth|cookie|signature|hmac|token|secret|passw|api-?key|jwt/;
+
+export interface Delivery {
+  header: (name: string) => string;
+  payload: JsonObject;
+}
+
+/** `undefined` if neither the endpoint nor the delivery names a type. */
+export function eventTypeOf(webhook: Webhook, delivery: Delivery): string | undefined {
+  const { eventType, eventTypeHeader, eventTypeField, eventTypePrefix } = webhook;
+  if (eventType) return eventType;
+  const named = valueAt(delivery, [eventTypeHeader], eventTypeField);
+  if (named === undefined) return undefined;
+  const { data, error } = eventTypeSchema.safeParse(eventTypePrefix + named);
+  if (error) throw invalidField(eventTypeHeader || eventTypeField, 'This cannot be an event type.');
+  return data;
+}
+
+/** Where the endpoint says that the id is, or else where its scheme has it. */
+export function deliveryIdOf(
+  { deliveryIdHeader, deliveryIdField }: Webhook,
+  { idHeaders = [], idField = '' }: { idHeaders?: string[]; idField?: string },
+  delivery: Delivery,
+): string | undefined {
+  return deliveryIdHeader || deliveryIdField
+    ? valueAt(delivery, [deliveryIdHeader], deliveryIdField)
+    : valueAt(delivery, idHeaders, idField);
+}
+
+/** `$event.headers`: all but those that prove who sent it, or might. */
+export function headersToKeep(headers: SignedCall['headers'], { header }: Webhook) {
+  const kept = Object.entries(headers).filter(
+    ([name]) =>
+      !name.startsWith(':') && name !== header.toLowerCase() && !CREDENTIAL_HEADER.test(name),
+  );
+  return Object.fromEntries(kept.map(([name, value]) => [name, String(value)]));
+}
+
+function valueAt({ header, payload }: Delivery, headers: string[], field: string) {
+  const text = field ? keyText(readPath(field, payload) ?? '') : headers.map(header).find(Boolean);
+  return text || undefined;
+}

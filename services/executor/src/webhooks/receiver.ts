@@ -1,0 +1,102 @@
+import { timestampMs } from '@bufbuild/protobuf/wkt';
+import { Code } from '@connectrpc/connect';
+import {
+  ApiError,
+  notFound,
+  topics,
+  WEBHOOK_SCHEMES,
+  type ResolveWebhookResponse,
+} from '@penstock/api';
+import { printJson } from '@penstock/json';
+import {
+  derivedId,
+  type Directory,
+  type DirectoryCache,
+  type ServiceContext,
+  type SignedCall,
+} from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import type { Catalog } from '../catalog/catalog';
+import type { Admission } from '../intake/admission';
+import type { Backlog } from '../intake/backlog';
+import type { EventIntake } from '../intake/events';
+import { triggerOfWebhook } from '../intake/triggers';
+import { deliveryIdOf, eventTypeOf, headersToKeep } from './delivery';
+import { payloadOf } from './payload';
+import { SCHEMES } from './signatures';
+
+interface Parts {
+  directory: Directory;
+  catalog: Catalog;
+  backlog: Backlog;
+  admission: Admission;
+  intake: EventIntake;
+}
+
+/** Turns signed deliveries into events. Nothing of one is read before its signature holds. */
+export class WebhookReceiver {
+  private readonly endpoints: DirectoryCache<ResolveWebhookResponse>;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {
+    this.endpoints = parts.directory.cache(16 * 1024 * 1024, () => 2048);
+  }
+
+  /** Gives the event's id, once it is stored. */
+  async receive(call: SignedCall): Promise<string> {
+    const { catalog, backlog, admission, intake } = this.parts;
+    const { trace, headers } = call;
+    const { webhook, scheme, organizationId, secrets } = await this.endpointOf(call);
+    const body = await call.readBytes();
+    const header = (name: string) => headers[name.toLowerCase()]?.toString() ?? '';
+    const signed = { header, body, namedHeader: webhook.header, now: this.context.clock() };
+    if (!secrets.some((secret) => scheme.verify(signed, secret))) {
+      throw new ApiError(Code.Unauthenticated, `The delivery fails its ${webhook.scheme} check.`);
+    }
+    call.countFor(organizationId);
+
+    const payload = payloadOf(body, header('content-type'), this.context.settings.limits);
+    const type = eventTypeOf(webhook, { header, payload });
+    const deliveryId = deliveryIdOf(webhook, scheme, { header, payload });
+    const id =
+      deliveryId === undefined ? admission.newId() : derivedId(webhook.id, printJson(deliveryId));
+
+    const asker = { organizationId, trace };
+    const trigger = triggerOfWebhook(type);
+    const pipeline = await catalog.pipelineOn(asker, trigger);
+    if (pipeline) await backlog.requireRoom(organizationId);
+    const arrival = {
+      organizationId,
+      organizationName: (await catalog.environment(asker)).organizationName,
+      id,
+      events: [{ type: type ?? trigger, payload, pipeline }],
+      headers: headersToKeep(headers, webhook),
+      startedBy: `webhook:${webhook.key}`,
+      trace,
+    };
+    await intake.accept(arrival, body.length);
+    return id;
+  }
+
+  private async endpointOf({ params, trace }: SignedCall) {
+    const id = params.id?.toLowerCase() ?? '';
+    const topic = topics.webhook(id);
+    const found = isUuid(id)
+      ? await this.endpoints.get(topic, trace, (registry, options) =>
+          registry.resolveWebhook({ id }, options),
+        )
+      : undefined;
+    const name = WEBHOOK_SCHEMES.find((each) => each === found?.webhook?.scheme);
+    if (!found?.webhook || !name) {
+      // So that no number of wrong ids can push a right one out.
+      this.endpoints.forget(topic);
+      throw notFound('webhook', id);
+    }
+    const { webhook, organizationId, secret, oldSecret } = found;
+    const overlapEnd = webhook.oldSecretExpiresAt ? timestampMs(webhook.oldSecretExpiresAt) : 0;
+    const secrets = this.context.clock() < overlapEnd ? [secret, oldSecret] : [secret];
+    return { webhook, scheme: SCHEMES[name], organizationId, secrets };
+  }
+}

@@ -1,0 +1,60 @@
+import { createClient, type Transport } from '@connectrpc/connect';
+import { WEBHOOK_PATH, webhookDocument, WebhookService } from '@penstock/api';
+import { closedObject, type Limits } from '@penstock/graph';
+import { forwarding, type SignedCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import {
+  answer,
+  IDEMPOTENCY_KEY,
+  restRoute,
+  wellFormedText,
+  type RouteDescription,
+} from '../rest/route';
+import { webhookShape } from '../rest/shapes';
+import type { WebhookReceiver } from './receiver';
+
+const optional = wellFormedText.nullish().transform((text) => text ?? '');
+
+/** A client of the registry, which judges the values and checks the caller's key again. */
+export function createWebhookRoute(registry: Transport, limits: Limits) {
+  const webhooks = createClient(WebhookService, registry);
+  return restRoute(limits, {
+    method: 'POST',
+    path: '/api/webhooks',
+    permission: 'pipeline:write',
+    operationId: 'createWebhook',
+    summary: 'Create an endpoint for signed deliveries. Without a secret, one is made.',
+    headers: IDEMPOTENCY_KEY,
+    body: closedObject({
+      key: wellFormedText,
+      scheme: wellFormedText,
+      secret: optional,
+      header: optional,
+      eventType: optional,
+      eventTypeHeader: optional,
+      eventTypeField: optional,
+      eventTypePrefix: optional,
+      deliveryIdHeader: optional,
+      deliveryIdField: optional,
+    }),
+    answers: { 201: ['The endpoint, with the `url` to give the sender.', webhookShape] },
+    async handle({ call, body: { secret, ...webhook } }) {
+      const request = { webhook, secret, idempotencyKey: call.header('idempotency-key') };
+      return answer(webhookDocument(await webhooks.createWebhook(request, forwarding(call))), 201);
+    },
+  });
+}
+
+export function deliveryRoute(receiver: WebhookReceiver) {
+  const description = {
+    method: 'POST',
+    path: `${WEBHOOK_PATH}:id`,
+    operationId: 'deliverWebhook',
+    summary: "Deliver a webhook, signed by its endpoint's scheme. The body can be of any type.",
+    answers: { 202: ['The delivery is stored, or was already.', z.object({ id: z.string() })] },
+  } satisfies RouteDescription;
+  return {
+    ...description,
+    handleSigned: async (call: SignedCall) => answer({ id: await receiver.receive(call) }, 202),
+  };
+}

@@ -1,0 +1,93 @@
+import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import type { WebhookScheme } from '@penstock/api';
+
+/** How far a signed timestamp may lie from now, so that a captured delivery cannot be sent later. */
+const TOLERANCE_MS = 5 * 60_000;
+
+export interface Signed {
+  /** Gives '' for a header that is missing. */
+  header: (name: string) => string;
+  body: Buffer;
+  /** The header that the endpoint names, or ''. */
+  namedHeader: string;
+  now: number;
+}
+
+interface Scheme {
+  verify(delivery: Signed, secret: string): boolean;
+  /** Where the provider puts its id for a delivery. */
+  idHeaders?: string[];
+  idField?: string;
+}
+
+const COMMON_ID_HEADERS = ['webhook-id', 'idempotency-key'];
+
+/** Each is checked on the raw bytes. The providers' own libraries would first decode them. */
+export const SCHEMES: Record<WebhookScheme, Scheme> = {
+  'standard-webhooks': {
+    idHeaders: ['webhook-id'],
+    verify({ header, body, now }, secret) {
+      const [id, timestamp] = [header('webhook-id'), header('webhook-timestamp')];
+      const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
+      const expected = `v1,${sign(key, `${id}.${timestamp}.`, body).toString('base64')}`;
+      return (
+        id !== '' &&
+        isRecent(timestamp, now) &&
+        isAmong(expected, header('webhook-signature').split(' '))
+      );
+    },
+  },
+
+  github: {
+    idHeaders: ['x-github-delivery'],
+    verify: ({ header, body }, secret) =>
+      isAmong(`sha256=${sign(secret, '', body).toString('hex')}`, [header('x-hub-signature-256')]),
+  },
+
+  stripe: {
+    idField: 'id',
+    verify({ header, body, now }, secret) {
+      const parts = header('stripe-signature')
+        .split(',')
+        .map((part) => part.trim());
+      const timestamp = parts.find((part) => part.startsWith('t='))?.slice('t='.length) ?? '';
+      const expected = `v1=${sign(secret, `${timestamp}.`, body).toString('hex')}`;
+      return isRecent(timestamp, now) && isAmong(expected, parts);
+    },
+  },
+
+  'hmac-sha256': {
+    idHeaders: COMMON_ID_HEADERS,
+    verify({ header, body, namedHeader }, secret) {
+      const sent = header(namedHeader || 'x-signature').replace(/^sha256=/i, '');
+      const digest = sign(secret, '', body);
+      return (
+        isAmong(digest.toString('hex'), [sent.toLowerCase()]) ||
+        isAmong(digest.toString('base64'), [sent])
+      );
+    },
+  },
+
+  token: {
+    idHeaders: COMMON_ID_HEADERS,
+    verify({ header, namedHeader }, secret) {
+      const sent = header(namedHeader || 'authorization');
+      return isAmong(secret, [sent, sent.replace(/^Bearer +/i, '')]);
+    },
+  },
+};
+
+/** Node reads a header as Latin-1, so that gives back the bytes of a preamble made from headers. */
+function sign(key: string | Buffer, preamble: string, body: Buffer): Buffer {
+  return createHmac('sha256', key).update(preamble, 'latin1').update(body).digest();
+}
+
+function isRecent(seconds: string, now: number): boolean {
+  return /^\d+$/.test(seconds) && Math.abs(Number(seconds) * 1000 - now) <= TOLERANCE_MS;
+}
+
+/** Takes the same time wherever the texts differ, and whatever their lengths. */
+function isAmong(expected: string, candidates: string[]): boolean {
+  const digest = hash('sha256', expected, 'buffer');
+  return candidates.some((each) => timingSafeEqual(digest, hash('sha256', each, 'buffer')));
+}

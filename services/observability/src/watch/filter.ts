@@ -1,0 +1,31 @@
+import { invalidField, LIFECYCLE_EVENTS, RunKind, type Event } from '@penstock/api';
+import { unknownName } from '@penstock/graph';
+import { validate as isUuid } from 'uuid';
+
+interface Filter {
+  types: string[];
+  pipelineId: string | undefined;
+  runId: string;
+}
+
+/** Test runs and the audit log's events never match. */
+export function compileFilter({ types, pipelineId, runId }: Filter): (event: Event) => boolean {
+  if (runId && !isUuid(runId)) throw invalidField('runId', "A run's id is a UUID.");
+  const wanted = new Set(types.length === 0 ? LIFECYCLE_EVENTS : types.flatMap(typesMatching));
+  return ({ type, detail }) => {
+    if (!wanted.has(type)) return false;
+    if (detail.case !== 'runChanged' && detail.case !== 'stepsChanged') return false;
+    if (detail.case === 'runChanged' && detail.value.kind === RunKind.TEST) return false;
+    const isOfRun = !runId || detail.value.runId === runId.toLowerCase();
+    return isOfRun && (!pipelineId || detail.value.pipelineId === pipelineId);
+  };
+}
+
+/** A misspelt type is refused, since its watch would stay silent for ever. */
+function typesMatching(pattern: string, index: number): string[] {
+  const matching = LIFECYCLE_EVENTS.filter((type) =>
+    pattern.endsWith('*') ? type.startsWith(pattern.slice(0, -1)) : type === pattern,
+  );
+  if (matching.length > 0) return matching;
+  throw invalidField(`types[${index}]`, unknownName('event type', pattern, LIFECYCLE_EVENTS));
+}

@@ -1,0 +1,100 @@
+import { Code } from '@connectrpc/connect';
+import { ApiKeyService, WatchService } from '@penstock/api';
+import { chain, nodes, Tenant, usePartner } from '@penstock/testing';
+
+const { stack, partner } = usePartner({ split: true });
+const opened = [];
+let tenant;
+
+beforeEach(async () => {
+  tenant = await Tenant.create(stack);
+});
+
+afterEach(() => opened.splice(0).forEach((controller) => controller.abort()));
+
+/** Resolves once the watch has begun. */
+async function watch(request = {}, watcher = tenant) {
+  const { signal } = opened[opened.push(new AbortController()) - 1];
+  const stream = watcher.client(WatchService).watchEvents(request, { signal });
+  const messages = stream[Symbol.asyncIterator]();
+  let { cursor } = (await messages.next()).value;
+  return {
+    cursor: () => cursor,
+    async take(count) {
+      const events = [];
+      while (events.length < count) {
+        const { value } = await messages.next();
+        ({ cursor } = value);
+        if (value.event) events.push({ type: value.event.type, ...value.event.detail.value });
+      }
+      return events;
+    },
+  };
+}
+
+const SIMPLE = chain(nodes.set('a', 1));
+
+test("a watch has each of its organization's lifecycle events, and nothing else", async () => {
+  const watching = await watch();
+  await (await Tenant.create(stack)).runDurably(SIMPLE);
+  const route = partner.route((_, call) => ({ status: call === 1 ? 503 : 200 }));
+  const graph = await tenant.save(
+    chain({ ...nodes.post(route.url), retry: { initialMs: 1 } }, nodes.atLeast(1)),
+  );
+  await tenant.rest(`POST /api/pipelines/${graph.id}/test`, {
+    input: {},
+    mocks: { post: { status: 200 } },
+  });
+  const id = await tenant.start(graph.key);
+
+  const events = await watching.take(9);
+  expect(new Set(events.map(({ runId }) => runId))).toEqual(new Set([id]));
+  expect(
+    events.map(({ type }) => type.replace('pipeline:', '')).toSorted((a, b) => a.localeCompare(b)),
+  ).toEqual([
+    'run.failed',
+    'run.progress',
+    'run.progress',
+    'run.queued',
+    'run.started',
+    'step.completed',
+    'step.failed',
+    'step.retried',
+    'step.started',
+  ]);
+});
+
+test('it filters, resumes from its cursor, and goes on through a restart of NATS', async () => {
+  const [wanted, other] = [await tenant.save(SIMPLE), await tenant.save(SIMPLE)];
+  const filter = { pipeline: wanted.key, types: ['pipeline:run.c*'] };
+  const gate = async ({ trigger }) => (await tenant.gate(trigger, {})).body.id;
+  const first = await watch(filter);
+  const ids = [await gate(wanted), await gate(other), await gate(wanted)];
+  expect(await first.take(1)).toMatchObject([{ runId: ids[0] }]);
+
+  const resumed = await watch({ ...filter, cursor: first.cursor() });
+  expect(await resumed.take(1)).toMatchObject([{ runId: ids[2] }]);
+  await stack.kill(['nats']);
+  const meanwhile = await gate(wanted);
+  await expect(watch()).rejects.toMatchObject({ code: Code.Unavailable });
+  await stack.revive('nats');
+  expect(await resumed.take(1)).toMatchObject([{ runId: meanwhile }]);
+});
+
+test.each([
+  [{ types: ['pipeline:run.faild'] }, 'pipeline:run.failed'],
+  [{ types: ['registry:changed'] }, 'event type'],
+  [{ cursor: 'made up' }, 'not a cursor'],
+  [{ cursor: Buffer.from('at:99999999').toString('base64url') }, 'no longer kept'],
+])('%j is refused', async (request, message) => {
+  await expect(watch(request)).rejects.toThrow(message);
+});
+
+test('a watch ends when its key is revoked, or its replica shuts down', async () => {
+  const viewer = await tenant.withKey({ role: 'viewer' });
+  const [revoked, drained] = [await watch({}, viewer), await watch()];
+  await tenant.client(ApiKeyService).revokeApiKey({ id: viewer.keyId });
+  await expect(revoked.take(1)).rejects.toMatchObject({ code: Code.Unauthenticated });
+  stack.signal('observability', 'SIGTERM');
+  await expect(drained.take(1)).rejects.toMatchObject({ code: Code.Unavailable });
+});

@@ -1,0 +1,119 @@
+import { create } from '@bufbuild/protobuf';
+import {
+  WEBHOOK_PATH,
+  WebhookSchema,
+  WebhookService,
+  type UpdateWebhookRequest,
+} from '@penstock/api';
+import {
+  maskedFields,
+  memberService,
+  pageOf,
+  readPage,
+  type Database,
+} from '@penstock/service-kit';
+import type { Changes } from '../changes/changes';
+import { once } from '../changes/idempotency';
+import { requireEtag } from '../changes/rules';
+import { pageByKey } from '../schema/columns';
+import type { Cipher } from '../secrets/cipher';
+import { checkWebhook } from './check';
+import { createWebhook, deleteWebhook, rotateSecret, saveWebhook } from './save';
+import { newSecret } from './secrets';
+import { getWebhook, webhookMessage, Webhooks, type Reading, type WebhookRow } from './store';
+
+interface Parts {
+  database: Database;
+  changes: Changes;
+  cipher: Cipher;
+  publicUrl: string;
+}
+
+export function webhookHandlers({ database, changes, cipher, publicUrl }: Parts) {
+  const { method } = WebhookService;
+  const toMessage = (row: WebhookRow) => ({
+    ...webhookMessage(row),
+    url: publicUrl + WEBHOOK_PATH + row.id,
+  });
+
+  // A secret that is made here stays out of what `once` stores.
+  return memberService(WebhookService, {
+    createWebhook: (request, call) =>
+      changes.commit(call, async (change) => {
+        const { webhook: draft = create(WebhookSchema) } = request;
+        const { organizationId } = call.caller;
+        let made = '';
+        const { webhook } = await once(change, method.createWebhook, request, async () => {
+          const secret = request.secret || (made = newSecret());
+          const row = await createWebhook(change, cipher, { ...draft, organizationId, secret });
+          return { webhook: toMessage(row) };
+        });
+        return { webhook, secret: made };
+      }),
+
+    rotateWebhookSecret: (request, call) =>
+      changes.commit(call, async (change) => {
+        let made = '';
+        const { webhook } = await once(change, method.rotateWebhookSecret, request, async () => {
+          const stored = await getWebhook(change.sql, call.caller.organizationId, request.key);
+          const secret = request.secret || (made = newSecret());
+          const row = await rotateSecret(change, cipher, stored, { ...request, secret });
+          return { webhook: toMessage(row) };
+        });
+        return { webhook, secret: made };
+      }),
+
+    getWebhook: ({ key }, call) =>
+      database.use(async (sql) => ({
+        webhook: toMessage(await getWebhook(sql, call.caller.organizationId, key)),
+      })),
+
+    async listWebhooks(request, call) {
+      const page = readPage(request);
+      const search = pageByKey(call.caller.organizationId, page);
+      const rows = await database.use((sql) => sql.find(Webhooks, search));
+      const { items, nextPageToken } = pageOf(rows, page.size, ({ key }) => key);
+      return { webhooks: items.map(toMessage), nextPageToken };
+    },
+
+    updateWebhook: (request, call) =>
+      changes.commit(call, async (change) => {
+        const { key = '', etag = '' } = request.webhook ?? {};
+        const stored = await getWebhook(change.sql, call.caller.organizationId, key);
+        requireEtag(etag, stored);
+        const reading = checkWebhook({
+          ...updated(stored.reading, request),
+          key,
+          scheme: stored.scheme,
+        });
+        const row = await saveWebhook(change, 'webhook.updated', { ...stored, reading });
+        return { webhook: toMessage(row) };
+      }),
+
+    deleteWebhook: ({ key }, call) =>
+      changes.commit(call, async (change) => {
+        await deleteWebhook(change, await getWebhook(change.sql, call.caller.organizationId, key));
+        return {};
+      }),
+  });
+}
+
+const UPDATABLE: Record<string, keyof Reading> = {
+  header: 'header',
+  event_type: 'eventType',
+  event_type_header: 'eventTypeHeader',
+  event_type_field: 'eventTypeField',
+  event_type_prefix: 'eventTypePrefix',
+  delivery_id_header: 'deliveryIdHeader',
+  delivery_id_field: 'deliveryIdField',
+};
+
+function updated(stored: Reading, request: UpdateWebhookRequest): Reading {
+  const { webhook = create(WebhookSchema), updateMask } = request;
+  const members = Object.entries(UPDATABLE);
+  const isSet = Object.fromEntries(members.map(([path, name]) => [path, webhook[name] !== '']));
+  const covers = maskedFields(updateMask, isSet);
+  const reading = { ...stored };
+  for (const [path, name] of members) if (covers(path)) reading[name] = webhook[name];
+  return reading;
+}

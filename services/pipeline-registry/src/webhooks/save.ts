@@ -1,0 +1,88 @@
+import { durationMs } from '@bufbuild/protobuf/wkt';
+import {
+  alreadyExists,
+  invalidField,
+  topics,
+  type RotateWebhookSecretRequest,
+  type Webhook,
+} from '@penstock/api';
+import { v4 as randomId } from 'uuid';
+import type { Change } from '../changes/changes';
+import { newEtag, requireRoom } from '../changes/rules';
+import type { Cipher } from '../secrets/cipher';
+import { checkWebhook } from './check';
+import { sealSecret } from './secrets';
+import { Webhooks, type WebhookRow } from './store';
+
+const DAY_MS = 86_400_000;
+const LONGEST_OVERLAP_MS = 30 * DAY_MS;
+
+export async function createWebhook(
+  change: Change,
+  cipher: Cipher,
+  draft: Webhook & { organizationId: string; secret: string },
+): Promise<WebhookRow> {
+  const { organizationId, key, scheme, secret } = draft;
+  const reading = checkWebhook(draft);
+  requireRoom('webhooks', await change.sql.countBy(Webhooks, { organizationId }));
+  if (await change.sql.existsBy(Webhooks, { organizationId, key })) {
+    throw alreadyExists('webhook key', key);
+  }
+  const id = randomId();
+  return saveWebhook(change, 'webhook.created', {
+    id,
+    organizationId,
+    key,
+    scheme,
+    reading,
+    sealedSecret: sealSecret(cipher, { id, scheme }, secret),
+    sealedOldSecret: null,
+    oldSecretExpiresAt: null,
+  });
+}
+
+export function rotateSecret(
+  change: Change,
+  cipher: Cipher,
+  stored: WebhookRow,
+  { secret, overlap }: Pick<RotateWebhookSecretRequest, 'secret' | 'overlap'>,
+): Promise<WebhookRow> {
+  const overlapMs = overlap ? durationMs(overlap) : DAY_MS;
+  if (overlapMs < 0 || overlapMs > LONGEST_OVERLAP_MS) {
+    throw invalidField('overlap', 'This must be from 0 to 30 days.');
+  }
+  return saveWebhook(change, 'webhook.rotated', {
+    ...stored,
+    sealedSecret: sealSecret(cipher, stored, secret),
+    sealedOldSecret: overlapMs > 0 ? stored.sealedSecret : null,
+    oldSecretExpiresAt: overlapMs > 0 ? new Date(change.now.getTime() + overlapMs) : null,
+  });
+}
+
+export async function saveWebhook(
+  change: Change,
+  action: string,
+  values: Omit<WebhookRow, 'etag' | 'updatedAt'>,
+): Promise<WebhookRow> {
+  const row = { ...values, etag: newEtag(), updatedAt: change.now };
+  await change.sql.upsert(Webhooks, row, ['id']);
+  await announce(change, action, row);
+  return row;
+}
+
+export async function deleteWebhook(change: Change, row: WebhookRow): Promise<void> {
+  await change.sql.delete(Webhooks, { id: row.id });
+  await announce(change, 'webhook.deleted', row);
+}
+
+function announce(change: Change, action: string, row: WebhookRow): Promise<void> {
+  const { id, organizationId, key, scheme } = row;
+  const changed = [topics.webhook(id)];
+  return change.announce({
+    organizationId,
+    action,
+    target: key,
+    detail: { scheme },
+    topics: changed,
+  });
+}
