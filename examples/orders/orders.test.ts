@@ -1,0 +1,65 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { cleanEnv, startTraceReceiver, useParts } from '@penstock/testing';
+
+const keep = useParts();
+let story;
+let spans;
+
+beforeAll(async () => {
+  const collector = keep(await startTraceReceiver());
+  const env = { ...cleanEnv(), ...collector.env };
+  story = await promisify(execFile)(process.execPath, ['dist/orders/story.js'], { env });
+  spans = collector.spans;
+});
+
+test('a draft is gated, saved, sent to the ERP, and given the status that the ERP reports', () => {
+  const { stdout, stderr } = story;
+  expect(stderr).toBe('');
+  expect(stdout).toContain(
+    'INVALID_ARGUMENT: The minimum order is 5000 cents, and this one is 1290',
+  );
+  expect(stdout).toContain('with {"shipping":"free"}');
+  expect(stdout.match(/^The ERP .*/gm)).toEqual([
+    'The ERP grants an OAuth2 token',
+    'The ERP is busy, and answers 503',
+    'The ERP books SO-1001: [{"material":"VALVE-7","quantity":2,"price":83.17},{"material":"PIPE-3","quantity":10,"price":19.99}]',
+    'The ERP sends its signed webhook, and gets 202',
+  ]);
+  const history = stdout.slice(stdout.indexOf('== penstock subject get'));
+  expect(history).toContain('externalCode = SO-1001');
+  expect(history.match(/(?<=Z +success +)\S.*/g).map((line) => line.split(/ {2,}/))).toEqual([
+    ['Accepted', 'intake', '-'],
+    ['Sent to the ERP as SO-1001', 'erp', '-'],
+    ['Invoiced', '-', '"INV-SO-1001"'],
+  ]);
+});
+
+test('one trace leads from the gate to the ERP and back, and no span in it lacks its parent', () => {
+  const traceId = /--trace-id (\w+)/.exec(story.stdout)[1];
+  const trace = spans.filter((span) => span.traceId === traceId);
+  const byId = new Map(trace.map((span) => [span.spanId, span]));
+  const lineage = (span) => (span ? [...lineage(byId.get(span.parentSpanId)), span.name] : []);
+
+  expect(new Set(trace.map((span) => lineage(span)[0]))).toEqual(new Set(['PlaceOrder']));
+  expect(lineage(trace.find(({ name }) => name === 'step minimum'))).toEqual([
+    'PlaceOrder',
+    'penstock.executor.v1.GateService/RunGate',
+    'run check-order',
+    'step minimum',
+  ]);
+  expect(lineage(trace.find(({ name }) => name === 'step record'))).toEqual([
+    'PlaceOrder',
+    'penstock.executor.v1.EventService/PublishEvent',
+    'run send-to-erp',
+    'step create',
+    'POST',
+    'POST /sales-orders',
+    'POST /api/hooks/:id',
+    'run erp-status',
+    'step record',
+  ]);
+  expect(trace.map(({ service }) => service)).toEqual(
+    expect.arrayContaining(['orders', 'penstock-executor', 'penstock-observability', 'erp']),
+  );
+});
