@@ -23,21 +23,21 @@ export interface Target {
 }
 
 export interface Load {
-  requests: number;
+  /** The mean size of a reply. */
+  replyBytes: number;
   perSecond: number;
   p50Ms: number;
   p99Ms: number;
 }
 
-/** The order alone is larger, so a shorter reply is an error that gRPC has put in its trailers. */
-const SMALLEST_REPLY_BYTES = 900;
+export type SendLoad = (target: Target, inFlight: number, requests: number) => Promise<Load>;
 
 /** Gives a function that sends an exact number of requests, in a closed loop. */
-export function loadGenerator(h2load: Installation, scratch: string) {
+export function loadGenerator(h2load: Installation, scratch: string): SendLoad {
   const bodyFile = join(scratch, 'body');
   const logFile = join(scratch, 'latencies');
 
-  return async (target: Target, inFlight: number, requests: number): Promise<Load> => {
+  return async (target, inFlight, requests) => {
     writeFileSync(bodyFile, target.body);
     rmSync(logFile, { force: true });
     const args = [
@@ -53,7 +53,7 @@ export function loadGenerator(h2load: Installation, scratch: string) {
 
     const figure = (pattern: RegExp) => Number(pattern.exec(stdout)?.[1]);
     const replyBytes = figure(/\((\d+)\) data/) / requests;
-    if (figure(/(\d+) 2xx/) !== requests || replyBytes < SMALLEST_REPLY_BYTES) {
+    if (figure(/(\d+) 2xx/) !== requests) {
       throw new Error(`Some requests failed:\n${stdout}`);
     }
     const latenciesMs = readFileSync(logFile, 'utf8')
@@ -61,7 +61,7 @@ export function loadGenerator(h2load: Installation, scratch: string) {
       .split('\n')
       .map((line) => Number(line.split('\t')[2]) / 1000);
     return {
-      requests,
+      replyBytes,
       perSecond: figure(/([\d.]+) req\/s/),
       p50Ms: percentile(latenciesMs, 0.5),
       p99Ms: percentile(latenciesMs, 0.99),

@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Stack } from '@penstock/testing';
+import { Client } from 'pg';
+
+const POLL_MS = 50;
+const PATIENCE_MS = 120_000;
+
+export interface Sample {
+  perSecond: number;
+  p50Ms?: number;
+  p99Ms?: number;
+  /** From the last answer until history had every run. */
+  lagMs?: number;
+}
+
+export interface Case {
+  name: string;
+  /** For each number in flight, how many requests warm it up and size the sample. */
+  warmUps: Record<number, number>;
+  measure(inFlight: number, requests: number): Promise<Sample>;
+}
+
+export interface Workload {
+  cases: Case[];
+  /** What all its cases should have produced so far. */
+  totals(): { runs: number; spans: number };
+}
+
+/** Waits until history has this many successful runs of a pipeline, and says how long that took. */
+export async function recorded(stack: Stack, pipelineId: string, runs: number): Promise<number> {
+  const since = performance.now();
+  const client = new Client(stack.dev.databaseUrl);
+  await client.connect();
+  try {
+    while (performance.now() - since < PATIENCE_MS) {
+      const { rows } = await client.query<{ count: number }>(
+        `select sum(count - failed)::int as count from observability.rollups
+         where pipeline_id = $1 and node = ''`,
+        [pipelineId],
+      );
+      if (rows[0]?.count === runs) return performance.now() - since;
+      await sleep(POLL_MS);
+    }
+    throw new Error(`History does not have exactly ${runs} successful runs`);
+  } finally {
+    await client.end();
+  }
+}

@@ -1,0 +1,116 @@
+import assert from 'node:assert/strict';
+import { DurableRunService } from '@penstock/api';
+import { chain, nodes, startFakeServer, Tenant, type Stack } from '@penstock/testing';
+import { Pool } from 'undici';
+import { recorded, type Case, type Workload } from './cases';
+import { percentile, type SendLoad } from './h2load';
+import { ORDER } from './targets';
+
+const REQUESTS_PER_RUN = 3;
+/** The call, the run, 10 steps, 3 requests, the run's end, and its 10 events' way into history. */
+const SPANS_PER_RUN = 26;
+
+/** Answers each request, and counts them. */
+export async function startSink() {
+  let requests = 0;
+  const answer = () => {
+    requests++;
+    return { body: { ok: true, ref: 'ERP-000123' } };
+  };
+  return { ...(await startFakeServer(answer, { forget: true })), requests: () => requests };
+}
+
+/** Ten nodes. Every third posts the order, and the others each work out its subtotal. */
+function definitionFor(url: string) {
+  const amounts = [0, 1, 2, 3, 4].map((line) => ({
+    op: 'multiply',
+    args: ['quantity', 'unitPrice'].map((name) => ({ from: `order.items.${line}.${name}` })),
+  }));
+  const line = Array.from({ length: 10 }, (_, step) => {
+    const [id, target] = [`s${step}`, `steps.s${step}`];
+    const body = { step, order: '{{order}}' };
+    if (step % 3 === 2) return nodes.request(url, { method: 'POST', body, saveAs: target }, id);
+    const set = [{ target, compute: { op: 'add', args: [step, ...amounts] } }];
+    return { id, type: 'transform', config: { set } };
+  });
+  return chain(...line);
+}
+
+type Sink = Awaited<ReturnType<typeof startSink>>;
+
+export async function durableWorkload(stack: Stack, send: SendLoad, sink: Sink): Promise<Workload> {
+  const owner = await Tenant.create(stack);
+  const { id, key, type } = await owner.listen(definitionFor(sink.url));
+  const caller = await owner.withKey({ role: 'caller' });
+  const first = await caller.ended(await caller.publish(type, JSON.parse(ORDER)));
+  assert.deepEqual([first.status, first.steps.length], ['SUCCEEDED', 10]);
+
+  let [runs, waits] = [1, 1];
+  const settle = async (more: number) => {
+    const lagMs = await recorded(stack, id, (runs += more));
+    assert.equal(sink.requests(), REQUESTS_PER_RUN * runs);
+    return lagMs;
+  };
+  const url = stack.dev.urls?.runner ?? stack.dev.url;
+  const headers = { authorization: `Bearer ${caller.apiKey}`, 'content-type': 'application/json' };
+
+  const fromEvents: Case = {
+    name: 'Durable, events into history',
+    warmUps: { 64: 1920 },
+    async measure(inFlight, requests) {
+      const startedAt = performance.now();
+      const body = `{"type":"${type}","payload":${ORDER}}`;
+      await send({ url: `${url}/api/events`, headers, body }, inFlight, requests);
+      await settle(requests);
+      return { perSecond: (1000 * requests) / (performance.now() - startedAt) };
+    },
+  };
+
+  const startedAndAwaited: Case = {
+    name: 'Durable, StartRun and WaitRun',
+    warmUps: { 64: 1280, 1: 100 },
+    async measure(inFlight, requests) {
+      const pool = new Pool(url, { connections: inFlight });
+      const call = async (method: string, request: object) => {
+        const path = `/${DurableRunService.typeName}/${method}`;
+        const answer = await pool.request({
+          method: 'POST',
+          path,
+          headers,
+          body: JSON.stringify(request),
+        });
+        return JSON.parse(await answer.body.text()).run;
+      };
+      const load = await closedLoop(inFlight, requests, async () => {
+        const { id: runId } = await call('StartRun', { pipeline: key, inputJson: ORDER });
+        assert.equal((await call('WaitRun', { runId })).status, 'RUN_STATUS_SUCCEEDED');
+      });
+      await pool.close();
+      waits += requests;
+      return { ...load, lagMs: await settle(requests) };
+    },
+  };
+
+  const totals = () => ({ runs, spans: runs * SPANS_PER_RUN + waits });
+  return { cases: [fromEvents, startedAndAwaited], totals };
+}
+
+/** h2load cannot make a second call with the answer to its first. */
+async function closedLoop(inFlight: number, count: number, work: () => Promise<void>) {
+  const latenciesMs: number[] = [];
+  const startedAt = performance.now();
+  let left = count;
+  const keepWorking = async () => {
+    while (left-- > 0) {
+      const since = performance.now();
+      await work();
+      latenciesMs.push(performance.now() - since);
+    }
+  };
+  await Promise.all(Array.from({ length: inFlight }, keepWorking));
+  return {
+    perSecond: (1000 * count) / (performance.now() - startedAt),
+    p50Ms: percentile(latenciesMs, 0.5),
+    p99Ms: percentile(latenciesMs, 0.99),
+  };
+}
