@@ -3,6 +3,7 @@ import { isIPv6, Socket } from 'node:net';
 import { StepError } from '@penstock/graph';
 import { portOf } from '@penstock/service-kit';
 import { Agent, buildConnector, Client } from 'undici';
+import type { IsBarred } from './barred';
 import type { EgressPolicy } from './policy';
 
 /** For one address. The next is tried after it, within the request's own timeout. */
@@ -13,7 +14,11 @@ const CONNECT_TIMEOUT_MS = 5000;
  * the socket is opened to the very address that was checked, so a changing DNS answer gains
  * nothing.
  */
-export function guardedDispatcher(policy: EgressPolicy, proxy: URL | undefined): Agent {
+export function guardedDispatcher(
+  policy: EgressPolicy,
+  isBarred: IsBarred,
+  proxy: URL | undefined,
+): Agent {
   const connector = buildConnector({ timeout: CONNECT_TIMEOUT_MS });
   const open = (options: buildConnector.Options) =>
     new Promise<Socket>((resolve, reject) => {
@@ -33,6 +38,9 @@ export function guardedDispatcher(policy: EgressPolicy, proxy: URL | undefined):
     // An IP literal resolves to itself, so it is checked like any name.
     for (const { address } of await lookup(options.hostname, { all: true })) {
       if (!policy.permits(url, address)) continue;
+      if (await isBarred(address, portOf(url))) {
+        throw new StepError('egress_denied', `${url.host} is Restate, which no graph may call`);
+      }
       try {
         return await openTo(address, url, options);
       } catch (error) {

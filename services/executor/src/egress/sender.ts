@@ -10,6 +10,7 @@ import {
 import type { Agent } from 'undici';
 import type { Catalog, Environment } from '../catalog/catalog';
 import { cancelled } from '../runs/inline-effects';
+import { barRestate } from './barred';
 import { authHeader, findConnection, resolveUrl } from './connections';
 import { guardedDispatcher } from './dispatcher';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
@@ -50,7 +51,11 @@ export class RequestSender {
         .transform((url) => new URL(url))
         .optional(),
     });
-    this.dispatcher = guardedDispatcher(config.PENSTOCK_EGRESS_ALLOW, config.PENSTOCK_EGRESS_PROXY);
+    this.dispatcher = guardedDispatcher(
+      config.PENSTOCK_EGRESS_ALLOW,
+      barRestate(env),
+      config.PENSTOCK_EGRESS_PROXY,
+    );
     this.exchange = createExchange(this.dispatcher, tracer, settings.limits);
     this.tokens = new Tokens(this.exchange, clock);
   }
