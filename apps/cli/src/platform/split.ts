@@ -32,6 +32,10 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
     gate: await address(),
   };
 
+  // A watch or a wait ends only when its service does, so the proxy is waited for after them.
+  let ingressClosed: Promise<void> | undefined;
+  closers.add({ close: () => ingressClosed });
+
   const started = Object.entries(COMMANDS).map(([name, args]) => {
     const url = urls[name] ?? '';
     const child = new Child(process.execPath, [process.argv[1] ?? '', 'serve', ...args], {
@@ -57,7 +61,12 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
     ['/api/', urls.runner],
     ['/', urls.gate],
   ] as const;
-  closers.add(await startIngress({ host: LOOPBACK, port }, routes));
+  const ingress = await startIngress({ host: LOOPBACK, port }, routes);
+  closers.add({
+    close() {
+      ingressClosed = ingress.close();
+    },
+  });
   return { urls, children: started.map(({ child }) => child) };
 }
 
