@@ -13,6 +13,8 @@ import {
 const keep = useParts();
 const CALLER = 'cd'.repeat(8);
 const SECRET_PAYLOAD = 'the-payload-itself';
+const held = {};
+held.promise = new Promise((resolve) => (held.release = () => resolve({})));
 let collector;
 let partner;
 let tenant;
@@ -20,7 +22,9 @@ let tenant;
 beforeAll(async () => {
   collector = keep(await startTraceReceiver());
   partner = keep(
-    await startFakeServer(() => ({ status: partner.received.length === 1 ? 503 : 200 })),
+    await startFakeServer(({ url }) =>
+      url === '/held' ? held.promise : { status: partner.received.length === 1 ? 503 : 200 },
+    ),
   );
   const env = {
     ...collector.env,
@@ -72,12 +76,12 @@ test('each step is one span through every replay, and none lacks its parent duri
 
   const beforeTheWait = await treeOf(traceId, 'step child');
   expect(beforeTheWait).toEqual([
+    'attempt post > POST',
     'caller > POST /api/events',
     'POST /api/events > run main',
-    'retry post > POST',
     'run kid > end kid',
     'run kid > step inner',
-    'run main > retry post',
+    'run main > attempt post',
     'run main > run kid',
     'run main > step child',
     'run main > step each',
@@ -114,4 +118,17 @@ test('a rejection is no error', async () => {
   await publishIn(traceId, 'Rejected');
   await treeOf(traceId, 'end picky');
   expect(collector.spans.filter((span) => span.traceId === traceId && span.isError)).toEqual([]);
+});
+
+test('the request of a run that is killed in the middle of it has a parent all the same', async () => {
+  const traceId = 'c3'.repeat(16);
+  await tenant.save(chain(nodes.post(`${partner.url}/held`)), {
+    key: 'doomed',
+    trigger: 'event.Killed',
+  });
+  const id = await publishIn(traceId, 'Killed');
+  await eventually(() => expect(partner.received.at(-1).url).toBe('/held'));
+  await tenant.client(DurableRunService).killRun({ id });
+  held.release();
+  expect(await treeOf(traceId, 'POST')).toContain('attempt post > POST');
 });

@@ -23,7 +23,7 @@ export interface Case {
 export interface Workload {
   cases: Case[];
   /** What all its cases should have produced so far. */
-  totals(): { runs: number; spans: number };
+  totals(): Promise<{ runs: number; spans: number }>;
 }
 
 /** Waits until history has this many successful runs of a pipeline, and says how long that took. */

@@ -7,8 +7,8 @@ import { percentile, type SendLoad } from './h2load';
 import { ORDER } from './targets';
 
 const REQUESTS_PER_RUN = 3;
-/** The call, the run, 10 steps, 3 requests, the run's end, and its 10 events' way into history. */
-const SPANS_PER_RUN = 26;
+/** The call, the run, 10 steps, 3 requests and the run's end. Each of its events adds one more. */
+const SPANS_PER_RUN = 16;
 
 /** Answers each request, and counts them. */
 export async function startSink() {
@@ -91,7 +91,12 @@ export async function durableWorkload(stack: Stack, send: SendLoad, sink: Sink):
     },
   };
 
-  const totals = () => ({ runs, spans: runs * SPANS_PER_RUN + waits });
+  const totals = async () => {
+    const [parts] = await stack.sql<{ count: number }>(
+      'select count(*)::int from observability.run_parts',
+    );
+    return { runs, spans: runs * SPANS_PER_RUN + waits + (parts?.count ?? 0) };
+  };
   return { cases: [fromEvents, startedAndAwaited], totals };
 }
 

@@ -47,7 +47,7 @@ export async function gateWorkload(
     caseOf('Bare echo, Connect', overConnect(echo.http1, 'none'), false),
     caseOf('Bare echo, gRPC', overGrpc(echo.http2, 'none'), false),
   ];
-  return { cases, totals: () => ({ runs, spans: runs * SPANS_PER_RUN }) };
+  return { cases, totals: async () => ({ runs, spans: runs * SPANS_PER_RUN }) };
 }
 
 async function startEcho(closers: Closers) {

@@ -40,10 +40,10 @@ try {
   if (options.only !== 'gate') workloads.push(await durableWorkload(stack, send, sink));
   const series = await measure(workloads.flatMap(({ cases }) => cases));
 
+  const totals = await Promise.all(workloads.map((workload) => workload.totals()));
   await stack.stop();
   report(series);
-  const total = (figure: 'runs' | 'spans') =>
-    workloads.reduce((sum, workload) => sum + workload.totals()[figure], 0);
+  const total = (figure: 'runs' | 'spans') => totals.reduce((sum, each) => sum + each[figure], 0);
   const share = ((100 * collector.spans()) / total('spans')).toFixed(1);
   console.log(
     `All ${total('runs')} runs reached history, and ${share}% of their spans the collector.`,

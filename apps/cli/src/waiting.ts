@@ -26,8 +26,17 @@ export async function withSteps(run: RunDocument): Promise<RunDocument> {
     const reading = client(RunService).getRun({ id: run.id });
     const found = await reading.catch(tolerate(Code.NotFound, Code.Unavailable));
     const recorded = found && runDocument(found.run);
-    if (recorded && isFinal(recorded.status)) return recorded;
+    if (recorded && isWhole(recorded)) return recorded;
     await sleep(HISTORY_POLL_MS);
   }
   return run;
+}
+
+/** What is large reaches history by another way, and so can come after the run's end. */
+function isWhole({ status, input, steps }: RunDocument): boolean {
+  return (
+    isFinal(status) &&
+    input !== null &&
+    steps.every((step) => step.status === 'SUCCEEDED' || step.status === 'FAILED')
+  );
 }

@@ -22,11 +22,12 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
     .option('--wait', 'print the run once it has ended')
     .action(async (name: string, argument: string, options: RunOptions) => {
       const { handler, idempotencyKey, wait } = options;
-      const inputJson = printJson(await readJsonArgument(argument, 'The input'));
+      const input = await readJsonArgument(argument, 'The input');
+      const inputJson = printJson(input);
       const request = { pipeline: name, inputJson, handler, idempotencyKey, ...labelsOf(options) };
       const run = runDocument((await client(DurableRunService).startRun(request)).run);
       if (wait && process.stderr.isTTY) output.complain(`Waiting for the run ${run.id}…`);
-      printOwnRun(output, wait ? await endOf({ runId: run.id }) : run);
+      printOwnRun(output, wait ? await endOf({ runId: run.id }) : { ...run, input });
     });
 
   pipeline

@@ -10,7 +10,8 @@ type Attempt<T> = (trace: Trace) => Promise<Tried<T>>;
 interface Attempted<T> extends Tried<T> {
   startedAt: number;
   endedAt: number;
-  spanId: string;
+  /** Set if the step's span is to have this id. */
+  spanId?: string;
   /** Set if there is to be another. */
   backoffMs?: number | undefined;
 }
@@ -25,11 +26,14 @@ export class Attempts {
     private readonly policy: RetryPolicy,
   ) {}
 
-  /** Tries until there is a value or a failure that another attempt would not mend. */
-  async untilSettled<T>(attempt: Attempt<T>): Promise<T> {
+  /**
+   * Tries until there is a value or a failure that another attempt would not mend. `thenWaits` says
+   * that the step goes on after that.
+   */
+  async untilSettled<T>(attempt: Attempt<T>, { thenWaits = false } = {}): Promise<T> {
     const { run, record } = this;
     for (let number = 1; ; number++) {
-      const made = await this.journaled(() => this.make(number, attempt));
+      const made = await this.journaled(() => this.make(number, attempt), thenWaits);
       const error = made.passing?.problem ?? made.failure?.message ?? null;
       const startedAt = new Date(made.startedAt).toISOString();
       record.attempts.push({ startedAt, durationMs: made.endedAt - made.startedAt, error });
@@ -59,35 +63,34 @@ export class Attempts {
     throw new StepError(failure?.errorClass ?? 'failed', failure?.message ?? '');
   }
 
-  private journaled<T>(work: () => Promise<T>): Promise<T> {
+  private journaled<T>(work: () => Promise<T>, thenWaits: boolean): Promise<T> {
     const { journal, handover, store, cutOff } = this.run;
     const name = this.nextName();
-    return journal.entry(name, (isRepeat) => {
-      const { lineage } = handover.facts.effects;
-      return store.salvaging(
-        { lineage, key: derivedId(handover.id, name), isRepeat, cutOff },
-        work,
-      );
-    });
+    const { lineage } = handover.facts.effects;
+    const salvaging = (isRepeat: boolean) =>
+      store.salvaging({ lineage, key: derivedId(handover.id, name), isRepeat, cutOff }, work);
+    return journal.entry(name, salvaging, thenWaits ? undefined : this.record);
   }
 
   /**
-   * What the attempt does is traced below a span that is written afterwards: as the step's own if
-   * this was its last attempt, and otherwise as a retry.
+   * What the attempt does is traced below a span that is written afterwards. That is the step's own
+   * if the step ends here, and otherwise one for the attempt, written at once.
    */
   private async make<T>(number: number, attempt: Attempt<T>): Promise<Attempted<T>> {
-    const { clock, reporter } = this.run;
+    const { clock, reporter, cutOff } = this.run;
     const spanId = newSpanId();
     const startedAt = clock();
     const tried = await attempt(traceAt(reporter.trace, spanId)).catch(asFailure<T>);
-    const times = { startedAt, endedAt: clock(), spanId };
+    const times = { startedAt, endedAt: clock() };
     const backoffMs = backoffAfter(number, tried, this.policy);
-    if (backoffMs === undefined) return { ...tried, ...times };
+    if (backoffMs === undefined && !cutOff.aborted) return { ...tried, ...times, spanId };
 
-    const errorClass = tried.failure?.errorClass ?? 'http';
+    const errorClass = tried.failure?.errorClass ?? (tried.passing ? 'http' : null);
     const durationMs = times.endedAt - startedAt;
-    reporter.writeSpan('retry', this.record, { spanId, startedAt, durationMs, errorClass });
-    return { passing: tried.passing, ...times, backoffMs };
+    reporter.writeSpan('attempt', this.record, { spanId, startedAt, durationMs, errorClass });
+    return backoffMs === undefined
+      ? { ...tried, ...times }
+      : { passing: tried.passing, ...times, backoffMs };
   }
 
   private nextName(): string {

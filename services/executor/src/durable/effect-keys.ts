@@ -1,4 +1,3 @@
-import { printJson } from '@penstock/json';
 import { derivedId } from '@penstock/service-kit';
 import type { Handover } from '../dispatch/handover';
 
@@ -18,9 +17,9 @@ export class EffectKeys {
 
   constructor(private readonly run: Pick<Handover, 'id' | 'startedAt' | 'facts'>) {}
 
-  next(effect: unknown): EffectKey {
+  /** `text` says all that the effect does. */
+  next(text: string): EffectKey {
     const { id, startedAt, facts } = this.run;
-    const text = printJson(effect);
     const general = text
       .replaceAll(id, '$$run.id')
       .replaceAll(startedAt, '$$now')

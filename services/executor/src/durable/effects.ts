@@ -8,11 +8,12 @@ import {
   type Step,
   type StepEffects,
 } from '@penstock/graph';
-import type { JsonObject } from '@penstock/json';
+import { printJson, type JsonObject } from '@penstock/json';
 import type { ChildAnswer } from '../ending/answers';
 import { Attempts } from './attempts';
 import type { DurableRun } from './durable-run';
 import type { ChildAction } from './performer';
+import type { Tried } from './retries';
 import type { StepRecord } from './stretches';
 
 /** The effects of a durable run: each goes through Restate's journal, and none is repeated. */
@@ -52,9 +53,10 @@ class DurableStep extends DurableEffects implements StepEffects {
 
   request(call: RequestCall): Promise<HttpReply> {
     const { keys, performer } = this.run;
-    const { headers, ...rest } = call.shown;
+    const { method, url, headers, body = '' } = call.shown;
     // The order in which a graph lists its headers is no part of the request.
-    const key = keys.next([call.connection, rest, Object.entries(headers).map(String).toSorted()]);
+    const lines = Object.entries(headers).map(String).toSorted();
+    const key = keys.next(printJson([call.connection, method, url, lines]) + body);
     return this.attempts.untilSettled((trace) => performer.request(call, key, trace));
   }
 
@@ -64,7 +66,7 @@ class DurableStep extends DurableEffects implements StepEffects {
       this.record.notes.push('The run has no subject to write this to');
       return {};
     }
-    const key = keys.next(action).loose;
+    const key = keys.next(printJson(action)).loose;
     if (action.kind === 'wait') return this.wait(action, key);
     if (action.kind === 'call-pipeline') return this.callPipeline(action, key);
 
@@ -82,29 +84,28 @@ class DurableStep extends DurableEffects implements StepEffects {
   /** A replay recalls the instant, which has passed, and so does not wait a second time. */
   private async wait(action: Extract<Action, { kind: 'wait' }>, key: string): Promise<JsonObject> {
     const { performer, journal, clock } = this.run;
-    const result = await this.attempts.untilSettled(() =>
-      performer.once(key, async () => {
-        const until =
-          'until' in action ? action.until : new Date(clock() + action.durationMs).toISOString();
-        await this.run.note();
-        return { until };
-      }),
-    );
-    await journal.sleep(
-      (typeof result.until === 'string' ? Date.parse(result.until) : 0) - clock(),
-    );
+    const begin = async () => {
+      await this.run.note();
+      if ('until' in action) return { until: action.until };
+      return { until: new Date(clock() + action.durationMs).toISOString() };
+    };
+    const result = await this.attempts.untilSettled(() => performer.once(key, begin), {
+      thenWaits: true,
+    });
+    await journal.sleep(Date.parse(result.until) - clock());
     return result;
   }
 
   private async callPipeline(action: ChildAction, key: string): Promise<JsonObject> {
     const { performer, journal, results } = this.run;
     const awakeable = journal.awakeable<ChildAnswer>();
-    const started = await this.attempts.untilSettled<JsonObject>(async () => {
+    const begin = async (): Promise<Tried<JsonObject>> => {
       const recalled = await performer.recall<JsonObject>(key);
       if (recalled) return recalled;
       await this.run.note();
       return { value: { runId: await performer.startChild(action, key, awakeable.id) } };
-    });
+    };
+    const started = await this.attempts.untilSettled(begin, { thenWaits: true });
     if ('output' in started) return started;
 
     const { status, output, errorClass, reason } = await awakeable.answer();

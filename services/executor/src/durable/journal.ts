@@ -2,7 +2,9 @@ import { parseOwnJson, printJson } from '@penstock/json';
 import type { internal, Serde } from '@restatedev/restate-sdk';
 import type { Reporter } from './reporter';
 import type { Scheduler } from './scheduler';
-import type { Stretch, Stretches } from './stretches';
+import type { StepRecord, Stretch, Stretches } from './stretches';
+
+const BRIEF_MS = 250;
 
 /** Pure nodes cost no entry of their own: what they decided is kept with the effect after them. */
 interface Entry<T> {
@@ -43,22 +45,31 @@ export class Journal {
 
   /**
    * Reports the steps so far, and then does the work. `isRepeat` says that an earlier invocation
-   * began this entry and did not finish it.
+   * began this entry and did not finish it. A step that is `brief` ends with the work, as a rule, so
+   * its start is reported only if that takes long.
    */
-  async entry<T>(name: string, work: (isRepeat: boolean) => Promise<T>): Promise<T> {
-    const { restate, scheduler, stretches, onError } = this.parts;
+  async entry<T>(
+    name: string,
+    work: (isRepeat: boolean) => Promise<T>,
+    brief?: StepRecord,
+  ): Promise<T> {
+    const { restate, scheduler, stretches, reporter, onError } = this.parts;
     const stretch = stretches.cut();
     const decided = stretch.ended.map(({ step }) => [step.nodeId, step.branch]);
     const isRepeat = !restate.isProcessing();
     this.unconfirmed.set(stretch, { hasSpans: isRepeat });
 
     const perform = async (): Promise<Entry<T>> => {
+      const isQuiet = stretch.opened.length === 1 && stretch.opened[0] === brief;
+      const timer = isQuiet ? setTimeout(() => reporter.announce(stretch), BRIEF_MS) : undefined;
       try {
-        await this.report(stretch);
+        await this.report(stretch, isQuiet ? [] : stretch.opened);
         const opened = stretch.opened.map(({ startedAt }) => startedAt);
         return { decided, opened, value: await work(isRepeat) };
       } catch (error) {
         throw await onError(error);
+      } finally {
+        clearTimeout(timer);
       }
     };
     const accept = (entry: Entry<T>) => {
@@ -95,15 +106,15 @@ export class Journal {
   /** Reports what is left. It needs no entry, since doing it again gives the same events. */
   async close(): Promise<void> {
     this.unconfirmed.set(this.parts.stretches.cut(), { hasSpans: false });
-    for (const stretch of this.unconfirmed.keys()) await this.report(stretch);
+    for (const stretch of this.unconfirmed.keys()) await this.report(stretch, []);
   }
 
-  private async report(stretch: Stretch): Promise<void> {
+  private async report(stretch: Stretch, opened: StepRecord[]): Promise<void> {
     const state = this.unconfirmed.get(stretch);
     if (state && !state.hasSpans) {
       state.hasSpans = true;
       this.parts.reporter.writeSpans(stretch);
     }
-    await this.parts.reporter.publish(stretch);
+    await this.parts.reporter.publish({ ...stretch, opened });
   }
 }

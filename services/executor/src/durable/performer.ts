@@ -1,7 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError } from '@penstock/api';
 import { StepError, type Action, type HttpReply, type RequestCall } from '@penstock/graph';
-import type { JsonObject } from '@penstock/json';
 import { derivedId, type Trace } from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
 import { isPassingStatus } from '../egress/exchange';
@@ -58,8 +57,8 @@ export class Performer {
   }
 
   /** Does something, unless a run that this one replays has done it. */
-  async once(keepAs: string, work: () => Promise<JsonObject>): Promise<Tried<JsonObject>> {
-    return (await this.recall<JsonObject>(keepAs)) ?? { value: await work(), keepAs };
+  async once<T>(keepAs: string, work: () => Promise<T>): Promise<Tried<T>> {
+    return (await this.recall<T>(keepAs)) ?? { value: await work(), keepAs };
   }
 
   async recall<T>(key: string): Promise<Tried<T> | undefined> {

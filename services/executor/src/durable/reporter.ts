@@ -47,6 +47,11 @@ export class Reporter {
     await Promise.all(sending);
   }
 
+  /** Says only which steps have started. Their ends follow, so losing this loses no history. */
+  announce(stretch: Stretch): void {
+    this.publish({ ...stretch, retrying: [], ended: [] }).catch(() => {});
+  }
+
   writeSpans({ ended }: Stretch): void {
     for (const record of ended) {
       const { spanId = newSpanId(), startedAt, errorClass = null } = record;
@@ -59,8 +64,8 @@ export class Reporter {
     }
   }
 
-  /** An attempt that is not the step's last has a span of its own. */
-  writeSpan(kind: 'step' | 'retry', { step }: StepRecord, facts: SpanFacts): void {
+  /** An attempt that does not end its step has a span of its own. */
+  writeSpan(kind: 'step' | 'attempt', { step }: StepRecord, facts: SpanFacts): void {
     const { spanId, startedAt, durationMs, errorClass } = facts;
     const options = { startTime: startedAt };
     const span = this.context.spans.startWithId(

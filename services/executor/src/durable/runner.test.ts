@@ -108,6 +108,9 @@ describe.each([
     );
     const id = await tenant.start(graph.key);
     await eventually(() => expect(held.received).toHaveLength(1));
+    await eventually(async () =>
+      expect((await tenant.reaches(id, 'RUNNING')).steps).toMatchObject([{ status: 'RUNNING' }]),
+    );
     await setVariable('new');
     await tenant.rest(`PATCH /api/pipelines/${graph.id}`, { definition: chain(nodes.atLeast(1)) });
     held.release();

@@ -19,7 +19,7 @@ export async function lastFires(sql: EntityManager, organizationId: string) {
   return new Map(fires.map((fire) => [fire.scheduleId, fire]));
 }
 
-/** Moves each schedule on to a due time. Gives the ids of those that no replica had taken so far. */
+/** Moves each schedule on to a due time. Gives the fires that no replica had taken so far. */
 export async function takeFires(sql: EntityManager, organizationId: string, fires: Fire[]) {
   const { names, source, values } = givenRows(fires, {
     schedule_id: ['uuid', ({ scheduleId }) => scheduleId],
@@ -36,5 +36,6 @@ export async function takeFires(sql: EntityManager, organizationId: string, fire
      returning schedule_id as id`,
     values,
   );
-  return new Set(taken.map(({ id }) => id));
+  const ids = new Set(taken.map(({ id }) => id));
+  return fires.filter(({ scheduleId }) => ids.has(scheduleId));
 }

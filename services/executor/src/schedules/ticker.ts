@@ -26,6 +26,8 @@ interface Parts {
   admission: Admission;
 }
 
+type ScheduledFire = Fire & { schedule: CompiledSchedule };
+
 type NextDue = Map<CompiledSchedule, number>;
 
 /**
@@ -69,28 +71,29 @@ export class Ticker {
     // With a full queue they wait, as if in downtime.
     if (due.length === 0 || (await backlog.isFull(organizationId))) return;
 
-    const fires: (Fire & { schedule: CompiledSchedule; draft: Draft | undefined })[] = [];
-    for (const [schedule, first] of due) {
-      const missedUntil = Math.max(this.upSince, now - LONGEST_GAP_MS);
-      const late = first < missedUntil;
-      const dueAt = new Date(late ? schedule.timetable.latestUpTo(now, first) : first);
-      const fire = { scheduleId: schedule.id, dueAt, runId: admission.newId(), late };
-      fires.push({ ...fire, schedule, draft: await this.draftOf(organizationId, schedule, fire) });
+    const fires = due.map(([schedule, first]) => this.fireOf(schedule, first, now));
+    const drafts = new Map<Fire, Draft>();
+    for (const fire of fires) {
+      const draft = await this.draftOf(organizationId, fire);
+      if (draft) drafts.set(fire, draft);
     }
     await ledger.write(async (change) => {
-      const taken = await takeFires(
-        change.sql,
-        organizationId,
-        fires.filter(({ draft }) => draft),
-      );
+      const taken = await takeFires(change.sql, organizationId, [...drafts.keys()]);
       await admission.admit(
         change,
-        fires.flatMap(({ scheduleId, draft }) => (draft && taken.has(scheduleId) ? draft : [])),
+        taken.flatMap((fire) => drafts.get(fire) ?? []),
       );
     });
     for (const { schedule, dueAt } of fires) {
       nextDue.set(schedule, schedule.timetable.nextAfter(dueAt.getTime()));
     }
+  }
+
+  /** `first` is the earliest of the schedule's times that has not fired. */
+  private fireOf(schedule: CompiledSchedule, first: number, now: number): ScheduledFire {
+    const late = first < Math.max(this.upSince, now - LONGEST_GAP_MS);
+    const dueAt = new Date(late ? schedule.timetable.latestUpTo(now, first) : first);
+    return { schedule, scheduleId: schedule.id, dueAt, runId: this.parts.admission.newId(), late };
   }
 
   private async nextDueOf(organizationId: string): Promise<NextDue> {
@@ -109,7 +112,8 @@ export class Ticker {
   }
 
   /** Gives `undefined` if the pipeline has just been disabled or deleted. */
-  private async draftOf(organizationId: string, { id, settings }: CompiledSchedule, fire: Fire) {
+  private async draftOf(organizationId: string, fire: ScheduledFire) {
+    const { id, settings } = fire.schedule;
     const { catalog } = this.parts;
     const pipeline = await catalog.pipelineNamed({ organizationId }, settings.pipeline);
     if (!pipeline?.enabled) return undefined;

@@ -39,7 +39,7 @@ test("a watch has each of its organization's lifecycle events, and nothing else"
   await (await Tenant.create(stack)).runDurably(SIMPLE);
   const route = partner.route((_, call) => ({ status: call === 1 ? 503 : 200 }));
   const graph = await tenant.save(
-    chain({ ...nodes.post(route.url), retry: { initialMs: 1 } }, nodes.atLeast(1)),
+    chain({ ...nodes.post(route.url), retry: { initialMs: 1 } }, nodes.wait(1), nodes.atLeast(1)),
   );
   await tenant.rest(`POST /api/pipelines/${graph.id}/test`, {
     input: {},
@@ -47,21 +47,24 @@ test("a watch has each of its organization's lifecycle events, and nothing else"
   });
   const id = await tenant.start(graph.key);
 
-  const events = await watching.take(9);
-  expect(new Set(events.map(({ runId }) => runId))).toEqual(new Set([id]));
-  expect(
-    events.map(({ type }) => type.replace('pipeline:', '')).toSorted((a, b) => a.localeCompare(b)),
-  ).toEqual([
-    'run.failed',
-    'run.progress',
-    'run.progress',
-    'run.queued',
-    'run.started',
-    'step.completed',
-    'step.failed',
-    'step.retried',
-    'step.started',
-  ]);
+  const types = new Set();
+  while (types.size < 8) {
+    const [{ type, runId }] = await watching.take(1);
+    expect(runId).toBe(id);
+    types.add(type.replace('pipeline:', ''));
+  }
+  expect(types).toEqual(
+    new Set([
+      'run.queued',
+      'run.started',
+      'run.progress',
+      'run.failed',
+      'step.started',
+      'step.retried',
+      'step.completed',
+      'step.failed',
+    ]),
+  );
 });
 
 test('it filters, resumes from its cursor, and goes on through a restart of NATS', async () => {
