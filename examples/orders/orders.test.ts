@@ -31,7 +31,7 @@ test('a draft is gated, saved, sent to the ERP, and given the status that the ER
   expect(history.match(/(?<=Z +success +)\S.*/g).map((line) => line.split(/ {2,}/))).toEqual([
     ['Accepted', 'intake', '-'],
     ['Sent to the ERP as SO-1001', 'erp', '-'],
-    ['Invoiced', '-', '"INV-SO-1001"'],
+    ['Invoiced', '-', 'INV-SO-1001'],
   ]);
 });
 

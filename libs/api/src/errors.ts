@@ -92,7 +92,7 @@ export function failedPrecondition(message: string): ApiError {
   return new ApiError(Code.FailedPrecondition, message);
 }
 
-export function isNotFound(error: unknown): error is ApiError {
+export function isNotFound(error: unknown): boolean {
   return error instanceof ApiError && error.code === Code.NotFound;
 }
 

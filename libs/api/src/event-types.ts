@@ -32,6 +32,9 @@ export const LIFECYCLE_EVENTS: readonly string[] = [
   STEP_EVENTS,
 ].flatMap((types) => Object.values(types));
 
+/** Triggers by event type, unless an organization has its own. */
+export const DEFAULT_ALIASES = { OrderConfirmed: 'order.post' };
+
 export const REGISTRY_CHANGED_EVENT = 'registry:changed';
 
 /** Someone has controlled a run or a dead letter. It is for the audit log. */

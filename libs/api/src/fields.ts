@@ -1,4 +1,5 @@
 import { timestampDate, type Timestamp } from '@bufbuild/protobuf/wkt';
+import { pathSchema } from '@penstock/graph';
 import { z } from 'zod';
 
 /** Text that Postgres, protobuf and a terminal all keep as it is. */
@@ -23,6 +24,10 @@ export const fields = {
   trigger: line(200)
     .min(1)
     .refine((text) => text === text.trim(), 'A trigger cannot start or end with a space.'),
+  /** One that is missing fails nothing, so a template in its place would go unnoticed. */
+  path: line(500)
+    .refine((text) => !text.includes('{{'), 'This is a path, such as order.id, and takes no {{ }}.')
+    .pipe(pathSchema),
   /** A time that JavaScript and Postgres can both hold. */
   timestamp: z
     .custom<Timestamp>()

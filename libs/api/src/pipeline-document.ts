@@ -1,4 +1,4 @@
-import { closedObject, literal, pathSchema } from '@penstock/graph';
+import { closedObject, literal } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 import { z } from 'zod';
 import { fields } from './fields';
@@ -11,7 +11,7 @@ const ignored = z.unknown().optional().meta({ readOnly: true });
 /** How many durable runs of a pipeline may be under way at once, for each value at `keyFrom`. */
 export const concurrencyInput = closedObject({
   limit: z.int().min(1).max(10_000),
-  keyFrom: fields.line(500).pipe(pathSchema).optional(),
+  keyFrom: fields.path.optional(),
 });
 
 export type ConcurrencyDocument = z.output<typeof concurrencyInput>;

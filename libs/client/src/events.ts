@@ -1,13 +1,14 @@
 import { create } from '@bufbuild/protobuf';
 import {
   invalid,
+  invalidField,
   publicationIn,
   publicationSchema,
   PublishEventRequestSchema,
   type PublishEventRequest,
 } from '@penstock/api';
 import { findViolations } from '@penstock/graph';
-import { parseJson, printPlain } from '@penstock/json';
+import { JsonError, parseJson, printPlain, type Json } from '@penstock/json';
 
 /** An object, which may hold bigints, or JSON text, which is sent as it is. */
 export type Payload = object | string;
@@ -50,8 +51,17 @@ export function textOf(payload: Payload): string {
 /** Refuses at once what the server would refuse for its shape. */
 export function requestOf({ payload, ...event }: NewEvent): PublishEventRequest {
   const request = create(PublishEventRequestSchema, { ...event, payloadJson: textOf(payload) });
-  const publication = publicationIn(request, (text) => parseJson(text));
+  const publication = publicationIn(request, parseField);
   const violations = findViolations(publicationSchema, publication);
   if (violations.length > 0) throw invalid(violations).toConnectError();
   return request;
+}
+
+function parseField(text: string, field: string): Json {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    throw invalidField(field, `This ${error.message}.`).toConnectError();
+  }
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Code, ConnectError } from '@connectrpc/connect';
 import { ApiError, PAYLOAD_TOO_LARGE } from '@penstock/api';
@@ -92,6 +93,8 @@ export class Outbox {
 
   private async relay(): Promise<void> {
     const { signal } = this.closing;
+    // Each delivery of a batch listens to it.
+    setMaxListeners(0, signal);
     const { pollMs = 200 } = this.options;
     while (!signal.aborted) {
       const pauseMs = await this.exclusively('skip', (sql) => this.deliverBatch(sql)).catch(
@@ -111,6 +114,7 @@ export class Outbox {
        where refusal is null order by position limit ${BATCH_EVENTS}`,
     );
     // An event is sent only after the one before it of the same subject has been settled.
+    const settled = new Map<string, string | null>();
     const lastOfSubject = new Map<string, Promise<boolean>>();
     for (const row of rows) {
       const event: NewEvent = JSON.parse(row.event);
@@ -118,32 +122,36 @@ export class Outbox {
       const before = lastOfSubject.get(subject) ?? Promise.resolve(true);
       lastOfSubject.set(
         subject,
-        before.then((isSettled) => isSettled && this.deliver(sql, row, event)),
+        before.then((isSettled) => isSettled && this.deliver(row, event, settled)),
       );
     }
-    const settled = await Promise.all(lastOfSubject.values());
-    if (settled.includes(false)) return RETRY_MS;
-    return rows.length === 0 ? undefined : 0;
+    await Promise.all(lastOfSubject.values());
+    if (rows.length === 0) return undefined;
+
+    await sql.query(
+      `with settled (position, refusal) as (select * from unnest($1::bigint[], $2::text[])),
+       delivered as (
+         delete from ${this.table} where position in (select position from settled where refusal is null)
+       )
+       update ${this.table} as outbox set refusal = settled.refusal from settled
+       where outbox.position = settled.position and settled.refusal is not null`,
+      [[...settled.keys()], [...settled.values()]],
+    );
+    return settled.size === rows.length ? 0 : RETRY_MS;
   }
 
-  /** Says false if the event is to be tried again. */
-  private async deliver(sql: Queryable, row: Row, event: NewEvent): Promise<boolean> {
+  /** Notes the row's refusal, or null if it was taken. Says false if it is to be tried again. */
+  private async deliver(row: Row, event: NewEvent, settled: Map<string, string | null>) {
     const call = { traceparent: row.traceparent ?? undefined, signal: this.closing.signal };
     try {
       await this.options.penstock.publishEvent(event, call);
+      settled.set(row.position, null);
     } catch (thrown) {
       const error = ConnectError.from(thrown);
       this.report(error);
-      if (!isForGood(error)) return false;
-      const refusal = JSON.stringify(error.rawMessage);
-      await sql.query(`update ${this.table} set refusal = $2 where position = $1`, [
-        row.position,
-        refusal,
-      ]);
-      return true;
+      if (isForGood(error)) settled.set(row.position, error.rawMessage.replaceAll('\0', ''));
     }
-    await sql.query(`delete from ${this.table} where position = $1`, [row.position]);
-    return true;
+    return settled.has(row.position);
   }
 
   /** Runs work in a transaction that one replica has at a time. */

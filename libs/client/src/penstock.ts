@@ -69,6 +69,9 @@ export class Penstock {
   private readonly transport: Transport;
 
   constructor({ url, apiKey, timeoutMs = 35_000 }: PenstockOptions) {
+    if (!URL.canParse(url) || !apiKey) {
+      throw new TypeError('Give the url of Penstock, and an apiKey');
+    }
     this.transport = createConnectTransport({
       baseUrl: url,
       httpVersion: '1.1',

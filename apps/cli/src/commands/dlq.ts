@@ -1,7 +1,7 @@
 import { DeadLetterService, runDocument, timestampOf } from '@penstock/api';
 import type { Command } from 'commander';
-import { CliError } from '../failures';
-import { time, wholeNumber } from '../input/options';
+import { CliError, EXIT_FAILED } from '../failures';
+import { notEmpty, time, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { client, readAll } from '../server';
 
@@ -45,20 +45,25 @@ export function addDlqCommands(program: Command, output: Output): void {
     .description("run them again on their graphs' current versions")
     .action(async (ids: string[], options: ChoiceOptions) => {
       const pages = await settle(client(DeadLetterService).replayDeadLetters, ids, options);
-      const replays = pages.flatMap((page) => page.replays);
-      output.list(
-        replays.map(({ deadLetterId, runId, startedEarlier }) => ({
+      const replays = pages
+        .flatMap((page) => page.replays)
+        .map(({ deadLetterId, runId, startedEarlier, refusal }) => ({
           deadLetterId,
-          runId,
+          runId: runId || null,
           startedEarlier,
-        })),
+          refusal: refusal || null,
+        }));
+      output.list(
+        replays,
         {
           'dead letter': ({ deadLetterId }) => deadLetterId,
           'new run': ({ runId }) => runId,
-          started: ({ startedEarlier }) => (startedEarlier ? 'earlier' : 'now'),
+          result: ({ refusal, startedEarlier }) =>
+            refusal ?? (startedEarlier ? 'Replayed earlier.' : 'Replayed.'),
         },
         'No dead letter matches.',
       );
+      if (replays.some(({ refusal }) => refusal)) process.exitCode = EXIT_FAILED;
     });
 
   withChoice(dlq.command('discard [ids...]'))
@@ -72,8 +77,8 @@ export function addDlqCommands(program: Command, output: Output): void {
 
 function withFilter(command: Command): Command {
   return command
-    .option('--pipeline <key>', 'only this pipeline')
-    .option('--error-class <class>', 'such as http')
+    .option('--pipeline <key>', 'only this pipeline', notEmpty)
+    .option('--error-class <class>', 'such as http', notEmpty)
     .option('--since <time>', 'such as 2h or 2027-03-01', time('ago'))
     .option('--until <time>', 'likewise', time('ago'));
 }
@@ -96,8 +101,7 @@ async function settle<Page extends { nextPageToken: string }>(
   runIds: string[],
   options: ChoiceOptions,
 ): Promise<Page[]> {
-  // An empty value, as from an unset shell variable, must not come to mean all of them.
-  const isFiltered = Object.values(options).some(Boolean);
+  const isFiltered = Object.keys(options).length > 0;
   if (runIds.length > 0 === isFiltered) throw new CliError('Give ids, or else a filter or --all.');
   if (!isFiltered) return [await call({ runIds })];
   return readAll(

@@ -74,7 +74,7 @@ test('an event becomes a dead letter, which is replayed once its graph is fixed'
   );
   for (const vague of [
     ['dlq', 'discard'],
-    ['dlq', 'discard', '--pipeline', ''],
+    ['dlq', 'discard', '--pipeline', '', '--since', '2h'],
   ]) {
     expect((await penstock(vague)).code).toBe(2);
   }
@@ -83,7 +83,7 @@ test('an event becomes a dead letter, which is replayed once its graph is fixed'
   const [{ runId }] = await json('dlq replay --pipeline paid');
   expect((await json(`run watch ${runId}`)).status).toBe('SUCCEEDED');
   expect(await json(`dlq replay ${failed.id}`)).toEqual([
-    { deadLetterId: failed.id, runId, startedEarlier: true },
+    { deadLetterId: failed.id, runId, startedEarlier: true, refusal: null },
   ]);
   expect(await json('dlq discard --all')).toEqual({ discarded: [] });
   expect(await json('subject get order:5')).toMatchObject({
@@ -120,8 +120,9 @@ test('a schedule is set, replaced, braked and deleted', async () => {
     penstock(['schedule', 'set', 'nightly', '--pipeline', 'report', '--cron', cron, ...more]);
   await set('0 1 * * *', '--input', '{"a":1}');
   expect((await set(' 30  2 29 2 * ', '--timezone', 'Asia/Kolkata')).stdout).toBe(
-    'nightly runs report at "30 2 29 2 *" in Asia/Kolkata.\n',
+    'nightly runs report at "30 2 29 2 *" in Asia/Kolkata, on {}.\n',
   );
+  expect((await set('0 1 * * *', '--pipeline', 'raport')).stderr).toContain('no pipeline "raport"');
   expect((await json('schedule get nightly')).input).toEqual({});
   expect(await json('schedule list')).toMatchObject([
     { nextDueAt: expect.stringMatching(/-02-28T21:00:00/), lastDueAt: null },

@@ -4,6 +4,7 @@ import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';
 import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
+import { notEmpty } from '../input/options';
 import type { Output } from '../output/output';
 import { printOwnRun } from '../output/run';
 import { client, tolerate } from '../server';
@@ -17,7 +18,7 @@ export function addEventCommands(program: Command, output: Output): void {
   withLabelOptions(event.command('publish <type>'))
     .description('store an event, whose graph then runs once')
     .argument('[payload]', 'a JSON object, @file or -', '{}')
-    .option('--id <id>', 'its id; one that was seen before starts nothing')
+    .option('--id <id>', 'its id; one that was seen before starts nothing', notEmpty)
     .option('--wait', 'print its run, once that has ended')
     .action(async (type: string, argument: string, options: PublishOptions) => {
       const payloadJson = printJson(await readJsonArgument(argument, 'The payload'));

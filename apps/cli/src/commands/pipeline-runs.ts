@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 import { CliError, EXIT_FAILED, EXIT_LIVE, EXIT_NOT_FOUND } from '../failures';
 import { readJsonArgument } from '../input/files';
 import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
+import { notEmpty } from '../input/options';
 import { table, type Output } from '../output/output';
 import { printOwnRun } from '../output/run';
 import { plain } from '../output/text';
@@ -18,7 +19,11 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
     .description('start a durable run')
     .argument('[input]', 'a JSON object, @file or -', '{}')
     .option('--handler <name>', 'the default is run')
-    .option('--idempotency-key <key>', 'repeating a key gives the first run, and starts nothing')
+    .option(
+      '--idempotency-key <key>',
+      'repeating a key gives the first run, and starts nothing',
+      notEmpty,
+    )
     .option('--wait', 'print the run once it has ended')
     .action(async (name: string, argument: string, options: RunOptions) => {
       const { handler, idempotencyKey, wait } = options;
@@ -60,7 +65,6 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
         status: RunStatus[status],
         restateStatus,
       }));
-      const differing = apply ? 'differed, and were mended' : 'differ';
       output.result({ compared, differences }, () => [
         ...(differences.length === 0
           ? []
@@ -69,7 +73,7 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
               penstock: ({ status }) => status,
               restate: ({ restateStatus }) => restateStatus,
             })),
-        `Of ${compared} live runs, ${differences.length} ${differing}.`,
+        `Live runs compared: ${compared}. ${apply ? 'Mended' : 'Differing'}: ${differences.length}.`,
       ]);
       if (!apply && differences.length > 0) process.exitCode = EXIT_FAILED;
     });

@@ -1,5 +1,6 @@
 import { DurableRunService, runDocument } from '@penstock/api';
 import type { Command } from 'commander';
+import { notEmpty } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
 
@@ -24,7 +25,11 @@ export function addControlCommands(run: Command, output: Output): void {
   run
     .command('reset <id>')
     .description("kill a run, and start the pipeline's current version on the same input")
-    .option('--idempotency-key <key>', 'repeating a key gives the first rerun, and starts nothing')
+    .option(
+      '--idempotency-key <key>',
+      'repeating a key gives the first rerun, and starts nothing',
+      notEmpty,
+    )
     .action(async (id: string, options: { idempotencyKey?: string }) => {
       const rerun = runDocument((await client(DurableRunService).resetRun({ id, ...options })).run);
       output.done(rerun, `The run ${rerun.id} repeats ${id}.`);

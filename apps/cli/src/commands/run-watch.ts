@@ -84,6 +84,10 @@ function documentOf({ id, type, occurredAt, detail }: Event) {
 function linesOf({ type, occurredAt, runId, run, steps }: ReturnType<typeof documentOf>): string[] {
   const lead = paint('dim', `${occurredAt}  ${runId}`);
   if (steps.length > 0) return steps.flatMap(stepLines).map((line) => `${lead}    ${line}`);
-  const words = run ? [run.pipelineKey, run.status, run.lastFailure ?? run.reasons.at(-1)] : [type];
-  return [`${lead}  ${plain(words.filter(Boolean).join('  '))}`];
+  return [`${lead}  ${plain(run ? `${run.pipelineKey}  ${newsOf(run)}` : type)}`];
+}
+
+function newsOf({ status, deadLetter, lastFailure, reasons }: RunDocument): string {
+  if (deadLetter && deadLetter !== 'OPEN') return `dead letter ${deadLetter.toLowerCase()}`;
+  return `${status}  ${lastFailure ?? reasons.at(-1) ?? ''}`.trimEnd();
 }

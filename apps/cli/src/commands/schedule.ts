@@ -9,6 +9,7 @@ import {
 import { parseJson, printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';
+import { notEmpty } from '../input/options';
 import type { Output } from '../output/output';
 import { client, tolerate } from '../server';
 
@@ -26,7 +27,10 @@ export function addScheduleCommands(program: Command, output: Output): void {
     const { key, pipeline, cron, timezone, inputJson, enabled } = saved;
     const document = { key, pipeline, cron, timezone, input: parseJson(inputJson), enabled };
     const state = enabled ? '' : ' It is disabled.';
-    output.done(document, `${key} runs ${pipeline} at "${cron}" in ${timezone}.${state}`);
+    output.done(
+      document,
+      `${key} runs ${pipeline} at "${cron}" in ${timezone}, on ${inputJson}.${state}`,
+    );
   };
 
   schedule
@@ -34,14 +38,15 @@ export function addScheduleCommands(program: Command, output: Output): void {
     .description('create or replace a schedule')
     .requiredOption('--pipeline <key>', 'what it runs')
     .requiredOption('--cron <expression>', 'five fields, or six with seconds first')
-    .option('--timezone <zone>', 'such as America/New_York', 'UTC')
+    .option('--timezone <zone>', 'such as America/New_York', notEmpty, 'UTC')
     .option('--input <json>', "each run's input: a JSON object, @file or -", '{}')
     .action(async (key: string, { input, ...options }: SetOptions) => {
       const inputJson = printJson(await readJsonArgument(input, 'The input'));
-      const values = { schedule: { key, inputJson, ...options } };
+      const values = { key, inputJson, ...options };
       const schedules = client(ScheduleService);
-      const updated = await schedules.updateSchedule(values).catch(tolerate(Code.NotFound));
-      show(updated ?? (await schedules.createSchedule(values)));
+      const stored = await schedules.getSchedule({ key }).catch(tolerate(Code.NotFound));
+      const saving = stored ? schedules.updateSchedule : schedules.createSchedule;
+      show(await saving({ schedule: values }));
     });
 
   schedule

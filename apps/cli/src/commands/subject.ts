@@ -29,7 +29,9 @@ export function addSubjectCommands(program: Command, output: Output): void {
               name: ({ name }) => name,
               phase: ({ phase }) => phase,
               identifier: ({ identifier }) =>
-                identifier === undefined ? null : printJson(identifier),
+                typeof identifier === 'string' || identifier === undefined
+                  ? identifier
+                  : printJson(identifier),
             })),
       ]);
     });

@@ -8,6 +8,12 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1) {
   };
 }
 
+/** An empty value, as from an unset shell variable, must not come to mean "all" or "no key". */
+export function notEmpty(text: string): string {
+  if (text.trim() !== '') return text;
+  throw new InvalidArgumentError('It cannot be empty.');
+}
+
 const MS_PER_UNIT: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 function spanMs(text: string): number {

@@ -62,6 +62,7 @@ test.each([
   ['wait', { durationMs: 1, until: AT }, 'nodes[0].config'],
   ['wait', { durationMs: -1 }, 'nodes[0].config.durationMs'],
   ['wait', { until: '2027-02-30' }, 'nodes[0].config.until'],
+  ['wait', { until: 'next monday' }, 'nodes[0].config.until'],
   ['wait', { until: '{{secrets.A}}' }, 'nodes[0].config.until'],
   ['apply-order-status', { ...APPLY, matchField: 'a..b' }, 'nodes[0].config.matchFrom'],
   ['emit-event', { eventType: 'Paid ' }, 'nodes[0].config.eventType'],

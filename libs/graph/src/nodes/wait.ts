@@ -42,7 +42,8 @@ function compileUntil(text: string): (scope: Scope) => Json {
     if (secretsIn(template).length > 0) throw new SyntaxFault('A secret cannot be used here.');
     return (scope) => fill(template, scope);
   }
-  if (!/^\d/.test(text)) return compileRequiredReader(text);
+  // Such as "next monday", which is hardly meant as a path.
+  if (!/^\d|^[^"]* /.test(text)) return compileRequiredReader(text);
   if (asInstant(text)) return () => text;
   throw new SyntaxFault('This must be an instant, such as 2027-03-01T09:00:00Z, or a path to one.');
 }

@@ -1,4 +1,6 @@
+import { Code } from '@connectrpc/connect';
 import {
+  ApiError,
   failedPrecondition,
   isNotFound,
   notFound,
@@ -19,6 +21,11 @@ export interface Asker {
 
 export function askerOf({ caller, trace }: MemberCall): Asker & { trace: Trace } {
   return { organizationId: caller.organizationId, trace };
+}
+
+/** Whether an error says that what was named is not there, or cannot run. */
+export function isRefusal(error: unknown): error is ApiError {
+  return isNotFound(error) || (error instanceof ApiError && error.code === Code.FailedPrecondition);
 }
 
 /** What an organization's graphs can refer to. */

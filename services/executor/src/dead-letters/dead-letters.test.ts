@@ -133,12 +133,37 @@ test('dead letters are listed, discarded and replayed by filter', async () => {
   expect((await letters.discardDeadLetters({ filter: { pipeline: b.key } })).runIds).toEqual([
     ids[1],
   ]);
-  await expect(letters.replayDeadLetters({ runIds: [ids[1]] })).rejects.toThrow('was discarded');
+  expect((await letters.replayDeadLetters({ runIds: [ids[1]] })).replays).toMatchObject([
+    { runId: '', refusal: 'It was discarded.' },
+  ]);
 
   await fix(a, chain(nodes.set('a', 1)));
   const { replays } = await letters.replayDeadLetters({ filter: { errorClass: 'credit' } });
   expect(replays.map(({ deadLetterId }) => deadLetterId)).toEqual([ids[0], ids[2]]);
   expect(await openIds()).toEqual([]);
+});
+
+test('a replay by filter passes over a disabled pipeline, pages, and ends though its runs fail again', async () => {
+  const [off, broken] = [
+    await tenant.listen(failing('off')),
+    await tenant.listen(failing('broken')),
+  ];
+  await tenant.publish(off.type);
+  const emittedEvents = Array.from({ length: 505 }, () => ({ eventType: broken.type }));
+  await tenant.rest('POST /api/events', { type: 'Many', payload: {}, emittedEvents });
+  const countOpen = `select from executor.runs where organization_id = $1 and dead_letter = 'OPEN'`;
+  await eventually(async () =>
+    expect((await stack.sql(countOpen, [tenant.organization.id])).length).toBe(506),
+  );
+  await tenant.rest(`PATCH /api/pipelines/${off.id}`, { enabled: false });
+  await eventually(() => expect(tenant.start(off.key)).rejects.toThrow('disabled'));
+
+  const first = await letters.replayDeadLetters({ filter: {} });
+  const second = await letters.replayDeadLetters({ filter: {}, pageToken: first.nextPageToken });
+  expect(first.replays.filter(({ runId }) => !runId)).toMatchObject([
+    { refusal: expect.stringContaining('is disabled') },
+  ]);
+  expect([first.replays.length, second.replays.length, second.nextPageToken]).toEqual([500, 6, '']);
 });
 
 test('retention removes ended runs and event ids, and spares live runs and open dead letters', async () => {

@@ -1,6 +1,6 @@
-import { failedPrecondition, notFound, RUN_EVENTS } from '@penstock/api';
+import { notFound, RUN_EVENTS } from '@penstock/api';
 import type { MemberCall } from '@penstock/service-kit';
-import { askerOf, type Catalog } from '../catalog/catalog';
+import { askerOf, isRefusal, type Catalog } from '../catalog/catalog';
 import type { Admission } from '../intake/admission';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
@@ -15,9 +15,9 @@ interface Parts {
 }
 
 export interface Replay {
-  deadLetterId: string;
-  runId: string;
-  startedEarlier: boolean;
+  runId?: string | undefined;
+  startedEarlier?: boolean;
+  refusal?: string;
 }
 
 /** Settles dead letters, each in a transaction of its own, since its input may be large. */
@@ -25,28 +25,13 @@ export class DeadLetters {
   constructor(private readonly parts: Parts) {}
 
   /** Starts the graph's current version, which recalls the effects that have already succeeded. */
-  replay(call: MemberCall, id: string): Promise<Replay> {
-    const { ledger, catalog, admission } = this.parts;
-    const cause = `replay/${id}`;
-    return ledger.write(async (change) => {
-      const old = await lock(change, id);
-      if (old.deadLetter === 'DISCARDED') {
-        throw failedPrecondition(`The dead letter ${id} was discarded.`);
-      }
-      if (old.deadLetter === 'REPLAYED') {
-        const [earlier] = await runsCausedBy(change.sql, old.organizationId, cause);
-        return { deadLetterId: id, runId: earlier?.id ?? '', startedEarlier: true };
-      }
-
-      const pipeline = await catalog.runnable(askerOf(call), old.pipelineId);
-      const draft = await rerunOf(change, old, { pipeline, cause, trace: call.trace });
-      const effects = { ...old.facts.effects, recalls: true, keeps: true };
-      const [rerun] = await admission.admit(change, [{ ...draft, effects, unattended: true }]);
-      const runId = rerun?.id ?? '';
-      change.revise(old, RUN_EVENTS.settled, { deadLetter: 'REPLAYED' });
-      change.audit(call, 'dead_letter.replayed', old, { rerunId: runId });
-      return { deadLetterId: id, runId, startedEarlier: false };
-    });
+  async replay(call: MemberCall, id: string): Promise<Replay> {
+    try {
+      return await this.parts.ledger.write((change) => this.startReplay(change, call, id));
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return { refusal: error.message };
+    }
   }
 
   /** Says whether it was open until now. */
@@ -58,6 +43,25 @@ export class DeadLetters {
       change.audit(call, 'dead_letter.discarded', old);
       return true;
     });
+  }
+
+  private async startReplay(change: Change, call: MemberCall, id: string): Promise<Replay> {
+    const { catalog, admission } = this.parts;
+    const cause = `replay/${id}`;
+    const old = await lock(change, id);
+    if (old.deadLetter === 'DISCARDED') return { refusal: 'It was discarded.' };
+    if (old.deadLetter === 'REPLAYED') {
+      const [earlier] = await runsCausedBy(change.sql, old.organizationId, cause);
+      return { runId: earlier?.id, startedEarlier: true };
+    }
+
+    const pipeline = await catalog.runnable(askerOf(call), old.pipelineId);
+    const draft = await rerunOf(change, old, { pipeline, cause, trace: call.trace });
+    const effects = { ...old.facts.effects, recalls: true, keeps: true };
+    const [rerun] = await admission.admit(change, [{ ...draft, effects, unattended: true }]);
+    change.revise(old, RUN_EVENTS.settled, { deadLetter: 'REPLAYED' });
+    change.audit(call, 'dead_letter.replayed', old, { rerunId: rerun?.id ?? null });
+    return { runId: rerun?.id };
   }
 }
 

@@ -33,6 +33,9 @@ const filterRule = z.object({
   until: fields.timestamp.optional(),
 });
 
+const isRange = (cursor: string) =>
+  /^(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?: |$)){2}$/.test(cursor);
+
 interface Choice {
   runIds: string[];
   filter?: DeadLetterFilter | undefined;
@@ -51,7 +54,7 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
   async function search(
     call: MemberCall,
     filter: DeadLetterFilter | undefined,
-    page: Pick<DeadLetterSearch, 'order' | 'limit' | 'beforeId'>,
+    page: Pick<DeadLetterSearch, 'order' | 'limit' | 'afterId' | 'beforeId'>,
   ): Promise<string[]> {
     const { pipeline: name, ...rest } = checked(filterRule, filter ?? {});
     const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
@@ -67,10 +70,19 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
     }
     if (filter) {
       // Each page ends where the first did, or replays that fail again would keep it going for ever.
-      const { limit, after } = readPage({ pageSize: MOST_AT_ONCE, pageToken }, isUuid);
-      const beforeId = after ?? firstIdAt(clock() + 1);
-      const found = await search(call, filter, { order: 'asc', limit, beforeId });
-      const { items: ids, nextPageToken } = pageOf(found, MOST_AT_ONCE, () => beforeId);
+      const page = readPage({ pageSize: MOST_AT_ONCE, pageToken }, isRange);
+      const [afterId, beforeId = firstIdAt(clock() + 1)] = page.after?.split(' ') ?? [];
+      const found = await search(call, filter, {
+        order: 'asc',
+        limit: page.limit,
+        afterId,
+        beforeId,
+      });
+      const { items: ids, nextPageToken } = pageOf(
+        found,
+        MOST_AT_ONCE,
+        (id) => `${id} ${beforeId}`,
+      );
       return { ids, nextPageToken };
     }
     if (runIds.length > MOST_AT_ONCE) throw invalidField('runIds', `Give at most ${MOST_AT_ONCE}.`);
@@ -104,7 +116,7 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
       const replays = [];
       for (const id of ids) {
         call.signal().throwIfAborted();
-        replays.push(await deadLetters.replay(call, id));
+        replays.push({ deadLetterId: id, ...(await deadLetters.replay(call, id)) });
       }
       return { replays, nextPageToken };
     },

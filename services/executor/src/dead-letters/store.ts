@@ -7,6 +7,7 @@ export interface DeadLetterSearch {
   errorClass?: string;
   since?: Date | undefined;
   until?: Date | undefined;
+  afterId?: string | undefined;
   beforeId?: string | undefined;
   order: 'asc' | 'desc';
   limit: number;
@@ -24,6 +25,7 @@ export async function searchDeadLetters(
     ['error_class =', search.errorClass],
     ['id >=', search.since && firstIdAt(search.since.getTime())],
     ['id <', search.until && firstIdAt(search.until.getTime())],
+    ['id >', search.afterId],
     ['id <', search.beforeId],
   ]);
   const rows: { id: string }[] = await sql.query(

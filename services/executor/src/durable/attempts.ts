@@ -34,9 +34,11 @@ export class Attempts {
     const { run, record } = this;
     for (let number = 1; ; number++) {
       const made = await this.journaled(() => this.make(number, attempt), thenWaits);
-      const error = made.passing?.problem ?? made.failure?.message ?? null;
+      const error = made.problem ?? null;
       const startedAt = new Date(made.startedAt).toISOString();
-      record.attempts.push({ startedAt, durationMs: made.endedAt - made.startedAt, error });
+      const durationMs = made.endedAt - made.startedAt;
+      // Beginning a wait says nothing of how the step goes.
+      if (!thenWaits) record.attempts.push({ startedAt, durationMs, error });
       if (made.backoffMs === undefined) return this.settle(made, number);
 
       run.stretches.retry(record);
@@ -54,13 +56,13 @@ export class Attempts {
   }
 
   private async settle<T>(made: Attempted<T>, number: number): Promise<T> {
-    const { value, failure, keepAs, recalled, spanId } = made;
+    const { value, errorClass = 'failed', problem = '', keepAs, recalled, spanId } = made;
     this.record.spanId = spanId;
     if (keepAs !== undefined) this.run.results.set(keepAs, value);
     if (recalled) this.record.notes.push('An earlier run did this, and its result is used again');
     if (number > 1) await this.rest(null);
     if (value !== undefined) return value;
-    throw new StepError(failure?.errorClass ?? 'failed', failure?.message ?? '');
+    throw new StepError(errorClass, problem);
   }
 
   private journaled<T>(work: () => Promise<T>, thenWaits: boolean): Promise<T> {
@@ -85,12 +87,12 @@ export class Attempts {
     const backoffMs = backoffAfter(number, tried, this.policy);
     if (backoffMs === undefined && !cutOff.aborted) return { ...tried, ...times, spanId };
 
-    const errorClass = tried.failure?.errorClass ?? (tried.passing ? 'http' : null);
+    const errorClass = tried.errorClass ?? (tried.problem ? 'http' : null);
     const durationMs = times.endedAt - startedAt;
     reporter.writeSpan('attempt', this.record, { spanId, startedAt, durationMs, errorClass });
     return backoffMs === undefined
       ? { ...tried, ...times }
-      : { passing: tried.passing, ...times, backoffMs };
+      : { problem: tried.problem, ...times, backoffMs };
   }
 
   private nextName(): string {
@@ -102,8 +104,5 @@ export class Attempts {
 function asFailure<T>(error: unknown): Tried<T> {
   if (!(error instanceof StepError)) throw error;
   const { errorClass, message, options } = error;
-  return {
-    failure: { errorClass, message },
-    ...(options.passing && { passing: { problem: message } }),
-  };
+  return { errorClass, problem: message, ...(options.passing && { passing: { afterMs: 0 } }) };
 }

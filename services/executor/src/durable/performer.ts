@@ -1,8 +1,6 @@
-import { Code } from '@connectrpc/connect';
-import { ApiError } from '@penstock/api';
 import { StepError, type Action, type HttpReply, type RequestCall } from '@penstock/graph';
 import { derivedId, type Trace } from '@penstock/service-kit';
-import type { Catalog } from '../catalog/catalog';
+import { isRefusal, type Catalog } from '../catalog/catalog';
 import { isPassingStatus } from '../egress/exchange';
 import type { RequestSender } from '../egress/sender';
 import type { Admission } from '../intake/admission';
@@ -48,11 +46,12 @@ export class Performer {
     };
     const value = await sender.send({ ...call, build }, asker, environment);
     if (value.status >= 200 && value.status <= 299) return { value, keepAs };
-    if (!isPassingStatus(value.status)) return { value };
     const problem = `${call.shown.method} ${call.shown.url} answered ${value.status}`;
+    if (!isPassingStatus(value.status)) return { value, problem };
     return {
       value,
-      passing: { problem, afterMs: retryAfterMs(value.headers['retry-after'], clock()) },
+      problem,
+      passing: { afterMs: retryAfterMs(value.headers['retry-after'], clock()) },
     };
   }
 
@@ -116,9 +115,8 @@ export class Performer {
         pipeline,
       );
     } catch (error) {
-      const isRefusal =
-        error instanceof ApiError && [Code.NotFound, Code.FailedPrecondition].includes(error.code);
-      throw isRefusal ? new StepError('missing_value', error.message.replace(/\.$/, '')) : error;
+      if (!isRefusal(error)) throw error;
+      throw new StepError('missing_value', error.message.replace(/\.$/, ''));
     }
   }
 }

@@ -1,7 +1,7 @@
 import { backoffAfter, retryAfterMs } from './retries';
 
 const POLICY = { maxAttempts: 5, initialMs: 1000, maxMs: 5000 };
-const passing = (afterMs) => ({ passing: { problem: 'Busy', afterMs } });
+const passing = (afterMs = 0) => ({ passing: { afterMs } });
 
 test('the backoff doubles up to its ceiling, with up to a tenth more, and then gives up', () => {
   const shares = [1000, 2000, 4000].map(

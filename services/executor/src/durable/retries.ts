@@ -9,9 +9,12 @@ const JITTER = 0.1;
 export interface Tried<T> {
   /** Unset if it failed. A reply is a value, whatever its status. */
   value?: T;
-  failure?: { errorClass: string; message: string };
-  /** Set if another attempt may do better. */
-  passing?: { problem: string; afterMs?: number };
+  /** Set if it failed. */
+  errorClass?: string;
+  /** What went wrong, also where there is a value. */
+  problem?: string;
+  /** Set if another attempt may do better, with how long the partner asks to be left alone. */
+  passing?: { afterMs: number };
   /** The key under which a replay may take the value, in place of repeating the effect. */
   keepAs?: string;
   /** The value is an earlier run's. */
@@ -22,7 +25,7 @@ export interface Tried<T> {
 export function backoffAfter(attempt: number, tried: Tried<unknown>, policy: RetryPolicy) {
   if (!tried.passing || attempt >= policy.maxAttempts) return undefined;
   const doubled = policy.initialMs * 2 ** (attempt - 1) * (1 + JITTER * Math.random());
-  const asked = Math.min(tried.passing.afterMs ?? 0, LONGEST_RETRY_AFTER_MS);
+  const asked = Math.min(tried.passing.afterMs, LONGEST_RETRY_AFTER_MS);
   return Math.ceil(Math.max(Math.min(doubled, policy.maxMs), asked));
 }
 

@@ -62,6 +62,7 @@ describe.each([
       output: { reply: { status: 503 } },
     });
     expect([busy.received.length, missing.received.length]).toEqual([2, 1]);
+    expect(run.steps[1].attempts).toMatchObject([{ error: `POST ${missing.url} answered 404` }]);
   });
 
   test('a run shows its last failure while it waits out Retry-After', async () => {

@@ -1,9 +1,8 @@
+import { DEFAULT_ALIASES } from '@penstock/api';
 import type { EmittedEvent } from '@penstock/graph';
 import { ownMember, type Json } from '@penstock/json';
 import type { Asker, Catalog } from '../catalog/catalog';
 import type { CompiledPipeline } from '../catalog/compile';
-
-const DEFAULT_ALIASES = { OrderConfirmed: 'order.post' };
 
 /** An event, with the graph that it starts. */
 export interface RoutedEvent {

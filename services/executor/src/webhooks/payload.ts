@@ -1,18 +1,41 @@
-import { parse as parseQuery } from 'node:querystring';
+import { promisify } from 'node:util';
+import { unzip } from 'node:zlib';
 import { invalidField } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
 import { isJsonObject, JsonError, parseJson, type Json, type JsonObject } from '@penstock/json';
+import { payloadTooLarge } from '@penstock/service-kit';
 import { decodeText, looksLikeJson } from '../egress/bodies';
+import { formOf } from './forms';
 
 /** A JSON object or a form is the payload. Anything else is kept whole, under `body`. */
-export function payloadOf(bytes: Buffer, contentType: string, limits: Limits): JsonObject {
+export async function payloadOf(
+  sent: Buffer,
+  header: (name: string) => string,
+  limits: Limits,
+): Promise<JsonObject> {
+  const contentType = header('content-type');
+  const bytes = /^(?:gzip|deflate)$/i.test(header('content-encoding'))
+    ? await inflated(sent, limits)
+    : sent;
   const text = decodeText(bytes, contentType);
-  if (text === undefined) return { body: bytes.toString('base64'), encoding: 'base64' };
-
-  const json = looksLikeJson(text, contentType) ? jsonOf(text, limits) : undefined;
+  const json =
+    text !== undefined && looksLikeJson(text, contentType) ? jsonOf(text, limits) : undefined;
   if (json !== undefined) return isJsonObject(json) ? json : { body: json };
-  const isForm = /^application\/x-www-form-urlencoded/i.test(contentType);
-  return (isForm && formOf(text)) || { body: text };
+
+  const form = await formOf(bytes, contentType);
+  if (form) return form;
+  return text === undefined
+    ? { body: bytes.toString('base64'), encoding: 'base64' }
+    : { body: text };
+}
+
+async function inflated(bytes: Buffer, { maxPayloadBytes }: Limits): Promise<Buffer> {
+  try {
+    return await promisify(unzip)(bytes, { maxOutputLength: maxPayloadBytes });
+  } catch (error) {
+    if (error instanceof RangeError) throw payloadTooLarge('The body', maxPayloadBytes);
+    throw invalidField('', 'The body is not compressed as its Content-Encoding says.');
+  }
 }
 
 function jsonOf(text: string, { maxDepth }: Limits): Json | undefined {
@@ -23,13 +46,4 @@ function jsonOf(text: string, { maxDepth }: Limits): Json | undefined {
     if (error.kind === 'depth') throw invalidField('', `The body ${error.message}.`);
     return undefined;
   }
-}
-
-/** A field that is repeated is a list. Gives `undefined` if an escape is not UTF-8. */
-function formOf(text: string): JsonObject | undefined {
-  const fields = Object.entries(parseQuery(text, '&', '=', { maxKeys: 0 }));
-  const isDamaged = !/\ufffd|%ef%bf%bd/i.test(text) && JSON.stringify(fields).includes('\ufffd');
-  return isDamaged
-    ? undefined
-    : Object.fromEntries(fields.map(([name, value = '']) => [name, value]));
 }

@@ -57,7 +57,7 @@ export class WebhookReceiver {
     }
     call.countFor(organizationId);
 
-    const payload = payloadOf(body, header('content-type'), this.context.settings.limits);
+    const payload = await payloadOf(body, header, this.context.settings.limits);
     const type = eventTypeOf(webhook, { header, payload });
     const deliveryId = deliveryIdOf(webhook, scheme, { header, payload });
     const id =

@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { WebhookService } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { chain, eventually, Tenant, useStack } from '@penstock/testing';
@@ -164,6 +165,17 @@ test.each([
   ['application/x-www-form-urlencoded', '{"sent":"by curl"}', '{"sent":"by curl"}'],
   ['application/x-www-form-urlencoded', 'name=Jos%E9', '{"body":"name=Jos%E9"}'],
   ['application/json', '\ufeff{"a":1}\r\n', '{"a":1}'],
+  ['application/x-www-form-urlencoded; charset=ISO-8859-1', 'name=Jos%E9', '{"name":"José"}'],
+  [
+    'multipart/form-data; boundary=B',
+    [
+      '--B\r\nContent-Disposition: form-data; name="a"\r\n\r\né',
+      '--B\r\nContent-Disposition: form-data; name="f"; filename="f.txt"\r\nContent-Type: text/plain\r\n\r\nhi',
+      '--B--\r\n',
+    ].join('\r\n'),
+    '{"a":"é","f":{"filename":"f.txt","type":"text/plain","body":"aGk=","encoding":"base64"}}',
+  ],
+  ['multipart/form-data; boundary=B', 'broken', '{"body":"broken"}'],
   ['application/json', '[1]', '{"body":[1]}'],
   ['application/json', '{"cut": ', '{"body":"{\\"cut\\": "}'],
   ['application/json', '', '{"body":""}'],
@@ -224,12 +236,22 @@ test.each([
   [{ scheme: 'none' }, 'scheme'],
   [{ scheme: 'standard-webhooks', secret: 'not base64!' }, 'secret'],
   [{ scheme: 'token', secret: 'pasted\n' }, 'secret'],
+  [{ scheme: 'token', eventTypeField: 'type', eventTypePrefix: 'pipeline:' }, 'eventTypePrefix'],
+  [{ scheme: 'token', deliveryIdField: '{{id}}' }, 'deliveryIdField'],
   [{ scheme: 'github', header: 'X-Other' }, 'header'],
   [{ scheme: 'token', eventTypeField: 'type' }, 'eventTypePrefix'],
   [{ scheme: 'token', eventTypeField: 'type', eventTypePrefix: 'erp' }, 'eventTypePrefix'],
 ])('an endpoint with %j is refused', async (settings, path) => {
   const answer = await tenant.rest('POST /api/webhooks', { key: 'hook', ...settings });
   expect(answer).toMatchObject({ status: 400, body: { violations: [{ path }] } });
+});
+
+test('a compressed body is signed as it was sent, and read within the limit', async () => {
+  const hook = await endpoint('github');
+  const send = (bytes) => hook.post(bytes, { ...hook.sign(bytes), 'content-encoding': 'gzip' });
+  expect((await runOf(await send(gzipSync('{"a":1}')))).input).toEqual({ a: 1 });
+  expect((await send(gzipSync(Buffer.alloc(50_000_000)))).status).toBe(413);
+  expect((await send(Buffer.from('{}'))).status).toBe(400);
 });
 
 test('a delivery that is too large or too deep is refused with its limit', async () => {

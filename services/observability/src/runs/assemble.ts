@@ -1,5 +1,4 @@
 import {
-  isFinal,
   type PlacedStep,
   type RelatedRunDocument,
   type RunDocument,
@@ -87,6 +86,8 @@ function comparePlaces(left: number[], right: number[]): number {
 
 /** A run that was stopped from outside could not report the step that it was in. */
 function shown({ place: _place, ...step }: PlacedStep, run: RunDocument): StepDocument {
-  const wasCutOff = isFinal(run.status) && run.status !== 'SUCCEEDED' && !hasEnded(step);
-  return wasCutOff ? { ...step, status: 'FAILED', error: run.reasons.at(-1) ?? step.error } : step;
+  const { status, finishedAt, reasons } = run;
+  if (!finishedAt || status === 'SUCCEEDED' || hasEnded(step)) return step;
+  const durationMs = Math.max(0, Date.parse(finishedAt) - Date.parse(step.startedAt ?? finishedAt));
+  return { ...step, status: 'FAILED', error: reasons.at(-1) ?? step.error, durationMs };
 }

@@ -179,3 +179,16 @@ test.each(['%00', "'%20or%201=1--", 'x'.repeat(3000)])(
     }
   },
 );
+
+test.each([
+  ['pipeline:run.faild', '"pipeline:run.failed"'],
+  ['event.OrderConfirmed', '"order.post"'],
+])('a save under %s, which would stay silent, warns', async (trigger, remedy) => {
+  const owner = await Tenant.create(stack);
+  const { body } = await owner.rest('POST /api/pipelines', {
+    key: 'a',
+    trigger,
+    definition: chain(nodes.set('a', 1)),
+  });
+  expect(body.warnings).toEqual([expect.stringContaining(remedy)]);
+});

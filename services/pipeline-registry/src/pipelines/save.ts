@@ -14,16 +14,8 @@ import type { Change } from '../changes/changes';
 import { newEtag } from '../changes/rules';
 import { Schedules } from '../schedules/store';
 import type { CheckedDraft } from './draft';
-import {
-  contenders,
-  getVersion,
-  pipelineMessage,
-  Pipelines,
-  Versions,
-  type PipelineRow,
-} from './store';
-
-const SHADOWED_NAMED = 5;
+import { getVersion, pipelineMessage, Pipelines, Versions, type PipelineRow } from './store';
+import { triggerWarnings } from './warnings';
 
 export async function createPipeline(change: Change, organizationId: string, draft: CheckedDraft) {
   const { sql, now } = change;
@@ -147,21 +139,4 @@ async function saved(
     pipeline: pipelineMessage(row, definition),
     warnings: warnings.map((warning) => warning.toWellFormed()),
   };
-}
-
-async function triggerWarnings(sql: EntityManager, row: PipelineRow): Promise<string[]> {
-  if (!row.enabled) return [];
-  const [winner, ...others] = await contenders(
-    sql,
-    row.organizationId,
-    row.trigger,
-    SHADOWED_NAMED + 1,
-  );
-  if (!winner || others.length === 0) return [];
-  const shadowed = winner.id === row.id ? others : [row];
-  const keys = shadowed.map(({ key }) => `"${key}"`).join(', ');
-  return [
-    `Several enabled graphs have the trigger "${row.trigger}". ` +
-      `Only "${winner.key}" runs, since its key is the smallest; ${keys} will not.`,
-  ];
 }

@@ -1,5 +1,11 @@
-import { fields, invalid, WEBHOOK_SCHEMES, type FieldViolation } from '@penstock/api';
-import { eventTypeSchema, findViolations, oneOf, pathSchema } from '@penstock/graph';
+import {
+  fields,
+  invalid,
+  LIFECYCLE_EVENTS,
+  WEBHOOK_SCHEMES,
+  type FieldViolation,
+} from '@penstock/api';
+import { eventTypeSchema, findViolations, oneOf } from '@penstock/graph';
 import { z } from 'zod';
 import type { Reading } from './store';
 
@@ -9,21 +15,19 @@ const headerName = z
   .string()
   .regex(/^[\w-]{1,100}$/, 'This must be the name of a header, such as "X-Signature".');
 
-const path = fields.line(500).pipe(pathSchema);
-
 const fieldRules = z.object({
   key: fields.key,
   scheme: oneOf('scheme', WEBHOOK_SCHEMES),
   header: headerName.optional(),
   eventType: eventTypeSchema.optional(),
   eventTypeHeader: headerName.optional(),
-  eventTypeField: path.optional(),
+  eventTypeField: fields.path.optional(),
   eventTypePrefix: fields
     .line(100)
     .regex(/^\S+[.:]$/, 'This must be a name that ends in "." or ":", such as "erp.".')
     .optional(),
   deliveryIdHeader: headerName.optional(),
-  deliveryIdField: path.optional(),
+  deliveryIdField: fields.path.optional(),
 });
 
 /** Refuses a draft with all its faults, or gives the part of it that says how to read a delivery. */
@@ -65,6 +69,11 @@ function conflictsIn(draft: WebhookDraft): FieldViolation[] {
       !readsType && eventTypePrefix,
       'eventTypePrefix',
       'A prefix needs an eventTypeHeader or an eventTypeField.',
+    ],
+    [
+      LIFECYCLE_EVENTS.some((type) => eventTypePrefix && type.startsWith(eventTypePrefix)),
+      'eventTypePrefix',
+      "With this prefix, the sender could pass for Penstock's own events.",
     ],
     [
       draft.deliveryIdHeader && draft.deliveryIdField,
