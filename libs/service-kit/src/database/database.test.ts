@@ -39,6 +39,20 @@ test('a connection that falls silent is dropped, and never reused inside its tra
   expect(await lonely.query('select pg_backend_pid() as pid')).not.toEqual([{ pid }]);
 });
 
+test.each([
+  ['its next query', (sql) => sql.query('select 1')],
+  ['its next built query', (sql) => sql.createQueryBuilder().from('jobs', 'job').getRawMany()],
+  ['its commit', async () => {}],
+])('a transaction that loses its connection before %s is UNAVAILABLE', async (_, next) => {
+  const lost = database.transaction(async (sql) => {
+    const [{ pid }] = await sql.query('select pg_backend_pid() as pid');
+    await database.query('select pg_terminate_backend($1)', [pid]);
+    await eventually(() => expect(sql.queryRunner.isReleased).toBe(true));
+    await next(sql);
+  });
+  await expect(lost).rejects.toThrow('The database did not answer.');
+});
+
 test('a job that fails stays, and the others of its batch are done', async () => {
   const queue = new Queue(database, 'mixed');
   for (const text of ['good', 'bad', 'fine']) await add(queue, text);

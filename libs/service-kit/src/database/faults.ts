@@ -1,13 +1,15 @@
 import { ApiError, invalidField, unavailable } from '@penstock/api';
 import { StepError } from '@penstock/graph';
+import { QueryRunnerAlreadyReleasedError, QueryRunnerProviderAlreadyReleasedError } from 'typeorm';
 
 /** SQLSTATEs of a lost connection, a conflict, a lack of resources, a shutdown or a failover. */
 const PASSING_SQLSTATE = /^(?:08...|40...|53...|57...|58...|55P03|25006|25P03)$/;
 /** Such as ECONNREFUSED and EAI_AGAIN. */
 const NETWORK_CODE = /^E(?!RR_)[A-Z_]{3,}$/;
 /** The driver's own errors have no code. */
-const PASSING_MESSAGE =
-  /connection terminated|timeout|not queryable|query runner already released|driver not connected/i;
+const PASSING_MESSAGE = /connection terminated|timeout|not queryable|driver not connected/i;
+/** TypeORM lets go of a connection that is lost between two queries, and says so at the next. */
+const LOST_CONNECTION = [QueryRunnerAlreadyReleasedError, QueryRunnerProviderAlreadyReleasedError];
 
 const NUL_IN_TEXT = '22021';
 
@@ -26,7 +28,7 @@ export function classify(error: unknown): unknown {
   if (code === NUL_IN_TEXT) return invalidField('', 'A name or id cannot hold a NUL character.');
   const isPassing =
     code === undefined
-      ? PASSING_MESSAGE.test(error.message)
+      ? PASSING_MESSAGE.test(error.message) || LOST_CONNECTION.some((kind) => error instanceof kind)
       : PASSING_SQLSTATE.test(code) || NETWORK_CODE.test(code);
   return isPassing ? unavailable('The database did not answer.', error) : error;
 }
