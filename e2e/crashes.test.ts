@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Code } from '@connectrpc/connect';
 import { DurableRunService } from '@penstock/api';
+import { identityOf } from '@penstock/local-stack';
 import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
 
 const { stack, partner } = usePartner({ split: true });
@@ -122,6 +123,27 @@ test('while Restate is down, gates work, events queue, control gets 503, and no 
   }
   await stack.revive('restate');
   for (const id of [before, during]) expect((await tenant.ended(id)).status).toBe('SUCCEEDED');
+});
+
+test('a runner that is asked to stop finishes the requests under way, starts no more, and fails no run', async () => {
+  const [first, second] = [partner.heldRoute(), partner.route()];
+  const tenant = await Tenant.create(stack);
+  const once = (url, id) => ({ ...nodes.post(url, {}, id), retry: { maxAttempts: 1 } });
+  const id = await tenant.start(
+    (await tenant.save(chain(once(first.url, 'first'), once(second.url, 'second')))).key,
+  );
+  await eventually(() => expect(first.received).toHaveLength(1));
+
+  stack.signal('runner', 'SIGTERM');
+  await eventually(() =>
+    expect(fetch(`${stack.dev.urls.runner}/healthz`)).rejects.toThrow('fetch failed'),
+  );
+  first.release();
+  await eventually(() => expect(identityOf(stack.dev.pids.runner)).toBeUndefined());
+  expect(second.received).toEqual([]);
+  await stack.revive('runner');
+  expect((await tenant.ended(id)).status).toBe('SUCCEEDED');
+  expect([first.received.length, second.received.length]).toEqual([1, 1]);
 });
 
 test('after kill -9 of everything, the same command finishes the runs that waited, on new ports', async () => {

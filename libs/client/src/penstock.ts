@@ -29,7 +29,9 @@ const NO_TIMEOUT = 0;
 export interface PenstockOptions {
   url: string;
   apiKey: string;
-  /** For calls that do not wait or watch. The default is 35 seconds, past a gate's slowest request. */
+  /**
+   * For calls that do not wait or watch. The default is 35 seconds, past a gate's slowest request.
+   */
   timeoutMs?: number;
 }
 
@@ -49,7 +51,9 @@ export interface GateResult<Output = unknown> {
   /** The run succeeded, or there was no graph to run. */
   passed: boolean;
   reasons: string[];
-  /** An integer that a double cannot hold is a string of its digits here, and exact in `outputJson`. */
+  /**
+   * An integer that a double cannot hold is a string of its digits here, and exact in `outputJson`.
+   */
   output: Output;
   outputJson: string;
   statusEntries: StatusEntry[];
@@ -149,7 +153,9 @@ export class Penstock {
     }
   }
 
-  /** Follows lifecycle events, through outages. Keep a cursor to resume after a restart of yours. */
+  /**
+   * Follows lifecycle events, through outages. Keep a cursor to resume after a restart of yours.
+   */
   async *watchEvents(
     filter: { types?: string[]; pipeline?: string; runId?: string; cursor?: string } = {},
     options: CallOptions = {},

@@ -15,6 +15,7 @@ export { compileGraph, type Graph } from './interpreter/compile';
 export type {
   Action,
   Effects,
+  Element,
   HttpReply,
   HttpRequest,
   RequestCall,

@@ -11,7 +11,9 @@ export function printPlain(value: unknown): string {
   return unmarked(JSON.stringify(value, withBigInts) ?? 'null');
 }
 
-/** Parses as `JSON.parse` does, but an integer that a double cannot hold is a string of its digits. */
+/**
+ * Parses as `JSON.parse` does, but an integer that a double cannot hold is a string of its digits.
+ */
 export function parsePlain(text: string): unknown {
   return plain(parseJson(text));
 }

@@ -4,6 +4,7 @@ import {
   DEFAULT_LIMITS,
   runGraph,
   type Action,
+  type Effects,
   type HttpReply,
   type HttpRequest,
   type Limits,
@@ -39,7 +40,8 @@ export async function interpret(
 
   const requests: HttpRequest[] = [];
   const actions: Action[] = [];
-  const effects: StepEffects = {
+  const effects: Effects & StepEffects = {
+    forElement: () => effects,
     beginStep: () => effects,
     yieldTurn: () => undefined,
     async act(action) {

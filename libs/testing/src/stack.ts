@@ -45,6 +45,8 @@ export class Stack {
     const flags = [...(split ? ['--split'] : []), ...(examples ? [] : ['--empty'])];
     const child = new Child(process.execPath, [COMMAND, 'dev', '--port', '0', ...flags], {
       name: 'penstock dev',
+      // If it were killed while it stops its own children, it would leave them running.
+      patienceMs: 100_000,
       cwd: this.folder,
       env: { ...cleanEnv(), ...this.options.env, ...env },
       logFile: join(this.folder, 'output.log'),
@@ -55,7 +57,10 @@ export class Stack {
     return this;
   }
 
-  /** Runs one more `penstock serve` on this stack's Postgres, NATS and Restate. It need not be ready. */
+  /**
+   * Runs one more `penstock serve` on this stack's Postgres, NATS and Restate. It need not be
+   * ready.
+   */
   serve(args: string[], env: Record<string, string>): Child {
     const credentials = this.data.credentials();
     const { restate } = this.dev;

@@ -71,7 +71,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   const admission = new Admission(context, backlog);
   const intake = new EventIntake(ledger, admission);
   const restate = closers.add(new RestateClient(context.env));
-  const effects = new EffectStore(database);
+  const effects = closers.add(new EffectStore(database));
   const schedules = new ScheduleCatalog(directory);
   const core = {
     ...base,

@@ -91,7 +91,9 @@ function filterOf({ pipeline, errorClass, since, until }: FilterOptions) {
   return { pipeline, errorClass, since: timestampOf(since), until: timestampOf(until) };
 }
 
-/** Calls until no more match. The server keeps replays that fail meanwhile out of the later pages. */
+/**
+ * Calls until no more match. The server keeps replays that fail meanwhile out of the later pages.
+ */
 async function settle<Page extends { nextPageToken: string }>(
   call: (choice: {
     runIds?: string[];

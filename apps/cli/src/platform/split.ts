@@ -5,6 +5,9 @@ import { startIngress } from './ingress';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** Longer than a service takes to finish its calls. */
+const SERVICE_PATIENCE_MS = 40_000;
+
 /** In the order in which they are needed. They stop in reverse. */
 const COMMANDS = {
   'pipeline-registry': ['pipeline-registry'],
@@ -41,6 +44,7 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
     const child = new Child(process.execPath, [process.argv[1] ?? '', 'serve', ...args], {
       name,
       ledger: folder,
+      patienceMs: SERVICE_PATIENCE_MS,
       env: {
         ...env,
         PENSTOCK_PORT: new URL(url).port,

@@ -12,14 +12,25 @@ export interface Effects {
   yieldTurn(): Promise<void> | undefined;
 }
 
-/** The effects of one step. The steps of a graph nested in it begin here too. */
-export interface StepEffects extends Effects {
+/** The effects of one step. */
+export interface StepEffects {
+  /** For the graph that a `for-each` runs on one element. Called in the elements' order. */
+  forElement(element: Element): Effects;
   /** The reply, and any error, hold no secret. */
   request(call: RequestCall): Promise<HttpReply>;
   /** Gives the action's result, or `undefined` in a run that only reports its actions. */
   act(action: Action): Promise<JsonObject | undefined>;
   /** Called once, when the step's record is complete. */
   end(errorClass: string | null): void;
+}
+
+export interface Element {
+  value: Json;
+  index: number;
+  /** The length of its list. */
+  count: number;
+  /** Other elements may be under way at the same time. */
+  isConcurrent: boolean;
 }
 
 /** How a durable run repeats a step that fails for a passing reason. */

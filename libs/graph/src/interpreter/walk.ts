@@ -1,7 +1,7 @@
 import type { Outcome, StepHost } from '../nodes/node-type';
 import type { Budget } from './budget';
 import type { CompiledNode, Graph } from './compile';
-import type { Effects, StepEffects } from './effects';
+import type { Effects, Element, StepEffects } from './effects';
 import type { EmittedEvent, StatusEntry, Step } from './result';
 import type { Scope } from './scope';
 import { StepError } from './step-error';
@@ -132,11 +132,12 @@ class RunningStep implements StepHost {
     this.effects = options.effects.beginStep(this.step, node.retry);
   }
 
-  async walkNested(graph: Graph, scope: Scope, index: number): Promise<WalkEnd> {
+  async walkNested(graph: Graph, scope: Scope, element: Element): Promise<WalkEnd> {
+    const { index } = element;
     const { budget, within: outer } = this.options;
     const nodeId = outer ? `${outer.nodeId}/${this.node.id}` : this.node.id;
     const end = await walk(graph, scope, {
-      effects: this.effects,
+      effects: this.effects.forElement(element),
       budget,
       within: { nodeId, index },
     });

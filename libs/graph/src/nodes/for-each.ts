@@ -38,8 +38,10 @@ export const forEachNode = defineNode({
     const save = saveAs === undefined ? undefined : compileWriter(saveAs);
 
     return async (scope, host) => {
-      const ends = await walkEach(readList(scope), concurrency, (element, index) =>
-        host.walkNested(graph, viewOf(scope, as, element), index),
+      const list = readList(scope);
+      const loop = { count: list.length, isConcurrent: concurrency > 1 };
+      const ends = await walkEach(list, concurrency, (value, index) =>
+        host.walkNested(graph, viewOf(scope, as, value), { value, index, ...loop }),
       );
       failIfAnyDid(ends, items);
 

@@ -1,7 +1,7 @@
 import type { Json } from '@penstock/json';
 import type { z } from 'zod';
 import type { Graph } from '../interpreter/compile';
-import type { StepEffects } from '../interpreter/effects';
+import type { Element, StepEffects } from '../interpreter/effects';
 import type { EmittedEvent, StatusEntry } from '../interpreter/result';
 import type { Scope } from '../interpreter/scope';
 import type { WalkEnd } from '../interpreter/walk';
@@ -22,8 +22,8 @@ export interface Outcome {
 
 export interface StepHost {
   effects: StepEffects;
-  /** Runs a nested graph for the element at `index`. Its steps are recorded after this one. */
-  walkNested(graph: Graph, scope: Scope, index: number): Promise<WalkEnd>;
+  /** Runs a nested graph for an element. Its steps are recorded after this one. */
+  walkNested(graph: Graph, scope: Scope, element: Element): Promise<WalkEnd>;
 }
 
 export type RunNode = (scope: Scope, host: StepHost) => Outcome | Promise<Outcome>;

@@ -19,6 +19,8 @@ export interface ChildOptions extends Pick<SpawnOptions, 'env' | 'uid' | 'gid' |
   files?: number[];
   /** What makes it shut down promptly and cleanly. */
   stopSignal?: NodeJS.Signals;
+  /** How long it has to do that before it is killed, if it may need more than a few seconds. */
+  patienceMs?: number;
   /** Told of it as soon as it runs, so that a crash of ours cannot leave it unknown. */
   ledger?: { record(name: string, identity: ProcessIdentity, stopSignal: NodeJS.Signals): void };
 }
@@ -37,7 +39,15 @@ export class Child {
     args: string[],
     private readonly options: ChildOptions,
   ) {
-    const { name, logFile, files = [], stopSignal = 'SIGTERM', ledger, ...rest } = options;
+    const {
+      name,
+      logFile,
+      files = [],
+      stopSignal = 'SIGTERM',
+      patienceMs: _,
+      ledger,
+      ...rest
+    } = options;
     const output = logFile === undefined ? 'inherit' : openSync(logFile, 'w', 0o600);
     this.name = name;
     this.process = spawn(command, args, { ...rest, stdio: ['ignore', output, output, ...files] });
@@ -84,7 +94,8 @@ export class Child {
   }
 
   async close(): Promise<void> {
-    if (this.identity) await stopProcess(this.identity, this.options.stopSignal ?? 'SIGTERM');
+    const { stopSignal = 'SIGTERM', patienceMs } = this.options;
+    if (this.identity) await stopProcess(this.identity, stopSignal, patienceMs);
     await this.ended;
   }
 }

@@ -6,10 +6,14 @@ const PATIENCE_MS = 8000;
 /**
  * Asks a process to end, and kills it if it does not. A frozen one is thawed to hear the signal.
  */
-export async function stopProcess(target: ProcessIdentity, signal: NodeJS.Signals): Promise<void> {
+export async function stopProcess(
+  target: ProcessIdentity,
+  signal: NodeJS.Signals,
+  patienceMs = PATIENCE_MS,
+): Promise<void> {
   send(target, signal);
   send(target, 'SIGCONT');
-  const killAt = performance.now() + PATIENCE_MS;
+  const killAt = performance.now() + patienceMs;
   while (isRunning(target)) {
     if (performance.now() > killAt) send(target, 'SIGKILL');
     await sleep(20);

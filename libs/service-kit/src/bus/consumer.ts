@@ -65,7 +65,9 @@ export function consumeEvents(
   return loops;
 }
 
-/** Removes the consumers whose names start with a prefix, but for some. They hold the stream back. */
+/**
+ * Removes the consumers whose names start with a prefix, but for some. They hold the stream back.
+ */
 export async function removeConsumers(
   { manager }: Session,
   prefix: string,

@@ -11,8 +11,8 @@ interface Waiting<Item> {
 }
 
 /**
- * Takes items to the database in batches, one batch at a time. An item waits only for the batch under
- * way, so a quiet service pays nothing, and a busy one commits many items at once.
+ * Takes items to the database in batches, one batch at a time. An item waits only for the batch
+ * under way, so a quiet service pays nothing, and a busy one commits many items at once.
  */
 export class Batcher<Item> {
   private readonly waiting: Waiting<Item>[] = [];

@@ -76,7 +76,10 @@ export class Queue {
     return jobs.length;
   }
 
-  /** Handles leased jobs, and removes those that succeed. If any fails, it throws once all have settled. */
+  /**
+   * Handles leased jobs, and removes those that succeed. If any fails, it throws once all have
+   * settled.
+   */
   async handle(
     jobs: StoredJob[],
     handle: (job: Job, index: number) => Promise<void>,

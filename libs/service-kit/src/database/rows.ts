@@ -21,7 +21,9 @@ export function givenRows<Row>(rows: readonly Row[], columns: Columns<NoInfer<Ro
   return { names, source: `rows from (${lists.join(', ')}) as given (${names})`, values };
 }
 
-/** Joins the tests that have a value, such as `['id <', cursor]`, into conditions and parameters. */
+/**
+ * Joins the tests that have a value, such as `['id <', cursor]`, into conditions and parameters.
+ */
 export function filtering(tests: [test: string, value: string | undefined][]) {
   const given = tests.filter(([, value]) => value);
   return {

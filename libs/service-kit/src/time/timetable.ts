@@ -3,9 +3,9 @@ import { Cron } from 'croner';
 const MINUTE_MS = 60_000;
 
 /**
- * The instants at which a cron expression is due in a time zone, in milliseconds since 1970. A local
- * time that clocks skip is due at the jump. One that they repeat is due once, unless the expression
- * has a `*` or a step in its time of day, and so runs at intervals.
+ * The instants at which a cron expression is due in a time zone, in milliseconds since 1970. A
+ * local time that clocks skip is due at the jump. One that they repeat is due once, unless the
+ * expression has a `*` or a step in its time of day, and so runs at intervals.
  */
 export class Timetable {
   private readonly cron: Cron;

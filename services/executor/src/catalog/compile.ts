@@ -14,6 +14,7 @@ export interface CompiledPipeline {
   enabled: boolean;
   concurrency: ConcurrencyDocument | null;
   createdAt: number;
+  updatedAt: number;
   graph: Graph;
   variableNames: string[];
   /** An estimate of the memory that it takes. */
@@ -21,7 +22,7 @@ export interface CompiledPipeline {
 }
 
 export function compile(pipeline: Pipeline): CompiledPipeline {
-  const { id, key, trigger, version, enabled, createdAt, definitionJson } = pipeline;
+  const { id, key, trigger, version, enabled, createdAt, updatedAt, definitionJson } = pipeline;
   const definition = parseJson(definitionJson);
   return {
     id,
@@ -31,6 +32,7 @@ export function compile(pipeline: Pipeline): CompiledPipeline {
     enabled,
     concurrency: concurrencyDocument(pipeline.concurrency),
     createdAt: createdAt ? timestampMs(createdAt) : 0,
+    updatedAt: updatedAt ? timestampMs(updatedAt) : 0,
     graph: compileGraph(definition),
     variableNames: variablesIn(definition),
     bytes: COMPILED_GROWTH * definitionJson.length,

@@ -46,7 +46,7 @@ export function durableRunHandlers(parts: Parts) {
 
     async reconcileRuns({ apply }, call) {
       const { organizationId } = call.caller;
-      const found = await reconciler.reconcile({ organizationId, apply, signal: call.signal() });
+      const found = await reconciler.reconcile(organizationId, { apply, signal: call.signal() });
       const differences = found.differences.map(({ run, restateStatus }) => ({
         runId: run.id,
         status: RunStatus[run.status],

@@ -1,6 +1,7 @@
 import { RUN_EVENTS } from '@penstock/api';
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
-import type { End, Ending } from '../ending/ending';
+import type { Ending } from '../ending/ending';
+import type { End } from '../ending/leavings';
 import { stoppedOutcome } from '../ending/outcomes';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
@@ -25,7 +26,9 @@ export function isStop(wish: Wish | null): boolean {
   return wish === 'cancel' || wish === 'drop' || wish === 'kill';
 }
 
-/** Carries out what has been asked of runs. A wish is stored first, so that a crash cannot lose it. */
+/**
+ * Carries out what has been asked of runs. A wish is stored first, so that a crash cannot lose it.
+ */
 export class Wishes {
   private readonly loop: Loop;
 
@@ -61,7 +64,8 @@ export class Wishes {
   private async round() {
     const { database, ledger } = this.parts;
     const now = new Date(this.context.clock());
-    const due = 'wish_due_at <= $1 order by wish_due_at';
+    // The newest first, so that none waits behind the whole backlog of a deleted pipeline.
+    const due = 'wish_due_at <= $1 order by wish_due_at desc';
     if (!database.isOpen) return 'later';
     if ((await database.query(`select from runs where ${due} limit 1`, [now])).length === 0) {
       return 'later';

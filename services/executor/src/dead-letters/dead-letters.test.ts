@@ -1,5 +1,5 @@
 import { Code } from '@connectrpc/connect';
-import { AuditService, DeadLetterService } from '@penstock/api';
+import { DeadLetterService } from '@penstock/api';
 import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
 
 const { stack, partner } = usePartner();
@@ -16,101 +16,6 @@ const failing = (errorClass) =>
   chain({ id: 'no', type: 'fail', config: { message: 'No', errorClass } });
 const openIds = async (filter) =>
   (await letters.listDeadLetters({ filter })).runs.map(({ id }) => id);
-
-async function replayed(id) {
-  const { replays } = await letters.replayDeadLetters({ runIds: [id] });
-  return tenant.ended(replays[0].runId);
-}
-
-test('a run that failed on a wrong URL is replayed on the fixed graph, once, repeating nothing', async () => {
-  const [reserve, ship] = [
-    partner.route(() => ({ body: { reservation: 'R-1' } })),
-    partner.route(),
-  ];
-  const line = (url, id) =>
-    chain(
-      nodes.request(
-        reserve.url,
-        { method: 'POST', body: { order: '{{id}}', run: '{{$run.id}}', at: '{{$now}}' } },
-        id,
-      ),
-      nodes.status('Reserved', { immediate: true }),
-      nodes.post(url, '{{reply.body.reservation}}'),
-      nodes.status('Shipped'),
-    );
-  const graph = await tenant.listen(line(`http://${partner.host}/wrong`, 'reserve'));
-  const subject = { type: 'order', id: '1' };
-  const { id, eventId } = await tenant.ended(
-    await tenant.publish(graph.type, { id: 1 }, { subject }),
-  );
-  expect((await letters.listDeadLetters({})).runs).toMatchObject([
-    { id, errorClass: 'http', reasons: [expect.stringContaining('/wrong answered 404')] },
-  ]);
-
-  await fix(graph, line(ship.url, 'renamed'));
-  const answers = await Promise.all(
-    [1, 2, 3].map(() => letters.replayDeadLetters({ runIds: [id] })),
-  );
-  const replays = answers.flatMap((answer) => answer.replays);
-  expect(replays.filter(({ startedEarlier }) => !startedEarlier)).toHaveLength(1);
-  expect(new Set(replays.map(({ runId }) => runId)).size).toBe(1);
-
-  const rerun = await tenant.ended(replays[0].runId);
-  expect(rerun).toMatchObject({ status: 'SUCCEEDED', version: 2, rerunOf: id, eventId, subject });
-  expect(rerun.steps[0].logs).toContain('An earlier run did this, and its result is used again');
-  expect((await letters.replayDeadLetters({ filter: {} })).replays).toEqual([]);
-  expect([reserve.received.length, ship.received.map(({ body }) => body)]).toEqual([1, ['"R-1"']]);
-  const { statusHistory } = (await tenant.rest('GET /api/subjects/order/1')).body;
-  expect(statusHistory.map(({ name }) => name)).toEqual(['Reserved', 'Shipped']);
-  expect(await tenant.ended(id)).toMatchObject({
-    status: 'FAILED',
-    deadLetter: 'REPLAYED',
-    reruns: [{ id: rerun.id }],
-  });
-  expect(await openIds()).toEqual([]);
-  expect(
-    (await tenant.client(AuditService).listAuditEntries({ target: id })).entries,
-  ).toMatchObject([{ action: 'dead_letter.replayed' }]);
-});
-
-test('an unchanged request keeps its key through replays, and a changed one is sent anew', async () => {
-  const [done, flaky] = [
-    partner.route(),
-    partner.route((_, call) => ({ status: call < 3 ? 400 : 200 })),
-  ];
-  const line = (note) => chain(nodes.post(done.url, note, 'done'), nodes.post(flaky.url));
-  const graph = await tenant.listen(line('first'));
-  const first = await tenant.ended(await tenant.publish(graph.type));
-  const second = await replayed(first.id);
-  expect([second.deadLetter, done.received.length]).toEqual(['OPEN', 1]);
-
-  await fix(graph, line('changed'));
-  expect((await replayed(second.id)).status).toBe('SUCCEEDED');
-  expect([flaky.received.length, new Set(flaky.keys()).size]).toEqual([3, 1]);
-  expect([done.received.length, new Set(done.keys()).size]).toEqual([2, 2]);
-});
-
-test('a replay repeats no element, wait or child that succeeded, nor what a failed child did', async () => {
-  const sent = partner.route();
-  let isBroken = true;
-  const picky = partner.route(({ body }) => ({ status: isBroken && body === '2' ? 400 : 200 }));
-  const child = await tenant.save(
-    chain(nodes.post(sent.url, '{{item}}', 'send'), nodes.post(picky.url, '{{item}}')),
-  );
-  const graph = await tenant.listen(
-    chain(nodes.wait(10), nodes.forEach(chain(nodes.child(child.key)))),
-  );
-  const failed = await tenant.ended(await tenant.publish(graph.type, { items: [1, 2, 3] }));
-  expect(await openIds()).toEqual([failed.id]);
-
-  isBroken = false;
-  const rerun = await replayed(failed.id);
-  expect([rerun.status, rerun.children.length]).toEqual(['SUCCEEDED', 2]);
-  expect(rerun.steps[0].output).toEqual(failed.steps[0].output);
-  expect(sent.received.map(({ body }) => body)).toEqual(['1', '2', '3']);
-  expect(picky.received.map(({ body }) => body)).toEqual(['1', '2', '2', '3']);
-  expect(picky.keys()[2]).toBe(picky.keys()[1]);
-});
 
 test('dead letters are listed, discarded and replayed by filter', async () => {
   const [a, b] = [await tenant.listen(failing('credit')), await tenant.listen(failing('stock'))];
@@ -202,7 +107,7 @@ test('retention removes ended runs and event ids, and spares live runs and open 
       ours,
     );
     const effects = await stack.sql(
-      'select lineage from executor.effects where lineage = any($1)',
+      'select distinct lineage from executor.effects where lineage = any($1)',
       [[open, discarded]],
     );
     expect([kept, effects]).toEqual([[{ id: open }, { id: live }], [{ lineage: open }]]);

@@ -69,7 +69,8 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
       throw invalidField('runIds', 'Give either runIds or a filter.');
     }
     if (filter) {
-      // Each page ends where the first did, or replays that fail again would keep it going for ever.
+      // Each page ends where the first did, or replays that fail again would keep it going for
+      // ever.
       const page = readPage({ pageSize: MOST_AT_ONCE, pageToken }, isRange);
       const [afterId, beforeId = firstIdAt(clock() + 1)] = page.after?.split(' ') ?? [];
       const found = await search(call, filter, {

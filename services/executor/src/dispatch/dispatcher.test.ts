@@ -54,6 +54,23 @@ test("runs that wait do not use up their organization's share", async () => {
   await expectStages(graph, { resting: 50 });
 });
 
+test('runs that wake together are held to twice the share, and hold up no other organization', async () => {
+  const route = partner.heldRoute();
+  const graph = await tenant.listen(
+    chain(nodes.wait(3000), nodes.request(route.url, { timeoutMs: 30_000 })),
+  );
+  await publishAll(
+    graph.type,
+    Array.from({ length: 60 }, () => ({})),
+  );
+  await eventually(() => expect(route.received.length).toBeGreaterThanOrEqual(40));
+  const other = await Tenant.create(stack);
+  expect((await other.runDurably(chain(nodes.wait(3500)))).status).toBe('SUCCEEDED');
+  expect(route.received).toHaveLength(40);
+  route.release();
+  await expectStages(graph, { ended: 60 });
+});
+
 test('with a limit of 1, the runs of a key go one by one in their order, on any replica', async () => {
   const replica = await stack.addRunner();
   const route = partner.route();

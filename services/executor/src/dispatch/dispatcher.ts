@@ -1,15 +1,9 @@
-import {
-  readConfig,
-  repeat,
-  setting,
-  type Database,
-  type Loop,
-  type ServiceContext,
-} from '@penstock/service-kit';
+import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
 import type { Ledger } from '../ledger/ledger';
 import type { RestateClient } from '../restate/client';
 import { printHandover } from './handover';
+import { readShare } from './share';
 import { markStarted } from './started';
 import { claimRuns, shortenLeases, type Claimed } from './store';
 
@@ -32,9 +26,7 @@ export class Dispatcher {
     private readonly context: ServiceContext,
     private readonly parts: Parts,
   ) {
-    this.share = readConfig(context.env, {
-      PENSTOCK_MAX_ACTIVE_RUNS: setting.integer(1, 100_000).default(200),
-    }).PENSTOCK_MAX_ACTIVE_RUNS;
+    this.share = readShare(context.env);
     this.loop = repeat({ task: 'dispatch runs', log: context.log, pauseMs: 250 }, () =>
       this.round(),
     );
@@ -77,7 +69,9 @@ export class Dispatcher {
     throw failure.reason;
   }
 
-  /** A run whose pipeline has gone is handed over too: Restate may have it already, to be killed. */
+  /**
+   * A run whose pipeline has gone is handed over too: Restate may have it already, to be killed.
+   */
   private async handOver({ run, input }: Claimed): Promise<string> {
     const { catalog, restate } = this.parts;
     const asker = { organizationId: run.organizationId };
@@ -87,6 +81,6 @@ export class Dispatcher {
       variables: (await catalog.environment(asker)).variables,
       limits: this.context.settings.limits,
     });
-    return restate.send(run.id, handover);
+    return restate.send(run, handover);
   }
 }

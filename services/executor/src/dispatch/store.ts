@@ -19,6 +19,7 @@ export interface Claimed {
 export async function claimRuns(database: Database, share: number, now: Date): Promise<Claimed[]> {
   const rows = await database.query<StoredRun & { input: string }>(
     `with recursive waiting (organization_id) as (
+       -- Hops through the index from one organization with a ready run to the next.
        (select organization_id from runs where stage = 'ready' order by 1 limit 1)
        union all
        select (select organization_id from runs
@@ -28,6 +29,7 @@ export async function claimRuns(database: Database, share: number, now: Date): P
        select id, 0::bigint as turn, octet_length(input) as bytes from runs
        where stage = 'handing' and lease_until < now() limit $1 for update skip locked
      ), next as (
+       -- Of each, an even part of the batch, or what is left of its share.
        select id, row_number() over (partition by waiting.organization_id order by position) as turn, bytes
        from waiting, lateral (
          select id, position, octet_length(input) as bytes from runs
@@ -40,6 +42,7 @@ export async function claimRuns(database: Database, share: number, now: Date): P
          for update skip locked
        ) as theirs
      ), weighed as (
+       -- In turns, and by lot within a turn, for as many as the batch has room for.
        select id, row_number() over turns as place, sum(bytes) over turns - bytes as bytes_before
        from (select *, random() as lot from (table abandoned union all table next) as both_kinds) as drawn
        window turns as (order by turn, lot)

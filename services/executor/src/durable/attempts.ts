@@ -1,7 +1,8 @@
 import { StepError, type RetryPolicy } from '@penstock/graph';
 import { derivedId, newSpanId, traceAt, type Trace } from '@penstock/service-kit';
+import type { EffectContext } from '../ledger/run';
 import type { DurableRun } from './durable-run';
-import { backoffAfter, type Tried } from './retries';
+import { asFailure, backoffAfter, type Tried } from './retries';
 import type { StepRecord } from './stretches';
 
 type Attempt<T> = (trace: Trace) => Promise<Tried<T>>;
@@ -30,7 +31,11 @@ export class Attempts {
    * Tries until there is a value or a failure that another attempt would not mend. `thenWaits` says
    * that the step goes on after that.
    */
-  async untilSettled<T>(attempt: Attempt<T>, { thenWaits = false } = {}): Promise<T> {
+  async untilSettled<T>(
+    names: EffectContext,
+    attempt: Attempt<T>,
+    { thenWaits = false } = {},
+  ): Promise<T> {
     const { run, record } = this;
     for (let number = 1; ; number++) {
       const made = await this.journaled(() => this.make(number, attempt), thenWaits);
@@ -39,16 +44,22 @@ export class Attempts {
       const durationMs = made.endedAt - made.startedAt;
       // Beginning a wait says nothing of how the step goes.
       if (!thenWaits) record.attempts.push({ startedAt, durationMs, error });
-      if (made.backoffMs === undefined) return this.settle(made, number);
+      if (made.backoffMs === undefined) {
+        // A replay is given only the value of an effect that succeeded.
+        if (made.memo) {
+          run.memory.note(names, { ...made.memo, value: error ? undefined : made.value });
+        }
+        return this.settle(made, number);
+      }
 
       run.stretches.retry(record);
       await this.rest(error);
-      await run.journal.sleep(made.endedAt + made.backoffMs - run.clock());
+      await run.journal.sleep(made.endedAt + made.backoffMs - run.parts.clock());
     }
   }
 
-  /** Tells the ledger that the run is about to wait and, if so, for which failure. */
-  async rest(retrying?: string | null): Promise<void> {
+  /** Tells the ledger of the failure that is to be retried, or with null that it is over. */
+  private async rest(retrying: string | null): Promise<void> {
     await this.run.journal.entry(this.nextName(), async () => {
       await this.run.note(retrying);
       return null;
@@ -56,9 +67,8 @@ export class Attempts {
   }
 
   private async settle<T>(made: Attempted<T>, number: number): Promise<T> {
-    const { value, errorClass = 'failed', problem = '', keepAs, recalled, spanId } = made;
+    const { value, errorClass = 'failed', problem = '', recalled, spanId } = made;
     this.record.spanId = spanId;
-    if (keepAs !== undefined) this.run.results.set(keepAs, value);
     if (recalled) this.record.notes.push('An earlier run did this, and its result is used again');
     if (number > 1) await this.rest(null);
     if (value !== undefined) return value;
@@ -66,11 +76,14 @@ export class Attempts {
   }
 
   private journaled<T>(work: () => Promise<T>, thenWaits: boolean): Promise<T> {
-    const { journal, handover, store, cutOff } = this.run;
+    const { journal, handover, parts, cutOff } = this.run;
     const name = this.nextName();
     const { lineage } = handover.facts.effects;
     const salvaging = (isRepeat: boolean) =>
-      store.salvaging({ lineage, key: derivedId(handover.id, name), isRepeat, cutOff }, work);
+      parts.effects.salvaging(
+        { lineage, key: derivedId(handover.id, name), isRepeat, cutOff },
+        work,
+      );
     return journal.entry(name, salvaging, thenWaits ? undefined : this.record);
   }
 
@@ -79,7 +92,8 @@ export class Attempts {
    * if the step ends here, and otherwise one for the attempt, written at once.
    */
   private async make<T>(number: number, attempt: Attempt<T>): Promise<Attempted<T>> {
-    const { clock, reporter, cutOff } = this.run;
+    const { reporter, cutOff } = this.run;
+    const { clock } = this.run.parts;
     const spanId = newSpanId();
     const startedAt = clock();
     const tried = await attempt(traceAt(reporter.trace, spanId)).catch(asFailure<T>);
@@ -98,11 +112,4 @@ export class Attempts {
   private nextName(): string {
     return `${this.record.place.join('.')}/${++this.entries}`;
   }
-}
-
-/** Anything else is an outage or a bug, which is not the graph's to handle. */
-function asFailure<T>(error: unknown): Tried<T> {
-  if (!(error instanceof StepError)) throw error;
-  const { errorClass, message, options } = error;
-  return { errorClass, problem: message, ...(options.passing && { passing: { afterMs: 0 } }) };
 }

@@ -1,31 +1,43 @@
 import type { StatusEntry } from '@penstock/graph';
+import type { Catalog } from '../catalog/catalog';
 import type { Handover } from '../dispatch/handover';
+import type { RequestSender } from '../egress/sender';
+import type { Admission } from '../intake/admission';
+import type { Ledger } from '../ledger/ledger';
 import type { SubjectActions } from '../subjects/actions';
-import type { EffectKeys } from './effect-keys';
+import type { EffectNames } from './effect-names';
 import type { EffectStore } from './effect-store';
 import type { Journal } from './journal';
-import type { Performer } from './performer';
+import type { Memory } from './memory';
 import type { Reporter } from './reporter';
 import type { Scheduler } from './scheduler';
 import type { Stretches } from './stretches';
 
+/** The parts of the executor through which steps have their effects. */
+export interface EffectParts {
+  clock: () => number;
+  catalog: Catalog;
+  sender: RequestSender;
+  ledger: Ledger;
+  admission: Admission;
+  subjects: SubjectActions;
+  effects: EffectStore;
+}
+
 /** What the steps of one invocation share. A replay builds all of it anew. */
 export interface DurableRun {
+  parts: EffectParts;
   handover: Handover;
-  clock: () => number;
   scheduler: Scheduler;
   stretches: Stretches;
   journal: Journal;
   reporter: Reporter;
-  keys: EffectKeys;
-  performer: Performer;
-  subjects: SubjectActions;
-  store: EffectStore;
+  names: EffectNames;
+  memory: Memory;
   /** Aborts when Restate no longer listens to this invocation. */
   cutOff: AbortSignal;
-  /** Of the effects that have succeeded, by the key under which a replay looks for them. */
-  results: Map<string, unknown>;
   /** The entries that `immediate` has written to the subject. */
   written: Set<StatusEntry>;
+  /** Tells the ledger that the run is about to wait and, if so, for which failure. */
   note(retrying?: string | null): Promise<void>;
 }

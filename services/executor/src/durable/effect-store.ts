@@ -3,7 +3,7 @@ import { givenRows, type Database } from '@penstock/service-kit';
 
 const STATEMENT_BYTES = 8 * 1024 * 1024;
 
-/** Results that a journal cannot give to the run that needs them. A key keeps its first result. */
+/** Results that a journal cannot give to the run that needs them. */
 export class EffectStore {
   private readonly underWay = new Map<string, Promise<unknown>>();
 
@@ -32,8 +32,9 @@ export class EffectStore {
   }
 
   /**
-   * Does work whose result may come too late for the journal: pausing a run, or losing Restate, cuts
-   * its invocation off at once. The result is then kept, for the invocation that repeats the entry.
+   * Does work whose result may come too late for the journal: pausing a run, or losing Restate,
+   * cuts its invocation off at once. The result is then kept, for the invocation that repeats the
+   * entry.
    */
   async salvaging<T>(attempt: CutOffAttempt, work: () => Promise<T>): Promise<T> {
     const { lineage, key, isRepeat, cutOff } = attempt;
@@ -50,6 +51,11 @@ export class EffectStore {
     return working.finally(() => this.underWay.delete(key));
   }
 
+  /** Waits for the work under way, so that a shutdown cuts no request off. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.underWay.values());
+  }
+
   private async insert(lineage: string, rows: { key: string; text: string }[]): Promise<void> {
     const { names, source, values } = givenRows(rows, {
       lineage: ['uuid', () => lineage],
@@ -57,7 +63,8 @@ export class EffectStore {
       result: ['line', ({ text }) => text],
     });
     await this.database.query(
-      `insert into effects (${names}) select * from ${source} on conflict do nothing`,
+      `insert into effects (${names}) select * from ${source} order by key
+       on conflict (lineage, key) do update set result = excluded.result, kept_at = now()`,
       values,
     );
   }

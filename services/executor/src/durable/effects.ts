@@ -2,6 +2,7 @@ import {
   StepError,
   type Action,
   type Effects,
+  type Element,
   type HttpReply,
   type RequestCall,
   type RetryPolicy,
@@ -10,28 +11,44 @@ import {
 } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
 import type { ChildAnswer } from '../ending/answers';
+import type { EffectContext } from '../ledger/run';
 import { Attempts } from './attempts';
+import { startChild, type ChildAction } from './children';
 import type { DurableRun } from './durable-run';
-import type { ChildAction } from './performer';
+import { attemptRequest, describeRequest } from './requests';
 import type { Tried } from './retries';
 import type { StepRecord } from './stretches';
 
+/** Where in a run a graph is being walked. */
+interface Site {
+  /** The start of its steps' places. */
+  place: number[];
+  /** That of the element which it is walked for. */
+  context: EffectContext;
+  /**
+   * The nearest context in which effects come in a fixed order. They are named there, so elements
+   * that run one by one are told apart by order alone, which survives any edit of their list.
+   */
+  orderedContext: EffectContext;
+}
+
 /** The effects of a durable run: each goes through Restate's journal, and none is repeated. */
 export class DurableEffects implements Effects {
-  /** How many steps have begun here, for each element of a `for-each`. */
-  private readonly begun = new Map<number | undefined, number>();
+  private steps = 0;
 
   constructor(
-    protected readonly run: DurableRun,
-    private readonly place: number[] = [],
+    private readonly run: DurableRun,
+    private readonly site: Site,
   ) {}
 
+  static of(run: DurableRun): DurableEffects {
+    const { context } = run.handover.facts.effects;
+    return new DurableEffects(run, { place: [], context, orderedContext: context });
+  }
+
   beginStep(step: Readonly<Step>, retry: RetryPolicy): StepEffects {
-    const element = step.within?.index;
-    const index = this.begun.get(element) ?? 0;
-    this.begun.set(element, index + 1);
-    const place = element === undefined ? [index] : [...this.place, element, index];
-    return new DurableStep(this.run, this.run.stretches.begin(step, place), retry);
+    const record = this.run.stretches.begin(step, [...this.site.place, this.steps++]);
+    return new DurableStep(this.run, this.site, record, new Attempts(this.run, record, retry));
   }
 
   yieldTurn(): Promise<void> | undefined {
@@ -39,40 +56,50 @@ export class DurableEffects implements Effects {
   }
 }
 
-class DurableStep extends DurableEffects implements StepEffects {
-  private readonly attempts: Attempts;
-
+class DurableStep implements StepEffects {
   constructor(
-    run: DurableRun,
+    private readonly run: DurableRun,
+    private readonly site: Site,
     private readonly record: StepRecord,
-    retry: RetryPolicy,
-  ) {
-    super(run, record.place);
-    this.attempts = new Attempts(run, record, retry);
+    private readonly attempts: Attempts,
+  ) {}
+
+  forElement(element: Element): Effects {
+    const context = this.run.names.ofElement(this.site.context, element);
+    return new DurableEffects(this.run, {
+      place: [...this.record.place, element.index],
+      context,
+      orderedContext: element.isConcurrent ? context : this.site.orderedContext,
+    });
   }
 
   request(call: RequestCall): Promise<HttpReply> {
-    const { keys, performer } = this.run;
-    const { method, url, headers, body = '' } = call.shown;
-    // The order in which a graph lists its headers is no part of the request.
-    const lines = Object.entries(headers).map(String).toSorted();
-    const key = keys.next(printJson([call.connection, method, url, lines]) + body);
-    return this.attempts.untilSettled((trace) => performer.request(call, key, trace));
+    const { parts, handover, memory } = this.run;
+    const { organizationId } = handover;
+    const description = describeRequest(call);
+    const names = this.namesOf(description);
+    return this.attempts.untilSettled(names, async (trace) =>
+      attemptRequest(
+        parts,
+        { organizationId, trace },
+        { call, description },
+        await memory.recall(names),
+      ),
+    );
   }
 
   async act(action: Action): Promise<JsonObject> {
-    const { keys, performer, subjects, handover, written } = this.run;
+    const { parts, handover, written } = this.run;
     if (action.kind === 'write-status' && !handover.facts.subject) {
       this.record.notes.push('The run has no subject to write this to');
       return {};
     }
-    const key = keys.next(printJson(action)).loose;
-    if (action.kind === 'wait') return this.wait(action, key);
-    if (action.kind === 'call-pipeline') return this.callPipeline(action, key);
+    const names = this.namesOf(printJson(action));
+    if (action.kind === 'wait') return this.wait(action, names);
+    if (action.kind === 'call-pipeline') return this.callPipeline(action, names);
 
-    const result = await this.attempts.untilSettled(() =>
-      performer.once(key, () => subjects.perform(handover, action, key)),
-    );
+    const perform = (anchor: string) => parts.subjects.perform(handover, action, anchor);
+    const result = await this.attempts.untilSettled(names, () => this.once(names, perform));
     if (action.kind === 'write-status') written.add(action.entry);
     return result;
   }
@@ -82,30 +109,32 @@ class DurableStep extends DurableEffects implements StepEffects {
   }
 
   /** A replay recalls the instant, which has passed, and so does not wait a second time. */
-  private async wait(action: Extract<Action, { kind: 'wait' }>, key: string): Promise<JsonObject> {
-    const { performer, journal, clock } = this.run;
+  private async wait(action: Extract<Action, { kind: 'wait' }>, names: EffectContext) {
+    const { clock } = this.run.parts;
     const begin = async () => {
       await this.run.note();
       if ('until' in action) return { until: action.until };
       return { until: new Date(clock() + action.durationMs).toISOString() };
     };
-    const result = await this.attempts.untilSettled(() => performer.once(key, begin), {
+    const result = await this.attempts.untilSettled(names, () => this.once(names, begin), {
       thenWaits: true,
     });
-    await journal.sleep(Date.parse(result.until) - clock());
+    await this.run.journal.sleep(Date.parse(result.until) - clock());
     return result;
   }
 
-  private async callPipeline(action: ChildAction, key: string): Promise<JsonObject> {
-    const { performer, journal, results } = this.run;
+  private async callPipeline(action: ChildAction, names: EffectContext): Promise<JsonObject> {
+    const { parts, handover, journal, memory } = this.run;
     const awakeable = journal.awakeable<ChildAnswer>();
+    const context = this.run.names.ofChild(this.site.context, action.pipeline);
+    const call = { action, awakeableId: awakeable.id, context, volatile: this.run.names.volatile };
     const begin = async (): Promise<Tried<JsonObject>> => {
-      const recalled = await performer.recall<JsonObject>(key);
-      if (recalled) return recalled;
+      const { anchor, value } = await memory.recall<JsonObject>(names);
+      if (value) return { value, memo: { anchor }, recalled: true };
       await this.run.note();
-      return { value: { runId: await performer.startChild(action, key, awakeable.id) } };
+      return { value: { runId: await startChild(parts, handover, call) } };
     };
-    const started = await this.attempts.untilSettled(begin, { thenWaits: true });
+    const started = await this.attempts.untilSettled(names, begin, { thenWaits: true });
     if ('output' in started) return started;
 
     const { status, output, errorClass, reason } = await awakeable.answer();
@@ -114,8 +143,24 @@ class DurableStep extends DurableEffects implements StepEffects {
       const cause = status === 'FAILED' && errorClass ? errorClass : 'child';
       throw new StepError(cause, `The child "${action.pipeline}" ${verb}`, { output: started });
     }
-    const result = { ...started, output };
-    results.set(key, result);
-    return result;
+    const value = { ...started, output };
+    memory.note(names, { anchor: names.byValue, value });
+    return value;
+  }
+
+  /** Does something, unless a run that this one replays has done it. */
+  private async once<T>(
+    names: EffectContext,
+    work: (anchor: string) => Promise<T>,
+  ): Promise<Tried<T>> {
+    const { anchor, value } = await this.run.memory.recall<T>(names);
+    const memo = { anchor };
+    return value === undefined
+      ? { value: await work(anchor), memo }
+      : { value, memo, recalled: true };
+  }
+
+  private namesOf(description: string): EffectContext {
+    return this.run.names.next(this.site.orderedContext, description);
   }
 }

@@ -32,11 +32,15 @@ interface Parts {
   scheduler: Scheduler;
   stretches: Stretches;
   reporter: Reporter;
+  /** Comes before each entry's work, and may call it off by throwing. */
+  beforeWork: () => Promise<void>;
   /** Sees each error of an entry's work, and gives what Restate is to be told. */
   onError: (error: unknown) => Promise<unknown>;
 }
 
-/** A run's entries in Restate's journal. Each is done once, and its value is replayed from then on. */
+/**
+ * A run's entries in Restate's journal. Each is done once, and its value is replayed from then on.
+ */
 export class Journal {
   /** Stretches whose entries have not completed, and whether their spans have been written. */
   private readonly unconfirmed = new Map<Stretch, { hasSpans: boolean }>();
@@ -45,15 +49,15 @@ export class Journal {
 
   /**
    * Reports the steps so far, and then does the work. `isRepeat` says that an earlier invocation
-   * began this entry and did not finish it. A step that is `brief` ends with the work, as a rule, so
-   * its start is reported only if that takes long.
+   * began this entry and did not finish it. A step that is `brief` ends with the work, as a rule,
+   * so its start is reported only if that takes long.
    */
   async entry<T>(
     name: string,
     work: (isRepeat: boolean) => Promise<T>,
     brief?: StepRecord,
   ): Promise<T> {
-    const { restate, scheduler, stretches, reporter, onError } = this.parts;
+    const { restate, scheduler, stretches, reporter, beforeWork, onError } = this.parts;
     const stretch = stretches.cut();
     const decided = stretch.ended.map(({ step }) => [step.nodeId, step.branch]);
     const isRepeat = !restate.isProcessing();
@@ -64,6 +68,7 @@ export class Journal {
       const timer = isQuiet ? setTimeout(() => reporter.announce(stretch), BRIEF_MS) : undefined;
       try {
         await this.report(stretch, isQuiet ? [] : stretch.opened);
+        await beforeWork();
         const opened = stretch.opened.map(({ startedAt }) => startedAt);
         return { decided, opened, value: await work(isRepeat) };
       } catch (error) {
@@ -96,7 +101,9 @@ export class Journal {
     return { id, answer: () => this.parts.scheduler.wait(() => promise) };
   }
 
-  /** Reports the steps that ended while others wait, which no effect of theirs is going to carry. */
+  /**
+   * Reports the steps that ended while others wait, which no effect of theirs is going to carry.
+   */
   catchUp(): void {
     if (!this.parts.stretches.hasEndedSteps) return;
     // Only a cancellation fails it, and `close` then reports its steps.

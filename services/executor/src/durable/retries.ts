@@ -1,4 +1,5 @@
-import type { RetryPolicy } from '@penstock/graph';
+import { StepError, type RetryPolicy } from '@penstock/graph';
+import type { Memo } from './memory';
 
 /** A partner that asks for longer is tried after this all the same. */
 const LONGEST_RETRY_AFTER_MS = 24 * 3_600_000;
@@ -15,8 +16,8 @@ export interface Tried<T> {
   problem?: string;
   /** Set if another attempt may do better, with how long the partner asks to be left alone. */
   passing?: { afterMs: number };
-  /** The key under which a replay may take the value, in place of repeating the effect. */
-  keepAs?: string;
+  /** What a replay is to be told, but for the value. */
+  memo?: Omit<Memo, 'value'>;
   /** The value is an earlier run's. */
   recalled?: true;
 }
@@ -36,4 +37,11 @@ export function retryAfterMs(header: string | undefined, now: number): number {
     ? Number(header) * 1000
     : Date.parse(header) - now;
   return ms > 0 ? ms : 0;
+}
+
+/** Anything else is an outage or a bug, which is not the graph's to handle. */
+export function asFailure<T>(error: unknown): Tried<T> {
+  if (!(error instanceof StepError)) throw error;
+  const { errorClass, message, options } = error;
+  return { errorClass, problem: message, ...(options.passing && { passing: { afterMs: 0 } }) };
 }

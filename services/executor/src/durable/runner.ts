@@ -9,20 +9,18 @@ import { recordable } from '../ending/outcomes';
 import type { Outcome } from '../ledger/run';
 import { GRAPH_SERVICE } from '../restate/client';
 import type { Deletions } from '../retention/deletions';
-import type { SubjectActions } from '../subjects/actions';
-import type { DurableRun } from './durable-run';
-import { EffectKeys } from './effect-keys';
+import type { DurableRun, EffectParts } from './durable-run';
+import { EffectNames } from './effect-names';
 import { DurableEffects } from './effects';
 import { exactJson, Journal, PathChanged } from './journal';
-import { Performer, type PerformerParts } from './performer';
+import { Memory } from './memory';
 import type { Progress } from './progress';
 import { Reporter } from './reporter';
 import { Scheduler } from './scheduler';
 import { Stretches } from './stretches';
 
-interface Parts extends PerformerParts {
+interface Parts extends EffectParts {
   outbox: Outbox;
-  subjects: SubjectActions;
   progress: Progress;
   ending: Ending;
   wishes: Wishes;
@@ -73,9 +71,8 @@ export class GraphRunner {
       const run = this.assemble(invocation, handover);
       const outcome = outcomeOf(run, await this.interpret(run));
       await run.journal.close();
-      if (outcome.status !== 'SUCCEEDED' && facts.effects.keeps) {
-        await effects.keep(facts.effects.lineage, run.results);
-      }
+      // A child that succeeds may yet be run again, by a replay of its parent.
+      if (outcome.status !== 'SUCCEEDED' || facts.parent) await run.memory.save();
       const output = await recordable(effects, handover, outcome);
       ending.expect({ id, organizationId, invocationId: invocation.request().id });
       return output;
@@ -97,32 +94,43 @@ export class GraphRunner {
       await this.parts.deletions.mark(organizationId, pipelineId);
       throw unavailable('The pipeline has been deleted, and its runs are about to be.');
     }
-    const options = { ...fixed, id, event: facts.event, effects: new DurableEffects(run) };
+    const options = { ...fixed, id, event: facts.event, effects: DurableEffects.of(run) };
     return run.scheduler.drive(runGraph(pipeline.graph, options), () => run.journal.catchUp());
   }
 
   private assemble(invocation: Invocation, handover: Handover): DurableRun {
-    const { outbox, subjects, effects, progress } = this.parts;
-    const { clock } = this.context;
+    const { outbox, effects, progress, clock } = this.parts;
     const { id: invocationId, attemptCompletedSignal } = invocation.request();
     const scheduler = new Scheduler();
     const stretches = new Stretches(clock);
     const reporter = new Reporter(this.context, outbox, handover);
+    const memory = new Memory(effects, handover.facts.effects);
+
+    const beforeWork = async () => {
+      // A child that is killed saves nothing at its end, and its parent can then be replayed.
+      if (handover.facts.parent) await memory.save();
+      // Restate takes the run to another replica, or brings it back after the restart.
+      if (this.context.draining.aborted) throw unavailable('This replica is shutting down.');
+    };
     const onError = async (error: unknown) =>
       (await this.pauseOnFault(handover, error)) ? new restate.PauseError('A fault') : error;
     return {
+      parts: this.parts,
       handover,
-      clock,
       scheduler,
       stretches,
       reporter,
-      journal: new Journal({ restate: invocation, scheduler, stretches, reporter, onError }),
-      keys: new EffectKeys(handover),
-      performer: new Performer(this.parts, handover),
-      subjects,
-      store: effects,
+      memory,
+      journal: new Journal({
+        restate: invocation,
+        scheduler,
+        stretches,
+        reporter,
+        beforeWork,
+        onError,
+      }),
+      names: new EffectNames(handover),
       cutOff: attemptCompletedSignal,
-      results: new Map(),
       written: new Set(),
       note: (retrying) => progress.note({ runId: handover.id, invocationId, retrying }),
     };

@@ -3,7 +3,9 @@ import { StepError } from '@penstock/graph';
 import { CancelledError, RestatePromise } from '@restatedev/restate-sdk';
 import { CANCELLED } from '../runs/inline-effects';
 
-/** How many steps a run takes before it lets other work have a turn. Part of the journal's format. */
+/**
+ * How many steps a run takes before it lets other work have a turn. Part of the journal's format.
+ */
 const STEPS_PER_TURN = 25;
 
 interface Waiter {

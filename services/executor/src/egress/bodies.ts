@@ -11,7 +11,9 @@ export function decodeText(bytes: Buffer, contentType: string): string | undefin
   }
 }
 
-/** An object or a list is JSON under any content type. A bare `123` is, only if it is labelled so. */
+/**
+ * An object or a list is JSON under any content type. A bare `123` is, only if it is labelled so.
+ */
 export function looksLikeJson(text: string, contentType: string): boolean {
   return /json/i.test(contentType) || /^\s*[[{]/.test(text);
 }

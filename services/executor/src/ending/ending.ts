@@ -1,18 +1,21 @@
 import { isUnavailable, RUN_ENDED_EVENTS } from '@penstock/api';
-import { Batcher, derivedId, type ServiceContext } from '@penstock/service-kit';
+import { Batcher, type ServiceContext } from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
 import { markStarted } from '../dispatch/started';
 import type { EffectStore } from '../durable/effect-store';
-import { arrivalFrom, type EventIntake } from '../intake/events';
+import type { EventIntake } from '../intake/events';
 import { routeEvents, type RoutedEvent } from '../intake/triggers';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
-import { traceOf, type Outcome, type Run } from '../ledger/run';
+import { traceOf, type Outcome } from '../ledger/run';
 import type { Recorded, RestateClient } from '../restate/client';
 import { markOutcome, runAttributes } from '../runs/spans';
-import { appendEntries, type NewEntry } from '../subjects/store';
+import { appendEntries } from '../subjects/store';
 import type { Answers } from './answers';
-import { readOutcome, stoppedOutcome } from './outcomes';
+import { arrivalsOf, unwrittenEntries, type End } from './leavings';
+import { bytesOf, readOutcome, stoppedOutcome } from './outcomes';
+
+const LARGE_BYTES = 1024 * 1024;
 
 interface Parts {
   ledger: Ledger;
@@ -36,27 +39,23 @@ interface Collected extends Invoked {
   events: RoutedEvent[];
 }
 
-export interface End {
-  run: Run;
-  outcome: Outcome;
-  /** Its emitted events, with their graphs. */
-  events?: RoutedEvent[];
-}
-
 /**
  * Ends durable runs. One transaction gives a run its final status, frees its slot, and stores its
  * status entries and events. Only a live run can be locked for that, so it happens once.
  */
 export class Ending {
   private readonly batcher: Batcher<Collected>;
+  /** Storing a large outcome takes seconds, which the other runs do not wait for. */
+  private readonly largeBatcher: Batcher<Collected>;
 
   constructor(
     private readonly context: ServiceContext,
     private readonly parts: Parts,
   ) {
-    this.batcher = new Batcher((batch) =>
-      parts.ledger.write((change) => this.endAll(change, batch)),
-    );
+    const write = (batch: Collected[]) =>
+      parts.ledger.write((change) => this.endAll(change, batch));
+    this.batcher = new Batcher(write);
+    this.largeBatcher = new Batcher(write);
   }
 
   /** Ends a run as soon as Restate has recorded its outcome. If this fails, the reconciler does. */
@@ -76,18 +75,17 @@ export class Ending {
     const outcome = text ? await readOutcome(effects, text) : undefined;
     const asker = { organizationId: run.organizationId };
     const events = await routeEvents(catalog, asker, outcome?.emittedEvents ?? []);
-    await this.batcher.add({ ...run, recorded, outcome, events }, text.length);
+    const bytes = outcome ? bytesOf(outcome) : 0;
+    const batcher = bytes > LARGE_BYTES ? this.largeBatcher : this.batcher;
+    await batcher.add({ ...run, recorded, outcome, events }, bytes);
   }
 
   /** Ends runs that a change has locked. */
   async end(change: Change, ends: End[]): Promise<void> {
     const { intake, answers } = this.parts;
     for (const each of ends) this.finish(change, each);
-    const arrivals = ends.flatMap(({ run, events = [] }) =>
-      events.length === 0 ? [] : arrivalFrom(run, derivedId(run.id, 'emitted'), events),
-    );
     await appendEntries(change, ends.flatMap(unwrittenEntries));
-    await intake.store(change, arrivals);
+    await intake.store(change, ends.flatMap(arrivalsOf));
     await stopChildren(change, ends);
     await answers.add(
       change,
@@ -133,19 +131,6 @@ export class Ending {
       metrics.runsEnded.inc({ status });
     });
   }
-}
-
-function unwrittenEntries({ run, outcome }: End): NewEntry[] {
-  const {
-    id: runId,
-    organizationId,
-    facts: { subject },
-  } = run;
-  if (!subject) return [];
-  const written = new Set(outcome.written);
-  return outcome.statusEntries
-    .filter((_, index) => !written.has(index))
-    .map((entry) => ({ organizationId, subject, entry, runId }));
 }
 
 /** A run that succeeds has waited for its children. Any other takes them with it. */

@@ -13,11 +13,14 @@ interface Pointer {
   keptAt: { lineage: string; key: string };
 }
 
+/** The size of an outcome. Past what Restate is given, it is not measured to the end. */
+export function bytesOf({ output, reasons, statusEntries, emittedEvents }: Outcome): number {
+  return measureJson([output, reasons, statusEntries, emittedEvents], LARGEST_RECORDED_BYTES).bytes;
+}
+
 /** What Restate is to record: the outcome or, if that is large, where it has been put. */
 export async function recordable(store: EffectStore, run: RunIdentity, outcome: Outcome) {
-  const { output, reasons, statusEntries, emittedEvents } = outcome;
-  const size = measureJson([output, reasons, statusEntries, emittedEvents], LARGEST_RECORDED_BYTES);
-  if (size.bytes <= LARGEST_RECORDED_BYTES) return outcome;
+  if (bytesOf(outcome) <= LARGEST_RECORDED_BYTES) return outcome;
   const keptAt = { lineage: run.facts.effects.lineage, key: derivedId(run.id, 'outcome') };
   await store.keep(keptAt.lineage, [[keptAt.key, outcome]]);
   return { keptAt } satisfies Pointer;

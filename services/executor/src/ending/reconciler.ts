@@ -1,16 +1,20 @@
-import { RUN_EVENTS, type RunStatusName } from '@penstock/api';
-import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isUnavailable, RUN_EVENTS } from '@penstock/api';
+import { Closers, repeat, type Database, type ServiceContext } from '@penstock/service-kit';
 import type { Ledger } from '../ledger/ledger';
-import type { Wish } from '../ledger/run';
 import type { RestateClient } from '../restate/client';
-import type { Ending, Invoked } from './ending';
+import type { Ending } from './ending';
+import { liveRuns, type LiveRun } from './live-runs';
 
+const STAGES = ['working', 'resting'] as const;
 const INTERVAL_MS = 3000;
-const PAGE_RUNS = 500;
+/** However many runs rest, comparing them takes only a little of a replica's time. */
+const PAGE_PAUSE_MS = 500;
 /** A run this young is most likely being ended by the replica that ran it. */
 const GRACE_MS = 3000;
+/** Each may load an outcome of several megabytes. */
+const MENDED_AT_ONCE = 25;
 const MOST_REPORTED = 1000;
-const NIL = '00000000-0000-0000-0000-000000000000';
 
 interface Parts {
   database: Database;
@@ -19,114 +23,123 @@ interface Parts {
   ending: Ending;
 }
 
-interface LiveRun extends Invoked {
-  position: string;
-  status: RunStatusName;
-  revision: number;
-  wish: Wish | null;
-  isWishPending: boolean;
-}
+type Remedy = 'end' | 'drop' | 'pause' | 'resume';
 
 export interface Difference {
   run: LiveRun;
   restateStatus: string;
+  remedy: Remedy;
 }
 
-interface Pass {
-  /** Unset for all. */
-  organizationId?: string;
-  apply: boolean;
-  signal: AbortSignal;
+function remedyFor(
+  { status, wish, isWishPending }: LiveRun,
+  restateStatus: string,
+): Remedy | undefined {
+  if (restateStatus === 'completed' || restateStatus === 'missing') return 'end';
+  const isPaused = restateStatus === 'paused';
+  // A cancellation does not reach a run that cannot be replayed.
+  if (wish === 'cancel' && !isWishPending && isPaused) return 'drop';
+  if (wish !== null || isPaused === (status === 'PAUSED')) return undefined;
+  return isPaused ? 'pause' : 'resume';
 }
 
 /** Compares live runs with Restate, so that none stays live because some news was lost. */
 export class Reconciler {
-  private readonly loop: Loop;
+  private readonly loops = new Closers();
 
   constructor(
     private readonly context: ServiceContext,
     private readonly parts: Parts,
   ) {
-    const options = {
-      task: 'compare runs with Restate',
-      log: context.log,
-      pauseMs: INTERVAL_MS,
-      retryMs: 1000,
-    };
-    this.loop = repeat(options, async (signal) => {
-      if (parts.database.isOpen) await this.reconcile({ apply: true, signal });
-      return 'later';
-    });
+    const { log, clock } = context;
+    for (const stage of STAGES) {
+      const options = {
+        task: `compare ${stage} runs with Restate`,
+        log,
+        pauseMs: INTERVAL_MS,
+        retryMs: 1000,
+      };
+      const round = async (signal: AbortSignal) => {
+        const startedBefore = new Date(clock() - GRACE_MS);
+        for await (const page of liveRuns(parts.database, { stage, startedBefore })) {
+          await this.mendAll(await this.compare(page));
+          await sleep(PAGE_PAUSE_MS, undefined, { signal });
+        }
+        return 'later' as const;
+      };
+      this.loops.add(repeat(options, round));
+    }
   }
 
-  async reconcile({ organizationId, apply, signal }: Pass) {
-    const found: { compared: number; differences: Difference[] } = { compared: 0, differences: [] };
-    const failures: unknown[] = [];
-    for await (const page of this.liveRuns(organizationId)) {
-      signal.throwIfAborted();
-      const statuses = await this.parts.restate.statusesOf(page.map((run) => run.invocationId));
-      const differences = page
-        .map((run) => ({ run, restateStatus: statuses.get(run.invocationId) ?? 'missing' }))
-        .filter(differs);
-      found.compared += page.length;
-      found.differences.push(...differences.slice(0, MOST_REPORTED - found.differences.length));
-      // One run that cannot be mended holds up no other.
-      const mending = apply ? differences.map((each) => this.mend(each)) : [];
-      for (const result of await Promise.allSettled(mending)) {
-        if (result.status === 'rejected') failures.push(result.reason);
+  /** Goes through one organization's live runs now. */
+  async reconcile(
+    organizationId: string,
+    { apply, signal }: { apply: boolean; signal: AbortSignal },
+  ) {
+    const startedBefore = new Date(this.context.clock());
+    const reported: Difference[] = [];
+    let compared = 0;
+    for (const stage of STAGES) {
+      for await (const page of liveRuns(this.parts.database, {
+        stage,
+        startedBefore,
+        organizationId,
+      })) {
+        signal.throwIfAborted();
+        const differences = await this.compare(page);
+        compared += page.length;
+        reported.push(...differences.slice(0, MOST_REPORTED - reported.length));
+        if (apply) await this.mendAll(differences);
       }
     }
-    if (failures.length > 0) throw failures[0];
-    return found;
+    return { compared, differences: reported };
   }
 
   close(): Promise<void> {
-    return this.loop.close();
+    return this.loops.close();
   }
 
-  private async mend({ run: seen, restateStatus }: Difference): Promise<void> {
-    const { ending, ledger } = this.parts;
-    if (restateStatus === 'completed' || restateStatus === 'missing') {
-      return ending.collect(seen, 'output');
-    }
-    await ledger.write(async (change) => {
-      const [run] = await change.lockLive([seen.id]);
-      if (run?.revision !== seen.revision || run.wish !== seen.wish) return;
-      // A cancellation does not reach a run that cannot be replayed.
-      if (run.wish === 'cancel') change.amend(run, { wish: 'drop', wishDueAt: change.now });
-      else if (restateStatus === 'paused') {
-        const lastFailure = run.lastFailure ?? 'Restate has paused the run. Its log says why';
-        change.revise(run, RUN_EVENTS.paused, { status: 'PAUSED', lastFailure });
-      } else change.revise(run, RUN_EVENTS.resumed, { status: 'RUNNING', lastFailure: null });
+  private async compare(runs: LiveRun[]): Promise<Difference[]> {
+    const statuses = await this.parts.restate.statusesOf(runs.map((run) => run.invocationId));
+    return runs.flatMap((run) => {
+      const restateStatus = statuses.get(run.invocationId) ?? 'missing';
+      const remedy = remedyFor(run, restateStatus);
+      return remedy ? { run, restateStatus, remedy } : [];
     });
   }
 
-  private async *liveRuns(organizationId: string | undefined): AsyncGenerator<LiveRun[]> {
-    const startedBefore = new Date(this.context.clock() - (organizationId ? 0 : GRACE_MS));
-    for (const stage of ['working', 'resting']) {
-      let after = [NIL, '0'];
-      for (;;) {
-        const page = await this.parts.database.query<LiveRun>(
-          `select id, organization_id as "organizationId", invocation_id as "invocationId", position,
-                  status, revision, wish, wish_due_at is not null as "isWishPending"
-           from runs
-           where stage = $1 and (organization_id, position) > ($2, $3) and started_at <= $4
-             and ($5::uuid is null or organization_id = $5)
-           order by organization_id, position limit ${PAGE_RUNS}`,
-          [stage, ...after, startedBefore, organizationId],
+  /**
+   * An outage ends the round. One run that cannot be mended for another cause holds up no other.
+   */
+  private async mendAll(differences: Difference[]): Promise<void> {
+    const mendOne = (difference: Difference) =>
+      this.mend(difference).catch((error: unknown) => {
+        if (isUnavailable(error)) throw error;
+        this.context.log.error(
+          { err: error, run_id: difference.run.id },
+          'Could not reconcile a run',
         );
-        const last = page.at(-1);
-        if (!last) break;
-        yield page;
-        after = [last.organizationId, last.position];
-      }
+      });
+    for (let start = 0; start < differences.length; start += MENDED_AT_ONCE) {
+      await Promise.all(differences.slice(start, start + MENDED_AT_ONCE).map(mendOne));
     }
   }
-}
 
-function differs({ run, restateStatus }: Difference): boolean {
-  if (restateStatus === 'completed' || restateStatus === 'missing') return true;
-  if (run.isWishPending) return false;
-  const isPaused = restateStatus === 'paused';
-  return run.wish ? run.wish === 'cancel' && isPaused : isPaused !== (run.status === 'PAUSED');
+  private async mend({ run: seen, remedy }: Difference): Promise<void> {
+    const { ending, ledger } = this.parts;
+    if (remedy === 'end') return ending.collect(seen, 'output');
+    await ledger.write(async (change) => {
+      const [run] = await change.lockLive([seen.id]);
+      // What Restate said may be older than a change of ours.
+      if (run?.revision !== seen.revision || run.wish !== seen.wish) return;
+      if (remedy === 'drop') change.amend(run, { wish: 'drop', wishDueAt: change.now });
+      if (remedy === 'resume') {
+        change.revise(run, RUN_EVENTS.resumed, { status: 'RUNNING', lastFailure: null });
+      }
+      if (remedy === 'pause') {
+        const lastFailure = run.lastFailure ?? 'Restate has paused the run. Its log says why';
+        change.revise(run, RUN_EVENTS.paused, { status: 'PAUSED', stage: 'resting', lastFailure });
+      }
+    });
+  }
 }

@@ -28,8 +28,8 @@ interface Parts {
 }
 
 /**
- * Keeps a consumer for each lifecycle event that some pipeline has as its trigger, from when that was
- * saved. The events that nobody listens for, which are most, cost the runner nothing.
+ * Keeps a consumer for each lifecycle event that some pipeline has as its trigger, from when that
+ * was saved. The events that nobody listens for, which are most, cost the runner nothing.
  */
 export class LifecycleTriggers {
   private readonly inUse: DirectoryCache<ListLifecycleTriggersResponse>;

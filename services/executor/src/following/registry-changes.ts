@@ -1,4 +1,5 @@
 import { fromBinary } from '@bufbuild/protobuf';
+import { timestampMs } from '@bufbuild/protobuf/wkt';
 import {
   EventSchema,
   isNotFound,
@@ -13,7 +14,7 @@ import {
   type Directory,
   type ServiceContext,
 } from '@penstock/service-kit';
-import { lanesUnlike, UNLIMITED } from '../ledger/lanes';
+import { outdatedLanes, UNLIMITED } from '../ledger/lanes';
 import type { Ledger } from '../ledger/ledger';
 import type { Deletions } from '../retention/deletions';
 import { eachReadable } from './each-readable';
@@ -58,11 +59,12 @@ async function applyLimit(
     .catch((error: unknown) => {
       if (!isNotFound(error)) throw error;
     });
-  if (!found) return;
-  const slots = found.pipeline?.concurrency?.limit ?? UNLIMITED;
+  if (!found?.pipeline?.updatedAt) return;
+  const { concurrency, updatedAt } = found.pipeline;
+  const limit = { slots: concurrency?.limit ?? UNLIMITED, setAt: timestampMs(updatedAt) };
   for (let changed = 1; changed > 0;) {
     changed = await ledger.write(async ({ sql, lanes }) => {
-      for (const lane of await lanesUnlike(sql, pipelineId, slots)) lanes.set(lane.id, lane);
+      for (const lane of await outdatedLanes(sql, pipelineId, limit)) lanes.set(lane.id, lane);
       return lanes.size;
     });
   }

@@ -59,11 +59,11 @@ export class Admission {
     );
 
     change.added += inserted.size;
-    return made.map(({ run, span, slots }) => {
+    return made.map(({ run, span, limit }) => {
       // A span that is never ended is never exported.
       if (!inserted.has(run.id)) return undefined;
       change.tell(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : RUN_EVENTS.queued, run.input);
-      if (run.lane) change.lanes.set(run.lane, { id: run.lane, pipelineId: run.pipelineId, slots });
+      if (run.lane) change.lanes.set(run.lane, { id: run.lane, pipelineId: run.pipelineId, limit });
       change.afterCommit.push(() => {
         this.backlog.noteQueued(run.organizationId);
         span.end();
@@ -99,7 +99,13 @@ export class Admission {
         trigger: pipeline.trigger,
         trace: traceHeaders(childTrace(span)),
         traceId: traceIdOf(childTrace(span)),
-        effects: effects ?? { lineage: id, scope: id, recalls: false, keeps: given.unattended },
+        effects: effects ?? {
+          lineage: id,
+          context: { byValue: id, byPosition: id },
+          volatile: [],
+          recalls: false,
+          keeps: given.unattended,
+        },
       },
       stage: lane ? 'held' : 'ready',
       status: 'QUEUED',
@@ -118,13 +124,15 @@ export class Admission {
       Object.assign(run, {
         stage: null,
         status: 'FAILED',
-        deadLetter: 'OPEN',
+        // Replaying a child and its ancestor both would do its work twice.
+        deadLetter: given.parent && run.facts.effects.keeps ? null : 'OPEN',
         finishedAt: now,
         outcome,
       });
       markOutcome(span, outcome.errorClass);
     }
-    return { run, span, slots: pipeline.concurrency?.limit };
+    const { concurrency, updatedAt } = pipeline;
+    return { run, span, limit: concurrency && { slots: concurrency.limit, setAt: updatedAt } };
   }
 }
 

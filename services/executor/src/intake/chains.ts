@@ -2,7 +2,9 @@ import { readConfig, setting, type Environment } from '@penstock/service-kit';
 import type { Change } from '../ledger/change';
 import type { Chain } from '../ledger/run';
 
-/** Stops runs that start each other, through events, children or lifecycle triggers, without end. */
+/**
+ * Stops runs that start each other, through events, children or lifecycle triggers, without end.
+ */
 export class ChainLimits {
   private readonly maxDepth: number;
   private readonly maxRuns: number;

@@ -44,6 +44,13 @@ test('a graph that calls itself is stopped, even with a limit of one at a time',
   expect(await tally()).toEqual({ 'FAILED chain_limit': 33, 'FAILED chain_limit OPEN': 1 });
 });
 
+test('a child that the limit refuses is no dead letter where its first ancestor becomes one', async () => {
+  await tenant.save(chain(nodes.child('self')), { key: 'self', trigger: 'event.Self' });
+  const id = await tenant.publish('Self');
+  expect(await tally()).toEqual({ 'FAILED chain_limit': 33, 'FAILED chain_limit OPEN': 1 });
+  expect((await tenant.client(DeadLetterService).listDeadLetters({})).runs).toMatchObject([{ id }]);
+});
+
 test('past its limit of queued runs, an organization is refused until there is room', async () => {
   const { type } = await tenant.listen(chain(nodes.wait(3_600_000)), { concurrency: { limit: 1 } });
   const send = () => tenant.rest('POST /api/events', { type, payload: {} });

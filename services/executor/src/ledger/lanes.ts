@@ -5,8 +5,14 @@ import type { EntityManager } from 'typeorm';
 export interface Lane {
   id: string;
   pipelineId: string;
-  /** The pipeline's limit, if the caller has just read it. */
-  slots?: number | undefined;
+  /** Set if the caller has just read it. */
+  limit?: Limit | null;
+}
+
+export interface Limit {
+  slots: number;
+  /** When the pipeline was saved with it. A stale cache cannot put an older one back. */
+  setAt: number;
 }
 
 /** Stands for the limit of a pipeline that no longer has one. */
@@ -23,11 +29,14 @@ export async function fillLanes(sql: EntityManager, lanes: Lane[]): Promise<void
   const { names, source, values } = givenRows(lanes, {
     id: ['uuid', ({ id }) => id],
     pipeline_id: ['uuid', ({ pipelineId }) => pipelineId],
-    slots: ['int', ({ slots = 0 }) => slots],
+    slots: ['int', ({ limit }) => limit?.slots ?? 0],
+    set_at: ['timestamptz', ({ limit }) => new Date(limit?.setAt ?? 0)],
   });
+  // This locks each lane, also where it changes nothing.
   await sql.query(
     `insert into lanes (${names}) select * from ${source} order by id
-     on conflict (id) do update set slots = coalesce(nullif(excluded.slots, 0), lanes.slots)`,
+     on conflict (id) do update set slots = excluded.slots, set_at = excluded.set_at
+     where excluded.set_at > lanes.set_at`,
     values,
   );
   await sql.query(
@@ -47,11 +56,15 @@ export async function fillLanes(sql: EntityManager, lanes: Lane[]): Promise<void
   );
 }
 
-/** Some of a pipeline's lanes that have another limit than this. */
-export function lanesUnlike(sql: EntityManager, pipelineId: string, slots: number) {
-  return sql.query<Lane[]>(
-    `select id, pipeline_id as "pipelineId", $2::int as slots from lanes
-     where pipeline_id = $1 and slots <> $2 limit 1000`,
-    [pipelineId, slots],
+/** Some of a pipeline's lanes whose limit is older than this one, each with this one. */
+export async function outdatedLanes(
+  sql: EntityManager,
+  pipelineId: string,
+  limit: Limit,
+): Promise<Lane[]> {
+  const rows: { id: string }[] = await sql.query(
+    'select id from lanes where pipeline_id = $1 and set_at < $2 limit 1000',
+    [pipelineId, new Date(limit.setAt)],
   );
+  return rows.map(({ id }) => ({ id, pipelineId, limit }));
 }

@@ -57,11 +57,22 @@ export interface RunFacts {
   effects: EffectFacts;
 }
 
+/**
+ * Where in a lineage an effect happens: in which child, and for which element of a `for-each`. An
+ * edit may filter a list or reshape its elements, so an element is known in two ways.
+ */
+export interface EffectContext {
+  byValue: string;
+  byPosition: string;
+}
+
 /** How a run's effects are told from, and matched with, those of the runs that it replays. */
 export interface EffectFacts {
   lineage: string;
-  /** Effects get their keys within this. A replay has that of the run which it repeats. */
-  scope: string;
+  /** Its effects are named within this. A replay has that of the run which it repeats. */
+  context: EffectContext;
+  /** The ids and start times of its ancestors, which may have come down in its input. */
+  volatile: string[];
   /** An earlier run may have left results. */
   recalls: boolean;
   /** A later run may need this one's. */

@@ -45,11 +45,11 @@ export class RestateClient {
   }
 
   /** Hands a run over, and gives its invocation's id. Sending it again starts nothing. */
-  async send(runId: string, handover: string): Promise<string> {
+  async send(run: { id: string; organizationId: string }, handover: string): Promise<string> {
     const answer = await this.ask(this.ingress, {
       method: 'POST',
-      path: `/restate/send/${GRAPH_SERVICE}/run`,
-      headers: { 'idempotency-key': runId },
+      path: `/restate/scope/${run.organizationId}/send/${GRAPH_SERVICE}/run`,
+      headers: { 'idempotency-key': run.id },
       body: handover,
     });
     return jsonOf<{ invocationId: string }>(answer).invocationId;

@@ -1,6 +1,7 @@
 import { listen, readConfig, repeat, setting, type ServiceContext } from '@penstock/service-kit';
 import { createEndpointHandler, type ServiceDefinition } from '@restatedev/restate-sdk';
 import { z } from 'zod';
+import { readMostAwake } from '../dispatch/share';
 import { GRAPH_SERVICE, type RestateClient } from './client';
 
 const CHECK_INTERVAL_MS = 5000;
@@ -28,6 +29,7 @@ export async function serveEndpoint(
   service: ServiceDefinition<string, unknown>,
 ): Promise<void> {
   const config = readConfig(env, endpointSettings);
+  const concurrency = readMostAwake(env);
   providePromiseWithResolvers();
   const handler = createEndpointHandler({
     services: [service],
@@ -49,6 +51,8 @@ export async function serveEndpoint(
       const deployments = await graphDeployments(restate);
       // After the first time, only a Restate that has lost its state is told again.
       if (!isRegistered || deployments.length === 0) {
+        // Each organization is a scope.
+        await restate.askAdmin('PUT', '/limits/rules', [{ pattern: '*', limits: { concurrency } }]);
         await register(restate, config.PENSTOCK_ENDPOINT_URL, deployments);
       }
       isRegistered = true;
@@ -71,7 +75,9 @@ async function graphDeployments(restate: RestateClient): Promise<Deployment[]> {
   return deployments.filter(({ services }) => services.some(({ name }) => name === GRAPH_SERVICE));
 }
 
-/** A live run stays with the deployment that it began on, so that one is moved, and not replaced. */
+/**
+ * A live run stays with the deployment that it began on, so that one is moved, and not replaced.
+ */
 async function register(restate: RestateClient, uri: string, known: Deployment[]): Promise<void> {
   for (const { id } of known.filter((deployment) => deployment.uri !== uri)) {
     await restate.askAdmin('PATCH', `/deployments/${id}`, { uri });

@@ -8,9 +8,12 @@ import {
 
 const ROWS_AT_ONCE = 5000;
 
+/** These do no harm meanwhile, so every other wish goes before theirs. */
+const QUEUED = `('held', 'ready', 'paused')`;
+
 /**
- * Cancels the live runs of deleted pipelines, and removes the ended ones. A pipeline stays marked for
- * as long as a replica's cache could still start a run of it.
+ * Cancels the live runs of deleted pipelines, and removes the ended ones. A pipeline stays marked
+ * for as long as a replica's cache could still start a run of it.
  */
 export class Deletions {
   private readonly loop: Loop;
@@ -49,7 +52,10 @@ export class Deletions {
     for (const { organizationId, pipelineId } of marks) {
       const ids = [organizationId, pipelineId];
       const its = 'organization_id = $1 and pipeline_id = $2';
-      while ((await this.dropLive(its, ids)) === ROWS_AT_ONCE) closing.throwIfAborted();
+      for (const stages of [`('handing', 'working', 'resting')`, QUEUED]) {
+        const those = `${its} and stage in ${stages}`;
+        while ((await this.dropLive(those, ids)) === ROWS_AT_ONCE) closing.throwIfAborted();
+      }
       await rowRemover(this.database, closing)('runs', `${its} and stage is null`, ids, 'id');
       await this.database.query(
         `delete from deleted_pipelines where ${its} and deleted_at < now() - interval '2 minutes'
@@ -59,12 +65,13 @@ export class Deletions {
     }
   }
 
-  private async dropLive(its: string, ids: string[]): Promise<number> {
+  private async dropLive(those: string, ids: string[]): Promise<number> {
     const dropped = await this.database.query(
       `with dropped as (
-         update runs set wish = 'drop', wish_due_at = $3
+         update runs
+         set wish = 'drop', wish_due_at = case when stage in ${QUEUED} then 'epoch' else $3::timestamptz end
          where id = any(array(
-           select id from runs where ${its} and stage is not null and wish is distinct from 'drop'
+           select id from runs where ${those} and wish is distinct from 'drop'
            limit ${ROWS_AT_ONCE} for update skip locked
          ))
          returning 1

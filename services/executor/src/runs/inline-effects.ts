@@ -40,7 +40,7 @@ export function cancelled(): StepError {
  */
 export class InlineEffects implements Effects {
   constructor(
-    protected readonly run: RunSurroundings,
+    private readonly run: RunSurroundings,
     private readonly parent: Trace,
   ) {}
 
@@ -58,20 +58,19 @@ export class InlineEffects implements Effects {
   }
 }
 
-class InlineStep extends InlineEffects implements StepEffects {
+class InlineStep implements StepEffects {
   private readonly span: Span;
 
   constructor(
-    run: RunSurroundings,
+    private readonly run: RunSurroundings,
     private readonly step: Readonly<Step>,
     parent: Trace,
   ) {
-    super(run, parent);
     this.span = run.tracer.startSpan(`step ${step.nodeId}`, undefined, parent);
   }
 
-  override beginStep(nested: Readonly<Step>): StepEffects {
-    return new InlineStep(this.run, nested, childTrace(this.span));
+  forElement(): Effects {
+    return new InlineEffects(this.run, childTrace(this.span));
   }
 
   async request(call: RequestCall): Promise<HttpReply> {

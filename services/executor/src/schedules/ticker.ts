@@ -1,3 +1,4 @@
+import { isUnavailable } from '@penstock/api';
 import { parseOwnJson } from '@penstock/json';
 import {
   NO_TRACE,
@@ -14,7 +15,7 @@ import type { CompiledSchedule, ScheduleCatalog, Schedules } from './catalog';
 import { lastFires, takeFires, type Fire } from './store';
 
 const TICK_MS = 200;
-/** A longer gap between two ticks is downtime, as is a tick that fails. */
+/** A longer gap between two ticks is downtime, as is a tick that meets an outage. */
 const LONGEST_GAP_MS = 10_000;
 
 interface Parts {
@@ -57,10 +58,16 @@ export class Ticker {
     const now = this.context.clock();
     if (now - this.lastTickAt > LONGEST_GAP_MS) this.upSince = now;
     this.lastTickAt = -Infinity;
+    const faults: unknown[] = [];
     for (const organizationId of await this.parts.schedules.organizations()) {
-      await this.fireDue(organizationId, now);
+      await this.fireDue(organizationId, now).catch((error: unknown) => {
+        if (isUnavailable(error)) throw error;
+        // One organization's fault holds up no other's schedules.
+        faults.push(error);
+      });
     }
     this.lastTickAt = now;
+    if (faults.length > 0) throw faults[0];
     return 'later' as const;
   }
 

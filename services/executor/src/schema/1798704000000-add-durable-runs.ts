@@ -46,7 +46,8 @@ export class AddDurableRuns extends ForwardMigration {
     create table lanes (
       id uuid primary key,
       pipeline_id uuid not null,
-      slots integer not null
+      slots integer not null,
+      set_at timestamptz not null
     );
 
     -- How many runs have followed from one run, through events and children.

@@ -16,7 +16,7 @@ export interface NewEntry extends OfSubject {
   entry: StatusEntry;
   runId?: string;
   /** An entry is written once for each effect key. */
-  effect?: string;
+  effect?: string | undefined;
 }
 
 const SUBJECT_COLUMNS: Columns<OfSubject> = {
@@ -76,7 +76,9 @@ export async function appendEntries({ sql, now }: Change, entries: NewEntry[]): 
   return inserted.length;
 }
 
-/** The ids of the subjects with a key of this value. Two are enough to show that there are several. */
+/**
+ * The ids of the subjects with a key of this value. Two are enough to show that there are several.
+ */
 export async function subjectsWithKey(
   sql: EntityManager,
   organizationId: string,

@@ -2,7 +2,9 @@ import { parse as parseQuery } from 'node:querystring';
 import type { Json, JsonObject } from '@penstock/json';
 import { decodeText } from '../egress/bodies';
 
-/** A form's fields, with a repeated one as a list. `undefined` if it is no form, or cannot be read. */
+/**
+ * A form's fields, with a repeated one as a list. `undefined` if it is no form, or cannot be read.
+ */
 export async function formOf(bytes: Buffer, contentType: string): Promise<JsonObject | undefined> {
   if (/^application\/x-www-form-urlencoded/i.test(contentType)) {
     return urlEncoded(bytes, contentType);

@@ -1,7 +1,9 @@
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 import type { WebhookScheme } from '@penstock/api';
 
-/** How far a signed timestamp may lie from now, so that a captured delivery cannot be sent later. */
+/**
+ * How far a signed timestamp may lie from now, so that a captured delivery cannot be sent later.
+ */
 const TOLERANCE_MS = 5 * 60_000;
 
 export interface Signed {

@@ -30,7 +30,9 @@ const fieldRules = z.object({
   deliveryIdField: fields.path.optional(),
 });
 
-/** Refuses a draft with all its faults, or gives the part of it that says how to read a delivery. */
+/**
+ * Refuses a draft with all its faults, or gives the part of it that says how to read a delivery.
+ */
 export function checkWebhook(draft: WebhookDraft): Reading {
   const given = Object.fromEntries(Object.entries(draft).filter(([, value]) => value !== ''));
   const violations = [...findViolations(fieldRules, given), ...conflictsIn(draft)];

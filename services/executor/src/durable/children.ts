@@ -1,0 +1,80 @@
+import { StepError, type Action } from '@penstock/graph';
+import { isRefusal, type Catalog } from '../catalog/catalog';
+import type { Admission, Draft } from '../intake/admission';
+import { GRAPH_HANDLER } from '../intake/start';
+import type { Ledger } from '../ledger/ledger';
+import { chainAfter, traceOf, type EffectFacts, type RunIdentity } from '../ledger/run';
+import { runsCausedBy } from '../ledger/store';
+
+export type ChildAction = Extract<Action, { kind: 'call-pipeline' }>;
+
+interface Parts {
+  catalog: Catalog;
+  ledger: Ledger;
+  admission: Admission;
+}
+
+interface ChildCall extends Pick<EffectFacts, 'context' | 'volatile'> {
+  action: ChildAction;
+  /** The child's end resolves this. */
+  awakeableId: string;
+}
+
+/** Queues a child, unless this call has already done so, and gives its id. */
+export async function startChild(
+  parts: Parts,
+  parent: RunIdentity,
+  call: ChildCall,
+): Promise<string> {
+  const draft = await draftOf(parts.catalog, parent, call);
+  const [child] = await parts.ledger.write(async (change) => {
+    // With its parent locked, a child cannot slip past the end that would cancel it.
+    const [live] = await change.lockLive([parent.id]);
+    if (!live) throw new StepError('child', 'The run has ended');
+    const earlier = await runsCausedBy(change.sql, parent.organizationId, draft.cause);
+    return earlier.length > 0 ? earlier : parts.admission.admit(change, [draft]);
+  });
+  if (!child) throw new TypeError('A child was neither found nor started');
+  // One that a chain's limit refused has ended without telling its parent.
+  if (child.status === 'FAILED' && !child.startedAt) {
+    throw new StepError('chain_limit', child.outcome?.reasons[0] ?? '');
+  }
+  return child.id;
+}
+
+async function draftOf(catalog: Catalog, parent: RunIdentity, call: ChildCall) {
+  const { id, organizationId, lane, facts } = parent;
+  const { organizationName, startedBy, subject, correlationId } = facts;
+  const { action, awakeableId, context, volatile } = call;
+  return {
+    organizationId,
+    organizationName,
+    startedBy,
+    subject,
+    correlationId,
+    pipeline: await pipelineFor(catalog, organizationId, action),
+    input: action.input,
+    cause: `child/${id}/${context.byValue}`,
+    trace: traceOf(parent),
+    parent: { id, awakeableId, lanes: [...(facts.parent?.lanes ?? []), ...(lane ? [lane] : [])] },
+    chain: chainAfter(id, facts.chain),
+    effects: { ...facts.effects, context, volatile },
+    unattended: false,
+  } satisfies Draft;
+}
+
+async function pipelineFor(
+  catalog: Catalog,
+  organizationId: string,
+  { pipeline, handler }: ChildAction,
+) {
+  if (handler !== GRAPH_HANDLER) {
+    throw new StepError('missing_value', `The graph "${pipeline}" has no handler "${handler}"`);
+  }
+  try {
+    return await catalog.runnable({ organizationId }, pipeline);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    throw new StepError('missing_value', error.message.replace(/\.$/, ''));
+  }
+}

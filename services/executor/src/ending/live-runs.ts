@@ -1,0 +1,44 @@
+import type { RunStatusName } from '@penstock/api';
+import type { Database } from '@penstock/service-kit';
+import type { Stage, Wish } from '../ledger/run';
+import type { Invoked } from './ending';
+
+const PAGE_RUNS = 500;
+const NIL = '00000000-0000-0000-0000-000000000000';
+
+export interface LiveRun extends Invoked {
+  position: string;
+  status: RunStatusName;
+  revision: number;
+  wish: Wish | null;
+  /** Restate has not been told of the wish yet. */
+  isWishPending: boolean;
+}
+
+export interface LiveSearch {
+  stage: Stage;
+  startedBefore: Date;
+  /** Unset for all. */
+  organizationId?: string | undefined;
+}
+
+/** The runs of a stage, a page at a time. */
+export async function* liveRuns(database: Database, search: LiveSearch): AsyncGenerator<LiveRun[]> {
+  const { stage, startedBefore, organizationId } = search;
+  let after = [NIL, '0'];
+  for (;;) {
+    const page = await database.query<LiveRun>(
+      `select id, organization_id as "organizationId", invocation_id as "invocationId", position,
+              status, revision, wish, wish_due_at is not null as "isWishPending"
+       from runs
+       where stage = $1 and (organization_id, position) > ($2, $3) and started_at <= $4
+         and ($5::uuid is null or organization_id = $5)
+       order by organization_id, position limit ${PAGE_RUNS}`,
+      [stage, ...after, startedBefore, organizationId],
+    );
+    const last = page.at(-1);
+    if (last) yield page;
+    if (!last || page.length < PAGE_RUNS) return;
+    after = [last.organizationId, last.position];
+  }
+}
