@@ -17,6 +17,8 @@ export interface Case {
   name: string;
   /** For each number in flight, how many requests warm it up and size the sample. */
   warmUps: Record<number, number>;
+  /** How many times longer than usual its sample is. */
+  stretch?: number;
   measure(inFlight: number, requests: number): Promise<Sample>;
 }
 

@@ -56,7 +56,9 @@ export async function durableWorkload(stack: Stack, send: SendLoad, sink: Sink):
 
   const fromEvents: Case = {
     name: 'Durable, events into history',
-    warmUps: { 64: 1920 },
+    warmUps: { 64: 3200 },
+    // The clock also runs while the queue fills and history catches up.
+    stretch: 4,
     async measure(inFlight, requests) {
       const startedAt = performance.now();
       const body = `{"type":"${type}","payload":${ORDER}}`;

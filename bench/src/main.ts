@@ -66,10 +66,11 @@ async function measure(cases: Case[]): Promise<Series[]> {
   );
   for (let round = 1; round <= Number(options.rounds); round++) {
     for (const series of all) {
-      const { name, inFlight, warmUp } = series;
+      const { name, inFlight, warmUp, stretch = 1 } = series;
       console.log(`Round ${round}: ${name}, ${inFlight} in flight`);
       const { perSecond } = await series.measure(inFlight, warmUp);
-      const requests = Math.ceil((perSecond * Number(options.seconds)) / inFlight) * inFlight;
+      const seconds = stretch * Number(options.seconds);
+      const requests = Math.ceil((perSecond * seconds) / inFlight) * inFlight;
       series.samples.push(await series.measure(inFlight, requests));
     }
   }
