@@ -19,6 +19,7 @@ export { filtering, givenRows, type Columns } from './database/rows';
 export { CREATE_JOBS_TABLE, Queue } from './database/queue';
 export { Closers } from './lifecycle/closers';
 export { repeat, type Loop } from './lifecycle/repeat';
+export { repeatSweep } from './lifecycle/retention';
 export { checked } from './requests/checked';
 export {
   isListed,

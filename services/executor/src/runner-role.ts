@@ -89,8 +89,8 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   // How they leave it, or are stopped.
   const answers = closers.add(new Answers(context, database, restate));
   const ending = new Ending(context, { ...core, answers });
-  const reconciler = closers.add(new Reconciler(context, { ...core, ending }));
   const wishes = closers.add(new Wishes(context, { ...core, ending }));
+  const reconciler = closers.add(new Reconciler(context, { ...core, ending, wishes }));
   const waiters = closers.add(new Waiters(context, core));
   const deletions = closers.add(new Deletions(context, database));
   closers.add(startRetention(context, core));

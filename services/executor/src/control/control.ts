@@ -8,7 +8,7 @@ import type { Admission } from '../intake/admission';
 import type { Ledger } from '../ledger/ledger';
 import type { RunReader } from '../ledger/reader';
 import type { Run } from '../ledger/run';
-import { runsCausedBy, selectRuns } from '../ledger/store';
+import { runsCausedBy } from '../ledger/store';
 import type { RestateClient } from '../restate/client';
 import { isStop, type Wishes } from './wishes';
 
@@ -61,7 +61,7 @@ export class Control {
 
     const cause = key ? `reset/${id}/${key}` : null;
     return ledger.write(async (change) => {
-      const [old = found] = await selectRuns(change.sql, 'id = $1 for update', [id]);
+      const [old = found] = await change.lock([id]);
       const [earlier] = cause ? await runsCausedBy(change.sql, organizationId, cause) : [];
       if (earlier) return earlier;
       const draft = await rerunOf(change, old, { pipeline, cause, trace: call.trace });

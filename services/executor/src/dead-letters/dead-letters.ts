@@ -5,7 +5,7 @@ import type { Admission } from '../intake/admission';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
 import type { Run } from '../ledger/run';
-import { runsCausedBy, selectRuns } from '../ledger/store';
+import { runsCausedBy } from '../ledger/store';
 import { rerunOf } from './reruns';
 
 interface Parts {
@@ -65,8 +65,8 @@ export class DeadLetters {
   }
 }
 
-async function lock({ sql }: Change, id: string): Promise<Run> {
-  const [run] = await selectRuns(sql, 'id = $1 for update', [id]);
+async function lock(change: Change, id: string): Promise<Run> {
+  const [run] = await change.lock([id]);
   if (!run) throw notFound('dead letter', id);
   return run;
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isUnavailable, RUN_EVENTS } from '@penstock/api';
 import { Closers, repeat, type Database, type ServiceContext } from '@penstock/service-kit';
+import type { Wishes } from '../control/wishes';
 import type { Ledger } from '../ledger/ledger';
 import type { RestateClient } from '../restate/client';
 import type { Ending } from './ending';
@@ -21,6 +22,7 @@ interface Parts {
   ledger: Ledger;
   restate: RestateClient;
   ending: Ending;
+  wishes: Wishes;
 }
 
 type Remedy = 'end' | 'drop' | 'pause' | 'resume';
@@ -126,13 +128,13 @@ export class Reconciler {
   }
 
   private async mend({ run: seen, remedy }: Difference): Promise<void> {
-    const { ending, ledger } = this.parts;
+    const { ending, ledger, wishes } = this.parts;
     if (remedy === 'end') return ending.collect(seen, 'output');
     await ledger.write(async (change) => {
       const [run] = await change.lockLive([seen.id]);
       // What Restate said may be older than a change of ours.
       if (run?.revision !== seen.revision || run.wish !== seen.wish) return;
-      if (remedy === 'drop') change.amend(run, { wish: 'drop', wishDueAt: change.now });
+      if (remedy === 'drop') wishes.make(change, run, 'drop');
       if (remedy === 'resume') {
         change.revise(run, RUN_EVENTS.resumed, { status: 'RUNNING', lastFailure: null });
       }

@@ -86,6 +86,7 @@ export class Admission {
     const labels = { ...given, pipelineKey: pipeline.key, version: pipeline.version };
     const attributes = runAttributes(id, labels);
     const span = this.context.tracer.startSpan(`run ${pipeline.key}`, { attributes }, trace);
+    const below = childTrace(span);
     const lane = refusal ? null : laneOf(draft);
     const run: NewRun = {
       id,
@@ -97,8 +98,8 @@ export class Admission {
       facts: {
         ...labels,
         trigger: pipeline.trigger,
-        trace: traceHeaders(childTrace(span)),
-        traceId: traceIdOf(childTrace(span)),
+        trace: traceHeaders(below),
+        traceId: traceIdOf(below),
         effects: effects ?? {
           lineage: id,
           context: { byValue: id, byPosition: id },

@@ -27,10 +27,15 @@ export class Change {
     readonly now: Date,
   ) {}
 
-  /** Locks those of the runs that have not ended, until the transaction does. */
+  /** Locks the runs until the transaction ends. */
+  lock(ids: string[]): Promise<Run[]> {
+    return selectRuns(this.sql, 'id = any($1) order by id for update', [ids]);
+  }
+
+  /** Locks the runs, and gives those that have not ended. */
   async lockLive(ids: string[]): Promise<Run[]> {
     // The stage is tested here, so that the search goes by id whatever the statistics say.
-    const runs = await selectRuns(this.sql, 'id = any($1) order by id for update', [ids]);
+    const runs = await this.lock(ids);
     return runs.filter(({ stage }) => stage !== null);
   }
 

@@ -1,5 +1,5 @@
 import {
-  repeat,
+  repeatSweep,
   rowRemover,
   type Database,
   type Directory,
@@ -8,7 +8,6 @@ import {
 } from '@penstock/service-kit';
 import type { ScheduleCatalog } from '../schedules/catalog';
 
-const SWEEP_INTERVAL_MS = 5 * 60_000;
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 /** A chain that has not grown for this long is counted from nothing again. */
@@ -26,11 +25,7 @@ interface Parts {
  */
 export function startRetention({ log, clock }: ServiceContext, parts: Parts): Loop {
   const { database, directory, schedules } = parts;
-  const timing = { pauseMs: SWEEP_INTERVAL_MS, retryMs: 2000 };
-  return repeat({ task: 'remove old runs', log, ...timing }, async (closing) => {
-    const { days } = await directory.ask(undefined, (registry, options) =>
-      registry.listRetentions({}, options),
-    );
+  return repeatSweep({ task: 'remove old runs', log }, directory, async (days, closing) => {
     const remove = rowRemover(database, closing);
     const ago = (ms: number) => new Date(clock() - ms);
 
@@ -62,6 +57,5 @@ export function startRetention({ log, clock }: ServiceContext, parts: Parts): Lo
       const isGone = 'organization_id = $1 and schedule_id <> all($2) and due_at < $3';
       await remove('schedule_fires', isGone, [id, current, ago(HOUR_MS)]);
     }
-    return 'later';
   });
 }

@@ -1,6 +1,6 @@
 import {
   readConfig,
-  repeat,
+  repeatSweep,
   setting,
   type Database,
   type Directory,
@@ -10,7 +10,6 @@ import {
 import { DAY_MS, dropPartitionsBefore } from '../runs/partitions';
 import { Remover } from './store';
 
-const SWEEP_INTERVAL_MS = 5 * 60_000;
 /** As long as the stream can hold an event. */
 const DELETION_MARK_DAYS = 30;
 
@@ -21,7 +20,6 @@ export interface RetentionRules {
   auditDays: number;
 }
 
-/** Sweeps at start, every five minutes, and when woken. */
 export function startRetention(
   context: ServiceContext,
   database: Database,
@@ -30,14 +28,13 @@ export function startRetention(
   const { PENSTOCK_AUDIT_RETENTION_DAYS: auditDays } = readConfig(context.env, {
     PENSTOCK_AUDIT_RETENTION_DAYS: setting.integer(1, 3650).default(365),
   });
-  const timing = { pauseMs: SWEEP_INTERVAL_MS, retryMs: 2000 };
-  return repeat({ task: 'remove old history', log: context.log, ...timing }, async (closing) => {
-    const { days } = await directory.ask(undefined, (registry, options) =>
-      registry.listRetentions({}, options),
-    );
-    await sweep(database, { now: context.clock(), runDays: days, auditDays }, closing);
-    return 'later';
-  });
+  return repeatSweep(
+    { task: 'remove old history', log: context.log },
+    directory,
+    async (days, closing) => {
+      await sweep(database, { now: context.clock(), runDays: days, auditDays }, closing);
+    },
+  );
 }
 
 export async function sweep(database: Database, rules: RetentionRules, closing: AbortSignal) {
