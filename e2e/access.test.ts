@@ -5,6 +5,7 @@ import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import {
   accessOf,
   ConnectionService,
+  HelperService,
   PERMISSIONS,
   PUBLIC_SERVICES,
   ScheduleService,
@@ -159,6 +160,16 @@ const NAMING_NOTHING = [
   ['ListSchedules', 'SetScheduleBrake', 'GetScheduleOverview'],
 ].flat();
 
+/**
+ * These take a code run or a worker, and are tried on another organization's in
+ * `isolation.test.ts`.
+ */
+const ABOUT_CODE = [
+  ['CallHandler', 'ResolveAwakeable', 'ListCodeProblems', 'AdoptRun', 'ReportRuns'],
+  ['RenewLease', 'ListJournals', 'GetKnownGoodJournal', 'ActivateBuild'],
+  HelperService.methods.map(({ name }) => name),
+].flat();
+
 test('every RPC declares its access, and the tables above cover them all', () => {
   expect(
     RPCS.filter(({ access }) => !access.permission && !access.operator && !access.service),
@@ -166,7 +177,7 @@ test('every RPC declares its access, and the tables above cover them all', () =>
   expect(PERMISSIONS).toEqual(
     expect.arrayContaining(FOR_MEMBERS.map(({ access }) => access.permission)),
   );
-  expect(new Set([...Object.keys(namingTheirs({})), ...NAMING_NOTHING])).toEqual(
+  expect(new Set([...Object.keys(namingTheirs({})), ...NAMING_NOTHING, ...ABOUT_CODE])).toEqual(
     new Set(FOR_MEMBERS.map(({ name }) => name)),
   );
   expect(

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
@@ -9,7 +10,13 @@ for (const entry of readdirSync('dist', { withFileTypes: true })) {
 
 // Our own libraries are bundled, so the package depends on nothing unpublished.
 await build({
-  entryPoints: { penstock: 'apps/cli/src/main.ts', client: 'libs/client/src/index.ts' },
+  entryPoints: {
+    penstock: 'apps/cli/src/main.ts',
+    client: 'libs/client/src/index.ts',
+    sdk: 'libs/sdk/src/index.ts',
+    testing: 'libs/test-kit/src/index.ts',
+    'worker-host': 'libs/worker/src/host/main.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -21,3 +28,11 @@ await build({
   logLevel: 'warning',
 });
 chmodSync('dist/penstock.js', 0o755);
+
+// What an author's editor reads. No declaration in these two names another library of ours.
+rmSync('dist/types', { recursive: true, force: true });
+const tsc = ['node_modules/typescript/bin/tsc', '--project', 'apps/cli/tsconfig.types.json'];
+execFileSync(process.execPath, tsc, { stdio: 'inherit' });
+for (const name of readdirSync('dist/types')) {
+  if (name !== 'sdk' && name !== 'test-kit') rmSync(`dist/types/${name}`, { recursive: true });
+}

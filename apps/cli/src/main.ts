@@ -5,6 +5,7 @@ import { addAuditCommand } from './commands/audit';
 import { addConnectionCommands } from './commands/connection';
 import { addDlqCommands } from './commands/dlq';
 import { addEventCommands } from './commands/event';
+import { addFeatureCommands } from './commands/features';
 import { addKeyCommands } from './commands/key';
 import { addOrgCommands } from './commands/org';
 import { addPipelineCommands } from './commands/pipeline';
@@ -31,6 +32,7 @@ const program = new Command('penstock')
 const output = new Output(() => program.opts().json === true);
 
 addPlatformCommands(program, output);
+addFeatureCommands(program, output);
 addPipelineCommands(program, output);
 addTriggerCommand(program, output);
 addEventCommands(program, output);

@@ -33,10 +33,10 @@ export async function withSteps(run: RunDocument): Promise<RunDocument> {
 }
 
 /** What is large reaches history by another way, and so can come after the run's end. */
-function isWhole({ status, input, steps }: RunDocument): boolean {
+function isWhole({ status, input, handler, steps }: RunDocument): boolean {
   return (
     isFinal(status) &&
-    input !== null &&
+    (input !== null || handler !== null) &&
     steps.every((step) => step.status === 'SUCCEEDED' || step.status === 'FAILED')
   );
 }

@@ -9,7 +9,7 @@ export const RUN_ENDED_EVENTS = {
 export const RUN_EVENTS = {
   queued: 'pipeline:run.queued',
   started: 'pipeline:run.started',
-  /** The run has begun or ceased to retry. */
+  /** The run has begun or ceased to retry, or has reported progress or spend. */
   progress: 'pipeline:run.progress',
   paused: 'pipeline:run.paused',
   resumed: 'pipeline:run.resumed',

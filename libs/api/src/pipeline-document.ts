@@ -34,6 +34,7 @@ export const pipelineInput = closedObject({
   concurrency: concurrencyInput.nullish(),
   etag: fields.line(200).optional(),
   id: ignored,
+  code: ignored,
   version: ignored,
   createdAt: ignored,
   updatedAt: ignored,
@@ -43,7 +44,7 @@ export const pipelineInput = closedObject({
 /** A pipeline in its REST shape. One from a list has no `definition`. */
 export function pipelineDocument(pipeline: Pipeline | undefined) {
   if (!pipeline) throw new TypeError('The registry answered without a pipeline');
-  const { id, key, name, trigger, enabled, version, etag, definitionJson } = pipeline;
+  const { id, key, name, trigger, enabled, version, etag, definitionJson, code } = pipeline;
   return {
     id,
     key,
@@ -51,6 +52,7 @@ export function pipelineDocument(pipeline: Pipeline | undefined) {
     trigger,
     enabled,
     concurrency: concurrencyDocument(pipeline.concurrency),
+    code: code ? { state: code.state, cause: code.cause || null, triggers: code.triggers } : null,
     version,
     etag,
     createdAt: isoOf(pipeline.createdAt),

@@ -1,6 +1,7 @@
 import { closedObject, eventTypeSchema, literal } from '@penstock/graph';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { z } from 'zod';
+import { fields } from './fields';
 import type { PublishEventRequest } from './gen/penstock/executor/v1/events_pb';
 import { identifier, labels, plainSubject } from './labels';
 import { statusEntryDocument } from './run-message';
@@ -14,6 +15,11 @@ const statusEntry = closedObject({
   phase: z.string().nullish(),
 }).transform(({ phase, ...entry }) => (phase ? { ...entry, phase } : entry));
 
+/** What code runs can wait on, such as "ticket:42". */
+export const resourceSchema = fields.line(500).min(1);
+
+export const resourcesSchema = z.array(resourceSchema).max(32);
+
 /** An event, with what its gate returned. */
 export const publicationSchema = closedObject(
   {
@@ -26,6 +32,8 @@ export const publicationSchema = closedObject(
       .meta({ type: 'object' }),
     id: identifier.nullish(),
     ...labels,
+    resources: resourcesSchema.nullish(),
+    author: identifier.nullish(),
     statusEntries: z.array(statusEntry).max(MOST_HANDED_BACK).nullish(),
     emittedEvents: z
       .array(closedObject({ eventType: eventTypeSchema, payload: literal.optional() }))
@@ -52,6 +60,8 @@ export function publicationIn(
     id: request.id || undefined,
     subject: plainSubject(request.subject),
     correlationId: request.correlationId,
+    resources: request.resources,
+    author: request.author || undefined,
     statusEntries: request.statusEntries.map(statusEntryDocument),
     emittedEvents: request.emittedEvents.map(({ eventType, payloadJson }, index) => ({
       eventType,

@@ -58,8 +58,40 @@ export interface RelatedRunDocument {
   status: RunStatusName;
 }
 
+export interface ProgressDocument {
+  percentage: number | null;
+  stage: string | null;
+  message: string | null;
+  /** The run's last heartbeat. */
+  at: string;
+}
+
+export interface SpendDocument {
+  service: string;
+  costUsd: number;
+  billing: string;
+  units: Record<string, number>;
+}
+
+/** What says something only of a code run. */
+export interface CodeMembers {
+  handler: string | null;
+  targetKey: string | null;
+  progress: ProgressDocument | null;
+  summary: string | null;
+  cost: { totalUsd: number; spend: SpendDocument[] } | null;
+}
+
+export const NOT_CODE: CodeMembers = {
+  handler: null,
+  targetKey: null,
+  progress: null,
+  summary: null,
+  cost: null,
+};
+
 /** What says something only of a durable run. */
-export interface DurableMembers {
+export interface DurableMembers extends CodeMembers {
   eventId: string | null;
   parentId: string | null;
   rootId: string | null;
@@ -87,6 +119,7 @@ export const NOT_DURABLE: DurableMembers = {
   children: [],
   reruns: [],
   timeline: [],
+  ...NOT_CODE,
 };
 
 /** A run in its REST shape, which is also how it travels in an event and lies in history. */

@@ -1,6 +1,7 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import type { StatusEntry } from '@penstock/graph';
 import { parseJson, printJson, type Json } from '@penstock/json';
+import { codeFields, codeMembers } from './code-members';
 import {
   DeadLetterState,
   RunKind,
@@ -71,6 +72,7 @@ export function runMessage(run: RunDocument): MessageInitShape<typeof RunSchema>
       status: RunStatus[status],
       at: timestampOf(at),
     })),
+    ...codeFields(run),
   };
 }
 
@@ -135,6 +137,7 @@ export function runDocument(run: Run | undefined): RunDocument {
       status: nameIn(RUN_STATUSES, RunStatus[status]),
       at: isoOf(at) ?? '',
     })),
+    ...codeMembers(run),
   };
 }
 

@@ -1,11 +1,14 @@
 import type { DescService } from '@bufbuild/protobuf';
+import { CodeRunService } from './gen/penstock/executor/v1/code_runs_pb';
 import { DeadLetterService } from './gen/penstock/executor/v1/dead_letters_pb';
 import { EventService } from './gen/penstock/executor/v1/events_pb';
 import { GateService } from './gen/penstock/executor/v1/gate_pb';
+import { HelperService } from './gen/penstock/executor/v1/helpers_pb';
 import { DurableRunService } from './gen/penstock/executor/v1/runs_pb';
 import { ScheduleOverviewService } from './gen/penstock/executor/v1/schedules_pb';
 import { SubjectService } from './gen/penstock/executor/v1/subjects_pb';
 import { TestService } from './gen/penstock/executor/v1/tests_pb';
+import { WorkerService } from './gen/penstock/executor/v1/workers_pb';
 import { AuditService } from './gen/penstock/observability/v1/audit_pb';
 import { MetricsService } from './gen/penstock/observability/v1/metrics_pb';
 import { RunService } from './gen/penstock/observability/v1/runs_pb';
@@ -28,6 +31,9 @@ export const PUBLIC_SERVICES: readonly DescService[] = [
   DeadLetterService,
   SubjectService,
   ScheduleOverviewService,
+  WorkerService,
+  CodeRunService,
+  HelperService,
   AuditService,
   MetricsService,
   RunService,

@@ -29,6 +29,8 @@ export function webhookDocument({ webhook, secret }: { webhook?: Webhook; secret
     eventTypePrefix: webhook.eventTypePrefix || null,
     deliveryIdHeader: webhook.deliveryIdHeader || null,
     deliveryIdField: webhook.deliveryIdField || null,
+    resources: webhook.resources,
+    authorField: webhook.authorField || null,
     oldSecretExpiresAt: isoOf(webhook.oldSecretExpiresAt),
     etag: webhook.etag,
     updatedAt: isoOf(webhook.updatedAt),

@@ -38,6 +38,10 @@ export interface NewEvent {
   id?: string;
   subject?: Subject;
   correlationId?: string;
+  /** What code runs can wait on to hear of it, such as `ticket:42`. */
+  resources?: string[];
+  /** Who caused it, for those runs to filter by. */
+  author?: string;
   /** As the gate returned them. */
   statusEntries?: StatusEntry[];
   /** As the gate returned them. */

@@ -2,4 +2,5 @@ export { Code, ConnectError } from '@connectrpc/connect';
 export { RunStatus, type Event, type Run } from '@penstock/api';
 export type { NewEvent, Payload, Subject } from './events';
 export { Outbox, type OutboxOptions, type Queryable } from './outbox';
-export { Penstock, type CallOptions, type GateResult, type PenstockOptions } from './penstock';
+export type { CallOptions } from './calls';
+export { Penstock, type GateResult, type PenstockOptions } from './penstock';

@@ -3,8 +3,9 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Code, ConnectError } from '@connectrpc/connect';
 import { ApiError, PAYLOAD_TOO_LARGE } from '@penstock/api';
+import { traceparentOf, type CallOptions } from './calls';
 import { requestOf, textOf, type NewEvent } from './events';
-import { traceparentOf, type CallOptions, type Penstock } from './penstock';
+import type { Penstock } from './penstock';
 
 const BATCH_EVENTS = 100;
 const RETRY_MS = 1000;

@@ -1,7 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
+import { createClient, type Transport } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
-import { context, propagation } from '@opentelemetry/api';
 import {
   DurableRunService,
   EventService,
@@ -13,6 +11,7 @@ import {
   type Run,
 } from '@penstock/api';
 import { parsePlain } from '@penstock/json';
+import { callOf, present, waitOut, waitRequestOf, type CallOptions, type KnownRun } from './calls';
 import {
   requestOf,
   textOf,
@@ -23,7 +22,6 @@ import {
   type Subject,
 } from './events';
 
-const RETRY_MS = 500;
 const NO_TIMEOUT = 0;
 
 export interface PenstockOptions {
@@ -35,15 +33,15 @@ export interface PenstockOptions {
   timeoutMs?: number;
 }
 
-export interface CallOptions {
-  /** The trace to continue. The default is OpenTelemetry's active one. */
-  traceparent?: string | undefined;
-  signal?: AbortSignal | undefined;
-}
-
 interface Labels {
   subject?: Subject;
   correlationId?: string;
+}
+
+interface Target {
+  idempotencyKey?: string | undefined;
+  /** An object's key or a workflow's id. */
+  targetKey?: string | undefined;
 }
 
 export interface GateResult<Output = unknown> {
@@ -128,19 +126,45 @@ export class Penstock {
   async startRun(
     pipeline: string,
     input: Payload,
-    options: Labels & CallOptions & { idempotencyKey?: string } = {},
+    options: Labels & CallOptions & Target & { handler?: string } = {},
   ): Promise<Run> {
-    const { subject, correlationId, idempotencyKey } = options;
-    const request = { pipeline, inputJson: textOf(input), subject, correlationId, idempotencyKey };
+    const { traceparent: _, signal: _signal, ...given } = options;
+    const request = { ...given, pipeline, inputJson: textOf(input) };
     const runs = createClient(DurableRunService, this.transport);
     return present((await runs.startRun(request, callOf(options))).run);
   }
 
-  /** Gives a run once it has ended. It waits through outages, until the signal aborts. */
-  async waitRun(
-    known: { runId: string } | { eventId: string } | { idempotencyKey: string; pipeline?: string },
+  /** Calls a code pipeline's handler, such as a signal or a query, and gives what it returns. */
+  async callHandler<Output = unknown>(
+    pipeline: string,
+    handler: string,
+    input: Payload = {},
+    options: CallOptions & Target = {},
+  ): Promise<Output> {
+    const { targetKey, idempotencyKey } = options;
+    const request = { pipeline, handler, inputJson: textOf(input), targetKey, idempotencyKey };
+    const runs = createClient(DurableRunService, this.transport);
+    const { outputJson } = await runs.callHandler(request, callOf(options));
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the caller knows its handlers
+    return parsePlain(outputJson) as Output;
+  }
+
+  /** Reports back to a code run that waits on an awakeable. An `Error` makes its wait throw. */
+  async resolveAwakeable(
+    id: string,
+    value: Payload | Error,
     options: CallOptions = {},
-  ): Promise<Run> {
+  ): Promise<void> {
+    const answer =
+      value instanceof Error
+        ? ({ case: 'rejection', value: value.message } as const)
+        : ({ case: 'valueJson', value: textOf(value) } as const);
+    const runs = createClient(DurableRunService, this.transport);
+    await runs.resolveAwakeable({ id, answer }, callOf(options));
+  }
+
+  /** Gives a run once it has ended. It waits through outages, until the signal aborts. */
+  async waitRun(known: KnownRun, options: CallOptions = {}): Promise<Run> {
     const runs = createClient(DurableRunService, this.transport);
     const request = waitRequestOf(known);
     for (;;) {
@@ -181,35 +205,4 @@ export class Penstock {
       left.abort();
     }
   }
-}
-
-/** The `traceparent` that a call made now would carry. */
-export function traceparentOf({ traceparent }: CallOptions): string | undefined {
-  const active: Record<string, string> = {};
-  propagation.inject(context.active(), active);
-  return traceparent ?? active.traceparent;
-}
-
-function callOf(options: CallOptions) {
-  const traceparent = traceparentOf(options);
-  return { signal: options.signal, headers: new Headers(traceparent ? { traceparent } : {}) };
-}
-
-function waitRequestOf(known: Parameters<Penstock['waitRun']>[0]) {
-  if ('runId' in known) return { run: { case: 'runId', value: known.runId } } as const;
-  if ('eventId' in known) return { run: { case: 'eventId', value: known.eventId } } as const;
-  const { idempotencyKey, pipeline } = known;
-  return { run: { case: 'idempotencyKey', value: idempotencyKey }, pipeline } as const;
-}
-
-/** Connect reports a connection that breaks in mid-call as ABORTED. */
-async function waitOut(error: unknown, signal: AbortSignal | undefined): Promise<void> {
-  const { code } = ConnectError.from(error);
-  if (signal?.aborted || (code !== Code.Unavailable && code !== Code.Aborted)) throw error;
-  await sleep(RETRY_MS, undefined, { signal });
-}
-
-function present(run: Run | undefined): Run {
-  if (!run) throw new ConnectError('The answer holds no run.', Code.Internal);
-  return run;
 }

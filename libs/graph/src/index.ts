@@ -30,3 +30,4 @@ export { headerNameFault, headerValueFault } from './requests/headers';
 export { variablesIn } from './templates/variables';
 export { keyText } from './values/keys';
 export { REDACTED } from './templates/template';
+export { dataTemplateSchema, fillDataTemplate } from './templates/data-template';

@@ -14,6 +14,7 @@ export interface Credentials {
   natsToken: string;
   /** The demo organization's owner key, once there is one. */
   apiKey?: string;
+  workerKey?: string;
 }
 
 /** `dev.json`, which is written each time the stack is ready. */

@@ -56,5 +56,7 @@ export {
   type Trace,
   type TraceHeaders,
 } from './telemetry/trace';
+export { startTracing } from './telemetry/tracing';
 export { newSpanId, traceAt, type Spans } from './telemetry/span-ids';
+export { timesSchema } from './time/times';
 export { Timetable } from './time/timetable';

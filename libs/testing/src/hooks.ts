@@ -15,10 +15,11 @@ export function useStack(options: StackOptions = {}): Stack {
 /** A partner on loopback, and a stack whose graphs may call it. */
 export function usePartner(options: StackOptions = {}): { partner: Partner; stack: Stack } {
   const partner = new Partner();
-  const env = { ...options.env };
+  const env: Record<string, string> = {};
   beforeAll(async () => {
     await partner.start();
-    env.PENSTOCK_EGRESS_ALLOW = partner.host;
+    // An earlier hook may have added to the options.
+    Object.assign(env, options.env, { PENSTOCK_EGRESS_ALLOW: partner.host });
   });
   afterAll(() => partner.close());
   return { partner, stack: useStack({ ...options, env }) };

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   Child,
@@ -11,12 +11,16 @@ import {
 } from '@penstock/local-stack';
 import getPort from 'get-port';
 import { Client } from 'pg';
+import { writeFiles, type Files } from './features';
 import { cleanEnv, COMMAND, scratchFolder } from './paths';
+import { TestWorker } from './workers';
 
 export interface StackOptions {
   split?: boolean;
   examples?: boolean;
   env?: Record<string, string>;
+  /** What its own worker serves, for the organization `demo`. */
+  features?: Files;
 }
 
 /** The built `penstock dev`, on a port and in a folder of its own. */
@@ -27,7 +31,9 @@ export class Stack {
   private running: { child: Child; dev: DevFile } | undefined;
   private readonly extras: { close(): Promise<void> }[] = [];
 
-  constructor(private readonly options: StackOptions = {}) {}
+  constructor(private readonly options: StackOptions = {}) {
+    writeFiles(join(this.folder, 'features'), options.features ?? {});
+  }
 
   get dev(): DevFile {
     if (!this.running) throw new Error('The stack is not running');
@@ -88,6 +94,21 @@ export class Stack {
     });
     this.extras.push(child);
     return child;
+  }
+
+  /** Writes a features folder of its own, which goes with the stack. */
+  features(files: Files): string {
+    const folder = mkdtempSync(join(this.folder, 'features-'));
+    writeFiles(folder, files);
+    return folder;
+  }
+
+  /** Runs one more `penstock worker`. It need not be serving. */
+  addWorker({ apiKey }: { apiKey: string }, features: string): TestWorker {
+    const logFile = join(this.folder, `extra-${this.extras.length}.log`);
+    const worker = new TestWorker({ url: this.dev.url, apiKey, features, logFile });
+    this.extras.push(worker);
+    return worker;
   }
 
   /** Signals one of the processes in `dev.json`. */

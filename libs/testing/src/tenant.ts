@@ -23,6 +23,13 @@ export interface RestAnswer {
   body: JsonObject;
 }
 
+interface StartOptions {
+  subject?: SubjectDocument;
+  handler?: string;
+  targetKey?: string;
+  idempotencyKey?: string;
+}
+
 const uniqueName = (prefix: string) => `${prefix}-${randomUUID().slice(0, 8)}`;
 
 /** An organization on a stack, as the holder of one of its keys sees it. */
@@ -42,6 +49,11 @@ export class Tenant {
       .createOrganization({ name });
     const organization = { id: created.organization?.id ?? '', name };
     return new Tenant(stack, organization, '').withKey({ role: 'owner' });
+  }
+
+  /** The organization whose code the stack's own worker serves. */
+  static demo(stack: Stack): Tenant {
+    return new Tenant(stack, { id: 'demo', name: 'demo' }, stack.dev.apiKey);
   }
 
   static operator(stack: Stack): Tenant {
@@ -140,7 +152,7 @@ export class Tenant {
   }
 
   /** Starts a durable run, and gives its id. */
-  async start(pipeline: string, input: unknown = {}, more: { subject?: SubjectDocument } = {}) {
+  async start(pipeline: string, input: unknown = {}, more: StartOptions = {}) {
     const request = { pipeline, inputJson: printJson(input), ...more };
     return runDocument((await this.client(DurableRunService).startRun(request)).run).id;
   }
@@ -160,10 +172,17 @@ export class Tenant {
   }
 
   reaches(runId: string, wanted: RunStatusName | ((status: RunStatusName) => boolean)) {
+    return this.until(runId, ({ status }) =>
+      typeof wanted === 'string' ? status === wanted : wanted(status),
+    );
+  }
+
+  /** Waits until history has a run as wanted, and gives it. */
+  until(runId: string, isAsWanted: (run: RunDocument) => unknown): Promise<RunDocument> {
     return eventually(async () => {
-      const { text } = await this.rest(`GET /api/runs/${runId}`);
+      const { status, text } = await this.rest(`GET /api/runs/${runId}`);
       const run = parseOwnJson<RunDocument>(text);
-      if (typeof wanted === 'string' ? run.status === wanted : wanted(run.status)) return run;
+      if (status === 200 && isAsWanted(run)) return run;
       throw new Error(`The run is not as wanted: ${text.slice(0, 2000)}`);
     });
   }

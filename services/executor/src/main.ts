@@ -61,6 +61,7 @@ export const executor: ServiceDefinition = {
         catalog,
         sender,
         runs,
+        gate,
       };
       const { rpcs, routes } = await startRunnerRole(context, base);
       return { rpcs, routes: [...routes, openApiRoute([...gateRole.routes, ...routes])] };

@@ -1,6 +1,9 @@
 import type { Transport } from '@connectrpc/connect';
+import { knownGood } from '@penstock/restate';
 import type { Bus, Database, Directory, Outbox, ServiceContext } from '@penstock/service-kit';
 import type { Catalog } from './catalog/catalog';
+import { serveWorkers } from './code-role';
+import { Calls } from './code-runs/calls';
 import { Control } from './control/control';
 import { durableRunHandlers } from './control/handlers';
 import { Wishes } from './control/wishes';
@@ -17,6 +20,7 @@ import { Reconciler } from './ending/reconciler';
 import { Waiters } from './ending/waiters';
 import { LifecycleTriggers } from './following/lifecycle-triggers';
 import { followRegistry } from './following/registry-changes';
+import type { Gate } from './gate/gate';
 import { Admission } from './intake/admission';
 import { Backlog } from './intake/backlog';
 import { EventIntake } from './intake/events';
@@ -25,10 +29,12 @@ import { publisher } from './intake/publish';
 import { Starter } from './intake/start';
 import { Ledger } from './ledger/ledger';
 import { RunReader } from './ledger/reader';
+import { Watches } from './resources/watches';
 import { historyRoutes } from './rest/history';
 import { pipelineRoutes } from './rest/pipelines';
 import { RestateClient } from './restate/client';
 import { serveEndpoint } from './restate/endpoint';
+import { relay } from './restate/relay';
 import { Deletions } from './retention/deletions';
 import { startRetention } from './retention/retention';
 import type { InlineRuns } from './runs/inline-runs';
@@ -41,6 +47,7 @@ import { testHandlers, testRoute } from './test-runs/handlers';
 import { TestRuns } from './test-runs/test-runs';
 import { WebhookReceiver } from './webhooks/receiver';
 import { createWebhookRoute, deliveryRoute } from './webhooks/routes';
+import { manifestHandler } from './workers/manifest';
 
 /** What both of the executor's roles are built on. */
 export interface Base {
@@ -53,38 +60,40 @@ export interface Base {
   catalog: Catalog;
   sender: RequestSender;
   runs: InlineRuns;
+  gate: Gate;
+}
+
+export type Core = ReturnType<typeof startIntake>;
+
+/** How runs get into the ledger, and what everything else is built on. */
+function startIntake(context: ServiceContext, base: Base) {
+  const { clock, closers } = context;
+  const { directory, database, outbox } = base;
+  const ledger = new Ledger(clock, database, outbox);
+  const restate = closers.add(new RestateClient(context.env));
+  const backlog = closers.add(new Backlog(context, database));
+  const admission = new Admission(context, backlog);
+  const watches = closers.add(new Watches(context, { database, restate }));
+  return {
+    ...base,
+    clock,
+    ledger,
+    restate,
+    backlog,
+    admission,
+    reader: new RunReader(database),
+    intake: new EventIntake(ledger, admission, watches),
+    effects: closers.add(new EffectStore(database)),
+    schedules: new ScheduleCatalog(directory),
+  };
 }
 
 /** Everything but the gate. Each part's own `Parts` says which of the others it takes. */
 export async function startRunnerRole(context: ServiceContext, base: Base) {
-  const {
-    clock,
-    closers,
-    settings: { limits },
-  } = context;
-  const { registry, observability, directory, database, outbox, runs } = base;
-
-  // Intake: how runs get into the ledger.
-  const ledger = new Ledger(clock, database, outbox);
-  const reader = new RunReader(database);
-  const backlog = closers.add(new Backlog(context, database));
-  const admission = new Admission(context, backlog);
-  const intake = new EventIntake(ledger, admission);
-  const restate = closers.add(new RestateClient(context.env));
-  const effects = closers.add(new EffectStore(database));
-  const schedules = new ScheduleCatalog(directory);
-  const core = {
-    ...base,
-    clock,
-    ledger,
-    reader,
-    backlog,
-    admission,
-    intake,
-    restate,
-    effects,
-    schedules,
-  };
+  const { clock, closers } = context;
+  const { limits } = context.settings;
+  const core = startIntake(context, base);
+  const { registry, observability, directory, database, runs, ledger, restate, schedules } = core;
 
   // How they leave it, or are stopped.
   const answers = closers.add(new Answers(context, database, restate));
@@ -106,8 +115,12 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
     wishes,
     deletions,
   });
-  await serveEndpoint(context, restate, runner.service());
-  closers.add(new Dispatcher(context, core));
+  await serveEndpoint(context, restate, {
+    services: [runner.service(), relay, knownGood],
+    manifests: manifestHandler(context, database),
+  });
+  const dispatcher = closers.add(new Dispatcher(context, { ...core, ending }));
+  const workerRpcs = await serveWorkers(context, { ...core, ending, wishes, dispatcher });
   closers.add(new Ticker(context, core));
   closers.add(followRegistry(context, { ...core, deletions }));
   closers.add(new LifecycleTriggers(context, core));
@@ -115,14 +128,16 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   const publish = publisher(core);
   const starter = new Starter(limits, core);
   const control = new Control({ ...core, wishes, waiters });
+  const calls = new Calls(limits, { ...core, starter, waiters });
   const tests = new TestRuns(limits, directory, runs);
   return {
     rpcs: [
       testHandlers(tests, limits),
       eventHandlers(publish, limits),
-      durableRunHandlers({ ...core, starter, waiters, control, reconciler }),
+      durableRunHandlers({ ...core, starter, waiters, control, reconciler, calls }),
       deadLetterHandlers({ ...core, deadLetters: new DeadLetters(core) }),
       subjectHandlers(database),
+      ...workerRpcs,
       scheduleOverviewHandlers(clock, database, schedules),
     ],
     routes: [

@@ -91,7 +91,7 @@ test('an event becomes a dead letter, which is replayed once its graph is fixed'
     statusHistory: [{ name: 'Paid', runId }],
   });
   expect((await penstock('event publish Unheard --id e --wait')).stdout).toContain(
-    'No enabled graph',
+    'No enabled pipeline',
   );
 });
 

@@ -4,30 +4,49 @@ import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';
 import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
-import { notEmpty } from '../input/options';
+import { notEmpty, repeated } from '../input/options';
 import type { Output } from '../output/output';
 import { printOwnRun } from '../output/run';
 import { client, tolerate } from '../server';
 import { endOf } from '../waiting';
 
-type PublishOptions = LabelOptions & { id?: string; wait?: boolean };
+type PublishOptions = LabelOptions & {
+  id?: string;
+  resource?: string[];
+  author?: string;
+  wait?: boolean;
+};
 
 export function addEventCommands(program: Command, output: Output): void {
   const event = program.command('event').description('publish the events that start durable runs');
 
   withLabelOptions(event.command('publish <type>'))
-    .description('store an event, whose graph then runs once')
+    .description('store an event, whose pipelines then run once')
     .argument('[payload]', 'a JSON object, @file or -', '{}')
     .option('--id <id>', 'its id; one that was seen before starts nothing', notEmpty)
+    .option(
+      '--resource <key>',
+      'what it is about, for the runs that wait on that; repeatable',
+      repeated,
+    )
+    .option('--author <name>', 'who caused it', notEmpty)
     .option('--wait', 'print its run, once that has ended')
     .action(async (type: string, argument: string, options: PublishOptions) => {
       const payloadJson = printJson(await readJsonArgument(argument, 'The payload'));
-      const request = { type, payloadJson, id: options.id, ...labelsOf(options) };
+      const { resource: resources, author } = options;
+      const request = {
+        type,
+        payloadJson,
+        id: options.id,
+        resources,
+        author,
+        ...labelsOf(options),
+      };
       const { id } = await client(EventService).publishEvent(request);
       if (!options.wait) return output.done({ id }, `Published the event ${id}.`);
 
       const run = await endOf({ eventId: id }).catch(tolerate(Code.NotFound));
       if (run) printOwnRun(output, run);
-      else output.done({ id }, `Published the event ${id}. No enabled graph has its trigger.`);
+      else output.done({ id }, `Published the event ${id}. No enabled pipeline has its trigger.`);
     });
 }

@@ -12,13 +12,21 @@ import { plain } from '../output/text';
 import { client, tolerate } from '../server';
 import { endOf, withSteps } from '../waiting';
 
-type RunOptions = LabelOptions & { handler?: string; idempotencyKey?: string; wait?: boolean };
+interface RunOptions extends LabelOptions {
+  handler?: string;
+  targetKey?: string;
+  idempotencyKey?: string;
+  wait?: boolean;
+}
+
+const TARGET_KEY = ['--target-key <key>', "an object's key, or a workflow's id", notEmpty] as const;
 
 export function addDurableCommands(pipeline: Command, output: Output): void {
   withLabelOptions(pipeline.command('run <name>'))
     .description('start a durable run')
-    .argument('[input]', 'a JSON object, @file or -', '{}')
+    .argument('[input]', 'JSON, @file or -', '{}')
     .option('--handler <name>', 'the default is run')
+    .option(...TARGET_KEY)
     .option(
       '--idempotency-key <key>',
       'repeating a key gives the first run, and starts nothing',
@@ -26,10 +34,17 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
     )
     .option('--wait', 'print the run once it has ended')
     .action(async (name: string, argument: string, options: RunOptions) => {
-      const { handler, idempotencyKey, wait } = options;
+      const { handler, targetKey, idempotencyKey, wait } = options;
       const input = await readJsonArgument(argument, 'The input');
       const inputJson = printJson(input);
-      const request = { pipeline: name, inputJson, handler, idempotencyKey, ...labelsOf(options) };
+      const request = {
+        pipeline: name,
+        inputJson,
+        handler,
+        targetKey,
+        idempotencyKey,
+        ...labelsOf(options),
+      };
       const run = runDocument((await client(DurableRunService).startRun(request)).run);
       if (wait && process.stderr.isTTY) output.complain(`Waiting for the run ${run.id}…`);
       printOwnRun(output, wait ? await endOf({ runId: run.id }) : { ...run, input });
@@ -39,9 +54,15 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
     .command('status <idempotency-key>')
     .description("print a run's output; exits 3 while it is live, and 4 if there is none")
     .requiredOption('--name <name>', 'the pipeline')
-    .action(async (key: string, { name }: { name: string }) => {
+    .option(...TARGET_KEY)
+    .action(async (key: string, { name, targetKey }: { name: string; targetKey?: string }) => {
       const known = { case: 'idempotencyKey', value: key } as const;
-      const asking = client(DurableRunService).waitRun({ run: known, pipeline: name, timeout: {} });
+      const asking = client(DurableRunService).waitRun({
+        run: known,
+        pipeline: name,
+        targetKey,
+        timeout: {},
+      });
       const found = await asking.catch(tolerate(Code.NotFound));
       if (!found) throw new CliError(`${name} has no run with the key ${key}.`, EXIT_NOT_FOUND);
 

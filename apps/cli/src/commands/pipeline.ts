@@ -1,10 +1,18 @@
-import { pipelineDocument, PipelineService, runDocument, TestService } from '@penstock/api';
+import {
+  pipelineDocument,
+  PipelineService,
+  problemDocument,
+  runDocument,
+  TestService,
+} from '@penstock/api';
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
+import { EXIT_FAILED } from '../failures';
 import { readJsonArgument } from '../input/files';
 import { readGraphFile } from '../input/graph-file';
 import type { Output } from '../output/output';
 import { printSaved } from '../output/pipeline';
+import { problemLine } from '../output/problems';
 import { printOwnRun } from '../output/run';
 import { client, readAll } from '../server';
 import { addFileCommands, refuseFaulty } from './pipeline-files';
@@ -13,7 +21,9 @@ import { addDurableCommands } from './pipeline-runs';
 import { addVersionCommands } from './pipeline-versions';
 
 export function addPipelineCommands(program: Command, output: Output): void {
-  const pipeline = program.command('pipeline').description('check, save, try and run graphs');
+  const pipeline = program
+    .command('pipeline')
+    .description('check, save and try graphs, and run any pipeline');
   addFileCommands(pipeline, output);
 
   pipeline
@@ -28,13 +38,30 @@ export function addPipelineCommands(program: Command, output: Output): void {
         pipelines.map(pipelineDocument),
         {
           key: ({ key }) => key,
-          trigger: ({ trigger }) => trigger,
+          kind: ({ code }) => (code ? 'code' : 'graph'),
+          trigger: ({ trigger, code }) => (code ? code.triggers.join(', ') || null : trigger),
           version: ({ version }) => version,
-          state: ({ enabled }) => (enabled ? 'enabled' : 'disabled'),
+          state: ({ enabled, code }) =>
+            code?.state === 'broken' ? 'broken' : enabled ? 'enabled' : 'disabled',
           name: ({ name }) => name,
         },
         'There are no pipelines. Save one with: penstock pipeline save FILE',
       );
+    });
+
+  pipeline
+    .command('problems')
+    .description("list what is wrong in the worker's features folder; exits 1 for an error")
+    .action(async () => {
+      const problems = (await client(PipelineService).listCodeProblems({})).problems.map(
+        problemDocument,
+      );
+      output.result(problems, () =>
+        problems.length === 0
+          ? ['There are no problems.']
+          : problems.map((each) => problemLine(each)),
+      );
+      if (problems.some(({ warning }) => !warning)) process.exitCode = EXIT_FAILED;
     });
 
   pipeline

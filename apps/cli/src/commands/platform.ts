@@ -3,6 +3,8 @@ import { wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import type { DevOptions } from '../platform/dev';
 import type { ServeOptions } from '../platform/serve';
+import type { WorkerCommand } from '../platform/worker';
+import { FEATURES } from './features';
 
 /** The services are loaded only by the commands that run them, so that the others start quickly. */
 const load = () => import('../platform');
@@ -18,6 +20,7 @@ export function addPlatformCommands(program: Command, output: Output): void {
     .description('run the whole platform on this computer')
     .option('--port <number>', 'the one port that serves everything', wholeNumber(0, 65_535), 7400)
     .option('--data <folder>', 'where all its state is kept', '.penstock')
+    .option(...FEATURES)
     .option('--empty', 'load no examples')
     .option('--split', 'run each service in a process of its own, as in a cluster')
     .action(async (options: DevOptions) => (await load()).dev(options, output));
@@ -32,6 +35,13 @@ export function addPlatformCommands(program: Command, output: Output): void {
       new Option('--role <role>', "the executor's role").choices(['gate', 'runner', 'both']),
     )
     .action(async (name: string, options: ServeOptions) => (await load()).serve(name, options));
+
+  program
+    .command('worker')
+    .description("serve a features folder to Restate, with its organization's key")
+    .option(...FEATURES)
+    .addOption(new Option('--local').hideHelp())
+    .action(async (options: WorkerCommand) => (await import('../platform/worker')).worker(options));
 
   program
     .command('migrate')

@@ -1,5 +1,7 @@
 import { DurableRunService, runDocument } from '@penstock/api';
+import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
+import { readJsonArgument } from '../input/files';
 import { notEmpty } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
@@ -21,6 +23,22 @@ export function addControlCommands(run: Command, output: Output): void {
         output.done(changed, `The run ${id} is ${changed.status}.`);
       });
   }
+
+  run
+    .command('resolve <awakeable-id>')
+    .description('answer an awakeable that a code run waits on')
+    .argument('[value]', 'JSON, @file or -', 'null')
+    .option('--reject <message>', 'make the wait throw instead', notEmpty)
+    .action(async (id: string, argument: string, { reject }: { reject?: string }) => {
+      const answer = reject
+        ? ({ case: 'rejection', value: reject } as const)
+        : ({
+            case: 'valueJson',
+            value: printJson(await readJsonArgument(argument, 'The value')),
+          } as const);
+      const { runId } = await client(DurableRunService).resolveAwakeable({ id, answer });
+      output.done({ runId }, `The run ${runId} has its answer.`);
+    });
 
   run
     .command('reset <id>')

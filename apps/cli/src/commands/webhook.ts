@@ -9,7 +9,7 @@ import {
 import { Option, type Command } from 'commander';
 import { CliError } from '../failures';
 import { readSecret } from '../input/files';
-import { duration } from '../input/options';
+import { duration, repeated } from '../input/options';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
 import { client, readAll } from '../server';
@@ -113,7 +113,13 @@ function withReading(command: Command): Command {
     .option('--event-type-field <path>', 'or its path in the payload')
     .option('--event-type-prefix <prefix>', 'goes before a type that is read, such as erp.')
     .option('--delivery-id-header <name>', "the header with the sender's id for a delivery")
-    .option('--delivery-id-field <path>', 'or its path in the payload');
+    .option('--delivery-id-field <path>', 'or its path in the payload')
+    .option(
+      '--resources <template>',
+      'what a delivery is about: ticket:{{id}}; repeatable',
+      repeated,
+    )
+    .option('--author-field <path>', 'the path of its author in the payload');
 }
 
 async function secretIn(file: string | undefined): Promise<string> {
@@ -124,10 +130,10 @@ async function secretIn(file: string | undefined): Promise<string> {
 }
 
 function linesOf({ id: _id, etag: _etag, updatedAt: _at, ...shown }: WebhookDocument): string[] {
-  const members = Object.entries(shown).filter(([, value]) => value !== null);
+  const members = Object.entries(shown).filter(([, value]) => String(value ?? '') !== '');
   const width = Math.max(...members.map(([name]) => name.length));
   return [
-    ...members.map(([name, value]) => plain(`${name.padEnd(width)}  ${value}`)),
+    ...members.map(([name, value]) => plain(`${name.padEnd(width)}  ${String(value)}`)),
     ...(shown.secret ? ['', 'The secret is shown only this once.'] : []),
   ];
 }

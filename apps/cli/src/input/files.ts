@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { JsonError, parseJson, type Json } from '@penstock/json';
+import { parseYaml } from '@penstock/json/yaml';
 import { CliError } from '../failures';
-import { parseYaml } from './yaml';
 
 /** Far past any server's limit, but shallow enough to print. */
 const DEEPEST = 512;

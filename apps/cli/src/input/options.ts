@@ -56,6 +56,11 @@ export function pairs(text: string, earlier: Record<string, string> = {}): Recor
   return { ...earlier, [name]: value };
 }
 
+/** For an option that may be given several times, with values that may hold commas. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return text === '' ? earlier : [...earlier, text];
+}
+
 /** For an option that may be repeated, or hold several values with commas between. */
 export function list(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((each) => each.trim())];

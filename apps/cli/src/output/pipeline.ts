@@ -13,7 +13,9 @@ export function printSaved(
   const document = { ...pipelineDocument(saved.pipeline), warnings: saved.warnings };
   const { key, version, enabled, trigger } = document;
   output.result(document, () => [
-    plain(`${key} is at version ${version}, ${enabled ? 'enabled' : 'disabled'} on ${trigger}.`),
+    plain(
+      `${key} is at version ${version}, ${enabled ? 'enabled' : 'disabled'}${trigger && ` on ${trigger}`}.`,
+    ),
     ...saved.warnings.map(warningLine),
   ]);
 }

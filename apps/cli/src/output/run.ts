@@ -11,8 +11,14 @@ export function printRun(output: Output, run: RunDocument): void {
     ...heading(run),
     ...(run.steps.length > 0 ? [''] : []),
     ...run.steps.flatMap(stepLines),
+    ...section('Summary', run.summary?.split('\n') ?? []),
+    ...section('Progress', progressLines(run)),
+    ...section('Spend', spendLines(run)),
     ...section('Reasons', run.reasons),
-    ...section('Last failure', run.lastFailure ? [run.lastFailure] : []),
+    ...section(
+      'Last failure',
+      run.lastFailure && !run.reasons.includes(run.lastFailure) ? [run.lastFailure] : [],
+    ),
     ...section('Children', run.children.map(relatedLine)),
     ...section('Reruns', run.reruns.map(relatedLine)),
     ...section(
@@ -44,6 +50,7 @@ function heading(run: RunDocument): string[] {
     `run ${run.id}`,
     `trace ${run.traceId}`,
     `${run.startedAt ? `started ${run.startedAt}` : 'queued'} by ${run.startedBy}`,
+    run.handler && `handler ${run.handler}${run.targetKey ? `, key ${run.targetKey}` : ''}`,
     run.subject && `subject ${run.subject.type}:${run.subject.id}`,
     run.dueAt && `due ${run.dueAt}${run.late ? ', late' : ''}`,
     run.parentId && `child of ${run.parentId}`,
@@ -55,6 +62,20 @@ function heading(run: RunDocument): string[] {
     `${paint(colour, status)}  ${run.pipelineKey} ${version}`,
     ...facts.map((fact) => paint('dim', plain(fact))),
   ];
+}
+
+function progressLines({ progress }: RunDocument): string[] {
+  if (!progress) return [];
+  const { percentage, stage, message, at } = progress;
+  return [[at, percentage !== null && `${percentage}%`, stage, message].filter(Boolean).join('  ')];
+}
+
+function spendLines({ cost }: RunDocument): string[] {
+  const lines = (cost?.spend ?? []).map(({ service, costUsd, billing, units }) => {
+    const used = Object.entries(units).map(([unit, count]) => `${count} ${unit}`);
+    return `$${costUsd}  ${service}  ${[billing, ...used].join(', ')}`;
+  });
+  return lines.length > 1 ? [...lines, `$${cost?.totalUsd}  in all`] : lines;
 }
 
 function relatedLine({ id, pipelineKey, status }: RunDocument['children'][number]): string {

@@ -9,10 +9,11 @@ interface Ready {
   url: string;
   apiKey: string;
   hasExample: boolean;
+  hasFeatures: boolean;
   devFile: string;
 }
 
-export function banner({ url, apiKey, hasExample, devFile }: Ready): string[] {
+export function banner({ url, apiKey, hasExample, hasFeatures, devFile }: Ready): string[] {
   const auth = `-H 'Authorization: Bearer ${apiKey}'`;
   const body = `-H 'Content-Type: application/json' -d '${JSON.stringify({ input: SAMPLE_ORDER })}'`;
   const invitation = hasExample
@@ -31,5 +32,6 @@ export function banner({ url, apiKey, hasExample, devFile }: Ready): string[] {
     '',
     ...invitation,
     '',
+    ...(hasFeatures ? [] : ['To write a pipeline in TypeScript, start with: penstock init', '']),
   ];
 }

@@ -35,7 +35,14 @@ test.each([false, true])(
     const { pids, urls = {}, organization } = stack.dev;
     const services = split ? ['pipeline-registry', 'observability', 'runner', 'gate'] : [];
     expect(organization).toBe('demo');
-    expect(Object.keys(pids)).toEqual(['dev', 'nats', 'postgres', 'restate', ...services]);
+    expect(Object.keys(pids)).toEqual([
+      'dev',
+      'nats',
+      'postgres',
+      'restate',
+      ...services,
+      ...(split ? ['worker'] : []),
+    ]);
     expect(Object.keys(urls)).toEqual(services);
     expect(statSync(join(stack.folder, '.penstock/dev.json')).mode & 0o777).toBe(0o600);
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import {
   DataFolder,
   startNats,
@@ -11,6 +12,7 @@ import getPort from 'get-port';
 import { CliError, EXIT_FAILED } from '../failures';
 import type { Output } from '../output/output';
 import { banner } from './banner';
+import { startDevWorker } from './dev-worker';
 import { DEMO, seed } from './seed';
 import { SERVICES } from './serve';
 import { askedToStop } from './signals';
@@ -19,6 +21,7 @@ import { isReady, LOOPBACK, startSplit } from './split';
 export interface DevOptions {
   port: number;
   data: string;
+  features: string;
   empty?: boolean;
   split?: boolean;
 }
@@ -84,8 +87,12 @@ async function start(options: DevOptions, closers: Closers, output: Output): Pro
   if (!split) closers.add(await hostServices(SERVICES, env));
   await waitUntil('Penstock', () => isReady(url));
 
-  const { apiKey, hasExample } = await seed(url, credentials, { examples: !options.empty });
-  folder.saveCredentials({ ...credentials, apiKey });
+  const { apiKey, workerKey, hasExample } = await seed(url, credentials, {
+    examples: !options.empty,
+  });
+  folder.saveCredentials({ ...credentials, apiKey, workerKey });
+  const server = { url, key: workerKey };
+  const worker = await startDevWorker({ ...options, server, folder, closers });
   folder.announceReady({
     url,
     organization: DEMO,
@@ -96,8 +103,15 @@ async function start(options: DevOptions, closers: Closers, output: Output): Pro
     restate: { ingressUrl: restate.ingressUrl, adminUrl: restate.adminUrl, endpointUrl },
     urls: split?.urls,
   });
-  output.lines(banner({ url, apiKey, hasExample, devFile: folder.path('dev.json') }));
-  return [nats.child, postgres.child, restate.child, ...(split?.children ?? [])];
+  const hasFeatures = existsSync(options.features);
+  output.lines(banner({ url, apiKey, hasExample, hasFeatures, devFile: folder.path('dev.json') }));
+  return [
+    nats.child,
+    postgres.child,
+    restate.child,
+    ...(split?.children ?? []),
+    ...(worker ? [worker] : []),
+  ];
 }
 
 async function freePort(wanted: number): Promise<number> {

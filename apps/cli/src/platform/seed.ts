@@ -11,7 +11,10 @@ export const DEMO = 'demo';
 /** Relative to the built command, in `dist/`. */
 const EXAMPLE = new URL('../examples/order-gate/order-checks.yaml', import.meta.url);
 
-/** Makes sure of the demo organization and its owner's key. It is safe to do at every start. */
+/**
+ * Makes sure of the demo organization and the keys of its owner and its worker. It is safe to do at
+ * every start.
+ */
 export async function seed(
   url: string,
   credentials: Credentials,
@@ -21,17 +24,21 @@ export async function seed(
   const organizations = clientOf(OrganizationService, operator);
   await organizations.createOrganization({ name: DEMO }).catch(tolerate(Code.AlreadyExists));
 
-  let { apiKey } = credentials;
-  if (!apiKey || !(await isAccepted(url, apiKey))) {
-    const request = { organization: DEMO, role: 'owner', name: 'penstock dev' };
-    ({ apiKey } = await clientOf(ApiKeyService, operator).createApiKey(request));
-  }
-  return { apiKey, hasExample: examples && (await loadExample(url, apiKey)) };
+  const keyFor = async (role: string, name: string, stored: string | undefined) => {
+    if (stored && (await isKnown(url, stored))) return stored;
+    const request = { organization: DEMO, role, name };
+    return (await clientOf(ApiKeyService, operator).createApiKey(request)).apiKey;
+  };
+  const apiKey = await keyFor('owner', 'penstock dev', credentials.apiKey);
+  const workerKey = await keyFor('worker', "penstock dev's worker", credentials.workerKey);
+  return { apiKey, workerKey, hasExample: examples && (await loadExample(url, apiKey)) };
 }
 
-async function isAccepted(url: string, key: string): Promise<boolean> {
+/** A key that lacks the permission is known all the same. */
+async function isKnown(url: string, key: string): Promise<boolean> {
   const asking = clientOf(OrganizationService, { url, key }).getOrganization({});
-  return (await asking.catch(tolerate(Code.Unauthenticated))) !== undefined;
+  const answered = asking.catch(tolerate(Code.PermissionDenied)).then(() => true);
+  return (await answered.catch(tolerate(Code.Unauthenticated))) ?? false;
 }
 
 /**

@@ -6,7 +6,7 @@ import { startIngress } from './ingress';
 export const LOOPBACK = '127.0.0.1';
 
 /** Longer than a service takes to finish its calls. */
-const SERVICE_PATIENCE_MS = 40_000;
+export const SERVICE_PATIENCE_MS = 40_000;
 
 /** In the order in which they are needed. They stop in reverse. */
 const COMMANDS = {
@@ -74,8 +74,8 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
   return { urls, children: started.map(({ child }) => child) };
 }
 
-export async function isReady(url: string): Promise<boolean> {
-  const response = await fetch(`${url}/readyz`, { signal: AbortSignal.timeout(5000) });
+export async function isReady(url: string, path = '/readyz'): Promise<boolean> {
+  const response = await fetch(url + path, { signal: AbortSignal.timeout(5000) });
   await response.arrayBuffer();
   return response.ok;
 }

@@ -1,4 +1,4 @@
-import { isUnavailable } from '@penstock/api';
+import { isUnavailable } from '@penstock/api/errors';
 
 const BATCH_ITEMS = 200;
 const BATCH_BYTES = 8 * 1024 * 1024;

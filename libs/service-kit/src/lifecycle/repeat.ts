@@ -1,4 +1,4 @@
-import { isUnavailable } from '@penstock/api';
+import { isUnavailable } from '@penstock/api/errors';
 import type { Logger } from '../telemetry/log';
 
 /** An outage this short, as when everything starts together, is not worth a line in the log. */

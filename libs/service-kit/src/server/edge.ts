@@ -76,8 +76,9 @@ export class Edge {
   }
 
   private startSpan({ name, access, attributes }: Endpoint, parent: Trace) {
-    // Polling between services belongs to no trace, and would bury the real ones.
-    if (access.service && parent === NO_TRACE) return trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
+    // Polling by services and workers belongs to no trace, and would bury the real ones.
+    const isOwn = access.service || access.permission === 'worker:serve';
+    if (isOwn && parent === NO_TRACE) return trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
     return this.context.tracer.startSpan(name, { kind: SpanKind.SERVER, attributes }, parent);
   }
 

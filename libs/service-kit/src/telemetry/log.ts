@@ -1,10 +1,10 @@
-import { isUnavailable } from '@penstock/api';
-import { pino, type Logger } from 'pino';
+import { isUnavailable } from '@penstock/api/errors';
+import { pino, type DestinationStream, type Logger } from 'pino';
 
 export type { Logger };
 
 /** JSON lines on standard error. */
-export function createLog(level: string): Logger {
+export function createLog(level: string, destination: DestinationStream = process.stderr): Logger {
   return pino(
     {
       level,
@@ -13,7 +13,7 @@ export function createLog(level: string): Logger {
       formatters: { level: (label) => ({ level: label }) },
       serializers: { err: describeError },
     },
-    process.stderr,
+    destination,
   );
 }
 

@@ -9,7 +9,7 @@ import {
   type ResolveSecretResponse,
 } from '@penstock/api';
 import type { Directory, DirectoryCache, MemberCall, Trace } from '@penstock/service-kit';
-import { compile, type CompiledPipeline } from './compile';
+import { compile, compileAsGraph, type CompiledGraph, type CompiledPipeline } from './compile';
 
 const MIB = 1024 * 1024;
 
@@ -31,14 +31,23 @@ export function isRefusal(error: unknown): error is ApiError {
 /** What an organization's graphs can refer to. */
 export type Environment = ResolveEnvironmentResponse;
 
+interface Triggered {
+  graph: CompiledGraph | undefined;
+  listeners: CompiledPipeline[];
+}
+
 /** What a run needs from the registry, held in memory so that a gate touches no database. */
 export class Catalog {
   private readonly pipelines: DirectoryCache<CompiledPipeline | undefined>;
+  private readonly triggers: DirectoryCache<Triggered>;
   private readonly environments: DirectoryCache<Environment>;
   private readonly secrets: DirectoryCache<ResolveSecretResponse>;
 
   constructor(directory: Directory) {
-    this.pipelines = directory.cache(256 * MIB, (pipeline) => pipeline?.bytes ?? 0);
+    this.pipelines = directory.cache(128 * MIB, (pipeline) => pipeline?.bytes ?? 0);
+    this.triggers = directory.cache(192 * MIB, ({ graph, listeners }) =>
+      listeners.reduce((sum, { bytes }) => sum + bytes, graph?.bytes ?? 0),
+    );
     this.environments = directory.cache(
       64 * MIB,
       ({ variables, eventAliases, connections }) =>
@@ -48,12 +57,14 @@ export class Catalog {
   }
 
   /** The graph that a trigger runs, if it has one. */
-  pipelineOn({ organizationId, trace }: Asker, trigger: string) {
-    const topic = topics.trigger(organizationId, trigger);
-    return this.pipelines.get(topic, trace, async (registry, options) => {
-      const { pipeline } = await registry.resolveTrigger({ organizationId, trigger }, options);
-      return pipeline && compile(pipeline);
-    });
+  async graphOn(asker: Asker, trigger: string) {
+    return (await this.triggered(asker, trigger)).graph;
+  }
+
+  /** That graph, and each code pipeline that lists the trigger. */
+  async pipelinesOn(asker: Asker, trigger: string): Promise<CompiledPipeline[]> {
+    const { graph, listeners } = await this.triggered(asker, trigger);
+    return graph ? [graph, ...listeners] : listeners;
   }
 
   /** A pipeline as it is now, by id or key. */
@@ -66,15 +77,25 @@ export class Catalog {
     const pipeline = await this.pipelineNamed(asker, name);
     if (!pipeline) throw notFound('pipeline', name);
     if (!pipeline.enabled) throw failedPrecondition(`The pipeline "${pipeline.key}" is disabled.`);
+    if (pipeline.code && pipeline.standing.state !== 'served') {
+      const { state, cause } = pipeline.standing;
+      const code = state === 'broken' ? Code.FailedPrecondition : Code.NotFound;
+      throw new ApiError(code, `The pipeline "${pipeline.key}" is not served. ${cause}`);
+    }
     return pipeline;
   }
 
-  /** The version that a run started with. It is gone only if the pipeline has been deleted. */
+  /**
+   * The version that a graph's run started with. It is gone only if the pipeline has been deleted.
+   */
   async versionOf(asker: Asker, pipelineId: string, version: number) {
     const current = await this.pipelineNamed(asker, pipelineId);
-    if (!current || current.version === version) return current;
     // A version never changes, so the registry announces no topic for it.
-    return this.resolve(asker, `version/${pipelineId}/${version}`, pipelineId, version);
+    const pipeline =
+      !current || current.version === version
+        ? current
+        : await this.resolve(asker, `version/${pipelineId}/${version}`, pipelineId, version);
+    return pipeline?.code ? undefined : pipeline;
   }
 
   environment({ organizationId, trace }: Asker): Promise<Environment> {
@@ -87,6 +108,15 @@ export class Catalog {
     return this.secrets.get(topics.secret(organizationId, name), trace, (registry, options) =>
       registry.resolveSecret({ organizationId, name }, options),
     );
+  }
+
+  private triggered({ organizationId, trace }: Asker, trigger: string): Promise<Triggered> {
+    const topic = topics.trigger(organizationId, trigger);
+    return this.triggers.get(topic, trace, async (registry, options) => {
+      const found = await registry.resolveTrigger({ organizationId, trigger }, options);
+      const graph = found.pipeline && compileAsGraph(found.pipeline);
+      return { graph, listeners: found.listeners.map(compile) };
+    });
   }
 
   private resolve({ organizationId, trace }: Asker, topic: string, name: string, version: number) {

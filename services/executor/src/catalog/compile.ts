@@ -1,12 +1,19 @@
 import { timestampMs } from '@bufbuild/protobuf/wkt';
-import { concurrencyDocument, type ConcurrencyDocument, type Pipeline } from '@penstock/api';
+import {
+  concurrencyDocument,
+  type CodeDefinition,
+  type CodeStanding,
+  type ConcurrencyDocument,
+  type Pipeline,
+} from '@penstock/api';
+import { compileInputCheck, type InputCheck } from '@penstock/api/input-check';
 import { compileGraph, variablesIn, type Graph } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 
 /** Roughly how much larger a graph's closures are than its JSON. */
 const COMPILED_GROWTH = 8;
 
-export interface CompiledPipeline {
+interface Common {
   id: string;
   key: string;
   trigger: string;
@@ -15,15 +22,46 @@ export interface CompiledPipeline {
   concurrency: ConcurrencyDocument | null;
   createdAt: number;
   updatedAt: number;
-  graph: Graph;
-  variableNames: string[];
   /** An estimate of the memory that it takes. */
   bytes: number;
 }
 
+export interface CompiledGraph extends Common {
+  code?: undefined;
+  graph: Graph;
+  variableNames: string[];
+}
+
+export interface CompiledCode extends Common {
+  code: CodeDefinition;
+  standing: CodeStanding;
+  inputCheck(handler: string): InputCheck | undefined;
+}
+
+export type CompiledPipeline = CompiledGraph | CompiledCode;
+
 export function compile(pipeline: Pipeline): CompiledPipeline {
+  const { code: standing, definitionJson } = pipeline;
+  if (!standing) return compileAsGraph(pipeline);
+
+  const code: CodeDefinition = JSON.parse(definitionJson);
+  const checks = new Map<string, InputCheck>();
+  const inputCheck = (handler: string) => {
+    const schema = code.handlers.find(({ name }) => name === handler)?.inputSchema;
+    if (schema && !checks.has(handler)) checks.set(handler, compileInputCheck(schema));
+    return checks.get(handler);
+  };
+  return { ...commonOf(pipeline), code, standing, inputCheck };
+}
+
+export function compileAsGraph(pipeline: Pipeline): CompiledGraph {
+  const definition = parseJson(pipeline.definitionJson);
+  const variableNames = variablesIn(definition);
+  return { ...commonOf(pipeline), graph: compileGraph(definition), variableNames };
+}
+
+function commonOf(pipeline: Pipeline): Common {
   const { id, key, trigger, version, enabled, createdAt, updatedAt, definitionJson } = pipeline;
-  const definition = parseJson(definitionJson);
   return {
     id,
     key,
@@ -33,8 +71,6 @@ export function compile(pipeline: Pipeline): CompiledPipeline {
     concurrency: concurrencyDocument(pipeline.concurrency),
     createdAt: createdAt ? timestampMs(createdAt) : 0,
     updatedAt: updatedAt ? timestampMs(updatedAt) : 0,
-    graph: compileGraph(definition),
-    variableNames: variablesIn(definition),
     bytes: COMPILED_GROWTH * definitionJson.length,
   };
 }

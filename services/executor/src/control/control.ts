@@ -1,14 +1,15 @@
 import { failedPrecondition, fields, isFinal, RUN_EVENTS, unavailable } from '@penstock/api';
-import { checked, type MemberCall } from '@penstock/service-kit';
+import { checked, type Database, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import { askerOf, type Catalog } from '../catalog/catalog';
 import { rerunOf } from '../dead-letters/reruns';
 import type { Waiters } from '../ending/waiters';
 import type { Admission } from '../intake/admission';
+import { targetOf } from '../intake/targets';
 import type { Ledger } from '../ledger/ledger';
 import type { RunReader } from '../ledger/reader';
-import type { Run } from '../ledger/run';
-import { runsCausedBy } from '../ledger/store';
+import { isWorkflowRun, type Run } from '../ledger/run';
+import { inputOf, runsCausedBy } from '../ledger/store';
 import type { RestateClient } from '../restate/client';
 import { isStop, type Wishes } from './wishes';
 
@@ -27,6 +28,7 @@ export type Verb = keyof typeof VERBS;
 const keyRule = z.object({ idempotencyKey: fields.line(200) });
 
 interface Parts {
+  database: Database;
   reader: RunReader;
   ledger: Ledger;
   catalog: Catalog;
@@ -49,12 +51,22 @@ export class Control {
   }
 
   async reset(call: MemberCall, request: { id: string; idempotencyKey: string }): Promise<Run> {
-    const { catalog, ledger, admission } = this.parts;
+    const { database, catalog, ledger, admission } = this.parts;
     const key = checked(keyRule, request).idempotencyKey;
     const found = await this.find(call, request.id);
     const { id, organizationId, pipelineId } = found;
     // Before the kill, so that a run which cannot start again is left alone.
+    const { code } = found.facts;
+    if (isWorkflowRun(code)) {
+      throw failedPrecondition(
+        "A workflow's id runs once, so it cannot be reset. Start a new one.",
+      );
+    }
     const pipeline = await catalog.runnable(askerOf(call), pipelineId);
+    if (code) {
+      const input = await database.use((sql) => inputOf(sql, id));
+      targetOf(pipeline, { handler: code.handler, key: code.key ?? '' }, input, id);
+    }
     if (!isFinal((await this.wish(call, found, 'kill')).status)) {
       throw unavailable('The run has not ended yet.');
     }

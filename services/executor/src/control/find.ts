@@ -11,7 +11,7 @@ import { runsCausedBy } from '../ledger/store';
 export async function findRun(
   { database, catalog, reader }: { database: Database; catalog: Catalog; reader: RunReader },
   call: MemberCall,
-  { run: known, pipeline: name }: WaitRunRequest,
+  { run: known, pipeline: name, targetKey }: WaitRunRequest,
 ): Promise<Run> {
   const { organizationId } = call.caller;
   if (!known.value) throw invalidField('runId', 'Give a runId, an eventId or an idempotencyKey.');
@@ -23,13 +23,18 @@ export async function findRun(
   const isEvent = known.case === 'eventId';
   const cause = isEvent ? causeOfEvent(value) : causeOfKey(value);
   const runs = await database.use((sql) => runsCausedBy(sql, organizationId, cause));
-  const [run, other] = runs.filter(({ pipelineId }) => !pipeline || pipelineId === pipeline.id);
+  const [run, other] = runs
+    .filter(({ pipelineId }) => !pipeline || pipelineId === pipeline.id)
+    .filter(({ facts }) => !targetKey || facts.code?.key === targetKey);
   if (!run) {
     throw notFound(
       isEvent ? 'run that was started by the event' : 'run with the idempotency key',
       value,
     );
   }
-  if (other) throw failedPrecondition('That started runs of several pipelines. Name one.');
+  if (other) {
+    const what = other.pipelineId === run.pipelineId ? 'target keys or handlers' : 'pipelines';
+    throw failedPrecondition(`That started runs of several ${what}. Name one.`);
+  }
   return run;
 }

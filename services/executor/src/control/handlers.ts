@@ -2,6 +2,7 @@ import { durationMs } from '@bufbuild/protobuf/wkt';
 import { DurableRunService, invalidField, isFinal, runMessage, RunStatus } from '@penstock/api';
 import { memberService, type Database, type MemberCall } from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
+import type { Calls } from '../code-runs/calls';
 import type { Reconciler } from '../ending/reconciler';
 import type { Waiters } from '../ending/waiters';
 import type { Starter } from '../intake/start';
@@ -18,10 +19,11 @@ interface Parts {
   waiters: Waiters;
   control: Control;
   reconciler: Reconciler;
+  calls: Calls;
 }
 
 export function durableRunHandlers(parts: Parts) {
-  const { starter, waiters, control, reconciler } = parts;
+  const { starter, waiters, control, reconciler, calls } = parts;
   const answer = (run: Run) => ({ run: runMessage(documentOf(run)) });
   const ask =
     (verb: Verb) =>
@@ -37,6 +39,9 @@ export function durableRunHandlers(parts: Parts) {
       const run = await findRun(parts, call, request);
       return answer(await waiters.until(call, run, ({ status }) => isFinal(status), timeoutMs));
     },
+
+    callHandler: (request, call) => calls.callHandler(call, request),
+    resolveAwakeable: (request, call) => calls.resolveAwakeable(call, request),
 
     cancelRun: ask('cancel'),
     killRun: ask('kill'),

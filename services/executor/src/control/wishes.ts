@@ -5,7 +5,7 @@ import type { End } from '../ending/leavings';
 import { stoppedOutcome } from '../ending/outcomes';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
-import type { Run, Wish } from '../ledger/run';
+import { QUEUED_STAGES, type Run, type Wish } from '../ledger/run';
 import { selectRuns } from '../ledger/store';
 import type { RestateClient } from '../restate/client';
 
@@ -24,6 +24,12 @@ interface Parts {
 
 export function isStop(wish: Wish | null): boolean {
   return wish === 'cancel' || wish === 'drop' || wish === 'kill';
+}
+
+/** Notes that Restate is running a locked run again. */
+export function markResumed(change: Change, run: Run): void {
+  if (run.notes?.hold) change.note(run, { hold: undefined });
+  change.revise(run, RUN_EVENTS.resumed, { ...GRANTED, status: 'RUNNING', lastFailure: null });
 }
 
 /**
@@ -91,9 +97,9 @@ export class Wishes {
     const ends: End[] = [];
     for (const run of runs) {
       const { stage, wish } = run;
-      if (stage !== 'held' && stage !== 'ready' && stage !== 'paused') {
+      if (!QUEUED_STAGES.includes(stage)) {
         change.amend(run, { wishDueAt: new Date(change.now.getTime() + RETRY_MS) });
-      } else if (isStop(wish)) ends.push({ run, outcome: stoppedOutcome(wish) });
+      } else if (isStop(wish)) ends.push({ run, outcome: stoppedOutcome(run) });
       else if (wish === 'pause') {
         const next = stage === 'held' ? 'held' : 'paused';
         change.revise(run, RUN_EVENTS.paused, { ...GRANTED, status: 'PAUSED', stage: next });
@@ -106,11 +112,13 @@ export class Wishes {
   }
 
   /** One that is being handed over has no invocation yet, and comes round again. */
-  private async tellRestate({ id, organizationId, invocationId, wish }: Run): Promise<void> {
+  private async tellRestate({ id, organizationId, invocationId, wish, facts }: Run): Promise<void> {
     const { restate, ledger, ending } = this.parts;
     if (!invocationId || !wish) return;
     const isTaken = await restate.control(invocationId, wish === 'drop' ? 'kill' : wish);
-    if (isStop(wish)) ending.expect({ id, organizationId, invocationId });
+    if (isStop(wish)) {
+      ending.expect({ id, organizationId, invocationId, isCode: Boolean(facts.code) });
+    }
     if (!isTaken) return;
 
     await ledger.write(async (change) => {
@@ -120,13 +128,7 @@ export class Wishes {
       if (isStop(wish)) return change.amend(run, { wishDueAt: null });
       if (wish === 'pause') {
         change.revise(run, RUN_EVENTS.paused, { ...GRANTED, status: 'PAUSED', stage: 'resting' });
-      } else {
-        change.revise(run, RUN_EVENTS.resumed, {
-          ...GRANTED,
-          status: 'RUNNING',
-          lastFailure: null,
-        });
-      }
+      } else markResumed(change, run);
     });
   }
 }

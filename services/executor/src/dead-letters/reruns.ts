@@ -1,6 +1,6 @@
 import type { Draft } from '../intake/admission';
 import type { Change } from '../ledger/change';
-import type { Run } from '../ledger/run';
+import { isWorkflowRun, type Run } from '../ledger/run';
 import { inputOf } from '../ledger/store';
 
 /** A run on the whole stored input of another. It has no parent, and starts a chain of its own. */
@@ -10,6 +10,7 @@ export async function rerunOf(
   anew: Pick<Draft, 'pipeline' | 'cause' | 'trace'>,
 ): Promise<Draft> {
   const { organizationName, startedBy, subject, correlationId, event, due, unattended } = facts;
+  const { code, trigger } = facts;
   return {
     organizationId,
     organizationName,
@@ -19,6 +20,9 @@ export async function rerunOf(
     event,
     due,
     unattended,
+    // A workflow's id runs once, so it gets a new one.
+    ...(code && !isWorkflowRun(code) && { aim: { handler: code.handler, key: code.key ?? '' } }),
+    ...(anew.pipeline.code && { trigger }),
     input: await inputOf(sql, id),
     rerunOf: id,
     ...anew,

@@ -1,7 +1,12 @@
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
+import type { Ending } from '../ending/ending';
+import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
-import type { RestateClient } from '../restate/client';
+import { outcomeWithout, type CodeTarget, type Run } from '../ledger/run';
+import { GRAPH_SERVICE, UnknownTarget, type RestateClient } from '../restate/client';
+import { servedPipelines } from '../workers/store';
+import { canStart, invocationOf } from './code-handover';
 import { printHandover } from './handover';
 import { readShare } from './share';
 import { markStarted } from './started';
@@ -12,7 +17,13 @@ interface Parts {
   ledger: Ledger;
   catalog: Catalog;
   restate: RestateClient;
+  ending: Ending;
 }
+
+/**
+ * What came of a claimed run. A code run may have to wait for its worker, or have lost its handler.
+ */
+type Result = { invocationId: string } | 'unserved' | 'no handler';
 
 /**
  * Hands queued runs to Restate under their own ids, so that one which is handed over twice, after a
@@ -38,6 +49,10 @@ export class Dispatcher {
     });
   }
 
+  wake(): void {
+    this.loop.wake();
+  }
+
   close(): Promise<void> {
     return this.loop.close();
   }
@@ -48,39 +63,90 @@ export class Dispatcher {
     const claimed = await claimRuns(database, this.share, new Date(this.context.clock()));
     if (claimed.length === 0) return 'later';
 
-    const handed = new Map<string, string>();
-    const results = await Promise.allSettled(
-      claimed.map(async (each) => handed.set(each.run.id, await this.handOver(each))),
+    const ofCode = claimed.filter(({ run }) => run.facts.code);
+    const served = await servedPipelines(
+      database,
+      ofCode.map(({ run }) => run.organizationId),
     );
-    if (handed.size > 0) {
-      await ledger.write(async (change) => {
-        for (const run of await change.lockLive([...handed.keys()])) {
-          markStarted(change, run, handed.get(run.id) ?? '');
-        }
-      });
-    }
+    const results = new Map<string, Result>();
+    const lines = await Promise.allSettled(
+      inLines(claimed).map(async (line) => {
+        for (const each of line) results.set(each.run.id, await this.handOver(each, served));
+      }),
+    );
+    if (results.size > 0) await ledger.write((change) => this.note(change, results));
 
-    const failure = results.find((result) => result.status === 'rejected');
+    const failure = lines.find((line) => line.status === 'rejected');
     if (!failure) return 'now';
     await shortenLeases(
       database,
-      claimed.flatMap(({ run }) => (handed.has(run.id) ? [] : run.id)),
+      claimed.flatMap(({ run }) => (results.has(run.id) ? [] : run.id)),
     );
     throw failure.reason;
+  }
+
+  private async note(change: Change, results: Map<string, Result>): Promise<void> {
+    const stranded = [];
+    for (const run of await change.lockLive([...results.keys()])) {
+      const result = results.get(run.id);
+      if (typeof result === 'object') markStarted(change, run, result.invocationId);
+      else if (run.stage !== 'handing') continue;
+      else if (result === 'unserved') change.amend(run, { stage: 'unserved', startedAt: null });
+      else stranded.push({ run, outcome: withoutHandler(run) });
+    }
+    if (stranded.length > 0) await this.parts.ending.end(change, stranded);
+  }
+
+  private handOver(claimed: Claimed, served: Set<string>): Promise<Result> {
+    const { code } = claimed.run.facts;
+    return code ? this.handOverCode(claimed, code, served) : this.handOverGraph(claimed);
   }
 
   /**
    * A run whose pipeline has gone is handed over too: Restate may have it already, to be killed.
    */
-  private async handOver({ run, input }: Claimed): Promise<string> {
+  private async handOverGraph({ run, input }: Claimed): Promise<Result> {
     const { catalog, restate } = this.parts;
     const asker = { organizationId: run.organizationId };
     const pipeline = await catalog.versionOf(asker, run.pipelineId, run.facts.version);
-    const handover = printHandover(run, input, {
+    const body = printHandover(run, input, {
       variableNames: pipeline?.variableNames ?? [],
       variables: (await catalog.environment(asker)).variables,
       limits: this.context.settings.limits,
     });
-    return restate.send(run, handover);
+    const target = { scope: run.organizationId, service: GRAPH_SERVICE, handler: 'run' };
+    return { invocationId: await restate.send({ ...target, idempotencyKey: run.id, body }) };
   }
+
+  /** One that Restate may have already is sent again whether or not its worker is there. */
+  private async handOverCode(claimed: Claimed, target: CodeTarget, served: Set<string>) {
+    const { catalog, restate } = this.parts;
+    const { run, input, isFirstClaim } = claimed;
+    if (isFirstClaim && !served.has(run.pipelineId)) return 'unserved';
+    const { organizationId, pipelineId } = run;
+    const pipeline = await catalog.pipelineNamed({ organizationId }, pipelineId);
+    if (!pipeline?.code || !canStart(pipeline, target)) return 'no handler';
+    try {
+      return { invocationId: await restate.send(invocationOf(run, target, pipeline, input)) };
+    } catch (error) {
+      if (error instanceof UnknownTarget) return 'unserved';
+      throw error;
+    }
+  }
+}
+
+/** The runs of one key reach Restate in the order in which they were accepted. */
+function inLines(claimed: Claimed[]): Claimed[][] {
+  const lines = new Map<string, Claimed[]>();
+  for (const each of claimed) {
+    const { id, pipelineId, facts } = each.run;
+    const name = facts.code?.key ? `${pipelineId}/${facts.code.key}` : id;
+    lines.set(name, [...(lines.get(name) ?? []), each]);
+  }
+  return [...lines.values()];
+}
+
+function withoutHandler({ facts: { pipelineKey, code } }: Run) {
+  const reason = `"${pipelineKey}" is no longer a ${code?.kind} with the handler "${code?.handler}"`;
+  return outcomeWithout('FAILED', 'missing_handler', reason);
 }

@@ -9,15 +9,18 @@ const LEASE_SECONDS = 5;
 export interface Claimed {
   run: Run;
   input: string;
+  /** No dispatcher has had it since it was last queued, so Restate cannot have it. */
+  isFirstClaim: boolean;
 }
 
 /**
  * Takes the runs that are next: the first of each organization, then the second of each, and so on,
- * while it has fewer than `share` at work. Those that another dispatcher left half handed over come
- * first. The cost depends on the number of organizations with a backlog, and not on its length.
+ * while it has fewer than `share` at work. Those that are urgent, or were left half handed
+ * over, come first. The cost depends on the number of organizations with a backlog, and not on its
+ * length.
  */
 export async function claimRuns(database: Database, share: number, now: Date): Promise<Claimed[]> {
-  const rows = await database.query<StoredRun & { input: string }>(
+  const rows = await database.query<StoredRun & Omit<Claimed, 'run'>>(
     `with recursive waiting (organization_id) as (
        -- Hops through the index from one organization with a ready run to the next.
        (select organization_id from runs where stage = 'ready' order by 1 limit 1)
@@ -27,7 +30,7 @@ export async function claimRuns(database: Database, share: number, now: Date): P
        from waiting where organization_id is not null
      ), abandoned as (
        select id, 0::bigint as turn, octet_length(input) as bytes from runs
-       where stage = 'handing' and lease_until < now() limit $1 for update skip locked
+       where stage = 'handing' and coalesce(lease_until, 'epoch') < now() limit $1 for update skip locked
      ), next as (
        -- Of each, an even part of the batch, or what is left of its share.
        select id, row_number() over (partition by waiting.organization_id order by position) as turn, bytes
@@ -50,12 +53,12 @@ export async function claimRuns(database: Database, share: number, now: Date): P
        update runs
        set stage = 'handing', lease_until = now() + make_interval(secs => $4), started_at = $5
        where id = any(array(select id from weighed where place <= $1 and bytes_before < $3))
-       returning ${RUN_COLUMNS}, input, position
+       returning ${RUN_COLUMNS}, input, position, id not in (select id from abandoned) as "isFirstClaim"
      )
      select * from claimed order by position`,
     [BATCH_RUNS, share, BATCH_BYTES, LEASE_SECONDS, now],
   );
-  return rows.map(({ input, ...row }) => ({ run: runOf(row), input }));
+  return rows.map(({ input, isFirstClaim, ...row }) => ({ run: runOf(row), input, isFirstClaim }));
 }
 
 /** Lets runs that could not be handed over be tried again soon. */

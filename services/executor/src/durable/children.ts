@@ -1,7 +1,9 @@
+import { Code } from '@connectrpc/connect';
+import { ApiError, MAIN_HANDLER } from '@penstock/api';
 import { StepError, type Action } from '@penstock/graph';
 import { isRefusal, type Catalog } from '../catalog/catalog';
 import type { Admission, Draft } from '../intake/admission';
-import { GRAPH_HANDLER } from '../intake/start';
+import { targetOf } from '../intake/targets';
 import type { Ledger } from '../ledger/ledger';
 import { chainAfter, traceOf, type EffectFacts, type RunIdentity } from '../ledger/run';
 import { runsCausedBy } from '../ledger/store';
@@ -53,6 +55,7 @@ async function draftOf(catalog: Catalog, parent: RunIdentity, call: ChildCall) {
     subject,
     correlationId,
     pipeline: await pipelineFor(catalog, organizationId, action),
+    aim: { handler: action.handler },
     input: action.input,
     cause: `child/${id}/${context.byValue}`,
     trace: traceOf(parent),
@@ -63,18 +66,19 @@ async function draftOf(catalog: Catalog, parent: RunIdentity, call: ChildCall) {
   } satisfies Draft;
 }
 
-async function pipelineFor(
-  catalog: Catalog,
-  organizationId: string,
-  { pipeline, handler }: ChildAction,
-) {
-  if (handler !== GRAPH_HANDLER) {
-    throw new StepError('missing_value', `The graph "${pipeline}" has no handler "${handler}"`);
-  }
+async function pipelineFor(catalog: Catalog, organizationId: string, action: ChildAction) {
+  const { pipeline: name, handler, input } = action;
   try {
-    return await catalog.runnable({ organizationId }, pipeline);
+    const pipeline = await catalog.runnable({ organizationId }, name);
+    if (!pipeline.code && handler !== MAIN_HANDLER) {
+      throw new StepError('missing_value', `The graph "${name}" has no handler "${handler}"`);
+    }
+    targetOf(pipeline, { handler }, input, 'any');
+    return pipeline;
   } catch (error) {
-    if (!isRefusal(error)) throw error;
-    throw new StepError('missing_value', error.message.replace(/\.$/, ''));
+    const isInvalid = error instanceof ApiError && error.code === Code.InvalidArgument;
+    if (!isInvalid && !isRefusal(error)) throw error;
+    const errorClass = isInvalid ? 'invalid_value' : 'missing_value';
+    throw new StepError(errorClass, error.message.replace(/\.$/, ''));
   }
 }

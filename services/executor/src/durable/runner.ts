@@ -1,6 +1,6 @@
 import { isUnavailable, unavailable } from '@penstock/api';
 import { runGraph, type RunResult } from '@penstock/graph';
-import { readConfig, setting, type Outbox, type ServiceContext } from '@penstock/service-kit';
+import type { Outbox, ServiceContext } from '@penstock/service-kit';
 import * as restate from '@restatedev/restate-sdk';
 import type { Wishes } from '../control/wishes';
 import { JOURNAL_FORMAT, type Handover } from '../dispatch/handover';
@@ -8,6 +8,7 @@ import type { Ending } from '../ending/ending';
 import { recordable } from '../ending/outcomes';
 import type { Outcome } from '../ledger/run';
 import { GRAPH_SERVICE } from '../restate/client';
+import { readSuspendAfterMs } from '../restate/endpoint';
 import type { Deletions } from '../retention/deletions';
 import type { DurableRun, EffectParts } from './durable-run';
 import { EffectNames } from './effect-names';
@@ -37,9 +38,6 @@ export class GraphRunner {
   ) {}
 
   service() {
-    const config = readConfig(this.context.env, {
-      PENSTOCK_SUSPEND_AFTER_MS: setting.integer(0, 600_000).default(2000),
-    });
     const serdes = { input: exactJson<Handover>(), output: exactJson<unknown>() };
     const run = restate.createServiceHandler(serdes, (context, handover: Handover) =>
       // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the SDK's own way to it
@@ -49,7 +47,7 @@ export class GraphRunner {
       name: GRAPH_SERVICE,
       handlers: { run },
       options: {
-        inactivityTimeout: config.PENSTOCK_SUSPEND_AFTER_MS,
+        inactivityTimeout: readSuspendAfterMs(this.context.env),
         // History has the steps. The outcome is kept for a day, with the idempotency key.
         journalRetention: 0,
         onJournalMismatchErrors: 'pause',
@@ -74,7 +72,7 @@ export class GraphRunner {
       // A child that succeeds may yet be run again, by a replay of its parent.
       if (outcome.status !== 'SUCCEEDED' || facts.parent) await run.memory.save();
       const output = await recordable(effects, handover, outcome);
-      ending.expect({ id, organizationId, invocationId: invocation.request().id });
+      ending.expect({ id, organizationId, invocationId: invocation.request().id, isCode: false });
       return output;
     } catch (error) {
       if (!restate.internal.isSuspendedError(error)) await this.pauseOnFault(handover, error);

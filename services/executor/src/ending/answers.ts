@@ -31,7 +31,7 @@ export class Answers {
     this.loop = repeat({ task: 'answer parents', log, pauseMs: 500 }, async () => {
       if (!database.isOpen) return 'later';
       const answered = await this.queue.work(({ headers, payload }) =>
-        restate.resolveAwakeable(headers.awakeableId ?? '', payload),
+        restate.answerAwakeable(headers.awakeableId ?? '', 'resolve', payload),
       );
       return answered > 0 ? 'now' : 'later';
     });
@@ -39,7 +39,7 @@ export class Answers {
 
   async add(change: Change, ended: Run[]): Promise<void> {
     const jobs = ended.flatMap(({ facts: { parent }, outcome }) => {
-      if (!parent || !outcome) return [];
+      if (!parent?.awakeableId || !outcome) return [];
       const { status, errorClass, reasons } = outcome;
       const answer: ChildAnswer = {
         status,

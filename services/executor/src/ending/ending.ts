@@ -8,12 +8,13 @@ import { routeEvents, type RoutedEvent } from '../intake/triggers';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
 import { traceOf, type Outcome } from '../ledger/run';
+import { closeWatches } from '../resources/store';
 import type { Recorded, RestateClient } from '../restate/client';
 import { markOutcome, runAttributes } from '../runs/spans';
 import { appendEntries } from '../subjects/store';
 import type { Answers } from './answers';
 import { arrivalsOf, unwrittenEntries, type End } from './leavings';
-import { bytesOf, readOutcome, stoppedOutcome } from './outcomes';
+import { bytesOf, readOutcome, returnedOutcome, stoppedOutcome } from './outcomes';
 
 const LARGE_BYTES = 1024 * 1024;
 
@@ -31,6 +32,7 @@ export interface Invoked {
   id: string;
   organizationId: string;
   invocationId: string;
+  isCode: boolean;
 }
 
 interface Collected extends Invoked {
@@ -71,8 +73,8 @@ export class Ending {
     const { restate, effects, catalog } = this.parts;
     const recorded = await restate.recorded(run.invocationId, how);
     if (recorded.kind === 'live') return;
-    const text = recorded.kind === 'output' ? recorded.text : '';
-    const outcome = text ? await readOutcome(effects, text) : undefined;
+    const read = run.isCode ? returnedOutcome : (text: string) => readOutcome(effects, text);
+    const outcome = recorded.kind === 'output' ? await read(recorded.text) : undefined;
     const asker = { organizationId: run.organizationId };
     const events = await routeEvents(catalog, asker, outcome?.emittedEvents ?? []);
     const bytes = outcome ? bytesOf(outcome) : 0;
@@ -87,6 +89,10 @@ export class Ending {
     await appendEntries(change, ends.flatMap(unwrittenEntries));
     await intake.store(change, ends.flatMap(arrivalsOf));
     await stopChildren(change, ends);
+    await closeWatches(
+      change.sql,
+      ends.flatMap(({ run }) => (run.facts.code && run.status !== 'SUCCEEDED' ? run.id : [])),
+    );
     await answers.add(
       change,
       ends.map(({ run }) => run),
@@ -101,7 +107,7 @@ export class Ending {
       if (!run) return [];
       runs.delete(id);
       markStarted(change, run, invocationId);
-      return { run, outcome: outcome ?? stoppedOutcome(run.wish, recorded), events };
+      return { run, outcome: outcome ?? stoppedOutcome(run, recorded), events };
     });
     await this.end(change, ends);
   }
@@ -133,14 +139,18 @@ export class Ending {
   }
 }
 
-/** A run that succeeds has waited for its children. Any other takes them with it. */
+/**
+ * A graph that succeeds has waited for its children, and any other takes them with it. Those of
+ * code have no cause: Restate stops the ones that were called, and leaves the ones that were sent.
+ */
 async function stopChildren({ sql, now }: Change, ends: End[]): Promise<void> {
   const stopped = ends.filter(({ outcome }) => outcome.status !== 'SUCCEEDED');
   if (stopped.length === 0) return;
   const killed = stopped.filter(({ outcome }) => outcome.status === 'KILLED');
   await sql.query(
     `update runs set wish = case when parent_id = any($2) then 'kill' else 'cancel' end, wish_due_at = $3
-     where parent_id = any($1) and stage is not null and coalesce(wish, '') not in ('kill', 'drop')`,
+     where parent_id = any($1) and stage is not null and cause is not null
+       and coalesce(wish, '') not in ('kill', 'drop')`,
     [stopped.map(({ run }) => run.id), killed.map(({ run }) => run.id), now],
   );
 }

@@ -6,8 +6,13 @@ import type { Invoked } from './ending';
 const PAGE_RUNS = 500;
 const NIL = '00000000-0000-0000-0000-000000000000';
 
+const COLUMNS = `
+  id, organization_id as "organizationId", invocation_id as "invocationId", position, stage, status,
+  revision, wish, wish_due_at is not null as "isWishPending", target is not null as "isCode"`;
+
 export interface LiveRun extends Invoked {
   position: string;
+  stage: Stage;
   status: RunStatusName;
   revision: number;
   wish: Wish | null;
@@ -28,8 +33,7 @@ export async function* liveRuns(database: Database, search: LiveSearch): AsyncGe
   let after = [NIL, '0'];
   for (;;) {
     const page = await database.query<LiveRun>(
-      `select id, organization_id as "organizationId", invocation_id as "invocationId", position,
-              status, revision, wish, wish_due_at is not null as "isWishPending"
+      `select ${COLUMNS}
        from runs
        where stage = $1 and (organization_id, position) > ($2, $3) and started_at <= $4
          and ($5::uuid is null or organization_id = $5)
@@ -41,4 +45,14 @@ export async function* liveRuns(database: Database, search: LiveSearch): AsyncGe
     if (!last || page.length < PAGE_RUNS) return;
     after = [last.organizationId, last.position];
   }
+}
+
+/** Those of some runs, and of some runs' children, that Restate has. */
+export function liveAmong(database: Database, ids: string[], parentIds: string[]) {
+  return database.query<LiveRun>(
+    `select ${COLUMNS} from runs
+     where (id = any($1) or parent_id = any($2)) and stage is not null and invocation_id is not null
+     limit ${PAGE_RUNS}`,
+    [ids, parentIds],
+  );
 }

@@ -1,8 +1,10 @@
-import { measureJson, parseOwnJson } from '@penstock/json';
+import { JsonError, measureJson, parseJson, parseOwnJson, type Json } from '@penstock/json';
+import { ERROR_CLASS_KEY } from '@penstock/restate';
 import { derivedId } from '@penstock/service-kit';
 import type { EffectStore } from '../durable/effect-store';
 import { CANCELLED_REASON } from '../durable/scheduler';
-import { outcomeWithout, type Outcome, type RunIdentity, type Wish } from '../ledger/run';
+import { HELD } from '../ledger/notes';
+import { outcomeWithout, type Outcome, type Run, type RunIdentity } from '../ledger/run';
 import type { Recorded } from '../restate/client';
 import { CANCELLED } from '../runs/inline-effects';
 
@@ -32,15 +34,41 @@ export async function readOutcome(store: EffectStore, text: string): Promise<Out
   return 'keptAt' in output ? store.recall(output.keptAt.lineage, output.keptAt.key) : output;
 }
 
-/** The outcome of a run that gave none: it never started, was stopped, or Restate has lost it. */
-export function stoppedOutcome(wish: Wish | null, recorded?: Recorded): Outcome {
-  const failure = recorded?.kind === 'failure' ? recorded.message : '';
-  if (wish === 'kill' || (failure === 'killed' && wish !== 'drop')) {
-    return outcomeWithout('KILLED', 'killed', 'The run was killed');
+const LONGEST_REASON = 10_000;
+
+/** What a handler returned. Output that is no JSON, by a serde of the author's own, is text. */
+export function returnedOutcome(text: string): Outcome {
+  let output: Json = text;
+  try {
+    output = parseJson(text || 'null');
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
   }
-  if (wish === 'cancel' || wish === 'drop' || /^cancel/i.test(failure)) {
-    return outcomeWithout('CANCELLED', CANCELLED, CANCELLED_REASON);
+  return { ...outcomeWithout('SUCCEEDED', '', ''), output, reasons: [], errorClass: null };
+}
+
+/** The outcome of a run that gave none: it threw, never started, was stopped, or has been lost. */
+export function stoppedOutcome({ wish, notes, facts }: Run, recorded?: Recorded): Outcome {
+  const { message: failure = '', metadata } = recorded?.kind === 'failure' ? recorded : {};
+  const thrown = metadata?.[ERROR_CLASS_KEY];
+  const fate = notes?.fate;
+  if (wish === 'kill' || (!thrown && failure === 'killed' && wish !== 'drop')) {
+    return outcomeWithout(
+      'KILLED',
+      fate?.errorClass ?? 'killed',
+      fate?.reason ?? 'The run was killed',
+    );
   }
-  const reason = failure ? `Restate ended the run: ${failure}` : 'Restate no longer has the run';
-  return outcomeWithout('FAILED', 'lost', reason);
+  const isCancelled = thrown ? thrown === CANCELLED : /^cancel/i.test(failure);
+  if (wish === 'cancel' || wish === 'drop' || isCancelled) {
+    const { errorClass = CANCELLED, reason = CANCELLED_REASON } = fate ?? {};
+    const outcome = outcomeWithout('CANCELLED', errorClass, reason);
+    // Its compensation failed.
+    if (thrown && !isCancelled) outcome.reasons.push(failure.slice(0, LONGEST_REASON));
+    return outcome;
+  }
+  if (thrown) return outcomeWithout('FAILED', thrown, failure.slice(0, LONGEST_REASON));
+  if (!failure) return outcomeWithout('FAILED', 'lost', 'Restate no longer has the run');
+  const reason = `Restate ended the run: ${failure.slice(0, LONGEST_REASON)}`;
+  return outcomeWithout('FAILED', facts.code ? HELD.exhausted : 'lost', reason);
 }

@@ -1,11 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isUnavailable, RUN_EVENTS } from '@penstock/api';
 import { Closers, repeat, type Database, type ServiceContext } from '@penstock/service-kit';
-import type { Wishes } from '../control/wishes';
+import { markResumed, type Wishes } from '../control/wishes';
 import type { Ledger } from '../ledger/ledger';
+import { HELD } from '../ledger/notes';
 import type { RestateClient } from '../restate/client';
+import { pauseFailureOf, statusesOf } from '../restate/tables';
 import type { Ending } from './ending';
-import { liveRuns, type LiveRun } from './live-runs';
+import { holdFor } from './holds';
+import { liveAmong, liveRuns, type LiveRun } from './live-runs';
+import { Suspects } from './suspects';
 
 const STAGES = ['working', 'resting'] as const;
 const INTERVAL_MS = 3000;
@@ -15,6 +19,7 @@ const PAGE_PAUSE_MS = 500;
 const GRACE_MS = 3000;
 /** Each may load an outcome of several megabytes. */
 const MENDED_AT_ONCE = 25;
+const SUSPECT_MS = 250;
 const MOST_REPORTED = 1000;
 
 interface Parts {
@@ -25,7 +30,7 @@ interface Parts {
   wishes: Wishes;
 }
 
-type Remedy = 'end' | 'drop' | 'pause' | 'resume';
+type Remedy = 'end' | 'drop' | 'pause' | 'resume' | 'rest';
 
 export interface Difference {
   run: LiveRun;
@@ -34,10 +39,14 @@ export interface Difference {
 }
 
 function remedyFor(
-  { status, wish, isWishPending }: LiveRun,
+  { stage, status, wish, isWishPending }: LiveRun,
   restateStatus: string,
 ): Remedy | undefined {
   if (restateStatus === 'completed' || restateStatus === 'missing') return 'end';
+  // It waits for its object's key, or could not say that it waits.
+  if (stage === 'working' && (restateStatus === 'inboxed' || restateStatus === 'suspended')) {
+    return 'rest';
+  }
   const isPaused = restateStatus === 'paused';
   // A cancellation does not reach a run that cannot be replayed.
   if (wish === 'cancel' && !isWishPending && isPaused) return 'drop';
@@ -71,6 +80,15 @@ export class Reconciler {
       };
       this.loops.add(repeat(options, round));
     }
+    const suspects = new Suspects(parts.ledger);
+    this.loops.add(
+      repeat({ task: 'look at runs that may have stopped', log, pauseMs: SUSPECT_MS }, async () => {
+        const { ids, parentIds } = suspects.take();
+        if (ids.length + parentIds.length === 0) return 'later';
+        await this.mendAll(await this.compare(await liveAmong(parts.database, ids, parentIds)));
+        return 'later';
+      }),
+    );
   }
 
   /** Goes through one organization's live runs now. */
@@ -90,7 +108,8 @@ export class Reconciler {
         signal.throwIfAborted();
         const differences = await this.compare(page);
         compared += page.length;
-        reported.push(...differences.slice(0, MOST_REPORTED - reported.length));
+        const visible = differences.filter(({ remedy }) => remedy !== 'rest');
+        reported.push(...visible.slice(0, MOST_REPORTED - reported.length));
         if (apply) await this.mendAll(differences);
       }
     }
@@ -102,7 +121,10 @@ export class Reconciler {
   }
 
   private async compare(runs: LiveRun[]): Promise<Difference[]> {
-    const statuses = await this.parts.restate.statusesOf(runs.map((run) => run.invocationId));
+    const statuses = await statusesOf(
+      this.parts.restate,
+      runs.map((run) => run.invocationId),
+    );
     return runs.flatMap((run) => {
       const restateStatus = statuses.get(run.invocationId) ?? 'missing';
       const remedy = remedyFor(run, restateStatus);
@@ -128,20 +150,28 @@ export class Reconciler {
   }
 
   private async mend({ run: seen, remedy }: Difference): Promise<void> {
-    const { ending, ledger, wishes } = this.parts;
+    const { ending, ledger, wishes, restate } = this.parts;
     if (remedy === 'end') return ending.collect(seen, 'output');
+    const isPaused = remedy === 'pause' || remedy === 'drop';
+    const failure =
+      seen.isCode && isPaused ? await pauseFailureOf(restate, seen.invocationId) : undefined;
+    const hold = failure && holdFor(failure);
+
     await ledger.write(async (change) => {
       const [run] = await change.lockLive([seen.id]);
       // What Restate said may be older than a change of ours.
       if (run?.revision !== seen.revision || run.wish !== seen.wish) return;
-      if (remedy === 'drop') wishes.make(change, run, 'drop');
-      if (remedy === 'resume') {
-        change.revise(run, RUN_EVENTS.resumed, { status: 'RUNNING', lastFailure: null });
+      if (remedy === 'rest') return change.amend(run, { stage: 'resting' });
+      if (remedy === 'resume') return markResumed(change, run);
+      // Code that has been told of its cancellation is held like any other, to compensate later.
+      if (remedy === 'drop' && (!hold || hold.errorClass === HELD.mismatch)) {
+        return wishes.make(change, run, 'drop');
       }
-      if (remedy === 'pause') {
-        const lastFailure = run.lastFailure ?? 'Restate has paused the run. Its log says why';
-        change.revise(run, RUN_EVENTS.paused, { status: 'PAUSED', stage: 'resting', lastFailure });
-      }
+      if (hold) change.note(run, { hold });
+      const lastFailure =
+        hold?.reason ?? run.lastFailure ?? 'Restate has paused the run. Its log says why';
+      const state = { status: 'PAUSED', stage: 'resting', wish: null, lastFailure } as const;
+      change.revise(run, RUN_EVENTS.paused, state);
     });
   }
 }

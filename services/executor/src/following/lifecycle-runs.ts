@@ -8,40 +8,41 @@ import type { CompiledPipeline } from '../catalog/compile';
 import type { Arrival, EventIntake } from '../intake/events';
 import { chainAfter } from '../ledger/run';
 
-/** Starts the graph whose trigger is a lifecycle event, if the event's organization has one. */
+/** Starts the pipelines of an event's organization whose trigger is that lifecycle event. */
 export async function startFromLifecycle(
   { catalog, intake }: { catalog: Catalog; intake: EventIntake },
   delivery: Delivery,
 ): Promise<void> {
   const { organizationId, type } = eventTypeOf(delivery.subject);
-  const pipeline = await catalog.pipelineOn({ organizationId }, type);
-  if (!pipeline) return;
+  const listeners = await catalog.pipelinesOn({ organizationId }, type);
+  if (listeners.length === 0) return;
   const { organizationName } = await catalog.environment({ organizationId });
-  const arrival = arrivalOf(delivery, { pipeline, organizationName });
+  const arrival = arrivalOf(delivery, { listeners, organizationName });
   if (arrival) await intake.accept(arrival, delivery.payload.length);
 }
 
-interface Listener {
-  pipeline: CompiledPipeline;
+interface Audience {
+  listeners: CompiledPipeline[];
   organizationName: string;
 }
 
 function arrivalOf(
   delivery: Delivery,
-  { pipeline, organizationName }: Listener,
+  { listeners, organizationName }: Audience,
 ): Arrival | undefined {
   const event = fromBinary(EventSchema, delivery.payload);
   const { id, organizationId, type, detail, occurredAt } = event;
   if (detail.case !== 'runChanged' && detail.case !== 'stepsChanged') return undefined;
   const { runId, pipelineId, rootId, depth } = detail.value;
-  const isOlder = occurredAt !== undefined && timestampMs(occurredAt) < pipeline.createdAt;
+  const at = occurredAt ? timestampMs(occurredAt) : Infinity;
+  const pipelines = listeners.filter((each) => each.id !== pipelineId && each.createdAt <= at);
   const news = newsOf(event);
-  if (pipelineId === pipeline.id || isOlder || !news) return undefined;
+  if (pipelines.length === 0 || !news) return undefined;
   return {
     organizationId,
     organizationName,
     id,
-    events: [{ type, payload: { runId, pipelineId, ...news }, pipeline }],
+    events: [{ type, payload: { runId, pipelineId, ...news }, trigger: type, pipelines }],
     startedBy: `run:${runId}`,
     trace: delivery.trace,
     chain: chainAfter(runId, rootId ? { rootId, depth } : undefined),
@@ -55,6 +56,6 @@ function newsOf({ detail }: Event): JsonObject | undefined {
   const text = detail.value.runJson || 'null';
   const run = parseOwnJson<RunDocument | null>(text);
   // A run that a chain's limit refused would otherwise carry the chain on by failing.
-  if (run?.status === 'FAILED' && run.startedAt === null) return undefined;
+  if (run?.errorClass === 'chain_limit' && run.startedAt === null) return undefined;
   return { run: parseJson(text) };
 }

@@ -34,7 +34,7 @@ export class Gate {
 
   private async decide(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
     const { trigger, input, inputBytes, subject, correlationId, requirePipeline } = question;
-    const pipeline = await this.catalog.pipelineOn(askerOf(call), trigger);
+    const pipeline = await this.catalog.graphOn(askerOf(call), trigger);
     if (!pipeline) {
       if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
       return { verdict: 'SKIPPED' };

@@ -1,6 +1,6 @@
-import { RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
+import { ApiError, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
 import { keyText, readPath } from '@penstock/graph';
-import { printJson, type JsonObject } from '@penstock/json';
+import { isJsonObject, printJson, type Json } from '@penstock/json';
 import {
   childTrace,
   derivedId,
@@ -12,11 +12,19 @@ import {
 } from '@penstock/service-kit';
 import type { CompiledPipeline } from '../catalog/compile';
 import type { Change } from '../ledger/change';
-import { outcomeWithout, type EffectFacts, type Run, type RunFacts } from '../ledger/run';
+import type { Cause } from '../ledger/notes';
+import {
+  isWorkflowRun,
+  outcomeWithout,
+  type EffectFacts,
+  type Run,
+  type RunFacts,
+} from '../ledger/run';
 import { insertRuns, type NewRun } from '../ledger/store';
 import { markOutcome, runAttributes } from '../runs/spans';
 import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
+import { targetOf, type Aim } from './targets';
 
 type Derived = 'pipelineKey' | 'version' | 'trigger' | 'trace' | 'traceId' | 'effects';
 
@@ -26,13 +34,21 @@ export interface Draft extends Omit<RunFacts, Derived> {
   id?: string;
   organizationId: string;
   pipeline: CompiledPipeline;
-  input: JsonObject;
+  input: Json;
   /** The same cause starts a pipeline once. */
   cause: string | null;
   /** Where the run's span goes. */
   trace: Trace;
   /** Unset for a run that repeats and continues no other. */
   effects?: EffectFacts;
+  /** The default is the pipeline's own. */
+  trigger?: string;
+  /** Where a code run is to start, if `code` does not say so already. */
+  aim?: Aim;
+  /** It goes ahead of its organization's queue and its pipeline's limit. */
+  isUrgent?: boolean;
+  /** Set if Restate is running it already. */
+  invocationId?: string;
 }
 
 /** Accepts runs into the queue, whatever started them. */
@@ -62,17 +78,18 @@ export class Admission {
     return made.map(({ run, span, limit }) => {
       // A span that is never ended is never exported.
       if (!inserted.has(run.id)) return undefined;
-      change.tell(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : RUN_EVENTS.queued, run.input);
+      const begun = run.invocationId ? RUN_EVENTS.started : RUN_EVENTS.queued;
+      change.tell(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : begun, run.input);
       if (run.lane) change.lanes.set(run.lane, { id: run.lane, pipelineId: run.pipelineId, limit });
       change.afterCommit.push(() => {
-        this.backlog.noteQueued(run.organizationId);
+        if (run.status === 'QUEUED') this.backlog.noteQueued(run.organizationId);
         span.end();
       });
       return run;
     });
   }
 
-  private make(draft: Draft, now: Date, refusal: string | undefined) {
+  private make(draft: Draft, now: Date, pastLimit: string | undefined) {
     const {
       id = this.newId(),
       organizationId,
@@ -81,23 +98,31 @@ export class Admission {
       cause,
       trace,
       effects,
+      trigger = pipeline.trigger,
+      aim: _aim,
+      isUrgent,
+      invocationId,
       ...given
     } = draft;
+    const { code, refusal } = aimed(draft, id, pastLimit);
     const labels = { ...given, pipelineKey: pipeline.key, version: pipeline.version };
     const attributes = runAttributes(id, labels);
     const span = this.context.tracer.startSpan(`run ${pipeline.key}`, { attributes }, trace);
     const below = childTrace(span);
-    const lane = refusal ? null : laneOf(draft);
+    const lane = refusal || isUrgent || invocationId ? null : laneOf(draft);
     const run: NewRun = {
       id,
       organizationId,
       pipelineId: pipeline.id,
       cause,
+      // Restate has seen to it that one which it is running has an id of its own.
+      workflowId: isWorkflowRun(code) && !invocationId && !refusal ? (code?.key ?? null) : null,
       input,
       lane,
       facts: {
         ...labels,
-        trigger: pipeline.trigger,
+        code,
+        trigger,
         trace: traceHeaders(below),
         traceId: traceIdOf(below),
         effects: effects ?? {
@@ -108,7 +133,7 @@ export class Admission {
           keeps: given.unattended,
         },
       },
-      stage: lane ? 'held' : 'ready',
+      stage: isUrgent ? 'handing' : lane ? 'held' : 'ready',
       status: 'QUEUED',
       revision: 1,
       invocationId: null,
@@ -119,21 +144,42 @@ export class Admission {
       startedAt: null,
       finishedAt: null,
       outcome: null,
+      notes: null,
     };
     if (refusal) {
-      const outcome = outcomeWithout('FAILED', 'chain_limit', refusal);
+      const outcome = outcomeWithout('FAILED', refusal.errorClass, refusal.reason);
       Object.assign(run, {
         stage: null,
         status: 'FAILED',
         // Replaying a child and its ancestor both would do its work twice.
-        deadLetter: given.parent && run.facts.effects.keeps ? null : 'OPEN',
+        deadLetter: given.parent?.awakeableId && run.facts.effects.keeps ? null : 'OPEN',
         finishedAt: now,
         outcome,
       });
       markOutcome(span, outcome.errorClass);
+    } else if (invocationId) {
+      Object.assign(run, { stage: 'resting', status: 'RUNNING', invocationId, startedAt: now });
     }
     const { concurrency, updatedAt } = pipeline;
     return { run, span, limit: concurrency && { slots: concurrency.limit, setAt: updatedAt } };
+  }
+}
+
+/** Where a run starts or, if it cannot, why it fails at once. */
+function aimed(
+  { pipeline, code, aim = {}, input, due, rerunOf }: Draft,
+  id: string,
+  pastLimit: string | undefined,
+): { code?: RunFacts['code']; refusal?: Cause } {
+  if (pastLimit) return { code, refusal: { errorClass: 'chain_limit', reason: pastLimit } };
+  if (code || !pipeline.code) return { code };
+  const { targetKey } = pipeline.code;
+  const freshId = due && targetKey && !rerunOf ? `${targetKey}-${due.at}` : id;
+  try {
+    return { code: targetOf(pipeline, aim, input, freshId) };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { refusal: { errorClass: 'invalid_input', reason: error.message } };
   }
 }
 
@@ -141,7 +187,8 @@ export class Admission {
 function laneOf({ pipeline, input, event, parent }: Draft): string | null {
   if (!pipeline.concurrency) return null;
   const { keyFrom } = pipeline.concurrency;
-  const key = keyFrom === undefined ? '' : keyText(readPath(keyFrom, input, event) ?? '');
+  const data = isJsonObject(input) ? input : {};
+  const key = keyFrom === undefined ? '' : keyText(readPath(keyFrom, data, event) ?? '');
   const lane = derivedId(pipeline.id, printJson(key));
   // A child runs in its ancestor's slot. Waiting for another, it could wait for ever.
   return parent?.lanes.includes(lane) ? null : lane;

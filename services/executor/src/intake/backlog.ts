@@ -64,7 +64,7 @@ export class Backlog {
   private async count(): Promise<void> {
     const rows = await this.database.query<{ id: string; runs: number }>(
       `select organization_id as id, count(*)::int as runs from runs
-       where stage in ('held', 'ready', 'paused', 'handing') group by 1`,
+       where stage in ('held', 'ready', 'paused', 'unserved', 'handing') group by 1`,
     );
     const [letters] = await this.database.query<{ open: number }>(
       `select count(*)::int as open from runs where dead_letter = 'OPEN'`,

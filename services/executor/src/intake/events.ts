@@ -5,6 +5,7 @@ import { Batcher, derivedId, givenRows, type Trace } from '@penstock/service-kit
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
 import { chainAfter, traceOf, type Chain, type RunIdentity } from '../ledger/run';
+import type { Watches } from '../resources/watches';
 import { appendEntries, registerSubjects } from '../subjects/store';
 import type { Admission, Draft } from './admission';
 import type { RoutedEvent } from './triggers';
@@ -23,6 +24,9 @@ export interface Arrival {
   statusEntries?: StatusEntry[];
   correlationId?: string | null | undefined;
   chain?: Chain;
+  /** What the first event is about, and who caused it, for the runs that wait on that. */
+  resources?: string[] | null | undefined;
+  author?: string | null | undefined;
 }
 
 /** Events that a run gives rise to. They carry on its subject, its trace and its chain. */
@@ -51,6 +55,7 @@ export class EventIntake {
   constructor(
     ledger: Ledger,
     private readonly admission: Admission,
+    private readonly watches: Watches,
   ) {
     this.batcher = new Batcher((arrivals) =>
       ledger.write((change) => this.store(change, arrivals)),
@@ -81,6 +86,7 @@ export class EventIntake {
       change,
       about.flatMap((each) => (each.statusEntries ?? []).map((entry) => ({ ...each, entry }))),
     );
+    await this.watches.hear(change, fresh);
     await this.admission.admit(change, fresh.flatMap(eventsOf).flatMap(draftsOf));
   }
 }
@@ -98,26 +104,24 @@ function eventsOf(arrival: Arrival): Event[] {
   }));
 }
 
-function draftsOf({ id, type, payload, pipeline, arrival }: Event): Draft[] {
-  if (!pipeline) return [];
+function draftsOf({ id, type, payload, trigger, pipelines, arrival }: Event): Draft[] {
   const { organizationId, organizationName, startedBy, trace, headers = {}, chain } = arrival;
-  return [
-    {
-      organizationId,
-      organizationName,
-      pipeline,
-      // A graph's data is an object.
-      input: isJsonObject(payload) ? payload : { body: payload },
-      cause: causeOfEvent(id),
-      event: { id, type, headers },
-      subject: arrival.subject ?? null,
-      correlationId: arrival.correlationId || null,
-      startedBy,
-      trace,
-      chain,
-      unattended: true,
-    },
-  ];
+  return pipelines.map((pipeline) => ({
+    organizationId,
+    organizationName,
+    pipeline,
+    trigger,
+    // A graph's data is an object.
+    input: pipeline.code || isJsonObject(payload) ? payload : { body: payload },
+    cause: causeOfEvent(id),
+    event: { id, type, headers },
+    subject: arrival.subject ?? null,
+    correlationId: arrival.correlationId || null,
+    startedBy,
+    trace,
+    chain,
+    unattended: true,
+  }));
 }
 
 /** Gives "<organization id>/<id>" for each event that was not there already. */

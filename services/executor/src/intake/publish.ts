@@ -23,12 +23,14 @@ export type Publish = (
 export function publisher({ catalog, backlog, admission, intake }: Parts): Publish {
   return async (call, publication, bytes) => {
     const { organizationId, organizationName, actor } = call.caller;
-    const { type, payload, subject, correlationId } = publication;
+    const { type, payload, subject, correlationId, resources, author } = publication;
     const events = await routeEvents(catalog, askerOf(call), [
       { eventType: type, payload },
       ...(publication.emittedEvents ?? []).map((event) => ({ payload: {}, ...event })),
     ]);
-    if (events.some(({ pipeline }) => pipeline)) await backlog.requireRoom(organizationId);
+    if (events.some(({ pipelines }) => pipelines.length > 0)) {
+      await backlog.requireRoom(organizationId);
+    }
     const id = publication.id ?? admission.newId();
     const arrival = {
       organizationId,
@@ -38,6 +40,8 @@ export function publisher({ catalog, backlog, admission, intake }: Parts): Publi
       subject: subjectDocument(subject ?? undefined),
       statusEntries: publication.statusEntries ?? [],
       correlationId,
+      resources,
+      author,
       startedBy: actor,
       trace: call.trace,
     };

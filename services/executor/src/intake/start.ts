@@ -1,34 +1,41 @@
 import {
   fields,
-  invalidField,
   isUnavailable,
   labels,
+  MAIN_HANDLER,
   plainSubject,
   subjectDocument,
+  targetKeySchema,
   unavailable,
   type StartRunRequest,
 } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
-import { Batcher, checked, type Database, type MemberCall } from '@penstock/service-kit';
+import type { Json } from '@penstock/json';
+import {
+  Batcher,
+  checked,
+  parsePayload,
+  type Database,
+  type MemberCall,
+} from '@penstock/service-kit';
 import { z } from 'zod';
 import { askerOf, type Catalog } from '../catalog/catalog';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
-import type { Run } from '../ledger/run';
-import { runsCausedBy } from '../ledger/store';
-import { parseInput } from '../runs/input';
+import { isWorkflowRun, type Run } from '../ledger/run';
+import { runsCausedBy, selectRuns } from '../ledger/store';
 import { registerSubjects } from '../subjects/store';
 import type { Admission, Draft } from './admission';
 import type { Backlog } from './backlog';
-
-/** The only handler that a graph has. */
-export const GRAPH_HANDLER = 'run';
+import { targetOf } from './targets';
 
 export const causeOfKey = (idempotencyKey: string) => `key/${idempotencyKey}`;
 
 const startRule = z.object({
   pipeline: fields.line(100).min(1),
   idempotencyKey: fields.line(200),
+  handler: fields.line(100),
+  targetKey: targetKeySchema.optional(),
   ...labels,
 });
 
@@ -39,6 +46,8 @@ interface Parts {
   backlog: Backlog;
   admission: Admission;
 }
+
+type Asked = z.output<typeof startRule>;
 
 interface Start {
   draft: Draft;
@@ -58,51 +67,77 @@ export class Starter {
     );
   }
 
-  async start(call: MemberCall, request: StartRunRequest): Promise<Run> {
-    const { catalog, backlog } = this.parts;
-    const { organizationId, organizationName, actor } = call.caller;
-    const asked = checked(startRule, { ...request, subject: plainSubject(request.subject) });
-    if (request.handler && request.handler !== GRAPH_HANDLER) {
-      throw invalidField('handler', `A graph has only the handler "${GRAPH_HANDLER}".`);
-    }
-    const input = parseInput(request.inputJson || '{}', this.limits);
-    const cause = asked.idempotencyKey ? causeOfKey(asked.idempotencyKey) : null;
+  /** One that `isUrgent` goes ahead of the queue, however long that is. */
+  async start(call: MemberCall, request: StartRunRequest, { isUrgent = false } = {}): Promise<Run> {
+    const { backlog } = this.parts;
+    const subject = plainSubject(request.subject);
+    const asked = checked(startRule, {
+      ...request,
+      subject,
+      targetKey: request.targetKey || undefined,
+    });
+    const input = parsePayload(request.inputJson || '{}', { field: 'input', limits: this.limits });
 
     let refusal: unknown;
     try {
-      const pipeline = await catalog.runnable(askerOf(call), asked.pipeline);
-      await backlog.requireRoom(organizationId);
-      const start: Start = {
-        draft: {
-          organizationId,
-          organizationName,
-          pipeline,
-          input,
-          cause,
-          subject: subjectDocument(asked.subject ?? undefined),
-          correlationId: asked.correlationId || null,
-          startedBy: actor,
-          trace: call.trace,
-          unattended: false,
-        },
-      };
+      const start: Start = { draft: { ...(await this.draftOf(call, asked, input)), isUrgent } };
+      if (!isUrgent) await backlog.requireRoom(call.caller.organizationId);
       await this.batcher.add(start, request.inputJson.length);
       if (start.run) return start.run;
     } catch (error) {
-      if (cause === null || isUnavailable(error)) throw error;
+      if (!(asked.idempotencyKey || asked.targetKey) || isUnavailable(error)) throw error;
       refusal = error;
     }
     // A repeat gets its first run, also if the pipeline is disabled or the queue is full by now.
-    const first = await this.firstRun(call, asked.pipeline, cause ?? '');
+    const first = await this.firstRun(call, asked);
     if (!first) throw refusal ?? unavailable('The first run with this key has just been removed.');
     return first;
   }
 
-  private async firstRun(call: MemberCall, name: string, cause: string): Promise<Run | undefined> {
+  private async draftOf(call: MemberCall, asked: Asked, input: Json): Promise<Draft> {
+    const { organizationId, organizationName, actor } = call.caller;
+    const pipeline = await this.parts.catalog.runnable(askerOf(call), asked.pipeline);
+    const id = this.parts.admission.newId();
+    const aim = { handler: asked.handler, key: asked.targetKey };
+    const freshId = targetKeySchema.safeParse(asked.idempotencyKey).data ?? id;
+    const code = targetOf(pipeline, aim, input, freshId);
+    // A workflow can be asked for by its id, too.
+    const key = asked.idempotencyKey || (isWorkflowRun(code) && asked.targetKey);
+    return {
+      id,
+      organizationId,
+      organizationName,
+      pipeline,
+      code,
+      input,
+      cause: key ? causeOfKey(key) : null,
+      subject: subjectDocument(asked.subject ?? undefined),
+      correlationId: asked.correlationId || null,
+      startedBy: actor,
+      trace: call.trace,
+      unattended: false,
+    };
+  }
+
+  private async firstRun(call: MemberCall, asked: Asked): Promise<Run | undefined> {
     const { database, catalog } = this.parts;
-    const pipeline = await catalog.pipelineNamed(askerOf(call), name);
-    const runs = await database.use((sql) => runsCausedBy(sql, call.caller.organizationId, cause));
-    return runs.find(({ pipelineId }) => pipelineId === pipeline?.id);
+    const { idempotencyKey, targetKey } = asked;
+    const pipeline = await catalog.pipelineNamed(askerOf(call), asked.pipeline);
+    if (!pipeline) return undefined;
+    const handler = asked.handler || MAIN_HANDLER;
+    const runs = await database.use(async (sql) => [
+      ...(await runsCausedBy(sql, call.caller.organizationId, causeOfKey(idempotencyKey))),
+      ...(await selectRuns(sql, 'pipeline_id = $1 and workflow_id = $2', [
+        pipeline.id,
+        targetKey ?? idempotencyKey,
+      ])),
+    ]);
+    return runs.find(
+      ({ pipelineId, facts: { code } }) =>
+        pipelineId === pipeline.id &&
+        (code?.handler ?? MAIN_HANDLER) === handler &&
+        (!targetKey || code?.key === targetKey),
+    );
   }
 
   private async store(change: Change, starts: Start[]): Promise<void> {

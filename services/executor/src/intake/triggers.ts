@@ -4,14 +4,15 @@ import { ownMember, type Json } from '@penstock/json';
 import type { Asker, Catalog } from '../catalog/catalog';
 import type { CompiledPipeline } from '../catalog/compile';
 
-/** An event, with the graph that it starts. */
+/** An event, with the pipelines that it starts. */
 export interface RoutedEvent {
   type: string;
   payload: Json;
-  pipeline: CompiledPipeline | undefined;
+  trigger: string;
+  pipelines: CompiledPipeline[];
 }
 
-/** Finds the graphs of events that a caller published, or a run emitted. */
+/** Finds the pipelines of events that a caller published, or a run emitted. */
 export async function routeEvents(
   catalog: Catalog,
   asker: Asker,
@@ -22,7 +23,7 @@ export async function routeEvents(
   const routed: RoutedEvent[] = [];
   for (const { eventType: type, payload } of events) {
     const trigger = ownMember(aliases, type) ?? `event.${type}`;
-    routed.push({ type, payload, pipeline: await catalog.pipelineOn(asker, trigger) });
+    routed.push({ type, payload, trigger, pipelines: await catalog.pipelinesOn(asker, trigger) });
   }
   return routed;
 }

@@ -9,6 +9,7 @@ import {
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Lane } from './lanes';
+import type { RunNotes } from './notes';
 import { documentOf, traceOf, type Run, type RunState } from './run';
 import { selectRuns } from './store';
 
@@ -72,9 +73,19 @@ export class Change {
     this.news.push({ event, trace: traceOf(run) });
   }
 
+  /** Changes a locked code run's notes. With a `type`, an event tells of it. */
+  note(run: Run, notes: RunNotes, type?: string): void {
+    const state = { notes: { ...run.notes, ...notes } };
+    if (type) this.revise(run, type, state);
+    else this.amend(run, state);
+  }
+
   audit(call: MemberCall, action: string, run: Run, more: JsonObject = {}): void {
-    const detail = { pipeline: run.facts.pipelineKey, ...more };
-    const made = { organizationId: run.organizationId, action, target: run.id, detail };
+    this.auditAs(call, action, run.id, { pipeline: run.facts.pipelineKey, ...more });
+  }
+
+  auditAs(call: MemberCall, action: string, target: string, detail: JsonObject): void {
+    const made = { organizationId: call.caller.organizationId, action, target, detail };
     const event = changeMadeEvent(RUNS_CONTROLLED_EVENT, call, this.now, made);
     this.news.push({ event, trace: call.trace });
   }

@@ -18,7 +18,7 @@ export interface Limit {
 /** Stands for the limit of a pipeline that no longer has one. */
 export const UNLIMITED = 2 ** 31 - 1;
 
-const HOLDS_A_SLOT = `stage in ('ready', 'paused', 'handing', 'working', 'resting')`;
+const HOLDS_A_SLOT = `stage in ('ready', 'paused', 'unserved', 'handing', 'working', 'resting')`;
 
 /**
  * Gives each free slot to the held run that was accepted first, and forgets a lane that is empty.

@@ -23,9 +23,14 @@ export class RunReader {
   }
 
   async get(organizationId: string, id: string): Promise<Run> {
+    const run = await this.find(organizationId, id);
+    if (!run) throw notFound('durable run', id);
+    return run;
+  }
+
+  async find(organizationId: string, id: string): Promise<Run | undefined> {
     const reading: Reading = { id: id.toLowerCase() };
     if (isUuid(id)) await this.batcher.add(reading);
-    if (reading.run?.organizationId !== organizationId) throw notFound('durable run', id);
-    return reading.run;
+    return reading.run?.organizationId === organizationId ? reading.run : undefined;
   }
 }

@@ -1,4 +1,6 @@
 import {
+  MAIN_HANDLER,
+  type CodeDefinition,
   type DurableMembers,
   type FinalStatus,
   type RunDocument,
@@ -8,19 +10,35 @@ import {
 import type { EmittedEvent, StatusEntry } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
+import { costOf, type RunNotes } from './notes';
 
 /**
  * Where a live run is on its way through the executor.
  *
  *     held ──▶ ready ──▶ handing ──▶ working ──▶ resting
- *               ▲▼
- *             paused
+ *               ▲▼  ▲       │
+ *            paused  unserved
  *
- * A `held` run waits for a slot in its lane, and a `ready` one for its organization's turn. From
- * `handing` on, Restate may have it. A `resting` run has slept or waited, and so no longer counts
- * against its organization's share.
+ * A `held` run waits for a slot in its lane, and a `ready` one for its organization's turn. An
+ * `unserved` one waits for a worker. From `handing` on, Restate may have it. A `resting` run has
+ * slept or waited, and so no longer counts against its organization's share.
  */
-export type Stage = 'held' | 'ready' | 'paused' | 'handing' | 'working' | 'resting';
+export type Stage = 'held' | 'ready' | 'paused' | 'unserved' | 'handing' | 'working' | 'resting';
+
+/** Restate cannot have a run in one of these stages. */
+export const QUEUED_STAGES: readonly (Stage | null)[] = ['held', 'ready', 'paused', 'unserved'];
+
+/** Where a code run was started. */
+export interface CodeTarget {
+  kind: CodeDefinition['kind'];
+  handler: string;
+  key: string | null;
+}
+
+/** Whether it is a workflow's own run, and not a signal or a query. */
+export function isWorkflowRun(target: CodeTarget | undefined): boolean {
+  return target?.kind === 'workflow' && target.handler === MAIN_HANDLER;
+}
 
 /** What someone has asked of a live run. `drop` kills it, and records it as cancelled. */
 export type Wish = 'pause' | 'resume' | 'cancel' | 'drop' | 'kill';
@@ -48,8 +66,13 @@ export interface RunFacts {
   event?: EventFacts | undefined;
   /** Unset for a run that starts a chain. */
   chain?: Chain | undefined;
-  /** `lanes` are those in which the parent and its ancestors hold a slot. */
-  parent?: { id: string; awakeableId: string; lanes: string[] } | undefined;
+  /** Unset for a graph's run. */
+  code?: CodeTarget | undefined;
+  /**
+   * `lanes` are those in which the parent and its ancestors hold a slot. Without an awakeable, it
+   * was started by one of Restate's clients, and Restate answers and cancels it for its parent.
+   */
+  parent?: { id: string; awakeableId?: string; lanes: string[] } | undefined;
   rerunOf?: string | undefined;
   due?: { at: string; late: boolean } | undefined;
   /** Nobody waits for it, so its failure makes it a dead letter. */
@@ -117,6 +140,7 @@ export interface RunState {
   startedAt: Date | null;
   finishedAt: Date | null;
   outcome: Outcome | null;
+  notes: RunNotes | null;
 }
 
 export interface Run extends RunIdentity, RunState {
@@ -135,7 +159,8 @@ export function chainAfter(id: string, chain: Chain | undefined): Chain {
 
 /** A run in its REST shape, without its steps. */
 export function documentOf(run: Run, input: Json = null): RunDocument {
-  const { facts, outcome } = run;
+  const { facts, outcome, notes } = run;
+  const hold = run.status === 'PAUSED' ? notes?.hold : undefined;
   return {
     id: run.id,
     pipelineId: run.pipelineId,
@@ -144,8 +169,8 @@ export function documentOf(run: Run, input: Json = null): RunDocument {
     status: run.status,
     input,
     output: outcome?.output ?? null,
-    reasons: outcome?.reasons ?? [],
-    errorClass: outcome?.errorClass ?? null,
+    reasons: outcome?.reasons ?? (hold ? [hold.reason] : []),
+    errorClass: outcome?.errorClass ?? hold?.errorClass ?? null,
     statusEntries: outcome?.statusEntries ?? [],
     emittedEvents: outcome?.emittedEvents ?? [],
     steps: [],
@@ -155,7 +180,7 @@ export function documentOf(run: Run, input: Json = null): RunDocument {
     startedAt: run.startedAt?.toISOString() ?? null,
     finishedAt: run.finishedAt?.toISOString() ?? null,
     kind: 'DURABLE',
-    trigger: facts.trigger,
+    trigger: facts.trigger || null,
     startedBy: facts.startedBy,
     eventId: facts.event?.id ?? null,
     parentId: facts.parent?.id ?? null,
@@ -169,5 +194,10 @@ export function documentOf(run: Run, input: Json = null): RunDocument {
     children: [],
     reruns: [],
     timeline: [],
+    handler: facts.code?.handler ?? null,
+    targetKey: facts.code?.key ?? null,
+    progress: notes?.progress ?? null,
+    summary: (run.status === 'SUCCEEDED' && notes?.summary) || null,
+    cost: costOf(notes?.spend),
   };
 }

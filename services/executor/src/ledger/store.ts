@@ -1,5 +1,5 @@
 import { notFound } from '@penstock/api';
-import { parseOwnJson, printJson, type JsonObject } from '@penstock/json';
+import { parseOwnJson, printJson, type Json } from '@penstock/json';
 import { givenRows, type Columns } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Run } from './run';
@@ -9,9 +9,13 @@ export const RUN_COLUMNS = `
   id, organization_id as "organizationId", pipeline_id as "pipelineId", lane, facts, stage, status,
   revision, invocation_id as "invocationId", wish, wish_due_at as "wishDueAt",
   last_failure as "lastFailure", dead_letter as "deadLetter", started_at as "startedAt",
-  finished_at as "finishedAt", outcome`;
+  finished_at as "finishedAt", outcome, notes`;
 
-export type StoredRun = Omit<Run, 'facts' | 'outcome'> & { facts: string; outcome: string | null };
+export interface StoredRun extends Omit<Run, 'facts' | 'outcome' | 'notes'> {
+  facts: string;
+  outcome: string | null;
+  notes: string | null;
+}
 
 export function runOf(row: StoredRun): Run {
   return {
@@ -19,6 +23,7 @@ export function runOf(row: StoredRun): Run {
     facts: parseOwnJson(row.facts),
     lastFailure: parseOwnJson(row.lastFailure ?? 'null'),
     outcome: parseOwnJson(row.outcome ?? 'null'),
+    notes: JSON.parse(row.notes ?? 'null'),
   };
 }
 
@@ -35,7 +40,7 @@ export function runsCausedBy(sql: EntityManager, organizationId: string, cause: 
   return selectRuns(sql, 'organization_id = $1 and cause = $2', [organizationId, cause]);
 }
 
-export async function inputOf(sql: EntityManager, id: string): Promise<JsonObject> {
+export async function inputOf(sql: EntityManager, id: string): Promise<Json> {
   const [row]: { input: string }[] = await sql.query('select input from runs where id = $1', [id]);
   if (!row) throw notFound('durable run', id);
   return parseOwnJson(row.input);
@@ -49,16 +54,19 @@ const STATE_COLUMNS: Columns<Run> = {
   wish: ['text', (run) => run.wish],
   wish_due_at: ['timestamptz', (run) => run.wishDueAt],
   last_failure: ['text', (run) => (run.lastFailure === null ? null : printJson(run.lastFailure))],
-  error_class: ['text', (run) => run.outcome?.errorClass],
+  error_class: ['text', ({ outcome, notes }) => (outcome ?? notes?.hold)?.errorClass],
   dead_letter: ['text', (run) => run.deadLetter],
   started_at: ['timestamptz', (run) => run.startedAt],
   finished_at: ['timestamptz', (run) => run.finishedAt],
   outcome: ['line', (run) => printJson(run.outcome)],
+  notes: ['line', (run) => JSON.stringify(run.notes)],
 };
 
 export interface NewRun extends Run {
   cause: string | null;
-  input: JsonObject;
+  /** Set if no other run of its pipeline may have this id. */
+  workflowId: string | null;
+  input: Json;
 }
 
 /** Stores runs in their order, and gives the ids of those whose cause is new. */
@@ -69,6 +77,8 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
     pipeline_id: ['uuid', (run) => run.pipelineId],
     cause: ['text', (run) => run.cause],
     parent_id: ['uuid', (run) => run.facts.parent?.id],
+    target: ['text', ({ facts: { code } }) => code && `${code.handler}/${code.key ?? ''}`],
+    workflow_id: ['text', (run) => run.workflowId],
     lineage: ['uuid', (run) => run.facts.effects.lineage],
     lane: ['uuid', (run) => run.lane],
     facts: ['line', (run) => printJson(run.facts)],

@@ -45,6 +45,13 @@ const statusEntryShape = z.object({
 
 const relatedShape = z.object({ id: z.string(), pipelineKey: text, status: z.enum(RUN_STATUSES) });
 
+const spendShape = z.object({
+  service: z.string(),
+  costUsd: z.number(),
+  billing: z.string(),
+  units: z.record(z.string(), z.number()),
+});
+
 export const runShape: z.ZodType<RunDocument> = z
   .object({
     id: z.string(),
@@ -85,6 +92,13 @@ export const runShape: z.ZodType<RunDocument> = z
     children: z.array(relatedShape),
     reruns: z.array(relatedShape),
     timeline: z.array(z.object({ status: z.enum(RUN_STATUSES), at: z.string() })),
+    handler: text,
+    targetKey: text,
+    progress: z
+      .object({ percentage: z.number().nullable(), stage: text, message: text, at: z.string() })
+      .nullable(),
+    summary: text,
+    cost: z.object({ totalUsd: z.number(), spend: z.array(spendShape) }).nullable(),
   })
   .meta({ id: 'Run' });
 
@@ -100,6 +114,7 @@ export const pipelineShape = z
     trigger: z.string(),
     enabled: z.boolean(),
     concurrency: z.object({ limit: z.int(), keyFrom: z.string().optional() }).nullable(),
+    code: z.object({ state: z.string(), cause: text, triggers: z.array(z.string()) }).nullable(),
     version: z.int(),
     etag: z.string(),
     createdAt: instant,
@@ -133,6 +148,8 @@ export const webhookShape = z
     eventTypePrefix: text,
     deliveryIdHeader: text,
     deliveryIdField: text,
+    resources: z.array(z.string()),
+    authorField: text,
     oldSecretExpiresAt: instant,
     etag: z.string(),
     updatedAt: instant,

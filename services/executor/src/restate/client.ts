@@ -1,4 +1,5 @@
-import { unavailable } from '@penstock/api';
+import { Code } from '@connectrpc/connect';
+import { ApiError, unavailable } from '@penstock/api';
 import { readConfig, setting, type Environment } from '@penstock/service-kit';
 import { Agent, type Dispatcher } from 'undici';
 
@@ -8,11 +9,28 @@ const TIMEOUT_MS = 10_000;
 const HEALTH_TIMEOUT_MS = 2000;
 const NOT_YET = 470;
 
+export interface Invocation {
+  scope?: string;
+  service: string;
+  key?: string | null;
+  handler: string;
+  idempotencyKey?: string | undefined;
+  headers?: Record<string, string>;
+  body: string;
+}
+
+/** Restate has not been told of a service or a handler, as yet. */
+export class UnknownTarget extends ApiError {
+  constructor() {
+    super(Code.Unavailable, 'Restate does not know the handler yet. Try again.');
+  }
+}
+
 /** What Restate has recorded of an invocation's end. */
 export type Recorded =
   | { kind: 'output'; text: string }
-  /** It was killed, or cancelled without its handler's answer. */
-  | { kind: 'failure'; message: string }
+  /** Its handler threw, or it was killed, or cancelled without its handler's answer. */
+  | { kind: 'failure'; message: string; metadata?: Record<string, string> }
   | { kind: 'missing' }
   | { kind: 'live' };
 
@@ -44,14 +62,17 @@ export class RestateClient {
     this.admin = config.PENSTOCK_RESTATE_ADMIN_URL;
   }
 
-  /** Hands a run over, and gives its invocation's id. Sending it again starts nothing. */
-  async send(run: { id: string; organizationId: string }, handover: string): Promise<string> {
+  /** Gives the invocation's id. Sending it again with its idempotency key starts nothing. */
+  async send(invocation: Invocation): Promise<string> {
+    const { scope, service, key, handler, idempotencyKey, headers, body } = invocation;
+    const target = [service, ...(key ? [key] : []), handler].map(encodeURIComponent).join('/');
     const answer = await this.ask(this.ingress, {
       method: 'POST',
-      path: `/restate/scope/${run.organizationId}/send/${GRAPH_SERVICE}/run`,
-      headers: { 'idempotency-key': run.id },
-      body: handover,
+      path: `/restate/${scope ? `scope/${scope}/` : ''}send/${target}`,
+      headers: { ...headers, ...(idempotencyKey && { 'idempotency-key': idempotencyKey }) },
+      body,
     });
+    if (answer.status === 404) throw new UnknownTarget();
     return jsonOf<{ invocationId: string }>(answer).invocationId;
   }
 
@@ -60,8 +81,11 @@ export class RestateClient {
     const path = `/restate/${how}/${invocationId}`;
     const answer = await this.ask(this.ingress, { method: 'GET', path });
     const { status, text, isOfInvocation } = answer;
-    if (status === 200) return { kind: 'output', text };
-    if (isOfInvocation) return { kind: 'failure', message: JSON.parse(text).message };
+    if (status === 200 || status === 204) return { kind: 'output', text };
+    if (isOfInvocation) {
+      const { message, metadata } = JSON.parse(text);
+      return { kind: 'failure', message, metadata };
+    }
     if (status === NOT_YET) return { kind: 'live' };
     // A proxy's 404 must not pass for Restate's, since it ends the run.
     if (status === 404 && text.includes('invocation not found')) return { kind: 'missing' };
@@ -77,22 +101,11 @@ export class RestateClient {
     return true;
   }
 
-  async resolveAwakeable(id: string, value: Uint8Array): Promise<void> {
-    const path = `/restate/awakeables/${id}/resolve`;
-    const answer = await this.ask(this.ingress, { method: 'POST', path, body: value });
+  /** `body` is the value, or the message of a rejection. */
+  async answerAwakeable(id: string, how: 'resolve' | 'reject', body: Uint8Array | string) {
+    const path = `/restate/awakeables/${id}/${how}`;
+    const answer = await this.ask(this.ingress, { method: 'POST', path, body });
     if (answer.status >= 300) throw refusal(answer);
-  }
-
-  /** Such as "invoked", "suspended", "paused" or "completed", by id. */
-  async statusesOf(invocationIds: string[]): Promise<Map<string, string>> {
-    const list = invocationIds.filter((id) => /^\w+$/.test(id)).map((id) => `'${id}'`);
-    const query = `select id, status from sys_invocation_status where id in (${list.join()})`;
-    const { rows } = await this.askAdmin<{ rows: { id: string; status: string }[] }>(
-      'POST',
-      '/query',
-      { query },
-    );
-    return new Map(rows.map(({ id, status }) => [id, status]));
   }
 
   async requireUp(): Promise<void> {

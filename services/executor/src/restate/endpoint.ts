@@ -1,5 +1,13 @@
-import { listen, readConfig, repeat, setting, type ServiceContext } from '@penstock/service-kit';
-import { createEndpointHandler, type ServiceDefinition } from '@restatedev/restate-sdk';
+import { providePromiseWithResolvers } from '@penstock/restate';
+import {
+  listen,
+  readConfig,
+  repeat,
+  setting,
+  type Environment,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import { createEndpointHandler, type EndpointOptions } from '@restatedev/restate-sdk';
 import { z } from 'zod';
 import { readMostAwake } from '../dispatch/share';
 import { GRAPH_SERVICE, type RestateClient } from './client';
@@ -19,30 +27,57 @@ const endpointSettings = {
     ),
 };
 
-/**
- * Serves the graph runner to Restate, on a port of its own that answers only what Restate has
- * signed, and keeps Restate told where that is.
- */
-export async function serveEndpoint(
-  { env, settings, log, closers }: ServiceContext,
-  restate: RestateClient,
-  service: ServiceDefinition<string, unknown>,
-): Promise<void> {
-  const config = readConfig(env, endpointSettings);
-  const concurrency = readMostAwake(env);
+type EndpointConfig = z.output<z.ZodObject<typeof endpointSettings>>;
+
+export function readEndpointConfig(env: Environment): EndpointConfig {
+  return readConfig(env, endpointSettings);
+}
+
+/** How long a waiting run stays in memory. 0 replays every run at each step. */
+export function readSuspendAfterMs(env: Environment): number {
+  const settings = { PENSTOCK_SUSPEND_AFTER_MS: setting.integer(0, 600_000).default(2000) };
+  return readConfig(env, settings).PENSTOCK_SUSPEND_AFTER_MS;
+}
+
+export type Handle = Parameters<typeof listen>[1];
+
+/** Answers for some services, and only what Restate has signed. */
+export function endpointHandler(
+  { env, log }: ServiceContext,
+  services: EndpointOptions['services'],
+): Handle {
   providePromiseWithResolvers();
   const handler = createEndpointHandler({
-    services: [service],
-    identityKeys: config.PENSTOCK_RESTATE_IDENTITY_KEYS,
+    services,
+    identityKeys: readEndpointConfig(env).PENSTOCK_RESTATE_IDENTITY_KEYS,
     // What the SDK would say of a run, the runner says itself, without the payload.
     logger: ({ level, context }, message: unknown) => {
       if (!context && PROBLEMS.has(level)) log.warn(`Restate's SDK: ${String(message)}`);
     },
   });
-  const address = { host: settings.host, port: config.PENSTOCK_ENDPOINT_PORT };
   // Its overloads take HTTP/1 or HTTP/2, and it tells them apart itself.
-  const handle = (...exchange: unknown[]) => Reflect.apply(handler, undefined, exchange);
-  closers.add(await listen(address, handle));
+  return (...exchange) => Reflect.apply(handler, undefined, exchange);
+}
+
+/** Where on the endpoint Restate reads what an organization's worker serves. */
+export const MANIFEST_PATH = '/workers/';
+
+/** Serves the runner to Restate on a port of its own, and keeps Restate told where that is. */
+export async function serveEndpoint(
+  context: ServiceContext,
+  restate: RestateClient,
+  { services, manifests }: { services: EndpointOptions['services']; manifests: Handle },
+): Promise<void> {
+  const { env, settings, log, closers } = context;
+  const config = readEndpointConfig(env);
+  const concurrency = readMostAwake(env);
+  const own = endpointHandler(context, services);
+  const address = { host: settings.host, port: config.PENSTOCK_ENDPOINT_PORT };
+  closers.add(
+    await listen(address, (request, response) =>
+      (request.url?.includes(MANIFEST_PATH) ? manifests : own)(request, response),
+    ),
+  );
 
   let isRegistered = false;
   const options = { task: 'register with Restate', log, pauseMs: CHECK_INTERVAL_MS, retryMs: 250 };
@@ -61,17 +96,18 @@ export async function serveEndpoint(
   );
 }
 
-interface Deployment {
+export interface Deployment {
   id: string;
   uri: string;
   services: { name: string }[];
 }
 
+export async function listDeployments(restate: RestateClient): Promise<Deployment[]> {
+  return (await restate.askAdmin<{ deployments: Deployment[] }>('GET', '/deployments')).deployments;
+}
+
 async function graphDeployments(restate: RestateClient): Promise<Deployment[]> {
-  const { deployments } = await restate.askAdmin<{ deployments: Deployment[] }>(
-    'GET',
-    '/deployments',
-  );
+  const deployments = await listDeployments(restate);
   return deployments.filter(({ services }) => services.some(({ name }) => name === GRAPH_SERVICE));
 }
 
@@ -83,15 +119,4 @@ async function register(restate: RestateClient, uri: string, known: Deployment[]
     await restate.askAdmin('PATCH', `/deployments/${id}`, { uri });
   }
   await restate.askAdmin('POST', '/deployments', { uri, force: true });
-}
-
-/** The SDK needs this, which Node has from version 22. Without it, every invocation hangs. */
-function providePromiseWithResolvers(): void {
-  if (Object.hasOwn(Promise, 'withResolvers')) return;
-  Promise.withResolvers = <T>() => {
-    let resolve: (value: T | PromiseLike<T>) => void = () => {};
-    let reject: (reason?: unknown) => void = () => {};
-    const promise = new Promise<T>((...settlers) => ([resolve, reject] = settlers));
-    return { promise, resolve, reject };
-  };
 }

@@ -9,7 +9,7 @@ import {
 const ROWS_AT_ONCE = 5000;
 
 /** These do no harm meanwhile, so every other wish goes before theirs. */
-const QUEUED = `('held', 'ready', 'paused')`;
+const QUEUED = `('held', 'ready', 'paused', 'unserved')`;
 
 /**
  * Cancels the live runs of deleted pipelines, and removes the ended ones. A pipeline stays marked

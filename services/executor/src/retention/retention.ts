@@ -39,6 +39,7 @@ export function startRetention({ log, clock }: ServiceContext, parts: Parts): Lo
         'id',
       );
       await remove('events', 'organization_id = $1 and received_at < $2', before);
+      await remove('resource_events', 'organization_id = $1 and created_at < $2', before);
     }
     await remove(
       'effects',
@@ -47,6 +48,13 @@ export function startRetention({ log, clock }: ServiceContext, parts: Parts): Lo
        and not exists (select from runs where lineage = effects.lineage and dead_letter = 'OPEN')`,
       [ago(HOUR_MS)],
     );
+    await remove('kv', 'expires_at < $1', [ago(0)]);
+    await remove(
+      'watches',
+      'not exists (select from runs where id = run_id and stage is not null)',
+      [],
+    );
+    await remove('worker_replicas', 'seen_at < $1', [ago(HOUR_MS)]);
     await remove('chains', 'grown_at < $1', [ago(CHAIN_DAYS * DAY_MS)]);
 
     const fired = await database.query<{ id: string }>(

@@ -25,7 +25,11 @@ export function runAttributes(id: string, labels: RunLabels): Attributes {
   return attributes;
 }
 
-export function labelStep(span: Span, run: Attributes, step: Readonly<Step>): void {
+export function labelStep(
+  span: Span,
+  run: Attributes,
+  step: Pick<Step, 'nodeId' | 'type' | 'branch'>,
+): void {
   span.setAttributes(run);
   span.setAttribute('penstock.node.id', step.nodeId);
   span.setAttribute('penstock.node.type', step.type);

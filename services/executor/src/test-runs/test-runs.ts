@@ -1,4 +1,4 @@
-import { invalidField } from '@penstock/api';
+import { failedPrecondition, invalidField } from '@penstock/api';
 import { compileGraph, type Limits } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import {
@@ -38,7 +38,9 @@ export class TestRuns {
     const { pipeline, definitionJson } = request;
     if (definitionJson === '') {
       if (pipeline === '') throw invalidField('pipeline', 'Name a pipeline, or send a definition.');
-      return compile(await this.directory.pipeline(call, pipeline, true));
+      const stored = compile(await this.directory.pipeline(call, pipeline, true));
+      if (!stored.code) return stored;
+      throw failedPrecondition(`"${stored.key}" is code. Test it with penstock/testing.`);
     }
 
     // A draft can call out with the organization's secrets, just as a saved graph can.

@@ -1,5 +1,5 @@
-import { invalidField, type Webhook } from '@penstock/api';
-import { eventTypeSchema, keyText, readPath } from '@penstock/graph';
+import { invalidField, resourceSchema, type Webhook } from '@penstock/api';
+import { eventTypeSchema, fillDataTemplate, keyText, readPath } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import type { SignedCall } from '@penstock/service-kit';
 
@@ -30,6 +30,15 @@ export function deliveryIdOf(
   return deliveryIdHeader || deliveryIdField
     ? valueAt(delivery, [deliveryIdHeader], deliveryIdField)
     : valueAt(delivery, idHeaders, idField);
+}
+
+/** A value that cannot be part of a name, as one with a line break, names nothing. */
+export function aboutOf({ resources: templates, authorField }: Webhook, payload: JsonObject) {
+  const named = (text: string | undefined) => resourceSchema.safeParse(text).data;
+  return {
+    resources: templates.flatMap((template) => named(fillDataTemplate(template, payload)) ?? []),
+    author: authorField ? named(keyText(readPath(authorField, payload) ?? '')) : undefined,
+  };
 }
 
 /** `$event.headers`: all but those that prove who sent it, or might. */

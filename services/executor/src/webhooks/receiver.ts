@@ -21,7 +21,7 @@ import type { Admission } from '../intake/admission';
 import type { Backlog } from '../intake/backlog';
 import type { EventIntake } from '../intake/events';
 import { triggerOfWebhook } from '../intake/triggers';
-import { deliveryIdOf, eventTypeOf, headersToKeep } from './delivery';
+import { aboutOf, deliveryIdOf, eventTypeOf, headersToKeep } from './delivery';
 import { payloadOf } from './payload';
 import { SCHEMES } from './signatures';
 
@@ -65,13 +65,14 @@ export class WebhookReceiver {
 
     const asker = { organizationId, trace };
     const trigger = triggerOfWebhook(type);
-    const pipeline = await catalog.pipelineOn(asker, trigger);
-    if (pipeline) await backlog.requireRoom(organizationId);
+    const pipelines = await catalog.pipelinesOn(asker, trigger);
+    if (pipelines.length > 0) await backlog.requireRoom(organizationId);
     const arrival = {
       organizationId,
       organizationName: (await catalog.environment(asker)).organizationName,
       id,
-      events: [{ type: type ?? trigger, payload, pipeline }],
+      events: [{ type: type ?? trigger, payload, trigger, pipelines }],
+      ...aboutOf(webhook, payload),
       headers: headersToKeep(headers, webhook),
       startedBy: `webhook:${webhook.key}`,
       trace,

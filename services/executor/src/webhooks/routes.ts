@@ -36,6 +36,11 @@ export function createWebhookRoute(registry: Transport, limits: Limits) {
       eventTypePrefix: optional,
       deliveryIdHeader: optional,
       deliveryIdField: optional,
+      resources: z
+        .array(wellFormedText)
+        .nullish()
+        .transform((all) => all ?? []),
+      authorField: optional,
     }),
     answers: { 201: ['The endpoint, with the `url` to give the sender.', webhookShape] },
     async handle({ call, body: { secret, ...webhook } }) {

@@ -1,4 +1,4 @@
-import { NOT_DURABLE, type RunDocument, type StepDocument } from '@penstock/api';
+import { NOT_CODE, NOT_DURABLE, type RunDocument, type StepDocument } from '@penstock/api';
 import { parseOwnJson, printJson } from '@penstock/json';
 import { timingOf, WHOLE_RUN, type Timing } from '../metrics/rollups';
 
@@ -77,6 +77,7 @@ export function withoutDetails(run: RunDocument): RunDocument {
 /** Reads what the executor printed. */
 export function parseRun(text: string): RunDocument {
   const run = parseOwnJson<RunDocument>(text);
-  // The first format of a run had none of these.
-  return 'depth' in run ? run : Object.assign(run, NOT_DURABLE);
+  if (Object.hasOwn(run, 'cost')) return run;
+  // Earlier formats of a run had none of these.
+  return Object.assign(run, Object.hasOwn(run, 'depth') ? NOT_CODE : NOT_DURABLE);
 }

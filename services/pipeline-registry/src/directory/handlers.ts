@@ -2,6 +2,8 @@ import { timestampFromDate } from '@bufbuild/protobuf/wkt';
 import { DirectoryService, LIFECYCLE_EVENTS } from '@penstock/api';
 import { rpcService, type Database, type ResolveToken } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
+import { registerCode } from '../code/register';
+import { listenersOf } from '../code/store';
 import { connectionMessage, Connections } from '../connections/store';
 import { Organizations } from '../organizations/store';
 import {
@@ -36,7 +38,11 @@ export function directoryHandlers({ database, changes, cipher, resolveToken }: P
     resolveTrigger: ({ organizationId, trigger }) =>
       database.snapshot(async (sql) => {
         const [winner] = await contenders(sql, organizationId, trigger, 1);
-        return { pipeline: winner && (await withDefinition(sql, winner)) };
+        const listeners = [];
+        for (const row of await listenersOf(sql, organizationId, trigger)) {
+          listeners.push(await withDefinition(sql, row));
+        }
+        return { pipeline: winner && (await withDefinition(sql, winner)), listeners };
       }),
 
     resolveEnvironment: ({ organizationId }) =>
@@ -90,6 +96,11 @@ export function directoryHandlers({ database, changes, cipher, resolveToken }: P
       return {
         since: Object.fromEntries(rows.map((row) => [row.trigger, timestampFromDate(row.since)])),
       };
+    },
+
+    registerCode(request, call) {
+      const asWorker = { ...call, caller: { ...call.caller, actor: request.actor } };
+      return changes.commit(asWorker, (change) => registerCode(change, request));
     },
 
     async listRetentions() {

@@ -1,6 +1,7 @@
 import { create } from '@bufbuild/protobuf';
 import {
   concurrencyDocument,
+  failedPrecondition,
   PipelineSchema,
   PipelineService,
   timestampOf,
@@ -20,6 +21,7 @@ import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { requireEtag } from '../changes/rules';
+import { readProblems } from '../code/store';
 import { checkDraft, type Draft } from './draft';
 import { createPipeline, deletePipeline, updatePipeline } from './save';
 import {
@@ -113,11 +115,18 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
 
     rollbackPipeline: (request, call) =>
       changing(call, request, async (change, row) => {
+        if (row.codeState) {
+          throw failedPrecondition(`"${row.key}" is code. Deploy its earlier files instead.`);
+        }
         const { definition, version } = await getVersion(change.sql, row, request.version);
         const draft = checkDraft({ definitionJson: definition }, limits);
         const note = { action: 'pipeline.rolled_back', detail: { toVersion: version } };
         return updatePipeline(change, row, draft, note);
       }),
+
+    listCodeProblems: async (_, { caller }) => ({
+      problems: await database.use((sql) => readProblems(sql, caller.organizationId)),
+    }),
 
     getDefinitionSchema: () => ({ schemaJson: printJson(definitionJsonSchema()) }),
   });

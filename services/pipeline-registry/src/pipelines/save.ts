@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   alreadyExists,
+  failedPrecondition,
   LIFECYCLE_EVENTS,
   PIPELINE_DELETED,
   PIPELINE_UPDATED,
@@ -29,6 +30,9 @@ export async function createPipeline(change: Change, organizationId: string, dra
     trigger,
     enabled,
     concurrency,
+    codeState: null,
+    codeCause: '',
+    codeTriggers: [],
     version: 1,
     etag: newEtag(),
     createdAt: now,
@@ -37,7 +41,7 @@ export async function createPipeline(change: Change, organizationId: string, dra
   const definition = printJson(graph?.definition);
   await sql.insert(Pipelines, row);
   await addVersion(change, row, definition);
-  await announce(change, 'pipeline.created', row);
+  await announcePipeline(change, 'pipeline.created', row);
   return saved(sql, row, definition, draft);
 }
 
@@ -54,6 +58,11 @@ export async function updatePipeline(
     enabled = stored.enabled,
     concurrency = stored.concurrency,
   } = draft;
+  if (stored.codeState && (graph || key !== stored.key || name !== stored.name || trigger)) {
+    throw failedPrecondition(
+      `"${stored.key}" is code. Only its enabled and concurrency can be changed here.`,
+    );
+  }
   if (key !== stored.key) await requireFreeKey(sql, stored.organizationId, key);
 
   const current = await getVersion(sql, stored);
@@ -78,13 +87,18 @@ export async function updatePipeline(
   if (changed.includes('enabled')) {
     await sql.update(Schedules, { pipelineId: row.id }, { activeSince: now });
   }
-  await announce(change, note.action, row, { ...note.detail, changed }, stored);
+  await announcePipeline(change, note.action, row, { ...note.detail, changed }, stored);
   return saved(sql, row, definition, draft);
 }
 
 export async function deletePipeline(change: Change, row: PipelineRow): Promise<void> {
+  if (row.codeState && row.codeState !== 'gone') {
+    throw failedPrecondition(
+      `"${row.key}" is code, and its file is still there. Remove that first.`,
+    );
+  }
   await change.sql.delete(Pipelines, { id: row.id });
-  await announce(change, PIPELINE_DELETED, row);
+  await announcePipeline(change, PIPELINE_DELETED, row);
 }
 
 async function requireFreeKey(sql: EntityManager, organizationId: string, key: string) {
@@ -93,7 +107,7 @@ async function requireFreeKey(sql: EntityManager, organizationId: string, key: s
   }
 }
 
-async function addVersion({ sql, call, now }: Change, row: PipelineRow, definition: string) {
+export async function addVersion({ sql, call, now }: Change, row: PipelineRow, definition: string) {
   await sql.insert(Versions, {
     pipelineId: row.id,
     version: row.version,
@@ -103,13 +117,15 @@ async function addVersion({ sql, call, now }: Change, row: PipelineRow, definiti
   });
 }
 
-function announce(
+export function announcePipeline(
   change: Change,
   action: string,
-  { id, organizationId, key, trigger, enabled, version }: PipelineRow,
+  row: PipelineRow,
   detail: JsonObject = {},
-  former = { key, trigger },
+  former = row,
 ): Promise<void> {
+  const { id, organizationId, key, trigger, enabled, version } = row;
+  const triggers = [row, former].flatMap((each) => [each.trigger, ...each.codeTriggers]);
   return change.announce({
     organizationId,
     action,
@@ -117,10 +133,11 @@ function announce(
     detail: { key, trigger, enabled, version, ...detail },
     topics: [
       ...new Set([
-        ...[trigger, former.trigger].map((each) => topics.trigger(organizationId, each)),
+        ...triggers.map((each) => topics.trigger(organizationId, each)),
         ...[id, key, former.key].map((each) => topics.pipeline(organizationId, each)),
         topics.schedules(organizationId),
-        ...([trigger, former.trigger].some((each) => LIFECYCLE_EVENTS.includes(each))
+        ...(row.codeState ? [topics.scheduledOrganizations] : []),
+        ...(triggers.some((each) => LIFECYCLE_EVENTS.includes(each))
           ? [topics.lifecycleTriggers]
           : []),
       ]),

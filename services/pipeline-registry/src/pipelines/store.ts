@@ -1,6 +1,6 @@
-import { notFound, timestampOf, type ConcurrencyDocument } from '@penstock/api';
+import { notFound, timestampOf, type CodeState, type ConcurrencyDocument } from '@penstock/api';
 import type { Page } from '@penstock/service-kit';
-import { EntitySchema, LessThan, type EntityManager } from 'typeorm';
+import { EntitySchema, In, IsNull, LessThan, Or, type EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
 import { columns, pageByKey } from '../schema/columns';
 
@@ -12,6 +12,10 @@ export interface PipelineRow {
   trigger: string;
   enabled: boolean;
   concurrency: ConcurrencyDocument | null;
+  /** Null for a graph. */
+  codeState: CodeState | null;
+  codeCause: string;
+  codeTriggers: string[];
   version: number;
   etag: string;
   createdAt: Date;
@@ -36,6 +40,9 @@ export const Pipelines = new EntitySchema<PipelineRow>({
     trigger: columns.text,
     enabled: { type: 'boolean' },
     concurrency: { type: 'json', nullable: true },
+    codeState: { type: 'text', name: 'code_state', nullable: true },
+    codeCause: { type: 'text', name: 'code_cause' },
+    codeTriggers: { type: 'text', name: 'code_triggers', array: true },
     version: { type: 'integer' },
     etag: columns.text,
     createdAt: columns.createdAt,
@@ -64,7 +71,9 @@ export async function getPipeline(sql: EntityManager, organizationId: string, re
 }
 
 export function listPipelines(sql: EntityManager, organizationId: string, page: Page) {
-  return sql.find(Pipelines, pageByKey(organizationId, page));
+  const { where, ...paging } = pageByKey(organizationId, page);
+  const codeState = Or(IsNull(), In(['served', 'broken']));
+  return sql.find(Pipelines, { where: { ...where, codeState }, ...paging });
 }
 
 /** The enabled pipelines on a trigger. The first is the one that runs. */
@@ -74,14 +83,17 @@ export function contenders(
   trigger: string,
   most: number,
 ) {
-  const where = { organizationId, trigger, enabled: true };
+  const where = { organizationId, trigger, enabled: true, codeState: IsNull() };
   return sql.find(Pipelines, { where, order: { key: 'ASC' }, take: most });
 }
 
 /** Those of some triggers that an enabled pipeline of any organization has, and since when. */
 export function triggersInUse(sql: EntityManager, triggers: readonly string[]) {
   return sql.query<{ trigger: string; since: Date }[]>(
-    'select trigger, min(updated_at) as since from pipelines where enabled and trigger = any($1) group by 1',
+    `select heard as trigger, min(updated_at) as since
+     from pipelines, unnest(array_append(code_triggers, trigger)) as heard
+     where enabled and heard = any($1) and coalesce(code_state, 'served') in ('served', 'broken')
+     group by 1`,
     [triggers],
   );
 }
@@ -112,7 +124,11 @@ export function pipelineMessage(row: PipelineRow, definitionJson = '') {
   const { id, key, name, trigger, enabled, version, etag } = row;
   const times = { createdAt: timestampOf(row.createdAt), updatedAt: timestampOf(row.updatedAt) };
   const concurrency = row.concurrency ?? undefined;
-  return { id, key, name, trigger, enabled, concurrency, version, etag, definitionJson, ...times };
+  const code = row.codeState
+    ? { state: row.codeState, cause: row.codeCause, triggers: row.codeTriggers }
+    : undefined;
+  const settings = { name, trigger, enabled, concurrency, code };
+  return { id, key, ...settings, version, etag, definitionJson, ...times };
 }
 
 export async function withDefinition(sql: EntityManager, row: PipelineRow) {

@@ -9,7 +9,7 @@ const SHADOWED_NAMED = 5;
 
 /** Why a pipeline, or another on its trigger, may not run when its author expects it to. */
 export async function triggerWarnings(sql: EntityManager, row: PipelineRow): Promise<string[]> {
-  if (!row.enabled) return [];
+  if (!row.enabled || row.codeState) return [];
   return [...(await neverFired(sql, row)), ...(await shadowing(sql, row))];
 }
 

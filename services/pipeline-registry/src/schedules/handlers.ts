@@ -1,5 +1,11 @@
 import { create } from '@bufbuild/protobuf';
-import { alreadyExists, ScheduleSchema, ScheduleService, topics } from '@penstock/api';
+import {
+  alreadyExists,
+  failedPrecondition,
+  ScheduleSchema,
+  ScheduleService,
+  topics,
+} from '@penstock/api';
 import type { Limits } from '@penstock/graph';
 import {
   maskedFields,
@@ -17,7 +23,15 @@ import { Organizations } from '../organizations/store';
 import { getPipeline } from '../pipelines/store';
 import { pageByKey } from '../schema/columns';
 import { checkSchedule, type ScheduleDraft } from './check';
-import { describeSchedules, getSchedule, Schedules, type ScheduleRow } from './store';
+import {
+  describeSchedules,
+  getSchedule,
+  SCENARIO_PREFIX,
+  Schedules,
+  type ScheduleRow,
+} from './store';
+
+const SET_BY_SCENARIO = ['pipeline', 'cron', 'timezone', 'input_json'] as const;
 
 export function scheduleHandlers(database: Database, changes: Changes, limits: Limits) {
   async function save(
@@ -89,6 +103,14 @@ export function scheduleHandlers(database: Database, changes: Changes, limits: L
       return changes.commit(call, async (change) => {
         const stored = await getSchedule(change.sql, organizationId, key);
         requireEtag(etag, stored);
+        if (key.startsWith(SCENARIO_PREFIX)) {
+          if (SET_BY_SCENARIO.some(covers)) throw setByScenario();
+          return setEnabled(
+            change,
+            stored,
+            covers('enabled') ? (enabled ?? false) : stored.enabled,
+          );
+        }
         const draft = {
           key,
           pipeline: covers('pipeline') ? pipeline : stored.pipelineId,
@@ -104,6 +126,7 @@ export function scheduleHandlers(database: Database, changes: Changes, limits: L
     deleteSchedule: ({ key }, call) =>
       changes.commit(call, async (change) => {
         const row = await getSchedule(change.sql, call.caller.organizationId, key);
+        if (key.startsWith(SCENARIO_PREFIX)) throw setByScenario();
         await change.sql.delete(Schedules, { id: row.id });
         await announce(change, 'schedule.deleted', row);
         return {};
@@ -115,6 +138,19 @@ export function scheduleHandlers(database: Database, changes: Changes, limits: L
         return {};
       }),
   });
+}
+
+function setByScenario() {
+  return failedPrecondition("A scenario's file sets this schedule. Here it can only be disabled.");
+}
+
+async function setEnabled(change: Change, stored: ScheduleRow, enabled: boolean) {
+  const { sql, now } = change;
+  if (enabled === stored.enabled) return answerWith(sql, stored);
+  const row = { ...stored, enabled, activeSince: now, etag: newEtag(), updatedAt: now };
+  await sql.upsert(Schedules, row, ['id']);
+  await announce(change, 'schedule.updated', row);
+  return answerWith(sql, row);
 }
 
 async function setBrake({ sql, now, announce: tell }: Change, id: string, braked: boolean) {

@@ -4,6 +4,9 @@ import { Organizations } from '../organizations/store';
 import { Pipelines } from '../pipelines/store';
 import { columns } from '../schema/columns';
 
+/** Starts the key of a schedule that a scenario's file sets. No other key can hold a colon. */
+export const SCENARIO_PREFIX = 'scenario:';
+
 export interface ScheduleRow {
   id: string;
   organizationId: string;
@@ -62,7 +65,7 @@ export async function describeSchedules(sql: EntityManager, rows: ScheduleRow[])
         etag,
         updatedAt,
       },
-      active: enabled && pipeline?.enabled,
+      active: enabled && pipeline?.enabled && (pipeline.codeState ?? 'served') === 'served',
       activeSince: timestampOf(row.activeSince),
     };
   });

@@ -9,6 +9,7 @@ import { Variables } from '../variables/store';
 import { Webhooks } from '../webhooks/store';
 import { CreateRegistry } from './1798675200000-create-registry';
 import { AddTriggers } from './1798704000000-add-triggers';
+import { AddCodePipelines } from './1798761600000-add-code-pipelines';
 
 export const schema: Schema = {
   name: 'registry',
@@ -23,5 +24,5 @@ export const schema: Schema = {
     Webhooks,
     Schedules,
   ],
-  migrations: [CreateRegistry, AddTriggers],
+  migrations: [CreateRegistry, AddTriggers, AddCodePipelines],
 };

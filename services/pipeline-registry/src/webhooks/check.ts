@@ -5,7 +5,7 @@ import {
   WEBHOOK_SCHEMES,
   type FieldViolation,
 } from '@penstock/api';
-import { eventTypeSchema, findViolations, oneOf } from '@penstock/graph';
+import { dataTemplateSchema, eventTypeSchema, findViolations, oneOf } from '@penstock/graph';
 import { z } from 'zod';
 import type { Reading } from './store';
 
@@ -28,6 +28,8 @@ const fieldRules = z.object({
     .optional(),
   deliveryIdHeader: headerName.optional(),
   deliveryIdField: fields.path.optional(),
+  resources: z.array(fields.line(500).min(1).pipe(dataTemplateSchema)).max(32).optional(),
+  authorField: fields.path.optional(),
 });
 
 /**
@@ -45,6 +47,8 @@ export function checkWebhook(draft: WebhookDraft): Reading {
     eventTypePrefix: draft.eventTypePrefix,
     deliveryIdHeader: draft.deliveryIdHeader,
     deliveryIdField: draft.deliveryIdField,
+    resources: draft.resources,
+    authorField: draft.authorField,
   };
 }
 

@@ -106,14 +106,15 @@ const UPDATABLE: Record<string, keyof Reading> = {
   event_type_prefix: 'eventTypePrefix',
   delivery_id_header: 'deliveryIdHeader',
   delivery_id_field: 'deliveryIdField',
+  resources: 'resources',
+  author_field: 'authorField',
 };
 
 function updated(stored: Reading, request: UpdateWebhookRequest): Reading {
   const { webhook = create(WebhookSchema), updateMask } = request;
   const members = Object.entries(UPDATABLE);
-  const isSet = Object.fromEntries(members.map(([path, name]) => [path, webhook[name] !== '']));
+  const isSet = Object.fromEntries(members.map(([path, name]) => [path, webhook[name].length > 0]));
   const covers = maskedFields(updateMask, isSet);
-  const reading = { ...stored };
-  for (const [path, name] of members) if (covers(path)) reading[name] = webhook[name];
-  return reading;
+  const changed = members.flatMap(([path, name]) => (covers(path) ? [[name, webhook[name]]] : []));
+  return { ...stored, ...Object.fromEntries(changed) };
 }

@@ -11,6 +11,9 @@ export type Reading = {
   eventTypePrefix: string;
   deliveryIdHeader: string;
   deliveryIdField: string;
+  /** Endpoints that were saved before there were resources lack these two. */
+  resources?: string[];
+  authorField?: string;
 };
 
 export interface WebhookRow {

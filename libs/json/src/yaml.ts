@@ -1,5 +1,7 @@
-import { parseJson, parseNumber, printJson, type Json } from '@penstock/json';
 import { isScalar, LineCounter, parseDocument, visit, type Node, type Scalar } from 'yaml';
+import { parseJson, parseNumber } from './parse';
+import { printJson } from './print';
+import type { Json } from './value';
 
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
 

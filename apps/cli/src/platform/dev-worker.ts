@@ -1,0 +1,52 @@
+import { resolve } from 'node:path';
+import { Child, waitUntil, type DataFolder } from '@penstock/local-stack';
+import type { Closers } from '@penstock/service-kit';
+import { Worker } from '@penstock/worker';
+import getPort from 'get-port';
+import type { Server } from '../server';
+import { isReady, LOOPBACK, SERVICE_PATIENCE_MS } from './split';
+import { readWorkerLogLevel } from './worker';
+
+interface Options {
+  features: string;
+  split?: boolean | undefined;
+  server: Server;
+  folder: DataFolder;
+  closers: Closers;
+}
+
+/** Starts the local stack's worker, and waits until it serves. With `split`, gives its process. */
+export async function startDevWorker({ features, split, server, folder, closers }: Options) {
+  if (!split) {
+    const logging = { level: readWorkerLogLevel(process.env), isPlain: true };
+    const address = { host: LOOPBACK, port: 0, isLocal: true };
+    const worker = closers.add(
+      await Worker.start({ folder: resolve(features), server, logging, ...address }),
+    );
+    await waitUntil('The worker', async () => worker.isServing);
+    return undefined;
+  }
+
+  const healthPort = await getPort({ host: LOOPBACK });
+  const child = new Child(
+    process.execPath,
+    [process.argv[1] ?? '', 'worker', '--local', '--features', features],
+    {
+      name: 'worker',
+      ledger: folder,
+      patienceMs: SERVICE_PATIENCE_MS,
+      // None of the stack's own credentials.
+      env: {
+        ...process.env,
+        PENSTOCK_URL: server.url,
+        PENSTOCK_API_KEY: server.key,
+        PENSTOCK_HOST: LOOPBACK,
+        PENSTOCK_WORKER_URL: undefined,
+        PENSTOCK_WORKER_PORT: undefined,
+        PENSTOCK_WORKER_HEALTH_PORT: String(healthPort),
+      },
+    },
+  );
+  await closers.add(child).ready(() => isReady(`http://${LOOPBACK}:${healthPort}`, '/servingz'));
+  return child;
+}

@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+// A worker has no database and no bus, and starts sooner without their libraries.
+import { readConfig, setting, type Environment } from '@penstock/service-kit/config/config';
+import { Closers } from '@penstock/service-kit/lifecycle/closers';
+import { listen } from '@penstock/service-kit/server/listener';
+import { Worker } from '@penstock/worker';
+import { z } from 'zod';
+import { findServer } from '../server';
+import { explained } from './explained';
+import { askedToStop } from './signals';
+
+const DEFAULT_PORT = 7402;
+
+export interface WorkerCommand {
+  features: string;
+  /** `penstock dev` has started it. */
+  local?: boolean;
+}
+
+export function readWorkerLogLevel(env: Environment): string {
+  const level = setting.choice(['debug', 'info', 'warn', 'error', 'silent']).default('info');
+  return readConfig(env, { PENSTOCK_LOG_LEVEL: level }).PENSTOCK_LOG_LEVEL;
+}
+
+export const worker = explained(runWorker);
+
+async function runWorker({ features, local }: WorkerCommand): Promise<void> {
+  const stop = askedToStop();
+  const config = readConfig(process.env, {
+    PENSTOCK_WORKER_URL: setting
+      .url('http', 'https')
+      .transform((url) => new URL(url).origin)
+      .optional(),
+    PENSTOCK_WORKER_PORT: setting.integer(1, 65_535).optional(),
+    PENSTOCK_WORKER_HEALTH_PORT: setting.integer(1, 65_535).optional(),
+    PENSTOCK_HOST: z.string().optional(),
+  });
+  const {
+    PENSTOCK_WORKER_URL: url,
+    PENSTOCK_HOST: host,
+    PENSTOCK_WORKER_HEALTH_PORT: healthPort,
+  } = config;
+  const closers = new Closers();
+  try {
+    const started = closers.add(
+      await Worker.start({
+        folder: resolve(features),
+        server: findServer(false),
+        logging: { level: readWorkerLogLevel(process.env), isPlain: local ?? process.stderr.isTTY },
+        url,
+        // Without a URL, it listens only where it tells Restate that it does.
+        host: url && (host ?? '0.0.0.0'),
+        port: config.PENSTOCK_WORKER_PORT ?? (url ? DEFAULT_PORT : 0),
+        isLocal: local,
+      }),
+    );
+    if (healthPort) {
+      closers.add(await serveHealth(started, { host: host ?? '0.0.0.0', port: healthPort }));
+    }
+    await stop;
+  } finally {
+    await closers.close();
+  }
+  process.exit();
+}
+
+function serveHealth(started: Worker, address: { host: string; port: number }) {
+  const checks = new Map([
+    ['/healthz', () => true],
+    ['/readyz', () => started.isReady],
+    ['/servingz', () => started.isServing],
+  ]);
+  return listen(address, (request, response) => {
+    const passes = checks.get(request.url ?? '')?.();
+    response.writeHead(passes === undefined ? 404 : passes ? 200 : 503).end();
+  });
+}

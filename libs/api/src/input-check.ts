@@ -1,0 +1,45 @@
+import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js';
+import { RE2JS } from 're2js';
+import type { FieldViolation } from './errors';
+
+const MOST_VIOLATIONS = 20;
+
+export type InputCheck = (input: unknown) => FieldViolation[];
+
+/** Patterns run in linear time. One that cannot, for a lookahead or the like, passes everything. */
+const regExp = Object.assign(
+  (pattern: string) => {
+    try {
+      const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
+      return { test: (text: string) => compiled.matcher(text).find(), toString: () => pattern };
+    } catch {
+      return { test: () => true, toString: () => pattern };
+    }
+  },
+  { code: 'RE2JS' },
+);
+
+/** Throws if it is no JSON Schema. Formats are not checked. */
+export function compileInputCheck({ $schema: _, ...schema }: Record<string, unknown>): InputCheck {
+  const ajv = new Ajv2020({
+    strict: false,
+    allErrors: true,
+    validateFormats: false,
+    code: { regExp },
+  });
+  const validate = ajv.compile(schema);
+  return (input) =>
+    validate(input) ? [] : (validate.errors ?? []).slice(0, MOST_VIOLATIONS).map(violationOf);
+}
+
+function violationOf({ instancePath, keyword, params, message }: ErrorObject): FieldViolation {
+  const member = params.missingProperty ?? params.additionalProperty;
+  const names = ['input', ...instancePath.split('/').slice(1), ...(member ? [member] : [])];
+  const path = names.join('.').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
+  if (keyword === 'required') return { path, message: 'This is missing.' };
+  if (keyword === 'additionalProperties') return { path, message: 'This member is unknown.' };
+  if (keyword === 'enum') {
+    return { path, message: `This must be one of ${JSON.stringify(params.allowedValues)}.` };
+  }
+  return { path, message: `This ${message}.` };
+}

@@ -1,0 +1,7 @@
+export * from './code-run';
+export { define, type Definition, type Kind } from './define';
+export { millisecondsOf } from './duration';
+export { invocationBytes, invocationOfAwakeable, isInvocationId } from './ids';
+export { knownGood } from './known-good';
+export { differenceIn, JOURNAL_MISMATCH } from './mismatch';
+export { providePromiseWithResolvers } from './polyfill';

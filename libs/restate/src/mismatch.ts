@@ -1,0 +1,27 @@
+/** The code of the error with which an SDK refuses a journal. */
+export const JOURNAL_MISMATCH = 570;
+
+/** Their values are names from the code. Any other member's may be a payload. */
+const NAMING_MEMBERS = new Set(['name', 'service_name', 'handler_name']);
+
+const LONGEST_NAME = 200;
+
+/** Says what differs in an SDK's mismatch, and leaves out the payloads that it quotes. */
+export function differenceIn(message: string): string {
+  const [, recorded, expected] =
+    /previous execution ran and recorded the following: '([^']+)'.*\n.*current execution attempts to perform the following: '([^']+)'/.exec(
+      message,
+    ) ?? [];
+  if (recorded) return `the code now comes to "${expected}" there`;
+
+  const members = [...message.matchAll(/^ {3}(\w+): (.*)$/gm)].map(
+    ([, member = '', values = '']) => {
+      const [before, now] = values.split(' != ').map((value) => value.slice(0, LONGEST_NAME));
+      const what = member.replaceAll('_', ' ');
+      return NAMING_MEMBERS.has(member)
+        ? `its ${what} was "${before}" and is now "${now}"`
+        : `its ${what} differs`;
+    },
+  );
+  return members.join(', and ') || 'the code now waits for something else before it';
+}

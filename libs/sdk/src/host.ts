@@ -1,0 +1,77 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
+import type { ZodType } from 'zod';
+import type { Progress } from './progress';
+
+// What the helpers need of whatever runs them: a worker, or a mock context.
+
+export interface ResourceQuery {
+  resource: string;
+  cursor: string;
+  untilMs: number | undefined;
+  authors: string[];
+  ignoredAuthors: string[];
+}
+
+/** What a step can ask of Penstock. Values are JSON text, and a refusal is a `TerminalError`. */
+export interface Platform {
+  /** Continues the run's trace, below the step. */
+  readonly traceparent: string;
+  now(): number;
+  /** Empty if there is none. */
+  getValue(scope: string, key: string): Promise<string>;
+  /** An empty value deletes the key. */
+  setValue(scope: string, key: string, valueJson: string, expiresAtMs?: number): Promise<void>;
+  /** Gives the event's id. */
+  emitEvent(type: string, payloadJson: string, resources: string[]): Promise<string>;
+  askGate(trigger: string, inputJson: string): Promise<string>;
+  bookSpend(spend: {
+    service: string;
+    costUsd: number;
+    billing: string;
+    units: Record<string, number>;
+  }): Promise<void>;
+  /** Gives a cursor. */
+  openResource(resource: string, sinceMs?: number): Promise<string>;
+  /** Says that an event is there already, or else has the step signalled when one is. */
+  watchResource(query: ResourceQuery): Promise<boolean>;
+  readResource(query: ResourceQuery): Promise<{ eventsJson: string; cursor: string }>;
+}
+
+export type Work<T> = (platform: Platform) => Promise<T>;
+
+/** One step that waits between two journal entries. */
+export interface Wait {
+  open<T>(work: Work<T>): RestatePromise<T>;
+  /** Until the step is signalled, or the time is up. */
+  rest(timeoutMs: number): PromiseLike<unknown>;
+  close<T>(work: Work<T>): RestatePromise<T>;
+}
+
+export interface RunHost {
+  /** Only `name` is compared on replay, so it is the helper's own and never holds an argument. */
+  step<T>(name: string, work: Work<T>): RestatePromise<T>;
+  wait(name: string, label?: string): Wait;
+  setProgress(progress: Progress): void;
+  setSummary(text: string): void;
+  /** The schema of an event that the run's feature declares. */
+  eventSchema(name: string): ZodType | undefined;
+}
+
+export const HOST = Symbol.for('penstock.host');
+
+/** For the two helpers that take no context. `platform` is set within a step. */
+export const ambient = new AsyncLocalStorage<{ host: RunHost; platform?: Platform }>();
+
+export function findHost(context: Context | undefined): RunHost | undefined {
+  return context && Reflect.get(context, HOST);
+}
+
+export function hostOf(context: Context, helper: string): RunHost {
+  const host = findHost(context);
+  if (!host) throw new TerminalError(`${helper} takes the ctx of a handler as its first argument`);
+  if (ambient.getStore()?.platform) {
+    throw new TerminalError(`${helper} is a step of its own, and cannot be called inside ctx.run`);
+  }
+  return host;
+}

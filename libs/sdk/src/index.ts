@@ -1,0 +1,27 @@
+/**
+ * What a `.pipeline.ts` file imports: Restate's SDK, and the helpers through which a run reaches
+ * the rest of Penstock.
+ *
+ * @module
+ */
+
+/** Restate's SDK. Use this one: a pipeline that is built with another copy is not served. */
+export * as restate from '@restatedev/restate-sdk';
+export { RestatePromise, TerminalError } from '@restatedev/restate-sdk';
+
+export type { PipelineConfig, RunRef, Surface } from './context';
+export { defineEvent, emitEvent, type EventDefinition, type Events } from './events';
+export { runGate, type GateAnswer } from './gate';
+export { withInputSchema, type InputOptions } from './input-schema';
+export { kvDelete, kvGet, kvSet, type KvOptions } from './kv';
+export { reportProgress, reportRunSummary, type Progress } from './progress';
+export {
+  subscribeResource,
+  waitForResource,
+  type ResourceEvent,
+  type ResourceNews,
+  type ResourcePolicy,
+  type Subscription,
+} from './resources';
+export { runtime, type Runtime } from './runtime';
+export { recordSpend, type Spend } from './spend';

@@ -1,0 +1,32 @@
+import { TerminalError } from '@restatedev/restate-sdk';
+import { ambient } from './host';
+import { kvOn, type KvOptions } from './kv';
+import { checkedProgress, type Progress } from './progress';
+
+/** The clients behind the helpers. Their calls are no steps, and a retry makes them again. */
+export interface Runtime {
+  kv: {
+    get<T = unknown>(scope: string, key: string): Promise<T | null>;
+    set(scope: string, key: string, value: unknown, options?: KvOptions): Promise<void>;
+    delete(scope: string, key: string): Promise<void>;
+  };
+  progress: {
+    /** As `reportProgress`. */
+    report(progress: Progress): void;
+  };
+  /** The header that continues the run's trace below this step. `fetch` sends it by itself. */
+  traceparent: string;
+}
+
+/** Gives the clients behind the helpers, for use inside `ctx.run`. Anywhere else it throws. */
+export function runtime(): Runtime {
+  const { host, platform } = ambient.getStore() ?? {};
+  if (!host || !platform) {
+    throw new TerminalError('runtime() is for use inside ctx.run. Outside it, use the helpers');
+  }
+  return {
+    kv: kvOn(platform),
+    progress: { report: (progress) => host.setProgress(checkedProgress(progress)) },
+    traceparent: platform.traceparent,
+  };
+}

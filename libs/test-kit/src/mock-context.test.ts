@@ -1,0 +1,62 @@
+import * as sdk from 'penstock/sdk';
+import { mockContext } from './mock-context';
+
+const { restate, RestatePromise } = sdk;
+
+test('the helpers work on a mock context, and it keeps what they did', async () => {
+  const ctx = mockContext({
+    kv: { prices: { A: 5 } },
+    gates: { 'order.pre': () => ({ passed: false, reasons: ['Too small'] }) },
+    resources: { 'ticket:1': [{ payload: { n: 1 }, author: 'ann' }, { author: 'bot' }] },
+  });
+  const run = async () => {
+    const [price, gate] = await RestatePromise.all([
+      sdk.kvGet(ctx, 'prices', 'A'),
+      sdk.runGate(ctx, 'order.pre', {}),
+    ]);
+    await ctx.run('inside', () => sdk.runtime().kv.set('prices', 'B', 6));
+    await sdk.emitEvent(ctx, 'Priced', { price });
+    const policy = { ignoreAuthors: ['bot'] };
+    const news = await sdk.subscribeResource(ctx, 'ticket:1', {
+      name: 'replies',
+      expiresAtMs: 4e12,
+      policy,
+    });
+    sdk.reportRunSummary('Done');
+    return [gate.verdict, await news.next(), await news.next({ timeoutMs: 1e7 })];
+  };
+
+  expect(await ctx.invoke(restate.service({ name: 'a', handlers: { run } }), 'run')).toMatchObject([
+    'rejected',
+    { events: [{ payload: { n: 1 } }] },
+    { kind: 'timeout' },
+  ]);
+  expect(ctx.mock).toMatchObject({
+    steps: ['kvGet', 'runGate', 'inside', 'emitEvent', 'subscribeResource', 'replies', 'replies'],
+    kv: { prices: { A: 5, B: 6 } },
+    events: [{ name: 'Priced', payload: { price: 5 } }],
+    summary: 'Done',
+  });
+});
+
+test('an answer beats a timeout, and a step that is under way does too', async () => {
+  const ctx = mockContext({ awakeables: ['yes'] });
+  expect(await ctx.awakeable().promise.orTimeout(1)).toBe('yes');
+  const slow = ctx.run(() => new Promise((resolve) => setTimeout(resolve, 5, new Date(0))));
+  expect(await slow.orTimeout(1)).toBe('1970-01-01T00:00:00.000Z');
+  await expect(ctx.awakeable().promise.orTimeout({ days: 1 })).rejects.toThrow(
+    restate.TimeoutError,
+  );
+});
+
+test('a send is kept, and a call with no stand-in says what to give', () => {
+  const ctx = mockContext();
+  ctx.objectSendClient({ name: 'b' }, 'k').go(1, restate.rpc.sendOpts({ delay: { seconds: 2 } }));
+  expect(ctx.mock.calls).toEqual([{ target: 'b/go', key: 'k', input: 1, delayMs: 2000 }]);
+  expect(() => ctx.serviceClient({ name: 'b' }).go()).toThrow("calls: { 'b/go'");
+});
+
+test('progress and a summary do nothing outside a run', async () => {
+  expect(sdk.reportRunSummary('Nobody')).toBeUndefined();
+  expect(await sdk.reportProgress({}, { percentage: 1 })).toBeUndefined();
+});

@@ -1,0 +1,198 @@
+import { randomUUID } from 'node:crypto';
+import { ownMember } from '@penstock/json';
+import { millisecondsOf, providePromiseWithResolvers } from '@penstock/restate';
+import { ambient, HOST, type Platform, type RunHost } from '@penstock/sdk/host';
+import { json } from '@penstock/sdk/values';
+import { restate } from 'penstock/sdk';
+import { MockClock } from './mock-clock';
+import type { MockOptions, MockRecord } from './mock-options';
+import { MockPlatform } from './mock-platform';
+
+/** A context for a service, a workflow or an object. */
+export type MockContext = restate.WorkflowContext &
+  restate.ObjectContext & {
+    /** What has been done with it. */
+    readonly mock: MockRecord;
+    /** Runs one of a pipeline's handlers with it, as a worker would. */
+    invoke<Output = unknown>(
+      pipeline: { name: string },
+      handler: string,
+      input?: unknown,
+    ): Promise<Output>;
+  };
+
+/** As a value is once it has been through the journal. */
+const kept = (value: unknown) => json.deserialize(json.serialize(value));
+
+/**
+ * A context for unit tests. Steps run once and are not retried, a sleep takes no time, and nothing
+ * is replayed. To see that a pipeline replays, use `startTestStack({ forceReplay: true })`.
+ */
+export function mockContext(options: MockOptions = {}): MockContext {
+  providePromiseWithResolvers();
+  const { key = 'key', loopLaunched = false, now = Date.now() } = options;
+  const clock = new MockClock(now);
+  const mock: MockRecord = {
+    steps: [],
+    calls: [],
+    events: [],
+    progress: [],
+    summary: undefined,
+    spend: [],
+    state: { ...options.state },
+    kv: { ...options.kv },
+  };
+  const host = mockHost(options, mock, clock);
+  const context = {
+    [HOST]: host,
+    mock,
+    key,
+    loopLaunched,
+    runRef: { runKind: 'pipeline', runId: randomUUID(), definitionHash: '0'.repeat(64) },
+    console,
+    rand: { random: Math.random, uuidv4: randomUUID },
+    date: { now: async () => clock.now, toJSON: async () => new Date(clock.now).toJSON() },
+    request: () => ({
+      id: 'inv_mock',
+      headers: new Map(),
+      attemptHeaders: new Map(),
+      extraArgs: [],
+    }),
+    sleep: (duration: restate.Duration | number) => clock.durable(clock.sleep(duration)),
+    run(first: string | (() => unknown), second?: () => unknown) {
+      const [name, action] = typeof first === 'string' ? [first, second] : ['run', first];
+      return host.step(name, async () => action?.());
+    },
+    ...mockState(mock, clock),
+    ...mockAnswers(options, clock),
+    ...mockClients(options, mock, clock),
+    invoke(pipeline: object, handler: string, input: unknown) {
+      const routes = ['service', 'workflow', 'object']
+        .map((kind) => Reflect.get(pipeline, kind))
+        .find(Boolean);
+      if (!routes?.[handler]) throw new TypeError(`The pipeline has no handler "${handler}"`);
+      return ambient.run({ host }, async () => kept(await routes[handler](context, kept(input))));
+    },
+  };
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has what a handler uses
+  return context as unknown as MockContext;
+}
+
+function mockHost(options: MockOptions, mock: MockRecord, clock: MockClock): RunHost {
+  const platform = new MockPlatform(options, mock, clock);
+  const perform = <T>(work: (platform: Platform) => unknown) => {
+    const working = clock.work(() => ambient.run({ host, platform }, work, platform));
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- as a real step's result is
+    return clock.durable(working.then(kept) as Promise<T>);
+  };
+  const host: RunHost = {
+    step(name, work) {
+      mock.steps.push(name);
+      const standIn = ownMember(options.steps ?? {}, name);
+      return perform(standIn ?? work);
+    },
+    wait(name, label = name) {
+      mock.steps.push(label);
+      return { open: perform, rest: (ms) => clock.sleep(ms), close: perform };
+    },
+    setProgress: (progress) => void mock.progress.push(progress),
+    setSummary: (text) => void (mock.summary = text),
+    eventSchema: () => undefined,
+  };
+  return host;
+}
+
+function mockState(mock: MockRecord, clock: MockClock) {
+  return {
+    get: (name: string) =>
+      clock.durable(Promise.resolve(kept(ownMember(mock.state, name) ?? null))),
+    stateKeys: () => clock.durable(Promise.resolve(Object.keys(mock.state))),
+    set(name: string, value: unknown) {
+      mock.state = { ...mock.state, [name]: kept(value) };
+    },
+    clear(name: string) {
+      delete mock.state[name];
+    },
+    clearAll: () => void (mock.state = {}),
+  };
+}
+
+/** Awakeables, and a workflow's promises. */
+function mockAnswers({ awakeables = [], promises = {} }: MockOptions, clock: MockClock) {
+  const slots = new Map<string, PromiseWithResolvers<unknown>>();
+  const answers = new Map<string, unknown>();
+  const slotOf = (name: string) => {
+    const slot = slots.get(name) ?? Promise.withResolvers();
+    slots.set(name, slot);
+    slot.promise.catch(() => {});
+    return slot;
+  };
+  const resolve = (name: string, value: unknown) => {
+    if (!answers.has(name)) answers.set(name, kept(value));
+    slotOf(name).resolve(answers.get(name));
+  };
+  const reject = (name: string, reason: string) =>
+    slotOf(name).reject(new restate.TerminalError(reason));
+  for (const [index, value] of awakeables.entries()) resolve(`awakeable-${index}`, value);
+  for (const [name, value] of Object.entries(promises)) resolve(`promise ${name}`, value);
+
+  let made = 0;
+  return {
+    awakeable() {
+      const id = `awakeable-${made++}`;
+      return { id, promise: clock.durable(slotOf(id).promise) };
+    },
+    resolveAwakeable: resolve,
+    rejectAwakeable: reject,
+    promise(given: string) {
+      const name = `promise ${given}`;
+      const get = () => clock.durable(slotOf(name).promise);
+      return Object.assign(get(), {
+        get,
+        peek: async () => answers.get(name),
+        resolve: async (value: unknown) => resolve(name, value),
+        reject: async (reason: string) => reject(name, reason),
+      });
+    },
+  };
+}
+
+function mockClients({ calls = {} }: MockOptions, mock: MockRecord, clock: MockClock) {
+  const clientOf = (isSend: boolean) => (pipeline: { name: string }, key?: string) =>
+    new Proxy(
+      {},
+      {
+        get:
+          (_, handler: string) =>
+          (...args: unknown[]) => {
+            const sending = args.find((each) => each instanceof restate.SendOpts)?.getOpts();
+            const [given] = args.filter(
+              (each) => !(each instanceof restate.SendOpts || each instanceof restate.Opts),
+            );
+            const call = { target: `${pipeline.name}/${handler}`, key, input: kept(given) };
+            mock.calls.push(
+              isSend ? { ...call, delayMs: millisecondsOf(sending?.delay ?? 0) } : call,
+            );
+            const invocationId = Promise.resolve(`inv_mock${mock.calls.length}`);
+            if (isSend) return { invocationId };
+            const standIn = ownMember(calls, call.target);
+            if (!standIn) {
+              throw new TypeError(`Give mockContext a stand-in: calls: { '${call.target}': … }`);
+            }
+            const answer = clock.work(() => Reflect.apply(standIn, undefined, [call.input, key]));
+            return Object.assign(clock.durable(answer.then(kept)), { invocationId });
+          },
+      },
+    );
+  const [call, send] = [clientOf(false), clientOf(true)];
+  return {
+    client: call,
+    serviceClient: call,
+    objectClient: call,
+    workflowClient: call,
+    sendClient: send,
+    serviceSendClient: send,
+    objectSendClient: send,
+    workflowSendClient: send,
+  };
+}

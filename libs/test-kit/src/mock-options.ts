@@ -1,0 +1,40 @@
+import type { GateAnswer, Progress, ResourceEvent, Spend } from 'penstock/sdk';
+
+/** What the world outside a handler answers. */
+export interface MockOptions {
+  /** The object's key or the workflow's id. */
+  key?: string;
+  /** The time at the start, in milliseconds since 1970. Only sleeps and timeouts move it. */
+  now?: number;
+  loopLaunched?: boolean;
+  /** Stand-ins for steps, by name. Any other step runs its own body, once. */
+  steps?: Record<string, () => unknown>;
+  /** Stand-ins for other pipelines, by `name/handler`. */
+  calls?: Record<string, (input: never, key: string | undefined) => unknown>;
+  /** By trigger. A gate with none is skipped. */
+  gates?: Record<string, (input: never) => Partial<GateAnswer>>;
+  /** The answers to its awakeables, in the order in which it makes them. */
+  awakeables?: unknown[];
+  /** The workflow's promises that are resolved already, by name. */
+  promises?: Record<string, unknown>;
+  /** The events that come while it waits, by resource. */
+  resources?: Record<string, Partial<ResourceEvent>[]>;
+  /** The object's or workflow's state. */
+  state?: Record<string, unknown>;
+  /** The organization's values, by scope and key. */
+  kv?: Record<string, Record<string, unknown>>;
+}
+
+/** What a handler has done. */
+export interface MockRecord {
+  /** The names of its steps and helpers, in order. */
+  steps: string[];
+  /** Its calls and sends. `delayMs` is set for a send. */
+  calls: { target: string; key: string | undefined; input: unknown; delayMs?: number }[];
+  events: { name: string; payload: unknown; resources: string[] }[];
+  progress: Progress[];
+  summary: string | undefined;
+  spend: Spend[];
+  state: Record<string, unknown>;
+  kv: Record<string, Record<string, unknown>>;
+}

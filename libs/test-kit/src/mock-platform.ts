@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { ownMember } from '@penstock/json';
+import type { Platform, ResourceQuery } from '@penstock/sdk/host';
+import type { GateAnswer, ResourceEvent } from 'penstock/sdk';
+import type { MockClock } from './mock-clock';
+import type { MockOptions, MockRecord } from './mock-options';
+
+/** Penstock, in memory. */
+export class MockPlatform implements Platform {
+  readonly traceparent = '';
+  private readonly expiries = new Map<string, number>();
+  /** How many of each resource's events have come. */
+  private readonly heard = new Map<string, number>();
+
+  constructor(
+    private readonly options: MockOptions,
+    private readonly record: MockRecord,
+    private readonly clock: MockClock,
+  ) {}
+
+  now(): number {
+    return this.clock.now;
+  }
+
+  async getValue(scope: string, key: string): Promise<string> {
+    const hasExpired = (this.expiries.get(`${scope}\n${key}`) ?? Infinity) <= this.now();
+    const value = ownMember(ownMember(this.record.kv, scope) ?? {}, key);
+    return hasExpired || value === undefined ? '' : JSON.stringify(value);
+  }
+
+  async setValue(scope: string, key: string, valueJson: string, expiresAtMs = Infinity) {
+    const { [key]: _, ...others } = ownMember(this.record.kv, scope) ?? {};
+    const values = valueJson ? { ...others, [key]: JSON.parse(valueJson) } : others;
+    this.record.kv = { ...this.record.kv, [scope]: values };
+    this.expiries.set(`${scope}\n${key}`, expiresAtMs);
+  }
+
+  async emitEvent(name: string, payloadJson: string, resources: string[]): Promise<string> {
+    this.record.events.push({ name, payload: JSON.parse(payloadJson), resources });
+    return randomUUID();
+  }
+
+  async askGate(trigger: string, inputJson: string): Promise<string> {
+    const gate = ownMember(this.options.gates ?? {}, trigger);
+    const output = JSON.parse(inputJson);
+    const given: Partial<GateAnswer> = gate ? Reflect.apply(gate, undefined, [output]) : {};
+    const { verdict = !gate ? 'skipped' : given.passed === false ? 'rejected' : 'allowed' } = given;
+    const passed = verdict === 'allowed' || verdict === 'skipped';
+    const nothing = { reasons: [], statusEntries: [], emittedEvents: [], runId: null };
+    return JSON.stringify({ verdict, passed, output, ...nothing, ...given });
+  }
+
+  async bookSpend(spend: Parameters<Platform['bookSpend']>[0]): Promise<void> {
+    this.record.spend.push({
+      ...spend,
+      billing: spend.billing === 'subscription' ? 'subscription' : 'metered',
+    });
+  }
+
+  async openResource(resource: string): Promise<string> {
+    return String(this.heard.get(resource) ?? 0);
+  }
+
+  async watchResource(query: ResourceQuery): Promise<boolean> {
+    return this.eventsFor(query).length > 0;
+  }
+
+  async readResource(query: ResourceQuery) {
+    const count = this.given(query.resource).length;
+    this.heard.set(query.resource, count);
+    return { eventsJson: JSON.stringify(this.eventsFor(query)), cursor: String(count) };
+  }
+
+  private given(resource: string) {
+    return ownMember(this.options.resources ?? {}, resource) ?? [];
+  }
+
+  private eventsFor({ resource, cursor, authors, ignoredAuthors }: ResourceQuery): ResourceEvent[] {
+    const createdAt = new Date(this.now()).toISOString();
+    const defaults = {
+      source: 'mock',
+      name: 'Event',
+      payload: {},
+      resources: [resource],
+      author: null,
+    };
+    return this.given(resource)
+      .map((event, index) => ({ eventId: `event-${index}`, createdAt, ...defaults, ...event }))
+      .slice(Number(cursor))
+      .filter(({ author }) => authors.length === 0 || authors.includes(author ?? ''))
+      .filter(({ author }) => !ignoredAuthors.includes(author ?? ''));
+  }
+}

@@ -1,0 +1,85 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ProblemDocument } from '@penstock/api';
+import { findViolations, unknownName } from '@penstock/graph';
+import { isJsonObject, parsePlain, printJson } from '@penstock/json';
+import { parseYaml } from '@penstock/json/yaml';
+import type { z } from 'zod';
+
+export type Problem = ProblemDocument;
+
+export function fault(file: string, message: string, line: number | null = null): Problem {
+  return { file, line, message: message.toWellFormed(), warning: false };
+}
+
+export function warning(file: string, message: string, line: number | null = null): Problem {
+  return { ...fault(file, message, line), warning: true };
+}
+
+export interface Document<Settings> {
+  /** Unset if the file has a fault. */
+  settings: Settings | undefined;
+  /** What follows the frontmatter. */
+  body: string;
+  problems: Problem[];
+}
+
+const FRONTMATTER = /^(\s*)---[ \t]*\n(?:([^]*?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|$)/;
+
+/** Reads the settings of a YAML file, or those in a Markdown file's frontmatter. */
+export async function readDocument<Schema extends z.ZodObject>(
+  folder: string,
+  file: string,
+  schema: Schema,
+): Promise<Document<z.output<Schema>>> {
+  const refused = (...problems: Problem[]) => ({ settings: undefined, body: '', problems });
+  let text;
+  try {
+    const bytes = await readFile(join(folder, file));
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch (error) {
+    const cause =
+      error instanceof TypeError ? 'It is not UTF-8 text. Save it as UTF-8.' : String(error);
+    return refused(fault(file, cause));
+  }
+  // UTF-16 without its mark is valid UTF-8, in which no frontmatter would be found.
+  if (text.includes('\0')) return refused(fault(file, 'It is not UTF-8 text. Save it as UTF-8.'));
+
+  const parts = file.endsWith('.md') ? splitMarkdown(text) : { yaml: text, body: '' };
+  if (!parts) return refused(fault(file, 'Its frontmatter has no "---" to close it.', 1));
+  const parsed = parseYaml(parts.yaml);
+  if ('fault' in parsed) {
+    const [, line, message = parsed.fault] = /^line (\d+): ([^]*)/.exec(parsed.fault) ?? [];
+    return refused(fault(file, `It is not valid YAML: ${message}`, Number(line) || null));
+  }
+  const value = parsed.value ?? {};
+  if (!isJsonObject(value)) {
+    return refused(fault(file, 'Its settings must be lines of "name: value".'));
+  }
+
+  const lineOf = (path: string) => {
+    const [key] = path.split(/[.[]/);
+    return (
+      parts.yaml.split('\n').findIndex((line) => line.split(':')[0]?.trim() === key) + 1 || null
+    );
+  };
+  const given = parsePlain(printJson(value));
+  const violations = findViolations(schema, given);
+  if (violations.length > 0) {
+    return refused(
+      ...violations.map(({ path, message }) => fault(file, `${path}: ${message}`, lineOf(path))),
+    );
+  }
+  const known = Object.keys(schema.shape);
+  const problems = Object.keys(value)
+    .filter((key) => !known.includes(key))
+    .map((key) => warning(file, unknownName('setting', key, known), lineOf(key)));
+  return { settings: schema.parse(given), body: parts.body.trim(), problems };
+}
+
+/** The YAML keeps its place, so that its lines have their numbers in the file. */
+function splitMarkdown(text: string): { yaml: string; body: string } | undefined {
+  const [whole, lead = '', yaml = ''] = FRONTMATTER.exec(text) ?? [];
+  if (whole) return { yaml: `${lead}\n${yaml}`, body: text.slice(whole.length) };
+  return /^\s*---[ \t]*(?:\n|$)/.test(text) ? undefined : { yaml: '', body: text };
+}

@@ -1,0 +1,69 @@
+import { CODE_CHANGE_POLICIES, fields, targetKeySchema } from '@penstock/api';
+import { compileInputCheck } from '@penstock/api/input-check';
+import { closedObject, numberAsText, oneOf } from '@penstock/graph';
+import { timesSchema } from '@penstock/service-kit/time/times';
+import { z } from 'zod';
+
+// What the files of a features folder may set. In YAML, a name with nothing after it is null.
+
+const onCodeChange = oneOf('policy', CODE_CHANGE_POLICIES).nullish();
+
+const text = (most: number) => z.preprocess(numberAsText, fields.line(most)).nullish();
+
+const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, context) => {
+  try {
+    compileInputCheck(schema);
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: `This is no JSON Schema: ${String(error)}` });
+  }
+});
+
+const schedule = z.preprocess(
+  (given) => (typeof given === 'string' ? { cron: given } : given),
+  closedObject({ cron: z.string(), timezone: z.string().optional() }).pipe(
+    z.lazy(() => timesSchema(new Date())),
+  ),
+);
+
+/** The frontmatter of a `.scenario.md`. */
+export const scenarioSettings = z.object({
+  name: text(200),
+  description: z.string().nullish(),
+  on: z.preprocess(
+    (given) => (typeof given === 'string' ? [given] : given),
+    z.array(fields.trigger).max(100).nullish(),
+  ),
+  schedule: schedule.nullish(),
+  pipeline: closedObject({
+    targetKey: z.preprocess(numberAsText, targetKeySchema).nullish(),
+  }).nullish(),
+  inputSchema: closedObject({ strict: z.boolean().default(true), schema: jsonSchema }).nullish(),
+  execution: closedObject({
+    engine: oneOf('engine', ['pipeline', 'workflow']).nullish(),
+    onCodeChange,
+  }).nullish(),
+  chatbot: z.unknown().optional(),
+  reach: z.unknown().optional(),
+  tools: z.unknown().optional(),
+  loop: z.unknown().optional(),
+});
+
+export type ScenarioSettings = z.output<typeof scenarioSettings>;
+
+/** The frontmatter of a `FEATURE.md`. */
+export const featureSettings = z.object({
+  name: z.unknown().optional(),
+  description: z.unknown().optional(),
+  enabled: z.boolean().default(true),
+});
+
+/** `penstock.yaml`. */
+export const folderSettings = z.object({
+  onCodeChange,
+  pipelines: closedObject({
+    onCodeChange,
+    approvalExpiresInHours: z.number().min(0).nullish(),
+    outputCorrections: z.int().min(0).nullish(),
+  }).nullish(),
+  models: z.unknown().optional(),
+});

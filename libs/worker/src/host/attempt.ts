@@ -1,0 +1,197 @@
+import {
+  ERROR_CLASS_KEY,
+  PARENT_HEADER,
+  RUN_HEADER,
+  type CodeRunIdentity,
+} from '@penstock/restate';
+import { ambient } from '@penstock/sdk/host';
+import { InvalidInput } from '@penstock/sdk/input-schema';
+import { json } from '@penstock/sdk/values';
+import type { Logger } from '@penstock/service-kit/telemetry/log';
+import * as restate from '@restatedev/restate-sdk';
+import type { Input } from './input';
+import { isProcessing, type Handler } from './internals';
+import type { Hosted } from './modules';
+import { StepPlatform } from './platform';
+import { Reporter } from './reporter';
+import { HostedRun } from './run-host';
+import { messageOf, serialized, Steps, type StepLimits } from './steps';
+import type { Uplink } from './uplink';
+
+/** How often an attempt tells what it has done, and looks whether it only waits. */
+const TICK_MS = 200;
+const LONGEST_MESSAGE = 10_000;
+
+/** What an attempt has when Restate is making it, and not a check. */
+export interface Live {
+  uplink: Uplink;
+  input: Input;
+  log: Logger;
+  limits: StepLimits;
+  suspendAfterMs: number;
+}
+
+/** A check takes no step, so no limit can apply. */
+const UNLIMITED = { maxPayloadBytes: Infinity, maxSteps: Infinity, maxRecordBytes: Infinity };
+
+/** One pass through a handler: from its start, through its journal, until it ends or is cut off. */
+export class Attempt {
+  log: Logger | undefined;
+  private steps: Steps | undefined;
+  private reporter: Reporter | undefined;
+  private hosted: HostedRun | undefined;
+  private ticker: NodeJS.Timeout | undefined;
+  private quietMs = 0;
+
+  constructor(
+    private readonly pipeline: Hosted,
+    private readonly handler: Handler,
+    private readonly live: Live | undefined,
+  ) {}
+
+  async run(context: restate.Context, bytes: Uint8Array): Promise<Uint8Array> {
+    const { options } = this.handler;
+    const serde = options.serde ?? this.pipeline.options.serde ?? json;
+    this.live?.input.open();
+    try {
+      const hosted = await this.begin(context, bytes, serde);
+      const input = deserialized(options.input ?? serde, bytes);
+      const output = await ambient.run({ host: hosted }, () => this.handler.call(context, input));
+      const { maxPayloadBytes } = this.live?.limits ?? UNLIMITED;
+      const written = serialized(options.output ?? serde, output, 'The output', maxPayloadBytes);
+      await this.end(context, undefined);
+      return written;
+    } catch (error) {
+      if (error instanceof restate.RetryableError) throw error;
+      await this.end(context, error);
+      throw asOutcome(error);
+    }
+  }
+
+  /**
+   * The attempt is over, and the run is not. Restate hangs up to pause or kill it, or as it stops.
+   */
+  cutOff(error: unknown, hasHungUp: boolean): void {
+    clearInterval(this.ticker);
+    this.steps?.announce();
+    if (restate.internal.isSuspendedError(error)) this.reporter?.add({ resting: true });
+    else if (!hasHungUp) {
+      this.reporter?.add({ failure: messageOf(error).slice(0, 2000).toWellFormed() });
+    }
+    void this.reporter?.flush();
+  }
+
+  private async begin(context: restate.Context, bytes: Uint8Array, serde: restate.Serde<unknown>) {
+    const { live, pipeline } = this;
+    const isReplay = !isProcessing(context);
+    const identity = await this.identify(context, bytes);
+    const signal = context.request().attemptCompletedSignal;
+    this.log = live?.log.child({
+      pipeline: pipeline.name,
+      run_id: identity.id,
+      trace_id: identity.traceparent.split('-')[1],
+    });
+
+    const reporter = live && new Reporter(live.uplink, identity.id, isReplay);
+    const steps = new Steps(context.run.bind(context), live?.limits ?? UNLIMITED, reporter);
+    const hosted = new HostedRun({
+      context,
+      identity,
+      steps,
+      reporter,
+      serde,
+      events: pipeline.events,
+      platformFor(row) {
+        if (!live) throw new TypeError('A check has taken a step');
+        return new StepPlatform({ uplink: live.uplink, identity, signal }, row);
+      },
+    });
+    hosted.install();
+    Object.assign(this, { reporter, steps, hosted });
+    if (live && !signal.aborted) {
+      this.ticker = setInterval(
+        () => (signal.aborted ? clearInterval(this.ticker) : this.tick(live)),
+        TICK_MS,
+      );
+    }
+    return hosted;
+  }
+
+  /** A run that one of Restate's clients started gets its identity in its first journal entry. */
+  private async identify(context: restate.Context, bytes: Uint8Array): Promise<CodeRunIdentity> {
+    const { id: invocationId, headers, attemptCompletedSignal } = context.request();
+    const given = headers.get(RUN_HEADER);
+    if (given) return JSON.parse(given);
+
+    const adopt = async () => {
+      const uplink = this.live?.uplink;
+      if (!uplink) throw new TypeError('A check has taken a step');
+      const parentId = headers.get(PARENT_HEADER);
+      const request = { invocationId, parentId, inputJson: new TextDecoder().decode(bytes) };
+      const answer = await uplink.persist(
+        () => uplink.runs.adoptRun(request),
+        attemptCompletedSignal,
+      );
+      if (answer.refusal) throw new restate.TerminalError(answer.refusal);
+      return JSON.parse(answer.identityJson);
+    };
+    return context.run('journal-run', adopt, { serde: restate.serde.json });
+  }
+
+  private tick({ input, suspendAfterMs }: Live): void {
+    const isQuiet = !input.takeNews() && this.steps?.executing === 0;
+    this.quietMs = isQuiet ? this.quietMs + TICK_MS : 0;
+    if (this.quietMs === TICK_MS) this.reporter?.add({ resting: true });
+    const isAuthorsChoice =
+      (this.handler.options.inactivityTimeout ?? this.pipeline.options.inactivityTimeout) !==
+      undefined;
+    if (isQuiet && this.quietMs >= suspendAfterMs && !isAuthorsChoice) input.end();
+    this.steps?.announce();
+    void this.reporter?.flush();
+  }
+
+  /** The steps are stored before Restate has the outcome, after which nothing would replay them. */
+  private async end(context: restate.Context, error: unknown): Promise<void> {
+    clearInterval(this.ticker);
+    // Restate takes an end in the middle of a replay for a mismatch, and the run goes on living.
+    if (!isProcessing(context)) return;
+    if (error instanceof Error && !(error instanceof restate.TerminalError)) {
+      // Its message is among the run's reasons, and may quote the payload.
+      const stack = error.stack
+        ?.split('\n')
+        .filter((line) => /^\s+at /.test(line))
+        .join('\n');
+      this.log?.warn({ stack }, `The handler threw ${error.name}`);
+    }
+    this.steps?.abandon(
+      error instanceof restate.CancelledError ? 'The run was cancelled' : undefined,
+    );
+    this.reporter?.add({ ending: true, summary: this.hosted?.summary });
+    await this.reporter?.flush();
+  }
+}
+
+function deserialized(serde: restate.Serde<unknown>, bytes: Uint8Array): unknown {
+  try {
+    return serde.deserialize(bytes);
+  } catch (error) {
+    throw new InvalidInput(`The input is wrong. ${messageOf(error)}`, { errorCode: 400 });
+  }
+}
+
+/**
+ * An uncaught throw is not retried. Its class tells it from a child's kill that it has passed on.
+ */
+function asOutcome(error: unknown): restate.TerminalError {
+  const { code, metadata } = error instanceof restate.TerminalError ? error : {};
+  const errorClass =
+    error instanceof restate.CancelledError
+      ? 'cancelled'
+      : error instanceof InvalidInput
+        ? 'invalid_input'
+        : 'thrown';
+  return new restate.TerminalError(messageOf(error).slice(0, LONGEST_MESSAGE).toWellFormed(), {
+    errorCode: code,
+    metadata: { ...metadata, [ERROR_CLASS_KEY]: errorClass },
+  });
+}

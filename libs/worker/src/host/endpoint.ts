@@ -1,0 +1,105 @@
+import { subscribe } from 'node:diagnostics_channel';
+import { once } from 'node:events';
+import http2 from 'node:http2';
+import type { Socket } from 'node:net';
+import { format } from 'node:util';
+import type { WorkerSettings } from '@penstock/api';
+import { ambient } from '@penstock/sdk/host';
+import type { Logger } from '@penstock/service-kit/telemetry/log';
+import { createEndpointHandler, type LoggerTransport } from '@restatedev/restate-sdk';
+import type { Server } from '../server';
+import type { Live } from './attempt';
+import { Input } from './input';
+import { attempts, instrument } from './instrument';
+import type { Hosted } from './modules';
+import { Uplink } from './uplink';
+
+/** Lets a handler find the stream that it is being run for. It never leaves this process. */
+const STREAM_HEADER = 'penstock-stream';
+
+/** Answers Restate for a build's pipelines, on the connections that the worker passes on. */
+export class Endpoint {
+  private readonly server = http2.createServer({ maxSessionMemory: 256 }, (request, response) =>
+    this.answer(request, response),
+  );
+  private readonly sessions = new Set<http2.Http2Session>();
+  private readonly inputs = new Map<string, Input>();
+  private readonly uplink: Uplink;
+  private readonly handler: ReturnType<typeof createEndpointHandler>;
+  private streams = 0;
+
+  constructor(pipelines: Hosted[], server: Server, settings: WorkerSettings, log: Logger) {
+    const { identityKeys, suspendAfterMs, maxSteps } = settings;
+    if (identityKeys.length === 0) throw new TypeError("Restate's requests could not be checked");
+    const uplink = new Uplink(server, log);
+    const limits = {
+      maxSteps,
+      maxPayloadBytes: Number(settings.maxPayloadBytes),
+      maxRecordBytes: Number(settings.maxRecordBytes),
+    };
+    const liveOf = ({ attemptHeaders }: { attemptHeaders: ReadonlyMap<string, unknown> }): Live => {
+      const input = this.inputs.get(String(attemptHeaders.get(STREAM_HEADER)));
+      if (!input) throw new Error('Restate has hung up');
+      return { uplink, input, log, limits, suspendAfterMs };
+    };
+    this.uplink = uplink;
+    this.handler = createEndpointHandler({
+      services: pipelines.map((pipeline) => instrument(pipeline, { liveOf })),
+      identityKeys,
+      logger: consoleOfRuns,
+    });
+    this.server.on('session', (session) => {
+      this.sessions.add(session);
+      session.once('close', () => this.sessions.delete(session));
+    });
+  }
+
+  accept(socket: Socket): void {
+    socket.setNoDelay(true);
+    this.server.emit('connection', socket);
+  }
+
+  /** Restate then opens new connections, which the worker gives to whichever build serves. */
+  async drain(): Promise<void> {
+    const closing = [...this.sessions].map((session) => once(session, 'close').catch(() => {}));
+    for (const session of this.sessions) session.close();
+    for (const input of this.inputs.values()) input.end();
+    await Promise.all(closing);
+    await this.uplink.settled();
+  }
+
+  private answer(request: http2.Http2ServerRequest, response: http2.Http2ServerResponse): void {
+    const stream = String(this.streams++);
+    const input = new Input(request);
+    this.inputs.set(stream, input);
+    request.once('close', () => this.inputs.delete(stream));
+    if (request.stream.session?.closed) input.end();
+    // All that the SDK reads of a request.
+    const standIn = {
+      url: request.url,
+      httpVersionMajor: request.httpVersionMajor,
+      headers: { ...request.headers, [STREAM_HEADER]: stream },
+      once: request.once.bind(request),
+      [Symbol.asyncIterator]: () => input,
+    };
+    Reflect.apply(this.handler, undefined, [standIn, response]);
+  }
+}
+
+/** Passes on what a handler writes to `ctx.console`. What the SDK says, the run's history does. */
+const consoleOfRuns: LoggerTransport = ({ source, level, replaying, context }, ...parts) => {
+  const isAuthors = ['USER'].includes(source);
+  if (!isAuthors || replaying || !context?.request) return;
+  attempts.get(context.request)?.log?.[level](format(...parts));
+};
+
+/** Has each `fetch` inside a step carry on the run's trace. */
+export function traceFetches(): void {
+  subscribe('undici:request:create', (message) => {
+    const traceparent = ambient.getStore()?.platform?.traceparent;
+    const request = Reflect.get(Object(message), 'request');
+    if (traceparent && !/traceparent/i.test(String(request.headers))) {
+      request.addHeader('traceparent', traceparent);
+    }
+  });
+}

@@ -1,0 +1,70 @@
+import type { Kind } from '@penstock/restate';
+import * as restate from '@restatedev/restate-sdk';
+
+// All that the host knows of Restate's SDK beyond its public types. Its version is pinned for this.
+
+/** The numbers of the SDK's `HandlerKind` that run beside others of their key. */
+const SHARED = 2;
+
+const HANDLER = Object.getOwnPropertySymbols(restate.handlers.handler({}, async () => {})).find(
+  ({ description }) => description === 'Handler',
+);
+
+export type HandlerOptions = restate.ObjectHandlerOpts<unknown, unknown>;
+
+export interface Handler {
+  name: string;
+  shared: boolean;
+  options: HandlerOptions;
+  /** As the author's module holds it. */
+  declared: object;
+  call(context: restate.Context, input: unknown): Promise<unknown>;
+}
+
+export interface Pipeline {
+  name: string;
+  kind: Kind;
+  options: restate.WorkflowOptions;
+  handlers: Handler[];
+}
+
+/** Takes a definition apart. One that another copy of the SDK has made is `foreign`. */
+export function pipelineIn(value: unknown): Pipeline | 'foreign' | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  const kind = (['service', 'workflow', 'object'] as const).find((each) =>
+    Reflect.get(value, each),
+  );
+  const name: unknown = Reflect.get(value, 'name');
+  if (!kind || typeof name !== 'string' || !HANDLER) return undefined;
+
+  const routes: Record<string, object> = Reflect.get(value, kind);
+  const handlers: Handler[] = [];
+  for (const [route, declared] of Object.entries(routes)) {
+    if (typeof declared !== 'function') return undefined;
+    const wrapper = Reflect.get(declared, HANDLER);
+    if (!wrapper) return 'foreign';
+    handlers.push({
+      name: route,
+      shared: wrapper.kind === SHARED,
+      options: wrapper.options ?? {},
+      declared,
+      call: (context, input) => wrapper.handler.call(routes, context, input),
+    });
+  }
+  return { name, kind, options: Reflect.get(value, 'options') ?? {}, handlers };
+}
+
+/** Hears of a failure when someone awaits the promise, and does not itself make the SDK wait. */
+export function onFailure(promise: restate.RestatePromise<unknown>, hear: (error: Error) => void) {
+  const settled: Promise<unknown> = Reflect.get(promise, 'publicPromise').call(promise);
+  settled.catch(hear);
+}
+
+/** The SDK's own generator, from another seed. */
+export function reseed(context: restate.Context, seed: bigint): void {
+  context.rand = Reflect.construct(context.rand.constructor, [seed]);
+}
+
+export function isProcessing(context: restate.Context): boolean {
+  return Reflect.get(context, 'isProcessing').call(context);
+}

@@ -1,0 +1,60 @@
+// The process that holds one build's code. The worker starts it, and it does not outlive the
+// worker.
+import { Socket } from 'node:net';
+import { providePromiseWithResolvers } from '@penstock/restate';
+import { createWorkerLog } from '../log';
+import {
+  CONNECTION,
+  type Answer,
+  type HostApi,
+  type HostOptions,
+  type Question,
+} from '../protocol';
+import { Replayer } from '../replay/replayer';
+import { Endpoint, traceFetches } from './endpoint';
+import { Modules } from './modules';
+
+const options: HostOptions = JSON.parse(process.argv[2] ?? '');
+const log = createWorkerLog(options);
+providePromiseWithResolvers();
+traceFetches();
+
+const modules = new Modules(options.cacheFolder);
+const replayer = new Replayer();
+let endpoint: Endpoint | undefined;
+
+const api: HostApi = {
+  loadEvents: (path, feature) => modules.loadEvents(path, feature),
+  loadPipeline: (path, feature) => modules.loadPipeline(path, feature),
+  importedFiles: async () => modules.importedFiles(),
+  check: (path, journal) =>
+    replayer.check(path === null ? null : modules.pipelines.get(path), journal),
+  async serve(paths, server, settings) {
+    const pipelines = paths.flatMap((path) => modules.pipelines.get(path) ?? []);
+    endpoint = new Endpoint(pipelines, server, settings, log);
+  },
+  drain: async () => endpoint?.drain(),
+};
+
+process.on('message', (message: Question | typeof CONNECTION, socket) => {
+  if (message !== CONNECTION) return void answer(message);
+  if (socket instanceof Socket) endpoint?.accept(socket);
+});
+process.on('disconnect', () => process.exit());
+// Ctrl-C reaches the whole group, and the worker has this one finish its steps first.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
+// What one run has left behind must not cost all the others their steps.
+for (const event of ['unhandledRejection', 'uncaughtException'] as const) {
+  process.on(event, (error: unknown) =>
+    log.error({ err: error }, 'Code has thrown outside any run'),
+  );
+}
+
+async function answer({ id, name, args }: Question): Promise<void> {
+  const reply = (made: Answer) => process.send?.(made);
+  try {
+    reply({ id, value: await Reflect.apply(api[name], undefined, args) });
+  } catch (error) {
+    reply({ id, error: String(error) });
+  }
+}

@@ -1,0 +1,79 @@
+import { stepSpanId, type CodeRunIdentity } from '@penstock/restate';
+import type { Platform, ResourceQuery } from '@penstock/sdk/host';
+import type { Row } from './steps';
+import type { Uplink } from './uplink';
+
+export interface Caller {
+  uplink: Uplink;
+  identity: CodeRunIdentity;
+  /** Aborts when Restate no longer listens to the attempt. */
+  signal: AbortSignal;
+}
+
+/** Penstock as one step reaches it. */
+export class StepPlatform implements Platform {
+  constructor(
+    private readonly caller: Caller,
+    private readonly row: Row | undefined,
+  ) {}
+
+  get traceparent(): string {
+    const { id, traceparent } = this.caller.identity;
+    if (!this.row || !traceparent) return traceparent;
+    return traceparent.split('-').with(2, stepSpanId(id, this.row.index)).join('-');
+  }
+
+  now(): number {
+    return Date.now();
+  }
+
+  async getValue(scope: string, key: string): Promise<string> {
+    return (await this.call(this.helpers.getValue, { scope, key })).valueJson;
+  }
+
+  async setValue(scope: string, key: string, valueJson: string, expiresAtMs?: number) {
+    await this.call(this.helpers.setValue, { scope, key, valueJson, expiresAtMs });
+  }
+
+  async emitEvent(type: string, payloadJson: string, resources: string[]): Promise<string> {
+    return (await this.call(this.helpers.emitEvent, { type, payloadJson, resources })).id;
+  }
+
+  async askGate(trigger: string, inputJson: string): Promise<string> {
+    return (await this.call(this.helpers.askGate, { trigger, inputJson })).answerJson;
+  }
+
+  async bookSpend(spend: Parameters<Platform['bookSpend']>[0]): Promise<void> {
+    await this.call(this.helpers.bookSpend, { spend });
+  }
+
+  async openResource(resource: string, sinceMs?: number): Promise<string> {
+    return (await this.call(this.helpers.openResource, { resource, sinceMs })).cursor;
+  }
+
+  async watchResource(query: ResourceQuery): Promise<boolean> {
+    return (await this.call(this.helpers.watchResource, { query })).ready;
+  }
+
+  readResource(query: ResourceQuery) {
+    return this.call(this.helpers.readResource, { query });
+  }
+
+  private get helpers() {
+    return this.caller.uplink.helpers;
+  }
+
+  /** A helper's step makes one change, so its index names that. An author's may make many. */
+  private call<Request, Response>(
+    method: (request: Request, options: { headers: Record<string, string> }) => Promise<Response>,
+    request: NoInfer<Request>,
+  ): Promise<Response> {
+    const { uplink, identity, signal } = this.caller;
+    const origin = {
+      runId: identity.id,
+      index: this.row?.type === 'helper' ? this.row.index : undefined,
+    };
+    const headers = { traceparent: this.traceparent };
+    return uplink.persist(() => method({ ...request, origin }, { headers }), signal);
+  }
+}

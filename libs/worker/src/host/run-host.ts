@@ -1,0 +1,120 @@
+import { hash } from 'node:crypto';
+import { PARENT_HEADER, RUN_HEADER, stepSignal, type CodeRunIdentity } from '@penstock/restate';
+import {
+  ambient,
+  HOST,
+  type Platform,
+  type RunHost,
+  type Wait,
+  type Work,
+} from '@penstock/sdk/host';
+import { json } from '@penstock/sdk/values';
+import * as restate from '@restatedev/restate-sdk';
+import type { Progress } from 'penstock/sdk';
+import type { ZodType } from 'zod';
+import { isProcessing, reseed } from './internals';
+import type { Reporter } from './reporter';
+import type { Entry, Row, Steps } from './steps';
+
+/** Penstock's own bookkeeping, which makes no step. */
+const BOOKKEEPING = /^(?:db|emit|journal)-/;
+
+interface Parts {
+  context: restate.Context;
+  identity: CodeRunIdentity;
+  steps: Steps;
+  reporter: Reporter | undefined;
+  /** The author's, or else JSON. */
+  serde: restate.Serde<unknown>;
+  events: Map<string, ZodType>;
+  platformFor(row: Row | undefined): Platform;
+}
+
+/** What the helpers find on a handler's context, and what makes that context's steps Penstock's. */
+export class HostedRun implements RunHost {
+  summary: string | undefined;
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Changes the context in place, since Restate's clients and combinators hold on to it. */
+  install(): void {
+    const { context, identity } = this.parts;
+    const { id: runId, definitionHash, loopLaunched } = identity;
+    const plain = context.run.bind(context);
+    const call = context.genericCall.bind(context);
+    const send = context.genericSend.bind(context);
+    const linked = <Call extends { headers?: Record<string, string> }>(made: Call): Call => {
+      const { [RUN_HEADER]: _, ...headers } = made.headers ?? {};
+      return { ...made, headers: { ...headers, [PARENT_HEADER]: runId } };
+    };
+    const changes: Partial<restate.Context> = {
+      runRef: { runKind: 'pipeline', runId, definitionHash },
+      loopLaunched,
+      date: { now: () => plain(() => Date.now()), toJSON: () => plain(() => new Date().toJSON()) },
+      genericCall: (made) => call(linked(made)),
+      genericSend: (made) => send(linked(made)),
+    };
+    Object.assign(context, changes, { run: this.run.bind(this), [HOST]: this });
+    // A check cannot learn Restate's own seed.
+    reseed(context, BigInt(`0x${hash('sha256', runId).slice(0, 16)}`));
+  }
+
+  step<T>(name: string, work: Work<T>): restate.RestatePromise<T> {
+    return this.enter({ name, row: this.parts.steps.newRow(name, 'helper') }, work);
+  }
+
+  wait(name: string, label = name): Wait {
+    const { context, steps } = this.parts;
+    const row = steps.newRow(label, 'helper');
+    return {
+      open: (work) => this.enter({ name: `journal-${name}`, row, opens: true }, work),
+      rest: (ms) =>
+        restate.RestatePromise.race([context.signal(stepSignal(row.index)), context.sleep(ms)]),
+      close: (work) => this.enter({ name, row }, work),
+    };
+  }
+
+  setProgress({ percentage, stage, message }: Progress): void {
+    if (!isProcessing(this.parts.context)) return;
+    const progress = {
+      percentage,
+      stage: stage?.slice(0, 200).toWellFormed(),
+      message: message?.slice(0, 2000).toWellFormed(),
+    };
+    this.parts.reporter?.add({ progress });
+  }
+
+  setSummary(text: string): void {
+    this.summary = text.slice(0, 10_000).toWellFormed();
+    // A replay does not come by one that is given inside a step.
+    if (ambient.getStore()?.platform) this.parts.reporter?.add({ summary: this.summary });
+  }
+
+  eventSchema(name: string): ZodType | undefined {
+    return this.parts.events.get(name);
+  }
+
+  private run(
+    first: string | restate.RunAction<unknown>,
+    second?: restate.RunAction<unknown>,
+    options?: restate.RunOptions<unknown>,
+  ): restate.RestatePromise<unknown> {
+    const [name, action] = typeof first === 'string' ? [first, second] : ['', first];
+    if (typeof action !== 'function') throw new TypeError('ctx.run takes a name and a function');
+    if (ambient.getStore()?.platform) {
+      throw new restate.TerminalError(`The step "${name}" cannot be taken inside another`);
+    }
+    const { steps, serde } = this.parts;
+    const row = BOOKKEEPING.test(name) ? undefined : steps.newRow(name || 'run', 'run');
+    return this.enter({ name, row, options, serde: options?.serde ?? serde }, async () => action());
+  }
+
+  private enter<T>(entry: Omit<Entry<T>, 'work' | 'serde'> & Partial<Entry<T>>, work: Work<T>) {
+    const within = () => {
+      const platform = this.parts.platformFor(entry.row);
+      return ambient.run({ host: this, platform }, work, platform);
+    };
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- a helper's result is JSON
+    return this.parts.steps.enter({ serde: json as restate.Serde<T>, ...entry, work: within });
+  }
+}

@@ -1,0 +1,60 @@
+import type { CodeDefinition, Journal, WorkerSettings } from '@penstock/api';
+import type { LogOptions } from './log';
+import type { Server } from './server';
+
+// What the worker and the process of one build say to each other.
+
+/** What a pipeline file's default export turns out to be. */
+export interface LoadedPipeline extends Pick<CodeDefinition, 'kind' | 'handlers'> {
+  name: string;
+}
+
+export interface Fault {
+  message: string;
+  /** Where it lies, which may be in a file that was imported. */
+  at?: { path: string; line: number };
+}
+
+export type Loaded<T> = { value: T } | { fault: Fault };
+
+export interface Verdict {
+  verdict: 'clean' | 'mismatch' | 'undecided';
+  /** Empty if it is clean. */
+  reason: string;
+}
+
+export interface HostOptions extends LogOptions {
+  /** Where compiled files are kept from one build to the next. */
+  cacheFolder: string | undefined;
+}
+
+export interface HostApi {
+  /** Gives the names of the events that a file declares for its feature. */
+  loadEvents(path: string, feature: string): Promise<Loaded<string[]>>;
+  loadPipeline(path: string, feature: string): Promise<Loaded<LoadedPipeline>>;
+  /** The authors' own files that have been read. */
+  importedFiles(): Promise<string[]>;
+  /**
+   * Replays a journal against a file that has been loaded or, with none, the known-good handler.
+   */
+  check(path: string | null, journal: Journal): Promise<Verdict>;
+  /** Answers for these files on each connection that is passed from now on. */
+  serve(paths: string[], server: Server, settings: WorkerSettings): Promise<void>;
+  /** Has each run leave at its next wait. Resolves once all have, and their reports are stored. */
+  drain(): Promise<void>;
+}
+
+export interface Question<Name extends keyof HostApi = keyof HostApi> {
+  id: number;
+  name: Name;
+  args: Parameters<HostApi[Name]>;
+}
+
+export interface Answer {
+  id: number;
+  value?: unknown;
+  error?: string;
+}
+
+/** Comes with a socket. */
+export const CONNECTION = 'connection';

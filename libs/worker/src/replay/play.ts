@@ -1,0 +1,80 @@
+import type { Journal } from '@penstock/api';
+import { differenceIn, JOURNAL_MISMATCH, type Definition } from '@penstock/restate';
+import type { Request as Invocation } from '@restatedev/restate-sdk';
+import { createEndpointHandler } from '@restatedev/restate-sdk/fetch';
+import type { Verdict } from '../protocol';
+import { endingOf, leavesIn, replayOf, type Ending } from './wire';
+
+/** That of a journal whose invocation has not reached a deployment yet. */
+const LATEST_PROTOCOL = 7;
+
+const CLEAN: Verdict = { verdict: 'clean', reason: '' };
+
+export const undecided = (reason: string): Verdict => ({ verdict: 'undecided', reason });
+
+export type Player = (journal: Journal) => Promise<Verdict>;
+
+/** Goes in the place of each step that the journal has no result for. That step is not executed. */
+export function stopAtStep({ extraArgs: [onStep] }: Invocation): Promise<void> {
+  if (typeof onStep === 'function') onStep();
+  return new Promise(() => {});
+}
+
+/** Plays journals to a definition in this process. Its steps must be behind `stopAtStep`. */
+export function playerOf(definition: Definition): Player {
+  const handler = createEndpointHandler({ services: [definition], logger: () => {} });
+  return async (journal) => {
+    const done = new AbortController();
+    const version = journal.protocolVersion || LATEST_PROTOCOL;
+    const request = new Request(`http://check/invoke/${definition.name}/${journal.handler}`, {
+      method: 'POST',
+      headers: { 'content-type': `application/vnd.restate.invocation.v${version}` },
+      body: replayOf(journal),
+      signal: done.signal,
+    });
+    const stepReached = Promise.withResolvers<Verdict>();
+    const ending = handler(request, () => stepReached.resolve(CLEAN)).then(async (response) => {
+      if (!response.ok) return undecided(`The SDK answered ${response.status}`);
+      return verdictOn(journal, endingOf(Buffer.from(await response.arrayBuffer())));
+    });
+    try {
+      return await Promise.race([ending, stepReached.promise]);
+    } finally {
+      done.abort();
+    }
+  };
+}
+
+function verdictOn(journal: Journal, ending: Ending): Verdict {
+  if (ending.kind === 'error') {
+    if (ending.code !== JOURNAL_MISMATCH) return undecided('Its replay asked to be tried again');
+    const entry = entryAt(journal, ending.commandIndex);
+    return {
+      verdict: 'mismatch',
+      reason: `The code cannot replay ${entry}: ${differenceIn(ending.message)}`,
+    };
+  }
+  if (ending.kind === 'end') {
+    if (ending.hasFailed) return undecided('The code now throws where the run has got to');
+    return journal.awaitingJson ? undecided('The code now ends where the run waits') : CLEAN;
+  }
+  const awaited = journal.awaitingJson && leavesIn(journal.awaitingJson);
+  // Restate may list some that have come since.
+  const isSame = !awaited || ending.awaiting.every((leaf) => awaited.has(leaf));
+  return isSame ? CLEAN : undecided('The code now waits for something other than the run does');
+}
+
+const KINDS = new Map([
+  ['Run', 'step'],
+  ['OneWayCall', 'send'],
+  ['GetPromise', 'wait for a promise'],
+]);
+
+/** Only commands count, from 0 for the input. */
+function entryAt({ entries }: Journal, index: number | undefined): string {
+  const entry = entries.filter(({ type }) => type.startsWith('Command'))[index ?? -1];
+  if (!entry) return 'its journal';
+  const type = entry.type.replace('Command: ', '');
+  const kind = KINDS.get(type) ?? type.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+  return `journal entry ${index}, ${entry.name ? `the ${kind} "${entry.name}"` : `a ${kind}`}`;
+}

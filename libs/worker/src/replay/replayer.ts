@@ -1,0 +1,39 @@
+import type { Journal } from '@penstock/api';
+import { knownGood } from '@penstock/restate';
+import { instrument } from '../host/instrument';
+import type { Hosted } from '../host/modules';
+import { messageOf } from '../host/steps';
+import type { Verdict } from '../protocol';
+import { playerOf, stopAtStep, undecided, type Player } from './play';
+
+/** Replays journals against the code that this process has loaded. */
+export class Replayer {
+  private readonly players = new Map<Hosted, Player>();
+
+  /** `null` stands for the known-good handler, whose steps are harmless. */
+  async check(pipeline: Hosted | null | undefined, journal: Journal): Promise<Verdict> {
+    try {
+      if (pipeline === null) return await playerOf(knownGood)(journal);
+      if (!pipeline) return undecided('Its pipeline is not loaded');
+      const reason = differenceInShape(pipeline, journal);
+      return reason ? { verdict: 'mismatch', reason } : await this.playerFor(pipeline)(journal);
+    } catch (error) {
+      return undecided(messageOf(error));
+    }
+  }
+
+  private playerFor(pipeline: Hosted): Player {
+    const player =
+      this.players.get(pipeline) ??
+      playerOf(instrument(pipeline, { liveOf: () => undefined, run: stopAtStep }));
+    this.players.set(pipeline, player);
+    return player;
+  }
+}
+
+function differenceInShape({ kind, handlers }: Hosted, journal: Journal): string | undefined {
+  const start = 'The code cannot replay journal entry 0, its input';
+  if (kind !== journal.kind) return `${start}: the ${journal.kind} is now a ${kind}`;
+  const hasHandler = handlers.some(({ name }) => name === journal.handler);
+  return hasHandler ? undefined : `${start}: the handler "${journal.handler}" is gone`;
+}

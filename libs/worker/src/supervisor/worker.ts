@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import { createSocket } from 'node:dgram';
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from '@penstock/service-kit/telemetry/log';
+import { createWorkerLog, type LogOptions } from '../log';
+import type { Server } from '../server';
+import { problemLine } from './activation';
+import type { Build } from './build';
+import { Doorway } from './doorway';
+import { Lease } from './lease';
+import { Loader } from './loader';
+
+/** Longer than Restate lets a step run. */
+const RELOAD_PATIENCE_MS = 11 * 60_000;
+/** As long as the services take. */
+const SHUTDOWN_PATIENCE_MS = 35_000;
+
+export interface WorkerOptions {
+  /** An absolute path. */
+  folder: string;
+  server: Server;
+  logging: LogOptions;
+  /** Where Restate reaches it. The default is where it listens. */
+  url?: string | undefined;
+  /** The default is the address from which it reaches the server. */
+  host?: string | undefined;
+  /** 0 for any. */
+  port: number;
+  /**
+   * It is the local stack's, of which no two run at once. After a crash it then does not wait for
+   * its own lease, and a folder that is not there yet is nothing to speak of.
+   */
+  isLocal?: boolean | undefined;
+}
+
+/** Serves one organization's features folder to Restate. */
+export class Worker {
+  private readonly loader: Loader;
+  private readonly retiring = new Map<Build, Promise<void>>();
+  private build: Build | undefined;
+  private isEmpty = false;
+
+  private constructor(
+    { folder, logging, isLocal }: WorkerOptions,
+    private readonly doorway: Doorway,
+    private readonly lease: Lease,
+    private readonly log: Logger,
+  ) {
+    const onBuild = (build: Build | undefined, isEdit: boolean) => {
+      if (!build && (isEdit || !isLocal)) log.warn(`There are no pipelines in ${folder}.`);
+      return this.replace(build, isEdit);
+    };
+    this.loader = new Loader({ folder, logging, log, onBuild });
+  }
+
+  static async start(options: WorkerOptions): Promise<Worker> {
+    const { server } = options;
+    const replica = options.isLocal ? 'local' : randomUUID();
+    const log = createWorkerLog(options.logging);
+    const host = options.host ?? (await addressToward(server.url));
+    const doorway = new Doorway();
+    const port = await doorway.listen(host, options.port);
+    const url = options.url ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+    return new Worker(options, doorway, new Lease({ server, replica, url, doorway, log }), log);
+  }
+
+  /** It has nothing to serve, or Restate is calling it. */
+  get isServing(): boolean {
+    return this.isEmpty || this.lease.state === 'routed';
+  }
+
+  /**
+   * One that stands by from its start is ready, or a rollback could never replace the newer ones.
+   */
+  get isReady(): boolean {
+    return this.isEmpty || ['serving', 'routed', 'standing by'].includes(this.lease.state);
+  }
+
+  /** Lets the steps under way finish, and leaves the rest of each run to the next worker. */
+  async close(): Promise<void> {
+    await this.loader.close();
+    await this.lease.close();
+    this.doorway.close();
+    if (this.build) this.retire(this.build);
+    await Promise.race([
+      Promise.all(this.retiring.values()),
+      sleep(SHUTDOWN_PATIENCE_MS, null, { ref: false }),
+    ]);
+    for (const { host } of this.retiring.keys()) host.kill();
+    await Promise.all(this.retiring.values());
+  }
+
+  private async replace(build: Build | undefined, isEdit: boolean): Promise<void> {
+    const former = this.build;
+    if (former?.hasCrashed) this.log.warn("The code's process has ended, and is started again.");
+    for (const problem of build?.catalog.problems ?? []) this.log.warn(problemLine(problem));
+    this.build = build;
+    this.isEmpty = !build;
+    await this.lease.offer(build, isEdit);
+    if (former) this.retire(former);
+  }
+
+  private retire(build: Build): void {
+    const retiring = build.retire(RELOAD_PATIENCE_MS).finally(() => this.retiring.delete(build));
+    this.retiring.set(build, retiring);
+  }
+}
+
+/** Connecting a UDP socket sends nothing, and has the system choose the way. */
+async function addressToward(url: string): Promise<string> {
+  const { address, family } = await lookup(new URL(url).hostname.replace(/^\[|]$/g, ''));
+  const socket = createSocket(family === 6 ? 'udp6' : 'udp4');
+  socket.connect(1, address);
+  await once(socket, 'connect');
+  const local = socket.address().address;
+  socket.close();
+  return local;
+}

@@ -1,0 +1,142 @@
+import { notFound, type AdoptRunRequest } from '@penstock/api';
+import type { Limits } from '@penstock/graph';
+import { JsonError, parseJson, type Json } from '@penstock/json';
+import { Batcher, type MemberCall } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import { askerOf, type Catalog } from '../catalog/catalog';
+import { identityOf } from '../dispatch/code-handover';
+import type { Admission, Draft } from '../intake/admission';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import type { RunReader } from '../ledger/reader';
+import { chainAfter, traceOf, type Run } from '../ledger/run';
+import { selectRuns } from '../ledger/store';
+import type { RestateClient } from '../restate/client';
+import { invocationRows, type InvocationRow } from '../restate/tables';
+import { kindOf } from '../workers/journals';
+
+interface Parts {
+  catalog: Catalog;
+  ledger: Ledger;
+  reader: RunReader;
+  restate: RestateClient;
+  admission: Admission;
+}
+
+interface Lookup {
+  id: string;
+  row?: InvocationRow | undefined;
+}
+
+interface Pending {
+  draft: Draft;
+  run?: Run | undefined;
+}
+
+/**
+ * Makes runs of the invocations that Restate's own clients start. What an invocation is, Restate is
+ * asked, since a worker could otherwise claim another organization's.
+ */
+export class Adoption {
+  private readonly lookups: Batcher<Lookup>;
+  private readonly writes: Batcher<Pending>;
+
+  constructor(
+    private readonly limits: Limits,
+    private readonly parts: Parts,
+  ) {
+    this.lookups = new Batcher(async (lookups) => {
+      const rows = await invocationRows(
+        parts.restate,
+        lookups.map(({ id }) => id),
+      );
+      for (const lookup of lookups) lookup.row = rows.get(lookup.id);
+    });
+    this.writes = new Batcher((all) => parts.ledger.write((change) => this.store(change, all)));
+  }
+
+  async adopt(call: MemberCall, request: AdoptRunRequest) {
+    const { catalog } = this.parts;
+    const lookup: Lookup = { id: request.invocationId };
+    await this.lookups.add(lookup);
+    const { row } = lookup;
+    const pipeline = row && (await catalog.pipelineNamed(askerOf(call), row.service));
+    if (!row || !pipeline?.code) throw notFound('invocation', request.invocationId);
+    if (row.caller && !(await catalog.pipelineNamed(askerOf(call), row.caller))?.code) {
+      return { refusal: `"${row.service}" cannot be called from outside its organization` };
+    }
+
+    const draft: Draft = {
+      ...(await this.inheritance(call, request.parentId, row)),
+      organizationId: call.caller.organizationId,
+      organizationName: call.caller.organizationName,
+      pipeline,
+      code: { kind: kindOf(row), handler: row.handler, key: row.key ?? null },
+      input: this.inputOf(request.inputJson),
+      cause: null,
+      invocationId: row.id,
+      unattended: false,
+    };
+    const pending: Pending = { draft };
+    await this.writes.add(pending, request.inputJson.length);
+    const { run } = pending;
+    if (!run) throw new TypeError('An invocation was neither found nor adopted');
+    if (run.outcome) return { refusal: run.outcome.reasons[0] };
+    return { identityJson: JSON.stringify(identityOf(run, pipeline)) };
+  }
+
+  /** A parent that sent it long ago may have been removed since. */
+  private async inheritance(call: MemberCall, parentId: string, row: InvocationRow) {
+    const parent = isUuid(parentId)
+      ? await this.parts.reader.find(call.caller.organizationId, parentId)
+      : undefined;
+    if (!parent) {
+      const startedBy = isUuid(parentId) ? `run:${parentId}` : 'restate';
+      return { startedBy, subject: null, correlationId: null, trace: call.trace };
+    }
+    const { startedBy, subject, correlationId, chain } = parent.facts;
+    return {
+      startedBy,
+      subject,
+      correlationId,
+      trace: traceOf(parent),
+      parent: { id: parent.id, lanes: [] },
+      // As a schedule does, a delay starts a chain. An object that wakes itself would end
+      // otherwise.
+      chain: row.scheduled_start_at ? undefined : chainAfter(parent.id, chain),
+    };
+  }
+
+  /** What cannot be kept as JSON is kept as the text that it is. */
+  private inputOf(text: string): Json {
+    try {
+      return parseJson(text || 'null', { maxDepth: this.limits.maxDepth });
+    } catch (error) {
+      if (!(error instanceof JsonError)) throw error;
+      return text;
+    }
+  }
+
+  /** An invocation's id can come again once Restate has forgotten it, so only live runs count. */
+  private async store(change: Change, all: Pending[]): Promise<void> {
+    const ids = all.map(({ draft }) => draft.invocationId);
+    await change.sql.query(
+      'select pg_advisory_xact_lock(hashtextextended(id, 0)) from unnest($1::text[]) as id order by id',
+      [ids],
+    );
+    const earlier = await selectRuns(
+      change.sql,
+      'organization_id = any($1) and invocation_id = any($2) and target is not null and stage is not null',
+      [all.map(({ draft }) => draft.organizationId), ids],
+    );
+    const runs = new Map(earlier.map((run) => [run.invocationId, run]));
+    const drafts = new Map(all.map(({ draft }) => [draft.invocationId ?? '', draft]));
+    const fresh = [...drafts].filter(([id]) => !runs.has(id));
+    const admitted = await this.parts.admission.admit(
+      change,
+      fresh.map(([, draft]) => draft),
+    );
+    for (const [index, run] of admitted.entries()) if (run) runs.set(fresh[index]?.[0] ?? '', run);
+    for (const pending of all) pending.run = runs.get(pending.draft.invocationId ?? '');
+  }
+}

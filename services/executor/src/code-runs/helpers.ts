@@ -1,0 +1,202 @@
+import {
+  failedPrecondition,
+  fields,
+  HelperService,
+  invalidField,
+  resourceSchema,
+  resourcesSchema,
+  type ResourceQuery,
+  type StepOrigin,
+} from '@penstock/api';
+import { eventTypeSchema, type Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import {
+  checked,
+  derivedId,
+  memberService,
+  parsePayload,
+  type Database,
+  type MemberCall,
+} from '@penstock/service-kit';
+import { z } from 'zod';
+import { askerOf, type Catalog } from '../catalog/catalog';
+import { plainText } from '../dispatch/code-handover';
+import type { EffectStore } from '../durable/effect-store';
+import type { Gate } from '../gate/gate';
+import { arrivalFrom, type EventIntake } from '../intake/events';
+import { routeEvents } from '../intake/triggers';
+import { readValue, writeValue } from '../kv/store';
+import type { Ledger } from '../ledger/ledger';
+import type { RunReader } from '../ledger/reader';
+import type { Run } from '../ledger/run';
+import { cursorAt, readEvents, watchResource } from '../resources/store';
+import { parseInput } from '../runs/input';
+import { bookSpend, spendSchema } from './spend';
+
+interface Parts {
+  clock: () => number;
+  database: Database;
+  catalog: Catalog;
+  ledger: Ledger;
+  reader: RunReader;
+  effects: EffectStore;
+  intake: EventIntake;
+  gate: Gate;
+}
+
+/** Up to the year 9999. */
+const instant = z
+  .number()
+  .min(0)
+  .max(253_402_300_799_999)
+  .transform((ms) => new Date(ms))
+  .optional();
+
+const names = z.array(fields.line(500)).max(100);
+
+const rules = {
+  key: z.object({
+    scope: fields.line(200).min(1),
+    key: fields.line(500).min(1),
+    expiresAtMs: instant,
+  }),
+  event: z.object({ type: eventTypeSchema, resources: resourcesSchema }),
+  gate: z.object({ trigger: fields.trigger }),
+  open: z.object({ resource: resourceSchema, sinceMs: instant }),
+  query: z.object({
+    resource: resourceSchema,
+    cursor: z.string().regex(/^\d{1,18}$/),
+    untilMs: instant,
+    authors: names,
+    ignoredAuthors: names,
+  }),
+};
+
+/** The step that a call is made from. */
+interface Origin {
+  run: Run;
+  index: number;
+  /** Names the step's effect. Unset for a call from within a step of the author's own. */
+  key: string | undefined;
+}
+
+/** What the SDK's helpers do, each on behalf of a live run. */
+export function helperHandlers(parts: Parts, limits: Limits) {
+  const { clock, database, catalog, ledger, reader, effects, intake, gate } = parts;
+
+  async function originOf(call: MemberCall, origin: StepOrigin | undefined): Promise<Origin> {
+    const run = await reader.get(call.caller.organizationId, origin?.runId ?? '');
+    if (!run.facts.code) throw invalidField('origin.runId', 'This is not a code run.');
+    if (run.stage === null) throw failedPrecondition('The run has ended.');
+    const index = origin?.index;
+    return {
+      run,
+      index: index ?? -1,
+      key: index === undefined ? undefined : derivedId(run.id, `step ${index}`),
+    };
+  }
+
+  async function stepOf(call: MemberCall, given: StepOrigin | undefined) {
+    const { key, ...origin } = await originOf(call, given);
+    if (!key) throw invalidField('origin.index', 'This is needed.');
+    return { ...origin, key };
+  }
+
+  async function queryOf(
+    call: MemberCall,
+    request: { origin?: StepOrigin; query?: ResourceQuery },
+  ) {
+    const { run, index } = await stepOf(call, request.origin);
+    const { untilMs: until, ...query } = checked(rules.query, request.query);
+    return { ...query, until, organizationId: run.organizationId, runId: run.id, step: index };
+  }
+
+  return memberService(HelperService, {
+    async getValue(request, call) {
+      const { organizationId } = (await originOf(call, request.origin)).run;
+      const place = { organizationId, ...checked(rules.key, request) };
+      return { valueJson: await readValue(database, place, new Date(clock())) };
+    },
+
+    async setValue(request, call) {
+      const { run, key } = await originOf(call, request.origin);
+      const { expiresAtMs: expiresAt, ...name } = checked(rules.key, request);
+      const value = request.valueJson || undefined;
+      if (value) parsePayload(value, { field: 'value', limits });
+      const effect = key ? { lineage: run.facts.effects.lineage, key } : undefined;
+      await writeValue(
+        database,
+        { organizationId: run.organizationId, ...name },
+        { value, expiresAt, effect },
+      );
+      return {};
+    },
+
+    async emitEvent(request, call) {
+      const { run, key: id } = await stepOf(call, request.origin);
+      const { type: eventType, resources } = checked(rules.event, request);
+      const payload = parsePayload(request.payloadJson, { field: 'payload', limits });
+      const events = await routeEvents(catalog, askerOf(call), [{ eventType, payload }]);
+      const arrival = { ...arrivalFrom(run, id, events), resources, author: `run:${run.id}` };
+      await intake.accept(arrival, request.payloadJson.length);
+      return { id };
+    },
+
+    async askGate(request, call) {
+      const { run, key } = await stepOf(call, request.origin);
+      const {
+        subject,
+        correlationId,
+        effects: { lineage },
+      } = run.facts;
+      const kept = await effects.recall<string>(lineage, key);
+      if (kept) return { answerJson: kept };
+
+      const { trigger } = checked(rules.gate, request);
+      const input = parseInput(request.inputJson, limits);
+      const inputBytes = Buffer.byteLength(request.inputJson);
+      const asRun = { ...call, caller: { ...call.caller, actor: `run:${run.id}` } };
+      const answer = await gate.ask(asRun, { trigger, input, inputBytes, subject, correlationId });
+      const ran = answer.verdict === 'SKIPPED' ? undefined : answer.run;
+      const answerJson = plainText(
+        printJson({
+          verdict: answer.verdict.toLowerCase(),
+          passed: !ran || ran.status === 'SUCCEEDED',
+          reasons: ran?.reasons ?? [],
+          output: ran ? ran.output : input,
+          statusEntries: ran?.statusEntries ?? [],
+          emittedEvents: ran?.emittedEvents ?? [],
+          runId: ran?.id ?? null,
+        }),
+      );
+      await effects.keep(lineage, [[key, answerJson]]);
+      return { answerJson };
+    },
+
+    async bookSpend(request, call) {
+      const { run, index } = await stepOf(call, request.origin);
+      const spend = checked(spendSchema, request.spend);
+      await ledger.write((change) => bookSpend(change, run.id, index, spend));
+      return {};
+    },
+
+    async openResource(request, call) {
+      const { organizationId } = (await originOf(call, request.origin)).run;
+      const { resource, sinceMs: since } = checked(rules.open, request);
+      return {
+        cursor: await database.use((sql) => cursorAt(sql, organizationId, resource, since)),
+      };
+    },
+
+    async watchResource(request, call) {
+      const query = await queryOf(call, request);
+      return { ready: await database.transaction((sql) => watchResource(sql, query)) };
+    },
+
+    async readResource(request, call) {
+      const query = await queryOf(call, request);
+      const { events, cursor } = await database.use((sql) => readEvents(sql, query));
+      return { eventsJson: plainText(printJson(events)), cursor };
+    },
+  });
+}

@@ -1,0 +1,150 @@
+import { create, type MessageInitShape } from '@bufbuild/protobuf';
+import {
+  EventSchema,
+  RUN_EVENTS,
+  STEP_EVENTS,
+  timestampOf,
+  type PlacedStep,
+  type Progress,
+  type ReceiptSchema,
+  type RunReport,
+} from '@penstock/api';
+import { printJson } from '@penstock/json';
+import { Batcher, type Spans } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import type { Ending } from '../ending/ending';
+import type { Admission } from '../intake/admission';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import { traceOf, type Run } from '../ledger/run';
+import { writeStepSpans } from './spans';
+import { StepBook, type StepNews } from './steps';
+
+const LONGEST_FAILURE = 2000;
+const LONGEST_SUMMARY = 10_000;
+
+type Receipt = MessageInitShape<typeof ReceiptSchema>;
+
+interface Parts {
+  ledger: Ledger;
+  admission: Admission;
+  ending: Ending;
+  workerSpans: Spans;
+}
+
+interface Pending {
+  organizationId: string;
+  report: RunReport;
+  receipt?: Receipt;
+}
+
+/** Turns what workers say of their runs into history and spans, once however often it is said. */
+export class Reports {
+  private readonly batcher: Batcher<Pending[]>;
+
+  constructor(private readonly parts: Parts) {
+    this.batcher = new Batcher((calls) =>
+      parts.ledger.write((change) => this.storeAll(change, calls.flat())),
+    );
+  }
+
+  async store(organizationId: string, reports: RunReport[]): Promise<Receipt[]> {
+    const all = reports.map((report): Pending => ({ organizationId, report }));
+    const bytes = reports
+      .flatMap(({ steps }) => steps)
+      .reduce((sum, { outputJson }) => sum + outputJson.length, 0);
+    await this.batcher.add(all, bytes);
+    return all.map(({ receipt }) => receipt ?? {});
+  }
+
+  private async storeAll(change: Change, all: Pending[]): Promise<void> {
+    const locked = await change.lock(
+      all.map(({ report }) => report.runId).filter((id) => isUuid(id)),
+    );
+    const runs = new Map(locked.map((run) => [run.id, run]));
+    for (const pending of all) {
+      const run = runs.get(pending.report.runId);
+      if (!run?.facts.code || run.organizationId !== pending.organizationId) {
+        pending.receipt = { notFound: true };
+      }
+      // Which invocation it is, only the dispatcher can be trusted to say.
+      else if (run.stage !== null && run.invocationId === null) pending.receipt = { early: true };
+      else pending.receipt = this.apply(change, run, pending.report);
+    }
+  }
+
+  private apply(change: Change, run: Run, report: RunReport): Receipt {
+    const book = new StepBook(run.notes, change.now);
+    const news = report.steps.flatMap((step) => book.hear(step) ?? []);
+    if (news.length > 0) {
+      change.note(run, book.notes);
+      this.tellSteps(change, run, news);
+      change.afterCommit.push(() => writeStepSpans(this.parts.workerSpans, run, news));
+    }
+    // One that was stopped from outside still gets the steps that it took.
+    if (run.stage !== null) this.follow(change, run, report, news);
+    return { ended: run.notes?.ended };
+  }
+
+  private follow(change: Change, run: Run, report: RunReport, news: StepNews[]): void {
+    const { progress, summary, resting, ending } = report;
+    if (summary !== undefined) {
+      change.note(run, { summary: summary.slice(0, LONGEST_SUMMARY).toWellFormed() });
+    }
+    if (progress) change.note(run, { progress: progressOf(progress, change.now) });
+
+    const failure = failureOf(run, report, news);
+    const status = failure === null ? 'RUNNING' : 'RETRYING';
+    if ((resting || failure !== null) && run.stage === 'working') {
+      change.amend(run, { stage: 'resting' });
+    }
+    if (run.status !== 'PAUSED' && (status !== run.status || failure !== run.lastFailure)) {
+      change.revise(run, RUN_EVENTS.progress, { status, lastFailure: failure });
+    } else if (progress) change.revise(run, RUN_EVENTS.progress, {});
+
+    const { id, organizationId, invocationId } = run;
+    if (!ending || !invocationId) return;
+    const invoked = { id, organizationId, invocationId, isCode: true };
+    change.afterCommit.push(() => this.parts.ending.expect(invoked));
+  }
+
+  private tellSteps(change: Change, run: Run, news: StepNews[]): void {
+    const { id: runId, organizationId, pipelineId, facts } = run;
+    // An attempt that is the step's last is told with the step's end.
+    const steps = news.flatMap(({ step, attempt }) =>
+      attempt && step.status === 'RUNNING' ? [] : step,
+    );
+    for (const status of new Set(steps.map((step) => step.status))) {
+      const stepsJson = printJson(steps.filter((step: PlacedStep) => step.status === status));
+      const value = { runId, pipelineId, version: facts.version, stepsJson, ...facts.chain };
+      const event = create(EventSchema, {
+        id: this.parts.admission.newId(),
+        organizationId,
+        type: STEP_EVENTS[status],
+        occurredAt: timestampOf(change.now),
+        detail: { case: 'stepsChanged', value },
+      });
+      change.news.push({ event, trace: traceOf(run) });
+    }
+  }
+}
+
+/** Why the run is retrying, or null once it has got past that. */
+function failureOf(run: Run, report: RunReport, news: StepNews[]): string | null {
+  const retried = news.findLast(({ step }) => step.status === 'RETRYING')?.step;
+  const isFailing = Object.keys(run.notes?.attempts ?? {}).length > 0;
+  if (retried && isFailing) return `${retried.nodeId}: ${retried.error}`.slice(0, LONGEST_FAILURE);
+  if (isFailing) return run.lastFailure;
+  if (report.failure) return report.failure.slice(0, LONGEST_FAILURE);
+  return news.length > 0 || report.resting || report.ending ? null : run.lastFailure;
+}
+
+function progressOf({ percentage, stage, message }: Progress, now: Date) {
+  return {
+    percentage:
+      percentage !== undefined && percentage >= 0 && percentage <= 100 ? percentage : null,
+    stage: stage?.slice(0, 200).toWellFormed() ?? null,
+    message: message?.slice(0, 2000).toWellFormed() ?? null,
+    at: now.toISOString(),
+  };
+}

@@ -1,0 +1,25 @@
+import { stepSpanId } from '@penstock/restate';
+import { newSpanId, type Spans } from '@penstock/service-kit';
+import { traceOf, type Run } from '../ledger/run';
+import { labelStep, markOutcome, runAttributes } from '../runs/spans';
+import type { StepNews } from './steps';
+
+/**
+ * Writes a span for each step that has ended, and for each attempt that is to be followed by
+ * another. The worker does not, since only the ledger knows whether a replay has told of it before.
+ */
+export function writeStepSpans(spans: Spans, run: Run, news: StepNews[]): void {
+  const attributes = runAttributes(run.id, run.facts);
+  const trace = traceOf(run);
+  for (const { step, attempt } of news) {
+    if (step.status === 'RUNNING') continue;
+    const { startedAt = '', durationMs } = attempt ?? step;
+    const startTime = Date.parse(startedAt);
+    const id = attempt ? newSpanId() : stepSpanId(run.id, step.place[0] ?? 0);
+    const name = `${attempt ? 'attempt' : 'step'} ${step.nodeId}`;
+    const span = spans.startWithId(id, name, { startTime }, trace);
+    labelStep(span, attributes, step);
+    markOutcome(span, step.status === 'SUCCEEDED' ? null : 'error');
+    span.end(startTime + durationMs);
+  }
+}

@@ -1,0 +1,46 @@
+import { failedPrecondition, fields, RUN_EVENTS, type SpendDocument } from '@penstock/api';
+import { ownMember } from '@penstock/json';
+import { z } from 'zod';
+import type { Change } from '../ledger/change';
+import { including, isIn, sumOf } from '../ledger/notes';
+
+/** Of services in a run, and of units in each. */
+const MOST_NAMES = 100;
+
+const amount = z.number().min(0);
+
+export const spendSchema = z.object({
+  service: fields.line(100).min(1),
+  costUsd: amount,
+  billing: z.enum(['metered', 'subscription']),
+  units: z.record(fields.line(100), amount),
+});
+
+/** Adds a step's spend to its run's, unless that step has booked its own already. */
+export async function bookSpend(change: Change, runId: string, step: number, spend: SpendDocument) {
+  const [run] = await change.lock([runId]);
+  const { spend: before = [], booked = [] } = run?.notes ?? {};
+  if (!run || isIn(booked, step)) return;
+
+  const same = before.find(
+    ({ service, billing }) => service === spend.service && billing === spend.billing,
+  );
+  const after = same ? before.with(before.indexOf(same), added(same, spend)) : [...before, spend];
+  if (
+    [after, ...after.map(({ units }) => Object.keys(units))].some((all) => all.length > MOST_NAMES)
+  ) {
+    throw failedPrecondition(
+      `A run's spend can name ${MOST_NAMES} services, and as many units of each.`,
+    );
+  }
+  change.note(run, { spend: after, booked: including(booked, step) }, RUN_EVENTS.progress);
+}
+
+function added(sum: SpendDocument, more: SpendDocument): SpendDocument {
+  const units = Object.entries(more.units).map(([unit, count]) => [
+    unit,
+    sumOf(ownMember(sum.units, unit) ?? 0, count),
+  ]);
+  const costUsd = sumOf(sum.costUsd, more.costUsd);
+  return { ...sum, costUsd, units: { ...sum.units, ...Object.fromEntries(units) } };
+}

@@ -1,0 +1,65 @@
+import { failedPrecondition, invalid, invalidField, MAIN_HANDLER } from '@penstock/api';
+import { unknownName } from '@penstock/graph';
+import { isJsonObject, parsePlain, printJson, type Json } from '@penstock/json';
+import type { CompiledPipeline } from '../catalog/compile';
+import type { CodeTarget } from '../ledger/run';
+
+/** Where in a pipeline a run is to start. */
+export interface Aim {
+  handler?: string | undefined;
+  key?: string | undefined;
+}
+
+/**
+ * Refuses what the pipeline cannot start. Gives nothing for a graph. `freshId` is the id of a
+ * workflow for which none was asked.
+ */
+export function targetOf(
+  pipeline: CompiledPipeline,
+  aim: Aim,
+  input: Json,
+  freshId: string,
+): CodeTarget | undefined {
+  const name = aim.handler || MAIN_HANDLER;
+  if (!pipeline.code) {
+    checkGraphStart(name, aim, input);
+    return undefined;
+  }
+
+  const { kind, handlers, targetKey } = pipeline.code;
+  const handler = handlers.find((each) => each.name === name);
+  if (!handler) {
+    throw invalidField(
+      'handler',
+      unknownName(
+        'handler',
+        name,
+        handlers.map((each) => each.name),
+      ),
+    );
+  }
+  if (handler.private) {
+    throw failedPrecondition(`Only other pipelines may call "${name}" of "${pipeline.key}".`);
+  }
+  if (kind === 'service' && aim.key) {
+    throw invalidField('targetKey', `"${pipeline.key}" is a service, which takes no key.`);
+  }
+  const fallback = { service: null, object: targetKey, workflow: handler.shared ? null : freshId };
+  const key = aim.key || fallback[kind];
+  if (kind !== 'service' && !key) {
+    const what = kind === 'object' ? 'an object, and needs a key' : 'a workflow. Give its id';
+    throw invalidField('targetKey', `"${pipeline.key}" is ${what}.`);
+  }
+
+  const violations = pipeline.inputCheck(name)?.(parsePlain(printJson(input))) ?? [];
+  if (violations.length > 0) throw invalid(violations);
+  return { kind, handler: name, key };
+}
+
+function checkGraphStart(handler: string, { key }: Aim, input: Json): void {
+  if (handler !== MAIN_HANDLER) {
+    throw invalidField('handler', `A graph has only the handler "${MAIN_HANDLER}".`);
+  }
+  if (key) throw invalidField('targetKey', 'A graph takes no key.');
+  if (!isJsonObject(input)) throw invalidField('input', 'The input must be a JSON object.');
+}

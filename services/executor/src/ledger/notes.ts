@@ -1,0 +1,53 @@
+import type { AttemptDocument, CodeMembers, ProgressDocument, SpendDocument } from '@penstock/api';
+
+/** A set of step indexes, as pairs: a first index, and the index after the last. */
+export type Ranges = number[];
+
+export interface Cause {
+  errorClass: string;
+  reason: string;
+}
+
+/** What a code run gathers as it goes. Stored rows hold this shape. */
+export interface RunNotes {
+  progress?: ProgressDocument;
+  summary?: string;
+  spend?: SpendDocument[];
+  /** The steps whose spend is in that. */
+  booked?: Ranges;
+  /** The steps whose ends have been told. */
+  ended?: Ranges;
+  /** The failed attempts of the other steps, by index. */
+  attempts?: Record<string, AttemptDocument[]>;
+  /** Why Penstock has paused it. */
+  hold?: Cause | undefined;
+  /** Why Penstock is stopping it. */
+  fate?: Cause;
+}
+
+/** The classes of a hold. */
+export const HELD = {
+  mismatch: 'journal_mismatch',
+  exhausted: 'retries_exhausted',
+  unavailable: 'worker_unavailable',
+};
+
+export function isIn(ranges: Ranges, index: number): boolean {
+  return ranges.filter((bound) => bound <= index).length % 2 === 1;
+}
+
+export function including(ranges: Ranges, index: number): Ranges {
+  if (isIn(ranges, index)) return ranges;
+  // A bound that two ranges share joins them.
+  const bounds = [...ranges, index, index + 1].toSorted((left, right) => left - right);
+  return bounds.filter((bound, at) => bound !== bounds[at - 1] && bound !== bounds[at + 1]);
+}
+
+/** Without the noise that adding binary fractions leaves. */
+export function sumOf(...amounts: number[]): number {
+  return Number(amounts.reduce((sum, amount) => sum + amount, 0).toPrecision(15));
+}
+
+export function costOf(spend: SpendDocument[] | undefined): CodeMembers['cost'] {
+  return spend ? { totalUsd: sumOf(...spend.map(({ costUsd }) => costUsd)), spend } : null;
+}

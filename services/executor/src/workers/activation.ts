@@ -1,0 +1,86 @@
+import { failedPrecondition, type ActivateBuildRequest } from '@penstock/api';
+import type { Database, Directory, MemberCall } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import { compile, type CompiledCode } from '../catalog/compile';
+import type { Settlement } from './settlement';
+import { lockLease, rankOf, type KnownService, type Lease } from './store';
+
+const REGISTER_TIMEOUT_MS = 30_000;
+
+interface Parts {
+  clock: () => number;
+  database: Database;
+  directory: Directory;
+  settlement: Settlement;
+}
+
+/** Makes a checked build the one that serves. After a crash in here, doing it again is safe. */
+export async function activateBuild(parts: Parts, call: MemberCall, request: ActivateBuildRequest) {
+  const { clock, database, directory, settlement } = parts;
+  const { organizationId, actor } = call.caller;
+  const isOlder = await database.transaction(async (sql) => {
+    await requireTurn(sql, organizationId, request);
+    const { rank, topRank } = await rankOf(sql, organizationId, request.build);
+    return rank < topRank;
+  });
+
+  const { refusals, ...registered } = await directory.ask(call.trace, (registry, options) =>
+    registry.registerCode(
+      { organizationId, actor, catalog: request.catalog },
+      { ...options, timeoutMs: REGISTER_TIMEOUT_MS },
+    ),
+  );
+  const pipelines = registered.pipelines.map(compile).flatMap((each) => (each.code ? each : []));
+  const served = pipelines.filter(({ standing }) => standing.state === 'served');
+  const settled = await settlement.settle(call, request, { served, isOlder });
+
+  await database.transaction(async (sql) => {
+    const lease = await requireTurn(sql, organizationId, request);
+    const gone = pipelines.filter(({ standing }) => standing.state === 'gone');
+    const awaited = await withLiveRuns(sql, organizationId, gone);
+    const known = pipelines.filter((each) => !gone.includes(each) || awaited.includes(each));
+    // An older build lacks the files that a newer one added, and nobody has removed those.
+    const doomed = isOlder ? [] : awaited.map(({ id }) => [id, lease.gone[id] ?? clock()]);
+    await sql.query(
+      `update worker_leases
+       set is_active = true, is_routed = false, served_ids = $2, served_names = $3,
+           services = $4, gone = $5
+       where organization_id = $1`,
+      [
+        organizationId,
+        served.map(({ id }) => id),
+        served.map(({ key }) => key),
+        JSON.stringify(known.map(serviceOf).toSorted((a, b) => a.name.localeCompare(b.name))),
+        JSON.stringify(Object.fromEntries(doomed)),
+      ],
+    );
+  });
+  return { refusals, settled };
+}
+
+async function requireTurn(
+  sql: EntityManager,
+  organizationId: string,
+  { replica, build }: ActivateBuildRequest,
+): Promise<Lease> {
+  const lease = await lockLease(sql, organizationId);
+  if (lease.checker === replica && lease.build === build) return lease;
+  throw failedPrecondition("It is not this replica's turn to check its build.");
+}
+
+async function withLiveRuns(sql: EntityManager, organizationId: string, all: CompiledCode[]) {
+  if (all.length === 0) return [];
+  const rows: { id: string }[] = await sql.query(
+    `select distinct pipeline_id as id from runs
+     where organization_id = $1 and target is not null and stage is not null`,
+    [organizationId],
+  );
+  return all.filter((pipeline) => rows.some(({ id }) => id === pipeline.id));
+}
+
+function serviceOf({ key, code }: CompiledCode): KnownService {
+  const handlers = code.handlers.map(
+    ({ form: _form, inputSchema: _schema, description: _text, ...handler }) => handler,
+  );
+  return { name: key, kind: code.kind, handlers };
+}

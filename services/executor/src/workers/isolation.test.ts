@@ -1,0 +1,120 @@
+import { Code } from '@connectrpc/connect';
+import {
+  CodeRunService,
+  DurableRunService,
+  HelperService,
+  PipelineService,
+  WorkerService,
+} from '@penstock/api';
+import { chain, scenario, Tenant, useStack } from '@penstock/testing';
+
+const stack = useStack({
+  features: scenario(
+    'theirs',
+    `run: async (ctx) => {
+      const { id, promise } = ctx.awakeable();
+      await sdk.kvSet(ctx, 'a', 'b', 'secret');
+      await ctx.run('show', () => id);
+      return promise;
+    }`,
+  ),
+});
+
+let owner: Tenant;
+let other: Tenant;
+let otherKey: Tenant;
+let run;
+
+beforeAll(async () => {
+  owner = Tenant.demo(stack);
+  run = await owner.until(await owner.start('theirs'), ({ steps }) => steps.length === 2);
+  other = await Tenant.create(stack);
+  otherKey = await other.withKey({ role: 'worker' });
+  await other.save(chain({ id: 'start', type: 'start' }), { key: 'a-graph' });
+  const files = {
+    ...scenario('theirs', 'run: async () => "stolen"'),
+    ...scenario('a-graph', 'run: async () => 1'),
+    ...scenario(
+      'mine',
+      `run: async (ctx) => sdk.kvGet(ctx, 'a', 'b'),
+      call: async (ctx) => ctx.serviceClient({ name: 'theirs' }).run({})`,
+    ),
+  };
+  await stack.addWorker(otherKey, stack.features(files)).serving();
+});
+
+test("a name that is another organization's, or a graph's, is refused, and the rest is served", async () => {
+  const { problems } = await other.client(PipelineService).listCodeProblems({});
+  expect(problems.map(({ file, message }) => [file, message.includes('is in use')])).toEqual([
+    ['a-graph/a-graph.pipeline.ts', true],
+    ['theirs/theirs.pipeline.ts', true],
+  ]);
+  await expect(other.start('theirs')).rejects.toMatchObject({ code: Code.NotFound });
+  expect(await other.ended(await other.start('mine'))).toMatchObject({
+    status: 'SUCCEEDED',
+    output: null,
+  });
+
+  const { deployments } = JSON.parse(await stack.restate('GET', '/deployments'));
+  const its = deployments.find(({ uri }) => uri.endsWith(other.organization.id));
+  expect(its.services.map(({ name }) => name)).toEqual(['mine']);
+});
+
+test("its code cannot call another organization's", async () => {
+  const { reasons } = await other.ended(await other.start('mine', {}, { handler: 'call' }));
+  expect(reasons).toEqual(['"theirs" cannot be called from outside its organization']);
+});
+
+test("its key reads no other organization's journals, and cannot claim its invocations", async () => {
+  const { journals } = await owner.client(WorkerService).listJournals({});
+  expect(journals).toMatchObject([{ runId: run.id }]);
+  const adopting = otherKey
+    .client(CodeRunService)
+    .adoptRun({ invocationId: journals[0].invocationId });
+  await expect(adopting).rejects.toMatchObject({ code: Code.NotFound });
+  expect((await otherKey.client(WorkerService).listJournals({})).journals).toEqual([]);
+
+  const viewer = await owner.withKey({ role: 'editor' });
+  await expect(viewer.client(WorkerService).listJournals({})).rejects.toMatchObject({
+    code: Code.PermissionDenied,
+  });
+  await expect(otherKey.start('mine')).rejects.toMatchObject({ code: Code.PermissionDenied });
+});
+
+test("nor can it report on another organization's runs, act for them, answer or settle them", async () => {
+  const reports = [
+    {
+      runId: run.id,
+      steps: [{ index: 5, name: 'forged' }],
+      progress: { stage: 'forged' },
+      ending: true,
+    },
+  ];
+  const { receipts } = await otherKey.client(CodeRunService).reportRuns({ reports });
+  expect(receipts).toMatchObject([{ notFound: true }]);
+
+  const notFound = { code: Code.NotFound };
+  const origin = { runId: run.id, index: 9 };
+  for (const method of Object.values(otherKey.client(HelperService))) {
+    await expect(method({ origin })).rejects.toMatchObject(notFound);
+  }
+  const calling = other
+    .client(DurableRunService)
+    .callHandler({ pipeline: 'theirs', handler: 'run' });
+  await expect(calling).rejects.toMatchObject(notFound);
+  const id = run.steps[1].output;
+  await expect(other.client(DurableRunService).resolveAwakeable({ id })).rejects.toMatchObject(
+    notFound,
+  );
+
+  const third = (await Tenant.create(stack)).client(WorkerService);
+  const build = { replica: 'one', build: 'one' };
+  await third.renewLease({ ...build, url: 'http://127.0.0.1:1' });
+  const mismatches = [{ runId: run.id, reason: 'Forged' }];
+  expect((await third.activateBuild({ ...build, mismatches })).settled).toEqual([]);
+
+  await owner
+    .client(DurableRunService)
+    .resolveAwakeable({ id, answer: { case: 'valueJson', value: '1' } });
+  expect(await owner.ended(run.id)).toMatchObject({ output: 1, progress: null, steps: [{}, {}] });
+});
