@@ -26,6 +26,8 @@ export interface Workload {
   cases: Case[];
   /** What all its cases should have produced so far. */
   totals(): Promise<{ runs: number; spans: number }>;
+  /** A measurement of another kind, which comes last. Gives a line to print. */
+  afterwards?(rounds: number): Promise<string>;
 }
 
 /** Waits until history has this many successful runs of a pipeline, and says how long that took. */

@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
-import { DurableRunService } from '@penstock/api';
 import { chain, nodes, startFakeServer, Tenant, type Stack } from '@penstock/testing';
-import { Pool } from 'undici';
 import { recorded, type Case, type Workload } from './cases';
-import { percentile, type SendLoad } from './h2load';
+import { closedLoop, startAndWait } from './closed-loop';
+import type { SendLoad } from './h2load';
 import { ORDER } from './targets';
 
-const REQUESTS_PER_RUN = 3;
+export const REQUESTS_PER_RUN = 3;
 /** The call, the run, 10 steps, 3 requests and the run's end. Each of its events adds one more. */
 const SPANS_PER_RUN = 16;
 
@@ -72,52 +71,15 @@ export async function durableWorkload(stack: Stack, send: SendLoad, sink: Sink):
     name: 'Durable, StartRun and WaitRun',
     warmUps: { 64: 1280, 1: 100 },
     async measure(inFlight, requests) {
-      const pool = new Pool(url, { connections: inFlight });
-      const call = async (method: string, request: object) => {
-        const path = `/${DurableRunService.typeName}/${method}`;
-        const answer = await pool.request({
-          method: 'POST',
-          path,
-          headers,
-          body: JSON.stringify(request),
-        });
-        return JSON.parse(await answer.body.text()).run;
-      };
-      const load = await closedLoop(inFlight, requests, async () => {
-        const { id: runId } = await call('StartRun', { pipeline: key, inputJson: ORDER });
-        assert.equal((await call('WaitRun', { runId })).status, 'RUN_STATUS_SUCCEEDED');
-      });
-      await pool.close();
+      const server = { url, apiKey: caller.apiKey };
+      const load = await closedLoop(server, inFlight, requests, (post) =>
+        startAndWait(post, key, ORDER),
+      );
       waits += requests;
       return { ...load, lagMs: await settle(requests) };
     },
   };
 
-  const totals = async () => {
-    const [parts] = await stack.sql<{ count: number }>(
-      'select count(*)::int from observability.run_parts',
-    );
-    return { runs, spans: runs * SPANS_PER_RUN + waits + (parts?.count ?? 0) };
-  };
+  const totals = async () => ({ runs, spans: runs * SPANS_PER_RUN + waits });
   return { cases: [fromEvents, startedAndAwaited], totals };
-}
-
-/** h2load cannot make a second call with the answer to its first. */
-async function closedLoop(inFlight: number, count: number, work: () => Promise<void>) {
-  const latenciesMs: number[] = [];
-  const startedAt = performance.now();
-  let left = count;
-  const keepWorking = async () => {
-    while (left-- > 0) {
-      const since = performance.now();
-      await work();
-      latenciesMs.push(performance.now() - since);
-    }
-  };
-  await Promise.all(Array.from({ length: inFlight }, keepWorking));
-  return {
-    perSecond: (1000 * count) / (performance.now() - startedAt),
-    p50Ms: percentile(latenciesMs, 0.5),
-    p99Ms: percentile(latenciesMs, 0.99),
-  };
 }

@@ -1,10 +1,12 @@
-// npm run bench -- [--rounds 3] [--seconds 4] [--one-process] [--only gate|durable]
+// npm run bench -- [--rounds 3] [--seconds 4] [--one-process] [--only gate|durable|code]
 import { cpus } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { requireInstallation } from '@penstock/local-stack';
 import { Closers } from '@penstock/service-kit';
 import { Stack } from '@penstock/testing';
 import type { Case, Sample, Workload } from './cases';
+import { codeWorkload } from './code';
 import { durableWorkload, startSink } from './durable';
 import { gateWorkload } from './gate';
 import { H2LOAD, loadGenerator, percentile } from './h2load';
@@ -18,6 +20,9 @@ const { values: options } = parseArgs({
     only: { type: 'string' },
   },
 });
+
+/** Spans leave in batches, twice a second. */
+const EXPORT_MS = 2000;
 
 /** The samples of one case at one number in flight. */
 interface Series extends Case {
@@ -36,18 +41,27 @@ try {
   const send = loadGenerator(h2load, stack.folder);
 
   const workloads: Workload[] = [];
-  if (options.only !== 'durable') workloads.push(await gateWorkload(stack, send, closers));
-  if (options.only !== 'gate') workloads.push(await durableWorkload(stack, send, sink));
+  const isWanted = (name: string) => (options.only ?? name) === name;
+  if (isWanted('gate')) workloads.push(await gateWorkload(stack, send, closers));
+  if (isWanted('durable')) workloads.push(await durableWorkload(stack, send, sink));
+  if (isWanted('code')) workloads.push(await codeWorkload(stack, closers));
   const series = await measure(workloads.flatMap(({ cases }) => cases));
 
   const totals = await Promise.all(workloads.map((workload) => workload.totals()));
-  await stack.stop();
+  const [parts] = await stack.sql<{ count: number }>(
+    'select count(*)::int from observability.run_parts',
+  );
+  await sleep(EXPORT_MS);
+  const spans = collector.spans();
   report(series);
   const total = (figure: 'runs' | 'spans') => totals.reduce((sum, each) => sum + each[figure], 0);
-  const share = ((100 * collector.spans()) / total('spans')).toFixed(1);
+  const share = ((100 * spans) / (total('spans') + (parts?.count ?? 0))).toFixed(1);
   console.log(
     `All ${total('runs')} runs reached history, and ${share}% of their spans the collector.`,
   );
+  for (const workload of workloads) {
+    if (workload.afterwards) console.log(await workload.afterwards(Number(options.rounds)));
+  }
 } finally {
   await closers.close();
 }
