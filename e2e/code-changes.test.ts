@@ -214,6 +214,17 @@ test('an undecided run is left alone, and pauses if it cannot be replayed on wak
   expect((await tenant.ended(drifts)).status).toBe('CANCELLED');
 });
 
+test('no run is ended by a check that fails a known-good journal', async () => {
+  const { worker, park, wake } = await serve(code('trusted', FIRST));
+  const id = await park('trusted');
+  // This makes the check give the SDK a wrong invocation id.
+  const sabotage = 'Uint8Array.prototype.toReversed = function () { return this; };';
+  await worker.deploy(code('trusted', sabotage + step('renamed')));
+  expect(worker.output).toContain('0 mismatch, 1 undecided');
+  await worker.deploy(code('trusted', FIRST));
+  expect((await wake(id)).status).toBe('SUCCEEDED');
+});
+
 test('a syntax error and an empty folder end nothing, and a file that stays gone does', async () => {
   const files = {
     ...code('typo', FIRST, { frontmatter: 'on: event.Typed' }),

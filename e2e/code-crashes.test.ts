@@ -94,9 +94,24 @@ test.each(['worker', 'restate'])(
   },
 );
 
+test('a worker that is asked to stop finishes its step, and leaves the rest to the next', async () => {
+  const { tenant, worker, start } = await serve('stopped');
+  const [quick, slow] = [partner.route(), partner.heldRoute()];
+  const id = await tenant.start('stopped', { quick: quick.url, slow: slow.url });
+  await eventually(() => expect(slow.received).toHaveLength(1));
+  const stopping = worker.close();
+  await start();
+  slow.release();
+  await stopping;
+  expect([await worker.child.ended, (await tenant.ended(id)).status]).toEqual([
+    'exit code 0',
+    'SUCCEEDED',
+  ]);
+  expect([slow.received.length, quick.received.length]).toEqual([1, 3]);
+});
+
 test('runs wait for a worker that is away, hold up no graph, and go on by themselves', async () => {
-  const options =
-    '{ retryPolicy: { initialInterval: 20, maxAttempts: 2, onMaxAttempts: "pause" } }';
+  const options = '{ retryPolicy: { initialInterval: 20, maxAttempts: 2, onMaxAttempts: "kill" } }';
   const { tenant, worker, start } = await serve('away', options);
   const quick = partner.route();
   const slow = partner.route((_, call) => (call <= 2 ? new Promise(() => {}) : { body: {} }));

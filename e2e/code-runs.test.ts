@@ -50,6 +50,7 @@ const features = {
     broken: async () => { throw new Error('No such thing'); }`,
     { kind: 'workflow' },
   ),
+  ...scenario('brief', 'run: async (ctx, input) => input', { kind: 'workflow' }),
   ...scenario(
     'saga',
     `run: async (ctx, { url }) => {
@@ -108,6 +109,11 @@ const features = {
       }),
       async (ctx, input) => input,
     ),
+    fatal: restate.handlers.handler(
+      { retryPolicy: { initialInterval: 10, maxAttempts: 2, onMaxAttempts: 'kill' } },
+      async (ctx, { url }) => ctx.run('try', () => post(url)),
+    ),
+    flow: async (ctx, key) => ctx.workflowClient({ name: 'brief' }, key).run('first'),
     hidden: restate.handlers.handler({ ingressPrivate: true }, async () => 1)`,
     { options: QUICK },
   ),
@@ -297,6 +303,21 @@ describe.each([
       status: 'CANCELLED',
       steps: [{}, { nodeId: 'release', status: 'SUCCEEDED' }],
     });
+  });
+
+  test("an author's policy of killing fails a run whose retries run out", async () => {
+    const route = partner.route(() => ({ status: 500 }));
+    expect(await odd('fatal', { url: route.url })).toMatchObject({
+      status: 'FAILED',
+      errorClass: 'retries_exhausted',
+    });
+    expect(route.received).toHaveLength(2);
+  });
+
+  test('a workflow that another run has started is not run again', async () => {
+    expect((await odd('flow', 'once')).output).toBe('first');
+    const again = await demo().start('brief', 'second', { targetKey: 'once' });
+    expect((await demo().ended(again)).output).toBe('first');
   });
 
   test('an uncaught throw is not retried, and a RetryableError is', async () => {

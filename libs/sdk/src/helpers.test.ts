@@ -1,5 +1,7 @@
 import {
+  DeadLetterService,
   DurableRunService,
+  HelperService,
   PipelineService,
   ScheduleOverviewService,
   ScheduleService,
@@ -271,6 +273,36 @@ describe.each([
     },
   );
 
+  test('a step that is retried does not repeat its effect', async () => {
+    const runId = await start('wait', { key: 'retried', timeoutMs: 60_000 });
+    const helpers = demo().client(HelperService);
+    const { trigger } = await demo().save(chain(nodes.atLeast(5)));
+    const from = (index?: number) => ({ origin: { runId, index } });
+    const name = { scope: 'retried', key: 'a' };
+    const spend = { service: 'maps', costUsd: 1, billing: 'metered' };
+    const steps = async () => [
+      await helpers.setValue({ ...from(10), ...name, valueJson: '1' }),
+      await helpers.askGate({ ...from(11), trigger, inputJson: '{}' }),
+      await helpers.bookSpend({ ...from(12), spend }),
+      await helpers.emitEvent({
+        ...from(13),
+        type: 'Once',
+        payloadJson: '{}',
+        resources: ['once'],
+      }),
+    ];
+    const first = await steps();
+    await helpers.setValue({ ...from(), ...name, valueJson: '2' });
+    expect(await steps()).toEqual(first);
+    expect((await helpers.getValue({ ...from(), ...name })).valueJson).toBe('2');
+
+    await mention('retried', 1);
+    expect((await demo().ended(runId)).cost.totalUsd).toBe(1);
+    expect(
+      (await run('wait', { key: 'once', timeoutMs: 1, sinceMs: 0 })).output.events,
+    ).toHaveLength(1);
+  });
+
   test('a run that is killed closes its watch, and wakes those that listen for that', async () => {
     const id = await start('wait', { key: 'never', timeoutMs: 60_000 });
     await eventually(async () =>
@@ -281,6 +313,15 @@ describe.each([
     expect(await endedRuns('mourner', 1)).toMatchObject([
       { reasons: ['helped'], deadLetter: 'OPEN' },
     ]);
+
+    const [letter] = await endedRuns('mourner', 1);
+    await demo()
+      .client(DeadLetterService)
+      .replayDeadLetters({ runIds: [letter.id] });
+    expect((await endedRuns('mourner', 2))[1]).toMatchObject({
+      rerunOf: letter.id,
+      input: letter.input,
+    });
   });
 
   test('the catalog has each pipeline, whose code only its worker can change', async () => {

@@ -12,7 +12,7 @@ export { ConfigError, readConfig, setting, type Environment } from './config/con
 export { Database, databaseSettings, migrate, type Schema } from './database/database';
 export { derivedId, firstIdAt, idMaker, timeOfId } from './database/ids';
 export { ForwardMigration } from './database/migration';
-export { Batcher } from './database/batcher';
+export { Batcher, gather } from './database/batcher';
 export { isDeadlock } from './database/faults';
 export { rowRemover } from './database/remover';
 export { filtering, givenRows, type Columns } from './database/rows';

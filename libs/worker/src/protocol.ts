@@ -40,6 +40,7 @@ export interface HostApi {
   check(path: string | null, journal: Journal): Promise<Verdict>;
   /** Answers for these files on each connection that is passed from now on. */
   serve(paths: string[], server: Server, settings: WorkerSettings): Promise<void>;
+  ping(): Promise<void>;
   /** Has each run leave at its next wait. Resolves once all have, and their reports are stored. */
   drain(): Promise<void>;
 }

@@ -2,6 +2,7 @@ import { Code } from '@connectrpc/connect';
 import { EventService } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
+import { CliError } from '../failures';
 import { readJsonArgument } from '../input/files';
 import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
 import { notEmpty, repeated } from '../input/options';
@@ -15,6 +16,7 @@ type PublishOptions = LabelOptions & {
   resource?: string[];
   author?: string;
   wait?: boolean;
+  pipeline?: string;
 };
 
 export function addEventCommands(program: Command, output: Output): void {
@@ -31,6 +33,7 @@ export function addEventCommands(program: Command, output: Output): void {
     )
     .option('--author <name>', 'who caused it', notEmpty)
     .option('--wait', 'print its run, once that has ended')
+    .option('--pipeline <name>', 'the run to wait for, if it starts several', notEmpty)
     .action(async (type: string, argument: string, options: PublishOptions) => {
       const payloadJson = printJson(await readJsonArgument(argument, 'The payload'));
       const { resource: resources, author } = options;
@@ -45,7 +48,15 @@ export function addEventCommands(program: Command, output: Output): void {
       const { id } = await client(EventService).publishEvent(request);
       if (!options.wait) return output.done({ id }, `Published the event ${id}.`);
 
-      const run = await endOf({ eventId: id }).catch(tolerate(Code.NotFound));
+      const waiting = endOf({ eventId: id, pipeline: options.pipeline }).catch(
+        tolerate(Code.NotFound),
+      );
+      const run = await waiting.catch((error: unknown) => {
+        tolerate(Code.FailedPrecondition)(error);
+        throw new CliError(
+          `The event ${id} has started several runs. Name one with: --id ${id} --pipeline NAME`,
+        );
+      });
       if (run) printOwnRun(output, run);
       else output.done({ id }, `Published the event ${id}. No enabled pipeline has its trigger.`);
     });

@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isUnavailable } from '@penstock/api/errors';
 
 const BATCH_ITEMS = 200;
+const ENOUGH_ITEMS = 20;
+const LONGEST_GATHERING_MS = 50;
 const BATCH_BYTES = 8 * 1024 * 1024;
 
 interface Waiting<Item> {
@@ -11,8 +14,16 @@ interface Waiting<Item> {
 }
 
 /**
- * Takes items to the database in batches, one batch at a time. An item waits only for the batch
- * under way, so a quiet service pays nothing, and a busy one commits many items at once.
+ * Lets work pile up after a round that held several items, but few. A round costs much the same
+ * however little it holds, and takes longer the busier the machine is, which is when fewer pay.
+ */
+export async function gather(items: number, roundMs: number): Promise<void> {
+  if (items > 1 && items < ENOUGH_ITEMS) await sleep(Math.min(3 * roundMs, LONGEST_GATHERING_MS));
+}
+
+/**
+ * Takes items to the database in batches, one batch at a time. An item that comes alone waits
+ * for nothing, so a quiet service pays nothing, and a busy one commits many items at once.
  */
 export class Batcher<Item> {
   private readonly waiting: Waiting<Item>[] = [];
@@ -31,7 +42,12 @@ export class Batcher<Item> {
 
   private async drain(): Promise<void> {
     this.isWriting = true;
-    while (this.waiting.length > 0) await this.settle(this.take());
+    while (this.waiting.length > 0) {
+      const batch = this.take();
+      const since = performance.now();
+      await this.settle(batch);
+      await gather(batch.length + this.waiting.length, performance.now() - since);
+    }
     this.isWriting = false;
   }
 

@@ -18,8 +18,10 @@ import { HostedRun } from './run-host';
 import { messageOf, serialized, Steps, type StepLimits } from './steps';
 import type { Uplink } from './uplink';
 
-/** How often an attempt tells what it has done, and looks whether it only waits. */
+/** How often an attempt looks whether it only waits. */
 const TICK_MS = 200;
+/** How often one that is at work tells what it has done. A quick run thus reports once. */
+const REPORT_MS = 1000;
 const LONGEST_MESSAGE = 10_000;
 
 /** What an attempt has when Restate is making it, and not a check. */
@@ -29,6 +31,8 @@ export interface Live {
   log: Logger;
   limits: StepLimits;
   suspendAfterMs: number;
+  /** The bodies of authors' steps that are running in this process. */
+  bodies: Set<object>;
 }
 
 /** A check takes no step, so no limit can apply. */
@@ -42,6 +46,7 @@ export class Attempt {
   private hosted: HostedRun | undefined;
   private ticker: NodeJS.Timeout | undefined;
   private quietMs = 0;
+  private ageMs = 0;
 
   constructor(
     private readonly pipeline: Hosted,
@@ -101,6 +106,7 @@ export class Attempt {
       reporter,
       serde,
       events: pipeline.events,
+      bodies: live?.bodies ?? new Set(),
       platformFor(row) {
         if (!live) throw new TypeError('A check has taken a step');
         return new StepPlatform({ uplink: live.uplink, identity, signal }, row);
@@ -146,6 +152,8 @@ export class Attempt {
       (this.handler.options.inactivityTimeout ?? this.pipeline.options.inactivityTimeout) !==
       undefined;
     if (isQuiet && this.quietMs >= suspendAfterMs && !isAuthorsChoice) input.end();
+    this.ageMs += TICK_MS;
+    if (!isQuiet && this.ageMs % REPORT_MS !== 0) return;
     this.steps?.announce();
     void this.reporter?.flush();
   }

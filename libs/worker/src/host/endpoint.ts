@@ -2,6 +2,7 @@ import { subscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { format } from 'node:util';
 import type { WorkerSettings } from '@penstock/api';
 import { ambient } from '@penstock/sdk/host';
@@ -17,6 +18,8 @@ import { Uplink } from './uplink';
 /** Lets a handler find the stream that it is being run for. It never leaves this process. */
 const STREAM_HEADER = 'penstock-stream';
 
+const DRAIN_POLL_MS = 100;
+
 /** Answers Restate for a build's pipelines, on the connections that the worker passes on. */
 export class Endpoint {
   private readonly server = http2.createServer({ maxSessionMemory: 256 }, (request, response) =>
@@ -24,6 +27,7 @@ export class Endpoint {
   );
   private readonly sessions = new Set<http2.Http2Session>();
   private readonly inputs = new Map<string, Input>();
+  private readonly bodies = new Set<object>();
   private readonly uplink: Uplink;
   private readonly handler: ReturnType<typeof createEndpointHandler>;
   private streams = 0;
@@ -40,7 +44,7 @@ export class Endpoint {
     const liveOf = ({ attemptHeaders }: { attemptHeaders: ReadonlyMap<string, unknown> }): Live => {
       const input = this.inputs.get(String(attemptHeaders.get(STREAM_HEADER)));
       if (!input) throw new Error('Restate has hung up');
-      return { uplink, input, log, limits, suspendAfterMs };
+      return { uplink, input, log, limits, suspendAfterMs, bodies: this.bodies };
     };
     this.uplink = uplink;
     this.handler = createEndpointHandler({
@@ -64,8 +68,13 @@ export class Endpoint {
     const closing = [...this.sessions].map((session) => once(session, 'close').catch(() => {}));
     for (const session of this.sessions) session.close();
     for (const input of this.inputs.values()) input.end();
-    await Promise.all(closing);
-    await this.uplink.settled();
+    const drained = Promise.all(closing)
+      .then(() => this.uplink.settled())
+      .then(() => true);
+    // All but an author's step can be done again, so nothing else waits for an executor that is
+    // gone.
+    const isInVain = () => this.uplink.isCutOff && this.bodies.size === 0;
+    while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)])) && !isInVain());
   }
 
   private answer(request: http2.Http2ServerRequest, response: http2.Http2ServerResponse): void {

@@ -31,8 +31,10 @@ const api: HostApi = {
     replayer.check(path === null ? null : modules.pipelines.get(path), journal),
   async serve(paths, server, settings) {
     const pipelines = paths.flatMap((path) => modules.pipelines.get(path) ?? []);
+    if (!endpoint) outlastSignals();
     endpoint = new Endpoint(pipelines, server, settings, log);
   },
+  ping: async () => {},
   drain: async () => endpoint?.drain(),
 };
 
@@ -41,13 +43,16 @@ process.on('message', (message: Question | typeof CONNECTION, socket) => {
   if (socket instanceof Socket) endpoint?.accept(socket);
 });
 process.on('disconnect', () => process.exit());
-// Ctrl-C reaches the whole group, and the worker has this one finish its steps first.
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
 // What one run has left behind must not cost all the others their steps.
 for (const event of ['unhandledRejection', 'uncaughtException'] as const) {
   process.on(event, (error: unknown) =>
     log.error({ err: error }, 'Code has thrown outside any run'),
   );
+}
+
+/** Ctrl-C reaches the whole group, and the worker has this one finish its steps first. */
+function outlastSignals(): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
 }
 
 async function answer({ id, name, args }: Question): Promise<void> {

@@ -27,6 +27,7 @@ interface Parts {
   /** The author's, or else JSON. */
   serde: restate.Serde<unknown>;
   events: Map<string, ZodType>;
+  bodies: Set<object>;
   platformFor(row: Row | undefined): Platform;
 }
 
@@ -104,9 +105,17 @@ export class HostedRun implements RunHost {
     if (ambient.getStore()?.platform) {
       throw new restate.TerminalError(`The step "${name}" cannot be taken inside another`);
     }
-    const { steps, serde } = this.parts;
+    const { steps, serde, bodies } = this.parts;
     const row = BOOKKEEPING.test(name) ? undefined : steps.newRow(name || 'run', 'run');
-    return this.enter({ name, row, options, serde: options?.serde ?? serde }, async () => action());
+    const body = async () => {
+      bodies.add(body);
+      try {
+        return await action();
+      } finally {
+        bodies.delete(body);
+      }
+    };
+    return this.enter({ name, row, options, serde: options?.serde ?? serde }, body);
   }
 
   private enter<T>(entry: Omit<Entry<T>, 'work' | 'serde'> & Partial<Entry<T>>, work: Work<T>) {

@@ -14,6 +14,7 @@ import { isRefusal, transportTo, type Server } from '../server';
 
 const FIRST_RETRY_MS = 25;
 const LONGEST_RETRY_MS = 1000;
+const CUT_OFF_MS = 1000;
 
 export type Report = MessageInitShape<typeof RunReportSchema>;
 
@@ -29,6 +30,7 @@ export class Uplink {
   readonly runs: Client<typeof CodeRunService>;
   readonly helpers: Client<typeof HelperService>;
   private readonly batcher: Batcher<Sending>;
+  private failingSince: number | undefined;
   private readonly underWay = new Set<Promise<unknown>>();
 
   constructor(
@@ -45,13 +47,20 @@ export class Uplink {
     });
   }
 
+  get isCutOff(): boolean {
+    return performance.now() - (this.failingSince ?? Infinity) > CUT_OFF_MS;
+  }
+
   /** Makes a call until it is answered. A refusal is a `TerminalError`. */
   async persist<T>(call: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     for (let pauseMs = FIRST_RETRY_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_RETRY_MS)) {
       try {
-        return await call();
+        const answer = await call();
+        this.failingSince = undefined;
+        return answer;
       } catch (error) {
         if (isRefusal(error)) throw new TerminalError(error.rawMessage, { errorCode: 400 });
+        this.failingSince ??= performance.now();
         await sleep(pauseMs, undefined, { signal });
       }
     }

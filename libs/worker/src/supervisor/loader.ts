@@ -16,6 +16,7 @@ import { Build } from './build';
 const POLL_MS = 250;
 /** A save of several files is one change. */
 const QUIET_MS = 100;
+const HANG_MS = 60_000;
 
 interface Options {
   folder: string;
@@ -29,6 +30,7 @@ interface Options {
 export class Loader {
   private readonly loop: Loop;
   private cacheFolder: string | undefined;
+  private pinging: Promise<unknown> | undefined;
   private current: Build | undefined;
   private loaded: { fingerprint: string; imported: string[] } | undefined;
 
@@ -46,6 +48,7 @@ export class Loader {
 
   private async round() {
     const { current, loaded } = this;
+    this.ping();
     const seen = await this.look();
     if (seen.fingerprint === loaded?.fingerprint && !current?.hasCrashed) return 'later';
     if (loaded) await sleep(QUIET_MS);
@@ -69,6 +72,15 @@ export class Loader {
     this.current = build;
     await this.options.onBuild(build, loaded !== undefined && build?.id !== current?.id);
     return 'later';
+  }
+
+  /**
+   * Code that never yields would stop every run of the organization, so its process is replaced.
+   */
+  private ping(): void {
+    if (this.pinging) return;
+    const settle = () => (this.pinging = undefined);
+    this.pinging = this.current?.host.ask('ping', [], HANG_MS).then(settle, settle);
   }
 
   private async look(imported = this.loaded?.imported ?? [], known?: string[]) {

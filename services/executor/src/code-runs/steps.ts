@@ -1,13 +1,12 @@
 import { StepStatus, type AttemptDocument, type PlacedStep, type StepReport } from '@penstock/api';
 import { JsonError, parseJson, type Json } from '@penstock/json';
+import { DEEPEST_OUTPUT } from '../ending/outcomes';
 import { including, isIn, type RunNotes } from '../ledger/notes';
 
 const LONGEST_NAME = 200;
 const LONGEST_ERROR = 2000;
 /** The failed attempts that a run's row holds, shared among the steps that are failing. */
 const MOST_ATTEMPTS = 200;
-/** Far past what a caller may send, and shallow enough to print. */
-const DEEPEST_OUTPUT = 512;
 
 export interface StepNews {
   step: PlacedStep;

@@ -1,4 +1,10 @@
-import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
+import {
+  gather,
+  repeat,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
 import type { Ending } from '../ending/ending';
 import type { Change } from '../ledger/change';
@@ -60,7 +66,9 @@ export class Dispatcher {
   private async round() {
     const { database, ledger } = this.parts;
     if (!database.isOpen) return 'later';
+    const since = performance.now();
     const claimed = await claimRuns(database, this.share, new Date(this.context.clock()));
+    const claimMs = performance.now() - since;
     if (claimed.length === 0) return 'later';
 
     const ofCode = claimed.filter(({ run }) => run.facts.code);
@@ -77,7 +85,10 @@ export class Dispatcher {
     if (results.size > 0) await ledger.write((change) => this.note(change, results));
 
     const failure = lines.find((line) => line.status === 'rejected');
-    if (!failure) return 'now';
+    if (!failure) {
+      await gather(claimed.length, claimMs);
+      return 'now';
+    }
     await shortenLeases(
       database,
       claimed.flatMap(({ run }) => (results.has(run.id) ? [] : run.id)),

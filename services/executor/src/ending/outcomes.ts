@@ -3,7 +3,6 @@ import { ERROR_CLASS_KEY } from '@penstock/restate';
 import { derivedId } from '@penstock/service-kit';
 import type { EffectStore } from '../durable/effect-store';
 import { CANCELLED_REASON } from '../durable/scheduler';
-import { HELD } from '../ledger/notes';
 import { outcomeWithout, type Outcome, type Run, type RunIdentity } from '../ledger/run';
 import type { Recorded } from '../restate/client';
 import { CANCELLED } from '../runs/inline-effects';
@@ -35,12 +34,14 @@ export async function readOutcome(store: EffectStore, text: string): Promise<Out
 }
 
 const LONGEST_REASON = 10_000;
+/** Far past what a caller may send, and shallow enough to print. */
+export const DEEPEST_OUTPUT = 512;
 
 /** What a handler returned. Output that is no JSON, by a serde of the author's own, is text. */
 export function returnedOutcome(text: string): Outcome {
   let output: Json = text;
   try {
-    output = parseJson(text || 'null');
+    output = parseJson(text || 'null', { maxDepth: DEEPEST_OUTPUT });
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
   }
@@ -48,10 +49,11 @@ export function returnedOutcome(text: string): Outcome {
 }
 
 /** The outcome of a run that gave none: it threw, never started, was stopped, or has been lost. */
-export function stoppedOutcome({ wish, notes, facts }: Run, recorded?: Recorded): Outcome {
+export function stoppedOutcome({ wish, notes }: Run, recorded?: Recorded): Outcome {
   const { message: failure = '', metadata } = recorded?.kind === 'failure' ? recorded : {};
   const thrown = metadata?.[ERROR_CLASS_KEY];
   const fate = notes?.fate;
+  if (fate?.isFailure) return outcomeWithout('FAILED', fate.errorClass, fate.reason);
   if (wish === 'kill' || (!thrown && failure === 'killed' && wish !== 'drop')) {
     return outcomeWithout(
       'KILLED',
@@ -70,5 +72,5 @@ export function stoppedOutcome({ wish, notes, facts }: Run, recorded?: Recorded)
   if (thrown) return outcomeWithout('FAILED', thrown, failure.slice(0, LONGEST_REASON));
   if (!failure) return outcomeWithout('FAILED', 'lost', 'Restate no longer has the run');
   const reason = `Restate ended the run: ${failure.slice(0, LONGEST_REASON)}`;
-  return outcomeWithout('FAILED', facts.code ? HELD.exhausted : 'lost', reason);
+  return outcomeWithout('FAILED', 'lost', reason);
 }

@@ -1,14 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isUnavailable, RUN_EVENTS } from '@penstock/api';
+import { isUnavailable } from '@penstock/api';
 import { Closers, repeat, type Database, type ServiceContext } from '@penstock/service-kit';
-import { markResumed, type Wishes } from '../control/wishes';
-import type { Ledger } from '../ledger/ledger';
-import { HELD } from '../ledger/notes';
-import type { RestateClient } from '../restate/client';
-import { pauseFailureOf, statusesOf } from '../restate/tables';
-import type { Ending } from './ending';
-import { holdFor } from './holds';
+import { statusesOf } from '../restate/tables';
 import { liveAmong, liveRuns, type LiveRun } from './live-runs';
+import { mend, remedyFor, type Difference, type RemedyParts } from './remedies';
 import { Suspects } from './suspects';
 
 const STAGES = ['working', 'resting'] as const;
@@ -22,37 +17,7 @@ const MENDED_AT_ONCE = 25;
 const SUSPECT_MS = 250;
 const MOST_REPORTED = 1000;
 
-interface Parts {
-  database: Database;
-  ledger: Ledger;
-  restate: RestateClient;
-  ending: Ending;
-  wishes: Wishes;
-}
-
-type Remedy = 'end' | 'drop' | 'pause' | 'resume' | 'rest';
-
-export interface Difference {
-  run: LiveRun;
-  restateStatus: string;
-  remedy: Remedy;
-}
-
-function remedyFor(
-  { stage, status, wish, isWishPending }: LiveRun,
-  restateStatus: string,
-): Remedy | undefined {
-  if (restateStatus === 'completed' || restateStatus === 'missing') return 'end';
-  // It waits for its object's key, or could not say that it waits.
-  if (stage === 'working' && (restateStatus === 'inboxed' || restateStatus === 'suspended')) {
-    return 'rest';
-  }
-  const isPaused = restateStatus === 'paused';
-  // A cancellation does not reach a run that cannot be replayed.
-  if (wish === 'cancel' && !isWishPending && isPaused) return 'drop';
-  if (wish !== null || isPaused === (status === 'PAUSED')) return undefined;
-  return isPaused ? 'pause' : 'resume';
-}
+type Parts = RemedyParts & { database: Database };
 
 /** Compares live runs with Restate, so that none stays live because some news was lost. */
 export class Reconciler {
@@ -137,7 +102,7 @@ export class Reconciler {
    */
   private async mendAll(differences: Difference[]): Promise<void> {
     const mendOne = (difference: Difference) =>
-      this.mend(difference).catch((error: unknown) => {
+      mend(this.parts, difference).catch((error: unknown) => {
         if (isUnavailable(error)) throw error;
         this.context.log.error(
           { err: error, run_id: difference.run.id },
@@ -147,31 +112,5 @@ export class Reconciler {
     for (let start = 0; start < differences.length; start += MENDED_AT_ONCE) {
       await Promise.all(differences.slice(start, start + MENDED_AT_ONCE).map(mendOne));
     }
-  }
-
-  private async mend({ run: seen, remedy }: Difference): Promise<void> {
-    const { ending, ledger, wishes, restate } = this.parts;
-    if (remedy === 'end') return ending.collect(seen, 'output');
-    const isPaused = remedy === 'pause' || remedy === 'drop';
-    const failure =
-      seen.isCode && isPaused ? await pauseFailureOf(restate, seen.invocationId) : undefined;
-    const hold = failure && holdFor(failure);
-
-    await ledger.write(async (change) => {
-      const [run] = await change.lockLive([seen.id]);
-      // What Restate said may be older than a change of ours.
-      if (run?.revision !== seen.revision || run.wish !== seen.wish) return;
-      if (remedy === 'rest') return change.amend(run, { stage: 'resting' });
-      if (remedy === 'resume') return markResumed(change, run);
-      // Code that has been told of its cancellation is held like any other, to compensate later.
-      if (remedy === 'drop' && (!hold || hold.errorClass === HELD.mismatch)) {
-        return wishes.make(change, run, 'drop');
-      }
-      if (hold) change.note(run, { hold });
-      const lastFailure =
-        hold?.reason ?? run.lastFailure ?? 'Restate has paused the run. Its log says why';
-      const state = { status: 'PAUSED', stage: 'resting', wish: null, lastFailure } as const;
-      change.revise(run, RUN_EVENTS.paused, state);
-    });
   }
 }

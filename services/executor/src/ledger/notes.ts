@@ -22,7 +22,7 @@ export interface RunNotes {
   /** Why Penstock has paused it. */
   hold?: Cause | undefined;
   /** Why Penstock is stopping it. */
-  fate?: Cause;
+  fate?: Cause & { isFailure?: boolean };
 }
 
 /** The classes of a hold. */

@@ -18,8 +18,7 @@ const DEFAULT_RETRY_POLICY = {
   maxInterval: 60_000,
   exponentiationFactor: 2,
   maxAttempts: 70,
-  onMaxAttempts: 'pause',
-} as const;
+};
 
 const MINUTE_MS = 60_000;
 /** The outcome of a run must be there for as long as the runners may be away. */
@@ -68,7 +67,9 @@ function optionsOf(
     accept: '*/*',
     ingressPrivate: isPrivate,
     enableLazyState,
-    retryPolicy: options.retryPolicy ?? DEFAULT_RETRY_POLICY,
+    // Restate would also kill for a worker that is away. The reconciler kills for failed steps
+    // alone.
+    retryPolicy: { ...(options.retryPolicy ?? DEFAULT_RETRY_POLICY), onMaxAttempts: 'pause' },
     // A worker suspends a run that only waits. Restate would also cut one off that is in a step,
     // which could then hear of no timeout and no cancellation.
     inactivityTimeout: forcesReplay ? 0 : (inactivityTimeout ?? 9 * MINUTE_MS),

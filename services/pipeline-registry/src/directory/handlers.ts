@@ -20,6 +20,9 @@ import { Variables } from '../variables/store';
 import { openSecrets } from '../webhooks/secrets';
 import { webhookMessage, Webhooks } from '../webhooks/store';
 
+/** An organization's code pipelines, with their schemas. */
+const LARGEST_CATALOG_BYTES = 64 * 1024 * 1024;
+
 interface Parts {
   database: Database;
   changes: Changes;
@@ -28,7 +31,7 @@ interface Parts {
 }
 
 export function directoryHandlers({ database, changes, cipher, resolveToken }: Parts) {
-  return rpcService(DirectoryService, {
+  const service = rpcService(DirectoryService, {
     pollChanges: ({ follower, revision }) => changes.since(follower, revision),
 
     resolveToken: async ({ hash }, call) => ({
@@ -109,4 +112,5 @@ export function directoryHandlers({ database, changes, cipher, resolveToken }: P
       return { days: Object.fromEntries(rows.map(({ id, retentionDays }) => [id, retentionDays])) };
     },
   });
+  return { ...service, maxRequestBytes: LARGEST_CATALOG_BYTES };
 }
