@@ -11,7 +11,9 @@ const TIMEOUT_MS = 120_000;
 
 export interface Server {
   url: string;
+  /** An API key, or a person's OIDC token. */
   key: string;
+  organization?: string | undefined;
 }
 
 /**
@@ -27,7 +29,7 @@ export function client<Desc extends DescService>(
 
 export function clientOf<Desc extends DescService>(
   service: Desc,
-  { url, key }: Server,
+  { url, key, organization }: Server,
 ): Client<Desc> {
   const transport = createConnectTransport({
     baseUrl: url,
@@ -36,6 +38,7 @@ export function clientOf<Desc extends DescService>(
     interceptors: [
       (next) => (request) => {
         request.header.set('authorization', `Bearer ${key}`);
+        if (organization) request.header.set('penstock-organization', organization);
         return next(request);
       },
     ],
@@ -47,13 +50,17 @@ export function findServer(asOperator: boolean): Server {
   const url = process.env.PENSTOCK_URL?.trim();
   const key = process.env.PENSTOCK_API_KEY?.trim();
   if (key && !/^[!-~]+$/.test(key)) throw new CliError('PENSTOCK_API_KEY does not hold a key.');
+  const organization = process.env.PENSTOCK_ORGANIZATION?.trim();
+  if (organization && !/^[\w.-]+$/.test(organization)) {
+    throw new CliError('PENSTOCK_ORGANIZATION does not hold the name of one.');
+  }
   if (url) {
     if (!/^https?:\/\//.test(url) || !URL.canParse(url)) {
       throw new CliError('PENSTOCK_URL must be a URL that starts with http:// or https://.');
     }
     // The local stack's key is never sent to another server.
     if (!key) throw new CliError('PENSTOCK_URL is set, but PENSTOCK_API_KEY is not.');
-    return { url, key };
+    return { url, key, organization };
   }
 
   if (!existsSync(DEV_FILE)) {
@@ -62,7 +69,7 @@ export function findServer(asOperator: boolean): Server {
     );
   }
   const dev: DevFile = JSON.parse(readFileSync(DEV_FILE, 'utf8'));
-  return { url: dev.url, key: key || (asOperator ? dev.operatorKey : dev.apiKey) };
+  return { url: dev.url, key: key || (asOperator ? dev.operatorKey : dev.apiKey), organization };
 }
 
 /** For a call's `catch`: these kinds of refusal give `undefined`, and any other is thrown on. */

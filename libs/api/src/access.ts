@@ -20,6 +20,11 @@ export const PERMISSIONS = [
 
 export type Permission = (typeof PERMISSIONS)[number];
 
+/** A person, as the audit log, a vote and a run's `startedBy` name them. */
+export function memberActor(email: string): string {
+  return `member:${email}`;
+}
+
 /** Who may call an RPC, as its proto declares. If it declares nothing, nobody may. */
 export function accessOf(method: DescMethod): Access {
   return getOption(method, access);

@@ -1,3 +1,4 @@
+import { surfaceSchema } from '@penstock/graph';
 import { z } from 'zod';
 import { fields } from './fields';
 
@@ -93,6 +94,12 @@ export const codeDefinitionSchema = z.object({
   schedule: z.object({ cron: z.string(), timezone: z.string() }).nullable(),
   targetKey: targetKeySchema.nullable(),
   onCodeChange: z.enum(CODE_CHANGE_POLICIES),
+  /** The scenario's `chatbot.surface`. */
+  chatSurface: surfaceSchema.optional(),
+  /** `null` is the status surface. Unset, it is inherited. */
+  opsSurface: surfaceSchema.nullish(),
+  /** 0 is never. */
+  approvalExpiresInHours: z.number().min(0).optional(),
   handlers: z.array(handlerSchema).min(1).max(200),
 });
 

@@ -92,6 +92,10 @@ export function failedPrecondition(message: string): ApiError {
   return new ApiError(Code.FailedPrecondition, message);
 }
 
+export function permissionDenied(message: string): ApiError {
+  return new ApiError(Code.PermissionDenied, message);
+}
+
 export function isNotFound(error: unknown): boolean {
   return error instanceof ApiError && error.code === Code.NotFound;
 }

@@ -25,11 +25,22 @@ export const STEP_EVENTS = {
   FAILED: 'pipeline:step.failed',
 } as const;
 
+export const REQUEST_EVENTS = {
+  requested: 'hitl:requested',
+  /** It has a new vote or comment, and is still open. */
+  updated: 'hitl:updated',
+  reminded: 'hitl:reminded',
+  escalated: 'hitl:escalated',
+  /** It has closed, with an answer or without. */
+  responded: 'hitl:responded',
+} as const;
+
 /** What can be watched, and what a pipeline can have as its trigger. */
 export const LIFECYCLE_EVENTS: readonly string[] = [
   RUN_EVENTS,
   RUN_ENDED_EVENTS,
   STEP_EVENTS,
+  REQUEST_EVENTS,
 ].flatMap((types) => Object.values(types));
 
 /** Triggers by event type, unless an organization has its own. */
@@ -39,6 +50,16 @@ export const REGISTRY_CHANGED_EVENT = 'registry:changed';
 
 /** Someone has controlled a run or a dead letter. It is for the audit log. */
 export const RUNS_CONTROLLED_EVENT = 'executor:controlled';
+
+/** These two are for the audit log too. */
+export const REQUESTS_CONTROLLED_EVENT = 'hitl:controlled';
+export const NOTIFIER_CHANGED_EVENT = 'notifier:changed';
+
+/** A member has asked in a chat for a run. */
+export const START_ASKED_EVENT = 'notifier:start.asked';
+
+/** The action of a deploy that has ended, paused or restarted runs. */
+export const BUILD_SETTLED = 'build.settled';
 
 /** The action of the change that removes a pipeline, and with it its history. */
 export const PIPELINE_DELETED = 'pipeline.deleted';

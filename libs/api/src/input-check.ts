@@ -4,7 +4,7 @@ import type { FieldViolation } from './errors';
 
 const MOST_VIOLATIONS = 20;
 
-export type InputCheck = (input: unknown) => FieldViolation[];
+export type InputCheck = (input: unknown, name?: string) => FieldViolation[];
 
 /** Patterns run in linear time. One that cannot, for a lookahead or the like, passes everything. */
 const regExp = Object.assign(
@@ -28,13 +28,16 @@ export function compileInputCheck({ $schema: _, ...schema }: Record<string, unkn
     code: { regExp },
   });
   const validate = ajv.compile(schema);
-  return (input) =>
-    validate(input) ? [] : (validate.errors ?? []).slice(0, MOST_VIOLATIONS).map(violationOf);
+  return (input, name = 'input') => {
+    const errors = validate(input) ? [] : (validate.errors ?? []);
+    return errors.slice(0, MOST_VIOLATIONS).map((error) => violationOf(name, error));
+  };
 }
 
-function violationOf({ instancePath, keyword, params, message }: ErrorObject): FieldViolation {
+function violationOf(name: string, error: ErrorObject): FieldViolation {
+  const { instancePath, keyword, params, message } = error;
   const member = params.missingProperty ?? params.additionalProperty;
-  const names = ['input', ...instancePath.split('/').slice(1), ...(member ? [member] : [])];
+  const names = [name, ...instancePath.split('/').slice(1), ...(member ? [member] : [])];
   const path = names.join('.').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
   if (keyword === 'required') return { path, message: 'This is missing.' };
   if (keyword === 'additionalProperties') return { path, message: 'This member is unknown.' };

@@ -9,12 +9,16 @@ import { ScheduleOverviewService } from './gen/penstock/executor/v1/schedules_pb
 import { SubjectService } from './gen/penstock/executor/v1/subjects_pb';
 import { TestService } from './gen/penstock/executor/v1/tests_pb';
 import { WorkerService } from './gen/penstock/executor/v1/workers_pb';
+import { RequestService } from './gen/penstock/hitl/v1/requests_pb';
+import { ChannelService } from './gen/penstock/notifier/v1/channels_pb';
+import { MessageService } from './gen/penstock/notifier/v1/messages_pb';
 import { AuditService } from './gen/penstock/observability/v1/audit_pb';
 import { MetricsService } from './gen/penstock/observability/v1/metrics_pb';
 import { RunService } from './gen/penstock/observability/v1/runs_pb';
 import { WatchService } from './gen/penstock/observability/v1/watch_pb';
 import { ApiKeyService } from './gen/penstock/registry/v1/api_keys_pb';
 import { ConnectionService } from './gen/penstock/registry/v1/connections_pb';
+import { GroupService, MemberService } from './gen/penstock/registry/v1/members_pb';
 import { OrganizationService } from './gen/penstock/registry/v1/organizations_pb';
 import { PipelineService } from './gen/penstock/registry/v1/pipelines_pb';
 import { ScheduleService } from './gen/penstock/registry/v1/schedules_pb';
@@ -34,12 +38,17 @@ export const PUBLIC_SERVICES: readonly DescService[] = [
   WorkerService,
   CodeRunService,
   HelperService,
+  RequestService,
+  ChannelService,
+  MessageService,
   AuditService,
   MetricsService,
   RunService,
   WatchService,
   ApiKeyService,
   ConnectionService,
+  GroupService,
+  MemberService,
   OrganizationService,
   PipelineService,
   ScheduleService,

@@ -8,6 +8,9 @@ export const topics = {
   pipeline: (organizationId: string, name: string) => `pipeline/${organizationId}/${name}`,
   webhook: (id: string) => `webhook/${id}`,
   schedules: (organizationId: string) => `schedules/${organizationId}`,
+  people: (organizationId: string) => `people/${organizationId}`,
+  /** Outdates what is known of every token. */
+  memberships: 'memberships',
   scheduledOrganizations: 'schedules',
   lifecycleTriggers: 'listeners',
 };

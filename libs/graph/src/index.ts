@@ -31,3 +31,17 @@ export { variablesIn } from './templates/variables';
 export { keyText } from './values/keys';
 export { REDACTED } from './templates/template';
 export { dataTemplateSchema, fillDataTemplate } from './templates/data-template';
+export {
+  escapeFor,
+  messageOptionsSchema,
+  type MessageOptions,
+  type ParseMode,
+} from './people/message-options';
+export {
+  APPROVE,
+  DENY,
+  REQUEST_KINDS,
+  requestOptionSchemas,
+  type RequestKind,
+} from './people/request-options';
+export { addressSchema, surfaceSchema, type SurfaceDocument } from './people/surface';

@@ -3,5 +3,6 @@ export { define, type Definition, type Kind } from './define';
 export { millisecondsOf } from './duration';
 export { invocationBytes, invocationOfAwakeable, isInvocationId } from './ids';
 export { knownGood } from './known-good';
-export { differenceIn, JOURNAL_MISMATCH } from './mismatch';
+export { differenceIn, JOURNAL_MISMATCH, MOVED_REQUEST } from './mismatch';
 export { providePromiseWithResolvers } from './polyfill';
+export * from './relay';

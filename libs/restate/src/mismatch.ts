@@ -1,6 +1,10 @@
 /** The code of the error with which an SDK refuses a journal. */
 export const JOURNAL_MISMATCH = 570;
 
+/** Why a worker refuses a journal that the SDK would take. */
+export const MOVED_REQUEST =
+  'The code cannot replay a request: another call now stands in the place of the one that opened it';
+
 /** Their values are names from the code. Any other member's may be a payload. */
 const NAMING_MEMBERS = new Set(['name', 'service_name', 'handler_name']);
 

@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
 import type { ZodType } from 'zod';
 import type { Progress } from './progress';
+import type { RequestOutcome } from './request-types';
 
 // What the helpers need of whatever runs them: a worker, or a mock context.
 
@@ -36,6 +37,11 @@ export interface Platform {
   /** Says that an event is there already, or else has the step signalled when one is. */
   watchResource(query: ResourceQuery): Promise<boolean>;
   readResource(query: ResourceQuery): Promise<{ eventsJson: string; cursor: string }>;
+  /** Gives the request's id. */
+  askPeople(kind: string, optionsJson: string, detached: boolean): Promise<string>;
+  /** Gives the delivery's id. */
+  notify(optionsJson: string): Promise<string>;
+  checkTelegram(account: string): Promise<string>;
 }
 
 export type Work<T> = (platform: Platform) => Promise<T>;
@@ -52,6 +58,11 @@ export interface RunHost {
   /** Only `name` is compared on replay, so it is the helper's own and never holds an argument. */
   step<T>(name: string, work: Work<T>): RestatePromise<T>;
   wait(name: string, label?: string): Wait;
+  /**
+   * One step that opens a request, whose id `open` gives, and waits for its outcome. `read` makes
+   * the step's result of that, or throws a `TerminalError`.
+   */
+  ask<T>(name: string, open: Work<string>, read: (outcome: RequestOutcome) => T): RestatePromise<T>;
   setProgress(progress: Progress): void;
   setSummary(text: string): void;
   /** The schema of an event that the run's feature declares. */

@@ -14,7 +14,33 @@ export { defineEvent, emitEvent, type EventDefinition, type Events } from './eve
 export { runGate, type GateAnswer } from './gate';
 export { withInputSchema, type InputOptions } from './input-schema';
 export { kvDelete, kvGet, kvSet, type KvOptions } from './kv';
+export {
+  notify,
+  telegramAccountStatus,
+  type MessageButton,
+  type NotifyOptions,
+  type TelegramAccountStatus,
+} from './messages';
 export { reportProgress, reportRunSummary, type Progress } from './progress';
+export type {
+  ApprovalAction,
+  ApprovalAnswer,
+  ApprovalOptions,
+  Assignee,
+  ChosenAction,
+  RequestOptions,
+  RequestOutcome,
+  Vote,
+} from './request-types';
+export {
+  ApprovalCancelledError,
+  askQuestion,
+  awaitApproval,
+  awaitApprovalDispatch,
+  requestApproval,
+  requestGrant,
+  requestInput,
+} from './requests';
 export {
   subscribeResource,
   waitForResource,

@@ -1,7 +1,10 @@
 import { TerminalError } from '@restatedev/restate-sdk';
 import { ambient } from './host';
 import { kvOn, type KvOptions } from './kv';
+import { sending, type NotifyOptions } from './messages';
 import { checkedProgress, type Progress } from './progress';
+import type { ApprovalOptions } from './request-types';
+import { opening } from './requests';
 
 /** The clients behind the helpers. Their calls are no steps, and a retry makes them again. */
 export interface Runtime {
@@ -9,6 +12,14 @@ export interface Runtime {
     get<T = unknown>(scope: string, key: string): Promise<T | null>;
     set(scope: string, key: string, value: unknown, options?: KvOptions): Promise<void>;
     delete(scope: string, key: string): Promise<void>;
+  };
+  requests: {
+    /** As `requestApproval`. Gives the `hitlId`. */
+    open(options: ApprovalOptions): Promise<string>;
+  };
+  messages: {
+    /** As `notify`. */
+    send(options: NotifyOptions): Promise<{ deliveryId: string }>;
   };
   progress: {
     /** As `reportProgress`. */
@@ -26,6 +37,8 @@ export function runtime(): Runtime {
   }
   return {
     kv: kvOn(platform),
+    requests: { open: (options) => opening('approval', options, true)(platform) },
+    messages: { send: (options) => sending(options)(platform) },
     progress: { report: (progress) => host.setProgress(checkedProgress(progress)) },
     traceparent: platform.traceparent,
   };

@@ -5,5 +5,6 @@
  */
 
 export { mockContext, type MockContext } from './mock-context';
-export type { MockOptions, MockRecord } from './mock-options';
-export { startTestStack, TestStack, type TestRun, type TestStackOptions } from './test-stack';
+export type { MockAnswer, MockOptions, MockRecord } from './mock-options';
+export { startTestStack, type TestStackOptions } from './start-stack';
+export type { TestRun, TestStack } from './test-stack';

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { ownMember } from '@penstock/json';
 import { millisecondsOf, providePromiseWithResolvers } from '@penstock/restate';
-import { ambient, HOST, type Platform, type RunHost } from '@penstock/sdk/host';
-import { json } from '@penstock/sdk/values';
+import { ambient, HOST } from '@penstock/sdk/host';
 import { restate } from 'penstock/sdk';
 import { MockClock } from './mock-clock';
+import { kept, mockHost } from './mock-host';
 import type { MockOptions, MockRecord } from './mock-options';
-import { MockPlatform } from './mock-platform';
 
 /** A context for a service, a workflow or an object. */
 export type MockContext = restate.WorkflowContext &
@@ -21,9 +20,6 @@ export type MockContext = restate.WorkflowContext &
     ): Promise<Output>;
   };
 
-/** As a value is once it has been through the journal. */
-const kept = (value: unknown) => json.deserialize(json.serialize(value));
-
 /**
  * A context for unit tests. Steps run once and are not retried, a sleep takes no time, and nothing
  * is replayed. To see that a pipeline replays, use `startTestStack({ forceReplay: true })`.
@@ -36,6 +32,8 @@ export function mockContext(options: MockOptions = {}): MockContext {
     steps: [],
     calls: [],
     events: [],
+    requests: [],
+    messages: [],
     progress: [],
     summary: undefined,
     spend: [],
@@ -76,30 +74,6 @@ export function mockContext(options: MockOptions = {}): MockContext {
   };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has what a handler uses
   return context as unknown as MockContext;
-}
-
-function mockHost(options: MockOptions, mock: MockRecord, clock: MockClock): RunHost {
-  const platform = new MockPlatform(options, mock, clock);
-  const perform = <T>(work: (platform: Platform) => unknown) => {
-    const working = clock.work(() => ambient.run({ host, platform }, work, platform));
-    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- as a real step's result is
-    return clock.durable(working.then(kept) as Promise<T>);
-  };
-  const host: RunHost = {
-    step(name, work) {
-      mock.steps.push(name);
-      const standIn = ownMember(options.steps ?? {}, name);
-      return perform(standIn ?? work);
-    },
-    wait(name, label = name) {
-      mock.steps.push(label);
-      return { open: perform, rest: (ms) => clock.sleep(ms), close: perform };
-    },
-    setProgress: (progress) => void mock.progress.push(progress),
-    setSummary: (text) => void (mock.summary = text),
-    eventSchema: () => undefined,
-  };
-  return host;
 }
 
 function mockState(mock: MockRecord, clock: MockClock) {

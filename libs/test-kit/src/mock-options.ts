@@ -1,4 +1,21 @@
-import type { GateAnswer, Progress, ResourceEvent, Spend } from 'penstock/sdk';
+import type {
+  GateAnswer,
+  NotifyOptions,
+  Progress,
+  RequestOutcome,
+  ResourceEvent,
+  Spend,
+} from 'penstock/sdk';
+
+/** A question's answer is a `customReply`, and an input's is `data`. */
+export type MockAnswer =
+  | 'expired'
+  | Partial<
+      Pick<
+        RequestOutcome,
+        'actionId' | 'note' | 'data' | 'customReply' | 'approvedCapabilities' | 'votes'
+      >
+    >;
 
 /** What the world outside a handler answers. */
 export interface MockOptions {
@@ -13,6 +30,11 @@ export interface MockOptions {
   calls?: Record<string, (input: never, key: string | undefined) => unknown>;
   /** By trigger. A gate with none is skipped. */
   gates?: Record<string, (input: never) => Partial<GateAnswer>>;
+  /**
+   * What people answer to the requests that it waits for, in order. A request with none, or with
+   * `'expired'`, expires.
+   */
+  answers?: MockAnswer[];
   /** The answers to its awakeables, in the order in which it makes them. */
   awakeables?: unknown[];
   /** The workflow's promises that are resolved already, by name. */
@@ -32,6 +54,9 @@ export interface MockRecord {
   /** Its calls and sends. `delayMs` is set for a send. */
   calls: { target: string; key: string | undefined; input: unknown; delayMs?: number }[];
   events: { name: string; payload: unknown; resources: string[] }[];
+  /** What it has asked of people, with the options as they were given. */
+  requests: ({ kind: string } & Record<string, unknown>)[];
+  messages: NotifyOptions[];
   progress: Progress[];
   summary: string | undefined;
   spend: Spend[];

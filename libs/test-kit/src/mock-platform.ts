@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { ownMember } from '@penstock/json';
 import type { Platform, ResourceQuery } from '@penstock/sdk/host';
-import type { GateAnswer, ResourceEvent } from 'penstock/sdk';
+import type { GateAnswer, RequestOutcome, ResourceEvent } from 'penstock/sdk';
 import type { MockClock } from './mock-clock';
 import type { MockOptions, MockRecord } from './mock-options';
 
 /** Penstock, in memory. */
 export class MockPlatform implements Platform {
   readonly traceparent = '';
+  private answered = 0;
   private readonly expiries = new Map<string, number>();
   /** How many of each resource's events have come. */
   private readonly heard = new Map<string, number>();
@@ -69,6 +70,29 @@ export class MockPlatform implements Platform {
     const count = this.given(query.resource).length;
     this.heard.set(query.resource, count);
     return { eventsJson: JSON.stringify(this.eventsFor(query)), cursor: String(count) };
+  }
+
+  async askPeople(kind: string, optionsJson: string): Promise<string> {
+    this.record.requests.push({ kind, ...JSON.parse(optionsJson) });
+    return randomUUID();
+  }
+
+  async notify(optionsJson: string): Promise<string> {
+    this.record.messages.push(JSON.parse(optionsJson));
+    return randomUUID();
+  }
+
+  async checkTelegram(): Promise<string> {
+    return '{"status":"ok"}';
+  }
+
+  /** The outcome of the next request that is waited for. */
+  nextOutcome(hitlId: string): RequestOutcome {
+    const answer = this.options.answers?.[this.answered++] ?? 'expired';
+    const common = { hitlId, runId: null, kind: '', title: '', votes: [], closedAt: null };
+    return answer === 'expired'
+      ? { ...common, decision: 'cancelled', reason: 'expired: the mock has no answer' }
+      : { ...common, decision: 'answered', ...answer };
   }
 
   private given(resource: string) {

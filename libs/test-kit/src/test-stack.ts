@@ -1,28 +1,20 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createClient } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
-import { DurableRunService, FINAL_STATUSES } from '@penstock/api';
+import {
+  DeskService,
+  DurableRunService,
+  FINAL_STATUSES,
+  GroupService,
+  MemberService,
+  OrganizationService,
+  RequestService,
+} from '@penstock/api';
 import { parsePlain, printPlain } from '@penstock/json';
-import { Child, type DevFile } from '@penstock/local-stack';
 import { Penstock } from 'penstock/client';
 
 const PATIENCE_MS = 60_000;
 const POLL_MS = 50;
-
-export interface TestStackOptions {
-  /** The default is `features`. */
-  features?: string;
-  /**
-   * Replays every run from its start at every step, which shows up code that cannot be replayed.
-   */
-  forceReplay?: boolean;
-  /** Added to this process's environment, for the stack and the pipelines. */
-  env?: Record<string, string>;
-}
 
 /** A run as `GET /api/runs/:id` gives it. These are the members that tests look at most. */
 export interface TestRun {
@@ -45,59 +37,20 @@ interface Target {
   idempotencyKey?: string;
 }
 
-/** Starts a whole private Penstock that serves a features folder. It needs `penstock setup`. */
-export async function startTestStack(options: TestStackOptions = {}): Promise<TestStack> {
-  const { features = 'features', forceReplay, env } = options;
-  const root = dirname(createRequire(import.meta.url).resolve('penstock/package.json'));
-  const folder = mkdtempSync(join(tmpdir(), 'penstock-'));
-  const args = [
-    'dev',
-    '--empty',
-    '--port',
-    '0',
-    '--data',
-    join(folder, 'data'),
-    '--features',
-    resolve(features),
-  ];
-  const logFile = join(folder, 'output.log');
-  const child = new Child(process.execPath, [join(root, 'dist/penstock.js'), ...args], {
-    name: 'penstock dev',
-    // If it were killed while it stops its own children, it would leave them running.
-    patienceMs: 100_000,
-    env: { ...process.env, ...(forceReplay && { PENSTOCK_SUSPEND_AFTER_MS: '0' }), ...env },
-    logFile,
-  });
-  const stop = async () => {
-    await child.close();
-    rmSync(folder, { recursive: true, force: true });
-  };
-  try {
-    const readDev = (): DevFile => JSON.parse(readFileSync(join(folder, 'data/dev.json'), 'utf8'));
-    await child.ready(async () => Boolean(readDev()));
-    return new TestStack(readDev().url, readDev().apiKey, stop);
-  } catch (error) {
-    await stop();
-    throw error;
-  }
-}
-
 /** A running stack. `url` and `apiKey` are an owner's, for whatever its methods do not cover. */
 export class TestStack {
   private readonly client: Penstock;
-  private readonly runs;
+  private readonly transport;
 
   constructor(
     readonly url: string,
     readonly apiKey: string,
+    private readonly serviceKey: string,
     /** Stops it, and removes its data. */
     readonly close: () => Promise<void>,
   ) {
     this.client = new Penstock({ url, apiKey });
-    this.runs = createClient(
-      DurableRunService,
-      createConnectTransport({ baseUrl: url, httpVersion: '1.1' }),
-    );
+    this.transport = createConnectTransport({ baseUrl: url, httpVersion: '1.1' });
   }
 
   /** Starts a run, and gives its id. */
@@ -134,7 +87,75 @@ export class TestStack {
   }
 
   async control(verb: 'cancel' | 'kill' | 'pause' | 'resume', runId: string): Promise<void> {
-    await this.runs[`${verb}Run`]({ id: runId }, { headers: this.headers });
+    const runs = createClient(DurableRunService, this.transport);
+    await runs[`${verb}Run`]({ id: runId }, { headers: this.headers });
+  }
+
+  /** Adds a member who may answer requests, and any group that is new. */
+  async addMember(
+    email: string,
+    { role = 'approver', groups = [] as string[] } = {},
+  ): Promise<void> {
+    const options = { headers: this.headers };
+    for (const name of groups) {
+      await createClient(GroupService, this.transport).createGroup(
+        { name, idempotencyKey: name },
+        options,
+      );
+    }
+    await createClient(MemberService, this.transport).createMember(
+      { member: { email, role, groups } },
+      options,
+    );
+  }
+
+  /** Waits until a run has a request open, and gives the oldest. */
+  request(runId: string): Promise<{ id: string; title: string; message: string }> {
+    const requests = createClient(RequestService, this.transport);
+    return patiently(async () => {
+      const open = await requests.listRequests(
+        { runId, status: 'PENDING' },
+        { headers: this.headers },
+      );
+      const { id, spec } = open.requests.at(-1) ?? {};
+      return id && spec
+        ? { id, title: spec.title, message: spec.message }
+        : `The run ${runId} has no open request`;
+    });
+  }
+
+  /** Answers a request, as the member with the address `as`, or else with the stack's key. */
+  async answer(
+    requestId: string,
+    {
+      as,
+      data,
+      ...rest
+    }: { action?: string; note?: string; text?: string; data?: unknown; as?: string },
+  ): Promise<void> {
+    const reply = { ...rest, dataJson: data === undefined ? '' : printPlain(data) };
+    const options = { headers: this.headers };
+    if (as === undefined) {
+      await createClient(RequestService, this.transport).answerRequest(
+        { id: requestId, reply },
+        options,
+      );
+      return;
+    }
+    const { organization } = await createClient(
+      OrganizationService,
+      this.transport,
+    ).getOrganization({}, options);
+    await createClient(DeskService, this.transport).answerOnBehalf(
+      {
+        organizationId: organization?.id,
+        id: requestId,
+        email: as.toLowerCase(),
+        channel: 'api',
+        reply,
+      },
+      { headers: { authorization: `Bearer ${this.serviceKey}` } },
+    );
   }
 
   ended(runId: string): Promise<TestRun> {
@@ -142,24 +163,32 @@ export class TestStack {
   }
 
   /** Gives a run as soon as history has it as wanted, such as with some step done. */
-  async until(runId: string, isAsWanted: (run: TestRun) => unknown): Promise<TestRun> {
-    const giveUpAt = performance.now() + PATIENCE_MS;
-    for (;;) {
+  until(runId: string, isAsWanted: (run: TestRun) => unknown): Promise<TestRun> {
+    return patiently(async () => {
       const response = await fetch(`${this.url}/api/runs/${encodeURIComponent(runId)}`, {
         headers: this.headers,
       });
       const text = await response.text();
       // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the route decides the shape
       const run = parsePlain(text) as TestRun;
-      if (response.ok && isAsWanted(run)) return run;
-      if (performance.now() > giveUpAt) {
-        throw new Error(`The run is not as wanted: ${text.slice(0, 2000)}`);
-      }
-      await sleep(POLL_MS);
-    }
+      return response.ok && isAsWanted(run)
+        ? run
+        : `The run is not as wanted: ${text.slice(0, 2000)}`;
+    });
   }
 
   private get headers() {
     return { authorization: `Bearer ${this.apiKey}` };
+  }
+}
+
+/** Looks until there is something. A text says why there is not. */
+async function patiently<T extends object>(look: () => Promise<T | string>): Promise<T> {
+  const giveUpAt = performance.now() + PATIENCE_MS;
+  for (;;) {
+    const found = await look();
+    if (typeof found !== 'string') return found;
+    if (performance.now() > giveUpAt) throw new Error(found);
+    await sleep(POLL_MS);
   }
 }

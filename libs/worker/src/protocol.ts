@@ -5,7 +5,7 @@ import type { Server } from './server';
 // What the worker and the process of one build say to each other.
 
 /** What a pipeline file's default export turns out to be. */
-export interface LoadedPipeline extends Pick<CodeDefinition, 'kind' | 'handlers'> {
+export interface LoadedPipeline extends Pick<CodeDefinition, 'kind' | 'handlers' | 'opsSurface'> {
   name: string;
 }
 

@@ -29,6 +29,8 @@ import { publisher } from './intake/publish';
 import { Starter } from './intake/start';
 import { Ledger } from './ledger/ledger';
 import { RunReader } from './ledger/reader';
+import { followChatStarts } from './people/chat-starts';
+import { People } from './people/people';
 import { Watches } from './resources/watches';
 import { historyRoutes } from './rest/history';
 import { pipelineRoutes } from './rest/pipelines';
@@ -85,6 +87,7 @@ function startIntake(context: ServiceContext, base: Base) {
     intake: new EventIntake(ledger, admission, watches),
     effects: closers.add(new EffectStore(database)),
     schedules: new ScheduleCatalog(directory),
+    people: closers.add(new People(context, { database, ledger })),
   };
 }
 
@@ -127,6 +130,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
 
   const publish = publisher(core);
   const starter = new Starter(limits, core);
+  closers.add(followChatStarts(context, { ...core, starter }));
   const control = new Control({ ...core, wishes, waiters });
   const calls = new Calls(limits, { ...core, starter, waiters });
   const tests = new TestRuns(limits, directory, runs);

@@ -41,7 +41,7 @@ export const observability: ServiceDefinition = {
         metricsHandlers(database, directory),
         watchHandlers(context, bus, directory),
         auditHandlers(database),
-        ingestHandlers(projection, context.settings.limits),
+        ingestHandlers(database, projection, context.settings.limits),
       ],
       resolveToken: directory.tokenResolver(),
       readiness: { Postgres: () => database.answers(), 'the registry': () => directory.isFresh() },

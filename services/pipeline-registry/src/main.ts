@@ -1,6 +1,8 @@
 import {
   Bus,
+  Cipher,
   Database,
+  encryptionKeySetting,
   Outbox,
   readConfig,
   setting,
@@ -11,11 +13,13 @@ import { tokenResolver } from './api-keys/tokens';
 import { Changes } from './changes/changes';
 import { connectionHandlers } from './connections/handlers';
 import { directoryHandlers } from './directory/handlers';
+import { groupHandlers } from './members/groups';
+import { memberHandlers } from './members/handlers';
+import { issuerOf } from './members/issuer';
 import { organizationHandlers } from './organizations/handlers';
 import { pipelineHandlers } from './pipelines/handlers';
 import { scheduleHandlers } from './schedules/handlers';
 import { schema } from './schema/schema';
-import { Cipher, encryptionKeySetting } from './secrets/cipher';
 import { secretHandlers } from './secrets/handlers';
 import { variableHandlers } from './variables/handlers';
 import { webhookHandlers } from './webhooks/handlers';
@@ -31,19 +35,21 @@ export const pipelineRegistry: ServiceDefinition = {
         .credential()
         .refine((key) => key !== settings.serviceKey, 'must differ from PENSTOCK_SERVICE_KEY'),
       PENSTOCK_ENCRYPTION_KEY: encryptionKeySetting,
-      PENSTOCK_PUBLIC_URL: setting.url('http', 'https').transform((url) => url.replace(/\/+$/, '')),
+      PENSTOCK_PUBLIC_URL: setting.baseUrl(),
     });
     const cipher = new Cipher(config.PENSTOCK_ENCRYPTION_KEY);
     const database = closers.add(new Database(context, schema));
     const bus = closers.add(new Bus(context));
     const outbox = closers.add(new Outbox(context, { database, bus }));
     const changes = closers.add(new Changes(context, database, outbox));
-    const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY);
+    const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY, issuerOf(context));
 
     return {
       rpcs: [
         organizationHandlers(database, changes),
         apiKeyHandlers(database, changes),
+        memberHandlers(database, changes),
+        groupHandlers(database, changes),
         pipelineHandlers(database, changes, settings.limits),
         secretHandlers(database, changes, cipher),
         connectionHandlers(database, changes),

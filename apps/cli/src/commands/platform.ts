@@ -29,7 +29,13 @@ export function addPlatformCommands(program: Command, output: Output): void {
     .command('serve')
     .description('run one service, configured by environment variables')
     .addArgument(
-      new Argument('<service>').choices(['pipeline-registry', 'executor', 'observability']),
+      new Argument('<service>').choices([
+        'pipeline-registry',
+        'executor',
+        'hitl',
+        'notifier',
+        'observability',
+      ]),
     )
     .addOption(
       new Option('--role <role>', "the executor's role").choices(['gate', 'runner', 'both']),

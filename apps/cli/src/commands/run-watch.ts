@@ -4,6 +4,7 @@ import {
   isoOf,
   runDocument,
   type Event,
+  type RequestOutcome,
   type RunDocument,
   type StepDocument,
 } from '@penstock/api';
@@ -71,18 +72,22 @@ async function follow(output: Output, filter: Filter & { runId?: string }, signa
 function documentOf({ id, type, occurredAt, detail }: Event) {
   const changed = detail.case === 'runChanged' ? detail.value : undefined;
   const stepped = detail.case === 'stepsChanged' ? detail.value : undefined;
+  const asked = detail.case === 'requestChanged' ? detail.value : undefined;
   return {
     id,
     type,
     occurredAt: isoOf(occurredAt),
-    runId: (changed ?? stepped)?.runId,
+    runId: (changed ?? stepped ?? asked)?.runId,
     run: parseOwnJson<RunDocument | null>(changed?.runJson || 'null'),
     steps: parseOwnJson<StepDocument[]>(stepped?.stepsJson || '[]'),
+    ...(asked && { request: parseOwnJson<RequestOutcome>(asked.outcomeJson) }),
   };
 }
 
-function linesOf({ type, occurredAt, runId, run, steps }: ReturnType<typeof documentOf>): string[] {
+function linesOf(event: ReturnType<typeof documentOf>): string[] {
+  const { type, occurredAt, runId, run, steps, request } = event;
   const lead = paint('dim', `${occurredAt}  ${runId}`);
+  if (request) return [`${lead}    ${plain(`${type}  ${request.title}  ${request.decision}`)}`];
   if (steps.length > 0) return steps.flatMap(stepLines).map((line) => `${lead}    ${line}`);
   return [`${lead}  ${plain(run ? `${run.pipelineKey}  ${newsOf(run)}` : type)}`];
 }

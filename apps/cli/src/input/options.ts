@@ -65,3 +65,21 @@ export function repeated(text: string, earlier: string[] = []): string[] {
 export function list(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((each) => each.trim())];
 }
+
+const SURFACE_MEMBERS = new Map([
+  ['slack', 'channel'],
+  ['email', 'to'],
+  ['webhook', 'endpoint'],
+]);
+
+/** `slack:#ops`, `email:ops@example.com`, `webhook:NAME` or `telegram:[BOT/]CHAT`. */
+export function surface(text: string): { kind: string } & Record<string, string> {
+  const [, kind = '', address = ''] = /^(\w+):(.+)$/.exec(text) ?? [];
+  const member = SURFACE_MEMBERS.get(kind);
+  if (member) return { kind, [member]: address };
+  const [chatId = '', botId = ''] = address.split('/').toReversed();
+  if (kind === 'telegram') return { kind, chatId, botId };
+  throw new InvalidArgumentError(
+    'It must be slack:CHANNEL, telegram:CHAT, email:ADDRESS or webhook:NAME.',
+  );
+}

@@ -72,6 +72,8 @@ async function start(options: DevOptions, closers: Closers, output: Output): Pro
     PENSTOCK_PORT: String(port),
     PENSTOCK_REGISTRY_URL: url,
     PENSTOCK_OBSERVABILITY_URL: url,
+    PENSTOCK_HITL_URL: url,
+    PENSTOCK_NOTIFIER_URL: url,
     PENSTOCK_DATABASE_URL: postgres.url,
     PENSTOCK_NATS_URL: nats.url,
     PENSTOCK_RESTATE_INGRESS_URL: restate.ingressUrl,

@@ -1,4 +1,6 @@
 import { executor } from '@penstock/executor';
+import { hitl } from '@penstock/hitl';
+import { notifier } from '@penstock/notifier';
 import { observability } from '@penstock/observability';
 import { pipelineRegistry } from '@penstock/pipeline-registry';
 import { databaseSettings, hostServices, migrate, readConfig } from '@penstock/service-kit';
@@ -6,7 +8,7 @@ import { CliError, EXIT_FAILED } from '../failures';
 import type { Output } from '../output/output';
 import { askedToStop } from './signals';
 
-export const SERVICES = [pipelineRegistry, executor, observability];
+export const SERVICES = [pipelineRegistry, executor, hitl, notifier, observability];
 
 export interface ServeOptions {
   role?: string;

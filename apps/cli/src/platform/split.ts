@@ -12,6 +12,8 @@ export const SERVICE_PATIENCE_MS = 40_000;
 const COMMANDS = {
   'pipeline-registry': ['pipeline-registry'],
   observability: ['observability'],
+  hitl: ['hitl'],
+  notifier: ['notifier'],
   runner: ['executor', '--role', 'runner'],
   gate: ['executor', '--role', 'gate'],
 };
@@ -31,6 +33,8 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
   const urls: Record<string, string> & Record<keyof typeof COMMANDS, string> = {
     'pipeline-registry': await address(),
     observability: await address(),
+    hitl: await address(),
+    notifier: await address(),
     runner: await address(),
     gate: await address(),
   };
@@ -50,6 +54,8 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
         PENSTOCK_PORT: new URL(url).port,
         PENSTOCK_REGISTRY_URL: urls['pipeline-registry'],
         PENSTOCK_OBSERVABILITY_URL: urls.observability,
+        PENSTOCK_HITL_URL: urls.hitl,
+        PENSTOCK_NOTIFIER_URL: urls.notifier,
       },
     });
     return { child: closers.add(child), url };
@@ -59,6 +65,10 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
   const routes = [
     ['/penstock.registry.', urls['pipeline-registry']],
     ['/penstock.observability.', urls.observability],
+    ['/penstock.hitl.', urls.hitl],
+    ['/requests/', urls.hitl],
+    ['/penstock.notifier.', urls.notifier],
+    ['/channels/', urls.notifier],
     ['/penstock.executor.v1.GateService/', urls.gate],
     ['/api/triggers/', urls.gate],
     ['/penstock.executor.', urls.runner],

@@ -66,6 +66,10 @@ function checkGraph(graph: Json, at: Location): CheckResult {
     const configAt = [...at, 'nodes', index, 'config'];
     const configFaults = type ? findViolations(type.config, config ?? {}, configAt) : [];
     shapeFaults.push(configFaults);
+    if (type?.mustSucceed && onError === 'continue') {
+      const message = 'A failure would then count as a yes. Use "abort" or "branch".';
+      shapeFaults.push([violation([...at, 'nodes', index, 'onError'], message)]);
+    }
     if (typeof id !== 'string') continue;
     nodes.push({
       index,

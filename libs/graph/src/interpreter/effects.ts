@@ -47,7 +47,9 @@ export type Action =
   | { kind: 'apply-order-status'; key: string; value: string; entry: StatusEntry }
   | { kind: 'wait'; durationMs: number }
   | { kind: 'wait'; until: string }
-  | { kind: 'call-pipeline'; pipeline: string; handler: string; input: JsonObject };
+  | { kind: 'call-pipeline'; pipeline: string; handler: string; input: JsonObject }
+  | { kind: 'approval'; options: JsonObject }
+  | { kind: 'notify'; options: JsonObject };
 
 /** A request whose secrets are still to be filled in, so that the interpreter never holds one. */
 export interface RequestCall {

@@ -65,7 +65,9 @@ function advance(node: CompiledNode, outcome: Outcome, end: WalkEnd): CompiledNo
   if (outcome.statusEntries) end.statusEntries.push(...outcome.statusEntries);
   if (outcome.emittedEvents) end.emittedEvents.push(...outcome.emittedEvents);
 
-  const next = follow(node, outcome.branch ?? 'success');
+  const { branch = 'success', refusal } = outcome;
+  const next = refusal === undefined ? follow(node, branch) : node.next.get(branch);
+  if (!next && refusal !== undefined) stop(end, new StepError('rejected', refusal));
   if (!next && outcome.undecided !== undefined) {
     stop(end, new StepError('undecidable', `Cannot decide "${node.id}": ${outcome.undecided}`));
   }

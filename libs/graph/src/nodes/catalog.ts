@@ -1,4 +1,5 @@
 import { applyOrderStatusNode } from './apply-order-status';
+import { approvalNode } from './approval';
 import { callPipelineNode } from './call-pipeline';
 import { emitEventNode } from './emit-event';
 import { failNode } from './fail';
@@ -6,6 +7,7 @@ import { forEachNode } from './for-each';
 import { httpRequestNode } from './http-request';
 import { ifNode } from './if';
 import type { NodeType } from './node-type';
+import { notifyNode } from './notify';
 import { setStatusNode } from './set-status';
 import { setSubjectKeyNode } from './set-subject-key';
 import { startNode } from './start';
@@ -30,5 +32,7 @@ export const NODE_TYPES: ReadonlyMap<string, NodeType> = new Map(
     applyOrderStatusNode,
     waitNode,
     callPipelineNode,
+    approvalNode,
+    notifyNode,
   ].map((node) => [node.type, node]),
 );

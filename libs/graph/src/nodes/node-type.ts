@@ -1,4 +1,4 @@
-import type { Json } from '@penstock/json';
+import { parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
 import type { z } from 'zod';
 import type { Graph } from '../interpreter/compile';
 import type { Element, StepEffects } from '../interpreter/effects';
@@ -14,6 +14,8 @@ export interface Outcome {
   logs?: string[];
   /** With the branch `unknown`: the run's reason, if no edge takes it. */
   undecided?: string;
+  /** The branch takes only an edge that names it. With none, the run is rejected for this. */
+  refusal?: string | undefined;
   /** The scope with the node's writes. */
   scope?: Scope;
   statusEntries?: StatusEntry[];
@@ -37,6 +39,8 @@ interface NodeSpec<Config> {
   pure: boolean;
   /** A gate refuses a graph that holds it. */
   durableOnly?: true;
+  /** Its failure must not pass for a success, so its `onError` cannot be `continue`. */
+  mustSucceed?: true;
   /** What the node can answer, `error` aside. */
   branches: string[] | ((config: Config) => string[]);
   /** The config's `definition` is a graph of its own. */
@@ -50,6 +54,11 @@ export type NodeType = NodeSpec<unknown>;
 /** The logs of an action's step, given its result. A test reports the action, and has none. */
 export function actionLogs(result: Json | undefined): string[] {
   return result === undefined ? ['A test does not carry this out'] : [];
+}
+
+/** Part of a parsed config, to be passed on as it is. */
+export function asJsonObject(config: object): JsonObject {
+  return parseOwnJson(printJson(config));
 }
 
 export function defineNode<Config>(spec: NodeSpec<Config>): NodeType {

@@ -6,10 +6,12 @@ export interface Member {
   kind: 'member';
   /** As the audit log and a run's `startedBy` show it. */
   actor: string;
+  /** Set for a person, and not for a key. */
+  email?: string;
   organizationId: string;
   organizationName: string;
   permissions: readonly string[];
-  /** When the key stops working, in milliseconds since 1970. `Infinity` if it never does. */
+  /** When the key stops working, in milliseconds since 1970. Otherwise `Infinity`. */
   expiresAt: number;
 }
 
@@ -46,5 +48,5 @@ export function requirePermission({ caller }: MemberCall, permission: Permission
 }
 
 export function lacking(permission: string): ApiError {
-  return new ApiError(Code.PermissionDenied, `This needs a key with the permission ${permission}.`);
+  return new ApiError(Code.PermissionDenied, `This needs the permission ${permission}.`);
 }

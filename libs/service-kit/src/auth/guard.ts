@@ -1,7 +1,15 @@
 import { hash } from 'node:crypto';
 import { timestampMs } from '@bufbuild/protobuf/wkt';
 import { Code } from '@connectrpc/connect';
-import { ApiError, notFound, type ResolveTokenResponse } from '@penstock/api';
+import {
+  ApiError,
+  invalidField,
+  memberActor,
+  notFound,
+  permissionDenied,
+  type PersonHolder,
+  type ResolveTokenResponse,
+} from '@penstock/api';
 import type { ServiceContext } from '../server/service';
 import type { Trace } from '../telemetry/trace';
 import { lacking, type Caller } from './call';
@@ -14,7 +22,13 @@ export interface AccessRule {
   service?: boolean;
 }
 
-export type ResolveToken = (hash: string, trace: Trace) => Promise<ResolveTokenResponse['holder']>;
+/** `jwt` is the token itself if it is one, and otherwise empty. */
+export type ResolveToken = (
+  token: { hash: string; jwt: string },
+  trace: Trace,
+) => Promise<ResolveTokenResponse['holder']>;
+
+const INVALID_TOKEN = "The token has expired, or is not from this installation's OIDC issuer.";
 
 type ReadHeader = (name: string) => string | undefined;
 
@@ -37,7 +51,7 @@ export class Guard {
   }
 
   async admit(rule: AccessRule, header: ReadHeader, trace: Trace): Promise<Caller> {
-    const caller = await this.identify(header('authorization'), trace);
+    const caller = await this.identify(header, trace);
     if (caller.kind !== 'member') {
       if (rule[caller.kind]) return caller;
       throw refusal(rule);
@@ -56,21 +70,50 @@ export class Guard {
     this.rateLimit.take(organizationId, this.context.clock());
   }
 
-  private async identify(authorization: string | undefined, trace: Trace): Promise<Caller> {
-    const token = /^Bearer +(\S+) *$/i.exec(authorization ?? '')?.[1];
+  private async identify(header: ReadHeader, trace: Trace): Promise<Caller> {
+    const token = /^Bearer +(\S+) *$/i.exec(header('authorization') ?? '')?.[1];
     if (!token) throw unauthenticated('Send an API key as "Authorization: Bearer <key>".');
     const tokenHash = hashToken(token);
     if (tokenHash === this.serviceKeyHash) return { kind: 'service', actor: 'service' };
 
-    const holder = await this.resolveToken(tokenHash, trace);
+    const jwt = isJwt(token) ? token : '';
+    const holder = await this.resolveToken({ hash: tokenHash, jwt }, trace);
+    if (holder.case === 'person') {
+      return this.asMember(holder.value, header('penstock-organization'));
+    }
     if (holder.case === 'operator') return { kind: 'operator', actor: 'operator' };
-    if (holder.case !== 'key') throw unauthenticated('The API key is unknown or revoked.');
+    if (holder.case !== 'key') {
+      throw unauthenticated(jwt ? INVALID_TOKEN : 'The API key is unknown or revoked.');
+    }
     const { keyId, organizationId, organizationName, permissions } = holder.value;
     const expiresAt = holder.value.expiresAt ? timestampMs(holder.value.expiresAt) : Infinity;
     if (expiresAt <= this.context.clock()) throw unauthenticated('The API key has expired.');
     const actor = `key:${keyId}`;
     return { kind: 'member', actor, organizationId, organizationName, permissions, expiresAt };
   }
+
+  private asMember({ memberships, expiresAt }: PersonHolder, chosen: string | undefined): Caller {
+    if (!expiresAt || timestampMs(expiresAt) <= this.context.clock()) {
+      throw unauthenticated(INVALID_TOKEN);
+    }
+    const [membership, another] = memberships.filter(
+      (each) => !chosen || chosen === each.organizationId || chosen === each.organizationName,
+    );
+    if (chosen && !membership) throw notFound('organization', chosen);
+    if (!membership) throw permissionDenied('You are not a member of any organization.');
+    if (another) {
+      const names = memberships.map(({ organizationName }) => organizationName).join(', ');
+      throw invalidField('', `Choose with the header Penstock-Organization among ${names}.`);
+    }
+    const { email, organizationId, organizationName, permissions } = membership;
+    const place = { organizationId, organizationName, permissions };
+    return { kind: 'member', actor: memberActor(email), email, ...place, expiresAt: Infinity };
+  }
+}
+
+/** Each starts with a JSON object in base64. */
+function isJwt(token: string): boolean {
+  return token.startsWith('e') && /^[\w-]+\.[\w-]+\.[\w-]*$/.test(token);
 }
 
 function unauthenticated(message: string): ApiError {

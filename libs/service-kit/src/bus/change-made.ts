@@ -2,8 +2,7 @@ import { create } from '@bufbuild/protobuf';
 import { EventSchema, timestampOf, type Event } from '@penstock/api';
 import { printJson, type JsonObject } from '@penstock/json';
 import { v7 as uuid } from 'uuid';
-import type { Call } from '../auth/call';
-import { traceIdOf } from '../telemetry/trace';
+import { traceIdOf, type Trace } from '../telemetry/trace';
 
 interface ChangeMade {
   organizationId: string;
@@ -13,7 +12,12 @@ interface ChangeMade {
 }
 
 /** The event that puts what a caller did in the audit log. */
-export function changeMadeEvent(type: string, call: Call, now: Date, change: ChangeMade): Event {
+export function changeMadeEvent(
+  type: string,
+  call: { caller: { actor: string }; trace: Trace },
+  now: Date,
+  change: ChangeMade,
+): Event {
   const { organizationId, action, target, detail = {} } = change;
   const made = {
     actor: call.caller.actor,

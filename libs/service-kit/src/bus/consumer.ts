@@ -17,8 +17,8 @@ export interface Delivery {
 export interface ConsumerOptions {
   /** Replicas that give the same name share the messages. */
   name: string;
-  /** Takes only this type of event, and none from before `since`. */
-  only?: { type: string; since?: Date };
+  /** Takes only the events of this type or organization, and none from before `since`. */
+  only?: { type?: string; organizationId?: string; since?: Date };
   /** False while there is no point in taking messages. */
   isReady(): boolean;
   /** If this throws, the whole batch comes again. So may one that succeeded, in any order. */
@@ -96,7 +96,7 @@ async function ensureConsumer(
     if (!hasCode(error, CONSUMER_NOT_FOUND)) throw error;
     return manager.consumers.add(STREAM, {
       durable_name: name,
-      ...(only && { filter_subject: subjectOf({ organizationId: '*', type: only.type }) }),
+      ...(only && { filter_subject: subjectOf({ organizationId: '*', type: '>', ...only }) }),
       ...(only?.since && {
         deliver_policy: DeliverPolicy.StartTime,
         opt_start_time: only.since.toISOString(),

@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Code, createClient, type CallOptions, type Client } from '@connectrpc/connect';
-import { ApiError, DirectoryService, topics, unavailable, type Pipeline } from '@penstock/api';
+import {
+  ApiError,
+  DirectoryService,
+  topics,
+  unavailable,
+  type Pipeline,
+  type ResolvePeopleResponse,
+} from '@penstock/api';
 import { LRUCache } from 'lru-cache';
 import type { MemberCall } from '../auth/call';
 import type { ResolveToken } from '../auth/guard';
@@ -15,6 +22,7 @@ const directorySettings = {
   PENSTOCK_STALE_LIMIT: setting.duration().default(60_000),
 };
 
+const MIB = 1024 * 1024;
 const TIMEOUT_MS = 2000;
 const RETRY_MS = 250;
 const UNKNOWN_TOKEN_MS = 5000;
@@ -24,6 +32,11 @@ const ENTRY_BYTES = 512;
 type Registry = Client<typeof DirectoryService>;
 
 type Ask<T> = (registry: Registry, options: CallOptions) => Promise<T>;
+
+export type ResolvePeople = (
+  organizationId: string,
+  trace?: Trace,
+) => Promise<ResolvePeopleResponse>;
 
 export interface DirectoryCache<T> {
   /** The answer for a topic, asked of the registry only if it is not cached. */
@@ -59,10 +72,20 @@ export class Directory {
     return performance.now() - this.confirmedAt <= this.staleLimitMs;
   }
 
-  /** Makes a cache whose entries, as `bytesOf` weighs them, stay within `maxBytes`. */
-  cache<T>(maxBytes: number, bytesOf: (value: T) => number = () => 0): DirectoryCache<T> {
+  /**
+   * Makes a cache whose entries, as `bytesOf` weighs them, stay within `maxBytes`. A change to the
+   * topic `clearedBy` outdates them all.
+   */
+  cache<T>(
+    maxBytes: number,
+    bytesOf: (value: T) => number = () => 0,
+    clearedBy?: string,
+  ): DirectoryCache<T> {
     const entries = new LRUCache<string, Promise<T>>({ maxSize: maxBytes });
-    this.caches.push(entries);
+    this.caches.push({
+      clear: () => entries.clear(),
+      delete: (topic) => (topic === clearedBy ? entries.clear() : entries.delete(topic)),
+    });
 
     const load = (topic: string, trace: Trace | undefined, ask: Ask<T>) => {
       const answer = this.ask(trace, ask);
@@ -90,14 +113,17 @@ export class Directory {
   }
 
   tokenResolver(): ResolveToken {
-    const holders = this.cache<Awaited<ReturnType<ResolveToken>>>(32 * 1024 * 1024);
+    type Holder = Awaited<ReturnType<ResolveToken>>;
+    const keys = this.cache<Holder>(32 * MIB);
+    const people = this.cache<Holder>(32 * MIB, undefined, topics.memberships);
     // Kept apart, so that no number of wrong keys can push a right one out.
     const unknown = new LRUCache<string, true>({ max: 10_000, ttl: UNKNOWN_TOKEN_MS });
-    return async (hash, trace) => {
+    return async ({ hash, jwt }, trace) => {
+      const holders = jwt ? people : keys;
       if (unknown.has(hash)) return { case: undefined };
       const topic = topics.token(hash);
       const holder = await holders.get(topic, trace, async (registry, options) => {
-        return (await registry.resolveToken({ hash }, options)).holder;
+        return (await registry.resolveToken({ hash, jwt }, options)).holder;
       });
       if (holder.case === undefined) {
         holders.forget(topic);
@@ -105,6 +131,18 @@ export class Directory {
       }
       return holder;
     };
+  }
+
+  /** Gives the way to look up an organization's members and groups. */
+  peopleResolver(): ResolvePeople {
+    const cache = this.cache<ResolvePeopleResponse>(
+      64 * MIB,
+      ({ people }) => people.length * 2 * ENTRY_BYTES,
+    );
+    return (organizationId, trace) =>
+      cache.get(topics.people(organizationId), trace, (registry, options) =>
+        registry.resolvePeople({ organizationId }, options),
+      );
   }
 
   /** One of the caller's pipelines as it is now, by id or key. This is never cached. */

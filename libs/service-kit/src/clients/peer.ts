@@ -1,6 +1,14 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
-import { ConnectError, type CallOptions, type Transport } from '@connectrpc/connect';
+import type { DescService } from '@bufbuild/protobuf';
+import {
+  Code,
+  ConnectError,
+  createClient,
+  type CallOptions,
+  type Client,
+  type Transport,
+} from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
 import { ApiError, unavailable } from '@penstock/api';
 import type { Call } from '../auth/call';
@@ -35,10 +43,36 @@ export function connectTo(peer: string, baseUrl: string, context: ServiceContext
   };
 }
 
+/** A client of another service, whose calls are made in this one's own name. */
+export function peerOf<Desc extends DescService>(
+  context: ServiceContext,
+  service: Desc,
+  transport: Transport,
+) {
+  const client = createClient(service, transport);
+  return <T>(
+    trace: Trace | undefined,
+    call: (client: Client<Desc>, options: CallOptions) => Promise<T>,
+  ): Promise<T> =>
+    call(client, asService(context, { trace, timeoutMs: FORWARD_TIMEOUT_MS })).catch(
+      (error: unknown) => {
+        // That is about this service's key, and must not read as a fault of the caller's.
+        if (!(error instanceof ApiError && error.code === Code.Unauthenticated)) throw error;
+        throw unavailable("A service refused this one's PENSTOCK_SERVICE_KEY.");
+      },
+    );
+}
+
+export type Peer<Desc extends DescService> = ReturnType<typeof peerOf<Desc>>;
+
 /** Makes a call on a user's behalf, with their credentials, trace and deadline. */
 export function forwarding(call: Call): CallOptions {
   return {
-    headers: { ...traceHeaders(call.trace), authorization: call.header('authorization') ?? '' },
+    headers: {
+      ...traceHeaders(call.trace),
+      authorization: call.header('authorization') ?? '',
+      'penstock-organization': call.header('penstock-organization') ?? '',
+    },
     signal: call.signal(),
     timeoutMs: Math.max(1, Math.min(call.timeoutMs() ?? Infinity, FORWARD_TIMEOUT_MS)),
   };

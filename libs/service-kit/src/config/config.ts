@@ -58,6 +58,10 @@ export const setting = {
         `must be a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(' or ')}`,
       ),
 
+  /** To which a path is added. */
+  baseUrl: (): z.ZodType<string, string> =>
+    setting.url('http', 'https').transform((url) => url.replace(/\/+$/, '')),
+
   credential: () =>
     z.string().regex(/^[!-~]{32,}$/, 'must be 32 or more characters, with no space'),
 

@@ -29,6 +29,8 @@ export interface SignedCall {
 export interface HttpAnswer {
   status: number;
   json?: string;
+  /** A whole page. It can run no script, load nothing and be framed by nobody. */
+  html?: string;
 }
 
 interface RouteAddress {
@@ -101,9 +103,21 @@ export function sendError(response: NodeResponse, error: ApiError): void {
   send(response, { status, json: printJson(error.toDocument()) });
 }
 
-function send(response: NodeResponse, { status, json }: HttpAnswer): void {
-  if (json !== undefined) sendBody(response, status, 'application/json; charset=utf-8', json);
-  else if (!isGone(response)) response.writeHead(status).end();
+const PAGE_HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
+  'cache-control': 'no-store',
+  'referrer-policy': 'no-referrer',
+  'x-robots-tag': 'noindex',
+};
+
+function send(response: NodeResponse, { status, json, html }: HttpAnswer): void {
+  if (html !== undefined) {
+    for (const [name, value] of Object.entries(PAGE_HEADERS)) response.setHeader(name, value);
+    sendBody(response, status, 'text/html; charset=utf-8', html);
+  } else if (json !== undefined) {
+    sendBody(response, status, 'application/json; charset=utf-8', json);
+  } else if (!isGone(response)) response.writeHead(status).end();
 }
 
 export function sendBody(

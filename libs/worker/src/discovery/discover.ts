@@ -120,9 +120,9 @@ async function hashOf(folder: string, { file, primary }: Scenario): Promise<stri
 }
 
 function definitionOf(
-  { id, primary, settings, description, onCodeChange }: Scenario,
+  { id, primary, settings, description, onCodeChange, approvalExpiresInHours }: Scenario,
   file: string,
-  { kind, handlers }: LoadedPipeline,
+  { kind, handlers, opsSurface }: LoadedPipeline,
   definitionHash: string,
 ): CodeDefinition {
   // An auxiliary has none of its scenario's triggers.
@@ -139,6 +139,9 @@ function definitionOf(
     schedule: own.schedule ?? null,
     targetKey: own.pipeline?.targetKey ?? null,
     onCodeChange,
+    chatSurface: settings.chatbot?.surface ?? undefined,
+    opsSurface,
+    approvalExpiresInHours,
     handlers: handlers.map((handler) =>
       handler.name === MAIN_HANDLER && !handler.form
         ? {

@@ -1,6 +1,6 @@
 import { CODE_CHANGE_POLICIES, fields, targetKeySchema } from '@penstock/api';
 import { compileInputCheck } from '@penstock/api/input-check';
-import { closedObject, numberAsText, oneOf } from '@penstock/graph';
+import { closedObject, numberAsText, oneOf, surfaceSchema } from '@penstock/graph';
 import { timesSchema } from '@penstock/service-kit/time/times';
 import { z } from 'zod';
 
@@ -42,7 +42,7 @@ export const scenarioSettings = z.object({
     engine: oneOf('engine', ['pipeline', 'workflow']).nullish(),
     onCodeChange,
   }).nullish(),
-  chatbot: z.unknown().optional(),
+  chatbot: z.looseObject({ surface: surfaceSchema.nullish() }).nullish(),
   reach: z.unknown().optional(),
   tools: z.unknown().optional(),
   loop: z.unknown().optional(),
@@ -62,7 +62,7 @@ export const folderSettings = z.object({
   onCodeChange,
   pipelines: closedObject({
     onCodeChange,
-    approvalExpiresInHours: z.number().min(0).nullish(),
+    approvalExpiresInHours: z.number().min(0).max(87_600).nullish(),
     outputCorrections: z.int().min(0).nullish(),
   }).nullish(),
   models: z.unknown().optional(),

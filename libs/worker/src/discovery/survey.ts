@@ -19,6 +19,7 @@ export interface Scenario {
   settings: ScenarioSettings;
   description: string;
   onCodeChange: CodeChangePolicy;
+  approvalExpiresInHours?: number | undefined;
   primary: string | undefined;
   /** Its pipeline files, the primary first. */
   files: string[];
@@ -77,6 +78,7 @@ export async function survey(folder: string, sources: string[]): Promise<Survey>
   for (const [file, files] of owned) {
     const scenario = await readScenario(folder, file, files, result);
     scenario.onCodeChange = scenario.settings.execution?.onCodeChange ?? policy;
+    scenario.approvalExpiresInHours = defaults.expiry;
     scenario.faults.push(
       ...over(file).flatMap(({ problems }) => problems.filter((each) => !each.warning)),
     );
@@ -93,7 +95,7 @@ async function readDefaults(folder: string, sources: string[]) {
   const policy = settings
     ? (settings.pipelines?.onCodeChange ?? settings.onCodeChange ?? 'end')
     : 'pause';
-  return { policy, problems };
+  return { policy, problems, expiry: settings?.pipelines?.approvalExpiresInHours ?? undefined };
 }
 
 function readFeatures(folder: string, sources: string[]) {

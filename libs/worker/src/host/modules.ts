@@ -1,29 +1,19 @@
 import { sep } from 'node:path';
+import { surfaceSchema } from '@penstock/graph';
 import { createJiti, type Jiti } from 'jiti';
 import * as sdk from 'penstock/sdk';
 import * as zod from 'zod';
 import type { Fault, Loaded, LoadedPipeline } from '../protocol';
+import { CallSites } from './call-sites';
 import { describePipeline } from './describe';
 import { pipelineIn, type Pipeline } from './internals';
 
-const configRule = zod.object({
-  opsSurface: zod
-    .discriminatedUnion('kind', [
-      zod.strictObject({
-        kind: zod.literal('telegram'),
-        chatId: zod.union([zod.string(), zod.number()]),
-        botId: zod.string().optional(),
-      }),
-      zod.strictObject({ kind: zod.literal('slack'), channel: zod.string() }),
-      zod.strictObject({ kind: zod.literal('email'), to: zod.string() }),
-      zod.strictObject({ kind: zod.literal('webhook'), endpoint: zod.string() }),
-    ])
-    .nullish(),
-});
+const configRule = zod.object({ opsSurface: surfaceSchema.nullish() });
 
 /** A pipeline that has been loaded, with the events that its feature declares. */
 export interface Hosted extends Pipeline {
   events: Map<string, zod.ZodType>;
+  sites: CallSites;
 }
 
 /** The authors' code, loaded once for this process's build. */
@@ -31,6 +21,7 @@ export class Modules {
   readonly pipelines = new Map<string, Hosted>();
   private readonly events = new Map<string, Map<string, zod.ZodType>>();
   private readonly jiti: Jiti;
+  private readonly sites = new CallSites();
   private readonly read = new Set<string>();
 
   constructor(cacheFolder: string | undefined) {
@@ -69,10 +60,12 @@ export class Modules {
           'Its default export must be a restate.service, restate.workflow or restate.object.',
         );
       }
-      checkConfig(Object.hasOwn(exported, 'pipelineConfig') ? exported.pipelineConfig : {});
+      const { opsSurface } = checkConfig(
+        Object.hasOwn(exported, 'pipelineConfig') ? exported.pipelineConfig : {},
+      );
       const described = describePipeline(pipeline);
-      this.pipelines.set(path, { ...pipeline, events: this.eventsOf(feature) });
-      return described;
+      this.pipelines.set(path, { ...pipeline, events: this.eventsOf(feature), sites: this.sites });
+      return { ...described, opsSurface };
     });
   }
 
@@ -88,6 +81,7 @@ export class Modules {
       for (const [file, module] of Object.entries(this.jiti.cache)) {
         if (!isAuthors(file)) continue;
         this.read.add(file);
+        this.sites.note(file);
         // The next file that imports one which has failed must fail too, and not get half of it.
         if (!module?.loaded) delete this.jiti.cache[file];
       }
@@ -129,13 +123,16 @@ function isEvent(value: unknown): value is sdk.EventDefinition {
   );
 }
 
-function checkConfig(config: unknown): void {
-  const { error } = configRule.safeParse(config);
+function checkConfig(config: unknown) {
+  const { data, error } = configRule.safeParse(config);
   if (error) {
-    refuse(`Its pipelineConfig is wrong. ${zod.prettifyError(error).replace(/✖ |\n\s*→/g, '')}`);
+    return refuse(
+      `Its pipelineConfig is wrong. ${zod.prettifyError(error).replace(/✖ |\n\s*→/g, '')}`,
+    );
   }
   const unknown = Object.keys(config ?? {}).find((key) => key !== 'opsSurface');
   if (unknown) {
     refuse(`Its pipelineConfig has the unknown key "${unknown}". The only one is opsSurface.`);
   }
+  return data;
 }

@@ -59,6 +59,18 @@ export class StepPlatform implements Platform {
     return this.call(this.helpers.readResource, { query });
   }
 
+  async askPeople(kind: string, optionsJson: string, detached: boolean): Promise<string> {
+    return (await this.call(this.helpers.askPeople, { kind, optionsJson, detached })).id;
+  }
+
+  async notify(optionsJson: string): Promise<string> {
+    return (await this.call(this.helpers.notify, { optionsJson })).id;
+  }
+
+  async checkTelegram(account: string): Promise<string> {
+    return (await this.call(this.helpers.checkTelegram, { account })).statusJson;
+  }
+
   private get helpers() {
     return this.caller.uplink.helpers;
   }

@@ -1,5 +1,13 @@
 import { hash } from 'node:crypto';
-import { PARENT_HEADER, RUN_HEADER, stepSignal, type CodeRunIdentity } from '@penstock/restate';
+import { parsePlain } from '@penstock/json';
+import {
+  MOVED_REQUEST,
+  outcomeSignal,
+  PARENT_HEADER,
+  RUN_HEADER,
+  stepSignal,
+  type CodeRunIdentity,
+} from '@penstock/restate';
 import {
   ambient,
   HOST,
@@ -10,14 +18,21 @@ import {
 } from '@penstock/sdk/host';
 import { json } from '@penstock/sdk/values';
 import * as restate from '@restatedev/restate-sdk';
-import type { Progress } from 'penstock/sdk';
+import type { Progress, RequestOutcome } from 'penstock/sdk';
 import type { ZodType } from 'zod';
+import type { CallSites } from './call-sites';
 import { isProcessing, reseed } from './internals';
 import type { Reporter } from './reporter';
 import type { Entry, Row, Steps } from './steps';
 
 /** Penstock's own bookkeeping, which makes no step. */
 const BOOKKEEPING = /^(?:db|emit|journal)-/;
+
+/** An integer that a double cannot hold arrives as a string of its digits. */
+const outcomeSerde: restate.Serde<RequestOutcome> = {
+  serialize: (value) => json.serialize(value),
+  deserialize: (bytes) => JSON.parse(JSON.stringify(parsePlain(Buffer.from(bytes).toString()))),
+};
 
 interface Parts {
   context: restate.Context;
@@ -27,6 +42,7 @@ interface Parts {
   /** The author's, or else JSON. */
   serde: restate.Serde<unknown>;
   events: Map<string, ZodType>;
+  sites: CallSites;
   bodies: Set<object>;
   platformFor(row: Row | undefined): Platform;
 }
@@ -73,6 +89,30 @@ export class HostedRun implements RunHost {
         restate.RestatePromise.race([context.signal(stepSignal(row.index)), context.sleep(ms)]),
       close: (work) => this.enter({ name, row }, work),
     };
+  }
+
+  ask<T>(
+    name: string,
+    open: Work<string>,
+    read: (outcome: RequestOutcome) => T,
+  ): restate.RestatePromise<T> {
+    const { context, steps, identity, sites } = this.parts;
+    const row = steps.newRow(name, 'helper');
+    const frames = sites.framesHere();
+    const opening = this.enter({ name, row, opens: true }, async (platform) => ({
+      hitlId: await open(platform),
+      calls: sites.callsIn(frames),
+    })).map((opened, failure) => {
+      if (!opened) throw failure;
+      // This is no TerminalError, so the attempt ends here, and no answer is handed on.
+      if (sites.haveMoved(opened.calls, frames)) throw new Error(MOVED_REQUEST);
+    });
+    const outcome = context.signal(outcomeSignal(identity.id, row.index), outcomeSerde);
+    return restate.RestatePromise.all([opening, outcome]).map((both, failure) => {
+      if (!both) throw failure;
+      const [, closed] = both;
+      return steps.conclude(row, Date.parse(closed.closedAt ?? ''), () => read(closed));
+    });
   }
 
   setProgress({ percentage, stage, message }: Progress): void {

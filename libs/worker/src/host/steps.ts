@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { StepStatus } from '@penstock/api/gen/penstock/common/v1/run_pb';
 import { formatBytes } from '@penstock/graph/limits';
+import { json } from '@penstock/sdk/values';
 import {
   TerminalError,
   type Context,
@@ -89,6 +90,20 @@ export class Steps {
     const promise = this.run(name, body, { ...options, serde: ofEntry });
     if (row) onFailure(promise, ({ message }) => this.end(row, { error: message }));
     return promise;
+  }
+
+  /** Ends a step that was opened earlier, with what `read` gives or throws. */
+  conclude<T>(row: Row, endedAtMs: number, read: () => T): T {
+    const { openedAt: startedAtMs = endedAtMs } = row;
+    const times = { startedAtMs, durationMs: Math.max(0, endedAtMs - startedAtMs) };
+    try {
+      const value = read();
+      this.end(row, { ...times, output: json.serialize(value) });
+      return value;
+    } catch (error) {
+      this.end(row, { ...times, error: messageOf(error) });
+      throw error;
+    }
   }
 
   /** Tells of the steps that are taking their time. */

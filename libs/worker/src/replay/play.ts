@@ -1,5 +1,5 @@
 import type { Journal } from '@penstock/api';
-import { differenceIn, JOURNAL_MISMATCH, type Definition } from '@penstock/restate';
+import { differenceIn, JOURNAL_MISMATCH, MOVED_REQUEST, type Definition } from '@penstock/restate';
 import type { Request as Invocation } from '@restatedev/restate-sdk';
 import { createEndpointHandler } from '@restatedev/restate-sdk/fetch';
 import type { Verdict } from '../protocol';
@@ -47,6 +47,9 @@ export function playerOf(definition: Definition): Player {
 
 function verdictOn(journal: Journal, ending: Ending): Verdict {
   if (ending.kind === 'error') {
+    if (ending.message.includes(MOVED_REQUEST)) {
+      return { verdict: 'mismatch', reason: MOVED_REQUEST };
+    }
     if (ending.code !== JOURNAL_MISMATCH) return undecided('Its replay asked to be tried again');
     const entry = entryAt(journal, ending.commandIndex);
     return {

@@ -8,7 +8,7 @@ import {
   type ResolveEnvironmentResponse,
   type ResolveSecretResponse,
 } from '@penstock/api';
-import type { Directory, DirectoryCache, MemberCall, Trace } from '@penstock/service-kit';
+import type { Directory, DirectoryCache, Trace } from '@penstock/service-kit';
 import { compile, compileAsGraph, type CompiledGraph, type CompiledPipeline } from './compile';
 
 const MIB = 1024 * 1024;
@@ -19,7 +19,13 @@ export interface Asker {
   trace?: Trace | undefined;
 }
 
-export function askerOf({ caller, trace }: MemberCall): Asker & { trace: Trace } {
+export function askerOf({
+  caller,
+  trace,
+}: {
+  caller: Asker;
+  trace: Trace;
+}): Asker & { trace: Trace } {
   return { organizationId: caller.organizationId, trace };
 }
 

@@ -11,6 +11,7 @@ import type { Ledger } from '../ledger/ledger';
 import type { RunReader } from '../ledger/reader';
 import { chainAfter, traceOf, type Run } from '../ledger/run';
 import { selectRuns } from '../ledger/store';
+import { inheritedFrom } from '../people/surfaces';
 import type { RestateClient } from '../restate/client';
 import { invocationRows, type InvocationRow } from '../restate/tables';
 import { kindOf } from '../workers/journals';
@@ -101,6 +102,7 @@ export class Adoption {
       correlationId,
       trace: traceOf(parent),
       parent: { id: parent.id, lanes: [] },
+      surfaces: { ...inheritedFrom(parent), ...(row.scheduled_start_at && { cardOf: undefined }) },
       // As a schedule does, a delay starts a chain. An object that wakes itself would end
       // otherwise.
       chain: row.scheduled_start_at ? undefined : chainAfter(parent.id, chain),

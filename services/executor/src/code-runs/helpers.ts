@@ -1,8 +1,6 @@
 import {
-  failedPrecondition,
   fields,
   HelperService,
-  invalidField,
   resourceSchema,
   resourcesSchema,
   type ResourceQuery,
@@ -12,7 +10,6 @@ import { eventTypeSchema, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import {
   checked,
-  derivedId,
   memberService,
   parsePayload,
   type Database,
@@ -28,9 +25,11 @@ import { routeEvents } from '../intake/triggers';
 import { readValue, writeValue } from '../kv/store';
 import type { Ledger } from '../ledger/ledger';
 import type { RunReader } from '../ledger/reader';
-import type { Run } from '../ledger/run';
+import { peopleHelpers } from '../people/helpers';
+import type { People } from '../people/people';
 import { cursorAt, readEvents, watchResource } from '../resources/store';
 import { parseInput } from '../runs/input';
+import { origins } from './origins';
 import { bookSpend, spendSchema } from './spend';
 
 interface Parts {
@@ -42,6 +41,7 @@ interface Parts {
   effects: EffectStore;
   intake: EventIntake;
   gate: Gate;
+  people: People;
 }
 
 /** Up to the year 9999. */
@@ -72,35 +72,11 @@ const rules = {
   }),
 };
 
-/** The step that a call is made from. */
-interface Origin {
-  run: Run;
-  index: number;
-  /** Names the step's effect. Unset for a call from within a step of the author's own. */
-  key: string | undefined;
-}
-
 /** What the SDK's helpers do, each on behalf of a live run. */
 export function helperHandlers(parts: Parts, limits: Limits) {
   const { clock, database, catalog, ledger, reader, effects, intake, gate } = parts;
 
-  async function originOf(call: MemberCall, origin: StepOrigin | undefined): Promise<Origin> {
-    const run = await reader.get(call.caller.organizationId, origin?.runId ?? '');
-    if (!run.facts.code) throw invalidField('origin.runId', 'This is not a code run.');
-    if (run.stage === null) throw failedPrecondition('The run has ended.');
-    const index = origin?.index;
-    return {
-      run,
-      index: index ?? -1,
-      key: index === undefined ? undefined : derivedId(run.id, `step ${index}`),
-    };
-  }
-
-  async function stepOf(call: MemberCall, given: StepOrigin | undefined) {
-    const { key, ...origin } = await originOf(call, given);
-    if (!key) throw invalidField('origin.index', 'This is needed.');
-    return { ...origin, key };
-  }
+  const { originOf, stepOf } = origins(reader);
 
   async function queryOf(
     call: MemberCall,
@@ -112,6 +88,8 @@ export function helperHandlers(parts: Parts, limits: Limits) {
   }
 
   return memberService(HelperService, {
+    ...peopleHelpers(parts, limits),
+
     async getValue(request, call) {
       const { organizationId } = (await originOf(call, request.origin)).run;
       const place = { organizationId, ...checked(rules.key, request) };

@@ -16,6 +16,7 @@ import type { Ending } from '../ending/ending';
 import type { Admission } from '../intake/admission';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
+import { restingStatus } from '../ledger/notes';
 import { traceOf, type Run } from '../ledger/run';
 import { writeStepSpans } from './spans';
 import { StepBook, type StepNews } from './steps';
@@ -94,7 +95,10 @@ export class Reports {
     if (progress) change.note(run, { progress: progressOf(progress, change.now) });
 
     const failure = failureOf(run, report, news);
-    const status = failure === null ? 'RUNNING' : 'RETRYING';
+    // A request that has lost a race stays open while the run goes on.
+    const isIdle =
+      resting || (run.status === 'WAITING' && news.every(({ step }) => step.status === 'RUNNING'));
+    const status = failure !== null ? 'RETRYING' : isIdle ? restingStatus(run.notes) : 'RUNNING';
     if ((resting || failure !== null) && run.stage === 'working') {
       change.amend(run, { stage: 'resting' });
     }

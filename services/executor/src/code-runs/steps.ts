@@ -20,6 +20,7 @@ export interface StepNews {
  */
 export class StepBook {
   private ended: number[];
+  private readonly asking: string[] | undefined;
   private readonly attempts: Map<string, AttemptDocument[]>;
 
   constructor(
@@ -27,11 +28,13 @@ export class StepBook {
     private readonly now: Date,
   ) {
     this.ended = notes?.ended ?? [];
+    this.asking = notes?.asking;
     this.attempts = new Map(Object.entries(notes?.attempts ?? {}));
   }
 
   get notes(): RunNotes {
-    return { ended: this.ended, attempts: Object.fromEntries(this.attempts) };
+    const asking = this.asking?.filter((index) => !isIn(this.ended, Number(index)));
+    return { ended: this.ended, attempts: Object.fromEntries(this.attempts), asking };
   }
 
   /** Gives `undefined` for what it has heard before. */

@@ -5,6 +5,7 @@ import type { End } from '../ending/leavings';
 import { stoppedOutcome } from '../ending/outcomes';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
+import { restingStatus } from '../ledger/notes';
 import { QUEUED_STAGES, type Run, type Wish } from '../ledger/run';
 import { selectRuns } from '../ledger/store';
 import type { RestateClient } from '../restate/client';
@@ -29,7 +30,8 @@ export function isStop(wish: Wish | null): boolean {
 /** Notes that Restate is running a locked run again. */
 export function markResumed(change: Change, run: Run): void {
   if (run.notes?.hold) change.note(run, { hold: undefined });
-  change.revise(run, RUN_EVENTS.resumed, { ...GRANTED, status: 'RUNNING', lastFailure: null });
+  const status = restingStatus(run.notes);
+  change.revise(run, RUN_EVENTS.resumed, { ...GRANTED, status, lastFailure: null });
 }
 
 /**

@@ -20,6 +20,7 @@ export async function rerunOf(
     event,
     due,
     unattended,
+    surfaces: { invocation: facts.surfaces?.invocation },
     // A workflow's id runs once, so it gets a new one.
     ...(code && !isWorkflowRun(code) && { aim: { handler: code.handler, key: code.key ?? '' } }),
     ...(anew.pipeline.code && { trigger }),

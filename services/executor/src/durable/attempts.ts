@@ -58,10 +58,13 @@ export class Attempts {
     }
   }
 
-  /** Tells the ledger of the failure that is to be retried, or with null that it is over. */
-  private async rest(retrying: string | null): Promise<void> {
+  /**
+   * Tells the ledger of the failure that is to be retried, or with null that it is over.
+   * `answered` is a step that no longer waits for people.
+   */
+  async rest(retrying: string | null, answered?: string): Promise<void> {
     await this.run.journal.entry(this.nextName(), async () => {
-      await this.run.note(retrying);
+      await this.run.note(retrying, answered);
       return null;
     });
   }

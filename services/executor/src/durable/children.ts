@@ -7,6 +7,7 @@ import { targetOf } from '../intake/targets';
 import type { Ledger } from '../ledger/ledger';
 import { chainAfter, traceOf, type EffectFacts, type RunIdentity } from '../ledger/run';
 import { runsCausedBy } from '../ledger/store';
+import { inheritedFrom } from '../people/surfaces';
 
 export type ChildAction = Extract<Action, { kind: 'call-pipeline' }>;
 
@@ -61,6 +62,7 @@ async function draftOf(catalog: Catalog, parent: RunIdentity, call: ChildCall) {
     trace: traceOf(parent),
     parent: { id, awakeableId, lanes: [...(facts.parent?.lanes ?? []), ...(lane ? [lane] : [])] },
     chain: chainAfter(id, facts.chain),
+    surfaces: inheritedFrom(parent),
     effects: { ...facts.effects, context, volatile },
     unattended: false,
   } satisfies Draft;

@@ -4,6 +4,7 @@ import type { Handover } from '../dispatch/handover';
 import type { RequestSender } from '../egress/sender';
 import type { Admission } from '../intake/admission';
 import type { Ledger } from '../ledger/ledger';
+import type { People } from '../people/people';
 import type { SubjectActions } from '../subjects/actions';
 import type { EffectNames } from './effect-names';
 import type { EffectStore } from './effect-store';
@@ -22,12 +23,14 @@ export interface EffectParts {
   admission: Admission;
   subjects: SubjectActions;
   effects: EffectStore;
+  people: People;
 }
 
 /** What the steps of one invocation share. A replay builds all of it anew. */
 export interface DurableRun {
   parts: EffectParts;
   handover: Handover;
+  invocationId: string;
   scheduler: Scheduler;
   stretches: Stretches;
   journal: Journal;
@@ -39,5 +42,5 @@ export interface DurableRun {
   /** The entries that `immediate` has written to the subject. */
   written: Set<StatusEntry>;
   /** Tells the ledger that the run is about to wait and, if so, for which failure. */
-  note(retrying?: string | null): Promise<void>;
+  note(retrying?: string | null, answered?: string): Promise<void>;
 }

@@ -12,6 +12,7 @@ import {
 import { printJson, type JsonObject } from '@penstock/json';
 import type { ChildAnswer } from '../ending/answers';
 import type { EffectContext } from '../ledger/run';
+import { asStepError, awaitApproval } from './approvals';
 import { Attempts } from './attempts';
 import { startChild, type ChildAction } from './children';
 import type { DurableRun } from './durable-run';
@@ -98,6 +99,12 @@ class DurableStep implements StepEffects {
     if (action.kind === 'wait') return this.wait(action, names);
     if (action.kind === 'call-pipeline') return this.callPipeline(action, names);
 
+    if (action.kind === 'approval') {
+      const { attempts, record } = this;
+      return awaitApproval(this.run, { attempts, place: record.place, names, ...action });
+    }
+    if (action.kind === 'notify') return this.notify(action.options, names);
+
     const perform = (anchor: string) => parts.subjects.perform(handover, action, anchor);
     const result = await this.attempts.untilSettled(names, () => this.once(names, perform));
     if (action.kind === 'write-status') written.add(action.entry);
@@ -121,6 +128,16 @@ class DurableStep implements StepEffects {
     });
     await this.run.journal.sleep(Date.parse(result.until) - clock());
     return result;
+  }
+
+  private notify(options: JsonObject, names: EffectContext): Promise<JsonObject> {
+    const { parts, handover: run } = this.run;
+    return this.attempts.untilSettled(names, (trace) =>
+      this.once(names, async (key) => {
+        const voice = { organizationId: run.organizationId, run, key, trace };
+        return { deliveryId: await parts.people.notify(voice, options).catch(asStepError) };
+      }),
+    );
   }
 
   private async callPipeline(action: ChildAction, names: EffectContext): Promise<JsonObject> {

@@ -101,6 +101,11 @@ export class Journal {
     return { id, answer: () => this.parts.scheduler.wait(() => promise) };
   }
 
+  /** Waits for a named signal, which may have come already. */
+  signal<T>(name: string): Promise<T> {
+    return this.parts.scheduler.wait(() => this.parts.restate.signal(name, exactJson<T>()));
+  }
+
   /**
    * Reports the steps that ended while others wait, which no effect of theirs is going to carry.
    */

@@ -3,6 +3,7 @@ import { Batcher } from '@penstock/service-kit';
 import { markStarted } from '../dispatch/started';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
+import { restingStatus } from '../ledger/notes';
 import type { Run } from '../ledger/run';
 
 const LONGEST_FAILURE = 2000;
@@ -12,6 +13,8 @@ export interface Note {
   invocationId: string;
   /** Why the run is about to retry, or null once it has got past that. Unset says nothing of it. */
   retrying?: string | null;
+  /** A step that has stopped waiting for people. */
+  answered?: string | undefined;
 }
 
 /** What runs under way say of themselves: that they rest, and whether that is before a retry. */
@@ -33,14 +36,18 @@ export class Progress {
   }
 }
 
-function apply(change: Change, run: Run | undefined, { invocationId, retrying }: Note): void {
+function apply(change: Change, run: Run | undefined, note: Note): void {
+  const { invocationId, retrying, answered } = note;
   if (!run) return;
   markStarted(change, run, invocationId);
   if (run.stage !== 'resting') change.amend(run, { stage: 'resting' });
+  if (answered) {
+    change.note(run, { asking: run.notes?.asking?.filter((each) => each !== answered) });
+  }
   if (retrying === undefined || run.status === 'PAUSED') return;
 
   const lastFailure = retrying?.slice(0, LONGEST_FAILURE) ?? null;
-  const status = retrying === null ? 'RUNNING' : 'RETRYING';
+  const status = retrying === null ? restingStatus(run.notes) : 'RETRYING';
   if (status === run.status && lastFailure === run.lastFailure) return;
   change.revise(run, RUN_EVENTS.progress, { status, lastFailure });
 }

@@ -115,6 +115,7 @@ export class GraphRunner {
     return {
       parts: this.parts,
       handover,
+      invocationId,
       scheduler,
       stretches,
       reporter,
@@ -130,7 +131,8 @@ export class GraphRunner {
       names: new EffectNames(handover),
       cutOff: attemptCompletedSignal,
       written: new Set(),
-      note: (retrying) => progress.note({ runId: handover.id, invocationId, retrying }),
+      note: (retrying, answered) =>
+        progress.note({ runId: handover.id, invocationId, retrying, answered }),
     };
   }
 

@@ -1,20 +1,16 @@
 import type { Connection } from '@penstock/api';
 import { StepError, type HttpReply, type RequestCall } from '@penstock/graph';
 import {
+  Egress,
   isListed,
-  readConfig,
-  setting,
+  requireListed,
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
-import type { Agent } from 'undici';
 import type { Catalog, Environment } from '../catalog/catalog';
 import { cancelled } from '../runs/inline-effects';
-import { barRestate } from './barred';
 import { authHeader, findConnection, resolveUrl } from './connections';
-import { guardedDispatcher } from './dispatcher';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
-import { egressPolicySetting } from './policy';
 import { Scrubber } from './scrubber';
 import { Tokens } from './tokens';
 
@@ -36,7 +32,7 @@ interface Sending {
 
 /** Sends a graph's requests. A secret is fetched, used and scrubbed here, and gets no further. */
 export class RequestSender {
-  private readonly dispatcher: Agent;
+  private readonly egress: Egress;
   private readonly exchange: Exchange;
   private readonly tokens: Tokens;
 
@@ -44,19 +40,8 @@ export class RequestSender {
     { env, tracer, settings, clock }: ServiceContext,
     private readonly catalog: Catalog,
   ) {
-    const config = readConfig(env, {
-      PENSTOCK_EGRESS_ALLOW: egressPolicySetting,
-      PENSTOCK_EGRESS_PROXY: setting
-        .url('http', 'https')
-        .transform((url) => new URL(url))
-        .optional(),
-    });
-    this.dispatcher = guardedDispatcher(
-      config.PENSTOCK_EGRESS_ALLOW,
-      barRestate(env),
-      config.PENSTOCK_EGRESS_PROXY,
-    );
-    this.exchange = createExchange(this.dispatcher, tracer, settings.limits);
+    this.egress = new Egress(env);
+    this.exchange = createExchange(this.egress.dispatcher, tracer, settings.limits);
     this.tokens = new Tokens(this.exchange, clock);
   }
 
@@ -90,7 +75,7 @@ export class RequestSender {
   }
 
   close(): Promise<void> {
-    return this.dispatcher.destroy();
+    return this.egress.close();
   }
 
   private async fetchSecrets(sender: Sender, names: string[]): Promise<Secrets> {
@@ -146,11 +131,6 @@ function reveal(secrets: Secrets, name: string, url: URL): string {
   const secret = secrets.get(name);
   if (secret && isListed(secret.hosts, url)) return secret.value;
   throw new StepError('egress_denied', `The secret ${name} may not be sent to ${url.host}`);
-}
-
-function requireListed({ egressHosts }: Environment, url: URL): void {
-  if (egressHosts.length === 0 || isListed(egressHosts, url)) return;
-  throw new StepError('egress_denied', `${url.host} is not on the organization's egress list`);
 }
 
 /**

@@ -8,6 +8,7 @@ import { routeEvents, type RoutedEvent } from '../intake/triggers';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
 import { traceOf, type Outcome } from '../ledger/run';
+import type { People } from '../people/people';
 import { closeWatches } from '../resources/store';
 import type { Recorded, RestateClient } from '../restate/client';
 import { markOutcome, runAttributes } from '../runs/spans';
@@ -25,6 +26,7 @@ interface Parts {
   effects: EffectStore;
   intake: EventIntake;
   answers: Answers;
+  people: People;
 }
 
 /** A run that Restate has, or had. */
@@ -84,7 +86,7 @@ export class Ending {
 
   /** Ends runs that a change has locked. */
   async end(change: Change, ends: End[]): Promise<void> {
-    const { intake, answers } = this.parts;
+    const { intake, answers, people } = this.parts;
     for (const each of ends) this.finish(change, each);
     await appendEntries(change, ends.flatMap(unwrittenEntries));
     await intake.store(change, ends.flatMap(arrivalsOf));
@@ -93,10 +95,9 @@ export class Ending {
       change.sql,
       ends.flatMap(({ run }) => (run.facts.code && run.status !== 'SUCCEEDED' ? run.id : [])),
     );
-    await answers.add(
-      change,
-      ends.map(({ run }) => run),
-    );
+    const runs = ends.map(({ run }) => run);
+    await answers.add(change, runs);
+    await people.closeRequestsOf(change, runs);
   }
 
   private async endAll(change: Change, batch: Collected[]): Promise<void> {

@@ -1,4 +1,4 @@
-import { differenceIn, JOURNAL_MISMATCH } from '@penstock/restate';
+import { differenceIn, JOURNAL_MISMATCH, MOVED_REQUEST } from '@penstock/restate';
 import { HELD, type Cause } from '../ledger/notes';
 import type { PauseFailure } from '../restate/tables';
 
@@ -15,6 +15,7 @@ export function holdFor(failure: PauseFailure): Cause {
     const reason = `The code cannot replay ${entry}: ${differenceIn(message)}`;
     return { errorClass: HELD.mismatch, reason };
   }
+  if (message.includes(MOVED_REQUEST)) return { errorClass: HELD.mismatch, reason: MOVED_REQUEST };
   if (UNREACHABLE.has(failure.restate_doc_error_code ?? '')) {
     return { errorClass: HELD.unavailable, reason: 'No worker serves its pipeline' };
   }

@@ -32,10 +32,12 @@ function arrivalOf(
 ): Arrival | undefined {
   const event = fromBinary(EventSchema, delivery.payload);
   const { id, organizationId, type, detail, occurredAt } = event;
-  if (detail.case !== 'runChanged' && detail.case !== 'stepsChanged') return undefined;
+  if (!detail.value || !('pipelineId' in detail.value)) return undefined;
   const { runId, pipelineId, rootId, depth } = detail.value;
   const at = occurredAt ? timestampMs(occurredAt) : Infinity;
-  const pipelines = listeners.filter((each) => each.id !== pipelineId && each.createdAt <= at);
+  // A pipeline does hear the answers to its own requests.
+  const own = detail.case === 'requestChanged' ? undefined : pipelineId;
+  const pipelines = listeners.filter((each) => each.id !== own && each.createdAt <= at);
   const news = newsOf(event);
   if (pipelines.length === 0 || !news) return undefined;
   return {
@@ -43,14 +45,15 @@ function arrivalOf(
     organizationName,
     id,
     events: [{ type, payload: { runId, pipelineId, ...news }, trigger: type, pipelines }],
-    startedBy: `run:${runId}`,
+    startedBy: runId ? `run:${runId}` : 'hitl',
     trace: delivery.trace,
-    chain: chainAfter(runId, rootId ? { rootId, depth } : undefined),
+    chain: runId ? chainAfter(runId, rootId ? { rootId, depth } : undefined) : undefined,
   };
 }
 
 /** What the listener is told, or `undefined` for an event that wakes nobody. */
 function newsOf({ detail }: Event): JsonObject | undefined {
+  if (detail.case === 'requestChanged') return parseOwnJson(detail.value.outcomeJson);
   if (detail.case === 'stepsChanged') return { steps: parseJson(detail.value.stepsJson || '[]') };
   if (detail.case !== 'runChanged' || detail.value.kind === RunKind.TEST) return undefined;
   const text = detail.value.runJson || 'null';

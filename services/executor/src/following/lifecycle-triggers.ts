@@ -2,6 +2,7 @@ import { timestampDate } from '@bufbuild/protobuf/wkt';
 import { topics, type ListLifecycleTriggersResponse } from '@penstock/api';
 import {
   consumeEvents,
+  eachReadable,
   removeConsumers,
   repeat,
   type Bus,
@@ -14,7 +15,6 @@ import {
 } from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
 import type { EventIntake } from '../intake/events';
-import { eachReadable } from './each-readable';
 import { startFromLifecycle } from './lifecycle-runs';
 
 const PREFIX = 'trigger-';

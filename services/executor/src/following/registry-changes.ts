@@ -9,6 +9,7 @@ import {
 } from '@penstock/api';
 import {
   consumeEvents,
+  eachReadable,
   type Bus,
   type Database,
   type Directory,
@@ -17,7 +18,6 @@ import {
 import { outdatedLanes, UNLIMITED } from '../ledger/lanes';
 import type { Ledger } from '../ledger/ledger';
 import type { Deletions } from '../retention/deletions';
-import { eachReadable } from './each-readable';
 
 interface Parts {
   bus: Bus;

@@ -21,6 +21,7 @@ import {
   type RunFacts,
 } from '../ledger/run';
 import { insertRuns, type NewRun } from '../ledger/store';
+import { surfacesFor } from '../people/surfaces';
 import { markOutcome, runAttributes } from '../runs/spans';
 import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
@@ -122,6 +123,7 @@ export class Admission {
       facts: {
         ...labels,
         code,
+        surfaces: surfacesFor(pipeline.code, given.surfaces),
         trigger,
         trace: traceHeaders(below),
         traceId: traceIdOf(below),

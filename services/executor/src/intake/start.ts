@@ -9,7 +9,7 @@ import {
   unavailable,
   type StartRunRequest,
 } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
+import type { Limits, SurfaceDocument } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import {
   Batcher,
@@ -49,6 +49,19 @@ interface Parts {
 
 type Asked = z.output<typeof startRule>;
 
+type StartCall = Pick<MemberCall, 'trace'> & {
+  caller: Pick<MemberCall['caller'], 'organizationId' | 'organizationName' | 'actor'>;
+};
+
+interface StartOptions {
+  /**
+   * It is a signal or a query: it goes ahead of the queue, however long that is, and has no card.
+   */
+  isUrgent?: boolean;
+  /** Where its starter was. */
+  chat?: SurfaceDocument;
+}
+
 interface Start {
   draft: Draft;
   run?: Run | undefined;
@@ -67,8 +80,8 @@ export class Starter {
     );
   }
 
-  /** One that `isUrgent` goes ahead of the queue, however long that is. */
-  async start(call: MemberCall, request: StartRunRequest, { isUrgent = false } = {}): Promise<Run> {
+  async start(call: StartCall, request: StartRunRequest, options: StartOptions = {}): Promise<Run> {
+    const { isUrgent = false, chat } = options;
     const { backlog } = this.parts;
     const subject = plainSubject(request.subject);
     const asked = checked(startRule, {
@@ -80,7 +93,10 @@ export class Starter {
 
     let refusal: unknown;
     try {
-      const start: Start = { draft: { ...(await this.draftOf(call, asked, input)), isUrgent } };
+      const surfaces = isUrgent ? { cardOf: null } : { invocation: chat };
+      const start: Start = {
+        draft: { ...(await this.draftOf(call, asked, input)), isUrgent, surfaces },
+      };
       if (!isUrgent) await backlog.requireRoom(call.caller.organizationId);
       await this.batcher.add(start, request.inputJson.length);
       if (start.run) return start.run;
@@ -94,7 +110,7 @@ export class Starter {
     return first;
   }
 
-  private async draftOf(call: MemberCall, asked: Asked, input: Json): Promise<Draft> {
+  private async draftOf(call: StartCall, asked: Asked, input: Json): Promise<Draft> {
     const { organizationId, organizationName, actor } = call.caller;
     const pipeline = await this.parts.catalog.runnable(askerOf(call), asked.pipeline);
     const id = this.parts.admission.newId();
@@ -119,7 +135,7 @@ export class Starter {
     };
   }
 
-  private async firstRun(call: MemberCall, asked: Asked): Promise<Run | undefined> {
+  private async firstRun(call: StartCall, asked: Asked): Promise<Run | undefined> {
     const { database, catalog } = this.parts;
     const { idempotencyKey, targetKey } = asked;
     const pipeline = await catalog.pipelineNamed(askerOf(call), asked.pipeline);

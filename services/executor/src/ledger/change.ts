@@ -8,6 +8,7 @@ import {
   type TracedEvent,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
+import { runCardOf } from '../people/surfaces';
 import type { Lane } from './lanes';
 import type { RunNotes } from './notes';
 import { documentOf, traceOf, type Run, type RunState } from './run';
@@ -61,6 +62,7 @@ export class Change {
       kind: RunKind.DURABLE,
       runJson,
       revision,
+      card: runCardOf(run),
       ...run.facts.chain,
     };
     const event = create(EventSchema, {
@@ -73,7 +75,7 @@ export class Change {
     this.news.push({ event, trace: traceOf(run) });
   }
 
-  /** Changes a locked code run's notes. With a `type`, an event tells of it. */
+  /** Changes a locked run's notes. With a `type`, an event tells of it. */
   note(run: Run, notes: RunNotes, type?: string): void {
     const state = { notes: { ...run.notes, ...notes } };
     if (type) this.revise(run, type, state);

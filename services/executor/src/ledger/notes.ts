@@ -8,7 +8,7 @@ export interface Cause {
   reason: string;
 }
 
-/** What a code run gathers as it goes. Stored rows hold this shape. */
+/** What a run gathers as it goes. Stored rows hold this shape. */
 export interface RunNotes {
   progress?: ProgressDocument;
   summary?: string;
@@ -19,6 +19,8 @@ export interface RunNotes {
   ended?: Ranges;
   /** The failed attempts of the other steps, by index. */
   attempts?: Record<string, AttemptDocument[]>;
+  /** The steps that wait for people. It is set once the run has opened any request. */
+  asking?: string[] | undefined;
   /** Why Penstock has paused it. */
   hold?: Cause | undefined;
   /** Why Penstock is stopping it. */
@@ -31,6 +33,11 @@ export const HELD = {
   exhausted: 'retries_exhausted',
   unavailable: 'worker_unavailable',
 };
+
+/** The status of a run that is neither retrying nor paused, and has nothing to do. */
+export function restingStatus(notes: RunNotes | null): 'WAITING' | 'RUNNING' {
+  return notes?.asking?.length ? 'WAITING' : 'RUNNING';
+}
 
 export function isIn(ranges: Ranges, index: number): boolean {
   return ranges.filter((bound) => bound <= index).length % 2 === 1;

@@ -10,6 +10,7 @@ import {
 import type { EmittedEvent, StatusEntry } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
+import type { Surfaces } from '../people/surfaces';
 import { costOf, type RunNotes } from './notes';
 
 /**
@@ -73,6 +74,7 @@ export interface RunFacts {
    * was started by one of Restate's clients, and Restate answers and cancels it for its parent.
    */
   parent?: { id: string; awakeableId?: string; lanes: string[] } | undefined;
+  surfaces?: Surfaces | undefined;
   rerunOf?: string | undefined;
   due?: { at: string; late: boolean } | undefined;
   /** Nobody waits for it, so its failure makes it a dead letter. */

@@ -1,17 +1,14 @@
-import { InvocationIdParser, service, type Context } from '@restatedev/restate-sdk';
+import { RELAY, type RelayedSignal } from '@penstock/restate';
+import { InvocationIdParser, serde, service, type Context } from '@restatedev/restate-sdk';
 import type { RestateClient } from './client';
 
-interface Signal {
-  invocationId: string;
-  name: string;
-}
-
-/** Restate's ingress cannot send a named signal, and a handler can. */
 export const relay = service({
-  name: 'penstock-relay',
+  name: RELAY.service,
   handlers: {
-    signal: async (context: Context, { invocationId, name }: Signal) => {
-      context.invocation(InvocationIdParser.fromString(invocationId)).signal(name).resolve(null);
+    [RELAY.handler]: async (context: Context, signal: RelayedSignal) => {
+      const { invocationId, name, valueJson = 'null' } = signal;
+      const invocation = context.invocation(InvocationIdParser.fromString(invocationId));
+      invocation.signal(name, serde.binary).resolve(Buffer.from(valueJson));
     },
   },
   options: {
@@ -21,6 +18,6 @@ export const relay = service({
 });
 
 /** Once this resolves, Restate delivers the signal. */
-export async function sendSignal(restate: RestateClient, signal: Signal): Promise<void> {
-  await restate.send({ service: relay.name, handler: 'signal', body: JSON.stringify(signal) });
+export async function sendSignal(restate: RestateClient, signal: RelayedSignal): Promise<void> {
+  await restate.send({ ...RELAY, body: JSON.stringify(signal) });
 }

@@ -9,7 +9,7 @@ import {
   type Step,
   type StepEffects,
 } from '@penstock/graph';
-import type { JsonObject } from '@penstock/json';
+import { isJsonObject, type JsonObject } from '@penstock/json';
 import { childTrace, type Trace } from '@penstock/service-kit';
 import { labelStep, markOutcome } from './spans';
 
@@ -22,7 +22,7 @@ const TURN_MS = 10;
 export interface RunSurroundings {
   tracer: Tracer;
   attributes: Attributes;
-  /** Replies that stand in for requests and children, by node id. */
+  /** Replies that stand in for requests, children and approvals, by node id. */
   mocks: ReadonlyMap<string, HttpReply> | undefined;
   turnStartedAt: number;
   signal(): AbortSignal;
@@ -78,8 +78,9 @@ class InlineStep implements StepEffects {
   }
 
   async act({ kind }: Action): Promise<JsonObject | undefined> {
-    const mock = kind === 'call-pipeline' && this.run.mocks?.get(this.step.nodeId);
+    const mock = this.run.mocks?.get(this.step.nodeId);
     if (!mock) return undefined;
+    if (kind === 'approval') return { votes: [], ...(isJsonObject(mock.body) && mock.body) };
     if (mock.status >= 200 && mock.status <= 299) return { runId: null, output: mock.body };
     throw new StepError('child', `The mock of the child has the status ${mock.status}`);
   }

@@ -1,4 +1,9 @@
-import { settlementOf, type ActivateBuildRequest, type CodeChangePolicy } from '@penstock/api';
+import {
+  BUILD_SETTLED,
+  settlementOf,
+  type ActivateBuildRequest,
+  type CodeChangePolicy,
+} from '@penstock/api';
 import { NO_TRACE, type MemberCall } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import type { CompiledCode } from '../catalog/compile';
@@ -43,7 +48,7 @@ export class Settlement {
       const reasons = new Map(batch.map(({ runId, reason }) => [runId, reason]));
       const runs = await ledger.write(async (change) => {
         const done = await this.settleAll(change, reasons, deploy);
-        if (done.length > 0) change.auditAs(call, 'build.settled', request.build, { runs: done });
+        if (done.length > 0) change.auditAs(call, BUILD_SETTLED, request.build, { runs: done });
         return done;
       });
       settled.push(...runs);

@@ -1,10 +1,16 @@
 import { IngestService, invalidField } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
-import { rpcService } from '@penstock/service-kit';
+import { rpcService, type Database } from '@penstock/service-kit';
+import { outlineRun } from '../runs/outline';
 import type { Projection } from './projection';
 
-export function ingestHandlers(projection: Projection, limits: Limits) {
+export function ingestHandlers(database: Database, projection: Projection, limits: Limits) {
   const service = rpcService(IngestService, {
+    async outlineRun({ organizationId, runId }) {
+      const outline = await database.use((sql) => outlineRun(sql, organizationId, runId));
+      return { outlineJson: outline ? JSON.stringify(outline) : '' };
+    },
+
     async recordEvent({ event }) {
       if (!event) throw invalidField('event', 'This is required.');
       await projection.apply([event]);

@@ -14,7 +14,13 @@ const PART_BYTES = `(
   select coalesce(sum(octet_length(coalesce(p.summary, p.part))), 0) from run_parts p
   where runs.kind = 'DURABLE' and p.organization_id = runs.organization_id and p.run_id = runs.id)`;
 
-export async function readRun(sql: EntityManager, organizationId: string, id: string) {
+/** Unless it is to be `whole`, its large outputs are left out. */
+export async function readRun(
+  sql: EntityManager,
+  organizationId: string,
+  id: string,
+  { whole = true } = {},
+) {
   const [row]: { document: string }[] = await sql.query(
     `select document from runs where organization_id = $1 and id = $2 and ${NOT_DELETED}`,
     [organizationId, id],
@@ -22,7 +28,8 @@ export async function readRun(sql: EntityManager, organizationId: string, id: st
   if (!row) return undefined;
 
   const run = parseRun(row.document);
-  await assembleRuns(sql, organizationId, [run], { whole: true });
+  await assembleRuns(sql, organizationId, [run], { whole });
+  if (!whole) return run;
   const outputs: { position: number; output: string }[] = await sql.query(
     'select position, output from step_outputs where organization_id = $1 and run_id = $2',
     [organizationId, id],

@@ -6,15 +6,18 @@ interface Filter {
   types: string[];
   pipelineId: string | undefined;
   runId: string;
+  seesRequests: boolean;
 }
 
 /** Test runs and the audit log's events never match. */
-export function compileFilter({ types, pipelineId, runId }: Filter): (event: Event) => boolean {
+export function compileFilter(filter: Filter): (event: Event) => boolean {
+  const { types, pipelineId, runId, seesRequests } = filter;
   if (runId && !isUuid(runId)) throw invalidField('runId', "A run's id is a UUID.");
   const wanted = new Set(types.length === 0 ? LIFECYCLE_EVENTS : types.flatMap(typesMatching));
   return ({ type, detail }) => {
     if (!wanted.has(type)) return false;
-    if (detail.case !== 'runChanged' && detail.case !== 'stepsChanged') return false;
+    if (!detail.value || !('pipelineId' in detail.value)) return false;
+    if (detail.case === 'requestChanged' && !seesRequests) return false;
     if (detail.case === 'runChanged' && detail.value.kind === RunKind.TEST) return false;
     const isOfRun = !runId || detail.value.runId === runId.toLowerCase();
     return isOfRun && (!pipelineId || detail.value.pipelineId === pipelineId);

@@ -31,7 +31,8 @@ export function watchHandlers({ draining }: ServiceContext, bus: Bus, directory:
       const pipeline = request.pipeline
         ? await directory.pipeline(call, request.pipeline)
         : undefined;
-      const matches = compileFilter({ ...request, pipelineId: pipeline?.id });
+      const seesRequests = call.caller.permissions.includes('request:read');
+      const matches = compileFilter({ ...request, pipelineId: pipeline?.id, seesRequests });
       const isOver = () => call.signal().aborted || draining.aborted;
       try {
         if (count(organizationId, 1) > MOST_WATCHES) {

@@ -1,10 +1,9 @@
-import { Code } from '@connectrpc/connect';
 import {
-  ApiError,
   ApiKeyService,
   fields,
   invalidField,
   notFound,
+  permissionDenied,
   PERMISSIONS,
   timestampOf,
   topics,
@@ -25,7 +24,7 @@ import { z } from 'zod';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { organizationFor } from '../organizations/store';
-import { permissionsOf, ROLES } from './roles';
+import { permissionsOf, requireHeld, ROLES } from './roles';
 import { ApiKeys, listApiKeys, type ApiKeyRow } from './store';
 import { newToken } from './tokens';
 
@@ -100,17 +99,12 @@ async function createKey(change: Change, request: CreateApiKeyRequest, token: st
   return row;
 }
 
-function refuseEscalation({ caller }: Call, key: ApiKeyRow): void {
-  if (caller.kind !== 'member') return;
-  if ((key.expiresAt?.getTime() ?? Infinity) > caller.expiresAt) {
-    throw new ApiError(Code.PermissionDenied, 'A key cannot create one that outlives it.');
+function refuseEscalation(call: Call, key: ApiKeyRow): void {
+  const { caller } = call;
+  if (caller.kind === 'member' && (key.expiresAt?.getTime() ?? Infinity) > caller.expiresAt) {
+    throw permissionDenied('A key cannot create one that outlives it.');
   }
-  const beyond = permissionsOf(key).filter(
-    (permission) => !caller.permissions.includes(permission),
-  );
-  if (beyond.length === 0) return;
-  const message = `A key cannot give what it does not hold: ${beyond.join(', ')}.`;
-  throw new ApiError(Code.PermissionDenied, message);
+  requireHeld(call, permissionsOf(key));
 }
 
 async function revokeKey({ sql, call, now, announce }: Change, id: string): Promise<ApiKeyRow> {

@@ -1,4 +1,5 @@
-import { PERMISSIONS, type Permission } from '@penstock/api';
+import { permissionDenied, PERMISSIONS, type Permission } from '@penstock/api';
+import type { Call } from '@penstock/service-kit';
 
 const viewer: Permission[] = ['pipeline:read', 'run:read', 'request:read'];
 const caller: Permission[] = ['pipeline:run', 'event:publish', 'run:read', 'run:execute'];
@@ -14,9 +15,19 @@ export const ROLES = new Map<string, readonly Permission[]>([
   ['owner', PERMISSIONS],
 ]);
 
-/** All that a key may do. A role is looked up on each use, so it can grow with a release. */
-export function permissionsOf(key: { role: string; permissions: string[] }): string[] {
-  const all = new Set([...(ROLES.get(key.role) ?? []), ...key.permissions]);
+/**
+ * All that a key or a member may do. A role is looked up on each use, so it can grow with a
+ * release.
+ */
+export function permissionsOf(key: { role: string; permissions?: string[] }): string[] {
+  const all = new Set([...(ROLES.get(key.role) ?? []), ...(key.permissions ?? [])]);
   if (all.has('pipeline:read')) all.add('run:read');
   return [...all];
+}
+
+export function requireHeld({ caller: giver }: Call, given: string[]): void {
+  if (giver.kind !== 'member') return;
+  const beyond = given.filter((permission) => !giver.permissions.includes(permission));
+  if (beyond.length === 0) return;
+  throw permissionDenied(`You cannot give what you do not hold: ${beyond.join(', ')}.`);
 }

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { create } from '@bufbuild/protobuf';
-import { KeyHolderSchema, timestampOf } from '@penstock/api';
+import { KeyHolderSchema, PersonHolderSchema, timestampOf } from '@penstock/api';
 import { hashToken, type Database, type ResolveToken } from '@penstock/service-kit';
 import { IsNull } from 'typeorm';
+import type { Issuer } from '../members/issuer';
+import { membershipsOf } from '../members/store';
 import { Organizations } from '../organizations/store';
 import { permissionsOf } from './roles';
 import { ApiKeys } from './store';
@@ -12,10 +14,20 @@ export function newToken(): string {
   return `psk_${randomBytes(32).toString('base64url')}`;
 }
 
-export function tokenResolver(database: Database, operatorKey: string): ResolveToken {
+export function tokenResolver(
+  database: Database,
+  operatorKey: string,
+  issuer: Issuer | undefined,
+): ResolveToken {
   const operatorHash = hashToken(operatorKey);
-  return async (hash) => {
+  return async ({ hash, jwt }) => {
     if (hash === operatorHash) return { case: 'operator', value: true };
+    const identity = jwt ? await issuer?.verify(jwt) : undefined;
+    if (identity) {
+      const memberships = await database.use((sql) => membershipsOf(sql, identity));
+      const expiresAt = timestampOf(identity.expiresAt);
+      return { case: 'person', value: create(PersonHolderSchema, { memberships, expiresAt }) };
+    }
     return database.use(async (sql) => {
       const key = await sql.findOneBy(ApiKeys, { hash, revokedAt: IsNull() });
       if (!key) return { case: undefined };

@@ -38,8 +38,7 @@ export function requireEtag(sent: string, stored: { etag: string }): void {
 }
 
 /** What other services cache whole has a bound on its number. */
-export function requireRoom(what: string, count: number): void {
-  const limit = 1000;
+export function requireRoom(what: string, count: number, limit = 1000): void {
   if (count < limit) return;
   throw failedPrecondition(`There can be no more than ${limit} ${what}.`);
 }

@@ -1,10 +1,11 @@
 import { timestampFromDate } from '@bufbuild/protobuf/wkt';
 import { DirectoryService, LIFECYCLE_EVENTS } from '@penstock/api';
-import { rpcService, type Database, type ResolveToken } from '@penstock/service-kit';
+import { rpcService, type Cipher, type Database, type ResolveToken } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
 import { registerCode } from '../code/register';
 import { listenersOf } from '../code/store';
 import { connectionMessage, Connections } from '../connections/store';
+import { peopleOf } from '../members/store';
 import { Organizations } from '../organizations/store';
 import {
   contenders,
@@ -14,7 +15,6 @@ import {
   withDefinition,
 } from '../pipelines/store';
 import { resolveSchedules, scheduledOrganizations } from '../schedules/store';
-import type { Cipher } from '../secrets/cipher';
 import { ownerOf, Secrets } from '../secrets/store';
 import { Variables } from '../variables/store';
 import { openSecrets } from '../webhooks/secrets';
@@ -34,9 +34,10 @@ export function directoryHandlers({ database, changes, cipher, resolveToken }: P
   const service = rpcService(DirectoryService, {
     pollChanges: ({ follower, revision }) => changes.since(follower, revision),
 
-    resolveToken: async ({ hash }, call) => ({
-      holder: await resolveToken(hash, call.trace),
-    }),
+    resolveToken: async (token, call) => ({ holder: await resolveToken(token, call.trace) }),
+
+    resolvePeople: ({ organizationId }) =>
+      database.snapshot((sql) => peopleOf(sql, organizationId)),
 
     resolveTrigger: ({ organizationId, trigger }) =>
       database.snapshot(async (sql) => {

@@ -1,6 +1,7 @@
 import type { Schema } from '@penstock/service-kit';
 import { ApiKeys } from '../api-keys/store';
 import { Connections } from '../connections/store';
+import { Groups, Members } from '../members/store';
 import { Organizations } from '../organizations/store';
 import { Pipelines, Versions } from '../pipelines/store';
 import { Schedules } from '../schedules/store';
@@ -10,6 +11,7 @@ import { Webhooks } from '../webhooks/store';
 import { CreateRegistry } from './1798675200000-create-registry';
 import { AddTriggers } from './1798704000000-add-triggers';
 import { AddCodePipelines } from './1798761600000-add-code-pipelines';
+import { AddMembers } from './1798765200000-add-members';
 
 export const schema: Schema = {
   name: 'registry',
@@ -23,6 +25,8 @@ export const schema: Schema = {
     Variables,
     Webhooks,
     Schedules,
+    Members,
+    Groups,
   ],
-  migrations: [CreateRegistry, AddTriggers, AddCodePipelines],
+  migrations: [CreateRegistry, AddTriggers, AddCodePipelines, AddMembers],
 };

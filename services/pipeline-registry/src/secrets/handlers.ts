@@ -1,12 +1,18 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, notFound, SecretService, timestampOf, topics } from '@penstock/api';
-import { checked, memberService, pageOf, readPage, type Database } from '@penstock/service-kit';
+import {
+  checked,
+  memberService,
+  pageOf,
+  readPage,
+  type Cipher,
+  type Database,
+} from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Changes } from '../changes/changes';
 import { rules } from '../changes/rules';
 import { connectionUsing } from '../connections/store';
 import { pageByName } from '../schema/columns';
-import type { Cipher } from './cipher';
 import { ownerOf, Secrets, type SecretRow } from './store';
 
 const secretRule = z.object({

@@ -10,13 +10,13 @@ import {
   memberService,
   pageOf,
   readPage,
+  type Cipher,
   type Database,
 } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { requireEtag } from '../changes/rules';
 import { pageByKey } from '../schema/columns';
-import type { Cipher } from '../secrets/cipher';
 import { checkWebhook } from './check';
 import { createWebhook, deleteWebhook, rotateSecret, saveWebhook } from './save';
 import { newSecret } from './secrets';

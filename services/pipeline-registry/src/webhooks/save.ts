@@ -6,10 +6,10 @@ import {
   type RotateWebhookSecretRequest,
   type Webhook,
 } from '@penstock/api';
+import type { Cipher } from '@penstock/service-kit';
 import { v4 as randomId } from 'uuid';
 import type { Change } from '../changes/changes';
 import { newEtag, requireRoom } from '../changes/rules';
-import type { Cipher } from '../secrets/cipher';
 import { checkWebhook } from './check';
 import { sealSecret } from './secrets';
 import { Webhooks, type WebhookRow } from './store';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { invalidField } from '@penstock/api';
-import type { Cipher } from '../secrets/cipher';
+import type { Cipher } from '@penstock/service-kit';
 import type { WebhookRow } from './store';
 
 type Owner = Pick<WebhookRow, 'id' | 'scheme'>;

@@ -1,6 +1,6 @@
-import { matchesHost, parseHostPattern, portOf, type HostPattern } from '@penstock/service-kit';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
+import { matchesHost, parseHostPattern, portOf, type HostPattern } from '../requests/hosts';
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 

@@ -1,6 +1,7 @@
 import { lookup } from 'node:dns/promises';
-import { portOf, readConfig, setting, type Environment } from '@penstock/service-kit';
 import ipaddr from 'ipaddr.js';
+import { readConfig, setting, type Environment } from '../config/config';
+import { portOf } from '../requests/hosts';
 
 export type IsBarred = (address: string, port: number) => Promise<boolean>;
 

@@ -1,0 +1,123 @@
+import { ChannelService, isoOf, surfaceDocument, surfaceLabel, type Channel } from '@penstock/api';
+import { Option, type Command } from 'commander';
+import { readSecret } from '../input/files';
+import { surface } from '../input/options';
+import type { Output } from '../output/output';
+import { plain } from '../output/text';
+import { client } from '../server';
+
+interface SetOptions {
+  kind: string;
+  url?: string;
+  from?: string;
+  receive?: string;
+  secretFile?: string;
+  signingSecretFile?: string;
+}
+
+export function addChannelCommands(program: Command, output: Output): void {
+  const channel = program.command('channel').description('manage the ways to reach people');
+
+  channel
+    .command('set <name>')
+    .description('create or replace a channel, after trying its credentials')
+    .addOption(
+      new Option('--kind <kind>')
+        .choices(['telegram', 'slack', 'email', 'webhook'])
+        .makeOptionMandatory(),
+    )
+    .option(
+      '--secret-file <file>',
+      "a bot's token, a password or a webhook's secret; - is standard input",
+    )
+    .option('--signing-secret-file <file>', "for Slack: the app's signing secret")
+    .option('--url <url>', "a webhook's URL, smtp://user@host:587, or a chat's own API")
+    .option('--from <address>', "for mail: the sender's address")
+    .addOption(new Option('--receive <how>', 'for Telegram').choices(['webhook', 'polling']))
+    .action(async (name: string, { secretFile, signingSecretFile, ...rest }: SetOptions) => {
+      const stored = await client(ChannelService).setChannel({
+        channel: { name, ...rest },
+        secret: secretFile && (await readSecret(secretFile)),
+        signingSecret: signingSecretFile && (await readSecret(signingSecretFile)),
+      });
+      if (!stored.channel) return;
+      const { secret } = stored;
+      const document = documentOf(stored.channel);
+      output.result({ ...document, ...(secret && { secret }) }, () => [
+        plain(`Set ${name}.`),
+        ...(rest.kind === 'slack'
+          ? [`Give the app this request URL: ${document.callbackUrl}`]
+          : []),
+        ...(secret ? [`Its secret is shown only this once: ${secret}`] : []),
+      ]);
+    });
+
+  channel
+    .command('list')
+    .description('list channels, without their credentials')
+    .action(async () => {
+      const { channels } = await client(ChannelService).listChannels({});
+      output.list(
+        channels.map(documentOf),
+        {
+          name: ({ name }) => name,
+          kind: ({ kind }) => kind,
+          sends: ({ url, botId }) => url ?? botId,
+          receives: ({ callbackUrl, receive }) => callbackUrl ?? receive,
+        },
+        'There are no channels.',
+      );
+    });
+
+  channel
+    .command('delete <name>')
+    .description('delete a channel')
+    .action(async (name: string) => {
+      await client(ChannelService).deleteChannel({ name });
+      output.done({ deleted: name }, `Deleted ${name}.`);
+    });
+
+  channel
+    .command('status')
+    .description('show or set the status surface')
+    .argument(
+      '[surface]',
+      'such as slack:#ops, or none',
+      (text) => text !== 'none' && surface(text),
+    )
+    .addOption(
+      new Option('--level <level>', 'which alerts it gets').choices(['all', 'failures', 'none']),
+    )
+    .action(
+      async (
+        given: ReturnType<typeof surface> | false | undefined,
+        { level }: { level?: string },
+      ) => {
+        const channels = client(ChannelService);
+        let { status } = await channels.getStatusSurface({});
+        if (given !== undefined || level) {
+          const wanted = given === undefined ? status?.surface : given || undefined;
+          const change = { surface: wanted, level: level ?? status?.level };
+          ({ status } = await channels.setStatusSurface({ status: change }));
+        }
+        const current = status?.surface && surfaceDocument(status.surface);
+        const sentence = current
+          ? `The status surface is ${surfaceLabel(current)}, at the level ${status?.level}.`
+          : 'There is no status surface.';
+        output.done({ surface: current ?? null, level: status?.level }, sentence);
+      },
+    );
+}
+
+function documentOf({ name, kind, url, from, receive, botId, callbackUrl, updatedAt }: Channel) {
+  return {
+    name,
+    kind,
+    url: url || null,
+    from: from || null,
+    receive: receive || null,
+    botId: botId || null,
+    callbackUrl: callbackUrl || null,
+    updatedAt: isoOf(updatedAt),
+  };
+}

@@ -1,0 +1,85 @@
+import { isoOf, MessageService, surfaceDocument, surfaceLabel, type Delivery } from '@penstock/api';
+import { Option, type Command } from 'commander';
+import { readText } from '../input/files';
+import { notEmpty, surface, wholeNumber } from '../input/options';
+import type { Output } from '../output/output';
+import { client, readAll } from '../server';
+
+const PREVIEW_LENGTH = 60;
+
+interface SendOptions {
+  to?: ReturnType<typeof surface>;
+  parseMode: string;
+  idempotencyKey?: string;
+}
+
+export function addMessageCommands(program: Command, output: Output): void {
+  const message = program
+    .command('message')
+    .description('send messages, and read the delivery log');
+
+  message
+    .command('send <text>')
+    .description('queue a message; - reads its text from standard input')
+    .option('--to <surface>', 'such as slack:#ops; the default is the status surface', surface)
+    .addOption(
+      new Option('--parse-mode <mode>').choices(['plain', 'markdown', 'html']).default('plain'),
+    )
+    .option('--idempotency-key <key>', 'repeating a key queues nothing', notEmpty)
+    .action(async (given: string, { to, parseMode, idempotencyKey }: SendOptions) => {
+      const text = given === '-' ? await readText('-') : given;
+      const { delivery } = await client(MessageService).sendMessage({
+        message: { text, parseMode, surface: to },
+        idempotencyKey,
+      });
+      if (!delivery) return;
+      const sentence = delivery.error
+        ? `It is only logged. ${delivery.error}.`
+        : `Queued ${delivery.id}.`;
+      output.done(documentOf(delivery), sentence);
+    });
+
+  message
+    .command('list')
+    .description('list deliveries, newest first')
+    .option('--status <status>', 'queued, sent, failed or unrouted', notEmpty)
+    .option('--run <id>', "only this run's", notEmpty)
+    .option('--limit <count>', 'at most so many', wholeNumber(1), 50)
+    .action(async ({ status, run, limit }: { status?: string; run?: string; limit: number }) => {
+      const filter = { status: status?.toUpperCase(), runId: run };
+      const found = await readAll(
+        (page) => client(MessageService).listDeliveries({ ...page, ...filter }),
+        (page) => page.deliveries,
+        limit,
+      );
+      output.list(
+        found.map(documentOf),
+        {
+          queued: ({ createdAt }) => createdAt,
+          kind: ({ kind }) => kind,
+          to: (each) => each.surface && surfaceLabel(each.surface),
+          status: (each) => each.status,
+          text: ({ text }) => text.replace(/\s+/g, ' ').slice(0, PREVIEW_LENGTH).toWellFormed(),
+          error: ({ error }) => error,
+        },
+        'There are no messages.',
+      );
+    });
+}
+
+function documentOf(delivery: Delivery) {
+  const { id, kind, status, text, runId, requestId, attempts, error } = delivery;
+  return {
+    id,
+    kind,
+    surface: delivery.surface ? surfaceDocument(delivery.surface) : null,
+    status,
+    text,
+    runId: runId || null,
+    requestId: requestId || null,
+    attempts,
+    error: error || null,
+    createdAt: isoOf(delivery.createdAt),
+    sentAt: isoOf(delivery.sentAt),
+  };
+}

@@ -1,0 +1,116 @@
+import { create } from '@bufbuild/protobuf';
+import { APPROVE, DENY } from '@penstock/graph';
+import { parseJson, type Json } from '@penstock/json';
+import {
+  RequestSpecSchema,
+  type Request,
+  type RequestSpec,
+  type Vote,
+} from './gen/penstock/hitl/v1/requests_pb';
+import { capitalized, choicesOf } from './request-spec';
+import { surfaceDocument } from './surfaces';
+import { isoOf } from './timestamps';
+
+export const REQUEST_STATUSES = ['PENDING', 'ANSWERED', 'EXPIRED', 'CANCELLED'] as const;
+
+export type VoteDocument = ReturnType<typeof voteDocument>;
+
+/** How a request stands: what its run is told, and its events hold. Journals hold this shape. */
+export type RequestOutcome = {
+  hitlId: string;
+  runId: string | null;
+  kind: string;
+  title: string;
+  decision: 'pending' | 'approved' | 'denied' | 'answered' | 'cancelled';
+  actionId?: string;
+  note?: string;
+  data?: Json;
+  /** What someone typed, or the answer to a question. */
+  customReply?: string;
+  approvedCapabilities?: string[];
+  votes: VoteDocument[];
+  /** With `cancelled`. It starts with "expired:" or "cancelled:". */
+  reason?: string;
+  closedAt: string | null;
+};
+
+export function specOf({ spec }: Request): RequestSpec {
+  return spec ?? create(RequestSpecSchema);
+}
+
+export function requestOutcome(request: Request): RequestOutcome {
+  const { id, runId, votes, answer, reason, closedAt } = request;
+  const { kind, title } = specOf(request);
+  return {
+    hitlId: id,
+    runId: runId || null,
+    kind,
+    title,
+    decision: decisionOf(request),
+    ...(answer?.actionId && { actionId: answer.actionId }),
+    ...(answer?.note && { note: answer.note }),
+    ...(answer?.dataJson && { data: parseJson(answer.dataJson) }),
+    ...(answer?.text && { customReply: answer.text }),
+    ...(answer && kind === 'grant' && { approvedCapabilities: answer.approvedCapabilities }),
+    votes: votes.map(voteDocument),
+    ...(reason && { reason }),
+    closedAt: isoOf(closedAt),
+  };
+}
+
+/** A request as the command prints it. */
+export function requestDocument(request: Request) {
+  const spec = specOf(request);
+  const { hitlId: id, ...outcome } = requestOutcome(request);
+  return {
+    id,
+    status: request.status,
+    ...outcome,
+    pipelineKey: request.pipelineKey || null,
+    message: spec.message || null,
+    actions: spec.actions.map((action) => ({ id: action.id, label: action.label })),
+    options: spec.options,
+    capabilities: spec.capabilities,
+    schema: parseJson(spec.schemaJson || 'null'),
+    assignees: spec.assignees,
+    surfaces: spec.surfaces.map(surfaceDocument),
+    quorum: spec.quorum ?? 1,
+    denyQuorum: spec.denyQuorum ?? 1,
+    requester: spec.requester || null,
+    comments: request.comments.map(voteDocument),
+    openedBy: request.openedBy,
+    createdAt: isoOf(request.createdAt),
+    expiresAt: isoOf(request.expiresAt),
+    remindedAt: isoOf(request.remindedAt),
+    escalatedAt: isoOf(request.escalatedAt),
+  };
+}
+
+/** Such as "Approved by Ann and Bo". It is the same in every channel. */
+export function standingOf(request: Request): string {
+  const { status, answer, votes, reason } = request;
+  const { quorum = 1 } = specOf(request);
+  if (status === 'PENDING') return quorum > 1 ? `Waiting for ${quorum} people to agree` : 'Waiting';
+  if (!answer) return status === 'EXPIRED' ? 'Expired' : capitalized(reason);
+
+  const deciding = votes.filter(({ actionId }) => actionId === answer.actionId);
+  const names = new Intl.ListFormat('en').format(deciding.map(({ name }) => name));
+  return `${capitalized(decisionOf(request))} by ${names}`;
+}
+
+/** Such as "Ann, by slack: Approve (Looks right)". */
+export function voteLine(request: Request, { name, channel, actionId, note }: Vote): string {
+  const chosen = choicesOf(specOf(request)).find(({ id }) => id === actionId)?.label;
+  const said = chosen && note ? `${chosen} (${note})` : chosen || note;
+  return `${name}, by ${channel}${said ? `: ${said}` : ''}`;
+}
+
+function decisionOf({ status, answer }: Request): RequestOutcome['decision'] {
+  if (!answer) return status === 'PENDING' ? 'pending' : 'cancelled';
+  if (answer.actionId === APPROVE) return 'approved';
+  return answer.actionId === DENY ? 'denied' : 'answered';
+}
+
+function voteDocument({ by, name, channel, at, actionId, note }: Vote) {
+  return { by, name, channel, at: isoOf(at), actionId: actionId || null, note: note || null };
+}

@@ -1,0 +1,55 @@
+import type { JsonObject } from '@penstock/json';
+import { closedObject, targetSchema, templateSchema } from '../definition/schema-parts';
+import { compileWriter } from '../paths/write';
+import {
+  approvalShape,
+  APPROVE,
+  DENY,
+  EXPIRED,
+  LONGEST_REQUEST_MESSAGE,
+  LONGEST_TITLE,
+} from '../people/request-options';
+import { compileMessage, fill, parseTemplate } from '../templates/template';
+import { actionLogs, asJsonObject, defineNode } from './node-type';
+
+export const approvalNode = defineNode({
+  type: 'approval',
+  summary: 'Waits for people to choose an action.',
+  config: closedObject({
+    ...approvalShape,
+    title: templateSchema.min(1).max(LONGEST_TITLE),
+    message: templateSchema.max(LONGEST_REQUEST_MESSAGE).optional(),
+    requester: templateSchema.optional(),
+    saveAs: targetSchema.optional(),
+  }),
+  pure: false,
+  durableOnly: true,
+  mustSucceed: true,
+  branches: ({ actions }) => [...(actions?.map(({ id }) => id) ?? [APPROVE, DENY]), EXPIRED],
+  compile({ title, message = '', requester, saveAs, ...fixed }) {
+    const titleTemplate = parseTemplate(title);
+    const fillMessage = compileMessage(message);
+    const requesterTemplate = requester === undefined ? undefined : parseTemplate(requester);
+    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const settings = asJsonObject(fixed);
+
+    return async (scope, { effects }) => {
+      const texts = { title: fill(titleTemplate, scope), message: fillMessage(scope) };
+      const options: JsonObject = { ...settings, ...texts, commentsOnly: true };
+      // If it were left empty, the requester could approve.
+      if (requesterTemplate) options.requester = fill(requesterTemplate, scope);
+
+      const result = await effects.act({ kind: 'approval', options });
+      const output = result ?? { actionId: APPROVE, votes: [] };
+      const branch = typeof output.actionId === 'string' ? output.actionId : EXPIRED;
+      const verb = branch === EXPIRED ? 'has expired' : `was answered with "${branch}"`;
+      return {
+        branch,
+        output,
+        logs: actionLogs(result),
+        scope: save?.(scope, output),
+        refusal: branch === APPROVE ? undefined : `The request "${texts.title}" ${verb}`,
+      };
+    };
+  },
+});

@@ -1,0 +1,17 @@
+/** Restate's ingress cannot send a named signal. This handler of the runner's does. */
+export const RELAY = { service: 'penstock-relay', handler: 'signal' } as const;
+
+export interface RelayedSignal {
+  invocationId: string;
+  name: string;
+  /** As text, so that no digit is lost on the way. The default is `null`. */
+  valueJson?: string;
+}
+
+/**
+ * The signal that brings a request's outcome to the step that opened it. It names the run, since
+ * an invocation's id can come again.
+ */
+export function outcomeSignal(runId: string, step: string | number): string {
+  return `penstock-outcome/${runId}/${step}`;
+}

@@ -1,0 +1,62 @@
+import type { Context, RestatePromise } from '@restatedev/restate-sdk';
+import type { Surface } from './context';
+import { hostOf, type Work } from './host';
+import { jsonOf } from './values';
+
+/**
+ * A link below a message. In a Telegram group, and outside Telegram, a `webApp` is a plain link.
+ */
+export interface MessageButton {
+  kind: 'url' | 'webApp';
+  text: string;
+  url: string;
+}
+
+export interface NotifyOptions {
+  /** Up to 40,000 characters. It is split to fit its channel. */
+  text: string;
+  /** Use `plain` for whatever holds a user's text. */
+  parseMode: 'plain' | 'markdown' | 'html';
+  surface?: Surface | undefined;
+  /** Without a `surface`: a Telegram chat, reached by the status surface's bot. */
+  chatId?: string | number | undefined;
+  /** Without either: which of the run's surfaces. The default is `ops`. */
+  to?: 'ops' | 'invocation' | undefined;
+  /** In rows. */
+  buttons?: MessageButton[][] | undefined;
+}
+
+/** Its times are ISO 8601 instants. */
+export type TelegramAccountStatus =
+  | { status: 'ok' }
+  | { status: 'limited'; reason: string; since: string; until?: string; nextCheckAt: string };
+
+/** @internal */
+export function sending(options: NotifyOptions): Work<{ deliveryId: string }> {
+  return async (platform) => ({
+    deliveryId: await platform.notify(jsonOf(options, 'The message')),
+  });
+}
+
+/**
+ * Queues a message, once. It does not wait for the delivery, which `penstock message list` shows.
+ */
+export function notify(
+  ctx: Context,
+  options: NotifyOptions,
+): RestatePromise<{ deliveryId: string }> {
+  return hostOf(ctx, 'notify').step('notify', sending(options));
+}
+
+/**
+ * Says whether a bot is waiting out a flood limit. `account` is its id or its channel's name, and
+ * one that is unknown is a `TerminalError`. The default is the status surface's bot.
+ */
+export function telegramAccountStatus(
+  ctx: Context,
+  account: string | number = '',
+): RestatePromise<TelegramAccountStatus> {
+  return hostOf(ctx, 'telegramAccountStatus').step('telegramAccountStatus', async (platform) =>
+    JSON.parse(await platform.checkTelegram(String(account))),
+  );
+}

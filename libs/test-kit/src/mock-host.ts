@@ -1,0 +1,38 @@
+import { ownMember } from '@penstock/json';
+import { ambient, type Platform, type RunHost } from '@penstock/sdk/host';
+import { json } from '@penstock/sdk/values';
+import type { MockClock } from './mock-clock';
+import type { MockOptions, MockRecord } from './mock-options';
+import { MockPlatform } from './mock-platform';
+
+/** As a value is once it has been through the journal. */
+export const kept = (value: unknown) => json.deserialize(json.serialize(value));
+
+/** What the helpers find on a mock context. */
+export function mockHost(options: MockOptions, mock: MockRecord, clock: MockClock): RunHost {
+  const platform = new MockPlatform(options, mock, clock);
+  const perform = <T>(work: (platform: Platform) => unknown) => {
+    const working = clock.work(() => ambient.run({ host, platform }, work, platform));
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- as a real step's result is
+    return clock.durable(working.then(kept) as Promise<T>);
+  };
+  const host: RunHost = {
+    step(name, work) {
+      mock.steps.push(name);
+      const standIn = ownMember(options.steps ?? {}, name);
+      return perform(standIn ?? work);
+    },
+    wait(name, label = name) {
+      mock.steps.push(label);
+      return { open: perform, rest: (ms) => clock.sleep(ms), close: perform };
+    },
+    ask(name, open, read) {
+      mock.steps.push(name);
+      return perform(async () => read(platform.nextOutcome(await open(platform))));
+    },
+    setProgress: (progress) => void mock.progress.push(progress),
+    setSummary: (text) => void (mock.summary = text),
+    eventSchema: () => undefined,
+  };
+  return host;
+}

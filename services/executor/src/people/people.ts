@@ -1,0 +1,154 @@
+import { create } from '@bufbuild/protobuf';
+import {
+  DeskService,
+  failedPrecondition,
+  isoOf,
+  PostService,
+  requestSpecOf,
+  SurfaceSchema,
+} from '@penstock/api';
+import { messageOptionsSchema, type RequestKind } from '@penstock/graph';
+import { outcomeSignal } from '@penstock/restate';
+import {
+  checked,
+  connectTo,
+  peerOf,
+  Queue,
+  readConfig,
+  repeat,
+  setting,
+  traceFrom,
+  type Database,
+  type Loop,
+  type Peer,
+  type ServiceContext,
+  type Trace,
+} from '@penstock/service-kit';
+import type { Change } from '../ledger/change';
+import type { Ledger } from '../ledger/ledger';
+import type { Run, RunIdentity } from '../ledger/run';
+
+export interface Question {
+  run: RunIdentity;
+  invocationId: string;
+  /** Names the step within its run. The same step opens one request. */
+  step: string;
+  kind: RequestKind;
+  options: unknown;
+  isDetached: boolean;
+  /** From `penstock.yaml`. 0 is never. */
+  defaultExpiryHours?: number | undefined;
+  trace: Trace;
+}
+
+/** Who says something. The same key queues one message. */
+export interface Voice {
+  organizationId: string;
+  run?: RunIdentity;
+  key: string;
+  trace: Trace;
+}
+
+/** The way from a run to hitl and the notifier, for graphs and code alike. */
+export class People {
+  private readonly hitl: Peer<typeof DeskService>;
+  private readonly notifier: Peer<typeof PostService>;
+  private readonly closings: Queue;
+  private readonly loop: Loop;
+
+  constructor(
+    context: ServiceContext,
+    private readonly parts: { database: Database; ledger: Ledger },
+  ) {
+    const url = setting.url('http', 'https');
+    const config = readConfig(context.env, { PENSTOCK_HITL_URL: url, PENSTOCK_NOTIFIER_URL: url });
+    this.hitl = peerOf(context, DeskService, connectTo('hitl', config.PENSTOCK_HITL_URL, context));
+    const notifier = connectTo('notifier', config.PENSTOCK_NOTIFIER_URL, context);
+    this.notifier = peerOf(context, PostService, notifier);
+    this.closings = new Queue(parts.database, 'closings');
+    const options = { task: "close ended runs' requests", log: context.log, pauseMs: 500 };
+    this.loop = repeat(options, () => this.closeSome());
+  }
+
+  /** Gives the request's id. The run is marked first, so that its end cannot miss the request. */
+  async ask(question: Question): Promise<string> {
+    const { run, invocationId, step, isDetached, trace } = question;
+    const spec = specFor(question);
+    await this.parts.ledger.write(async (change) => {
+      const [live] = await change.lockLive([run.id]);
+      if (!live) throw failedPrecondition('The run has ended.');
+      const others = live.notes?.asking?.filter((each) => each !== step) ?? [];
+      change.note(live, { asking: isDetached ? others : [...others, step] });
+    });
+    const { id, organizationId, pipelineId, facts } = run;
+    const signal = isDetached ? '' : outcomeSignal(id, step);
+    const origin = { id, pipelineId, pipelineKey: facts.pipelineKey, ...facts.chain };
+    const request = { organizationId, spec, key: `run/${id}/${step}`, openedBy: `run:${id}` };
+    const opened = await this.hitl(trace, (desk, options) =>
+      desk.openOnBehalf({ ...request, run: { ...origin, invocationId, signal } }, options),
+    );
+    return opened.id;
+  }
+
+  /** Gives the delivery's id. What has no surface here goes to the status surface. */
+  async notify({ organizationId, run, key, trace }: Voice, given: unknown): Promise<string> {
+    const { to = 'ops', buttons = [], ...options } = checked(messageOptionsSchema, given);
+    const { text, parseMode, chatId } = options;
+    const surface =
+      options.surface ?? (chatId ? undefined : (run?.facts.surfaces?.[to] ?? undefined));
+    const rows = buttons.map((row) => ({ buttons: row }));
+    const message = { text: text.toWellFormed(), parseMode, surface, chatId, buttons: rows };
+    const sent = await this.notifier(trace, (post, call) =>
+      post.sendOnBehalf({ organizationId, message, key: `step/${key}`, runId: run?.id }, call),
+    );
+    return sent.id;
+  }
+
+  async telegramStatus(organizationId: string, account: string, trace: Trace) {
+    const { status } = await this.notifier(trace, (post, options) =>
+      post.readTelegramStatus({ organizationId, account }, options),
+    );
+    if (status?.status !== 'limited') return { status: 'ok' };
+    const [since, until, nextCheckAt] = [status.since, status.until, status.nextCheckAt].map(isoOf);
+    return { status: 'limited', reason: status.reason, since, until, nextCheckAt };
+  }
+
+  /** Has the requests of runs that a change is ending closed, through any crash. */
+  async closeRequestsOf(change: Change, ended: Run[]): Promise<void> {
+    const jobs = ended
+      .filter(({ notes }) => notes?.asking)
+      .map(({ id: runId, organizationId, status, facts }) => ({
+        headers: facts.trace,
+        payload: Buffer.from(
+          JSON.stringify({ organizationId, runId, succeeded: status === 'SUCCEEDED' }),
+        ),
+      }));
+    await this.closings.add(change.sql, jobs);
+    if (jobs.length > 0) change.afterCommit.push(() => this.loop.wake());
+  }
+
+  close(): Promise<void> {
+    return this.loop.close();
+  }
+
+  private async closeSome() {
+    if (!this.parts.database.isOpen) return 'later';
+    const closed = await this.closings.work(async ({ headers, payload }) => {
+      const ended = JSON.parse(Buffer.from(payload).toString());
+      const trace = traceFrom((name) => headers[name]);
+      await this.hitl(trace, (desk, options) => desk.closeForRun(ended, options));
+    });
+    return closed > 0 ? 'now' : 'later';
+  }
+}
+
+function specFor({ run, kind, options, defaultExpiryHours: hours }: Question) {
+  const spec = requestSpecOf(kind, options);
+  const invocation = run.facts.surfaces?.invocation;
+  if (spec.surfaces.length === 0 && invocation) spec.surfaces = [create(SurfaceSchema, invocation)];
+  if (hours === undefined || spec.expiresInMs !== undefined || spec.neverExpires) return spec;
+  return {
+    ...spec,
+    ...(hours === 0 ? { neverExpires: true } : { expiresInMs: hours * 3_600_000 }),
+  };
+}

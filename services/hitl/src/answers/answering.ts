@@ -1,0 +1,126 @@
+import { create } from '@bufbuild/protobuf';
+import {
+  AnswerSchema,
+  choicesOf,
+  failedPrecondition,
+  permissionDenied,
+  quorumFor,
+  REQUEST_EVENTS,
+  specOf,
+  standingOf,
+  timestampOf,
+  VoteSchema,
+  type Person,
+  type Reply,
+  type Request,
+} from '@penstock/api';
+import { DENY } from '@penstock/graph';
+import type { ResolvePeople, ServiceContext, Trace } from '@penstock/service-kit';
+import { actorOf, isRequester, mayAnswer } from '../requests/assignees';
+import type { Book, Entry } from '../requests/book';
+import { getRequest, type Stored } from '../requests/store';
+import { deadlinesOf } from '../requests/timing';
+import { readReply, type Holdings } from './reading';
+
+const MOST_COMMENTS = 20;
+
+export interface Attempt {
+  organizationId: string;
+  id: string;
+  /** A key has been seen to hold `request:answer`. */
+  by: { email: string } | { key: { actor: string; permissions: readonly string[] } };
+  channel: string;
+  reply?: Partial<Reply> | undefined;
+  /** In the place of the reply's action. */
+  button?: number | undefined;
+  trace: Trace;
+}
+
+interface Voter extends Holdings {
+  actor: string;
+  name: string;
+  /** Unset for a key. */
+  person?: Person;
+}
+
+/** Decides whose answer counts. Answers to one request take turns on its row, so one wins. */
+export class Answering {
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly book: Book,
+    private readonly resolvePeople: ResolvePeople,
+  ) {}
+
+  async answer(attempt: Attempt): Promise<Request> {
+    const voter = await this.voterOf(attempt);
+    return this.book.write(async (entry) => {
+      const stored = await getRequest(entry.sql, attempt, 'for update');
+      const { request } = stored;
+      const isTheirs = voter.person
+        ? mayAnswer(request, voter.person)
+        : specOf(request).assignees.length === 0;
+      if (!isTheirs) {
+        const hint = voter.person ? '' : ' It has assignees, and an API key is none of them.';
+        throw permissionDenied(`This request is not for you to answer.${hint}`);
+      }
+      requireOpen(request, entry.now);
+      await this.record(entry, stored, voter, attempt);
+      return request;
+    });
+  }
+
+  private async record(entry: Entry, stored: Stored, voter: Voter, attempt: Attempt) {
+    const { request } = stored;
+    const spec = specOf(request);
+    const { actor, name } = voter;
+    const { channel, button, trace } = attempt;
+    const pressed = button === undefined ? {} : { action: choicesOf(spec)[button]?.id ?? '?' };
+    const reply = { ...attempt.reply, ...pressed };
+    const reading = readReply(spec, reply, voter, this.context.settings.limits);
+    const cast = (actionId: string, note: string) =>
+      create(VoteSchema, { by: actor, name, channel, at: timestampOf(entry.now), actionId, note });
+
+    if ('comment' in reading) {
+      const comments = [...request.comments, cast('', reading.comment)].slice(-MOST_COMMENTS);
+      return entry.revise(stored, REQUEST_EVENTS.updated, { comments });
+    }
+    const answer = create(AnswerSchema, reading);
+    const { actionId } = answer;
+    if (actionId && actionId !== DENY && isRequester(spec, actor)) {
+      throw permissionDenied('You cannot approve your own request.');
+    }
+    if (request.votes.some(({ by }) => by === actor)) {
+      throw failedPrecondition('You have already answered this request, and count once.');
+    }
+
+    const votes = [...request.votes, cast(actionId, answer.note)];
+    const agreeing = votes.filter((vote) => vote.actionId === actionId).length;
+    if (agreeing < quorumFor(spec, actionId)) {
+      await entry.revise(stored, REQUEST_EVENTS.updated, { votes });
+    } else await entry.close(stored, 'ANSWERED', { votes, answer });
+    entry.audit({ actor, trace }, 'request.answered', stored, { actionId, channel });
+  }
+
+  private async voterOf({ organizationId, by, trace }: Attempt): Promise<Voter> {
+    if ('key' in by) {
+      const { actor, permissions } = by.key;
+      return { actor, name: `API key …${actor.slice(-8)}`, permissions, capabilities: [] };
+    }
+    const { people } = await this.resolvePeople(organizationId, trace);
+    const person = people.find(({ member }) => member?.email === by.email);
+    if (!person?.member) throw permissionDenied('You are not a member of this organization.');
+    const { name, email, capabilities } = person.member;
+    const { permissions } = person;
+    return { actor: actorOf(person), name: name || email, person, permissions, capabilities };
+  }
+}
+
+/** Its deadline holds from the very moment, and not from when that is noticed. */
+export function requireOpen(request: Request, now: Date): void {
+  if (request.status !== 'PENDING') {
+    throw failedPrecondition(`This request is closed. ${standingOf(request)}.`);
+  }
+  if (deadlinesOf(request).expire <= now.getTime()) {
+    throw failedPrecondition('This request is closed. Expired.');
+  }
+}

@@ -1,0 +1,73 @@
+import { formFields, invalidField, type FormField } from '@penstock/api';
+import { unknownName } from '@penstock/graph';
+import { JsonError, parseJson, printJson, type Json } from '@penstock/json';
+
+// People type text, and the schema says what it stands for: "007" stays text where text is wanted.
+
+const BOOLEANS = new Map([
+  ['true', true],
+  ['yes', true],
+  ['false', false],
+  ['no', false],
+]);
+
+/** Reads a reply of `name: value` lines, a JSON object, or the value of a form's only field. */
+export function typedData(schemaJson: string, text: string): string {
+  const fields = formFields(schemaJson);
+  if (text.startsWith('{') || fields.length === 0) return text;
+
+  const typed = new Map<FormField, string>();
+  for (const line of text.split('\n').filter((each) => each.trim())) {
+    const [, name = '', value = ''] = /^([^:]+):(.*)$/.exec(line) ?? [];
+    const field = fieldNamed(fields, name.trim());
+    const [only, another] = fields;
+    if (!field && only && !another && typed.size === 0) return dataOf([[only, text]]);
+    if (!field) {
+      const names = fields.map((each) => each.name);
+      const fault = name
+        ? unknownName('field', name.trim(), names)
+        : 'Write each as "name: value".';
+      throw invalidField('text', fault);
+    }
+    if (typed.has(field)) throw invalidField(`data.${field.name}`, 'This is given twice.');
+    typed.set(field, value);
+  }
+  return dataOf([...typed]);
+}
+
+/**
+ * A field that is left empty is left out. What cannot be read stays text, for the schema to refuse.
+ */
+export function dataOf(typed: [FormField, string][]): string {
+  const members = typed
+    .filter(([, text]) => text.trim() !== '')
+    .map(([field, text]) => [field.name, valueOf(field, text.trim())]);
+  return printJson(Object.fromEntries(members));
+}
+
+/** As a person would type it. */
+export function textOf(value: Json): string {
+  return typeof value === 'string' ? value : printJson(value);
+}
+
+/** A phone starts each line with a capital. */
+function fieldNamed(fields: FormField[], name: string): FormField | undefined {
+  const isAlike = (each: string) => each.toLowerCase() === name.toLowerCase();
+  return (
+    fields.find((field) => field.name === name) ??
+    fields.find((field) => isAlike(field.name) || isAlike(field.label))
+  );
+}
+
+function valueOf({ type, choices }: FormField, text: string): Json {
+  const choice = choices?.find((each) => textOf(each) === text);
+  if (choice !== undefined) return choice;
+  if (type === 'string') return text;
+  if (type === 'boolean') return BOOLEANS.get(text.toLowerCase()) ?? text;
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    return text;
+  }
+}

@@ -1,0 +1,54 @@
+import {
+  Bus,
+  Database,
+  Directory,
+  Outbox,
+  readConfig,
+  setting,
+  type ServiceDefinition,
+} from '@penstock/service-kit';
+import { Answering } from './answers/answering';
+import { Links } from './pages/links';
+import { pageRoutes } from './pages/routes';
+import { Book } from './requests/book';
+import { startDeadlines } from './requests/deadlines';
+import { deskHandlers } from './requests/desk';
+import { requestHandlers } from './requests/handlers';
+import { Opening } from './requests/opening';
+import { startRetention } from './requests/retention';
+import { Signals } from './runs/signals';
+import { schema } from './schema/schema';
+
+/** Questions for people. */
+export const hitl: ServiceDefinition = {
+  name: 'hitl',
+  schema,
+  start(context) {
+    const { closers } = context;
+    const config = readConfig(context.env, { PENSTOCK_PUBLIC_URL: setting.baseUrl() });
+    const directory = closers.add(new Directory(context));
+    const database = closers.add(new Database(context, schema));
+    const bus = closers.add(new Bus(context));
+    const outbox = closers.add(new Outbox(context, { database, bus }));
+    const signals = closers.add(new Signals(context, database));
+    const book = new Book(context, { database, outbox, signals });
+    closers.add(startDeadlines(context, database, book));
+    closers.add(startRetention(context, database, directory));
+
+    const resolvePeople = directory.peopleResolver();
+    const parts = {
+      database,
+      book,
+      resolvePeople,
+      opening: new Opening(book, resolvePeople),
+      answering: new Answering(context, book, resolvePeople),
+      links: new Links(config.PENSTOCK_PUBLIC_URL, database),
+    };
+    return {
+      rpcs: [requestHandlers(context, parts), deskHandlers(parts)],
+      routes: pageRoutes(context, parts),
+      resolveToken: directory.tokenResolver(),
+      readiness: { Postgres: () => database.answers(), 'the registry': () => directory.isFresh() },
+    };
+  },
+};

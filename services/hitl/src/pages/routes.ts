@@ -1,0 +1,111 @@
+import { Code } from '@connectrpc/connect';
+import {
+  ApiError,
+  isoOf,
+  specOf,
+  standingOf,
+  voteLine,
+  type Person,
+  type Request,
+} from '@penstock/api';
+import type {
+  HttpAnswer,
+  HttpRoute,
+  ResolvePeople,
+  ServiceContext,
+  SignedCall,
+} from '@penstock/service-kit';
+import type { Answering } from '../answers/answering';
+import { actorOf, mayAnswer } from '../requests/assignees';
+import { deadlinesOf } from '../requests/timing';
+import { formFor, replyIn } from './form';
+import { html, page } from './html';
+import { PAGE_PATH, type Links } from './links';
+
+interface Parts {
+  links: Links;
+  answering: Answering;
+  resolvePeople: ResolvePeople;
+}
+
+/** What became of a form that was sent. */
+interface Result {
+  sent: URLSearchParams;
+  refusal?: ApiError;
+}
+
+const REFUSALS = new Map([
+  [Code.InvalidArgument, 400],
+  [Code.PermissionDenied, 403],
+  [Code.FailedPrecondition, 409],
+  [Code.ResourceExhausted, 413],
+  [Code.Unavailable, 503],
+]);
+
+/** The page behind a link. Mail filters open links, so only a POST decides anything. */
+export function pageRoutes({ clock }: ServiceContext, parts: Parts): HttpRoute[] {
+  const { links, answering, resolvePeople } = parts;
+
+  async function serve(call: SignedCall, isAnswer: boolean): Promise<HttpAnswer> {
+    const { params, trace } = call;
+    const body = await call.readBytes();
+    const visit = await links.visitOf(params.token ?? '');
+    if (!visit) return notice(404, 'This link is not valid', 'Check that you have all of it.');
+    const { organizationId, request } = visit.stored;
+    call.countFor(organizationId);
+    if (deadlinesOf(request).expire <= clock()) {
+      return notice(410, 'This link has expired', 'It lasted for as long as its request did.');
+    }
+    const { people } = await resolvePeople(organizationId, trace);
+    const person = people.find(({ member }) => member?.id === visit.memberId);
+    if (!person?.member || !mayAnswer(request, person)) {
+      return notice(403, 'This link has been withdrawn', 'The request is no longer for you.');
+    }
+    if (!isAnswer) return requestPage(request, person);
+
+    const sent = new URLSearchParams(body.toString());
+    const by = { email: person.member.email };
+    const attempt = { organizationId, id: request.id, by, channel: visit.channel, trace };
+    try {
+      const answered = await answering.answer({ ...attempt, ...replyIn(specOf(request), sent) });
+      return requestPage(answered, person, { sent });
+    } catch (error) {
+      if (!(error instanceof ApiError && REFUSALS.has(error.code))) throw error;
+      return requestPage(request, person, { sent, refusal: error });
+    }
+  }
+
+  const path = `${PAGE_PATH}:token`;
+  return [
+    { method: 'GET', path, handleSigned: (call) => serve(call, false) },
+    { method: 'POST', path, handleSigned: (call) => serve(call, true) },
+  ];
+}
+
+function notice(status: number, title: string, text: string): HttpAnswer {
+  return { status, html: page(title, html`<p>${text}</p>`) };
+}
+
+function requestPage(request: Request, person: Person, result?: Result): HttpAnswer {
+  const spec = specOf(request);
+  const { sent = new URLSearchParams(), refusal } = result ?? {};
+  const { email = '', capabilities = [] } = person.member ?? {};
+  const isOpen = request.status === 'PENDING';
+  const canAnswer = isOpen && !request.votes.some(({ by }) => by === actorOf(person));
+  const holdings = { permissions: person.permissions, capabilities };
+  const said = [...request.votes, ...request.comments];
+  const until = isOpen && isoOf(request.expiresAt)?.replace(/T(.{5}).*/, ' $1 UTC');
+
+  const body = html`
+    ${refusal && html`<p class="notice fault" role="alert">${refusal.message}</p>`}
+    ${result && !refusal && html`<p class="notice" role="status">Your answer is recorded.</p>`}
+    <p class="message">${spec.message}</p>
+    <p><strong>${standingOf(request)}</strong></p>
+    <ul>
+      ${said.map((vote) => html`<li>${voteLine(request, vote)}</li>`)}
+    </ul>
+    ${canAnswer && formFor(spec, holdings, { sent, violations: refusal?.violations ?? [] })}
+    <p class="quiet">This link is for ${email} alone.${until && ` It is open until ${until}.`}</p>
+  `;
+  return { status: (refusal && REFUSALS.get(refusal.code)) ?? 200, html: page(spec.title, body) };
+}

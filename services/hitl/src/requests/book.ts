@@ -1,0 +1,116 @@
+import { create } from '@bufbuild/protobuf';
+import {
+  EventSchema,
+  REQUEST_EVENTS,
+  requestOutcome,
+  REQUESTS_CONTROLLED_EVENT,
+  timestampOf,
+  type Request,
+} from '@penstock/api';
+import { printJson, type JsonObject } from '@penstock/json';
+import {
+  changeMadeEvent,
+  childTrace,
+  derivedId,
+  traceFrom,
+  type Database,
+  type Outbox,
+  type ServiceContext,
+  type Trace,
+  type TracedEvent,
+} from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { Signals } from '../runs/signals';
+import { saveRequest, type Stored } from './store';
+
+interface Parts {
+  database: Database;
+  outbox: Outbox;
+  signals: Signals;
+}
+
+type Changes = Partial<Omit<Request, '$typeName'>>;
+
+/** One transaction on requests. */
+export interface Entry {
+  sql: EntityManager;
+  now: Date;
+  /** Changes a new or locked request, and tells of it with an event of this type. */
+  revise(stored: Stored, type: string, changes: Changes, key?: string): Promise<void>;
+  close(stored: Stored, status: string, changes: Changes): Promise<void>;
+  audit(by: { actor: string; trace: Trace }, action: string, of: Stored, detail?: JsonObject): void;
+}
+
+/**
+ * The one way to write a request: its row, its events and the signal to its run commit together or
+ * not at all.
+ */
+export class Book {
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {}
+
+  async write<T>(work: (entry: Entry) => Promise<T>): Promise<T> {
+    const { database, outbox } = this.parts;
+    const afterCommit: (() => void)[] = [];
+    const result = await database.transaction(async (sql) => {
+      const news: TracedEvent[] = [];
+      const done = await work(this.entryOf(sql, news, afterCommit));
+      afterCommit.push(await outbox.add(sql, news));
+      return done;
+    });
+    for (const step of afterCommit) step();
+    return result;
+  }
+
+  private entryOf(sql: EntityManager, news: TracedEvent[], afterCommit: (() => void)[]): Entry {
+    const now = new Date(this.context.clock());
+    const revise: Entry['revise'] = async (stored, type, changes, key) => {
+      Object.assign(stored.request, changes).revision++;
+      await saveRequest(sql, stored, key);
+      // A span that is never ended is never exported.
+      const span = this.startSpan(stored, type);
+      afterCommit.push(() => span.end());
+      news.push({ event: eventOf(stored, type, now), trace: childTrace(span) });
+    };
+    return {
+      sql,
+      now,
+      revise,
+      close: async (stored, status, changes) => {
+        const closed = { ...changes, status, closedAt: timestampOf(now) };
+        await revise(stored, REQUEST_EVENTS.responded, closed);
+        afterCommit.push(await this.parts.signals.add(sql, stored));
+      },
+      audit({ actor, trace }, action, { organizationId, request }, detail) {
+        const made = { organizationId, action, target: request.id, detail };
+        const call = { caller: { actor }, trace };
+        news.push({ event: changeMadeEvent(REQUESTS_CONTROLLED_EVENT, call, now, made), trace });
+      },
+    };
+  }
+
+  private startSpan({ request, inside }: Stored, type: string) {
+    const attributes = {
+      'penstock.request.id': request.id,
+      'penstock.request.status': request.status,
+      'penstock.run.id': inside.run?.id,
+    };
+    const parent = traceFrom((name) => inside.trace[name]);
+    return this.context.tracer.startSpan(type, { attributes }, parent);
+  }
+}
+
+function eventOf({ organizationId, request, inside }: Stored, type: string, now: Date) {
+  const { id: runId, pipelineId, rootId, depth } = inside.run ?? {};
+  const outcomeJson = printJson(requestOutcome(request));
+  const value = { requestId: request.id, runId, pipelineId, rootId, depth, outcomeJson };
+  return create(EventSchema, {
+    id: derivedId(request.id, `revision ${request.revision}`),
+    organizationId,
+    type,
+    occurredAt: timestampOf(now),
+    detail: { case: 'requestChanged', value },
+  });
+}

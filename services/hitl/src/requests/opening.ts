@@ -1,0 +1,98 @@
+import { randomBytes } from 'node:crypto';
+import { create } from '@bufbuild/protobuf';
+import {
+  invalidField,
+  REQUEST_EVENTS,
+  RequestSchema,
+  timestampOf,
+  type Request,
+  type RequestSpec,
+  type RunOrigin,
+} from '@penstock/api';
+import { compileInputCheck } from '@penstock/api/input-check';
+import { formatBytes } from '@penstock/graph';
+import { traceHeaders, type ResolvePeople, type Trace } from '@penstock/service-kit';
+import { v7 as uuid } from 'uuid';
+import { closeIfRunEnded } from '../runs/ended';
+import { requireEnough, resolveAssignees } from './assignees';
+import type { Book } from './book';
+import { lockName, selectRequests, type Stored } from './store';
+
+const DEFAULT_EXPIRY_MS = 168 * 3_600_000;
+const LARGEST_SCHEMA_BYTES = 64 * 1024;
+
+export interface Draft {
+  organizationId: string;
+  /** Its shape has been checked. */
+  spec: RequestSpec;
+  key: string | undefined;
+  openedBy: string;
+  trace: Trace;
+  run?: RunOrigin | undefined;
+  surfacesOnly?: boolean;
+}
+
+export class Opening {
+  constructor(
+    private readonly book: Book,
+    private readonly resolvePeople: ResolvePeople,
+  ) {}
+
+  /** A key that has been seen gives its first request, whatever has become of its assignees. */
+  async open(draft: Draft): Promise<Request> {
+    const { organizationId, spec, key, run, trace } = draft;
+    requireSchema(spec);
+    const everyone = await this.resolvePeople(organizationId, trace);
+
+    return this.book.write(async (entry) => {
+      const { sql, now } = entry;
+      if (key) {
+        await lockName(sql, run?.id ?? `${organizationId}/${key}`);
+        const same = 'organization_id = $1 and key = $2';
+        const [first] = await selectRequests(sql, same, [organizationId, key]);
+        if (first) return first.request;
+      }
+      spec.assignees = resolveAssignees(spec.assignees, 'assignees', everyone);
+      if (spec.escalate) {
+        spec.escalate.to = resolveAssignees(spec.escalate.to, 'escalate.to', everyone);
+      }
+      requireEnough(spec, everyone.people);
+
+      const stored = storedOf(draft, now);
+      await entry.revise(stored, REQUEST_EVENTS.requested, {}, key);
+      if (run) await closeIfRunEnded(entry, stored);
+      return stored.request;
+    });
+  }
+}
+
+function storedOf(draft: Draft, now: Date): Stored {
+  const { organizationId, spec, openedBy, run, trace, surfacesOnly = false } = draft;
+  const expiresAt = new Date(now.getTime() + Math.ceil(spec.expiresInMs ?? DEFAULT_EXPIRY_MS));
+  const request = create(RequestSchema, {
+    id: uuid(),
+    spec,
+    status: 'PENDING',
+    runId: run?.id,
+    pipelineKey: run?.pipelineKey,
+    openedBy,
+    createdAt: timestampOf(now),
+    expiresAt: spec.neverExpires ? undefined : timestampOf(expiresAt),
+  });
+  const linkKey = randomBytes(32).toString('base64');
+  const inside = { trace: traceHeaders(trace), linkKey, run, surfacesOnly };
+  return { organizationId, request, inside };
+}
+
+function requireSchema({ kind, schemaJson }: RequestSpec): void {
+  if (!schemaJson) return;
+  const path = kind === 'input' ? 'inputSchema' : 'responseSchema';
+  if (Buffer.byteLength(schemaJson) > LARGEST_SCHEMA_BYTES) {
+    throw invalidField(path, `This is over the limit of ${formatBytes(LARGEST_SCHEMA_BYTES)}.`);
+  }
+  try {
+    compileInputCheck(JSON.parse(schemaJson));
+  } catch (error) {
+    throw invalidField(path, `This is no JSON Schema: ${String(error)}`);
+  }
+}

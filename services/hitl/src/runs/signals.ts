@@ -1,0 +1,67 @@
+import { requestOutcome, unavailable } from '@penstock/api';
+import { printJson } from '@penstock/json';
+import { RELAY, type RelayedSignal } from '@penstock/restate';
+import {
+  Queue,
+  readConfig,
+  repeat,
+  setting,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { Stored } from '../requests/store';
+
+/** Shorter than a job's lease. */
+const TIMEOUT_MS = 4000;
+
+/**
+ * Gets each outcome to the run that waits for it, at least once, through any crash. A signal is
+ * named for one step of one run, so a repeat can reach no other wait.
+ */
+export class Signals {
+  private readonly queue: Queue;
+  private readonly loop: Loop;
+
+  constructor({ env, log }: ServiceContext, database: Database) {
+    const config = readConfig(env, { PENSTOCK_RESTATE_INGRESS_URL: setting.baseUrl() });
+    const url = `${config.PENSTOCK_RESTATE_INGRESS_URL}/restate/send/${RELAY.service}/${RELAY.handler}`;
+    this.queue = new Queue(database, 'signals');
+    this.loop = repeat({ task: 'signal runs', log, pauseMs: 500 }, async () => {
+      if (!database.isOpen) return 'later';
+      return (await this.queue.work(({ payload }) => send(url, payload))) > 0 ? 'now' : 'later';
+    });
+  }
+
+  /** Call what this gives once the transaction has committed. */
+  async add(sql: EntityManager, { request, inside: { run } }: Stored): Promise<() => void> {
+    if (!run?.signal) return () => {};
+    const signal: RelayedSignal = {
+      invocationId: run.invocationId,
+      name: run.signal,
+      valueJson: printJson(requestOutcome(request)),
+    };
+    await this.queue.add(sql, [{ headers: {}, payload: Buffer.from(JSON.stringify(signal)) }]);
+    return () => this.loop.wake();
+  }
+
+  close(): Promise<void> {
+    return this.loop.close();
+  }
+}
+
+async function send(url: string, body: Uint8Array): Promise<void> {
+  try {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`It answered ${response.status}: ${text.slice(0, 200)}`);
+  } catch (error) {
+    throw unavailable('Restate did not take a signal.', error);
+  }
+}

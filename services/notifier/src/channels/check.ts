@@ -1,0 +1,63 @@
+import { randomBytes } from 'node:crypto';
+import { fields, type SetChannelRequest } from '@penstock/api';
+import { addressSchema, oneOf } from '@penstock/graph';
+import { checked } from '@penstock/service-kit';
+import { z } from 'zod';
+import { CHANNEL_KINDS } from './store';
+
+const url = (protocol: RegExp, example: string) =>
+  z
+    .url({ protocol, error: `This must be a URL such as ${example}.` })
+    .max(2000)
+    .refine((text) => !URL.parse(text)?.password, 'Give a password as the secret, and not here.');
+
+const apiUrl = z
+  .literal('')
+  .or(url(/^https?$/, 'https://api.example').transform((text) => text.replace(/\/+$/, '')));
+const unused = z.literal('', 'A channel of this kind does not take this.');
+const token = (form: RegExp, message: string) => z.string().max(500).regex(form, message);
+
+const rest = { url: apiUrl, from: unused, receive: unused, signingSecret: unused };
+
+const RULES = {
+  telegram: z.object({
+    ...rest,
+    receive: z.literal('').or(oneOf('way to receive', ['webhook', 'polling'])),
+    secret: token(/^\d+:[\w-]+$/, "This must be the bot's token, such as 123456:ABC-DEF."),
+  }),
+  slack: z.object({
+    ...rest,
+    secret: token(/^xox[\w.-]+$/, "This must be the app's bot token, which starts with xoxb-."),
+    signingSecret: token(/^[!-~]{16,}$/, "This must be the app's signing secret."),
+  }),
+  email: z.object({
+    ...rest,
+    url: url(/^smtps?$/, 'smtp://user@mail.example:587'),
+    from: addressSchema,
+    secret: z.string().max(2000),
+  }),
+  webhook: z.object({
+    ...rest,
+    url: url(/^https?$/, 'https://ops.example/hook'),
+    secret: token(
+      /^(?:whsec_(?:[\d+/A-Za-z]{4}){8,}(?:[\d+/A-Za-z]{2}==|[\d+/A-Za-z]{3}=)?)?$/,
+      'This must be "whsec_" and 24 or more bytes in base64.',
+    ),
+  }),
+};
+
+const identityRule = z.object({ name: fields.key, kind: oneOf('kind', CHANNEL_KINDS) });
+
+/** Checks a channel, and fills in what has a default. */
+export function checkChannel(request: SetChannelRequest, publicUrl: string) {
+  const { name, kind } = checked(identityRule, request.channel ?? {});
+  const rule: z.ZodType<Record<keyof typeof rest | 'secret', string>> = RULES[kind];
+  const given = checked(rule, { ...request.channel, ...request });
+  if (kind === 'webhook') given.secret ||= `whsec_${randomBytes(32).toString('base64')}`;
+  if (kind === 'telegram') {
+    // Telegram calls only https addresses.
+    given.receive ||= publicUrl.startsWith('https:') ? 'webhook' : 'polling';
+    given.signingSecret = randomBytes(32).toString('base64url');
+  }
+  return { name, kind, ...given };
+}

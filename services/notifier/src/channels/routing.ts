@@ -1,0 +1,38 @@
+import type { SurfaceDocument } from '@penstock/graph';
+import { addressOf } from '../providers/provider';
+import type { Channel, Reach } from './store';
+
+/** A surface, and the channel that reaches it. */
+export interface Route {
+  surface: SurfaceDocument;
+  channel: Channel;
+  /** The same for each way to write the same place. */
+  lane: string;
+}
+
+/** The bot with a name or an id. The default is the status surface's, or else the first. */
+export function botOf({ channels, statusSurface }: Reach, named: string | undefined) {
+  const wanted = named || (statusSurface?.kind === 'telegram' ? statusSurface.botId : undefined);
+  return channels.find(
+    ({ kind, name, botId }) => kind === 'telegram' && (!wanted || [name, botId].includes(wanted)),
+  );
+}
+
+export function routeOf(reach: Reach, surface: SurfaceDocument): Route | undefined {
+  const address = addressOf(surface);
+  const isHook = surface.kind === 'webhook';
+  const channel =
+    surface.kind === 'telegram'
+      ? botOf(reach, surface.botId)
+      : reach.channels.find(
+          ({ kind, name, url }) =>
+            kind === surface.kind && (!isHook || [name, url].includes(address)),
+        );
+  return channel && { surface, channel, lane: `${channel.id}/${isHook ? '' : address}` };
+}
+
+/** Each place once, without those that no channel reaches. */
+export function routesOf(reach: Reach, surfaces: (SurfaceDocument | undefined)[]): Route[] {
+  const routes = surfaces.flatMap((surface) => (surface && routeOf(reach, surface)) ?? []);
+  return [...new Map(routes.map((route) => [route.lane, route])).values()];
+}

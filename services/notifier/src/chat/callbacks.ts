@@ -1,0 +1,36 @@
+import { hash, timingSafeEqual } from 'node:crypto';
+import { Code } from '@connectrpc/connect';
+import { ApiError, invalidField, notFound } from '@penstock/api';
+import type { SignedCall } from '@penstock/service-kit';
+import type { ChannelKind, ChannelStore } from '../channels/store';
+import type { Wire } from '../providers/wire';
+import type { Conversation } from './conversation';
+
+// What the routes that providers call have in common.
+
+export interface ChatParts {
+  channels: ChannelStore;
+  wire: Wire;
+  conversation: Conversation;
+}
+
+export async function channelCalled({ channels }: ChatParts, call: SignedCall, kind: ChannelKind) {
+  const { id = '' } = call.params;
+  const channel = await channels.open(id);
+  if (channel?.kind !== kind) throw notFound('channel', id);
+  return channel;
+}
+
+export function requireProof(given: string | string[] | undefined, expected: string): void {
+  const digest = (text: string) => hash('sha256', text, 'buffer');
+  if (timingSafeEqual(digest(String(given)), digest(expected))) return;
+  throw new ApiError(Code.Unauthenticated, "This callback is not the provider's.");
+}
+
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw invalidField('', 'The body is not JSON.');
+  }
+}

@@ -1,0 +1,75 @@
+import type { HttpRoute, Trace } from '@penstock/service-kit';
+import { z } from 'zod';
+import type { Line } from '../providers/provider';
+import { shortened } from '../text/spans';
+import { channelCalled, jsonIn, requireProof, type ChatParts } from './callbacks';
+import type { Conversation } from './conversation';
+
+const id = z.number().transform(String);
+
+/** Anything else, such as a photo, is passed over. */
+const updateSchema = z.object({
+  callback_query: z
+    .object({ id: z.string(), from: z.object({ id }), data: z.string().optional() })
+    .optional(),
+  message: z
+    .object({
+      message_id: z.number(),
+      from: z.object({ id }),
+      chat: z.object({ id }),
+      text: z.string().transform((text) => text.toWellFormed()),
+      reply_to_message: z.object({ message_id: z.number() }).optional(),
+    })
+    .optional(),
+});
+
+export function telegramRoute(parts: ChatParts): HttpRoute {
+  return {
+    method: 'POST',
+    path: '/channels/telegram/:id',
+    async handleSigned(call) {
+      const channel = await channelCalled(parts, call, 'telegram');
+      requireProof(call.headers['x-telegram-bot-api-secret-token'], channel.signingSecret);
+      call.countFor(channel.organizationId);
+      const update = jsonIn((await call.readBytes()).toString());
+      await hearUpdate(parts.conversation, { channel, wire: parts.wire }, update, call.trace);
+      return { status: 200 };
+    },
+  };
+}
+
+/**
+ * An update can come twice. What is said back is no delivery, and is not sent again if it fails.
+ */
+export async function hearUpdate(
+  conversation: Conversation,
+  line: Line,
+  update: unknown,
+  trace: Trace,
+) {
+  const { callback_query: press, message } = updateSchema.safeParse(update).data ?? {};
+  const { callTelegram } = await import('../providers/telegram');
+  const { channel } = line;
+
+  if (press) {
+    const said = await conversation.press({ channel, userId: press.from.id, trace }, press.data);
+    const text = said && shortened(said, 200);
+    const answer = { text, show_alert: !said?.startsWith('Recorded') };
+    callTelegram(line, (api) => api.answerCallbackQuery(press.id, answer)).catch(() => {});
+  }
+  if (!message) return;
+
+  const { message_id: messageId, chat, text, reply_to_message: replied } = message;
+  const speaker = { channel, userId: message.from.id, trace };
+  const surface = { kind: 'telegram', chatId: chat.id, botId: channel.name } as const;
+  // In a group, a command is written /run@thebot.
+  const [, verb, rest = ''] = /^\/(run|id|start|help)(?:@\w+)?(\s[^]*|$)/.exec(text) ?? [];
+  const said = verb
+    ? await conversation.command(speaker, surface, `${chat.id}/${messageId}`, verb + rest)
+    : replied && (await conversation.reply(speaker, `${chat.id}/${replied.message_id}`, text));
+  if (!said) return;
+  const options = {
+    reply_parameters: { message_id: messageId, allow_sending_without_reply: true },
+  };
+  callTelegram(line, (api) => api.sendMessage(chat.id, said, options)).catch(() => {});
+}

@@ -1,0 +1,133 @@
+import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
+import {
+  childTrace,
+  traceFrom,
+  traceHeaders,
+  type Database,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { ChannelStore } from '../channels/store';
+import { PROVIDERS } from '../providers/catalog';
+import { Fault } from '../providers/fault';
+import { addressOf } from '../providers/provider';
+import type { Wire } from '../providers/wire';
+import { nextPart, selectDeliveries, type Delivery } from './store';
+
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 5 * 60_000;
+const GIVE_UP_MS = 86_400_000;
+
+export interface LaneParts {
+  database: Database;
+  channels: ChannelStore;
+  wire: Wire;
+}
+
+type Part = NonNullable<ReturnType<typeof nextPart>>;
+
+type Result = Fault | (Part & { ref: string }) | undefined;
+
+/** Makes one call for the first delivery of a leased lane, and lets the lane go. */
+export async function serveLane(
+  context: ServiceContext,
+  parts: LaneParts,
+  { lane, holder }: { lane: string; holder: string },
+): Promise<void> {
+  const { database } = parts;
+  const waiting = `lane = $1 and status = 'QUEUED'`;
+  const [first] = await database.use((sql) =>
+    selectDeliveries(sql, `${waiting} order by turn limit 1`, [lane]),
+  );
+  const result = first && (await attempt(context, parts, first));
+
+  await database.transaction(async (sql) => {
+    await sql.query('select from lanes where id = $1 for update', [lane]);
+    const restMs = first ? await settle(sql, first, result, new Date(context.clock())) : 0;
+    await sql.query(
+      `update lanes set holder = null, due_at = clock_timestamp() + $3 * interval '1 ms',
+         has_work = exists (select from deliveries where ${waiting})
+       where id = $1 and holder = $2`,
+      [lane, holder, restMs],
+    );
+  });
+}
+
+async function attempt({ tracer }: ServiceContext, parts: LaneParts, delivery: Delivery) {
+  const { id, key, surface, refs, runId } = delivery;
+  const part = nextPart(delivery);
+  if (!part || !surface) return undefined;
+  const channel = await parts.channels.open(delivery.channelId ?? '');
+  if (channel?.kind !== surface.kind) return Fault.refusal('Its channel has been deleted');
+
+  const provider = await PROVIDERS[surface.kind].load();
+  const ref = refs[part.index];
+  const span = tracer.startSpan(
+    `${ref ? 'edit' : 'send'} ${surface.kind}`,
+    {
+      kind: SpanKind.CLIENT,
+      attributes: { 'penstock.delivery.id': id, 'penstock.run.id': runId ?? undefined },
+    },
+    traceFrom((name) => delivery.trace[name]),
+  );
+  try {
+    const sending = { channel, wire: parts.wire, address: addressOf(surface), key, ref };
+    const traced = { content: part.content, traceHeaders: traceHeaders(childTrace(span)) };
+    return { ...part, ref: await provider.send({ ...sending, ...traced }) };
+  } catch (error) {
+    span.setStatus({ code: SpanStatusCode.ERROR });
+    return Fault.ofError(error);
+  } finally {
+    span.end();
+  }
+}
+
+/** Stores what an attempt has come to, and says how long its lane is to rest. */
+async function settle(sql: EntityManager, tried: Delivery, result: Result, now: Date) {
+  // It may have been edited meanwhile.
+  const [delivery] = await selectDeliveries(sql, 'id = $1', [tried.id]);
+  if (!delivery?.surface) return 0;
+  const paceMs = result ? PROVIDERS[delivery.surface.kind].paceMs(addressOf(delivery.surface)) : 0;
+  if (result instanceof Fault) return Math.max(paceMs, await fail(sql, delivery, result, now));
+
+  if (result) {
+    delivery.refs[result.index] = result.ref;
+    delivery.hashes[result.index] = result.shows;
+  }
+  await sql.query(
+    `update deliveries set refs = $2, hashes = $3, status = $4, attempts = attempts + $5, sent_at = $6,
+       error = '', failing_since = null
+       ${delivery.content === tried.content ? '' : `, turn = nextval('turns')`}
+     where id = $1`,
+    [
+      tried.id,
+      delivery.refs,
+      delivery.hashes,
+      nextPart(delivery) ? 'QUEUED' : 'SENT',
+      result ? 1 : 0,
+      now,
+    ],
+  );
+  return paceMs;
+}
+
+/** Each pause is as long as the failing has lasted, so they double. */
+async function fail(sql: EntityManager, delivery: Delivery, fault: Fault, now: Date) {
+  const since = delivery.failingSince ?? now;
+  const failingMs = now.getTime() - since.getTime();
+  const goesOn = fault.isPassing && failingMs < GIVE_UP_MS;
+  await sql.query(
+    'update deliveries set status = $2, error = $3, failing_since = $4, attempts = attempts + 1 where id = $1',
+    [delivery.id, goesOn ? 'QUEUED' : 'FAILED', fault.message, since],
+  );
+  if (fault.waitMs === undefined) {
+    return goesOn ? Math.min(FIRST_RETRY_MS + failingMs, LONGEST_RETRY_MS) : 0;
+  }
+  await sql.query(
+    `update channels set limited_until = greatest(limited_until, $3),
+       limited_since = case when limited_until > $2 then limited_since else $2 end
+     where id = $1`,
+    [delivery.channelId, now, new Date(now.getTime() + fault.waitMs)],
+  );
+  return Math.max(fault.waitMs, 100);
+}

@@ -1,0 +1,139 @@
+import { create, toJson } from '@bufbuild/protobuf';
+import {
+  fields,
+  invalidField,
+  MessageService,
+  notFound,
+  OutgoingMessageSchema,
+  PostService,
+  timestampOf,
+  type OutgoingMessage,
+} from '@penstock/api';
+import { messageOptionsSchema, oneOf } from '@penstock/graph';
+import { isJsonObject } from '@penstock/json';
+import {
+  checked,
+  filtering,
+  memberService,
+  pageOf,
+  readPage,
+  rpcService,
+  type Database,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import { validate as isUuid, v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import { botOf, routeOf } from '../channels/routing';
+import type { ChannelStore } from '../channels/store';
+import { parseText } from '../text/parse';
+import { plainText } from '../text/spans';
+import type { Letter, Post } from './post';
+import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from './store';
+
+const rules = {
+  send: z.object({ idempotencyKey: fields.line(200) }),
+  list: z.object({
+    status: oneOf('status', DELIVERY_STATUSES).optional(),
+    runId: z.uuid("A run's id is a UUID.").optional(),
+  }),
+};
+
+interface Parts {
+  database: Database;
+  channels: ChannelStore;
+  post: Post;
+}
+
+export function messageHandlers({ clock }: ServiceContext, { database, channels, post }: Parts) {
+  async function send(
+    message: OutgoingMessage | undefined,
+    origin: Pick<Letter, 'organizationId' | 'key' | 'runId' | 'trace'>,
+  ) {
+    const { text, parseMode, surface: named, chatId, buttons } = optionsOf(message);
+    const spans = parseText(text, parseMode);
+    if (plainText(spans).trim() === '') throw invalidField('text', 'This is nothing but markup.');
+    const reach = await channels.reachOf(origin.organizationId);
+    const surface = named ?? (chatId ? { kind: 'telegram' as const, chatId } : reach.statusSurface);
+    const to = (surface && routeOf(reach, surface)) ?? { surface };
+    const content = { spans, ...(buttons && { buttons }) };
+    const delivery = await post.put({ ...origin, kind: 'message', to, content });
+    return delivery && toMessage(delivery);
+  }
+
+  async function telegramStatus(organizationId: string, account: string) {
+    const bot = botOf(await channels.reachOf(organizationId), account);
+    if (!bot) throw notFound('Telegram bot', account || 'for the organization');
+    const [limit] = await database.query<{ since: Date; until: Date }>(
+      `select limited_since as since, limited_until as until from channels
+       where id = $1 and limited_until > $2`,
+      [bot.id, new Date(clock())],
+    );
+    if (!limit) return { status: { status: 'ok' } };
+    const [since, until] = [timestampOf(limit.since), timestampOf(limit.until)];
+    return {
+      status: { status: 'limited', reason: 'FLOOD_WAIT', since, until, nextCheckAt: until },
+    };
+  }
+
+  const forUsers = memberService(MessageService, {
+    async sendMessage(request, { caller: { organizationId }, trace }) {
+      const key = `key/${checked(rules.send, request).idempotencyKey || uuid()}`;
+      return { delivery: await send(request.message, { organizationId, key, trace }) };
+    },
+
+    async listDeliveries(request, { caller }) {
+      const page = readPage(request, isUuid);
+      const { status, runId } = checked(rules.list, {
+        status: request.status || undefined,
+        runId: request.runId || undefined,
+      });
+      const { conditions, values } = filtering([
+        ['organization_id =', caller.organizationId],
+        ['status =', status],
+        ['run_id =', runId],
+        ['kind <>', caller.permissions.includes('request:read') ? undefined : 'request'],
+        ['id <', page.after],
+      ]);
+      const rows = await database.use((sql) =>
+        selectDeliveries(sql, `${conditions} order by id desc limit ${page.limit}`, values),
+      );
+      const { items, nextPageToken } = pageOf(rows, page.size, ({ id }) => id);
+      return { deliveries: items.map(toMessage), nextPageToken };
+    },
+
+    getTelegramStatus: ({ account }, { caller }) => telegramStatus(caller.organizationId, account),
+  });
+
+  const forRuns = rpcService(PostService, {
+    async sendOnBehalf({ organizationId, message, key, runId }, { trace }) {
+      return { id: (await send(message, { organizationId, key, runId, trace }))?.id };
+    },
+    readTelegramStatus: ({ organizationId, account }) => telegramStatus(organizationId, account),
+  });
+  return [forUsers, forRuns];
+}
+
+function optionsOf(message = create(OutgoingMessageSchema)) {
+  const given = toJson(OutgoingMessageSchema, message);
+  const rows = message.buttons.map(({ buttons }) =>
+    buttons.map(({ kind, text, url }) => ({ kind, text, url })),
+  );
+  return checked(messageOptionsSchema, { ...(isJsonObject(given) && given), buttons: rows });
+}
+
+function toMessage(delivery: Delivery) {
+  const { id, kind, surface, status, runId, requestId, attempts, error } = delivery;
+  return {
+    id,
+    kind,
+    surface: surface ?? undefined,
+    status,
+    text: plainText(contentOf(delivery).spans, { withUrls: true }).toWellFormed(),
+    runId: runId ?? '',
+    requestId: requestId ?? '',
+    attempts,
+    error,
+    createdAt: timestampOf(delivery.createdAt),
+    sentAt: timestampOf(delivery.sentAt),
+  };
+}

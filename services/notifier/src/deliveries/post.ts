@@ -1,0 +1,126 @@
+import { Code } from '@connectrpc/connect';
+import { ApiError, surfaceLabel } from '@penstock/api';
+import type { SurfaceDocument } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import {
+  traceHeaders,
+  type Database,
+  type ServiceContext,
+  type Trace,
+} from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import { v7 as uuid } from 'uuid';
+import type { Route } from '../channels/routing';
+import { PROVIDERS } from '../providers/catalog';
+import type { Content } from '../providers/provider';
+import type { Courier } from './courier';
+import { selectDeliveries, type Delivery } from './store';
+
+/** Past this, a chat gets no new run card, so that cards cannot bury what people must answer. */
+const BUSY_LANE = 20;
+const FULL_LANE = 10_000;
+
+export interface Letter {
+  organizationId: string;
+  /** A letter with a key that has been seen is an edit, if its revision is no lower, or nothing. */
+  key: string;
+  kind: Delivery['kind'];
+  /** With no channel, it is only logged. */
+  to: Route | { surface: SurfaceDocument | undefined; channel?: undefined; lane?: undefined };
+  content: Content;
+  revision?: number;
+  isLive?: boolean;
+  runId?: string | undefined;
+  requestId?: string | undefined;
+  trace: Trace;
+}
+
+/** Puts deliveries in their lanes. */
+export class Post {
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: { database: Database; courier: Courier },
+  ) {}
+
+  /** Gives nothing for a card that its lane has no room for. */
+  async put(letter: Letter): Promise<Delivery | undefined> {
+    const { organizationId, key, to } = letter;
+    const delivery = await this.parts.database.transaction(async (sql) => {
+      // The lane is locked before any of its deliveries, here and by the courier.
+      if (to.lane) {
+        await sql.query(
+          `insert into lanes values ($1, true, now()) on conflict (id) do update set has_work = true`,
+          [to.lane],
+        );
+      }
+      const find = async () =>
+        (
+          await selectDeliveries(sql, 'organization_id = $1 and key = $2', [organizationId, key])
+        )[0];
+      const earlier = await find();
+      if (earlier) await edit(sql, earlier, letter);
+      else if (await hasRoom(sql, letter)) await this.insert(sql, letter);
+      return earlier ?? find();
+    });
+    this.parts.courier.wake();
+    return delivery;
+  }
+
+  private async insert(sql: EntityManager, letter: Letter): Promise<void> {
+    const { surface, channel, lane } = letter.to;
+    const obstacle = surface ? `No channel reaches ${surfaceLabel(surface)}` : 'It has no surface';
+    const row = {
+      id: uuid(),
+      organization_id: letter.organizationId,
+      key: letter.key,
+      kind: letter.kind,
+      surface: surface && JSON.stringify(surface),
+      channel_id: channel?.id,
+      lane,
+      status: channel ? 'QUEUED' : 'UNROUTED',
+      error: channel ? '' : obstacle,
+      content: printJson(letter.content),
+      revision: letter.revision ?? 0,
+      is_live: letter.isLive ?? false,
+      run_id: letter.runId || null,
+      request_id: letter.requestId,
+      trace: JSON.stringify(traceHeaders(letter.trace)),
+      created_at: new Date(this.context.clock()),
+    };
+    const places = Object.keys(row).map((_, index) => `$${index + 1}`);
+    await sql.query(
+      `insert into deliveries (${Object.keys(row).join()}) values (${places.join()})
+       on conflict do nothing`,
+      Object.values(row),
+    );
+  }
+}
+
+/** One that waits keeps its turn, and one that has been sent takes the last. */
+async function edit(sql: EntityManager, earlier: Delivery, letter: Letter): Promise<void> {
+  const { revision, isLive = false } = letter;
+  if (revision === undefined || revision < earlier.revision || !earlier.surface) return;
+  const content = PROVIDERS[earlier.surface.kind].canEdit
+    ? printJson(letter.content)
+    : earlier.content;
+  const isAnew = earlier.status === 'SENT' && content !== earlier.content;
+  await sql.query(
+    `update deliveries set content = $2, revision = $3, is_live = $4
+       ${isAnew ? `, status = 'QUEUED', turn = nextval('turns')` : ''}
+     where id = $1`,
+    [earlier.id, content, revision, isLive],
+  );
+}
+
+/** A request's card always has room, since a run waits for it. */
+async function hasRoom(sql: EntityManager, { kind, to }: Letter): Promise<boolean> {
+  if (!to.lane || kind === 'request' || kind === 'alert') return true;
+  const most = kind === 'card' ? BUSY_LANE : FULL_LANE;
+  const past = await sql.query(
+    `select from deliveries where lane = $1 and status = 'QUEUED' offset ${most - 1} limit 1`,
+    [to.lane],
+  );
+  if (past.length === 0 || kind === 'card') return past.length === 0;
+  const message = `The limit of ${most} messages waits for ${surfaceLabel(to.surface)} already.`;
+  throw new ApiError(Code.ResourceExhausted, message, { reason: 'QUEUE_FULL' });
+}

@@ -1,0 +1,75 @@
+import { hash } from 'node:crypto';
+import type { SurfaceDocument } from '@penstock/graph';
+import { parseOwnJson, printJson } from '@penstock/json';
+import type { TraceHeaders } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import { PROVIDERS } from '../providers/catalog';
+import type { Content } from '../providers/provider';
+import { lines } from '../text/spans';
+import { splitSpans } from '../text/split';
+
+export const DELIVERY_STATUSES = ['QUEUED', 'SENT', 'FAILED', 'UNROUTED'] as const;
+
+export interface Delivery {
+  id: string;
+  organizationId: string;
+  key: string;
+  kind: 'message' | 'request' | 'card' | 'alert';
+  surface: SurfaceDocument | null;
+  channelId: string | null;
+  lane: string | null;
+  status: (typeof DELIVERY_STATUSES)[number];
+  /** A `Content`. */
+  content: string;
+  revision: number;
+  refs: string[];
+  hashes: string[];
+  attempts: number;
+  failingSince: Date | null;
+  error: string;
+  runId: string | null;
+  requestId: string | null;
+  trace: TraceHeaders;
+  createdAt: Date;
+  sentAt: Date | null;
+}
+
+export function selectDeliveries(
+  sql: EntityManager,
+  condition: string,
+  values: unknown[],
+): Promise<Delivery[]> {
+  return sql.query(
+    `select id, organization_id as "organizationId", key, kind, surface, channel_id as "channelId",
+       lane, status, content, revision, refs, hashes, attempts, failing_since as "failingSince",
+       error, run_id as "runId", request_id as "requestId", trace, created_at as "createdAt",
+       sent_at as "sentAt"
+     from deliveries where ${condition}`,
+    values,
+  );
+}
+
+export function contentOf({ content }: Delivery): Content {
+  return parseOwnJson(content);
+}
+
+/**
+ * The first part that the provider does not show as it should be. Sending and editing are the
+ * same work, and a delivery is done when there is no such part.
+ */
+export function nextPart(delivery: Delivery) {
+  const { surface, refs, hashes } = delivery;
+  if (!surface) return undefined;
+  const { spans: body, buttons, privateLink: href, ...rest } = contentOf(delivery);
+  const whole = href ? lines(body, '', { text: href, href }) : body;
+  const pieces = splitSpans(whole, PROVIDERS[surface.kind].longestText);
+
+  for (let index = 0; index < Math.max(pieces.length, refs.length); index++) {
+    // A message that has shrunk leaves a part over, which cannot be empty.
+    const spans = pieces[index] ?? [{ text: '…' }];
+    const content = { ...rest, spans, ...(index === pieces.length - 1 && buttons && { buttons }) };
+    const shows = hash('sha256', printJson(content), 'base64url').slice(0, 16);
+    if (shows !== hashes[index]) return { index, content, shows };
+  }
+  return undefined;
+}

@@ -1,0 +1,124 @@
+import {
+  isNotFound,
+  memberActor,
+  specOf,
+  surfaceDocument,
+  type DescribeRequestResponse,
+  type DeskService,
+  type Recipient,
+  type Request,
+} from '@penstock/api';
+import type { SurfaceDocument } from '@penstock/graph';
+import type { Database, Peer, Trace } from '@penstock/service-kit';
+import { routesOf, type Route } from '../channels/routing';
+import type { Reach } from '../channels/store';
+import type { Post } from '../deliveries/post';
+import { selectDeliveries, type Delivery } from '../deliveries/store';
+import { PROVIDERS } from '../providers/catalog';
+import { addressOf } from '../providers/provider';
+import { requestContent, type Occasion } from './request-content';
+
+interface Parts {
+  database: Database;
+  post: Post;
+  hitl: Peer<typeof DeskService>;
+}
+
+interface News {
+  organizationId: string;
+  id: string;
+  isReminder: boolean;
+  trace: Trace;
+}
+
+/**
+ * Shows a request wherever it belongs, as it is now. Each place and occasion has one key, so an
+ * event that comes twice or late sends nothing twice.
+ */
+export class RequestCards {
+  constructor(private readonly parts: Parts) {}
+
+  async show(reach: Reach, { organizationId, id, isReminder, trace }: News): Promise<void> {
+    const { database, post, hitl } = this.parts;
+    const statusAddress = reach.statusSurface?.kind === 'email' ? reach.statusSurface.to : '';
+    const described = await hitl(trace, (desk, options) =>
+      desk.describeRequest({ organizationId, id, statusAddress }, options),
+    ).catch((error: unknown) => {
+      if (!isNotFound(error)) throw error;
+    });
+    const request = described?.request;
+    if (!request) return;
+    const { recipients } = described;
+    const isOpen = request.status === 'PENDING';
+
+    const put = (to: Route, occasion: Occasion) => {
+      const reader = readerAt(to.surface, recipients);
+      const first = `request/${id}/${to.lane}/asked`;
+      return post.put({
+        organizationId,
+        key: `request/${id}/${to.lane}/${occasion}`,
+        kind: 'request',
+        to,
+        content: requestContent(request, { kind: to.surface.kind, occasion, reader, first }),
+        revision: request.revision,
+        isLive: isOpen,
+        runId: request.runId,
+        requestId: id,
+        trace,
+      });
+    };
+
+    const shown = await database.use((sql) => selectDeliveries(sql, 'request_id = $1', [id]));
+    for (const delivery of shown) {
+      const to = routeTaken(reach, delivery);
+      const occasion = (['asked', 'reminded'] as const).find((each) => delivery.key.endsWith(each));
+      if (!to || !occasion) continue;
+      await put(to, occasion);
+      if (occasion !== 'asked') continue;
+      // What cannot be edited is told of the end in a message of its own.
+      if (!isOpen && !PROVIDERS[to.surface.kind].canEdit) await put(to, 'closed');
+      const reader = readerAt(to.surface, recipients);
+      if (isOpen && isReminder && !hasVoted(request, reader)) await put(to, 'reminded');
+    }
+    for (const to of routesOf(reach, surfacesOf(reach, request, described))) {
+      if (shown.some(({ lane }) => lane === to.lane)) continue;
+      if (isOpen) await put(to, 'asked');
+      // A program wants to hear of it, however soon it has closed.
+      else if (to.surface.kind === 'webhook') await put(to, 'closed');
+    }
+  }
+}
+
+/** The status surface gets what would reach nobody else. */
+function surfacesOf(reach: Reach, request: Request, { recipients }: DescribeRequestResponse) {
+  const own = recipients.filter(({ isWrittenTo }) => isWrittenTo).flatMap(addressesOf);
+  const all = [...specOf(request).surfaces.map(surfaceDocument), ...own];
+  return routesOf(reach, all).length > 0 ? all : [reach.statusSurface];
+}
+
+function addressesOf({ member }: Recipient): SurfaceDocument[] {
+  if (!member) return [];
+  const { email: to, slackUserId: channel, telegramUserId: chatId } = member;
+  return [
+    { kind: 'email', to },
+    ...(channel ? [{ kind: 'slack', channel } as const] : []),
+    ...(chatId ? [{ kind: 'telegram', chatId } as const] : []),
+  ];
+}
+
+/** The member whose own address a surface is. Nobody else reads what goes there. */
+function readerAt(surface: SurfaceDocument, recipients: Recipient[]): Recipient | undefined {
+  const isIt = (own: SurfaceDocument) =>
+    own.kind === surface.kind && addressOf(own) === addressOf(surface);
+  return recipients.find((recipient) => addressesOf(recipient).some(isIt));
+}
+
+function hasVoted({ votes }: Request, reader: Recipient | undefined): boolean {
+  return votes.some(({ by }) => by === memberActor(reader?.member?.email ?? ''));
+}
+
+/** A card stays with the bot that sent it, whichever is the default by now. */
+function routeTaken(reach: Reach, { surface, channelId, lane }: Delivery): Route | undefined {
+  const channel = reach.channels.find(({ id }) => id === channelId);
+  return surface && channel && lane ? { surface, channel, lane } : undefined;
+}

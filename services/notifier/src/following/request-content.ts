@@ -1,0 +1,99 @@
+import {
+  choicesOf,
+  formFields,
+  isoOf,
+  requestDocument,
+  specOf,
+  standingOf,
+  voteLine,
+  type FormField,
+  type Recipient,
+  type Request,
+} from '@penstock/api';
+import { parseJson, printJson } from '@penstock/json';
+import type { ChannelKind } from '../channels/store';
+import { pressData } from '../chat/presses';
+import type { Button, Content } from '../providers/provider';
+import { bold, code, lines, shortened } from '../text/spans';
+
+export type Occasion = 'asked' | 'reminded' | 'closed';
+
+interface Place {
+  kind: ChannelKind;
+  occasion: Occasion;
+  /** Set if only this member reads it. */
+  reader: Recipient | undefined;
+  /** The key of the first delivery to this place. */
+  first: string;
+}
+
+const BUTTONS_IN_A_ROW = 3;
+
+export function requestContent(request: Request, place: Place): Content {
+  const { kind, occasion, reader, first } = place;
+  const { title, message, capabilities, schemaJson } = specOf(request);
+  const isOpen = request.status === 'PENDING';
+  const isChat = kind === 'telegram' || kind === 'slack';
+  const heading = occasion === 'reminded' ? `Reminder: ${title}` : title;
+  const until = isOpen && isoOf(request.expiresAt)?.replace(/T(.{5}).*/, ' $1 UTC');
+  const said = [...request.votes, ...request.comments.slice(-3)];
+  // A link could be forwarded, so a chat gets one only where there is a form to fill in.
+  const privateLink = kind === 'email' ? reader?.mailLink : schemaJson && reader?.chatLink;
+
+  const spans = lines(
+    bold(heading),
+    message || null,
+    capabilities.length > 0 && ['It asks for ', code(capabilities.join(', '))],
+    '',
+    [bold(standingOf(request)), until ? `, until ${until}` : ''],
+    ...said.map((vote) => shortened(voteLine(request, vote), 300)),
+    request.answer?.text ? shortened(request.answer.text, 1000) : null,
+    ...(isOpen && isChat ? howToReply(request, kind) : []),
+    ...(isOpen && kind === 'email' ? ['', howToAnswer(request, privateLink)] : []),
+  );
+  return {
+    spans,
+    ...(isOpen && isChat && { buttons: buttonsOf(request) }),
+    ...(isOpen && privateLink && { privateLink }),
+    ...(kind === 'email' && { subject: occasion === 'closed' ? `Re: ${title}` : heading }),
+    ...(kind === 'email' && occasion !== 'asked' && { follows: first }),
+    ...(kind === 'webhook' && {
+      event: { type: `request.${occasion}`, data: parseJson(printJson(requestDocument(request))) },
+    }),
+  };
+}
+
+function howToAnswer({ id }: Request, link: string | undefined) {
+  if (link) return 'Answer on this page. The link is yours alone, so do not pass this mail on.';
+  return ['A member can answer with ', code(`penstock request answer ${id}`)];
+}
+
+function howToReply(request: Request, channel: ChannelKind) {
+  const { kind, schemaJson } = specOf(request);
+  const reply = channel === 'slack' ? 'Reply in this thread' : 'Reply to this message';
+  if (kind === 'question') return [`${reply} to answer in your own words.`];
+  if (kind !== 'input') return [];
+  const fields = formFields(schemaJson);
+  if (fields.length === 0) return [`${reply} with a JSON object.`];
+  return [`${reply} with a line for each:`, ...fields.slice(0, 30).map(fieldLine)];
+}
+
+function fieldLine({ name, type, choices, description, isRequired }: FormField) {
+  const plain = { string: 'text', number: 'a number', boolean: 'yes or no', json: 'JSON' }[type];
+  const takes = choices?.map((each) => (typeof each === 'string' ? each : printJson(each)));
+  const notes = [takes?.join(' or ') ?? plain, !isRequired && 'optional', description];
+  return [code(`${shortened(name, 100)}:`), ` ${shortened(notes.filter(Boolean).join(', '), 200)}`];
+}
+
+function buttonsOf(request: Request): Button[][] {
+  const buttons = choicesOf(specOf(request)).map(({ label, style }, index): Button => ({
+    kind: 'answer',
+    text: shortened(label, 75),
+    data: pressData(request.id, index),
+    style,
+  }));
+  const width = buttons.every(({ text }) => text.length <= 14) ? BUTTONS_IN_A_ROW : 1;
+  return Array.from({ length: Math.ceil(buttons.length / width) }, (_, row) =>
+    buttons.slice(row * width, (row + 1) * width),
+  );
+}

@@ -1,0 +1,101 @@
+import { DeskService, IngestService } from '@penstock/api';
+import {
+  Bus,
+  Cipher,
+  connectTo,
+  Database,
+  Directory,
+  encryptionKeySetting,
+  Outbox,
+  peerOf,
+  readConfig,
+  setting,
+  type ServiceContext,
+  type ServiceDefinition,
+} from '@penstock/service-kit';
+import { z } from 'zod';
+import { channelHandlers } from './channels/handlers';
+import { ChannelStore } from './channels/store';
+import { Conversation } from './chat/conversation';
+import { Polling } from './chat/polling';
+import { slackRoute } from './chat/slack';
+import { ChatStarts } from './chat/starts';
+import { telegramRoute } from './chat/telegram';
+import { Courier } from './deliveries/courier';
+import { messageHandlers } from './deliveries/handlers';
+import { Post } from './deliveries/post';
+import { startRetention } from './deliveries/retention';
+import { Alerts } from './following/alerts';
+import { Following } from './following/following';
+import { RequestCards } from './following/request-cards';
+import { RunCards } from './following/run-cards';
+import { Wire } from './providers/wire';
+import { schema } from './schema/schema';
+
+/** Messages to people. */
+export const notifier: ServiceDefinition = {
+  name: 'notifier',
+  schema,
+  start(context) {
+    const { closers } = context;
+    const base = connect(context);
+    const { directory, database } = base;
+    const courier = closers.add(new Courier(context, base));
+    const sending = { ...base, post: new Post(context, { ...base, courier }) };
+    closers.add(startRetention(context, base));
+
+    const starts = new ChatStarts(context, sending);
+    const conversation = new Conversation({ ...sending, starts });
+    const chat = { ...sending, conversation };
+    const polling = closers.add(new Polling(context, chat));
+    const following = closers.add(
+      new Following(context, {
+        ...sending,
+        starts,
+        requestCards: new RequestCards(sending),
+        runCards: closers.add(new RunCards(context, sending)),
+        alerts: new Alerts(context, sending),
+      }),
+    );
+
+    const onChange = () => {
+      polling.wake();
+      following.wake();
+    };
+    return {
+      rpcs: [channelHandlers(context, { ...base, onChange }), ...messageHandlers(context, sending)],
+      routes: [telegramRoute(chat), slackRoute(context, chat)],
+      resolveToken: directory.tokenResolver(),
+      readiness: { Postgres: () => database.answers(), 'the registry': () => directory.isFresh() },
+    };
+  },
+};
+
+/** What every part is built on. Each part's own `Parts` says which of these it takes. */
+function connect(context: ServiceContext) {
+  const { closers } = context;
+  const config = readConfig(context.env, {
+    PENSTOCK_PUBLIC_URL: setting.baseUrl(),
+    PENSTOCK_ENCRYPTION_KEY: encryptionKeySetting,
+    PENSTOCK_HITL_URL: setting.url('http', 'https'),
+    PENSTOCK_OBSERVABILITY_URL: setting.url('http', 'https'),
+    PENSTOCK_TRACE_URL: z.string().includes('{traceId}', 'must hold {traceId}').optional(),
+  });
+  const history = connectTo('observability', config.PENSTOCK_OBSERVABILITY_URL, context);
+  const directory = closers.add(new Directory(context));
+  const database = closers.add(new Database(context, schema));
+  const bus = closers.add(new Bus(context));
+  return {
+    publicUrl: config.PENSTOCK_PUBLIC_URL,
+    traceUrl: config.PENSTOCK_TRACE_URL,
+    hitl: peerOf(context, DeskService, connectTo('hitl', config.PENSTOCK_HITL_URL, context)),
+    history: peerOf(context, IngestService, history),
+    directory,
+    resolvePeople: directory.peopleResolver(),
+    database,
+    bus,
+    outbox: closers.add(new Outbox(context, { database, bus })),
+    channels: new ChannelStore(database, new Cipher(config.PENSTOCK_ENCRYPTION_KEY)),
+    wire: closers.add(new Wire(context, directory)),
+  };
+}

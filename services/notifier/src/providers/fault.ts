@@ -1,0 +1,36 @@
+import { StepError } from '@penstock/graph';
+
+const LONGEST_WAIT_MS = 86_400_000;
+
+/** Why a provider has not taken something. Its message holds no credential. */
+export class Fault extends Error {
+  private constructor(
+    message: string,
+    readonly isPassing: boolean,
+    /** Set if the provider has said when to come back. */
+    readonly waitMs?: number,
+  ) {
+    super(message.slice(0, 500).toWellFormed().replaceAll('\0', ' '));
+  }
+
+  static refusal(message: string): Fault {
+    return new Fault(message, false);
+  }
+
+  static passing(message: string, waitMs?: number): Fault {
+    const isAsked = waitMs !== undefined && waitMs >= 0;
+    return new Fault(message, true, isAsked ? Math.min(waitMs, LONGEST_WAIT_MS) : undefined);
+  }
+
+  static ofStatus(status: number, message: string, waitMs?: number): Fault {
+    const isPassing = status === 408 || status === 429 || status >= 500;
+    return isPassing ? Fault.passing(message, waitMs) : Fault.refusal(message);
+  }
+
+  /** For whatever kept a call from being answered. */
+  static ofError(error: unknown): Fault {
+    if (error instanceof Fault) return error;
+    if (error instanceof StepError) return Fault.refusal(error.message);
+    return Fault.passing(error instanceof Error ? error.message : String(error));
+  }
+}

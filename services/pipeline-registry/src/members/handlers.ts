@@ -1,0 +1,92 @@
+import { create } from '@bufbuild/protobuf';
+import { alreadyExists, MemberSchema, MemberService } from '@penstock/api';
+import {
+  maskedFields,
+  memberService,
+  pageOf,
+  readPage,
+  type Database,
+} from '@penstock/service-kit';
+import { v7 as uuid } from 'uuid';
+import { permissionsOf, requireHeld } from '../api-keys/roles';
+import type { Changes } from '../changes/changes';
+import { once } from '../changes/idempotency';
+import { requireEtag, requireRoom } from '../changes/rules';
+import { afterPage } from '../schema/columns';
+import { announcePeople, saveMember } from './save';
+import { getMember, memberMessage, Members } from './store';
+
+const MOST_MEMBERS = 10_000;
+
+export function memberHandlers(database: Database, changes: Changes) {
+  return memberService(MemberService, {
+    createMember(request, call) {
+      const { organizationId } = call.caller;
+      const { member = create(MemberSchema) } = request;
+      const email = member.email.trim().toLowerCase();
+      return changes.commit(call, (change) =>
+        once(change, MemberService.method.createMember, request, async () => {
+          const { sql, now: createdAt } = change;
+          requireRoom('members', await sql.countBy(Members, { organizationId }), MOST_MEMBERS);
+          if (await sql.existsBy(Members, { organizationId, email })) {
+            throw alreadyExists('address', email);
+          }
+          const draft = { ...member, id: uuid(), organizationId, createdAt };
+          return { member: await saveMember(change, 'member.created', draft) };
+        }),
+      );
+    },
+
+    async getMember({ email }, { caller }) {
+      const row = await database.use((sql) => getMember(sql, caller.organizationId, email));
+      return { member: memberMessage(row) };
+    },
+
+    async listMembers(request, { caller: { organizationId } }) {
+      const page = readPage(request);
+      const where = { organizationId, email: afterPage(page) };
+      const rows = await database.use((sql) =>
+        sql.find(Members, { where, order: { email: 'ASC' }, take: page.limit }),
+      );
+      const { items, nextPageToken } = pageOf(rows, page.size, ({ email }) => email);
+      return { members: items.map(memberMessage), nextPageToken };
+    },
+
+    updateMember({ member = create(MemberSchema), updateMask }, call) {
+      const { name, role, groups, capabilities, slackUserId, telegramUserId, oidcSubject } = member;
+      const covers = maskedFields(updateMask, {
+        name: name !== '',
+        role: role !== '',
+        groups: groups.length > 0,
+        capabilities: capabilities.length > 0,
+        slack_user_id: slackUserId !== '',
+        telegram_user_id: telegramUserId !== '',
+        oidc_subject: oidcSubject !== '',
+      });
+      return changes.commit(call, async (change) => {
+        const stored = await getMember(change.sql, call.caller.organizationId, member.email);
+        requireEtag(member.etag, stored);
+        const draft = {
+          ...stored,
+          ...(covers('name') && { name }),
+          ...(covers('role') && { role }),
+          ...(covers('groups') && { groups }),
+          ...(covers('capabilities') && { capabilities }),
+          ...(covers('slack_user_id') && { slackUserId }),
+          ...(covers('telegram_user_id') && { telegramUserId }),
+          ...(covers('oidc_subject') && { oidcSubject }),
+        };
+        return { member: await saveMember(change, 'member.updated', draft) };
+      });
+    },
+
+    deleteMember: ({ email }, call) =>
+      changes.commit(call, async (change) => {
+        const row = await getMember(change.sql, call.caller.organizationId, email);
+        requireHeld(call, permissionsOf(row));
+        await change.sql.delete(Members, { id: row.id });
+        await announcePeople(change, row.organizationId, 'member.deleted', row.email);
+        return {};
+      }),
+  });
+}

@@ -1,0 +1,64 @@
+import { alreadyExists, fields, topics } from '@penstock/api';
+import { addressSchema, oneOf } from '@penstock/graph';
+import type { JsonObject } from '@penstock/json';
+import { checked } from '@penstock/service-kit';
+import { Not } from 'typeorm';
+import { z } from 'zod';
+import { permissionsOf, requireHeld, ROLES } from '../api-keys/roles';
+import type { Change } from '../changes/changes';
+import { newEtag } from '../changes/rules';
+import { groupNames, memberMessage, Members, type MemberRow } from './store';
+
+const distinct = (names: string[]) => [...new Set(names)].toSorted();
+
+const ruleFor = (groups: string[]) =>
+  z.object({
+    email: addressSchema,
+    name: fields.line(200),
+    role: oneOf('role', [...ROLES.keys()]),
+    groups: z.array(oneOf('group', groups)).max(100).transform(distinct),
+    capabilities: z.array(fields.line(200).min(1)).max(100).transform(distinct),
+    slackUserId: z
+      .string()
+      .regex(/^(?:[UW][A-Z\d]{2,30})?$/, 'This is a member ID from Slack, such as U012AB3CD.'),
+    telegramUserId: z
+      .string()
+      .regex(/^(?:[1-9]\d{0,19})?$/, 'This is a number. The bot tells it to whoever sends /id.'),
+    oidcSubject: fields.line(255),
+  });
+
+/** Each of these stands for one person. */
+const LINKS = [
+  ['slackUserId', 'Slack user'],
+  ['telegramUserId', 'Telegram user'],
+  ['oidcSubject', 'OIDC subject'],
+] as const;
+
+export async function saveMember(change: Change, action: string, draft: Omit<MemberRow, 'etag'>) {
+  const { sql, call } = change;
+  const { id, organizationId, createdAt } = draft;
+  const settings = checked(ruleFor(await groupNames(sql, organizationId)), draft);
+  requireHeld(call, permissionsOf(settings));
+  for (const [field, what] of LINKS) {
+    const others = { organizationId, id: Not(id), [field]: settings[field] };
+    if (settings[field] && (await sql.existsBy(Members, others))) {
+      throw alreadyExists(what, settings[field]);
+    }
+  }
+
+  const row = { ...settings, id, organizationId, createdAt, etag: newEtag() };
+  await sql.upsert(Members, row, ['id']);
+  await announcePeople(change, organizationId, action, row.email, settings);
+  return memberMessage(row);
+}
+
+export function announcePeople(
+  { announce }: Change,
+  organizationId: string,
+  action: string,
+  target: string,
+  detail: JsonObject = {},
+): Promise<void> {
+  const outdated = [topics.people(organizationId), topics.memberships];
+  return announce({ organizationId, action, target, detail, topics: outdated });
+}
