@@ -4,8 +4,11 @@ import { createFileRegistry, fromBinary } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import {
   accessOf,
+  ChannelService,
   ConnectionService,
+  GroupService,
   HelperService,
+  MemberService,
   PERMISSIONS,
   PUBLIC_SERVICES,
   ScheduleService,
@@ -13,7 +16,7 @@ import {
   VariableService,
   WebhookService,
 } from '@penstock/api';
-import { chain, nodes, ROOT, Tenant, useStack } from '@penstock/testing';
+import { chain, nodes, Office, ROOT, Tenant, useStack } from '@penstock/testing';
 
 // From the protos themselves, so that no RPC can be left out of this test.
 const image = execFileSync(join(ROOT, 'node_modules/.bin/buf'), [
@@ -69,7 +72,27 @@ beforeAll(async () => {
   ];
   const { id: deadLetter } = await victim.ended(await victim.publish(failing.type));
   const organization = victim.organization.id;
-  theirs = { organization, key: victim.keyId, pipeline: id, run: run.id, live, doomed, deadLetter };
+  await victim.client(GroupService).createGroup({ name: 'theirs' });
+  const member = { email: 'theirs@example.com', role: 'viewer' };
+  await victim.client(MemberService).createMember({ member });
+  const channel = { name: 'theirs', kind: 'webhook', url: 'https://erp.example' };
+  await victim.client(ChannelService).setChannel({ channel });
+  const office = new Office({}, victim);
+  await office.send({ text: 'theirs' });
+  const requests = {
+    asked: await office.open({ title: 'theirs' }),
+    dropped: await office.open({}),
+  };
+  theirs = {
+    ...requests,
+    organization,
+    key: victim.keyId,
+    pipeline: id,
+    run: run.id,
+    live,
+    doomed,
+    deadLetter,
+  };
 });
 
 const call = (tenant, { service, name }, request = {}, headers = {}) =>
@@ -101,7 +124,17 @@ async function codeOf(tenant, rpc, ...rest) {
 }
 
 /** For each RPC that can name something, a request that names the victim's. */
-const namingTheirs = ({ organization, key, pipeline, run, live, doomed, deadLetter }) => ({
+const namingTheirs = ({
+  organization,
+  key,
+  pipeline,
+  run,
+  live,
+  doomed,
+  deadLetter,
+  asked,
+  dropped,
+}) => ({
   GetOrganization: { organization },
   UpdateOrganization: { organization: { id: organization, retentionDays: 1 } },
   CreateApiKey: { organization, role: 'viewer' },
@@ -143,6 +176,15 @@ const namingTheirs = ({ organization, key, pipeline, run, live, doomed, deadLett
   GetSchedule: { key: 'theirs' },
   UpdateSchedule: { schedule: { key: 'theirs', enabled: false } },
   DeleteSchedule: { key: 'theirs' },
+  GetMember: { email: 'theirs@example.com' },
+  UpdateMember: { member: { email: 'theirs@example.com', name: 'Mine' } },
+  DeleteMember: { email: 'theirs@example.com' },
+  DeleteGroup: { name: 'theirs' },
+  DeleteChannel: { name: 'theirs' },
+  GetRequest: { id: asked },
+  WaitRequest: { id: asked, timeout: '0s' },
+  AnswerRequest: { id: asked, reply: { action: 'approve' } },
+  CancelRequest: { id: dropped },
 });
 
 /** These can name nothing of another organization's. */
@@ -158,6 +200,9 @@ const NAMING_NOTHING = [
   ],
   ['PublishEvent', 'ReconcileRuns', 'CreateWebhook', 'ListWebhooks'],
   ['ListSchedules', 'SetScheduleBrake', 'GetScheduleOverview'],
+  ['CreateMember', 'ListMembers', 'CreateGroup', 'ListGroups', 'OpenRequest', 'ListRequests'],
+  ['SetChannel', 'ListChannels', 'GetStatusSurface', 'SetStatusSurface'],
+  ['SendMessage', 'ListDeliveries', 'GetTelegramStatus'],
 ].flat();
 
 /**

@@ -20,6 +20,7 @@ function mayImport(file, specifier) {
 test.each([
   ['services/executor/src/a.ts', '@penstock/service-kit', true],
   ['services/executor/src/a.ts', '@penstock/observability', false],
+  ['services/notifier/src/a.ts', '@penstock/hitl', false],
   ['services/executor/src/a.ts', '../../observability/src/main', false],
   ['services/executor/src/a.ts', '@penstock/testing', false],
   ['services/executor/src/a.ts', 'nats', false],

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 60_000);
 
 /** Repeats a check until it stops throwing, and gives its result. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {

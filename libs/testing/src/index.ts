@@ -8,6 +8,8 @@ export { startTraceReceiver } from './fakes/traces';
 export { scenario, writeFiles, type Files } from './features';
 export { chain, nodes } from './graphs';
 export { useParts, usePartner, useStack } from './hooks';
+export { usePeople, Office } from './office';
+export { textIn as textInTelegram } from './fakes/telegram';
 export { interpret } from './interpret';
 export * as parked from './parked-runs';
 export { cleanEnv, ROOT, scratchFolder } from './paths';

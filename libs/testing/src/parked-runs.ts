@@ -24,6 +24,17 @@ export function graphsFor(partner: Partner) {
     ),
     retries: chain(Object.assign(nodes.request(busy), { retry })),
     calls: chain(nodes.child('waits')),
+    asks: {
+      nodes: [
+        { id: 'say', type: 'notify', config: { text: 'Hi', parseMode: 'plain' } },
+        { id: 'lapse', type: 'approval', config: { title: 'Now?', expiresInMs: 1 } },
+        { id: 'ask', type: 'approval', config: { title: 'Later?' } },
+      ],
+      edges: [
+        { from: 'say', to: 'lapse' },
+        { from: 'lapse', to: 'ask', branch: 'expired' },
+      ],
+    },
   };
 }
 
@@ -55,6 +66,20 @@ export const FEATURES = {
     { kind: 'object' },
   ),
   ...scenario(
+    'parked-asking',
+    `run: async (ctx) => {
+      await sdk.notify(ctx, { text: 'Hi', parseMode: 'plain' });
+      await sdk.requestApproval(ctx, { title: 'Aside?' });
+      const lapsed = await sdk.awaitApproval(ctx, { title: 'Now?', expiresInMs: 1 }).catch((error) => error);
+      await ctx.run(lapsed.message.slice(0, 7), () => {});
+      await RestatePromise.all([
+        sdk.askQuestion(ctx, { title: 'Which?' }),
+        sdk.requestGrant(ctx, { title: 'May I?', capabilities: ['files'] }),
+        sdk.requestInput(ctx, { title: 'What?', inputSchema: {} }),
+      ]);
+    }`,
+  ),
+  ...scenario(
     'parked-workflow',
     `run: sdk.withInputSchema.workflow(z.object({ total: z.number() }), async (ctx, { total }) => {
       await ctx.run('total ' + total, () => 2n ** 64n);
@@ -68,7 +93,15 @@ const input = { total: 5, items: [1, 2, 3] };
 
 export const STARTS = [
   { pipeline: 'waits', input, subject: { type: 'order', id: '1' } },
-  ...['loops', 'retries', 'calls', 'parked-service', 'parked-workflow'].map((pipeline) => ({
+  ...[
+    'loops',
+    'retries',
+    'calls',
+    'asks',
+    'parked-asking',
+    'parked-service',
+    'parked-workflow',
+  ].map((pipeline) => ({
     pipeline,
     input,
   })),

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -11,6 +12,7 @@ import {
 } from '@penstock/local-stack';
 import getPort from 'get-port';
 import { Client } from 'pg';
+import { eventually } from './eventually';
 import { writeFiles, type Files } from './features';
 import { cleanEnv, COMMAND, scratchFolder } from './paths';
 import { TestWorker } from './workers';
@@ -81,6 +83,8 @@ export class Stack {
         PENSTOCK_NATS_URL: this.dev.natsUrl,
         PENSTOCK_REGISTRY_URL: this.dev.urls?.['pipeline-registry'] ?? this.dev.url,
         PENSTOCK_OBSERVABILITY_URL: this.dev.url,
+        PENSTOCK_HITL_URL: this.dev.url,
+        PENSTOCK_NOTIFIER_URL: this.dev.url,
         PENSTOCK_PUBLIC_URL: this.dev.url,
         PENSTOCK_RESTATE_INGRESS_URL: restate.ingressUrl,
         PENSTOCK_RESTATE_ADMIN_URL: restate.adminUrl,
@@ -104,9 +108,9 @@ export class Stack {
   }
 
   /** Runs one more `penstock worker`. It need not be serving. */
-  addWorker({ apiKey }: { apiKey: string }, features: string): TestWorker {
+  addWorker({ apiKey }: { apiKey: string }, features: string, env = {}): TestWorker {
     const logFile = join(this.folder, `extra-${this.extras.length}.log`);
-    const worker = new TestWorker({ url: this.dev.url, apiKey, features, logFile });
+    const worker = new TestWorker({ url: this.dev.url, apiKey, features, logFile, env });
     this.extras.push(worker);
     return worker;
   }
@@ -138,6 +142,8 @@ export class Stack {
       runner: () =>
         this.addRunner({ port: portOf(urls?.runner), endpointPort: portOf(restate.endpointUrl) }),
     }[name];
+    // A killed process holds its ports until its last thread has left the disk.
+    await eventually(() => assert.throws(() => process.kill(pids[name] ?? Number.NaN, 0)));
     const { child } = await start();
     this.extras.push(child);
     pids[name] = child.pid ?? 0;

@@ -9,6 +9,7 @@ interface Options {
   apiKey: string;
   features: string;
   logFile: string;
+  env: Record<string, string>;
 }
 
 /** The built `penstock worker`. */
@@ -16,12 +17,12 @@ export class TestWorker {
   readonly child: Child;
 
   constructor(private readonly options: Options) {
-    const { url, apiKey, features, logFile } = options;
+    const { url, apiKey, features, logFile, env } = options;
     this.child = new Child(process.execPath, [COMMAND, 'worker', '--features', features], {
       name: 'worker',
       logFile,
       patienceMs: 40_000,
-      env: { ...cleanEnv(), PENSTOCK_URL: url, PENSTOCK_API_KEY: apiKey },
+      env: { ...cleanEnv(), ...env, PENSTOCK_URL: url, PENSTOCK_API_KEY: apiKey },
     });
   }
 

@@ -33,7 +33,9 @@ test.each([false, true])(
     });
 
     const { pids, urls = {}, organization } = stack.dev;
-    const services = split ? ['pipeline-registry', 'observability', 'runner', 'gate'] : [];
+    const services = split
+      ? ['pipeline-registry', 'observability', 'hitl', 'notifier', 'runner', 'gate']
+      : [];
     expect(organization).toBe('demo');
     expect(Object.keys(pids)).toEqual([
       'dev',

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { Code } from '@connectrpc/connect';
 import { ConnectionService, SecretService } from '@penstock/api';
+import { Cipher } from '@penstock/service-kit';
 import { Tenant, useStack } from '@penstock/testing';
-import { Cipher } from './cipher';
 
 const stack = useStack();
 let secrets;

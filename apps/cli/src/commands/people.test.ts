@@ -1,0 +1,50 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually, runCli, usePeople } from '@penstock/testing';
+
+const world = usePeople();
+const { stack, slack } = world;
+
+const penstock = (line, options = {}) => runCli(line.split(' '), { cwd: stack.folder, ...options });
+const json = async (line, options) =>
+  JSON.parse((await penstock(`${line} --json`, options)).stdout);
+
+test('members, a channel, a request and its answer, from the command line', async () => {
+  await penstock('group create finance');
+  await penstock('member set One@example.com --role approver --name One --slack U0001');
+  await penstock('group add finance one@example.com');
+  expect(await json('member set one@example.com --telegram 42')).toMatchObject({
+    role: 'approver',
+    groups: ['finance'],
+    slackUserId: 'U0001',
+    telegramUserId: '42',
+  });
+
+  writeFileSync(join(stack.folder, 'signing'), `${slack.signingSecret}\r\n`);
+  const setting = `channel set slack --kind slack --url ${slack.url} --secret-file - --signing-secret-file signing`;
+  expect((await penstock(setting, { stdin: `${slack.token}\n` })).stdout).toContain(
+    '/channels/slack/',
+  );
+  expect(await json('channel status slack:#ops --level all')).toEqual({
+    surface: { kind: 'slack', channel: '#ops' },
+    level: 'all',
+  });
+  await penstock('message send Hello');
+  await eventually(() => expect(slack.in('#ops')).toMatchObject([{ text: 'Hello' }]));
+
+  const { id } = await json('request open Ship? --assignee finance');
+  const answering = `request answer ${id} --action approve --note Fine`;
+  expect(await penstock(answering)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not for you'),
+  });
+  const env = {
+    PENSTOCK_API_KEY: await world.issuer.tokenFor('one@example.com'),
+    PENSTOCK_ORGANIZATION: 'demo',
+  };
+  expect((await penstock(answering, { env })).stdout).toContain(
+    'Approved by One\n  One, by api: Approve (Fine)',
+  );
+  expect(await json('request list')).toEqual([]);
+  expect((await json('message list')).map(({ kind }) => kind)).toEqual(['request', 'message']);
+});

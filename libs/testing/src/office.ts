@@ -1,0 +1,182 @@
+import assert from 'node:assert/strict';
+import { randomInt } from 'node:crypto';
+import {
+  ChannelService,
+  GroupService,
+  MemberService,
+  MessageService,
+  RequestService,
+  type Request,
+} from '@penstock/api';
+import { eventually } from './eventually';
+import { startFakeIssuer } from './fakes/issuer';
+import { startMailServer } from './fakes/mail';
+import { Partner } from './fakes/partner';
+import { FakeSlack } from './fakes/slack';
+import { FakeTelegram } from './fakes/telegram';
+import { useStack } from './hooks';
+import type { Stack, StackOptions } from './stack';
+import { Tenant } from './tenant';
+
+declare const beforeAll: (work: () => Promise<unknown>) => void;
+declare const afterEach: (work: () => void) => void;
+declare const afterAll: (work: () => Promise<unknown>) => void;
+
+/** Every third party that people are reached through. All are there once the tests begin. */
+export interface World {
+  stack: Stack;
+  telegram: FakeTelegram;
+  slack: FakeSlack;
+  partner: Partner;
+  mail: Awaited<ReturnType<typeof startMailServer>>;
+  issuer: Awaited<ReturnType<typeof startFakeIssuer>>;
+}
+
+/** A stack that can reach fakes of Telegram and Slack, a mail server, a partner and an issuer. */
+export function usePeople(options: StackOptions = {}): World {
+  const env: Record<string, string> = {};
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the hook fills it in
+  const world = {
+    telegram: new FakeTelegram(),
+    slack: new FakeSlack(),
+    partner: new Partner(),
+  } as World;
+  const { telegram, slack, partner } = world;
+  beforeAll(async () => {
+    await Promise.all([telegram.start(), slack.start(), partner.start()]);
+    [world.mail, world.issuer] = [await startMailServer(), await startFakeIssuer()];
+    const hosts = [telegram, slack, partner, world.mail].map(({ host }) => host);
+    Object.assign(env, options.env, world.issuer.env, { PENSTOCK_EGRESS_ALLOW: hosts.join() });
+  });
+  world.stack = useStack({ ...options, env });
+  // No test may break a provider's limits.
+  afterEach(() =>
+    assert.deepEqual(
+      [telegram, slack].flatMap((fake) => fake.violations.splice(0)),
+      [],
+    ),
+  );
+  afterAll(() =>
+    Promise.all([telegram, slack, partner, world.mail, world.issuer].map((each) => each.close())),
+  );
+  return world;
+}
+
+/** Digits that no other test has, for a chat, a user or a bot. */
+const newId = () => String(randomInt(1e9, 1e10));
+
+/** An organization with its people and channels. */
+export class Office {
+  readonly botId = newId();
+  /** Where Slack calls it. */
+  slackUrl = '';
+
+  constructor(
+    private readonly world: World,
+    readonly tenant: Tenant,
+  ) {}
+
+  static newId = newId;
+
+  static async create(world: World): Promise<Office> {
+    return new Office(world, await Tenant.create(world.stack));
+  }
+
+  get requests() {
+    return this.tenant.client(RequestService);
+  }
+
+  get channels() {
+    return this.tenant.client(ChannelService);
+  }
+
+  /** Sets up a bot, a Slack app and mail. */
+  async connect({ receive = 'webhook' } = {}): Promise<this> {
+    const { telegram, slack, mail } = this.world;
+    await this.channels.setChannel({
+      channel: { name: 'bot', kind: 'telegram', url: telegram.url, receive },
+      secret: `${this.botId}:good`,
+    });
+    const { channel } = await this.channels.setChannel({
+      channel: { name: 'slack', kind: 'slack', url: slack.url },
+      secret: slack.token,
+      signingSecret: slack.signingSecret,
+    });
+    this.slackUrl = channel?.callbackUrl ?? '';
+    await this.channels.setChannel({
+      channel: {
+        name: 'mail',
+        kind: 'email',
+        url: `smtp://${mail.host}`,
+        from: 'penstock@example.com',
+      },
+    });
+    return this;
+  }
+
+  /** Adds a member who is linked everywhere, and gives them with a client that is signed in. */
+  async hire(name: string, { role = 'approver', groups = [] as string[], ...more } = {}) {
+    const { tenant } = this;
+    for (const group of groups) {
+      await tenant.client(GroupService).createGroup({ name: group, idempotencyKey: group });
+    }
+    const id = newId();
+    const email = `${name.toLowerCase()}-${id}@example.com`;
+    const member = {
+      email,
+      name,
+      role,
+      groups,
+      slackUserId: `U${id}`,
+      telegramUserId: id,
+      ...more,
+    };
+    await tenant.client(MemberService).createMember({ member });
+    const token = await this.world.issuer.tokenFor(email);
+    const signedIn = new Tenant(tenant.stack, tenant.organization, token);
+    const answer = async (requestId: string, reply: object) =>
+      (await signedIn.client(RequestService).answerRequest({ id: requestId, reply })).request;
+    return { ...member, signedIn, answer };
+  }
+
+  async open(spec: object): Promise<string> {
+    const { request } = await this.requests.openRequest({ spec: { title: 'May we?', ...spec } });
+    return request?.id ?? '';
+  }
+
+  async read(id: string): Promise<Request | undefined> {
+    return (await this.requests.getRequest({ id })).request;
+  }
+
+  /** Waits until a run has a request with this title open, or any, and gives its id. */
+  pending(runId: string, title?: string): Promise<string> {
+    return eventually(async () => {
+      const { requests } = await this.requests.listRequests({ runId, status: 'PENDING' });
+      const found = requests.find(({ spec }) => !title || spec?.title === title);
+      assert.ok(found, `The run has no request ${title ?? ''} open`);
+      return found.id;
+    });
+  }
+
+  async answer(id: string, reply: object): Promise<Request | undefined> {
+    return (await this.requests.answerRequest({ id, reply })).request;
+  }
+
+  async send(message: object, idempotencyKey = '') {
+    const request = { message: { parseMode: 'plain', ...message }, idempotencyKey };
+    return (await this.tenant.client(MessageService).sendMessage(request)).delivery;
+  }
+
+  /** Oldest first. */
+  async deliveries(filter: { runId?: string; status?: string } = {}) {
+    const request = { ...filter, pageSize: 500 };
+    return (
+      await this.tenant.client(MessageService).listDeliveries(request)
+    ).deliveries.toReversed();
+  }
+
+  /** Waits until nothing is queued. */
+  async drained(): Promise<void> {
+    await eventually(async () => assert.deepEqual(await this.deliveries({ status: 'QUEUED' }), []));
+  }
+}

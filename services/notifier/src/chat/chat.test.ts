@@ -1,0 +1,148 @@
+import { eventually, Office, scenario, usePeople } from '@penstock/testing';
+
+const world = usePeople();
+const { telegram, slack, stack } = world;
+
+/** Waits for a chat's message with some text in it. */
+const shown = (messages, text) =>
+  eventually(() => {
+    expect(messages().map((each) => each.text)).toContainEqual(expect.stringContaining(text));
+    return messages().find((each) => each.text.includes(text));
+  });
+
+describe.each(['webhook', 'polling'])('in Telegram, by %s', (receive) => {
+  let office;
+  beforeAll(async () => (office = await (await Office.create(world)).connect({ receive })));
+
+  test('only a linked member counts, and an old press touches no later request', async () => {
+    const [member, viewer] = [
+      await office.hire('Member'),
+      await office.hire('Viewer', { role: 'viewer' }),
+    ];
+    const chatId = Office.newId();
+    const open = (title) => office.open({ title, surfaces: [{ kind: 'telegram', chatId }] });
+    const id = await open('First <b>?');
+    const card = structuredClone(await shown(() => telegram.in(chatId), 'First <b>?'));
+    const told = async (userId, text) => {
+      telegram.toasts.length = 0;
+      await telegram.press(card, 'Approve', userId);
+      await eventually(() => expect(telegram.toasts).toEqual([expect.stringContaining(text)]));
+    };
+
+    await told('77', 'linked to no member');
+    await told(viewer.telegramUserId, 'not for you');
+    await told(member.telegramUserId, 'Approved by Member');
+    expect((await office.read(id)).votes).toMatchObject([{ name: 'Member', channel: 'telegram' }]);
+    expect((await shown(() => telegram.in(chatId), 'Approved by Member')).keys).toEqual([]);
+
+    const later = await open('Second?');
+    await told(member.telegramUserId, 'is closed');
+    expect((await office.read(later)).status).toBe('PENDING');
+  });
+
+  test('a reply answers a question, and is no approval', async () => {
+    const { email, telegramUserId } = await office.hire('Member');
+    for (const kind of ['question', 'approval']) {
+      const id = await office.open({ kind, title: `A ${kind}`, assignees: [email] });
+      await telegram.say(
+        await shown(() => telegram.in(telegramUserId), `A ${kind}`),
+        'approve',
+        telegramUserId,
+      );
+      expect((await office.requests.waitRequest({ id })).request.answer).toMatchObject({
+        actionId: '',
+        text: 'approve',
+      });
+    }
+  });
+});
+
+test("a forged or stale callback is refused, as is another organization's request", async () => {
+  const [office, other] = [
+    await (await Office.create(world)).connect(),
+    await (await Office.create(world)).connect(),
+  ];
+  const { email, slackUserId, telegramUserId } = await office.hire('Member');
+  await other.hire('Twin', { slackUserId });
+  const id = await office.open({ assignees: [email] });
+  const [inSlack, inTelegram] = [
+    await shown(() => slack.in(slackUserId), 'May we?'),
+    await shown(() => telegram.in(telegramUserId), 'May we?'),
+  ];
+
+  expect(await telegram.press(inTelegram, 'Approve', telegramUserId, 'guessed')).toBe(401);
+  for (const forgery of [{ secret: 'guessed' }, { ageSeconds: 400 }]) {
+    expect(
+      (await slack.press(office.slackUrl, inSlack, 'Approve', slackUserId, forgery)).status,
+    ).toBe(401);
+  }
+  await slack.press(other.slackUrl, inSlack, 'Approve', slackUserId);
+  await slack.press(office.slackUrl, inSlack, 'Approve', 'USTRANGER');
+  await eventually(() =>
+    expect(slack.whispers).toContainEqual({
+      user: 'USTRANGER',
+      text: expect.stringContaining('no member'),
+    }),
+  );
+  expect(await office.read(id)).toMatchObject({ status: 'PENDING', votes: [] });
+
+  const verifying = await slack.call(
+    office.slackUrl,
+    '{"type":"url_verification","challenge":"abc"}',
+  );
+  expect(await verifying.json()).toEqual({ challenge: 'abc' });
+});
+
+describe('starting from chat', () => {
+  let office;
+  beforeAll(async () => {
+    office = await (await Office.create(world)).connect();
+    const handler = `run: sdk.withInputSchema.workflow(z.object({ to: z.string(), count: z.int() }), async (ctx, input) => {
+      await sdk.notify(ctx, { text: 'Got ' + JSON.stringify(input), parseMode: 'plain', to: 'invocation' });
+    })`;
+    await stack
+      .addWorker(office.tenant, stack.features(scenario('order', handler, { kind: 'workflow' })))
+      .serving();
+  });
+
+  test('asks for the form first, and then runs as that member, in that chat', async () => {
+    const { email, telegramUserId: user } = await office.hire('Operator', { role: 'operator' });
+    await telegram.say({ botId: office.botId, chatId: user }, '/run@thebot order', user);
+    const form = await shown(() => telegram.in(user), 'count: a number');
+    await telegram.say(form, 'to: 007\ncount: some', user);
+    await shown(() => telegram.in(user), 'data.count: This must be integer');
+    expect(await office.tenant.executions('order')).toEqual([]);
+
+    await telegram.say(form, 'to: 007\ncount: 2', user);
+    await shown(() => telegram.in(user), 'Got {"to":"007","count":2}');
+    await shown(() => telegram.in(user), 'order succeeded');
+    expect(await office.tenant.executions('order')).toMatchObject([
+      { startedBy: `member:${email}` },
+    ]);
+    expect(world.mail.to(email)).toEqual([]);
+  });
+
+  test('works in Slack too, and says why it does not', async () => {
+    const [operator, approver] = [
+      await office.hire('Operator', { role: 'operator' }),
+      await office.hire('Approver'),
+    ];
+    const say = async (text, { slackUserId }) =>
+      (await slack.command(office.slackUrl, 'COPS', text, slackUserId)).text();
+    expect(await say('run order', approver)).toContain('run:execute');
+    expect(await say('run ordr', operator)).toContain('There is no pipeline');
+    expect(await say('id', approver)).toContain('slack:COPS');
+    await say('run order {"to": 1}', operator);
+    await shown(() => slack.in('COPS'), 'order was not started');
+
+    await say('run order', operator);
+    const form = await shown(() => slack.in(operator.slackUserId), '/requests/');
+    await slack.reply(
+      office.slackUrl,
+      form,
+      'to: <mailto:a@b.example|a@b.example> &amp; c\ncount: 1',
+      operator.slackUserId,
+    );
+    await shown(() => slack.in('COPS'), 'Got {"to":"a@b.example & c","count":1}');
+  });
+});

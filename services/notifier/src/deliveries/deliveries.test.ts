@@ -1,0 +1,196 @@
+import { MessageService, OrganizationService } from '@penstock/api';
+import { eventually, Office, usePeople } from '@penstock/testing';
+import { Webhook } from 'standardwebhooks';
+
+const world = usePeople();
+const { telegram, slack, partner } = world;
+
+let office;
+beforeAll(async () => (office = await (await Office.create(world)).connect()));
+
+const chat = (chatId = Office.newId()) => ({ kind: 'telegram', chatId });
+const textsIn = ({ chatId }) => telegram.in(chatId).map(({ text }) => text);
+const logged = (id, wanted) =>
+  eventually(async () =>
+    expect((await office.deliveries()).find((each) => each.id === id)).toMatchObject(wanted),
+  );
+
+test('9,000 characters of HTML with emoji and a<b arrive in well-formed parts, the buttons on the last', async () => {
+  const line = 'If a<b & 👩‍👩‍👧 then <i>go</i> 😀. ';
+  const text = `<b>${line.repeat(250)}</b>`;
+  const whole = line.replace(/<\/?i>/g, '').repeat(250);
+  const buttons = [{ buttons: [{ kind: 'url', text: 'Open', url: 'https://a.example' }] }];
+  const surface = chat();
+  for (const each of [surface, { kind: 'slack', channel: 'CLONG' }]) {
+    await office.send({ text, parseMode: 'html', surface: each, buttons });
+  }
+  await office.drained();
+
+  expect(text.length).toBeGreaterThan(9000);
+  for (const parts of [telegram.in(surface.chatId), slack.in('CLONG')]) {
+    expect(parts.map((part) => part.text).join('')).toBe(whole);
+    const counts = parts.map((part) => (part.keys ?? part.buttons).length);
+    expect(counts).toEqual([...Array(parts.length - 1).fill(0), 1]);
+  }
+  expect(telegram.in(surface.chatId).map(({ html }) => html)).not.toContainEqual(
+    expect.not.stringContaining('<b>'),
+  );
+});
+
+test('a 429 is waited out in order, holds up no other chat, and shows in the status', async () => {
+  const [limited, free] = [chat(), chat()];
+  const status = async () =>
+    (await office.tenant.client(MessageService).getTelegramStatus({})).status;
+  expect((await status()).status).toBe('ok');
+  telegram.flood(limited.chatId, 6);
+  slack.flood('CBUSY', 2);
+  for (const text of ['1', '2', '3']) {
+    await office.send({ text, surface: limited });
+    await office.send({ text, surface: { kind: 'slack', channel: 'CBUSY' } });
+  }
+  await eventually(async () =>
+    expect(await status()).toMatchObject({ status: 'limited', reason: 'FLOOD_WAIT' }),
+  );
+  await office.send({ text: 'free', surface: free });
+  await eventually(() => expect(textsIn(free)).toEqual(['free']));
+  expect(textsIn(limited)).toEqual([]);
+
+  await office.drained();
+  expect(textsIn(limited)).toEqual(['1', '2', '3']);
+  expect(slack.in('CBUSY').map(({ text }) => text)).toEqual(['1', '2', '3']);
+  const ofChat = (await office.deliveries()).filter(
+    ({ surface }) => surface.chatId === limited.chatId,
+  );
+  expect(ofChat.map(({ attempts }) => attempts)).toEqual([2, 1, 1]);
+  expect((await status()).status).toBe('ok');
+});
+
+test('a key queues one message, text mentions nobody, and a web app is a link in a group', async () => {
+  const [one, group] = [chat(), chat(`-${Office.newId()}`)];
+  const buttons = [{ buttons: [{ kind: 'webApp', text: 'App', url: 'https://a.example' }] }];
+  await Promise.all([1, 2].map(() => office.send({ text: '*a*', surface: one, buttons }, 'once')));
+  await office.send({ text: 'b', surface: group, buttons });
+  await office.send({ text: '<!channel>', surface: { kind: 'slack', channel: 'CALL' } });
+  await office.drained();
+  expect(telegram.in(one.chatId)).toMatchObject([{ text: '*a*', keys: [{ web_app: {} }] }]);
+  expect(telegram.in(group.chatId)).toMatchObject([{ keys: [{ url: 'https://a.example' }] }]);
+  expect(slack.in('CALL')).toMatchObject([{ text: '<!channel>', fallback: '&lt;!channel&gt;' }]);
+});
+
+test.each([
+  [chat('403'), { status: 'FAILED', error: expect.stringContaining('bot was blocked') }],
+  [
+    { kind: 'slack', channel: 'missing' },
+    { status: 'FAILED', error: 'Slack answered channel_not_found' },
+  ],
+  [
+    { kind: 'email', to: 'nobody@example.com' },
+    { status: 'FAILED', attempts: 1 },
+  ],
+  [
+    { kind: 'email', to: 'busy@example.com' },
+    { status: 'SENT', attempts: 2 },
+  ],
+  [
+    { kind: 'webhook', endpoint: 'unset' },
+    { status: 'UNROUTED', error: 'No channel reaches webhook:unset' },
+  ],
+  [undefined, { status: 'UNROUTED', text: 'Hello' }],
+])('a message to %j is logged with what became of it', async (surface, wanted) => {
+  const { id } = await office.send({ text: 'Hello', surface });
+  expect(await logged(id, wanted)).toBeUndefined();
+});
+
+test("a mail's text cannot add a header or a recipient", async () => {
+  await office.send({
+    text: 'Hi\rBcc: x@example.com\n.\nmore',
+    surface: { kind: 'email', to: 'Ops@example.com' },
+  });
+  await office.drained();
+  expect(world.mail.to('ops@example.com')).toMatchObject([
+    { subject: 'Hi', recipients: ['ops@example.com'], text: expect.stringContaining('\n.\nmore') },
+  ]);
+});
+
+test('a webhook is signed, and retried under one id, while an endpoint that hangs holds up no other', async () => {
+  const [flaky, hanging] = [
+    partner.route((_, call) => ({ status: call === 1 ? 503 : 204 })),
+    partner.heldRoute(),
+  ];
+  const hook = (name, { url }) =>
+    office.channels.setChannel({ channel: { name, kind: 'webhook', url } });
+  const [{ secret }] = [await hook('flaky', flaky), await hook('hanging', hanging)];
+  await office.send({ text: 'Stuck', surface: { kind: 'webhook', endpoint: 'hanging' } });
+  const { id } = await office.send({
+    text: '**Hi**',
+    parseMode: 'markdown',
+    surface: { kind: 'webhook', endpoint: flaky.url },
+  });
+  await logged(id, { status: 'SENT', attempts: 2 });
+  hanging.release();
+
+  const [first, second] = flaky.received;
+  expect(second.headers['webhook-id']).toBe(first.headers['webhook-id']);
+  expect(new Webhook(secret).verify(second.body, second.headers)).toMatchObject({
+    type: 'message',
+    text: 'Hi',
+    html: '<b>Hi</b>',
+  });
+});
+
+describe('setting a channel', () => {
+  test('keeps its secret to itself', async () => {
+    const rows = await world.stack.sql('select settings::text, sealed from notifier.channels');
+    const { channels } = await office.channels.listChannels({});
+    const stored = rows.map(({ settings, sealed }) => settings + sealed.toString());
+    expect([...stored, ...channels.flatMap(Object.values)].join()).not.toMatch(/:good|xoxb|whsec/);
+  });
+
+  test('is refused with the cause', async () => {
+    const { channels } = await Office.create(world);
+    const set = (channel, secret = '') =>
+      channels.setChannel({ channel: { name: 'a', ...channel }, secret });
+    const smtp = { kind: 'email', from: 'a@example.com' };
+    await expect(set({ kind: 'telegram', url: telegram.url }, '1:wrong')).rejects.toThrow(
+      'Unauthorized',
+    );
+    await expect(set({ kind: 'slack' }, slack.token)).rejects.toThrow('signing secret');
+    await expect(set({ ...smtp, url: 'smtp://me:pass@mail.example' })).rejects.toThrow(
+      'as the secret',
+    );
+    await expect(set({ ...smtp, url: `smtp://me@${world.mail.host}` }, 'pass')).rejects.toThrow(
+      /TLS/,
+    );
+    expect([world.mail.logins, (await channels.listChannels({})).channels]).toEqual([[], []]);
+    await expect(channels.setStatusSurface({ status: { surface: chat() } })).rejects.toThrow(
+      'No channel reaches',
+    );
+  });
+
+  test("is behind the egress guard, and the organization's list", async () => {
+    const own = await Office.create(world);
+    const { issuer } = world;
+    const unlisted = {
+      name: 'a',
+      kind: 'email',
+      url: `smtp://${issuer.host}`,
+      from: 'a@example.com',
+    };
+    await expect(own.channels.setChannel({ channel: unlisted })).rejects.toThrow(
+      'not a public address',
+    );
+
+    const failure = async (name, url) => {
+      await own.channels.setChannel({ channel: { name, kind: 'webhook', url } });
+      await own.send({ text: 'Hi', surface: { kind: 'webhook', endpoint: name } });
+      await own.drained();
+      return (await own.deliveries()).at(-1).error;
+    };
+    expect(await failure('inside', `${issuer.url}/hook`)).toContain('not a public address');
+    await own.tenant
+      .client(OrganizationService)
+      .updateOrganization({ organization: { egressHosts: ['erp.example'] } });
+    expect(await failure('listed', partner.route().url)).toContain('egress list');
+    expect(issuer.received.map(({ url }) => url)).not.toContain('/hook');
+  });
+});
