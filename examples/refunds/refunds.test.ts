@@ -65,7 +65,7 @@ describe.each(['refund', 'refund-graph'])('%s', (pipeline) => {
     await worker.kill();
     worker = await startWorker();
     expect(paid(orderId)).toEqual([]);
-    const [link] = /http\S+/.exec(mailsOf(second)[0].text);
+    const [link] = /http[^\s)]+/.exec(mailsOf(second)[0].text);
     expect((await fetch(link, { method: 'POST', body: 'button=0' })).status).toBe(200);
 
     const { status, traceId, timeline } = await office.tenant.ended(runId);

@@ -86,7 +86,7 @@ export function requestDocument(request: Request) {
   };
 }
 
-/** Such as "Approved by Ann and Bo". It is the same in every channel. */
+/** Such as "Approved by <name> and <name>". It is the same in every channel. */
 export function standingOf(request: Request): string {
   const { status, answer, votes, reason } = request;
   const { quorum = 1 } = specOf(request);
@@ -98,7 +98,12 @@ export function standingOf(request: Request): string {
   return `${capitalized(decisionOf(request))} by ${names}`;
 }
 
-/** Such as "Ann, by slack: Approve (Looks right)". */
+/** Such as "2027-01-07 12:24 UTC". */
+export function deadlineOf({ expiresAt }: Request): string | undefined {
+  return isoOf(expiresAt)?.replace(/T(.{5}).*/, ' $1 UTC');
+}
+
+/** Such as "<name>, by slack: Approve (Looks right)". */
 export function voteLine(request: Request, { name, channel, actionId, note }: Vote): string {
   const chosen = choicesOf(specOf(request)).find(({ id }) => id === actionId)?.label;
   const said = chosen && note ? `${chosen} (${note})` : chosen || note;

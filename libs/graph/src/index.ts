@@ -33,6 +33,7 @@ export { REDACTED } from './templates/template';
 export { dataTemplateSchema, fillDataTemplate } from './templates/data-template';
 export {
   escapeFor,
+  unescapeMarkdown,
   messageOptionsSchema,
   type MessageOptions,
   type ParseMode,

@@ -17,7 +17,7 @@ export const notifyNode = defineNode({
     return async (scope, { effects }) => {
       const filled = fill(template, scope, { escape });
       const result = await effects.act({ kind: 'notify', options: { ...settings, text: filled } });
-      return { output: { ...result, text: filled }, logs: actionLogs(result) };
+      return { output: { ...result, text: fill(template, scope) }, logs: actionLogs(result) };
     };
   },
 });

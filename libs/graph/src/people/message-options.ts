@@ -30,9 +30,26 @@ export const messageOptionsSchema = closedObject(messageShape);
 
 export type MessageOptions = z.output<typeof messageOptionsSchema>;
 
+/**
+ * No escape of Markdown's works inside code. So these go through its parser as Unicode's
+ * noncharacters, which are set aside for such use, and are put back afterwards.
+ */
+const MARKDOWN_SIGNS = '!"#&\'()*+-./:;<=>[\\]_`|~ \t\n';
+const FIRST_NONCHARACTER = 0xfdd0;
+
 /** Makes a value read as itself, wherever it lands in a message's markup. */
 export function escapeFor(mode: ParseMode, text: string): string {
+  if (mode === 'plain') return text;
   if (mode === 'html') return text.replace(/[&<>"']/g, (each) => `&#${each.charCodeAt(0)};`);
-  // Markdown takes a backslash before any ASCII punctuation.
-  return mode === 'markdown' ? text.replace(/[!-/:-@[-`{-~]/g, '\\$&') : text;
+  return text.replace(/\r\n?/g, '\n').replace(/[^a-z\d]/gi, (each) => {
+    const index = MARKDOWN_SIGNS.indexOf(each);
+    return index === -1 ? each : String.fromCharCode(FIRST_NONCHARACTER + index);
+  });
+}
+
+/** Undoes `escapeFor`, in text that has been through Markdown's parser. */
+export function unescapeMarkdown(text: string): string {
+  return text.replace(/[\ufdd0-\ufdef]/g, (each) =>
+    MARKDOWN_SIGNS.charAt(each.charCodeAt(0) - FIRST_NONCHARACTER),
+  );
 }

@@ -45,6 +45,8 @@ export class FakeTelegram {
   readonly toasts: string[] = [];
   /** Each call that broke a documented limit. */
   readonly violations: string[] = [];
+  /** The chats that take nothing from a bot. The group -400 has become the supergroup -100400. */
+  readonly blocked = new Set(['403']);
   url = '';
   host = '';
   close = async () => {};
@@ -107,7 +109,7 @@ export class FakeTelegram {
   private async answer(botId: string, method: string, body: string): Promise<Reply> {
     const call = JSON.parse(body || '{}');
     if (method === 'sendMessage' || method === 'editMessageText') return this.write(botId, call);
-    if (method === 'getMe') return ok({ id: Number(botId), is_bot: true });
+    if (method === 'getMe') return ok({ id: Number(botId), is_bot: true, username: 'TheBot' });
     if (method === 'getUpdates') {
       if (this.hooks.has(botId)) return refusal(409, 'Conflict: a webhook is active');
       const due = () =>
@@ -129,7 +131,10 @@ export class FakeTelegram {
     const tooMany = (seconds: number) =>
       refusal(429, 'Too Many Requests', { retry_after: seconds });
     if (waitMs > 0) return tooMany(Math.ceil(waitMs / 1000));
-    if (chatId === '403') return refusal(403, 'Forbidden: bot was blocked by the user');
+    if (this.blocked.has(chatId)) return refusal(403, 'Forbidden: bot was blocked by the user');
+    if (chatId === '-400') {
+      return refusal(400, 'Bad Request: group chat was upgraded', { migrate_to_chat_id: -100_400 });
+    }
 
     const text = call.parse_mode === 'HTML' ? textIn(call.text) : call.text;
     const keys = call.reply_markup?.inline_keyboard.flat() ?? [];
@@ -167,6 +172,7 @@ function faultIn(text: string | undefined, keys: Key[], chatId: string): string 
   const isLong = ({ callback_data: data = '' }: Key) =>
     Buffer.byteLength(data) > LONGEST_DATA_BYTES;
   if (keys.some(isLong)) return 'BUTTON_DATA_INVALID';
+  if (keys.some(({ url }) => url?.includes('//localhost'))) return 'wrong HTTP URL';
   return chatId.startsWith('-') && keys.some((key) => key.web_app) && 'BUTTON_TYPE_INVALID';
 }
 

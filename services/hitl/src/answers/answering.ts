@@ -81,6 +81,8 @@ export class Answering {
       create(VoteSchema, { by: actor, name, channel, at: timestampOf(entry.now), actionId, note });
 
     if ('comment' in reading) {
+      // A chat can send the same reply again.
+      if (request.comments.some(({ by, note }) => by === actor && note === reading.comment)) return;
       const comments = [...request.comments, cast('', reading.comment)].slice(-MOST_COMMENTS);
       return entry.revise(stored, REQUEST_EVENTS.updated, { comments });
     }

@@ -1,12 +1,14 @@
 import { Code } from '@connectrpc/connect';
 import {
   ApiError,
-  isoOf,
+  deadlineOf,
+  formFields,
   specOf,
   standingOf,
   voteLine,
   type Person,
   type Request,
+  type RequestSpec,
 } from '@penstock/api';
 import type {
   HttpAnswer,
@@ -82,6 +84,13 @@ export function pageRoutes({ clock }: ServiceContext, parts: Parts): HttpRoute[]
   ];
 }
 
+/** What is wrong with a field is shown beside it. */
+function faultOf({ message, violations }: ApiError, { schemaJson }: RequestSpec): string {
+  const names = formFields(schemaJson).map(({ name }) => `data.${name}`);
+  const isBeside = violations.length > 0 && violations.every(({ path }) => names.includes(path));
+  return isBeside ? 'Check the fields that are marked.' : message;
+}
+
 function notice(status: number, title: string, text: string): HttpAnswer {
   return { status, html: page(title, html`<p>${text}</p>`) };
 }
@@ -94,10 +103,10 @@ function requestPage(request: Request, person: Person, result?: Result): HttpAns
   const canAnswer = isOpen && !request.votes.some(({ by }) => by === actorOf(person));
   const holdings = { permissions: person.permissions, capabilities };
   const said = [...request.votes, ...request.comments];
-  const until = isOpen && isoOf(request.expiresAt)?.replace(/T(.{5}).*/, ' $1 UTC');
+  const until = isOpen && deadlineOf(request);
 
   const body = html`
-    ${refusal && html`<p class="notice fault" role="alert">${refusal.message}</p>`}
+    ${refusal && html`<p class="notice fault" role="alert">${faultOf(refusal, spec)}</p>`}
     ${result && !refusal && html`<p class="notice" role="status">Your answer is recorded.</p>`}
     <p class="message">${spec.message}</p>
     <p><strong>${standingOf(request)}</strong></p>

@@ -7,14 +7,14 @@ const [APPROVE, DENY] = [{ action: 'approve' }, { action: 'deny' }];
 const denied = { code: Code.PermissionDenied };
 
 let office;
-let ann;
-let bo;
-let cy;
+let one;
+let two;
+let three;
 let outsider;
 
 beforeAll(async () => {
   office = await (await Office.create(world)).connect();
-  [ann, bo, cy] = [
+  [one, two, three] = [
     await office.hire('One', { groups: ['finance'], capabilities: ['files:read'] }),
     await office.hire('Two', { groups: ['finance'] }),
     await office.hire('Three', { groups: ['finance'] }),
@@ -47,9 +47,9 @@ test('another team opens, lists, answers and awaits a request with no pipeline',
 test('of answers that race, one wins and the rest are told who did', async () => {
   const id = await office.open({ assignees: ['group:finance'] });
   const results = await Promise.allSettled([
-    ann.answer(id, APPROVE),
-    bo.answer(id, DENY),
-    cy.answer(id, APPROVE),
+    one.answer(id, APPROVE),
+    two.answer(id, DENY),
+    three.answer(id, APPROVE),
   ]);
   const { votes } = await office.read(id);
   expect(votes).toHaveLength(1);
@@ -59,26 +59,28 @@ test('of answers that race, one wins and the rest are told who did', async () =>
 });
 
 test('a second vote, the requester, an outsider, a key and a typed reply do not count', async () => {
-  const id = await twoOfFinance({ requester: cy.email.toUpperCase() });
-  await ann.answer(id, APPROVE);
-  await expect(ann.answer(id, APPROVE)).rejects.toThrow('count once');
-  await expect(cy.answer(id, APPROVE)).rejects.toThrow('your own request');
+  const id = await twoOfFinance({ requester: three.email.toUpperCase() });
+  await one.answer(id, APPROVE);
+  await expect(one.answer(id, APPROVE)).rejects.toThrow('count once');
+  await expect(three.answer(id, APPROVE)).rejects.toThrow('your own request');
   await expect(outsider.answer(id, APPROVE)).rejects.toMatchObject(denied);
   await expect(office.answer(id, APPROVE)).rejects.toMatchObject(denied);
-  expect(await bo.answer(id, { text: 'approve' })).toMatchObject({
+  // As when a chat sends the same reply again.
+  await two.answer(id, { text: 'approve' });
+  expect(await two.answer(id, { text: 'approve' })).toMatchObject({
     status: 'PENDING',
     votes: [{ name: 'One' }],
     comments: [{ name: 'Two', note: 'approve' }],
   });
-  expect((await bo.answer(id, APPROVE)).answer.actionId).toBe('approve');
+  expect((await two.answer(id, APPROVE)).answer.actionId).toBe('approve');
 });
 
-test('one denial decides, unless denyQuorum asks for more', async () => {
-  expect((await ann.answer(await twoOfFinance(), DENY)).status).toBe('ANSWERED');
+test('a single denial decides, unless denyQuorum asks for more', async () => {
+  expect((await one.answer(await twoOfFinance(), DENY)).status).toBe('ANSWERED');
   const id = await twoOfFinance({ denyQuorum: 2 });
-  await ann.answer(id, DENY);
-  expect((await bo.answer(id, APPROVE)).status).toBe('PENDING');
-  expect((await cy.answer(id, DENY)).answer.actionId).toBe('deny');
+  await one.answer(id, DENY);
+  expect((await two.answer(id, APPROVE)).status).toBe('PENDING');
+  expect((await three.answer(id, DENY)).answer.actionId).toBe('deny');
 });
 
 test('a group counts as it is when someone answers', async () => {
@@ -107,7 +109,7 @@ test.each([
 test('a grant gives no more than was asked for, or than the person holds', async () => {
   const capabilities = ['files:read', 'files:write', 'request:read', 'run:kill'];
   const given = async (reply) =>
-    (await ann.answer(await office.open({ kind: 'grant', capabilities }), reply)).answer
+    (await one.answer(await office.open({ kind: 'grant', capabilities }), reply)).answer
       .approvedCapabilities;
   const dataJson = '{"approvedCapabilities": ["request:read", "request:answer"]}';
   expect(await given(APPROVE)).toEqual(['files:read', 'request:read']);
@@ -134,12 +136,15 @@ test('input that does not fit is refused field by field, and the request stays o
 });
 
 test('an escalation lets more people answer, and an expired request nobody', async () => {
-  const escalate = (afterMs) => ({ assignees: [ann.email], escalate: { afterMs, to: [bo.email] } });
-  await expect(bo.answer(await office.open(escalate(600_000)), APPROVE)).rejects.toMatchObject(
+  const escalate = (afterMs) => ({
+    assignees: [one.email],
+    escalate: { afterMs, to: [two.email] },
+  });
+  await expect(two.answer(await office.open(escalate(600_000)), APPROVE)).rejects.toMatchObject(
     denied,
   );
   const id = await office.open(escalate(0));
-  expect((await eventually(() => bo.answer(id, APPROVE))).status).toBe('ANSWERED');
+  expect((await eventually(() => two.answer(id, APPROVE))).status).toBe('ANSWERED');
 
   const late = await office.open({ expiresInMs: 0 });
   await expect(office.answer(late, APPROVE)).rejects.toThrow('Expired');
@@ -163,7 +168,7 @@ describe('the page behind a mailed link', () => {
     const title = '<script>document.forms[0].submit()</script>';
     const { id, mail, link } = await mailed({ title, message: '<img src=x onerror=alert(1)>' });
     expect(mail.html).not.toMatch(/<script|<img/);
-    for (const [url] of `${mail.text} ${mail.html}`.matchAll(/http[^\s"<]+/g)) {
+    for (const [url] of `${mail.text} ${mail.html}`.matchAll(/http[^\s"<)]+/g)) {
       await fetch(url, { method: 'HEAD' });
       const response = await fetch(`${url}?button=0`);
       expect(response.headers.get('content-security-policy')).toContain("default-src 'none'");
@@ -181,7 +186,7 @@ describe('the page behind a mailed link', () => {
   test('holds for one person and one request, and no longer than either', async () => {
     const { person, id, link } = await mailed({});
     const other = await office.open({});
-    const { member } = await office.tenant.client(MemberService).getMember({ email: ann.email });
+    const { member } = await office.tenant.client(MemberService).getMember({ email: one.email });
     const memberId = link.split('.').at(-3);
     for (const forged of [
       link.replace(id, other),

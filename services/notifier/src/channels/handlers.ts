@@ -97,7 +97,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
       // Greeting a bot points its updates here, so it must not be one that is then refused.
       requireRoomFor(channel, await channels.reachOf(organizationId));
       const provider = await PROVIDERS[kind].load();
-      channel.botId = await provider
+      const bot = await provider
         .greet({ channel, wire }, toMessage(channel).callbackUrl)
         .catch(({ message }: Fault) => {
           throw failedPrecondition(`The channel does not work, and was not stored. ${message}.`);
@@ -108,11 +108,11 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
         { action: 'channel.set', target: name, detail: { kind } },
         (sql, reach) => {
           requireRoomFor(channel, reach);
-          return channels.save(sql, channel);
+          return channels.save(sql, { ...channel, ...bot });
         },
       );
       const isMade = kind === 'webhook' && !request.secret;
-      return { channel: toMessage(channel), secret: isMade ? channel.secret : '' };
+      return { channel: toMessage({ ...channel, ...bot }), secret: isMade ? channel.secret : '' };
     },
 
     async listChannels(_, { caller }) {

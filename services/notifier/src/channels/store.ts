@@ -16,6 +16,8 @@ export interface ChannelSettings {
   from: string;
   receive: string;
   botId: string;
+  /** In Telegram, without its @. */
+  botName?: string;
 }
 
 export interface Channel extends ChannelSettings {

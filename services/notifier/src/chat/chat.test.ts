@@ -107,7 +107,9 @@ describe('starting from chat', () => {
 
   test('asks for the form first, and then runs as that member, in that chat', async () => {
     const { email, telegramUserId: user } = await office.hire('Operator', { role: 'operator' });
-    await telegram.say({ botId: office.botId, chatId: user }, '/run@thebot order', user);
+    const chat = { botId: office.botId, chatId: user };
+    await telegram.say(chat, '/run@otherbot order {"to": "a", "count": 1}', user);
+    await telegram.say(chat, '/run@thebot order', user);
     const form = await shown(() => telegram.in(user), 'count: a number');
     await telegram.say(form, 'to: 007\ncount: some', user);
     await shown(() => telegram.in(user), 'data.count: This must be integer');

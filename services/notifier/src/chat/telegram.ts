@@ -62,8 +62,9 @@ export async function hearUpdate(
   const { message_id: messageId, chat, text, reply_to_message: replied } = message;
   const speaker = { channel, userId: message.from.id, trace };
   const surface = { kind: 'telegram', chatId: chat.id, botId: channel.name } as const;
-  // In a group, a command is written /run@thebot.
-  const [, verb, rest = ''] = /^\/(run|id|start|help)(?:@\w+)?(\s[^]*|$)/.exec(text) ?? [];
+  // In a group, a command is written /run@thebot, and may be meant for another.
+  const [, verb, bot, rest = ''] = /^\/(run|id|start|help)(?:@(\w+))?(\s[^]*|$)/.exec(text) ?? [];
+  if (bot && bot.toLowerCase() !== channel.botName?.toLowerCase()) return;
   const said = verb
     ? await conversation.command(speaker, surface, `${chat.id}/${messageId}`, verb + rest)
     : replied && (await conversation.reply(speaker, `${chat.id}/${replied.message_id}`, text));

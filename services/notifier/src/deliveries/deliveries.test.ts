@@ -77,6 +77,27 @@ test('a key queues one message, text mentions nobody, and a web app is a link in
   expect(slack.in('CALL')).toMatchObject([{ text: '<!channel>', fallback: '&lt;!channel&gt;' }]);
 });
 
+test('a group that has become a supergroup is followed, and a button to localhost is text', async () => {
+  const buttons = [{ buttons: [{ kind: 'url', text: 'Open', url: 'http://localhost:3000/a' }] }];
+  await office.send({ text: 'Moved', surface: chat('-400'), buttons });
+  await office.drained();
+  expect(telegram.in('-100400')).toMatchObject([
+    { text: 'Moved\n\nOpen: http://localhost:3000/a', keys: [] },
+  ]);
+});
+
+test('a card that was refused is tried again at its next change', async () => {
+  const surface = chat();
+  telegram.blocked.add(surface.chatId);
+  const id = await office.open({ surfaces: [surface] });
+  await eventually(async () =>
+    expect((await office.deliveries()).at(-1)).toMatchObject({ requestId: id, status: 'FAILED' }),
+  );
+  telegram.blocked.delete(surface.chatId);
+  await office.answer(id, { action: 'deny' });
+  await eventually(() => expect(textsIn(surface)).toEqual([expect.stringContaining('Denied by')]));
+});
+
 test.each([
   [chat('403'), { status: 'FAILED', error: expect.stringContaining('bot was blocked') }],
   [

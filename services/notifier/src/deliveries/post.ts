@@ -16,7 +16,7 @@ import type { Content } from '../providers/provider';
 import type { Courier } from './courier';
 import { selectDeliveries, type Delivery } from './store';
 
-/** Past this, a chat gets no new run card, so that cards cannot bury what people must answer. */
+/** Past this, a chat's new run cards wait, so that cards cannot bury what people must answer. */
 const BUSY_LANE = 20;
 const FULL_LANE = 10_000;
 
@@ -96,17 +96,17 @@ export class Post {
   }
 }
 
-/** One that waits keeps its turn, and one that has been sent takes the last. */
+/** One that waits keeps its turn, and one that has been sent or refused takes the last. */
 async function edit(sql: EntityManager, earlier: Delivery, letter: Letter): Promise<void> {
   const { revision, isLive = false } = letter;
   if (revision === undefined || revision < earlier.revision || !earlier.surface) return;
   const content = PROVIDERS[earlier.surface.kind].canEdit
     ? printJson(letter.content)
     : earlier.content;
-  const isAnew = earlier.status === 'SENT' && content !== earlier.content;
+  const isAnew = earlier.status !== 'QUEUED' && content !== earlier.content;
   await sql.query(
     `update deliveries set content = $2, revision = $3, is_live = $4
-       ${isAnew ? `, status = 'QUEUED', turn = nextval('turns')` : ''}
+       ${isAnew ? `, status = 'QUEUED', failing_since = null, turn = nextval('turns')` : ''}
      where id = $1`,
     [earlier.id, content, revision, isLive],
   );

@@ -4,7 +4,7 @@ import { parseOwnJson, printJson } from '@penstock/json';
 import type { TraceHeaders } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { PROVIDERS } from '../providers/catalog';
-import type { Content } from '../providers/provider';
+import type { Button, Content } from '../providers/provider';
 import { lines } from '../text/spans';
 import { splitSpans } from '../text/split';
 
@@ -60,8 +60,7 @@ export function contentOf({ content }: Delivery): Content {
 export function nextPart(delivery: Delivery) {
   const { surface, refs, hashes } = delivery;
   if (!surface) return undefined;
-  const { spans: body, buttons, privateLink: href, ...rest } = contentOf(delivery);
-  const whole = href ? lines(body, '', { text: href, href }) : body;
+  const { spans: whole, buttons, ...rest } = shownIn(surface.kind, contentOf(delivery));
   const pieces = splitSpans(whole, PROVIDERS[surface.kind].longestText);
 
   for (let index = 0; index < Math.max(pieces.length, refs.length); index++) {
@@ -72,4 +71,26 @@ export function nextPart(delivery: Delivery) {
     if (shows !== hashes[index]) return { index, content, shows };
   }
   return undefined;
+}
+
+/** Telegram refuses a whole message for a button to a host such as `localhost`, so that is text. */
+function shownIn(
+  kind: SurfaceDocument['kind'],
+  { privateLink: href, ...content }: Content,
+): Content {
+  const isLocal = (button: Button): button is Button & { url: string } =>
+    kind === 'telegram' && 'url' in button && !new URL(button.url).hostname.includes('.');
+  const rows = content.buttons ?? [];
+  const below = [
+    ...rows
+      .flat()
+      .filter(isLocal)
+      .map(({ text, url }) => `${text}: ${url}`),
+    ...(href ? [{ text: kind === 'email' ? 'Open the request' : href, href }] : []),
+  ];
+  if (below.length === 0) return content;
+  const buttons = rows
+    .map((row) => row.filter((each) => !isLocal(each)))
+    .filter((row) => row.length > 0);
+  return { ...content, spans: lines(content.spans, '', ...below), buttons };
 }

@@ -11,7 +11,7 @@ import {
 } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import type { Database, Peer, ServiceContext, TracedEvent } from '@penstock/service-kit';
-import { routesOf } from '../channels/routing';
+import { routesOf, type Route } from '../channels/routing';
 import type { Reach } from '../channels/store';
 import type { Post } from '../deliveries/post';
 import { bold, code, lines, shortened, type Span } from '../text/spans';
@@ -53,21 +53,28 @@ export class Alerts {
   async hear(reach: Reach, { event, trace }: TracedEvent): Promise<void> {
     const alert = await this.alertOf(event);
     if (!alert) return;
-    const { organizationId } = event;
     const isWanted = reach.level === 'all' || (reach.level === 'failures' && !alert.isMinor);
-    const routes = routesOf(reach, [isWanted ? reach.statusSurface : undefined, alert.ops]);
-    const group = routes.length > 0 && (await this.count(organizationId, alert));
-    if (!group) return;
+    const [status] = routesOf(reach, [isWanted ? reach.statusSurface : undefined]);
+    const [ops] = routesOf(reach, [alert.ops]);
+    if (status) await this.raise({ event, trace }, alert, status);
+    // It is counted apart, since the ops surface has not had a deploy's alert.
+    if (ops && ops.lane !== status?.lane) {
+      const apart = { cause: `${alert.cause}/${ops.lane}`, names: [`ops/${event.id}`] };
+      await this.raise({ event, trace }, { ...alert, ...apart }, ops);
+    }
+  }
 
+  private async raise({ event, trace }: TracedEvent, alert: Alert, to: Route): Promise<void> {
+    const { organizationId } = event;
+    const group = await this.count(organizationId, alert);
+    if (!group) return;
     const { runs, openedAt } = group;
     const { cause, runId } = alert;
     const spans = alert.describe(runs === 1 ? '1 run' : `${runs} runs`);
     const content = { spans, event: { type: 'alert', data: { cause, runId: runId ?? null } } };
-    for (const to of routes) {
-      const key = `alert/${cause}/${openedAt.getTime()}/${to.lane}`;
-      const letter = { organizationId, key, to, content, revision: runs, runId, trace };
-      await this.parts.post.put({ ...letter, kind: 'alert' });
-    }
+    const key = `alert/${cause}/${openedAt.getTime()}/${to.lane}`;
+    const letter = { organizationId, key, to, content, revision: runs, runId, trace };
+    await this.parts.post.put({ ...letter, kind: 'alert' });
   }
 
   /** An event that comes again finds its group as it was, so a crash before `put` loses nothing. */

@@ -30,7 +30,9 @@ const parking = (step) =>
   scenario(
     'parks',
     `run: async (ctx) => { await ctx.run('${step}', () => {}); await ctx.sleep(1e9); }`,
-    { frontmatter: 'execution: { onCodeChange: pause }' },
+    {
+      frontmatter: `execution: { onCodeChange: pause }\nchatbot: { surface: ${inSlack('CPARK')} }`,
+    },
   );
 const FEATURES = {
   ...speaker('bare', {}),
@@ -148,6 +150,27 @@ test('200 quick steps edit one card within the rate limit, and it ends on the tr
   expect(telegram.in(STEPS_CHAT)[0].edits).toBeGreaterThan(0);
 });
 
+test('cards that a busy endpoint has no room for wait, and none is lost', async () => {
+  const own = await Office.create(world);
+  const endpoint = world.partner.heldRoute();
+  await own.channels.setChannel({ channel: { name: 'ops', kind: 'webhook', url: endpoint.url } });
+  await own.channels.setStatusSurface({
+    status: { surface: { kind: 'webhook', endpoint: 'ops' }, level: 'all' },
+  });
+  for (let count = 0; count < 20; count++) await own.send({ text: 'Before' });
+  const { id } = await own.tenant.runDurably(chain(nodes.set('a', 1)));
+  // Past the time for which a card that is shown is still looked at.
+  const waiting = `select from notifier.cards where run_id = $1 and due_at > touched_at + interval '9 s'`;
+  await eventually(async () => expect(await stack.sql(waiting, [id])).toHaveLength(1));
+  endpoint.release();
+  await eventually(() =>
+    expect(JSON.parse(endpoint.received.at(-1).body)).toMatchObject({
+      type: 'run.ended',
+      data: { runId: id, status: 'SUCCEEDED' },
+    }),
+  );
+});
+
 describe('alerts', () => {
   const failing = chain({
     id: 'no',
@@ -209,9 +232,14 @@ describe('alerts', () => {
     await worker.deploy(parking('renamed'));
     for (const id of ids) await office.tenant.reaches(id, 'PAUSED');
     await office.open({ title: 'Last' });
-    await eventually(async () => expect((await office.deliveries()).at(-1).text).toContain('Last'));
+    await eventually(async () =>
+      expect((await office.deliveries()).map(({ text }) => text)).toContainEqual(
+        expect.stringMatching(/^Last/),
+      ),
+    );
     expect((await office.deliveries()).filter(({ kind }) => kind === 'alert')).toMatchObject([
       { text: expect.stringMatching(new RegExp(`^A deploy has settled 2 runs[^]*${ids[0]}`)) },
+      { text: expect.stringContaining('Paused: 2 runs of parks'), surface: { channel: 'CPARK' } },
     ]);
   });
 });

@@ -1,7 +1,7 @@
 import {
   choicesOf,
+  deadlineOf,
   formFields,
-  isoOf,
   requestDocument,
   specOf,
   standingOf,
@@ -35,7 +35,7 @@ export function requestContent(request: Request, place: Place): Content {
   const isOpen = request.status === 'PENDING';
   const isChat = kind === 'telegram' || kind === 'slack';
   const heading = occasion === 'reminded' ? `Reminder: ${title}` : title;
-  const until = isOpen && isoOf(request.expiresAt)?.replace(/T(.{5}).*/, ' $1 UTC');
+  const until = isOpen && deadlineOf(request);
   const said = [...request.votes, ...request.comments.slice(-3)];
   // A link could be forwarded, so a chat gets one only where there is a form to fill in.
   const privateLink = kind === 'email' ? reader?.mailLink : schemaJson && reader?.chatLink;
@@ -64,7 +64,7 @@ export function requestContent(request: Request, place: Place): Content {
 }
 
 function howToAnswer({ id }: Request, link: string | undefined) {
-  if (link) return 'Answer on this page. The link is yours alone, so do not pass this mail on.';
+  if (link) return 'The link below answers as you, so do not pass this mail on.';
   return ['A member can answer with ', code(`penstock request answer ${id}`)];
 }
 

@@ -139,10 +139,10 @@ export class RunCards {
     const { database, history } = this.parts;
     const readAt = this.context.clock();
     const outline = await outlineOf(history, card);
-    if (outline) await this.paint(card, outline, readAt);
+    const isShown = outline && (await this.paint(card, outline, readAt));
 
     const quietMs = readAt - card.touchedAt.getTime();
-    const isTrue = outline && (card.status === '' || outline.status === card.status);
+    const isTrue = isShown && (card.status === '' || outline.status === card.status);
     const isDone = quietMs > (isTrue ? SETTLE_MS : GIVE_UP_MS);
     const nextAt = readAt + Math.max(REPAINT_MS, Math.min(quietMs / 2, 60_000));
     await database.query(
@@ -151,14 +151,15 @@ export class RunCards {
     );
   }
 
-  private async paint(card: Card, outline: RunOutline, readAt: number): Promise<void> {
+  /** Says false if the card is to wait for room in its chat. */
+  private async paint(card: Card, outline: RunOutline, readAt: number): Promise<boolean> {
     const { runId, organizationId } = card;
     const reach = await this.parts.channels.reachOf(organizationId);
     const surface = card.surface ?? reach.statusSurface;
     const to = surface && routeOf(reach, surface);
     // What cannot be edited gets only the end.
-    if (!to || (!PROVIDERS[to.surface.kind].canEdit && !isFinal(outline.status))) return;
-    await this.parts.post.put({
+    if (!to || (!PROVIDERS[to.surface.kind].canEdit && !isFinal(outline.status))) return true;
+    const delivery = await this.parts.post.put({
       organizationId,
       key: `card/${runId}/${to.lane}`,
       kind: 'card',
@@ -169,6 +170,7 @@ export class RunCards {
       runId,
       trace: traceFrom((name) => card.trace[name]),
     });
+    return delivery !== undefined;
   }
 
   private headingOf(organizationId: string, pipeline: string): Promise<Heading> {

@@ -33,7 +33,7 @@ export const mail: Provider = {
 
   async greet(line) {
     await withServer(line, (transport) => transport.verify());
-    return '';
+    return {};
   },
 };
 

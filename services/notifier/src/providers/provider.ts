@@ -43,8 +43,8 @@ export interface Sending extends Line {
 export interface Provider {
   /** Gives the provider's name for what it has sent. It fails only with a `Fault`. */
   send(sending: Sending): Promise<string>;
-  /** Tries a channel's credentials before it is stored. Gives the bot's id, if it has one. */
-  greet(line: Line, callbackUrl: string): Promise<string>;
+  /** Tries a channel's credentials before it is stored. Says who its bot is, if it has one. */
+  greet(line: Line, callbackUrl: string): Promise<{ botId?: string; botName?: string }>;
 }
 
 export const isTelegramGroup = (chatId: string) => /^[-@]/.test(chatId);

@@ -65,7 +65,7 @@ export const slack: Provider = {
     return `${sent.channel}/${sent.ts}`;
   },
 
-  greet: async (line) => (await callSlack(line, ({ auth }) => auth.test())).user_id ?? '',
+  greet: async (line) => ({ botId: (await callSlack(line, ({ auth }) => auth.test())).user_id }),
 };
 
 /** Keeps a text from mentioning anyone. */

@@ -2,9 +2,16 @@ import { Api, GrammyError, HttpError } from 'grammy';
 import type { InlineKeyboardButton } from 'grammy/types';
 import { htmlOf } from '../text/html';
 import { Fault } from './fault';
-import { isTelegramGroup, type Button, type Line, type Provider } from './provider';
+import { isTelegramGroup, type Button, type Line, type Provider, type Sending } from './provider';
 
 export const UPDATE_TYPES = ['message', 'callback_query'] as const;
+
+/** A group has become a supergroup, which has another id. */
+class Moved extends Error {
+  constructor(readonly chatId: string) {
+    super(`The chat has moved to ${chatId}`);
+  }
+}
 
 /** Calls the Bot API. `signal` is for a call that lasts. */
 export async function callTelegram<T>(
@@ -21,53 +28,61 @@ export async function callTelegram<T>(
     if (!(error instanceof GrammyError)) {
       throw Fault.ofError(error instanceof HttpError ? error.error : error);
     }
-    const { retry_after: seconds } = error.parameters;
+    const { retry_after: seconds, migrate_to_chat_id: newId } = error.parameters;
+    if (newId) throw new Moved(String(newId));
     const message = `Telegram answered ${error.error_code}: ${error.description}`;
     throw Fault.ofStatus(error.error_code, message, seconds && seconds * 1000);
   }
 }
 
 export const telegram: Provider = {
-  async send(sending) {
-    const { address: chatId, content, ref } = sending;
-    const text = htmlOf(content.spans);
-    const rows = (content.buttons ?? []).map((row) => row.map((each) => keyOf(each, chatId)));
-    const options = {
-      parse_mode: 'HTML',
-      link_preview_options: { is_disabled: true },
-      // An edit without it takes the buttons away.
-      ...(rows.length > 0 && { reply_markup: { inline_keyboard: rows } }),
-    } as const;
-
-    if (!ref) {
-      const sent = await callTelegram(sending, (api) => api.sendMessage(chatId, text, options));
-      return `${sent.chat.id}/${sent.message_id}`;
-    }
-    const messageId = Number(ref.split('/')[1]);
-    await callTelegram(sending, (api) =>
-      api.editMessageText(chatId, messageId, text, options),
-    ).catch((error: Fault) => {
-      // The attempt before this one got through.
-      if (!error.message.includes('message is not modified')) throw error;
-    });
-    return ref;
-  },
+  send: (sending) =>
+    sendOrEdit(sending).catch((error: unknown) => {
+      if (!(error instanceof Moved)) throw error;
+      // What was sent to the old group cannot be edited in the new one.
+      return sendOrEdit({ ...sending, address: error.chatId, ref: undefined });
+    }),
 
   greet: (line, callbackUrl) =>
     callTelegram(line, async (api) => {
       const { receive, signingSecret } = line.channel;
-      const { id } = await api.getMe();
+      const { id, username } = await api.getMe();
       const hook = { secret_token: signingSecret, allowed_updates: UPDATE_TYPES };
       await (receive === 'webhook' ? api.setWebhook(callbackUrl, hook) : api.deleteWebhook());
-      return String(id);
+      return { botId: String(id), botName: username };
     }),
 };
 
-/** Telegram would refuse a whole message for a web app in a group, so there it is a link. */
+async function sendOrEdit(sending: Sending): Promise<string> {
+  const { address: chatId, content, ref } = sending;
+  const text = htmlOf(content.spans);
+  const rows = (content.buttons ?? []).map((row) => row.map((each) => keyOf(each, chatId)));
+  const options = {
+    parse_mode: 'HTML',
+    link_preview_options: { is_disabled: true },
+    // An edit without it takes the buttons away.
+    ...(rows.length > 0 && { reply_markup: { inline_keyboard: rows } }),
+  } as const;
+
+  if (!ref) {
+    const sent = await callTelegram(sending, (api) => api.sendMessage(chatId, text, options));
+    return `${sent.chat.id}/${sent.message_id}`;
+  }
+  const [sentTo = '', messageId] = ref.split('/');
+  await callTelegram(sending, (api) =>
+    api.editMessageText(sentTo, Number(messageId), text, options),
+  ).catch((error: Fault) => {
+    // The attempt before this one got through.
+    if (!error.message.includes('message is not modified')) throw error;
+  });
+  return ref;
+}
+
+/** Telegram would refuse a whole message for a web app in a group or without https. */
 function keyOf(button: Button, chatId: string): InlineKeyboardButton {
   const { text } = button;
   if (button.kind === 'answer') return { text, callback_data: button.data };
   const { url } = button;
-  const isApp = button.kind === 'webApp' && !isTelegramGroup(chatId);
+  const isApp = button.kind === 'webApp' && url.startsWith('https:') && !isTelegramGroup(chatId);
   return isApp ? { text, web_app: { url } } : { text, url };
 }

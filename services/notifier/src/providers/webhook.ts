@@ -38,5 +38,5 @@ export const webhook: Provider = {
   },
 
   // A receiver is sent nothing until there is something to say.
-  greet: async () => '',
+  greet: async () => ({}),
 };

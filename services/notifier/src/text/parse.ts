@@ -1,4 +1,4 @@
-import { escapeFor, type ParseMode } from '@penstock/graph';
+import { escapeFor, unescapeMarkdown, type ParseMode } from '@penstock/graph';
 import { Parser } from 'htmlparser2';
 import MarkdownIt from 'markdown-it';
 import type { Mark, Span } from './spans';
@@ -19,11 +19,13 @@ const BLOCKS = new Map<string, number>([
   ...tagsOf('div ul ol li tr', 1),
 ]);
 
-const OTHERS = ['a', 'br', 'span', 'td', 'thead', 'tbody'];
+const OTHERS = ['a', 'br', 'span', 'td', 'thead', 'tbody', 'tg-emoji'];
 const NAMES = [...MARKS.keys(), ...BLOCKS.keys(), ...OTHERS].join('|');
-const ATTRIBUTE = String.raw`\s+[\w-]+=(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)`;
+const ATTRIBUTE = String.raw`\s+(?:expandable|[\w-]+=(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))`;
 /** Any "<" that does not start a known and whole tag, as in `a<b`. */
 const STRAY = new RegExp(String.raw`<(?!/?(?:${NAMES})(?:${ATTRIBUTE})*\s*/?>)`, 'gi');
+/** Browsers read the `&reg` of `?a=1&region=2` as a sign. */
+const BARE_AMPERSAND = /&(?!#?\w{1,40};)/g;
 
 /**
  * The line break that Markdown's renderer puts after a block's tag, and which is no part of the
@@ -35,6 +37,8 @@ const LAYOUT = new RegExp(
 );
 
 const markdown = new MarkdownIt({ breaks: true });
+const normalizeLink = markdown.normalizeLink.bind(markdown);
+markdown.normalizeLink = (url) => normalizeLink(unescapeMarkdown(url));
 markdown.renderer.rules.image = (tokens, index) => {
   const [text, url] = [tokens[index]?.content, tokens[index]?.attrGet('src')];
   const link = escapeFor('html', String(url ?? ''));
@@ -45,9 +49,13 @@ markdown.renderer.rules.image = (tokens, index) => {
 export function parseText(given: string, mode: ParseMode): Span[] {
   const text = given.toWellFormed().replace(/\r\n?/g, '\n').replaceAll('\0', '');
   if (mode === 'plain') return [{ text }];
-  if (mode === 'html') return parseHtml(text.replace(STRAY, '&lt;'));
+  if (mode === 'html') {
+    return parseHtml(text.replace(BARE_AMPERSAND, '&amp;').replace(STRAY, '&lt;'));
+  }
   const html = markdown.render(text).replaceAll('\n</code></pre>\n', '</code></pre><p></p>');
-  return parseHtml(html.replace(LAYOUT, '$1'));
+  const spans = parseHtml(html.replace(LAYOUT, '$1'));
+  for (const span of spans) span.text = unescapeMarkdown(span.text);
+  return spans;
 }
 
 /** As in Telegram's HTML, a line break in the source is one in the text. */
@@ -58,13 +66,17 @@ function parseHtml(html: string): Span[] {
   const lists: number[] = [];
   let breaksOwed = 0;
   let lead = '';
+  /** The last two characters. Nothing is owed before the first. */
+  let tail = '\n\n';
+  /** The target of each open link that cannot be one. */
+  const asides: string[] = [];
 
   function write(text: string): void {
-    if (breaksOwed > 0 && text.trim() === '') return;
-    const written = /\n{0,2}$/.exec(spans.at(-1)?.text.slice(-2) ?? '\n\n')?.[0].length ?? 0;
+    if (breaksOwed > 0 && text.trim() === '' && !styles.at(-1)?.marks?.includes('pre')) return;
+    const written = /\n{0,2}$/.exec(tail)?.[0].length ?? 0;
     const before = '\n'.repeat(Math.max(0, breaksOwed - written)) + lead;
     if (before) append(spans, { text: before });
-    [breaksOwed, lead] = [0, ''];
+    [breaksOwed, lead, tail] = [0, '', (tail + before + text).slice(-2)];
     append(spans, { ...styles.at(-1), text });
   }
 
@@ -72,6 +84,7 @@ function parseHtml(html: string): Span[] {
     styles.push(styleWithin(styles.at(-1) ?? {}, name, attributes));
     if (!lead) breaksOwed = Math.max(breaksOwed, BLOCKS.get(name) ?? 0);
     if (name === 'br') write('\n');
+    if (name === 'a') asides.push(styles.at(-1)?.href ? '' : (attributes.href ?? ''));
     if (name === 'ul' || name === 'ol') {
       lists.push(name === 'ol' ? Number(attributes.start ?? 1) : NaN);
     }
@@ -85,7 +98,10 @@ function parseHtml(html: string): Span[] {
   function onclosetag(name: string): void {
     styles.pop();
     if (name === 'ul' || name === 'ol') lists.pop();
-    lead = name === 'td' || name === 'th' ? ' | ' : BLOCKS.has(name) ? '' : lead;
+    const aside = name === 'a' && asides.pop();
+    if (aside) write(` (${aside})`);
+    if (name === 'td' || name === 'th') lead += ' | ';
+    if (BLOCKS.has(name)) lead = '';
     breaksOwed = Math.max(breaksOwed, BLOCKS.get(name) ?? 0);
   }
 

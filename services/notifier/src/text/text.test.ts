@@ -22,7 +22,7 @@ test.each([
   [
     'html',
     '<a href="javascript:x">a</a><a href="https://a.example/?b&amp;c">b</a>',
-    'a<a href="https://a.example/?b&#38;c">b</a>',
+    'a (javascript:x)<a href="https://a.example/?b&#38;c">b</a>',
   ],
   ['html', 'one<br>two\r\nthree<p>four</p>five', 'one\ntwo\nthree\n\nfour\n\nfive'],
   [
@@ -37,6 +37,24 @@ test.each([
     '<pre>a\n  b</pre>\n\n<a href="https://a.example/c.png">chart</a>',
   ],
   ['markdown', '| a | b |\n| - | - |\n| 1 | 2 |', '<b>a</b> | <b>b</b>\n1 | 2'],
+  [
+    'html',
+    'https://a.example/?a=1&region=2&timestamp',
+    'https://a.example/?a=1&amp;region=2&amp;timestamp',
+  ],
+  [
+    'html',
+    '<blockquote expandable>a</blockquote><tg-emoji emoji-id="1">👍</tg-emoji>',
+    '<i>a</i>\n\n👍',
+  ],
+  ['markdown', 'a | b | c\n-|-|-\n1 | | 3', '<b>a</b> | <b>b</b> | <b>c</b>\n1 |  | 3'],
+  ['markdown', 'a\n```\n  "b"\n```', 'a\n\n<pre>  "b"</pre>'],
+  ['markdown', '[Call](tel:+123)', 'Call (tel:+123)'],
+  [
+    'markdown',
+    `[a](${escapeFor('markdown', 'https://a.example/b_c')})`,
+    '<a href="https://a.example/b_c">a</a>',
+  ],
 ])('%s %j', (mode, text, html) => {
   expect(htmlOf(parseText(text, mode))).toBe(html);
 });
@@ -60,14 +78,15 @@ test('any text is cut into well-formed parts that lose nothing and break no char
   fc.assert(property, SEEDED);
 });
 
-test('a value that is escaped for its markup reads as itself', () => {
-  const property = fc.property(
-    textOf(...pieces, ...words),
-    fc.constantFrom('html', 'markdown'),
-    (text, mode) => {
-      expect(parseText(`x${escapeFor(mode, text)}`, mode)).toEqual([{ text: `x${text}` }]);
-    },
-  );
+test.each([
+  ['html', '<b>', '</b>', 'bold'],
+  ['markdown', '**', '**', 'bold'],
+  ['markdown', '`', '`', 'code'],
+])('a value that is escaped for %s reads as itself after %s', (mode, open, close, mark) => {
+  const property = fc.property(textOf(...pieces, ...words, ' ', '\n'), (text) => {
+    const marked = `${open}x${escapeFor(mode, text)}x${close}`;
+    expect(parseText(marked, mode)).toEqual([{ text: `x${text}x`, marks: [mark] }]);
+  });
   fc.assert(property, SEEDED);
 });
 

@@ -15,7 +15,10 @@ const ruleFor = (groups: string[]) =>
   z.object({
     email: addressSchema,
     name: fields.line(200),
-    role: oneOf('role', [...ROLES.keys()]),
+    role: z
+      .string()
+      .min(1, 'A member needs a role, such as approver.')
+      .pipe(oneOf('role', [...ROLES.keys()])),
     groups: z.array(oneOf('group', groups)).max(100).transform(distinct),
     capabilities: z.array(fields.line(200).min(1)).max(100).transform(distinct),
     slackUserId: z
