@@ -34,7 +34,7 @@ const FEATURES = {
     sdk.awaitApproval(ctx, { title: 'typed' }),
     sdk.askQuestion(ctx, { title: 'question', options: ['Red', 'Blue'] }),
     sdk.requestGrant(ctx, { title: 'grant', capabilities: ['run:kill', 'files'] }),
-    sdk.requestInput(ctx, { title: 'input', inputSchema: { type: 'object', required: ['id'] } }),
+    sdk.requestInput(ctx, { title: 'input', inputSchema: z.object({ id: z.number() }) }),
     sdk.kvGet(ctx, 'a', 'b'),
   ])`,
   ),
@@ -99,6 +99,7 @@ describe('code', () => {
 
   test('helpers combine in RestatePromise.all, each with its own answer', async () => {
     const id = await tenant.start('together');
+    await expect(answer(id, 'input', { dataJson: '{"id": "a"}' })).rejects.toThrow('data.id');
     await answer(id, 'input', { dataJson: '{"id": 9007199254740993}' });
     await answer(id, 'grant', { ...APPROVE, note: 'Today only' });
     await answer(id, 'question', { action: 'Blue' });
@@ -196,7 +197,7 @@ describe('code', () => {
     );
     expect(await tenant.ended(shifted)).toMatchObject({
       status: 'KILLED',
-      reasons: [expect.stringContaining('another call now stands')],
+      reasons: [expect.stringContaining('another now stands')],
     });
     expect((await closed(request)).status).toBe('CANCELLED');
   });
@@ -254,6 +255,28 @@ describe('graphs', () => {
       ['ask expired'],
       'rejected',
       ['The request "Pay 1?" has expired'],
+    ]);
+  });
+
+  test('a long value is cut from the title, and a refused request leaves no run waiting', async () => {
+    const n = 'x'.repeat(600);
+    const { spec } = await office.read(await office.pending(await start(chain(approval()), { n })));
+    expect([spec.title.length, spec.message.trim()]).toEqual([500, `Pay ${n}?`]);
+
+    const retried = {
+      ...nodes.post(partner.route((_, call) => ({ status: call === 1 ? 503 : 200 })).url),
+      retry: { initialMs: 1 },
+    };
+    const nodesOf = [{ ...approval({ assignees: ['nobody'] }), onError: 'branch' }, retried];
+    const run = await tenant.ended(
+      await start({ nodes: nodesOf, edges: [{ from: 'ask', to: 'post', branch: 'error' }] }),
+    );
+    expect(run.timeline.map(({ status }) => status)).toEqual([
+      'QUEUED',
+      'RUNNING',
+      'RETRYING',
+      'RUNNING',
+      'SUCCEEDED',
     ]);
   });
 

@@ -6,26 +6,34 @@ const MOST_VIOLATIONS = 20;
 
 export type InputCheck = (input: unknown, name?: string) => FieldViolation[];
 
-/** Patterns run in linear time. One that cannot, for a lookahead or the like, passes everything. */
-const regExp = Object.assign(
-  (pattern: string) => {
+/** Tests a text against a pattern that cannot run in linear time, for a lookahead or the like. */
+type SlowTest = (pattern: string, text: string) => boolean;
+
+function engineWith(slowTest: SlowTest) {
+  const compile = (pattern: string) => {
     try {
       const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
       return { test: (text: string) => compiled.matcher(text).find(), toString: () => pattern };
     } catch {
-      return { test: () => true, toString: () => pattern };
+      return { test: (text: string) => slowTest(pattern, text), toString: () => pattern };
     }
-  },
-  { code: 'RE2JS' },
-);
+  };
+  return Object.assign(compile, { code: 'RE2JS' });
+}
 
-/** Throws if it is no JSON Schema. Formats are not checked. */
-export function compileInputCheck({ $schema: _, ...schema }: Record<string, unknown>): InputCheck {
+/**
+ * Throws if it is no JSON Schema. Formats are not checked and, without a `slowTest`, nor are the
+ * patterns that would need it.
+ */
+export function compileInputCheck(
+  { $schema: _, ...schema }: Record<string, unknown>,
+  slowTest: SlowTest = () => true,
+): InputCheck {
   const ajv = new Ajv2020({
     strict: false,
     allErrors: true,
     validateFormats: false,
-    code: { regExp },
+    code: { regExp: engineWith(slowTest) },
   });
   const validate = ajv.compile(schema);
   return (input, name = 'input') => {

@@ -3,7 +3,7 @@ export const JOURNAL_MISMATCH = 570;
 
 /** Why a worker refuses a journal that the SDK would take. */
 export const MOVED_REQUEST =
-  'The code cannot replay a request: another call now stands in the place of the one that opened it';
+  'The code cannot replay a request: another now stands in the place of the one that was opened';
 
 /** Their values are names from the code. Any other member's may be a payload. */
 const NAMING_MEMBERS = new Set(['name', 'service_name', 'handler_name']);

@@ -54,15 +54,23 @@ export interface Wait {
   close<T>(work: Work<T>): RestatePromise<T>;
 }
 
+export interface Asking {
+  name: string;
+  /** Tells the request from another that an edit has put in its place. */
+  title: string;
+  /** Gives the request's id. */
+  open: Work<string>;
+}
+
 export interface RunHost {
   /** Only `name` is compared on replay, so it is the helper's own and never holds an argument. */
   step<T>(name: string, work: Work<T>): RestatePromise<T>;
   wait(name: string, label?: string): Wait;
   /**
-   * One step that opens a request, whose id `open` gives, and waits for its outcome. `read` makes
+   * One step that opens a request and waits for its outcome. `read` makes
    * the step's result of that, or throws a `TerminalError`.
    */
-  ask<T>(name: string, open: Work<string>, read: (outcome: RequestOutcome) => T): RestatePromise<T>;
+  ask<T>(asking: Asking, read: (outcome: RequestOutcome) => T): RestatePromise<T>;
   setProgress(progress: Progress): void;
   setSummary(text: string): void;
   /** The schema of an event that the run's feature declares. */

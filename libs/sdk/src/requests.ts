@@ -1,4 +1,5 @@
 import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
+import { z } from 'zod';
 import { hostOf, type Work } from './host';
 import type {
   ApprovalAnswer,
@@ -16,11 +17,32 @@ export class ApprovalCancelledError extends TerminalError {
 
 /** @internal */
 export function opening(kind: string, options: object, detached = false): Work<string> {
-  return async (platform) => platform.askPeople(kind, jsonOf(options, 'The request'), detached);
+  return async (platform) => {
+    const members = Object.entries({ ...options }).map(([name, value]) => {
+      // In JSON it would be null, which for an expiry means never.
+      if (Number.isNaN(value)) throw new TerminalError(`${name} is NaN`);
+      const isZod = value instanceof z.ZodType;
+      return [name, isZod ? z.toJSONSchema(value, { io: 'input', unrepresentable: 'any' }) : value];
+    });
+    return platform.askPeople(kind, jsonOf(Object.fromEntries(members), 'The request'), detached);
+  };
 }
 
-function ask<T>(ctx: Context, helper: string, open: Work<string>, read: (of: RequestOutcome) => T) {
-  return hostOf(ctx, helper).ask(helper, open, (outcome) => {
+const KINDS = {
+  awaitApproval: 'approval',
+  askQuestion: 'question',
+  requestGrant: 'grant',
+  requestInput: 'input',
+};
+
+function ask<T>(
+  ctx: Context,
+  name: keyof typeof KINDS,
+  options: RequestOptions,
+  read: (outcome: RequestOutcome) => T,
+) {
+  const title = typeof options?.title === 'string' ? options.title : '';
+  return hostOf(ctx, name).ask({ name, title, open: opening(KINDS[name], options) }, (outcome) => {
     if (outcome.decision === 'cancelled') throw new ApprovalCancelledError(outcome.reason ?? '');
     return read(outcome);
   });
@@ -31,7 +53,7 @@ export function awaitApproval(
   ctx: Context,
   options: ApprovalOptions,
 ): RestatePromise<ApprovalAnswer> {
-  return ask(ctx, 'awaitApproval', opening('approval', options), (outcome) => {
+  return ask(ctx, 'awaitApproval', options, (outcome) => {
     const { actionId, note, data, votes, customReply = '' } = outcome;
     if (actionId === undefined) return { customReply };
     return { actionId, ...(note && { note }), ...(data !== undefined && { data }), votes };
@@ -82,7 +104,7 @@ export function askQuestion(
   ctx: Context,
   options: RequestOptions & { options?: readonly string[] | undefined },
 ): RestatePromise<string> {
-  return ask(ctx, 'askQuestion', opening('question', options), (of) => of.customReply ?? '');
+  return ask(ctx, 'askQuestion', options, (of) => of.customReply ?? '');
 }
 
 /**
@@ -93,7 +115,7 @@ export function requestGrant(
   ctx: Context,
   options: RequestOptions & { capabilities: readonly string[] },
 ): RestatePromise<{ approvedCapabilities: string[]; customOverrides?: string }> {
-  return ask(ctx, 'requestGrant', opening('grant', options), (outcome) => {
+  return ask(ctx, 'requestGrant', options, (outcome) => {
     const { approvedCapabilities = [], customReply, note } = outcome;
     const customOverrides = customReply ?? note;
     return { approvedCapabilities, ...(customOverrides && { customOverrides }) };
@@ -101,13 +123,13 @@ export function requestGrant(
 }
 
 /**
- * Gives an object that fits a JSON Schema. One that does not is refused, and the request stays
- * open.
+ * Gives an object that fits a JSON Schema, to which a Zod schema is converted. One that does not is
+ * refused, and the request stays open.
  */
 export function requestInput<Input = Record<string, unknown>>(
   ctx: Context,
   options: RequestOptions & { inputSchema: object },
 ): RestatePromise<Input> {
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has passed the schema
-  return ask(ctx, 'requestInput', opening('input', options), ({ data }) => data as Input);
+  return ask(ctx, 'requestInput', options, ({ data }) => data as Input);
 }

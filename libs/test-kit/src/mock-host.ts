@@ -26,7 +26,7 @@ export function mockHost(options: MockOptions, mock: MockRecord, clock: MockCloc
       mock.steps.push(label);
       return { open: perform, rest: (ms) => clock.sleep(ms), close: perform };
     },
-    ask(name, open, read) {
+    ask({ name, open }, read) {
       mock.steps.push(name);
       return perform(async () => read(platform.nextOutcome(await open(platform))));
     },

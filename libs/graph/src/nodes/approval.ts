@@ -34,7 +34,7 @@ export const approvalNode = defineNode({
     const settings = asJsonObject(fixed);
 
     return async (scope, { effects }) => {
-      const texts = { title: fill(titleTemplate, scope), message: fillMessage(scope) };
+      const texts = fitted(fill(titleTemplate, scope), fillMessage(scope));
       const options: JsonObject = { ...settings, ...texts, commentsOnly: true };
       // If it were left empty, the requester could approve.
       if (requesterTemplate) options.requester = fill(requesterTemplate, scope);
@@ -53,3 +53,13 @@ export const approvalNode = defineNode({
     };
   },
 });
+
+/**
+ * A long value must not keep people from being asked. A title that is cut is whole in the message.
+ */
+function fitted(title: string, message: string) {
+  const cut = (text: string, most: number) =>
+    text.length > most ? `${text.slice(0, most - 1)}…` : text;
+  const whole = title.length > LONGEST_TITLE ? `${title}\n\n${message}` : message;
+  return { title: cut(title, LONGEST_TITLE), message: cut(whole, LONGEST_REQUEST_MESSAGE) };
+}

@@ -106,7 +106,7 @@ export class Attempt {
       reporter,
       serde,
       events: pipeline.events,
-      sites: pipeline.sites,
+      source: pipeline,
       bodies: live?.bodies ?? new Set(),
       platformFor(row) {
         if (!live) throw new TypeError('A check has taken a step');

@@ -1,19 +1,21 @@
+import { realpathSync } from 'node:fs';
 import { sep } from 'node:path';
 import { surfaceSchema } from '@penstock/graph';
 import { createJiti, type Jiti } from 'jiti';
 import * as sdk from 'penstock/sdk';
 import * as zod from 'zod';
 import type { Fault, Loaded, LoadedPipeline } from '../protocol';
-import { CallSites } from './call-sites';
 import { describePipeline } from './describe';
 import { pipelineIn, type Pipeline } from './internals';
+import { Wording } from './wording';
 
 const configRule = zod.object({ opsSurface: surfaceSchema.nullish() });
 
 /** A pipeline that has been loaded, with the events that its feature declares. */
 export interface Hosted extends Pipeline {
   events: Map<string, zod.ZodType>;
-  sites: CallSites;
+  file: string;
+  wording: Wording;
 }
 
 /** The authors' code, loaded once for this process's build. */
@@ -21,7 +23,7 @@ export class Modules {
   readonly pipelines = new Map<string, Hosted>();
   private readonly events = new Map<string, Map<string, zod.ZodType>>();
   private readonly jiti: Jiti;
-  private readonly sites = new CallSites();
+  private readonly wording = new Wording();
   private readonly read = new Set<string>();
 
   constructor(cacheFolder: string | undefined) {
@@ -64,7 +66,12 @@ export class Modules {
         Object.hasOwn(exported, 'pipelineConfig') ? exported.pipelineConfig : {},
       );
       const described = describePipeline(pipeline);
-      this.pipelines.set(path, { ...pipeline, events: this.eventsOf(feature), sites: this.sites });
+      this.pipelines.set(path, {
+        ...pipeline,
+        events: this.eventsOf(feature),
+        file: realpathSync(path),
+        wording: this.wording,
+      });
       return { ...described, opsSurface };
     });
   }
@@ -81,7 +88,7 @@ export class Modules {
       for (const [file, module] of Object.entries(this.jiti.cache)) {
         if (!isAuthors(file)) continue;
         this.read.add(file);
-        this.sites.note(file);
+        this.wording.note(file);
         // The next file that imports one which has failed must fail too, and not get half of it.
         if (!module?.loaded) delete this.jiti.cache[file];
       }

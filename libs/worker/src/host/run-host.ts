@@ -11,6 +11,7 @@ import {
 import {
   ambient,
   HOST,
+  type Asking,
   type Platform,
   type RunHost,
   type Wait,
@@ -20,8 +21,8 @@ import { json } from '@penstock/sdk/values';
 import * as restate from '@restatedev/restate-sdk';
 import type { Progress, RequestOutcome } from 'penstock/sdk';
 import type { ZodType } from 'zod';
-import type { CallSites } from './call-sites';
 import { isProcessing, reseed } from './internals';
+import type { Hosted } from './modules';
 import type { Reporter } from './reporter';
 import type { Entry, Row, Steps } from './steps';
 
@@ -42,7 +43,7 @@ interface Parts {
   /** The author's, or else JSON. */
   serde: restate.Serde<unknown>;
   events: Map<string, ZodType>;
-  sites: CallSites;
+  source: Pick<Hosted, 'wording' | 'file'>;
   bodies: Set<object>;
   platformFor(row: Row | undefined): Platform;
 }
@@ -92,20 +93,19 @@ export class HostedRun implements RunHost {
   }
 
   ask<T>(
-    name: string,
-    open: Work<string>,
+    { name, title, open }: Asking,
     read: (outcome: RequestOutcome) => T,
   ): restate.RestatePromise<T> {
-    const { context, steps, identity, sites } = this.parts;
+    const { context, steps, identity } = this.parts;
+    const { wording, file } = this.parts.source;
     const row = steps.newRow(name, 'helper');
-    const frames = sites.framesHere();
     const opening = this.enter({ name, row, opens: true }, async (platform) => ({
       hitlId: await open(platform),
-      calls: sites.callsIn(frames),
+      stamp: wording.stampOf(file, title),
     })).map((opened, failure) => {
       if (!opened) throw failure;
       // This is no TerminalError, so the attempt ends here, and no answer is handed on.
-      if (sites.haveMoved(opened.calls, frames)) throw new Error(MOVED_REQUEST);
+      if (wording.isAnother(file, title, opened.stamp)) throw new Error(MOVED_REQUEST);
     });
     const outcome = context.signal(outcomeSignal(identity.id, row.index), outcomeSerde);
     return restate.RestatePromise.all([opening, outcome]).map((both, failure) => {

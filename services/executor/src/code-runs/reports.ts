@@ -96,8 +96,8 @@ export class Reports {
 
     const failure = failureOf(run, report, news);
     // A request that has lost a race stays open while the run goes on.
-    const isIdle =
-      resting || (run.status === 'WAITING' && news.every(({ step }) => step.status === 'RUNNING'));
+    const isAsking = ({ step }: StepNews) => run.notes?.asking?.includes(step.place.join());
+    const isIdle = resting || (run.status === 'WAITING' && news.every(isAsking));
     const status = failure !== null ? 'RETRYING' : isIdle ? restingStatus(run.notes) : 'RUNNING';
     if ((resting || failure !== null) && run.stage === 'working') {
       change.amend(run, { stage: 'resting' });

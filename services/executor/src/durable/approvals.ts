@@ -32,7 +32,10 @@ export async function awaitApproval(run: DurableRun, approval: Approval): Promis
       if (value) return { value, memo: { anchor }, recalled: true };
       const hitlId = await parts.people
         .ask({ ...question, kind: 'approval', trace })
-        .catch(asStepError);
+        .catch(async (error: unknown) => {
+          await run.note(undefined, step);
+          return asStepError(error);
+        });
       await run.note(null);
       return { value: { hitlId } };
     },

@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import {
   choicesOf,
   invalid,
@@ -15,6 +16,7 @@ import { z } from 'zod';
 import { typedData } from './typed-data';
 
 const LARGEST_DATA_BYTES = 64 * 1024;
+const PATTERNS_MS = 250;
 const LONGEST_NOTE = 1000;
 
 const prose = (most: number) =>
@@ -87,10 +89,26 @@ function fitting({ kind, schemaJson }: RequestSpec, text: string, limits: Limits
   const bounded = { ...limits, maxPayloadBytes: LARGEST_DATA_BYTES };
   const data = parsePayload(text, { field: 'data', limits: bounded });
   if (kind === 'input' && !isJsonObject(data)) throw invalidField('data', 'This is no object.');
-  const check = schemaJson ? compileInputCheck(JSON.parse(schemaJson)) : undefined;
+  const check = schemaJson ? compileInputCheck(JSON.parse(schemaJson), briefTest()) : undefined;
   const violations = check?.(JSON.parse(text), 'data') ?? [];
   if (violations.length > 0) throw invalid(violations);
   return printJson(data);
+}
+
+/** All such patterns of one answer share a time limit, past which a text does not match. */
+function briefTest() {
+  let leftMs = PATTERNS_MS;
+  return (pattern: string, text: string): boolean => {
+    const since = performance.now();
+    try {
+      const code = 'new RegExp(pattern, "u").test(text)';
+      return leftMs > 0 && runInNewContext(code, { pattern, text }, { timeout: Math.ceil(leftMs) });
+    } catch {
+      return false;
+    } finally {
+      leftMs -= performance.now() - since;
+    }
+  };
 }
 
 /** Never more than was asked for, or than the person holds. */

@@ -11,6 +11,7 @@ import {
 import { unknownName } from '@penstock/graph';
 
 const ANSWER = 'request:answer';
+const PERSON_PREFIX = /^(?:member|person|user|email):/;
 
 /** The names by which a person can be assigned. */
 function namesOf({ member }: Person): string[] {
@@ -32,7 +33,7 @@ export function resolveAssignees(
   const known = new Set([...groups.map((name) => `group:${name}`), ...people.flatMap(namesOf)]);
   return given.map((written, index) => {
     const name = written.trim().toLowerCase();
-    const readings = [name.replace(/^(?:member|person|user|email):/, ''), `group:${name}`];
+    const readings = [name.replace(PERSON_PREFIX, ''), `group:${name}`];
     const found = [...readings, `role:${name}`].find((each) => known.has(each));
     if (found) return found;
     const message = unknownName('member, group or role in use', written, [...known]);
@@ -47,7 +48,7 @@ export function requireEnough(spec: RequestSpec, people: Person[]): void {
   const { length: able } = people.filter(
     (person) => isAmong(person, assignees) && !isRequester(spec, actorOf(person)),
   );
-  const { quorum = 1 } = spec;
+  const quorum = Math.max(spec.quorum ?? 1, spec.denyQuorum ?? 1);
   if (able >= quorum) return;
   throw failedPrecondition(
     `The request needs ${quorum} to agree, and ${able} of its assignees can. ` +
@@ -61,7 +62,7 @@ export function actorOf({ member }: Person): string {
 
 /** Whether someone is barred from approving. Anyone may answer their own question. */
 export function isRequester({ kind, requester }: RequestSpec, actor: string): boolean {
-  const name = requester.trim().toLowerCase();
+  const name = requester.trim().toLowerCase().replace(PERSON_PREFIX, '');
   const isSignOff = kind === 'approval' || kind === 'grant';
   return isSignOff && [name, memberActor(name), `key:${name}`].includes(actor);
 }

@@ -59,7 +59,7 @@ test('of answers that race, one wins and the rest are told who did', async () =>
 });
 
 test('a second vote, the requester, an outsider, a key and a typed reply do not count', async () => {
-  const id = await twoOfFinance({ requester: three.email.toUpperCase() });
+  const id = await twoOfFinance({ requester: `user:${three.email.toUpperCase()}` });
   await one.answer(id, APPROVE);
   await expect(one.answer(id, APPROVE)).rejects.toThrow('count once');
   await expect(three.answer(id, APPROVE)).rejects.toThrow('your own request');
@@ -133,6 +133,16 @@ test('input that does not fit is refused field by field, and the request stays o
     text: 'Code: 007\r\n\r\ncount: 9007199254740993\nrush: Yes',
   });
   expect(answer.dataJson).toBe('{"code":"007","count":9007199254740993,"rush":true}');
+});
+
+test('a pattern with a lookahead is checked too, and one that would take for ever matches nothing', async () => {
+  const properties = { code: { pattern: '^(?!0)\\d{4}$' }, slow: { pattern: '^(?!b)(a+)+$' } };
+  const id = await office.open({ kind: 'input', schemaJson: JSON.stringify({ properties }) });
+  await expect(office.answer(id, { dataJson: '{"code": "0123"}' })).rejects.toThrow('must match');
+  await expect(office.answer(id, { dataJson: `{"slow": "${'a'.repeat(100)}!"}` })).rejects.toThrow(
+    'must match',
+  );
+  expect((await office.answer(id, { dataJson: '{"code": "1234"}' })).status).toBe('ANSWERED');
 });
 
 test('an escalation lets more people answer, and an expired request nobody', async () => {
