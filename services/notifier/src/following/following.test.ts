@@ -43,6 +43,7 @@ const FEATURES = {
     'aimed',
     `run: (ctx, options) => sdk.notify(ctx, { text: 'aimed', parseMode: 'plain', ...options })`,
   ),
+  ...scenario('status', `run: (ctx) => sdk.telegramAccountStatus(ctx, 'bot')`),
   ...scenario('leaf', `run: (ctx) => ctx.run('inner', () => {})`),
   ...scenario(
     'busy',
@@ -148,6 +149,20 @@ test('200 quick steps edit one card within the rate limit, and it ends on the tr
     ]),
   );
   expect(telegram.in(STEPS_CHAT)[0].edits).toBeGreaterThan(0);
+});
+
+test('a run can see that its bot is waiting out a flood limit', async () => {
+  const status = async () =>
+    (await office.tenant.ended(await office.tenant.start('status'))).output;
+  expect(await status()).toEqual({ status: 'ok' });
+  const chatId = Office.newId();
+  telegram.flood(chatId, 600);
+  await office.send({ text: 'Hi', surface: { kind: 'telegram', chatId } });
+  const instant = expect.stringMatching(/^\d{4}-.*Z$/);
+  const times = { since: instant, until: instant, nextCheckAt: instant };
+  await eventually(async () =>
+    expect(await status()).toEqual({ status: 'limited', reason: 'FLOOD_WAIT', ...times }),
+  );
 });
 
 test('cards that a busy endpoint has no room for wait, and none is lost', async () => {
