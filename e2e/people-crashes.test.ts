@@ -44,9 +44,9 @@ test('a reminder, an escalation and an expiry each happen once, across replicas 
     await office.hire('Boss'),
   ];
   const times = {
-    remindAfterMs: 3000,
-    escalate: { afterMs: 5000, to: [boss.email] },
-    expiresInMs: 18_000,
+    remindAfterMs: 8000,
+    escalate: { afterMs: 10_000, to: [boss.email] },
+    expiresInMs: 20_000,
   };
   const id = await office.open({ assignees: [silent.email, voter.email], quorum: 2, ...times });
   await voter.answer(id, { action: 'approve' });

@@ -162,7 +162,10 @@ test.each([
 test('migrate finds the schemas up to date', async () => {
   const results = await json('migrate', { env: { PENSTOCK_DATABASE_URL: stack.dev.databaseUrl } });
   expect(results).toEqual(
-    ['pipeline-registry', 'executor', 'observability'].map((service) => ({ service, ran: [] })),
+    ['pipeline-registry', 'executor', 'hitl', 'notifier', 'observability'].map((service) => ({
+      service,
+      ran: [],
+    })),
   );
 });
 

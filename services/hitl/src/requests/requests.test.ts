@@ -208,7 +208,7 @@ describe('the page behind a mailed link', () => {
     await office.tenant.client(MemberService).deleteMember({ email: person.email });
     expect((await post(link, 'button=0')).status).toBe(403);
 
-    const brief = await mailed({ expiresInMs: 4000 });
+    const brief = await mailed({ expiresInMs: 6000 });
     await office.requests.waitRequest({ id: brief.id });
     expect((await fetch(brief.link)).status).toBe(410);
   });

@@ -42,7 +42,7 @@ test('a 429 is waited out in order, holds up no other chat, and shows in the sta
   const status = async () =>
     (await office.tenant.client(MessageService).getTelegramStatus({})).status;
   expect((await status()).status).toBe('ok');
-  telegram.flood(limited.chatId, 6);
+  telegram.flood(limited.chatId, 8);
   slack.flood('CBUSY', 2);
   for (const text of ['1', '2', '3']) {
     await office.send({ text, surface: limited });
