@@ -44,11 +44,10 @@ describe.each(['webhook', 'polling'])('in Telegram, by %s', (receive) => {
     const { email, telegramUserId } = await office.hire('Member');
     for (const kind of ['question', 'approval']) {
       const id = await office.open({ kind, title: `A ${kind}`, assignees: [email] });
-      await telegram.say(
-        await shown(() => telegram.in(telegramUserId), `A ${kind}`),
-        'approve',
-        telegramUserId,
-      );
+      const card = await shown(() => telegram.in(telegramUserId), `A ${kind}`);
+      // No person replies before the notifier has noted the message's id, as a test could.
+      await office.drained();
+      await telegram.say(card, 'approve', telegramUserId);
       expect((await office.requests.waitRequest({ id })).request.answer).toMatchObject({
         actionId: '',
         text: 'approve',
@@ -111,6 +110,7 @@ describe('starting from chat', () => {
     await telegram.say(chat, '/run@otherbot order {"to": "a", "count": 1}', user);
     await telegram.say(chat, '/run@thebot order', user);
     const form = await shown(() => telegram.in(user), 'count: a number');
+    await office.drained();
     await telegram.say(form, 'to: 007\ncount: some', user);
     await shown(() => telegram.in(user), 'data.count: This must be integer');
     expect(await office.tenant.executions('order')).toEqual([]);
@@ -139,6 +139,7 @@ describe('starting from chat', () => {
 
     await say('run order', operator);
     const form = await shown(() => slack.in(operator.slackUserId), '/requests/');
+    await office.drained();
     await slack.reply(
       office.slackUrl,
       form,
