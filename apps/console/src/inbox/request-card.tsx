@@ -1,5 +1,5 @@
 import { Anchor, Button, Group, Paper, Stack, Text, Title } from '@mantine/core';
-import { RunService, specOf, standingOf, voteLine, type Request } from '@penstock/api';
+import { commentLine, RunService, specOf, standingOf, voteLine, type Request } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import { AppWindow, ClipboardList, KeyRound, MessageCircleQuestion, UserCheck } from 'lucide-react';
 import { useState } from 'react';
@@ -92,7 +92,10 @@ export function RequestCard({ request, isInRun, isAlone = false }: Props) {
         {answer?.dataJson && <JsonView value={parseJson(answer.dataJson)} label="Answer" />}
         {votes.length + comments.length > 0 && (
           <Text size="xs" c="dimmed" className="prose">
-            {[...votes, ...comments].map((vote) => voteLine(request, vote)).join('\n')}
+            {[
+              ...votes.map((vote) => voteLine(request, vote)),
+              ...comments.map((comment) => commentLine(request, comment)),
+            ].join('\n')}
           </Text>
         )}
         {isOpen && widget && showsPage && <Widget id={id} />}

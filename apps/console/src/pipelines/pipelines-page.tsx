@@ -3,6 +3,7 @@ import { Alert, Anchor, Button, Group, Text, TextInput } from '@mantine/core';
 import { MetricsService, PipelineService, type Pipeline, type RunSeries } from '@penstock/api';
 import { CodeXml, Plus, Search, Workflow } from 'lucide-react';
 import { Link } from 'react-router';
+import { useAll } from '../data/calls';
 import { useSearch } from '../data/search';
 import { useCan } from '../session/session';
 import { Nothing, pipelinePath } from '../ui/bits';
@@ -157,10 +158,11 @@ function Outcomes({ series }: { series: RunSeries | undefined }) {
 }
 
 function CodeProblems() {
-  const faults =
-    useQuery(listCodeProblems, { pageSize: 500 }).data?.problems.filter(
-      ({ warning }) => !warning,
-    ) ?? [];
+  const { data: faults = [] } = useAll({
+    method: listCodeProblems,
+    input: {},
+    itemsOf: ({ problems }) => problems.filter(({ warning }) => !warning),
+  });
   if (faults.length === 0) return null;
   return (
     <Alert color="red" title="Some code did not load" className="prose">
