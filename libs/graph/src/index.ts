@@ -39,7 +39,7 @@ export { NODE_TYPES } from './nodes/catalog';
 export { parsePath } from './paths/parse';
 export type { Finding, Truth } from './predicates/truth';
 export { headerNameFault, headerValueFault } from './requests/headers';
-export { variablesIn } from './templates/variables';
+export { placeholdersIn, variablesIn } from './templates/placeholders';
 export { keyText } from './values/keys';
 export { REDACTED } from './templates/template';
 export { dataTemplateSchema, fillDataTemplate } from './templates/data-template';

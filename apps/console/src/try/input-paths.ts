@@ -1,4 +1,4 @@
-import { parsePath } from '@penstock/graph';
+import { parsePath, placeholdersIn } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
 import { isWithin } from '../forms/paths';
 import { listOf, objectOf, textOf } from '../forms/schema';
@@ -12,22 +12,18 @@ const CONSTANT_MEMBERS = /^(?:value|payload|\w+Schema)$/;
 const isUnder = (path: string, names: string[]) =>
   names.some((name) => name !== '' && isWithin(path, name));
 
-function placeholdersIn(value: Json): string[] {
-  if (Array.isArray(value)) return value.flatMap(placeholdersIn);
-  if (isJsonObject(value)) return Object.values(value).flatMap(placeholdersIn);
-  return [...textOf(value).matchAll(/\{\{([^{}]+)\}\}/g)].map(([, path = '']) => path.trim());
-}
+const pathsFilledInto = (value: Json) => placeholdersIn(value).map(({ path }) => path);
 
 function pathsReadBy(value: Json): string[] {
   if (Array.isArray(value)) return value.flatMap(pathsReadBy);
-  if (!isJsonObject(value)) return placeholdersIn(value);
+  if (!isJsonObject(value)) return pathsFilledInto(value);
   return Object.entries(value).flatMap(([name, member]) => {
     if (typeof member === 'string' && PATH_MEMBERS.test(name)) {
       return name === 'resultFrom' ? [] : member;
     }
     // The paths in the `where` of a `some` or an `every` start at an element.
     if (CONSTANT_MEMBERS.test(name) || (name === 'where' && 'op' in value)) return [];
-    if (TEMPLATE_MEMBERS.test(name)) return placeholdersIn(member);
+    if (TEMPLATE_MEMBERS.test(name)) return pathsFilledInto(member);
     const paths = name === 'definition' ? inputPathsOf(member) : pathsReadBy(member);
     return paths.filter((path) => !isUnder(path, [textOf(value.as)]));
   });
