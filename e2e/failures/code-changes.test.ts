@@ -319,6 +319,39 @@ test('a syntax error and an empty folder end nothing, and a file that stays gone
   ]);
 });
 
+test("a primary that stays gone ends its own runs, and none of its description's", async () => {
+  const held = partner.heldRoute();
+  const models = { slow: { provider: 'openai-compatible', baseUrl: held.url, model: 'slow' } };
+  const described = (name: string, frontmatter = '') => ({
+    [`${name}/${name}.scenario.md`]: `---\n${frontmatter}\n---\nSay hello.`,
+  });
+  const { tenant, worker, park } = await serve({
+    'penstock.yaml': JSON.stringify({ models }),
+    ...code('demoted', FIRST),
+    ...code('outranked', FIRST),
+    ...described('demoted'),
+    'outranked/outranked.plan.yaml': 'nodes: [{ id: a, type: start }]\nedges: []',
+  });
+  const [demoted, outranked] = [await park('demoted'), await park('outranked')];
+
+  await worker.deploy({
+    'demoted/demoted.pipeline.ts': null,
+    ...described('outranked', 'execution: { engine: workflow }'),
+  });
+  const anew = await tenant.start('demoted');
+  await eventually(() => expect(held.received).toHaveLength(1));
+  expect(await tenant.ended(demoted)).toMatchObject({
+    status: 'CANCELLED',
+    errorClass: 'pipeline_removed',
+  });
+  await tenant.reaches(outranked, 'PAUSED');
+  const stopped = 'select id from executor.runs where id = any($1) and wish = $2';
+  expect(await stack.sql(stopped, [[anew, outranked], 'drop'])).toEqual([]);
+  expect((await tenant.until(anew, Boolean)).status).toBe('RUNNING');
+  await tenant.client(DurableRunService).killRun({ id: anew });
+  held.release();
+});
+
 test('a newer build takes over, and an old replica that restarts ends nothing', async () => {
   const older = code('rolled', `${step('old')} ${WAIT} return 'old';`);
   const newer = {

@@ -41,7 +41,7 @@ export function definitionOf(
     on: [...new Set(own.on)],
     schedule: own.schedule ?? null,
     targetKey: own.pipeline?.targetKey ?? null,
-    // Runs that began on a primary which has been mislaid are kept for its return.
+    // Runs that began on a primary which has been mislaid are kept, until it counts as gone.
     onCodeChange: isCodeless ? 'pause' : onCodeChange,
     chatSurface: settings.chatbot?.surface ?? undefined,
     opsSurface,

@@ -119,6 +119,7 @@ export class Admission {
       cause,
       // Restate has seen to it that one which it is running has an id of its own.
       workflowId: isWorkflowRun(code) && !invocationId && !refusal ? (code?.key ?? null) : null,
+      isDescribed: pipeline.code?.isDescribed ?? false,
       input,
       lane,
       facts: {

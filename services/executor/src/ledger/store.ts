@@ -66,6 +66,8 @@ export interface NewRun extends Run {
   cause: string | null;
   /** Set if no other run of its pipeline may have this id. */
   workflowId: string | null;
+  /** An agent is to carry out its scenario's description. */
+  isDescribed: boolean;
   input: Json;
 }
 
@@ -79,6 +81,7 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
     parent_id: ['uuid', (run) => run.facts.parent?.id],
     target: ['text', ({ facts: { code } }) => code && `${code.handler}/${code.key ?? ''}`],
     workflow_id: ['text', (run) => run.workflowId],
+    is_described: ['boolean', (run) => run.isDescribed],
     lineage: ['uuid', (run) => run.facts.effects.lineage],
     lane: ['uuid', (run) => run.lane],
     facts: ['line', (run) => printJson(run.facts)],

@@ -6,6 +6,7 @@ import { AddRestores } from './1798768800000-add-restores';
 import { AddWebhookDeliveries } from './1798772400000-add-webhook-deliveries';
 import { AddDelegations } from './1798776000000-add-delegations';
 import { AddPullRequests } from './1798779600000-add-pull-requests';
+import { AddDescribedRuns } from './1798783200000-add-described-runs';
 
 export const schema: Schema = {
   name: 'executor',
@@ -18,5 +19,6 @@ export const schema: Schema = {
     AddWebhookDeliveries,
     AddDelegations,
     AddPullRequests,
+    AddDescribedRuns,
   ],
 };

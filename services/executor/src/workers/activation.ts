@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { failedPrecondition, serviceNameOf, type ActivateBuildRequest } from '@penstock/api';
 import type { Database, Directory, MemberCall } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
@@ -5,7 +6,7 @@ import { compile, scenarioOf, type CompiledCode } from '../catalog/compile';
 import { isStartable } from '../dispatch/code-handover';
 import type { Fence } from '../restores/fence';
 import type { Settlement } from './settlement';
-import { lockLease, rankOf, type KnownService, type Lease } from './store';
+import { lockLease, rankOf, RUN_SOURCE, sourcesOf, type KnownService, type Lease } from './store';
 
 const REGISTER_TIMEOUT_MS = 30_000;
 
@@ -43,12 +44,17 @@ export async function activateBuild(parts: Parts, call: MemberCall, request: Act
 
   await database.transaction(async (sql) => {
     const lease = await requireTurn(sql, organizationId, request);
-    const gone = pipelines.filter(({ standing }) => standing.state === 'gone');
-    const awaited = await withLiveRuns(sql, organizationId, gone);
-    const known = pipelines.filter((each) => !gone.includes(each) || awaited.includes(each));
+    const lost = new Map(pipelines.map((each) => [each, lostSourcesOf(each, request)]));
+    const awaited = await withLiveRuns(sql, organizationId, [...lost.values()].flat());
+    const known = pipelines.filter(
+      (each) =>
+        each.standing.state !== 'gone' || lost.get(each)?.some((source) => awaited.has(source)),
+    );
     const services = known.map((each) => serviceOf(each, organizationId));
     // An older build lacks the files that a newer one added, and nobody has removed those.
-    const doomed = isOlder ? [] : awaited.map(({ id }) => [id, lease.gone[id] ?? clock()]);
+    const doomed = isOlder
+      ? []
+      : [...awaited].map((source) => [source, lease.gone[source] ?? clock()]);
     await sql.query(
       `update worker_leases
        set is_active = true, is_routed = false, served_ids = $2, served_names = $3,
@@ -76,14 +82,28 @@ async function requireTurn(
   throw failedPrecondition("It is not this replica's turn to check its build.");
 }
 
-async function withLiveRuns(sql: EntityManager, organizationId: string, all: CompiledCode[]) {
-  if (all.length === 0) return [];
-  const rows: { id: string }[] = await sql.query(
-    `select distinct pipeline_id as id from runs
-     where organization_id = $1 and target is not null and stage is not null`,
-    [organizationId],
+/** A scenario that has lost its primary may still be served, by its plan or its description. */
+function lostSourcesOf(
+  { id, key, code, standing }: CompiledCode,
+  { catalog }: ActivateBuildRequest,
+) {
+  const sources = sourcesOf(id);
+  if (standing.state === 'gone') return Object.values(sources);
+  const isPrimary = ({ file }: { file: string }) => basename(file) === `${key}.pipeline.ts`;
+  const hasLostPrimary =
+    standing.state === 'served' && code.isDescribed && !catalog?.unserved.some(isPrimary);
+  return hasLostPrimary ? [sources.code] : [];
+}
+
+async function withLiveRuns(sql: EntityManager, organizationId: string, sources: string[]) {
+  if (sources.length === 0) return new Set<string>();
+  const rows: { source: string }[] = await sql.query(
+    `select distinct ${RUN_SOURCE} as source from runs
+     where organization_id = $1 and target is not null and stage is not null
+       and ${RUN_SOURCE} = any($2)`,
+    [organizationId, sources],
   );
-  return all.filter((pipeline) => rows.some(({ id }) => id === pipeline.id));
+  return new Set(rows.map(({ source }) => source));
 }
 
 function serviceOf({ key, code }: CompiledCode, organizationId: string): KnownService {

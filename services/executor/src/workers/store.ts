@@ -16,7 +16,7 @@ export interface Lease {
   isActive: boolean;
   url: string | null;
   servedNames: string[];
-  /** Since when each pipeline's file has been gone, in milliseconds since 1970, by its id. */
+  /** Since when each `RUN_SOURCE` has been gone, in milliseconds since 1970. */
   gone: Record<string, number>;
   isRouted: boolean;
 }
@@ -24,6 +24,13 @@ export interface Lease {
 export const LEASE_COLUMNS = `
   organization_id as "organizationId", build, checker, is_active as "isActive", url,
   served_names as "servedNames", gone, is_routed as "isRouted"`;
+
+/** Names the file that a row of `runs` began on: a pipeline's, or a scenario's description. */
+export const RUN_SOURCE = `pipeline_id || case when is_described then '/description' else '' end`;
+
+export function sourcesOf(pipelineId: string) {
+  return { code: pipelineId, description: `${pipelineId}/description` };
+}
 
 /** A worker holds the lease. */
 export const IS_HELD = 'is_active and serving_until > now()';

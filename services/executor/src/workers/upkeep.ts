@@ -10,7 +10,7 @@ import type { Wishes } from '../control/wishes';
 import type { Ledger } from '../ledger/ledger';
 import { HELD } from '../ledger/notes';
 import { selectRuns } from '../ledger/store';
-import { IS_HELD, LEASE_COLUMNS, SERVED_IDS, type Lease } from './store';
+import { IS_HELD, LEASE_COLUMNS, RUN_SOURCE, SERVED_IDS, type Lease } from './store';
 
 const REQUEUED_AT_ONCE = 5000;
 const DROPPED_AT_ONCE = 500;
@@ -111,12 +111,12 @@ export class Upkeep {
   private async dropRemoved({ organizationId, gone }: Lease): Promise<void> {
     const { ledger, wishes } = this.parts;
     const before = this.context.clock() - this.goneAfterMs;
-    const removed = Object.keys(gone).filter((id) => (gone[id] ?? Infinity) <= before);
+    const removed = Object.keys(gone).filter((source) => (gone[source] ?? Infinity) <= before);
     if (removed.length === 0) return;
     await ledger.write(async (change) => {
       const runs = await selectRuns(
         change.sql,
-        `organization_id = $1 and pipeline_id = any($2) and target is not null and stage is not null
+        `organization_id = $1 and target is not null and stage is not null and ${RUN_SOURCE} = any($2)
          and coalesce(wish, '') not in ('drop', 'kill') limit ${DROPPED_AT_ONCE} for update skip locked`,
         [organizationId, removed],
       );
