@@ -105,7 +105,10 @@ const features = {
       z.object({
         email: z.email(),
         count: z.coerce.number(),
-        code: z.string().trim().max(2).refine(async (code) => code !== 'no', 'Not this code'),
+        code: z.string().trim().max(2).refine(async (code) => {
+          if (code === '!') throw new Error('It broke');
+          return code !== 'no';
+        }, 'Not this code'),
       }),
       async (ctx, input) => input,
     ),
@@ -425,10 +428,11 @@ describe.each([
     await expect(odd('typed', { email: good.email })).rejects.toThrow(
       'input.code: This is missing.',
     );
-    expect(await odd('typed', { ...good, code: 'no' })).toMatchObject({
-      errorClass: 'invalid_input',
-      reasons: ['The input is wrong. code: Not this code'],
-    });
+    await expect(odd('typed', { ...good, count: 'many', code: 'no' })).rejects.toThrow(
+      /input\.count: .*expected number.*input\.code: Not this code/s,
+    );
+    // Its refinement throws, so the worker gives no verdict, and the run finds the fault.
+    expect(await odd('typed', { ...good, code: '!' })).toMatchObject({ reasons: ['It broke'] });
   });
 
   test.each([

@@ -77,6 +77,8 @@ const handlerSchema = z.object({
   form: jsonSchema.nullable(),
   /** The JSON Schema that input must fit before a run starts. */
   inputSchema: jsonSchema.nullable(),
+  /** Its own schema may refuse input which fits that, so the worker is asked too. */
+  hasFinerRules: z.literal(true).optional(),
   options: handlerOptions,
 });
 

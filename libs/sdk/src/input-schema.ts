@@ -34,8 +34,8 @@ function validating<Base>(make: (options: object, handler: never) => unknown): V
 
 /**
  * Gives a handler a Zod schema for its input, from which the console builds its form. Input that
- * does not fit is refused before a run starts. What JSON Schema cannot say, such as a refinement,
- * is checked as the run begins, and fails it as `invalid_input`.
+ * does not fit is refused before a run starts. While no worker is up, what JSON Schema cannot say,
+ * such as a refinement, is checked as the run begins, and fails it as `invalid_input`.
  */
 export const withInputSchema: {
   /** For a service's handler. */

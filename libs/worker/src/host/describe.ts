@@ -1,10 +1,8 @@
 import type { CodeHandler } from '@penstock/api';
 import { millisecondsOf } from '@penstock/restate';
-import { INPUT_SCHEMA } from '@penstock/sdk/input-schema';
 import type { Duration } from '@restatedev/restate-sdk';
-import type { z } from 'zod';
 import type { LoadedPipeline } from '../protocol';
-import { admissionRuleOf, formOf } from './input-rules';
+import { admissionRuleOf, formOf, hasFinerRules, schemaOf } from './input-rules';
 import type { Handler, Pipeline } from './internals';
 
 /** What the catalog says of a pipeline's code. */
@@ -14,11 +12,11 @@ export function describePipeline(pipeline: Pipeline): LoadedPipeline {
 }
 
 function describeHandler(pipeline: Pipeline, handler: Handler): CodeHandler {
-  const { name, shared, declared } = handler;
+  const { name, shared } = handler;
   const options = { ...pipeline.options, ...definedIn(handler.options) };
   const { retryPolicy, description } = options;
   const isWorkflowRun = pipeline.kind === 'workflow' && !shared;
-  const schema: z.ZodType | undefined = Reflect.get(declared, INPUT_SCHEMA);
+  const schema = schemaOf(handler);
   return {
     name,
     shared,
@@ -26,6 +24,7 @@ function describeHandler(pipeline: Pipeline, handler: Handler): CodeHandler {
     description: typeof description === 'string' ? description : null,
     form: schema ? formOf(schema) : null,
     inputSchema: schema ? admissionRuleOf(schema) : null,
+    ...(schema && hasFinerRules(schema) && { hasFinerRules: true }),
     options: {
       retryPolicy: retryPolicy && {
         ...retryPolicy,

@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { format } from 'node:util';
 import { serviceNameOf, type WorkerSettings } from '@penstock/api';
+import { inputJudge } from '@penstock/restate';
 import { ambient } from '@penstock/sdk/host';
 import {
   DEFAULT_CONNECTION_AGE_MS,
@@ -15,6 +16,7 @@ import { createEndpointHandler, type LoggerTransport } from '@restatedev/restate
 import type { Server } from '../server';
 import type { Live } from './attempt';
 import { Input } from './input';
+import { judgeInput } from './input-judge';
 import { attempts, instrument } from './instrument';
 import type { Hosted } from './modules';
 import { Uplink } from './uplink';
@@ -60,9 +62,12 @@ export class Endpoint {
     };
     this.uplink = uplink;
     this.handler = createEndpointHandler({
-      services: pipelines.map((pipeline) =>
-        instrument(pipeline, { liveOf }, serviceNameOf(pipeline.name, organizationId)),
-      ),
+      services: [
+        ...pipelines.map((pipeline) =>
+          instrument(pipeline, { liveOf }, serviceNameOf(pipeline.name, organizationId)),
+        ),
+        inputJudge(organizationId, (question) => judgeInput(pipelines, question)),
+      ],
       identityKeys,
       logger: consoleOfRuns,
     });

@@ -1,6 +1,6 @@
 import { compileInputCheck } from '@penstock/api/input-check';
 import { z } from 'zod';
-import { admissionRuleOf } from './input-rules';
+import { admissionRuleOf, hasFinerRules } from './input-rules';
 
 const faultsOf = (schema, value) =>
   compileInputCheck(admissionRuleOf(z.object({ a: schema })))({ a: value }).map(
@@ -33,4 +33,21 @@ test.each([
   ['a fraction', z.number().multipleOf(0.01), 19.99],
 ])('what Zod accepts as %s is let in', (_, schema, value) => {
   expect([schema.safeParse(value).success, faultsOf(schema, value)]).toEqual([true, []]);
+});
+
+test.each([
+  ['a refinement', z.string().refine(Boolean), true],
+  ['a refinement of the whole', z.object({}).superRefine(() => {}), true],
+  ['a refinement in a list', z.array(z.number().refine(Boolean).optional()), true],
+  ['a pipe', z.string().pipe(z.string().min(2)), true],
+  ['a transform', z.string().transform(Number), true],
+  ['a coerced number', z.coerce.number(), true],
+  ['a lookahead', z.string().regex(/^(?!a)/), true],
+  ['a format that has no pattern', z.jwt(), true],
+  ['a bound', z.number().positive(), false],
+  ['a whole number', z.int().max(5), false],
+  ['a length', z.string().min(1), false],
+  ['a choice', z.enum(['a', 'b']).default('a'), false],
+])('whether the worker is asked about %s', (_, schema, isAsked) => {
+  expect(hasFinerRules(z.object({ a: schema }))).toBe(isAsked);
 });

@@ -1,8 +1,19 @@
+import { isDeepStrictEqual } from 'node:util';
 import { IS_URL } from '@penstock/api/input-check';
+import { INPUT_SCHEMA } from '@penstock/sdk/input-schema';
 import { defOf } from '@penstock/sdk/values';
 import { z } from 'zod';
+import type { Handler } from './internals';
 
 type Override = NonNullable<z.core.ToJSONSchemaParams['override']>;
+
+/** The kinds of schema and of check that run the author's own code. */
+const OF_CODE = new Set<unknown>(['custom', 'pipe', 'transform']);
+
+/** The one that `withInputSchema` gave it. */
+export function schemaOf({ declared }: Handler): z.ZodType | undefined {
+  return Reflect.get(declared, INPUT_SCHEMA);
+}
 
 /** The JSON Schema that a handler's form is built from. */
 export function formOf(schema: z.ZodType): Record<string, unknown> {
@@ -11,10 +22,25 @@ export function formOf(schema: z.ZodType): Record<string, unknown> {
 
 /**
  * The JSON Schema that input must fit before a run starts. It refuses nothing that Zod accepts, and
- * Zod has the last word in the run.
+ * Zod has the last word.
  */
 export function admissionRuleOf(schema: z.ZodType): Record<string, unknown> {
   return jsonSchemaOf(schema, loosen);
+}
+
+/** Whether Zod may refuse something that fits the admission rule. */
+export function hasFinerRules(schema: z.ZodType): boolean {
+  let isFiner = false;
+  const form = jsonSchemaOf(schema, ({ zodSchema, jsonSchema }) => {
+    const def = defOf(zodSchema);
+    const kinds = [def.type, ...(def.checks ?? []).map((check) => defOf(check).check)];
+    // The rule checks no format, and no pattern that looks around.
+    const hasForm =
+      def.type === 'string' &&
+      ('format' in jsonSchema || 'pattern' in jsonSchema || 'allOf' in jsonSchema);
+    isFiner ||= hasForm || kinds.some((kind) => OF_CODE.has(kind));
+  });
+  return isFiner || !isDeepStrictEqual(form, admissionRuleOf(schema));
 }
 
 function jsonSchemaOf(schema: z.ZodType, override?: Override): Record<string, unknown> {

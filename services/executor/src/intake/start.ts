@@ -26,9 +26,11 @@ import type { Ledger } from '../ledger/ledger';
 import type { RunReader } from '../ledger/reader';
 import { chainAfter, isWorkflowRun, type Run } from '../ledger/run';
 import { runsCausedBy, selectRuns } from '../ledger/store';
+import type { RestateClient } from '../restate/client';
 import { registerSubjects } from '../subjects/store';
 import type { Admission, Draft } from './admission';
 import type { Backlog } from './backlog';
+import { checkFinerRules } from './finer-rules';
 import { targetOf } from './targets';
 
 export const causeOfKey = (idempotencyKey: string) => `key/${idempotencyKey}`;
@@ -48,6 +50,7 @@ interface Parts {
   catalog: Catalog;
   backlog: Backlog;
   admission: Admission;
+  restate: RestateClient;
 }
 
 type Asked = z.output<typeof startRule>;
@@ -103,6 +106,7 @@ export class Starter {
     let refusal: unknown;
     try {
       const draft = await this.draftOf(call, asked, input);
+      await checkFinerRules(this.parts, draft);
       const invocation = chat ?? draft.surfaces?.invocation;
       const start: Start = {
         draft: { ...draft, isUrgent, surfaces: isUrgent ? { cardOf: null } : { invocation } },

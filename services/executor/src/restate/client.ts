@@ -76,6 +76,13 @@ export class RestateClient {
     return jsonOf<{ invocationId: string }>(answer).invocationId;
   }
 
+  /** Gives what a service's handler returns. */
+  // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- the handler decides the shape
+  async call<T>({ service, handler, body }: Invocation, timeoutMs: number): Promise<T> {
+    const path = `/restate/call/${service}/${handler}`;
+    return jsonOf(await this.ask(this.ingress, { method: 'POST', path, body, timeoutMs }));
+  }
+
   /** `attach` waits some seconds for the invocation to end, and `output` does not. */
   async recorded(invocationId: string, how: 'attach' | 'output'): Promise<Recorded> {
     const path = `/restate/${how}/${invocationId}`;

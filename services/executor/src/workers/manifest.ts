@@ -1,5 +1,5 @@
 import { MAIN_HANDLER, unavailable } from '@penstock/api';
-import { define } from '@penstock/restate';
+import { define, inputJudge } from '@penstock/restate';
 import { sendError, type Database, type ServiceContext } from '@penstock/service-kit';
 import {
   endpointHandler,
@@ -37,7 +37,8 @@ export function manifestHandler(context: ServiceContext, database: Database): Ha
     );
     const services: KnownService[] = JSON.parse(row?.services ?? '[]');
     const outlines = services.map((service) => outlineOf(service, forcesReplay));
-    endpointHandler(context, outlines)(request, response);
+    const judge = inputJudge(organizationId, async () => []);
+    endpointHandler(context, [...outlines, judge])(request, response);
   };
   return (request, response) => {
     answer(request, response).catch(() => sendError(response, unavailable('A build is changing.')));
