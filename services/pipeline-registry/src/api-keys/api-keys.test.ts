@@ -11,6 +11,15 @@ beforeAll(async () => {
 const holderOf = (apiKey) => new Tenant(stack, owner.organization, apiKey);
 const gateStatus = async (tenant) => (await tenant.gate('none', {})).status;
 
+test('roles come in pages', async () => {
+  const { listRoles } = owner.client(ApiKeyService);
+  const first = await listRoles({ pageSize: 4 });
+  const second = await listRoles({ pageSize: 4, pageToken: first.nextPageToken });
+  expect([first.roles.length, second.nextPageToken]).toEqual([4, '']);
+  expect([...first.roles, ...second.roles]).toEqual((await listRoles({})).roles);
+  await expect(listRoles({ pageToken: 'made-up' })).rejects.toThrow('not a token');
+});
+
 test('roles are the documented sets of permissions', async () => {
   const { roles } = await owner.client(ApiKeyService).listRoles({});
   const viewer = ['pipeline:read', 'run:read', 'request:read'];

@@ -62,9 +62,16 @@ export function apiKeyHandlers(database: Database, changes: Changes) {
         key: toMessage(await revokeKey(change, id)),
       })),
 
-    listRoles: () => ({
-      roles: [...ROLES].map(([name, permissions]) => ({ name, permissions: [...permissions] })),
-    }),
+    listRoles(request) {
+      const page = readPage(request, (name) => ROLES.has(name));
+      const all = [...ROLES].map(([name, permissions]) => ({
+        name,
+        permissions: [...permissions],
+      }));
+      const rest = all.slice(all.findIndex(({ name }) => name === page.after) + 1);
+      const { items, nextPageToken } = pageOf(rest, page.size, ({ name }) => name);
+      return { roles: items, nextPageToken };
+    },
   });
 }
 

@@ -11,7 +11,7 @@ import {
 import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { requireEtag } from '../changes/rules';
+import { etagOf, requireEtag } from '../changes/rules';
 import { Organizations } from '../organizations/store';
 import { pageByKey } from '../schema/columns';
 import { checkSchedule } from './check';
@@ -49,7 +49,9 @@ export function scheduleHandlers(database: Database, changes: Changes, limits: L
         const rows = await sql.find(Schedules, pageByKey(call.caller.organizationId, page));
         const { items, nextPageToken } = pageOf(rows, page.size, ({ key }) => key);
         const described = await describeSchedules(sql, items);
-        return { schedules: described.map(({ schedule }) => schedule), nextPageToken };
+        const { braked, etag: brakeEtag } = await readBrake(sql, call.caller.organizationId);
+        const schedules = described.map(({ schedule }) => schedule);
+        return { schedules, nextPageToken, braked, brakeEtag };
       }),
 
     updateSchedule({ schedule = create(ScheduleSchema), updateMask }, call) {
@@ -91,10 +93,12 @@ export function scheduleHandlers(database: Database, changes: Changes, limits: L
         return {};
       }),
 
-    setScheduleBrake: ({ braked }, call) =>
+    setScheduleBrake: ({ braked, etag }, call) =>
       changes.commit(call, async (change) => {
-        await setBrake(change, call.caller.organizationId, braked);
-        return {};
+        const { organizationId } = call.caller;
+        requireEtag(etag, await readBrake(change.sql, organizationId));
+        await setBrake(change, organizationId, braked);
+        return { etag: etagOf(braked) };
       }),
   });
 }
@@ -103,6 +107,11 @@ function setByScenario() {
   return failedPrecondition(
     "A scenario's file or a graph's loop sets this schedule. Here it can only be disabled.",
   );
+}
+
+async function readBrake(sql: EntityManager, id: string) {
+  const braked = await sql.existsBy(Organizations, { id, schedulesBraked: true });
+  return { braked, etag: etagOf(braked) };
 }
 
 async function setBrake({ sql, now, announce: tell }: Change, id: string, braked: boolean) {

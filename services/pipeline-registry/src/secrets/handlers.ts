@@ -1,7 +1,15 @@
 import { Code } from '@connectrpc/connect';
-import { ApiError, notFound, SecretService, timestampOf, topics } from '@penstock/api';
+import {
+  ApiError,
+  invalidField,
+  notFound,
+  SecretService,
+  timestampOf,
+  topics,
+} from '@penstock/api';
 import {
   checked,
+  maskedFields,
   memberService,
   pageOf,
   readPage,
@@ -10,14 +18,13 @@ import {
 } from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Changes } from '../changes/changes';
-import { rules } from '../changes/rules';
+import { etagOf, requireEtag, rules } from '../changes/rules';
 import { connectionUsing } from '../connections/store';
 import { pageByName } from '../schema/columns';
 import { ownerOf, Secrets, type SecretRow } from './store';
 
-const secretRule = z.object({
-  name: rules.name,
-  value: rules.value.min(1),
+const valueRule = z.object({ name: rules.name, value: rules.value.min(1) });
+const secretRule = valueRule.extend({
   hosts: rules.hosts.min(1, 'Name at least one host that the secret may be sent to.'),
 });
 
@@ -25,9 +32,17 @@ export function secretHandlers(database: Database, changes: Changes, cipher: Cip
   return memberService(SecretService, {
     setSecret(request, call) {
       const { organizationId } = call.caller;
-      const { name, value, hosts } = checked(secretRule, request);
+      const covers = maskedFields(request.updateMask, { value: true, hosts: true });
+      if (!covers('value')) {
+        throw invalidField('updateMask', "A secret's hosts change only together with its value.");
+      }
+      const { name, value } = checked(covers('hosts') ? secretRule : valueRule, request);
       const sealedValue = cipher.seal(value, ownerOf({ organizationId, name }));
       return changes.commit(call, async ({ sql, now, announce }) => {
+        const stored = await sql.findOneBy(Secrets, { organizationId, name });
+        requireEtag(request.etag, stored && toMessage(stored));
+        const hosts = covers('hosts') ? request.hosts : stored?.hosts;
+        if (!hosts) throw notFound('secret', name);
         const row = { organizationId, name, sealedValue, hosts, updatedAt: now };
         await sql.upsert(Secrets, row, ['organizationId', 'name']);
         await announce({
@@ -71,6 +86,6 @@ export function secretHandlers(database: Database, changes: Changes, cipher: Cip
   });
 }
 
-function toMessage({ name, hosts, updatedAt }: SecretRow) {
-  return { name, hosts, updatedAt: timestampOf(updatedAt) };
+function toMessage({ name, hosts, updatedAt, sealedValue }: SecretRow) {
+  return { name, hosts, updatedAt: timestampOf(updatedAt), etag: etagOf(sealedValue) };
 }

@@ -1,14 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { Code } from '@connectrpc/connect';
-import { ConnectionService, SecretService } from '@penstock/api';
+import { ConnectionService, ScheduleService, SecretService, VariableService } from '@penstock/api';
 import { Cipher } from '@penstock/service-kit';
 import { Tenant, useStack } from '@penstock/testing';
 
 const stack = useStack();
+let tenant;
 let secrets;
 let connections;
 beforeEach(async () => {
-  const tenant = await Tenant.create(stack);
+  tenant = await Tenant.create(stack);
   secrets = tenant.client(SecretService);
   connections = tenant.client(ConnectionService);
   await secrets.setSecret({ name: 'ERP', value: 'hunter2-hunter2', hosts: ['erp.example'] });
@@ -32,7 +33,7 @@ test('a sealed value opens only under its key, for its owner, and unchanged', ()
 
 test('a secret is encrypted at rest, and cannot be read back', async () => {
   const listed = (await secrets.listSecrets({})).secrets;
-  expect(listed.map(Object.keys)).toEqual([['$typeName', 'name', 'hosts', 'updatedAt']]);
+  expect(listed.map(Object.keys)).toEqual([['$typeName', 'name', 'hosts', 'etag', 'updatedAt']]);
   const rows = await stack.sql('select sealed_value from registry.secrets');
   expect(new Set(rows.map((row) => row.sealed_value.includes('hunter2')))).toEqual(
     new Set([false]),
@@ -43,6 +44,39 @@ test('a secret must name its hosts', async () => {
   await expect(secrets.setSecret({ name: 'A', value: 'v' })).rejects.toThrow(
     'Name at least one host',
   );
+});
+
+test('a mask gives a secret a new value for the same hosts, and never new hosts alone', async () => {
+  const set = (paths, name = 'ERP') =>
+    secrets.setSecret({ name, value: 'new', hosts: ['other.example'], updateMask: { paths } });
+  expect((await set(['value'])).secret.hosts).toEqual(['erp.example']);
+  await expect(set(['hosts'])).rejects.toThrow('only together with its value');
+  await expect(set(['value'], 'NONE')).rejects.toMatchObject({ code: Code.NotFound });
+  expect((await set(['*'])).secret.hosts).toEqual(['other.example']);
+});
+
+test('a secret, a variable and the brake refuse a stale etag', async () => {
+  const aborted = { code: Code.Aborted };
+  const [{ etag }] = (await secrets.listSecrets({})).secrets;
+  const secret = { name: 'ERP', value: 'new', hosts: ['erp.example'], etag };
+  await secrets.setSecret(secret);
+  await expect(secrets.setSecret(secret)).rejects.toMatchObject(aborted);
+
+  const variables = tenant.client(VariableService);
+  const { variable } = await variables.setVariable({ name: 'A', value: '1' });
+  const update = { name: 'A', value: '2', etag: variable.etag };
+  const updated = await variables.setVariable(update);
+  await expect(variables.setVariable(update)).rejects.toMatchObject(aborted);
+  await variables.deleteVariable({ name: 'A' });
+  await expect(
+    variables.setVariable({ ...update, etag: updated.variable.etag }),
+  ).rejects.toMatchObject(aborted);
+
+  const schedules = tenant.client(ScheduleService);
+  const { brakeEtag } = await schedules.listSchedules({});
+  const braked = await schedules.setScheduleBrake({ braked: true, etag: brakeEtag });
+  await expect(schedules.setScheduleBrake({ etag: brakeEtag })).rejects.toMatchObject(aborted);
+  expect(await schedules.listSchedules({})).toMatchObject({ braked: true, brakeEtag: braked.etag });
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import { notFound, timestampOf, VariableService } from '@penstock/api';
 import { checked, memberService, pageOf, readPage, type Database } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
+import { etagOf, requireEtag } from '../changes/rules';
 import { pageByName } from '../schema/columns';
 import { announceVariable, saveVariable, variableRule } from './save';
 import { Variables, type VariableRow } from './store';
@@ -10,9 +11,14 @@ export function variableHandlers(database: Database, changes: Changes) {
     setVariable(request, call) {
       const { organizationId } = call.caller;
       const variable = checked(variableRule, request);
-      return changes.commit(call, async (change) => ({
-        variable: toMessage(await saveVariable(change, organizationId, variable)),
-      }));
+      return changes.commit(call, async (change) => {
+        const stored = await change.sql.findOneBy(Variables, {
+          organizationId,
+          name: variable.name,
+        });
+        requireEtag(request.etag, stored && toMessage(stored));
+        return { variable: toMessage(await saveVariable(change, organizationId, variable)) };
+      });
     },
 
     async listVariables(request, call) {
@@ -39,5 +45,5 @@ export function variableHandlers(database: Database, changes: Changes) {
 }
 
 function toMessage({ name, value, updatedAt }: VariableRow) {
-  return { name, value, updatedAt: timestampOf(updatedAt) };
+  return { name, value, updatedAt: timestampOf(updatedAt), etag: etagOf(value, updatedAt) };
 }
