@@ -11,11 +11,19 @@ export function checkedArguments(args: unknown): object {
   if (typeof args !== 'object' || args === null || Array.isArray(args)) {
     throw failure('invalid_input', 'The arguments must be one JSON object');
   }
-  JSON.stringify(args, (name, value) => {
-    if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
-    throw failure('invalid_input', `${name} has too many digits for a number. Give it as a string`);
+  const name = roundedMemberOf(args);
+  if (name === undefined) return args;
+  throw failure('invalid_input', `${name} has too many digits for a number. Give it as a string`);
+}
+
+/** The name of the first integer in it, at any depth, that a double may have rounded. */
+export function roundedMemberOf(whole: object): string | undefined {
+  let found: string | undefined;
+  JSON.stringify(whole, (name, value) => {
+    if (Number.isInteger(value) && !Number.isSafeInteger(value)) found ??= name;
+    return value;
   });
-  return args;
+  return found;
 }
 
 /** A person sees every argument whole, with any character that would not show written out. */

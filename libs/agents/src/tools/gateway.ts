@@ -144,7 +144,9 @@ export class Gateway {
 function asToolFailure(error: unknown): never {
   if (error instanceof RetryableError) throw error;
   if (error instanceof TerminalError && categoryOf(error)) throw error;
-  throw failure('tool_failed', error instanceof Error ? error.message : String(error));
+  // Some clients throw a plain object.
+  const reason: unknown = Object(error).message ?? error;
+  throw failure('tool_failed', (typeof reason === 'string' && reason) || 'It gave no reason');
 }
 
 function asRefusal(error: unknown): Refusal {

@@ -1,17 +1,24 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import {
+  StreamableHTTPClientTransport,
+  StreamableHTTPError,
+} from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { CallToolResultSchema, type Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
 import { ownMember } from '@penstock/json';
+import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
 import { TerminalError } from '@restatedev/restate-sdk';
 import { secretIn } from '../library';
 import type { McpServerSettings } from '../settings';
+import { argumentCheck, dataOf, offeredName } from './mcp-tools';
 import type { Tool, Use } from './tool';
 
 /** How long a server's list of tools is believed. */
 const LIST_MS = 60_000;
 /** The gateway's own limit comes first. */
 const CALL_TIMEOUT_MS = 10 * 60_000;
+/** A server that has restarted refuses a former session with these, and has then run nothing. */
+const LOST_SESSION = [400, 404];
 
 interface Session {
   client: Promise<Client>;
@@ -40,9 +47,10 @@ export class McpServers {
     } catch (error) {
       this.forget(server, session);
       if (error instanceof TerminalError) throw error;
-      throw new Error(`The MCP server "${server}" did not list its tools: ${String(error)}`, {
-        cause: error,
-      });
+      const message = `The MCP server "${server}" did not list its tools: ${String(error)}`;
+      throw isMisconfigured(error)
+        ? failure(BAD_CONFIGURATION, message)
+        : new Error(message, { cause: error });
     }
   }
 
@@ -102,15 +110,22 @@ export class McpServers {
       cursor = page.nextCursor;
     } while (cursor);
 
-    return listed.map(({ name, description = '', inputSchema, annotations }) => ({
-      name: `${server}_${name}`.replace(/[^\w-]/g, '_').slice(0, 64),
-      description,
-      inputSchema,
-      prepare: async (args) => ({
-        isRisky: annotations?.readOnlyHint !== true,
-        run: (use) => this.call(server, { name, arguments: { ...args } }, use),
-      }),
-    }));
+    const names = listed.map(({ name }) => name);
+    return listed.map(({ name, description = '', inputSchema, annotations }) => {
+      const requireFit = argumentCheck(inputSchema);
+      return {
+        name: offeredName(server, name, names),
+        description,
+        inputSchema,
+        prepare: async (args) => {
+          requireFit(args);
+          return {
+            isRisky: annotations?.readOnlyHint !== true,
+            run: (use) => this.call(server, { name, arguments: { ...args } }, use),
+          };
+        },
+      };
+    });
   }
 
   private async call(
@@ -120,25 +135,33 @@ export class McpServers {
   ) {
     const { auth, idempotencyKey, signal } = use.context;
     const meta = { 'penstock/runId': auth.runRef.runId, 'penstock/idempotencyKey': idempotencyKey };
-    const session = this.sessionOf(server);
-    const answer = await session.client
-      .then((client) =>
-        client.callTool({ ...params, _meta: meta }, undefined, {
-          signal,
-          timeout: CALL_TIMEOUT_MS,
-        }),
-      )
-      .catch((error: unknown) => {
-        // A server that has restarted no longer knows the session, which the next listing finds out.
+    const send = async () => {
+      const session = this.sessionOf(server);
+      try {
+        const client = await session.client;
+        const options = { signal, timeout: CALL_TIMEOUT_MS };
+        return await client.callTool({ ...params, _meta: meta }, undefined, options);
+      } catch (error) {
+        // The next listing finds out whether the server is still there.
         session.listedAt = -Infinity;
+        if (isAnswer(error, LOST_SESSION)) this.forget(server, session);
         throw error;
-      });
-
-    const { content, structuredContent, isError } = CallToolResultSchema.parse(answer);
-    const text = content
-      .map((part) => (part.type === 'text' ? part.text : `[${part.type}]`))
-      .join('\n');
-    if (isError) throw new Error(text);
-    return structuredContent ?? text;
+      }
+    };
+    const answer = await send().catch((error: unknown) =>
+      isAnswer(error, LOST_SESSION) ? send() : Promise.reject(error),
+    );
+    return dataOf(CallToolResultSchema.parse(answer));
   }
+}
+
+function isAnswer(error: unknown, statuses: number[]): boolean {
+  return error instanceof StreamableHTTPError && statuses.includes(error.code ?? 0);
+}
+
+/** Its token is refused or its command cannot be started, which no wait mends. */
+function isMisconfigured(error: unknown): boolean {
+  const { syscall, code } = Object(error);
+  const cannotStart = String(syscall).startsWith('spawn') && ['ENOENT', 'EACCES'].includes(code);
+  return cannotStart || isAnswer(error, [401, 403]);
 }
