@@ -62,7 +62,7 @@ const calling = (name, args = {}) => ({ calls: [[name, args]] });
 const lastSaid = ({ asked }) => asked.at(-1).messages.at(-1).text;
 
 describe('output', () => {
-  test.each(['fast', 'older', 'local'])(
+  test.concurrent.each(['fast', 'older', 'local'])(
     'of %s gets one correction that names the field',
     async (modelRef) => {
       const note = 'Use `a`, or ```b```';
@@ -85,7 +85,7 @@ describe('output', () => {
     },
   );
 
-  test.each([
+  test.concurrent.each([
     [undefined, 2],
     [0, 1],
     [2, 3],
@@ -100,7 +100,7 @@ describe('output', () => {
     },
   );
 
-  test('is refined only at the end, and safeRunAgent gives that as data', async () => {
+  test.concurrent('is refined only at the end, and safeRunAgent gives that as data', async () => {
     const { prompt, asked } = models.script('{"stars": 3}');
     expect(await safely({ prompt, outputSchema: 'even' })).toMatchObject({
       status: 'completed',
@@ -109,7 +109,7 @@ describe('output', () => {
     expect(asked).toHaveLength(1);
   });
 
-  test('that is empty is corrected', async () => {
+  test.concurrent('that is empty is corrected', async () => {
     const { prompt } = models.script('', '{"stars": 1}');
     expect((await safely({ prompt, outputSchema: 'rated' })).structuredOutput).toEqual({
       stars: 1,
@@ -120,7 +120,7 @@ describe('output', () => {
 describe('failure', () => {
   const busy = { status: 429, headers: { 'retry-after': '0.05' } };
 
-  test.each(['fast', 'local'])(
+  test.concurrent.each(['fast', 'local'])(
     'a 429 of %s is retried, and shows as an attempt',
     async (modelRef) => {
       const { prompt } = models.script(busy, busy, 'Yes');
@@ -135,7 +135,7 @@ describe('failure', () => {
     },
   );
 
-  test.each([
+  test.concurrent.each([
     ['provider_rate_limit', 'impatient', busy, 2],
     ['provider_unavailable', 'impatient', { ...busy, status: 529 }, 2],
     ['provider_refused', 'fast', { status: 400 }, 1],
@@ -150,7 +150,7 @@ describe('failure', () => {
     expect(asked).toHaveLength(calls);
   });
 
-  test('a bad key is tried once, and is in no error', async () => {
+  test.concurrent('a bad key is tried once, and is in no error', async () => {
     const run = await ask({ agent: { modelRef: 'locked' }, prompt: 'Hello' });
     expect(run).toMatchObject({ status: 'FAILED', errorClass: 'provider_auth' });
     const turn = await world.tenant.ended(run.children[0].id);
@@ -159,7 +159,7 @@ describe('failure', () => {
     expect(JSON.stringify([run, turn])).not.toContain('a-wrong-secret');
   });
 
-  test.each([
+  test.concurrent.each([
     [{ agent: { modelRef: 'fst' } }, 'Unknown model "fst". Did you mean "fast"?'],
     [{ agent: { role: 'clark' } }, 'Unknown role "clark"'],
     [{ skills: ['cooking'] }, 'Unknown skill "cooking"'],
@@ -172,7 +172,7 @@ describe('failure', () => {
     expect([run.status, run.reasons[0]]).toEqual(['FAILED', expect.stringContaining(reason)]);
   });
 
-  test.each([
+  test.concurrent.each([
     ['agent_step_limit', 'granted', { maxSteps: 3 }],
     ['agent_cost_limit', 'thrifty', {}],
   ])('%s stops an agent that loops', async (errorCategory, name, options) => {
@@ -182,7 +182,7 @@ describe('failure', () => {
     expect([asked.length, run.cost.totalUsd]).toEqual([3, 0.0045]);
   });
 
-  test('a chain moves on after a failure, an outputError and a null', async () => {
+  test.concurrent('a chain moves on after a failure, an outputError and a null', async () => {
     const { prompt } = models.script('{"stars": 0}', '{"stars": 1}', '{"stars": 4}');
     const options = { prompt, outputSchema: 'rated', outputCorrections: 0 };
     const links = ['locked', 'local', { modelRef: 'older' }, 'fast'];
@@ -199,19 +199,22 @@ describe('failure', () => {
 });
 
 describe('an agent', () => {
-  test('keeps its conversation and role until it is recreated, and skills replace its own', async () => {
-    const { prompt, asked } = models.script('One', 'Two', 'Three');
-    await ask({ agent: { name: 'desk/1', role: 'clerk' }, prompt });
-    await ask({ agent: { name: 'desk/1' }, prompt: 'More', skills: ['rhyme'] });
-    await ask({ agent: { name: 'desk/1', recreate: true }, prompt });
-    expect(asked.map(({ model, system, messages }) => [model, system, messages.length])).toEqual([
-      ['local-model', 'You are a clerk.\n\n# Skill: brevity\n\nBe brief.', 1],
-      ['local-model', 'You are a clerk.\n\n# Skill: rhyme\n\nAnswer in rhyme.', 3],
-      ['claude-haiku-4-5', '', 1],
-    ]);
-  });
+  test.concurrent(
+    'keeps its conversation and role until it is recreated, and skills replace its own',
+    async () => {
+      const { prompt, asked } = models.script('One', 'Two', 'Three');
+      await ask({ agent: { name: 'desk/1', role: 'clerk' }, prompt });
+      await ask({ agent: { name: 'desk/1' }, prompt: 'More', skills: ['rhyme'] });
+      await ask({ agent: { name: 'desk/1', recreate: true }, prompt });
+      expect(asked.map(({ model, system, messages }) => [model, system, messages.length])).toEqual([
+        ['local-model', 'You are a clerk.\n\n# Skill: brevity\n\nBe brief.', 1],
+        ['local-model', 'You are a clerk.\n\n# Skill: rhyme\n\nAnswer in rhyme.', 3],
+        ['claude-haiku-4-5', '', 1],
+      ]);
+    },
+  );
 
-  test('takes one turn at a time', async () => {
+  test.concurrent('takes one turn at a time', async () => {
     const first = held('One');
     const { prompt, asked } = models.script(first, 'Two');
     const start = () =>
@@ -225,14 +228,14 @@ describe('an agent', () => {
     expect(asked[1].messages.map(({ text }) => text)).toEqual([prompt, 'One', prompt]);
   });
 
-  test('that is ephemeral lasts as long as its run', async () => {
+  test.concurrent('that is ephemeral lasts as long as its run', async () => {
     const { prompt, asked } = models.script('Yes');
     await ran('twice', prompt);
     await ran('twice', prompt);
     expect(asked.map(({ messages }) => messages.length)).toEqual([1, 3, 1, 3]);
   });
 
-  test('asks a person only if it is interactive', async () => {
+  test.concurrent('asks a person only if it is interactive', async () => {
     const question = calling('ask_person', { question: 'Which colour?', options: ['Red', 'Blue'] });
     const scene = models.script(question, 'Done', question, 'Done');
     const id = await world.tenant.start('bare', [
@@ -249,13 +252,13 @@ describe('an agent', () => {
     expect(lastSaid(scene)).toContain('no grant for the tool "ask_person"');
   });
 
-  test("is reached from within an author's own step", async () => {
+  test.concurrent("is reached from within an author's own step", async () => {
     const { prompt } = models.script('Inside');
     const run = await world.tenant.ended(await world.tenant.start('inside', { prompt }));
     expect([run.output, run.cost.totalUsd]).toEqual([['Inside', 'inside'], 0.0015]);
   });
 
-  test('cannot be started by a user, and is in no list of pipelines', async () => {
+  test.concurrent('cannot be started by a user, and is in no list of pipelines', async () => {
     const forged = { handler: 'tool', targetKey: 'a' };
     await expect(world.tenant.start('agent', {}, forged)).rejects.toThrow('Only other pipelines');
     expect((await world.tenant.rest('GET /api/pipelines')).text).not.toContain('"agent"');
@@ -274,7 +277,7 @@ describe('the agent node', () => {
     config: { prompt: '{{prompt}}', saveAs: 'rating', ...config },
   });
 
-  test('saves its output, books its cost on the graph, and has no tools', async () => {
+  test.concurrent('saves its output, books its cost on the graph, and has no tools', async () => {
     const { prompt, asked } = models.script('{"stars": 6}', '{"stars": 2}');
     const run = await world.tenant.runDurably(chain(node({ outputSchema })), { prompt });
     expect([run.output.rating, run.cost.totalUsd, asked[0].tools]).toEqual([
@@ -284,16 +287,19 @@ describe('the agent node', () => {
     ]);
   });
 
-  test('fails its step for an output that does not fit, and saves text without a schema', async () => {
-    const { prompt } = models.script('Plain');
-    const failed = await world.tenant.runDurably(chain(node({ outputSchema })), { prompt });
-    expect(failed).toMatchObject({ status: 'FAILED', errorClass: 'agent_invalid_output' });
-    expect((await world.tenant.runDurably(chain(node({})), { prompt })).output.rating).toBe(
-      'Plain',
-    );
-  });
+  test.concurrent(
+    'fails its step for an output that does not fit, and saves text without a schema',
+    async () => {
+      const { prompt } = models.script('Plain');
+      const failed = await world.tenant.runDurably(chain(node({ outputSchema })), { prompt });
+      expect(failed).toMatchObject({ status: 'FAILED', errorClass: 'agent_invalid_output' });
+      expect((await world.tenant.runDurably(chain(node({})), { prompt })).output.rating).toBe(
+        'Plain',
+      );
+    },
+  );
 
-  test('needs no more of a features folder than its models', async () => {
+  test.concurrent('needs no more of a features folder than its models', async () => {
     const { stack } = world;
     const tenant = await Tenant.create(stack);
     const settings = JSON.stringify({ models: { fast: models.settings('anthropic') } });
@@ -304,7 +310,7 @@ describe('the agent node', () => {
     await worker.close();
   });
 
-  test('is refused by a gate, and mocked in a test', async () => {
+  test.concurrent('is refused by a gate, and mocked in a test', async () => {
     const { key, trigger } = await world.tenant.save(chain(node({ outputSchema })));
     expect((await world.tenant.gate(trigger, {})).text).toContain('durable');
     const mocks = { rate: { status: 200, body: { stars: 1 } } };
@@ -317,11 +323,12 @@ describe('the agent node', () => {
 });
 
 describe('the gateway', () => {
-  test.each([
+  test.concurrent.each([
     ['not_granted', ['whoami', {}, { scenarioId: 'bare' }]],
     ['not_granted', ['whoami', {}, { scenarioId: 'bare', role: 'clerk' }]],
     ['unknown_tool', ['run_lost']],
     ['invalid_input', ['strict', { id: 1 }]],
+    ['invalid_input', ['notification_send', { text: 'Hello', chatId: 1 }]],
     ['tool_failed', ['broken']],
   ])('gives %s as a result', async (errorCategory, call) => {
     expect(await called(...call)).toEqual({
@@ -331,7 +338,7 @@ describe('the gateway', () => {
     });
   });
 
-  test('shows a tool its run and role, and an unknown role is terminal', async () => {
+  test.concurrent('shows a tool its run and role, and an unknown role is terminal', async () => {
     const run = await ran('granted', 'callTool', 'whoami', {}, { role: 'clerk' });
     expect(run.output.data).toEqual({
       runRef: {
@@ -347,26 +354,29 @@ describe('the gateway', () => {
     ).toContain('Unknown role');
   });
 
-  test('refuses an agent what its scenario or its auth leaves out, and garbled arguments', async () => {
-    const { url, received } = partner.route();
-    const calls = [
-      ['post', { url }],
-      ['whoami', '{"cut'],
-      ['whoami', '{"id": 9007199254740993123}'],
-    ];
-    const { prompt, asked } = models.script({ calls }, 'Done');
-    const auth = { capabilities: ['whoami', 'run:read'] };
-    await ask({ agent: { modelRef: 'local' }, prompt, auth }, 'runAgent', 'granted');
-    expect(asked[0].tools).toEqual(['run_list', 'run_get', 'whoami']);
-    expect(asked[1].messages.slice(-3).map(({ text }) => text)).toEqual([
-      expect.stringContaining('auth leaves out the tool "post"'),
-      expect.stringContaining('must be one JSON object'),
-      expect.stringContaining('id has too many digits'),
-    ]);
-    expect(received).toEqual([]);
-  });
+  test.concurrent(
+    'refuses an agent what its scenario or its auth leaves out, and garbled arguments',
+    async () => {
+      const { url, received } = partner.route();
+      const calls = [
+        ['post', { url }],
+        ['whoami', '{"cut'],
+        ['whoami', '{"id": 9007199254740993123}'],
+      ];
+      const { prompt, asked } = models.script({ calls }, 'Done');
+      const auth = { capabilities: ['whoami', 'run:read'] };
+      await ask({ agent: { modelRef: 'local' }, prompt, auth }, 'runAgent', 'granted');
+      expect(asked[0].tools).toEqual(['run_list', 'run_get', 'whoami']);
+      expect(asked[1].messages.slice(-3).map(({ text }) => text)).toEqual([
+        expect.stringContaining('auth leaves out the tool "post"'),
+        expect.stringContaining('must be one JSON object'),
+        expect.stringContaining('id has too many digits'),
+      ]);
+      expect(received).toEqual([]);
+    },
+  );
 
-  test('limits how often a scenario calls a tool', async () => {
+  test.concurrent('limits how often a scenario calls a tool', async () => {
     const calls = Array.from({ length: 13 }, () => ['whoami', {}]);
     const { prompt, asked } = models.script({ calls }, 'Done');
     await ask({ prompt }, 'runAgent', 'hasty');
@@ -376,7 +386,7 @@ describe('the gateway', () => {
     expect(results).toEqual([...Array(12).fill(false), true]);
   });
 
-  test.each([
+  test.concurrent.each([
     [{ action: 'approve' }, 1, '{"ok":true}'],
     [
       { action: 'deny', note: 'Too much' },
@@ -395,19 +405,25 @@ describe('the gateway', () => {
     expect([received.length, lastSaid(scene)]).toEqual([calls, result]);
   });
 
-  test("calls a real MCP server, which gets no secret of the worker's and is started again", async () => {
-    const found = { success: true, data: 'Northwind is in north, and the key is undefined' };
-    expect(await called('crm_find', { name: 'Northwind' })).toEqual(found);
-    expect((await called('crm_find', {})).error).toContain('name');
-    expect((await called('crm_crash')).errorCategory).toBe('tool_failed');
-    expect(await called('crm_find', { name: 'Northwind' })).toEqual(found);
+  test.concurrent(
+    "calls a real MCP server, which gets no secret of the worker's and is started again",
+    async () => {
+      const found = { success: true, data: 'Northwind is in north, and the key is undefined' };
+      expect(await called('crm_find', { name: 'Northwind' })).toEqual(found);
+      expect(await called('crm_find', {})).toMatchObject({
+        errorCategory: 'invalid_input',
+        error: expect.stringContaining('name'),
+      });
+      expect((await called('crm_crash')).errorCategory).toBe('tool_failed');
+      expect(await called('crm_find', { name: 'Northwind' })).toEqual(found);
 
-    const id = await world.tenant.start('granted', ['callTool', 'crm_erase']);
-    await world.office.answer(await world.office.pending(await world.childOf(id)), {
-      action: 'approve',
-    });
-    expect((await world.tenant.ended(id)).output.data).toBe('Erased');
-  });
+      const id = await world.tenant.start('granted', ['callTool', 'crm_erase']);
+      await world.office.answer(await world.office.pending(await world.childOf(id)), {
+        action: 'approve',
+      });
+      expect((await world.tenant.ended(id)).output.data).toBe('Erased');
+    },
+  );
 });
 
 describe('the built-in tools', () => {
@@ -516,6 +532,16 @@ describe('the built-in tools', () => {
         content: [{ text: 'This needs the permission run:kill.' }],
       });
       expect((await call('notification_send', { text: 'Hello' })).isError).toBe(true);
+      for (const [name, args, reason] of [
+        ['scenario_start', { scenarioId, input: { id: 2 ** 63 } }, 'id has too many digits'],
+        ['scenario_start', { scenarioId, inputs: {} }, 'inputs'],
+        ['context_bind', { chat: -100, context: 'ticket', entity: 7 }, 'permission notify:send'],
+      ]) {
+        expect(await call(name, args)).toMatchObject({
+          isError: true,
+          content: [{ text: expect.stringContaining(reason) }],
+        });
+      }
       expect((await call('run_cancel', { runId })).structuredContent.status).toBe('CANCELLED');
     } finally {
       await client.close();

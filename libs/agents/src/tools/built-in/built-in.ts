@@ -28,6 +28,7 @@ export interface BuiltIn<Input extends z.ZodObject = z.ZodObject> {
   run(input: z.output<Input>, reach: Reach): Promise<object>;
 }
 
+/** An unknown argument is refused: without it, a message would go elsewhere or a run lack its input. */
 export function builtIn<Input extends z.ZodObject>(tool: BuiltIn<Input>): BuiltIn {
-  return tool;
+  return { ...tool, input: tool.input.strict() };
 }

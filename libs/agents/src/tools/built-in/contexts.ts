@@ -1,16 +1,14 @@
 import { z } from 'zod';
 import { builtIn } from './built-in';
 
+const id = z.union([z.string().min(1), z.int().transform(String)]).optional();
+
 const input = z.object({
   context: z.string().min(1).describe("A context's name."),
-  entity: z
-    .string()
-    .min(1)
-    .optional()
-    .describe("What a keyed one is about, such as a ticket's id."),
-  chat: z.string().min(1).optional().describe('Leave it out for this chat and thread.'),
-  thread: z.string().min(1).optional(),
-  bot: z.string().min(1).optional(),
+  entity: id.describe("What a keyed one is about, such as a ticket's id."),
+  chat: id.describe('Leave it out for this chat and thread.'),
+  thread: id,
+  bot: id,
 });
 
 function binding(verb: 'bind' | 'unbind', description: string) {

@@ -1,6 +1,7 @@
 import { ConnectError } from '@connectrpc/connect';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { checkedArguments } from '../arguments';
 import type { Reach } from './built-in';
 import { BUILT_INS } from './catalog';
 import { reachWith } from './of-keys';
@@ -17,6 +18,7 @@ export async function serveBuiltIns(client: Reach['client'], version: string): P
     };
     server.registerTool(name, settings, async (input) => {
       try {
+        checkedArguments(input);
         const result = { ...(await tool.run(input, reachWith(client))) };
         return {
           content: [{ type: 'text', text: JSON.stringify(result) }],
