@@ -1,3 +1,4 @@
+import type { FieldViolation } from '@penstock/api';
 import { compileInputCheck } from '@penstock/api/input-check';
 import { JsonError, parsePlain } from '@penstock/json';
 import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
@@ -15,11 +16,24 @@ export function judgeFor(schema: Schema): (text: string) => Verdict {
     if (!answer) {
       return { mistakes: ['output: This is missing. The answer must be one JSON object.'] };
     }
-    const violations = check(answer.value, 'output');
+    const violations = withoutNullBranches(check(answer.value, 'output'));
     return violations.length === 0
       ? { output: answer.value }
       : { mistakes: violations.map(({ path, message }) => `${path}: ${message}`) };
   };
+}
+
+/** A wrong value that may be null is also said not to be null, and a model would then drop it. */
+function withoutNullBranches(violations: FieldViolation[]): FieldViolation[] {
+  const isOfUnion = ({ message }: FieldViolation) =>
+    / (?:be null|a schema in anyOf)\.$/.test(message);
+  const isExplained = ({ path }: FieldViolation) =>
+    violations.some(
+      (other) =>
+        !isOfUnion(other) &&
+        `${other.path.replaceAll('[', '.')}.`.startsWith(`${path.replaceAll('[', '.')}.`),
+    );
+  return violations.filter((each) => !(isOfUnion(each) && isExplained(each)));
 }
 
 function compiled(schema: Schema) {
@@ -34,7 +48,10 @@ function compiled(schema: Schema) {
 export function readJson<T>(text: string, parse: (json: string) => T): { value: T } | undefined {
   const unthinking = text.replace(/^\s*<think>[^]*?<\/think>/, '');
   const braced = unthinking.slice(unthinking.indexOf('{'), unthinking.lastIndexOf('}') + 1);
-  for (const candidate of [text, braced]) {
+  const fences = [...unthinking.matchAll(/^```(?:json)?[ \t]*\r?\n([^]*?)^```/gim)];
+  // Of several, none is taken on a guess.
+  const fenced = fences.length === 1 ? (fences[0]?.[1] ?? '') : '';
+  for (const candidate of [text, braced, fenced]) {
     try {
       return { value: parse(candidate) };
     } catch (error) {

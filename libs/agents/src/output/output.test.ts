@@ -71,6 +71,10 @@ describe('an answer', () => {
     ['as it is', JSON.stringify({ note })],
     ['in a fence', `\`\`\`json\n${JSON.stringify({ note })}\n\`\`\``],
     ['after a sentence', `Here it is:\n${JSON.stringify({ note })}`],
+    [
+      'in a fence among other braces',
+      `For {note}:\n\`\`\`json\n${JSON.stringify({ note })}\n\`\`\`\nNot {a}.`,
+    ],
     ['after thinking', `<think>Perhaps {"note": "no"}</think>\n${JSON.stringify({ note })}`],
   ])('keeps the backticks inside its strings, %s', (_, text) => {
     expect(judge(text)).toEqual({ output: { note } });
@@ -106,6 +110,19 @@ describe('an answer', () => {
       'output.from',
       'output.lines[1].price',
       'output.site',
+    ]);
+  });
+
+  test('is not told to give null for a wrong value that may be null', () => {
+    const shape = {
+      age: z.int().min(0).nullable(),
+      tags: z.array(z.string()).nullable(),
+      no: z.null(),
+    };
+    expect(judgeFor(schemaOf(shape))('{"age": -1, "tags": [1], "no": 1}').mistakes).toEqual([
+      'output.age: This must be >= 0.',
+      'output.tags[0]: This must be string.',
+      'output.no: This must be null.',
     ]);
   });
 
