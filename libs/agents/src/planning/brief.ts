@@ -1,4 +1,5 @@
-import type { Library } from '../library';
+import type { Library, ScenarioPart } from '../library';
+import { namesIn } from './names';
 
 const RULES = `You turn the description of a business task into a Penstock graph.
 
@@ -17,16 +18,18 @@ people at the path "summary".
 
 Answer with the graph as one JSON object, and nothing else.`;
 
-/** What a model must know to draft a plan. */
-export function planningBrief({ roles, skills, models }: Library, graphSchema: object): string {
-  const names = {
-    roles: roles.map(({ name }) => name),
-    skills: skills.map(({ name }) => name),
-    modelRefs: Object.keys(models ?? {}),
-  };
+/** What a model must know to draft a scenario's plan. */
+export function planningBrief(library: Library, { reach }: ScenarioPart, graphSchema: object) {
+  const contexts = (reach ?? []).flatMap(({ context }) => {
+    const entry = library.contexts.find(({ name }) => name === context);
+    return entry && 'value' in entry && !entry.value.keyed
+      ? `# Context: ${context}\n\n${entry.value.text}`
+      : [];
+  });
   return [
     RULES,
-    `An agent node may name these, and no others: ${JSON.stringify(names)}`,
+    `An agent node may name these, and no others: ${JSON.stringify(namesIn(library))}`,
     `The graph fits this JSON Schema: ${JSON.stringify(graphSchema)}`,
+    ...contexts,
   ].join('\n\n');
 }

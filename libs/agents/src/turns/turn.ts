@@ -7,7 +7,7 @@ import type { AgentSteps } from '../hosting';
 import type { Library } from '../library';
 import type { Reply } from '../models/call';
 import type { ModelLimiter } from '../models/limiter';
-import { messageOf, textOf, toolCallsOf } from '../models/reply';
+import { messageOf, requireWhole, textOf, toolCallsOf } from '../models/reply';
 import { correctionOf } from '../output/judge';
 import { Gateway } from '../tools/gateway';
 import type { Toolbox } from '../tools/toolbox';
@@ -68,7 +68,7 @@ export class Turn {
         messages: [...briefing.conversation.turns.flat(), ...messages],
         outputSchema: this.input.outputSchema,
       });
-      requireWhole(reply, briefing);
+      requireWhole(reply, briefing.modelRef);
       replies.push(reply);
       messages.push(messageOf(reply));
 
@@ -118,19 +118,6 @@ export class Turn {
       },
       costUsd: total(({ costUsd }) => costUsd),
     };
-  }
-}
-
-/** Half an answer must not pass for a whole one. */
-function requireWhole({ finishReason }: Reply, { modelRef }: Briefing): void {
-  if (finishReason === 'length') {
-    throw failure(
-      'agent_truncated',
-      `The answer was cut off. Raise maxOutputTokens of "${modelRef}"`,
-    );
-  }
-  if (finishReason === 'content-filter') {
-    throw failure('agent_refusal', `The model "${modelRef}" has declined to answer`);
   }
 }
 

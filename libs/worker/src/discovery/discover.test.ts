@@ -328,6 +328,9 @@ test('a setting or a file that would have no effect is pointed to its place', as
   writeFiles(join(folder, 'misplaced'), {
     ...withSettings('kept', 'onCodeChange: pause'),
     'kept/kept.plan.yml': PLAN,
+    'kept/stray.scenario.md': '',
+    'kept/stray.plan.yaml':
+      'nodes: [{ id: a, type: agent, config: { prompt: A, skills: [verse] } }]',
     'penstock.yaml': 'notify: { level: none }',
     'penstock.yml': '',
   });
@@ -336,6 +339,7 @@ test('a setting or a file that would have no effect is pointed to its place', as
     0,
     expect.stringMatching(/^kept\/kept.plan.yml: It is not read/),
     expect.stringMatching(/^kept\/kept.scenario.md: .* execution: { onCodeChange }/),
+    'kept/stray.plan.yaml: nodes[0].config: Unknown skill "verse".',
     expect.stringMatching(/^penstock.yaml: .* penstock channel status SURFACE --level/),
     expect.stringMatching(/^penstock.yml: It is not read/),
   ]);

@@ -98,7 +98,7 @@ export async function discover(search: Search): Promise<Catalog> {
 
 async function addBuiltIns(catalog: Catalog, { host }: Search, found: Survey, library: Library) {
   if (!found.defaults) return;
-  catalog.problems.push(...danglingNames(library));
+  catalog.problems.push(...danglingNames(library, found.scenarios));
   const loaded = await host.loadBuiltIns(library);
   const expiry = found.defaults.pipelines?.approvalExpiresInHours ?? undefined;
   catalog.builtIns = loaded.map((each) => ({

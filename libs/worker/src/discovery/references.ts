@@ -1,7 +1,15 @@
-import { matches, reaches, RESERVED_TOOL_NAMES, type Library } from '@penstock/agents/files';
+import {
+  matches,
+  reaches,
+  RESERVED_TOOL_NAMES,
+  strayNames,
+  type Library,
+} from '@penstock/agents/files';
 import { unknownName } from '@penstock/graph';
+import { parseJson } from '@penstock/json';
 import { warning, type Problem } from './documents';
 import { DEFAULTS_FILE } from './ownership';
+import type { Scenario } from './survey';
 
 interface References {
   role?: string | null | undefined;
@@ -10,7 +18,7 @@ interface References {
 }
 
 /** Points at each name of a model, role, skill or tool that the folder does not define. */
-export function danglingNames(library: Library): Problem[] {
+export function danglingNames(library: Library, scenarios: Scenario[]): Problem[] {
   const namesOf = (entries: { name: string }[]) => entries.map(({ name }) => name);
   const tools = [...RESERVED_TOOL_NAMES, ...namesOf(library.toolFiles)];
   const servers = Object.keys(library.mcpServers ?? {});
@@ -30,6 +38,11 @@ export function danglingNames(library: Library): Problem[] {
   return [
     ...doubtsOf(DEFAULTS_FILE, library.agents ?? {}),
     ...library.roles.flatMap((role) => ('value' in role ? doubtsOf(role.file, role.value) : [])),
+    ...scenarios.flatMap(({ planFile, plan }) =>
+      planFile && plan
+        ? strayNames(library, parseJson(plan)).map((doubt) => warning(planFile, doubt))
+        : [],
+    ),
     ...library.scenarios.flatMap((scenario) => {
       if ('fault' in scenario) return [];
       const strays = namesOf(scenario.value.tools ?? []).filter((pattern) => !isTool(pattern));
