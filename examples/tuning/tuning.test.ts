@@ -19,12 +19,12 @@ import {
 
 const EXAMPLE = join(ROOT, 'examples/tuning');
 
-/** Does what the next value of `tests/script` says, and gives its answer. */
+/** Does what the test's script says, and tells the test what it has seen. */
 const SCRIPTED = `run: async (ctx, brief) => {
-  const { calls = [], answer = null, sleeps, throws } = await sdk.kvGet(ctx, 'tests', 'script');
+  const { calls = [], answer = null, sleeps, throws } = await ctx.run(() => post(process.env.SCRIPT_URL));
   const results = [ctx.loopLaunched, await ctx.serviceClient({ name: 'helper' }).isDry()];
   for (const [name, ...args] of calls) results.push(await sdk[name](ctx, ...args).catch((error) => error.message));
-  await sdk.kvSet(ctx, 'tests', 'seen', { brief, results });
+  if (calls.length > 0) await sdk.kvSet(ctx, 'tests', 'seen', { brief, results });
   if (sleeps) await ctx.sleep(600_000);
   if (throws) throw new Error('No idea');
   return answer;
@@ -51,6 +51,7 @@ const git = (...args) =>
     .trim();
 let office;
 let tenant;
+let nextScript;
 
 beforeAll(async () => {
   office = await (await Office.create(world)).connect();
@@ -66,6 +67,9 @@ beforeAll(async () => {
       'run: (ctx, [name, ...args]) => sdk[name](ctx, ...args), isDry: async (ctx) => ctx.loopLaunched',
     ),
     ...inShop({ ...GREET, ...scenario('scripted', SCRIPTED, { frontmatter: 'tools: [pay]' }) }),
+    'shop/limits.json': '{ "minimum": 50 }\n',
+    'shop/.gitignore': 'secrets.yaml\n',
+    'shop/secrets.yaml': 'token: secret\n',
     ...scenario('lone', 'run: async () => 1'),
     'planned/planned.scenario.md': `---\n${proposing('scripted')}\n---\n`,
     'planned/planned.plan.yaml': JSON.stringify(chain(nodes.atLeast(50))),
@@ -81,8 +85,12 @@ beforeAll(async () => {
   ]) {
     git(...command.split(' '));
   }
+  const { url } = world.partner.route(() => ({ body: nextScript }));
   await world.stack
-    .addWorker(await tenant.withKey({ role: 'worker' }), folder, { MODEL_KEY: models.key })
+    .addWorker(await tenant.withKey({ role: 'worker' }), folder, {
+      MODEL_KEY: models.key,
+      SCRIPT_URL: url,
+    })
     .serving();
 });
 
@@ -96,8 +104,8 @@ const looping = (minimum, loop = {}) => ({
 const lowered = (key, loop) =>
   answerWith([{ path: `${key}.json`, content: JSON.stringify(looping(40, loop)) }]);
 
-async function begin(entity, script) {
-  await helper('kvSet', 'tests', 'script', script);
+function begin(entity, script) {
+  nextScript = script;
   return tenant.start('cycle', { entity });
 }
 
@@ -202,6 +210,7 @@ test.each([
   ['/shop/new.md', 'x', 'does not lie in'],
   ['shop/.git/config', 'x', 'does not lie in'],
   ['penstock.yaml', 'x', 'does not lie in'],
+  ['shop/secrets.yaml', 'x', 'is ignored by git'],
   ['shop/Scripted.pipeline.ts', 'x', "is the proposer's own file"],
   ['shop/greet.scenario.md', GREET_FILE.replace('scripted', 'lone'), 'It changes a loop'],
   [
@@ -244,6 +253,7 @@ test('approved files are committed to a branch and pushed, and the folder stays 
   const files = [
     { path: 'shop/greet.pipeline.ts', content: `import '../../words';\n${GREET_CODE}` },
     { path: 'shop/notes/Änderung.md', content: 'New\n' },
+    { path: 'shop/limits.json', content: '{ "minimum": 40 }\n' },
   ];
   const runId = await begin('greet', { answer: answerWith(files) });
   await office.answer(await office.pending(runId), { action: 'approve' });
@@ -281,7 +291,7 @@ test("a scenario's plan is backtested, and a denial changes nothing", async () =
   ];
   const runId = await begin('planned', { answer: answerWith(files) });
   const id = await office.pending(runId);
-  expect((await office.read(id)).spec.message).toContain('Of 1 recorded runs, 1 would change');
+  expect((await office.read(id)).spec.message).toContain('Of 1 recorded run, 1 would change');
   await tenant
     .client(WidgetService)
     .submitWidget({ id, dataJson: '{"verdict":"deny","note":"Too low"}' });

@@ -103,7 +103,7 @@ export function cyclePipeline(library: Library, hostOf: (ctx: restate.Context) =
 function decided({ hitlId: requestId, actionId, note, votes, reason }: RequestOutcome) {
   if (!actionId) {
     const errorClass = reason?.startsWith('expired:') ? 'review_deadline' : 'request_cancelled';
-    throw failure(errorClass, `The review was ${reason}`);
+    throw failure(errorClass, `The review has closed without a decision (${reason})`);
   }
   return { requestId, isApproved: actionId === APPROVE, by: votes.at(-1)?.name ?? '', note };
 }

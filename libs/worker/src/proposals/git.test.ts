@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFolder, writeFiles } from '@penstock/testing';
 import { Repository } from './git';
+import { shownFiles } from './shown-files';
 
 const cwd = scratchFolder();
 const git = (...args: string[]) =>
@@ -36,4 +37,35 @@ test("a commit keeps each file's line endings, byte order mark and mode", async 
   expect(git('diff', '--summary', 'HEAD', 'proposed').trim()).toBe(
     'create mode 100644 features/a/added.md',
   );
+});
+
+test('a proposer sees sources and small tracked data, and nothing that git ignores', async () => {
+  const folder = join(cwd, 'more');
+  writeFiles(folder, {
+    '.gitignore': 'secrets.*\n',
+    'shop/limits.json': '{}',
+    'shop/Preise [ü].csv': 'a,b\r\n',
+    'shop/large.csv': 'x'.repeat(60_000),
+    'shop/signing.pem': 'Secret',
+    'shop/secrets.yaml': 'Secret',
+    'shop/secrets.json': 'Secret',
+    'other/notes.md': 'Elsewhere',
+  });
+  git('init', '--quiet');
+  git('add', 'more');
+  git('commit', '--quiet', '--no-gpg-sign', '--message', 'More');
+  writeFiles(folder, { 'shop/new.md': 'New', 'shop/credentials.json': 'Secret' });
+  symlinkSync('../other', join(folder, 'shop/linked'));
+
+  const repository = await Repository.around(folder);
+  expect(await shownFiles(folder, 'shop', repository)).toEqual([
+    { path: 'shop/new.md', content: 'New' },
+    { path: 'shop/Preise [ü].csv', content: 'a,b\n' },
+    { path: 'shop/limits.json', content: '{}' },
+  ]);
+  const ignored = (...paths: string[]) =>
+    repository.ignored(paths.map((path) => ({ path, before: null, after: '' })));
+  expect(await ignored('shop/new.md', 'shop/secrets.md')).toEqual(['shop/secrets.md']);
+  expect(await ignored('shop/limits.json')).toEqual([]);
+  await expect(ignored('shop/linked/notes.md')).rejects.toThrow('It cannot be committed');
 });

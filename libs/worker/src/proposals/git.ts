@@ -5,11 +5,16 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { failure } from '@penstock/sdk/delegation';
+import { refusal } from './refusal';
 import type { Edit } from './subject';
 
 const TIMEOUT_MS = 60_000;
 const PUSH_TRIES = 3;
 const PUSH_PAUSE_MS = 1000;
+
+/** Exit codes of `git check-ignore`. */
+const NONE_IGNORED = 1;
+const FATAL = 128;
 
 const PLAIN_MODE = '100644';
 const BOM = '\ufeff';
@@ -61,6 +66,30 @@ export class Repository {
     } finally {
       await rm(scratch, { recursive: true, force: true });
     }
+  }
+
+  /** The files below a path that git tracks, and those that it has yet to. It ignores all others. */
+  async filesBelow(path: string): Promise<{ tracked: string[]; untracked: string[] }> {
+    const list = async (...flags: string[]) => {
+      const args = ['--literal-pathspecs', 'ls-files', '-z', ...flags, '--', path || '.'];
+      return (await this.output(args)).split('\0').filter(Boolean);
+    };
+    return { tracked: await list(), untracked: await list('--others', '--exclude-standard') };
+  }
+
+  /** Those of the files that git is told to leave out, as it would be of one that holds a secret. */
+  async ignored(edits: Edit[]): Promise<string[]> {
+    const input = edits.map(({ path }) => `${path}\0`).join('');
+    const listed = await this.output(['check-ignore', '-z', '--stdin'], { input }).catch(
+      (error: { code?: unknown; stderr?: string }) => {
+        if (error.code === NONE_IGNORED) return '';
+        // Such as for a path in a submodule, or beyond a link.
+        throw error.code === FATAL
+          ? refusal(`It cannot be committed. ${error.stderr?.trim()}`)
+          : error;
+      },
+    );
+    return listed.split('\0').filter(Boolean);
   }
 
   /** Those of the files that are not as HEAD has them. */

@@ -65,7 +65,7 @@ function diffOf({ path, before, after }: Edit): string {
 function totalsOf({ total, changed, undecided, changes }: Backtest): string[] {
   if (total === 0) return ['There is no recorded run to replay.'];
   return [
-    `Of ${total} recorded runs, ${changed} would change, and ${undecided} are undecided.`,
+    `Of ${total} recorded ${total === 1 ? 'run' : 'runs'}, ${changed} would change, and ${undecided} ${undecided === 1 ? 'is' : 'are'} undecided.`,
     ...changes.map(({ before, after, count }) => `${count} ${before} → ${after}`),
   ];
 }

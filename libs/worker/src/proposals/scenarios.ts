@@ -2,17 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Library } from '@penstock/agents/files';
 import type { EntityStanding } from '@penstock/api';
-import { failure } from '@penstock/sdk/delegation';
-import { glob } from 'tinyglobby';
 import { readText } from '../discovery/documents';
 import { DEFAULTS_FILE, featureOf } from '../discovery/ownership';
 import { Repository } from './git';
 import { refusal } from './refusal';
-import type { Edit, Files, Subject } from './subject';
+import { shownFiles } from './shown-files';
+import type { Edit, Subject } from './subject';
 import { tryOut } from './trial';
-
-const TEXT_FILES = '*.{ts,mts,cts,tsx,js,mjs,cjs,md,yaml,yml,html}';
-const SHOWN_CHARACTERS = 500_000;
 
 /** The feature of a scenario. An approved change goes to a git branch, and the served files stay. */
 export function scenarioSubject(
@@ -42,36 +38,30 @@ export function scenarioSubject(
   }
 
   async function requireUnchanged(edits: Edit[]): Promise<void> {
+    const repository = await Repository.around(folder);
+    const [ignored] = await repository.ignored(edits);
+    if (ignored) throw refusal(`${ignored} is ignored by git.`);
     for (const { path, before } of edits) {
       const now = existsSync(join(folder, path)) ? await readText(folder, path) : null;
       if (now === before) continue;
-      throw refusal(`${path} is not as its proposer has seen it.`);
+      throw refusal(
+        before === null
+          ? `${path} is there, and its proposer has not seen it.`
+          : `${path} is not as its proposer has seen it.`,
+      );
     }
     // The commit would carry changes that no diff has shown.
-    const [stray] = await (await Repository.around(folder)).uncommitted(edits);
+    const [stray] = await repository.uncommitted(edits);
     if (stray) throw refusal(`${stray} has changes that are not committed.`);
   }
 
   return {
     async read() {
-      await Repository.around(folder);
-      const cwd = join(folder, feature);
-      const found = await glob(feature ? `**/${TEXT_FILES}` : TEXT_FILES, {
-        cwd,
-        ignore: ['**/node_modules', DEFAULTS_FILE],
-      });
-      const files: Files = [];
-      for (const path of found.map((each) => join(feature, each)).toSorted()) {
-        const content = await readText(folder, path);
-        if (typeof content === 'string') files.push({ path, content });
-      }
-      if (files.reduce((sum, { content }) => sum + content.length, 0) <= SHOWN_CHARACTERS) {
-        return files;
-      }
-      throw failure(
-        'proposal_refused',
-        `The feature "${feature}" has over ${SHOWN_CHARACTERS} characters, which is the limit`,
+      // A pipeline may have nothing to commit. A model is not paid for what could not be committed.
+      const repository = await Repository.around(folder).catch((error: unknown) =>
+        proposerFile ? undefined : Promise.reject(error),
       );
+      return shownFiles(folder, feature, repository);
     },
 
     async check(shown, proposed) {

@@ -4,18 +4,14 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from '@babel/parser';
-import type { Catalog } from '../discovery/discover';
 import { problemLine } from '../discovery/documents';
 import { listSources } from '../discovery/files';
-import { survey, type Survey } from '../discovery/survey';
+import { survey, type Scenario } from '../discovery/survey';
 import { examine } from '../doctor';
 import { refusal } from './refusal';
 import type { Edit } from './subject';
 
 const CODE = /\.[cm]?[jt]sx?$/i;
-
-/** Its `scenarios` are as their files say, whether or not their code loads. */
-type Findings = Pick<Catalog, 'problems'> & Pick<Survey, 'scenarios'>;
 
 /**
  * Before anyone has read them, edits are `confined` as they load, or their code is only `parsed`.
@@ -31,45 +27,58 @@ export async function tryOut(folder: string, id: string, edits: Edit[], trust: T
   const isHeldBack = ({ path }: Edit) => trust === 'parsed' && CODE.test(path);
   for (const edit of edits.filter(isHeldBack)) requireSyntax(edit);
 
-  const root = await realpath(await mkdtemp(join(tmpdir(), 'penstock-proposal-')));
-  try {
-    const copy = await copyInPlace(resolve(folder), root);
-    const examined = async (): Promise<Findings> => ({
-      ...(await examine(copy, undefined, { isConfined: trust !== 'approved' })).catalog,
-      scenarios: (await survey(copy, await listSources(copy))).scenarios,
-    });
-    const before = await examined();
-    for (const { path, after } of edits.filter((each) => !isHeldBack(each))) {
-      await mkdir(dirname(join(copy, path)), { recursive: true })
-        .then(() => writeFile(join(copy, path), after))
-        .catch(({ code }) => Promise.reject(refusal(`${path} cannot be written (${code}).`)));
-    }
-    return compare(id, before, await examined(), copy);
-  } finally {
-    await rm(root, { recursive: true, force: true });
+  const faultsIn = async (copy: string) => {
+    const { catalog } = await examine(copy, undefined, { isConfined: trust !== 'approved' });
+    return catalog.problems
+      .filter(({ warning }) => !warning)
+      .map((each) => ({ ...each, message: each.message.replaceAll(`${copy}/`, '') }));
+  };
+  const written = edits.filter((each) => !isHeldBack(each));
+  const before = await scenariosIn(folder);
+  const { after, faults } = await inCopy(folder, written, async (copy) => ({
+    after: await scenariosIn(copy),
+    faults: await faultsIn(copy),
+  }));
+
+  // Loading is slow, so the folder as it is gets loaded only to tell which faults are new.
+  const known = faults.length > 0 ? await inCopy(folder, [], faultsIn) : [];
+  const fresh = faults.filter(
+    ({ file, message }) => !known.some((each) => each.file === file && each.message === message),
+  );
+  if (fresh.length > 0) {
+    throw refusal(`It fails doctor. ${fresh.slice(0, 5).map(problemLine).join(' ')}`);
   }
+  requireSameLoops(before, after);
+  const [was, is] = [before, after].map((all) => all.find((each) => each.id === id)?.plan);
+  return was && is !== was ? is : undefined;
 }
 
-function compare(id: string, before: Findings, after: Findings, copy: string): string | undefined {
-  const faults = after.problems.filter(
-    ({ file, message, warning }) =>
-      !warning && !before.problems.some((each) => each.file === file && each.message === message),
-  );
-  if (faults.length > 0) {
-    throw refusal(
-      `It fails doctor. ${faults.slice(0, 5).map(problemLine).join(' ').replaceAll(`${copy}/`, '')}`,
-    );
-  }
+/** As their files say, whether or not their code loads. */
+async function scenariosIn(folder: string): Promise<Scenario[]> {
+  return (await survey(folder, await listSources(folder))).scenarios;
+}
 
-  const loopsIn = ({ scenarios }: Findings) =>
+function requireSameLoops(before: Scenario[], after: Scenario[]): void {
+  const loopsIn = (scenarios: Scenario[]) =>
     scenarios.flatMap(({ file, settings: { loop } }) => (loop ? { file, loop } : []));
   if (!isDeepStrictEqual(loopsIn(before), loopsIn(after))) {
     throw refusal('It changes a loop, which names a proposer.');
   }
-  const [was, is] = [before, after].map(
-    ({ scenarios }) => scenarios.find((each) => each.id === id)?.plan,
-  );
-  return was && is !== was ? is : undefined;
+}
+
+async function inCopy<T>(folder: string, edits: Edit[], work: (copy: string) => Promise<T>) {
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'penstock-proposal-')));
+  try {
+    const copy = await copyInPlace(resolve(folder), root);
+    for (const { path, after } of edits) {
+      await mkdir(dirname(join(copy, path)), { recursive: true })
+        .then(() => writeFile(join(copy, path), after))
+        .catch(({ code }) => Promise.reject(refusal(`${path} cannot be written (${code}).`)));
+    }
+    return await work(copy);
+  } finally {
+    await rm(root, { recursive: true, force: true });
+  }
 }
 
 function requireSyntax({ path, after }: Edit): void {
