@@ -70,3 +70,25 @@ test('tools and workflows have stand-ins, and a dry run starts no workflow', asy
   const dry = mockContext({ ...options, loopLaunched: true });
   await expect(sdk.safeRunWorkflow(dry, 'plan')).rejects.toThrow('A dry run');
 });
+
+test('a dry run calls no tool, sends nothing, and asks and binds nothing', async () => {
+  const ctx = mockContext({
+    loopLaunched: true,
+    tools: { pay: () => 'Paid' },
+    answers: [{ actionId: 'approve' }],
+  });
+  expect((await sdk.callTool(ctx, 'pay')).data).toEqual({ dryRun: true });
+  await sdk.notify(ctx, { text: 'Hello', parseMode: 'plain' });
+  await sdk.emitEvent(ctx, 'Paid', {});
+  await expect(sdk.awaitApproval(ctx, { title: 'May I?' })).rejects.toThrow('can ask nobody');
+  await expect(sdk.bindContext(ctx, { chat: 1, context: 'a' })).rejects.toThrow('can bind nothing');
+  expect(ctx.mock).toMatchObject({ messages: [], events: [], requests: [], bindings: [] });
+});
+
+test('a step that limits its retries fails as a TerminalError, and any other as it has thrown', async () => {
+  const ctx = mockContext({ steps: { pay: () => Promise.reject(new RangeError('Away')) } });
+  await expect(ctx.run('pay', () => 1, { maxRetryAttempts: 3 })).rejects.toThrow(
+    restate.TerminalError,
+  );
+  await expect(ctx.run('pay', () => 1)).rejects.toThrow(RangeError);
+});

@@ -61,9 +61,15 @@ export function mockContext(options: MockOptions = {}): MockContext {
       extraArgs: [],
     }),
     sleep: (duration: restate.Duration | number) => clock.durable(clock.sleep(duration)),
-    run(first: string | (() => unknown), second?: () => unknown) {
+    run(
+      first: string | (() => unknown),
+      second?: () => unknown,
+      retry?: restate.RunOptions<unknown>,
+    ) {
       const [name, action] = typeof first === 'string' ? [first, second] : ['run', first];
-      return host.step(name, async () => action?.());
+      const step = host.step(name, async () => action?.());
+      const isLimited = (retry?.maxRetryAttempts ?? retry?.maxRetryDuration) !== undefined;
+      return isLimited ? clock.durable(step.catch(asLastAttempt)) : step;
     },
     ...mockState(mock, clock),
     ...mockAnswers(options, clock),
@@ -78,6 +84,12 @@ export function mockContext(options: MockOptions = {}): MockContext {
   };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has what a handler uses
   return context as unknown as MockContext;
+}
+
+/** A step that limits its retries ends as it does once they are used up. */
+function asLastAttempt(error: unknown): never {
+  if (error instanceof restate.TerminalError) throw error;
+  throw new restate.TerminalError(error instanceof Error ? error.message : String(error));
 }
 
 function mockState(mock: MockRecord, clock: MockClock) {

@@ -14,10 +14,9 @@ export async function endOf(order: Order, options: MockOptions, record: MockReco
   if (order.kind === 'tool') {
     const { name, args } = input;
     record.toolCalls.push({ name, args });
-    return {
-      status: 'SUCCEEDED',
-      output: await resultOf(ownMember(options.tools ?? {}, name), args),
-    };
+    const tool = ownMember(options.tools ?? {}, name);
+    const used = tool && options.loopLaunched ? () => ({ dryRun: true }) : tool;
+    return { status: 'SUCCEEDED', output: await resultOf(used, args) };
   }
 
   const { pipeline = '' } = order;

@@ -24,6 +24,7 @@ export interface MockOptions {
   key?: string;
   /** The time at the start, in milliseconds since 1970. Only sleeps and timeouts move it. */
   now?: number;
+  /** A dry run: tools answer dry, nothing is sent, and nobody can be asked. */
   loopLaunched?: boolean;
   /** Stand-ins for steps, by name. Any other step runs its own body, once. */
   steps?: Record<string, () => unknown>;

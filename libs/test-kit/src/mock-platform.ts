@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { ownMember } from '@penstock/json';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
+import { TerminalError } from '@restatedev/restate-sdk';
 import type { GateAnswer, RequestOutcome, ResourceEvent } from 'penstock/sdk';
 import type { MockClock } from './mock-clock';
 import { endOf } from './mock-delegation';
@@ -39,6 +40,7 @@ export class MockPlatform implements Platform {
   }
 
   async emitEvent(name: string, payloadJson: string, resources: string[]): Promise<string> {
+    if (this.options.loopLaunched) return randomUUID();
     this.record.events.push({ name, payload: JSON.parse(payloadJson), resources });
     return randomUUID();
   }
@@ -75,6 +77,7 @@ export class MockPlatform implements Platform {
   }
 
   async askPeople(kind: string, optionsJson: string) {
+    this.refuseIfDry('can ask nobody');
     const options = JSON.parse(optionsJson);
     this.record.requests.push({ kind, ...options });
     const expiresAt = new Date(this.now() + (options.expiresInMs ?? 0)).toISOString();
@@ -82,6 +85,7 @@ export class MockPlatform implements Platform {
   }
 
   async pushToWidget({ id: widgetId, stateJson, eventJson, media, close }: WidgetPush) {
+    this.refuseIfDry('cannot change a widget');
     this.record.widgetChanges.push({
       widgetId,
       ...(stateJson && { state: JSON.parse(stateJson) }),
@@ -101,10 +105,12 @@ export class MockPlatform implements Platform {
   }
 
   async bindContext(optionsJson: string, remove: boolean): Promise<void> {
+    this.refuseIfDry('can bind nothing');
     this.record.bindings.push({ ...JSON.parse(optionsJson), bound: !remove });
   }
 
   async notify(optionsJson: string): Promise<string> {
+    if (this.options.loopLaunched) return 'dry-run';
     this.record.messages.push(JSON.parse(optionsJson));
     return randomUUID();
   }
@@ -135,6 +141,10 @@ export class MockPlatform implements Platform {
     return answer === 'expired'
       ? { ...common, decision: 'cancelled', reason: 'expired: the mock has no answer' }
       : { ...common, decision: 'answered', ...answer };
+  }
+
+  private refuseIfDry(what: string): void {
+    if (this.options.loopLaunched) throw new TerminalError(`A dry run ${what}.`);
   }
 
   private given(resource: string) {

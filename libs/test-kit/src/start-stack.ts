@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -19,6 +19,7 @@ export interface TestStackOptions {
 /** Starts a whole private Penstock that serves a features folder. It needs `penstock setup`. */
 export async function startTestStack(options: TestStackOptions = {}): Promise<TestStack> {
   const { features = 'features', forceReplay, env } = options;
+  if (!existsSync(features)) throw new Error(`There is no features folder ${resolve(features)}`);
   const root = dirname(createRequire(import.meta.url).resolve('penstock/package.json'));
   const folder = mkdtempSync(join(tmpdir(), 'penstock-'));
   const args = [

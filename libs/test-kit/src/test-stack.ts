@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createClient } from '@connectrpc/connect';
+import { Code, ConnectError, createClient } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
 import {
   DeskService,
@@ -8,6 +8,7 @@ import {
   GroupService,
   MemberService,
   OrganizationService,
+  PipelineService,
   RequestService,
 } from '@penstock/api';
 import { parsePlain, printPlain } from '@penstock/json';
@@ -55,7 +56,8 @@ export class TestStack {
 
   /** Starts a run, and gives its id. */
   async start(pipeline: string, input: unknown = {}, target: Target = {}): Promise<string> {
-    return (await this.client.startRun(pipeline, printPlain(input), target)).id;
+    const starting = this.client.startRun(pipeline, printPlain(input), target);
+    return (await starting.catch((error: unknown) => this.explain(error))).id;
   }
 
   /** Starts a run, and gives it once it has ended. */
@@ -111,9 +113,13 @@ export class TestStack {
 
   /** Waits until a run, or one below it such as an agent's turn, has a request open. Gives the oldest. */
   request(runId: string): Promise<{ id: string; title: string; message: string }> {
-    return patiently(
-      async () => (await this.requestBelow(runId)) ?? `The run ${runId} has no open request`,
-    );
+    return patiently(async () => {
+      const found = await this.requestBelow(runId);
+      if (found) return found;
+      const { status, children, reasons } = await this.until(runId, () => true);
+      if (status !== 'FAILED' || children.length > 0) return `The run ${runId} has no open request`;
+      throw new Error(`The run ${runId} has failed. ${reasons.join(' ')}`);
+    });
   }
 
   /** Answers a request, as the member with the address `as`, or else with the stack's key. */
@@ -150,8 +156,14 @@ export class TestStack {
     );
   }
 
+  /** Gives a run once it has ended. It throws for one that cannot be replayed, which never would. */
   ended(runId: string): Promise<TestRun> {
-    return this.until(runId, ({ status }) => FINAL_STATUSES.some((final) => final === status));
+    return this.until(runId, ({ status, errorClass, reasons }) => {
+      if (status === 'PAUSED' && errorClass === 'journal_mismatch') {
+        throw new Error(`The run ${runId} is paused as ${errorClass}. ${reasons.join(' ')}`);
+      }
+      return FINAL_STATUSES.some((final) => final === status);
+    });
   }
 
   /** Gives a run as soon as history has it as wanted, such as with some step done. */
@@ -167,6 +179,17 @@ export class TestStack {
         ? run
         : `The run is not as wanted: ${text.slice(0, 2000)}`;
     });
+  }
+
+  /** A pipeline whose file has never loaded is unknown, and its test sees no log that says why. */
+  private async explain(error: unknown): Promise<never> {
+    if (!(error instanceof ConnectError) || error.code !== Code.NotFound) throw error;
+    const pipelines = createClient(PipelineService, this.transport);
+    const { problems } = await pipelines.listCodeProblems({}, { headers: this.headers });
+    const faults = problems.flatMap(({ file, message, warning }) =>
+      warning ? [] : `${file}: ${message}`,
+    );
+    throw new ConnectError([error.rawMessage, ...faults].join('\n'), error.code);
   }
 
   private async requestBelow(
