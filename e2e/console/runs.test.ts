@@ -79,6 +79,7 @@ test('the inbox has only what is mine to answer: questions, grants, and no appro
   await office.open({ title: 'Theirs', assignees: [other.email] });
   await office.open({ title: 'Mine', requester: me.email });
   const quorum = await office.open({ title: 'Both', quorum: 2 });
+  await other.answer(quorum, { text: 'Approve' });
   const question = await office.open({
     title: 'Which?',
     kind: 'question',
@@ -95,6 +96,7 @@ test('the inbox has only what is mine to answer: questions, grants, and no appro
   const titles = page.getByRole('article').getByRole('heading');
   await expectTexts(titles, ['Files', 'Which?', 'Both', 'Mine']);
   await expectTexts(request('Mine').getByRole('button'), ['Deny']);
+  await expectText(request('Both'), /Comment from Other.*Approve/);
   await request('Files').getByLabel('files:write').uncheck();
   await button(request('Files'), 'Approve').click();
   await field(request('Which?'), 'Your answer').fill('By rail');
