@@ -17,6 +17,8 @@ import { writeFiles, type Files } from './features';
 import { cleanEnv, COMMAND, scratchFolder } from './paths';
 import { TestWorker } from './workers';
 
+const READY = 'Penstock is ready';
+
 export interface StackOptions {
   split?: boolean;
   examples?: boolean;
@@ -47,6 +49,11 @@ export class Stack {
     return readFileSync(join(this.folder, 'output.log'), 'utf8');
   }
 
+  /** On a slow machine, a service that starts may warn that it still waits for another. */
+  get outputSinceReady(): string {
+    return this.output.slice(this.output.indexOf(READY));
+  }
+
   /** Starts it, or starts it again on the same data. `env` adds to the options' for this start. */
   async start(env: Record<string, string> = {}): Promise<this> {
     const { split, examples } = this.options;
@@ -59,7 +66,7 @@ export class Stack {
       env: { ...cleanEnv(), ...this.options.env, ...env },
       logFile: join(this.folder, 'output.log'),
     });
-    await child.ready(async () => this.output.includes('Penstock is ready'));
+    await child.ready(async () => this.output.includes(READY));
     const dev = JSON.parse(readFileSync(this.data.path('dev.json'), 'utf8'));
     this.running = { child, dev };
     return this;
