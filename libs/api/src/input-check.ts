@@ -1,8 +1,11 @@
 import { Ajv2020, type ErrorObject, type Format } from 'ajv/dist/2020.js';
 import { RE2JS } from 're2js';
 import type { FieldViolation } from './errors';
+import { withoutUnions } from './union-errors';
 
 const MOST_VIOLATIONS = 20;
+/** A union has several of Ajv's errors for each violation. */
+const MOST_ERRORS = 500;
 
 /** A keyword of our own: a text that `new URL` takes, which the format `uri` is stricter than. */
 export const IS_URL = 'x-isUrl';
@@ -66,7 +69,11 @@ export function compileInputCheck(
   const validate = ajv.compile(formats ? withoutDoubledFormats(schema) : schema);
   return (input, name = 'input') => {
     const errors = validate(input) ? [] : (validate.errors ?? []);
-    return errors.slice(0, MOST_VIOLATIONS).map((error) => violationOf(name, error));
+    const violations = withoutUnions(errors.slice(0, MOST_ERRORS)).map((error) =>
+      violationOf(name, error),
+    );
+    const distinct = new Map(violations.map((each) => [`${each.path} ${each.message}`, each]));
+    return [...distinct.values()].slice(0, MOST_VIOLATIONS);
   };
 }
 
@@ -82,12 +89,30 @@ function withoutDoubledFormats(schema: object): Record<string, unknown> {
 function violationOf(name: string, error: ErrorObject): FieldViolation {
   const { instancePath, keyword, params, message, parentSchema } = error;
   const member = params.missingProperty ?? params.additionalProperty;
-  const names = [name, ...instancePath.split('/').slice(1), ...(member ? [member] : [])];
+  const steps = instancePath
+    .split('/')
+    .map((each) => each.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const names = [name, ...steps.slice(1), ...(member ? [member] : [])];
   const path = names.join('.').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
   if (keyword === 'required') return { path, message: 'This is missing.' };
   if (keyword === 'additionalProperties') return { path, message: 'This member is unknown.' };
   if (keyword === 'enum') {
     return { path, message: `This must be one of ${JSON.stringify(params.allowedValues)}.` };
+  }
+  if (keyword === 'const') {
+    return { path, message: `This must be ${JSON.stringify(params.allowedValue)}.` };
+  }
+  if (keyword === 'type') {
+    return { path, message: `This must be ${[params.type].flat().join(' or ')}.` };
+  }
+  if (keyword === 'minItems' || keyword === 'maxItems' || keyword === 'items') {
+    const bound = keyword === 'minItems' ? 'least' : 'most';
+    const items = params.limit === 1 ? 'item' : 'items';
+    return { path, message: `This must have at ${bound} ${params.limit} ${items}.` };
+  }
+  if (keyword === 'anyOf' || keyword === 'oneOf') {
+    const count = params.passingSchemas ? 'more than one' : 'none';
+    return { path, message: `This fits ${count} of its alternatives.` };
   }
   const format = parentSchema?.[NAMED_FORMAT] ?? parentSchema?.format;
   if (keyword === 'pattern' && WELL_KNOWN_FORMATS.has(format)) {

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { compileInputCheck } from './input-check';
+
+const payment = z.discriminatedUnion('by', [
+  z.object({ by: z.literal('card'), last4: z.string() }),
+  z.object({ by: z.literal('bank'), iban: z.string(), days: z.int() }),
+]);
+const size = z.union([z.literal('auto'), z.number().min(1)]);
+const pair = { prefixItems: [{ type: 'string' }, {}], items: false, minItems: 2, maxItems: 2 };
+
+test.each([
+  [z.string().nullable(), 5, ['a: This must be string or null.']],
+  [z.email().nullable(), 'x', ['a: This must be in the format "email".']],
+  [size, true, ['a: This must be "auto" or number.']],
+  [size.nullable(), 'big', ['a: This must be "auto" or number or null.']],
+  [z.array(size), [0, 2, 0], ['a[0]: This must be >= 1.', 'a[2]: This must be >= 1.']],
+  [
+    payment,
+    { by: 'bank', days: 1.5 },
+    ['a.iban: This is missing.', 'a.days: This must be integer.'],
+  ],
+  [payment.nullable(), { by: 'cash' }, ['a.by: This must be "card" or "bank".']],
+  [payment, 7, ['a: This must be object.']],
+  [z.object({ n: z.number() }).meta({ id: 'N' }).nullable(), {}, ['a.n: This is missing.']],
+  [
+    { oneOf: [{ minimum: 1 }, { maximum: 9 }] },
+    5,
+    ['a: This fits more than one of its alternatives.'],
+  ],
+  [pair, ['x'], ['a: This must have at least 2 items.']],
+  [pair, [1, 2, 3], ['a: This must have at most 2 items.', 'a[0]: This must be string.']],
+  [z.object({ 'km/h': z.literal(5) }), { 'km/h': 6 }, ['a.km/h: This must be 5.']],
+])('a value is told only what is wrong with it (%#)', (schema, value, expected) => {
+  const check = compileInputCheck(schema instanceof z.ZodType ? z.toJSONSchema(schema) : schema);
+  expect(check(value, 'a').map(({ path, message }) => `${path}: ${message}`)).toEqual(expected);
+});
