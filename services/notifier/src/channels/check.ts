@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { fields, type SetChannelRequest } from '@penstock/api';
+import { fields } from '@penstock/api';
 import { addressSchema, oneOf } from '@penstock/graph';
 import { checked } from '@penstock/service-kit';
 import { z } from 'zod';
@@ -49,7 +49,7 @@ const RULES = {
 const identityRule = z.object({ name: fields.key, kind: oneOf('kind', CHANNEL_KINDS) });
 
 /** Checks a channel, and fills in what has a default. */
-export function checkChannel(request: SetChannelRequest, publicUrl: string) {
+export function checkChannel(request: { channel?: object | undefined }, publicUrl: string) {
   const { name, kind } = checked(identityRule, request.channel ?? {});
   const rule: z.ZodType<Record<keyof typeof rest | 'secret', string>> = RULES[kind];
   const given = checked(rule, { ...request.channel, ...request });

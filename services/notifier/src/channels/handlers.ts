@@ -7,6 +7,7 @@ import {
   plainSurface,
   surfaceLabel,
   timestampOf,
+  type SetChannelRequest,
 } from '@penstock/api';
 import { oneOf, surfaceSchema } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
@@ -14,6 +15,7 @@ import {
   changeMadeEvent,
   checked,
   derivedId,
+  maskedFields,
   memberService,
   pageOf,
   readPage,
@@ -30,10 +32,17 @@ import type { Wire } from '../providers/wire';
 import { checkChannel } from './check';
 import { routeOf } from './routing';
 import { LEVELS, reachOf, type Channel, type ChannelStore, type Reach } from './store';
+import { channelEtag, requireEtag, statusEtag, updatedChannel } from './updates';
 
 const MOST_CHANNELS = 100;
 
 const statusRule = z.object({ surface: surfaceSchema.optional(), level: oneOf('level', LEVELS) });
+
+interface Made {
+  action: string;
+  target: string;
+  detail?: JsonObject;
+}
 
 interface Parts {
   database: Database;
@@ -47,20 +56,22 @@ interface Parts {
 export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
   const { database, outbox, channels, wire, publicUrl } = parts;
 
-  /** An organization's changes take turns on its row, and each commits with its audit event. */
+  /**
+   * An organization's changes take turns on its row, and each commits with the audit event that its
+   * work gives. Gives what there is afterwards.
+   */
   async function commit(
     call: MemberCall,
-    made: { action: string; target: string; detail?: JsonObject },
-    work: (sql: EntityManager, reach: Reach) => Promise<unknown>,
-  ): Promise<void> {
+    work: (sql: EntityManager, reach: Reach) => Promise<Made>,
+  ): Promise<Reach> {
     const { organizationId } = call.caller;
     const now = new Date(clock());
-    const publish = await database.transaction(async (sql) => {
+    const { publish, after } = await database.transaction(async (sql) => {
       await sql.query(
         'insert into organizations (id) values ($1) on conflict (id) do update set id = $1',
         [organizationId],
       );
-      await work(sql, await reachOf(sql, organizationId));
+      const made = await work(sql, await reachOf(sql, organizationId));
       await sql.query(
         `update organizations set followed_since = (
            select coalesce(followed_since, $2) from channels where organization_id = $1 limit 1
@@ -68,13 +79,26 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
         [organizationId, now],
       );
       const event = changeMadeEvent(NOTIFIER_CHANGED_EVENT, call, now, { organizationId, ...made });
-      return outbox.add(sql, [{ event, trace: call.trace }]);
+      return {
+        publish: await outbox.add(sql, [{ event, trace: call.trace }]),
+        after: await reachOf(sql, organizationId),
+      };
     });
     publish();
     parts.onChange();
+    return after;
   }
 
-  function toMessage({ id, name, kind, url, from, receive, botId, updatedAt }: Channel) {
+  async function wholeOf(request: SetChannelRequest, organizationId: string) {
+    if (!request.updateMask?.paths.length) return request;
+    const name = request.channel?.name ?? '';
+    const stored = await channels.open(channelId(organizationId, name));
+    if (!stored) throw notFound('channel', name);
+    return updatedChannel(request, stored);
+  }
+
+  function toMessage(channel: Channel) {
+    const { id, name, kind, url, from, receive, botId, updatedAt } = channel;
     const isCalled = kind === 'slack' || receive === 'webhook';
     const callbackUrl = isCalled ? `${publicUrl}/channels/${kind}/${id}` : '';
     return {
@@ -86,18 +110,25 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
       botId,
       callbackUrl,
       updatedAt: timestampOf(updatedAt),
+      etag: channelEtag(channel),
     };
   }
 
   return memberService(ChannelService, {
-    async setChannel(request, call) {
+    async setChannel(sent, call) {
       const { organizationId } = call.caller;
+      const request = await wholeOf(sent, organizationId);
       const given = checkChannel(request, publicUrl);
       const { name, kind } = given;
-      const id = derivedId(organizationId, `channel ${name}`);
+      const id = channelId(organizationId, name);
       const channel = { ...given, id, organizationId, botId: '', updatedAt: new Date(clock()) };
+      const requireFit = (reach: Reach) => {
+        const former = reach.channels.find((each) => each.id === id);
+        requireEtag(request.channel?.etag, former && channelEtag(former));
+        requireRoomFor(channel, reach);
+      };
       // Greeting a bot points its updates here, so it must not be one that is then refused.
-      requireRoomFor(channel, await channels.reachOf(organizationId));
+      requireFit(await channels.reachOf(organizationId));
       const provider = await PROVIDERS[kind].load();
       const bot = await provider
         .greet({ channel, wire }, toMessage(channel).callbackUrl)
@@ -105,14 +136,11 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
           throw failedPrecondition(`The channel does not work, and was not stored. ${message}.`);
         });
 
-      await commit(
-        call,
-        { action: 'channel.set', target: name, detail: { kind } },
-        (sql, reach) => {
-          requireRoomFor(channel, reach);
-          return channels.save(sql, { ...channel, ...bot });
-        },
-      );
+      await commit(call, async (sql, reach) => {
+        requireFit(reach);
+        await channels.save(sql, { ...channel, ...bot });
+        return { action: 'channel.set', target: name, detail: { kind } };
+      });
       const isMade = kind === 'webhook' && !request.secret;
       return { channel: toMessage({ ...channel, ...bot }), secret: isMade ? channel.secret : '' };
     },
@@ -127,39 +155,52 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
     },
 
     async deleteChannel({ name }, call) {
-      await commit(call, { action: 'channel.deleted', target: name }, (sql, reach) => {
+      await commit(call, async (sql, reach) => {
         const channel = reach.channels.find((each) => each.name === name);
         if (!channel) throw notFound('channel', name);
-        return sql.query('delete from channels where id = $1', [channel.id]);
+        await sql.query('delete from channels where id = $1', [channel.id]);
+        return { action: 'channel.deleted', target: name };
       });
       return {};
     },
 
-    async getStatusSurface(_, { caller }) {
-      const { statusSurface: surface, level } = await channels.reachOf(caller.organizationId);
-      return { status: { surface, level } };
+    async getStatusSurface(_, { caller: { organizationId } }) {
+      return { status: statusOf(organizationId, await channels.reachOf(organizationId)) };
     },
 
-    async setStatusSurface({ status }, call) {
-      const given = { surface: plainSurface(status?.surface), level: status?.level || 'failures' };
-      const { surface, level } = checked(statusRule, given);
-      const target = surface ? surfaceLabel(surface) : 'none';
-      await commit(
-        call,
-        { action: 'status-surface.set', target, detail: { level } },
-        (sql, reach) => {
-          if (surface && !routeOf({ ...reach, statusSurface: undefined }, surface)) {
-            throw invalidField('surface', `No channel reaches ${target}. Set one first.`);
-          }
-          return sql.query(
-            'update organizations set status_surface = $2, level = $3 where id = $1',
-            [call.caller.organizationId, surface ? JSON.stringify(surface) : null, level],
-          );
-        },
-      );
-      return { status: { surface, level } };
+    async setStatusSurface({ status, updateMask }, call) {
+      const { organizationId } = call.caller;
+      const covers = maskedFields(updateMask, { surface: true, level: true });
+      const after = await commit(call, async (sql, reach) => {
+        requireEtag(status?.etag, statusEtag(organizationId, reach));
+        const { surface, level } = checked(statusRule, {
+          surface: covers('surface') ? plainSurface(status?.surface) : reach.statusSurface,
+          level: covers('level') ? status?.level || 'failures' : reach.level,
+        });
+        const target = surface ? surfaceLabel(surface) : 'none';
+        const isReached = !surface || routeOf({ ...reach, statusSurface: undefined }, surface);
+        if (covers('surface') && !isReached) {
+          throw invalidField('surface', `No channel reaches ${target}. Set one first.`);
+        }
+        await sql.query('update organizations set status_surface = $2, level = $3 where id = $1', [
+          organizationId,
+          surface ? JSON.stringify(surface) : null,
+          level,
+        ]);
+        return { action: 'status-surface.set', target, detail: { level } };
+      });
+      return { status: statusOf(organizationId, after) };
     },
   });
+}
+
+function channelId(organizationId: string, name: string): string {
+  return derivedId(organizationId, `channel ${name}`);
+}
+
+function statusOf(organizationId: string, reach: Reach) {
+  const { statusSurface: surface, level } = reach;
+  return { surface, level, etag: statusEtag(organizationId, reach) };
 }
 
 /** A Slack or mail surface names no channel, so there is one of each. */

@@ -1,3 +1,4 @@
+import { Code } from '@connectrpc/connect';
 import { MessageService, OrganizationService } from '@penstock/api';
 import { reservePort } from '@penstock/local-stack';
 import { eventually, Office, usePeople } from '@penstock/testing';
@@ -205,6 +206,46 @@ describe('setting a channel', () => {
       channels: [{ name: 'b' }],
       nextPageToken: '',
     });
+  });
+
+  test('with a mask keeps the rest, and with a stale etag changes nothing', async () => {
+    const own = await (await Office.create(world)).connect();
+    const update = (channel, paths, secret) =>
+      own.channels.setChannel({ channel, updateMask: { paths }, secret });
+    const [{ etag }] = (await own.channels.listChannels({})).channels;
+
+    const { channel } = await update({ name: 'bot', receive: 'polling', etag }, ['receive']);
+    expect(channel).toMatchObject({ url: telegram.url, botId: own.botId, receive: 'polling' });
+    for (const paths of [['receive'], []]) {
+      await expect(update({ ...channel, etag }, paths, `${own.botId}:good`)).rejects.toMatchObject({
+        code: Code.Aborted,
+      });
+    }
+    await update({ ...channel, receive: 'webhook' }, ['receive']);
+
+    await update({ name: 'slack' }, ['secret'], slack.token);
+    expect((await slack.command(own.slackUrl, 'CMASK', 'id', 'U1')).status).toBe(200);
+    const { url, received } = partner.route();
+    await expect(update({ name: 'slack', url }, ['url'])).rejects.toThrow('the secret again');
+    expect(received).toEqual([]);
+    await expect(update({ name: 'slack' }, ['kind'])).rejects.toThrow('updateMask');
+    await expect(update({ name: 'none' }, ['url'])).rejects.toMatchObject({ code: Code.NotFound });
+  });
+
+  test('lets the status surface be set, field by field and against an etag', async () => {
+    const { channels } = await (await Office.create(world)).connect();
+    const set = async (status, paths = []) =>
+      (await channels.setStatusSurface({ status, updateMask: { paths } })).status;
+    const surface = chat();
+    const { etag } = (await channels.getStatusSurface({})).status;
+
+    const first = await set({ surface, etag });
+    await expect(set({ level: 'none', etag })).rejects.toMatchObject({ code: Code.Aborted });
+    const second = await set({ level: 'all', etag: first.etag }, ['level']);
+    expect(second).toMatchObject({ surface, level: 'all' });
+    expect((await channels.getStatusSurface({})).status).toEqual(second);
+    const third = await set({ etag: second.etag }, ['surface']);
+    expect([third.surface, third.level]).toEqual([undefined, 'all']);
   });
 
   test('is refused with the cause', async () => {
