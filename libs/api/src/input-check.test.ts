@@ -29,7 +29,13 @@ test.each([
   ],
   [pair, ['x'], ['a: This must have at least 2 items.']],
   [pair, [1, 2, 3], ['a: This must have at most 2 items.', 'a[0]: This must be string.']],
-  [z.object({ 'km/h': z.literal(5) }), { 'km/h': 6 }, ['a.km/h: This must be 5.']],
+  [z.object({ 'km/h': z.literal(5) }), { 'km/h': 6 }, ['a["km/h"]: This must be 5.']],
+  [z.object({ 'due-by': z.string() }), {}, ['a["due-by"]: This is missing.']],
+  [
+    z.object({ 7: z.string().min(2) }),
+    { 7: 'x' },
+    ['a.7: This must not have fewer than 2 characters.'],
+  ],
 ])('a value is told only what is wrong with it (%#)', (schema, value, expected) => {
   const check = compileInputCheck(schema instanceof z.ZodType ? z.toJSONSchema(schema) : schema);
   expect(check(value, 'a').map(({ path, message }) => `${path}: ${message}`)).toEqual(expected);

@@ -1,3 +1,4 @@
+import { violation } from '@penstock/graph';
 import { Ajv2020, type ErrorObject, type Format } from 'ajv/dist/2020.js';
 import { RE2JS } from 're2js';
 import type { FieldViolation } from './errors';
@@ -70,7 +71,7 @@ export function compileInputCheck(
   return (input, name = 'input') => {
     const errors = validate(input) ? [] : (validate.errors ?? []);
     const violations = withoutUnions(errors.slice(0, MOST_ERRORS)).map((error) =>
-      violationOf(name, error),
+      violation([name, ...locationOf(input, error)], messageOf(error)),
     );
     const distinct = new Map(violations.map((each) => [`${each.path} ${each.message}`, each]));
     return [...distinct.values()].slice(0, MOST_VIOLATIONS);
@@ -86,37 +87,46 @@ function withoutDoubledFormats(schema: object): Record<string, unknown> {
   });
 }
 
-function violationOf(name: string, error: ErrorObject): FieldViolation {
-  const { instancePath, keyword, params, message, parentSchema } = error;
-  const member = params.missingProperty ?? params.additionalProperty;
+/** A number in a JSON pointer is an index only where the value is a list. */
+function locationOf(input: unknown, { instancePath, params }: ErrorObject): (string | number)[] {
+  let value = input;
   const steps = instancePath
     .split('/')
-    .map((each) => each.replaceAll('~1', '/').replaceAll('~0', '~'));
-  const names = [name, ...steps.slice(1), ...(member ? [member] : [])];
-  const path = names.join('.').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
-  if (keyword === 'required') return { path, message: 'This is missing.' };
-  if (keyword === 'additionalProperties') return { path, message: 'This member is unknown.' };
+    .slice(1)
+    .map((written) => {
+      const step = written.replaceAll('~1', '/').replaceAll('~0', '~');
+      const isIndex = Array.isArray(value);
+      value = Reflect.get(Object(value), step);
+      return isIndex ? Number(step) : step;
+    });
+  const member = params.missingProperty ?? params.additionalProperty;
+  return member === undefined ? steps : [...steps, member];
+}
+
+function messageOf({ keyword, params, message = '', parentSchema }: ErrorObject): string {
+  if (keyword === 'required') return 'This is missing.';
+  if (keyword === 'additionalProperties') return 'This member is unknown.';
   if (keyword === 'enum') {
-    return { path, message: `This must be one of ${JSON.stringify(params.allowedValues)}.` };
+    return `This must be one of ${JSON.stringify(params.allowedValues)}.`;
   }
   if (keyword === 'const') {
-    return { path, message: `This must be ${JSON.stringify(params.allowedValue)}.` };
+    return `This must be ${JSON.stringify(params.allowedValue)}.`;
   }
   if (keyword === 'type') {
-    return { path, message: `This must be ${[params.type].flat().join(' or ')}.` };
+    return `This must be ${[params.type].flat().join(' or ')}.`;
   }
   if (keyword === 'minItems' || keyword === 'maxItems' || keyword === 'items') {
     const bound = keyword === 'minItems' ? 'least' : 'most';
     const items = params.limit === 1 ? 'item' : 'items';
-    return { path, message: `This must have at ${bound} ${params.limit} ${items}.` };
+    return `This must have at ${bound} ${params.limit} ${items}.`;
   }
   if (keyword === 'anyOf' || keyword === 'oneOf') {
     const count = params.passingSchemas ? 'more than one' : 'none';
-    return { path, message: `This fits ${count} of its alternatives.` };
+    return `This fits ${count} of its alternatives.`;
   }
   const format = parentSchema?.[NAMED_FORMAT] ?? parentSchema?.format;
   if (keyword === 'pattern' && WELL_KNOWN_FORMATS.has(format)) {
-    return { path, message: `This must be in the format "${format}".` };
+    return `This must be in the format "${format}".`;
   }
-  return { path, message: `This ${message}.` };
+  return `This ${message.replace('must NOT', 'must not')}.`;
 }

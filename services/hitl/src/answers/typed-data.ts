@@ -1,5 +1,5 @@
 import { formFields, invalidField, type FormField } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
+import { unknownName, violation } from '@penstock/graph';
 import { JsonError, parseJson, printJson, type Json } from '@penstock/json';
 
 // People type text, and the schema says what it stands for: "007" stays text where text is wanted.
@@ -29,7 +29,7 @@ export function typedData(schemaJson: string, text: string): string {
         : 'Write each as "name: value".';
       throw invalidField('text', fault);
     }
-    if (typed.has(field)) throw invalidField(`data.${field.name}`, 'This is given twice.');
+    if (typed.has(field)) throw invalidField(pathOf(field), 'This is given twice.');
     typed.set(field, value);
   }
   return dataOf([...typed]);
@@ -43,6 +43,11 @@ export function dataOf(typed: [FormField, string][]): string {
     .filter(([, text]) => text.trim() !== '')
     .map(([field, text]) => [field.name, valueOf(field, text.trim())]);
   return printJson(Object.fromEntries(members));
+}
+
+/** Where a violation of this field is. */
+export function pathOf({ name }: FormField): string {
+  return violation(['data', name], '').path;
 }
 
 /** As a person would type it. */

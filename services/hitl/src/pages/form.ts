@@ -8,7 +8,7 @@ import {
   type RequestSpec,
 } from '@penstock/api';
 import { holds, type Holdings } from '../answers/reading';
-import { dataOf, textOf } from '../answers/typed-data';
+import { dataOf, pathOf, textOf } from '../answers/typed-data';
 import { html, type Html } from './html';
 
 /** A form as it was sent, and what was wrong with it. */
@@ -84,7 +84,7 @@ function inputFor(field: FormField, name: string, { sent, violations }: Filling)
       ? textArea(name, text)
       : html`<input name="${name}" value="${text}" />`;
   const problems = violations
-    .filter(({ path }) => path.split(/[.[]/)[1] === field.name)
+    .filter(({ path }) => ['.', '['].some((next) => `${path}.`.startsWith(pathOf(field) + next)))
     .map(({ message }) => html`<span class="problem">${message}</span>`);
   return html`<label>
     ${label}${!isRequired && ' (optional)'} <span class="quiet">${description}</span>

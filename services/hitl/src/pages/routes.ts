@@ -13,6 +13,7 @@ import {
 } from '@penstock/api';
 import type { HttpAnswer, HttpRoute, SignedCall } from '@penstock/service-kit';
 import type { Answering } from '../answers/answering';
+import { pathOf } from '../answers/typed-data';
 import { actorOf } from '../requests/assignees';
 import { formFor, replyIn } from './form';
 import { html, page } from './html';
@@ -85,7 +86,7 @@ export function pageRoutes({ links, answering }: Parts): HttpRoute[] {
 
 /** What is wrong with a field is shown beside it. */
 function faultOf({ message, violations }: ApiError, { schemaJson }: RequestSpec): string {
-  const names = formFields(schemaJson).map(({ name }) => `data.${name}`);
+  const names = formFields(schemaJson).map(pathOf);
   const isBeside = violations.length > 0 && violations.every(({ path }) => names.includes(path));
   return isBeside ? 'Check the fields that are marked.' : message;
 }
