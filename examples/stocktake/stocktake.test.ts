@@ -113,6 +113,7 @@ test('submits are heard in order and once, with who made them, until the page cl
   await submit(person, '{"id":1234567890123456789}', 'first');
   await expect(submit(other, '"theirs"')).rejects.toThrow('not for you');
   await expect(office.answer(id, { action: 'approve' })).rejects.toThrow('not for you');
+  await expect(person.answer(id, { text: '7' })).rejects.toThrow(`/console/inbox/${id}?`);
   await submit(person, '"\\u0000"');
   await tenant.reaches(runId, 'WAITING');
   expect((await tenant.client(DurableRunService).reconcileRuns({})).differences).toEqual([]);
@@ -155,6 +156,14 @@ test("a member's own chat gets their link, a group only the console's, and anoth
   );
   const stranger = (await Office.create(world)).tenant.client(WidgetService);
   await expect(stranger.readWidget({ id })).rejects.toThrow('There is no widget');
+});
+
+test("a status surface that is a member's own chat gets their link too", async () => {
+  const own = await (await Office.create(world)).connect();
+  const { telegramUserId: chatId } = await own.hire('Owner');
+  await own.channels.setStatusSurface({ status: { surface: { kind: 'telegram', chatId } } });
+  await own.open({ kind: 'widget', widget: { html: 'Hello' } });
+  await eventually(() => expect(world.telegram.in(chatId)[0].keys[0].url).toContain('#link='));
 });
 
 test("a graph's approval takes the branch of its page, with the page's data", async () => {

@@ -40,7 +40,7 @@ export const hitl: ServiceDefinition = {
     closers.add(startRetention(context, database, directory));
 
     const resolvePeople = directory.peopleResolver();
-    const answering = new Answering(context, book, resolvePeople);
+    const answering = new Answering(context, book, resolvePeople, config.PENSTOCK_PUBLIC_URL);
     const parts = {
       database,
       book,

@@ -52,6 +52,7 @@ export class Answering {
     private readonly context: ServiceContext,
     private readonly book: Book,
     private readonly resolvePeople: ResolvePeople,
+    private readonly publicUrl: string,
   ) {}
 
   answer(attempt: Attempt): Promise<Request> {
@@ -97,7 +98,11 @@ export class Answering {
     const { request } = stored;
     const spec = specOf(request);
     const { actor, name } = voter;
-    const { channel, button, trace } = attempt;
+    const { organizationId, channel, button, trace } = attempt;
+    if (spec.kind === 'widget') {
+      const url = `${this.publicUrl}/console/inbox/${request.id}?organization=${organizationId}`;
+      throw failedPrecondition(`This is a page, and takes no answer. Open it at ${url}`);
+    }
     const pressed = button === undefined ? {} : { action: choicesOf(spec)[button]?.id ?? '?' };
     const reply = { ...attempt.reply, ...pressed };
     const reading = readReply(spec, reply, voter, this.context.settings.limits);

@@ -1,6 +1,5 @@
 import {
   choicesOf,
-  failedPrecondition,
   invalidField,
   opensWidget,
   PERMISSIONS,
@@ -60,7 +59,6 @@ export function readReply(
   limits: Limits,
 ): Reading {
   const { action, note, dataJson, text } = checked(replyRule, given);
-  if (spec.kind === 'widget') throw failedPrecondition('This is a page, and takes no answer.');
   if (spec.kind === 'input') {
     if (action) throw invalidField('action', 'This request asks for data, and has no actions.');
     if (!dataJson && !text) throw invalidField('data', 'This is missing.');

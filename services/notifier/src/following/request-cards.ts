@@ -41,7 +41,7 @@ export class RequestCards {
 
   async show(reach: Reach, { organizationId, id, isReminder, trace }: News): Promise<void> {
     const { database, post, hitl, publicUrl } = this.parts;
-    const statusAddress = reach.statusSurface?.kind === 'email' ? reach.statusSurface.to : '';
+    const statusAddress = reach.statusSurface ? addressOf(reach.statusSurface) : '';
     const described = await hitl(trace, (desk, options) =>
       desk.describeRequest({ organizationId, id, statusAddress }, options),
     ).catch((error: unknown) => {
