@@ -68,7 +68,7 @@ const FEATURES = {
       sdk.reportRunSummary('All <200> done');
     }`,
     {
-      frontmatter: `name: Busy work\nchatbot: { surface: { kind: telegram, chatId: ${STEPS_CHAT} } }\ndescription: Takes many steps.`,
+      frontmatter: `name: Busy work\nchatbot: { surface: { kind: telegram, chatId: ${STEPS_CHAT} } }\ndescription: |\n  # Busy work\n\n  Takes **many**\n  steps.\n\n  And more.`,
     },
   ),
   ...parking('before'),

@@ -1,6 +1,7 @@
 import { costInWords, isFinal, type RunOutline } from '@penstock/api';
 import type { Content } from '../providers/provider';
-import { bold, code, lines, shortened } from '../text/spans';
+import { parseText } from '../text/parse';
+import { bold, code, lines, plainText, shortened } from '../text/spans';
 
 export interface Heading {
   name: string;
@@ -26,7 +27,7 @@ export function runContent(run: RunOutline, { name, description }: Heading): Con
   const { id, pipelineKey, status, summary, trouble, progress, cost } = run;
   const title = shortened(name || (pipelineKey ?? ''), 100);
   const tree = treeOf(run, 0);
-  const [paragraph = ''] = description.split('\n\n', 1);
+  const paragraph = openingOf(description);
   const percentage =
     typeof progress?.percentage === 'number' && `${Math.round(progress.percentage)}%`;
   const news = [percentage, progress?.stage, progress?.message].filter(Boolean).join(' · ');
@@ -46,6 +47,13 @@ export function runContent(run: RunOutline, { name, description }: Heading): Con
       code(id),
     ),
   };
+}
+
+/** A description is Markdown, and often starts with a heading that repeats the name. */
+function openingOf(description: string): string {
+  const prose = description.replace(/^#{1,6} .*/gm, '').trim();
+  const [paragraph = ''] = prose.split(/\n\s*\n/, 1);
+  return plainText(parseText(paragraph, 'markdown'));
 }
 
 /** Steps and children in the order in which they began, each child with its own below it. */
