@@ -209,7 +209,7 @@ describe('the page behind a mailed link', () => {
     const title = '<script>document.forms[0].submit()</script>';
     const { id, mail, link } = await mailed({ title, message: '<img src=x onerror=alert(1)>' });
     expect(mail.html).not.toMatch(/<script|<img/);
-    for (const [url] of `${mail.text} ${mail.html}`.matchAll(/http[^\s"<)]+/g)) {
+    for (const [url] of `${mail.text} ${mail.html}`.matchAll(/http[^\s"<]+/g)) {
       await fetch(url, { method: 'HEAD' });
       const response = await fetch(`${url}?button=0`);
       expect(response.headers.get('content-security-policy')).toContain("default-src 'none'");

@@ -27,7 +27,12 @@ export function lines(...all: (Line | false | null | undefined)[]): Span[] {
 /** `withUrls` spells out the links that their text does not show. */
 export function plainText(spans: Span[], { withUrls = false } = {}): string {
   return spans
-    .map(({ text, href }) => (withUrls && href && href !== text ? `${text} (${href})` : text))
+    .map(({ text, href }, index) => {
+      if (!withUrls || !href || href === text) return text;
+      // Where it can be left out, no bracket is there to be copied as part of the URL.
+      const endsLine = spans[index + 1]?.text.startsWith('\n') ?? true;
+      return endsLine ? `${text}: ${href}` : `${text} (${href})`;
+    })
     .join('');
 }
 
