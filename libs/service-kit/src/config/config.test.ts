@@ -30,3 +30,11 @@ test('every bad variable is named, and no value is shown', () => {
     ),
   );
 });
+
+test('a URL whose password cannot be decoded is refused by name', () => {
+  const read = (URL) => readConfig({ URL }, { URL: setting.url('postgres') }).URL;
+  expect(read('postgres://me:100%25pw@db/x')).toBe('postgres://me:100%25pw@db/x');
+  expect(() => read('postgres://me:100%pw@db/x')).toThrow(
+    new Error('URL must have each % in its user and password written as %25.'),
+  );
+});

@@ -32,6 +32,17 @@ function quantity(units: Record<string, number>, bareUnit: number, least: number
     .refine((amount) => amount >= least, rule);
 }
 
+function hasReadableLogin(text: string): boolean {
+  if (!URL.canParse(text)) return true;
+  const { username, password } = new URL(text);
+  try {
+    decodeURIComponent(`${username}:${password}`);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** The kinds of value that a variable can hold. */
 export const setting = {
   integer: (least = 1, most = Number.MAX_SAFE_INTEGER) =>
@@ -56,7 +67,8 @@ export const setting = {
       .refine(
         (text) => URL.canParse(text) && schemes.includes(new URL(text).protocol.slice(0, -1)),
         `must be a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(' or ')}`,
-      ),
+      )
+      .refine(hasReadableLogin, 'must have each % in its user and password written as %25'),
 
   /** To which a path is added. */
   baseUrl: (): z.ZodType<string, string> =>
