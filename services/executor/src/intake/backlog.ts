@@ -35,8 +35,10 @@ export class Backlog {
   }
 
   /** Refuses work from outside. What runs give rise to is never refused, since it would be lost. */
-  async requireRoom(organizationId: string): Promise<void> {
+  async requireRoom(organizationId: string, eventId?: string): Promise<void> {
     if (!(await this.isFull(organizationId))) return;
+    // A repeat adds nothing, and a refusal would tell its sender that it was never taken.
+    if (eventId && (await this.hasEvent(organizationId, eventId))) return;
     const message = `The organization has reached its limit of ${this.limit} queued runs.`;
     throw new ApiError(Code.ResourceExhausted, message, { reason: 'QUEUE_FULL' });
   }
@@ -53,6 +55,14 @@ export class Backlog {
 
   close(): Promise<void> {
     return this.counting.close();
+  }
+
+  private async hasEvent(organizationId: string, id: string): Promise<boolean> {
+    const rows = await this.database.query(
+      'select from events where organization_id = $1 and id = $2',
+      [organizationId, id],
+    );
+    return rows.length > 0;
   }
 
   private recount(): Promise<void> {

@@ -53,16 +53,17 @@ test('a child that the limit refuses is no dead letter where its first ancestor 
 
 test('past its limit of queued runs, an organization is refused until there is room', async () => {
   const { type } = await tenant.listen(chain(nodes.wait(3_600_000)), { concurrency: { limit: 1 } });
-  const send = () => tenant.rest('POST /api/events', { type, payload: {} });
+  const send = (id) => tenant.rest('POST /api/events', { type, payload: {}, id });
   const first = await tenant.publish(type);
   await tenant.reaches(first, 'RUNNING');
   for (let queued = 0; queued < 3; queued++) {
-    await eventually(async () => expect((await send()).status).toBe(202));
+    await eventually(async () => expect((await send(`e${queued}`)).status).toBe(202));
   }
   expect(await send()).toMatchObject({
     status: 429,
     text: expect.stringContaining('limit of 3 queued runs'),
   });
+  expect((await send('e0')).status).toBe(202);
 
   await tenant.client(DurableRunService).cancelRun({ id: first });
   await eventually(async () => expect((await send()).status).toBe(202));

@@ -70,7 +70,7 @@ export class WebhookReceiver {
     const asker = { organizationId, trace };
     const trigger = triggerOfWebhook(type);
     const pipelines = await catalog.pipelinesOn(asker, trigger);
-    if (pipelines.length > 0) await backlog.requireRoom(organizationId);
+    if (pipelines.length > 0) await backlog.requireRoom(organizationId, id);
     const sighting = scheme.sightingIn?.({ header, payload });
     const arrival = {
       organizationId,
