@@ -63,6 +63,7 @@ test("a name that is another organization's, or a graph's, is refused, and the r
       'mine',
       `penstock-agent-${other.organization.id}`,
       `penstock-cycle-${other.organization.id}`,
+      `penstock-input-${other.organization.id}`,
     ]),
   );
 });
