@@ -263,6 +263,9 @@ describe('setting a channel', () => {
     await expect(set({ ...smtp, url: `smtp://me@${world.mail.host}` }, 'pass')).rejects.toThrow(
       /TLS/,
     );
+    await expect(set({ ...smtp, url: `smtp://100%x@${world.mail.host}` }, 'pass')).rejects.toThrow(
+      /TLS/,
+    );
     expect([world.mail.logins, (await channels.listChannels({})).channels]).toEqual([[], []]);
     await expect(channels.setStatusSurface({ status: { surface: chat() } })).rejects.toThrow(
       'No channel reaches',

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { derivedId } from '@penstock/service-kit';
 import { createTransport } from 'nodemailer';
 import { htmlOf } from '../text/html';
@@ -47,7 +48,7 @@ async function withServer(
   const url = new URL(channel.url);
   const secure = url.protocol === 'smtps:';
   const port = Number(url.port) || (secure ? 465 : 587);
-  const user = decodeURIComponent(url.username);
+  const user = unescape(url.username);
   let socket;
   try {
     const connection = (socket = await wire.socketTo(channel.organizationId, url.hostname, port));
