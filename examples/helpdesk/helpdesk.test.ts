@@ -242,6 +242,15 @@ test('the widget tools open, read and close a page', async () => {
   });
 });
 
+test.each([
+  [{ context: 'tickte', entity: 'A' }, 'Did you mean "ticket"?'],
+  [{ context: 'ticket' }, 'is keyed, and needs an entity'],
+  [{ context: 'ticket', entity: 'A', bot: 'nobody' }, 'Unknown bot "nobody"'],
+])('a binding of %j is refused', async (binding, message) => {
+  const binds = tenant.client(MessageService).setBinding({ binding: { chat: '1', ...binding } });
+  await expect(binds).rejects.toThrow(message);
+});
+
 test('a chat that is bound over the API is told when its agent fails', async () => {
   const person = await office.hire('Helper');
   const chat = person.telegramUserId;

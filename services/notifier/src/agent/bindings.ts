@@ -1,7 +1,18 @@
-import { failedPrecondition, fields, plainRefs, type Binding } from '@penstock/api';
-import { checked, type Database } from '@penstock/service-kit';
+import {
+  AGENT_PIPELINE,
+  contextsFor,
+  failedPrecondition,
+  fields,
+  invalidField,
+  isNotFound,
+  plainRefs,
+  type Binding,
+  type CodeDefinition,
+} from '@penstock/api';
+import { unknownName } from '@penstock/graph';
+import { checked, type Database, type Directory, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
-import type { Channel } from '../channels/store';
+import { reachOf, type Channel } from '../channels/store';
 
 const MOST_BINDINGS = 100_000;
 
@@ -12,6 +23,27 @@ const bindingRule = z.object({
   context: fields.line(100).min(1),
   entity: fields.line(200),
 });
+
+/** A run's binding has been checked by the executor. This does the same for a caller's. */
+export async function requireKnownContext(
+  directory: Directory,
+  call: MemberCall,
+  given: Binding | undefined,
+) {
+  const agents = await directory.pipeline(call, AGENT_PIPELINE, true).catch((error: unknown) => {
+    if (!isNotFound(error)) throw error;
+  });
+  const { contexts = [] }: Partial<CodeDefinition> = JSON.parse(agents?.definitionJson ?? '{}');
+  const { context, entity } = checked(bindingRule, given ?? {});
+  const found = contextsFor({ reach: [{ context, entity: entity || undefined }] }, [], contexts);
+  if ('fault' in found) throw invalidField('context', found.fault);
+}
+
+async function requireKnownBot(database: Database, organizationId: string, bot: string) {
+  const { channels } = await database.use((sql) => reachOf(sql, organizationId));
+  const names = channels.flatMap(({ name, botId }) => (botId ? [name, botId] : name));
+  if (!names.includes(bot)) throw invalidField('bot', unknownName('bot', bot, names));
+}
 
 /** Pins a context, in the place of the entity that it had there, or unpins it. */
 export async function setBinding(
@@ -31,6 +63,7 @@ export async function setBinding(
     return binding;
   }
 
+  if (bot) await requireKnownBot(database, organizationId, bot);
   const stored = await database.query(
     `insert into bindings select $1, $2, $3, $4, $5, $6, clock_timestamp()
      where not exists (select from bindings where organization_id = $1 offset ${MOST_BINDINGS})

@@ -23,12 +23,13 @@ import {
   readPage,
   rpcService,
   type Database,
+  type Directory,
   type Outbox,
   type ServiceContext,
 } from '@penstock/service-kit';
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import { setBinding } from '../agent/bindings';
+import { requireKnownContext, setBinding } from '../agent/bindings';
 import { botOf, routeOf } from '../channels/routing';
 import type { ChannelStore } from '../channels/store';
 import { parseText } from '../text/parse';
@@ -47,13 +48,14 @@ const rules = {
 
 interface Parts {
   database: Database;
+  directory: Directory;
   channels: ChannelStore;
   post: Post;
   outbox: Outbox;
 }
 
 export function messageHandlers({ clock }: ServiceContext, parts: Parts) {
-  const { database, channels, post, outbox } = parts;
+  const { database, directory, channels, post, outbox } = parts;
 
   async function send(
     message: OutgoingMessage | undefined,
@@ -124,6 +126,7 @@ export function messageHandlers({ clock }: ServiceContext, parts: Parts) {
 
     async setBinding(request, call) {
       const { organizationId } = call.caller;
+      if (!request.remove) await requireKnownContext(directory, call, request.binding);
       const { context: target, ...detail } = await setBinding(database, organizationId, request);
       const action = request.remove ? 'context.unbound' : 'context.bound';
       const made = { organizationId, action, target, detail };
