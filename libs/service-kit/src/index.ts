@@ -34,6 +34,7 @@ export {
   portOf,
   type HostPattern,
 } from './requests/hosts';
+export { etagOf, newEtag, requireEtag } from './requests/etags';
 export { maskedFields } from './requests/masks';
 export { pageOf, readPage, type Page } from './requests/paging';
 export { parsePayload, payloadTooLarge, readDefinition } from './requests/payloads';

@@ -149,7 +149,7 @@ export function Channels() {
 }
 
 function StatusSurface() {
-  const { surface, level = 'failures' } = useQuery(getStatusSurface, {}).data?.status ?? {};
+  const { surface, level = 'failures', etag } = useQuery(getStatusSurface, {}).data?.status ?? {};
   const fields = {
     surface: { ...SURFACE, title: 'Send to' },
     level: { title: 'Which alerts', enum: ['failures', 'all', 'none'] },
@@ -162,7 +162,7 @@ function StatusSurface() {
       fields={fields}
       required={['level']}
       initial={{ level, ...(surface && { surface: plainSurface(surface) }) }}
-      request={(status) => ({ status })}
+      request={(status) => ({ status: { ...status, etag } })}
     >
       Change
     </FormAction>

@@ -19,6 +19,7 @@ import {
   memberService,
   pageOf,
   readPage,
+  requireEtag,
   type Database,
   type MemberCall,
   type Outbox,
@@ -32,7 +33,7 @@ import type { Wire } from '../providers/wire';
 import { checkChannel } from './check';
 import { routeOf } from './routing';
 import { LEVELS, reachOf, type Channel, type ChannelStore, type Reach } from './store';
-import { channelEtag, requireEtag, statusEtag, updatedChannel } from './updates';
+import { channelEtag, statusEtag, updatedChannel } from './updates';
 
 const MOST_CHANNELS = 100;
 
@@ -124,7 +125,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
       const channel = { ...given, id, organizationId, botId: '', updatedAt: new Date(clock()) };
       const requireFit = (reach: Reach) => {
         const former = reach.channels.find((each) => each.id === id);
-        requireEtag(request.channel?.etag, former && channelEtag(former));
+        requireEtag(request.channel?.etag, former && { etag: channelEtag(former) });
         requireRoomFor(channel, reach);
       };
       // Greeting a bot points its updates here, so it must not be one that is then refused.
@@ -172,7 +173,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
       const { organizationId } = call.caller;
       const covers = maskedFields(updateMask, { surface: true, level: true });
       const after = await commit(call, async (sql, reach) => {
-        requireEtag(status?.etag, statusEtag(organizationId, reach));
+        requireEtag(status?.etag, { etag: statusEtag(organizationId, reach) });
         const { surface, level } = checked(statusRule, {
           surface: covers('surface') ? plainSurface(status?.surface) : reach.statusSurface,
           level: covers('level') ? status?.level || 'failures' : reach.level,

@@ -1,22 +1,13 @@
-import { Code } from '@connectrpc/connect';
-import { ApiError, invalidField, type SetChannelRequest } from '@penstock/api';
-import { derivedId, maskedFields } from '@penstock/service-kit';
+import { invalidField, type SetChannelRequest } from '@penstock/api';
+import { etagOf, maskedFields } from '@penstock/service-kit';
 import type { Channel, Reach, Secrets } from './store';
 
 export function channelEtag({ id, updatedAt }: Channel): string {
-  return derivedId(id, updatedAt.toISOString());
+  return etagOf(id, updatedAt);
 }
 
 export function statusEtag(organizationId: string, { statusSurface, level }: Reach): string {
-  return derivedId(organizationId, JSON.stringify([statusSurface, level]));
-}
-
-/** A caller that sends no etag writes over whatever is there. */
-export function requireEtag(sent: string | undefined, stored: string | undefined): void {
-  if (!sent || sent === stored) return;
-  const message =
-    'Someone has changed this since you read it. Read it again, and redo your change.';
-  throw new ApiError(Code.Aborted, message, { reason: 'STALE_ETAG' });
+  return etagOf(organizationId, statusSurface, level);
 }
 
 /** The whole channel that a request with a mask stands for. */

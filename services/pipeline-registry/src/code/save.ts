@@ -1,7 +1,7 @@
 import { CYCLE_SCHEDULE_PREFIX, type CodeState } from '@penstock/api';
+import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
 import type { Change } from '../changes/changes';
-import { newEtag } from '../changes/rules';
 import { addVersion, announcePipeline } from '../pipelines/save';
 import { Pipelines, type PipelineRow } from '../pipelines/store';
 import { setOwnSchedule } from '../schedules/own';

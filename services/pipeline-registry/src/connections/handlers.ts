@@ -5,11 +5,11 @@ import {
   memberService,
   pageOf,
   readPage,
+  requireEtag,
   type Database,
 } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { requireEtag } from '../changes/rules';
 import { pageByName } from '../schema/columns';
 import { createConnection, deleteConnection, updateConnection } from './save';
 import { connectionMessage, Connections, getConnection } from './store';

@@ -1,7 +1,8 @@
 import { toJsonString } from '@bufbuild/protobuf';
 import { alreadyExists, ConnectionAuthSchema, topics } from '@penstock/api';
+import { newEtag } from '@penstock/service-kit';
 import type { Change } from '../changes/changes';
-import { newEtag, requireRoom } from '../changes/rules';
+import { requireRoom } from '../changes/rules';
 import { checkConnection, type ConnectionDraft } from './check';
 import { connectionMessage, Connections, type ConnectionRow } from './store';
 

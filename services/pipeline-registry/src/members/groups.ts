@@ -1,9 +1,16 @@
 import { alreadyExists, fields, GroupService, notFound } from '@penstock/api';
-import { checked, memberService, pageOf, readPage, type Database } from '@penstock/service-kit';
+import {
+  checked,
+  memberService,
+  newEtag,
+  pageOf,
+  readPage,
+  type Database,
+} from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { newEtag, requireRoom } from '../changes/rules';
+import { requireRoom } from '../changes/rules';
 import { announcePeople } from './save';
 import { Groups } from './store';
 

@@ -5,13 +5,14 @@ import {
   memberService,
   pageOf,
   readPage,
+  requireEtag,
   type Database,
 } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
 import { permissionsOf, requireHeld } from '../api-keys/roles';
 import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { requireEtag, requireRoom } from '../changes/rules';
+import { requireRoom } from '../changes/rules';
 import { afterPage } from '../schema/columns';
 import { announcePeople, saveMember } from './save';
 import { getMember, memberMessage, Members } from './store';

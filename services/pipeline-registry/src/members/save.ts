@@ -1,12 +1,11 @@
 import { alreadyExists, fields, topics } from '@penstock/api';
 import { addressSchema, oneOf } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
-import { checked } from '@penstock/service-kit';
+import { checked, newEtag } from '@penstock/service-kit';
 import { Not } from 'typeorm';
 import { z } from 'zod';
 import { permissionsOf, requireHeld, ROLES } from '../api-keys/roles';
 import type { Change } from '../changes/changes';
-import { newEtag } from '../changes/rules';
 import { groupNames, memberMessage, Members, type MemberRow } from './store';
 
 const distinct = (names: string[]) => [...new Set(names)].toSorted();

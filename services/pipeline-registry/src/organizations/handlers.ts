@@ -10,8 +10,10 @@ import { eventTypeSchema, namedMembers } from '@penstock/graph';
 import {
   checked,
   maskedFields,
+  newEtag,
   pageOf,
   readPage,
+  requireEtag,
   rpcService,
   type Database,
 } from '@penstock/service-kit';
@@ -19,7 +21,7 @@ import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { newEtag, requireEtag, rules } from '../changes/rules';
+import { rules } from '../changes/rules';
 import { listOrganizations, organizationFor, Organizations, type OrganizationRow } from './store';
 
 const DEFAULT_RETENTION_DAYS = 30;

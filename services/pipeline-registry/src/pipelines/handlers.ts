@@ -14,13 +14,13 @@ import {
   memberService,
   pageOf,
   readPage,
+  requireEtag,
   type Database,
   type MemberCall,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { requireEtag } from '../changes/rules';
 import { listProblems } from '../code/store';
 import { checkDraft, type CheckedDraft, type Draft } from './draft';
 import { createPipeline, deletePipeline, updatePipeline } from './save';

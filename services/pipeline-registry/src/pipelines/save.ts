@@ -10,10 +10,10 @@ import {
 } from '@penstock/api';
 import { loopOf, sameMeaning } from '@penstock/graph';
 import { parseJson, printJson, type JsonObject } from '@penstock/json';
+import { newEtag } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
 import type { Change } from '../changes/changes';
-import { newEtag } from '../changes/rules';
 import { setOwnSchedule } from '../schedules/own';
 import { Schedules } from '../schedules/store';
 import type { CheckedDraft } from './draft';

@@ -2,16 +2,17 @@ import { create } from '@bufbuild/protobuf';
 import { failedPrecondition, ScheduleSchema, ScheduleService, topics } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
 import {
+  etagOf,
   maskedFields,
   memberService,
   pageOf,
   readPage,
+  requireEtag,
   type Database,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { etagOf, requireEtag } from '../changes/rules';
 import { Organizations } from '../organizations/store';
 import { pageByKey } from '../schema/columns';
 import { checkSchedule } from './check';

@@ -1,9 +1,8 @@
-import { checked, timesSchema } from '@penstock/service-kit';
+import { checked, newEtag, timesSchema } from '@penstock/service-kit';
 import { Like } from 'typeorm';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Change } from '../changes/changes';
-import { newEtag } from '../changes/rules';
 import type { PipelineRow } from '../pipelines/store';
 import { Schedules } from './store';
 

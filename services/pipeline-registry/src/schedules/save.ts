@@ -1,7 +1,8 @@
 import { alreadyExists, topics } from '@penstock/api';
+import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
 import type { Change } from '../changes/changes';
-import { newEtag, requireRoom } from '../changes/rules';
+import { requireRoom } from '../changes/rules';
 import { getPipeline } from '../pipelines/store';
 import type { CheckedSchedule } from './check';
 import { Schedules, type ScheduleRow } from './store';

@@ -9,16 +9,18 @@ import {
 } from '@penstock/api';
 import {
   checked,
+  etagOf,
   maskedFields,
   memberService,
   pageOf,
   readPage,
+  requireEtag,
   type Cipher,
   type Database,
 } from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Changes } from '../changes/changes';
-import { etagOf, requireEtag, rules } from '../changes/rules';
+import { rules } from '../changes/rules';
 import { connectionUsing } from '../connections/store';
 import { pageByName } from '../schema/columns';
 import { ownerOf, Secrets, type SecretRow } from './store';

@@ -1,7 +1,14 @@
 import { notFound, timestampOf, VariableService } from '@penstock/api';
-import { checked, memberService, pageOf, readPage, type Database } from '@penstock/service-kit';
+import {
+  checked,
+  etagOf,
+  memberService,
+  pageOf,
+  readPage,
+  requireEtag,
+  type Database,
+} from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
-import { etagOf, requireEtag } from '../changes/rules';
 import { pageByName } from '../schema/columns';
 import { announceVariable, saveVariable, variableRule } from './save';
 import { Variables, type VariableRow } from './store';

@@ -10,12 +10,12 @@ import {
   memberService,
   pageOf,
   readPage,
+  requireEtag,
   type Cipher,
   type Database,
 } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
-import { requireEtag } from '../changes/rules';
 import { pageByKey } from '../schema/columns';
 import { createWebhook, deleteWebhook, rotateSecret, updateWebhook } from './save';
 import { newSecret } from './secrets';

@@ -6,10 +6,10 @@ import {
   type RotateWebhookSecretRequest,
   type WebhookReading,
 } from '@penstock/api';
-import type { Cipher } from '@penstock/service-kit';
+import { newEtag, type Cipher } from '@penstock/service-kit';
 import { v4 as randomId } from 'uuid';
 import type { Change } from '../changes/changes';
-import { newEtag, requireRoom } from '../changes/rules';
+import { requireRoom } from '../changes/rules';
 import { Connections } from '../connections/store';
 import { checkWebhook, type WebhookDraft } from './check';
 import { sealSecret } from './secrets';
