@@ -12,6 +12,11 @@ import type {
 
 const HOUR_MS = 3_600_000;
 const DEFAULT_TTL_HOURS = 24;
+/** A request can stay open for ten years. */
+const ttlRule = z
+  .number()
+  .positive()
+  .max(3650 * 24);
 /** Restate cannot sleep for ever. */
 const LAST_MS = Date.UTC(2200, 0);
 
@@ -48,7 +53,7 @@ export function openWidget(
       message,
       about,
       widget,
-      expiresInMs: fitting(z.number().positive(), ttlHours, 'ttlHours') * HOUR_MS,
+      expiresInMs: fitting(ttlRule, ttlHours, 'ttlHours') * HOUR_MS,
       ...audienceOf(to),
     };
     const { id, expiresAt } = await platform.askPeople('widget', jsonOf(request, 'The page'), true);
