@@ -1,4 +1,3 @@
-import type { FieldViolation } from '@penstock/api';
 import { compileInputCheck } from '@penstock/api/input-check';
 import { JsonError, parsePlain } from '@penstock/json';
 import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
@@ -16,24 +15,11 @@ export function judgeFor(schema: Schema): (text: string) => Verdict {
     if (!answer) {
       return { mistakes: ['output: This is missing. The answer must be one JSON object.'] };
     }
-    const violations = withoutNullBranches(check(answer.value, 'output'));
+    const violations = check(answer.value, 'output');
     return violations.length === 0
       ? { output: answer.value }
       : { mistakes: violations.map(({ path, message }) => `${path}: ${message}`) };
   };
-}
-
-/** A wrong value that may be null is also said not to be null, and a model would then drop it. */
-function withoutNullBranches(violations: FieldViolation[]): FieldViolation[] {
-  const isOfUnion = ({ message }: FieldViolation) =>
-    / (?:be null|a schema in anyOf)\.$/.test(message);
-  const isExplained = ({ path }: FieldViolation) =>
-    violations.some(
-      (other) =>
-        !isOfUnion(other) &&
-        `${other.path.replaceAll('[', '.')}.`.startsWith(`${path.replaceAll('[', '.')}.`),
-    );
-  return violations.filter((each) => !(isOfUnion(each) && isExplained(each)));
 }
 
 function compiled(schema: Schema) {
