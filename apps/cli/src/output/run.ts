@@ -118,8 +118,11 @@ function outputLines(run: RunDocument): string[] {
   ];
 }
 
+/** A text's further lines go deeper, so that none can pass for an entry of its own. */
+function indented(text: string): string[] {
+  return text.split(/\r?\n/).map((line, index) => (index === 0 ? '  ' : '      ') + plain(line));
+}
+
 function section(title: string, lines: string[]): string[] {
-  return lines.length === 0
-    ? []
-    : ['', paint('bold', title), ...lines.map((line) => `  ${plain(line)}`)];
+  return lines.length === 0 ? [] : ['', paint('bold', title), ...lines.flatMap(indented)];
 }
