@@ -79,19 +79,3 @@ export function tolerate(...codes: Code[]): (error: unknown) => undefined {
     return undefined;
   };
 }
-
-/** Reads a list to its end, or until it has `limit` items. */
-export async function readAll<Page extends { nextPageToken: string }, Item>(
-  fetchPage: (page: { pageSize: number; pageToken: string }) => Promise<Page>,
-  itemsOf: (page: Page) => Item[],
-  limit = Infinity,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  let pageToken = '';
-  do {
-    const page = await fetchPage({ pageSize: Math.min(500, limit - items.length), pageToken });
-    items.push(...itemsOf(page));
-    pageToken = page.nextPageToken;
-  } while (pageToken !== '' && items.length < limit);
-  return items;
-}

@@ -49,6 +49,7 @@ export * from './event-types';
 export * from './fields';
 export * from './form-fields';
 export * from './labels';
+export * from './pages';
 export * from './pipeline-document';
 export * from './publication';
 export * from './request-document';

@@ -1,9 +1,9 @@
-import { AuditService, isoOf } from '@penstock/api';
+import { AuditService, isoOf, readAll } from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 export function addAuditCommand(program: Command, output: Output): void {
   program

@@ -1,10 +1,17 @@
-import { ChannelService, isoOf, surfaceDocument, surfaceLabel, type Channel } from '@penstock/api';
+import {
+  ChannelService,
+  isoOf,
+  readAll,
+  surfaceDocument,
+  surfaceLabel,
+  type Channel,
+} from '@penstock/api';
 import { Option, type Command } from 'commander';
 import { readSecret } from '../input/files';
 import { surface } from '../input/options';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 interface SetOptions {
   kind: string;
@@ -97,7 +104,7 @@ export function addChannelCommands(program: Command, output: Output): void {
         let { status } = await channels.getStatusSurface({});
         if (given !== undefined || level) {
           const wanted = given === undefined ? status?.surface : given || undefined;
-          const change = { surface: wanted, level: level ?? status?.level };
+          const change = { surface: wanted, level: level ?? status?.level, etag: status?.etag };
           ({ status } = await channels.setStatusSurface({ status: change }));
         }
         const current = status?.surface && surfaceDocument(status.surface);

@@ -3,6 +3,7 @@ import { Code } from '@connectrpc/connect';
 import {
   ConnectionSchema,
   ConnectionService,
+  readAll,
   type Connection,
   type ConnectionAuthSchema,
 } from '@penstock/api';
@@ -10,7 +11,7 @@ import { Option, type Command } from 'commander';
 import { CliError } from '../failures';
 import { list } from '../input/options';
 import { table, type Output } from '../output/output';
-import { client, readAll, tolerate } from '../server';
+import { client, tolerate } from '../server';
 
 interface SetOptions {
   baseUrl: string;

@@ -1,9 +1,9 @@
-import { DeadLetterService, runDocument, timestampOf } from '@penstock/api';
+import { DeadLetterService, readAll, runDocument, timestampOf } from '@penstock/api';
 import type { Command } from 'commander';
 import { CliError, EXIT_FAILED } from '../failures';
 import { notEmpty, time, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 const LONGEST_REASON = 80;
 

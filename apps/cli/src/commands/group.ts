@@ -1,8 +1,8 @@
-import { GroupService, MemberService } from '@penstock/api';
+import { GroupService, MemberService, readAll } from '@penstock/api';
 import type { Command } from 'commander';
 import { CliError } from '../failures';
 import type { Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 export function addGroupCommands(program: Command, output: Output): void {
   const group = program.command('group').description('manage groups of members');

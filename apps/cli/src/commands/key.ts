@@ -1,8 +1,8 @@
-import { ApiKeyService, isoOf, timestampOf, type ApiKey } from '@penstock/api';
+import { ApiKeyService, isoOf, readAll, timestampOf, type ApiKey } from '@penstock/api';
 import type { Command } from 'commander';
 import { list, time } from '../input/options';
 import type { Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 interface CreateOptions {
   role?: string;

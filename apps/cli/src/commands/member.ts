@@ -1,9 +1,9 @@
 import { Code } from '@connectrpc/connect';
-import { isoOf, MemberService, type Member } from '@penstock/api';
+import { isoOf, MemberService, readAll, type Member } from '@penstock/api';
 import type { Command } from 'commander';
 import { list } from '../input/options';
 import type { Output } from '../output/output';
-import { client, readAll, tolerate } from '../server';
+import { client, tolerate } from '../server';
 
 interface SetOptions {
   name?: string;

@@ -1,9 +1,16 @@
-import { isoOf, MessageService, surfaceDocument, surfaceLabel, type Delivery } from '@penstock/api';
+import {
+  isoOf,
+  MessageService,
+  readAll,
+  surfaceDocument,
+  surfaceLabel,
+  type Delivery,
+} from '@penstock/api';
 import { Option, type Command } from 'commander';
 import { readText } from '../input/files';
 import { notEmpty, surface, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 const PREVIEW_LENGTH = 60;
 

@@ -1,9 +1,9 @@
-import { isoOf, OrganizationService, type Organization } from '@penstock/api';
+import { isoOf, OrganizationService, readAll, type Organization } from '@penstock/api';
 import { Option, type Command } from 'commander';
 import { CliError } from '../failures';
 import { list, pairs, wholeNumber } from '../input/options';
 import { table, type Columns, type Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 interface UpdateOptions {
   retentionDays?: number;

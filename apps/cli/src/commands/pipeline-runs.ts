@@ -1,8 +1,12 @@
-import { Code } from '@connectrpc/connect';
+import { basename } from 'node:path';
+import { Code, ConnectError } from '@connectrpc/connect';
 import {
   DurableRunService,
   isFinal,
   OrganizationService,
+  PipelineService,
+  problemDocument,
+  readAll,
   runDocument,
   RunStatus,
 } from '@penstock/api';
@@ -13,6 +17,7 @@ import { readJsonArgument } from '../input/files';
 import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
 import { notEmpty } from '../input/options';
 import { table, type Output } from '../output/output';
+import { problemLine } from '../output/problems';
 import { printOwnRun } from '../output/run';
 import { plain } from '../output/text';
 import { client, tolerate } from '../server';
@@ -51,7 +56,8 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
         idempotencyKey,
         ...labelsOf(options),
       };
-      const run = runDocument((await client(DurableRunService).startRun(request)).run);
+      const starting = client(DurableRunService).startRun(request);
+      const run = runDocument((await starting.catch((error) => blameCode(name, error))).run);
       if (wait && process.stderr.isTTY) output.complain(`Waiting for the run ${run.id}…`);
       printOwnRun(output, wait ? await endOf({ runId: run.id }) : { ...run, input });
     });
@@ -109,4 +115,16 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
       ]);
       if (!apply && differences.length > 0) process.exitCode = EXIT_FAILED;
     });
+}
+
+/** The server knows no pipeline whose file has never loaded, but it lists that file's faults. */
+async function blameCode(name: string, error: unknown): Promise<never> {
+  if (ConnectError.from(error).code !== Code.NotFound) throw error;
+  const problems = await readAll(client(PipelineService).listCodeProblems, (page) =>
+    page.problems.map(problemDocument),
+  ).catch(tolerate(Code.PermissionDenied));
+  const isOfIt = (file: string) =>
+    ['.', '-'].some((next) => basename(file).startsWith(name + next));
+  const fault = problems?.find(({ file, warning }) => !warning && isOfIt(file));
+  throw fault ? new CliError(`The pipeline "${name}" is not served. ${problemLine(fault)}`) : error;
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { isoOf, pipelineDocument, PipelineService } from '@penstock/api';
+import { isoOf, pipelineDocument, PipelineService, readAll } from '@penstock/api';
 import { canonicalDefinition } from '@penstock/graph';
 import { parseJson, printJson, type Json } from '@penstock/json';
 import type { Command } from 'commander';
@@ -10,7 +10,7 @@ import { wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { printSaved } from '../output/pipeline';
 import { diffLine } from '../output/text';
-import { client, readAll } from '../server';
+import { client } from '../server';
 import { refuseFaulty } from './pipeline-files';
 
 export function addVersionCommands(pipeline: Command, output: Output): void {

@@ -2,6 +2,7 @@ import {
   pipelineDocument,
   PipelineService,
   problemDocument,
+  readAll,
   runDocument,
   TestService,
 } from '@penstock/api';
@@ -14,7 +15,7 @@ import type { Output } from '../output/output';
 import { printSaved } from '../output/pipeline';
 import { problemLine } from '../output/problems';
 import { printOwnRun } from '../output/run';
-import { client, readAll } from '../server';
+import { client } from '../server';
 import { addBacktestCommand } from './pipeline-backtest';
 import { addFileCommands, refuseFaulty } from './pipeline-files';
 import { addMetricsCommand } from './pipeline-metrics';

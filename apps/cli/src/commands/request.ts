@@ -2,6 +2,7 @@ import { Code, ConnectError } from '@connectrpc/connect';
 import {
   ApiError,
   commentLine,
+  readAll,
   requestDocument,
   RequestService,
   specOf,
@@ -16,7 +17,7 @@ import { readJsonArgument } from '../input/files';
 import { duration, list, notEmpty, surface, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 interface OpenOptions {
   message?: string;

@@ -1,9 +1,16 @@
-import { RUN_STATUSES, runDocument, RunService, RunStatus, timestampOf } from '@penstock/api';
+import {
+  readAll,
+  RUN_STATUSES,
+  runDocument,
+  RunService,
+  RunStatus,
+  timestampOf,
+} from '@penstock/api';
 import { InvalidArgumentError, type Command } from 'commander';
 import { subject, time, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { printRun } from '../output/run';
-import { client, readAll } from '../server';
+import { client } from '../server';
 import { addControlCommands } from './run-control';
 import { addWatchCommand } from './run-watch';
 

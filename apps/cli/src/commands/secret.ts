@@ -1,9 +1,9 @@
-import { isoOf, SecretService, type Secret } from '@penstock/api';
+import { isoOf, readAll, SecretService, type Secret } from '@penstock/api';
 import type { Command } from 'commander';
 import { readSecret } from '../input/files';
 import { list } from '../input/options';
 import type { Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 export function addSecretCommands(program: Command, output: Output): void {
   const secret = program.command('secret').description('manage the secrets that requests send');

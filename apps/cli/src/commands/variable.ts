@@ -1,7 +1,7 @@
-import { VariableService } from '@penstock/api';
+import { readAll, VariableService } from '@penstock/api';
 import type { Command } from 'commander';
 import type { Output } from '../output/output';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 export function addVariableCommands(program: Command, output: Output): void {
   const variable = program.command('variable').description('manage the values of {{vars.NAME}}');

@@ -1,5 +1,6 @@
 import { durationFromMs } from '@bufbuild/protobuf/wkt';
 import {
+  readAll,
   WEBHOOK_SCHEMES,
   webhookDocument,
   WebhookService,
@@ -12,7 +13,7 @@ import { readSecret } from '../input/files';
 import { duration, repeated } from '../input/options';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
-import { client, readAll } from '../server';
+import { client } from '../server';
 
 type Reading = Partial<Omit<Webhook, '$typeName' | '$unknown'>>;
 

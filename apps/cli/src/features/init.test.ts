@@ -29,6 +29,20 @@ test('in an empty folder, init and dev run a first pipeline, and an edit goes li
   });
 });
 
+test('starting a pipeline whose file has never loaded names the fault', async () => {
+  writeFiles(stack.folder, {
+    'features/draft/draft.scenario.md': 'A draft.',
+    'features/draft/draft.pipeline.ts': 'export default {{',
+  });
+  await eventually(async () =>
+    expect((await penstock('pipeline', 'run', 'draft')).stderr).toContain(
+      'is not served. draft/draft.pipeline.ts:1',
+    ),
+  );
+  expect((await penstock('pipeline', 'run', 'dra')).stderr).toContain('There is no pipeline');
+  writeFiles(stack.folder, { 'features/draft': null });
+});
+
 test('an editor gets the types of the SDK, of its context and of the test kit', async () => {
   writeFiles(stack.folder, {
     'features/hello/typed.ts': `import { defineEvent, emitEvent, kvGet, restate, withInputSchema } from 'penstock/sdk';

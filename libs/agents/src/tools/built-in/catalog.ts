@@ -5,6 +5,7 @@ import {
   ListAuditEntriesResponseSchema,
   PipelineService,
   problemDocument,
+  readAll,
   ScheduleOverviewService,
 } from '@penstock/api';
 import { z } from 'zod';
@@ -58,11 +59,10 @@ export const BUILT_INS: BuiltIn[] = [
     effect: 'reads',
     input: z.object({}),
     async run(_, reach) {
-      const { problems } = await reach.client(PipelineService).listCodeProblems({ pageSize: 500 });
-      return {
-        ok: problems.every(({ warning }) => warning),
-        problems: problems.map(problemDocument),
-      };
+      const problems = await readAll(reach.client(PipelineService).listCodeProblems, (page) =>
+        page.problems.map(problemDocument),
+      );
+      return { ok: problems.every(({ warning }) => warning), problems };
     },
   }),
 ];
