@@ -17,6 +17,7 @@ export { interpret } from './interpret';
 export * as parked from './parked-runs';
 export { cleanEnv, ROOT, scratchFolder } from './paths';
 export * as random from './random-graphs';
+export { EVERY_SECOND, scheduledGraph } from './schedules';
 export { Stack } from './stack';
 export { Tenant } from './tenant';
 export { usePeople, useThirdParties } from './world';

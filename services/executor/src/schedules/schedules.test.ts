@@ -1,41 +1,11 @@
-import { renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { timestampMs } from '@bufbuild/protobuf/wkt';
-import { ScheduleOverviewService, ScheduleService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, EVERY_SECOND, eventually, nodes, scheduledGraph, useStack } from '@penstock/testing';
 
-const stack = useStack({ split: true });
-const EVERY_SECOND = '* * * * * *';
-let tenant;
-let graph;
-let schedules;
+const stack = useStack();
+let tenant, graph, schedules, create, overview, fires, firesAtLeast;
 
 beforeEach(async () => {
-  tenant = await Tenant.create(stack);
-  graph = await tenant.save(chain(nodes.set('ran', true)));
-  schedules = tenant.client(ScheduleService);
+  ({ tenant, graph, schedules, create, overview, fires, firesAtLeast } = await scheduledGraph(stack));
 });
-
-const create = (key, cron, more) =>
-  schedules.createSchedule({ schedule: { key, pipeline: graph.key, cron, ...more } });
-const overview = () => tenant.client(ScheduleOverviewService).getScheduleOverview({});
-
-/** From the ledger, so that none is still on its way to history. */
-async function fires(key) {
-  const rows = await stack.sql(
-    'select facts from executor.runs where pipeline_id = $1 order by position',
-    [graph.id],
-  );
-  const facts = rows.map((row) => JSON.parse(row.facts));
-  return facts.filter(({ startedBy }) => startedBy === `schedule:${key}`).map(({ due }) => due);
-}
-
-const firesAtLeast = (key, count) =>
-  eventually(async () => {
-    const all = await fires(key);
-    expect(all.length).toBeGreaterThanOrEqual(count);
-    return all;
-  });
 
 test.each([
   [{ cron: '61 * * * *' }, 'cron: Invalid value for minute'],
@@ -47,26 +17,6 @@ test.each([
   [{ pipeline: 'none' }, 'no pipeline "none"'],
 ])('a schedule with %j is refused', async (settings, message) => {
   await expect(create('a', '0 0 * * *', settings)).rejects.toThrow(message);
-});
-
-test('three replicas fire each due time once', async () => {
-  const replicas = await Promise.all([stack.addRunner(), stack.addRunner()]);
-  await create('tick', EVERY_SECOND, { inputJson: '{"kind":"tick"}' });
-  const times = (await firesAtLeast('tick', 5)).map(({ at }) => Date.parse(at));
-  expect(times).toEqual(times.map((_, index) => times[0] + 1000 * index));
-
-  const [{ lastRunId, lastDueAt, nextDueAt }] = (await overview()).schedules;
-  expect(timestampMs(nextDueAt)).toBeGreaterThan(timestampMs(lastDueAt));
-  expect(await tenant.ended(lastRunId)).toMatchObject({
-    status: 'SUCCEEDED',
-    input: { kind: 'tick' },
-    startedBy: 'schedule:tick',
-    dueAt: new Date(timestampMs(lastDueAt)).toISOString(),
-    late: false,
-  });
-  await tenant.rest(`DELETE /api/pipelines/${graph.id}`);
-  await eventually(async () => expect((await overview()).schedules).toEqual([]));
-  await Promise.all(replicas.map(({ child }) => child.close()));
 });
 
 test.each([
@@ -95,43 +45,3 @@ test.each([
   await schedules.deleteSchedule({ key: 'tick' });
 });
 
-test('three replicas in New York fire a skipped time, a repeated time and a missed time once each', async () => {
-  await create('spring', '30 2 * * *', { timezone: 'America/New_York' });
-  await create('autumn', '30 1 * * *', { timezone: 'America/New_York' });
-  await create('pulse', EVERY_SECOND);
-  await stack.kill(['runner']);
-  await stack.sql('delete from executor.schedule_fires');
-  await stack.sql(`update registry.schedules set active_since = '2027-03-14T06:50Z'`);
-
-  // The replicas' clock runs on from whatever instant is put in a file.
-  const [offsetFile, preload] = ['offset', 'clock.cjs'].map((name) => join(stack.folder, name));
-  const readOffset = `Number(require('fs').readFileSync(${JSON.stringify(offsetFile)}, 'utf8'))`;
-  writeFileSync(preload, `const { now } = Date; Date.now = () => now() + ${readOffset};`);
-  const setClock = (instant) => {
-    writeFileSync(`${offsetFile}.new`, String(Date.parse(instant) - Date.now()));
-    renameSync(`${offsetFile}.new`, offsetFile);
-  };
-  /** Jumps to just before an instant, and waits until the replicas have ticked past it. */
-  async function pass(instant) {
-    setClock(new Date(Date.parse(instant) - 2000).toISOString());
-    await eventually(async () => {
-      const past = Date.parse((await fires('pulse')).at(-1).at) - Date.parse(instant);
-      expect(past > 0 && past < 600_000).toBe(true);
-    });
-  }
-  setClock('2027-03-14T06:50Z');
-  await Promise.all(
-    [1, 2, 3].map(() => stack.addRunner({ env: { NODE_OPTIONS: `--require=${preload}` } })),
-  );
-
-  for (const instant of ['2027-03-14T07:00Z', '2027-03-14T07:30Z']) await pass(instant);
-  expect((await fires('spring')).map(({ at }) => at)).toEqual(['2027-03-14T07:00:00.000Z']);
-
-  for (const instant of ['2027-11-07T05:00Z', '2027-11-07T05:30Z', '2027-11-07T06:30Z']) {
-    await pass(instant);
-  }
-  expect(await fires('autumn')).toMatchObject([
-    { at: '2027-11-06T05:30:00.000Z', late: true },
-    { at: '2027-11-07T05:30:00.000Z' },
-  ]);
-});
