@@ -8,14 +8,12 @@ import { SERVICE_NAMES } from '../platform/services';
 import type { WorkerCommand } from '../platform/worker';
 import { FEATURES } from './features';
 
-/** The services are loaded only by the commands that run them, so that the others start quickly. */
-const load = () => import('../platform');
-
+/** Each loads only what it runs, so that a service holds no worker and other commands start quickly. */
 export function addPlatformCommands(program: Command, output: Output): void {
   program
     .command('setup')
     .description('install the programs that `dev` needs: Postgres and nats-server')
-    .action(async () => (await load()).setup(output));
+    .action(async () => (await import('../platform/setup')).setup(output));
 
   program
     .command('dev')
@@ -25,7 +23,7 @@ export function addPlatformCommands(program: Command, output: Output): void {
     .option(...FEATURES)
     .option('--empty', 'load no examples')
     .option('--split', 'run each service in a process of its own, as in a cluster')
-    .action(async (options: DevOptions) => (await load()).dev(options, output));
+    .action(async (options: DevOptions) => (await import('../platform/dev')).dev(options, output));
 
   program
     .command('serve')
@@ -34,7 +32,9 @@ export function addPlatformCommands(program: Command, output: Output): void {
     .addOption(
       new Option('--role <role>', "the executor's role").choices(['gate', 'runner', 'both']),
     )
-    .action(async (name: string, options: ServeOptions) => (await load()).serve(name, options));
+    .action(async (name: string, options: ServeOptions) =>
+      (await import('../platform/serve')).serve(name, options),
+    );
 
   program
     .command('worker')
@@ -59,5 +59,5 @@ export function addPlatformCommands(program: Command, output: Output): void {
   program
     .command('migrate')
     .description("bring every service's schema in PENSTOCK_DATABASE_URL up to date")
-    .action(async () => (await load()).migrateAll(output));
+    .action(async () => (await import('../platform/serve')).migrateAll(output));
 }

@@ -15,6 +15,7 @@ import { CliError, EXIT_FAILED } from '../failures';
 import type { Output } from '../output/output';
 import { banner } from './banner';
 import { startDevWorker } from './dev-worker';
+import { explained } from './explained';
 import { DEMO, seed } from './seed';
 import { loadServices } from './services';
 import { askedToStop } from './signals';
@@ -28,7 +29,9 @@ export interface DevOptions {
   split?: boolean;
 }
 
-export async function runDev(options: DevOptions, output: Output): Promise<void> {
+export const dev = explained(runDev);
+
+async function runDev(options: DevOptions, output: Output): Promise<void> {
   let stopping = false;
   const stop = askedToStop().then(() => {
     stopping = true;

@@ -1,6 +1,7 @@
 import { databaseSettings, hostServices, migrate, readConfig } from '@penstock/service-kit';
 import { CliError, EXIT_FAILED } from '../failures';
 import type { Output } from '../output/output';
+import { explained } from './explained';
 import { loadServices } from './services';
 import { askedToStop } from './signals';
 
@@ -8,7 +9,10 @@ export interface ServeOptions {
   role?: string;
 }
 
-export async function runService(name: string, { role }: ServeOptions): Promise<void> {
+export const serve = explained(runService);
+export const migrateAll = explained(runMigrations);
+
+async function runService(name: string, { role }: ServeOptions): Promise<void> {
   if (role && name !== 'executor') throw new CliError('Only the executor has roles.');
   const stop = askedToStop();
   const env = { ...process.env, ...(role && { PENSTOCK_EXECUTOR_ROLE: role }) };
@@ -19,7 +23,7 @@ export async function runService(name: string, { role }: ServeOptions): Promise<
   process.exit();
 }
 
-export async function runMigrations(output: Output): Promise<void> {
+async function runMigrations(output: Output): Promise<void> {
   const url = readConfig(process.env, databaseSettings).PENSTOCK_DATABASE_URL;
   const results = [];
   for (const { name: service, schema } of await loadServices()) {
