@@ -1,10 +1,18 @@
-import { chain, EVERY_SECOND, eventually, nodes, scheduledGraph, useStack } from '@penstock/testing';
+import {
+  chain,
+  eventually,
+  EVERY_SECOND,
+  nodes,
+  scheduledGraph,
+  useStack,
+} from '@penstock/testing';
 
 const stack = useStack();
 let tenant, graph, schedules, create, overview, fires, firesAtLeast;
 
 beforeEach(async () => {
-  ({ tenant, graph, schedules, create, overview, fires, firesAtLeast } = await scheduledGraph(stack));
+  ({ tenant, graph, schedules, create, overview, fires, firesAtLeast } =
+    await scheduledGraph(stack));
 });
 
 test.each([
@@ -44,4 +52,3 @@ test.each([
   );
   await schedules.deleteSchedule({ key: 'tick' });
 });
-
