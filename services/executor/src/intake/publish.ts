@@ -28,10 +28,10 @@ export function publisher({ catalog, backlog, admission, intake }: Parts): Publi
       { eventType: type, payload },
       ...(publication.emittedEvents ?? []).map((event) => ({ payload: {}, ...event })),
     ]);
-    const id = publication.id ?? admission.newId();
     if (events.some(({ pipelines }) => pipelines.length > 0)) {
-      await backlog.requireRoom(organizationId, id);
+      await backlog.requireRoom(organizationId, publication.id ?? undefined);
     }
+    const id = publication.id ?? admission.newId();
     const arrival = {
       organizationId,
       organizationName,
