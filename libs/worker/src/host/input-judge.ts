@@ -1,7 +1,7 @@
 import type { FieldViolation } from '@penstock/api';
+import { violation } from '@penstock/graph';
 import type { InputQuestion } from '@penstock/restate';
 import { json } from '@penstock/sdk/values';
-import { z } from 'zod';
 import { schemaOf } from './input-rules';
 import type { Pipeline } from './internals';
 
@@ -21,5 +21,5 @@ export async function judgeInput(
   const result = await schemaOf(handler)?.safeParseAsync(input);
   return (result?.error?.issues ?? [])
     .slice(0, MOST_VIOLATIONS)
-    .map(({ path, message }) => ({ path: z.core.toDotPath(['input', ...path]), message }));
+    .map(({ path, message }) => violation(['input', ...path], message));
 }
