@@ -217,7 +217,7 @@ const NAMING_NOTHING = [
 
 /**
  * These take a code run or a worker, and are tried on another organization's in
- * `isolation.test.ts`.
+ * `isolation.integration.test.ts`.
  */
 const ABOUT_CODE = [
   ['CallHandler', 'ResolveAwakeable', 'ListCodeProblems', 'AdoptRun', 'ReportRuns'],

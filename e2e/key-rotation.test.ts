@@ -13,7 +13,7 @@ import { DataFolder, reservePort } from '@penstock/local-stack';
 import { chain, eventually, nodes, Office, runCli, Tenant, usePartner } from '@penstock/testing';
 import { Webhook } from 'standardwebhooks';
 
-const { stack, partner } = usePartner();
+const { stack, partner } = usePartner({ own: true });
 const newKey = randomBytes(32).toString('base64');
 const folder = () => new DataFolder(join(stack.folder, '.penstock'));
 const keys = (sealing, ...opening) => ({

@@ -32,9 +32,15 @@ const { penstock } = loadPackageDefinition(
 
 describe.each([false, true])('split: %s', (split) => {
   const keep = useParts();
-  const stack = useStack({ split, env: { PENSTOCK_EGRESS_ALLOW: '127.0.0.1' } });
+  const stack = useStack(
+    split ? { split, env: { PENSTOCK_EGRESS_ALLOW: '127.0.0.1' } } : undefined,
+  );
+  let owner;
+  beforeEach(async () => {
+    owner = await Tenant.create(stack);
+  });
 
-  const metadata = () => Metadata.fromHttp2Headers({ authorization: `Bearer ${stack.dev.apiKey}` });
+  const metadata = () => Metadata.fromHttp2Headers({ authorization: `Bearer ${owner.apiKey}` });
 
   const clientOf = (Service, options) =>
     keep(new Service(new URL(stack.dev.url).host, credentials.createInsecure(), options));
@@ -49,7 +55,7 @@ describe.each([false, true])('split: %s', (split) => {
       'curl',
       '--http2-prior-knowledge',
       '--header',
-      `authorization: Bearer ${stack.dev.apiKey}`,
+      `authorization: Bearer ${owner.apiKey}`,
     ];
     return (await promisify(execFile)(join(ROOT, 'node_modules/.bin/buf'), [...common, ...args]))
       .stdout;
@@ -105,7 +111,6 @@ describe.each([false, true])('split: %s', (split) => {
 
   test("@grpc/grpc-js's cancellation ends the run", async () => {
     const partner = keep(await startFakeServer(() => undefined));
-    const owner = new Tenant(stack, {}, stack.dev.apiKey);
     const { id, trigger } = await owner.save(
       chain(nodes.request(partner.url, { timeoutMs: 30_000 })),
     );

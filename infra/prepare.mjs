@@ -34,6 +34,11 @@ function install() {
   writeFileSync(STAMP, lockHash);
 }
 
+/** The protos' code, which a build makes too. Nx skips it when no proto has changed. */
+function generate() {
+  run('npx', ['nx', 'run', 'api:generate'], { quiet: true });
+}
+
 function build() {
   console.error('Building…');
   run('npm', ['run', 'build'], { quiet: true });
@@ -43,6 +48,6 @@ function setup() {
   run(process.execPath, ['dist/penstock.js', 'setup']);
 }
 
-const steps = { install, build, setup };
+const steps = { install, generate, build, setup };
 const named = process.argv.slice(2);
-for (const name of named.length > 0 ? named : Object.keys(steps)) steps[name]();
+for (const name of named.length > 0 ? named : ['install', 'build', 'setup']) steps[name]();

@@ -22,7 +22,7 @@ let books;
 let prompt;
 let customers;
 
-/** Jest would hold a line back until the test has ended. */
+/** The test runner would put a heading over each line of `console.log`. */
 const tell = (line) => writeSync(2, `${new Date().toISOString().slice(11, 19)} ${line}\n`);
 
 beforeAll(async () => {

@@ -18,7 +18,7 @@ import {
   fillCondition,
 } from './gestures';
 
-const { stack, partner } = usePartner();
+const { stack, partner } = usePartner({ own: true });
 const browser = useBrowser();
 let tenant;
 beforeEach(async () => {

@@ -78,7 +78,9 @@ test.each([
     }
   };
   fc.assert(
-    fc.property(arbitrary, (typed) => expect(faultOf(typed)).toBeUndefined()),
+    fc.property(arbitrary, (typed) => {
+      expect(faultOf(typed)).toBeUndefined();
+    }),
     FUZZED,
   );
 });

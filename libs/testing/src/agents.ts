@@ -1,10 +1,7 @@
 import assert from 'node:assert/strict';
+import { afterAll, afterEach, beforeAll } from 'vitest';
 import { FakeModels } from './fakes/models';
 import type { Files } from './features';
-
-declare const beforeAll: (work: () => unknown) => void;
-declare const afterEach: (work: () => void) => void;
-declare const afterAll: (work: () => Promise<unknown>) => void;
 
 /** Fakes of both providers. No test may send them what the real ones refuse. */
 export function useModels(): FakeModels {

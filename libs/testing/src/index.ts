@@ -18,6 +18,7 @@ export * as parked from './parked-runs';
 export { cleanEnv, ROOT, scratchFolder } from './paths';
 export * as random from './random-graphs';
 export { EVERY_SECOND, scheduledGraph } from './schedules';
+export { UNLISTED_ADDRESS } from './shared-stack';
 export { Stack } from './stack';
 export { Tenant } from './tenant';
 export { usePeople, useThirdParties } from './world';

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { ScheduleOverviewService, ScheduleService } from '@penstock/api';
+import type { BaseStack } from './base-stack';
 import { eventually } from './eventually';
 import { chain, nodes } from './graphs';
-import type { Stack } from './stack';
 import { Tenant } from './tenant';
 
 export const EVERY_SECOND = '* * * * * *';
 
 /** A new organization with one graph, for schedules to run. */
-export async function scheduledGraph(stack: Stack) {
+export async function scheduledGraph(stack: BaseStack) {
   const tenant = await Tenant.create(stack);
   const graph = await tenant.save(chain(nodes.set('ran', true)));
   const schedules = tenant.client(ScheduleService);

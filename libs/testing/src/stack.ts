@@ -1,41 +1,32 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  Child,
-  DataFolder,
-  ensureIdentity,
-  reservePort,
-  startNats,
-  startPostgres,
-  startRestate,
-  type DevFile,
-} from '@penstock/local-stack';
-import { Client } from 'pg';
+import { Child, startNats, startPostgres, startRestate, type DevFile } from '@penstock/local-stack';
+import { BaseStack, portOf } from './base-stack';
 import { eventually } from './eventually';
 import { writeFiles, type Files } from './features';
-import { cleanEnv, COMMAND, scratchFolder } from './paths';
-import { TestWorker } from './workers';
+import { cleanEnv, COMMAND } from './paths';
 
 const READY = 'Penstock is ready';
 
 export interface StackOptions {
+  /** Asks a hook for a stack of the file's own, when no other option does. */
+  own?: true;
   split?: boolean;
   examples?: boolean;
   env?: Record<string, string>;
   /** What its own worker serves, for the organization `demo`. */
   features?: Files;
+  /** The `penstock.js` of another release, which it runs until it is upgraded. */
+  command?: string;
 }
 
 /** The built `penstock dev`, on a port and in a folder of its own. */
-export class Stack {
-  /** The stack keeps its data in `.penstock` below this. */
-  readonly folder = scratchFolder();
-  private readonly data = new DataFolder(join(this.folder, '.penstock'));
+export class Stack extends BaseStack {
   private running: { child: Child; dev: DevFile } | undefined;
-  private readonly extras: { close(): Promise<void> }[] = [];
 
-  constructor(private readonly options: StackOptions = {}) {
+  constructor(private options: StackOptions = {}) {
+    super();
     writeFiles(join(this.folder, 'features'), options.features ?? {});
   }
 
@@ -44,9 +35,12 @@ export class Stack {
     return this.running.dev;
   }
 
-  /** All that it has printed since its last start. */
-  get output(): string {
-    return readFileSync(join(this.folder, 'output.log'), 'utf8');
+  protected get home(): string {
+    return this.folder;
+  }
+
+  protected get env(): Record<string, string> {
+    return this.options.env ?? {};
   }
 
   /** On a slow machine, a service that starts may warn that it still waits for another. */
@@ -56,14 +50,14 @@ export class Stack {
 
   /** Starts it, or starts it again on the same data. `env` adds to the options' for this start. */
   async start(env: Record<string, string> = {}): Promise<this> {
-    const { split, examples } = this.options;
+    const { split, examples, command = COMMAND } = this.options;
     const flags = [...(split ? ['--split'] : []), ...(examples ? [] : ['--empty'])];
-    const child = new Child(process.execPath, [COMMAND, 'dev', '--port', '0', ...flags], {
+    const child = new Child(process.execPath, [command, 'dev', '--port', '0', ...flags], {
       name: 'penstock dev',
       // If it were killed while it stops its own children, it would leave them running.
       patienceMs: 100_000,
       cwd: this.folder,
-      env: { ...cleanEnv(), ...this.options.env, ...env },
+      env: { ...cleanEnv(), ...this.env, ...env },
       logFile: join(this.folder, 'output.log'),
     });
     await child.ready(async () => this.output.includes(READY));
@@ -72,54 +66,11 @@ export class Stack {
     return this;
   }
 
-  /**
-   * Runs one more `penstock serve` on this stack's Postgres, NATS and Restate. It need not be
-   * ready.
-   */
-  serve(args: string[], env: Record<string, string>): Child {
-    const credentials = this.data.credentials();
-    const { restate } = this.dev;
-    const child = new Child(process.execPath, [COMMAND, 'serve', ...args], {
-      name: args.join(' '),
-      logFile: join(this.folder, `extra-${this.extras.length}.log`),
-      env: {
-        ...cleanEnv(),
-        ...this.options.env,
-        PENSTOCK_HOST: '127.0.0.1',
-        PENSTOCK_DATABASE_URL: this.dev.databaseUrl,
-        PENSTOCK_NATS_URL: this.dev.natsUrl,
-        PENSTOCK_REGISTRY_URL: this.dev.urls?.['pipeline-registry'] ?? this.dev.url,
-        PENSTOCK_OBSERVABILITY_URL: this.dev.url,
-        PENSTOCK_HITL_URL: this.dev.url,
-        PENSTOCK_NOTIFIER_URL: this.dev.url,
-        PENSTOCK_PUBLIC_URL: this.dev.url,
-        PENSTOCK_RESTATE_INGRESS_URL: restate.ingressUrl,
-        PENSTOCK_RESTATE_ADMIN_URL: restate.adminUrl,
-        PENSTOCK_RESTATE_IDENTITY_KEYS: ensureIdentity(this.data),
-        PENSTOCK_ENDPOINT_URL: restate.endpointUrl,
-        PENSTOCK_SERVICE_KEY: credentials.serviceKey,
-        PENSTOCK_OPERATOR_KEY: credentials.operatorKey,
-        PENSTOCK_ENCRYPTION_KEY: credentials.encryptionKey,
-        ...env,
-      },
-    });
-    this.extras.push(child);
-    return child;
-  }
-
-  /** Writes a features folder of its own, which goes with the stack. */
-  features(files: Files): string {
-    const folder = mkdtempSync(join(this.folder, 'features-'));
-    writeFiles(folder, files);
-    return folder;
-  }
-
-  /** Runs one more `penstock worker`. It need not be serving. */
-  addWorker({ apiKey }: { apiKey: string }, features: string, env = {}): TestWorker {
-    const logFile = join(this.folder, `extra-${this.extras.length}.log`);
-    const worker = new TestWorker({ url: this.dev.url, apiKey, features, logFile, env });
-    this.extras.push(worker);
-    return worker;
+  /** Stops another release, and starts this checkout's build on the same data. */
+  async upgrade(): Promise<void> {
+    await this.stop();
+    this.options = { ...this.options, command: COMMAND };
+    await this.start();
   }
 
   /** Signals one of the processes in `dev.json`. */
@@ -156,56 +107,15 @@ export class Stack {
     pids[name] = child.pid ?? 0;
   }
 
-  /** Starts one more runner, and waits until it is ready. Restate calls only the first. */
-  async addRunner({
-    port,
-    endpointPort,
-    env,
-  }: { port?: number; endpointPort?: number; env?: Record<string, string> } = {}) {
-    const url = `http://127.0.0.1:${port ?? (await reservePort())}`;
-    const child = this.serve(['executor', '--role', 'runner'], {
-      PENSTOCK_PORT: String(portOf(url)),
-      PENSTOCK_ENDPOINT_PORT: String(endpointPort ?? (await reservePort())),
-      ...env,
-    });
-    await child.ready(async () => (await fetch(`${url}/readyz`)).ok);
-    return { child, url };
-  }
-
-  /** Asks Restate's admin port. */
-  async restate(method: string, path: string, body?: object): Promise<string> {
-    const headers = { 'content-type': 'application/json', accept: 'application/json' };
-    const response = await fetch(this.dev.restate.adminUrl + path, {
-      method,
-      headers,
-      body: body && JSON.stringify(body),
-    });
-    return response.text();
-  }
-
-  async sql<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
-    const client = new Client(this.dev.databaseUrl);
-    await client.connect();
-    try {
-      return (await client.query<Row>(text, values)).rows;
-    } finally {
-      await client.end();
-    }
-  }
-
   /** Stops it with SIGTERM, and says how it ended. */
   async stop(): Promise<string | undefined> {
     await this.running?.child.close();
-    await Promise.all(this.extras.splice(0).map((extra) => extra.close()));
+    await this.closeExtras();
     return this.running?.child.ended;
   }
 
-  async close(): Promise<void> {
+  override async close(): Promise<void> {
     await this.stop();
-    rmSync(this.folder, { recursive: true, force: true });
+    await super.close();
   }
-}
-
-function portOf(url = ''): number {
-  return Number(new URL(url).port);
 }

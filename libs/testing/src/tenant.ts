@@ -13,8 +13,9 @@ import {
   type SubjectDocument,
 } from '@penstock/api';
 import { isJsonObject, parseJson, parseOwnJson, printJson, type JsonObject } from '@penstock/json';
+import type { BaseStack } from './base-stack';
+import { runCli, type CliOptions, type CliResult } from './cli';
 import { eventually } from './eventually';
-import type { Stack } from './stack';
 
 export interface RestAnswer {
   status: number;
@@ -35,28 +36,30 @@ const uniqueName = (prefix: string) => `${prefix}-${randomUUID().slice(0, 8)}`;
 /** An organization on a stack, as the holder of one of its keys sees it. */
 export class Tenant {
   constructor(
-    readonly stack: Stack,
+    readonly stack: BaseStack,
     readonly organization: { id: string; name: string },
     readonly apiKey: string,
     readonly keyId = '',
   ) {}
 
   /** A new organization, with an owner's key. */
-  static async create(stack: Stack): Promise<Tenant> {
+  static async create(stack: BaseStack): Promise<Tenant> {
     const name = uniqueName('org');
     const created = await Tenant.operator(stack)
       .client(OrganizationService)
       .createOrganization({ name });
     const organization = { id: created.organization?.id ?? '', name };
-    return new Tenant(stack, organization, '').withKey({ role: 'owner' });
+    const tenant = await new Tenant(stack, organization, '').withKey({ role: 'owner' });
+    stack.owners.push(tenant);
+    return tenant;
   }
 
   /** The organization whose code the stack's own worker serves. */
-  static demo(stack: Stack): Tenant {
+  static demo(stack: BaseStack): Tenant {
     return new Tenant(stack, { id: 'demo', name: 'demo' }, stack.dev.apiKey);
   }
 
-  static operator(stack: Stack): Tenant {
+  static operator(stack: BaseStack): Tenant {
     return new Tenant(stack, { id: '', name: '' }, stack.dev.operatorKey);
   }
 
@@ -104,6 +107,15 @@ export class Tenant {
     const text = await response.text();
     const parsed = text === '' ? null : parseJson(text);
     return { status: response.status, text, body: isJsonObject(parsed) ? parsed : {} };
+  }
+
+  /** Runs the built `penstock` command with this key, in the stack's scratch folder. */
+  command(line: string | string[], { env, ...options }: CliOptions = {}): Promise<CliResult> {
+    return runCli(Array.isArray(line) ? line : line.split(' '), {
+      cwd: this.stack.folder,
+      env: { PENSTOCK_URL: this.stack.dev.url, PENSTOCK_API_KEY: this.apiKey, ...env },
+      ...options,
+    });
   }
 
   /** Saves a graph under a key and a trigger of its own, unless others are given. */

@@ -1,15 +1,14 @@
 import assert from 'node:assert/strict';
-import { startFakeIssuer } from './fakes/issuer';
+import { afterAll, afterEach, beforeAll } from 'vitest';
+import type { BaseStack } from './base-stack';
+import { startFakeIssuer, tokenSigner } from './fakes/issuer';
 import { startMailServer } from './fakes/mail';
 import { Partner } from './fakes/partner';
 import { FakeSlack } from './fakes/slack';
 import { FakeTelegram } from './fakes/telegram';
 import { useStack } from './hooks';
-import type { Stack, StackOptions } from './stack';
-
-declare const beforeAll: (work: () => unknown) => void;
-declare const afterEach: (work: () => void) => void;
-declare const afterAll: (work: () => Promise<unknown>) => void;
+import { describeSharedStack } from './shared-stack';
+import type { StackOptions } from './stack';
 
 /** Every third party that people are reached through. All are there once the tests begin. */
 interface ThirdParties {
@@ -20,7 +19,7 @@ interface ThirdParties {
   issuer: Awaited<ReturnType<typeof startFakeIssuer>>;
 }
 
-export type World = ThirdParties & { stack: Stack };
+export type World = ThirdParties & { stack: BaseStack };
 
 /** Fakes of Telegram and Slack, a mail server, a partner and an issuer. */
 export function useThirdParties(): ThirdParties {
@@ -50,14 +49,16 @@ export function useThirdParties(): ThirdParties {
   return parties;
 }
 
-/** A stack that can reach them. */
-export function usePeople(options: StackOptions = {}): World {
+/** Those fakes, and a stack that can reach them. The options are `useStack`'s. */
+export function usePeople(options?: StackOptions): World {
   const parties = useThirdParties();
   const env: Record<string, string> = {};
   beforeAll(() => {
     const { telegram, slack, partner, mail, issuer } = parties;
     const hosts = [telegram, slack, partner, mail].map(({ host }) => host);
-    Object.assign(env, options.env, issuer.env, { PENSTOCK_EGRESS_ALLOW: hosts.join() });
+    Object.assign(env, options?.env, issuer.env, { PENSTOCK_EGRESS_ALLOW: hosts.join() });
+    // The shared stack trusts only the issuer that was started with it.
+    if (!options) issuer.tokenFor = tokenSigner(describeSharedStack().signing);
   });
-  return Object.assign(parties, { stack: useStack({ ...options, env }) });
+  return Object.assign(parties, { stack: useStack(options && { ...options, env }) });
 }

@@ -14,7 +14,9 @@ const AMBIGUOUS = [
 
 test('any value is read back as it was printed', () => {
   fc.assert(
-    fc.property(payloadText, (text) => expect(readBack(printYaml(parseJson(text)))).toBe(text)),
+    fc.property(payloadText, (text) => {
+      expect(readBack(printYaml(parseJson(text)))).toBe(text);
+    }),
     SEEDED,
   );
 });

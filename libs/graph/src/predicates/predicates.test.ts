@@ -11,8 +11,9 @@ async function truthOf(conditions, input) {
 }
 
 describe('laws', () => {
-  const expectSame = async (left, right, input) =>
+  const expectSame = async (left, right, input) => {
     expect(await truthOf(left, input)).toBe(await truthOf(right, input));
+  };
   const parts = fc.array(predicate, { minLength: 1, maxLength: 3 });
   const negated = (list) => list.map((part) => ({ not: part }));
 

@@ -13,7 +13,6 @@ import {
   Http2SessionManager,
 } from '@connectrpc/connect-node';
 import * as grpc from '@grpc/grpc-js';
-import { jest } from '@jest/globals';
 import { GateService, TestService, unavailable } from '@penstock/api';
 import { Health } from '@penstock/api/gen/health/v1/health_pb';
 import { eventually } from '@penstock/testing';
@@ -117,7 +116,7 @@ describe.each(Object.keys(transports))('over %s', (protocol) => {
 });
 
 test("a gRPC client's retry policy takes up a call that was UNAVAILABLE", async () => {
-  runGate = jest.fn().mockRejectedValueOnce(unavailable('Not now.')).mockResolvedValue({});
+  runGate = vi.fn().mockRejectedValueOnce(unavailable('Not now.')).mockResolvedValue({});
   const client = new grpc.Client(new URL(url).host, grpc.credentials.createInsecure(), {
     'grpc.service_config': readFileSync('examples/clients/service-config.json', 'utf8'),
   });
@@ -154,8 +153,8 @@ test('closing does not wait for the rest of an upload that was refused', async (
   socket.write(`${head.join('\r\n')}\r\n\r\n{`);
   expect(String(await once(socket, 'data'))).toContain('401 Unauthorized');
   // The drain's last resort is a timeout, which is switched off here.
-  jest.useFakeTimers({ doNotFake: ['setInterval', 'clearInterval', 'nextTick', 'setImmediate'] });
-  await Promise.all([host.close(), once(socket, 'close')]).finally(() => jest.useRealTimers());
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  await Promise.all([host.close(), once(socket, 'close')]).finally(() => vi.useRealTimers());
 });
 
 describe('a connection that has grown old', () => {

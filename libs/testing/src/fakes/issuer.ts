@@ -1,12 +1,19 @@
 import { hash, randomUUID } from 'node:crypto';
-import { exportJWK, generateKeyPair, SignJWT, type JWTPayload } from 'jose';
+import {
+  exportJWK,
+  generateKeyPair,
+  SignJWT,
+  type CryptoKey,
+  type JWK,
+  type JWTPayload,
+} from 'jose';
 import { startFakeServer, type Reply } from './server';
 
 const AUDIENCE = 'penstock';
 
 /** An OpenID provider on loopback. `env` points a stack at it. */
 export async function startFakeIssuer() {
-  const { publicKey, privateKey } = await generateKeyPair('ES256');
+  const { publicKey, privateKey } = await generateKeyPair('ES256', { extractable: true });
   const keys = [{ ...(await exportJWK(publicKey)), kid: 'first', alg: 'ES256' }];
   /** `signedIn` is whoever is at the browser. With nobody there, a sign-in is denied. */
   const state = { isDown: false, signedIn: '', lifetimeSeconds: 3600 };
@@ -27,6 +34,9 @@ export async function startFakeIssuer() {
     const algorithms = { id_token_signing_alg_values_supported: ['ES256'] };
     return { body: { issuer, jwks_uri: `${issuer}/keys`, ...endpoints, ...algorithms } };
   });
+
+  const signing = { url: server.url, privateKey: await exportJWK(privateKey) };
+  const tokenFor = tokenSigner(signing);
 
   function authorize(asked: URLSearchParams): Reply {
     const code = randomUUID();
@@ -61,14 +71,22 @@ export async function startFakeIssuer() {
     return { body: { token_type: 'Bearer', ...tokens } };
   }
 
-  function tokenFor(email: string, claims: JWTPayload = {}, key = privateKey): Promise<string> {
+  const env = { PENSTOCK_OIDC_ISSUER: server.url, PENSTOCK_OIDC_AUDIENCE: AUDIENCE };
+  return { ...server, state, signing, tokenFor, env };
+}
+
+/** What another process needs in order to sign tokens in an issuer's name. */
+export interface Signing {
+  url: string;
+  privateKey: JWK;
+}
+
+export function tokenSigner({ url, privateKey }: Signing) {
+  return (email: string, claims: JWTPayload = {}, key: CryptoKey | JWK = privateKey) => {
     const exp = Math.floor(Date.now() / 1000) + 3600;
-    const usual = { iss: server.url, aud: AUDIENCE, sub: `sub-${email}`, exp };
+    const usual = { iss: url, aud: AUDIENCE, sub: `sub-${email}`, exp };
     return new SignJWT({ ...usual, email, email_verified: true, ...claims })
       .setProtectedHeader({ alg: 'ES256', kid: 'first' })
       .sign(key);
-  }
-
-  const env = { PENSTOCK_OIDC_ISSUER: server.url, PENSTOCK_OIDC_AUDIENCE: AUDIENCE };
-  return { ...server, state, tokenFor, env };
+  };
 }

@@ -25,7 +25,7 @@ type Handler = (
 /** A third party on loopback, which keeps what it was sent unless told to forget. */
 export async function startFakeServer(
   handle: Handler = () => ({ body: { ok: true } }),
-  { forget = false } = {},
+  { forget = false, address = '127.0.0.1' } = {},
 ) {
   const received: Received[] = [];
 
@@ -53,15 +53,15 @@ export async function startFakeServer(
   const server = http.createServer({ keepAliveTimeout: 60_000 }, (incoming, response) => {
     answer(incoming, response).catch(() => response.destroy());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const address = server.address();
-  const port = typeof address === 'object' && address ? address.port : 0;
+  await once(server.listen(0, address), 'listening');
+  const bound = server.address();
+  const port = typeof bound === 'object' && bound ? bound.port : 0;
 
   return {
     server,
     port,
-    host: `127.0.0.1:${port}`,
-    url: `http://127.0.0.1:${port}`,
+    host: `${address}:${port}`,
+    url: `http://${address}:${port}`,
     received,
     async close() {
       server.closeAllConnections();

@@ -1,18 +1,17 @@
-import { jest } from '@jest/globals';
 import { Followers } from './followers';
 
-beforeEach(() => jest.useFakeTimers());
-afterEach(() => jest.useRealTimers());
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
 
 test('a change ends the held polls, and waits until every follower has it', async () => {
   const followers = new Followers();
   const polls = [followers.hold('gate', 1n), followers.hold('runner', 1n)];
-  const done = jest.fn();
+  const done = vi.fn();
   const telling = followers.tell(2n).then(done);
   expect(await Promise.all(polls)).toEqual([true, true]);
 
   void followers.hold('gate', 2n);
-  await jest.advanceTimersByTimeAsync(1);
+  await vi.advanceTimersByTimeAsync(1);
   expect(done).not.toHaveBeenCalled();
   void followers.hold('runner', 2n);
   await telling;
@@ -21,10 +20,10 @@ test('a change ends the held polls, and waits until every follower has it', asyn
 test('neither a poll nor a change waits for long', async () => {
   const followers = new Followers();
   const quiet = followers.hold('gone', 1n);
-  await jest.advanceTimersByTimeAsync(250);
+  await vi.advanceTimersByTimeAsync(250);
   expect(await quiet).toBe(false);
 
   const telling = followers.tell(2n);
-  await jest.advanceTimersByTimeAsync(200);
+  await vi.advanceTimersByTimeAsync(200);
   await expect(telling).resolves.toBeUndefined();
 });

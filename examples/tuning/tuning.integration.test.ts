@@ -22,7 +22,7 @@ const EXAMPLE = join(ROOT, 'examples/tuning');
 /** Does what the test's script says, and tells the test what it has seen. */
 const SCRIPTED = `run: async (ctx, brief) => {
   const { calls = [], answer = null, sleeps, throws } = await ctx.run(() => post(process.env.SCRIPT_URL));
-  const results = [ctx.loopLaunched, await ctx.serviceClient({ name: 'helper' }).isDry()];
+  const results = [ctx.loopLaunched, await ctx.serviceClient({ name: 'tuning-helper' }).isDry()];
   for (const [name, ...args] of calls) results.push(await sdk[name](ctx, ...args).catch((error) => error.message));
   if (calls.length > 0) await sdk.kvSet(ctx, 'tests', 'seen', { brief, results });
   if (sleeps) await ctx.sleep(600_000);
@@ -63,7 +63,7 @@ beforeAll(async () => {
       loop: { instructions: 'Be careful.', remote: 'origin' },
     }),
     ...scenario(
-      'helper',
+      'tuning-helper',
       'run: (ctx, [name, ...args]) => sdk[name](ctx, ...args), isDry: async (ctx) => ctx.loopLaunched',
     ),
     ...inShop({ ...GREET, ...scenario('scripted', SCRIPTED, { frontmatter: 'tools: [pay]' }) }),
@@ -94,7 +94,8 @@ beforeAll(async () => {
     .serving();
 });
 
-const helper = async (...call) => (await tenant.ended(await tenant.start('helper', call))).output;
+const helper = async (...call) =>
+  (await tenant.ended(await tenant.start('tuning-helper', call))).output;
 const graphNamed = async (key) => (await tenant.rest(`GET /api/pipelines/${key}`)).body;
 const answerWith = (files) => ({ summary: 'Change it', hypothesis: 'It will help.', files });
 const looping = (minimum, loop = {}) => ({
@@ -205,8 +206,8 @@ test('a dry run sends, asks and binds nothing, and its spend is booked', async (
 const { 'greet/greet.pipeline.ts': GREET_CODE, 'greet/greet.scenario.md': GREET_FILE } = GREET;
 
 test.each([
-  ['helper/new.md', 'x', 'does not lie in the feature "shop"'],
-  ['shop/../helper/new.md', 'x', 'does not lie in'],
+  ['tuning-helper/new.md', 'x', 'does not lie in the feature "shop"'],
+  ['shop/../tuning-helper/new.md', 'x', 'does not lie in'],
   ['/shop/new.md', 'x', 'does not lie in'],
   ['shop/.git/config', 'x', 'does not lie in'],
   ['penstock.yaml', 'x', 'does not lie in'],

@@ -1,7 +1,7 @@
 import { MetricsService, TestService } from '@penstock/api';
 import { chain, nodes, startFakeServer, Tenant, useParts, useStack } from '@penstock/testing';
 
-const stack = useStack({ env: { PENSTOCK_EGRESS_ALLOW: '127.0.0.1' } });
+const stack = useStack();
 const keep = useParts();
 let tenant;
 let partner;

@@ -30,7 +30,7 @@ beforeAll(async () => {
     'penstock.yaml': stringify({ ...settings, models: { fast: models.settings('anthropic') } }),
     'house.context.md': 'We sell bolts.',
     'sales/order.context.md': 'This is about the order {{ entity }}.',
-    ...helperIn('desk', 'helper', 'tools: [widget_*]'),
+    ...helperIn('desk', 'desk-helper', 'tools: [widget_*]'),
     ...helperIn('desk/below', 'lister', 'reach: [order, ticket]'),
     ...helperIn(
       'desk',
@@ -69,10 +69,10 @@ async function talk(to, { telegramUserId }, ...before) {
 
 describe('a turn', () => {
   test.each([
-    ['helper', {}, ['house', 'desk']],
-    ['helper', { entity: 'A' }, ['house', 'desk', 'ticket "A"']],
-    ['helper', { reach: [{ context: 'order', entity: 7 }] }, ['order "7"']],
-    ['helper', { reach: [] }, []],
+    ['desk-helper', {}, ['house', 'desk']],
+    ['desk-helper', { entity: 'A' }, ['house', 'desk', 'ticket "A"']],
+    ['desk-helper', { reach: [{ context: 'order', entity: 7 }] }, ['order "7"']],
+    ['desk-helper', { reach: [] }, []],
     ['lister', { reach: ['ticket'], entity: '$&' }, ['ticket "$&"']],
   ])('of %s with %j is given %j', async (name, options, contexts) => {
     const { prompt, asked } = models.script('Yes');
@@ -83,10 +83,10 @@ describe('a turn', () => {
 
   test.each([
     ['lister', { entity: 'A' }, 'there is "order" and "ticket"'],
-    ['helper', { reach: ['desk'], entity: 'A' }, 'there is none'],
-    ['helper', { reach: ['tiket'] }, 'Did you mean "ticket"'],
-    ['helper', { reach: ['ticket'] }, 'needs an entity'],
-    ['helper', { reach: [{ context: 'desk', entity: 'A' }] }, 'takes no entity'],
+    ['desk-helper', { reach: ['desk'], entity: 'A' }, 'there is none'],
+    ['desk-helper', { reach: ['tiket'] }, 'Did you mean "ticket"'],
+    ['desk-helper', { reach: ['ticket'] }, 'needs an entity'],
+    ['desk-helper', { reach: [{ context: 'desk', entity: 'A' }] }, 'takes no entity'],
   ])('of %s with %j is terminal', async (name, options, reason) => {
     const run = await ran(name, 'safeRunAgent', { prompt: 'Hello', ...options });
     expect(run).toMatchObject({
@@ -138,15 +138,15 @@ test('a bound thread keeps its entity, until another is bound or it is unbound',
   await ticketIn(1, { calls: [['context_bind', { context: 'ticket', entity: 'E' }]] });
   expect(await ticketIn(1)).toBe('ticket "E"');
 
-  await ran('helper', 'unbindContext', { chat, thread: 1, context: 'ticket' });
+  await ran('desk-helper', 'unbindContext', { chat, thread: 1, context: 'ticket' });
   const unheard = models.script('No');
   await telegram.say(inTopic(1), unheard.prompt, chat);
   await telegram.say(inTopic(2), unheard.prompt, Office.newId());
   expect(await ticketIn(2)).toBe('ticket "B"');
   expect(unheard.asked).toEqual([]);
-  expect((await ran('helper', 'bindContext', { chat, context: 'ticket' })).reasons[0]).toContain(
-    'needs an entity',
-  );
+  expect(
+    (await ran('desk-helper', 'bindContext', { chat, context: 'ticket' })).reasons[0],
+  ).toContain('needs an entity');
 });
 
 test('in Slack, the agent answers in the thread of a message from a graph', async () => {
@@ -168,7 +168,12 @@ test('in Slack, the agent answers in the thread of a message from a graph', asyn
 test('an about that names nothing known is logged, and its message still goes', async () => {
   const chatId = Office.newId();
   const about = { context: 'invoice', entity: 1 };
-  const { id } = await ran('helper', 'notify', { text: 'Paid', parseMode: 'plain', chatId, about });
+  const { id } = await ran('desk-helper', 'notify', {
+    text: 'Paid',
+    parseMode: 'plain',
+    chatId,
+    about,
+  });
   await shown(chatId, 'Paid');
   expect(world.stack.output).toMatch(new RegExp(`${id}.*names nothing known.*invoice`));
 });
@@ -180,7 +185,7 @@ test('a reply to a request answers it and reaches the agent, but not from a view
   ];
   const chatId = person.telegramUserId;
   const options = { title: 'Refund?', about: 'A', surfaces: [{ kind: 'telegram', chatId }] };
-  const runId = await tenant.start('helper', ['awaitApproval', options]);
+  const runId = await tenant.start('desk-helper', ['awaitApproval', options]);
   const card = await shown(chatId, 'Refund?');
   await telegram.say(card, 'Why?', viewer.telegramUserId);
   await shown(chatId, 'Talking to the agent needs');
@@ -193,7 +198,7 @@ test('a reply to a request answers it and reaches the agent, but not from a view
 test("a widget that delivers to its chat hands the agent each submit, as that person's", async () => {
   const person = await office.hire('Helper');
   const options = { html: '<p>', to: person.email, deliver: 'chat', about: 'B' };
-  const { widgetId: id } = (await ran('helper', 'openWidget', options)).output;
+  const { widgetId: id } = (await ran('desk-helper', 'openWidget', options)).output;
   await office.drained();
   const { prompt, asked } = models.script('Noted.');
   await person.signedIn
@@ -231,7 +236,7 @@ test("a run that a tool starts has its starter's chat", async () => {
 });
 
 test('the widget tools open, read and close a page', async () => {
-  const call = async (name, args) => (await ran('helper', 'callTool', name, args)).output.data;
+  const call = async (name, args) => (await ran('desk-helper', 'callTool', name, args)).output.data;
   const { widgetId } = await call('widget_open', { title: 'Draft', html: '<p>' });
   await tenant.client(WidgetService).submitWidget({ id: widgetId, dataJson: '1' });
   expect(await call('widget_update', { widgetId, state: 2 })).toEqual({ wasOpen: true });

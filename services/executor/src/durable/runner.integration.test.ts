@@ -3,10 +3,10 @@ import { ConnectionService, SecretService, VariableService } from '@penstock/api
 import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
 
 describe.each([
-  ['as it runs by default', {}],
-  ['with a replay at every step', { PENSTOCK_SUSPEND_AFTER_MS: '0' }],
-])('the runner, %s', (_, env) => {
-  const { stack, partner } = usePartner({ env });
+  ['as it runs by default', undefined],
+  ['with a replay at every step', { env: { PENSTOCK_SUSPEND_AFTER_MS: '0' } }],
+])('the runner, %s', (_, options) => {
+  const { stack, partner } = usePartner(options);
   const quickly = (node, more) => ({ ...node, retry: { initialMs: 1, ...more } });
   const order = (id, keys) => ({ subject: { type: 'order', id, keys } });
   let tenant;

@@ -3,7 +3,8 @@ import { ApiKeyService, AuditService, GroupService, MemberService } from '@penst
 import { eventually, Office, Tenant, usePeople } from '@penstock/testing';
 import { generateKeyPair, UnsecuredJWT } from 'jose';
 
-const world = usePeople();
+// One test takes the issuer down before its keys have been fetched.
+const world = usePeople({ own: true });
 
 const bearing = (office, token) => new Tenant(world.stack, office.tenant.organization, token);
 const statusOf = async (tenant, headers = {}) =>

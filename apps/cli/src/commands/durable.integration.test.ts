@@ -1,11 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chain, eventually, nodes, runCli, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
 
 const stack = useStack();
+let tenant;
+beforeEach(async () => {
+  tenant = await Tenant.create(stack);
+});
 
-const penstock = (line, options) =>
-  runCli(Array.isArray(line) ? line : line.split(' '), { cwd: stack.folder, ...options });
+const penstock = (line, options) => tenant.command(line, options);
 
 const json = async (line, options) =>
   JSON.parse((await penstock(`${line} --json`, options)).stdout);

@@ -1,12 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MemberService } from '@penstock/api';
-import { chain, eventually, nodes, runCli, Tenant, usePeople } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePeople } from '@penstock/testing';
 
 const world = usePeople();
 const { stack, slack } = world;
 
-const penstock = (line, options = {}) => runCli(line.split(' '), { cwd: stack.folder, ...options });
+let owner;
+beforeEach(async () => {
+  owner = await Tenant.create(stack);
+});
+
+const penstock = (line, options) => owner.command(line, options);
 const json = async (line, options) =>
   JSON.parse((await penstock(`${line} --json`, options)).stdout);
 
@@ -41,7 +46,7 @@ test('members, a channel, a request and its answer, from the command line', asyn
   });
   const env = {
     PENSTOCK_API_KEY: await world.issuer.tokenFor('one@example.com'),
-    PENSTOCK_ORGANIZATION: 'demo',
+    PENSTOCK_ORGANIZATION: owner.organization.name,
   };
   expect((await penstock(answering, { env })).stdout).toContain(
     'Approved by One\n  One, by api: Approve (Fine)',

@@ -134,12 +134,6 @@ test("retention follows each organization's days, and takes outputs and rollups 
   expect(await column(`select to_regclass('runs_2027_01_31')`)).toEqual(['runs_2027_01_31']);
 });
 
-test('a run that was stored without the members of a durable run is read with them', async () => {
-  const event = runEvent();
-  await projection.apply([event]);
-  expect(await database.use((sql) => readRun(sql, ACME, event.id))).toMatchObject(NOT_DURABLE);
-});
-
 /** The events of one durable run, made in the order of its life. */
 function durableRun(daysAgo = 0) {
   const msecs = NOW - daysAgo * DAY_MS;

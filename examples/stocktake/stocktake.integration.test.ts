@@ -6,7 +6,7 @@ import stocktake from './features/stock/stocktake.pipeline';
 // The example itself is used in a browser, by e2e/console/widgets.test.ts.
 
 const FEATURES = {
-  ...scenario('helper', 'run: (ctx, [name, ...args]) => sdk[name](ctx, ...args)'),
+  ...scenario('stock-helper', 'run: (ctx, [name, ...args]) => sdk[name](ctx, ...args)'),
   ...scenario(
     'listen',
     `run: async (ctx, { timeoutMs, ...options }) => {
@@ -34,7 +34,7 @@ beforeAll(async () => {
   await world.stack.addWorker(tenant, world.stack.features(FEATURES)).serving();
 });
 
-const ran = async (...call) => tenant.ended(await tenant.start('helper', call));
+const ran = async (...call) => tenant.ended(await tenant.start('stock-helper', call));
 const open = async (options) =>
   (await ran('openWidget', { html: '<p>Hello', ...options })).output.widgetId;
 const partsOf = async (id, after = 0) =>

@@ -5,7 +5,7 @@ import { printJson } from '@penstock/json';
 import { chain, eventually, Tenant, useStack } from '@penstock/testing';
 import { Webhook } from 'standardwebhooks';
 
-const stack = useStack({ split: true });
+const stack = useStack();
 const SECRET = `whsec_${Buffer.from('a secret of some length').toString('base64')}`;
 const KEEPS_EVENT = chain({
   id: 'keep',

@@ -1,9 +1,17 @@
 import { Code } from '@connectrpc/connect';
 import { MessageService, OrganizationService } from '@penstock/api';
 import { reservePort } from '@penstock/local-stack';
-import { eventually, Office, usePeople } from '@penstock/testing';
+import {
+  eventually,
+  Office,
+  startFakeServer,
+  UNLISTED_ADDRESS,
+  useParts,
+  usePeople,
+} from '@penstock/testing';
 import { Webhook } from 'standardwebhooks';
 
+const keep = useParts();
 const world = usePeople();
 const { telegram, slack, partner } = world;
 
@@ -12,7 +20,7 @@ beforeAll(async () => (office = await (await Office.create(world)).connect()));
 
 const chat = (chatId = Office.newId()) => ({ kind: 'telegram', chatId });
 const textsIn = ({ chatId }) => telegram.in(chatId).map(({ text }) => text);
-const logged = (id, wanted) =>
+const expectLogged = (id, wanted) =>
   eventually(async () =>
     expect((await office.deliveries()).find((each) => each.id === id)).toMatchObject(wanted),
   );
@@ -121,7 +129,7 @@ test.each([
   [undefined, { status: 'UNROUTED', text: 'Hello' }],
 ])('a message to %j is logged with what became of it', async (surface, wanted) => {
   const { id } = await office.send({ text: 'Hello', surface });
-  expect(await logged(id, wanted)).toBeUndefined();
+  await expectLogged(id, wanted);
 });
 
 test("a mail's text cannot add a header or a recipient", async () => {
@@ -149,7 +157,7 @@ test('a webhook is signed, and retried under one id, while an endpoint that hang
     parseMode: 'markdown',
     surface: { kind: 'webhook', endpoint: flaky.url },
   });
-  await logged(id, { status: 'SENT', attempts: 2 });
+  await expectLogged(id, { status: 'SENT', attempts: 2 });
   hanging.release();
 
   const [first, second] = flaky.received;
@@ -274,11 +282,11 @@ describe('setting a channel', () => {
 
   test("is behind the egress guard, and the organization's list", async () => {
     const own = await Office.create(world);
-    const { issuer } = world;
+    const outside = keep(await startFakeServer(undefined, { address: UNLISTED_ADDRESS }));
     const unlisted = {
       name: 'a',
       kind: 'email',
-      url: `smtp://${issuer.host}`,
+      url: `smtp://${outside.host}`,
       from: 'a@example.com',
     };
     await expect(own.channels.setChannel({ channel: unlisted })).rejects.toThrow(
@@ -291,11 +299,11 @@ describe('setting a channel', () => {
       await own.drained();
       return (await own.deliveries()).at(-1).error;
     };
-    expect(await failure('inside', `${issuer.url}/hook`)).toContain('not a public address');
+    expect(await failure('inside', `${outside.url}/hook`)).toContain('not a public address');
     await own.tenant
       .client(OrganizationService)
       .updateOrganization({ organization: { egressHosts: ['erp.example'] } });
     expect(await failure('listed', partner.route().url)).toContain('egress list');
-    expect(issuer.received.map(({ url }) => url)).not.toContain('/hook');
+    expect(outside.received.map(({ url }) => url)).not.toContain('/hook');
   });
 });
