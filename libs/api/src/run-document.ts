@@ -82,14 +82,6 @@ export interface CodeMembers {
   cost: { totalUsd: number; spend: SpendDocument[] } | null;
 }
 
-export const NOT_CODE: CodeMembers = {
-  handler: null,
-  targetKey: null,
-  progress: null,
-  summary: null,
-  cost: null,
-};
-
 /** What says something only of a durable run. */
 export interface DurableMembers extends CodeMembers {
   eventId: string | null;
@@ -119,7 +111,11 @@ export const NOT_DURABLE: DurableMembers = {
   children: [],
   reruns: [],
   timeline: [],
-  ...NOT_CODE,
+  handler: null,
+  targetKey: null,
+  progress: null,
+  summary: null,
+  cost: null,
 };
 
 /** A run in its REST shape, which is also how it travels in an event and lies in history. */

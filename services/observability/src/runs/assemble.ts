@@ -7,7 +7,6 @@ import {
 import { parseOwnJson } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
 import { hasEnded, type Part } from './parts';
-import { parseRun } from './rows';
 
 /** A run has no more children than steps, and this is the default limit of those. */
 const MOST_RELATED = 1000;
@@ -42,7 +41,7 @@ export async function assembleRuns(
   const gathered = new Map(durable.map((run) => [run.id, new Gathering(run)]));
   for (const { id, text } of parts) gathered.get(id)?.parts.push(parseOwnJson<Part>(text));
   for (const { text } of related) {
-    const { id, pipelineKey, status, parentId, rerunOf } = parseRun(text);
+    const { id, pipelineKey, status, parentId, rerunOf } = parseOwnJson<RunDocument>(text);
     gathered.get(parentId ?? '')?.children.push({ id, pipelineKey, status });
     gathered.get(rerunOf ?? '')?.reruns.push({ id, pipelineKey, status });
   }

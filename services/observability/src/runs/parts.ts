@@ -5,6 +5,7 @@ import {
   type Event,
   type PlacedStep,
   type RunChanged,
+  type RunDocument,
   type RunStatusName,
   type StepsChanged,
 } from '@penstock/api';
@@ -17,7 +18,6 @@ import {
   LARGEST_INLINE_OUTPUT,
   LARGEST_UNSUMMARIZED,
   omitLargeOutputs,
-  parseRun,
   withoutDetails,
   type RunRow,
 } from './rows';
@@ -39,7 +39,7 @@ export interface PartRow extends Measured {
 export function rowsOfChange(event: Event, changed: RunChanged): { run: RunRow; part: PartRow } {
   const { organizationId } = event;
   const { revision } = changed;
-  const run = parseRun(changed.runJson);
+  const run = parseOwnJson<RunDocument>(changed.runJson);
   const { input } = run;
   run.input = null;
   const { status, parentId, rerunOf, startedAt, finishedAt } = run;

@@ -1,9 +1,9 @@
 import type { RunDocument } from '@penstock/api';
-import { parseJson } from '@penstock/json';
+import { parseJson, parseOwnJson } from '@penstock/json';
 import { filtering, firstIdAt } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { assembleRuns } from './assemble';
-import { parseRun, withoutDetails } from './rows';
+import { withoutDetails } from './rows';
 
 /** A page ends with the run that takes it past this size. */
 const PAGE_BYTES = 2 * 1024 * 1024;
@@ -28,7 +28,7 @@ export async function readRun(
   );
   if (!row) return undefined;
 
-  const run = parseRun(row.document);
+  const run = parseOwnJson<RunDocument>(row.document);
   await assembleRuns(sql, organizationId, [run], { whole });
   if (!whole) return run;
   const outputs: { position: number; output: string }[] = await sql.query(
@@ -103,7 +103,9 @@ export async function searchRuns(
     values,
   );
   const read = (text: string) =>
-    search.withDetails ? parseRun(text) : withoutDetails(parseRun(text));
+    search.withDetails
+      ? parseOwnJson<RunDocument>(text)
+      : withoutDetails(parseOwnJson<RunDocument>(text));
   const matches = rows.map(({ id, text }) => ({ id, run: text === null ? undefined : read(text) }));
   const runs = matches.flatMap(({ run }) => run ?? []);
   if (search.withDetails) await assembleRuns(sql, organizationId, runs, { whole: false });

@@ -1,4 +1,4 @@
-import { NOT_CODE, NOT_DURABLE, type RunDocument, type StepDocument } from '@penstock/api';
+import { type RunDocument, type StepDocument } from '@penstock/api';
 import { parseOwnJson, printJson } from '@penstock/json';
 import { timingOf, WHOLE_RUN, type Timing } from '../metrics/rollups';
 
@@ -40,7 +40,7 @@ export function inlineRowOf(organizationId: string, runJson: string): InlineRow 
     return { organizationId, run, timings, document: runJson, summary: null, largeOutputs: [] };
   }
 
-  const run = parseRun(runJson);
+  const run = parseOwnJson<RunDocument>(runJson);
   const largeOutputs = omitLargeOutputs(run.steps);
   const summary = printJson(withoutDetails(run));
   return { organizationId, ...digestOf(run), document: printJson(run), summary, largeOutputs };
@@ -72,12 +72,4 @@ export function labelsOf(run: RunDocument): Labels {
 
 export function withoutDetails(run: RunDocument): RunDocument {
   return { ...run, input: null, output: null, statusEntries: [], emittedEvents: [], steps: [] };
-}
-
-/** Reads what the executor printed. */
-export function parseRun(text: string): RunDocument {
-  const run = parseOwnJson<RunDocument>(text);
-  if (Object.hasOwn(run, 'cost')) return run;
-  // Earlier formats of a run had none of these.
-  return Object.assign(run, Object.hasOwn(run, 'depth') ? NOT_CODE : NOT_DURABLE);
 }
