@@ -30,8 +30,8 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
-          # buf breaking compares with the previous commit. For a pull request, that is its base.
-          fetch-depth: 2
+          # buf breaking compares with the previous commit, and the upgrade test builds the last release.
+          fetch-depth: 0
           persist-credentials: false
       - run: git config --global --add safe.directory '*'
       - run: .ci/run

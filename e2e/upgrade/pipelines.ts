@@ -1,0 +1,110 @@
+import { chain, nodes, scenario } from '@penstock/testing';
+
+// The pipelines that the last release is given. They may use only what that release has.
+
+export const FEATURES = {
+  ...scenario(
+    'tab',
+    `run: async (ctx, amount) => {
+      const amounts = [...((await ctx.get('amounts')) ?? []), amount];
+      ctx.set('amounts', amounts);
+      return amounts;
+    }`,
+    { kind: 'object' },
+  ),
+  ...scenario(
+    'checkout',
+    `run: async (ctx, input) => {
+      const tab = ctx.objectClient({ name: 'tab' }, 'table-1');
+      await tab.run(input.amount);
+      const receipt = await ctx.run('charge', () => post(input.url));
+      await sdk.kvSet(ctx, 'receipts', 'last', receipt);
+      const { actionId } = await sdk.awaitApproval(ctx, { title: 'Add a tip?' });
+      return { actionId, tab: await tab.run(5), kept: await sdk.kvGet(ctx, 'receipts', 'last') };
+    }`,
+  ),
+  // It puts numbers that a double cannot hold into its state and into a call, which Restate
+  // compares with the journal on each replay.
+  ...scenario(
+    'ledger',
+    `run: async (ctx, entry) => {
+      ctx.set('entry', entry);
+      await ctx.objectClient({ name: 'tab' }, 'ledger').run(entry);
+      await sdk.awaitApproval(ctx, { title: 'Book it?' });
+      return 'booked';
+    }`,
+    { kind: 'workflow' },
+  ),
+};
+
+const approval = (title, more = {}) => ({
+  id: 'ask',
+  type: 'approval',
+  config: { title, ...more },
+});
+
+export const packing = (url) =>
+  chain(nodes.post(url, '{{order}}'), approval('Pack it?'), nodes.set('label', 'ZX-1'));
+
+export const shipping = (url) =>
+  chain(
+    nodes.post(url, '{{order}}', 'reserve'),
+    nodes.child('pack'),
+    nodes.status('Shipped'),
+    nodes.post(url, '{{fromChild.label}}', 'confirm'),
+  );
+
+/** Its first request succeeds and its second fails, so that a replay has a result to reuse. */
+export const invoicing = (createUrl, sendUrl) =>
+  chain(nodes.post(createUrl, '{{order}}', 'create'), nodes.post(sendUrl, '{{order}}', 'send'));
+
+/** Before it waits, it takes a branch that depends on a `transform` whose source is missing. */
+export const freighting = {
+  nodes: [
+    {
+      id: 'copy',
+      type: 'transform',
+      config: { set: [{ target: 'freight', from: 'row.freight' }] },
+    },
+    { id: 'has', type: 'if', config: { conditions: { field: 'freight', op: 'exists' } } },
+    approval('Charge the freight?'),
+  ],
+  edges: [
+    { from: 'copy', to: 'has' },
+    { from: 'has', to: 'ask', branch: 'then' },
+  ],
+};
+
+const requiring = (conditions) => chain({ id: 'check', type: 'validate', config: { conditions } });
+
+/** Gates that the last release saves and this commit would refuse, with what each must answer. */
+export const LENIENT_GATES = [
+  {
+    key: 'reads-vars',
+    definition: requiring({ field: 'total', op: 'lte', valueFrom: 'vars.MAX' }),
+    input: { total: 5, vars: { MAX: 9 } },
+    answer: { status: 'SUCCEEDED' },
+  },
+  {
+    key: 'never-holds',
+    definition: requiring({ field: 'total', op: 'lte', value: '1,000' }),
+    input: { total: 5 },
+    answer: { errorClass: 'rejected' },
+  },
+  {
+    key: 'has-a-filter',
+    definition: chain({
+      id: 'trim',
+      type: 'transform',
+      config: { set: [{ target: 'email', template: '{{email | trim}}' }] },
+    }),
+    input: { email: 'a@example.com' },
+    answer: { errorClass: 'missing_value' },
+  },
+  {
+    key: 'waits',
+    definition: chain(nodes.wait(1)),
+    input: {},
+    answer: { code: 'failed_precondition' },
+  },
+];
