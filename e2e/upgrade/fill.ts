@@ -105,7 +105,7 @@ async function leaveUnread(stack, tenant) {
   await eventually(async () => {
     const text = 'select status from executor.runs where id = $1';
     expect(await stack.sql(text, [durable])).toEqual([{ status: 'SUCCEEDED' }]);
-    expect(await stack.sql('select from executor.outbox')).toEqual([]);
+    expect(await stack.sql('select from executor.jobs where queue = $1', ['outbox'])).toEqual([]);
   });
   const stored = await stack.sql('select from observability.runs where id = any($1)', [
     [gate.id, durable],

@@ -105,6 +105,6 @@ export const LENIENT_GATES = [
     key: 'waits',
     definition: chain(nodes.wait(1)),
     input: {},
-    answer: { code: 'failed_precondition' },
+    answer: { code: 'FAILED_PRECONDITION' },
   },
 ];

@@ -130,7 +130,7 @@ test('a dead letter is replayed from its failure, and its event is still known',
   const { id, type, invoices, mailer } = history.deadLetter;
   expect(await tenant.publish(type, {}, { id: 'invoice-1042' })).toBe(id);
 
-  const { replays } = await tenant.client(DeadLetterService).replayDeadLetters({ ids: [id] });
+  const { replays } = await tenant.client(DeadLetterService).replayDeadLetters({ runIds: [id] });
   expect(await tenant.ended(replays[0].runId)).toMatchObject({ status: 'SUCCEEDED', rerunOf: id });
   expect(invoices.received).toHaveLength(1);
   const [key] = mailer.keys();
