@@ -1,4 +1,4 @@
-import { isJsonObject, parseJson, type Json, type JsonObject } from '@penstock/json';
+import { isJsonObject, parseJson, printJson, type Json, type JsonObject } from '@penstock/json';
 
 /** One member of the object that a JSON Schema asks for. */
 export interface FormField {
@@ -10,6 +10,7 @@ export interface FormField {
   type: 'string' | 'number' | 'boolean' | 'json';
   /** Set if only these are allowed. */
   choices: Json[] | undefined;
+  /** Its default, which is stored if it is left empty. */
   fallback: Json | undefined;
 }
 
@@ -36,6 +37,11 @@ export function formFields(schemaJson: string): FormField[] {
       fallback,
     };
   });
+}
+
+/** A value as a person would type it. */
+export function typedText(value: Json): string {
+  return typeof value === 'string' ? value : printJson(value);
 }
 
 function objectOr(value: Json | undefined): JsonObject {

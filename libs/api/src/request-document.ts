@@ -7,7 +7,8 @@ import {
   type RequestSpec,
   type Vote,
 } from './gen/penstock/hitl/v1/requests_pb';
-import { capitalized, choicesOf } from './request-spec';
+import { actionLabel, capitalized } from './request-spec';
+import { agrees, proposedData } from './request-votes';
 import { surfaceDocument } from './surfaces';
 import { isoOf } from './timestamps';
 
@@ -92,10 +93,13 @@ export function standingOf(request: Request): string {
   const { status, answer, votes, reason } = request;
   const { kind, quorum = 1 } = specOf(request);
   if (kind === 'widget') return { PENDING: 'Open', EXPIRED: 'Expired' }[status] ?? 'Closed';
-  if (status === 'PENDING') return quorum > 1 ? `Waiting for ${quorum} people to agree` : 'Waiting';
+  if (status === 'PENDING') {
+    const onWhat = proposedData(request).length > 1 ? ' on the same data' : '';
+    return quorum > 1 ? `Waiting for ${quorum} people to agree${onWhat}` : 'Waiting';
+  }
   if (!answer) return status === 'EXPIRED' ? 'Expired' : capitalized(reason);
 
-  const deciding = votes.filter(({ actionId }) => actionId === answer.actionId);
+  const deciding = votes.filter((vote) => agrees(vote, answer));
   const names = new Intl.ListFormat('en').format(deciding.map(({ name }) => name));
   return `${capitalized(decisionOf(request))} by ${names}`;
 }
@@ -107,7 +111,7 @@ export function deadlineOf({ expiresAt }: Request): string | undefined {
 
 /** Such as "<name>, by slack: Approve (Looks right)". */
 export function voteLine(request: Request, { name, channel, actionId, note }: Vote): string {
-  const chosen = choicesOf(specOf(request)).find(({ id }) => id === actionId)?.label;
+  const chosen = actionLabel(specOf(request), actionId);
   const said = chosen && note ? `${chosen} (${note})` : chosen || note;
   return `${name}, by ${channel}${said ? `: ${said}` : ''}`;
 }
@@ -123,6 +127,14 @@ function decisionOf({ status, answer }: Request): RequestOutcome['decision'] {
   return answer.actionId === DENY ? 'denied' : 'answered';
 }
 
-function voteDocument({ by, name, channel, at, actionId, note }: Vote) {
-  return { by, name, channel, at: isoOf(at), actionId: actionId || null, note: note || null };
+function voteDocument({ by, name, channel, at, actionId, note, dataJson }: Vote) {
+  return {
+    by,
+    name,
+    channel,
+    at: isoOf(at),
+    actionId: actionId || null,
+    note: note || null,
+    ...(dataJson && { data: parseJson(dataJson) }),
+  };
 }

@@ -80,6 +80,19 @@ export function opensWidget({ widget }: RequestSpec, action: string): boolean {
   return widget !== undefined && action === WIDGET_ACTION;
 }
 
+/**
+ * Whether an approval's action must come with data that fits its schema. A denial needs none, and
+ * where there is a page, only the page gathers data.
+ */
+export function needsData({ schemaJson, widget }: RequestSpec, action: string): boolean {
+  return schemaJson !== '' && !widget && action !== DENY;
+}
+
+/** What an action's button says. */
+export function actionLabel(spec: RequestSpec, action: string): string {
+  return choicesOf(spec).find(({ id }) => id === action)?.label ?? labelOf(action);
+}
+
 /** How many must choose an action. */
 export function quorumFor({ quorum = 1, denyQuorum = 1 }: RequestSpec, action: string): number {
   return action === DENY ? denyQuorum : quorum;

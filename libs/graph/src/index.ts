@@ -58,5 +58,6 @@ export {
   type RequestKind,
 } from './people/request-options';
 export { addressSchema, surfaceSchema, type SurfaceDocument } from './people/surface';
-export { ENGINE_WIDGETS, WIDGET_ACTION } from './people/widget';
+export { withDefaults } from './people/defaults';
+export { ENGINE_WIDGETS, isReviewPage, WIDGET_ACTION } from './people/widget';
 export { loopOf, loopSchema, type LoopSettings } from './definition/loop';

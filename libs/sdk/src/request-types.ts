@@ -42,11 +42,11 @@ export interface ApprovalAction<Id extends string = string> {
 export interface ApprovalOptions<Id extends string = string> extends RequestOptions {
   /** Up to 10. The default is `approve` and `deny`. */
   actions?: readonly (Id | ApprovalAction<Id>)[] | undefined;
-  /** How many people must choose the same action. The default is 1. */
+  /** How many people must choose the same action with the same data. The default is 1. */
   quorum?: number | undefined;
   /** How many must choose `deny`. The default is 1. */
   denyQuorum?: number | undefined;
-  /** The JSON Schema that an answer's `data` must fit. */
+  /** The JSON Schema that an answer's `data` must fit. Its defaults are filled in, and `deny` needs no data. */
   responseSchema?: object | undefined;
   /** A first button, `widget`, opens this page, whose submit is the answer's `data`. */
   widget?: RequestWidget | undefined;
@@ -63,9 +63,11 @@ export interface Vote {
   at: string;
   actionId: string | null;
   note: string | null;
+  /** The data that this person gave, if any. */
+  data?: unknown;
 }
 
-/** Someone pressed a button. `note` and `data` are those of the vote that decided. */
+/** Someone pressed a button. `note` is that of the last vote, and `data` is what the deciding votes share. */
 export interface ChosenAction<Id extends string = string> {
   actionId: Id;
   note?: string;

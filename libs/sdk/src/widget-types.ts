@@ -10,7 +10,10 @@ export const APPROVAL_WIDGET_ACTION_ID = 'widget';
 export const ENGINE_WIDGETS = {
   /** Its input is `{ schema?, values? }`. The default schema is that of its request. */
   form: 'ui://penstock/form',
-  /** It shows its input, and submits `{ verdict: 'approve' | 'deny', note }`. */
+  /**
+   * It shows its input, and submits `{ verdict: 'approve' | 'deny', note }`. On an approval, its
+   * Deny answers with the action `deny`.
+   */
   review: 'ui://penstock/review',
 } as const;
 
@@ -52,7 +55,7 @@ export type MediaContent = Uint8Array | ArrayBuffer | string;
 export interface WidgetSubmit<Data = unknown> {
   /** Counts a widget's submits from 1. */
   seq: number;
-  /** Whatever the page has sent. Nothing has checked it. */
+  /** Whatever the page has sent. Only Penstock's own form has it checked, against its schema. */
   data: Data;
   /** `member:<address>` or `key:<id>`. */
   by: string;

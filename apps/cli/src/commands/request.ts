@@ -7,6 +7,7 @@ import {
   RequestService,
   specOf,
   standingOf,
+  voteData,
   voteLine,
   type Request,
 } from '@penstock/api';
@@ -105,7 +106,7 @@ export function addRequestCommands(program: Command, output: Output): void {
     .description('answer a request; one that is refused, late or beaten exits 1')
     .option('--action <action>', "such as approve, or one of a question's options")
     .option('--note <text>', 'why')
-    .option('--data <json>', 'JSON, @file or -')
+    .option('--data <json>', "what the request's schema asks for, as JSON, @file or -")
     .option('--text <text>', 'a typed reply, which is never an approval')
     .action(async (id: string, { data, ...rest }: AnswerOptions) => {
       const dataJson = data === undefined ? '' : printJson(await readJsonArgument(data, 'data'));
@@ -149,7 +150,10 @@ function linesOf(request: Request): string[] {
     ...(message ? ['', ...message.split('\n')] : []),
     '',
     standingOf(request),
-    ...request.votes.map((vote) => `  ${voteLine(request, vote)}`),
+    ...request.votes.flatMap((vote) => {
+      const data = voteData(request, vote);
+      return [`  ${voteLine(request, vote)}`, ...(data ? [`    ${data}`] : [])];
+    }),
     ...request.comments.map((comment) => `  ${commentLine(request, comment)}`),
   ].map(plain);
 }

@@ -9,7 +9,7 @@ import {
   LONGEST_REQUEST_MESSAGE,
   LONGEST_TITLE,
 } from '../people/request-options';
-import { graphWidgetSchema, pageHasNoQuorum, WIDGET_ACTION } from '../people/widget';
+import { graphWidgetSchema, isReviewPage, pageHasNoQuorum, WIDGET_ACTION } from '../people/widget';
 import { compileMessage, fill, parseTemplate } from '../templates/template';
 import { compileAbout, compileMembers, valueTemplateSchema } from '../templates/values';
 import { actionLogs, asJsonObject, defineNode } from './node-type';
@@ -34,7 +34,8 @@ export const approvalNode = defineNode({
   mustSucceed: true,
   branches({ actions, widget }) {
     const ids = actions?.map(({ id }) => id) ?? [APPROVE, DENY];
-    return [...new Set([...(widget ? [WIDGET_ACTION] : []), ...ids, EXPIRED])];
+    const denial = isReviewPage(widget) ? [DENY] : [];
+    return [...new Set([...(widget ? [WIDGET_ACTION] : []), ...ids, ...denial, EXPIRED])];
   },
   compile({ title, message = '', requester, about, widget, saveAs, ...fixed }) {
     const fillAbout = compileAbout(about);

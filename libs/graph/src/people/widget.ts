@@ -14,6 +14,11 @@ export const WIDGET_ACTION = 'widget';
 /** The pages that Penstock has itself. */
 export const ENGINE_WIDGETS = { form: 'ui://penstock/form', review: 'ui://penstock/review' };
 
+/** Whether this is Penstock's review page, whose Deny is a denial of the approval that has it. */
+export function isReviewPage(widget: { file?: string | undefined } | undefined): boolean {
+  return widget?.file === ENGINE_WIDGETS.review;
+}
+
 const pageShape = {
   file: nameSchema(300).optional(),
   html: z.string().regex(/\S/, 'This cannot be empty.').optional(),

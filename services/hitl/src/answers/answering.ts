@@ -1,13 +1,14 @@
 import { create } from '@bufbuild/protobuf';
 import {
+  agrees,
   AnswerSchema,
   choicesOf,
   failedPrecondition,
+  opensWidget,
   permissionDenied,
   quorumFor,
   REQUEST_EVENTS,
   specOf,
-  standingOf,
   timestampOf,
   VoteSchema,
   type Person,
@@ -19,8 +20,9 @@ import type { MemberCall, ResolvePeople, ServiceContext, Trace } from '@penstock
 import { actorOf, isRequester, mayAnswer, suffice } from '../requests/assignees';
 import type { Book, Entry } from '../requests/book';
 import { getRequest, type Stored } from '../requests/store';
-import { deadlinesOf } from '../requests/timing';
-import { readReply, type Holdings } from './reading';
+import { requireOpen } from './closed';
+import { fittingForm } from './form-schema';
+import { holds, readReply, type Holdings } from './reading';
 
 const MOST_COMMENTS = 20;
 const HAS_VOTED = 'You have already answered this request, and count once.';
@@ -34,6 +36,10 @@ export interface Attempt {
   reply?: Partial<Reply> | undefined;
   /** In the place of the reply's action. */
   button?: number | undefined;
+  /** In the place of the reply's data: the index of the vote whose data it agrees to. */
+  agreesWith?: number | undefined;
+  /** The reply's data was submitted on the request's page. */
+  isFromPage?: boolean;
   trace: Trace;
 }
 
@@ -90,7 +96,9 @@ export class Answering {
       const spec = specOf(request);
       const barred = voter && isRequester(spec, voter.actor) ? choicesOf(spec) : [];
       const refusedActions = barred.map(({ id }) => id).filter((id) => id !== DENY);
-      return { ...request, refusal: refusalOf(request, voter), refusedActions };
+      const refusedCapabilities = spec.capabilities.filter((each) => voter && !holds(voter, each));
+      const refusal = refusalOf(request, voter);
+      return { ...request, refusal, refusedActions, refusedCapabilities };
     };
   }
 
@@ -98,14 +106,17 @@ export class Answering {
     const { request } = stored;
     const spec = specOf(request);
     const { actor, name } = voter;
-    const { organizationId, channel, button, trace } = attempt;
+    const { organizationId, channel, trace } = attempt;
     if (spec.kind === 'widget') {
       const url = `${this.publicUrl}/console/inbox/${request.id}?organization=${organizationId}`;
       throw failedPrecondition(`This is a page, and takes no answer. Open it at ${url}`);
     }
-    const pressed = button === undefined ? {} : { action: choicesOf(spec)[button]?.id ?? '?' };
-    const reply = { ...attempt.reply, ...pressed };
-    const reading = readReply(spec, reply, voter, this.context.settings.limits);
+    const { limits } = this.context.settings;
+    const reply = replyOf(request, attempt);
+    if (reply.dataJson && (attempt.isFromPage || opensWidget(spec, reply.action ?? ''))) {
+      reply.dataJson = await fittingForm(entry.sql, request, reply.dataJson, limits);
+    }
+    const reading = readReply(spec, reply, voter, limits);
     const cast = (actionId: string, note: string) =>
       create(VoteSchema, { by: actor, name, channel, at: timestampOf(entry.now), actionId, note });
 
@@ -122,8 +133,8 @@ export class Answering {
     }
     if (hasVoted(request, voter)) throw failedPrecondition(HAS_VOTED);
 
-    const votes = [...request.votes, cast(actionId, answer.note)];
-    const agreeing = votes.filter((vote) => vote.actionId === actionId).length;
+    const votes = [...request.votes, { ...cast(actionId, answer.note), dataJson: answer.dataJson }];
+    const agreeing = votes.filter((vote) => agrees(vote, answer)).length;
     if (agreeing < quorumFor(spec, actionId)) {
       await entry.revise(stored, REQUEST_EVENTS.updated, { votes });
     } else await entry.close(stored, 'ANSWERED', { votes, answer });
@@ -146,6 +157,15 @@ export class Answering {
 
 export function answererOf(caller: MemberCall['caller']): Attempt['by'] {
   return caller.email ? { email: caller.email } : { key: caller };
+}
+
+/** The reply that an attempt makes, with the button and the vote that it points to looked up. */
+function replyOf(request: Request, { reply, button, agreesWith }: Attempt): Partial<Reply> {
+  return {
+    ...reply,
+    ...(button !== undefined && { action: choicesOf(specOf(request))[button]?.id ?? '?' }),
+    ...(agreesWith !== undefined && { dataJson: request.votes[agreesWith]?.dataJson }),
+  };
 }
 
 function isFor(request: Request, { person, permissions }: Voter): boolean {
@@ -173,14 +193,4 @@ function refusalOf(request: Request, voter: Voter | undefined): string {
   if (!voter) return 'Your role does not let you answer requests.';
   if (!isFor(request, voter)) return notFor(request, voter);
   return hasVoted(request, voter) ? HAS_VOTED : '';
-}
-
-/** Its deadline holds from the very moment, and not from when that is noticed. */
-export function requireOpen(request: Request, now: Date): void {
-  if (request.status !== 'PENDING') {
-    throw failedPrecondition(`This request is closed. ${standingOf(request)}.`);
-  }
-  if (deadlinesOf(request).expire <= now.getTime()) {
-    throw failedPrecondition('This request is closed. Expired.');
-  }
 }

@@ -1,13 +1,22 @@
 import {
   choicesOf,
   invalidField,
+  needsData,
   opensWidget,
   PERMISSIONS,
   type Answer,
   type Reply,
   type RequestSpec,
 } from '@penstock/api';
-import { APPROVE, closedObject, unknownName, type Limits } from '@penstock/graph';
+import {
+  APPROVE,
+  closedObject,
+  DENY,
+  isReviewPage,
+  unknownName,
+  WIDGET_ACTION,
+  type Limits,
+} from '@penstock/graph';
 import { parsePlain } from '@penstock/json';
 import { checked } from '@penstock/service-kit';
 import { z } from 'zod';
@@ -15,6 +24,8 @@ import { fitting } from './data-schema';
 import { typedData } from './typed-data';
 
 const LONGEST_NOTE = 1000;
+/** What a form gives when none of its fields is filled in. */
+const NO_DATA = '{}';
 
 const prose = (most: number) =>
   z
@@ -80,17 +91,39 @@ export function readReply(
     const isComment = spec.commentsOnly || Math.max(spec.quorum ?? 1, spec.denyQuorum ?? 1) > 1;
     return isComment ? { comment: text.slice(0, LONGEST_NOTE).toWellFormed() } : { note, text };
   }
-  if (opensWidget(spec, action) && !dataJson) {
-    throw invalidField('data', 'This action takes the data of its page.');
+  if (spec.kind === 'grant') {
+    const data = dataJson && fitting(spec, dataJson, limits);
+    const approvedCapabilities = action === APPROVE ? granted(spec, data, holdings) : [];
+    return { actionId: action, note, approvedCapabilities };
   }
-  const data = dataJson && fitting(spec, dataJson, limits);
-  if (opensWidget(spec, action) && spec.pageSubmitsAction) {
-    const submitted = checked(verdictRule, { data: parsePlain(data) }).data;
-    return readReply(spec, { action: submitted.verdict, note: submitted.note }, holdings, limits);
+  if (opensWidget(spec, action)) return readPage(spec, { note, dataJson }, holdings, limits);
+  const data = needsData(spec, action) ? dataJson || NO_DATA : dataJson;
+  const isBare = !data || (action === DENY && data === NO_DATA);
+  return { actionId: action, note, dataJson: isBare ? '' : fitting(spec, data, limits) };
+}
+
+/** Says what the submit of an approval's page means. */
+function readPage(
+  spec: RequestSpec,
+  { note, dataJson }: Pick<Reply, 'note' | 'dataJson'>,
+  holdings: Holdings,
+  limits: Limits,
+): Reading {
+  if (!dataJson) throw invalidField('data', 'This action takes the data of its page.');
+  // A denial need not fit the schema.
+  const unchecked = fitting({ ...spec, schemaJson: '' }, dataJson, limits);
+  const page = { data: parsePlain(unchecked) };
+  const submitted = spec.pageSubmitsAction
+    ? checked(verdictRule, page).data
+    : isReviewPage(spec.widget) && verdictRule.safeParse(page).data?.data;
+  if (submitted && submitted.verdict === DENY) {
+    const why = checked(replyRule, { note: submitted.note || note }).note;
+    return { actionId: DENY, note: why, dataJson: spec.pageSubmitsAction ? '' : unchecked };
   }
-  if (spec.kind === 'approval') return { actionId: action, note, dataJson: data };
-  const approvedCapabilities = action === APPROVE ? granted(spec, data, holdings) : [];
-  return { actionId: action, note, approvedCapabilities };
+  const data = fitting(spec, dataJson, limits);
+  return submitted && spec.pageSubmitsAction
+    ? readReply(spec, { action: submitted.verdict, note: submitted.note }, holdings, limits)
+    : { actionId: WIDGET_ACTION, note, dataJson: data };
 }
 
 /** Never more than was asked for, or than the person holds. */

@@ -1,4 +1,4 @@
-import { formFields, invalidField, type FormField } from '@penstock/api';
+import { formFields, invalidField, typedText, type FormField } from '@penstock/api';
 import { unknownName, violation } from '@penstock/graph';
 import { JsonError, parseJson, printJson, type Json } from '@penstock/json';
 
@@ -41,18 +41,13 @@ export function typedData(schemaJson: string, text: string): string {
 export function dataOf(typed: [FormField, string][]): string {
   const members = typed
     .filter(([, text]) => text.trim() !== '')
-    .map(([field, text]) => [field.name, valueOf(field, text.trim())]);
+    .map(([field, text]) => [field.name, valueOf(field, text.trim().replaceAll('\r\n', '\n'))]);
   return printJson(Object.fromEntries(members));
 }
 
 /** Where a violation of this field is. */
 export function pathOf({ name }: FormField): string {
   return violation(['data', name], '').path;
-}
-
-/** As a person would type it. */
-export function textOf(value: Json): string {
-  return typeof value === 'string' ? value : printJson(value);
 }
 
 /** A phone starts each line with a capital. */
@@ -68,8 +63,8 @@ function fieldNamed(fields: FormField[], name: string): FormField | undefined {
 }
 
 function valueOf({ type, choices = [] }: FormField, text: string): Json {
-  const alike = choices.filter((each) => isAlike(textOf(each), text));
-  const choice = alike.length === 1 ? alike[0] : alike.find((each) => textOf(each) === text);
+  const alike = choices.filter((each) => isAlike(typedText(each), text));
+  const choice = alike.length === 1 ? alike[0] : alike.find((each) => typedText(each) === text);
   if (choice !== undefined) return choice;
   if (type === 'string') return text;
   if (type === 'boolean') return BOOLEANS.get(text.toLowerCase()) ?? text;

@@ -28,6 +28,7 @@ const STYLE = new Html(`
   .notice { padding: 0.6rem 0.8rem; border-left: 4px solid #1f6feb; background: #1f6feb1a; }
   .notice.fault { border-color: #cf222e; background: #cf222e1a; }
   .problem { color: light-dark(#b31d28, #ff8a8a); }
+  pre { margin: 0.3rem 0; padding: 0.5rem 0.8rem; background: #8b949e1f; white-space: pre-wrap; }
   label, fieldset { display: block; margin: 1rem 0; }
   fieldset { padding: 0; border: 0; }
   fieldset label { margin: 0.3rem 0; }

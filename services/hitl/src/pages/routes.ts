@@ -6,18 +6,22 @@ import {
   formFields,
   specOf,
   standingOf,
+  voteData,
   voteLine,
   type Person,
   type Request,
   type RequestSpec,
+  type Vote,
 } from '@penstock/api';
+import { parseJson, printJson } from '@penstock/json';
 import type { HttpAnswer, HttpRoute, SignedCall } from '@penstock/service-kit';
 import type { Answering } from '../answers/answering';
 import { pathOf } from '../answers/typed-data';
 import { actorOf } from '../requests/assignees';
-import { formFor, replyIn } from './form';
-import { html, page } from './html';
+import { formFor } from './form';
+import { html, page, type Html } from './html';
 import { PAGE_PATH, widgetPath, type Links } from './links';
+import { replyIn } from './reply';
 
 interface Parts {
   links: Links;
@@ -69,7 +73,7 @@ export function pageRoutes({ links, answering }: Parts): HttpRoute[] {
 
     const sent = new URLSearchParams(body.toString());
     try {
-      const answered = await answering.answer({ ...attempt, ...replyIn(specOf(request), sent) });
+      const answered = await answering.answer({ ...attempt, ...replyIn(request, sent) });
       return requestPage(answered, person, token, { sent });
     } catch (error) {
       if (!(error instanceof ApiError && REFUSALS.has(error.code))) throw error;
@@ -95,9 +99,15 @@ function notice({ status, title, text }: (typeof NOTICES)['invalid']): HttpAnswe
   return { status, html: page(title, html`<p>${text}</p>`) };
 }
 
+function voteItem(request: Request, vote: Vote): Html {
+  const dataJson = voteData(request, vote);
+  const data = dataJson && html`<pre>${printJson(parseJson(dataJson), 2)}</pre>`;
+  return html`<li>${voteLine(request, vote)}${data}</li>`;
+}
+
 function requestPage(request: Request, person: Person, token: string, result?: Result): HttpAnswer {
   const spec = specOf(request);
-  const { sent = new URLSearchParams(), refusal } = result ?? {};
+  const { sent, refusal } = result ?? {};
   const { email = '', capabilities = [] } = person.member ?? {};
   const isOpen = request.status === 'PENDING';
   const canAnswer = isOpen && !request.votes.some(({ by }) => by === actorOf(person));
@@ -108,7 +118,7 @@ function requestPage(request: Request, person: Person, token: string, result?: R
     html`<p><a class="open" href="${widgetPath(token)}">${spec.widget.label}</a></p>`;
   const form =
     spec.kind !== 'widget' &&
-    formFor(spec, holdings, { sent, violations: refusal?.violations ?? [] });
+    formFor(request, holdings, { sent, violations: refusal?.violations ?? [] });
 
   const body = html`
     ${refusal && html`<p class="notice fault" role="alert">${faultOf(refusal, spec)}</p>`}
@@ -116,7 +126,7 @@ function requestPage(request: Request, person: Person, token: string, result?: R
     <p class="message">${spec.message}</p>
     <p><strong>${standingOf(request)}</strong></p>
     <ul>
-      ${request.votes.map((vote) => html`<li>${voteLine(request, vote)}</li>`)}
+      ${request.votes.map((vote) => voteItem(request, vote))}
       ${request.comments.map((each) => html`<li>${commentLine(request, each)}</li>`)}
     </ul>
     ${canAnswer && [opener, form]}

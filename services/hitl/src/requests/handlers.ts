@@ -25,7 +25,8 @@ import {
 } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
-import { answererOf, requireOpen, type Answering } from '../answers/answering';
+import { answererOf, type Answering } from '../answers/answering';
+import { requireOpen } from '../answers/closed';
 import type { Book } from './book';
 import type { Opening } from './opening';
 import { getRequest, selectRequests } from './store';

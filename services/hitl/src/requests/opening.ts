@@ -14,6 +14,7 @@ import { unknownName } from '@penstock/graph';
 import { traceHeaders, type ResolvePeople, type Trace } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
 import { requireSchema } from '../answers/data-schema';
+import { requireFormSchema } from '../answers/form-schema';
 import { closeIfRunEnded } from '../runs/ended';
 import { addPart, takePage } from '../widgets/parts';
 import { requireEnough, resolveAssignees } from './assignees';
@@ -44,6 +45,7 @@ export class Opening {
     const { organizationId, spec, key, run, trace } = draft;
     requireSchema(spec);
     requirePermission(spec);
+    const inputJson = spec.widget?.inputJson ?? '';
     const page = takePage(spec);
     const everyone = await this.resolvePeople(organizationId, trace);
 
@@ -56,6 +58,7 @@ export class Opening {
         if (first?.request.closedAt) await entry.signal(first);
         if (first) return first.request;
       }
+      requireFormSchema(spec, inputJson, 'widget.input');
       spec.assignees = resolveAssignees(spec.assignees, 'assignees', everyone);
       if (spec.escalate) {
         spec.escalate.to = resolveAssignees(spec.escalate.to, 'escalate.to', everyone);

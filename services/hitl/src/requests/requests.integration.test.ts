@@ -125,7 +125,7 @@ test('what a page submits is a press of a button only where its request says so'
     await office.tenant.client(WidgetService).submitWidget({ id, dataJson });
     return (await office.read(id)).answer;
   };
-  expect(await submitted('deny', false)).toMatchObject({ actionId: 'widget', note: '' });
+  expect(await submitted('approve', false)).toMatchObject({ actionId: 'widget', note: '' });
   expect(await submitted('deny', true)).toMatchObject({ actionId: 'deny', note: 'Why' });
   await expect(submitted('aprove', true)).rejects.toThrow('Did you mean "approve"?');
   await expect(submitted('widget', true)).rejects.toThrow('takes the data of its page');

@@ -84,6 +84,18 @@ export async function partsAfter(sql: EntityManager, requestId: string, after: n
   return { parts, revision: parts[0]?.latest ?? after };
 }
 
+/** The input of one of Penstock's own pages, which its latest state replaces. */
+export async function engineInputOf(sql: EntityManager, requestId: string) {
+  const [latest]: { content: Buffer }[] = await sql.query(
+    `select content from widget_parts where request_id = $1 and kind in ('input', 'state')
+       and not exists (
+         select from widget_parts where request_id = $1 and kind = 'page' and content <> '')
+     order by revision desc limit 1`,
+    [requestId],
+  );
+  return latest?.content.toString();
+}
+
 export async function removeParts(sql: EntityManager, requestId: string): Promise<void> {
   await sql.query('delete from widget_parts where request_id = $1', [requestId]);
 }

@@ -25,7 +25,7 @@ import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Answering, Attempt, Voter } from '../answers/answering';
-import { fitting } from '../answers/data-schema';
+import { fittingForm, requireFormSchema } from '../answers/form-schema';
 import type { Book, Entry } from '../requests/book';
 import { getRequest, type Stored } from '../requests/store';
 import { addPart, partOf, partsAfter, type Part } from './parts';
@@ -61,6 +61,7 @@ export class Widgets {
       const stored = await widgetAt(entry.sql, { organizationId, id: change.id }, 'for update');
       if (specOf(stored.request).kind !== 'widget') throw notFound('widget', change.id);
       if (stored.request.status !== 'PENDING') return false;
+      requireFormSchema(specOf(stored.request), change.stateJson, 'state');
       for (const part of parts) await addPart(entry.sql, stored.request.id, part);
       if (!change.close) return true;
       await entry.close(stored, 'CANCELLED', { reason: 'cancelled: it was closed' });
@@ -82,12 +83,13 @@ export class Widgets {
     const spec = specOf((await database.use((sql) => widgetAt(sql, attempt))).request);
     if (spec.kind !== 'widget') {
       const action = spec.kind === 'approval' ? WIDGET_ACTION : '';
-      await answering.answer({ ...attempt, reply: { action, dataJson } });
+      await answering.answer({ ...attempt, reply: { action, dataJson }, isFromPage: true });
       return;
     }
 
-    const data = parseJson(fitting(spec, dataJson, this.context.settings.limits));
+    const { limits } = this.context.settings;
     await answering.admit(attempt, async (entry, stored, voter) => {
+      const data = parseJson(await fittingForm(entry.sql, stored.request, dataJson, limits));
       const { actor: by, name } = voter;
       const key = idempotencyKey ? `${by}/${idempotencyKey}` : undefined;
       const submit = { data, by, name, at: entry.now.toISOString() };

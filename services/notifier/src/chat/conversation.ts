@@ -14,7 +14,7 @@ import type { ChatAgent, Remark } from '../agent/chat-agent';
 import type { Channel } from '../channels/store';
 import { contentOf } from '../deliveries/store';
 import { plainText, shortened } from '../text/spans';
-import { pressIn } from './presses';
+import { pressIn, type Press } from './presses';
 import { repliedTo } from './replies';
 import type { ChatStarts } from './starts';
 
@@ -54,7 +54,10 @@ export class Conversation {
   async press(speaker: Speaker, data: string | undefined): Promise<string | undefined> {
     const press = pressIn(data);
     if (!press) return undefined;
-    return explained(async () => `Recorded. ${standingOf(await this.answer(speaker, press))}.`);
+    return explained(async () => {
+      const request = await this.answer(speaker, press).catch(pointingToForm);
+      return `Recorded. ${standingOf(request)}.`;
+    });
   }
 
   /**
@@ -104,10 +107,7 @@ export class Conversation {
     });
   }
 
-  private async answer(
-    speaker: Speaker,
-    answer: { id: string; button?: number; reply?: { text: string } },
-  ) {
+  private async answer(speaker: Speaker, answer: Press | { id: string; reply: { text: string } }) {
     const { organizationId, kind: channel } = speaker.channel;
     const email = (await this.personOf(speaker)).member?.email;
     const { request } = await this.parts.hitl(speaker.trace, (desk, options) =>
@@ -124,6 +124,17 @@ export class Conversation {
     if (person) return person;
     throw permissionDenied(`That does not count: your user, ${userId}, is linked to no member.`);
   }
+}
+
+/** A button cannot fill in a form, so whoever has pressed one for want of data is told what can. */
+function pointingToForm(error: unknown): never {
+  const lacksData =
+    error instanceof ApiError && error.violations.some(({ path }) => path.startsWith('data'));
+  if (!lacksData) throw error;
+  throw new ApiError(
+    error.code,
+    `Not recorded. Use the card's link to fill this in. ${error.message}`,
+  );
 }
 
 /** Gives what to tell the person: what the work has said, or a refusal that is worth `telling`. */

@@ -1,9 +1,19 @@
-/** What an answer's button sends back. At 46 bytes or fewer, it fits Telegram's 64. */
-export function pressData(requestId: string, button: number): string {
-  return `answer:${requestId}:${button}`;
+/** What pressing one of a request's buttons means. */
+export interface Press {
+  id: string;
+  button: number;
+  /** The index of the vote whose data the card showed, and which the press agrees to. */
+  agreesWith?: number | undefined;
 }
 
-export function pressIn(data: string | undefined): { id: string; button: number } | undefined {
-  const [, id, button] = /^answer:([\da-f-]{36}):(\d{1,2})$/.exec(data ?? '') ?? [];
-  return id ? { id, button: Number(button) } : undefined;
+/** What an answer's button sends back. At 53 bytes or fewer, it fits Telegram's 64. */
+export function pressData({ id, button, agreesWith }: Press): string {
+  return `answer:${id}:${button}${agreesWith === undefined ? '' : `:${agreesWith}`}`;
+}
+
+export function pressIn(data: string | undefined): Press | undefined {
+  const [, id, button, vote] =
+    /^answer:([\da-f-]{36}):(\d{1,2})(?::(\d{1,6}))?$/.exec(data ?? '') ?? [];
+  if (!id) return undefined;
+  return { id, button: Number(button), agreesWith: vote ? Number(vote) : undefined };
 }

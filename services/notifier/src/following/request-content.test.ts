@@ -37,3 +37,25 @@ test.each([
   const capabilities = ['files:read', 'files:write'];
   expect(cardOf('grant', { capabilities }, state).lines.at(-1)).toBe(line);
 });
+
+describe('under a quorum', () => {
+  const cardAfter = (...data) => {
+    const votes = data.map((each, index) => ({
+      name: `Voter ${index}`,
+      channel: 'api',
+      actionId: 'approve',
+      dataJson: JSON.stringify(each),
+    }));
+    return cardOf('approval', { quorum: 3, responseSchema: {} }, { votes });
+  };
+
+  test('each distinct data is shown, and has a button that agrees to it', () => {
+    const { lines, labels } = cardAfter({ amount: 100 }, { amount: 9000 }, { amount: 100 });
+    expect(lines).toEqual(expect.arrayContaining(['{"amount":100}', '{"amount":9000}']));
+    expect(labels).toEqual(['Approve, like Voter 0', 'Approve, like Voter 1', 'Deny']);
+  });
+
+  test('no button agrees to data that is too long to be shown whole', () => {
+    expect(cardAfter({ text: 'a'.repeat(1000) }).labels).toEqual(['Deny']);
+  });
+});

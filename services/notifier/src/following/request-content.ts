@@ -1,26 +1,28 @@
 import {
-  choicesOf,
   commentLine,
   deadlineOf,
   formFields,
   memberActor,
-  opensWidget,
   plainRefs,
+  proposedData,
   requestDocument,
+  SAME_DATA_RULE,
   specOf,
   standingOf,
+  typedText,
+  voteData,
   voteLine,
   type FormField,
   type Recipient,
   type Request,
-  type RequestSpec,
+  type Vote,
 } from '@penstock/api';
 import { APPROVE } from '@penstock/graph';
 import { parseJson, printJson } from '@penstock/json';
 import type { ChannelKind } from '../channels/store';
-import { pressData } from '../chat/presses';
-import type { Button, Content } from '../providers/provider';
+import type { Content } from '../providers/provider';
 import { bold, code, lines, shortened } from '../text/spans';
+import { buttonsOf, listedOptions, LONGEST_DATA } from './request-buttons';
 
 export type Occasion = 'asked' | 'reminded' | 'closed';
 
@@ -35,12 +37,8 @@ interface Place {
   consoleUrl: string;
 }
 
-const BUTTONS_IN_A_ROW = 3;
 const LONGEST_LINE = 300;
-/** Slack takes no longer label. */
-const LONGEST_LABEL = 75;
-/** A phone cuts a longer label short. */
-const READABLE_LABEL = 40;
+const MOST_FIELDS = 30;
 
 export function requestContent(request: Request, place: Place): Content {
   const { kind, occasion, reader, first } = place;
@@ -59,18 +57,19 @@ export function requestContent(request: Request, place: Place): Content {
     capabilities.length > 0 && ['It asks for ', code(capabilities.join(', '))],
     '',
     [bold(standingOf(request)), until ? `, until ${until}` : ''],
-    ...request.votes.map((vote) => shortened(voteLine(request, vote), LONGEST_LINE)),
+    ...request.votes.flatMap((vote) => voteLines(request, vote)),
     request.answer?.text ? shortened(request.answer.text, 1000) : null,
     grantLine(request),
     ...request.comments
       .slice(-3)
       .map((each) => shortened(commentLine(request, each), LONGEST_LINE)),
-    ...(isOpen && isChat ? howToReply(request, kind) : []),
+    ...(isOpen && isChat ? howToReply(request, place, Boolean(privateLink)) : []),
     ...(isOpen && kind === 'email' ? ['', howToAnswer(request, privateLink, place)] : []),
   );
   return {
     spans,
-    ...(isOpen && isChat && { buttons: buttonsOf(request, place) }),
+    ...(isOpen &&
+      isChat && { buttons: buttonsOf(request, reader?.widgetLink ?? place.consoleUrl) }),
     ...((about.length > 0 || widget?.deliver) && { about: plainRefs(about) }),
     ...(widget && reader?.member && { reader: memberActor(reader.member.email) }),
     ...(isOpen && privateLink && { privateLink }),
@@ -89,12 +88,6 @@ function grantLine({ spec, answer }: Request) {
   return given ? ['It gives ', code(given)] : 'It gives none of these.';
 }
 
-/** Options that a button cannot show whole are listed by number, so that none passes for another. */
-function listedOptions({ options }: RequestSpec): string[] {
-  const isLong = options.some(({ length }) => length > READABLE_LABEL);
-  return isLong ? options.map((option, index) => `${index + 1}. ${option}`) : [];
-}
-
 function howToAnswer(
   { id, spec }: Request,
   link: string | false | undefined,
@@ -105,39 +98,40 @@ function howToAnswer(
   return ['A member can answer with ', code(`penstock request answer ${id}`)];
 }
 
-function howToReply(request: Request, channel: ChannelKind) {
+function howToReply(request: Request, { kind: channel, consoleUrl }: Place, hasLink: boolean) {
   const spec = specOf(request);
-  const { kind, schemaJson } = spec;
+  const { kind, schemaJson, widget } = spec;
   const reply = channel === 'slack' ? 'Reply in this thread' : 'Reply to this message';
+  const fields = formFields(schemaJson).slice(0, MOST_FIELDS).map(fieldLine);
   if (kind === 'question') return [...listedOptions(spec), `${reply} to answer in your own words.`];
-  if (kind !== 'input') return [];
-  const fields = formFields(schemaJson);
-  if (fields.length === 0) return [`${reply} with a JSON object.`];
-  return [`${reply} with a line for each:`, ...fields.slice(0, 30).map(fieldLine)];
+  if (kind === 'input') {
+    return fields.length > 0
+      ? [`${reply} with a line for each:`, ...fields]
+      : [`${reply} with a JSON object.`];
+  }
+  const where = hasLink ? ['the link below.'] : [{ text: consoleUrl, href: consoleUrl }];
+  if (proposedData(request).length > 0) {
+    return [
+      [`${SAME_DATA_RULE} A button agrees to the data above. To give other data, open `, ...where],
+    ];
+  }
+  if (!schemaJson || widget) return [];
+  return [...fields, ['A button gives only the defaults. To fill in the data, open ', ...where]];
 }
 
-function fieldLine({ name, type, choices, description, isRequired }: FormField) {
+function fieldLine({ name, type, choices, description, isRequired, fallback }: FormField) {
   const plain = { string: 'text', number: 'a number', boolean: 'yes or no', json: 'JSON' }[type];
-  const takes = choices?.map((each) => (typeof each === 'string' ? each : printJson(each)));
-  const notes = [takes?.join(' or ') ?? plain, !isRequired && 'optional', description];
+  const usual = fallback === undefined ? '' : typedText(fallback);
+  const ifLeftOut = usual ? `${usual} by default` : !isRequired && 'optional';
+  const notes = [choices?.map(typedText).join(' or ') ?? plain, ifLeftOut, description];
   return [code(`${shortened(name, 100)}:`), ` ${shortened(notes.filter(Boolean).join(', '), 200)}`];
 }
 
-function buttonsOf(request: Request, { reader, consoleUrl }: Place): Button[][] {
-  const spec = specOf(request);
-  const listed = listedOptions(spec);
-  const buttons = choicesOf(spec).flatMap(({ id, label, style }, index): Button[] => {
-    if (opensWidget(spec, id)) return [];
-    const text = shortened(listed[index] ?? label, LONGEST_LABEL);
-    return [{ kind: 'answer', text, data: pressData(request.id, index), style }];
-  });
-  const width = buttons.every(({ text }) => text.length <= 14) ? BUTTONS_IN_A_ROW : 1;
-  const rows = Array.from({ length: Math.ceil(buttons.length / width) }, (_, row) =>
-    buttons.slice(row * width, (row + 1) * width),
-  );
-  if (!spec.widget) return rows;
-  return [
-    [{ kind: 'url', text: spec.widget.label, url: reader?.widgetLink ?? consoleUrl }],
-    ...rows,
-  ];
+/** A vote, with the data that a later voter must give in order to count with it. */
+function voteLines(request: Request, vote: Vote) {
+  const line = shortened(voteLine(request, vote), LONGEST_LINE);
+  const data = voteData(request, vote);
+  if (!data) return [line];
+  const isWhole = data.length <= LONGEST_DATA;
+  return [line, code(isWhole ? data : shortened(data, LONGEST_LINE))];
 }
