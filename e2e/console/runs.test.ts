@@ -51,6 +51,7 @@ test('a run is started from its form, its steps appear live, and people answer i
     phone.getByRole('article', { name: 'Take on Northwind as a supplier?' }),
     'Approve',
   ).tap();
+  await button(phone, '1 new').tap();
   const form = phone.getByRole('article', { name: 'Payment terms for Northwind' });
   await form.getByLabel('IBAN').fill('DE89');
   await form.getByLabel('Net days').fill('365');
@@ -102,6 +103,8 @@ test('the inbox has only what is mine to answer: questions, grants, and no appro
   await field(request('Which?'), 'Your answer').fill('By rail');
   await button(request('Which?'), 'Send').click();
   await button(request('Both'), 'Approve').click();
+  await expectText(request('Both'), 'You have already answered');
+  await page.reload();
   await expectTexts(titles, ['Mine']);
   expect(await Promise.all([grant, question, quorum].map((id) => office.read(id)))).toMatchObject([
     { answer: { approvedCapabilities: ['files:read'] } },

@@ -49,8 +49,9 @@ test('a page takes three submits in order across a restart, shows state and an i
   );
 
   await button(frame, 'Done').click();
+  await button(page, '1 new').click();
   await button(page, 'Correct them').waitFor();
-  expect(await page.locator('iframe').count()).toBe(0);
+  await page.locator('iframe').waitFor({ state: 'detached' });
   await button(page, 'Deny').waitFor();
 
   await button(page, 'Correct them').click();

@@ -7,6 +7,7 @@ import '@xyflow/react/dist/style.css';
 import './ui/ui.css';
 import './forms/forms.css';
 import './graph/graph.css';
+import './inbox/inbox.css';
 import './runs/runs.css';
 import './widgets/widgets.css';
 import { TransportProvider } from '@connectrpc/connect-query';

@@ -3,62 +3,57 @@ import {
   choicesOf,
   opensWidget,
   RequestService,
+  SAME_DATA_RULE,
   specOf,
-  standingOf,
   type Reply,
   type Request,
 } from '@penstock/api';
 import { APPROVE, DENY } from '@penstock/graph';
-import { parseOwnJson, printJson, type Json } from '@penstock/json';
-import { useMemo, useState } from 'react';
+import { printJson } from '@penstock/json';
+import { useState } from 'react';
 import { call, useChange } from '../data/calls';
-import { faultsOf } from '../data/errors';
 import { FaultList } from '../forms/context';
 import { SchemaForm, useReadability } from '../forms/form';
-import { blankOf, type Schema } from '../forms/schema';
-import { tell } from '../ui/action';
+import { fieldFaultsOf, type Watch } from '../ui/refusal';
+import type { AnswerData } from './answer-data';
 
 type Given = Partial<Pick<Reply, 'action' | 'text'>>;
 
+interface Props {
+  request: Request;
+  data: AnswerData;
+  watch: Watch;
+}
+
 /** Buttons, a question, a grant or a form, as the request's kind has it. */
-export function AnswerForm({ request }: { request: Request }) {
+export function AnswerForm({ request, data, watch }: Props) {
   const spec = specOf(request);
-  const { kind, capabilities } = spec;
-  // A page gathers its request's data, and the other buttons need none.
-  const schemaJson = spec.widget ? '' : spec.schemaJson;
-  const schema = useMemo(
-    () => (schemaJson ? parseOwnJson<Schema>(schemaJson) : undefined),
-    [schemaJson],
-  );
-  const [data, setData] = useState<Json | undefined>(() => schema && blankOf(schema, schema));
-  const [granted, setGranted] = useState(capabilities);
+  const { kind, capabilities, quorum = 1 } = spec;
+  const { schema } = data;
+  const canGive = (name: string) => !request.refusedCapabilities.includes(name);
+  const [granted, setGranted] = useState(capabilities.filter(canGive));
   const [words, setWords] = useState('');
   const { isReadable, onUnreadable } = useReadability();
 
-  const answering = useChange(async (given: Given) => {
+  const answering = useChange((given: Given) => {
     // Saying no needs no form to be filled in.
     const filled =
       given.action === DENY
         ? undefined
         : kind === 'grant'
           ? { approvedCapabilities: granted }
-          : schema && (data ?? {});
+          : (data.toSend ?? (kind === 'input' ? {} : undefined));
     const reply = {
       ...given,
       note: given.text ? '' : words,
       dataJson: filled === undefined ? '' : printJson(filled),
     };
-    const { request: answered = request } = await call(RequestService.method.answerRequest, {
-      id: request.id,
-      reply,
-    });
-    tell(
-      answered.status === 'PENDING'
-        ? 'Your answer counts. It waits for others.'
-        : `${standingOf(answered)}.`,
-    );
+    return watch(call(RequestService.method.answerRequest, { id: request.id, reply }));
   });
-  const faults = faultsOf(answering.error);
+  // The last faults stay while it is sent again, since the buttons would move up without them.
+  const [lastError, setLastError] = useState<unknown>();
+  if (answering.error && answering.error !== lastError) setLastError(answering.error);
+  const faults = fieldFaultsOf(lastError);
   const isBusy = (given: Given) =>
     answering.isPending && answering.variables.action === given.action;
   const button = (label: string, given: Given, style = 'primary') => (
@@ -91,13 +86,18 @@ export function AnswerForm({ request }: { request: Request }) {
         <SchemaForm
           schema={schema}
           name="data"
-          value={data}
-          onChange={setData}
+          value={data.value}
+          onChange={data.setValue}
           faults={faults}
           onUnreadable={onUnreadable}
         />
       ) : (
         <FaultList faults={faults} />
+      )}
+      {schema && quorum > 1 && (
+        <Text size="xs" c="dimmed">
+          {SAME_DATA_RULE}
+        </Text>
       )}
       {kind === 'grant' && (
         <Checkbox.Group
@@ -108,7 +108,12 @@ export function AnswerForm({ request }: { request: Request }) {
         >
           <Stack gap={8} mt={8}>
             {capabilities.map((name) => (
-              <Checkbox key={name} value={name} label={<code>{name}</code>} />
+              <Checkbox
+                key={name}
+                value={name}
+                label={<code>{name}</code>}
+                disabled={!canGive(name)}
+              />
             ))}
           </Stack>
         </Checkbox.Group>

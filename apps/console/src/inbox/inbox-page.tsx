@@ -1,15 +1,16 @@
 import { useQuery } from '@connectrpc/connect-query';
 import { SegmentedControl, Text } from '@mantine/core';
-import { RequestService, type Request } from '@penstock/api';
+import { RequestService } from '@penstock/api';
 import { CircleCheckBig, Inbox } from 'lucide-react';
 import { useParams } from 'react-router';
 import { LIVE_MS, usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { useCan } from '../session/session';
 import { Body, Page } from '../ui/page';
-import { Empty, Loaded } from '../ui/states';
+import { Empty, Loaded, type Query } from '../ui/states';
 import { More } from '../ui/table';
 import { RequestCard } from './request-card';
+import { RequestList } from './request-list';
 import { MOST_WAITING, useWaitingForMe } from './waiting';
 
 const { listRequests, getRequest, answerRequest } = RequestService.method;
@@ -17,8 +18,11 @@ const { listRequests, getRequest, answerRequest } = RequestService.method;
 const WIDTH = 720;
 const REFRESH_MS = 4000;
 
-const cards = (requests: Request[]) =>
-  requests.map((request) => <RequestCard key={request.id} request={request} />);
+/** A list that was read before the view opened would put what has come since behind a button. */
+function freshly<Data>(query: Query<Data> & { isFetchedAfterMount: boolean }): Query<Data> {
+  const { data, error, isFetchedAfterMount } = query;
+  return { data: isFetchedAfterMount ? data : undefined, error, refetch: () => query.refetch() };
+}
 
 export function InboxPage() {
   const [search, setSearch] = useSearch();
@@ -42,7 +46,11 @@ export function InboxPage() {
       }
     >
       <Body width={WIDTH}>
-        {view === 'mine' ? <Mine /> : <Everyones status={view === 'open' ? 'PENDING' : ''} />}
+        {view === 'mine' ? (
+          <Mine />
+        ) : (
+          <Everyones key={view} status={view === 'open' ? 'PENDING' : ''} />
+        )}
       </Body>
     </Page>
   );
@@ -50,10 +58,10 @@ export function InboxPage() {
 
 function Mine() {
   return (
-    <Loaded query={useWaitingForMe(REFRESH_MS)}>
+    <Loaded query={freshly(useWaitingForMe(REFRESH_MS))}>
       {(requests) => (
         <>
-          {cards(requests)}
+          <RequestList requests={requests} />
           {requests.length === 0 && (
             <Empty icon={CircleCheckBig} title="Nothing waits for you">
               Approvals, questions, forms and pages that are yours to answer appear here.
@@ -79,16 +87,17 @@ function Everyones({ status }: { status: string }) {
   });
   return (
     <>
-      <Loaded query={pages}>
-        {(requests) =>
-          requests.length > 0 ? (
-            cards(requests)
-          ) : (
-            <Empty icon={Inbox} title="No requests">
-              A pipeline opens one with an approval step, or with a helper such as awaitApproval.
-            </Empty>
-          )
-        }
+      <Loaded query={freshly(pages)}>
+        {(requests) => (
+          <>
+            <RequestList requests={requests} />
+            {requests.length === 0 && (
+              <Empty icon={Inbox} title={status ? 'No open requests' : 'No requests'}>
+                A pipeline opens one with an approval step, or with a helper such as awaitApproval.
+              </Empty>
+            )}
+          </>
+        )}
       </Loaded>
       <More of={pages} />
     </>

@@ -1,122 +1,116 @@
-import { Anchor, Button, Group, Paper, Stack, Text, Title } from '@mantine/core';
-import { commentLine, RunService, specOf, standingOf, voteLine, type Request } from '@penstock/api';
+import { Button, Paper, Stack, Text } from '@mantine/core';
+import { specOf, type Request } from '@penstock/api';
+import { APPROVE } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
-import { AppWindow, ClipboardList, KeyRound, MessageCircleQuestion, UserCheck } from 'lucide-react';
 import { useState } from 'react';
-import { Link } from 'react-router';
-import { useCan } from '../session/session';
-import { Pill, Time } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
-import { toneOf } from '../ui/tones';
-import { actorName } from '../ui/words';
+import { useRefusal } from '../ui/refusal';
+import { Standing } from '../ui/standing';
+import { Steady } from '../ui/steady';
 import { messageAbove, Widget } from '../widgets/widget';
+import { useAnswerData } from './answer-data';
 import { AnswerForm } from './answer-form';
+import { Held } from './held';
+import { RequestHeading } from './request-heading';
+import { Line, Votes } from './votes';
 
-const ICONS = new Map([
-  ['question', MessageCircleQuestion],
-  ['grant', KeyRound],
-  ['input', ClipboardList],
-  ['widget', AppWindow],
-]);
+/** The room, in pixels, that an open card keeps for what may happen while it is shown. */
+const ROOM = { outcome: 56, comment: 17, vote: 68, voteWithData: 104 };
 
 interface Props {
   request: Request;
   isInRun?: boolean;
-  /** Its page is shown without being asked for. */
+  /** It has the view to itself, so its page is shown without being asked for, and it may grow. */
   isAlone?: boolean;
 }
 
-export function RequestCard({ request, isInRun, isAlone = false }: Props) {
-  const { id, status, runId, pipelineKey, votes, comments, answer, refusal, createdAt, expiresAt } =
-    request;
-  const { kind, title, quorum = 1, widget } = specOf(request);
+/** A request, with the means to answer it. No answer, the person's own or another's, resizes it. */
+export function RequestCard({ request, isInRun = false, isAlone = false }: Props) {
+  const { id, status, votes, comments, refusal } = request;
+  const { kind, title, message, quorum = 1, denyQuorum = 1, widget, ...spec } = specOf(request);
   const [showsPage, setShowsPage] = useState(isAlone);
-  const message = showsPage ? messageAbove(request) : specOf(request).message;
-  const Icon = ICONS.get(kind) ?? UserCheck;
-  const isOpen = status === 'PENDING';
-  const hasForm = !widget || (kind === 'approval' && !showsPage);
-  const origin = pipelineKey || actorName(request.openedBy);
-  const canSeeRun = useCan()(RunService.method.getRun) && runId && !isInRun;
+  const data = useAnswerData(request);
+  const { watch, alert, isTooLate } = useRefusal();
+  const [atFirst] = useState(request);
+  const wasOpen = atFirst.status === 'PENDING';
+  const isOpen = status === 'PENDING' && !isTooLate;
+  const canAnswer = isOpen && !refusal;
+  const hasPage = isOpen && widget && showsPage;
+  const hasForm = canAnswer && (!widget || (kind === 'approval' && !showsPage));
+  const isQuorum = Math.max(quorum, denyQuorum) > 1;
+  const room = isQuorum ? (data.schema ? ROOM.voteWithData : ROOM.vote) : ROOM.comment;
+  const text = showsPage ? messageAbove(isAlone ? request : atFirst) : message;
+
   return (
     <Paper component="article" aria-label={title} withBorder p="md" flex="none">
-      <Stack gap="sm">
-        <Group gap="sm" wrap="nowrap" align="flex-start">
-          <span
-            className="tile"
-            data-tone={isOpen ? 'human' : 'quiet'}
-            style={{ width: 36, height: 36 }}
-          >
-            <Icon size={18} />
-          </span>
-          <div style={{ minWidth: 0 }}>
-            <Title order={2} className="prose">
-              <Anchor component={Link} to={`/inbox/${id}`} inherit c="inherit">
-                {title}
-              </Anchor>
-            </Title>
-            <Text size="xs" c="dimmed">
-              {canSeeRun ? (
-                <Anchor component={Link} to={`/runs/${runId}`} inherit underline="always">
-                  {origin}
-                </Anchor>
-              ) : (
-                origin
-              )}{' '}
-              · <Time at={createdAt} />
-              {isOpen && expiresAt && (
-                <>
-                  {' '}
-                  · expires <Time at={expiresAt} />
-                </>
-              )}
+      <Steady layout={`${showsPage} ${isOpen} ${Boolean(alert)}`}>
+        <Stack gap="sm">
+          <RequestHeading request={request} isInRun={isInRun} wasOpen={wasOpen} />
+          {text && (
+            <Text size="sm" className="prose">
+              {text}
             </Text>
-          </div>
-        </Group>
-        {message && (
-          <Text size="sm" className="prose">
-            {message}
-          </Text>
-        )}
-        {(!isOpen || quorum > 1) && (
-          <div>
-            <Pill tone={answer?.actionId === 'deny' ? 'bad' : toneOf(status)}>
-              {standingOf(request)}
-            </Pill>
-          </div>
-        )}
-        {answer?.text && (
-          <Text size="sm" className="prose inset">
-            {answer.text}
-          </Text>
-        )}
-        {answer?.dataJson && <JsonView value={parseJson(answer.dataJson)} label="Answer" />}
-        {votes.length + comments.length > 0 && (
-          <Text size="xs" c="dimmed" className="prose">
-            {[
-              ...votes.map((vote) => voteLine(request, vote)),
-              ...comments.map((comment) => commentLine(request, comment)),
-            ].join('\n')}
-          </Text>
-        )}
-        {isOpen && widget && showsPage && <Widget id={id} />}
-        {isOpen && widget && (!showsPage || kind === 'approval') && (
-          <div>
-            <Button
-              className="answer"
-              variant={showsPage ? 'subtle' : 'filled'}
-              onClick={() => setShowsPage(!showsPage)}
-            >
-              {showsPage ? 'Show the other answers' : widget.label}
-            </Button>
-          </div>
-        )}
-        {isOpen && refusal && (
-          <Text size="sm" c="dimmed">
-            {refusal}
-          </Text>
-        )}
-        {isOpen && !refusal && hasForm && <AnswerForm request={request} />}
-      </Stack>
+          )}
+          <Held
+            key={String(showsPage)}
+            isFixed={wasOpen && !isAlone && !canAnswer && !hasPage}
+            least={wasOpen ? ROOM.outcome : 0}
+          >
+            {!canAnswer && alert}
+            {!canAnswer && <Outcome request={request} />}
+            {canAnswer && (isQuorum || spec.commentsOnly) && (
+              <Held isFixed least={room}>
+                {isQuorum && <Standing request={request} />}
+                {votes.length + comments.length > 0 ? (
+                  <Votes request={request} data={data} />
+                ) : (
+                  <Line>Nobody has answered yet.</Line>
+                )}
+              </Held>
+            )}
+            {hasPage && <Widget id={id} watch={watch} />}
+            {isOpen && widget && (!showsPage || kind === 'approval') && (
+              <div>
+                <Button
+                  className="answer"
+                  variant={showsPage ? 'subtle' : 'filled'}
+                  onClick={() => setShowsPage(!showsPage)}
+                >
+                  {showsPage ? 'Show the other answers' : widget.label}
+                </Button>
+              </div>
+            )}
+            {hasForm && <AnswerForm request={request} data={data} watch={watch} />}
+            {canAnswer && alert}
+          </Held>
+        </Stack>
+      </Steady>
     </Paper>
+  );
+}
+
+/** How a request stands for someone who cannot answer it, or can no longer. */
+function Outcome({ request }: { request: Request }) {
+  const { status, answer, refusal, votes, comments } = request;
+  const { kind, quorum = 1 } = specOf(request);
+  const isOpen = status === 'PENDING';
+  const granted = kind === 'grant' && answer?.actionId === APPROVE && answer.approvedCapabilities;
+  return (
+    <>
+      {(!isOpen || quorum > 1) && <Standing request={request} />}
+      {answer?.text && (
+        <Text size="sm" className="prose inset">
+          {answer.text}
+        </Text>
+      )}
+      {granted && <Line>{`It gives ${granted.join(', ') || 'nothing'}.`}</Line>}
+      {answer?.dataJson && <JsonView value={parseJson(answer.dataJson)} label="Answer" />}
+      {votes.length + comments.length > 0 && <Votes request={request} />}
+      {isOpen && (
+        <Text size="sm" c="dimmed">
+          {refusal}
+        </Text>
+      )}
+    </>
   );
 }

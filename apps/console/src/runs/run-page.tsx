@@ -1,29 +1,25 @@
-import { useQuery as useCall } from '@connectrpc/connect-query';
 import { Group, SegmentedControl, Stack, Text } from '@mantine/core';
-import { fullNodeId, isFinal, RequestService, type RunDocument } from '@penstock/api';
+import { fullNodeId, isFinal, type RunDocument } from '@penstock/api';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { useParams } from 'react-router';
-import { LIVE_MS } from '../data/calls';
 import { useSearch } from '../data/search';
 import { GraphView } from '../graph/graph-view';
 import { everyNode, titleOf } from '../graph/model';
 import { pathOverlay } from '../graph/overlay';
-import { RequestCard } from '../inbox/request-card';
 import { graphIn, useVersion } from '../pipelines/queries';
-import { useCan } from '../session/session';
 import { Pill, Status } from '../ui/bits';
 import { Page } from '../ui/page';
 import { Loaded } from '../ui/states';
+import { Steady } from '../ui/steady';
 import { counted, shortId } from '../ui/words';
 import { RunControls } from './controls';
 import { RunOverview } from './overview';
 import { liveRunQuery } from './queries';
-import { turnsOf, useRows } from './rows';
+import { RunRequests } from './requests';
+import { useRows } from './rows';
 import { StepDetails } from './step-details';
 import { Waterfall } from './waterfall';
-
-const { listRequests } = RequestService.method;
 
 const VIEWS = [
   { value: '', label: 'Steps' },
@@ -78,7 +74,11 @@ function RunView({ run }: { run: RunDocument }) {
       title={`${run.pipelineKey ?? 'Draft'} ${shortId(run.id)}`}
       parent={{ to: '/runs', label: 'Runs' }}
       badges={badges}
-      actions={<RunControls run={run} />}
+      actions={
+        <Steady layout={`${isFinal(run.status)} ${run.status === 'PAUSED'} ${run.deadLetter}`}>
+          <RunControls run={run} />
+        </Steady>
+      }
     >
       <div className="split">
         <div className="column">
@@ -104,12 +104,7 @@ function RunView({ run }: { run: RunDocument }) {
           )}
         </div>
         <Stack className="panel" p="md" tabIndex={0} role="region" aria-label="Details">
-          {run.kind === 'DURABLE' && <Requests runId={run.id} isLive={!run.finishedAt} />}
-          {turnsOf(run)
-            .filter(({ status }) => !isFinal(status))
-            .map(({ id }) => (
-              <Requests key={id} runId={id} isLive />
-            ))}
+          {run.kind === 'DURABLE' && <RunRequests run={run} />}
           {chosen?.step ? (
             <StepDetails step={chosen.step} title={chosen.title} onClose={() => choose('')} />
           ) : (
@@ -123,20 +118,4 @@ function RunView({ run }: { run: RunDocument }) {
       </div>
     </Page>
   );
-}
-
-/** What the run is waiting for people to answer. */
-function Requests({ runId, isLive }: { runId: string; isLive: boolean }) {
-  const enabled = useCan()(listRequests);
-  const { data } = useCall(
-    listRequests,
-    { runId, status: 'PENDING' },
-    {
-      enabled,
-      refetchInterval: ({ state }) => (isLive || Boolean(state.data?.requests.length)) && LIVE_MS,
-    },
-  );
-  return data?.requests.map((request) => (
-    <RequestCard key={request.id} request={request} isInRun />
-  ));
 }

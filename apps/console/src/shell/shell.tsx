@@ -1,8 +1,9 @@
 import { AppShell, Badge, Burger, Group, NavLink } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { Outlet, NavLink as RouteLink } from 'react-router';
+import { Outlet, NavLink as RouteLink, useLocation } from 'react-router';
 import { useWaitingForMe } from '../inbox/waiting';
 import { SignedIn, useCan } from '../session/session';
+import { Steady } from '../ui/steady';
 import { Account } from './account';
 import { Logo } from './logo';
 import { PLACES } from './places';
@@ -17,6 +18,7 @@ export function Shell() {
 
 function Frame() {
   const can = useCan();
+  const { pathname } = useLocation();
   const [isOpen, menu] = useDisclosure();
   const waiting = useWaitingForMe().data?.length ?? 0;
   const count = waiting > 0 && (
@@ -65,7 +67,9 @@ function Frame() {
         <Account />
       </AppShell.Navbar>
       <AppShell.Main id="content" tabIndex={-1}>
-        <Outlet />
+        <Steady layout={pathname}>
+          <Outlet />
+        </Steady>
       </AppShell.Main>
     </AppShell>
   );

@@ -57,7 +57,7 @@ export function Loaded<Data>({
   return (
     <>
       {Boolean(error) && (
-        <Alert color="gray" py={6} mb="xs" flex="none">
+        <Alert color="gray" py={6} className="out-of-date">
           This may be out of date. {messageOf(error)}
         </Alert>
       )}

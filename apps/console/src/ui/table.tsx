@@ -1,6 +1,7 @@
 import { Button, Center, Group, Paper, Table, VisuallyHidden } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Empty, Loaded, type EmptyProps, type Query } from './states';
+import { Steady } from './steady';
 
 interface TableProps<Item> {
   /** Each heading, with how to fill its column. */
@@ -17,42 +18,44 @@ export function DataTable<Item>({
 }: TableProps<Item> & { items: readonly Item[] }) {
   return (
     <Paper withBorder style={{ overflowX: 'auto' }} tabIndex={0}>
-      <Table
-        className="data-table"
-        highlightOnHover
-        verticalSpacing={9}
-        horizontalSpacing="md"
-        miw={640}
-      >
-        <Table.Thead>
-          <Table.Tr>
-            {Object.keys(columns).map((heading) => (
-              <Table.Th key={heading}>{heading}</Table.Th>
-            ))}
-            {actions && (
-              <Table.Th pos="relative">
-                <VisuallyHidden>Actions</VisuallyHidden>
-              </Table.Th>
-            )}
-          </Table.Tr>
-        </Table.Thead>
-        <Table.Tbody>
-          {items.map((item) => (
-            <Table.Tr key={keyOf(item)}>
-              {Object.entries(columns).map(([heading, cellOf]) => (
-                <Table.Td key={heading}>{cellOf(item)}</Table.Td>
+      <Steady layout={actions ? items.map(keyOf).join() : ''}>
+        <Table
+          className="data-table"
+          highlightOnHover
+          verticalSpacing={9}
+          horizontalSpacing="md"
+          miw={640}
+        >
+          <Table.Thead>
+            <Table.Tr>
+              {Object.keys(columns).map((heading) => (
+                <Table.Th key={heading}>{heading}</Table.Th>
               ))}
               {actions && (
-                <Table.Td>
-                  <Group gap={6} justify="flex-end" wrap="nowrap">
-                    {actions(item)}
-                  </Group>
-                </Table.Td>
+                <Table.Th pos="relative">
+                  <VisuallyHidden>Actions</VisuallyHidden>
+                </Table.Th>
               )}
             </Table.Tr>
-          ))}
-        </Table.Tbody>
-      </Table>
+          </Table.Thead>
+          <Table.Tbody>
+            {items.map((item) => (
+              <Table.Tr key={keyOf(item)}>
+                {Object.entries(columns).map(([heading, cellOf]) => (
+                  <Table.Td key={heading}>{cellOf(item)}</Table.Td>
+                ))}
+                {actions && (
+                  <Table.Td>
+                    <Group gap={6} justify="flex-end" wrap="nowrap">
+                      {actions(item)}
+                    </Group>
+                  </Table.Td>
+                )}
+              </Table.Tr>
+            ))}
+          </Table.Tbody>
+        </Table>
+      </Steady>
     </Paper>
   );
 }

@@ -2,10 +2,12 @@ import { Button, Stack } from '@mantine/core';
 import { parseOwnJson, printJson, type Json } from '@penstock/json';
 import { useState } from 'react';
 import { useChange } from '../data/calls';
-import { faultsOf } from '../data/errors';
 import { SchemaForm, useReadability } from '../forms/form';
-import { blankOf, objectOf, type Schema } from '../forms/schema';
+import { objectOf, type Schema } from '../forms/schema';
+import { asShown, startOf } from '../forms/shown';
 import { tell } from '../ui/action';
+import { fieldFaultsOf } from '../ui/refusal';
+import { Steady } from '../ui/steady';
 import type { Submit } from './showing';
 
 /** `ENGINE_WIDGETS.form`. */
@@ -20,9 +22,11 @@ export function FormPage({
 }) {
   const { schema: own, values } = objectOf(input);
   const [schema] = useState(() => parseOwnJson<Schema>(own ? printJson(own) : schemaJson || '{}'));
-  const [data, setData] = useState(() => values ?? blankOf(schema, schema));
+  const [data, setData] = useState(() => startOf(schema, values));
   const { isReadable, onUnreadable } = useReadability();
-  const sending = useChange(() => submit(printJson(data ?? {})).then(() => tell('Submitted.')));
+  const sending = useChange(() =>
+    submit(printJson(asShown(schema, data) ?? {})).then(() => tell('Submitted.')),
+  );
   return (
     <Stack gap="sm" align="stretch">
       <SchemaForm
@@ -30,19 +34,21 @@ export function FormPage({
         name="data"
         value={data}
         onChange={setData}
-        faults={faultsOf(sending.error)}
+        faults={fieldFaultsOf(sending.error)}
         onUnreadable={onUnreadable}
       />
-      <div>
-        <Button
-          className="answer"
-          loading={sending.isPending}
-          disabled={!isReadable}
-          onClick={() => sending.mutate(undefined)}
-        >
-          Submit
-        </Button>
-      </div>
+      <Steady layout={String(sending.submittedAt)}>
+        <div>
+          <Button
+            className="answer"
+            loading={sending.isPending}
+            disabled={!isReadable}
+            onClick={() => sending.mutate(undefined)}
+          >
+            Submit
+          </Button>
+        </div>{' '}
+      </Steady>
     </Stack>
   );
 }

@@ -1,19 +1,24 @@
 import { Container, Stack, Text, Title } from '@mantine/core';
-import { specOf, standingOf } from '@penstock/api';
+import { specOf } from '@penstock/api';
 import { useMemo } from 'react';
-import { Pill } from '../ui/bits';
+import { useLocation } from 'react-router';
+import { useRefusal } from '../ui/refusal';
+import { Standing } from '../ui/standing';
 import { Loaded } from '../ui/states';
-import { toneOf } from '../ui/tones';
 import { lineByLink } from './line';
 import { useShowing } from './showing';
 import { messageAbove, Shown } from './widget';
 
 /** A page for whoever has its link, with no sign-in and nothing else of the console. */
 export function LinkPage() {
-  const line = useMemo(
-    () => lineByLink(new URLSearchParams(location.hash.slice(1)).get('link') ?? ''),
-    [],
-  );
+  const link = new URLSearchParams(useLocation().hash.slice(1)).get('link') ?? '';
+  // Links differ only after their "#", so a browser opens a second one without loading anything.
+  return <Linked key={link} link={link} />;
+}
+
+function Linked({ link }: { link: string }) {
+  const line = useMemo(() => lineByLink(link), [link]);
+  const { watch, alert } = useRefusal();
   return (
     <Container component="main" size={760} p="md">
       <Loaded query={useShowing(line)}>
@@ -31,13 +36,10 @@ export function LinkPage() {
                   {message}
                 </Text>
               )}
-              {!isOpen && (
-                <div>
-                  <Pill tone={toneOf(request.status)}>{standingOf(request)}</Pill>
-                </div>
-              )}
+              {!isOpen && <Standing request={request} />}
               {isOpen && request.refusal && <Text size="sm">{request.refusal}</Text>}
-              <Shown line={line} showing={showing} />
+              <Shown line={line} showing={showing} watch={watch} />
+              {alert}
               <Text size="xs" c="dimmed">
                 This link acts as you, so do not pass it on.
               </Text>

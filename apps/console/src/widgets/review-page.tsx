@@ -3,11 +3,12 @@ import { APPROVE, DENY } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { useState } from 'react';
 import { useChange } from '../data/calls';
-import { faultsOf } from '../data/errors';
 import { FaultList } from '../forms/context';
 import { listOf, objectOf, textOf } from '../forms/schema';
 import { tell } from '../ui/action';
 import { JsonView } from '../ui/json-view';
+import { fieldFaultsOf } from '../ui/refusal';
+import { Steady } from '../ui/steady';
 import type { Submit } from './showing';
 
 const TONES: Record<string, string> = { '+': 'good', '-': 'bad', '@': 'quiet' };
@@ -77,7 +78,7 @@ function Verdict({ submit }: { submit: Submit }) {
   });
   return (
     <Stack gap="sm">
-      <FaultList faults={faultsOf(sending.error)} />
+      <FaultList faults={fieldFaultsOf(sending.error)} />
       <Textarea
         aria-label="Note"
         placeholder="Add a note, if you like"
@@ -86,12 +87,15 @@ function Verdict({ submit }: { submit: Submit }) {
         value={note}
         onChange={({ target }) => setNote(target.value)}
       />
-      <Group gap="xs">
-        <Button {...pressing(APPROVE)}>Approve</Button>
-        <Button variant="default" c="var(--bad)" {...pressing(DENY)}>
-          Deny
-        </Button>
-      </Group>
+      <Steady layout={String(sending.submittedAt)}>
+        {' '}
+        <Group gap="xs">
+          <Button {...pressing(APPROVE)}>Approve</Button>
+          <Button variant="default" c="var(--bad)" {...pressing(DENY)}>
+            Deny
+          </Button>
+        </Group>
+      </Steady>
     </Stack>
   );
 }

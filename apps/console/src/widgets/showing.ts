@@ -3,6 +3,7 @@ import { specOf, type Request, type WidgetPart } from '@penstock/api';
 import { useQuery } from '@tanstack/react-query';
 import { useId, useMemo } from 'react';
 import { hasCode, queryClient } from '../data/transport';
+import type { Watch } from '../ui/refusal';
 import type { Line } from './line';
 
 const POLL_MS = 500;
@@ -56,7 +57,7 @@ export function useShowing(line: Line) {
 export type Submit = (dataJson: string) => Promise<void>;
 
 /** Submits go one at a time, so they arrive in the order in which they were made. */
-export function useSubmit(line: Line, request: Request): Submit {
+export function useSubmit(line: Line, request: Request, watch: Watch): Submit {
   const isAnswer = specOf(request).kind !== 'widget';
   return useMemo(() => {
     let last: Promise<unknown> = Promise.resolve();
@@ -67,11 +68,11 @@ export function useSubmit(line: Line, request: Request): Submit {
           new Error('A page answers its request only when someone presses something.'),
         );
       }
-      const sending = last.then(() => send(line, dataJson));
+      const sending = last.then(() => watch(send(line, dataJson)));
       last = sending.catch(() => {});
       return sending;
     };
-  }, [line, isAnswer]);
+  }, [line, isAnswer, watch]);
 }
 
 async function send(line: Line, dataJson: string): Promise<void> {

@@ -1,8 +1,9 @@
 import { Text } from '@mantine/core';
 import { CYCLE_PIPELINE, specOf, type Request } from '@penstock/api';
-import { ENGINE_WIDGETS } from '@penstock/graph';
+import { isReviewPage } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 import { useMemo } from 'react';
+import type { Watch } from '../ui/refusal';
 import { Loaded } from '../ui/states';
 import { FormPage } from './form-page';
 import { lineTo, type Line } from './line';
@@ -17,18 +18,20 @@ export function messageAbove(request: Request): string {
 }
 
 /** A request's page, for whoever is signed in. */
-export function Widget({ id }: { id: string }) {
+export function Widget({ id, watch }: { id: string; watch: Watch }) {
   const line = useMemo(() => lineTo(id), [id]);
   return (
-    <Loaded query={useShowing(line)}>{(showing) => <Shown line={line} showing={showing} />}</Loaded>
+    <Loaded query={useShowing(line)}>
+      {(showing) => <Shown line={line} showing={showing} watch={watch} />}
+    </Loaded>
   );
 }
 
 /** Penstock's own two pages are the console's components, and need no sandbox. */
-export function Shown({ line, showing }: { line: Line; showing: Showing }) {
+export function Shown({ line, showing, watch }: { line: Line; showing: Showing; watch: Watch }) {
   const { request } = showing;
   const { widget, schemaJson } = specOf(request);
-  const submit = useSubmit(line, request);
+  const submit = useSubmit(line, request, watch);
   const inputJson = textOf(showing, 'state') ?? textOf(showing, 'input') ?? 'null';
   const input = useMemo(() => parseJson(inputJson), [inputJson]);
 
@@ -40,7 +43,7 @@ export function Shown({ line, showing }: { line: Line; showing: Showing }) {
     );
   }
   if (textOf(showing, 'page')) return <Sandbox showing={showing} submit={submit} />;
-  if (widget?.file === ENGINE_WIDGETS.review) {
+  if (isReviewPage(widget)) {
     return <ReviewPage input={input} submit={request.refusal ? undefined : submit} />;
   }
   return <FormPage key={inputJson} input={input} schemaJson={schemaJson} submit={submit} />;

@@ -1,0 +1,118 @@
+import { WidgetService } from '@penstock/api';
+import { eventually, Office, usePeople } from '@penstock/testing';
+import { useBrowser } from '@penstock/testing/browser';
+import { button, expectText, expectToSee, field } from './gestures';
+import { holdReads, PHONE } from './phone';
+
+const world = usePeople();
+const browser = useBrowser();
+
+const SCHEMA = {
+  type: 'object',
+  required: ['amount', 'reason'],
+  properties: {
+    amount: { type: 'number' },
+    reason: { type: 'string' },
+    rush: { type: 'boolean', default: true },
+  },
+};
+const REVIEW = { file: 'ui://penstock/review', inputJson: '{"total":5}' };
+
+/** A phone that is not signed in, and a way to send its owner a request and open the link. */
+async function checker() {
+  const office = await (await Office.create(world)).connect();
+  const person = await office.hire('Checker', { role: 'owner' });
+  const page = await browser.newPage(PHONE);
+  let sent = 0;
+  async function follow(spec) {
+    const id = await office.open({ assignees: [person.email], ...spec });
+    const index = sent++;
+    const url = await eventually(() =>
+      spec.widget
+        ? world.telegram.in(person.telegramUserId)[index].keys[0].url
+        : /href="([^"]+)"/.exec(world.mail.to(person.email)[index].html)[1],
+    );
+    await page.goto(url);
+    return id;
+  }
+  return { office, person, page, follow };
+}
+
+test('a mail link refuses empty fields one by one, and keeps what was entered', async () => {
+  const { office, page, follow } = await checker();
+  const properties = { ...SCHEMA.properties, rush: { type: 'boolean' } };
+  const id = await follow({ schemaJson: JSON.stringify({ ...SCHEMA, properties }) });
+  await button(page, 'Approve').tap();
+  await expectToSee(page, 'Check the fields that are marked.');
+  expect(await page.getByText('This is missing.').count()).toBe(2);
+
+  await page.getByLabel('amount').fill('100');
+  await page.getByLabel('rush').selectOption('No');
+  await page.getByLabel('Note').fill('Looks right');
+  await button(page, 'Approve').tap();
+  await eventually(async () => expect(await page.getByText('This is missing.').count()).toBe(1));
+  await page.getByLabel('reason').fill('Torn');
+  await button(page, 'Approve').tap();
+  await expectToSee(page, 'Your answer is recorded.');
+  expect((await office.read(id)).answer).toMatchObject({
+    note: 'Looks right',
+    dataJson: '{"amount":100,"reason":"Torn","rush":false}',
+  });
+});
+
+test('a capability that was unticked before an error is not granted', async () => {
+  const { office, page, follow } = await checker();
+  const id = await follow({ kind: 'grant', capabilities: ['files:read', 'files:write'] });
+  await page.getByLabel('files:write').uncheck();
+  await page.getByLabel('Note').fill('a'.repeat(1001));
+  await button(page, 'Approve').tap();
+  await page.getByRole('alert').waitFor();
+  await page.getByLabel('Note').clear();
+  await button(page, 'Approve').tap();
+  await expectToSee(page, 'Your answer is recorded.');
+  expect((await office.read(id)).answer.approvedCapabilities).toEqual(['files:read']);
+});
+
+test("Penstock's own form refuses an empty submit field by field", async () => {
+  const { office, page, follow } = await checker();
+  const widget = { file: 'ui://penstock/form', inputJson: JSON.stringify({ schema: SCHEMA }) };
+  const id = await follow({ kind: 'widget', widget });
+  await button(page, 'Submit').tap();
+  await eventually(async () => expect(await page.locator('[aria-invalid=true]').count()).toBe(2));
+
+  await page.getByLabel('Amount').fill('1');
+  await page.getByLabel('Reason').fill('Torn');
+  await button(page, 'Submit').tap();
+  await expectToSee(page, 'Submitted.');
+  const { batch } = await office.tenant.client(WidgetService).listSubmits({ id });
+  expect(JSON.parse(batch.submitsJson).map(({ data }) => data)).toEqual([
+    { amount: 1, reason: 'Torn', rush: true },
+  ]);
+});
+
+test('a second link in the same tab shows its own request, and Deny denies that one', async () => {
+  const { office, page, follow } = await checker();
+  const first = await follow({ title: 'First', widget: REVIEW });
+  await field(page, 'Note').fill('For the first');
+  const second = await follow({ title: 'Second', widget: REVIEW });
+  await expectText(page.getByRole('heading'), 'Second');
+  await button(page, 'Deny').tap();
+
+  await expectText(page.locator('.pill[data-tone=bad]'), 'Denied by Checker');
+  expect((await office.read(second)).answer).toMatchObject({ actionId: 'deny', note: '' });
+  expect((await office.read(first)).status).toBe('PENDING');
+  await page.goBack();
+  await expectText(page.getByRole('heading'), 'First');
+});
+
+test("a page's refusal outlasts the page", async () => {
+  const { person, page, follow } = await checker();
+  const id = await follow({ widget: REVIEW });
+  await button(page, 'Approve').waitFor();
+  const release = await holdReads(page);
+  await person.answer(id, { action: 'deny' });
+  await button(page, 'Approve').tap();
+  release();
+  await expectToSee(page, 'This page is closed.');
+  await expectText(page.getByRole('alert'), 'Not recorded. This request is closed. Denied by');
+});
