@@ -54,7 +54,6 @@ export * from './pipeline-document';
 export * from './publication';
 export * from './request-document';
 export * from './request-spec';
-export * from './request-votes';
 export * from './resource';
 export * from './resource-file';
 export * from './run-document';
