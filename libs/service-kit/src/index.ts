@@ -18,7 +18,7 @@ export { derivedId, firstIdAt, idMaker, timeOfId } from './database/ids';
 export { ForwardMigration } from './database/migration';
 export { Batcher, gather } from './database/batcher';
 export { isDeadlock } from './database/faults';
-export { rowRemover } from './database/remover';
+export { preferIndexes, rangeRemover, rowRemover } from './database/remover';
 export { filtering, givenRows, type Columns } from './database/rows';
 export { CREATE_JOBS_TABLE, Queue } from './database/queue';
 export { workOn } from './database/queue-worker';

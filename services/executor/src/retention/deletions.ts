@@ -1,10 +1,11 @@
 import {
+  rangeRemover,
   repeat,
-  rowRemover,
   type Database,
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { endedRunsOf } from './ended-runs';
 
 const ROWS_AT_ONCE = 5000;
 
@@ -49,6 +50,7 @@ export class Deletions {
     const marks = await this.database.query<{ organizationId: string; pipelineId: string }>(
       'select organization_id as "organizationId", pipeline_id as "pipelineId" from deleted_pipelines',
     );
+    const removeIn = rangeRemover(this.database, closing);
     for (const { organizationId, pipelineId } of marks) {
       const ids = [organizationId, pipelineId];
       const its = 'organization_id = $1 and pipeline_id = $2';
@@ -56,7 +58,7 @@ export class Deletions {
         const those = `${its} and stage in ${stages}`;
         while ((await this.dropLive(those, ids)) === ROWS_AT_ONCE) closing.throwIfAborted();
       }
-      await rowRemover(this.database, closing)('runs', `${its} and stage is null`, ids, 'id');
+      await removeIn(endedRunsOf(organizationId), 'pipeline_id = $1', [pipelineId]);
       await this.database.query(
         `delete from deleted_pipelines where ${its} and deleted_at < now() - interval '2 minutes'
            and not exists (select from runs where ${its} and stage is not null)`,

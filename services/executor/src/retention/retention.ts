@@ -1,5 +1,7 @@
 import { CONVERSATIONS } from '@penstock/api';
 import {
+  firstIdAt,
+  rangeRemover,
   repeatSweep,
   rowRemover,
   type Database,
@@ -8,6 +10,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { ScheduleCatalog } from '../schedules/catalog';
+import { endedRunsOf } from './ended-runs';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -28,16 +31,14 @@ export function startRetention({ log, clock }: ServiceContext, parts: Parts): Lo
   const { database, directory, schedules } = parts;
   return repeatSweep({ task: 'remove old runs', log }, directory, async (days, closing) => {
     const remove = rowRemover(database, closing);
+    const removeIn = rangeRemover(database, closing);
     const ago = (ms: number) => new Date(clock() - ms);
 
     for (const [organizationId, kept] of Object.entries(days)) {
       const before = [organizationId, ago(kept * DAY_MS)];
-      const isSettled = `stage is null and dead_letter is distinct from 'OPEN'`;
-      await remove(
-        'runs',
-        `organization_id = $1 and finished_at < $2 and ${isSettled}`,
-        before,
-        'id',
+      await removeIn(
+        { ...endedRunsOf(organizationId), before: ago(kept * DAY_MS) },
+        `dead_letter is distinct from 'OPEN'`,
       );
       await remove('events', 'organization_id = $1 and received_at < $2', before);
       await remove('resource_events', 'organization_id = $1 and created_at < $2', before);
@@ -51,8 +52,8 @@ export function startRetention({ log, clock }: ServiceContext, parts: Parts): Lo
         [organizationId, CONVERSATIONS.ofRun],
       );
     }
-    await remove(
-      'effects',
+    await removeIn(
+      { table: 'effects', key: 'lineage' },
       `kept_at < $1
        and not exists (select from runs where lineage = effects.lineage and stage is not null)
        and not exists (select from runs where lineage = effects.lineage and dead_letter = 'OPEN')`,
@@ -66,7 +67,13 @@ export function startRetention({ log, clock }: ServiceContext, parts: Parts): Lo
     );
     await remove('slots', 'held_until < now()', []);
     await remove('worker_replicas', 'seen_at < $1', [ago(HOUR_MS)]);
-    await remove('chains', 'grown_at < $1', [ago(CHAIN_DAYS * DAY_MS)]);
+    // A chain cannot have grown before its first run was accepted.
+    const idleSince = ago(CHAIN_DAYS * DAY_MS);
+    await removeIn(
+      { table: 'chains', key: 'root_id', before: firstIdAt(idleSince.getTime()) },
+      'grown_at < $1',
+      [idleSince],
+    );
 
     const fired = await database.query<{ id: string }>(
       'select distinct organization_id as id from schedule_fires',

@@ -1,5 +1,6 @@
 import {
   firstIdAt,
+  rangeRemover,
   repeatSweep,
   rowRemover,
   type Database,
@@ -22,20 +23,20 @@ export function startRetention(
 ): Loop {
   return repeatSweep({ task: 'remove old messages', log }, directory, async (days, closing) => {
     const remove = rowRemover(database, closing);
+    const removeIn = rangeRemover(database, closing);
     const ago = (count: number) => new Date(clock() - count * DAY_MS);
     for (const [organizationId, kept] of Object.entries(days)) {
-      await remove(
-        'cards',
-        'organization_id = $1 and touched_at < $2 and due_at is null',
-        [organizationId, ago(kept)],
-        'run_id',
+      const range = { organizationId, before: firstIdAt(ago(kept).getTime()) };
+      await removeIn(
+        { ...range, table: 'cards', key: 'run_id' },
+        'touched_at < $1 and due_at is null',
+        [ago(kept)],
       );
-      await remove(
-        'deliveries',
-        `organization_id = $1 and id < $2 and status <> 'QUEUED'
+      await removeIn(
+        { ...range, table: 'deliveries', key: 'id' },
+        `status <> 'QUEUED'
          and not (is_live and channel_id in (select id from channels))
          and not (kind = 'card' and exists (select from cards where run_id = deliveries.run_id))`,
-        [organizationId, firstIdAt(ago(kept).getTime())],
       );
     }
     await remove('lanes', 'not has_work and due_at < $1', [ago(1)]);

@@ -2,9 +2,10 @@ import type { Schema } from '@penstock/service-kit';
 import { CreateNotifier } from './1798765200000-create-notifier';
 import { AddAttachments } from './1798776000000-add-attachments';
 import { AddContexts } from './1798779600000-add-contexts';
+import { AddRetentionIndexes } from './1798791000000-add-retention-indexes';
 
 export const schema: Schema = {
   name: 'notifier',
   entities: [],
-  migrations: [CreateNotifier, AddAttachments, AddContexts],
+  migrations: [CreateNotifier, AddAttachments, AddContexts, AddRetentionIndexes],
 };

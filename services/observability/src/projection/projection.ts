@@ -34,7 +34,7 @@ export class Projection {
       await this.database.transaction(write);
     } catch (error) {
       if (!lacksPartition(error)) throw error;
-      const ids = runs.map(({ run }) => run.id);
+      const ids = [...runs, ...parts].map(({ run }) => run.id);
       await this.database.transaction((sql) => createPartitions(sql, ids));
       await this.database.transaction(write);
     }

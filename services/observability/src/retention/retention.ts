@@ -7,7 +7,8 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
-import { DAY_MS, dropPartitionsBefore } from '../runs/partitions';
+import { DAY_MS, startOfDay } from '../runs/partitions';
+import { dropDaysBefore } from './days';
 import { Remover } from './store';
 
 /** As long as the stream can hold an event. */
@@ -47,6 +48,10 @@ export async function sweep(database: Database, rules: RetentionRules, closing: 
   if (organizations.length === 0) return;
   // Dropping a day that every organization is done with is far cheaper than deleting its rows.
   const longest = organizations.reduce((most, [, days]) => Math.max(most, days), 0);
-  await database.transaction((sql) => dropPartitionsBefore(sql, daysAgo(longest)));
-  for (const [id, days] of organizations) await remover.runsBefore(id, daysAgo(days));
+  await dropDaysBefore(database, daysAgo(longest), closing);
+  for (const [id, days] of organizations) {
+    const cutoff = daysAgo(days);
+    // With the longest retention, runs whose day is not over yet wait to be dropped with it.
+    await remover.runsBefore(id, cutoff, days === longest ? startOfDay(cutoff) : cutoff);
+  }
 }

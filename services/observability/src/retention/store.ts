@@ -1,6 +1,7 @@
-import { firstIdAt, rowRemover, type Database } from '@penstock/service-kit';
+import { firstIdAt, rangeRemover, rowRemover, type Database } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { HOUR_MS } from '../metrics/rollups';
+import { RUN_ID_COLUMNS } from '../runs/partitions';
 
 export async function markPipelineDeleted(sql: EntityManager, pipelineId: string, at: Date) {
   await sql.query(
@@ -9,34 +10,33 @@ export async function markPipelineDeleted(sql: EntityManager, pipelineId: string
   );
 }
 
-/** Whether the run that a row belongs to has gone. */
-const RUN_IS_GONE = 'not exists (select from runs where runs.id = run_id)';
+/** Whether the run that a row belongs to has gone. As a join, this could read all runs. */
+const RUN_IS_GONE = '(select true from runs where runs.id = run_id) is null';
 
 /** Removes history, and stops early when the service closes. */
 export class Remover {
   private readonly remove: ReturnType<typeof rowRemover>;
+  private readonly removeIn: ReturnType<typeof rangeRemover>;
 
   constructor(
     private readonly database: Database,
     closing: AbortSignal,
   ) {
     this.remove = rowRemover(database, closing);
+    this.removeIn = rangeRemover(database, closing);
   }
 
-  async runsBefore(organizationId: string, timeMs: number): Promise<void> {
-    const before = [organizationId, firstIdAt(timeMs)];
-    await this.remove(
-      'runs',
-      'organization_id = $1 and id < $2 and (settled_at is null or settled_at < $3)',
-      [...before, new Date(timeMs)],
-      'id',
+  /** Removes the runs that were accepted before `acceptedMs`, and settled before `timeMs`. */
+  async runsBefore(organizationId: string, timeMs: number, acceptedMs: number): Promise<void> {
+    const range = { organizationId, before: firstIdAt(acceptedMs) };
+    await this.removeIn(
+      { ...range, table: 'runs', key: 'id' },
+      `coalesce(settled_at, '-infinity') < $1`,
+      [new Date(timeMs)],
     );
-    await this.remove('step_outputs', 'organization_id = $1 and run_id < $2', before);
-    await this.remove(
-      'run_parts',
-      `organization_id = $1 and run_id < $2 and ${RUN_IS_GONE}`,
-      before,
-    );
+    for (const table of ['step_outputs', 'run_parts']) {
+      await this.removeIn({ ...range, table, key: 'run_id' }, RUN_IS_GONE);
+    }
     const lastHour = new Date(timeMs - HOUR_MS);
     await this.remove('rollups', 'organization_id = $1 and hour <= $2', [organizationId, lastHour]);
   }
@@ -51,10 +51,11 @@ export class Remover {
       'select pipeline_id as id from deleted_pipelines',
     );
     const ids = [marks.map(({ id }) => id)];
-    await this.remove('runs', 'pipeline_id = any($1)', ids, 'id');
-    for (const table of ['step_outputs', 'run_parts', 'rollups']) {
-      await this.remove(table, 'pipeline_id = any($1)', ids);
+    if (marks.length === 0) return;
+    for (const [table, key] of Object.entries(RUN_ID_COLUMNS)) {
+      await this.remove(table, 'pipeline_id = any($1)', ids, key);
     }
+    await this.remove('rollups', 'pipeline_id = any($1)', ids);
     const forgotten = [...ids, new Date(forgetBeforeMs)];
     await this.remove('deleted_pipelines', 'pipeline_id = any($1) and deleted_at < $2', forgotten);
   }

@@ -1,9 +1,10 @@
 import type { Schema } from '@penstock/service-kit';
 import { CreateObservability } from './1798675200000-create-observability';
 import { AddDurableHistory } from './1798704000000-add-durable-history';
+import { PartitionRunDetails } from './1798790400000-partition-run-details';
 
 export const schema: Schema = {
   name: 'observability',
   entities: [],
-  migrations: [CreateObservability, AddDurableHistory],
+  migrations: [CreateObservability, AddDurableHistory, PartitionRunDetails],
 };
