@@ -140,7 +140,7 @@ function Controls({ webhook }: { webhook: Webhook }) {
             description: 'The old one works for 24 more hours. Leave this empty to have one made.',
           },
         }}
-        request={(values) => ({ ...values, key })}
+        request={(values) => ({ ...values, key, etag })}
         reveal={({ secret }) => ({ Secret: secret })}
       >
         Rotate

@@ -51,14 +51,14 @@ const SURFACE = parseOwnJson<Schema>(
 );
 
 /** Only what the chosen kind takes, whatever was typed for another. */
-function requestOf(values: JsonObject) {
+function requestOf(values: JsonObject, etag = '') {
   const {
     secret: given,
     signingSecret,
     ...rest
   } = setMembersOf(values, KINDS[textOf(values.kind)] ?? {});
   return {
-    channel: { name: values.name, kind: values.kind, ...rest },
+    channel: { name: values.name, kind: values.kind, etag, ...rest },
     secret: given,
     signingSecret,
   };
@@ -69,13 +69,13 @@ export function Channels() {
   const form = {
     method: setChannel,
     required: ['name', 'kind'],
-    request: requestOf,
     reveal: (answer: { secret: string }) => ({ Secret: answer.secret }),
   };
   const create = (
     <FormAction
       {...form}
       title="New channel"
+      request={(values) => ({ ...requestOf(values), createOnly: true })}
       fields={({ kind }) => ({
         name: { type: 'string' },
         kind: { enum: Object.keys(KINDS) },
@@ -117,7 +117,7 @@ export function Channels() {
             Set: ({ updatedAt }) => <Time at={updatedAt} />,
           }}
           actions={(channel) => {
-            const { name, kind } = channel;
+            const { name, kind, etag } = channel;
             const fields = KINDS[kind] ?? {};
             return (
               <>
@@ -126,6 +126,7 @@ export function Channels() {
                   look={IN_A_ROW}
                   title={name}
                   fields={fields}
+                  request={(values) => requestOf(values, etag)}
                   initial={{ name, kind, ...setMembersOf(channel, fields) }}
                 >
                   Replace
@@ -154,7 +155,8 @@ function StatusSurface() {
     surface: { ...SURFACE, title: 'Send to' },
     level: { title: 'Which alerts', enum: ['failures', 'all', 'none'] },
   };
-  const change = (
+  // Without the etag, the form would write over a setting that it has not shown.
+  const change = etag && (
     <FormAction
       look={{ variant: 'default' }}
       method={setStatusSurface}

@@ -14,7 +14,7 @@ const { listVariables, setVariable, deleteVariable } = VariableService.method;
 
 const NAME: Schema = {
   type: 'string',
-  description: 'Letters, digits, "_" and "-". One that has this name already is replaced.',
+  description: 'Letters, digits, "_" and "-".',
 };
 const SECRET: Record<string, Schema> = {
   value: { type: 'string', format: 'password' },
@@ -25,6 +25,8 @@ const SECRET: Record<string, Schema> = {
   },
 };
 const VARIABLE: Record<string, Schema> = { value: { type: 'string' } };
+
+const asNew = (values: object) => ({ ...values, createOnly: true });
 
 export function useSecrets() {
   return useAll({ method: listSecrets, input: {}, itemsOf: ({ secrets }) => secrets });
@@ -39,6 +41,7 @@ export function Secrets() {
       fields={{ name: NAME, ...SECRET }}
       required={required}
       initial={{ hosts: [''] }}
+      request={asNew}
     >
       New secret
     </FormAction>
@@ -62,7 +65,7 @@ export function Secrets() {
           'May be sent to': ({ hosts }) => hosts.join(', '),
           Set: ({ updatedAt }) => <Time at={updatedAt} />,
         }}
-        actions={({ name, hosts }) => (
+        actions={({ name, hosts, etag }) => (
           <>
             <FormAction
               look={IN_A_ROW}
@@ -71,7 +74,7 @@ export function Secrets() {
               fields={SECRET}
               required={required}
               initial={{ hosts }}
-              request={(values) => ({ ...values, name })}
+              request={(values) => ({ ...values, name, etag })}
             >
               Replace
             </FormAction>
@@ -98,6 +101,7 @@ export function Variables() {
       title="New variable"
       fields={{ name: NAME, ...VARIABLE }}
       required={['name']}
+      request={asNew}
     >
       New variable
     </FormAction>
@@ -121,7 +125,7 @@ export function Variables() {
           ),
           Set: ({ updatedAt }) => <Time at={updatedAt} />,
         }}
-        actions={({ name, value }) => (
+        actions={({ name, value, etag }) => (
           <>
             <FormAction
               look={IN_A_ROW}
@@ -129,7 +133,7 @@ export function Variables() {
               title={name}
               fields={VARIABLE}
               initial={{ value }}
-              request={(values) => ({ ...values, name })}
+              request={(values) => ({ ...values, name, etag })}
             >
               Edit
             </FormAction>

@@ -1,4 +1,5 @@
 import {
+  alreadyExists,
   ChannelService,
   failedPrecondition,
   invalidField,
@@ -125,6 +126,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
       const channel = { ...given, id, organizationId, botId: '', updatedAt: new Date(clock()) };
       const requireFit = (reach: Reach) => {
         const former = reach.channels.find((each) => each.id === id);
+        if (former && sent.createOnly) throw alreadyExists('channel name', name);
         requireEtag(request.channel?.etag, former && { etag: channelEtag(former) });
         requireRoomFor(channel, reach);
       };

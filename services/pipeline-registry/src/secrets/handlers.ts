@@ -1,5 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import {
+  alreadyExists,
   ApiError,
   invalidField,
   notFound,
@@ -42,6 +43,7 @@ export function secretHandlers(database: Database, changes: Changes, cipher: Cip
       const sealedValue = cipher.seal(value, ownerOf({ organizationId, name }));
       return changes.commit(call, async ({ sql, now, announce }) => {
         const stored = await sql.findOneBy(Secrets, { organizationId, name });
+        if (stored && request.createOnly) throw alreadyExists('secret name', name);
         requireEtag(request.etag, stored && toMessage(stored));
         const hosts = covers('hosts') ? request.hosts : stored?.hosts;
         if (!hosts) throw notFound('secret', name);

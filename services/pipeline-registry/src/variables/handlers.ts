@@ -1,4 +1,4 @@
-import { notFound, timestampOf, VariableService } from '@penstock/api';
+import { alreadyExists, notFound, timestampOf, VariableService } from '@penstock/api';
 import {
   checked,
   etagOf,
@@ -23,6 +23,7 @@ export function variableHandlers(database: Database, changes: Changes) {
           organizationId,
           name: variable.name,
         });
+        if (stored && request.createOnly) throw alreadyExists('variable name', variable.name);
         requireEtag(request.etag, stored && toMessage(stored));
         return { variable: toMessage(await saveVariable(change, organizationId, variable)) };
       });

@@ -55,6 +55,7 @@ export function webhookHandlers({ database, changes, cipher, publicUrl }: Parts)
         let made = '';
         const { webhook } = await once(change, method.rotateWebhookSecret, request, async () => {
           const stored = await getWebhook(change.sql, call.caller.organizationId, request.key);
+          requireEtag(request.etag, stored);
           const secret = request.secret || (made = newSecret());
           const row = await rotateSecret(change, cipher, stored, { ...request, secret });
           return { webhook: toMessage(row) };
