@@ -52,6 +52,7 @@ export * from './labels';
 export * from './pages';
 export * from './pipeline-document';
 export * from './publication';
+export * from './replays';
 export * from './request-document';
 export * from './request-spec';
 export * from './resource';

@@ -317,7 +317,7 @@ describe.each([
     const [letter] = await endedRuns('mourner', 1);
     await demo()
       .client(DeadLetterService)
-      .replayDeadLetters({ runIds: [letter.id] });
+      .replayDeadLetters({ runIds: [letter.id], from: 'start' });
     expect((await endedRuns('mourner', 2))[1]).toMatchObject({
       rerunOf: letter.id,
       input: letter.input,

@@ -143,6 +143,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   });
   const dispatcher = closers.add(new Dispatcher(context, { ...core, ending }));
   const backtests = new Backtests(context, core);
+  const { history } = backtests;
   const workerRpcs = await serveWorkers(context, {
     ...core,
     answers,
@@ -155,7 +156,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   });
   closers.add(new Ticker(context, core));
   closers.add(followRegistry(context, { ...core, deletions }));
-  closers.add(followLifecycleTriggers(context, core));
+  closers.add(followLifecycleTriggers(context, { ...core, history }));
 
   const publish = publisher(core);
   const starter = new Starter(limits, core);
@@ -171,7 +172,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
       testHandlers(tests, backtests, limits),
       eventHandlers(publish, database, limits),
       durableRunHandlers({ ...core, starter, waiters, control, survey, calls }),
-      deadLetterHandlers({ ...core, deadLetters: new DeadLetters(core) }),
+      deadLetterHandlers({ ...core, deadLetters: new DeadLetters({ ...core, history }) }),
       subjectHandlers(database),
       ...workerRpcs,
       ...toolRelays(registry, observability),

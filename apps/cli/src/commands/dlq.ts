@@ -1,5 +1,5 @@
-import { DeadLetterService, readAll, runDocument, timestampOf } from '@penstock/api';
-import type { Command } from 'commander';
+import { DeadLetterService, readAll, REPLAY_POINTS, runDocument, timestampOf } from '@penstock/api';
+import { Option, type Command } from 'commander';
 import { CliError, EXIT_FAILED } from '../failures';
 import { notEmpty, time, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
@@ -42,9 +42,19 @@ export function addDlqCommands(program: Command, output: Output): void {
     });
 
   withChoice(dlq.command('replay [ids...]'))
-    .description("run them again on their graphs' current versions")
-    .action(async (ids: string[], options: ChoiceOptions) => {
-      const pages = await settle(client(DeadLetterService).replayDeadLetters, ids, options);
+    .description("run them again on their pipelines' current versions, oldest first")
+    .addOption(
+      new Option(
+        '--from <point>',
+        '"start" repeats everything under new keys, and "failure" reuses what succeeded',
+      ).choices(REPLAY_POINTS),
+    )
+    .action(async (ids: string[], { from, ...options }: ChoiceOptions & { from?: string }) => {
+      const pages = await settle(
+        (choice) => client(DeadLetterService).replayDeadLetters({ ...choice, from }),
+        ids,
+        options,
+      );
       const replays = pages
         .flatMap((page) => page.replays)
         .map(({ deadLetterId, runId, startedEarlier, refusal }) => ({

@@ -1,12 +1,14 @@
 import { Anchor, NativeSelect, Text } from '@mantine/core';
-import { DeadLetterService, type ReplayDeadLettersResponse } from '@penstock/api';
+import { DeadLetterService, type Replay, type ReplayDeadLettersResponse } from '@penstock/api';
 import { CircleCheckBig } from 'lucide-react';
+import { useState } from 'react';
 import { Link } from 'react-router';
 import { usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { usePipelines } from '../pipelines/queries';
 import { DeadLetterControls } from '../runs/controls';
-import { Action, IN_A_ROW, tell, warn } from '../ui/action';
+import { PassedOver } from '../runs/passed-over';
+import { Action, IN_A_ROW, tell } from '../ui/action';
 import { Nothing, Pill, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
@@ -16,10 +18,10 @@ const { listDeadLetters, replayDeadLetters } = DeadLetterService.method;
 
 const MOST_AT_ONCE = 500;
 
-function report({ replays }: ReplayDeadLettersResponse): void {
-  tell(`Replayed ${counted(replays.filter(({ refusal }) => !refusal).length, 'run')}.`);
-  warn([...new Set(replays.flatMap(({ refusal }) => refusal || []))]);
-}
+const REPLAY_WARNING =
+  'Each runs again on the current version, oldest first, and reuses the effects that succeeded. Any for which that is not safe are passed over, and listed for you to decide on.';
+const OLDER_WARNING =
+  'Older dead letters are not listed yet, and would be overtaken. Use "Show more" first if their order matters.';
 
 export function DeadLetters() {
   const [search, setSearch] = useSearch();
@@ -31,7 +33,17 @@ export function DeadLetters() {
     isLive: true,
   });
   const listed = letters.data ?? [];
-  const runIds = listed.slice(0, MOST_AT_ONCE).map(({ id }) => id);
+  const runIds = listed.slice(-MOST_AT_ONCE).map(({ id }) => id);
+  const [passedOver, setPassedOver] = useState<Replay[]>([]);
+  const report = ({ replays }: ReplayDeadLettersResponse) => {
+    const started = replays.filter(({ refusal, startedEarlier }) => !refusal && !startedEarlier);
+    tell(`Replayed ${counted(started.length, 'run')}.`);
+    const answered = new Set(replays.map(({ deadLetterId }) => deadLetterId));
+    setPassedOver((earlier) => [
+      ...earlier.filter(({ deadLetterId }) => !answered.has(deadLetterId)),
+      ...replays.filter(({ refusal }) => refusal),
+    ]);
+  };
   const picker = (name: string, label: string, values: string[]) => (
     <NativeSelect
       aria-label={label}
@@ -56,7 +68,7 @@ export function DeadLetters() {
         <Action
           method={replayDeadLetters}
           input={{ runIds }}
-          warning="Each runs again on the current version. A graph does not repeat an effect that succeeded, and code starts from the beginning."
+          warning={letters.hasNextPage ? `${REPLAY_WARNING} ${OLDER_WARNING}` : REPLAY_WARNING}
           onDone={report}
         >
           {`Replay these ${runIds.length}`}
@@ -70,6 +82,7 @@ export function DeadLetters() {
       about="Runs that failed with nobody waiting for them. They are kept until someone replays or discards them."
       actions={actions}
     >
+      <PassedOver replays={passedOver} onReplayed={report} onClose={() => setPassedOver([])} />
       <Listing
         query={letters}
         keyOf={({ id }) => id}

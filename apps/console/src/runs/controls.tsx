@@ -1,15 +1,29 @@
 import type { ButtonProps } from '@mantine/core';
-import { DeadLetterService, DurableRunService, isFinal, type RunDocument } from '@penstock/api';
+import {
+  DeadLetterService,
+  DurableRunService,
+  isFinal,
+  type Replay,
+  type ReplayDeadLettersResponse,
+  type RunDocument,
+} from '@penstock/api';
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import { v4 as uuid } from 'uuid';
 import { Action, tell, warn } from '../ui/action';
+import { PassedOver } from './passed-over';
 
 const { pauseRun, resumeRun, cancelRun, killRun, resetRun } = DurableRunService.method;
 const { replayDeadLetters, discardDeadLetters } = DeadLetterService.method;
 
 export function DeadLetterControls({ id, look }: { id: string; look?: ButtonProps }) {
   const navigate = useNavigate();
+  const [passedOver, setPassedOver] = useState<Replay[]>([]);
+  const follow = ({ replays }: ReplayDeadLettersResponse) => {
+    const [replay] = replays;
+    if (replay?.runId) return navigate(`/runs/${replay.runId}`);
+    return replay?.refusal ? setPassedOver(replays) : warn(['It has been replayed before.']);
+  };
   return (
     <>
       <Action
@@ -17,14 +31,11 @@ export function DeadLetterControls({ id, look }: { id: string; look?: ButtonProp
         {...look}
         method={replayDeadLetters}
         input={{ runIds: [id] }}
-        onDone={({ replays: [replay] }) =>
-          replay?.runId
-            ? navigate(`/runs/${replay.runId}`)
-            : warn([replay?.refusal || 'It has been replayed before.'])
-        }
+        onDone={follow}
       >
         Replay
       </Action>
+      <PassedOver replays={passedOver} onReplayed={follow} onClose={() => setPassedOver([])} />
       <Action
         {...look}
         method={discardDeadLetters}

@@ -5,9 +5,8 @@ import type {
   MessageShape,
 } from '@bufbuild/protobuf';
 import { Button, Group, Modal, Text, type ButtonProps } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
 import { notifications } from '@mantine/notifications';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { call, useChange } from '../data/calls';
 import { messageOf } from '../data/errors';
 import { useCan } from '../session/session';
@@ -46,9 +45,13 @@ export function Action<In extends DescMessage, Out extends DescMessage>({
   onDone,
   ...look
 }: Props<In, Out>) {
-  const [isAsking, asking] = useDisclosure();
-  const change = useChange(() => call(method, input).then(onDone, complain).finally(asking.close));
-  const act = () => change.mutate(undefined);
+  // A confirmation acts on what it showed, however the page behind it changes while it is open.
+  const offer = { input, label: children, warning };
+  const [asked, setAsked] = useState<typeof offer>();
+  const close = () => setAsked(undefined);
+  const change = useChange((sent: MessageInitShape<In>) =>
+    call(method, sent).then(onDone, complain).finally(close),
+  );
   if (!useCan()(method)) return null;
   return (
     <>
@@ -56,21 +59,25 @@ export function Action<In extends DescMessage, Out extends DescMessage>({
         variant="default"
         {...look}
         loading={change.isPending}
-        onClick={warning ? asking.open : act}
+        onClick={() => (warning ? setAsked(offer) : change.mutate(input))}
       >
         {children}
       </Button>
-      {isAsking && (
-        <Modal opened onClose={asking.close} title={`${children}?`}>
+      {asked && (
+        <Modal opened onClose={close} title={`${asked.label}?`}>
           <Text size="sm" className="prose">
-            {warning}
+            {asked.warning}
           </Text>
           <Group justify="flex-end" mt="lg" gap="xs">
-            <Button variant="default" onClick={asking.close} data-autofocus>
+            <Button variant="default" onClick={close} data-autofocus>
               Go back
             </Button>
-            <Button color="red" loading={change.isPending} onClick={act}>
-              {children}
+            <Button
+              color="red"
+              loading={change.isPending}
+              onClick={() => change.mutate(asked.input)}
+            >
+              {asked.label}
             </Button>
           </Group>
         </Modal>

@@ -76,7 +76,8 @@ export class Control {
       const [old = found] = await change.lock([id]);
       const [earlier] = cause ? await runsCausedBy(change.sql, organizationId, cause) : [];
       if (earlier) return earlier;
-      const draft = await rerunOf(change, old, { pipeline, cause, trace: call.trace });
+      const anew = { pipeline, cause, trace: call.trace, rerunBy: call.caller.actor };
+      const draft = await rerunOf(change, old, anew);
       const [rerun] = await admission.admit(change, [draft]);
       if (!rerun) throw new TypeError('A reset was neither found nor started');
       if (old.deadLetter === 'OPEN') {

@@ -1,33 +1,47 @@
-import { notFound, RUN_EVENTS } from '@penstock/api';
+import { notFound, RUN_EVENTS, type ReplayPoint } from '@penstock/api';
 import type { MemberCall } from '@penstock/service-kit';
 import { askerOf, isRefusal, type Catalog } from '../catalog/catalog';
+import type { CompiledPipeline } from '../catalog/compile';
 import type { Admission } from '../intake/admission';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
-import type { Run } from '../ledger/run';
+import type { RunReader } from '../ledger/reader';
+import type { EffectFacts, Run } from '../ledger/run';
 import { runsCausedBy } from '../ledger/store';
+import { refusalOf, type Refusal, type RefusalDependencies } from './refusals';
 import { rerunOf } from './reruns';
+import { inheritPosition } from './store';
 
-interface Parts {
+interface Parts extends RefusalDependencies {
   ledger: Ledger;
+  reader: RunReader;
   catalog: Catalog;
   admission: Admission;
 }
 
-export interface Replay {
+export interface Replay extends Partial<Refusal> {
   runId?: string | undefined;
   startedEarlier?: boolean;
-  refusal?: string;
 }
 
 /** Settles dead letters, each in a transaction of its own, since its input may be large. */
 export class DeadLetters {
   constructor(private readonly parts: Parts) {}
 
-  /** Starts the graph's current version, which recalls the effects that have already succeeded. */
-  async replay(call: MemberCall, id: string): Promise<Replay> {
+  /** Starts the pipeline's current version on the same input, or says why it does not. */
+  async replay(call: MemberCall, id: string, from: ReplayPoint | undefined): Promise<Replay> {
+    const { ledger, reader, catalog } = this.parts;
     try {
-      return await this.parts.ledger.write((change) => this.startReplay(change, call, id));
+      const found = await reader.get(call.caller.organizationId, id);
+      if (found.deadLetter !== 'OPEN') {
+        return await ledger.write((change) => settled(change, found));
+      }
+      const pipeline = await catalog.runnable(askerOf(call), found.pipelineId);
+      const refusal = await refusalOf(this.parts, found, { pipeline, from, trace: call.trace });
+      return (
+        refusal ??
+        (await ledger.write((change) => this.start(change, call, id, { pipeline, from })))
+      );
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return { refusal: error.message };
@@ -45,24 +59,42 @@ export class DeadLetters {
     });
   }
 
-  private async startReplay(change: Change, call: MemberCall, id: string): Promise<Replay> {
-    const { catalog, admission } = this.parts;
-    const cause = `replay/${id}`;
+  private async start(
+    change: Change,
+    call: MemberCall,
+    id: string,
+    { pipeline, from }: { pipeline: CompiledPipeline; from: ReplayPoint | undefined },
+  ): Promise<Replay> {
     const old = await lock(change, id);
-    if (old.deadLetter === 'DISCARDED') return { refusal: 'It was discarded.' };
-    if (old.deadLetter === 'REPLAYED') {
-      const [earlier] = await runsCausedBy(change.sql, old.organizationId, cause);
-      return { runId: earlier?.id, startedEarlier: true };
-    }
+    if (old.deadLetter !== 'OPEN') return settled(change, old);
 
-    const pipeline = await catalog.runnable(askerOf(call), old.pipelineId);
-    const draft = await rerunOf(change, old, { pipeline, cause, trace: call.trace });
-    const effects = { ...old.facts.effects, recalls: true, keeps: true };
-    const [rerun] = await admission.admit(change, [{ ...draft, effects, unattended: true }]);
+    const anew = { pipeline, cause: causeOfReplay(id), trace: call.trace };
+    const draft = await rerunOf(change, old, { ...anew, rerunBy: call.caller.actor });
+    // Without the old run's effects, it has new keys and finds no results to reuse.
+    const reuse = from !== 'start' && { effects: reusing(old.facts.effects, from) };
+    const [rerun] = await this.parts.admission.admit(change, [
+      { ...draft, ...reuse, unattended: true },
+    ]);
+    if (!rerun) throw new TypeError('An open dead letter already has a replay');
+    await inheritPosition(change.sql, rerun.id, id);
     change.revise(old, RUN_EVENTS.settled, { deadLetter: 'REPLAYED' });
-    change.audit(call, 'dead_letter.replayed', old, { rerunId: rerun?.id ?? null });
-    return { runId: rerun?.id };
+    change.audit(call, 'dead_letter.replayed', old, { rerunId: rerun.id, from: from ?? null });
+    return { runId: rerun.id };
   }
+}
+
+const causeOfReplay = (id: string) => `replay/${id}`;
+
+/** A plain replay has been found safe, so the only hazards of its lineage are those it records. */
+function reusing(old: EffectFacts, from: 'failure' | undefined): EffectFacts {
+  return { ...old, recalls: true, keeps: true, ...(!from && { recordsHazards: true }) };
+}
+
+/** The answer for a dead letter that someone has already replayed or discarded. */
+async function settled({ sql }: Change, { id, organizationId, deadLetter }: Run): Promise<Replay> {
+  if (deadLetter === 'DISCARDED') return { refusal: 'It was discarded.' };
+  const [earlier] = await runsCausedBy(sql, organizationId, causeOfReplay(id));
+  return { runId: earlier?.id, startedEarlier: true };
 }
 
 async function lock(change: Change, id: string): Promise<Run> {

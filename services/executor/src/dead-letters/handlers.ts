@@ -3,9 +3,11 @@ import {
   fields,
   invalidField,
   notFound,
+  REPLAY_POINTS,
   runMessage,
   type DeadLetterFilter,
 } from '@penstock/api';
+import { oneOf } from '@penstock/graph';
 import {
   checked,
   firstIdAt,
@@ -21,7 +23,7 @@ import { askerOf, type Catalog } from '../catalog/catalog';
 import type { RunReader } from '../ledger/reader';
 import { documentOf } from '../ledger/run';
 import type { DeadLetters } from './dead-letters';
-import { firstStranger, searchDeadLetters, type DeadLetterSearch } from './store';
+import { deadLettersAmong, searchDeadLetters, type DeadLetterSearch } from './store';
 
 const MOST_AT_ONCE = 500;
 const LONGEST_REASON = 1000;
@@ -33,8 +35,13 @@ const filterRule = z.object({
   until: fields.timestamp.optional(),
 });
 
-const isRange = (cursor: string) =>
-  /^(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?: |$)){2}$/.test(cursor);
+const replayRule = z.object({ from: oneOf('starting point', REPLAY_POINTS).optional() });
+
+/** The position that a page ended at, and the id below which all pages lie. */
+function isRange(cursor: string): boolean {
+  const [position = '', beforeId = ''] = cursor.split(' ');
+  return /^\d{1,18}$/.test(position) && /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/.test(beforeId);
+}
 
 interface Choice {
   runIds: string[];
@@ -54,8 +61,8 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
   async function search(
     call: MemberCall,
     filter: DeadLetterFilter | undefined,
-    page: Pick<DeadLetterSearch, 'order' | 'limit' | 'afterId' | 'beforeId'>,
-  ): Promise<string[]> {
+    page: Pick<DeadLetterSearch, 'order' | 'limit' | 'afterPosition' | 'beforeId'>,
+  ) {
     const { pipeline: name, ...rest } = checked(filterRule, filter ?? {});
     const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
     if (name && !pipeline) throw notFound('pipeline', name);
@@ -63,7 +70,7 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
     return database.use((sql) => searchDeadLetters(sql, call.caller.organizationId, wanted));
   }
 
-  /** Each id that this gives is of the caller's organization. */
+  /** Gives ids of the caller's organization, in the order of their acceptance. */
   async function choose(call: MemberCall, { runIds, filter, pageToken }: Choice) {
     if (runIds.length > 0 === (filter !== undefined)) {
       throw invalidField('runIds', 'Give either runIds or a filter.');
@@ -72,26 +79,28 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
       // Each page ends where the first did, or replays that fail again would keep it going for
       // ever.
       const page = readPage({ pageSize: MOST_AT_ONCE, pageToken }, isRange);
-      const [afterId, beforeId = firstIdAt(clock() + 1)] = page.after?.split(' ') ?? [];
+      const [afterPosition, beforeId = firstIdAt(clock() + 1)] = page.after?.split(' ') ?? [];
       const found = await search(call, filter, {
-        order: 'asc',
+        order: 'accepted',
         limit: page.limit,
-        afterId,
+        afterPosition,
         beforeId,
       });
-      const { items: ids, nextPageToken } = pageOf(
+      const { items, nextPageToken } = pageOf(
         found,
         MOST_AT_ONCE,
-        (id) => `${id} ${beforeId}`,
+        ({ accepted }) => `${accepted} ${beforeId}`,
       );
-      return { ids, nextPageToken };
+      return { ids: items.map(({ id }) => id), nextPageToken };
     }
     if (runIds.length > MOST_AT_ONCE) throw invalidField('runIds', `Give at most ${MOST_AT_ONCE}.`);
-    const ids = [...new Set(runIds.map((id) => id.toLowerCase()))];
-    const stranger =
-      ids.find((id) => !isUuid(id)) ??
-      (await database.use((sql) => firstStranger(sql, call.caller.organizationId, ids)));
-    if (stranger !== undefined) throw notFound('dead letter', stranger);
+    const given = runIds.map((id) => id.toLowerCase());
+    const uuids = given.filter((id) => isUuid(id));
+    const ids = await database.use((sql) =>
+      deadLettersAmong(sql, call.caller.organizationId, uuids),
+    );
+    const unknown = given.find((id) => !ids.includes(id));
+    if (unknown !== undefined) throw notFound('dead letter', unknown);
     return { ids, nextPageToken: '' };
   }
 
@@ -105,19 +114,20 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
   return memberService(DeadLetterService, {
     async listDeadLetters(request, call) {
       const { size, limit, after: beforeId } = readPage(request, isUuid);
-      const ids = await search(call, request.filter, { order: 'desc', limit, beforeId });
-      const { items, nextPageToken } = pageOf(ids, size, (id) => id);
+      const found = await search(call, request.filter, { order: 'newest', limit, beforeId });
+      const { items, nextPageToken } = pageOf(found, size, ({ id }) => id);
       const runs = [];
-      for (const id of items) runs.push(await summaryOf(call, id));
+      for (const { id } of items) runs.push(await summaryOf(call, id));
       return { runs, nextPageToken };
     },
 
     async replayDeadLetters(request, call) {
+      const { from } = checked(replayRule, { from: request.from || undefined });
       const { ids, nextPageToken } = await choose(call, request);
       const replays = [];
       for (const id of ids) {
         call.signal().throwIfAborted();
-        replays.push({ deadLetterId: id, ...(await deadLetters.replay(call, id)) });
+        replays.push({ deadLetterId: id, ...(await deadLetters.replay(call, id, from)) });
       }
       return { replays, nextPageToken };
     },

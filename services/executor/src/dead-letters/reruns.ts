@@ -8,7 +8,7 @@ import { inputOf } from '../ledger/store';
 export async function rerunOf(
   { sql }: Change,
   { id, organizationId, facts }: Run,
-  anew: Pick<Draft, 'pipeline' | 'cause' | 'trace'>,
+  anew: Pick<Draft, 'pipeline' | 'cause' | 'trace' | 'rerunBy'>,
 ): Promise<Draft> {
   const { organizationName, startedBy, subject, correlationId, event, due, unattended } = facts;
   const { code, trigger, isDry } = facts;

@@ -11,6 +11,7 @@ import type { EffectNames } from './effect-names';
 import type { EffectStore } from './effect-store';
 import type { Journal } from './journal';
 import type { Memory } from './memory';
+import type { HandledFailures } from './replay-hazards';
 import type { Reporter } from './reporter';
 import type { Scheduler } from './scheduler';
 import type { Stretches } from './stretches';
@@ -39,6 +40,7 @@ export interface DurableRun {
   reporter: Reporter;
   names: EffectNames;
   memory: Memory;
+  failures: HandledFailures;
   /** Aborts when Restate no longer listens to this invocation. */
   cutOff: AbortSignal;
   /** The entries that `immediate` has written to the subject. */

@@ -1,7 +1,10 @@
 import { parseOwnJson, printJson } from '@penstock/json';
 import { givenRows, type Database } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
 
 const STATEMENT_BYTES = 8 * 1024 * 1024;
+
+type Results = Iterable<[key: string, result: unknown]>;
 
 /** Results that a journal cannot give to the run that needs them. */
 export class EffectStore {
@@ -17,18 +20,8 @@ export class EffectStore {
     return row && parseOwnJson<T>(row.result);
   }
 
-  async keep(lineage: string, results: Iterable<[key: string, result: unknown]>): Promise<void> {
-    let rows: { key: string; text: string }[] = [];
-    let bytes = 0;
-    for (const [key, result] of results) {
-      const text = printJson(result);
-      rows.push({ key, text });
-      bytes += text.length;
-      if (bytes < STATEMENT_BYTES) continue;
-      await this.insert(lineage, rows);
-      [rows, bytes] = [[], 0];
-    }
-    if (rows.length > 0) await this.insert(lineage, rows);
+  keep(lineage: string, results: Results): Promise<void> {
+    return this.database.use((sql) => keepEffects(sql, lineage, results));
   }
 
   /**
@@ -55,19 +48,34 @@ export class EffectStore {
   async close(): Promise<void> {
     await Promise.allSettled(this.underWay.values());
   }
+}
 
-  private async insert(lineage: string, rows: { key: string; text: string }[]): Promise<void> {
-    const { names, source, values } = givenRows(rows, {
-      lineage: ['uuid', () => lineage],
-      key: ['uuid', ({ key }) => key],
-      result: ['line', ({ text }) => text],
-    });
-    await this.database.query(
-      `insert into effects (${names}) select * from ${source} order by key
-       on conflict (lineage, key) do update set result = excluded.result, kept_at = now()`,
-      values,
-    );
+/** Stores results under their keys, in place of any that are there. */
+export async function keepEffects(sql: EntityManager, lineage: string, results: Results) {
+  let rows: { key: string; text: string }[] = [];
+  let bytes = 0;
+  for (const [key, result] of results) {
+    const text = printJson(result);
+    rows.push({ key, text });
+    bytes += text.length;
+    if (bytes < STATEMENT_BYTES) continue;
+    await insert(sql, lineage, rows);
+    [rows, bytes] = [[], 0];
   }
+  if (rows.length > 0) await insert(sql, lineage, rows);
+}
+
+async function insert(sql: EntityManager, lineage: string, rows: { key: string; text: string }[]) {
+  const { names, source, values } = givenRows(rows, {
+    lineage: ['uuid', () => lineage],
+    key: ['uuid', ({ key }) => key],
+    result: ['line', ({ text }) => text],
+  });
+  await sql.query(
+    `insert into effects (${names}) select * from ${source} order by key
+     on conflict (lineage, key) do update set result = excluded.result, kept_at = now()`,
+    values,
+  );
 }
 
 interface CutOffAttempt {

@@ -1,4 +1,4 @@
-import { AGENT_PIPELINE } from '@penstock/api';
+import { AGENT_PIPELINE, fullNodeId } from '@penstock/api';
 import {
   type Action,
   type Effects,
@@ -78,7 +78,7 @@ class DurableStep implements StepEffects {
     const { parts, handover, memory } = this.run;
     const { organizationId } = handover;
     const description = describeRequest(call);
-    const names = this.namesOf(description);
+    const names = this.beginEffect(description);
     return this.attempts.untilSettled(names, async (trace) =>
       attemptRequest(
         parts,
@@ -95,7 +95,7 @@ class DurableStep implements StepEffects {
       this.record.notes.push('The run has no subject to write this to');
       return {};
     }
-    const names = this.namesOf(printJson(action));
+    const names = this.beginEffect(printJson(action));
     if (action.kind === 'wait') return this.wait(action, names);
     if (action.kind === 'call-pipeline' || action.kind === 'agent') {
       return this.callChild(action, names);
@@ -114,6 +114,10 @@ class DurableStep implements StepEffects {
   }
 
   end(errorClass: string | null): void {
+    const { step } = this.record;
+    if (errorClass !== null && step.branch !== null) {
+      this.run.failures.noteFailure(fullNodeId(step));
+    }
     this.run.stretches.end(this.record, errorClass);
   }
 
@@ -158,7 +162,9 @@ class DurableStep implements StepEffects {
     // What has been recalled holds more than the run's id.
     if (Object.keys(started).length > 1) return started;
 
-    const value = resultOf(action, started, await awakeable.answer());
+    const answer = await awakeable.answer();
+    this.run.failures.noteFailure(answer.handledFailure);
+    const value = resultOf(action, started, answer);
     memory.note(names, { anchor: names.byValue, value });
     return value;
   }
@@ -175,7 +181,9 @@ class DurableStep implements StepEffects {
       : { value, memo, recalled: true };
   }
 
-  private namesOf(description: string): EffectContext {
+  /** Gives the names of the effect that this step is about to attempt. */
+  private beginEffect(description: string): EffectContext {
+    this.run.failures.noteEffect(fullNodeId(this.record.step));
     return this.run.names.next(this.site.orderedContext, description);
   }
 }

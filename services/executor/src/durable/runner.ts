@@ -17,6 +17,7 @@ import { DurableEffects } from './effects';
 import { exactJson, Journal, PathChanged } from './journal';
 import { Memory } from './memory';
 import type { Progress } from './progress';
+import { HandledFailures } from './replay-hazards';
 import { Reporter } from './reporter';
 import { Scheduler } from './scheduler';
 import { Stretches } from './stretches';
@@ -106,12 +107,14 @@ export class GraphRunner {
     const stretches = new Stretches(clock);
     const reporter = new Reporter(this.context, outbox, handover);
     const memory = new Memory(effects, handover.facts.effects);
+    const failures = new HandledFailures(effects, handover.facts.effects);
 
     let admission: Promise<void> | undefined;
     const beforeWork = async () => {
       await (admission ??= fence.admitGraph(handover, invocationId));
       // A child that is killed saves nothing at its end, and its parent can then be replayed.
       if (handover.facts.parent) await memory.save();
+      await failures.save();
       // Restate takes the run to another replica, or brings it back after the restart.
       if (this.context.draining.aborted) throw unavailable('This replica is shutting down.');
     };
@@ -125,6 +128,7 @@ export class GraphRunner {
       stretches,
       reporter,
       memory,
+      failures,
       journal: new Journal({
         restate: invocation,
         scheduler,
@@ -152,7 +156,10 @@ export class GraphRunner {
   }
 }
 
-function outcomeOf({ scheduler, written }: DurableRun, result: RunResult): Outcome {
+function outcomeOf(
+  { scheduler, written, failures, handover }: DurableRun,
+  result: RunResult,
+): Outcome {
   const { output, reasons, errorClass, statusEntries, emittedEvents } = result;
   return {
     status: scheduler.isCancelled && result.status === 'FAILED' ? 'CANCELLED' : result.status,
@@ -163,5 +170,6 @@ function outcomeOf({ scheduler, written }: DurableRun, result: RunResult): Outco
     statusEntries,
     emittedEvents,
     written: statusEntries.flatMap((entry, index) => (written.has(entry) ? index : [])),
+    ...(handover.facts.parent && failures.first && { handledFailure: failures.first }),
   };
 }

@@ -22,17 +22,20 @@ export interface ChildAnswer {
   output: Json;
   errorClass: string | null;
   reason: string;
+  /** The first step of a graph whose failure it went on from. */
+  handledFailure?: string;
 }
 
 /** Gives nothing while the run is live. */
 export function answerOf({ id: runId, facts, outcome, finishedAt }: Run) {
   if (!outcome) return undefined;
-  const { status, errorClass, reasons } = outcome;
+  const { status, errorClass, reasons, handledFailure } = outcome;
   const answer: ChildAnswer = {
     status,
     output: status === 'SUCCEEDED' ? outcome.output : null,
     errorClass,
     reason: reasons.at(-1)?.slice(0, LONGEST_REASON) ?? '',
+    ...(handledFailure && { handledFailure }),
   };
   return { ...answer, runId, pipeline: facts.pipelineKey, finishedAt: finishedAt?.toISOString() };
 }

@@ -4,6 +4,7 @@ import type { Catalog } from '../catalog/catalog';
 import { releaseDelegated } from '../delegation/release';
 import { markStarted } from '../dispatch/started';
 import type { EffectStore } from '../durable/effect-store';
+import { recordUnfinishedCode } from '../durable/replay-hazards';
 import type { EventIntake } from '../intake/events';
 import { routeEvents, type RoutedEvent } from '../intake/triggers';
 import type { Change } from '../ledger/change';
@@ -97,6 +98,7 @@ export class Ending {
       ends.flatMap(({ run }) => (run.facts.code && run.status !== 'SUCCEEDED' ? run.id : [])),
     );
     const runs = ends.map(({ run }) => run);
+    await recordUnfinishedCode(change.sql, runs);
     await releaseDelegated(change, runs);
     await answers.add(change, runs);
     await people.closeRequestsOf(change, runs);

@@ -1,17 +1,30 @@
 import { fromBinary } from '@bufbuild/protobuf';
 import { timestampMs } from '@bufbuild/protobuf/wkt';
-import { EventSchema, RunKind, type Event, type RunDocument } from '@penstock/api';
+import {
+  EventSchema,
+  RunKind,
+  type Event,
+  type IngestService,
+  type RunDocument,
+} from '@penstock/api';
 import { parseJson, parseOwnJson, type JsonObject } from '@penstock/json';
-import { derivedId, eventTypeOf, type Delivery } from '@penstock/service-kit';
+import { derivedId, eventTypeOf, type Delivery, type Peer } from '@penstock/service-kit';
 import type { Catalog } from '../catalog/catalog';
 import type { CompiledPipeline } from '../catalog/compile';
 import type { Arrival, EventIntake } from '../intake/events';
 import type { RunReader } from '../ledger/reader';
 import { chainAfter } from '../ledger/run';
 
+export interface LifecycleDependencies {
+  catalog: Catalog;
+  intake: EventIntake;
+  reader: RunReader;
+  history: Peer<typeof IngestService>;
+}
+
 /** Starts the pipelines of an event's organization whose trigger is that lifecycle event. */
 export async function startFromLifecycle(
-  { catalog, intake, reader }: { catalog: Catalog; intake: EventIntake; reader: RunReader },
+  { catalog, intake, reader, history }: LifecycleDependencies,
   delivery: Delivery,
 ): Promise<void> {
   const { organizationId, type } = eventTypeOf(delivery.subject);
@@ -19,6 +32,14 @@ export async function startFromLifecycle(
   if (listeners.length === 0) return;
   const { organizationName } = await catalog.environment({ organizationId });
   const event = fromBinary(EventSchema, delivery.payload);
+  const changed = event.detail.case === 'runChanged' ? event.detail.value : undefined;
+  // The event of a large run has only its ids. History was given that run first.
+  if (changed && !changed.runJson) {
+    const summary = await history(delivery.trace, (client, options) =>
+      client.summarizeRun({ organizationId, runId: changed.runId }, options),
+    );
+    changed.runJson = summary.runJson;
+  }
   const own = await ownersOf(reader, event);
   const others = listeners.filter(({ id }) => !own.includes(id));
   const arrival = arrivalOf(event, delivery, { listeners: others, organizationName });

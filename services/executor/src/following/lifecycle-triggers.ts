@@ -9,18 +9,12 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import { ConsumerSet } from '@penstock/service-kit/bus/consumer-set';
-import type { Catalog } from '../catalog/catalog';
-import type { EventIntake } from '../intake/events';
-import type { RunReader } from '../ledger/reader';
-import { startFromLifecycle } from './lifecycle-runs';
+import { startFromLifecycle, type LifecycleDependencies } from './lifecycle-runs';
 
-interface Parts {
+interface Parts extends LifecycleDependencies {
   bus: Bus;
   database: Database;
   directory: Directory;
-  catalog: Catalog;
-  intake: EventIntake;
-  reader: RunReader;
 }
 
 /**

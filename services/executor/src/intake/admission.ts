@@ -137,6 +137,7 @@ export class Admission {
           volatile: [],
           recalls: false,
           keeps: given.unattended,
+          recordsHazards: true,
         },
       },
       stage: isUrgent ? 'handing' : lane ? 'held' : 'ready',

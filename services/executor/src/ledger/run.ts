@@ -86,6 +86,8 @@ export interface RunFacts {
   parent?: { id: string; awakeableId?: string; lanes: string[] } | undefined;
   surfaces?: Surfaces | undefined;
   rerunOf?: string | undefined;
+  /** Who asked for the replay or the reset. `startedBy` is that of the run which it repeats. */
+  rerunBy?: string | undefined;
   due?: { at: string; late: boolean } | undefined;
   /** Nobody waits for it, so its failure makes it a dead letter. */
   unattended: boolean;
@@ -114,6 +116,8 @@ export interface EffectFacts {
   recalls: boolean;
   /** A later run may need this one's. */
   keeps: boolean;
+  /** Its lineage records whatever makes a plain replay unsafe. Unset if release 0.1.0 began it. */
+  recordsHazards?: true;
 }
 
 /** How a run ended. This is the output that Restate records. */
@@ -126,6 +130,8 @@ export interface Outcome {
   emittedEvents: EmittedEvent[];
   /** The indexes of the status entries that the run has already written to its subject. */
   written: number[];
+  /** Only for a child: the first step whose failure it went on from. */
+  handledFailure?: string;
 }
 
 export function outcomeWithout(status: FinalStatus, errorClass: string, reason: string): Outcome {

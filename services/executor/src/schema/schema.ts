@@ -7,6 +7,7 @@ import { AddWebhookDeliveries } from './1798772400000-add-webhook-deliveries';
 import { AddDelegations } from './1798776000000-add-delegations';
 import { AddPullRequests } from './1798779600000-add-pull-requests';
 import { AddDescribedRuns } from './1798783200000-add-described-runs';
+import { AddReplayOrder } from './1798791000000-add-replay-order';
 
 export const schema: Schema = {
   name: 'executor',
@@ -20,5 +21,6 @@ export const schema: Schema = {
     AddDelegations,
     AddPullRequests,
     AddDescribedRuns,
+    AddReplayOrder,
   ],
 };

@@ -1,8 +1,11 @@
 import { IngestService, invalidField } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
 import { rpcService, type Database } from '@penstock/service-kit';
 import { outlineRun } from '../runs/outline';
+import { readSummary } from '../runs/read';
 import { listRecords } from '../runs/records';
+import { findReplayHazard } from '../runs/replay-hazards';
 import type { Projection } from './projection';
 
 export function ingestHandlers(database: Database, projection: Projection, limits: Limits) {
@@ -12,7 +15,17 @@ export function ingestHandlers(database: Database, projection: Projection, limit
       return { outlineJson: outline ? JSON.stringify(outline) : '' };
     },
 
+    async summarizeRun({ organizationId, runId }) {
+      const run = await database.use((sql) => readSummary(sql, organizationId, runId));
+      return { runJson: run ? printJson(run) : '' };
+    },
+
     listRecords: (request) => database.use((sql) => listRecords(sql, request)),
+
+    async findReplayHazard(request) {
+      const hazard = await database.use((sql) => findReplayHazard(sql, request));
+      return { hazardJson: hazard ? JSON.stringify(hazard) : '' };
+    },
 
     async recordEvent({ event }) {
       if (!event) throw invalidField('event', 'This is required.');

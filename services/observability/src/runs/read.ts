@@ -42,6 +42,15 @@ export async function readRun(
   return run;
 }
 
+/** A run without its payloads and steps. */
+export async function readSummary(sql: EntityManager, organizationId: string, id: string) {
+  const [row]: { text: string }[] = await sql.query(
+    'select coalesce(summary, document) as text from runs where organization_id = $1 and id = $2',
+    [organizationId, id],
+  );
+  return row && withoutDetails(parseOwnJson<RunDocument>(row.text));
+}
+
 /** A filter that is left out, or empty, matches every run. */
 export interface RunSearch {
   pipelineId?: string | undefined;
