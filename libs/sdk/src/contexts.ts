@@ -17,7 +17,10 @@ export type About =
   | { reach?: readonly (string | ContextRef)[]; entity?: string | number };
 
 export interface BindOptions extends ContextRef {
-  /** A Telegram chat's id, or a Slack conversation's. The default is the run's own chat. */
+  /**
+   * A Telegram chat's id or a Slack conversation's, bare or as in `tg:chat:-100123`. The default is
+   * the run's own chat.
+   */
   chat?: string | number | undefined;
   /** A Telegram topic's id, or a Slack thread's timestamp. Without one, it is the whole chat. */
   thread?: string | number | undefined;

@@ -13,6 +13,7 @@ import { unknownName } from '@penstock/graph';
 import { checked, type Database, type Directory, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import { reachOf, type Channel } from '../channels/store';
+import { bareIds, unmatchable } from './chat-ids';
 
 const MOST_BINDINGS = 100_000;
 
@@ -51,7 +52,8 @@ export async function setBinding(
   organizationId: string,
   request: { binding?: Binding | undefined; remove: boolean },
 ) {
-  const binding = checked(bindingRule, request.binding ?? {});
+  const given = checked(bindingRule, request.binding ?? {});
+  const binding = { ...given, ...bareIds(given) };
   const { chat, thread, bot, context, entity } = binding;
   const values = [organizationId, chat, thread, bot, context, entity];
   if (request.remove) {
@@ -63,6 +65,8 @@ export async function setBinding(
     return binding;
   }
 
+  const fault = unmatchable(binding);
+  if (fault) throw invalidField(...fault);
   if (bot) await requireKnownBot(database, organizationId, bot);
   const stored = await database.query(
     `insert into bindings select $1, $2, $3, $4, $5, $6, clock_timestamp()
