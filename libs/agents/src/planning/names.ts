@@ -1,5 +1,5 @@
 import { nestedGraph, objectsIn, unknownName } from '@penstock/graph';
-import { isJsonObject, type Json } from '@penstock/json';
+import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import type { Library } from '../library';
 
 /** What an agent node can name. */
@@ -12,16 +12,21 @@ export function namesIn({ roles, skills, models, contexts }: Library) {
   };
 }
 
-/** Each name in a plan's agent nodes that the folder does not define, which would fail its run. */
-export function strayNames(library: Library, plan: Json, at = ''): string[] {
-  const known = namesIn(library);
+/** The settings of a plan's agent nodes, at any depth, each with its path. */
+export function agentNodesIn(plan: Json, at = ''): { path: string; config: JsonObject }[] {
   return [...objectsIn(plan, 'nodes')].flatMap(([index, node]) => {
     const path = `${at}nodes[${index}].config`;
     const nested = nestedGraph(node);
-    if (nested !== undefined) return strayNames(library, nested, `${path}.definition.`);
-    if (node.type !== 'agent' || !isJsonObject(node.config)) return [];
+    if (nested !== undefined) return agentNodesIn(nested, `${path}.definition.`);
+    return node.type === 'agent' && isJsonObject(node.config) ? { path, config: node.config } : [];
+  });
+}
 
-    const { agent, skills, reach } = node.config;
+/** Each name in a plan's agent nodes that the folder does not define, which would fail its run. */
+export function strayNames(library: Library, plan: Json): string[] {
+  const known = namesIn(library);
+  return agentNodesIn(plan).flatMap(({ path, config }) => {
+    const { agent, skills, reach } = config;
     const { role, modelRef } = isJsonObject(agent) ? agent : {};
     const contexts = (Array.isArray(reach) ? reach : [])
       .map((each) => (isJsonObject(each) ? each.context : each))

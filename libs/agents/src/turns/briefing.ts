@@ -1,10 +1,10 @@
 import type { TurnInput } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
-import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
 import { contextTexts } from '../contexts/texts';
 import type { AgentPlatform } from '../hosting';
 import { modelOf, optional, required, type Library } from '../library';
 import type { ToolOffer } from '../models/call';
+import { requirePrices } from '../models/cost-limit';
 import { judgeFor } from '../output/judge';
 import { sendable } from '../output/sendable';
 import type { Toolbox } from '../tools/toolbox';
@@ -41,16 +41,14 @@ export async function brief(
   const { role: roleName = kept.role, modelRef: named } = input.agent ?? {};
   const role = roleName ? required(library.roles, 'role', roleName) : undefined;
   const chosen = named ?? (roleName === kept.role ? kept.modelRef : undefined);
-  const { modelRef, maxAttempts, prices } = modelOf(library, chosen ?? role?.modelRef);
+  const model = modelOf(library, chosen ?? role?.modelRef);
+  const { modelRef, maxAttempts } = model;
 
   const limits = {
     ...library.agents,
     ...optional(library.scenarios, input.caller.scenario)?.agent,
   };
-  if (limits.maxCostUsd && !prices) {
-    const message = `The run has a cost limit, so the model "${modelRef}" needs prices in penstock.yaml.`;
-    throw failure(BAD_CONFIGURATION, message);
-  }
+  if (limits.maxCostUsd) requirePrices(model);
   const skills = (input.skills ?? role?.skills ?? []).map(
     (name) => `# Skill: ${name}\n\n${required(library.skills, 'skill', name).instructions}`,
   );

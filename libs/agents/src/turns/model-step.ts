@@ -3,6 +3,7 @@ import type { ModelMessage } from 'ai';
 import type { AgentPlatform, AgentSteps } from '../hosting';
 import { modelOf, type Library } from '../library';
 import type { Reply } from '../models/call';
+import { requirePrices, requireUsage } from '../models/cost-limit';
 import type { ModelLimiter } from '../models/limiter';
 import { textOf, toolCallsOf } from '../models/reply';
 import { judgeFor, type Verdict } from '../output/judge';
@@ -52,6 +53,8 @@ async function attempt({ library, limiter }: Parts, platform: AgentPlatform, cal
   const { briefing, messages, outputSchema } = call;
   const { modelRef, system, tools, maxCostUsd } = briefing;
   const model = modelOf(library, modelRef);
+  // A deploy may have taken the prices away since the turn began.
+  if (maxCostUsd) requirePrices(model);
   // Most workers never call a model, and the AI SDK is large.
   const { callModel } = await import('../models/call');
 
@@ -64,6 +67,7 @@ async function attempt({ library, limiter }: Parts, platform: AgentPlatform, cal
     const counts = Object.entries({ calls: 1, ...made.usage }).filter(([, count]) => count > 0);
     const spend = { costUsd: made.costUsd, billing: 'metered', units: Object.fromEntries(counts) };
     await platform.asOneChange().bookSpend({ service: `model:${modelRef}`, ...spend });
+    if (maxCostUsd) requireUsage(model, made);
     return made;
   });
   const isFinal = outputSchema && toolCallsOf(reply).length === 0;

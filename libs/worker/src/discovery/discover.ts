@@ -4,6 +4,7 @@ import { knownContexts, type Library } from '@penstock/agents/files';
 import { codeDefinitionSchema, codeNameSchema, type CodeDefinition } from '@penstock/api';
 import { findViolations } from '@penstock/graph';
 import type { HostApi } from '../protocol';
+import { unpricedModels } from './cost-limits';
 import { builtInDefinition, definitionOf, hashOf, startFaults } from './definitions';
 import { fault, problemLine, problemOf, warning, type Problem } from './documents';
 import { readLibrary } from './library';
@@ -98,7 +99,10 @@ export async function discover(search: Search): Promise<Catalog> {
 
 async function addBuiltIns(catalog: Catalog, { host }: Search, found: Survey, library: Library) {
   if (!found.defaults) return;
-  catalog.problems.push(...danglingNames(library, found.scenarios));
+  catalog.problems.push(
+    ...danglingNames(library, found.scenarios),
+    ...unpricedModels(library, found.scenarios),
+  );
   const loaded = await host.loadBuiltIns(library);
   const expiry = found.defaults.pipelines?.approvalExpiresInHours ?? undefined;
   catalog.builtIns = loaded.map((each) => ({
