@@ -28,3 +28,11 @@ export function differenceIn(message: string): string {
   );
   return members.join(', and ') || 'the code now waits for something else before it';
 }
+
+/**
+ * A mismatch's reason for those who may not read the run. Code can build a step's name from its
+ * input, so a reason that quotes a name is cut off after the number of the journal entry.
+ */
+export function withoutNames(reason: string): string {
+  return reason.includes('"') ? reason.replace(/[,:"][^]*/, '') : reason;
+}

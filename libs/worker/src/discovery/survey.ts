@@ -15,6 +15,9 @@ import {
 } from './settings';
 import { chooseTier } from './tiers';
 
+/** A paused run has lost nothing, and goes on under the first build that can replay it. */
+const DEFAULT_POLICY = 'pause';
+
 /** A scenario, as its files say without running any. */
 export interface Scenario {
   id: string;
@@ -63,10 +66,7 @@ export function hasAnythingToServe(sources: string[]): boolean {
 /** Finds what a features folder holds. `sources` are its files, in order. */
 export async function survey(folder: string, sources: string[]): Promise<Survey> {
   const { settings: defaults, problems: ofDefaults } = await readDefaults(folder, sources);
-  // If they cannot be read, no run is ended on a guess.
-  const policy = defaults
-    ? (defaults.pipelines?.onCodeChange ?? defaults.onCodeChange ?? 'end')
-    : 'pause';
+  const policy = defaults?.pipelines?.onCodeChange ?? defaults?.onCodeChange ?? DEFAULT_POLICY;
   const features = await readFeatures(folder, sources);
   const over = (file: string) => features.filter(({ prefix }) => file.startsWith(prefix));
   const isHidden = (file: string) => over(file).some(({ settings }) => settings?.enabled === false);
@@ -153,7 +153,7 @@ async function readScenario(folder: string, file: string, files: string[], resul
     isRead: problems.every((each) => each.warning),
     settings,
     body,
-    onCodeChange: 'end',
+    onCodeChange: DEFAULT_POLICY,
     primary,
     files: primary ? [primary, ...files.filter((each) => each !== primary)] : files,
     faults: problems.filter((each) => !each.warning),

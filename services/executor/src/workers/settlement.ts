@@ -4,6 +4,7 @@ import {
   type ActivateBuildRequest,
   type CodeChangePolicy,
 } from '@penstock/api';
+import { withoutNames } from '@penstock/restate';
 import { NO_TRACE, type MemberCall } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import type { CompiledCode } from '../catalog/compile';
@@ -26,7 +27,14 @@ interface Deploy {
   isOlder: boolean;
 }
 
-type Settled = { runId: string; pipeline: string; action: CodeChangePolicy; reason: string };
+interface Settled {
+  runId: string;
+  pipeline: string;
+  action: CodeChangePolicy;
+  reason: string;
+  /** For the audit log and the status surface, which get nothing of a run's data. */
+  publicReason: string;
+}
 
 function settlementFor({ facts }: Run, policy: CodeChangePolicy) {
   return settlementOf(policy, {
@@ -48,7 +56,11 @@ export class Settlement {
       const reasons = new Map(batch.map(({ runId, reason }) => [runId, reason]));
       const runs = await ledger.write(async (change) => {
         const done = await this.settleAll(change, reasons, deploy);
-        if (done.length > 0) change.auditAs(call, BUILD_SETTLED, request.build, { runs: done });
+        const audited = done.map(({ publicReason, ...each }) => ({
+          ...each,
+          reason: publicReason,
+        }));
+        if (done.length > 0) change.auditAs(call, BUILD_SETTLED, request.build, { runs: audited });
         return done;
       });
       settled.push(...runs);
@@ -65,10 +77,12 @@ export class Settlement {
       if (!pipeline || isKill(run.wish)) continue;
       const asked = deploy.isOlder ? 'pause' : pipeline.code.onCodeChange;
       const { action, note } = settlementFor(run, asked);
-      const found = reasons.get(run.id)?.slice(0, LONGEST_REASON);
-      const reason = [found, note].filter(Boolean).join('. ');
+      const found = reasons.get(run.id)?.slice(0, LONGEST_REASON) ?? '';
+      const noted = (text: string) => [text, note].filter(Boolean).join('. ');
+      const reason = noted(found);
       if (await this.apply(change, run, pipeline, { action, reason })) {
-        settled.push({ runId: run.id, pipeline: pipeline.key, action, reason });
+        const publicReason = noted(withoutNames(found));
+        settled.push({ runId: run.id, pipeline: pipeline.key, action, reason, publicReason });
       }
     }
     return settled;
