@@ -390,12 +390,12 @@ describe.each([
     expect([output, steps.map(({ status }) => status)]).toEqual(['quick', ['FAILED', 'SUCCEEDED']]);
   });
 
-  test('payloads come through whole, and a long integer as its digits', async () => {
+  test('payloads come through whole, and a long integer as a number', async () => {
     const text = '{"id":1234567890123456789,"a":"\\u0000\\ud800😀","__proto__":{"n":1.5}}';
     const { run } = await runs().startRun({ pipeline: 'odd', handler: 'echo', inputJson: text });
     await demo().ended(run.id);
     const { text: recorded } = await demo().rest(`GET /api/runs/${run.id}`);
-    expect(recorded).toContain(`"input":${text},"output":${text.replace(/\d{19}/, '"$&"')}`);
+    expect(recorded).toContain(`"input":${text},"output":${text}`);
   });
 
   test('outside work reports back through its awakeable', async () => {
@@ -407,7 +407,7 @@ describe.each([
       return { route, run: await odd('outside', { url: route.url }) };
     };
     const { route, run } = await answer({ case: 'valueJson', value: '{"id":1234567890123456789}' });
-    expect(run.output).toEqual({ id: '1234567890123456789' });
+    expect(run.output).toEqual({ id: { text: '1234567890123456789' } });
     expect((await answer({ case: 'rejection', value: 'It broke' })).run.reasons).toEqual([
       'It broke',
     ]);

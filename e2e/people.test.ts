@@ -115,7 +115,7 @@ describe('code', () => {
       { customReply: 'approve' },
       'Blue',
       { approvedCapabilities: ['run:kill', 'files'], customOverrides: 'Today only' },
-      { id: '9007199254740993' },
+      { id: { text: '9007199254740993' } },
       null,
     ]);
   });

@@ -1,4 +1,5 @@
 import { AGENT_PIPELINE, type ChatInput, type ToolInput, type TurnInput } from '@penstock/api';
+import { plainFormat, serdeOf } from '@penstock/sdk/payloads';
 import * as restate from '@restatedev/restate-sdk';
 import { reportRunSummary, runAgent } from 'penstock/sdk';
 import { answerInChat } from './contexts/chat';
@@ -36,7 +37,12 @@ export function agentPipeline(
 
   return restate.object({
     name: AGENT_PIPELINE,
-    handlers: { turn, chat, tool: restate.handlers.object.shared(tool) },
+    handlers: {
+      // The bounds in an `outputSchema` are numbers to its judge, however large they are.
+      turn: restate.handlers.object.exclusive({ input: serdeOf<TurnInput>(plainFormat) }, turn),
+      chat,
+      tool: restate.handlers.object.shared(tool),
+    },
     options: { ingressPrivate: true },
   });
 }

@@ -21,6 +21,8 @@ export interface CodeRunIdentity {
   /** Of the run's own span. */
   traceparent: string;
   loopLaunched: boolean;
+  /** Its code reads long integers as bigints, and passes on every number with all its digits. */
+  hasExactNumbers?: true;
 }
 
 /** A step's span is written when the step is over, and its requests name it before that. */

@@ -10,6 +10,7 @@ import type {
 } from './agent-types';
 import { asStep, BAD_CONFIGURATION, failure, type Errand } from './delegation';
 import type { Answer } from './host';
+import { safeParse } from './long-integers';
 import { defOf, issuesOf, jsonOf } from './values';
 
 const INVALID_OUTPUT = 'agent_invalid_output';
@@ -75,7 +76,7 @@ function outcomeOf<Schema extends z.ZodObject>(
 /** Restate would replay for ever a refinement that throws. */
 function parsedBy<Schema extends z.ZodObject>(schema: Schema, value: unknown) {
   try {
-    return schema.safeParse(value);
+    return safeParse(schema, value);
   } catch (error) {
     throw failure(BAD_CONFIGURATION, `outputSchema could not judge the output: ${String(error)}`);
   }

@@ -1,8 +1,8 @@
-import { printPlain } from '@penstock/json';
 import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
 import { z } from 'zod';
 import { hostOf } from './host';
-import { fitting, jsonOf } from './values';
+import { payloadJson } from './json';
+import { fitting } from './values';
 
 /**
  * The payloads of events, by name. Add your own, so that `emitEvent` types them by name too:
@@ -83,11 +83,12 @@ export function emitEvent(
 }
 
 /**
- * For what a graph will read: a bigint goes out as a number, with all its digits.
+ * For what a graph will read, which must be an object.
  *
  * @internal
  */
 export function objectJson(value: unknown, what: string): string {
-  if (jsonOf(value, what).startsWith('{')) return printPlain(value);
+  const text = payloadJson(value, what);
+  if (text.startsWith('{')) return text;
   throw new TerminalError(`${what} must be an object`, { errorCode: 400 });
 }

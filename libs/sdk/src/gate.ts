@@ -2,6 +2,7 @@ import type { Context, RestatePromise } from '@restatedev/restate-sdk';
 import { z } from 'zod';
 import { objectJson } from './events';
 import { hostOf } from './host';
+import { parseJson } from './json';
 import { fitting } from './values';
 
 /** What a gate says. */
@@ -29,6 +30,6 @@ export function runGate<Output = Record<string, unknown>>(
 ): RestatePromise<GateAnswer<Output>> {
   return hostOf(ctx, 'runGate').step('runGate', async (platform) => {
     fitting(z.string(), trigger, 'The trigger');
-    return JSON.parse(await platform.askGate(trigger, objectJson(input, "A gate's input")));
+    return parseJson(await platform.askGate(trigger, objectJson(input, "A gate's input")));
   });
 }

@@ -133,7 +133,7 @@ describe.each([
 
   test('values are kept, expire and are deleted, in any mix of promises', async () => {
     expect(await run('kv', { scope: 'a' })).toMatchObject({
-      output: [2, { text: '\u0000', n: '18446744073709551616' }, null, null, null],
+      output: [2, { text: '\u0000', n: { text: '18446744073709551616' } }, null, null, null],
       progress: { stage: 'inside' },
     });
   });

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
 import type { ZodType } from 'zod';
+import type { JsonFormat } from './payloads';
 import type { Progress } from './progress';
 import type { RequestOutcome } from './request-types';
 
@@ -127,8 +128,12 @@ export interface RunHost {
 
 export const HOST = Symbol.for('penstock.host');
 
-/** For the two helpers that take no context. `platform` is set within a step. */
-export const ambient = new AsyncLocalStorage<{ host: RunHost; platform?: Platform }>();
+/** For the helpers that take no context. `platform` is set within a step. */
+export const ambient = new AsyncLocalStorage<{
+  host: RunHost;
+  format: JsonFormat;
+  platform?: Platform;
+}>();
 
 export function findHost(context: Context | undefined): RunHost | undefined {
   return context && Reflect.get(context, HOST);

@@ -22,6 +22,7 @@ export {
 export { defineEvent, emitEvent, type EventDefinition, type Events } from './events';
 export { runGate, type GateAnswer } from './gate';
 export { withInputSchema, type InputOptions } from './input-schema';
+export { parseJson, stringifyJson } from './json';
 export { kvDelete, kvGet, kvSet, type KvOptions } from './kv';
 export {
   notify,

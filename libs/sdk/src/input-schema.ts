@@ -1,5 +1,6 @@
 import * as restate from '@restatedev/restate-sdk';
 import type { z } from 'zod';
+import { safeParseAsync } from './long-integers';
 import { issuesOf } from './values';
 
 export interface InputOptions {
@@ -23,7 +24,7 @@ type Validating<Base> = <Schema extends z.ZodType, Output, Ctx extends Base = Ba
 function validating<Base>(make: (options: object, handler: never) => unknown): Validating<Base> {
   return (schema, handler, { describe } = {}) => {
     const checking = async (ctx: Parameters<typeof handler>[0], input: unknown) => {
-      const result = await schema.safeParseAsync(input);
+      const result = await safeParseAsync(schema, input);
       if (result.success) return handler(ctx, result.data);
       throw new InvalidInput(`The input is wrong. ${issuesOf(result.error)}`, { errorCode: 400 });
     };

@@ -1,7 +1,8 @@
 import type { Context, RestatePromise } from '@restatedev/restate-sdk';
 import { z } from 'zod';
 import { hostOf, type Platform } from './host';
-import { fitting, jsonOf } from './values';
+import { keptJson, parseJson } from './json';
+import { fitting } from './values';
 
 export interface KvOptions {
   /** From then on the key is missing: a date, an ISO 8601 instant, or milliseconds since 1970. */
@@ -14,23 +15,25 @@ const optionsRule = z.strictObject({
   expiresAt: z.union([z.date(), z.number(), z.iso.datetime({ offset: true })]).nullish(),
 });
 
+function checked(scope: string, key: string): [scope: string, key: string] {
+  const name = fitting(nameRule, { scope, key }, 'The key');
+  return [name.scope, name.key];
+}
+
 /** @internal */
 export function kvOn(platform: Platform) {
-  const check = (scope: string, key: string) => fitting(nameRule, { scope, key }, 'The key');
   return {
     async get<T>(scope: string, key: string): Promise<T | null> {
-      check(scope, key);
-      return JSON.parse((await platform.getValue(scope, key)) || 'null');
+      return parseJson((await platform.getValue(...checked(scope, key))) || 'null');
     },
     async set(scope: string, key: string, value: unknown, options: KvOptions = {}): Promise<void> {
-      check(scope, key);
+      const name = checked(scope, key);
       const { expiresAt = null } = fitting(optionsRule, options, 'The options of kvSet');
       const expiresAtMs = expiresAt === null ? undefined : new Date(expiresAt).getTime();
-      await platform.setValue(scope, key, jsonOf(value, 'The value') || 'null', expiresAtMs);
+      await platform.setValue(...name, keptJson(value, 'The value') || 'null', expiresAtMs);
     },
     async delete(scope: string, key: string): Promise<void> {
-      check(scope, key);
-      await platform.setValue(scope, key, '');
+      await platform.setValue(...checked(scope, key), '');
     },
   };
 }

@@ -1,6 +1,7 @@
 import { RestatePromise, TerminalError, type Context } from '@restatedev/restate-sdk';
 import { z } from 'zod';
 import { hostOf, type Platform, type ResourceQuery, type Wait } from './host';
+import { parseJson } from './json';
 import { fitting } from './values';
 
 /** An event that names a resource. */
@@ -173,7 +174,7 @@ async function nextBatch<Payload>(
   if (opened.restMs > 0) await wait.rest(opened.restMs);
   return wait.close(async (platform) => {
     const { eventsJson, cursor } = await platform.readResource(opened.query);
-    return { events: JSON.parse(eventsJson), cursor };
+    return { events: parseJson<ResourceEvent<Payload>[]>(eventsJson), cursor };
   });
 }
 

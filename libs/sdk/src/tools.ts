@@ -2,7 +2,7 @@ import type { Context, RestatePromise } from '@restatedev/restate-sdk';
 import type { z } from 'zod';
 import type { RunRef } from './context';
 import { asStep, BAD_CONFIGURATION, failure, type Errand } from './delegation';
-import { jsonOf } from './values';
+import { keptJson } from './json';
 
 export interface ToolContext {
   /** Who calls: the run, the scenario whose grant it has used, and the role that speaks. */
@@ -59,7 +59,7 @@ export function toolErrand<Data>(
   options: CallToolOptions,
 ): Errand<ToolResult<Data>> {
   return {
-    order: () => ({ kind: 'tool', inputJson: jsonOf({ ...options, name, args }, 'The call') }),
+    order: () => ({ kind: 'tool', inputJson: keptJson({ ...options, name, args }, 'The call') }),
     read({ status, output, errorClass, reason }) {
       if (errorClass === BAD_CONFIGURATION) throw failure(errorClass, reason);
       // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the caller names the type

@@ -1,26 +1,12 @@
-import { TerminalError, type Serde } from '@restatedev/restate-sdk';
+import { TerminalError } from '@restatedev/restate-sdk';
 import { z } from 'zod';
+import { safeParse } from './long-integers';
+import { plainFormat, printed } from './payloads';
 
-const withBigInts = (_: string, member: unknown) =>
-  typeof member === 'bigint' ? String(member) : member;
-
-/** A bigint becomes a string of its digits, which is how a large integer arrives too. */
+/** For a helper's options, in which a bigint names something, and becomes a string of its digits. */
 export function jsonOf(value: unknown, what: string): string {
-  try {
-    return JSON.stringify(value, withBigInts) ?? '';
-  } catch (error) {
-    throw new TerminalError(`${what} cannot be written as JSON: ${String(error)}`);
-  }
+  return printed((each) => plainFormat.print(each), value, what);
 }
-
-const decoder = new TextDecoder();
-
-/** How a handler's values are kept, unless its author gives a serde. */
-export const json: Serde<unknown> = {
-  contentType: 'application/json',
-  serialize: (value) => Buffer.from(jsonOf(value, 'The value')),
-  deserialize: (bytes) => (bytes.length === 0 ? undefined : JSON.parse(decoder.decode(bytes))),
-};
 
 const MOST_ISSUES = 10;
 
@@ -35,7 +21,7 @@ export function issuesOf({ issues }: z.core.$ZodError): string {
 
 /** Trying again would not help a value that does not fit, so that is terminal. */
 export function fitting<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
-  const result = schema.safeParse(value);
+  const result = safeParse(schema, value);
   if (result.success) return result.data;
   throw new TerminalError(`${what} is wrong. ${issuesOf(result.error)}`, { errorCode: 400 });
 }

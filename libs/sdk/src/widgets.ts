@@ -1,6 +1,7 @@
 import { RestatePromise, TerminalError, type Context } from '@restatedev/restate-sdk';
 import { z } from 'zod';
 import { hostOf, type Platform, type WidgetPush } from './host';
+import { parseJson } from './json';
 import { fitting, jsonOf } from './values';
 import type {
   MediaContent,
@@ -152,7 +153,7 @@ function subscriptionOf<Data>(ctx: Context, id: string, untilMs = LAST_MS) {
       );
       if (restMs > 0) await wait.rest(restMs);
       const submits = await wait.close(async (platform): Promise<WidgetSubmit<Data>[]> =>
-        JSON.parse((await platform.takeSubmits(id, after, false)).submitsJson),
+        parseJson((await platform.takeSubmits(id, after, false)).submitsJson),
       );
       if (cursor !== undefined) cursor = submits.at(-1)?.seq ?? after;
       return submits.length > 0 ? { kind: 'submits', submits } : { kind: 'timeout' };

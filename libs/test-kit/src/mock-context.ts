@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { ownMember } from '@penstock/json';
+import { LosslessJson, ownMember } from '@penstock/json';
 import { millisecondsOf, providePromiseWithResolvers } from '@penstock/restate';
+import { messageOf } from '@penstock/sdk/errors';
 import { ambient, HOST } from '@penstock/sdk/host';
+import { provideBigIntToJson, serdeOf } from '@penstock/sdk/payloads';
 import { restate } from 'penstock/sdk';
 import { MockClock } from './mock-clock';
-import { kept, mockHost } from './mock-host';
+import { keptBy, mockHost } from './mock-host';
 import type { MockOptions, MockRecord } from './mock-options';
 
 /** A context for a service, a workflow or an object. */
@@ -26,6 +28,7 @@ export type MockContext = restate.WorkflowContext &
  */
 export function mockContext(options: MockOptions = {}): MockContext {
   providePromiseWithResolvers();
+  provideBigIntToJson();
   const { key = 'key', loopLaunched = false, now = Date.now() } = options;
   const clock = new MockClock(now);
   const mock: MockRecord = {
@@ -44,7 +47,10 @@ export function mockContext(options: MockOptions = {}): MockContext {
     state: { ...options.state },
     kv: { ...options.kv },
   };
-  const host = mockHost(options, mock, clock, randomUUID());
+  const format = new LosslessJson();
+  const kept = keptBy(serdeOf(format));
+  const sent = keptBy(serdeOf(format, 'print'));
+  const host = mockHost(options, mock, clock, { runId: randomUUID(), format });
   const context = {
     [HOST]: host,
     mock,
@@ -66,20 +72,22 @@ export function mockContext(options: MockOptions = {}): MockContext {
       second?: () => unknown,
       retry?: restate.RunOptions<unknown>,
     ) {
-      const [name, action] = typeof first === 'string' ? [first, second] : ['run', first];
+      const [name, action] = typeof first === 'function' ? ['run', first] : [first, second];
       const step = host.step(name, async () => action?.());
       const isLimited = (retry?.maxRetryAttempts ?? retry?.maxRetryDuration) !== undefined;
       return isLimited ? clock.durable(step.catch(asLastAttempt)) : step;
     },
-    ...mockState(mock, clock),
-    ...mockAnswers(options, clock),
-    ...mockClients(options, mock, clock),
+    ...mockState(mock, clock, kept),
+    ...mockAnswers(options, clock, kept),
+    ...mockClients(options, mock, clock, kept),
     invoke(pipeline: object, handler: string, input: unknown) {
       const routes = ['service', 'workflow', 'object']
         .map((kind) => Reflect.get(pipeline, kind))
         .find(Boolean);
       if (!routes?.[handler]) throw new TypeError(`The pipeline has no handler "${handler}"`);
-      return ambient.run({ host }, async () => kept(await routes[handler](context, kept(input))));
+      return ambient.run({ host, format }, async () =>
+        sent(await routes[handler](context, sent(input))),
+      );
     },
   };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has what a handler uses
@@ -89,10 +97,12 @@ export function mockContext(options: MockOptions = {}): MockContext {
 /** A step that limits its retries ends as it does once they are used up. */
 function asLastAttempt(error: unknown): never {
   if (error instanceof restate.TerminalError) throw error;
-  throw new restate.TerminalError(error instanceof Error ? error.message : String(error));
+  throw new restate.TerminalError(messageOf(error));
 }
 
-function mockState(mock: MockRecord, clock: MockClock) {
+type Keep = (value: unknown) => unknown;
+
+function mockState(mock: MockRecord, clock: MockClock, kept: Keep) {
   return {
     get: (name: string) =>
       clock.durable(Promise.resolve(kept(ownMember(mock.state, name) ?? null))),
@@ -108,7 +118,11 @@ function mockState(mock: MockRecord, clock: MockClock) {
 }
 
 /** Awakeables, and a workflow's promises. */
-function mockAnswers({ awakeables = [], promises = {} }: MockOptions, clock: MockClock) {
+function mockAnswers(
+  { awakeables = [], promises = {} }: MockOptions,
+  clock: MockClock,
+  kept: Keep,
+) {
   const slots = new Map<string, PromiseWithResolvers<unknown>>();
   const answers = new Map<string, unknown>();
   const slotOf = (name: string) => {
@@ -147,7 +161,7 @@ function mockAnswers({ awakeables = [], promises = {} }: MockOptions, clock: Moc
   };
 }
 
-function mockClients({ calls = {} }: MockOptions, mock: MockRecord, clock: MockClock) {
+function mockClients({ calls = {} }: MockOptions, mock: MockRecord, clock: MockClock, kept: Keep) {
   const clientOf = (isSend: boolean) => (pipeline: { name: string }, key?: string) =>
     new Proxy(
       {},

@@ -1,18 +1,20 @@
 import { ownMember } from '@penstock/json';
+import { messageOf } from '@penstock/sdk/errors';
 import type { Answer, Order } from '@penstock/sdk/host';
+import { parseJson } from '@penstock/sdk/json';
 import { TerminalError } from '@restatedev/restate-sdk';
 import type { MockOptions, MockRecord } from './mock-options';
 
 type End = Pick<Answer, 'status'> & Partial<Answer>;
 
-const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
-
 /** How a turn, a tool call or a planned run ends in a mock context. */
 export async function endOf(order: Order, options: MockOptions, record: MockRecord): Promise<End> {
-  const input = JSON.parse(order.inputJson);
-  if (order.kind === 'turn') return endOfTurn(options.turns?.[record.turns.push(input) - 1]);
-  if (order.kind === 'tool') {
-    const { name, args } = input;
+  const { kind, inputJson } = order;
+  if (kind === 'turn') {
+    return endOfTurn(options.turns?.[record.turns.push(JSON.parse(inputJson)) - 1]);
+  }
+  if (kind === 'tool') {
+    const { name, args } = parseJson<MockRecord['toolCalls'][number]>(inputJson);
     record.toolCalls.push({ name, args });
     const tool = ownMember(options.tools ?? {}, name);
     const used = tool && options.loopLaunched ? () => ({ dryRun: true }) : tool;
@@ -22,6 +24,7 @@ export async function endOf(order: Order, options: MockOptions, record: MockReco
   const { pipeline = '' } = order;
   const standIn = ownMember(options.workflows ?? {}, pipeline);
   if (!standIn) throw new TerminalError(`The mock has no workflow "${pipeline}"`);
+  const input = parseJson(inputJson);
   record.calls.push({ target: pipeline, key: order.idempotencyKey, input });
   const { success, data, error } = await resultOf(standIn, input);
   return success ? { status: 'SUCCEEDED', output: data } : { status: 'FAILED', reason: error };

@@ -1,23 +1,28 @@
 import { ownMember } from '@penstock/json';
 import { ambient, type Platform, type RunHost } from '@penstock/sdk/host';
-import { json } from '@penstock/sdk/values';
+import { formatOfStep, stepSerde, type JsonFormat } from '@penstock/sdk/payloads';
+import type { Serde } from '@restatedev/restate-sdk';
 import type { MockClock } from './mock-clock';
 import type { MockOptions, MockRecord } from './mock-options';
 import { MockPlatform } from './mock-platform';
 
 /** As a value is once it has been through the journal. */
-export const kept = (value: unknown) => json.deserialize(json.serialize(value));
+export function keptBy<T>(serde: Serde<T>): (value: T) => T {
+  return (value) => serde.deserialize(serde.serialize(value));
+}
 
 /** What the helpers find on a mock context. */
 export function mockHost(
   options: MockOptions,
   mock: MockRecord,
   clock: MockClock,
-  runId: string,
+  { runId, format }: { runId: string; format: JsonFormat },
 ): RunHost {
   const platform = new MockPlatform(options, mock, clock);
   const perform = <T>(work: (platform: Platform) => unknown) => {
-    const working = clock.work(() => ambient.run({ host, platform }, work, platform));
+    const inside = { host, format: formatOfStep(format), platform };
+    const working = clock.work(() => ambient.run(inside, work, platform));
+    const kept = keptBy(stepSerde(inside.format, format));
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- as a real step's result is
     return clock.durable(working.then(kept) as Promise<T>);
   };

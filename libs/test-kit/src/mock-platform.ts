@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { ownMember } from '@penstock/json';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
+import { keptJson, parseJson, stringifyJson } from '@penstock/sdk/json';
 import { TerminalError } from '@restatedev/restate-sdk';
 import type { GateAnswer, RequestOutcome, ResourceEvent } from 'penstock/sdk';
 import type { MockClock } from './mock-clock';
@@ -29,30 +30,30 @@ export class MockPlatform implements Platform {
   async getValue(scope: string, key: string): Promise<string> {
     const hasExpired = (this.expiries.get(`${scope}\n${key}`) ?? Infinity) <= this.now();
     const value = ownMember(ownMember(this.record.kv, scope) ?? {}, key);
-    return hasExpired || value === undefined ? '' : JSON.stringify(value);
+    return hasExpired || value === undefined ? '' : keptJson(value, 'The value');
   }
 
   async setValue(scope: string, key: string, valueJson: string, expiresAtMs = Infinity) {
     const { [key]: _, ...others } = ownMember(this.record.kv, scope) ?? {};
-    const values = valueJson ? { ...others, [key]: JSON.parse(valueJson) } : others;
+    const values = valueJson ? { ...others, [key]: parseJson(valueJson) } : others;
     this.record.kv = { ...this.record.kv, [scope]: values };
     this.expiries.set(`${scope}\n${key}`, expiresAtMs);
   }
 
   async emitEvent(name: string, payloadJson: string, resources: string[]): Promise<string> {
     if (this.options.loopLaunched) return randomUUID();
-    this.record.events.push({ name, payload: JSON.parse(payloadJson), resources });
+    this.record.events.push({ name, payload: parseJson(payloadJson), resources });
     return randomUUID();
   }
 
   async askGate(trigger: string, inputJson: string): Promise<string> {
     const gate = ownMember(this.options.gates ?? {}, trigger);
-    const output = JSON.parse(inputJson);
+    const output = parseJson(inputJson);
     const given: Partial<GateAnswer> = gate ? Reflect.apply(gate, undefined, [output]) : {};
     const { verdict = !gate ? 'skipped' : given.passed === false ? 'rejected' : 'allowed' } = given;
     const passed = verdict === 'allowed' || verdict === 'skipped';
     const nothing = { reasons: [], statusEntries: [], emittedEvents: [], runId: null };
-    return JSON.stringify({ verdict, passed, output, ...nothing, ...given });
+    return stringifyJson({ verdict, passed, output, ...nothing, ...given });
   }
 
   async bookSpend(spend: Parameters<Platform['bookSpend']>[0]): Promise<void> {
@@ -73,7 +74,7 @@ export class MockPlatform implements Platform {
   async readResource(query: ResourceQuery) {
     const count = this.given(query.resource).length;
     this.heard.set(query.resource, count);
-    return { eventsJson: JSON.stringify(this.eventsFor(query)), cursor: String(count) };
+    return { eventsJson: stringifyJson(this.eventsFor(query)), cursor: String(count) };
   }
 
   async askPeople(kind: string, optionsJson: string) {
@@ -101,7 +102,7 @@ export class MockPlatform implements Platform {
     const submits = (this.options.submits ?? [])
       .slice(after, after + 1)
       .map((data) => ({ seq: after + 1, data, ...someone }));
-    return { submitsJson: JSON.stringify(submits), lastSeq: after + submits.length, closed: false };
+    return { submitsJson: stringifyJson(submits), lastSeq: after + submits.length, closed: false };
   }
 
   async bindContext(optionsJson: string, remove: boolean): Promise<void> {

@@ -11,7 +11,8 @@ import {
   PipelineService,
   RequestService,
 } from '@penstock/api';
-import { parsePlain, printPlain } from '@penstock/json';
+import { printPlain } from '@penstock/json';
+import { parseJson } from '@penstock/sdk/json';
 import { Penstock } from 'penstock/client';
 
 const PATIENCE_MS = 60_000;
@@ -66,13 +67,17 @@ export class TestStack {
   }
 
   /** Calls a handler, such as a workflow's signal or query, and gives what it returns. */
-  call<Output = unknown>(
+  async call<Output = unknown>(
     pipeline: string,
     handler: string,
     input: unknown = {},
     targetKey?: string,
   ): Promise<Output> {
-    return this.client.callHandler(pipeline, handler, printPlain(input), { targetKey });
+    const { outputJson } = await createClient(DurableRunService, this.transport).callHandler(
+      { pipeline, handler, inputJson: printPlain(input), targetKey },
+      { headers: this.headers, timeoutMs: PATIENCE_MS },
+    );
+    return parseJson<Output>(outputJson);
   }
 
   async resolveAwakeable(id: string, value: unknown = null): Promise<void> {
@@ -173,8 +178,7 @@ export class TestStack {
         headers: this.headers,
       });
       const text = await response.text();
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the route decides the shape
-      const run = parsePlain(text) as TestRun;
+      const run = parseJson<TestRun>(text);
       return response.ok && isAsWanted(run)
         ? run
         : `The run is not as wanted: ${text.slice(0, 2000)}`;

@@ -1,4 +1,5 @@
 import { failure } from '@penstock/sdk/delegation';
+import { messageOf } from '@penstock/sdk/errors';
 import { isPassingStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
 import { RetryableError } from '@restatedev/restate-sdk';
 import { APICallError } from 'ai';
@@ -9,7 +10,7 @@ const LONGEST_DETAIL = 500;
 
 /** What a failed call means for its step. A provider may quote the key, which is taken out. */
 export function asFault({ modelRef }: Model, error: unknown, apiKey: string | undefined): Error {
-  const text = error instanceof Error ? error.message : String(error);
+  const text = messageOf(error);
   const detail = (apiKey ? text.replaceAll(apiKey, '[redacted]') : text).slice(0, LONGEST_DETAIL);
   const { statusCode, responseHeaders, responseBody } = APICallError.isInstance(error) ? error : {};
   if (statusCode === undefined || statusCode < 400) {

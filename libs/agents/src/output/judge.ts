@@ -17,7 +17,8 @@ export function judgeFor(schema: Schema): (text: string) => Verdict {
     }
     const violations = check(answer.value, 'output');
     return violations.length === 0
-      ? { output: answer.value }
+      ? // A copy, so that a long integer that has fitted as a string stays one.
+        { output: structuredClone(answer.value) }
       : { mistakes: violations.map(({ path, message }) => `${path}: ${message}`) };
   };
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { AgentCaller } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import { categoryOf, failure, isFailure } from '@penstock/sdk/delegation';
+import { messageOf } from '@penstock/sdk/errors';
 import { RetryableError, TerminalError, type Context } from '@restatedev/restate-sdk';
 import {
   ApprovalCancelledError,
@@ -146,7 +147,8 @@ function asToolFailure(error: unknown): never {
   if (error instanceof TerminalError && categoryOf(error)) throw error;
   // Some clients throw a plain object.
   const reason: unknown = Object(error).message ?? error;
-  throw failure('tool_failed', (typeof reason === 'string' && reason) || 'It gave no reason');
+  const hasReason = typeof reason === 'string' && reason !== '';
+  throw failure('tool_failed', hasReason ? messageOf(error) : 'It gave no reason');
 }
 
 function asRefusal(error: unknown): Refusal {

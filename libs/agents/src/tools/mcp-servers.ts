@@ -7,6 +7,7 @@ import {
 import { CallToolResultSchema, type Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
 import { ownMember } from '@penstock/json';
 import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
+import { jsonOf } from '@penstock/sdk/values';
 import { TerminalError } from '@restatedev/restate-sdk';
 import { secretIn } from '../library';
 import type { McpServerSettings } from '../settings';
@@ -117,11 +118,13 @@ export class McpServers {
         name: offeredName(server, name, names),
         description,
         inputSchema,
-        prepare: async (args) => {
+        prepare: async (given) => {
+          // MCP's client writes numbers as doubles, so a long integer goes as a string.
+          const args = JSON.parse(jsonOf(given, 'The arguments'));
           requireFit(args);
           return {
             isRisky: annotations?.readOnlyHint !== true,
-            run: (use) => this.call(server, { name, arguments: { ...args } }, use),
+            run: (use) => this.call(server, { name, arguments: args }, use),
           };
         },
       };

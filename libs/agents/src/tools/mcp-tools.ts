@@ -46,7 +46,8 @@ export function dataOf({ content, structuredContent, isError }: CallToolResult):
   // That has been read with doubles. The text, in which servers repeat it, has every digit.
   if (!text) throw new Error(`It has run, but ${rounded} of its result has too many digits`);
   try {
-    return parsePlain(text);
+    // A copy, so that a long integer stays a string.
+    return structuredClone(parsePlain(text));
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     return text;

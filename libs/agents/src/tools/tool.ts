@@ -1,5 +1,6 @@
 import type { SurfaceDocument } from '@penstock/graph';
 import { failure } from '@penstock/sdk/delegation';
+import { safeParseAsync } from '@penstock/sdk/long-integers';
 import { issuesOf } from '@penstock/sdk/values';
 import type { ToolContext } from 'penstock/sdk';
 import { z } from 'zod';
@@ -38,7 +39,7 @@ export function inputSchemaOf(input: z.ZodObject): Schema {
 }
 
 export async function parsedArguments<Input extends z.ZodObject>(input: Input, args: object) {
-  const result = await input.safeParseAsync(args);
+  const result = await safeParseAsync(input, args);
   if (result.success) return result.data;
   throw failure('invalid_input', `The arguments are wrong. ${issuesOf(result.error)}`);
 }

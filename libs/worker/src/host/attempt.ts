@@ -1,3 +1,4 @@
+import { LosslessJson } from '@penstock/json';
 import {
   ERROR_CLASS_KEY,
   FAILURE_KEY,
@@ -5,9 +6,10 @@ import {
   RUN_HEADER,
   type CodeRunIdentity,
 } from '@penstock/restate';
+import { messageOf } from '@penstock/sdk/errors';
 import { ambient } from '@penstock/sdk/host';
 import { InvalidInput } from '@penstock/sdk/input-schema';
-import { json } from '@penstock/sdk/values';
+import { plainFormat, serdeOf } from '@penstock/sdk/payloads';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import * as restate from '@restatedev/restate-sdk';
 import type { Input } from './input';
@@ -16,7 +18,8 @@ import type { Hosted } from './modules';
 import { StepPlatform } from './platform';
 import { Reporter } from './reporter';
 import { HostedRun } from './run-host';
-import { messageOf, serialized, Steps, type StepLimits } from './steps';
+import { serdeFor } from './serdes';
+import { serialized, Steps, type StepLimits } from './steps';
 import type { Uplink } from './uplink';
 
 /** How often an attempt looks whether it only waits. */
@@ -59,14 +62,23 @@ export class Attempt {
 
   async run(context: restate.Context, bytes: Uint8Array): Promise<Uint8Array> {
     const { options } = this.handler;
-    const serde = options.serde ?? this.pipeline.options.serde ?? json;
+    const serde = options.serde ?? this.pipeline.options.serde;
     this.live?.input.open();
     try {
       const hosted = await this.begin(context, bytes, serde);
-      const input = deserialized(options.input ?? serde, bytes);
-      const output = await ambient.run({ host: hosted }, () => this.handler.call(context, input));
+      const { format } = hosted;
+      const own = serdeOf(format, 'print');
+      const input = deserialized(serdeFor(options.input ?? serde, own), bytes);
+      const output = await ambient.run({ host: hosted, format }, () =>
+        this.handler.call(context, input),
+      );
       const { maxPayloadBytes } = this.live?.limits ?? UNLIMITED;
-      const written = serialized(options.output ?? serde, output, 'The output', maxPayloadBytes);
+      const written = serialized(
+        serdeFor(options.output ?? serde, own),
+        output,
+        'The output',
+        maxPayloadBytes,
+      );
       await this.end(context, undefined);
       return written;
     } catch (error) {
@@ -89,7 +101,7 @@ export class Attempt {
     void this.reporter?.flush();
   }
 
-  private async begin(context: restate.Context, bytes: Uint8Array, serde: restate.Serde<unknown>) {
+  private async begin(context: restate.Context, bytes: Uint8Array, serde?: restate.Serde<unknown>) {
     const { live, pipeline } = this;
     const isReplay = !isProcessing(context);
     const identity = await this.identify(context, bytes);
@@ -108,6 +120,7 @@ export class Attempt {
       steps,
       reporter,
       serde,
+      format: identity.hasExactNumbers ? new LosslessJson() : plainFormat,
       events: pipeline.events,
       source: pipeline,
       bodies: live?.bodies ?? new Set(),

@@ -1,9 +1,12 @@
 import type { FieldViolation } from '@penstock/api';
 import { violation } from '@penstock/graph';
+import { LosslessJson } from '@penstock/json';
 import type { InputQuestion } from '@penstock/restate';
-import { json } from '@penstock/sdk/values';
+import { safeParseAsync } from '@penstock/sdk/long-integers';
+import { serdeOf } from '@penstock/sdk/payloads';
 import { schemaOf } from './input-rules';
 import type { Pipeline } from './internals';
+import { serdeFor } from './serdes';
 
 const MOST_VIOLATIONS = 20;
 
@@ -14,12 +17,13 @@ export async function judgeInput(
 ): Promise<FieldViolation[]> {
   const pipeline = pipelines.find(({ name }) => name === question.pipeline);
   const handler = pipeline?.handlers.find(({ name }) => name === question.handler);
-  if (!pipeline || !handler) return [];
+  const schema = handler && schemaOf(handler);
+  if (!pipeline || !schema) return [];
 
-  const serde = handler.options.input ?? handler.options.serde ?? pipeline.options.serde ?? json;
-  const input = serde.deserialize(Buffer.from(question.inputJson));
-  const result = await schemaOf(handler)?.safeParseAsync(input);
-  return (result?.error?.issues ?? [])
+  const given = handler.options.input ?? handler.options.serde ?? pipeline.options.serde;
+  const serde = serdeFor(given, serdeOf(new LosslessJson()));
+  const result = await safeParseAsync(schema, serde.deserialize(Buffer.from(question.inputJson)));
+  return (result.error?.issues ?? [])
     .slice(0, MOST_VIOLATIONS)
     .map(({ path, message }) => violation(['input', ...path], message));
 }

@@ -38,7 +38,7 @@ export function hasFinerRules(schema: z.ZodType): boolean {
     const hasForm =
       def.type === 'string' &&
       ('format' in jsonSchema || 'pattern' in jsonSchema || 'allOf' in jsonSchema);
-    isFiner ||= hasForm || kinds.some((kind) => OF_CODE.has(kind));
+    isFiner ||= hasForm || def.type === 'bigint' || kinds.some((kind) => OF_CODE.has(kind));
   });
   return isFiner || !isDeepStrictEqual(form, admissionRuleOf(schema));
 }

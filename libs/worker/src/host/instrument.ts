@@ -1,5 +1,4 @@
 import { define, type Definition } from '@penstock/restate';
-import { json } from '@penstock/sdk/values';
 import * as restate from '@restatedev/restate-sdk';
 import { Attempt, type Live } from './attempt';
 import type { Handler } from './internals';
@@ -20,12 +19,11 @@ export function instrument(pipeline: Hosted, source: Source, name = pipeline.nam
   const { kind, options } = pipeline;
   const routes = pipeline.handlers.map((handler) => routeOf(pipeline, handler, source));
   // The executor tells Restate the other options, from the catalog.
-  const { serde = json, asTerminalError, explicitCancellation, hooks = [] } = options;
+  const { asTerminalError, explicitCancellation, hooks = [] } = options;
   const ours: restate.HooksProvider = ({ request }) => ({
     interceptor: { handler: (next) => watched(request, next) },
   });
   return define(kind, name, routes, {
-    serde,
     asTerminalError,
     explicitCancellation,
     hooks: [ours, ...(source.hooks ?? []), ...hooks],
@@ -34,12 +32,12 @@ export function instrument(pipeline: Hosted, source: Source, name = pipeline.nam
 }
 
 function routeOf(pipeline: Hosted, handler: Handler, source: Source) {
-  const { serde, asTerminalError, explicitCancellation, hooks } = handler.options;
+  const { asTerminalError, explicitCancellation, hooks } = handler.options;
   const { binary } = restate.serde;
   return {
     name: handler.name,
     shared: handler.shared,
-    options: { input: binary, output: binary, serde, asTerminalError, explicitCancellation, hooks },
+    options: { input: binary, output: binary, asTerminalError, explicitCancellation, hooks },
     handle(context: restate.Context, input: Uint8Array) {
       const request = context.request();
       const attempt = new Attempt(pipeline, handler, source.liveOf(request));

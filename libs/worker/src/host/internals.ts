@@ -1,5 +1,6 @@
 import type { Kind } from '@penstock/restate';
 import * as restate from '@restatedev/restate-sdk';
+import { z } from 'zod';
 
 // All that the host knows of Restate's SDK beyond its public types. Its version is pinned for this.
 
@@ -67,4 +68,16 @@ export function reseed(context: restate.Context, seed: bigint): void {
 
 export function isProcessing(context: restate.Context): boolean {
   return Reflect.get(context, 'isProcessing').call(context);
+}
+
+/** The SDK has one for all runs of a handler, and each of ours needs its own. */
+export function setDefaultSerde(context: restate.Context, serde: restate.Serde<unknown>): void {
+  Reflect.set(context, 'defaultSerde', serde);
+}
+
+const SCHEMA_SERDE = restate.serde.schema(z.unknown()).constructor;
+
+/** Whether `restate.serde.schema` has made it. */
+export function isSchemaSerde(value: unknown): boolean {
+  return value instanceof SCHEMA_SERDE;
 }

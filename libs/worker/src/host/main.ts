@@ -2,6 +2,7 @@
 // worker.
 import { Socket } from 'node:net';
 import { providePromiseWithResolvers } from '@penstock/restate';
+import { provideBigIntToJson } from '@penstock/sdk/payloads';
 import { createWorkerLog } from '../log';
 import {
   CONNECTION,
@@ -17,6 +18,7 @@ import { Modules } from './modules';
 const options: HostOptions = JSON.parse(process.argv[2] ?? '');
 const log = createWorkerLog(options);
 providePromiseWithResolvers();
+provideBigIntToJson();
 traceFetches();
 
 const modules = new Modules(options.cacheFolder);

@@ -1,6 +1,7 @@
 import type { AgentPlatform, Slot } from '@penstock/agents';
 import { stepSpanId, type CodeRunIdentity } from '@penstock/restate';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
+import { parseJson } from '@penstock/sdk/json';
 import { withPage } from '../widgets/pages';
 import type { Row } from './steps';
 import type { Uplink } from './uplink';
@@ -111,7 +112,7 @@ export class StepPlatform implements AgentPlatform {
   async waitDelegated(runId: string): Promise<Answer> {
     for (;;) {
       const { answerJson } = await this.call(this.helpers.waitDelegated, { runId });
-      if (answerJson) return JSON.parse(answerJson);
+      if (answerJson) return parseJson(answerJson);
       this.signal.throwIfAborted();
     }
   }

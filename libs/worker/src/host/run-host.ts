@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
 import type { AgentPlatform, AgentSteps, StepSpec } from '@penstock/agents';
-import { parsePlain } from '@penstock/json';
 import {
   answerSignal,
   MOVED_REQUEST,
@@ -19,7 +18,7 @@ import {
   type Wait,
   type Work,
 } from '@penstock/sdk/host';
-import { json } from '@penstock/sdk/values';
+import { formatOfStep, serdeOf, stepSerde, type JsonFormat } from '@penstock/sdk/payloads';
 import * as restate from '@restatedev/restate-sdk';
 import type { Progress, RequestOutcome } from 'penstock/sdk';
 import type { ZodType } from 'zod';
@@ -27,18 +26,17 @@ import { isProcessing, reseed } from './internals';
 import type { Hosted } from './modules';
 import type { StepPlatform } from './platform';
 import type { Reporter } from './reporter';
+import { nameOf, serdeFor, useFormat } from './serdes';
 import type { Entry, Row, Steps } from './steps';
 import { DOUBTFUL_REQUEST } from './wording';
 
 /** Penstock's own bookkeeping, which makes no step. */
 const BOOKKEEPING = /^(?:db|emit|journal)-/;
 
-/** An integer that a double cannot hold arrives as a string of its digits. */
-function signalSerde<T>(): restate.Serde<T> {
-  return {
-    serialize: (value) => json.serialize(value),
-    deserialize: (bytes) => JSON.parse(JSON.stringify(parsePlain(Buffer.from(bytes).toString()))),
-  };
+interface Addressed {
+  key?: string;
+  idempotencyKey?: string;
+  headers?: Record<string, string>;
 }
 
 interface Parts {
@@ -46,8 +44,9 @@ interface Parts {
   identity: CodeRunIdentity;
   steps: Steps;
   reporter: Reporter | undefined;
-  /** The author's, or else JSON. */
-  serde: restate.Serde<unknown>;
+  /** The author's, if the handler or its pipeline has one. */
+  serde: restate.Serde<unknown> | undefined;
+  format: JsonFormat;
   events: Map<string, ZodType>;
   source: Pick<Hosted, 'wording' | 'file'>;
   bodies: Set<object>;
@@ -64,16 +63,21 @@ export class HostedRun implements RunHost, AgentSteps {
     return this.parts.identity.id;
   }
 
+  get format(): JsonFormat {
+    return this.parts.format;
+  }
+
   /** Changes the context in place, since Restate's clients and combinators hold on to it. */
   install(): void {
-    const { context, identity } = this.parts;
+    const { context, identity, format, serde } = this.parts;
     const { id: runId, definitionHash, loopLaunched } = identity;
     const plain = context.run.bind(context);
     const call = context.genericCall.bind(context);
     const send = context.genericSend.bind(context);
-    const linked = <Call extends { headers?: Record<string, string> }>(made: Call): Call => {
+    const linked = <Call extends Addressed>(made: Call): Call => {
       const { [RUN_HEADER]: _, ...headers } = made.headers ?? {};
-      return { ...made, headers: { ...headers, [PARENT_HEADER]: runId } };
+      const keys = { key: nameOf(made.key), idempotencyKey: nameOf(made.idempotencyKey) };
+      return { ...made, ...keys, headers: { ...headers, [PARENT_HEADER]: runId } };
     };
     const changes: Partial<restate.Context> = {
       runRef: { runKind: 'pipeline', runId, definitionHash },
@@ -83,6 +87,7 @@ export class HostedRun implements RunHost, AgentSteps {
       genericSend: (made) => send(linked(made)),
     };
     Object.assign(context, changes, { run: this.run.bind(this), [HOST]: this });
+    useFormat(context, format, serde);
     // A check cannot learn Restate's own seed.
     reseed(context, BigInt(`0x${hash('sha256', runId).slice(0, 16)}`));
   }
@@ -122,12 +127,14 @@ export class HostedRun implements RunHost, AgentSteps {
     });
     const outcome = context.signal(
       outcomeSignal(identity.id, row.index),
-      signalSerde<RequestOutcome>(),
+      serdeOf<RequestOutcome>(this.format),
     );
     return restate.RestatePromise.all([opening, outcome]).map((both, failure) => {
       if (!both) throw failure;
       const [, closed] = both;
-      return steps.conclude(row, Date.parse(closed.closedAt ?? ''), () => read(closed));
+      return steps.conclude(row, Date.parse(closed.closedAt ?? ''), serdeOf(this.format), () =>
+        read(closed),
+      );
     });
   }
 
@@ -139,11 +146,16 @@ export class HostedRun implements RunHost, AgentSteps {
     const { context, steps } = this.parts;
     const row = steps.newRow(name, 'helper');
     const opening = this.enter({ name, row, opens: true }, open);
-    const answer = context.signal(answerSignal(this.runId, row.index), signalSerde<Answer>());
+    const answer = context.signal(
+      answerSignal(this.runId, row.index),
+      serdeOf<Answer>(this.format),
+    );
     return restate.RestatePromise.all([opening, answer]).map((both, failure) => {
       if (!both) throw failure;
       const [, ended] = both;
-      return steps.conclude(row, Date.parse(ended.finishedAt), () => read(ended));
+      return steps.conclude(row, Date.parse(ended.finishedAt), serdeOf(this.format), () =>
+        read(ended),
+      );
     });
   }
 
@@ -176,8 +188,10 @@ export class HostedRun implements RunHost, AgentSteps {
     second?: restate.RunAction<unknown>,
     options?: restate.RunOptions<unknown>,
   ): restate.RestatePromise<unknown> {
-    const [name, action] = typeof first === 'string' ? [first, second] : ['', first];
-    if (typeof action !== 'function') throw new TypeError('ctx.run takes a name and a function');
+    const [name, action] = typeof first === 'function' ? ['', first] : [nameOf(first), second];
+    if (typeof name !== 'string' || typeof action !== 'function') {
+      throw new TypeError('ctx.run takes a name and a function');
+    }
     if (ambient.getStore()?.platform) {
       throw new restate.TerminalError(`The step "${name}" cannot be taken inside another`);
     }
@@ -191,19 +205,21 @@ export class HostedRun implements RunHost, AgentSteps {
         bodies.delete(body);
       }
     };
-    return this.enter({ name, row, options, serde: options?.serde ?? serde }, body);
+    return this.enter({ name, row, options }, body, options?.serde ?? serde);
   }
 
   private enter<T>(
-    entry: Omit<Entry<T>, 'work' | 'serde'> & Partial<Entry<T>>,
+    entry: Omit<Entry<T>, 'work' | 'serde'>,
     work: (platform: StepPlatform) => Promise<T>,
+    given?: restate.Serde<T>,
   ) {
+    const format = formatOfStep(this.format);
     const within = () => {
       const platform = this.parts.platformFor(entry.row);
-      return ambient.run({ host: this, platform }, work, platform);
+      return ambient.run({ host: this, format, platform }, work, platform);
     };
-    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- a helper's result is JSON
-    return this.parts.steps.enter({ serde: json as restate.Serde<T>, ...entry, work: within });
+    const serde = serdeFor(given, stepSerde<T>(format, this.format));
+    return this.parts.steps.enter({ ...entry, serde, work: within });
   }
 }
 

@@ -1,8 +1,7 @@
-import { inspect } from 'node:util';
 import type { CodeStepType } from '@penstock/api';
 import { StepStatus } from '@penstock/api/gen/penstock/common/v1/run_pb';
 import { formatBytes } from '@penstock/graph/limits';
-import { json } from '@penstock/sdk/values';
+import { messageOf, withCauses } from '@penstock/sdk/errors';
 import {
   TerminalError,
   type Context,
@@ -94,12 +93,12 @@ export class Steps {
   }
 
   /** Ends a step that was opened earlier, with what `read` gives or throws. */
-  conclude<T>(row: Row, endedAtMs: number, read: () => T): T {
+  conclude<T>(row: Row, endedAtMs: number, serde: Serde<T>, read: () => T): T {
     const { openedAt: startedAtMs = endedAtMs } = row;
     const times = { startedAtMs, durationMs: Math.max(0, endedAtMs - startedAtMs) };
     try {
       const value = read();
-      this.end(row, { ...times, output: json.serialize(value) });
+      this.end(row, { ...times, output: serde.serialize(value) });
       return value;
     } catch (error) {
       this.end(row, { ...times, error: messageOf(error) });
@@ -146,7 +145,7 @@ export class Steps {
         // Restate ends this attempt on hearing of the failure, and the journal does not keep it.
         await this.reporter?.flush();
       }
-      throw error;
+      throw withCauses(error);
     } finally {
       this.executing--;
     }
@@ -196,12 +195,6 @@ export class Steps {
     const error = facts.error?.slice(0, LONGEST_ERROR).toWellFormed();
     if (this.open.has(row)) this.reporter?.addStep({ index, name, type, status, ...facts, error });
   }
-}
-
-export function messageOf(error: unknown): string {
-  if (error instanceof Error) return error.message || error.name;
-  const message: unknown = Reflect.get(Object(error), 'message') ?? error;
-  return typeof message === 'string' ? message : inspect(message);
 }
 
 /** Restate would retry a value that is too large or cannot be written, and repeat its effect. */

@@ -1,8 +1,8 @@
 import type { Journal } from '@penstock/api';
 import { knownGood } from '@penstock/restate';
+import { messageOf } from '@penstock/sdk/errors';
 import { instrument } from '../host/instrument';
 import type { Hosted } from '../host/modules';
-import { messageOf } from '../host/steps';
 import { undecided, type Verdict } from '../protocol';
 import { checkHooks, playerOf, type Player } from './play';
 

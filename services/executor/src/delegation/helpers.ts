@@ -15,7 +15,6 @@ import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import { origins } from '../code-runs/origins';
 import { payerOf } from '../code-runs/spend';
-import { plainText } from '../dispatch/code-handover';
 import { answerOf } from '../ending/answers';
 import type { Waiters } from '../ending/waiters';
 import { costOf } from '../ledger/notes';
@@ -73,7 +72,7 @@ export function delegationHelpers(parts: DelegationParts, limits: Limits) {
       const first = await reader.get(organizationId, runId);
       const run = await waiters.until(call, first, ({ status }) => isFinal(status), PATIENCE_MS);
       const answer = answerOf(run);
-      return { answerJson: answer && plainText(printJson(answer)) };
+      return { answerJson: answer && printJson(answer) };
     },
 
     async holdSlot(request: HoldSlotRequest, call: MemberCall) {

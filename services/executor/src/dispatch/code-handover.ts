@@ -1,14 +1,8 @@
 import { AGENT_PIPELINE, serviceNameOf } from '@penstock/api';
-import { parsePlain } from '@penstock/json';
 import { RUN_HEADER, type CodeRunIdentity } from '@penstock/restate';
 import type { CompiledCode } from '../catalog/compile';
 import { isWorkflowRun, type CodeTarget, type Run } from '../ledger/run';
 import type { Invocation } from '../restate/client';
-
-/** JSON as code gets it: an integer that a double cannot hold is a string of its digits. */
-export function plainText(json: string): string {
-  return /\d{16}/.test(json) ? JSON.stringify(parsePlain(json)) : json;
-}
 
 export function identityOf({ id, facts }: Run, { code }: CompiledCode): CodeRunIdentity {
   const { traceparent = '' } = facts.trace;
@@ -17,6 +11,7 @@ export function identityOf({ id, facts }: Run, { code }: CompiledCode): CodeRunI
     definitionHash: code.definitionHash,
     traceparent,
     loopLaunched: facts.isDry ?? false,
+    hasExactNumbers: true,
   };
 }
 
@@ -44,6 +39,6 @@ export function invocationOf(
     // Restate takes none for a workflow, whose id does the same.
     idempotencyKey: isWorkflowRun(target) ? undefined : run.id,
     headers: { [RUN_HEADER]: JSON.stringify(identityOf(run, pipeline)) },
-    body: plainText(input),
+    body: input,
   };
 }

@@ -4,7 +4,6 @@ import { printJson, type JsonObject } from '@penstock/json';
 import { checked, type MemberCall } from '@penstock/service-kit';
 import { askerOf, type Catalog } from '../catalog/catalog';
 import { origins } from '../code-runs/origins';
-import { plainText } from '../dispatch/code-handover';
 import type { EffectStore } from '../durable/effect-store';
 import type { RunReader } from '../ledger/reader';
 import { parseInput } from '../runs/input';
@@ -42,7 +41,7 @@ export function gateHelpers({ catalog, reader, effects, gate }: Parts, limits: L
       const inputBytes = Buffer.byteLength(request.inputJson);
       const asRun = { ...call, caller: { ...call.caller, actor: `run:${run.id}` } };
       const answer = await gate.ask(asRun, { trigger, input, inputBytes, subject, correlationId });
-      const answerJson = plainText(printJson(resultOf(answer, input)));
+      const answerJson = printJson(resultOf(answer, input));
       await effects.keep(lineage, [[key, answerJson]]);
       return { answerJson };
     },

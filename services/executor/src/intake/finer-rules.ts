@@ -2,12 +2,14 @@ import { invalid, isUnavailable, type FieldViolation } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { inputJudgeName, type InputQuestion } from '@penstock/restate';
 import type { Database } from '@penstock/service-kit';
-import { plainText } from '../dispatch/code-handover';
 import type { RestateClient } from '../restate/client';
 import { servedPipelines } from '../workers/store';
 import type { Draft } from './admission';
 
 const PATIENCE_MS = 3000;
+
+/** JSON Schema takes any integer for a number, while `z.number()` takes none that it would round. */
+const MAY_HOLD_LONG_INTEGER = /(?:^|[:,[])-?\d{16}/;
 
 /**
  * Refuses input that breaks a rule which JSON Schema cannot say, such as a refinement. Only the
@@ -18,13 +20,15 @@ export async function checkFinerRules(
   { organizationId, pipeline, code, input }: Draft,
 ): Promise<void> {
   const handler = pipeline.code?.handlers.find(({ name }) => name === code?.handler);
-  if (!handler?.hasFinerRules) return;
+  if (!handler?.inputSchema) return;
+  const inputJson = printJson(input);
+  if (!handler.hasFinerRules && !MAY_HOLD_LONG_INTEGER.test(inputJson)) return;
   if (!(await servedPipelines(database, [organizationId])).has(pipeline.id)) return;
 
   const question: InputQuestion = {
     pipeline: pipeline.key,
     handler: handler.name,
-    inputJson: plainText(printJson(input)),
+    inputJson,
   };
   const judge = { service: inputJudgeName(organizationId), handler: 'judge' };
   const violations = await restate

@@ -1,6 +1,6 @@
 import { failedPrecondition, invalid, invalidField, MAIN_HANDLER } from '@penstock/api';
 import { unknownName } from '@penstock/graph';
-import { isJsonObject, parsePlain, printJson, type Json } from '@penstock/json';
+import { isJsonObject, LosslessJson, printJson, type Json } from '@penstock/json';
 import type { CompiledCode, CompiledPipeline } from '../catalog/compile';
 import type { CodeTarget } from '../ledger/run';
 
@@ -57,9 +57,18 @@ export function targetOf(
 }
 
 function checkInput(pipeline: CompiledCode, handler: string, input: Json): void {
-  const violations = pipeline.inputCheck(handler)?.(parsePlain(printJson(input))) ?? [];
+  const check = pipeline.inputCheck(handler);
+  if (!check) return;
+  const text = printJson(input);
+  const asNumbers = check(JSON.parse(text));
+  if (asNumbers.length === 0) return;
+  // An integer past 2^53 also fits where the schema asks for a string.
+  const asStrings = check(JSON.parse(JSON.stringify(new LosslessJson().parse(text), digitsOf)));
+  const violations = asNumbers.filter(({ path }) => asStrings.some((each) => each.path === path));
   if (violations.length > 0) throw invalid(violations);
 }
+
+const digitsOf = (_: string, value: unknown) => (typeof value === 'bigint' ? String(value) : value);
 
 function checkGraphStart(handler: string, { key }: Aim, input: Json): void {
   if (handler !== MAIN_HANDLER) {

@@ -10,7 +10,6 @@ import { checked, type Database, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import { instantSchema } from '../code-runs/instants';
 import { origins } from '../code-runs/origins';
-import { plainText } from '../dispatch/code-handover';
 import type { RunReader } from '../ledger/reader';
 import { cursorAt, filedAs, readEvents, watchResource } from './store';
 
@@ -52,7 +51,7 @@ export function resourceHelpers({ database, reader }: { database: Database; read
     async readResource(request: ReadResourceRequest, call: MemberCall) {
       const query = await queryOf(call, request);
       const { events, cursor } = await database.use((sql) => readEvents(sql, query));
-      return { eventsJson: plainText(printJson(events)), cursor };
+      return { eventsJson: printJson(events), cursor };
     },
   };
 }

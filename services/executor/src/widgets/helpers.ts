@@ -8,7 +8,6 @@ import {
 import { stepSignal } from '@penstock/restate';
 import type { MemberCall } from '@penstock/service-kit';
 import { origins } from '../code-runs/origins';
-import { plainText } from '../dispatch/code-handover';
 import type { RunReader } from '../ledger/reader';
 import type { People } from '../people/people';
 
@@ -39,7 +38,7 @@ export function widgetHelpers({ reader, people }: { reader: RunReader; people: P
       if (waits && batch?.lastSeq === after && !batch.closed) {
         await people.markAsking(run, String(index), true);
       }
-      return { batch: batch && { ...batch, submitsJson: plainText(batch.submitsJson) } };
+      return { batch };
     },
   };
 }

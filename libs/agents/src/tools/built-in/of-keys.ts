@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { isoOf, MessageService, RequestService, requestSpecOf, WidgetService } from '@penstock/api';
-import { parsePlain } from '@penstock/json';
 import type { Reach } from './built-in';
 
 /** How one call of a built-in tool reaches Penstock from outside any run: by the public API alone. */
@@ -29,7 +28,7 @@ export function reachWith(client: Reach['client']): Reach {
     async takeSubmits(id, after) {
       const { batch } = await client(WidgetService).listSubmits({ id, after });
       const { submitsJson = '[]', lastSeq = after, closed = false } = batch ?? {};
-      return { submitsJson: JSON.stringify(parsePlain(submitsJson)), lastSeq, closed };
+      return { submitsJson, lastSeq, closed };
     },
 
     async bindContext(optionsJson, remove) {

@@ -7,6 +7,7 @@ import {
   type Run,
 } from '@penstock/api';
 import { parsePlain } from '@penstock/json';
+import { stringifyJson } from '@penstock/sdk/json';
 import { z } from 'zod';
 import { builtIn } from './built-in';
 
@@ -47,7 +48,7 @@ export const RUN_TOOLS = [
     async run({ scenarioId: pipeline, input, idempotencyKey }, reach) {
       const { run, existing } = await reach.client(DurableRunService).startRun({
         pipeline,
-        inputJson: JSON.stringify(input),
+        inputJson: stringifyJson(input),
         idempotencyKey: idempotencyKey ?? reach.idempotencyKey,
       });
       return { ...briefly(run), existing };

@@ -1,3 +1,4 @@
+import { parsePlain } from '@penstock/json';
 import { z } from 'zod';
 import { builtIn } from './built-in';
 
@@ -72,7 +73,7 @@ export const WIDGET_TOOLS = [
     }),
     async run({ widgetId: id, after }, reach) {
       const { submitsJson, closed } = await reach.takeSubmits(id, after, false);
-      return { submits: JSON.parse(submitsJson), closed };
+      return { submits: parsePlain(submitsJson), closed };
     },
   }),
 ];
