@@ -1,6 +1,7 @@
 import { parse } from '@babel/parser';
 import * as t from '@babel/types';
 import { calleeOf, Reading, some } from './reading';
+import { PARSER_OPTIONS } from './syntax';
 
 const NATIVE_COMBINATORS = new Set(['all', 'allSettled', 'race', 'any']);
 
@@ -19,7 +20,7 @@ export interface Mistake {
 export function mistakesIn(source: string): Mistake[] {
   let file;
   try {
-    file = parse(source, { sourceType: 'module', plugins: ['typescript', 'decorators'] });
+    file = parse(source, PARSER_OPTIONS);
   } catch {
     return [];
   }

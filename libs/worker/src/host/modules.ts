@@ -1,6 +1,4 @@
 import { realpathSync } from 'node:fs';
-import { sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { agentPipeline, describedPipeline, toolOfFile, type Tool } from '@penstock/agents';
 import type { Library, ScenarioPart } from '@penstock/agents/files';
 import { surfaceSchema } from '@penstock/graph';
@@ -9,10 +7,18 @@ import * as sdk from 'penstock/sdk';
 import * as zod from 'zod';
 import { cyclePipeline } from '../proposals/cycle';
 import type { Fault, Loaded, LoadedPipeline } from '../protocol';
+import { Compiler } from './compiler';
 import { describePipeline } from './describe';
 import { pipelineIn, type Pipeline } from './internals';
+import { faultOf, isAuthors, USE_OUR_RESTATE } from './load-faults';
 import { stepsOf } from './run-host';
 import { Wording } from './wording';
+
+/** Ours, wherever the folder lies: the host must meet the same classes as the code does. */
+const PROVIDED = { 'penstock/sdk': sdk, zod, 'zod/v4': zod };
+
+/** The author's own frame lies below those of jiti, and of any library that throws as it loads. */
+const FRAMES_WHILE_LOADING = 100;
 
 const configRule = zod.object({ opsSurface: surfaceSchema.nullish() });
 
@@ -28,21 +34,24 @@ export class Modules {
   readonly pipelines = new Map<string, Hosted>();
   private readonly events = new Map<string, Map<string, zod.ZodType>>();
   private readonly tools = new Map<string, Tool>();
+  private readonly compiler: Compiler;
   private readonly jiti: Jiti;
   private readonly wording = new Wording();
   private readonly read = new Set<string>();
 
   constructor(cacheFolder: string | undefined) {
+    this.compiler = new Compiler(cacheFolder, (name) => Object.hasOwn(PROVIDED, name));
+    this.compiler.mapStacks();
     this.jiti = createJiti(import.meta.url, {
-      fsCache: cacheFolder ?? false,
+      fsCache: false,
       interopDefault: true,
-      // Ours, wherever the folder lies: the host must meet the same classes as the code does.
-      virtualModules: { 'penstock/sdk': sdk, zod, 'zod/v4': zod },
+      virtualModules: PROVIDED,
+      transform: (request) => this.compiler.transform(request),
     });
   }
 
   importedFiles(): string[] {
-    return [...this.read];
+    return [...this.read, ...this.compiler.tsconfigs.files.filter(isAuthors)];
   }
 
   loadEvents(path: string, feature: string): Promise<Loaded<string[]>> {
@@ -59,9 +68,7 @@ export class Modules {
         Object.hasOwn(exported, 'default') ? exported.default : undefined,
       );
       if (pipeline === 'foreign') {
-        return refuse(
-          'It uses its own copy of the Restate SDK. Import { restate } from "penstock/sdk".',
-        );
+        return refuse(`It uses its own copy of the Restate SDK. ${USE_OUR_RESTATE}`);
       }
       if (!pipeline) {
         return refuse(
@@ -115,11 +122,16 @@ export class Modules {
     path: string,
     take: (exported: Record<string, unknown>) => T,
   ): Promise<Loaded<T>> {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = FRAMES_WHILE_LOADING;
     try {
       return { value: take(await this.jiti.import(path)) };
     } catch (error) {
-      return { fault: error instanceof Refusal ? { message: error.message } : this.faultOf(error) };
+      const fault: Fault = error instanceof Refusal ? { message: error.message } : faultOf(error);
+      if (fault.at) this.read.add(fault.at.path);
+      return { fault };
     } finally {
+      Error.stackTraceLimit = stackTraceLimit;
       for (const [file, module] of Object.entries(this.jiti.cache)) {
         if (!isAuthors(file)) continue;
         this.read.add(file);
@@ -128,16 +140,6 @@ export class Modules {
         if (!module?.loaded) delete this.jiti.cache[file];
       }
     }
-  }
-
-  private faultOf(error: unknown): Fault {
-    const text = error instanceof Error ? `${error.message}\n${error.stack}` : String(error);
-    const at = [...text.matchAll(/(\/[^\n():]+\.[cm]?[jt]sx?):(\d+)/g)]
-      .map(([, path = '', line]) => ({ path, line: Number(line) }))
-      .find(({ path }) => isAuthors(path));
-    if (at) this.read.add(at.path);
-    const [cause = ''] = text.split('\n');
-    return { message: `It does not load: ${cause.trim()}`, ...(at && { at }) };
   }
 
   private eventsOf(feature: string): Map<string, zod.ZodType> {
@@ -151,12 +153,6 @@ class Refusal extends Error {}
 
 function refuse(message: string): never {
   throw new Refusal(message);
-}
-
-const OWN_FOLDER = fileURLToPath(new URL('.', import.meta.url));
-
-function isAuthors(path: string): boolean {
-  return !path.includes(`${sep}node_modules${sep}`) && !path.startsWith(OWN_FOLDER);
 }
 
 function isEvent(value: unknown): value is sdk.EventDefinition {

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import type * as parser from '@babel/parser';
 import type * as types from '@babel/types';
 import { PIPELINE } from '../discovery/ownership';
+import { PARSER_OPTIONS } from '../discovery/syntax';
 
 // Only a helper's name is compared on replay, so that its text can be edited. That alone cannot
 // tell a reworded request from a new one that has been put before it, and would take its answer.
@@ -123,10 +124,7 @@ function readSource(source: string): Reading {
     reading.literals.push({ pieces, hash: digest(pieces), options });
   };
   try {
-    t.traverse(
-      parse(source, { sourceType: 'module', plugins: ['typescript', 'decorators'] }),
-      visit,
-    );
+    t.traverse(parse(source, PARSER_OPTIONS), visit);
   } catch (error) {
     // What only the loader can read has no texts here.
     if (!(error instanceof SyntaxError)) throw error;
