@@ -1,4 +1,4 @@
-import { createClient, type Transport } from '@connectrpc/connect';
+import { Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
 import {
   DurableRunService,
@@ -54,6 +54,7 @@ export interface GateResult<Output = unknown> {
   reasons: string[];
   /**
    * An integer that a double cannot hold is a string of its digits here, and exact in `outputJson`.
+   * An object or a list of it that is passed on in a payload has its numbers as they came.
    */
   output: Output;
   outputJson: string;
@@ -127,6 +128,7 @@ export class Penstock {
     return (await events.publishEvent(requestOf(event), callOf(options))).id;
   }
 
+  /** Gives the run once it is stored. It throws if a workflow's id has run with other input. */
   async startRun(
     pipeline: string,
     input: Payload,
@@ -135,7 +137,9 @@ export class Penstock {
     const { traceparent: _, signal: _signal, ...given } = options;
     const request = { ...given, pipeline, inputJson: textOf(input) };
     const runs = createClient(DurableRunService, this.transport);
-    return present((await runs.startRun(request, callOf(options))).run);
+    const { run, conflict } = await runs.startRun(request, callOf(options));
+    if (conflict) throw new ConnectError(conflict, Code.AlreadyExists);
+    return present(run);
   }
 
   /** Calls a code pipeline's handler, such as a signal or a query, and gives what it returns. */

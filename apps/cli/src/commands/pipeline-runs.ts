@@ -57,9 +57,17 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
         ...labelsOf(options),
       };
       const starting = client(DurableRunService).startRun(request);
-      const run = runDocument((await starting.catch((error) => blameCode(name, error))).run);
+      const started = await starting.catch((error) => blameCode(name, error));
+      if (started.conflict) throw new CliError(started.conflict, EXIT_FAILED);
+      const run = runDocument(started.run);
+      if (started.existing) {
+        output.complain(`This key has already run, as ${run.id}. Nothing was started.`);
+      }
       if (wait && process.stderr.isTTY) output.complain(`Waiting for the run ${run.id}…`);
-      printOwnRun(output, wait ? await endOf({ runId: run.id }) : { ...run, input });
+      printOwnRun(
+        output,
+        wait ? await endOf({ runId: run.id }) : { ...run, ...(!started.existing && { input }) },
+      );
     });
 
   pipeline

@@ -3,7 +3,7 @@ import { DurableRunService, MAIN_HANDLER, type CodeHandler, type Pipeline } from
 import { parseOwnJson, printJson, type Json } from '@penstock/json';
 import { Lock, Play } from 'lucide-react';
 import { useState } from 'react';
-import { useNavigate } from 'react-router';
+import { Link, useNavigate } from 'react-router';
 import { v4 as uuid } from 'uuid';
 import { call, useChange } from '../data/calls';
 import { faultsOf } from '../data/errors';
@@ -82,15 +82,19 @@ function StartForm({
     const attempt = JSON.stringify([targetKey, inputJson]);
     const idempotencyKey = keys.get(attempt) ?? uuid();
     keys.set(attempt, idempotencyKey);
-    const { run } = await call(startRun, {
+    const { run, existing, conflict } = await call(startRun, {
       pipeline: pipeline.id,
       handler: handler?.name,
       targetKey,
       inputJson,
       idempotencyKey,
     });
+    // The first run's page would look like the outcome of this start.
+    if (existing && targetKey && !needsKey) return { targetKey, runId: run?.id, conflict };
     await navigate(`/runs/${run?.id}`);
+    return undefined;
   });
+  const used = starting.data?.targetKey === targetKey ? starting.data : undefined;
   return (
     <Stack
       component="form"
@@ -106,6 +110,8 @@ function StartForm({
             needsKey ? 'Which one is meant.' : 'An id runs once. Leave it empty for a new one.'
           }
           required={needsKey}
+          error={used && <UsedId {...used} />}
+          errorProps={{ role: 'alert' }}
           value={targetKey}
           onChange={({ target }) => setTargetKey(target.value)}
         />
@@ -128,5 +134,14 @@ function StartForm({
         Start run
       </Button>
     </Stack>
+  );
+}
+
+function UsedId({ runId, conflict }: { runId: string | undefined; conflict: string }) {
+  return (
+    <>
+      This id has already run{conflict && ' with other input'}, so nothing was started. Use a new
+      id, or <Link to={`/runs/${runId}`}>see that run</Link>.
+    </>
   );
 }

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { create } from '@bufbuild/protobuf';
+import { Code } from '@connectrpc/connect';
 import {
+  ApiError,
   failedPrecondition,
   invalidField,
   isFinal,
@@ -14,7 +16,6 @@ import { printJson } from '@penstock/json';
 import { invocationOfAwakeable } from '@penstock/restate';
 import { parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
 import { askerOf, type Catalog } from '../catalog/catalog';
-import { plainText } from '../dispatch/code-handover';
 import type { Waiters } from '../ending/waiters';
 import type { Starter } from '../intake/start';
 import { selectRuns } from '../ledger/store';
@@ -49,9 +50,14 @@ export class Calls {
     if (pipeline && !pipeline.code) {
       throw failedPrecondition(`"${pipeline.key}" is a graph. Start it with StartRun.`);
     }
-    const { run: started } = await starter.start(call, create(StartRunRequestSchema, asked), {
-      isUrgent: true,
-    });
+    const { run: started, conflict } = await starter.start(
+      call,
+      create(StartRunRequestSchema, asked),
+      {
+        isUrgent: true,
+      },
+    );
+    if (conflict) throw new ApiError(Code.AlreadyExists, conflict);
     const { id, status, outcome } = await waiters.until(call, started, (run) =>
       isFinal(run.status),
     );
@@ -71,7 +77,7 @@ export class Calls {
 
     const run = await this.runOf(call, invocationId);
     if (!run) throw notFound('live run with the awakeable', id);
-    const body = isRejection ? text.slice(0, LONGEST_REJECTION) : plainText(text);
+    const body = isRejection ? text.slice(0, LONGEST_REJECTION) : text;
     await this.parts.restate.answerAwakeable(id, isRejection ? 'reject' : 'resolve', body);
     return { runId: run.id };
   }

@@ -2,7 +2,7 @@ import { failedPrecondition, invalidField, notFound, type WaitRunRequest } from 
 import type { Database, MemberCall } from '@penstock/service-kit';
 import { askerOf, type Catalog } from '../catalog/catalog';
 import { causeOfEvent } from '../intake/events';
-import { causeOfKey } from '../intake/start';
+import { causeOfKey } from '../intake/repeats';
 import type { RunReader } from '../ledger/reader';
 import type { Run } from '../ledger/run';
 import { runsCausedBy } from '../ledger/store';

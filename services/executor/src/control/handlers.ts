@@ -63,8 +63,8 @@ export function durableRunHandlers(parts: Parts) {
 
   return rpcService(DurableRunService, {
     async startRun(request, call) {
-      const { run, existing } = await starter.start(asMemberCall(call), request);
-      return { ...answer(run), existing };
+      const { run, ...repeat } = await starter.start(asMemberCall(call), request);
+      return { ...answer(run), ...repeat };
     },
     waitRun: (request, call) => waitRun(request, asMemberCall(call)),
     callHandler: (request, call) => calls.callHandler(asMemberCall(call), request),

@@ -5,7 +5,7 @@ import type { Catalog } from '../catalog/catalog';
 import type { Answers } from '../ending/answers';
 import type { Admission, Draft } from '../intake/admission';
 import { inheritanceOf } from '../intake/inheritance';
-import { causeOfKey } from '../intake/start';
+import { causeOfKey } from '../intake/repeats';
 import type { Ledger } from '../ledger/ledger';
 import { isDryBelow, type Run } from '../ledger/run';
 import { runsCausedBy } from '../ledger/store';

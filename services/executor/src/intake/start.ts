@@ -2,7 +2,6 @@ import {
   fields,
   isUnavailable,
   labels,
-  MAIN_HANDLER,
   plainSubject,
   subjectDocument,
   targetKeySchema,
@@ -25,15 +24,13 @@ import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
 import type { RunReader } from '../ledger/reader';
 import { chainAfter, isWorkflowRun, type Run } from '../ledger/run';
-import { runsCausedBy, selectRuns } from '../ledger/store';
 import type { RestateClient } from '../restate/client';
 import { registerSubjects } from '../subjects/store';
 import type { Admission, Draft } from './admission';
 import type { Backlog } from './backlog';
 import { checkFinerRules } from './finer-rules';
+import { causeOfKey, childWorkflows, firstRunOf } from './repeats';
 import { targetOf } from './targets';
-
-export const causeOfKey = (idempotencyKey: string) => `key/${idempotencyKey}`;
 
 const startRule = z.object({
   pipeline: fields.line(100).min(1),
@@ -68,6 +65,14 @@ interface StartOptions {
   chat?: SurfaceDocument;
 }
 
+interface Started {
+  run: Run;
+  /** An earlier start has made the run. */
+  existing: boolean;
+  /** Says that the workflow's id has already run with other input. */
+  conflict?: string;
+}
+
 interface Start {
   draft: Draft;
   run?: Run | undefined;
@@ -92,7 +97,11 @@ export class Starter {
     );
   }
 
-  async start(call: StartCall, request: StartRunRequest, options: StartOptions = {}) {
+  async start(
+    call: StartCall,
+    request: StartRunRequest,
+    options: StartOptions = {},
+  ): Promise<Started> {
     const { isUrgent = false, chat } = options;
     const { backlog } = this.parts;
     const subject = plainSubject(request.subject);
@@ -112,16 +121,18 @@ export class Starter {
         draft: { ...draft, isUrgent, surfaces: isUrgent ? { cardOf: null } : { invocation } },
       };
       if (!isUrgent) await backlog.requireRoom(call.caller.organizationId);
-      await this.batcher.add(start, request.inputJson.length);
+      if (!(await this.isTakenByCode(draft))) {
+        await this.batcher.add(start, request.inputJson.length);
+      }
       if (start.run) return { run: start.run, existing: false };
     } catch (error) {
       if (!(asked.idempotencyKey || asked.targetKey) || isUnavailable(error)) throw error;
       refusal = error;
     }
     // A repeat gets its first run, also if the pipeline is disabled or the queue is full by now.
-    const first = await this.firstRun(call, asked);
+    const first = await this.firstRun(call, asked, input);
     if (!first) throw refusal ?? unavailable('The first run with this key has just been removed.');
-    return { run: first, existing: true };
+    return { ...first, existing: true };
   }
 
   private async draftOf(call: StartCall, asked: Asked, input: Json): Promise<Draft> {
@@ -152,24 +163,20 @@ export class Starter {
     };
   }
 
-  private async firstRun(call: StartCall, asked: Asked): Promise<Run | undefined> {
-    const { database, catalog } = this.parts;
-    const { idempotencyKey, targetKey } = asked;
-    const pipeline = await catalog.pipelineNamed(askerOf(call), asked.pipeline);
+  private async firstRun(call: StartCall, asked: Asked, input: Json) {
+    const pipeline = await this.parts.catalog.pipelineNamed(askerOf(call), asked.pipeline);
     if (!pipeline) return undefined;
-    const handler = asked.handler || MAIN_HANDLER;
-    const runs = await database.use(async (sql) => [
-      ...(await runsCausedBy(sql, call.caller.organizationId, causeOfKey(idempotencyKey))),
-      ...(await selectRuns(sql, 'pipeline_id = $1 and workflow_id = $2', [
-        pipeline.id,
-        targetKey ?? idempotencyKey,
-      ])),
-    ]);
-    return runs.find(
-      ({ pipelineId, facts: { code } }) =>
-        pipelineId === pipeline.id &&
-        (code?.handler ?? MAIN_HANDLER) === handler &&
-        (!targetKey || code?.key === targetKey),
+    const { organizationId } = call.caller;
+    const start = { ...asked, organizationId, pipelineId: pipeline.id, input };
+    return this.parts.database.use((sql) => firstRunOf(sql, start));
+  }
+
+  /** The store refuses any other id that has been used. */
+  private async isTakenByCode({ id, pipeline, code }: Draft): Promise<boolean> {
+    const key = isWorkflowRun(code) && code?.key;
+    if (!key || key === id) return false;
+    return (
+      (await this.parts.database.use((sql) => childWorkflows(sql, pipeline.id, key))).length > 0
     );
   }
 

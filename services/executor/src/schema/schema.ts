@@ -8,6 +8,7 @@ import { AddDelegations } from './1798776000000-add-delegations';
 import { AddPullRequests } from './1798779600000-add-pull-requests';
 import { AddDescribedRuns } from './1798783200000-add-described-runs';
 import { AddReplayOrder } from './1798791000000-add-replay-order';
+import { IndexChildWorkflows } from './1798794000000-index-child-workflows';
 
 export const schema: Schema = {
   name: 'executor',
@@ -22,5 +23,6 @@ export const schema: Schema = {
     AddPullRequests,
     AddDescribedRuns,
     AddReplayOrder,
+    IndexChildWorkflows,
   ],
 };
