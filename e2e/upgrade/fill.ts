@@ -1,4 +1,10 @@
-import { ConnectionService, ScheduleService, SecretService, VariableService } from '@penstock/api';
+import {
+  ConnectionService,
+  MessageService,
+  ScheduleService,
+  SecretService,
+  VariableService,
+} from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import { chain, eventually, nodes, Office, Tenant } from '@penstock/testing';
 import { freighting, invoicing, LENIENT_GATES, packing, shipping } from './pipelines';
@@ -37,6 +43,8 @@ async function storeSettings({ partner }, office) {
   await tenant
     .client(ScheduleService)
     .createSchedule({ schedule: { key: 'leap-day', pipeline: 'stock', cron: '0 3 29 2 *' } });
+  const binding = { chat: 'tg:chat:-100123', context: 'desk' };
+  await tenant.client(MessageService).setBinding({ binding });
   const hook = { key: 'erp', scheme: 'token', secret: 'hook-secret', eventType: 'Counted' };
   const { body: webhook } = await tenant.rest('POST /api/webhooks', hook);
   for (const { key, definition } of LENIENT_GATES) {

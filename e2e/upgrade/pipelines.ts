@@ -3,6 +3,7 @@ import { chain, nodes, scenario } from '@penstock/testing';
 // The pipelines that the last release is given. They may use only what that release has.
 
 export const FEATURES = {
+  'desk.context.md': 'We sell bolts.',
   ...scenario(
     'tab',
     `run: async (ctx, amount) => {

@@ -119,6 +119,14 @@ test('parked code that has passed on large numbers finishes', async () => {
   });
 });
 
+test('a binding is under the id of its chat, and code has the default policy', async () => {
+  expect(await stack.sql('select chat from notifier.bindings')).toEqual([{ chat: '-100123' }]);
+  await eventually(async () => {
+    const { body } = await tenant.rest('GET /api/pipelines/ledger');
+    expect(body.definition.onCodeChange).toBe('pause');
+  });
+});
+
 test('an open request keeps its vote, and a second vote closes it', async () => {
   expect(await request.second.answer(request.id, APPROVE)).toMatchObject({
     status: 'ANSWERED',
