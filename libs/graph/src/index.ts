@@ -38,6 +38,7 @@ export { StepError } from './interpreter/step-error';
 export { NODE_TYPES } from './nodes/catalog';
 export { parsePath } from './paths/parse';
 export type { Finding, Truth } from './predicates/truth';
+export { canSendCharset, charsetOf } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';
 export { placeholdersIn, variablesIn } from './templates/placeholders';
 export { keyText } from './values/keys';

@@ -30,6 +30,8 @@ test.each([
     '{"a":{"x":1},"b":{"x":1,"007":"y"}}',
   ],
   ['a.yaml', '# Note\ra: 1\rb: 2\r', '{"a":1,"b":2}'],
+  ['a.json', Buffer.from('\ufeff{"city":"São"}', 'utf16le'), '{"city":"São"}'],
+  ['a.yaml', Buffer.from('\ufeffcity: São', 'utf16le').swap16(), '{"city":"São"}'],
   ['no-extension', 'a: 1', '{"a":1}'],
 ])('%s holding %j', async (name, content, json) => {
   expect(await read(name, content)).toBe(json);
@@ -37,7 +39,6 @@ test.each([
 
 test.each([
   ['a.json', '{\n  "a": 1,\n}', 'line 3, column 1'],
-  ['a.json', Buffer.from('\ufeff{}', 'utf16le'), 'not UTF-8'],
   ['a.yaml', Buffer.from('city: São Paulo', 'latin1'), 'not UTF-8'],
   ['a.yaml', 'a: 1\nzip: 01310', 'line 2: 01310 could be text or a number'],
   ['a.yaml', '\n', 'is empty'],

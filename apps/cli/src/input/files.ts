@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { JsonError, parseJson, type Json } from '@penstock/json';
 import { parseYaml } from '@penstock/json/yaml';
+import { decodeText } from '@penstock/service-kit/requests/text';
 import { CliError } from '../failures';
 
 /** Far past any server's limit, but shallow enough to print. */
@@ -16,11 +17,11 @@ export async function readText(path: string): Promise<string> {
   const bytes = await reading.catch((error: Error) => {
     throw new CliError(`Cannot read ${path}: ${error.message}`);
   });
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
+  const text = decodeText(bytes);
+  if (text === undefined) {
     throw new MalformedError(`${nameOf(path)} is not UTF-8 text. Save it as UTF-8.`);
   }
+  return text;
 }
 
 /** Reads a secret, which is kept off the command line, where other users could see it. */

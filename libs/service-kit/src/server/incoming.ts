@@ -1,5 +1,7 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, invalidField } from '@penstock/api';
+import { charsetOf } from '@penstock/graph';
+import { decodeText } from '../requests/text';
 import type { Incoming } from './edge';
 import type { NodeRequest, NodeResponse } from './listener';
 
@@ -63,12 +65,10 @@ export function readBody(
   });
 }
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-export function textOf(body: Buffer): string {
-  try {
-    return utf8.decode(body);
-  } catch {
-    throw invalidField('', 'The body is not UTF-8 text.');
-  }
+/** A request's body as text, in the charset that its `Content-Type` names, and otherwise UTF-8. */
+export function bodyText(body: Buffer, contentType = ''): string {
+  const charset = charsetOf(contentType);
+  const text = decodeText(body, charset);
+  if (text === undefined) throw invalidField('', `The body is not ${charset ?? 'UTF-8'} text.`);
+  return text;
 }

@@ -5,7 +5,7 @@ import { asMemberCall, type MemberCall } from '../auth/call';
 import { payloadTooLarge } from '../requests/payloads';
 import type { Trace } from '../telemetry/trace';
 import type { Edge, Endpoint } from './edge';
-import { incomingOf, readBody, textOf } from './incoming';
+import { bodyText, incomingOf, readBody } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
 
 export interface HttpCall {
@@ -19,6 +19,7 @@ export interface HttpCall {
 /** A request that carries its own proof of who sent it, which its handler must check. */
 export interface SignedCall {
   params: HttpCall['params'];
+  query: HttpCall['query'];
   headers: NodeRequest['headers'];
   trace: Trace;
   readBytes: () => Promise<Buffer>;
@@ -29,6 +30,7 @@ export interface SignedCall {
 export interface HttpAnswer {
   status: number;
   json?: string;
+  text?: string;
   /** A whole page. It can run no script, load nothing and be framed by nobody. */
   html?: string;
 }
@@ -69,11 +71,18 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
     const answering =
       'permission' in route
         ? edge.serve(endpoint, incoming, async (call) => {
-            const body = textOf(await readBytes());
+            const body = bodyText(await readBytes(), request.headers['content-type']);
             return route.handle({ call: asMemberCall(call), params, query, body });
           })
         : edge.observe(endpoint, incoming, (trace, countFor) =>
-            route.handleSigned({ params, headers: request.headers, trace, readBytes, countFor }),
+            route.handleSigned({
+              params,
+              query,
+              headers: request.headers,
+              trace,
+              readBytes,
+              countFor,
+            }),
           );
     try {
       send(response, await answering);
@@ -114,12 +123,14 @@ const PAGE_HEADERS = {
   'x-robots-tag': 'noindex',
 };
 
-function send(response: NodeResponse, { status, json, html }: HttpAnswer): void {
+function send(response: NodeResponse, { status, json, text, html }: HttpAnswer): void {
   if (html !== undefined) {
     for (const [name, value] of Object.entries(PAGE_HEADERS)) response.setHeader(name, value);
     sendBody(response, status, 'text/html; charset=utf-8', html);
   } else if (json !== undefined) {
     sendBody(response, status, 'application/json; charset=utf-8', json);
+  } else if (text !== undefined) {
+    sendBody(response, status, 'text/plain; charset=utf-8', text);
   } else if (!isGone(response)) response.writeHead(status).end();
 }
 

@@ -12,7 +12,7 @@ import * as connect from '@connectrpc/connect/protocol-connect';
 import * as grpc from '@connectrpc/connect/protocol-grpc';
 import { ApiError, invalidField } from '@penstock/api';
 import type { Edge } from './edge';
-import { incomingOf, readBody, textOf } from './incoming';
+import { bodyText, incomingOf, readBody } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
 import { sendBody } from './rest';
 import { forTrailers, type RpcMethod } from './rpc';
@@ -38,7 +38,7 @@ const connectBase: Pick<Protocol, 'timeoutOf' | 'refuse'> = {
 
 const connectJson: Protocol = {
   ...connectBase,
-  decode: (desc, body) => fromJsonString(desc, textOf(body), JSON_OPTIONS),
+  decode: (desc, body) => fromJsonString(desc, bodyText(body), JSON_OPTIONS),
   answer: (response, desc, message) =>
     sendBody(response, 200, 'application/json', toJsonString(desc, message)),
 };
@@ -89,6 +89,7 @@ function protocolOf(
   if (method !== 'POST' || encoding !== 'identity') return undefined;
   switch (headers['content-type']) {
     case 'application/json':
+    case 'application/json; charset=utf-8':
       return connectJson;
     case 'application/proto':
       return connectBinary;

@@ -4,6 +4,7 @@ import type { ProblemDocument } from '@penstock/api';
 import { findViolations, unknownName } from '@penstock/graph';
 import { isJsonObject, ownMember, parsePlain, printJson, type Json } from '@penstock/json';
 import { parseYaml } from '@penstock/json/yaml';
+import { decodeText } from '@penstock/service-kit/requests/text';
 import type { z } from 'zod';
 import type { Fault } from '../protocol';
 
@@ -84,14 +85,13 @@ export async function readDocument<Schema extends z.ZodObject>(
 }
 
 export async function readText(folder: string, file: string): Promise<string | Problem> {
-  const notText = fault(file, 'It is not UTF-8 text. Save it as UTF-8.');
   try {
-    const bytes = await readFile(join(folder, file));
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+    const text = decodeText(await readFile(join(folder, file)));
     // UTF-16 without its mark is valid UTF-8, in which no frontmatter would be found.
-    return text.includes('\0') ? notText : text;
+    if (text !== undefined && !text.includes('\0')) return text.replace(/\r\n?/g, '\n');
+    return fault(file, 'It is not UTF-8 text. Save it as UTF-8.');
   } catch (error) {
-    return error instanceof TypeError ? notText : fault(file, String(error));
+    return fault(file, String(error));
   }
 }
 

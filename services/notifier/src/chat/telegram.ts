@@ -1,4 +1,5 @@
 import type { HttpRoute, Trace } from '@penstock/service-kit';
+import { bodyText } from '@penstock/service-kit/server/incoming';
 import { z } from 'zod';
 import type { Line } from '../providers/provider';
 import { shortened } from '../text/spans';
@@ -33,7 +34,7 @@ export function telegramRoute(parts: ChatParts): HttpRoute {
       const channel = await channelCalled(parts, call, 'telegram');
       requireProof(call.headers['x-telegram-bot-api-secret-token'], channel.signingSecret);
       call.countFor(channel.organizationId);
-      const update = jsonIn((await call.readBytes()).toString());
+      const update = jsonIn(bodyText(await call.readBytes()));
       await hearUpdate(parts.conversation, { channel, wire: parts.wire }, update, call.trace);
       return { status: 200 };
     },
