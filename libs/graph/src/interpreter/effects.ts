@@ -56,6 +56,8 @@ export type Action =
 export interface RequestCall {
   connection: string | undefined;
   timeoutMs: number;
+  /** Whether anything reads the reply's body. If not, one that cannot be read is null. */
+  needsBody: boolean;
   secretNames: readonly string[];
   /** The request with a placeholder for each secret. */
   shown: HttpRequest;
@@ -69,6 +71,15 @@ export interface HttpRequest {
   /** Names are in lower case. */
   headers: Record<string, string>;
   body: string | undefined;
+  /** The URL is one value from the run's data, to be read as a link from the connection's base. */
+  isLink?: true;
+  /** The body is a form, whose escapes are bytes of UTF-8. */
+  isForm?: boolean;
 }
 
-export type HttpReply = { status: number; headers: Record<string, string>; body: Json };
+export type HttpReply = {
+  status: number;
+  /** Names are in lower case. Only a repeated `set-cookie` is a list. */
+  headers: Record<string, string | string[]>;
+  body: Json;
+};

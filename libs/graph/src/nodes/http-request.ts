@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '@penstock/json';
+import type { JsonObject } from '@penstock/json';
 import { z } from 'zod';
 import {
   closedObject,
@@ -12,15 +12,15 @@ import {
   targetSchema,
   type Report,
 } from '../definition/schema-parts';
-import type { HttpRequest } from '../interpreter/effects';
-import type { Scope } from '../interpreter/scope';
 import { StepError } from '../interpreter/step-error';
 import { SyntaxFault } from '../paths/parse';
 import { compileWriter } from '../paths/write';
-import { compileBody, CONTENT_TYPES } from '../requests/body';
-import { fillHeader, headerNameFault, headerValueFault } from '../requests/headers';
-import { fillUrl, parseUrlTemplate } from '../requests/url';
-import { parseTemplate, secretsIn, type Secrets } from '../templates/template';
+import { compileBody } from '../requests/body';
+import { bodyShapeFault } from '../requests/body-label';
+import { headerNameFault, headerValueFault } from '../requests/headers';
+import { compileRequest } from '../requests/request';
+import { parseUrlTemplate } from '../requests/url';
+import { parseTemplate } from '../templates/template';
 import { defineNode } from './node-type';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
@@ -47,7 +47,7 @@ const configSchema = closedObject(
     url: z.string().meta({ format: 'template' }),
     headers: namedMembers(z.preprocess(numberAsText, headerValue), headerName).optional(),
     body: literal.optional(),
-    bodyType: oneOf('body type', ['json', 'form', 'text']).optional(),
+    bodyType: oneOf('body type', ['json', 'form', 'xml', 'text']).optional(),
     connection: nonEmptyText.optional(),
     saveAs: targetSchema.optional(),
     timeoutMs: z.int().min(1).max(LONGEST_TIMEOUT_MS).optional(),
@@ -63,19 +63,14 @@ export const httpRequestNode = defineNode({
   branches: ['success'],
   compile(config) {
     const { connection, saveAs, timeoutMs = DEFAULT_TIMEOUT_MS } = config;
-    const { secretNames, build } = compileRequest(config);
+    const fillRequest = compileRequest(config);
+    const needsBody = saveAs !== undefined;
     const save = saveAs === undefined ? undefined : compileWriter(saveAs);
 
     return async (scope, { effects }) => {
-      // Without its secrets, this is the form of the request that may be recorded.
-      const shown = build(scope);
-      const reply = await effects.request({
-        connection,
-        timeoutMs,
-        secretNames,
-        shown,
-        build: (secrets) => (secretNames.length === 0 ? shown : build(scope, secrets)),
-      });
+      const request = fillRequest(scope);
+      const { shown } = request;
+      const reply = await effects.request({ ...request, connection, timeoutMs, needsBody });
 
       const summary = `${shown.method} ${shown.url} answered ${reply.status}`;
       const outcome = { output: reply, scope: save?.(scope, reply) };
@@ -84,35 +79,6 @@ export const httpRequestNode = defineNode({
     };
   },
 });
-
-function compileRequest(config: z.output<typeof configSchema>) {
-  const { method, bodyType = 'json' } = config;
-  const url = parseUrlTemplate(config.url, config.connection !== undefined);
-  const body = config.body === undefined ? undefined : compileBody(config.body, bodyType);
-  const headers = Object.entries(config.headers ?? {}).map(([name, value]) => ({
-    name: name.toLowerCase(),
-    template: parseTemplate(value),
-  }));
-  const secretNames = new Set([
-    ...secretsIn(url.tail),
-    ...headers.flatMap(({ template }) => secretsIn(template)),
-    ...(body?.secretNames ?? []),
-  ]);
-
-  const build = (scope: Scope, secrets?: Secrets): HttpRequest => {
-    const filled: Record<string, string> = body ? { 'content-type': CONTENT_TYPES[bodyType] } : {};
-    for (const { name, template } of headers) {
-      filled[name] = fillHeader(name, template, scope, secrets);
-    }
-    return {
-      method,
-      url: fillUrl(url, scope, secrets),
-      headers: filled,
-      body: body?.fill(scope, secrets),
-    };
-  };
-  return { secretNames: [...secretNames], build };
-}
 
 function checkUrlAndBody(config: JsonObject, report: Report): void {
   const { url, connection, body, bodyType } = config;
@@ -126,9 +92,6 @@ function checkUrlAndBody(config: JsonObject, report: Report): void {
   const fault = faultOf(() => compileBody(body, 'json'));
   if (fault) report(fault, ['body']);
   if (method === 'GET' || method === 'HEAD') report(`A ${method} request has no body.`, ['body']);
-  if (bodyType === 'text' && typeof body !== 'string') report('A text body is text.', ['body']);
-  const isPlaceholder = typeof body === 'string' && /^\{\{[^{}]*\}\}$/.test(body);
-  if (bodyType === 'form' && !isJsonObject(body) && !isPlaceholder) {
-    report('A form is an object, with a member for each field.', ['body']);
-  }
+  const shapeFault = bodyShapeFault(body, bodyType);
+  if (shapeFault) report(shapeFault, ['body']);
 }

@@ -1,28 +1,40 @@
 import { isJsonObject, measureJson, printJson, type Json } from '@penstock/json';
 import { invalidValue, tooLarge } from '../interpreter/step-error';
-import { asText, fill, parseTemplate, secretsIn } from '../templates/template';
+import { asText, fill, parseTemplate, secretsIn, type Placeholder } from '../templates/template';
 import { compileValue, type Filler } from '../templates/values';
 import { describe } from '../values/describe';
+import type { BodyType } from './content-type';
 
-export const CONTENT_TYPES = {
-  json: 'application/json',
-  form: 'application/x-www-form-urlencoded',
-  text: 'text/plain; charset=utf-8',
+/** XML 1.0 has no way to write these, not even as a character reference. */
+const NOT_IN_XML = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
+
+const XML_ESCAPES: Record<string, string> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&quot;',
+  "'": '&apos;',
+  // A parser would read it as a line feed.
+  '\r': '&#13;',
 };
-
-export type BodyType = keyof typeof CONTENT_TYPES;
 
 export interface BodyTemplate {
   secretNames: string[];
   fill: Filler<string>;
 }
 
+/** Whether a body is one placeholder, whose value is then the whole body. */
+export function isPlaceholder(body: Json): boolean {
+  return typeof body === 'string' && /^\{\{[^{}]*\}\}$/.test(body);
+}
+
 export function compileBody(body: Json, type: BodyType): BodyTemplate {
-  if (type === 'text') {
+  if (type === 'text' || (type === 'xml' && !isPlaceholder(body))) {
+    const escape = type === 'xml' ? escapeXml : undefined;
     const template = parseTemplate(asText(body));
     return {
       secretNames: secretsIn(template),
-      fill: (scope, secrets) => fill(template, scope, { secrets }),
+      fill: (scope, secrets) => fill(template, scope, { secrets, escape }),
     };
   }
 
@@ -36,9 +48,17 @@ export function compileBody(body: Json, type: BodyType): BodyTemplate {
       if (measureJson(value, limits.maxPayloadBytes).bytes > limits.maxPayloadBytes) {
         throw tooLarge("The request's body", limits);
       }
-      return type === 'form' ? encodeForm(value) : printJson(value);
+      if (type === 'json') return printJson(value);
+      if (type === 'form') return encodeForm(value);
+      if (typeof value === 'string') return value;
+      throw invalidValue(`An XML body is text, not ${describe(value)}`);
     },
   };
+}
+
+function escapeXml(text: string, { path }: Placeholder): string {
+  if (NOT_IN_XML.test(text)) throw invalidValue(`${path} holds a character that XML cannot`);
+  return text.replace(/[&<>"'\r]/g, (character) => XML_ESCAPES[character] ?? character);
 }
 
 /** A list repeats its name, and null is an empty field. */

@@ -1,3 +1,4 @@
+import type { HttpRequest } from '../interpreter/effects';
 import type { Scope } from '../interpreter/scope';
 import { invalidValue } from '../interpreter/step-error';
 import { SyntaxFault } from '../paths/parse';
@@ -8,6 +9,7 @@ import {
   type Secrets,
   type Template,
 } from '../templates/template';
+import { appendValues } from './url-values';
 
 export interface UrlTemplate {
   /** The start that is taken as written: a `{{vars.NAME}}`, literal text, or both. */
@@ -16,7 +18,11 @@ export interface UrlTemplate {
   tail: Template;
   /** With a connection, the URL may be a path below its base. */
   mayBeRelative: boolean;
+  /** Set if, with a connection, the whole URL is one value, such as the link to a next page. */
+  link?: Placeholder | undefined;
 }
+
+type FilledUrl = Pick<HttpRequest, 'url' | 'isLink'>;
 
 const HAS_SCHEME = /^\s*[a-z][a-z\d+.-]*:/i;
 const HOST_HAS_ENDED = /^https?:\/\/[^/\\?#\s]+[/?#]/i;
@@ -32,7 +38,9 @@ export function parseUrlTemplate(text: string, mayBeRelative: boolean): UrlTempl
     (part, index) => typeof part !== 'string' && !(index === 0 && startsWithVariable),
   );
   const head = firstValue === -1 ? parts : parts.slice(0, firstValue);
-  const url = { head, tail: parts.slice(head.length), mayBeRelative };
+  const isOneValue = parts.length === 1 && typeof first !== 'string' && first.source === 'data';
+  const link = mayBeRelative && isOneValue ? first : undefined;
+  const url = { head, tail: parts.slice(head.length), mayBeRelative, link };
 
   const fault = startsWithVariable
     ? undefined
@@ -55,24 +63,25 @@ function headFault(head: string, { tail, mayBeRelative }: UrlTemplate): string |
   return username || password ? 'cannot hold credentials. Use a connection' : undefined;
 }
 
-/** Filled-in values stay data: they cannot change the scheme or host, or climb the path. */
-export function fillUrl(url: UrlTemplate, scope: Scope, secrets?: Secrets): string {
+/**
+ * Filled-in values stay data: they cannot change the scheme or host, or climb the path. A link is
+ * taken as it is, and whoever sends it holds it to the connection's base URL.
+ */
+export function fillUrl(url: UrlTemplate, scope: Scope, secrets?: Secrets): FilledUrl {
+  const link = url.link?.read(scope);
+  if (link === '') throw invalidValue(`${url.link?.path} is empty, so it is no URL`);
+  if (typeof link === 'string') return { url: link, isLink: true };
+
   const head = fill(url.head, scope);
   const fault = headFault(head, url);
   if (fault) throw invalidValue(`The URL ${JSON.stringify(head)} ${fault}`);
 
-  const filled = head + fill(url.tail, scope, { secrets, escape: percentEncode });
+  const filled = appendValues(head, url.tail, scope, secrets);
   if (climbs(filled)) throw invalidValue(`The URL ${CLIMBS}`);
-  if (!HAS_SCHEME.test(head) && HAS_SCHEME.test(filled)) return `/${filled}`;
-  return filled;
+  return { url: !HAS_SCHEME.test(head) && HAS_SCHEME.test(filled) ? `/${filled}` : filled };
 }
 
 function climbs(url: string): boolean {
   // URL parsers drop tabs and line breaks before they look for dots.
   return DOT_SEGMENT.test(url.replace(/[?#].*/s, '').replace(/[\t\n\r]/g, ''));
-}
-
-function percentEncode(text: string, { path }: Placeholder): string {
-  if (!text.isWellFormed()) throw invalidValue(`${path} holds a lone surrogate, which no URL can`);
-  return encodeURIComponent(text);
 }

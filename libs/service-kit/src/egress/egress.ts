@@ -5,6 +5,7 @@ import { Agent, buildConnector, Client } from 'undici';
 import { readConfig, setting, type Environment } from '../config/config';
 import { isListed, portOf } from '../requests/hosts';
 import { barRestate, type IsBarred } from './barred';
+import { skipInterimResponses } from './interim-responses';
 import { egressPolicySetting, type EgressPolicy } from './policy';
 
 /** For one address. The next is tried after it, within the request's own timeout. */
@@ -33,6 +34,7 @@ export class Egress {
     this.policy = config.PENSTOCK_EGRESS_ALLOW;
     this.proxy = config.PENSTOCK_EGRESS_PROXY;
     this.isBarred = barRestate(env);
+    skipInterimResponses();
     this.dispatcher = new Agent({
       connect: (options, callback) => {
         this.connect(options).then(

@@ -1,7 +1,15 @@
+import type { ServerResponse } from 'node:http';
 import { startFakeServer, type Received, type Reply } from './server';
 
-/** `call` counts from 1. The reply leaves when the promise resolves. */
-type Answer = (request: Received, call: number) => Reply | Promise<Reply>;
+/**
+ * `call` counts from 1. The reply leaves when the promise resolves. An answer that gives no reply
+ * writes the `response` itself.
+ */
+type Answer = (
+  request: Received,
+  call: number,
+  response: ServerResponse,
+) => Reply | undefined | Promise<Reply>;
 
 /** A third party with a path for each test, which answers as the test says. */
 export class Partner {
@@ -13,9 +21,11 @@ export class Partner {
   }
 
   async start(): Promise<void> {
-    this.server = await startFakeServer((request) => {
+    this.server = await startFakeServer((request, response) => {
       const route = this.routes.get(request.url.split('/')[1] ?? '');
-      return route ? route.answer(request, route.received.push(request)) : { status: 404 };
+      return route
+        ? route.answer(request, route.received.push(request), response)
+        : { status: 404 };
     });
   }
 

@@ -3,6 +3,7 @@
 import { Socket } from 'node:net';
 import { providePromiseWithResolvers } from '@penstock/restate';
 import { provideBigIntToJson } from '@penstock/sdk/payloads';
+import { skipInterimResponses } from '@penstock/service-kit/egress/interim-responses';
 import { createWorkerLog } from '../log';
 import {
   CONNECTION,
@@ -20,6 +21,7 @@ const log = createWorkerLog(options);
 providePromiseWithResolvers();
 provideBigIntToJson();
 traceFetches();
+skipInterimResponses();
 
 const modules = new Modules(options.cacheFolder);
 const replayer = new Replayer();

@@ -104,7 +104,9 @@ export function asReply(output: StepDocument['output'] | undefined): HttpReply |
   return {
     status: output.status,
     headers: Object.fromEntries(
-      headers.filter((entry): entry is [string, string] => typeof entry[1] === 'string'),
+      headers.filter((entry): entry is [string, string | string[]] =>
+        [entry[1]].flat().every((value) => typeof value === 'string'),
+      ),
     ),
     body: output.body ?? null,
   };

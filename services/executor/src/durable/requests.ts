@@ -45,7 +45,7 @@ export async function attemptRequest(
     if (value.status >= 200 && value.status <= 299) return { value, memo };
     const problem = `${call.shown.method} ${call.shown.url} answered ${value.status}`;
     if (!isPassingStatus(value.status)) return { value, memo, problem };
-    const afterMs = retryAfterMs(value.headers['retry-after'], clock());
+    const afterMs = retryAfterMs(value.headers['retry-after']?.toString(), clock());
     return { value, memo, problem, passing: { afterMs } };
   } catch (error) {
     return { ...asFailure<HttpReply>(error), memo };

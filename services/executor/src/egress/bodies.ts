@@ -3,6 +3,7 @@ import { brotliDecompress, unzip } from 'node:zlib';
 
 const INFLATERS = new Map([
   ['gzip', promisify(unzip)],
+  ['x-gzip', promisify(unzip)],
   ['deflate', promisify(unzip)],
   ['br', promisify(brotliDecompress)],
 ]);
@@ -19,19 +20,6 @@ export async function inflate(
     return await inflater(bytes, { maxOutputLength });
   } catch (error) {
     return error instanceof RangeError ? 'too large' : 'corrupt';
-  }
-}
-
-export function charsetOf(contentType: string): string {
-  return /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? 'utf-8';
-}
-
-/** Decodes a body in the charset that it declares. Gives `undefined` if it is no such text. */
-export function decodeText(bytes: Buffer, contentType: string): string | undefined {
-  try {
-    return new TextDecoder(charsetOf(contentType), { fatal: true }).decode(bytes);
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Connection, ConnectionAuth } from '@penstock/api';
-import { headerValueFault, StepError } from '@penstock/graph';
+import { headerValueFault, StepError, type HttpRequest } from '@penstock/graph';
 import type { Environment } from '../catalog/catalog';
 
 export function findConnection(environment: Environment, name: string): Connection {
@@ -11,18 +11,21 @@ export function findConnection(environment: Environment, name: string): Connecti
 /**
  * A request's whole URL. With a connection it lies below the base, where the credentials belong.
  */
-export function resolveUrl(text: string, connection: Connection | undefined): URL {
+export function resolveUrl(request: HttpRequest, connection: Connection | undefined): URL {
   const base = connection && new URL(connection.baseUrl).href.replace(/\/+$/, '');
-  const isRelative = base !== undefined && !/^https?:\/\//i.test(text);
-  const whole = isRelative ? base + text.replace(/^(?![/?]|$)/, '/') : text;
-  if (!URL.canParse(whole)) throw new StepError('invalid_value', 'The filled-in URL is not valid');
-
-  const url = new URL(whole);
+  const url = base === undefined ? URL.parse(request.url) : resolveBelow(base, request);
+  if (!url) throw new StepError('invalid_value', 'The filled-in URL is not valid');
   if (base !== undefined && !`${url.origin}${url.pathname}/`.startsWith(`${base}/`)) {
     const message = `The URL lies outside ${base}, the base of the connection "${connection?.name}"`;
     throw new StepError('egress_denied', message);
   }
   return url;
+}
+
+/** A path that the graph spells out is added to the base. A link is read as a browser reads it. */
+function resolveBelow(base: string, { url, isLink }: HttpRequest): URL | null {
+  if (isLink) return URL.parse(url, url.startsWith('?') ? base : `${base}/`);
+  return URL.parse(/^https?:\/\//i.test(url) ? url : base + url.replace(/^(?![/?]|$)/, '/'));
 }
 
 /** The header that carries a credential: the secret itself or, for OAuth2, the token. */

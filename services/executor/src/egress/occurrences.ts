@@ -6,6 +6,16 @@ interface Escaping {
   decode: (escape: string) => string;
 }
 
+const XML_ENTITIES: Record<string, string> = {
+  '&amp;': '&',
+  '&lt;': '<',
+  '&gt;': '>',
+  '&quot;': '"',
+  '&apos;': "'",
+};
+
+const characterOf = (code: number) => String.fromCodePoint(Math.min(code, 0x10ffff));
+
 const ESCAPINGS: Escaping[] = [
   {
     pattern: /%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi,
@@ -15,13 +25,17 @@ const ESCAPINGS: Escaping[] = [
     pattern: /\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/g,
     decode: (escape) => String(JSON.parse(`"${escape}"`)),
   },
+  {
+    pattern: /&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\dA-Fa-f]{1,6});/g,
+    decode: (escape) => XML_ENTITIES[escape] ?? characterOf(Number(`0${escape.slice(2, -1)}`)),
+  },
   // Base64 is often wrapped into lines.
   { pattern: /\r?\n/g, decode: () => '' },
 ];
 
 /**
  * Finds where any of some strings stands in a text: as written, percent-encoded, JSON-escaped,
- * wrapped, or under two such layers. Encoders differ in what they escape, so it is the text that is
+ * XML-escaped, wrapped, or under two such layers. Encoders differ in what they escape, so it is the text that is
  * decoded.
  */
 export function occurrences(text: string, needles: ReadonlySet<string>, layers = 2): Span[] {

@@ -31,6 +31,11 @@ test.each([
     'JSON-escaped as PHP does',
     (text) => json(text).replaceAll('/', '\\/').replaceAll('é', '\\u00e9'),
   ],
+  ['XML-escaped', (text) => text.replaceAll('&', '&amp;').replaceAll('"', '&quot;')],
+  [
+    'with character references',
+    (text) => text.replace(/\W/gu, (each) => `&#x${each.codePointAt(0).toString(16)};`),
+  ],
   ['in base64', base64],
   ['in wrapped base64', (text) => base64(text).replace(/.{3}(?=.)/g, '$&\r\n')],
   ['in base64, percent-encoded', (text) => encodeURIComponent(base64(text))],

@@ -40,7 +40,7 @@ export class Scrubber {
     const inLowerCase = new Set([...this.forms].map((form) => form.toLowerCase()));
     const headers = Object.entries(reply.headers).map(([name, value]) => [
       redact(name, inLowerCase),
-      this.text(value),
+      this.value(value),
     ]);
     return {
       status: reply.status,

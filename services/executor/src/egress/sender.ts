@@ -11,6 +11,7 @@ import type { Catalog, Environment } from '../catalog/catalog';
 import { cancelled } from '../runs/inline-effects';
 import { authHeader, findConnection, resolveUrl } from './connections';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
+import { encodeBody } from './request-bodies';
 import { Scrubber } from './scrubber';
 import { Tokens } from './tokens';
 
@@ -46,7 +47,7 @@ export class RequestSender {
   }
 
   async send(request: RequestCall, sender: Sender, environment: Environment): Promise<HttpReply> {
-    const { connection: name, secretNames, timeoutMs } = request;
+    const { connection: name, secretNames, timeoutMs, needsBody } = request;
     const connection = name === undefined ? undefined : findConnection(environment, name);
     // Before the timeout starts, so that a registry that is away never reads as a slow partner.
     const secrets = await this.fetchSecrets(sender, [...secretNames, ...authSecretOf(connection)]);
@@ -55,11 +56,12 @@ export class RequestSender {
 
     try {
       const built = request.build(new Map([...secrets].map(([key, { value }]) => [key, value])));
-      const outgoing = { ...built, url: resolveUrl(built.url, connection) };
-      requireListed(environment, outgoing.url);
-      for (const each of secretNames) reveal(secrets, each, outgoing.url);
+      const url = resolveUrl(built, connection);
+      const outgoing = { ...built, url, body: encodeBody(built), needsBody };
+      requireListed(environment, url);
+      for (const each of secretNames) reveal(secrets, each, url);
 
-      const reply = await within(timeoutMs, sender.gone, outgoing.url, (signal) =>
+      const reply = await within(timeoutMs, sender.gone, url, (signal) =>
         this.authenticated(outgoing, connection, secrets, {
           sender,
           environment,
@@ -145,14 +147,16 @@ function within<T>(
   if (callerGone?.aborted) return Promise.reject(cancelled());
   const controller = new AbortController();
   return new Promise((resolve, reject) => {
-    const giveUp = (reason: StepError) => {
-      reject(reason);
-      controller.abort(reason);
+    const cancel = () => {
+      reject(cancelled());
+      controller.abort(cancelled());
     };
-    const cancel = () => giveUp(cancelled());
     const timer = setTimeout(() => {
       const message = `The request to ${url.host} timed out after ${timeoutMs} ms`;
-      giveUp(new StepError('http', message, { passing: true }));
+      const timeout = new StepError('http', message, { passing: true });
+      controller.abort(timeout);
+      // Work that waits only for a body that nothing needs gives its reply before this.
+      setImmediate(reject, timeout);
     }, timeoutMs);
     callerGone?.addEventListener('abort', cancel);
 

@@ -104,5 +104,6 @@ function tokenRequest({ auth, secret }: TokenClient): Outgoing {
     const login = [auth.clientId, secret].map(encodeURIComponent).join(':');
     headers.authorization = `Basic ${Buffer.from(login).toString('base64')}`;
   }
-  return { method: 'POST', url: new URL(auth.tokenUrl), headers, body: form.toString() };
+  const url = new URL(auth.tokenUrl);
+  return { method: 'POST', url, headers, body: form.toString(), needsBody: true };
 }

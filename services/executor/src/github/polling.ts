@@ -113,6 +113,7 @@ export class GitHubPolling {
       const call = {
         connection,
         timeoutMs: TIMEOUT_MS,
+        needsBody: true,
         secretNames: [],
         shown,
         build: () => shown,

@@ -1,0 +1,40 @@
+import { chain, interpret, nodes } from '@penstock/testing';
+
+const FORM = 'application/x-www-form-urlencoded';
+const INPUT = { name: 'A & <B>', fields: { a: 1 }, document: '<a>1</a>', bell: '\u0007' };
+
+const graphOf = (label, body, bodyType) =>
+  chain(
+    nodes.request('https://erp.example', {
+      method: 'POST',
+      headers: { 'Content-Type': label },
+      body,
+      ...(bodyType && { bodyType }),
+    }),
+  );
+
+test.each([
+  [FORM, { name: '{{name}}' }, undefined, 'name=A+%26+%3CB%3E'],
+  [`${FORM.toUpperCase()}; charset=UTF-8`, '{{fields}}', undefined, 'a=1'],
+  ['text/xml', '<name>{{name}}</name>', undefined, '<name>A &amp; &lt;B&gt;</name>'],
+  ['application/soap+xml; action="{{name}}"', '{{document}}', undefined, '<a>1</a>'],
+  ['application/xml', '<all>{{document}}</all>', 'text', '<all><a>1</a></all>'],
+  ['text/csv', 'name\n{{name}}', undefined, 'name\nA & <B>'],
+  ['application/x-ndjson', '{{fields}}\n', undefined, '{"a":1}\n'],
+  ['application/vnd.api+json', { name: '{{name}}' }, undefined, '{"name":"A & <B>"}'],
+  ['text/plain', { a: 1 }, undefined, '{"a":1}'],
+  ['application/vnd.erp', { a: 1 }, 'json', '{"a":1}'],
+])('under %s, the body %j with the bodyType %s is sent as %j', async (label, body, type, sent) => {
+  expect((await interpret(graphOf(label, body, type), INPUT)).requests[0].body).toBe(sent);
+});
+
+test.each([
+  [FORM, '{{name}}'],
+  ['text/xml', '{{fields}}'],
+  ['text/xml', '<a>{{bell}}</a>'],
+])('under %s, the value in %s fails the step', async (label, body) => {
+  expect(await interpret(graphOf(label, body), INPUT)).toMatchObject({
+    errorClass: 'invalid_value',
+    requests: [],
+  });
+});

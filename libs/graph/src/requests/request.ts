@@ -1,0 +1,60 @@
+import type { Json } from '@penstock/json';
+import type { HttpRequest, RequestCall } from '../interpreter/effects';
+import type { Scope } from '../interpreter/scope';
+import { parseTemplate, secretsIn, type Secrets } from '../templates/template';
+import { compileBody } from './body';
+import { chooseBodyType } from './body-label';
+import { CONTENT_TYPES, type BodyType } from './content-type';
+import { fillHeader } from './headers';
+import { fillUrl, parseUrlTemplate } from './url';
+
+interface RequestConfig {
+  method: string;
+  url: string;
+  connection?: string | undefined;
+  headers?: Record<string, string> | undefined;
+  body?: Json | undefined;
+  bodyType?: BodyType | undefined;
+}
+
+type FilledRequest = Pick<RequestCall, 'secretNames' | 'shown' | 'build'>;
+
+/** Gives a function that fills in an `http-request` node's request for one step. */
+export function compileRequest(config: RequestConfig): (scope: Scope) => FilledRequest {
+  const bodyType = chooseBodyType(config);
+  const url = parseUrlTemplate(config.url, config.connection !== undefined);
+  const body = config.body === undefined ? undefined : compileBody(config.body, bodyType);
+  const headers = Object.entries(config.headers ?? {}).map(([name, value]) => ({
+    name: name.toLowerCase(),
+    template: parseTemplate(value),
+  }));
+  const secretNames = [
+    ...new Set([
+      ...secretsIn(url.tail),
+      ...headers.flatMap(({ template }) => secretsIn(template)),
+      ...(body?.secretNames ?? []),
+    ]),
+  ];
+
+  function fillRequest(scope: Scope, secrets?: Secrets): HttpRequest {
+    const filled: Record<string, string> = body ? { 'content-type': CONTENT_TYPES[bodyType] } : {};
+    for (const { name, template } of headers) {
+      filled[name] = fillHeader(name, template, scope, secrets);
+    }
+    return {
+      method: config.method,
+      ...fillUrl(url, scope, secrets),
+      headers: filled,
+      body: body?.fill(scope, secrets),
+      isForm: bodyType === 'form',
+    };
+  }
+
+  return (scope) => {
+    // Without its secrets, this is the form of the request that may be recorded.
+    const shown = fillRequest(scope);
+    const build = (secrets: Secrets) =>
+      secretNames.length === 0 ? shown : fillRequest(scope, secrets);
+    return { secretNames, shown, build };
+  };
+}
