@@ -103,14 +103,20 @@ export function addPipelineCommands(program: Command, output: Output): void {
     .argument('[input]', 'a JSON object, @file or -', '{}')
     .option('--draft <file>', 'run this graph in place of the saved one')
     .option('--mocks <json>', 'replies for requests: { "<node id>": { status, headers?, body? } }')
+    .option('--send', 'really send the POST, PUT, PATCH and DELETE requests that have no mock')
     .action(
-      async (key: string, input: string, { draft, mocks }: { draft?: string; mocks?: string }) => {
+      async (
+        key: string,
+        input: string,
+        { draft, mocks, send }: { draft?: string; mocks?: string; send?: boolean },
+      ) => {
         const file = draft === undefined ? undefined : refuseFaulty(await readGraphFile(draft));
         const { run } = await client(TestService).testPipeline({
           pipeline: key,
           inputJson: printJson(await readJsonArgument(input, 'The input')),
           definitionJson: file ? printJson(file.definition) : '',
           mocksJson: mocks === undefined ? '' : printJson(await readJsonArgument(mocks, '--mocks')),
+          send,
         });
         printOwnRun(output, runDocument(run));
       },

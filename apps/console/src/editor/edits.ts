@@ -1,4 +1,4 @@
-import { definitionJsonSchema, nestedGraph, objectsIn } from '@penstock/graph';
+import { definitionJsonSchema, nestedGraph } from '@penstock/graph';
 import { isJsonObject, parseOwnJson, type Json, type JsonObject } from '@penstock/json';
 import { blankOf, listOf, objectOf, textOf, withMember, type Schema } from '../forms/schema';
 import type { Selection } from '../graph/elements';
@@ -21,8 +21,10 @@ import {
   type Nesting,
   type Point,
 } from '../graph/model';
+import { graphWithFreeIds, idsIn, nodeWithFreeIds } from './ids';
 
 // Each edit gives a new graph, and leaves all that it is not about exactly as it was written.
+// One that adds nodes to a nested graph takes the `whole` definition too, to give them unused ids.
 
 export const DEFINITION_SCHEMA = parseOwnJson<Schema>(JSON.stringify(definitionJsonSchema()));
 
@@ -83,18 +85,15 @@ export function tidy(graph: Definition): JsonObject {
   return move(graph, automaticLayout(modelOf(graph)));
 }
 
-function freeId(wanted: string, taken: Set<Json | undefined>): string {
-  const stem = wanted.replace(/-\d+$/, '');
-  let id = wanted;
-  for (let number = 2; taken.has(id); number++) id = `${stem}-${number}`;
-  taken.add(id);
-  return id;
-}
-
 const idsOf = (graph: Definition) => new Set(nodesOf(graph).map((node) => objectOf(node).id));
 
 /** The new node is the last. It lies below the node `under`, or else below them all. */
-export function addNode(graph: Definition, type: string, under?: number): JsonObject {
+export function addNode(
+  graph: Definition,
+  type: string,
+  under?: number,
+  whole = graph,
+): JsonObject {
   const model = modelOf(graph);
   const places = placesOf(model);
   const boxes = model.nodes.map((each) => ({
@@ -113,12 +112,10 @@ export function addNode(graph: Definition, type: string, under?: number): JsonOb
 
   const blank = blankOf(schemaOf(type)?.properties?.config ?? {}, DEFINITION_SCHEMA);
   const config = { ...objectOf(blank), ...STARTERS.get(type) };
-  const node = {
-    id: freeId(type, idsOf(graph)),
-    type,
-    ...(type !== 'start' && { config }),
-    position,
-  };
+  const node = nodeWithFreeIds(
+    { id: type, type, ...(type !== 'start' && { config }), position },
+    idsIn(whole),
+  );
   return withNodes(graph, [...nodesOf(move(graph, new Map())), node]);
 }
 
@@ -147,7 +144,12 @@ export function connect(
 }
 
 /** Puts a new node, which is the last, between the two ends of an edge. */
-export function insertOnEdge(graph: Definition, edgeIndex: number, type: string): JsonObject {
+export function insertOnEdge(
+  graph: Definition,
+  edgeIndex: number,
+  type: string,
+  whole = graph,
+): JsonObject {
   const model = modelOf(graph);
   const edge = model.edges.find(({ index }) => index === edgeIndex);
   const places = placesOf(model);
@@ -158,7 +160,7 @@ export function insertOnEdge(graph: Definition, edgeIndex: number, type: string)
   const lowered = [...places]
     .filter(([, { y }]) => y >= end.y)
     .map(([each, { x, y }]) => [each, { x, y: y + ROW }] as const);
-  const added = move(addNode(graph, type), new Map([...lowered, [index, end]]));
+  const added = move(addNode(graph, type, undefined, whole), new Map([...lowered, [index, end]]));
   const rerouted = { ...objectOf(edgesOf(graph)[edgeIndex]), to: textOf(nodeAt(added, index).id) };
   const entered = withEdges(added, edgesOf(added).with(edgeIndex, rerouted));
   return branchesOf(nodeAt(added, index)).length > 0
@@ -219,7 +221,7 @@ export function excerpt(graph: Definition, indexes: readonly number[]): JsonObje
 }
 
 /** Adds another graph's nodes, under free ids, to the right of all that are there. */
-export function paste(graph: Definition, copied: Json): JsonObject {
+export function paste(graph: Definition, copied: Json, whole = graph): JsonObject {
   const [here, there] = [modelOf(graph), modelOf(copied)];
   const [places, theirPlaces] = [placesOf(here), placesOf(there)];
   const rightEnd = Math.max(
@@ -228,18 +230,11 @@ export function paste(graph: Definition, copied: Json): JsonObject {
   );
   const shift = rightEnd + NODE_GAP - Math.min(...[...theirPlaces.values()].map(({ x }) => x));
 
-  const taken = idsOf(graph);
-  const ids = new Map<Json | undefined, string>();
-  const nodes = there.nodes.map(({ index, id, node }) => {
+  const placed = there.nodes.map(({ index, node }) => {
     const { x, y } = theirPlaces.get(index) ?? { x: 0, y: 0 };
-    const newId = freeId(id, taken);
-    ids.set(id, newId);
-    return { ...node, id: newId, position: { x: x + shift, y } };
+    return { ...node, position: { x: x + shift, y } };
   });
-  const edges = objectsIn(copied, 'edges').flatMap(([, edge]) => {
-    const [from, to] = [ids.get(edge.from), ids.get(edge.to)];
-    return from === undefined || to === undefined ? [] : [{ ...edge, from, to }];
-  });
+  const { nodes, edges } = graphWithFreeIds(withNodes(copied, placed), idsIn(whole));
   return withEdges(withNodes(graph, [...nodesOf(move(graph, new Map())), ...nodes]), [
     ...edgesOf(graph),
     ...edges,

@@ -13,7 +13,7 @@ function pasteInto(bench: Workbench, copied: Json): void {
   const first = listOf(objectOf(bench.graph).nodes).length;
   const nodes = objectsIn(copied, 'nodes').map((_, index) => first + index);
   if (nodes.length === 0) return;
-  bench.edit((graph) => paste(graph, copied));
+  bench.edit((graph, whole) => paste(graph, copied, whole));
   bench.show({ nodes, edges: [] });
 }
 

@@ -61,8 +61,10 @@ export function StepPanel(props: Props) {
   }
 
   function add(type: string): void {
-    bench.edit((graph) =>
-      edge ? insertOnEdge(graph, edge.index, type) : addNode(graph, type, lastChosen.current),
+    bench.edit((graph, whole) =>
+      edge
+        ? insertOnEdge(graph, edge.index, type, whole)
+        : addNode(graph, type, lastChosen.current, whole),
     );
     bench.show({ nodes: [listOf(objectOf(bench.graph).nodes).length], edges: [] });
   }

@@ -27,9 +27,9 @@ export function useWorkbench(draft: Draft) {
 
   const actions = useMemo(() => {
     /** Changes with the same `place` that follow each other quickly are undone together. */
-    const edit = (change: (graph: Definition) => Definition, place?: string) =>
+    const edit = (change: (graph: Definition, whole: Definition) => Definition, place?: string) =>
       make({
-        edit: (whole) => editAt(whole, nesting, change),
+        edit: (whole) => editAt(whole, nesting, (open) => change(open, whole)),
         typing: place === undefined ? undefined : { place, at: performance.now() },
       });
     const show = (chosen: Selection, inside = nesting) => {

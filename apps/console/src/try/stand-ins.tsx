@@ -1,5 +1,5 @@
 import { Checkbox, NativeSelect, Stack, Text } from '@mantine/core';
-import type { RunDocument } from '@penstock/api';
+import { fullNodeId, type RunDocument } from '@penstock/api';
 import { APPROVE } from '@penstock/graph';
 import type { Json, JsonObject } from '@penstock/json';
 import { JsonField, NumberField } from '../forms/scalars';
@@ -11,10 +11,10 @@ export type StandIn = { status: Json; headers?: Json; body: Json; isSent?: boole
 
 const MOCKABLE = new Set<Json | undefined>(['http-request', 'call-pipeline', 'approval', 'agent']);
 
-function recorded(node: JsonObject, run: RunDocument | undefined): StandIn {
+function recorded(fullId: string, node: JsonObject, run: RunDocument | undefined): StandIn {
   // Of a loop's replies the last is taken, since that is the one on which a run has failed.
   const output = objectOf(
-    run?.steps.findLast(({ nodeId, type }) => nodeId === node.id && type === node.type)?.output,
+    run?.steps.findLast((step) => fullNodeId(step) === fullId && step.type === node.type)?.output,
   );
   if (node.type === 'approval') {
     const branches = branchesOf(node);
@@ -35,30 +35,32 @@ function recorded(node: JsonObject, run: RunDocument | undefined): StandIn {
   return { status: output.status ?? 200, headers: output.headers ?? {}, body: output.body ?? {} };
 }
 
-/** Each node that reaches outside, with what was typed for it, or else what a past run got there. */
+/**
+ * Each node that reaches outside, with what was typed for it, or else what a past run got there. They
+ * go by their full ids, since a node inside a loop can have the id of one outside it.
+ */
 export function standInsOf(
   definition: Definition,
   typed: Map<string, StandIn>,
   run: RunDocument | undefined,
 ) {
-  const nodes = new Map(
-    [...everyNode(definition)]
-      .filter(([, { type }]) => MOCKABLE.has(type))
-      .map(([fullId, node]) => [textOf(node.id), { node, isInLoop: fullId !== node.id }]),
-  );
-  return [...nodes].map(([id, { node, isInLoop }]) => ({
+  const nodes = new Map([...everyNode(definition)].filter(([, { type }]) => MOCKABLE.has(type)));
+  return [...nodes].map(([id, node]) => ({
     id,
     node,
-    isInLoop,
-    standIn: typed.get(id) ?? recorded(node, run),
+    isInLoop: id !== node.id,
+    standIn: typed.get(id) ?? recorded(id, node, run),
   }));
 }
 
 export function StandInForm({
+  id,
   node,
   standIn,
   onChange,
 }: {
+  /** The node's full id. */
+  id: string;
   node: JsonObject;
   standIn: StandIn;
   onChange: (standIn: StandIn) => void;
@@ -66,16 +68,18 @@ export function StandInForm({
   const field = (name: 'status' | 'body', label: string) => ({
     schema: {},
     label,
-    at: ['mocks', textOf(node.id), name],
+    at: ['mocks', id, name],
     value: standIn[name],
     onChange: (value: Json | undefined) =>
       onChange({ ...standIn, [name]: value ?? (name === 'body' ? null : '') }),
   });
   const isRequest = node.type === 'http-request';
+  const loop = id.slice(0, -textOf(node.id).length - 1);
+  const title = loop ? `${titleOf(node)}, in ${loop}` : titleOf(node);
   return (
-    <Stack gap={8} className="inset" role="group" aria-label={titleOf(node)}>
+    <Stack gap={8} className="inset" role="group" aria-label={title}>
       <Text size="sm" fw={560}>
-        {titleOf(node)}
+        {title}
       </Text>
       {isRequest && (
         <Checkbox

@@ -31,6 +31,7 @@ export function useTest(definition: Definition) {
       definitionJson: string;
       inputJson: string;
       mocksJson: string;
+      send: boolean;
     }) => ({
       meaning: meaningOf(definition),
       run: runDocument((await call(TestService.method.testPipeline, request)).run),
@@ -72,6 +73,8 @@ export function TestPanel({ test, definition, pipeline, sample, isSound, isDraft
       definitionJson: isDraft ? printJson(definition ?? null) : '',
       inputJson: printJson(sample.value ?? {}),
       mocksJson: printJson(Object.fromEntries(mocks)),
+      // Every request that is not ticked has a mock.
+      send: standIns.some(({ standIn }) => standIn.isSent),
     });
   }
 
@@ -90,6 +93,7 @@ export function TestPanel({ test, definition, pipeline, sample, isSound, isDraft
               {standIns.map(({ id, node, standIn }) => (
                 <StandInForm
                   key={id}
+                  id={id}
                   node={node}
                   standIn={standIn}
                   onChange={(next) => setTyped(new Map(typed).set(id, next))}

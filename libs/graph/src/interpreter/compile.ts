@@ -7,6 +7,8 @@ import type { RetryPolicy } from './effects';
 
 export interface CompiledNode {
   id: string;
+  /** Inside a `for-each`, the ids of the loops around it come first, joined by "/". */
+  fullId: string;
   type: string;
   isStart: boolean;
   onError: 'abort' | 'branch' | 'continue';
@@ -29,10 +31,14 @@ const DEFAULT_RETRY: RetryPolicy = { maxAttempts: 5, initialMs: 1000, maxMs: 60_
 
 /** Compiles a definition that `checkDefinition` has accepted. */
 export function compileGraph(definition: Json): Graph {
+  return compileWithin('', definition);
+}
+
+function compileWithin(prefix: string, definition: Json): Graph {
   const parsed = graphSchema.parse(definition);
   const edges = parsed.edges ?? [];
   const nested: Graph[] = [];
-  const nodes = parsed.nodes.map((node) => compileNode(node, nested));
+  const nodes = parsed.nodes.map((node) => compileNode(node, prefix + node.id, nested));
 
   const byId = new Map(nodes.map((node) => [node.id, node]));
   for (const { from, to, branch } of edges) {
@@ -46,15 +52,15 @@ export function compileGraph(definition: Json): Graph {
   };
 }
 
-function compileNode(node: NodeDefinition, nested: Graph[]): CompiledNode {
+function compileNode(node: NodeDefinition, fullId: string, nested: Graph[]): CompiledNode {
   const { id, type, config, onError = 'abort' } = node;
   const run = checked(NODE_TYPES.get(type)).compile(config ?? {}, (definition) => {
-    const graph = compileGraph(definition);
+    const graph = compileWithin(`${fullId}/`, definition);
     nested.push(graph);
     return graph;
   });
   const retry = node.retry ? retryPolicyOf(node.retry) : DEFAULT_RETRY;
-  return { id, type, isStart: type === 'start', onError, retry, run, next: new Map() };
+  return { id, fullId, type, isStart: type === 'start', onError, retry, run, next: new Map() };
 }
 
 function retryPolicyOf(given: Partial<RetryPolicy>): RetryPolicy {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Attributes } from '@opentelemetry/api';
+import { fullNodeId } from '@penstock/api';
 import {
   StepError,
   type Action,
@@ -15,6 +16,8 @@ import { stepLabels } from './spans';
 
 export const CANCELLED = 'cancelled';
 
+const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
+
 /** The longest that a run computes before it lets other work have a turn. */
 const TURN_MS = 10;
 
@@ -24,8 +27,10 @@ export interface RunSurroundings {
   /** Added to `performance.now()`, it gives the time. */
   timeOrigin: number;
   attributes: Attributes;
-  /** Replies that stand in for requests, children, approvals and agents, by node id. */
+  /** Replies that stand in for requests, children, approvals and agents, by full node id. */
   mocks: ReadonlyMap<string, HttpReply> | undefined;
+  /** A request that may change something fails its step, unless it has a mock. */
+  onlySafeMethods: boolean;
   turnStartedAt: number;
   signal(): AbortSignal;
   request(call: RequestCall, trace: Trace): Promise<HttpReply>;
@@ -76,11 +81,18 @@ class InlineStep implements StepEffects {
   }
 
   async request(call: RequestCall): Promise<HttpReply> {
-    return this.run.mocks?.get(this.step.nodeId) ?? this.run.request(call, this.below());
+    const mock = this.run.mocks?.get(fullNodeId(this.step));
+    if (mock) return mock;
+    const { method, url } = call.shown;
+    if (!this.run.onlySafeMethods || SAFE_METHODS.has(method)) {
+      return this.run.request(call, this.below());
+    }
+    const remedy = `Give "${fullNodeId(this.step)}" a mock, or test with send: true (--send)`;
+    throw new StepError('not_sent', `A test does not send ${method} ${url}. ${remedy}`);
   }
 
   async act({ kind }: Action): Promise<JsonObject | undefined> {
-    const mock = this.run.mocks?.get(this.step.nodeId);
+    const mock = this.run.mocks?.get(fullNodeId(this.step));
     if (!mock) return undefined;
     if (kind === 'approval') return { votes: [], ...(isJsonObject(mock.body) && mock.body) };
     if (kind === 'agent') {

@@ -34,8 +34,10 @@ export interface InlineRun {
   inputBytes?: number;
   subject?: SubjectDocument | null;
   correlationId?: string | null;
-  /** Replies that stand in for requests and children, by node id. */
+  /** Replies that stand in for requests and children, by full node id. */
   mocks?: ReadonlyMap<string, HttpReply>;
+  /** Of the requests without a mock, only GET, HEAD and OPTIONS are sent. */
+  onlySafeMethods?: boolean;
 }
 
 export interface FinishedRun {
@@ -74,7 +76,7 @@ export class InlineRuns {
     });
     const name = `run ${request.pipeline.key ?? 'draft'}`;
     const span = this.context.tracer.startSpan(name, { attributes }, call.trace);
-    const trace = childTrace(span);
+    const trace = childTrace(span, call.trace);
     try {
       const startedAt = new Date(timeOfId(id)).toISOString();
       const started = { id, startedAt, call, request, environment, attributes, trace };
@@ -101,6 +103,7 @@ export class InlineRuns {
       attributes,
       signal: call.signal,
       mocks: request.mocks,
+      onlySafeMethods: request.onlySafeMethods ?? false,
       turnStartedAt: performance.now(),
       request: async (requestCall, stepTrace) => {
         const sender = { ...askerOf(call), trace: stepTrace, gone: call.signal() };

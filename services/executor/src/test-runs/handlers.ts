@@ -15,7 +15,7 @@ const mocksRule = z.object({ mocks: mocksSchema });
 
 export function testHandlers(tests: TestRuns, backtests: Backtests, limits: Limits) {
   return memberService(TestService, {
-    async testPipeline({ pipeline, definitionJson, inputJson, mocksJson }, call) {
+    async testPipeline({ pipeline, definitionJson, inputJson, mocksJson, send }, call) {
       const input = parseInput(inputJson, limits);
       const { mocks } = checked(mocksRule, {
         mocks: parsePayload(mocksJson || '{}', { field: 'mocks', limits }),
@@ -25,6 +25,7 @@ export function testHandlers(tests: TestRuns, backtests: Backtests, limits: Limi
         definitionJson,
         input,
         mocks,
+        send,
       });
       return { run: runMessage(run) };
     },
@@ -44,6 +45,7 @@ export function testRoute(tests: TestRuns, limits: Limits) {
       input: inputSchema,
       definition: definitionShape.nullish(),
       mocks: mocksSchema.nullish(),
+      send: z.boolean().nullish(),
     }),
     answers: { 200: ['The run, whatever its outcome.', runShape] },
     async handle({ call, params, body }) {
@@ -52,6 +54,7 @@ export function testRoute(tests: TestRuns, limits: Limits) {
         definitionJson: (body.definition ?? null) === null ? '' : printJson(body.definition),
         input: body.input,
         mocks: body.mocks ?? {},
+        send: body.send ?? false,
       });
       return { status: 200, json };
     },

@@ -18,6 +18,8 @@ export interface TestRequest {
   definitionJson: string;
   input: JsonObject;
   mocks: Mocks;
+  /** Whether a request that may change something is sent if it has no mock. */
+  send: boolean;
 }
 
 /** Runs a saved graph or a draft on a sample, whether or not it is enabled. */
@@ -31,7 +33,8 @@ export class TestRuns {
   async run(call: MemberCall, request: TestRequest): Promise<FinishedRun> {
     const pipeline = await this.pipelineOf(call, request);
     const mocks = repliesOf(request.mocks, pipeline.graph);
-    return this.runs.run(call, { kind: 'TEST', pipeline, input: request.input, mocks });
+    const { input, send } = request;
+    return this.runs.run(call, { kind: 'TEST', pipeline, input, mocks, onlySafeMethods: !send });
   }
 
   private async pipelineOf(call: MemberCall, request: TestRequest): Promise<InlineRun['pipeline']> {

@@ -1,0 +1,43 @@
+import { nestedGraph, objectsIn } from '@penstock/graph';
+import type { Json, JsonObject } from '@penstock/json';
+import { objectOf, textOf } from '../forms/schema';
+import { everyNode, type Definition } from '../graph/model';
+
+// An id that the editor gives is unique in the whole definition, its loops included.
+
+export function idsIn(definition: Definition): Set<string> {
+  return new Set([...everyNode(definition)].map(([, { id }]) => textOf(id)));
+}
+
+/** The wanted id, or else the same with the first number that is free. It is then taken. */
+function takeId(wanted: string, taken: Set<string>): string {
+  const stem = wanted.replace(/-\d+$/, '');
+  let id = wanted;
+  for (let number = 2; taken.has(id); number++) id = `${stem}-${number}`;
+  taken.add(id);
+  return id;
+}
+
+/** A node under a free id. If it is a loop, the nodes inside it get free ids too. */
+export function nodeWithFreeIds(node: JsonObject, taken: Set<string>): JsonObject {
+  const renamed = { ...node, id: takeId(textOf(node.id), taken) };
+  const nested = nestedGraph(node);
+  if (nested === undefined) return renamed;
+  const definition = { ...objectOf(nested), ...graphWithFreeIds(nested, taken) };
+  return { ...renamed, config: { ...objectOf(node.config), definition } };
+}
+
+/** A graph's nodes under free ids, and the edges that join them. */
+export function graphWithFreeIds(graph: Json, taken: Set<string>) {
+  const ids = new Map<Json | undefined, Json | undefined>();
+  const nodes = objectsIn(graph, 'nodes').map(([, node]) => {
+    const renamed = nodeWithFreeIds(node, taken);
+    ids.set(node.id, renamed.id);
+    return renamed;
+  });
+  const edges = objectsIn(graph, 'edges').flatMap(([, edge]) => {
+    const [from, to] = [ids.get(edge.from), ids.get(edge.to)];
+    return from === undefined || to === undefined ? [] : [{ ...edge, from, to }];
+  });
+  return { nodes, edges };
+}
