@@ -5,9 +5,14 @@ import type { Run } from '@penstock/api';
 
 const RETRY_MS = 500;
 
-export interface CallOptions {
-  /** The trace to continue. The default is OpenTelemetry's active one. */
+/** The W3C headers of the trace to continue. The default is OpenTelemetry's active context. */
+export type TraceOptions = {
   traceparent?: string | undefined;
+  tracestate?: string | undefined;
+  baggage?: string | undefined;
+};
+
+export interface CallOptions extends TraceOptions {
   signal?: AbortSignal | undefined;
 }
 
@@ -17,16 +22,24 @@ export type KnownRun =
   | { eventId: string; pipeline?: string }
   | { idempotencyKey: string; pipeline?: string; targetKey?: string };
 
-/** The `traceparent` that a call made now would carry. */
-export function traceparentOf({ traceparent }: CallOptions): string | undefined {
+/**
+ * The trace headers that a call made now would carry. The active `tracestate` belongs to the active
+ * `traceparent`, so it does not go with another.
+ */
+export function traceOf({ traceparent, tracestate, baggage }: CallOptions): TraceOptions {
   const active: Record<string, string> = {};
   propagation.inject(context.active(), active);
-  return traceparent ?? active.traceparent;
+  return {
+    traceparent: traceparent ?? active.traceparent,
+    tracestate: tracestate ?? (traceparent === undefined ? active.tracestate : undefined),
+    baggage: baggage ?? active.baggage,
+  };
 }
 
 export function callOf(options: CallOptions) {
-  const traceparent = traceparentOf(options);
-  return { signal: options.signal, headers: new Headers(traceparent ? { traceparent } : {}) };
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(traceOf(options))) if (value) headers.set(name, value);
+  return { signal: options.signal, headers };
 }
 
 export function waitRequestOf(known: KnownRun) {

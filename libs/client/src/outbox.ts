@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Code, ConnectError } from '@connectrpc/connect';
 import { ApiError, PAYLOAD_TOO_LARGE } from '@penstock/api';
-import { traceparentOf, type CallOptions } from './calls';
+import { traceOf, type CallOptions, type TraceOptions } from './calls';
 import { requestOf, textOf, type NewEvent } from './events';
 import type { Penstock } from './penstock';
 
@@ -21,6 +21,9 @@ interface PooledClient extends Queryable {
   off(event: 'error', listener: () => void): unknown;
   release(destroy?: boolean): void;
 }
+
+/** The trace's other headers lie inside the event, so that the table needs no column for them. */
+type StoredEvent = NewEvent & { trace?: TraceOptions };
 
 interface Row {
   position: string;
@@ -79,9 +82,10 @@ export class Outbox {
     // The id is what makes a second delivery harmless.
     const stored = { ...event, id: event.id || randomUUID(), payload: textOf(event.payload) };
     requestOf(stored);
+    const { traceparent, ...trace } = traceOf(options);
     await transaction.query(`insert into ${this.table} (event, traceparent) values ($1, $2)`, [
-      JSON.stringify(stored),
-      traceparentOf(options),
+      JSON.stringify({ ...stored, trace } satisfies StoredEvent),
+      traceparent,
     ]);
     return stored.id;
   }
@@ -118,7 +122,7 @@ export class Outbox {
     const settled = new Map<string, string | null>();
     const lastOfSubject = new Map<string, Promise<boolean>>();
     for (const row of rows) {
-      const event: NewEvent = JSON.parse(row.event);
+      const event: StoredEvent = JSON.parse(row.event);
       const subject = event.subject ? `${event.subject.type}:${event.subject.id}` : row.position;
       const before = lastOfSubject.get(subject) ?? Promise.resolve(true);
       lastOfSubject.set(
@@ -142,8 +146,16 @@ export class Outbox {
   }
 
   /** Notes the row's refusal, or null if it was taken. Says false if it is to be tried again. */
-  private async deliver(row: Row, event: NewEvent, settled: Map<string, string | null>) {
-    const call = { traceparent: row.traceparent ?? undefined, signal: this.closing.signal };
+  private async deliver(
+    row: Row,
+    { trace, ...event }: StoredEvent,
+    settled: Map<string, string | null>,
+  ) {
+    const call = {
+      ...trace,
+      traceparent: row.traceparent ?? undefined,
+      signal: this.closing.signal,
+    };
     try {
       await this.options.penstock.publishEvent(event, call);
       settled.set(row.position, null);

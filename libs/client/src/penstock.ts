@@ -134,7 +134,13 @@ export class Penstock {
     input: Payload,
     options: Labels & CallOptions & Target & { handler?: string } = {},
   ): Promise<Run> {
-    const { traceparent: _, signal: _signal, ...given } = options;
+    const {
+      traceparent: _,
+      tracestate: _state,
+      baggage: _baggage,
+      signal: _signal,
+      ...given
+    } = options;
     const request = { ...given, pipeline, inputJson: textOf(input) };
     const runs = createClient(DurableRunService, this.transport);
     const { run, conflict } = await runs.startRun(request, callOf(options));

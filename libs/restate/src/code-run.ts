@@ -20,6 +20,9 @@ export interface CodeRunIdentity {
   definitionHash: string;
   /** Of the run's own span. */
   traceparent: string;
+  /** The trace's other headers, where the run's caller sent them. */
+  tracestate?: string | undefined;
+  baggage?: string | undefined;
   loopLaunched: boolean;
   /** Its code reads long integers as bigints, and passes on every number with all its digits. */
   hasExactNumbers?: true;

@@ -51,8 +51,8 @@ export interface SubmitBatch {
 
 /** What a step can ask of Penstock. Values are JSON text, and a refusal is a `TerminalError`. */
 export interface Platform {
-  /** Continues the run's trace, below the step. */
-  readonly traceparent: string;
+  /** These continue the run's trace below the step, with its caller's baggage. */
+  readonly traceHeaders: { traceparent: string; tracestate?: string; baggage?: string };
   now(): number;
   /** Empty if there is none. */
   getValue(scope: string, key: string): Promise<string>;

@@ -46,6 +46,9 @@ export interface Runtime {
   };
   /** The header that continues the run's trace below this step. `fetch` sends it by itself. */
   traceparent: string;
+  /** The trace's other headers, if the run's caller sent them. `fetch` sends these too. */
+  tracestate?: string;
+  baggage?: string;
 }
 
 /** Gives the clients behind the helpers, for use inside `ctx.run`. Anywhere else it throws. */
@@ -64,6 +67,6 @@ export function runtime(): Runtime {
     requests: { open: (options) => opening('approval', options, true)(platform) },
     messages: { send: (options) => sending(options)(platform) },
     progress: { report: (progress) => host.setProgress(checkedProgress(progress)) },
-    traceparent: platform.traceparent,
+    ...platform.traceHeaders,
   };
 }

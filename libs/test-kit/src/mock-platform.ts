@@ -10,7 +10,7 @@ import type { MockOptions, MockRecord } from './mock-options';
 
 /** Penstock, in memory. */
 export class MockPlatform implements Platform {
-  readonly traceparent = '';
+  readonly traceHeaders = { traceparent: '' };
   private answered = 0;
   private readonly orders = new Map<string, Order>();
   private readonly expiries = new Map<string, number>();

@@ -47,8 +47,9 @@ export class Edge {
     work: (here: Trace, countFor: (organizationId: string) => void) => Promise<T>,
   ): Promise<T> {
     const startedAt = performance.now();
-    const span = this.startSpan(endpoint, traceFrom(incoming.header));
-    const here = childTrace(span);
+    const parent = traceFrom(incoming.header);
+    const span = this.startSpan(endpoint, parent);
+    const here = childTrace(span, parent);
     let code = 'OK';
     try {
       return await work(here, (organizationId) => {

@@ -1,17 +1,18 @@
 import {
-  defaultTextMapGetter,
-  defaultTextMapSetter,
+  createContextKey,
   isSpanContextValid,
   ROOT_CONTEXT,
   trace,
+  TraceFlags,
   type Context,
   type Span,
 } from '@opentelemetry/api';
-import { W3CTraceContextPropagator } from '@opentelemetry/core';
+import { parseTraceParent } from '@opentelemetry/core';
+import { parseBaggage, parseTracestate } from './trace-lists';
 
 /**
- * A place in a trace. It is passed by hand: there is no ambient context to lose across a cache, a
- * batch or a stream, and none to pay for on the gate's path.
+ * A place in a trace, with the caller's baggage. It is passed by hand: there is no ambient context
+ * to lose across a cache, a batch or a stream, and none to pay for on the gate's path.
  */
 export type Trace = Context;
 
@@ -19,23 +20,45 @@ export type TraceHeaders = Record<string, string>;
 
 export const NO_TRACE: Trace = ROOT_CONTEXT;
 
-const propagator = new W3CTraceContextPropagator();
+/**
+ * Says that the trace id is random. It is passed on as it came. A trace that starts here goes
+ * without it, which the standard allows, since some older parsers refuse the flags `03`.
+ */
+const RANDOM_FLAG = 0b10;
 
-export function childTrace(span: Span): Trace {
-  return trace.setSpan(ROOT_CONTEXT, span);
+const BAGGAGE = createContextKey('penstock baggage');
+
+/** The place below a span. It keeps the parent's baggage and random flag, which the SDK drops. */
+export function childTrace(span: Span, parent: Trace): Trace {
+  const context = span.spanContext();
+  const random = (trace.getSpanContext(parent)?.traceFlags ?? 0) & RANDOM_FLAG;
+  return trace.setSpanContext(parent, { ...context, traceFlags: context.traceFlags | random });
 }
 
+/** Baggage needs no `traceparent`, but a `tracestate` counts only beside a valid one. */
 export function traceFrom(header: (name: string) => string | undefined): Trace {
-  const traceparent = header('traceparent');
-  if (!traceparent) return NO_TRACE;
-  const headers = { traceparent, tracestate: header('tracestate') };
-  return propagator.extract(ROOT_CONTEXT, headers, defaultTextMapGetter);
+  const [traceparent, baggage] = [header('traceparent'), header('baggage')];
+  const carrier = baggage ? NO_TRACE.setValue(BAGGAGE, parseBaggage(baggage)) : NO_TRACE;
+  const parent = traceparent && parseTraceParent(traceparent);
+  if (!parent) return carrier;
+  return trace.setSpanContext(carrier, {
+    ...parent,
+    traceFlags: parent.traceFlags & (TraceFlags.SAMPLED | RANDOM_FLAG),
+    traceState: parseTracestate(header('tracestate') ?? ''),
+    isRemote: true,
+  });
 }
 
-/** The `traceparent` and `tracestate` that continue a trace elsewhere. */
+/** The `traceparent`, `tracestate` and `baggage` that continue a trace elsewhere. */
 export function traceHeaders(from: Trace): TraceHeaders {
   const headers: TraceHeaders = {};
-  propagator.inject(from, headers, defaultTextMapSetter);
+  const context = trace.getSpanContext(from);
+  if (context && isSpanContextValid(context)) {
+    headers.traceparent = `00-${context.traceId}-${context.spanId}-0${context.traceFlags}`;
+    if (context.traceState) headers.tracestate = context.traceState.serialize();
+  }
+  const baggage = from.getValue(BAGGAGE);
+  if (typeof baggage === 'string' && baggage !== '') headers.baggage = baggage;
   return headers;
 }
 

@@ -122,13 +122,20 @@ const consoleOfRuns: LoggerTransport = ({ source, level, replaying, context }, .
   attempts.get(context.request)?.log?.[level](format(...parts));
 };
 
-/** Has each `fetch` inside a step carry on the run's trace. */
+/** Has each `fetch` inside a step carry on the run's trace. Headers that the code sets are kept. */
 export function traceFetches(): void {
   subscribe('undici:request:create', (message) => {
-    const traceparent = ambient.getStore()?.platform?.traceparent;
+    const { traceparent, tracestate, baggage } = ambient.getStore()?.platform?.traceHeaders ?? {};
     const request = Reflect.get(Object(message), 'request');
-    if (traceparent && !/traceparent/i.test(String(request.headers))) {
+    // The headers are a flat list, in which each name is followed by its value.
+    const has = (name: string) =>
+      request.headers.some(
+        (each: string, at: number) => at % 2 === 0 && each.toLowerCase() === name,
+      );
+    if (traceparent && !has('traceparent')) {
       request.addHeader('traceparent', traceparent);
+      if (tracestate && !has('tracestate')) request.addHeader('tracestate', tracestate);
     }
+    if (baggage && !has('baggage')) request.addHeader('baggage', baggage);
   });
 }

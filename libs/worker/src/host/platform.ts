@@ -35,10 +35,14 @@ export class StepPlatform implements AgentPlatform {
     return new StepPlatform(this.caller, this.row, true);
   }
 
-  get traceparent(): string {
-    const { id, traceparent } = this.caller.identity;
-    if (!this.row || !traceparent) return traceparent;
-    return traceparent.split('-').with(2, stepSpanId(id, this.row.index)).join('-');
+  get traceHeaders(): Platform['traceHeaders'] {
+    const { id, traceparent, tracestate, baggage } = this.caller.identity;
+    const spanId = this.row && traceparent && stepSpanId(id, this.row.index);
+    return {
+      traceparent: spanId ? traceparent.split('-').with(2, spanId).join('-') : traceparent,
+      ...(tracestate && { tracestate }),
+      ...(baggage && { baggage }),
+    };
   }
 
   now(): number {
@@ -139,7 +143,7 @@ export class StepPlatform implements AgentPlatform {
       runId: identity.id,
       index: this.makesOneChange ? this.row?.index : undefined,
     };
-    const headers = { traceparent: this.traceparent };
+    const headers = this.traceHeaders;
     return uplink.persist(() => method({ ...request, origin }, { headers }), signal);
   }
 }

@@ -5,11 +5,13 @@ import { isWorkflowRun, type CodeTarget, type Run } from '../ledger/run';
 import type { Invocation } from '../restate/client';
 
 export function identityOf({ id, facts }: Run, { code }: CompiledCode): CodeRunIdentity {
-  const { traceparent = '' } = facts.trace;
+  const { traceparent = '', tracestate, baggage } = facts.trace;
   return {
     id,
     definitionHash: code.definitionHash,
     traceparent,
+    tracestate,
+    baggage,
     loopLaunched: facts.isDry ?? false,
     hasExactNumbers: true,
   };

@@ -110,7 +110,7 @@ export class Admission {
     const labels = { ...given, pipelineKey: pipeline.key, version: pipeline.version };
     const attributes = { ...runAttributes(id, labels), ...turnAttributes(pipeline.key, code) };
     const span = this.context.tracer.startSpan(`run ${pipeline.key}`, { attributes }, trace);
-    const below = childTrace(span);
+    const below = childTrace(span, trace);
     const lane = refusal || isUrgent || invocationId ? null : laneOf(draft);
     const run: NewRun = {
       id,

@@ -77,9 +77,9 @@ export class Book {
       Object.assign(stored.request, changes).revision++;
       await saveRequest(sql, stored, key);
       // A span that is never ended is never exported.
-      const span = this.startSpan(stored, type);
+      const { span, below } = this.startSpan(stored, type);
       afterCommit.push(() => span.end());
-      news.push({ event: eventOf(stored, type, now), trace: childTrace(span) });
+      news.push({ event: eventOf(stored, type, now), trace: below });
     };
     const signal: Entry['signal'] = async (stored) => {
       afterCommit.push(await this.parts.signals.add(sql, outcomeSignals(stored)));
@@ -117,7 +117,8 @@ export class Book {
       'penstock.run.id': inside.run?.id,
     };
     const parent = traceFrom((name) => inside.trace[name]);
-    return this.context.tracer.startSpan(type, { attributes }, parent);
+    const span = this.context.tracer.startSpan(type, { attributes }, parent);
+    return { span, below: childTrace(span, parent) };
   }
 }
 

@@ -98,7 +98,7 @@ export class Polling {
     const { tracer, log } = this.context;
     const span = tracer.startSpan('telegram update', undefined, NO_TRACE);
     try {
-      await hearUpdate(this.parts.conversation, line, update, childTrace(span));
+      await hearUpdate(this.parts.conversation, line, update, childTrace(span, NO_TRACE));
     } catch (error) {
       if (isUnavailable(error)) throw error;
       log.error({ err: error }, 'Passed over an update from Telegram');

@@ -66,6 +66,7 @@ async function attempt({ tracer }: ServiceContext, parts: LaneParts, delivery: D
   const file = fileName
     ? await parts.database.use((sql) => attachmentOf(sql, id, fileName))
     : undefined;
+  const parent = traceFrom((name) => delivery.trace[name]);
   const span = tracer.startSpan(
     `${ref ? 'edit' : 'send'} ${surface.kind}`,
     {
@@ -76,7 +77,7 @@ async function attempt({ tracer }: ServiceContext, parts: LaneParts, delivery: D
         'penstock.run.id': runId ?? undefined,
       },
     },
-    traceFrom((name) => delivery.trace[name]),
+    parent,
   );
   try {
     const sending = {
@@ -88,7 +89,7 @@ async function attempt({ tracer }: ServiceContext, parts: LaneParts, delivery: D
       file,
       after: refs[part.index - 1],
     };
-    const traced = { content: part.content, traceHeaders: traceHeaders(childTrace(span)) };
+    const traced = { content: part.content, traceHeaders: traceHeaders(childTrace(span, parent)) };
     return { ...part, ref: await provider.send({ ...sending, ...traced }) };
   } catch (error) {
     span.setStatus({ code: SpanStatusCode.ERROR });

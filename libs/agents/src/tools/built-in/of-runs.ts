@@ -25,7 +25,7 @@ export const builtInsOfRuns: Tool[] = BUILT_INS.map((tool) => ({
 function reachOf({ context, platform, surface }: Use): Reach {
   const headers = {
     [ON_BEHALF_HEADER]: context.auth.runRef.runId,
-    traceparent: platform.traceparent,
+    ...platform.traceHeaders,
   };
   const transport: Transport = {
     ...platform.transport,
