@@ -159,5 +159,6 @@ test('no sealed column is left out of a rotation', async () => {
     'registry.secrets.sealed_value',
     'registry.webhooks.sealed_old_secret',
     'registry.webhooks.sealed_secret',
+    'registry.webhooks.sealed_verify_token',
   ]);
 });

@@ -61,6 +61,9 @@ const webhookFile = closedObject({
   secret: z
     .never('A secret does not belong in a file. Set it with: penstock webhook rotate')
     .optional(),
+  verifyToken: z
+    .never('A secret does not belong in a file. Set it with: penstock webhook update')
+    .optional(),
 }).transform((webhook): Resource[] => [webhook]);
 
 /** A `ConnectionAuth`, as protobuf's JSON, which leaves out what is empty. */

@@ -5,6 +5,8 @@ export const WEBHOOK_SCHEMES = [
   'standard-webhooks',
   'github',
   'stripe',
+  'slack',
+  'meta',
   'hmac-sha256',
   'token',
 ] as const;
@@ -30,10 +32,15 @@ export type WebhookReading = {
 export const WEBHOOK_PATH = '/api/hooks/';
 
 /**
- * An endpoint in its REST shape. It has `enabled` only if that is false, and a `secret` only when
- * Penstock has just made one.
+ * An endpoint in its REST shape. It has `enabled` only if that is false, and a `secret` or a
+ * `verifyToken` only when Penstock has just made one.
  */
-export function webhookDocument({ webhook, secret }: { webhook?: Webhook; secret?: string }) {
+export function webhookDocument(answer: {
+  webhook?: Webhook;
+  secret?: string;
+  verifyToken?: string;
+}) {
+  const { webhook, secret, verifyToken } = answer;
   if (!webhook) throw new TypeError('The registry answered without a webhook');
   return {
     id: webhook.id,
@@ -55,6 +62,7 @@ export function webhookDocument({ webhook, secret }: { webhook?: Webhook; secret
     updatedAt: isoOf(webhook.updatedAt),
     ...(webhook.enabled === false ? { enabled: false } : {}),
     ...(secret ? { secret } : {}),
+    ...(verifyToken ? { verifyToken } : {}),
   };
 }
 

@@ -64,7 +64,8 @@ export const executor: ServiceDefinition = {
         gate,
       };
       const { rpcs, routes } = await startRunnerRole(context, base);
-      return { rpcs, routes: [...routes, openApiRoute([...gateRole.routes, ...routes])] };
+      const described = [...gateRole.routes, ...routes].filter((route) => 'operationId' in route);
+      return { rpcs, routes: [...routes, openApiRoute(described)] };
     };
     const role = config.PENSTOCK_EXECUTOR_ROLE;
     const roles = [

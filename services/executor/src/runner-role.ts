@@ -57,7 +57,7 @@ import { subjectHandlers, subjectRoute } from './subjects/handlers';
 import { testHandlers, testRoute } from './test-runs/handlers';
 import { TestRuns } from './test-runs/test-runs';
 import { WebhookReceiver } from './webhooks/receiver';
-import { createWebhookRoute, deliveryRoute } from './webhooks/routes';
+import { createWebhookRoute, deliveryRoutes } from './webhooks/routes';
 import { manifestHandler } from './workers/manifest';
 import { toolRelays } from './workers/relays';
 
@@ -186,7 +186,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
       eventRoute(publish, limits),
       subjectRoute(database),
       createWebhookRoute(registry, limits),
-      deliveryRoute(new WebhookReceiver(context, { ...core, pullRequests })),
+      ...deliveryRoutes(new WebhookReceiver(context, { ...core, pullRequests })),
     ],
   };
 }

@@ -15,7 +15,7 @@ import type { Output } from '../output/output';
 import { plain } from '../output/text';
 import { client } from '../server';
 
-type Reading = Partial<Omit<Webhook, '$typeName' | '$unknown'>>;
+type Settings = Partial<Omit<Webhook, '$typeName' | '$unknown'>> & { verifyTokenFile?: string };
 
 const SECRET_FILE = [
   '--secret-file <file>',
@@ -24,7 +24,7 @@ const SECRET_FILE = [
 
 export function addWebhookCommands(program: Command, output: Output): void {
   const webhook = program.command('webhook').description('manage endpoints for signed deliveries');
-  const show = (answer: { webhook?: Webhook; secret?: string }) => {
+  const show = (answer: Parameters<typeof webhookDocument>[0]) => {
     const document = webhookDocument(answer);
     output.result(document, () => linesOf(document));
   };
@@ -37,14 +37,18 @@ export function addWebhookCommands(program: Command, output: Output): void {
         .makeOptionMandatory(),
     )
     .option(...SECRET_FILE)
-    .action(async (key: string, { secretFile, ...values }: Reading & { secretFile?: string }) => {
-      const request = { webhook: { ...values, key }, secret: await secretIn(secretFile) };
-      show(await client(WebhookService).createWebhook(request));
-    });
+    .action(
+      async (key: string, { secretFile, ...settings }: Settings & { secretFile?: string }) => {
+        const values = await withVerifyToken(settings);
+        const request = { webhook: { ...values, key }, secret: await secretIn(secretFile) };
+        show(await client(WebhookService).createWebhook(request));
+      },
+    );
 
   withReading(webhook.command('update <key>'))
     .description('change how deliveries are read; an empty value clears a setting')
-    .action(async (key: string, values: Reading) => {
+    .action(async (key: string, settings: Settings) => {
+      const values = await withVerifyToken(settings);
       const paths = Object.keys(values).map((name) => name.replace(/[A-Z]/g, '_$&').toLowerCase());
       if (paths.length === 0) {
         throw new CliError('Say what to change. See: penstock webhook update --help');
@@ -134,7 +138,12 @@ function withReading(command: Command): Command {
       repeated,
     )
     .option('--author-field <path>', 'the path of its author in the payload')
-    .option('--connection <name>', 'for github: polls watched pull requests through this');
+    .option('--connection <name>', 'for github: polls watched pull requests through this')
+    .option('--verify-token-file <file>', 'for meta: its verify token, or - for standard input');
+}
+
+async function withVerifyToken({ verifyTokenFile, ...values }: Settings) {
+  return verifyTokenFile ? { ...values, verifyToken: await secretIn(verifyTokenFile) } : values;
 }
 
 async function secretIn(file: string | undefined): Promise<string> {
@@ -150,5 +159,6 @@ function linesOf({ id: _id, etag: _etag, updatedAt: _at, ...shown }: WebhookDocu
   return [
     ...members.map(([name, value]) => plain(`${name.padEnd(width)}  ${String(value)}`)),
     ...(shown.secret ? ['', 'The secret is shown only this once.'] : []),
+    ...(shown.verifyToken ? ['', 'The verify token is shown only this once.'] : []),
   ];
 }

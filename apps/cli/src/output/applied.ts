@@ -33,7 +33,7 @@ export function printApplied(output: Output, answer: ApplyConfigurationResponse,
 }
 
 function changeDocument(change: ResourceChange) {
-  const { resource, action, path, beforeJson, afterJson, url, secret } = change;
+  const { resource, action, path, beforeJson, afterJson, url, secret, verifyToken } = change;
   return {
     action,
     kind: resource?.kind,
@@ -42,6 +42,7 @@ function changeDocument(change: ResourceChange) {
     before: beforeJson ? parseJson(beforeJson) : null,
     after: parseJson(afterJson),
     ...(url ? { url, secret } : {}),
+    ...(verifyToken ? { verifyToken } : {}),
   };
 }
 
@@ -63,11 +64,12 @@ function diffOf(before: string, after: string): string[] {
   return [...marked('-', before), ...marked('+', after)];
 }
 
-function endpointLines({ name, url, secret }: ChangeDocument): string[] {
+function endpointLines({ name, url, secret, verifyToken }: ChangeDocument): string[] {
   if (!url) return [];
   return [
     `The endpoint ${name} is new. Its secret is shown only this once.`,
     `  url     ${url}`,
     `  secret  ${secret}`,
+    ...(verifyToken ? [`  verify token  ${verifyToken}`] : []),
   ].map(plain);
 }

@@ -44,6 +44,11 @@ const SECRET: Schema = {
   description: 'Leave it empty to have one made.',
 };
 
+const VERIFY_TOKEN: Schema = {
+  ...SECRET,
+  description: 'Meta sends it when it tries the endpoint. Leave it empty to have one made.',
+};
+
 export function Webhooks() {
   const [search, setSearch] = useSearch();
   const webhooks = useAll({ method: listWebhooks, input: {}, itemsOf: (page) => page.webhooks });
@@ -52,15 +57,23 @@ export function Webhooks() {
     <FormAction
       method={createWebhook}
       title="New endpoint"
-      fields={{
+      fields={({ scheme }) => ({
         key: { type: 'string' },
         scheme: { enum: WEBHOOK_SCHEMES },
         secret: SECRET,
+        ...(scheme === 'meta' && { verifyToken: VERIFY_TOKEN }),
         ...READING,
-      }}
+      })}
       required={['key', 'scheme']}
-      request={({ secret, ...webhook }) => ({ webhook, secret })}
-      reveal={({ webhook, secret }) => ({ URL: webhook?.url ?? '', Secret: secret })}
+      request={({ secret, verifyToken, ...webhook }) => ({
+        webhook: { ...webhook, ...(webhook.scheme === 'meta' && { verifyToken }) },
+        secret,
+      })}
+      reveal={({ webhook, secret, verifyToken }) => ({
+        URL: webhook?.url ?? '',
+        Secret: secret,
+        'Verify token': verifyToken,
+      })}
     >
       New endpoint
     </FormAction>
@@ -114,18 +127,20 @@ export function Webhooks() {
 }
 
 function Controls({ webhook }: { webhook: Webhook }) {
-  const { key, etag, enabled = true } = webhook;
+  const { key, scheme, etag, enabled = true } = webhook;
+  const verifyToken = { ...SECRET, description: 'Leave it empty to keep the one that is set.' };
+  const fields = { ...READING, ...(scheme === 'meta' && { verifyToken }) };
   return (
     <>
       <FormAction
         look={IN_A_ROW}
         method={updateWebhook}
         title={key}
-        fields={READING}
+        fields={fields}
         initial={setMembersOf(webhook, READING)}
         request={(values) => ({
           webhook: { ...values, key, etag },
-          updateMask: Object.keys(READING).join(),
+          updateMask: Object.keys(fields).join(),
         })}
       >
         Edit

@@ -4,7 +4,7 @@ import { isJsonObject, printJson } from '@penstock/json';
 import { Batcher, derivedId, givenRows, type Trace } from '@penstock/service-kit';
 import type { Change } from '../ledger/change';
 import type { Ledger } from '../ledger/ledger';
-import { chainAfter, traceOf, type Chain, type RunIdentity } from '../ledger/run';
+import { chainAfter, traceOf, type Chain, type EventFacts, type RunIdentity } from '../ledger/run';
 import type { Watches } from '../resources/watches';
 import { appendEntries, registerSubjects } from '../subjects/store';
 import type { Admission, Draft } from './admission';
@@ -21,6 +21,7 @@ export interface Arrival {
   trace: Trace;
   webhookId?: string;
   headers?: Record<string, string>;
+  query?: EventFacts['query'];
   subject?: SubjectDocument | null | undefined;
   statusEntries?: StatusEntry[];
   correlationId?: string | null | undefined;
@@ -106,7 +107,15 @@ function eventsOf(arrival: Arrival): Event[] {
 }
 
 function draftsOf({ id, type, payload, trigger, pipelines, arrival }: Event): Draft[] {
-  const { organizationId, organizationName, startedBy, trace, headers = {}, chain } = arrival;
+  const {
+    organizationId,
+    organizationName,
+    startedBy,
+    trace,
+    headers = {},
+    query,
+    chain,
+  } = arrival;
   return pipelines.map((pipeline) => ({
     organizationId,
     organizationName,
@@ -115,7 +124,7 @@ function draftsOf({ id, type, payload, trigger, pipelines, arrival }: Event): Dr
     // A graph's data is an object.
     input: pipeline.code || isJsonObject(payload) ? payload : { body: payload },
     cause: causeOfEvent(id),
-    event: { id, type, headers },
+    event: { id, type, headers, ...(query && { query }) },
     subject: arrival.subject ?? null,
     correlationId: arrival.correlationId || null,
     startedBy,

@@ -55,7 +55,13 @@ export function isStop(wish: Wish | null): boolean {
 }
 
 /** `$event`. */
-export type EventFacts = { id: string; type: string; headers: Record<string, string> };
+export type EventFacts = {
+  id: string;
+  type: string;
+  headers: Record<string, string>;
+  /** Only for a webhook. */
+  query?: Record<string, string | string[]>;
+};
 
 export interface Chain {
   rootId: string;

@@ -155,6 +155,7 @@ export const webhookShape = z
     etag: z.string(),
     updatedAt: instant,
     secret: z.string().optional(),
+    verifyToken: z.string().optional(),
   })
   .meta({ id: 'Webhook' }) satisfies z.ZodType<WebhookDocument>;
 

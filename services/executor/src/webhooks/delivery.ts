@@ -3,8 +3,10 @@ import { eventTypeSchema, fillDataTemplate, keyText, readPath } from '@penstock/
 import type { JsonObject } from '@penstock/json';
 import type { SignedCall } from '@penstock/service-kit';
 
-const CREDENTIAL_HEADER =
+const CREDENTIAL_NAME =
   /auth|cookie|session|credential|signature|hmac|token|secret|passw|jwt|(?:api|access|subscription|functions)[-_]?key/;
+/** The short names that credentials also go by in a URL. */
+const CREDENTIAL_PARAMETER = /^(?:key|sig|pass|pwd)$/;
 
 export interface Delivery {
   header: (name: string) => string;
@@ -46,9 +48,19 @@ export function aboutOf({ resources: templates, authorField }: Webhook, payload:
 export function headersToKeep(headers: SignedCall['headers'], { header }: Webhook) {
   const kept = Object.entries(headers).filter(
     ([name]) =>
-      !name.startsWith(':') && name !== header.toLowerCase() && !CREDENTIAL_HEADER.test(name),
+      !name.startsWith(':') && name !== header.toLowerCase() && !CREDENTIAL_NAME.test(name),
   );
   return Object.fromEntries(kept.map(([name, value]) => [name, String(value)]));
+}
+
+/** `$event.query`: likewise without credentials. A parameter that is repeated is a list. */
+export function queryToKeep(query: SignedCall['query'], { header }: Webhook) {
+  const isCredential = (name: string) =>
+    name === header.toLowerCase() || CREDENTIAL_NAME.test(name) || CREDENTIAL_PARAMETER.test(name);
+  const kept = Object.entries(query).filter(([name]) => !isCredential(name.toLowerCase()));
+  return Object.fromEntries(
+    kept.map(([name, value]) => [name, Array.isArray(value) ? value.map(String) : String(value)]),
+  );
 }
 
 function valueAt({ header, payload }: Delivery, headers: string[], field: string) {

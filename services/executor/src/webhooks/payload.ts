@@ -1,8 +1,9 @@
 import { invalidField } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
+import { charsetOf, type Limits } from '@penstock/graph';
 import { isJsonObject, JsonError, parseJson, type Json, type JsonObject } from '@penstock/json';
 import { payloadTooLarge } from '@penstock/service-kit';
-import { decodeText, inflate, looksLikeJson } from '../egress/bodies';
+import { decodeText } from '@penstock/service-kit/requests/text';
+import { inflate, looksLikeJson } from '../egress/bodies';
 import { formOf } from './forms';
 
 /** A JSON object or a form is the payload. Anything else is kept whole, under `body`. */
@@ -18,19 +19,19 @@ export async function payloadOf(
     throw invalidField('', 'The body is not compressed as its Content-Encoding says.');
   }
 
-  const text = decodeText(bytes, contentType);
+  const text = decodeText(bytes, charsetOf(contentType));
   const json =
     text !== undefined && looksLikeJson(text, contentType) ? jsonOf(text, limits) : undefined;
   if (json !== undefined) return isJsonObject(json) ? json : { body: json };
 
-  const form = await formOf(bytes, contentType);
+  const form = formOf(bytes, contentType);
   if (form) return form;
   return text === undefined
     ? { body: bytes.toString('base64'), encoding: 'base64' }
     : { body: text };
 }
 
-/** The JSON in a form whose one field is `payload`, as GitHub sends it by default. */
+/** The JSON in a form whose one field is `payload`, as GitHub and Slack send it. */
 export function outOfForm(payload: JsonObject, limits: Limits): JsonObject {
   const { payload: text, ...others } = payload;
   const isForm = typeof text === 'string' && Object.keys(others).length === 0;

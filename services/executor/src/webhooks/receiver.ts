@@ -12,6 +12,7 @@ import {
   derivedId,
   type Directory,
   type DirectoryCache,
+  type HttpAnswer,
   type ServiceContext,
   type SignedCall,
 } from '@penstock/service-kit';
@@ -22,7 +23,9 @@ import type { Admission } from '../intake/admission';
 import type { Backlog } from '../intake/backlog';
 import type { EventIntake } from '../intake/events';
 import { triggerOfWebhook } from '../intake/triggers';
-import { aboutOf, deliveryIdOf, eventTypeOf, headersToKeep } from './delivery';
+import { answer } from '../rest/route';
+import { answerMetaChallenge } from './challenges';
+import { aboutOf, deliveryIdOf, eventTypeOf, headersToKeep, queryToKeep } from './delivery';
 import { payloadOf } from './payload';
 import { SCHEMES } from './schemes';
 
@@ -46,10 +49,19 @@ export class WebhookReceiver {
     this.endpoints = parts.directory.cache(16 * 1024 * 1024, () => 2048);
   }
 
-  /** Gives the event's id, once it is stored. */
-  async receive(call: SignedCall): Promise<string> {
+  /** Answers the GET with which Meta tries an endpoint. No other scheme has one. */
+  async confirm(call: SignedCall): Promise<HttpAnswer> {
+    const { webhook, organizationId, verifyToken } = await this.endpointOf(call);
+    if (!verifyToken) throw notFound('webhook with the scheme meta', webhook.id);
+    const confirmation = answerMetaChallenge(call.query, verifyToken);
+    call.countFor(organizationId);
+    return confirmation;
+  }
+
+  /** Answers with the event's id, once it is stored. */
+  async receive(call: SignedCall): Promise<HttpAnswer> {
     const { catalog, backlog, admission, intake, pullRequests } = this.parts;
-    const { trace, headers } = call;
+    const { trace, headers, query } = call;
     const { webhook, scheme, organizationId, secrets } = await this.endpointOf(call);
     const body = await call.readBytes();
     const header = (name: string) => headers[name.toLowerCase()]?.toString() ?? '';
@@ -62,6 +74,9 @@ export class WebhookReceiver {
     const { limits } = this.context.settings;
     const sent = await payloadOf(body, header, limits);
     const payload = scheme.unwrap?.(sent, limits) ?? sent;
+    const confirmation = scheme.answerChallenge?.(payload);
+    if (confirmation) return confirmation;
+
     const type = eventTypeOf(webhook, { header, payload });
     const deliveryId = deliveryIdOf(webhook, scheme, { header, payload });
     const id =
@@ -79,6 +94,7 @@ export class WebhookReceiver {
       events: [{ type: type ?? sighting?.name ?? trigger, payload, trigger, pipelines }],
       ...aboutOf(webhook, payload),
       headers: headersToKeep(headers, webhook),
+      query: queryToKeep(query, webhook),
       webhookId: webhook.id,
       startedBy: `webhook:${webhook.key}`,
       trace,
@@ -86,7 +102,7 @@ export class WebhookReceiver {
     await (sighting
       ? pullRequests.deliver(arrival, sighting)
       : intake.accept(arrival, body.length));
-    return id;
+    return answer({ id }, 202);
   }
 
   private async endpointOf({ params, trace }: SignedCall) {
@@ -103,9 +119,9 @@ export class WebhookReceiver {
       this.endpoints.forget(topic);
       throw notFound('webhook', id);
     }
-    const { webhook, organizationId, secret, oldSecret } = found;
+    const { webhook, organizationId, secret, oldSecret, verifyToken } = found;
     const overlapEnd = webhook.oldSecretExpiresAt ? timestampMs(webhook.oldSecretExpiresAt) : 0;
     const secrets = this.context.clock() < overlapEnd ? [secret, oldSecret] : [secret];
-    return { webhook, scheme: SCHEMES[name], organizationId, secrets };
+    return { webhook, scheme: SCHEMES[name], organizationId, secrets, verifyToken };
   }
 }

@@ -29,6 +29,7 @@ export function createWebhookRoute(registry: Transport, limits: Limits) {
       key: wellFormedText,
       scheme: wellFormedText,
       secret: optional,
+      verifyToken: optional,
       header: optional,
       eventType: optional,
       eventTypeHeader: optional,
@@ -51,16 +52,21 @@ export function createWebhookRoute(registry: Transport, limits: Limits) {
   });
 }
 
-export function deliveryRoute(receiver: WebhookReceiver) {
-  const description = {
+export function deliveryRoutes(receiver: WebhookReceiver) {
+  const path = `${WEBHOOK_PATH}:id`;
+  const delivery = {
     method: 'POST',
-    path: `${WEBHOOK_PATH}:id`,
+    path,
     operationId: 'deliverWebhook',
     summary: "Deliver a webhook, signed by its endpoint's scheme. The body can be of any type.",
-    answers: { 202: ['The delivery is stored, or was already.', z.object({ id: z.string() })] },
+    answers: {
+      200: ["The answer to Slack's `url_verification`.", z.object({ challenge: z.string() })],
+      202: ['The delivery is stored, or was already.', z.object({ id: z.string() })],
+    },
   } satisfies RouteDescription;
-  return {
-    ...description,
-    handleSigned: async (call: SignedCall) => answer({ id: await receiver.receive(call) }, 202),
-  };
+  return [
+    { ...delivery, handleSigned: (call: SignedCall) => receiver.receive(call) },
+    // Only Meta calls this, so the OpenAPI document leaves it out.
+    { method: 'GET', path, handleSigned: (call: SignedCall) => receiver.confirm(call) } as const,
+  ];
 }

@@ -2,8 +2,10 @@ import { createHmac } from 'node:crypto';
 import type { WebhookScheme } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
-import { isAmong, isRecent } from '@penstock/service-kit/auth/proofs';
+import type { HttpAnswer } from '@penstock/service-kit';
+import { isAmong, isRecent, isSignedBySlack } from '@penstock/service-kit/auth/proofs';
 import { sightingIn, type Sighting } from '../github/deliveries';
+import { answerSlackChallenge } from './challenges';
 import type { Delivery } from './delivery';
 import { outOfForm } from './payload';
 
@@ -23,6 +25,8 @@ interface Scheme {
   idField?: string;
   /** Takes a payload out of the provider's wrapping. */
   unwrap?(payload: JsonObject, limits: Limits): JsonObject;
+  /** Answers a delivery that only tries the endpoint, and so is no event. */
+  answerChallenge?(payload: JsonObject): HttpAnswer | undefined;
   /** What a delivery says of pull requests. */
   sightingIn?(delivery: Delivery): Sighting | undefined;
 }
@@ -32,23 +36,24 @@ const COMMON_ID_HEADERS = ['webhook-id', 'idempotency-key'];
 /** Each is checked on the raw bytes. The providers' own libraries would first decode them. */
 export const SCHEMES: Record<WebhookScheme, Scheme> = {
   'standard-webhooks': {
-    idHeaders: ['webhook-id'],
+    idHeaders: ['webhook-id', 'svix-id'],
     verify({ header, body, now }, secret) {
-      const [id, timestamp] = [header('webhook-id'), header('webhook-timestamp')];
+      // Svix sends the same three headers under its own name.
+      const prefix = header('webhook-id') ? 'webhook' : 'svix';
+      const [id, timestamp] = [header(`${prefix}-id`), header(`${prefix}-timestamp`)];
       const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
       const expected = `v1,${sign(key, `${id}.${timestamp}.`, body).toString('base64')}`;
       return (
         id !== '' &&
         isRecent(timestamp, now) &&
-        isAmong(expected, header('webhook-signature').split(' '))
+        isAmong(expected, header(`${prefix}-signature`).split(' '))
       );
     },
   },
 
   github: {
     idHeaders: ['x-github-delivery'],
-    verify: ({ header, body }, secret) =>
-      isAmong(`sha256=${sign(secret, '', body).toString('hex')}`, [header('x-hub-signature-256')]),
+    verify: hasHubSignature,
     unwrap: outOfForm,
     sightingIn: ({ header, payload }) => sightingIn(header('x-github-event'), payload),
   },
@@ -63,6 +68,19 @@ export const SCHEMES: Record<WebhookScheme, Scheme> = {
       const expected = `v1=${sign(secret, `${timestamp}.`, body).toString('hex')}`;
       return isRecent(timestamp, now) && isAmong(expected, parts);
     },
+  },
+
+  slack: {
+    idField: 'event_id',
+    verify: isSignedBySlack,
+    unwrap: outOfForm,
+    answerChallenge: answerSlackChallenge,
+  },
+
+  meta: {
+    // Meta gives a delivery no id. One that it sends again has the same body, and so this signature.
+    idHeaders: ['x-hub-signature-256'],
+    verify: hasHubSignature,
   },
 
   'hmac-sha256': {
@@ -85,6 +103,11 @@ export const SCHEMES: Record<WebhookScheme, Scheme> = {
     },
   },
 };
+
+function hasHubSignature({ header, body }: Signed, secret: string): boolean {
+  const expected = `sha256=${sign(secret, '', body).toString('hex')}`;
+  return isAmong(expected, [header('x-hub-signature-256')]);
+}
 
 /** Node reads a header as Latin-1, so that gives back the bytes of a preamble made from headers. */
 function sign(key: string | Buffer, preamble: string, body: Buffer): Buffer {

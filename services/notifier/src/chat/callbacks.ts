@@ -22,8 +22,11 @@ export async function channelCalled({ channels }: ChatParts, call: SignedCall, k
 }
 
 export function requireProof(given: string | string[] | undefined, expected: string): void {
-  if (isAmong(expected, [String(given)])) return;
-  throw new ApiError(Code.Unauthenticated, "This callback is not the provider's.");
+  if (!isAmong(expected, [String(given)])) throw notTheProviders();
+}
+
+export function notTheProviders(): ApiError {
+  return new ApiError(Code.Unauthenticated, "This callback is not the provider's.");
 }
 
 export function jsonIn(text: string): unknown {

@@ -1,9 +1,9 @@
-import { createHmac } from 'node:crypto';
-import type { HttpRoute, ServiceContext, SignedCall } from '@penstock/service-kit';
-import { isRecent } from '@penstock/service-kit/auth/proofs';
+import type { HttpRoute, ServiceContext } from '@penstock/service-kit';
+import { isSignedBySlack } from '@penstock/service-kit/auth/proofs';
+import { bodyText } from '@penstock/service-kit/server/incoming';
 import { z } from 'zod';
 import type { Line } from '../providers/provider';
-import { channelCalled, jsonIn, requireProof, type ChatParts } from './callbacks';
+import { channelCalled, jsonIn, notTheProviders, type ChatParts } from './callbacks';
 
 const text = z.string().transform((typed) => unescaped(typed).toWellFormed());
 
@@ -48,10 +48,13 @@ export function slackRoute({ clock }: ServiceContext, parts: ChatParts): HttpRou
     async handleSigned(call) {
       const channel = await channelCalled(parts, call, 'slack');
       const body = await call.readBytes();
-      requireSignature(call, body, channel.signingSecret, clock());
+      const header = (name: string) => call.headers[name]?.toString() ?? '';
+      if (!isSignedBySlack({ header, body, now: clock() }, channel.signingSecret)) {
+        throw notTheProviders();
+      }
       call.countFor(channel.organizationId);
 
-      const callback = callbackSchema.safeParse(payloadIn(body.toString())).data;
+      const callback = callbackSchema.safeParse(payloadIn(bodyText(body))).data;
       const speaker = (userId: string) => ({ channel, userId, trace: call.trace });
       if (callback?.type === 'url_verification') {
         return { status: 200, json: JSON.stringify({ challenge: callback.challenge }) };
@@ -84,16 +87,6 @@ export function slackRoute({ clock }: ServiceContext, parts: ChatParts): HttpRou
 /** A direct message goes by its user, since the app cannot write between two other people. */
 function slackSurfaceOf(conversation: string, user: string) {
   return { kind: 'slack', channel: conversation.startsWith('D') ? user : conversation } as const;
-}
-
-/** The time is signed too, so a captured callback cannot be sent later. */
-function requireSignature({ headers }: SignedCall, body: Buffer, secret: string, now: number) {
-  const seconds = String(headers['x-slack-request-timestamp']);
-  const signature = createHmac('sha256', secret)
-    .update(`v0:${seconds}:`)
-    .update(body)
-    .digest('hex');
-  requireProof(isRecent(seconds, now) ? headers['x-slack-signature'] : '', `v0=${signature}`);
 }
 
 /** An event is JSON, a command is a form, and a press is JSON inside a form. */

@@ -41,7 +41,8 @@ export function configurationHandlers({ settings, clock }: ServiceContext, parts
         apply({ change, organizationId, cipher, publicUrl }, wanted, { prune, permissions });
       if (!dryRun) return changes.commit(call, work);
       const plan = await changes.rehearse(call, work);
-      return { ...plan, changes: plan.changes.map((each) => ({ ...each, url: '', secret: '' })) };
+      const noEndpoint = { url: '', secret: '', verifyToken: '' };
+      return { ...plan, changes: plan.changes.map((each) => ({ ...each, ...noEndpoint })) };
     },
 
     async exportConfiguration(_, { caller }) {

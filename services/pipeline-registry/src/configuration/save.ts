@@ -9,7 +9,7 @@ import { createSchedule, saveSchedule } from '../schedules/save';
 import { getSchedule } from '../schedules/store';
 import { saveVariable } from '../variables/save';
 import { createWebhook, updateWebhook } from '../webhooks/save';
-import { newSecret } from '../webhooks/secrets';
+import { newSecret, newVerifyToken } from '../webhooks/secrets';
 import { getWebhook, webhookUrl } from '../webhooks/store';
 
 export interface Saving {
@@ -22,7 +22,7 @@ export interface Saving {
 export interface Saved {
   pipeline?: PipelineRow;
   /** Of a new webhook endpoint. */
-  endpoint?: { url: string; secret: string };
+  endpoint?: { url: string; secret: string; verifyToken: string };
 }
 
 /** Saves a checked resource just as its own RPC would. */
@@ -63,9 +63,9 @@ async function saveGraph({ change, organizationId }: Saving, graph: ResourceOf<'
 
 async function addEndpoint(saving: Saving, webhook: ResourceOf<'webhook'>) {
   const { change, organizationId, cipher, publicUrl } = saving;
-  const secret = newSecret();
-  const row = await createWebhook(change, cipher, { ...webhook, organizationId, secret });
-  return { url: webhookUrl(publicUrl, row), secret };
+  const made = { secret: newSecret(), verifyToken: newVerifyToken(webhook.scheme) };
+  const row = await createWebhook(change, cipher, { ...webhook, organizationId, ...made });
+  return { url: webhookUrl(publicUrl, row), ...made };
 }
 
 async function changeEndpoint({ change, organizationId }: Saving, webhook: ResourceOf<'webhook'>) {

@@ -13,6 +13,7 @@ import { AddTriggers } from './1798704000000-add-triggers';
 import { AddCodePipelines } from './1798761600000-add-code-pipelines';
 import { AddMembers } from './1798765200000-add-members';
 import { AddWebhookSwitch } from './1798768800000-add-webhook-switch';
+import { AddVerifyTokens } from './1798790400000-add-verify-tokens';
 
 export const schema: Schema = {
   name: 'registry',
@@ -29,5 +30,12 @@ export const schema: Schema = {
     Members,
     Groups,
   ],
-  migrations: [CreateRegistry, AddTriggers, AddCodePipelines, AddMembers, AddWebhookSwitch],
+  migrations: [
+    CreateRegistry,
+    AddTriggers,
+    AddCodePipelines,
+    AddMembers,
+    AddWebhookSwitch,
+    AddVerifyTokens,
+  ],
 };

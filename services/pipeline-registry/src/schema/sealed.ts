@@ -5,4 +5,5 @@ export const sealedColumns: SealedColumn[] = [
   { table: 'registry.secrets', column: 'sealed_value', owner: `organization_id || '/' || name` },
   { table: 'registry.webhooks', column: 'sealed_secret', owner: `'webhook/' || id` },
   { table: 'registry.webhooks', column: 'sealed_old_secret', owner: `'webhook/' || id` },
+  { table: 'registry.webhooks', column: 'sealed_verify_token', owner: `'webhook/' || id` },
 ];

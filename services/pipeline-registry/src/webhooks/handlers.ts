@@ -18,7 +18,7 @@ import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { pageByKey } from '../schema/columns';
 import { createWebhook, deleteWebhook, rotateSecret, updateWebhook } from './save';
-import { newSecret } from './secrets';
+import { newSecret, newVerifyToken, sealVerifyToken } from './secrets';
 import { getWebhook, webhookMessage, Webhooks, webhookUrl, type WebhookRow } from './store';
 
 interface Parts {
@@ -41,13 +41,17 @@ export function webhookHandlers({ database, changes, cipher, publicUrl }: Parts)
       changes.commit(call, async (change) => {
         const { webhook: draft = create(WebhookSchema) } = request;
         const { organizationId } = call.caller;
-        let made = '';
+        const made = { secret: '', verifyToken: '' };
         const { webhook } = await once(change, method.createWebhook, request, async () => {
-          const secret = request.secret || (made = newSecret());
-          const row = await createWebhook(change, cipher, { ...draft, organizationId, secret });
+          const row = await createWebhook(change, cipher, {
+            ...draft,
+            organizationId,
+            secret: request.secret || (made.secret = newSecret()),
+            verifyToken: draft.verifyToken || (made.verifyToken = newVerifyToken(draft.scheme)),
+          });
           return { webhook: toMessage(row) };
         });
-        return { webhook, secret: made };
+        return { webhook, ...made };
       }),
 
     rotateWebhookSecret: (request, call) =>
@@ -81,7 +85,10 @@ export function webhookHandlers({ database, changes, cipher, publicUrl }: Parts)
         const { key = '', etag = '' } = request.webhook ?? {};
         const stored = await getWebhook(change.sql, call.caller.organizationId, key);
         requireEtag(etag, stored);
-        const row = await updateWebhook(change, stored, updated(stored, request));
+        const { verifyToken, ...draft } = updated(stored, request);
+        const sealedVerifyToken =
+          sealVerifyToken(cipher, stored, verifyToken) ?? stored.sealedVerifyToken;
+        const row = await updateWebhook(change, { ...stored, sealedVerifyToken }, draft);
         return { webhook: toMessage(row) };
       }),
 
@@ -113,11 +120,14 @@ function updated({ reading, enabled }: WebhookRow, request: UpdateWebhookRequest
   const covers = maskedFields<string>(updateMask, {
     ...isSet,
     enabled: webhook.enabled !== undefined,
+    verify_token: webhook.verifyToken !== '',
   });
   const changed = members.flatMap(([path, name]) => (covers(path) ? [[name, webhook[name]]] : []));
   return {
     ...reading,
     ...Object.fromEntries(changed),
     enabled: covers('enabled') ? (webhook.enabled ?? false) : enabled,
+    // It cannot be read back, so an empty one, as in a webhook that was just read, changes nothing.
+    verifyToken: covers('verify_token') ? webhook.verifyToken : '',
   };
 }

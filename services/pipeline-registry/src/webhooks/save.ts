@@ -12,7 +12,7 @@ import type { Change } from '../changes/changes';
 import { requireRoom } from '../changes/rules';
 import { Connections } from '../connections/store';
 import { checkWebhook, type WebhookDraft } from './check';
-import { sealSecret } from './secrets';
+import { sealSecret, sealVerifyToken } from './secrets';
 import { Webhooks, type WebhookRow } from './store';
 
 const DAY_MS = 86_400_000;
@@ -21,7 +21,7 @@ const LONGEST_OVERLAP_MS = 30 * DAY_MS;
 export async function createWebhook(
   change: Change,
   cipher: Cipher,
-  draft: WebhookDraft & { organizationId: string; secret: string },
+  draft: WebhookDraft & { organizationId: string; secret: string; verifyToken: string },
 ): Promise<WebhookRow> {
   const { organizationId, key, scheme, secret, enabled = true } = draft;
   const reading = checkWebhook(draft);
@@ -39,6 +39,7 @@ export async function createWebhook(
     reading,
     enabled,
     sealedSecret: sealSecret(cipher, { id, scheme }, secret),
+    sealedVerifyToken: sealVerifyToken(cipher, { id, scheme }, draft.verifyToken),
     sealedOldSecret: null,
     oldSecretExpiresAt: null,
   });

@@ -13,11 +13,13 @@ export function newSecret(): string {
   return `whsec_${randomBytes(24).toString('base64')}`;
 }
 
+/** Only an endpoint for Meta has a verify token. For any other scheme, this is empty. */
+export function newVerifyToken(scheme: string): string {
+  return scheme === 'meta' ? randomBytes(24).toString('hex') : '';
+}
+
 export function sealSecret(cipher: Cipher, webhook: Owner, secret: string): Buffer {
-  if (secret.length > LONGEST_SECRET || secret !== secret.trim()) {
-    const rule = `A secret has at most ${LONGEST_SECRET} characters, and no space at either end.`;
-    throw invalidField('secret', rule);
-  }
+  requireSecretShape('secret', secret);
   if (webhook.scheme === 'standard-webhooks' && !STANDARD_SECRET.test(secret)) {
     throw invalidField('secret', 'A Standard Webhooks secret is "whsec_" and then base64.');
   }
@@ -27,10 +29,26 @@ export function sealSecret(cipher: Cipher, webhook: Owner, secret: string): Buff
   return cipher.seal(secret, ownerOf(webhook));
 }
 
+export function sealVerifyToken(cipher: Cipher, webhook: Owner, token: string): Buffer | null {
+  if (token === '') return null;
+  if (webhook.scheme !== 'meta') {
+    throw invalidField('verifyToken', 'Only the scheme meta takes a verify token.');
+  }
+  requireSecretShape('verifyToken', token);
+  return cipher.seal(token, ownerOf(webhook));
+}
+
+function requireSecretShape(field: string, secret: string): void {
+  if (secret.length <= LONGEST_SECRET && secret === secret.trim()) return;
+  const rule = `A secret has at most ${LONGEST_SECRET} characters, and no space at either end.`;
+  throw invalidField(field, rule);
+}
+
 export function openSecrets(cipher: Cipher, row: WebhookRow) {
   return {
     secret: cipher.open(row.sealedSecret, ownerOf(row)),
     oldSecret: row.sealedOldSecret ? cipher.open(row.sealedOldSecret, ownerOf(row)) : '',
+    verifyToken: row.sealedVerifyToken ? cipher.open(row.sealedVerifyToken, ownerOf(row)) : '',
   };
 }
 

@@ -11,6 +11,7 @@ export interface WebhookRow {
   enabled: boolean;
   sealedSecret: Buffer;
   sealedOldSecret: Buffer | null;
+  sealedVerifyToken: Buffer | null;
   oldSecretExpiresAt: Date | null;
   etag: string;
   updatedAt: Date;
@@ -27,6 +28,7 @@ export const Webhooks = new EntitySchema<WebhookRow>({
     enabled: { type: 'boolean' },
     sealedSecret: { type: 'bytea', name: 'sealed_secret' },
     sealedOldSecret: { type: 'bytea', name: 'sealed_old_secret', nullable: true },
+    sealedVerifyToken: { type: 'bytea', name: 'sealed_verify_token', nullable: true },
     oldSecretExpiresAt: { type: 'timestamptz', name: 'old_secret_expires_at', nullable: true },
     etag: columns.text,
     updatedAt: columns.updatedAt,
