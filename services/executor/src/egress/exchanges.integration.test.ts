@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { ConnectionService } from '@penstock/api';
-import { chain, nodes, Tenant, usePartner, useParts } from '@penstock/testing';
+import { chain, nodes, Tenant, usePartner } from '@penstock/testing';
 
 const { stack, partner } = usePartner();
 
@@ -52,7 +52,7 @@ test.concurrent.each([
 ])('a reply in %s is its text', async (_, reply) => {
   const tenant = await Tenant.create(stack);
   const run = await tenant.run(chain(nodes.request(partner.route(() => reply).url)));
-  expect(run.output.reply.body).toBe('5 € “x”');
+  expect(run).toMatchObject({ output: { reply: { body: '5 € “x”' } } });
 });
 
 test.concurrent("a REST call's body is read in its charset", async () => {
