@@ -6,6 +6,7 @@ import type {
 } from '@bufbuild/protobuf';
 import { callUnaryMethod } from '@connectrpc/connect-query';
 import { useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
+import { useEffect } from 'react';
 import { queryClient, transport } from './transport';
 
 /** How often a live view asks again. A hidden tab does not ask. */
@@ -21,9 +22,21 @@ export function call<In extends DescMessage, Out extends DescMessage>(
   return callUnaryMethod(transport, method, input, { signal });
 }
 
+const readAgain = () => void queryClient.invalidateQueries();
+
 /** A change. Whatever is on the page is read again once it is made. */
 export function useChange<Input, Result>(change: (input: Input) => Promise<Result>) {
-  return useMutation({ mutationFn: change, onSettled: () => void queryClient.invalidateQueries() });
+  return useMutation({ mutationFn: change, onSettled: readAgain });
+}
+
+/**
+ * A change that is made in a dialog. While the dialog shows a refusal, the page is not read again,
+ * since the row that the dialog belongs to may have gone, and would take the refusal with it.
+ */
+export function useDialogChange<Result>(change: () => Promise<Result>) {
+  // The page is read again when the dialog closes.
+  useEffect(() => readAgain, []);
+  return useMutation({ mutationFn: change, onSuccess: readAgain });
 }
 
 interface Listing<In extends DescMessage, Out extends DescMessage, Item> {

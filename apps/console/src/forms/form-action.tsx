@@ -9,7 +9,7 @@ import { Alert, Button, Code, Group, Modal, Stack, type ButtonProps } from '@man
 import { useDisclosure } from '@mantine/hooks';
 import { parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
 import { useState, type ReactNode } from 'react';
-import { call, useChange } from '../data/calls';
+import { call, useDialogChange } from '../data/calls';
 import { faultsOf } from '../data/errors';
 import { useCan } from '../session/session';
 import { CopyIcon } from '../ui/bits';
@@ -77,7 +77,7 @@ function Dialog<In extends DescMessage, Out extends DescMessage>({
   const [requestOf] = useState(() => request);
   const { isReadable, onUnreadable } = useReadability();
   const values = objectOf(value);
-  const sending = useChange(async () => {
+  const sending = useDialogChange(async () => {
     const input = fromJson(method.input, parseOwnJson<JsonValue>(printJson(requestOf(values))));
     const answer = await call(method, input);
     onDone?.(answer);

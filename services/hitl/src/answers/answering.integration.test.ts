@@ -131,6 +131,23 @@ test.concurrent('a later voter sees the earlier data on a link and in chats', as
   ]);
 });
 
+test.concurrent(
+  'the command is refused without the data, and shows each vote with its own',
+  async () => {
+    const office = await Office.create(world);
+    const id = await office.open({ schemaJson, quorum: 2 });
+    const answering = `request answer ${id} --action approve`;
+    expect(await office.tenant.command(answering)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('data.reason: This is missing.'),
+    });
+    const { stdout } = await office.tenant.command(
+      `${answering} --data {"amount":1,"reason":"Torn"}`,
+    );
+    expect(stdout).toContain('by api: Approve\n    {"amount":1,"reason":"Torn","rush":true}');
+  },
+);
+
 test.concurrent("a grant's link page keeps an unticked capability after an error", async () => {
   const capabilities = ['files:read', 'files:write'];
   const { people } = await asking(['One'], { kind: 'grant', capabilities });

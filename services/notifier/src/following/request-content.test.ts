@@ -6,7 +6,11 @@ import { requestContent } from './request-content';
 function cardOf(kind, options, state = {}) {
   const spec = requestSpecOf(kind, { title: 'Well?', ...options });
   const request = create(RequestSchema, { status: 'PENDING', spec, ...state });
-  const { spans, buttons = [] } = requestContent(request, { kind: 'slack', occasion: 'asked' });
+  const { spans, buttons = [] } = requestContent(request, {
+    kind: 'slack',
+    occasion: 'asked',
+    consoleUrl: 'https://penstock.example',
+  });
   return { lines: plainText(spans).split('\n'), labels: buttons.flat().map(({ text }) => text) };
 }
 
@@ -36,6 +40,13 @@ test.each([
   const state = { status: 'ANSWERED', answer: { actionId: 'approve', approvedCapabilities } };
   const capabilities = ['files:read', 'files:write'];
   expect(cardOf('grant', { capabilities }, state).lines.at(-1)).toBe(line);
+});
+
+test('an approval with a form says what data its buttons give, and where the form is', () => {
+  const responseSchema = { properties: { amount: {}, rush: { default: true } } };
+  expect(cardOf('approval', { responseSchema }).lines.at(-1)).toBe(
+    'A button gives only {"rush":true}. To fill in the form, open https://penstock.example',
+  );
 });
 
 describe('under a quorum', () => {

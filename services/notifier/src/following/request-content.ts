@@ -17,11 +17,11 @@ import {
   type Request,
   type Vote,
 } from '@penstock/api';
-import { APPROVE } from '@penstock/graph';
+import { APPROVE, withDefaults } from '@penstock/graph';
 import { parseJson, printJson } from '@penstock/json';
 import type { ChannelKind } from '../channels/store';
 import type { Content } from '../providers/provider';
-import { bold, code, lines, shortened } from '../text/spans';
+import { bold, code, lines, shortened, type Span } from '../text/spans';
 import { buttonsOf, listedOptions, LONGEST_DATA } from './request-buttons';
 
 export type Occasion = 'asked' | 'reminded' | 'closed';
@@ -38,10 +38,9 @@ interface Place {
 }
 
 const LONGEST_LINE = 300;
-const MOST_FIELDS = 30;
 
 export function requestContent(request: Request, place: Place): Content {
-  const { kind, occasion, reader, first } = place;
+  const { kind, occasion, reader, first, consoleUrl } = place;
   const { title, message, capabilities, schemaJson, widget, about } = specOf(request);
   const isOpen = request.status === 'PENDING';
   const isChat = kind === 'telegram' || kind === 'slack';
@@ -50,6 +49,7 @@ export function requestContent(request: Request, place: Place): Content {
   // A link could be forwarded, so a chat gets one only where there is a form to fill in.
   const privateLink =
     kind === 'email' ? reader?.mailLink : !widget && schemaJson && reader?.chatLink;
+  const form = privateLink ? { text: 'the link below.' } : { text: consoleUrl, href: consoleUrl };
 
   const spans = lines(
     bold(heading),
@@ -63,13 +63,12 @@ export function requestContent(request: Request, place: Place): Content {
     ...request.comments
       .slice(-3)
       .map((each) => shortened(commentLine(request, each), LONGEST_LINE)),
-    ...(isOpen && isChat ? howToReply(request, place, Boolean(privateLink)) : []),
+    ...(isOpen && isChat ? [...howToReply(request, kind), howToGiveData(request, form)] : []),
     ...(isOpen && kind === 'email' ? ['', howToAnswer(request, privateLink, place)] : []),
   );
   return {
     spans,
-    ...(isOpen &&
-      isChat && { buttons: buttonsOf(request, reader?.widgetLink ?? place.consoleUrl) }),
+    ...(isOpen && isChat && { buttons: buttonsOf(request, reader?.widgetLink ?? consoleUrl) }),
     ...((about.length > 0 || widget?.deliver) && { about: plainRefs(about) }),
     ...(widget && reader?.member && { reader: memberActor(reader.member.email) }),
     ...(isOpen && privateLink && { privateLink }),
@@ -98,25 +97,29 @@ function howToAnswer(
   return ['A member can answer with ', code(`penstock request answer ${id}`)];
 }
 
-function howToReply(request: Request, { kind: channel, consoleUrl }: Place, hasLink: boolean) {
+function howToReply(request: Request, channel: ChannelKind) {
   const spec = specOf(request);
-  const { kind, schemaJson, widget } = spec;
+  const { kind, schemaJson } = spec;
   const reply = channel === 'slack' ? 'Reply in this thread' : 'Reply to this message';
-  const fields = formFields(schemaJson).slice(0, MOST_FIELDS).map(fieldLine);
   if (kind === 'question') return [...listedOptions(spec), `${reply} to answer in your own words.`];
-  if (kind === 'input') {
-    return fields.length > 0
-      ? [`${reply} with a line for each:`, ...fields]
-      : [`${reply} with a JSON object.`];
-  }
-  const where = hasLink ? ['the link below.'] : [{ text: consoleUrl, href: consoleUrl }];
+  if (kind !== 'input') return [];
+  const fields = formFields(schemaJson);
+  if (fields.length === 0) return [`${reply} with a JSON object.`];
+  return [`${reply} with a line for each:`, ...fields.slice(0, 30).map(fieldLine)];
+}
+
+/** Says what data an approval's buttons give, and where its form is. */
+function howToGiveData(request: Request, form: Span) {
+  const { kind, schemaJson, widget } = specOf(request);
+  if (kind !== 'approval' || widget) return null;
   if (proposedData(request).length > 0) {
-    return [
-      [`${SAME_DATA_RULE} A button agrees to the data above. To give other data, open `, ...where],
-    ];
+    return [`${SAME_DATA_RULE} A button agrees to the data above. For other data, open `, form];
   }
-  if (!schemaJson || widget) return [];
-  return [...fields, ['A button gives only the defaults. To fill in the data, open ', ...where]];
+  if (!schemaJson) return null;
+  const defaults = printJson(withDefaults(parseJson(schemaJson), {}));
+  const given =
+    defaults === '{}' ? ['no data'] : ['only ', code(shortened(defaults, LONGEST_DATA))];
+  return ['A button gives ', ...given, '. To fill in the form, open ', form];
 }
 
 function fieldLine({ name, type, choices, description, isRequired, fallback }: FormField) {
