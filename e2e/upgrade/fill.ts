@@ -80,7 +80,7 @@ async function parkRuns({ partner, stack }, office) {
   const [{ id: child }] = (await tenant.until(graph, ({ children }) => children.length)).children;
   const ids = {
     child,
-    freight: await tenant.start('freight', { freight: 0 }),
+    freight: await tenant.start('freight', { freight: 0, at: '18:30' }),
     code: await tenant.start('checkout', { amount: 40, url: bank.url }),
     ledger: await tenant.start('ledger', ORDER),
   };

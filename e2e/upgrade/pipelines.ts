@@ -55,24 +55,44 @@ export const shipping = (url) =>
     nodes.post(url, '{{fromChild.label}}', 'confirm'),
   );
 
-/** Its first request succeeds and its second fails, so that a replay has a result to reuse. */
-export const invoicing = (createUrl, sendUrl) =>
-  chain(nodes.post(createUrl, '{{order}}', 'create'), nodes.post(sendUrl, '{{order}}', 'send'));
+/** The last release leaves this target as it is when its source is missing. */
+const copying = (target) => ({
+  id: 'copy',
+  type: 'transform',
+  config: { set: [{ target, from: 'row.freight' }] },
+});
 
-/** Before it waits, it takes a branch that depends on a `transform` whose source is missing. */
+/**
+ * Its first request succeeds and its second fails, so that a replay has a result to reuse. Under
+ * this commit's rules, the first would have another body, and so would be sent again.
+ */
+export const invoicing = (createUrl, sendUrl) =>
+  chain(
+    copying('order.total'),
+    nodes.post(createUrl, { order: '{{order}}', folder: '\\{{order.id}}' }, 'create'),
+    nodes.post(sendUrl, '{{order}}', 'send'),
+  );
+
+const asking = (id, conditions) => ({ id, type: 'if', config: { conditions } });
+
+/** Before it waits, it depends on a missing source, on times of day, and on a `\` before `{{`. */
 export const freighting = {
   nodes: [
+    copying('freight'),
+    asking('has', { field: 'freight', op: 'exists' }),
+    asking('late', { field: 'at', op: 'gte', value: '17:00' }),
     {
-      id: 'copy',
+      id: 'file',
       type: 'transform',
-      config: { set: [{ target: 'freight', from: 'row.freight' }] },
+      config: { set: [{ target: 'folder', template: 'C:\\{{freight}}' }] },
     },
-    { id: 'has', type: 'if', config: { conditions: { field: 'freight', op: 'exists' } } },
     approval('Charge the freight?'),
   ],
   edges: [
     { from: 'copy', to: 'has' },
-    { from: 'has', to: 'ask', branch: 'then' },
+    { from: 'has', to: 'late', branch: 'then' },
+    { from: 'late', to: 'file', branch: 'unknown' },
+    { from: 'file', to: 'ask' },
   ],
 };
 

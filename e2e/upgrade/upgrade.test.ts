@@ -98,7 +98,7 @@ test('a parked graph keeps the branches that it had taken', async () => {
   await approve(parked.freight);
   expect(await tenant.ended(parked.freight)).toMatchObject({
     status: 'SUCCEEDED',
-    output: { freight: 0 },
+    output: { freight: 0, folder: 'C:\\0' },
   });
 });
 

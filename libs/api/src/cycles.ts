@@ -16,6 +16,8 @@ export interface EntityStanding extends RecentRuns {
   loop: LoopSettings;
   /** A graph's. */
   definitionJson?: string;
+  /** A graph's: whether callers ask it as a gate. */
+  gate?: boolean;
   /** A scenario's: the path of one of its files. */
   file?: string;
   /** Set if a pipeline proposes. */

@@ -1,5 +1,5 @@
 import { timestampDate, type Timestamp } from '@bufbuild/protobuf/wkt';
-import { pathSchema } from '@penstock/graph';
+import { pathSchema, payloadPathSchema } from '@penstock/graph';
 import { z } from 'zod';
 
 /** Text that Postgres, protobuf and a terminal all keep as it is. */
@@ -27,7 +27,9 @@ export const fields = {
   /** One that is missing fails nothing, so a template in its place would go unnoticed. */
   path: line(500)
     .refine((text) => !text.includes('{{'), 'This is a path, such as order.id, and takes no {{ }}.')
-    .pipe(pathSchema),
+    .pipe(payloadPathSchema),
+  /** A path as a graph reads it, which may start at `$event` or `$vars`. */
+  runPath: line(500).pipe(pathSchema),
   /** A time that JavaScript and Postgres can both hold. */
   timestamp: z
     .custom<Timestamp>()

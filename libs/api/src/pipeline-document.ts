@@ -11,7 +11,7 @@ const ignored = z.unknown().optional().meta({ readOnly: true });
 /** How many durable runs of a pipeline may be under way at once, for each value at `keyFrom`. */
 export const concurrencyInput = closedObject({
   limit: z.int().min(1).max(10_000),
-  keyFrom: fields.path.optional(),
+  keyFrom: fields.runPath.optional(),
 });
 
 export type ConcurrencyDocument = z.output<typeof concurrencyInput>;
@@ -24,6 +24,16 @@ export function concurrencyDocument(
   return keyFrom ? { limit, keyFrom } : { limit };
 }
 
+/** Whether callers ask a pipeline as a gate. Unless it says so itself, its trigger decides. */
+export function isGate({ gate, trigger }: { gate?: boolean | null; trigger: string }): boolean {
+  return gate ?? trigger.endsWith('.pre');
+}
+
+/** A file's `gate`, which is null where the trigger implies it. */
+export function gateInFile(pipeline: { gate?: boolean | null; trigger: string }): boolean | null {
+  return isGate(pipeline) === isGate({ trigger: pipeline.trigger }) ? null : isGate(pipeline);
+}
+
 /** A pipeline as a REST body or a file gives it. Its definition is the save checks' to judge. */
 export const pipelineInput = closedObject({
   key: fields.key,
@@ -31,6 +41,7 @@ export const pipelineInput = closedObject({
   definition: literal,
   name: fields.line(200).nullish(),
   enabled: z.boolean().optional(),
+  gate: z.boolean().nullish(),
   concurrency: concurrencyInput.nullish(),
   etag: fields.line(200).optional(),
   id: ignored,
@@ -54,6 +65,7 @@ export function pipelineDocument(pipeline: Pipeline | undefined) {
     name: name || null,
     trigger,
     enabled,
+    gate: isGate(pipeline),
     concurrency: concurrencyDocument(pipeline.concurrency),
     code: code ? { state: code.state, cause: code.cause || null, triggers: code.triggers } : null,
     version,

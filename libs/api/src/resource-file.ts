@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { FieldViolation } from './errors';
 import { fields } from './fields';
 import { ConnectionAuthSchema } from './gen/penstock/registry/v1/connections_pb';
-import { graphFileInput } from './pipeline-document';
+import { gateInFile, graphFileInput } from './pipeline-document';
 import type { Resource } from './resource';
 
 // These give each file its shape and its defaults. The values are the registry's to judge.
@@ -29,7 +29,11 @@ function isBare(input: unknown): boolean {
 
 const graphFile = graphFileInput.transform((file): Resource[] => {
   const { key, name, trigger, concurrency, definition } = file;
-  const settings = { enabled: file.enabled ?? true, concurrency: concurrency ?? null };
+  const settings = {
+    enabled: file.enabled ?? true,
+    gate: gateInFile(file),
+    concurrency: concurrency ?? null,
+  };
   return [{ kind: 'graph', key, name: name ?? '', trigger, ...settings, definition }];
 });
 

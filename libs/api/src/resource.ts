@@ -18,6 +18,8 @@ export type Resource =
       name: string;
       trigger: string;
       enabled: boolean;
+      /** Null where the trigger implies it. */
+      gate: boolean | null;
       concurrency: ConcurrencyDocument | null;
       definition: Json;
     }

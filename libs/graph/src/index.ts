@@ -7,7 +7,10 @@ export {
   turnOptionsSchema,
   type TurnOptions,
 } from './agents/options';
-export { checkDefinition, nestedGraph, objectsIn, type CheckResult } from './definition/check';
+export { checkDefinition } from './definition/check';
+export { fromFirstEdition } from './definition/first-edition';
+export { gateViolations } from './definition/gate';
+export { nestedGraph, objectsIn } from './definition/outline';
 export { definitionJsonSchema } from './definition/json-schema';
 export { sameMeaning, canonicalDefinition } from './definition/meaning';
 export {
@@ -18,9 +21,17 @@ export {
   numberAsText,
   oneOf,
   pathSchema,
+  payloadPathSchema,
 } from './definition/schema-parts';
-export { findViolations, unknownName, violation, type Violation } from './definition/violations';
+export {
+  findViolations,
+  unknownName,
+  violation,
+  type CheckResult,
+  type Violation,
+} from './definition/violations';
 export { compileGraph, type Graph } from './interpreter/compile';
+export { EDITION, type Edition } from './interpreter/edition';
 export type {
   Action,
   Effects,
@@ -36,7 +47,7 @@ export type { EmittedEvent, RunResult, StatusEntry, Step } from './interpreter/r
 export { readPath, runGraph, type RunOptions } from './interpreter/run';
 export { StepError } from './interpreter/step-error';
 export { NODE_TYPES } from './nodes/catalog';
-export { parsePath } from './paths/parse';
+export { parsePath, variableAt } from './paths/parse';
 export type { Finding, Truth } from './predicates/truth';
 export { canSendCharset, charsetOf } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';

@@ -4,6 +4,7 @@ import {
   DEFAULT_LIMITS,
   runGraph,
   type Action,
+  type Edition,
   type Effects,
   type HttpReply,
   type HttpRequest,
@@ -14,6 +15,9 @@ import { isJsonObject, parseJson, printJson, type JsonObject } from '@penstock/j
 
 export interface InterpretOptions {
   variables?: Record<string, string>;
+  /** Skips the save checks, as loading a stored graph does. */
+  isStored?: boolean;
+  edition?: Edition;
   secrets?: Record<string, string>;
   limits?: Partial<Limits>;
   answer?: (request: HttpRequest) => HttpReply | Promise<HttpReply>;
@@ -35,7 +39,7 @@ export async function interpret(
   const [graph = null, data] = [definition, input].map((value) =>
     parseJson(typeof value === 'string' ? value : printJson(value)),
   );
-  const { violations } = checkDefinition(graph, limits);
+  const violations = options.isStored ? [] : checkDefinition(graph, { limits }).violations;
   if (violations.length > 0 || !isJsonObject(data)) throw new Error(printJson(violations));
 
   const requests: HttpRequest[] = [];
@@ -56,6 +60,10 @@ export async function interpret(
     },
   };
   const facts = { id: 'run-1', startedAt: '2027-03-01T12:00:00.000Z', variables, limits, effects };
-  const result = await runGraph(compileGraph(graph), { ...facts, input: data });
+  const result = await runGraph(compileGraph(graph), {
+    ...facts,
+    input: data,
+    edition: options.edition,
+  });
   return { ...result, requests, actions, path: result.steps.map(({ nodeId }) => nodeId) };
 }

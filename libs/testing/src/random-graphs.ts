@@ -34,7 +34,12 @@ export const data = fc.dictionary(name, value, { minKeys: 2 });
 const optional = (shape: Record<string, Arbitrary<unknown>>, ...requiredKeys: string[]) =>
   fc.record(shape, { requiredKeys });
 
-const comparison = fc.constantFrom('eq', 'ne', 'gt', 'gte', 'lt', 'lte', 'contains');
+const comparison = fc.constantFrom('eq', 'ne', 'contains');
+
+const ordered = fc.oneof(
+  fc.integer({ min: -2, max: 3 }),
+  fc.constantFrom<unknown>(' 1.50 ', '2027-03-01', '17:00', new ExactNumber('9007199254740993')),
+);
 
 const leaf = fc.oneof(
   optional(
@@ -43,12 +48,17 @@ const leaf = fc.oneof(
     'op',
     'value',
   ),
+  fc.record({ field: path, op: fc.constantFrom('gt', 'gte', 'lt', 'lte'), value: ordered }),
   fc.record({
     field: path,
     op: fc.constantFrom('eq', 'lt', 'in', 'nin', 'regex'),
     valueFrom: path,
   }),
-  fc.record({ field: path, op: fc.constantFrom('in', 'nin'), value: fc.array(scalar) }),
+  fc.record({
+    field: path,
+    op: fc.constantFrom('in', 'nin'),
+    value: fc.array(scalar, { minLength: 1 }),
+  }),
   fc.record({ field: path, op: fc.constantFrom('exists', 'empty'), value: fc.boolean() }),
   fc.record({ field: path, op: fc.constant('regex'), value: fc.constantFrom('^\\d+$', 'a|', '') }),
 );

@@ -84,7 +84,7 @@ function startIntake(context: ServiceContext, base: Base) {
   const ledger = new Ledger(clock, database, outbox);
   const restate = closers.add(new RestateClient(context.env));
   const backlog = closers.add(new Backlog(context, database));
-  const admission = new Admission(context, backlog);
+  const admission = new Admission(context, backlog, base.catalog);
   const watches = closers.add(new Watches(context, { database, restate }));
   const contexts = new Contexts(context, base.catalog);
   return {

@@ -15,7 +15,7 @@ export function addFileCommands(pipeline: Command, output: Output): void {
     .command('validate <file>')
     .description('check a JSON or YAML graph, with no server')
     .action(async (path: string) => {
-      const { violations, warnings } = await readGraphFile(path);
+      const { violations, warnings } = await readGraphFile(path, { offline: true });
       const valid = violations.length === 0;
       output.result({ valid, violations, warnings }, () => [
         ...violations.map((violation) => `${paint('red', 'fault')} ${violationLine(violation)}`),
@@ -43,23 +43,25 @@ export function refuseFaulty(file: GraphFile): GraphFile {
   throw new CliError(file.violations.map(violationLine).join('\n'), EXIT_FAILED);
 }
 
-/** A file that does not mention `name`, `enabled` or `concurrency` leaves them as they are. */
+/** A file that does not mention `name`, `enabled`, `gate` or `concurrency` leaves them as they are. */
 async function save({ pipeline, definition }: GraphFile) {
   if (!pipeline) {
     throw new CliError('The file holds a bare definition. Give it a key and a trigger.');
   }
-  const { key, trigger, name, enabled, concurrency } = pipeline;
+  const { key, trigger, name, enabled, gate, concurrency } = pipeline;
   const values = {
     key,
     trigger,
     name: name ?? '',
     enabled,
+    gate: gate ?? undefined,
     concurrency: concurrency ?? undefined,
     definitionJson: printJson(definition),
   };
   const paths = ['trigger', 'definition_json'];
   if (name !== undefined) paths.push('name');
   if (enabled !== undefined) paths.push('enabled');
+  if (gate !== undefined) paths.push('gate');
   if (concurrency !== undefined) paths.push('concurrency');
 
   const pipelines = client(PipelineService);

@@ -101,6 +101,8 @@ function revise({ file: { after }, resource }: Described, stored: JsonObject): v
     else if (member === 'values') after.values = { ...valuesOf(after), ...valuesOf(stored) };
     else after[member] = value;
   }
+  // A `gate` that spelt out the default of the former trigger need not be that of the new one.
+  if (written.trigger !== stored.trigger && stored.gate === undefined) delete after.gate;
 }
 
 function valuesOf({ values }: JsonObject): JsonObject {

@@ -1,4 +1,4 @@
-import { graphFileInput } from '@penstock/api';
+import { graphFileInput, isGate } from '@penstock/api';
 import { checkDefinition, findViolations, type CheckResult } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
 import type { z } from 'zod';
@@ -10,8 +10,11 @@ export interface GraphFile extends CheckResult {
   pipeline: z.output<typeof graphFileInput> | undefined;
 }
 
-/** Reads and checks `{ key, trigger, definition, ... }`, or a bare `{ nodes, edges }`. */
-export async function readGraphFile(path: string): Promise<GraphFile> {
+/**
+ * Reads and checks `{ key, trigger, definition, ... }`, or a bare `{ nodes, edges }`. A file with no
+ * `gate` leaves a saved pipeline's as it is, so that check is the server's unless this is `offline`.
+ */
+export async function readGraphFile(path: string, { offline = false } = {}): Promise<GraphFile> {
   let document: Json;
   try {
     document = await readDocument(path);
@@ -25,10 +28,12 @@ export async function readGraphFile(path: string): Promise<GraphFile> {
   }
 
   const { definition } = document;
-  const graph = definition === undefined ? undefined : checkDefinition(definition);
+  const pipeline = graphFileInput.safeParse(document).data;
+  const gate = pipeline && offline && isGate(pipeline);
+  const graph = definition === undefined ? undefined : checkDefinition(definition, { gate });
   return {
     definition: definition ?? null,
-    pipeline: graphFileInput.safeParse(document).data,
+    pipeline,
     violations: [...findViolations(graphFileInput, document), ...(graph?.violations ?? [])],
     warnings: graph?.warnings ?? [],
   };

@@ -27,15 +27,17 @@ interface Props {
   draft: Draft;
   /** Unset until it has been saved. */
   pipeline?: Pipeline;
+  /** Callers ask it as a gate, so it cannot have the steps that are for durable runs. */
+  isGate: boolean;
   isChanged: boolean;
   isSaving: boolean;
   onSave: () => void;
 }
 
-export function Editor({ draft, pipeline, isChanged, isSaving, onSave }: Props) {
+export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }: Props) {
   const can = useCan();
   const isReadOnly = !can(PipelineService.method.updatePipeline);
-  const bench = useWorkbench(draft);
+  const bench = useWorkbench(draft, isGate);
   const { check, settled } = bench;
   const offered = {
     step: true,

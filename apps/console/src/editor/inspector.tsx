@@ -10,6 +10,7 @@ import { textOf, withMember } from '../forms/schema';
 import { lookOf } from '../graph/looks';
 import { portName, titleOf, type NodeModel } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
+import { useVariables } from '../pipelines/queries';
 import { IconButton } from '../ui/bits';
 import { ConditionField } from './condition-field';
 import { connect, DEFINITION_SCHEMA, replaceNode, schemaOf } from './edits';
@@ -73,6 +74,7 @@ export function Inspector({ bench, chosen, sample, isReadOnly, onUnreadable }: P
     root: DEFINITION_SCHEMA,
     faults: violations,
     sample: bench.around.reduce((outer, { config }) => withElement(outer, config), sample),
+    variables: useVariables().data,
     widgetFor,
     hidesOptional: true,
     onUnreadable,
@@ -127,6 +129,7 @@ export function Inspector({ bench, chosen, sample, isReadOnly, onUnreadable }: P
           {type && node.type !== 'start' && node.type !== 'fail' && (
             <NativeSelect
               label="If it fails"
+              description={node.onError === 'continue' && type.continueWarning}
               error={faultsAt('onError')[0]?.message}
               data={ON_ERROR}
               value={textOf(node.onError) || 'abort'}

@@ -1,5 +1,5 @@
-import { Alert, Group, TextInput } from '@mantine/core';
-import { fields, PipelineService } from '@penstock/api';
+import { Alert, Checkbox, Group, TextInput } from '@mantine/core';
+import { fields, isGate, PipelineService } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { useState } from 'react';
 import { Navigate, useNavigate } from 'react-router';
@@ -40,10 +40,15 @@ export function NewGraphPage() {
   const [name, setName] = useState(textOf(rescued?.name));
   const [typedKey, setKey] = useState(textOf(rescued?.key) || undefined);
   const [trigger, setTrigger] = useState(textOf(rescued?.trigger));
+  // Until the box is touched, it follows the trigger.
+  const [chosenGate, setGate] = useState(
+    typeof rescued?.gate === 'boolean' ? rescued.gate : undefined,
+  );
+  const gate = isGate({ gate: chosenGate, trigger: trigger.trim() });
   const key = typedKey ?? keyFor(name);
   const { definition = null } = draft;
   const isChanged = definition !== NEW_GRAPH;
-  useRescue(NEW, () => isChanged && { name, key, trigger, definition });
+  useRescue(NEW, () => isChanged && { name, key, trigger, gate: chosenGate ?? null, definition });
   const others = usePipelines().data ?? [];
   const rivalry = rivalryOf({ key, trigger: trigger.trim() }, others);
 
@@ -52,6 +57,7 @@ export function NewGraphPage() {
       key,
       name,
       trigger: trigger.trim(),
+      gate: chosenGate,
       definitionJson: printJson(definition),
     };
     const { warnings } = await call(createPipeline, request).catch((error: unknown) => {
@@ -101,6 +107,13 @@ export function NewGraphPage() {
             value={trigger}
             onChange={({ target }) => setTrigger(target.value)}
           />
+          <Checkbox
+            label="Gate"
+            description="Callers wait for its answer"
+            mt={26}
+            checked={gate}
+            onChange={({ target }) => setGate(target.checked)}
+          />
           {rivalry && (
             <Alert color="yellow" py={8} flex={1} miw={260} style={{ alignSelf: 'flex-end' }}>
               {rivalry}
@@ -110,6 +123,7 @@ export function NewGraphPage() {
       </div>
       <Editor
         draft={draft}
+        isGate={gate}
         isChanged={isChanged && !saving.isSuccess}
         isSaving={saving.isPending}
         onSave={() => saving.mutate(undefined)}

@@ -1,7 +1,7 @@
 import { fromJsonString, toJsonString } from '@bufbuild/protobuf';
 import { Code } from '@connectrpc/connect';
 import { Button, Group, Modal, Text } from '@mantine/core';
-import { PipelineSchema, PipelineService, type Pipeline } from '@penstock/api';
+import { isGate, PipelineSchema, PipelineService, type Pipeline } from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
 import { useMemo, useState } from 'react';
 import { call, useChange } from '../data/calls';
@@ -76,6 +76,7 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
       <Editor
         draft={draft}
         pipeline={pipeline}
+        isGate={isGate(pipeline)}
         isChanged={isChanged}
         isSaving={saving.isPending}
         onSave={() => saving.mutate(base)}

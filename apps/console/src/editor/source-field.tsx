@@ -1,7 +1,7 @@
 import { NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, type Json } from '@penstock/json';
 import { useState } from 'react';
-import { FieldGroup, FormContext, useForm } from '../forms/context';
+import { FieldGroup, FormContext, useFault, useForm } from '../forms/context';
 import { Field } from '../forms/field';
 import { withElement } from '../forms/paths';
 import { AddButton, Removable } from '../forms/rows';
@@ -17,9 +17,16 @@ const SOURCES = [
   { value: 'map', label: 'A reshaped list', field: 'List' },
 ];
 
+const IF_MISSING = [
+  { value: 'remove', label: 'If it is missing, remove the target' },
+  { value: 'keep', label: 'If it is missing, keep the target' },
+  { value: 'fail', label: 'If it is missing, fail the step' },
+];
+
 /** What a `transform` sets: perhaps a target, and exactly one source. */
 export function SourceField({ schema, value, onChange, at }: FieldProps) {
   const form = useForm();
+  const ifMissingFault = useFault([...at, 'ifMissing']);
   const object = objectOf(value);
   const properties = schema.properties ?? {};
   // An emptied field has no member, and must still be shown.
@@ -67,6 +74,23 @@ export function SourceField({ schema, value, onChange, at }: FieldProps) {
             placeholder={source?.field}
           />
         </FormContext>
+        {(name === 'from' || object.ifMissing !== undefined) && (
+          <NativeSelect
+            aria-label="If it is missing"
+            error={ifMissingFault}
+            data={IF_MISSING}
+            value={textOf(object.ifMissing) || 'remove'}
+            onChange={({ target }) =>
+              onChange(
+                withMember(
+                  object,
+                  'ifMissing',
+                  target.value === 'remove' ? undefined : target.value,
+                ),
+              )
+            }
+          />
+        )}
       </Stack>
     </FieldGroup>
   );

@@ -11,7 +11,7 @@ import type { Draft } from './history';
 const LIMITS = { ...DEFAULT_LIMITS, maxNodes: Infinity };
 
 /** What the parts of the editor share: the graph that is open, what is chosen in it, and its faults. */
-export function useWorkbench(draft: Draft) {
+export function useWorkbench(draft: Draft, gate: boolean) {
   const { definition, make } = draft;
   const [wanted, setNesting] = useState<Nesting>([]);
   const [selection, select] = useState(NOTHING);
@@ -23,7 +23,10 @@ export function useWorkbench(draft: Draft) {
   const model = useMemo(() => modelOf(graph), [graph]);
   // A keystroke is drawn first, and checked after.
   const settled = useDeferredValue(definition);
-  const check = useMemo(() => checkDefinition(settled ?? null, LIMITS), [settled]);
+  const check = useMemo(
+    () => checkDefinition(settled ?? null, { limits: LIMITS, gate }),
+    [settled, gate],
+  );
 
   const actions = useMemo(() => {
     /** Changes with the same `place` that follow each other quickly are undone together. */

@@ -12,6 +12,8 @@ export interface Form {
   faults: readonly Violation[];
   /** What paths are suggested from. */
   sample?: Json | undefined;
+  /** The organization's variables, which a path that is read can name as `$vars.NAME`. */
+  variables?: readonly { name: string; value: string }[] | undefined;
   /** Fields that are drawn in a way of their own. */
   widgetFor?: (schema: Schema) => ComponentType<FieldProps> | undefined;
   /** Optional members are left out until they are asked for. */

@@ -1,6 +1,6 @@
-import { parsePath, readPath } from '@penstock/graph';
+import { parsePath, pathSchema, readPath } from '@penstock/graph';
 import { isJsonObject, ownMember, printJson, type Json } from '@penstock/json';
-import { listOf, objectOf, textOf, withMember } from './schema';
+import { listOf, objectOf, textOf, withMember, type Location } from './schema';
 
 const MOST_SUGGESTIONS = 500;
 const LONGEST_PREVIEW = 18;
@@ -22,6 +22,20 @@ export function pathsIn(sample: Json | undefined): Map<string, string> {
   return paths;
 }
 
+/** The members of a config whose paths are written to, and so cannot name a variable. */
+const WRITTEN_TO = new Set<unknown>(['target', 'saveAs', 'unset']);
+
+/** What to suggest for the path at some place in a form. */
+export function suggestionsFor(
+  at: Location,
+  sample: Json | undefined,
+  variables: readonly { name: string; value: string }[] = [],
+): Map<string, string> {
+  if (WRITTEN_TO.has(at.findLast((part) => typeof part === 'string'))) return pathsIn(sample);
+  const named = variables.map(({ name, value }) => [`$vars.${name}`, glimpse(value)] as const);
+  return new Map([...pathsIn(sample), ...named]);
+}
+
 function* walk(value: Json, path: string): Generator<[string, Json]> {
   if (path) yield [path, value];
   if (Array.isArray(value)) {
@@ -29,11 +43,11 @@ function* walk(value: Json, path: string): Generator<[string, Json]> {
     if (value[0] !== undefined) yield* walk(value[0], `${path}[0]`);
   } else if (isJsonObject(value)) {
     for (const [name, member] of Object.entries(value)) {
-      const isPlain = /^[^.[\]$][^.[\]]*$/.test(name);
-      yield* walk(
-        member,
-        isPlain ? `${path}${path && '.'}${name}` : `${path}[${JSON.stringify(name)}]`,
-      );
+      const dotted = `${path}${path && '.'}${name}`;
+      // A save refuses some names unless they are quoted, such as the input's own "vars".
+      const isPlain =
+        /^[^.[\]$][^.[\]]*$/.test(name) && pathSchema.safeParse(`${dotted}.length`).success;
+      yield* walk(member, isPlain ? dotted : `${path}[${JSON.stringify(name)}]`);
     }
   }
 }

@@ -11,7 +11,7 @@ import { printJson, type Json } from '@penstock/json';
 import { useState } from 'react';
 import { UNITS } from '../ui/words';
 import { useFault, useForm, useUnreadable } from './context';
-import { pathsIn } from './paths';
+import { suggestionsFor } from './paths';
 import type { FieldProps } from './schema';
 import { numberOrText, readJson, useTypedText } from './typed-text';
 
@@ -58,8 +58,8 @@ export function TextField(props: InputProps) {
 }
 
 export function PathField(props: InputProps) {
-  const { sample } = useForm();
-  const suggestions = pathsIn(sample);
+  const { sample, variables } = useForm();
+  const suggestions = suggestionsFor(props.at, sample, variables);
   return (
     <Autocomplete
       {...useInput(props)}

@@ -25,6 +25,11 @@ const OF_GRAPH: Record<string, Schema> = {
     type: 'string',
     description: 'Of the enabled graphs on a trigger, the one with the smallest key runs.',
   },
+  gate: {
+    type: 'boolean',
+    description:
+      'Callers wait for its answer, so it cannot have the steps that are for durable runs.',
+  },
 };
 
 const CONCURRENCY: Schema = {
@@ -76,11 +81,11 @@ function Frame({ pipeline }: { pipeline: Pipeline }) {
 }
 
 function Controls({ pipeline }: { pipeline: Pipeline }) {
-  const { id, key, etag, name, trigger, enabled, code } = pipeline;
+  const { id, key, etag, name, trigger, enabled, gate, code } = pipeline;
   const navigate = useNavigate();
   const fields = { ...(code ? {} : OF_GRAPH), concurrency: CONCURRENCY };
   const concurrency = concurrencyDocument(pipeline.concurrency);
-  const initial = { ...(!code && { name, trigger }), ...(concurrency && { concurrency }) };
+  const initial = { ...(!code && { name, trigger, gate }), ...(concurrency && { concurrency }) };
   const disabling = code
     ? 'Nothing starts it until it is enabled again.'
     : `Nothing starts it until it is enabled again. If no other graph has "${trigger}", its gate lets everything through.`;

@@ -1,5 +1,10 @@
 import { useQuery } from '@connectrpc/connect-query';
-import { PipelineService, type CodeDefinition, type Pipeline } from '@penstock/api';
+import {
+  PipelineService,
+  VariableService,
+  type CodeDefinition,
+  type Pipeline,
+} from '@penstock/api';
 import { isJsonObject, parseJson, parseOwnJson, type Json } from '@penstock/json';
 import { useOutletContext } from 'react-router';
 import { useAll } from '../data/calls';
@@ -14,6 +19,16 @@ export function usePipelines() {
     input: {},
     itemsOf: ({ pipelines }) => pipelines,
     enabled,
+  });
+}
+
+export function useVariables() {
+  const method = VariableService.method.listVariables;
+  return useAll({
+    method,
+    input: {},
+    itemsOf: ({ variables }) => variables,
+    enabled: useCan()(method),
   });
 }
 

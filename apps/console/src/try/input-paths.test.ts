@@ -44,6 +44,11 @@ test.each([
     chain(validate({ field: 'rows', op: 'some', where: { field: 'sku', op: 'exists' } })),
     ['rows'],
   ],
+  [
+    'is a variable, or starts at $root',
+    chain(validate({ field: '$root.vars.MAX', op: 'lte', valueFrom: '$vars.MAX' })),
+    ['["vars"].MAX'],
+  ],
   ['is half typed', chain(validate({ field: 'order.', op: 'eq', valueFrom: '$now' })), []],
 ])('the input that a test asks for, where a path %s', (_, graph, paths) => {
   expect(inputPathsOf(graph)).toEqual(paths);

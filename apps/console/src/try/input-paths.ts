@@ -38,6 +38,11 @@ function inOrderOfRunning(definition: Definition): Set<NodeModel> {
   return new Set([...reached, ...nodes]);
 }
 
+/** `$root.vars.MAX` is the input's own member, which `["vars"].MAX` names too. */
+function withoutRoot(path: string): string {
+  return path.replace(/^\$root\.(vars|secrets)\./, '["$1"].').replace(/^\$root\./, '');
+}
+
 function isOfInput(path: string): boolean {
   try {
     parsePath(path);
@@ -54,7 +59,7 @@ export function inputPathsOf(definition: Definition): string[] {
   for (const { node } of inOrderOfRunning(definition)) {
     const { set, ...rest } = objectOf(node.config);
     for (const part of [...listOf(set).map(objectOf), rest]) {
-      for (const path of pathsReadBy(part)) {
+      for (const path of pathsReadBy(part).map(withoutRoot)) {
         if (!isUnder(path, written)) read.add(path.replace(/\.length$/, ''));
       }
       written.push(textOf(part.target ?? part.saveAs));

@@ -1,21 +1,32 @@
-import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
+import { isJsonObject, type Json } from '@penstock/json';
 import { DEFAULT_LIMITS, type Limits } from '../interpreter/limits';
-import { NODE_TYPES } from '../nodes/catalog';
 import type { NodeType } from '../nodes/node-type';
+import { gateViolations } from './gate';
+import { edgesOf, listIn, nestedGraph, objectsIn, typeOf } from './outline';
 import { graphSchema } from './schema';
-import { findViolations, violation, type Location, type Violation } from './violations';
-import { checkWiring, type EdgeOutline, type NodeOutline } from './wiring';
+import {
+  findViolations,
+  violation,
+  warning,
+  type CheckResult,
+  type Location,
+  type Violation,
+} from './violations';
+import { checkWiring, type NodeOutline } from './wiring';
 
-export interface CheckResult {
-  /** With any of these, the definition is refused. */
-  violations: Violation[];
-  warnings: string[];
+export interface CheckOptions {
+  limits?: Limits;
+  /** The definition is a gate's, and so must not reach a node for durable runs. */
+  gate?: boolean;
 }
 
 const EDGES_PER_NODE = 10;
 
 /** Finds every fault of a definition at once. One that has none can be compiled and run. */
-export function checkDefinition(definition: Json, limits: Limits = DEFAULT_LIMITS): CheckResult {
+export function checkDefinition(
+  definition: Json,
+  { limits = DEFAULT_LIMITS, gate = false }: CheckOptions = {},
+): CheckResult {
   const graphs = [...graphsIn(definition, [])];
   const excess = [
     overLimit(graphs, 'nodes', limits.maxNodes),
@@ -25,7 +36,10 @@ export function checkDefinition(definition: Json, limits: Limits = DEFAULT_LIMIT
 
   const results = graphs.map(({ graph, at }) => checkGraph(graph, at));
   return {
-    violations: results.flatMap((result) => result.violations),
+    violations: [
+      ...results.flatMap((result) => result.violations),
+      ...(gate ? gateViolations(definition) : []),
+    ],
     warnings: results.flatMap((result) => result.warnings),
   };
 }
@@ -46,10 +60,6 @@ function* graphsIn(graph: Json, at: Location): Generator<LocatedGraph> {
   }
 }
 
-export function nestedGraph(node: JsonObject): Json | undefined {
-  return typeOf(node)?.nestsGraph && isJsonObject(node.config) ? node.config.definition : undefined;
-}
-
 function overLimit(graphs: LocatedGraph[], member: 'nodes' | 'edges', limit: number): Violation[] {
   const count = graphs.reduce((sum, { graph }) => sum + listIn(graph, member).length, 0);
   if (count <= limit) return [];
@@ -62,6 +72,7 @@ function checkGraph(graph: Json, at: Location): CheckResult {
     shapeFaults.push([violation([...at, 'loop'], 'Only the outermost graph has a loop.')]);
   }
 
+  const warnings: string[] = [];
   const nodes: NodeOutline[] = [];
   for (const [index, node] of objectsIn(graph, 'nodes')) {
     const { id, onError, config } = node;
@@ -73,6 +84,9 @@ function checkGraph(graph: Json, at: Location): CheckResult {
       const message = 'A failure would then count as a yes. Use "abort" or "branch".';
       shapeFaults.push([violation([...at, 'nodes', index, 'onError'], message)]);
     }
+    if (type?.continueWarning && onError === 'continue') {
+      warnings.push(warning([...at, 'nodes', index, 'onError'], type.continueWarning));
+    }
     if (typeof id !== 'string') continue;
     nodes.push({
       index,
@@ -83,34 +97,15 @@ function checkGraph(graph: Json, at: Location): CheckResult {
     });
   }
 
-  const edges: EdgeOutline[] = [];
-  for (const [index, { from, to, branch }] of objectsIn(graph, 'edges')) {
-    if (typeof from !== 'string' || typeof to !== 'string') continue;
-    edges.push({ index, from, to, branch: typeof branch === 'string' ? branch : undefined });
-  }
-
-  const { violations, warnings } = checkWiring(nodes, edges, at);
-  return { violations: [...shapeFaults.flat(), ...violations], warnings };
+  const wiring = checkWiring(nodes, edgesOf(graph), at);
+  return {
+    violations: [...shapeFaults.flat(), ...wiring.violations],
+    warnings: [...warnings, ...wiring.warnings],
+  };
 }
 
 /** Where the branches depend on the config, they are unknown without a sound one. */
 function branchesOf({ branches }: NodeType, soundConfig: Json | undefined): string[] | undefined {
   if (Array.isArray(branches)) return branches;
   return soundConfig === undefined ? undefined : branches(soundConfig);
-}
-
-function typeOf({ type }: JsonObject): NodeType | undefined {
-  return typeof type === 'string' ? NODE_TYPES.get(type) : undefined;
-}
-
-function listIn(graph: Json, member: string): Json[] {
-  const list = isJsonObject(graph) ? graph[member] : undefined;
-  return Array.isArray(list) ? list : [];
-}
-
-/** The elements that are objects, with their indexes. The schema reports the others. */
-export function objectsIn(graph: Json, member: string): [number, JsonObject][] {
-  return listIn(graph, member).flatMap((element, index): [number, JsonObject][] =>
-    isJsonObject(element) ? [[index, element]] : [],
-  );
 }

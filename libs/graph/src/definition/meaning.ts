@@ -1,5 +1,5 @@
 import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
-import { nestedGraph, objectsIn } from './check';
+import { nestedGraph, objectsIn } from './outline';
 
 /**
  * Whether two checked definitions differ in no more than order, labels, layout and spelt-out

@@ -1,15 +1,21 @@
 import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
 import { z } from 'zod';
-import { parsePath, SyntaxFault } from '../paths/parse';
+import { readMistake, targetMistake } from '../paths/mistakes';
+import { parsePath, SyntaxFault, variableAt } from '../paths/parse';
 import { parseTarget } from '../paths/write';
+import { placeholderMistake } from '../templates/placeholders';
 import { parseTemplate, secretsIn } from '../templates/template';
 import { isNumber, type JsonNumber } from '../values/numbers';
+import { refuseSave, saveRule } from './save-rules';
 import { unknownName, type Location } from './violations';
 
 export type Report = (message: string, at?: Location) => void;
 
-/** A rule across an object's members. It also runs when they are faulty, so it trusts no type. */
-export type ObjectRule = (object: JsonObject, report: Report) => void;
+/**
+ * A rule across an object's members. It also runs when they are faulty, so it trusts no type. What
+ * it gives to `reportOnSave` refuses a save, and does not keep a stored graph from loading.
+ */
+export type ObjectRule = (object: JsonObject, report: Report, reportOnSave: Report) => void;
 
 /** An object that takes no other members than these. */
 export function closedObject<Shape extends z.core.$ZodLooseShape>(shape: Shape, rule?: ObjectRule) {
@@ -18,8 +24,10 @@ export function closedObject<Shape extends z.core.$ZodLooseShape>(shape: Shape, 
   return schema.superRefine(
     (value: unknown, context) => {
       if (!isJsonObject(value)) return;
-      rule(value, (message, at = []) =>
-        context.addIssue({ code: 'custom', message, path: [...at] }),
+      rule(
+        value,
+        (message, at = []) => context.addIssue({ code: 'custom', message, path: [...at] }),
+        (message, at) => refuseSave(context, message, at),
       );
     },
     { when: () => true },
@@ -70,6 +78,8 @@ export function parsedBy(parse: (text: string) => unknown) {
 
 const SECRET_OUTSIDE_REQUEST = 'A secret can be used only in an http-request node.';
 
+export const ONLY_THE_PAYLOAD = 'This can read only the payload, and no variable or secret.';
+
 export const nonEmptyText = z.string().min(1);
 
 /** A name that Postgres, protobuf and a terminal all keep as it is. */
@@ -91,20 +101,32 @@ export const LONGEST_WAIT_MS = 3650 * 86_400_000;
 
 export const durationSchema = z.int().min(0).max(LONGEST_WAIT_MS);
 
-export const pathSchema = parsedBy(parsePath).meta({ format: 'path' });
+/** A path into a payload, outside any graph. */
+export const payloadPathSchema = parsedBy((text) => {
+  parsePath(text);
+  if (variableAt(text) !== undefined) throw new SyntaxFault(ONLY_THE_PAYLOAD);
+});
 
-export const targetSchema = parsedBy(parseTarget).meta({ format: 'path' });
+export const pathSchema = parsedBy(parsePath)
+  .superRefine(saveRule(readMistake))
+  .meta({ format: 'path' });
+
+export const targetSchema = parsedBy(parseTarget)
+  .superRefine(saveRule(targetMistake))
+  .meta({ format: 'path' });
 
 /** The name under which an element of a list is seen. */
 export const elementNameSchema = parsedBy((text) => {
   if (parseTarget(text).segments[0] !== text) {
     throw new SyntaxFault('This must be a single name, such as "item".');
   }
-});
+}).superRefine(saveRule(targetMistake));
 
 export const templateSchema = parsedBy((text) => {
   if (secretsIn(parseTemplate(text)).length > 0) throw new SyntaxFault(SECRET_OUTSIDE_REQUEST);
-}).meta({ format: 'template' });
+})
+  .superRefine(saveRule(placeholderMistake))
+  .meta({ format: 'template' });
 
 /** Any JSON value, passed on untouched. */
 export const literal = z.custom<Json>((value) => value !== undefined, { abort: false });

@@ -1,11 +1,17 @@
 import { printJson } from '@penstock/json';
-import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
+import { extendedName, misspeltName } from './near-miss';
 
 export interface Violation {
   /** Such as `nodes[1].config.conditions.op`. */
   path: string;
   message: string;
+}
+
+export interface CheckResult {
+  /** With any of these, the definition is refused. */
+  violations: Violation[];
+  warnings: string[];
 }
 
 export type Location = readonly PropertyKey[];
@@ -14,33 +20,28 @@ export function violation(at: Location, message: string): Violation {
   return { path: z.core.toDotPath(at), message };
 }
 
+export function warning(at: Location, message: string): string {
+  return `${z.core.toDotPath(at)}: ${message}`;
+}
+
 const LONGEST_NAME = 100;
 const MOST_LISTED = 20;
 
-/** Says that a name is unknown, and offers the nearest valid one. */
+/** Says that a name is unknown. It suggests a near miss, and lists the choices unless that is sure. */
 export function unknownName(what: string, name: unknown, valid: readonly string[]): string {
   const written = (typeof name === 'string' ? name : printJson(name)).slice(0, LONGEST_NAME);
-  const fault = `Unknown ${what} ${JSON.stringify(written)}.`;
   const candidates = valid.filter((candidate) => candidate.length <= LONGEST_NAME);
-  if (candidates.length === 0) return fault;
+  const misspelt = misspeltName(written, candidates);
+  const guess = misspelt ?? extendedName(written, candidates);
 
-  const nearest = nearestName(written, candidates);
-  const guess = `${fault} Did you mean ${JSON.stringify(nearest)}?`;
-  const surelyTypo = distance(written.toLowerCase(), nearest.toLowerCase()) <= 2;
-  if (surelyTypo || candidates.length === 1 || candidates.length > MOST_LISTED) return guess;
-  return `${guess} The choices are ${candidates.map((each) => JSON.stringify(each)).join(', ')}.`;
-}
-
-/** Prefers a name that the written one spells out ("equals" for "eq") to one fewer edits away. */
-function nearestName(written: string, candidates: string[]): string {
-  const lower = written.toLowerCase();
-  const fewestEdits = closest(lower, candidates);
-  if (distance(lower, fewestEdits) <= 1) return fewestEdits;
-  const related = candidates.filter((candidate) => {
-    const other = candidate.toLowerCase();
-    return lower.startsWith(other) || other.startsWith(lower);
-  });
-  return related.length > 0 ? closest(lower, related) : fewestEdits;
+  const sentences = [`Unknown ${what} ${JSON.stringify(written)}.`];
+  if (guess !== undefined) sentences.push(`Did you mean ${JSON.stringify(guess)}?`);
+  const hasOthers = candidates.some((candidate) => candidate !== guess);
+  if (misspelt === undefined && hasOthers && candidates.length <= MOST_LISTED) {
+    const lead = candidates.length === 1 ? 'The only choice is' : 'The choices are';
+    sentences.push(`${lead} ${candidates.map((each) => JSON.stringify(each)).join(', ')}.`);
+  }
+  return sentences.join(' ');
 }
 
 /** Every way in which a value breaks a schema, in plain words. */

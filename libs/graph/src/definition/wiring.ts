@@ -1,5 +1,11 @@
-import type { CheckResult } from './check';
-import { unknownName, violation, type Location, type Violation } from './violations';
+import {
+  unknownName,
+  violation,
+  warning,
+  type CheckResult,
+  type Location,
+  type Violation,
+} from './violations';
 
 export interface NodeOutline {
   index: number;
@@ -27,6 +33,17 @@ export function entriesOf<Node extends { id: string; isStart: boolean }>(
   const starts = nodes.filter((node) => node.isStart);
   const entered = new Set(edges.map((edge) => edge.to));
   return starts.length > 0 ? starts : nodes.filter((node) => !entered.has(node.id));
+}
+
+/** The ids of the nodes to which some run could come. */
+export function reachedFrom(entries: { id: string }[], edges: Pick<EdgeOutline, 'from' | 'to'>[]) {
+  const targets = new Map<string, string[]>();
+  for (const { from, to } of edges) {
+    if (!targets.get(from)?.push(to)) targets.set(from, [to]);
+  }
+  const reached = new Set(entries.map(({ id }) => id));
+  for (const id of reached) for (const to of targets.get(id) ?? []) reached.add(to);
+  return reached;
 }
 
 /** Checks how the nodes of one graph are joined. */
@@ -60,12 +77,10 @@ export function checkWiring(nodes: NodeOutline[], edges: EdgeOutline[], at: Loca
   }
   if (!entry || violations.length > 0) return { violations, warnings: [] };
 
-  const reached = new Set([entry.id]);
-  for (const id of reached) for (const to of leaving.get(id)?.values() ?? []) reached.add(to);
+  const reached = reachedFrom([entry], edges);
   const warnings = nodes
     .filter(({ id }) => !reached.has(id))
-    .map(({ index, id }) => violation([...at, 'nodes', index], `"${id}" is unreachable.`))
-    .map(({ path, message }) => `${path}: ${message}`);
+    .map(({ index, id }) => warning([...at, 'nodes', index], `"${id}" is unreachable.`));
   return { violations, warnings };
 }
 

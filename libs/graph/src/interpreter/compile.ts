@@ -1,4 +1,5 @@
 import type { Json } from '@penstock/json';
+import { durableNodesIn, type DurableNode } from '../definition/gate';
 import { graphSchema, type NodeDefinition } from '../definition/schema';
 import { entriesOf } from '../definition/wiring';
 import { NODE_TYPES } from '../nodes/catalog';
@@ -23,13 +24,13 @@ export interface Graph {
   entry: CompiledNode;
   /** Every node, those of nested graphs included. */
   nodes: CompiledNode[];
-  /** One of those that a gate cannot run, if there is any. */
-  durableNode: CompiledNode | undefined;
+  /** One that a run could come to and a gate cannot run, if there is any. */
+  durableNode: DurableNode | undefined;
 }
 
 const DEFAULT_RETRY: RetryPolicy = { maxAttempts: 5, initialMs: 1000, maxMs: 60_000 };
 
-/** Compiles a definition that `checkDefinition` has accepted. */
+/** Compiles a definition that `checkDefinition` has accepted, in this release or an earlier one. */
 export function compileGraph(definition: Json): Graph {
   return compileWithin('', definition);
 }
@@ -44,11 +45,10 @@ function compileWithin(prefix: string, definition: Json): Graph {
   for (const { from, to, branch } of edges) {
     byId.get(from)?.next.set(branch ?? undefined, checked(byId.get(to)));
   }
-  const all = [...nodes, ...nested.flatMap((graph) => graph.nodes)];
   return {
     entry: checked(entriesOf(nodes, edges)[0]),
-    nodes: all,
-    durableNode: all.find(({ type }) => NODE_TYPES.get(type)?.durableOnly),
+    nodes: [...nodes, ...nested.flatMap((graph) => graph.nodes)],
+    durableNode: durableNodesIn(definition)[0],
   };
 }
 

@@ -3,10 +3,12 @@ import { compileReader } from '../paths/read';
 import { Budget } from './budget';
 import type { Graph } from './compile';
 import { Drafts } from './drafts';
+import { EDITION, type Edition } from './edition';
 import type { Effects } from './effects';
 import { DEFAULT_LIMITS, type Limits } from './limits';
 import type { RunResult } from './result';
 import type { Scope } from './scope';
+import { StepError } from './step-error';
 import { walk } from './walk';
 
 export interface RunOptions {
@@ -21,13 +23,15 @@ export interface RunOptions {
   event?: JsonObject;
   variables?: Readonly<Record<string, string>>;
   limits?: Limits;
+  /** The default is the current one. */
+  edition?: Edition;
   effects: Effects;
 }
 
 function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
   const { id, startedAt, input, event, variables = {}, limits = DEFAULT_LIMITS } = options;
   return {
-    run: { id, now: startedAt, event, variables, limits },
+    run: { id, now: startedAt, event, variables, limits, edition: options.edition ?? EDITION },
     data: input,
     drafts: new Drafts(),
     dataBytes: options.inputBytes ?? measureJson(input).bytes,
@@ -37,9 +41,19 @@ function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
   };
 }
 
-/** Reads a path before there is a run, as its first step would. */
-export function readPath(path: string, input: JsonObject, event?: JsonObject): Json | undefined {
-  return compileReader(path)(firstScope({ id: '', startedAt: '', input, inputBytes: 0, event }));
+/** Reads a path before there is a run. With no step to fail, an unset variable is only missing. */
+export function readPath(
+  path: string,
+  input: JsonObject,
+  facts: Pick<RunOptions, 'event' | 'variables'> = {},
+): Json | undefined {
+  const scope = firstScope({ id: '', startedAt: '', input, inputBytes: 0, ...facts });
+  try {
+    return compileReader(path)(scope);
+  } catch (error) {
+    if (error instanceof StepError) return undefined;
+    throw error;
+  }
 }
 
 /** Runs a graph to its end. A failed run is a result; only a bug makes this throw. */

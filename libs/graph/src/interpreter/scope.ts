@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '@penstock/json';
 import type { Drafts } from './drafts';
+import type { Edition } from './edition';
 import type { Limits } from './limits';
 
 /** What stays the same for a whole run. */
@@ -10,6 +11,7 @@ export interface RunFacts {
   event: JsonObject | undefined;
   variables: Readonly<Record<string, string>>;
   limits: Limits;
+  edition: Edition;
 }
 
 /**

@@ -7,6 +7,7 @@ import {
   templateSchema,
 } from '../definition/schema-parts';
 import type { StatusEntry } from '../interpreter/result';
+import { readMistake } from '../paths/mistakes';
 import { parsePath } from '../paths/parse';
 import { compileRequiredReader } from '../paths/read';
 import { compileMessage } from '../templates/template';
@@ -24,11 +25,13 @@ export const applyOrderStatusNode = defineNode({
       name: templateSchema,
       identifierFrom: pathSchema.optional(),
     },
-    ({ matchField, matchFrom }, report) => {
+    ({ matchField, matchFrom }, report, reportOnSave) => {
       if (typeof matchField !== 'string' || matchFrom !== undefined) return;
       if (faultOf(() => parsePath(matchField))) {
         report('This is needed, since matchField is not a path.', ['matchFrom']);
       }
+      const mistake = readMistake(matchField);
+      if (mistake) reportOnSave(`Without this, matchField is the path. ${mistake}`, ['matchFrom']);
     },
   ),
   pure: false,

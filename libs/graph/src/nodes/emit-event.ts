@@ -5,8 +5,7 @@ import {
   pathSchema,
   present,
 } from '../definition/schema-parts';
-import { missingValue } from '../interpreter/step-error';
-import { compileReader, type Reader } from '../paths/read';
+import { compilePresentReader } from '../paths/read';
 import { defineNode } from './node-type';
 
 export const emitEventNode = defineNode({
@@ -27,11 +26,9 @@ export const emitEventNode = defineNode({
   pure: true,
   branches: ['success'],
   compile({ eventType, payload: constant = {}, payloadFrom }) {
-    const read: Reader = payloadFrom === undefined ? () => constant : compileReader(payloadFrom);
+    const read = payloadFrom === undefined ? () => constant : compilePresentReader(payloadFrom);
     return (scope) => {
-      const payload = read(scope);
-      if (payload === undefined) throw missingValue(payloadFrom ?? 'The payload');
-      const event = { eventType, payload };
+      const event = { eventType, payload: read(scope) };
       return { output: event, emittedEvents: [event] };
     };
   },

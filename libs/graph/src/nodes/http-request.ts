@@ -1,5 +1,6 @@
 import type { JsonObject } from '@penstock/json';
 import { z } from 'zod';
+import { saveRule } from '../definition/save-rules';
 import {
   closedObject,
   faultOf,
@@ -20,6 +21,7 @@ import { bodyShapeFault } from '../requests/body-label';
 import { headerNameFault, headerValueFault } from '../requests/headers';
 import { compileRequest } from '../requests/request';
 import { parseUrlTemplate } from '../requests/url';
+import { placeholderMistake } from '../templates/placeholders';
 import { parseTemplate } from '../templates/template';
 import { defineNode } from './node-type';
 
@@ -39,14 +41,14 @@ const headerValue = parsedBy((value) => {
   const fault = headerValueFault(value);
   if (fault) throw new SyntaxFault(`A header ${fault}.`);
   parseTemplate(value);
-});
+}).superRefine(saveRule(placeholderMistake));
 
 const configSchema = closedObject(
   {
     method: z.preprocess(upperCased, oneOf('method', METHODS)),
-    url: z.string().meta({ format: 'template' }),
+    url: z.string().superRefine(saveRule(placeholderMistake)).meta({ format: 'template' }),
     headers: namedMembers(z.preprocess(numberAsText, headerValue), headerName).optional(),
-    body: literal.optional(),
+    body: literal.superRefine(saveRule(placeholderMistake)).optional(),
     bodyType: oneOf('body type', ['json', 'form', 'xml', 'text']).optional(),
     connection: nonEmptyText.optional(),
     saveAs: targetSchema.optional(),

@@ -1,5 +1,6 @@
 import { parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
 import type { z } from 'zod';
+import { withoutSaveRules } from '../definition/save-rules';
 import type { Graph } from '../interpreter/compile';
 import type { Element, StepEffects } from '../interpreter/effects';
 import type { EmittedEvent, StatusEntry } from '../interpreter/result';
@@ -37,10 +38,12 @@ interface NodeSpec<Config> {
   config: z.ZodType<Config>;
   /** A pure node depends on its scope alone, and answers at once. */
   pure: boolean;
-  /** A gate refuses a graph that holds it. */
+  /** A gate refuses a graph that can reach it. */
   durableOnly?: true;
   /** Its failure must not pass for a success, so its `onError` cannot be `continue`. */
   mustSucceed?: true;
+  /** What a save warns of if the node's `onError` is `continue`. */
+  continueWarning?: string;
   /** What the node can answer, `error` aside. */
   branches: string[] | ((config: Config) => string[]);
   /** The config's `definition` is a graph of its own. */
@@ -66,6 +69,7 @@ export function asJsonObject(config: object): JsonObject {
 
 export function defineNode<Config>(spec: NodeSpec<Config>): NodeType {
   const { branches } = spec;
+  const stored = withoutSaveRules(spec.config);
   return {
     ...spec,
     branches: Array.isArray(branches) ? branches : (config) => branches(spec.config.parse(config)),
@@ -79,6 +83,6 @@ export function defineNode<Config>(spec: NodeSpec<Config>): NodeType {
         return [];
       }
     },
-    compile: (config, compileNested) => spec.compile(spec.config.parse(config), compileNested),
+    compile: (config, compileNested) => spec.compile(stored.parse(config), compileNested),
   };
 }

@@ -54,8 +54,8 @@ test('a missing from is logged, and a null one is copied', async () => {
     { target: 'b', from: 'empty' },
   ];
   const run = await transform({ set }, { a: 1, b: 1, empty: null });
-  expect(run.output).toEqual({ a: 1, b: null, empty: null });
-  expect(run.steps[0].logs).toEqual(['nothing is missing, so a was left as it was']);
+  expect(run.output).toEqual({ b: null, empty: null });
+  expect(run.steps[0].logs).toEqual(['nothing is missing, so a was removed']);
 });
 
 test('a member named __proto__ survives a write beside it', async () => {

@@ -27,21 +27,28 @@ export const transformNode = defineNode({
       target,
       from: source.from,
       read: compileSource(source),
+      keeps: source.ifMissing === 'keep',
       write: compileWriter(target),
+      clear: compileRemover([target]),
     }));
 
     return (before) => {
       let scope = before;
       const output: JsonObject = {};
       const logs: string[] = [];
-      for (const { target, from, read, write } of assignments) {
+      for (const { target, from, read, keeps, write, clear } of assignments) {
         const value = read(scope);
-        if (value === undefined) {
+        if (value !== undefined) {
+          scope = write(scope, value);
+          output[target] = value;
+        } else if (keeps || scope.run.edition === 1) {
           logs.push(`${from} is missing, so ${target} was left as it was`);
-          continue;
+        } else {
+          // What the caller sent there must not pass for what the graph has worked out.
+          scope = clear(scope);
+          delete output[target];
+          logs.push(`${from} is missing, so ${target} was removed`);
         }
-        scope = write(scope, value);
-        output[target] = value;
       }
       if (unset.length > 0) scope = remove(scope);
       return { scope, output, logs };

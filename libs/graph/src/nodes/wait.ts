@@ -1,9 +1,12 @@
 import type { Json } from '@penstock/json';
+import { saveRule } from '../definition/save-rules';
 import { closedObject, durationSchema, parsedBy, present } from '../definition/schema-parts';
 import type { Scope } from '../interpreter/scope';
 import { invalidValue } from '../interpreter/step-error';
+import { readMistake } from '../paths/mistakes';
 import { SyntaxFault } from '../paths/parse';
 import { compileRequiredReader } from '../paths/read';
+import { placeholderMistake } from '../templates/placeholders';
 import { fill, parseTemplate, secretsIn } from '../templates/template';
 import { describe } from '../values/describe';
 import { asInstant } from '../values/instants';
@@ -13,7 +16,10 @@ export const waitNode = defineNode({
   type: 'wait',
   summary: 'Waits for a duration, or until an instant.',
   config: closedObject(
-    { durationMs: durationSchema.optional(), until: parsedBy(compileUntil).optional() },
+    {
+      durationMs: durationSchema.optional(),
+      until: parsedBy(compileUntil).superRefine(saveRule(untilMistake)).optional(),
+    },
     (config, report) => {
       if (present(config, ['durationMs', 'until']).length !== 1) {
         report('Give either a durationMs or an until.');
@@ -46,6 +52,11 @@ function compileUntil(text: string): (scope: Scope) => Json {
   if (!/^\d|^[^"]* /.test(text)) return compileRequiredReader(text);
   if (asInstant(text)) return () => text;
   throw new SyntaxFault('This must be an instant, such as 2027-03-01T09:00:00Z, or a path to one.');
+}
+
+function untilMistake(text: string): string | undefined {
+  if (text.includes('{{')) return placeholderMistake(text);
+  return asInstant(text) ? undefined : readMistake(text);
 }
 
 function isoOf(value: Json): string {

@@ -9,6 +9,8 @@ export interface Path {
   startsQuoted: boolean;
   /** The positions of the segments that were written as `[0]`, and so surely mean a list. */
   listLevels: number[];
+  /** The segments that were written with no brackets. */
+  plainNames: string[];
 }
 
 const SEGMENT = /(?<dot>\.)?(?<name>[^.[\]]+)|\[(?<index>\d+)\]|\[(?<quoted>"(?:[^"\\]|\\.)*")\]/y;
@@ -17,6 +19,7 @@ const SEGMENT = /(?<dot>\.)?(?<name>[^.[\]]+)|\[(?<index>\d+)\]|\[(?<quoted>"(?:
 export function parsePath(text: string): Path {
   const segments: string[] = [];
   const listLevels: number[] = [];
+  const plainNames: string[] = [];
   let at = 0;
   while (at < text.length) {
     SEGMENT.lastIndex = at;
@@ -29,13 +32,31 @@ export function parsePath(text: string): Path {
       );
     }
     if (match?.index !== undefined) listLevels.push(segments.length);
+    if (match?.name !== undefined) plainNames.push(segment);
     segments.push(segment);
     at = SEGMENT.lastIndex;
   }
 
   const [first, ...rest] = segments;
   if (first === undefined) throw new SyntaxFault('A path cannot be empty.');
-  return { text, segments: [first, ...rest], startsQuoted: text.startsWith('['), listLevels };
+  const startsQuoted = text.startsWith('[');
+  return { text, segments: [first, ...rest], startsQuoted, listLevels, plainNames };
+}
+
+/** Gives `undefined` for text that is no path. */
+export function tryParsePath(text: string): Path | undefined {
+  try {
+    return parsePath(text);
+  } catch (error) {
+    if (error instanceof SyntaxFault) return undefined;
+    throw error;
+  }
+}
+
+/** The name of the variable that a path such as `$vars.MAX` reads. */
+export function variableAt(text: string): string | undefined {
+  const [root, name] = (text.startsWith('$vars') && tryParsePath(text)?.segments) || [];
+  return root === '$vars' ? name : undefined;
 }
 
 function segmentOf(match: Record<string, string | undefined>, first: boolean): string | undefined {

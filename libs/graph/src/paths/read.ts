@@ -2,9 +2,9 @@ import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import type { Scope } from '../interpreter/scope';
 import { missingValue } from '../interpreter/step-error';
 import { countCharacters } from '../values/text';
-import { indexOf, parsePath, type Path } from './parse';
+import { indexOf, parsePath, variableAt, type Path } from './parse';
 
-/** Gives `undefined` for what is missing. */
+/** Gives `undefined` for what is missing. A variable that is not set fails the step. */
 export type Reader = (scope: Scope) => Json | undefined;
 
 const BUILT_IN_ROOTS = new Map<string, Reader>([
@@ -28,11 +28,25 @@ export function compileReader(text: string): Reader {
     const read = compileReader(rest.map((segment) => `[${JSON.stringify(segment)}]`).join(''));
     return (scope) => read({ ...scope, element: undefined });
   }
-  const readRoot: Reader = builtInRoot(path) ?? ((scope) => rootMember(scope, first));
+  const variable = variableAt(text);
+  const readRoot: Reader =
+    variable === undefined
+      ? (builtInRoot(path) ?? ((scope) => rootMember(scope, first)))
+      : (scope) => variablesWith(scope, variable);
   return (scope) => {
     let value = readRoot(scope);
     for (const segment of rest) value = member(value, segment);
     if (typeof value === 'object' && value !== null) scope.drafts.release();
+    return value;
+  };
+}
+
+/** The reader fails the step if the value is missing. `null` is a value. */
+export function compilePresentReader(path: string): (scope: Scope) => Json {
+  const read = compileReader(path);
+  return (scope) => {
+    const value = read(scope);
+    if (value === undefined) throw missingValue(path);
     return value;
   };
 }
@@ -45,6 +59,14 @@ export function compileRequiredReader(path: string): (scope: Scope) => Json {
     if (value === undefined || value === null) throw missingValue(path);
     return value;
   };
+}
+
+/** `$vars`. If an unset limit counted as absent, the rule that reads it could pass everything. */
+function variablesWith(scope: Scope, name: string): Json | undefined {
+  const { variables, edition } = scope.run;
+  if (edition === 1) return rootMember(scope, '$vars');
+  if (!Object.hasOwn(variables, name)) throw missingValue(`$vars.${name}`);
+  return variables;
 }
 
 function rootMember(scope: Scope, name: string): Json | undefined {

@@ -98,7 +98,8 @@ function compileLeaf(field: string, op: string, operator: Operator, leaf: Predic
   return (scope, findings) => {
     const actual = read(scope) ?? null;
     const value = readValue ? (readValue(scope) ?? null) : constant;
-    const answer = readValue ? operator.prepare(value, ignoreCase)(actual) : testConstant(actual);
+    const test = readValue ? operator.prepare(value, ignoreCase) : testConstant;
+    const answer = test(actual, scope.run.edition);
     const finding: Finding = {
       field,
       op,

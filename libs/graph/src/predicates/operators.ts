@@ -1,10 +1,12 @@
 import { isJsonObject, type Json } from '@penstock/json';
+import type { Edition } from '../interpreter/edition';
 import { SyntaxFault } from '../paths/parse';
 import { equal } from '../values/equality';
 import { asInstant, compareInstants } from '../values/instants';
 import { includes } from '../values/membership';
 import { asNumber, compareNumbers, digitsOf, isNumber } from '../values/numbers';
 import { comparable, normalized } from '../values/text';
+import { asTimeOfDay } from '../values/times-of-day';
 import { compilePattern } from './patterns';
 
 /** An unknown result: the side at fault, and what is wrong with it. */
@@ -14,11 +16,11 @@ export interface Undecided {
 }
 
 /** Tests a field. A missing one arrives as null. */
-export type Test = (actual: Json) => boolean | Undecided;
+export type Test = (actual: Json, edition: Edition) => boolean | Undecided;
 
 export interface Operator {
   /** What `value` must be. A flag may be left out, and inverts the test when false. */
-  takes: 'any' | 'list' | 'pattern' | 'flag';
+  takes: 'any' | 'ordered' | 'list' | 'pattern' | 'flag';
   /** Completes "<field> must …". */
   phrase: string;
   /** Does once what depends only on the other side. */
@@ -77,8 +79,8 @@ function opposite(operator: Operator, phrase: string): Operator {
     phrase,
     prepare(value, ignoreCase) {
       const test = operator.prepare(value, ignoreCase);
-      return (actual) => {
-        const result = test(actual);
+      return (actual, edition) => {
+        const result = test(actual, edition);
         return typeof result === 'boolean' ? !result : result;
       };
     },
@@ -87,13 +89,14 @@ function opposite(operator: Operator, phrase: string): Operator {
 
 function ordering(phrase: string, accepts: (order: number) => boolean): Operator {
   return {
-    takes: 'any',
+    takes: 'ordered',
     phrase,
     prepare(value) {
       if (value === null) return () => false;
       const number = asNumber(value);
       const instant = asInstant(value);
-      return (actual) => {
+      const time = asTimeOfDay(value);
+      return (actual, edition) => {
         if (actual === null) return false;
         const actualNumber = asNumber(actual);
         if (actualNumber !== undefined && number !== undefined) {
@@ -101,6 +104,11 @@ function ordering(phrase: string, accepts: (order: number) => boolean): Operator
         }
         const actualInstant = asInstant(actual);
         if (actualInstant && instant) return accepts(compareInstants(actualInstant, instant));
+        if (time !== undefined && edition > 1) {
+          const actualTime = asTimeOfDay(actual);
+          if (actualTime === undefined) return { side: 'field', fault: 'not a time of day' };
+          return accepts(actualTime - time);
+        }
 
         const fault = 'not a number or a date';
         if (actualNumber === undefined && !actualInstant) return { side: 'field', fault };

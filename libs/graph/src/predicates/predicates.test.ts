@@ -57,7 +57,6 @@ test.each([
   ['"0x10"', 'eq', '16', false],
   ['""', 'lt', '1', 'unknown'],
   ['[1]', 'gt', '0', 'unknown'],
-  ['"n/a"', 'gt', 'null', false],
   ['5', 'gt', '"2027-01-01"', 'unknown'],
   ['"2027-02-30"', 'gt', '"2027-01-01"', 'unknown'],
   ['"2027-13-01"', 'gt', '"2027-01-01"', 'unknown'],
@@ -103,6 +102,10 @@ test('some and every are false on anything but a list, and pass unknown on', asy
   expect(await truths([2, 'n/a'])).toEqual([true, 'unknown']);
   expect(await truths([0, 'n/a'])).toEqual(['unknown', false]);
   expect(await truths([null])).toEqual([false, false]);
+});
+
+test('an absent valueFrom makes an ordering false', async () => {
+  expect(await truthOf({ field: 'x', op: 'gt', valueFrom: 'y' }, { x: 'n/a' })).toBe(false);
 });
 
 test('inside a where, $root reaches the data', async () => {

@@ -9,6 +9,7 @@ import {
   present,
   type Report,
 } from '../definition/schema-parts';
+import { comparisonMistake } from './mistakes';
 import { OPERATORS, type Operator } from './operators';
 import { compilePattern } from './patterns';
 
@@ -44,18 +45,18 @@ export const predicateSchema: z.ZodType<Predicate> = closedObject(
   checkForm,
 ).meta({ id: 'predicate' });
 
-function checkForm(predicate: JsonObject, report: Report): void {
+function checkForm(predicate: JsonObject, report: Report, reportOnSave: Report): void {
   const isLeaf = present(predicate, LEAF_MEMBERS).length > 0;
   const forms = present(predicate, ['all', 'any', 'not']).length + (isLeaf ? 1 : 0);
   if (forms !== 1) report('A condition is exactly one of: all, any, not, or a field with an op.');
-  else if (isLeaf) checkLeaf(predicate, report);
+  else if (isLeaf) checkLeaf(predicate, report, reportOnSave);
 }
 
-function checkLeaf(leaf: JsonObject, report: Report): void {
+function checkLeaf(leaf: JsonObject, report: Report, reportOnSave: Report): void {
   for (const name of ['field', 'op']) {
     if (leaf[name] === undefined) report('This is required.', [name]);
   }
-  const { op } = leaf;
+  const { field, op, value } = leaf;
   if (typeof op !== 'string') return;
   const refuse = (...names: string[]) => {
     for (const name of present(leaf, names)) report(`"${op}" takes no ${name}.`, [name]);
@@ -74,8 +75,11 @@ function checkLeaf(leaf: JsonObject, report: Report): void {
   else if (present(leaf, ['value', 'valueFrom']).length !== 1) {
     report(`"${op}" needs either a value or a valueFrom.`, ['value']);
   }
-  const fault = leaf.value === undefined ? undefined : valueFault(op, operator, leaf.value);
+  if (value === undefined) return;
+  const fault = valueFault(op, operator, value);
+  const mistake = comparisonMistake({ field, op, value }, operator);
   if (fault) report(fault, ['value']);
+  else if (mistake) reportOnSave(mistake, ['value']);
 }
 
 function valueFault(op: string, { takes }: Operator, value: Json): string | undefined {

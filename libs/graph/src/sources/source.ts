@@ -5,6 +5,7 @@ import {
   constantSchema,
   elementNameSchema,
   namedMembers,
+  oneOf,
   pathSchema,
   present,
   templateSchema,
@@ -13,7 +14,7 @@ import {
 import type { Scope } from '../interpreter/scope';
 import { StepError, tooLarge } from '../interpreter/step-error';
 import { compileListReader } from '../paths/lists';
-import { compileReader, type Reader } from '../paths/read';
+import { compilePresentReader, compileReader, type Reader } from '../paths/read';
 import { compilePredicate, type Decide } from '../predicates/compile';
 import { whyUnknown } from '../predicates/explain';
 import { predicateSchema, type Predicate } from '../predicates/schema';
@@ -21,14 +22,18 @@ import type { Finding } from '../predicates/truth';
 import { fill, parseTemplate } from '../templates/template';
 import { compileComputation, computationSchema, type Computation } from './compute';
 
-/** Where a `transform` gets a value. Exactly one member is set. */
+/** Where a `transform` gets a value. It has exactly one of the `KINDS`. */
 export interface Source {
   from?: string;
   value?: Json;
   template?: string;
   compute?: Computation;
   map?: Mapping;
+  /** What becomes of the target if `from` is missing. The default is `remove`. */
+  ifMissing?: 'remove' | 'keep' | 'fail';
 }
+
+const KINDS = ['from', 'value', 'template', 'compute', 'map'];
 
 interface Mapping {
   items: string;
@@ -54,19 +59,24 @@ export const sourceShape = {
   template: templateSchema.optional(),
   compute: computationSchema.optional(),
   map: mappingSchema.optional(),
+  ifMissing: oneOf('ifMissing', ['remove', 'keep', 'fail']).optional(),
 };
 
 export function checkOneSource(source: JsonObject, report: Report): void {
-  const names = Object.keys(sourceShape);
-  const given = present(source, names);
+  if (source.ifMissing !== undefined && source.from === undefined) {
+    report('Only a from takes an ifMissing.', ['ifMissing']);
+  }
+  const given = present(source, KINDS);
   if (given.length === 1) return;
   const found = given.length === 0 ? 'none' : given.join(' and ');
-  report(`Give exactly one of ${names.join(', ')}. This has ${found}.`);
+  report(`Give exactly one of ${KINDS.join(', ')}. This has ${found}.`);
 }
 
 /** Only a `from` can give `undefined`. */
-export function compileSource({ from, value, template, compute, map }: Source): Reader {
-  if (from !== undefined) return compileReader(from);
+export function compileSource({ from, value, template, compute, map, ifMissing }: Source): Reader {
+  if (from !== undefined) {
+    return ifMissing === 'fail' ? compilePresentReader(from) : compileReader(from);
+  }
   if (compute) return compileComputation(compute);
   if (map) return compileMapping(map);
   if (template === undefined) return () => value;

@@ -1,17 +1,20 @@
 import type { JsonObject } from '@penstock/json';
 import { z } from 'zod';
-import { faultOf } from '../definition/schema-parts';
+import { faultOf, ONLY_THE_PAYLOAD } from '../definition/schema-parts';
 import { readPath } from '../interpreter/run';
 import { SyntaxFault } from '../paths/parse';
-import { asText, parseTemplate } from './template';
+import { placeholderMistake, variablesIn } from './placeholders';
+import { asText, parseTemplate, secretsIn } from './template';
 
 /** A template that reads nothing but a payload. */
 export const dataTemplateSchema = z.string().superRefine((text, context) => {
-  const message = faultOf(() => {
-    if (parseTemplate(text).some((part) => typeof part !== 'string' && part.source !== 'data')) {
-      throw new SyntaxFault('This can read only the payload, and no variable or secret.');
-    }
-  });
+  const message =
+    placeholderMistake(text) ??
+    faultOf(() => {
+      if (secretsIn(parseTemplate(text)).length + variablesIn(text).length > 0) {
+        throw new SyntaxFault(ONLY_THE_PAYLOAD);
+      }
+    });
   if (message) context.addIssue({ code: 'custom', message });
 });
 

@@ -8,6 +8,8 @@ import { digitsOf } from '../values/numbers';
 /** Stands wherever a secret would have been shown. */
 export const REDACTED = '[redacted]';
 
+const UNCLOSED = 'A "{{" has no "}}" to close it. For the braces themselves, write \\{{.';
+
 export type Secrets = ReadonlyMap<string, string>;
 
 export interface Placeholder {
@@ -21,14 +23,30 @@ export interface Placeholder {
 /** Literal text and placeholders, in order. No literal is empty. */
 export type Template = (string | Placeholder)[];
 
+/**
+ * Any pairs of backslashes before `{{`, and then one of these: escaped braces, a placeholder, a
+ * single brace before a placeholder, or a `{{` that nothing closes.
+ */
+const TOKEN =
+  /(?<pairs>(?<!\\)(?:\\\\)+)?(?:(?<braces>\\\{\{|\{(?=\{\{[^{}]*\}\}))|\{\{(?:(?<path>[^{}]*)\}\})?)/g;
+
+/** `\{{` gives the two braces themselves, and `\\{{name}}` gives a backslash and then the value. */
 export function parseTemplate(text: string): Template {
-  // Splitting on a group leaves the placeholders at the odd indexes.
-  const pieces = text.split(/\{\{([^{}]*)\}\}/);
-  return pieces.flatMap((piece, index): Template => {
-    if (index % 2 === 1) return [parsePlaceholder(piece.trim())];
-    if (piece.includes('{{')) throw new SyntaxFault('A "{{" has no "}}" to close it.');
-    return piece === '' ? [] : [piece];
-  });
+  const parts: Template = [];
+  let literal = '';
+  let at = 0;
+  for (const match of text.matchAll(TOKEN)) {
+    const { pairs = '', braces, path } = match.groups ?? {};
+    literal += text.slice(at, match.index) + pairs.slice(pairs.length / 2);
+    at = match.index + match[0].length;
+    if (braces) literal += braces.replace('\\', '');
+    else if (path === undefined) throw new SyntaxFault(UNCLOSED);
+    else {
+      parts.push(literal, parsePlaceholder(path.trim()));
+      literal = '';
+    }
+  }
+  return [...parts, literal + text.slice(at)].filter((part) => part !== '');
 }
 
 function parsePlaceholder(path: string): Placeholder {

@@ -1,16 +1,20 @@
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
+import { saveRule } from '../definition/save-rules';
 import { constantSchema, faultOf } from '../definition/schema-parts';
 import type { Scope } from '../interpreter/scope';
 import { missingValue, StepError } from '../interpreter/step-error';
+import { placeholderMistake } from './placeholders';
 import { fill, parseTemplate, type Secrets, type Template } from './template';
 
 export type Filler<T> = (scope: Scope, secrets?: Secrets) => T;
 
 /** Any JSON, whose strings are templates that name no secret. */
-export const valueTemplateSchema = constantSchema.superRefine((value, context) => {
-  const message = faultOf(() => compileValue(value, () => {}));
-  if (message) context.addIssue({ code: 'custom', message });
-});
+export const valueTemplateSchema = constantSchema
+  .superRefine((value, context) => {
+    const message = faultOf(() => compileValue(value, () => {}));
+    if (message) context.addIssue({ code: 'custom', message });
+  })
+  .superRefine(saveRule(placeholderMistake));
 
 /** Every string in the value is a template. One that is a single placeholder keeps its type. */
 export function compileValue(value: Json, onTemplate: (template: Template) => void): Filler<Json> {

@@ -33,12 +33,22 @@ export function parsePayload(text: string, { field, limits }: PayloadOptions): J
   }
 }
 
+interface DefinitionOptions {
+  /** The definition is a gate's. */
+  gate?: boolean | undefined;
+  otherFaults?: Violation[];
+}
+
 /**
  * Parses and checks a graph's definition. It is refused with its faults and the request's others.
  */
-export function readDefinition(text: string, limits: Limits, otherFaults: Violation[] = []) {
+export function readDefinition(
+  text: string,
+  limits: Limits,
+  { gate, otherFaults = [] }: DefinitionOptions = {},
+) {
   const definition = parsePayload(text, { field: 'definition', limits });
-  const { violations, warnings } = checkDefinition(definition, limits);
+  const { violations, warnings } = checkDefinition(definition, { limits, gate });
   const faults = violations.map(({ path, message }) => ({ path: path || 'definition', message }));
   if (otherFaults.length + faults.length > 0) throw invalid([...otherFaults, ...faults]);
   return { definition, warnings };

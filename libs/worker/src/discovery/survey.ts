@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { LIFECYCLE_EVENTS, type CodeChangePolicy } from '@penstock/api';
+import { isGate, LIFECYCLE_EVENTS, type CodeChangePolicy } from '@penstock/api';
 import { unknownName } from '@penstock/graph';
 import { fault, problemLine, readDocument, warning, type Problem } from './documents';
 import { misnamedIn } from './misnamed';
@@ -167,6 +167,10 @@ function doubtsOf(file: string, trigger: string): Problem[] {
   }
   if (trigger === 'event.OrderConfirmed') {
     return [warning(file, 'Publishing OrderConfirmed fires "order.post", and not this trigger.')];
+  }
+  if (isGate({ trigger }) && !trigger.startsWith('event.')) {
+    const message = `"${trigger}" is a gate's trigger, and code cannot be a gate. Save a graph under it, and remove it here.`;
+    return [fault(file, message)];
   }
   if (/[.:]/.test(trigger)) return [];
   return [warning(file, `"${trigger}" is no event's trigger. Did you mean "event.${trigger}"?`)];

@@ -10,7 +10,7 @@ const printed = (definition: Json) => `${printJson(definition, 2)}\n`;
 
 /** A graph of the registry, which a proposer sees as one file. */
 export function graphSubject(
-  { id, definitionJson = '{}' }: EntityStanding,
+  { id, definitionJson = '{}', gate }: EntityStanding,
   platform: StepPlatform,
 ): Subject {
   const path = `${id}.json`;
@@ -25,7 +25,7 @@ export function graphSubject(
       const loop = isJsonObject(current) ? current.loop : undefined;
       const draft = isJsonObject(given) && loop && !('loop' in given) ? { ...given, loop } : given;
 
-      const { violations } = checkDefinition(draft);
+      const { violations } = checkDefinition(draft, { gate });
       if (violations[0]) {
         throw refusal(
           violations

@@ -122,7 +122,8 @@ export class Catalog {
     );
   }
 
-  private triggered({ organizationId, trace }: Asker, trigger: string): Promise<Triggered> {
+  /** The graph that a trigger runs, and the code pipelines that list it. */
+  triggered({ organizationId, trace }: Asker, trigger: string): Promise<Triggered> {
     const topic = topics.trigger(organizationId, trigger);
     return this.triggers.get(topic, trace, async (registry, options) => {
       const found = await registry.resolveTrigger({ organizationId, trigger }, options);
@@ -135,8 +136,8 @@ export class Catalog {
     return this.pipelines.get(topic, trace, async (registry, options) => {
       const request = { organizationId, pipeline: name, version, withDefinition: true };
       try {
-        const { pipeline } = await registry.resolvePipeline(request, options);
-        return pipeline && compile(pipeline);
+        const { pipeline, edition } = await registry.resolvePipeline(request, options);
+        return pipeline && { ...compile(pipeline), edition };
       } catch (error) {
         if (!isNotFound(error)) throw error;
         return undefined;

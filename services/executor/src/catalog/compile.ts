@@ -7,8 +7,8 @@ import {
   type Pipeline,
 } from '@penstock/api';
 import { compileInputCheck, type InputCheck } from '@penstock/api/input-check';
-import { compileGraph, variablesIn, type Graph } from '@penstock/graph';
-import { parseJson } from '@penstock/json';
+import { compileGraph, fromFirstEdition, variablesIn, type Graph } from '@penstock/graph';
+import { parseJson, type Json } from '@penstock/json';
 
 /** Roughly how much larger a graph's closures are than its JSON. */
 const COMPILED_GROWTH = 8;
@@ -22,13 +22,18 @@ interface Common {
   concurrency: ConcurrencyDocument | null;
   createdAt: number;
   updatedAt: number;
+  /** The edition of the graph language in which this version was saved. Unset if found by trigger. */
+  edition?: number;
   /** An estimate of the memory that it takes. */
   bytes: number;
 }
 
 export interface CompiledGraph extends Common {
   code?: undefined;
+  definition: Json;
   graph: Graph;
+  /** The same, for a run that keeps edition 1 of the graph language. */
+  firstEditionGraph(): Graph;
   variableNames: string[];
   /** Set if it is a scenario's plan. */
   scenario?: CompiledCode;
@@ -68,7 +73,14 @@ function compileAsCode(pipeline: Pipeline, standing: CodeStanding): CompiledCode
 export function compileAsGraph(pipeline: Pipeline): CompiledGraph {
   const definition = parseJson(pipeline.definitionJson);
   const variableNames = variablesIn(definition);
-  return { ...commonOf(pipeline), graph: compileGraph(definition), variableNames };
+  let firstEdition: Graph | undefined;
+  return {
+    ...commonOf(pipeline),
+    definition,
+    graph: compileGraph(definition),
+    firstEditionGraph: () => (firstEdition ??= compileGraph(fromFirstEdition(definition))),
+    variableNames,
+  };
 }
 
 function commonOf(pipeline: Pipeline): Common {

@@ -71,6 +71,7 @@ export function cycleHelpers({
         version,
         code,
         definitionJson,
+        gate,
       } = await directory.pipeline(call, entity, true);
       if (BUILT_IN_PIPELINES.includes(key)) throw failedPrecondition(`"${key}" is Penstock's own.`);
       const definition = parseJson(definitionJson);
@@ -83,7 +84,7 @@ export function cycleHelpers({
         id: key,
         version,
         loop,
-        ...(code ? { file: JSON.parse(definitionJson).file } : { definitionJson }),
+        ...(code ? { file: JSON.parse(definitionJson).file } : { definitionJson, gate }),
         proposerFile: proposer?.code.file,
         ...(await recentRuns(backtests.history, { organizationId, pipelineId }, call.trace)),
       };

@@ -122,6 +122,7 @@ export class Dispatcher {
     const asker = { organizationId: run.organizationId };
     const pipeline = await catalog.versionOf(asker, run.pipelineId, run.facts.version);
     const body = printHandover(run, input, {
+      edition: pipeline?.edition ?? 1,
       variableNames: pipeline?.variableNames ?? [],
       variables: (await catalog.environment(asker)).variables,
       limits: this.context.settings.limits,

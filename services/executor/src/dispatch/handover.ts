@@ -5,8 +5,10 @@ import type { Run, RunIdentity } from '../ledger/run';
 /**
  * The shape of a run's journal: this input, the entries in `durable/journal.ts`, and the outcome. A
  * release that changes any of them takes a new number, and still runs those with an older one.
+ *
+ * Formats 1 and 2 have the same shape. A run of format 1 uses edition 1 of the graph language.
  */
-export const JOURNAL_FORMAT = 1;
+export const JOURNAL_FORMAT = 2;
 
 /** What Restate starts a run with. It fixes all that the run's pure nodes can read. */
 export interface Handover extends RunIdentity {
@@ -18,17 +20,27 @@ export interface Handover extends RunIdentity {
 }
 
 interface Surroundings {
+  /** The edition of the graph language in which the run's version was saved. */
+  edition: number;
   variableNames: string[];
   variables: Record<string, string>;
   limits: Limits;
 }
 
+/**
+ * A replay knows what has been done by what it would send. So a lineage that began in edition 1 keeps
+ * that edition for as long as it runs versions that were saved in it, and repeats no effect.
+ */
+function formatOf({ facts }: Run, versionEdition: number): number {
+  return facts.effects.edition === undefined && versionEdition < 2 ? 1 : JOURNAL_FORMAT;
+}
+
 /** The input is spliced in as the text that it was stored as. */
 export function printHandover(run: Run, input: string, surroundings: Surroundings): string {
   const { id, organizationId, pipelineId, lane, facts, startedAt } = run;
-  const { variableNames, variables, limits } = surroundings;
+  const { edition, variableNames, variables, limits } = surroundings;
   const head: Omit<Handover, 'input'> = {
-    format: JOURNAL_FORMAT,
+    format: formatOf(run, edition),
     id,
     organizationId,
     pipelineId,

@@ -97,7 +97,11 @@ export class GraphRunner {
       throw unavailable("The run's version has gone, and the run is about to be ended.");
     }
     const options = { ...fixed, id, event: facts.event, effects: DurableEffects.of(run) };
-    return run.scheduler.drive(runGraph(pipeline.graph, options), () => run.journal.catchUp());
+    const running =
+      format === 1
+        ? runGraph(pipeline.firstEditionGraph(), { ...options, edition: 1 })
+        : runGraph(pipeline.graph, options);
+    return run.scheduler.drive(running, () => run.journal.catchUp());
   }
 
   private assemble(invocation: Invocation, handover: Handover): DurableRun {

@@ -34,8 +34,14 @@ export class Gate {
 
   private async decide(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
     const { trigger, input, inputBytes, subject, correlationId, requirePipeline } = question;
-    const pipeline = await this.catalog.graphOn(askerOf(call), trigger);
+    const { graph: pipeline, listeners } = await this.catalog.triggered(askerOf(call), trigger);
     if (!pipeline) {
+      if (listeners[0]) {
+        throw failedPrecondition(
+          `"${listeners[0].key}" lists the trigger "${trigger}", but it is code, and code cannot be a gate. ` +
+            'Save a graph under this trigger.',
+        );
+      }
       if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
       return { verdict: 'SKIPPED' };
     }

@@ -1,15 +1,15 @@
 import { ApiError, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
-import { keyText, readPath } from '@penstock/graph';
-import { isJsonObject, printJson, type Json } from '@penstock/json';
+import { EDITION } from '@penstock/graph';
+import type { Json } from '@penstock/json';
 import {
   childTrace,
-  derivedId,
   idMaker,
   traceHeaders,
   traceIdOf,
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
+import type { Catalog } from '../catalog/catalog';
 import { scenarioOf, type CompiledPipeline } from '../catalog/compile';
 import { turnAttributes } from '../code-runs/genai';
 import type { Change } from '../ledger/change';
@@ -26,6 +26,7 @@ import { surfacesFor } from '../people/surfaces';
 import { markOutcome, runAttributes } from '../runs/spans';
 import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
+import { laneOf } from './lane-keys';
 import { targetOf, type Aim } from './targets';
 
 type Derived = 'pipelineKey' | 'version' | 'trigger' | 'trace' | 'traceId' | 'effects';
@@ -61,6 +62,7 @@ export class Admission {
   constructor(
     private readonly context: ServiceContext,
     private readonly backlog: Backlog,
+    private readonly catalog: Catalog,
   ) {
     this.newId = idMaker(context.clock);
     this.chains = new ChainLimits(context.env);
@@ -70,7 +72,10 @@ export class Admission {
   async admit(change: Change, drafts: Draft[]): Promise<(Run | undefined)[]> {
     if (drafts.length === 0) return [];
     const refusals = await this.chains.grow(change, drafts);
-    const made = drafts.map((draft, index) => this.make(draft, change.now, refusals[index]));
+    const lanes = await Promise.all(drafts.map((draft) => laneOf(this.catalog, draft)));
+    const made = drafts.map((draft, index) =>
+      this.make(draft, change.now, refusals[index], lanes[index] ?? null),
+    );
     const inserted = await insertRuns(
       change.sql,
       made.map(({ run }) => run),
@@ -91,7 +96,7 @@ export class Admission {
     });
   }
 
-  private make(draft: Draft, now: Date, pastLimit: string | undefined) {
+  private make(draft: Draft, now: Date, pastLimit: string | undefined, ownLane: string | null) {
     const {
       id = this.newId(),
       organizationId,
@@ -111,7 +116,7 @@ export class Admission {
     const attributes = { ...runAttributes(id, labels), ...turnAttributes(pipeline.key, code) };
     const span = this.context.tracer.startSpan(`run ${pipeline.key}`, { attributes }, trace);
     const below = childTrace(span, trace);
-    const lane = refusal || isUrgent || invocationId ? null : laneOf(draft);
+    const lane = refusal || isUrgent || invocationId ? null : ownLane;
     const run: NewRun = {
       id,
       organizationId,
@@ -138,6 +143,7 @@ export class Admission {
           recalls: false,
           keeps: given.unattended,
           recordsHazards: true,
+          edition: EDITION,
         },
       },
       stage: isUrgent ? 'handing' : lane ? 'held' : 'ready',
@@ -189,15 +195,4 @@ function aimed(
     if (!(error instanceof ApiError)) throw error;
     return { refusal: { errorClass: 'invalid_input', reason: error.message } };
   }
-}
-
-/** Runs that lack the value at `keyFrom` share one lane. */
-function laneOf({ pipeline, input, event, parent }: Draft): string | null {
-  if (!pipeline.concurrency) return null;
-  const { keyFrom } = pipeline.concurrency;
-  const data = isJsonObject(input) ? input : {};
-  const key = keyFrom === undefined ? '' : keyText(readPath(keyFrom, data, event) ?? '');
-  const lane = derivedId(pipeline.id, printJson(key));
-  // A child runs in its ancestor's slot. Waiting for another, it could wait for ever.
-  return parent?.lanes.includes(lane) ? null : lane;
 }

@@ -8,7 +8,7 @@ import {
   type RunStatusName,
   type SubjectDocument,
 } from '@penstock/api';
-import type { EmittedEvent, StatusEntry } from '@penstock/graph';
+import type { Edition, EmittedEvent, StatusEntry } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
 import type { Surfaces } from '../people/surfaces';
@@ -124,6 +124,8 @@ export interface EffectFacts {
   keeps: boolean;
   /** Its lineage records whatever makes a plain replay unsafe. Unset if release 0.1.0 began it. */
   recordsHazards?: true;
+  /** The graph language's when the lineage began. It is unset for edition 1. */
+  edition?: Edition;
 }
 
 /** How a run ended. This is the output that Restate records. */

@@ -69,13 +69,14 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       headers: IDEMPOTENCY_KEY,
       body: pipelineBody,
       answers: { 201: ['The pipeline, with any warnings.', pipelineShape] },
-      async handle({ call, body: { key, trigger, definition, name, enabled, concurrency } }) {
+      async handle({ call, body: { key, trigger, definition, name, enabled, gate, concurrency } }) {
         const request = {
           key,
           trigger,
           definitionJson: printJson(definition),
           name: name ?? '',
           enabled,
+          gate: gate ?? undefined,
           concurrency: concurrency ?? undefined,
           idempotencyKey: call.header('idempotency-key'),
         };
@@ -94,9 +95,17 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       async handle({
         call,
         params,
-        body: { key, trigger, definition, name, enabled, concurrency, etag },
+        body: { key, trigger, definition, name, enabled, gate, concurrency, etag },
       }) {
-        const sent = { key, trigger, name, enabled, concurrency, definition_json: definition };
+        const sent = {
+          key,
+          trigger,
+          name,
+          enabled,
+          gate,
+          concurrency,
+          definition_json: definition,
+        };
         const paths = Object.entries(sent).flatMap(([path, value]) =>
           value === undefined ? [] : path,
         );
@@ -106,6 +115,7 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
           trigger,
           name: name ?? '',
           enabled,
+          gate: gate ?? undefined,
           concurrency: concurrency ?? undefined,
           definitionJson: definition === undefined ? '' : printJson(definition),
           etag: etag ?? ifMatch(call),

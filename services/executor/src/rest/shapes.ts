@@ -113,6 +113,7 @@ export const pipelineShape = z
     name: text,
     trigger: z.string(),
     enabled: z.boolean(),
+    gate: z.boolean(),
     concurrency: z.object({ limit: z.int(), keyFrom: z.string().optional() }).nullable(),
     code: z.object({ state: z.string(), cause: text, triggers: z.array(z.string()) }).nullable(),
     version: z.int(),

@@ -49,7 +49,8 @@ export class TestRuns {
     // A draft can call out with the organization's secrets, just as a saved graph can.
     requirePermission(call, 'pipeline:write');
     const saved = pipeline === '' ? undefined : await this.directory.pipeline(call, pipeline);
-    const graph = compileGraph(readDefinition(definitionJson, this.limits).definition);
+    const { definition } = readDefinition(definitionJson, this.limits, { gate: saved?.gate });
+    const graph = compileGraph(definition);
     return { id: saved?.id, key: saved?.key, trigger: saved?.trigger, graph };
   }
 }

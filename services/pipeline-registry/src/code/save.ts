@@ -28,6 +28,7 @@ export async function saveServed(
     key,
     trigger: '',
     enabled: true,
+    gate: null,
     concurrency: null,
     createdAt: now,
     ...stored?.row,

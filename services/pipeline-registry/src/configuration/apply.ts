@@ -114,7 +114,7 @@ function unsetVariables(wanted: Map<string, Wanted>, stored: Map<string, Stored>
   };
   return [...wanted.values()].flatMap(({ path, resource }) =>
     resource.kind === 'graph' && resource.enabled
-      ? [...new Set(variablesIn(resource.definition))]
+      ? [...new Set(variablesIn([resource.definition, resource.concurrency?.keyFrom ?? null]))]
           .filter(isUnset)
           .map((name) => `${path}: This reads {{vars.${name}}}, which is not set.`)
       : [],

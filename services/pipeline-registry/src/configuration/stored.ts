@@ -1,4 +1,4 @@
-import { resourceLabel, type Resource } from '@penstock/api';
+import { gateInFile, resourceLabel, type Resource } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
 import { connectionMessage, Connections } from '../connections/store';
@@ -33,7 +33,12 @@ export async function readStored(
     add({ kind: 'connection', name, baseUrl, auth });
   }
   for (const { definition, ...settings } of await graphsOf(sql, organizationId)) {
-    add({ kind: 'graph', ...settings, definition: parseJson(definition) });
+    add({
+      kind: 'graph',
+      ...settings,
+      gate: gateInFile(settings),
+      definition: parseJson(definition),
+    });
   }
   for (const { key, scheme, reading, enabled } of await sql.find(Webhooks, byKey)) {
     add({ kind: 'webhook', key, scheme, ...reading, enabled });

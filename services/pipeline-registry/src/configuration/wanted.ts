@@ -4,6 +4,7 @@ import {
   APPLY_LIMITS,
   invalid,
   invalidField,
+  isGate,
   readResources,
   resourceLabel,
   type ConfigurationFile,
@@ -99,9 +100,9 @@ function check(resource: Resource, limits: Limits, now: Date): Omit<Wanted, 'pat
 }
 
 /** Gives its warnings. A fault's path starts at the top of the file. */
-function checkGraph({ definition }: ResourceOf<'graph'>, limits: Limits): string[] {
+function checkGraph(graph: ResourceOf<'graph'>, limits: Limits): string[] {
   try {
-    return readDefinition(printJson(definition), limits).warnings;
+    return readDefinition(printJson(graph.definition), limits, { gate: isGate(graph) }).warnings;
   } catch (error) {
     if (!(error instanceof ApiError) || error.violations.length === 0) throw error;
     throw invalid(

@@ -12,6 +12,7 @@ import { saveApprovedGraph } from '../pipelines/proposals';
 import {
   contenders,
   getPipeline,
+  getVersion,
   pipelineMessage,
   triggersInUse,
   withDefinition,
@@ -83,10 +84,13 @@ export function directoryHandlers({ database, changes, cipher, limits, resolveTo
     resolvePipeline: (request) =>
       database.snapshot(async (sql) => {
         const row = await getPipeline(sql, request.organizationId, request.pipeline);
-        const pipeline = request.withDefinition
-          ? await withDefinition(sql, { ...row, version: request.version || row.version })
-          : pipelineMessage(row);
-        return { pipeline };
+        if (!request.withDefinition) return { pipeline: pipelineMessage(row) };
+        const { version, definition, edition } = await getVersion(
+          sql,
+          row,
+          request.version || row.version,
+        );
+        return { pipeline: pipelineMessage({ ...row, version }, definition), edition };
       }),
 
     async resolveWebhook({ id }) {

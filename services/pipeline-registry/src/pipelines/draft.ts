@@ -1,8 +1,10 @@
-import { concurrencyInput, fields, invalid, type ConcurrencyDocument } from '@penstock/api';
-import { findViolations, type Limits } from '@penstock/graph';
-import type { Json } from '@penstock/json';
+import { concurrencyInput, fields, invalid, isGate, type ConcurrencyDocument } from '@penstock/api';
+import { findViolations, gateViolations, type Limits } from '@penstock/graph';
+import { parseJson, type Json } from '@penstock/json';
 import { readDefinition } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
+import { getVersion, type PipelineRow } from './store';
 
 /** What a caller wants a pipeline to be. What is left out stays as it is. */
 export interface Draft {
@@ -10,6 +12,8 @@ export interface Draft {
   name?: string;
   trigger?: string;
   enabled?: boolean;
+  /** Null lets it follow the trigger. */
+  gate?: boolean | null;
   concurrency?: ConcurrencyDocument | null;
   definitionJson?: string;
 }
@@ -26,11 +30,43 @@ const fieldRules = z.object({
 });
 
 /** Refuses a draft with the faults of its fields and of its definition together. */
-export function checkDraft({ definitionJson, ...rest }: Draft, limits: Limits): CheckedDraft {
-  const violations = findViolations(fieldRules, rest);
+export function checkDraft(
+  { definitionJson, ...rest }: Draft,
+  limits: Limits,
+  gate: boolean,
+): CheckedDraft {
+  const otherFaults = findViolations(fieldRules, rest);
   if (definitionJson !== undefined) {
-    return { ...rest, graph: readDefinition(definitionJson, limits, violations) };
+    return { ...rest, graph: readDefinition(definitionJson, limits, { gate, otherFaults }) };
   }
-  if (violations.length > 0) throw invalid(violations);
+  if (otherFaults.length > 0) throw invalid(otherFaults);
   return rest;
+}
+
+/**
+ * Checks a change to a stored pipeline. A definition that stays is judged only if the change makes
+ * it a gate's, so a graph that could not be saved again can still be renamed or disabled.
+ */
+export async function checkChange(
+  sql: EntityManager,
+  stored: PipelineRow,
+  draft: Draft,
+  limits: Limits,
+): Promise<CheckedDraft> {
+  const gate = isGate({ gate: gateAfter(stored, draft), trigger: draft.trigger ?? stored.trigger });
+  const checked = checkDraft(draft, limits, gate);
+  if (gate && !isGate(stored) && !checked.graph) {
+    const violations = gateViolations(parseJson((await getVersion(sql, stored)).definition));
+    if (violations.length > 0) throw invalid(violations);
+  }
+  return checked;
+}
+
+/** Sending back a `gate` that was only implied changes nothing, so it goes on following the trigger. */
+export function gateAfter(
+  stored: PipelineRow,
+  draft: Pick<Draft, 'gate' | 'trigger'>,
+): boolean | null {
+  const { gate = stored.gate, trigger = stored.trigger } = draft;
+  return stored.gate === null && gate === isGate({ trigger }) ? null : gate;
 }

@@ -2,6 +2,7 @@ import { create } from '@bufbuild/protobuf';
 import {
   concurrencyDocument,
   failedPrecondition,
+  isGate,
   PipelineSchema,
   PipelineService,
   timestampOf,
@@ -22,7 +23,7 @@ import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { listProblems } from '../code/store';
-import { checkDraft, type CheckedDraft, type Draft } from './draft';
+import { checkChange, checkDraft, type CheckedDraft, type Draft } from './draft';
 import { createPipeline, deletePipeline, updatePipeline } from './save';
 import {
   getPipeline,
@@ -63,11 +64,12 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
 
   return memberService(PipelineService, {
     createPipeline(request, call) {
-      const { key, name, trigger, enabled, definitionJson } = request;
+      const { key, name, trigger, enabled, gate, definitionJson } = request;
       const concurrency = concurrencyDocument(request.concurrency);
       const draft = checkDraft(
-        { key, name, trigger, enabled, concurrency, definitionJson },
+        { key, name, trigger, enabled, gate, concurrency, definitionJson },
         limits,
+        isGate(request),
       );
       return changes.commit(call, (change) =>
         once(change, PipelineService.method.createPipeline, request, async () =>
@@ -95,10 +97,11 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
 
     updatePipeline(request, call) {
       const { id = '', key = '', etag = '' } = request.pipeline ?? {};
-      const draft = checkDraft(draftOf(request), limits);
-      return changing(call, { pipeline: id || key, etag }, async (change, row) =>
-        answerWith(change, draft, await updatePipeline(change, row, draft)),
-      );
+      const wanted = draftOf(request);
+      return changing(call, { pipeline: id || key, etag }, async (change, row) => {
+        const draft = await checkChange(change.sql, row, wanted, limits);
+        return answerWith(change, draft, await updatePipeline(change, row, draft));
+      });
     },
 
     deletePipeline: (request, call) =>
@@ -126,7 +129,7 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
           throw failedPrecondition(`"${row.key}" is code. Deploy its earlier files instead.`);
         }
         const { definition, version } = await getVersion(change.sql, row, request.version);
-        const draft = checkDraft({ definitionJson: definition }, limits);
+        const draft = await checkChange(change.sql, row, { definitionJson: definition }, limits);
         const note = { action: 'pipeline.rolled_back', detail: { toVersion: version } };
         return answerWith(change, draft, await updatePipeline(change, row, draft, note));
       }),
@@ -155,12 +158,13 @@ async function answerWith(
 }
 
 function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipelineRequest): Draft {
-  const { key, name, trigger, enabled, definitionJson } = pipeline;
+  const { key, name, trigger, enabled, gate, definitionJson } = pipeline;
   const covers = maskedFields(updateMask, {
     key: key !== '',
     name: name !== '',
     trigger: trigger !== '',
     enabled,
+    gate: gate !== undefined,
     concurrency: pipeline.concurrency !== undefined,
     definition_json: definitionJson !== '',
   });
@@ -169,6 +173,7 @@ function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipeli
     name: covers('name') ? name : undefined,
     trigger: covers('trigger') ? trigger : undefined,
     enabled: covers('enabled') ? enabled : undefined,
+    gate: covers('gate') ? (gate ?? null) : undefined,
     concurrency: covers('concurrency') ? concurrencyDocument(pipeline.concurrency) : undefined,
     definitionJson: covers('definition_json') ? definitionJson : undefined,
   };

@@ -2,7 +2,7 @@ import { failedPrecondition, PIPELINE_UPDATED, type SaveApprovedGraphRequest } f
 import { sameMeaning, type Limits } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 import type { Change } from '../changes/changes';
-import { checkDraft } from './draft';
+import { checkChange } from './draft';
 import { updatePipeline } from './save';
 import { getPipeline, getVersion } from './store';
 
@@ -13,8 +13,8 @@ export async function saveApprovedGraph(
   limits: Limits,
 ) {
   const stored = await getPipeline(change.sql, organizationId, pipelineId);
-  const draft = checkDraft({ definitionJson }, limits);
   if (stored.version === baseVersion) {
+    const draft = await checkChange(change.sql, stored, { definitionJson }, limits);
     const note = { action: PIPELINE_UPDATED, detail: { proposedBy: `run:${runId}` } };
     return { version: (await updatePipeline(change, stored, draft, note)).row.version };
   }

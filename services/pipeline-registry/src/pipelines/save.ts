@@ -8,7 +8,7 @@ import {
   PIPELINE_UPDATED,
   topics,
 } from '@penstock/api';
-import { loopOf, sameMeaning } from '@penstock/graph';
+import { EDITION, loopOf, sameMeaning } from '@penstock/graph';
 import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import { newEtag } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
@@ -16,8 +16,10 @@ import { v7 as uuid } from 'uuid';
 import type { Change } from '../changes/changes';
 import { setOwnSchedule } from '../schedules/own';
 import { Schedules } from '../schedules/store';
-import type { CheckedDraft } from './draft';
+import { gateAfter, type CheckedDraft } from './draft';
 import { getVersion, Pipelines, Versions, type PipelineRow } from './store';
+
+const SETTINGS = ['key', 'name', 'trigger', 'enabled', 'gate', 'concurrency'] as const;
 
 export async function createPipeline(change: Change, organizationId: string, draft: CheckedDraft) {
   const { sql, now } = change;
@@ -30,6 +32,7 @@ export async function createPipeline(change: Change, organizationId: string, dra
     name,
     trigger,
     enabled,
+    gate: draft.gate ?? null,
     concurrency,
     codeState: null,
     codeCause: '',
@@ -60,7 +63,8 @@ export async function updatePipeline(
     enabled = stored.enabled,
     concurrency = stored.concurrency,
   } = draft;
-  if (stored.codeState && (graph || key !== stored.key || name !== stored.name || trigger)) {
+  const isRenamed = key !== stored.key || name !== stored.name;
+  if (stored.codeState && (graph || isRenamed || trigger || draft.gate)) {
     throw failedPrecondition(
       `"${stored.key}" is code. Only its enabled and concurrency can be changed here.`,
     );
@@ -69,8 +73,16 @@ export async function updatePipeline(
 
   const current = await getVersion(sql, stored);
   const definition = graph ? printJson(graph.definition) : current.definition;
-  const row = { ...stored, key, name, trigger, enabled, concurrency };
-  const changed: string[] = (['key', 'name', 'trigger', 'enabled', 'concurrency'] as const).filter(
+  const row = {
+    ...stored,
+    key,
+    name,
+    trigger,
+    enabled,
+    gate: gateAfter(stored, draft),
+    concurrency,
+  };
+  const changed: string[] = SETTINGS.filter(
     (field) => !isDeepStrictEqual(row[field], stored[field]),
   );
   if (definition !== current.definition) changed.push('definition');
@@ -120,6 +132,7 @@ export async function addVersion({ sql, call, now }: Change, row: PipelineRow, d
     pipelineId: row.id,
     version: row.version,
     definition,
+    edition: EDITION,
     createdBy: call.caller.actor,
     createdAt: now,
   });

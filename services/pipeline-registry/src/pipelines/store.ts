@@ -1,5 +1,6 @@
 import {
   BUILT_IN_PIPELINES,
+  isGate,
   notFound,
   timestampOf,
   type CodeState,
@@ -17,6 +18,8 @@ export interface PipelineRow {
   name: string;
   trigger: string;
   enabled: boolean;
+  /** Null if it has not been set, and so follows the trigger. */
+  gate: boolean | null;
   concurrency: ConcurrencyDocument | null;
   /** Null for a graph. */
   codeState: CodeState | null;
@@ -32,6 +35,8 @@ export interface VersionRow {
   pipelineId: string;
   version: number;
   definition: string;
+  /** That of the graph language when this version was saved. */
+  edition: number;
   createdBy: string;
   createdAt: Date;
 }
@@ -45,6 +50,7 @@ export const Pipelines = new EntitySchema<PipelineRow>({
     name: columns.text,
     trigger: columns.text,
     enabled: { type: 'boolean' },
+    gate: { type: 'boolean', nullable: true },
     concurrency: { type: 'json', nullable: true },
     codeState: { type: 'text', name: 'code_state', nullable: true },
     codeCause: { type: 'text', name: 'code_cause' },
@@ -62,6 +68,7 @@ export const Versions = new EntitySchema<VersionRow>({
     pipelineId: { type: 'uuid', name: 'pipeline_id', primary: true },
     version: { type: 'integer', primary: true },
     definition: columns.text,
+    edition: { type: 'integer' },
     createdBy: { type: 'text', name: 'created_by' },
     createdAt: columns.createdAt,
   },
@@ -119,9 +126,12 @@ export async function getVersion(
 
 /** An organization's graphs, by key, each with its current definition. */
 export function graphsOf(sql: EntityManager, organizationId: string) {
-  type Settings = Pick<PipelineRow, 'key' | 'name' | 'trigger' | 'enabled' | 'concurrency'>;
+  type Settings = Pick<
+    PipelineRow,
+    'key' | 'name' | 'trigger' | 'enabled' | 'gate' | 'concurrency'
+  >;
   return sql.query<(Settings & { definition: string })[]>(
-    `select key, name, trigger, enabled, concurrency, definition
+    `select key, name, trigger, enabled, gate, concurrency, definition
      from pipelines p join pipeline_versions v on (v.pipeline_id, v.version) = (p.id, p.version)
      where organization_id = $1 and code_state is null order by key`,
     [organizationId],
@@ -147,7 +157,7 @@ export function pipelineMessage(row: PipelineRow, definitionJson = '') {
   const code = row.codeState
     ? { state: row.codeState, cause: row.codeCause, triggers: row.codeTriggers }
     : undefined;
-  const settings = { name, trigger, enabled, concurrency, code };
+  const settings = { name, trigger, enabled, gate: isGate(row), concurrency, code };
   return { id, key, ...settings, version, etag, definitionJson, ...times };
 }
 

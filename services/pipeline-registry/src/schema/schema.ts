@@ -14,6 +14,7 @@ import { AddCodePipelines } from './1798761600000-add-code-pipelines';
 import { AddMembers } from './1798765200000-add-members';
 import { AddWebhookSwitch } from './1798768800000-add-webhook-switch';
 import { AddVerifyTokens } from './1798790400000-add-verify-tokens';
+import { AddGatesAndEditions } from './1798794000000-add-gates-and-editions';
 
 export const schema: Schema = {
   name: 'registry',
@@ -37,5 +38,6 @@ export const schema: Schema = {
     AddMembers,
     AddWebhookSwitch,
     AddVerifyTokens,
+    AddGatesAndEditions,
   ],
 };

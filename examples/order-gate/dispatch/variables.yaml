@@ -1,0 +1,4 @@
+kind: variables
+values:
+  MAX_TOTAL: '80000'
+  CUT_OFF: '17:00'
