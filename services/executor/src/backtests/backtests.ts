@@ -8,8 +8,8 @@ import {
   type BacktestPipelineResponse,
   type RunDocument,
 } from '@penstock/api';
-import { compileGraph, type Graph } from '@penstock/graph';
-import { parseOwnJson } from '@penstock/json';
+import { compileGraph, sameMeaning, type Graph } from '@penstock/graph';
+import { parseOwnJson, type Json } from '@penstock/json';
 import {
   peerOf,
   readDefinition,
@@ -22,8 +22,9 @@ import {
 import { askerOf, type Catalog } from '../catalog/catalog';
 import type { EventFacts, RunFacts } from '../ledger/run';
 import { Undecided } from './recording';
-import { replay, type Surroundings } from './replay';
+import { replay, type Surroundings, type Version } from './replay';
 import { Tally } from './tally';
+import { concurrentLoopsIn } from './timing';
 
 /** The longest that a backtest computes before other work has a turn. */
 const TURN_MS = 1;
@@ -69,7 +70,7 @@ export class Backtests {
     }
     const { definition } = readDefinition(request.definitionJson, this.context.settings.limits);
     const draft = compileGraph(definition);
-    const surroundings = await this.surroundingsOf(call, pipelineId);
+    const surroundings = await this.surroundingsOf(call, pipelineId, definition);
     const { organizationId } = call.caller;
     const search = {
       organizationId,
@@ -140,11 +141,15 @@ export class Backtests {
     return new Map(rows.map(({ id, facts }) => [id, parseOwnJson<RunFacts>(facts).event]));
   }
 
-  private async surroundingsOf(call: MemberCall, pipelineId: string): Promise<Surroundings> {
+  private async surroundingsOf(
+    call: MemberCall,
+    pipelineId: string,
+    draft: Json,
+  ): Promise<Surroundings> {
     const { catalog } = this.parts;
     const { settings, draining } = this.context;
     const asker = askerOf(call);
-    const graphs = new Map<number, Graph | undefined>();
+    const versions = new Map<number, Version | undefined>();
     let turnStartedAt = performance.now();
 
     async function pause(): Promise<void> {
@@ -157,11 +162,17 @@ export class Backtests {
       variables: (await catalog.environment(asker)).variables,
       limits: settings.limits,
       yieldTurn: () => (performance.now() - turnStartedAt < TURN_MS ? undefined : pause()),
-      async graphOf(version) {
-        if (!graphs.has(version)) {
-          graphs.set(version, (await catalog.versionOf(asker, pipelineId, version))?.graph);
+      async versionOf(number) {
+        if (!versions.has(number)) {
+          const found = await catalog.versionOf(asker, pipelineId, number);
+          const version = found && {
+            graph: found.graph,
+            isDraft: sameMeaning(found.definition, draft),
+            concurrentLoops: concurrentLoopsIn(found.definition),
+          };
+          versions.set(number, version);
         }
-        return graphs.get(version);
+        return versions.get(number);
       },
     };
   }

@@ -8,8 +8,9 @@ import {
   type RunResult,
 } from '@penstock/graph';
 import { isJsonObject, type JsonObject } from '@penstock/json';
-import { differencesOf } from './comparison';
+import { differencesOf, type Ended } from './comparison';
 import { actionKey, asReply, notReproduced, Recording, requestKey, Undecided } from './recording';
+import { failedLoopsOf } from './timing';
 
 /** Where one of these is new, the run depends on an answer that nobody has given. */
 const ANSWERED = new Map<Action['kind'], string>([
@@ -22,13 +23,54 @@ const ANSWERED = new Map<Action['kind'], string>([
 /** A run that ended so was stopped by Penstock, and not by its graph. */
 const INTERRUPTIONS = new Set(['unavailable', 'lost', 'cancelled']);
 
+const NO_END = 'The recorded run did not reach an end of its own';
+
 export interface Surroundings extends Pick<RunOptions, 'variables' | 'limits'> {
   yieldTurn: Effects['yieldTurn'];
-  graphOf(version: number): Promise<Graph | undefined>;
+  versionOf(version: number): Promise<Version | undefined>;
 }
 
-/** Runs a draft on a recorded run's input, and sends nothing. It may throw `Undecided`. */
+/** A version of the graph that recorded runs have used. */
+export interface Version {
+  graph: Graph;
+  /** It means the same as the draft. */
+  isDraft: boolean;
+  concurrentLoops: string[];
+}
+
+/**
+ * Runs a draft on a recorded run's input, and sends nothing. It may throw `Undecided`.
+ *
+ * When a loop whose elements run side by side fails, how far each element has come depends on timing,
+ * which a replay cannot repeat. For the run's own version, that alone is no change.
+ */
 export async function replay(
+  draft: Graph,
+  run: RunDocument,
+  event: JsonObject | undefined,
+  surroundings: Surroundings,
+): Promise<Ended> {
+  const wasStopped = INTERRUPTIONS.has(run.errorClass ?? '') && run.steps.at(-1)?.type !== 'fail';
+  if (wasStopped) throw new Undecided(NO_END);
+  const failedLoops = failedLoopsOf(run);
+  const version =
+    failedLoops.length > 0 ? await surroundings.versionOf(run.version ?? 0) : undefined;
+  const loop = failedLoops.find((id) => version?.concurrentLoops.includes(id));
+  if (loop === undefined) return runDraft(draft, run, event, surroundings);
+
+  try {
+    const replayed = await runDraft(draft, run, event, surroundings);
+    return version?.isDraft ? { ...replayed, steps: run.steps } : replayed;
+  } catch (error) {
+    if (!(error instanceof Undecided)) throw error;
+    if (version?.isDraft) return run;
+    throw new Undecided(
+      `"${loop}" failed while its elements ran side by side, so what the rest of them would get is not on record`,
+    );
+  }
+}
+
+async function runDraft(
   draft: Graph,
   run: RunDocument,
   event: JsonObject | undefined,
@@ -36,16 +78,13 @@ export async function replay(
 ): Promise<RunResult> {
   const { variables, limits, yieldTurn } = surroundings;
   const { id, input, startedAt } = run;
-  const wasStopped = INTERRUPTIONS.has(run.errorClass ?? '') && run.steps.at(-1)?.type !== 'fail';
-  if (!isJsonObject(input) || !startedAt || wasStopped) {
-    throw new Undecided('The recorded run did not reach an end of its own');
-  }
+  if (!isJsonObject(input) || !startedAt) throw new Undecided(NO_END);
   const options = { id, startedAt, input, event, variables, limits };
   if (run.kind === 'GATE' && draft.durableNode) return refusedAtGate(input, draft.durableNode.id);
 
   async function reconstruct(): Promise<Recording> {
     const recording = new Recording(run, yieldTurn);
-    const graph = await surroundings.graphOf(run.version ?? 0);
+    const graph = (await surroundings.versionOf(run.version ?? 0))?.graph;
     const again = graph && (await runGraph(graph, { ...options, effects: recording.effects() }));
     if (!again || differencesOf(run, again).length > 0) throw notReproduced();
     return recording;
