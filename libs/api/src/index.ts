@@ -55,6 +55,7 @@ export * from './publication';
 export * from './replays';
 export * from './request-document';
 export * from './request-spec';
+export * from './request-votes';
 export * from './resource';
 export * from './resource-file';
 export * from './run-document';

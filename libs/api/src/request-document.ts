@@ -12,8 +12,6 @@ import { agrees, proposedData } from './request-votes';
 import { surfaceDocument } from './surfaces';
 import { isoOf } from './timestamps';
 
-export * from './request-votes';
-
 export const REQUEST_STATUSES = ['PENDING', 'ANSWERED', 'EXPIRED', 'CANCELLED'] as const;
 
 export type VoteDocument = ReturnType<typeof voteDocument>;

@@ -34,7 +34,7 @@ export interface MockOptions {
   gates?: Record<string, (input: never) => Partial<GateAnswer>>;
   /**
    * What people answer to the requests that it waits for, in order. A request with none, or with
-   * `'expired'`, expires.
+   * `'expired'`, expires. An answer's `data` gets the defaults of its request's schema.
    */
   answers?: MockAnswer[];
   /**

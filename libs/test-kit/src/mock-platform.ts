@@ -4,6 +4,7 @@ import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@pensto
 import { keptJson, parseJson, stringifyJson } from '@penstock/sdk/json';
 import { TerminalError } from '@restatedev/restate-sdk';
 import type { GateAnswer, RequestOutcome, ResourceEvent } from 'penstock/sdk';
+import { asRecorded, type MockQuestion } from './mock-answers';
 import type { MockClock } from './mock-clock';
 import { endOf } from './mock-delegation';
 import type { MockOptions, MockRecord } from './mock-options';
@@ -12,6 +13,7 @@ import type { MockOptions, MockRecord } from './mock-options';
 export class MockPlatform implements Platform {
   readonly traceHeaders = { traceparent: '' };
   private answered = 0;
+  private readonly questions = new Map<string, MockQuestion>();
   private readonly orders = new Map<string, Order>();
   private readonly expiries = new Map<string, number>();
   /** How many of each resource's events have come. */
@@ -82,7 +84,9 @@ export class MockPlatform implements Platform {
     const options = JSON.parse(optionsJson);
     this.record.requests.push({ kind, ...options });
     const expiresAt = new Date(this.now() + (options.expiresInMs ?? 0)).toISOString();
-    return { id: randomUUID(), expiresAt };
+    const id = randomUUID();
+    this.questions.set(id, options);
+    return { id, expiresAt };
   }
 
   async pushToWidget({ id: widgetId, stateJson, eventJson, media, close }: WidgetPush) {
@@ -141,7 +145,7 @@ export class MockPlatform implements Platform {
     const common = { hitlId, runId: null, kind: '', title: '', votes: [], closedAt: null };
     return answer === 'expired'
       ? { ...common, decision: 'cancelled', reason: 'expired: the mock has no answer' }
-      : { ...common, decision: 'answered', ...answer };
+      : { ...common, decision: 'answered', ...asRecorded(answer, this.questions.get(hitlId)) };
   }
 
   private refuseIfDry(what: string): void {

@@ -10,6 +10,7 @@ import { useState, type ReactNode } from 'react';
 import { call, useChange } from '../data/calls';
 import { messageOf } from '../data/errors';
 import { useCan } from '../session/session';
+import { Steady } from './steady';
 
 export const IN_A_ROW: ButtonProps = { size: 'compact-sm', variant: 'default' };
 
@@ -23,8 +24,11 @@ export function warn(warnings: string[]): void {
   }
 }
 
+/** A refusal stays until it is dismissed. The same one is not shown twice. */
 export function complain(error: unknown): void {
-  notifications.show({ message: messageOf(error), color: 'red', autoClose: 10_000 });
+  const message = messageOf(error);
+  const closeButtonProps = { 'aria-label': 'Dismiss' };
+  notifications.show({ id: message, message, color: 'red', autoClose: false, closeButtonProps });
 }
 
 interface Props<In extends DescMessage, Out extends DescMessage> extends ButtonProps {
@@ -55,14 +59,18 @@ export function Action<In extends DescMessage, Out extends DescMessage>({
   if (!useCan()(method)) return null;
   return (
     <>
-      <Button
-        variant="default"
-        {...look}
-        loading={change.isPending}
-        onClick={() => (warning ? setAsked(offer) : change.mutate(input))}
-      >
-        {children}
-      </Button>
+      {/* A button such as Disable turns into its opposite, which a second tap must not press. */}
+      <Steady layout={`${children} ${change.submittedAt}`}>
+        <Button
+          className="action"
+          variant="default"
+          {...look}
+          loading={change.isPending}
+          onClick={() => (warning ? setAsked(offer) : change.mutate(input))}
+        >
+          {children}
+        </Button>
+      </Steady>
       {asked && (
         <Modal opened onClose={close} title={`${asked.label}?`}>
           <Text size="sm" className="prose">
