@@ -195,10 +195,11 @@ describe('code', () => {
     await worker.deploy(
       asking(`await sdk.awaitApproval(ctx, {\n title: 'Delete all?' });\n${changed}`),
     );
-    expect(await tenant.ended(shifted)).toMatchObject({
-      status: 'KILLED',
+    expect(await tenant.reaches(shifted, 'PAUSED')).toMatchObject({
       reasons: [expect.stringContaining('another now stands')],
     });
+    await tenant.client(DurableRunService).cancelRun({ id: shifted });
+    expect((await tenant.ended(shifted)).status).toBe('CANCELLED');
     expect((await closed(request)).status).toBe('CANCELLED');
   });
 });

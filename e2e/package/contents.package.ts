@@ -34,7 +34,9 @@ describe.each(PROJECTS)('installed from $source', ({ folder, installed }) => {
   test('its dependencies are exactly what its code and its types import', () => {
     const imported = files
       .filter((file) => /^dist\/[^/]*\.[jt]s$/.test(file))
-      .flatMap((file) => ts.preProcessFile(read(file), true, true).importedFiles)
+      // The bundler numbers each `require` that a module has made for itself.
+      .map((file) => read(file).replace(/\brequire\d+\(/g, 'require('))
+      .flatMap((text) => ts.preProcessFile(text, true, true).importedFiles)
       .map(({ fileName }) => /^(?:@[^/]+\/)?[^/]+/.exec(fileName)[0])
       .filter((name) => !isBuiltin(name) && name !== '.' && name !== 'penstock');
     expect(new Set([...imported, '@types/node'])).toEqual(

@@ -1,14 +1,15 @@
-import { restate } from 'penstock/sdk';
+import { parseJson, restate, stringifyJson } from 'penstock/sdk';
 
 /** Posts to the systems that these examples stand between. Call it inside a step. */
 export async function post(path: string, body: object): Promise<{ id: string }> {
   const response = await fetch(new URL(path, process.env.EXAMPLE_URL), {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify(body),
+    // Unlike JSON's own functions, these two keep every digit of a long id or amount.
+    body: stringifyJson(body),
   });
   const text = await response.text();
-  if (response.ok) return JSON.parse(text);
+  if (response.ok) return parseJson(text);
   // An ordinary error is retried. A refusal would only come again.
   const isPassing = response.status >= 500 || response.status === 429;
   throw isPassing

@@ -3,8 +3,9 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { SourceMap } from 'node:module';
 import { join } from 'node:path';
 import { createJiti, type TransformOptions, type TransformResult } from 'jiti';
-import ts from 'typescript';
+import type { CompilerOptions, TranspileOutput } from 'typescript';
 import { emitOptionsOf, Tsconfigs, withMappedImports } from './tsconfig';
+import { ts } from './typescript';
 
 interface Compiled {
   code: string;
@@ -60,7 +61,7 @@ export class Compiler {
     return line ? text.replace(/:\d+:\d+(?=\)?$)/, `:${line}:1`) : text;
   }
 
-  private compile(file: string, request: TransformOptions, options: ts.CompilerOptions): Compiled {
+  private compile(file: string, request: TransformOptions, options: CompilerOptions): Compiled {
     const output = ts.transpileModule(request.source, {
       fileName: file,
       compilerOptions: options,
@@ -97,7 +98,7 @@ function syntaxError(message: string, file: string, line: number): SyntaxError {
 }
 
 /** jiti keeps the lines of what it is given, and not the columns. 0 is a line of no source. */
-function sourceLinesOf({ outputText, sourceMapText = '' }: ts.TranspileOutput): number[] {
+function sourceLinesOf({ outputText, sourceMapText = '' }: TranspileOutput): number[] {
   const map = new SourceMap(JSON.parse(sourceMapText));
   return outputText.split('\n').map((text, line) => {
     const entry = map.findEntry(line, Math.max(0, text.search(/\S/)));

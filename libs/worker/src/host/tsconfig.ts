@@ -1,9 +1,10 @@
 import { dirname } from 'node:path';
-import ts from 'typescript';
+import type { CompilerOptions } from 'typescript';
+import { ts } from './typescript';
 
 /** What a `tsconfig.json` says, with all that it extends. */
 export interface Tsconfig {
-  options: ts.CompilerOptions;
+  options: CompilerOptions;
   files: string[];
 }
 
@@ -43,7 +44,7 @@ function readTsconfig(path: string): Tsconfig {
 }
 
 /** The options that decide what a file means when it runs. Any other is for checks, or for output. */
-export function emitOptionsOf(config: Tsconfig | undefined, source: string): ts.CompilerOptions {
+export function emitOptionsOf(config: Tsconfig | undefined, source: string): CompilerOptions {
   const options = config?.options ?? defaultsFor(source);
   const { target = ts.ScriptTarget.ESNext, jsx = ts.JsxEmit.Preserve } = options;
   return {
@@ -63,7 +64,7 @@ export function emitOptionsOf(config: Tsconfig | undefined, source: string): ts.
 }
 
 /** Most libraries have legacy decorators. A standard one is typed with a `…DecoratorContext`. */
-function defaultsFor(source: string): ts.CompilerOptions {
+function defaultsFor(source: string): CompilerOptions {
   const isLegacy = !source.includes('DecoratorContext');
   return { experimentalDecorators: isLegacy, emitDecoratorMetadata: isLegacy };
 }

@@ -55,3 +55,8 @@ test.each([
 ])('%s could be either', (_, before, after) => {
   expect(identified(before, after, 'Wipe?')).toBe('doubtful');
 });
+
+test('requests are told apart in a file with decorators, an accessor and a using', () => {
+  const syntax = 'class A { @b accessor c = 1; constructor(@d e: number) {} } using f = g();';
+  expect(identified(`${syntax} ${PAY}`, `${syntax} ${WIPE}; ${PAY}`, 'Wipe?')).toBe('another');
+});
