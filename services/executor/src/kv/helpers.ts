@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { instantSchema } from '../code-runs/instants';
 import { origins } from '../code-runs/origins';
 import type { RunReader } from '../ledger/reader';
+import { SCRATCH_MS, scratchScope, writesToScratch } from './dry-runs';
 import { readValue, writeValue } from './store';
 
 const keyRule = z.object({
@@ -24,9 +25,11 @@ export function kvHelpers({ clock, database, reader }: Parts, limits: Limits) {
 
   return {
     async getValue(request: GetValueRequest, call: MemberCall) {
-      const { organizationId } = (await originOf(call, request.origin)).run;
-      const place = { organizationId, ...checked(keyRule, request) };
-      return { valueJson: await readValue(database, place, new Date(clock())) };
+      const { run } = await originOf(call, request.origin);
+      const place = { organizationId: run.organizationId, ...checked(keyRule, request) };
+      const read = (scope: string) => readValue(database, { ...place, scope }, new Date(clock()));
+      const scratch = run.facts.isDry && (await read(scratchScope(run, place.scope)));
+      return { valueJson: scratch ?? (await read(place.scope)) };
     },
 
     async setValue(request: SetValueRequest, call: MemberCall) {
@@ -35,11 +38,15 @@ export function kvHelpers({ clock, database, reader }: Parts, limits: Limits) {
       const value = request.valueJson || undefined;
       if (value) parsePayload(value, { field: 'value', limits });
       const effect = key ? { lineage: run.facts.effects.lineage, key } : undefined;
-      await writeValue(
-        database,
-        { organizationId: run.organizationId, ...name },
-        { value, expiresAt, effect },
-      );
+      const place = { organizationId: run.organizationId, ...name };
+      if (await writesToScratch(reader, run)) {
+        // An empty value hides the real one.
+        await writeValue(
+          database,
+          { ...place, scope: scratchScope(run, place.scope) },
+          { value: value ?? '', expiresAt: expiresAt ?? new Date(clock() + SCRATCH_MS), effect },
+        );
+      } else await writeValue(database, place, { value, expiresAt, effect });
       return {};
     },
   };
