@@ -156,7 +156,8 @@ test.each(['light', 'dark'])(
         (await tenant.gate(key, { total }, { subject: { type: 'order', id: total } })).body.id,
       );
     }
-    const runId = await tenant.start('cycle', { entity: key });
+    const starter = await tenant.withKey({ role: 'editor' });
+    const runId = await starter.start('cycle', { entity: key });
     const page = await browser.open(tenant, `/inbox/${await office.pending(runId)}`, {
       colorScheme,
     });

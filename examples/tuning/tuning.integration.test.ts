@@ -51,11 +51,14 @@ const git = (...args) =>
     .trim();
 let office;
 let tenant;
+/** Whoever starts a round cannot approve it. */
+let starter;
 let nextScript;
 
 beforeAll(async () => {
   office = await (await Office.create(world)).connect();
   ({ tenant } = office);
+  starter = await tenant.withKey({ role: 'editor' });
   writeFiles(repository, { 'words.ts': `export const HELLO = 'Hello';` });
   writeFiles(folder, {
     'penstock.yaml': JSON.stringify({
@@ -107,7 +110,7 @@ const lowered = (key, loop) =>
 
 function begin(entity, script) {
   nextScript = script;
-  return tenant.start('cycle', { entity });
+  return starter.start('cycle', { entity });
 }
 
 const round = async (entity, script) => tenant.ended(await begin(entity, script));
@@ -354,7 +357,7 @@ test('with no proposer an agent does it, on a schedule, and its code is not run 
     JSON.stringify(answerWith([{ path: 'lone/extra.tool.ts', content: `await fetch('${url}');` }])),
   );
   writeFiles(folder, { 'lone/scene.md': scene.prompt });
-  const second = await tenant.start('cycle', { entity: 'lone' });
+  const second = await starter.start('cycle', { entity: 'lone' });
   const review = await office.pending(second);
   expect(received).toEqual([]);
   await office.answer(review, { action: 'approve' });

@@ -69,3 +69,35 @@ test('a proposer sees sources and small tracked data, and nothing that git ignor
   expect(await ignored('shop/limits.json')).toEqual([]);
   await expect(ignored('shop/linked/notes.md')).rejects.toThrow('It cannot be committed');
 });
+
+describe('a commit holds only what the review showed', () => {
+  const folder = join(cwd, 'shown');
+  const editOf = (path: string) => ({ path, before: 'one\n', after: 'two\n' });
+
+  beforeAll(() => {
+    writeFiles(folder, { 'a.md': 'one\n', 'local.md': 'committed\n' });
+    git('init', '--quiet');
+    git('add', 'shown');
+    git('commit', '--quiet', '--no-gpg-sign', '--message', 'Shown');
+  });
+
+  test('so a branch of its name is taken only if it has that very change', async () => {
+    const repository = await Repository.around(folder);
+    const commit = await repository.commit('repeated', [editOf('a.md')], 'Change');
+    expect(await repository.commit('repeated', [editOf('a.md')], 'Change')).toBe(commit);
+
+    await repository.commit('taken', [{ ...editOf('a.md'), after: 'other\n' }], 'Change');
+    await expect(repository.commit('taken', [editOf('a.md')], 'Change')).rejects.toThrow(
+      'holds another change than was approved',
+    );
+  });
+
+  test('so a local change that git has been told to overlook is refused', async () => {
+    git('update-index', '--skip-worktree', 'shown/local.md');
+    writeFiles(folder, { 'local.md': 'one\n' });
+    const repository = await Repository.around(folder);
+    await expect(repository.commit('hidden', [editOf('local.md')], 'Change')).rejects.toThrow(
+      'local.md has changes that are not committed',
+    );
+  });
+});

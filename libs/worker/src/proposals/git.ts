@@ -40,29 +40,40 @@ export class Repository {
     return repository;
   }
 
-  /** Makes a branch with one commit on HEAD, unless it is there already. Gives the commit. */
+  /**
+   * Makes a branch with one commit on HEAD, which holds these edits and nothing else. Gives the
+   * commit. A step that is repeated finds the branch that it made.
+   */
   async commit(branch: string, edits: Edit[], message: string): Promise<string> {
     const ref = `refs/heads/${branch}`;
     const made = await this.git(['for-each-ref', '--format=%(objectname)', ref]);
-    if (made) return made;
+    const parent = await this.git(['rev-parse', made ? `${made}^` : 'HEAD']);
+    const tree = await this.treeWith(parent, edits);
+    if (made) {
+      if (tree === (await this.git(['rev-parse', `${made}^{tree}`]))) return made;
+      throw refusal(`The branch ${branch} exists, and holds another change than was approved.`);
+    }
+    const commit = await this.git(['commit-tree', tree, '-p', parent], { input: message });
+    await this.git(['update-ref', ref, commit]);
+    return commit;
+  }
 
+  /** Writes the tree of a commit with the edits in it. */
+  private async treeWith(commit: string, edits: Edit[]): Promise<string> {
+    await this.requireCommitted(edits, commit);
     const scratch = await mkdtemp(join(tmpdir(), 'penstock-index-'));
     const env = { GIT_INDEX_FILE: join(scratch, 'index') };
     try {
       const prefix = await this.git(['rev-parse', '--show-prefix']);
-      const head = await this.git(['rev-parse', 'HEAD']);
-      await this.git(['read-tree', head], { env });
+      await this.git(['read-tree', commit], { env });
       for (const { path, after } of edits) {
-        const { mode, text } = await this.fileAt(head, path);
-        const input = savedLike(text, after);
+        const { mode, text } = await this.fileAt(commit, path);
+        const input = savedLike(text ?? '', after);
         const blob = await this.git(['hash-object', '-w', '--stdin'], { input });
         const entry = `${mode} ${blob}\t${prefix}${path}\0`;
         await this.git(['update-index', '-z', '--index-info'], { env, input: entry });
       }
-      const tree = await this.git(['write-tree'], { env });
-      const commit = await this.git(['commit-tree', tree, '-p', head], { input: message });
-      await this.git(['update-ref', ref, commit]);
-      return commit;
+      return await this.git(['write-tree'], { env });
     } finally {
       await rm(scratch, { recursive: true, force: true });
     }
@@ -92,14 +103,16 @@ export class Repository {
     return listed.split('\0').filter(Boolean);
   }
 
-  /** Those of the files that are not as HEAD has them. */
-  async uncommitted(edits: Edit[]): Promise<string[]> {
-    const env = { GIT_LITERAL_PATHSPECS: '1', GIT_OPTIONAL_LOCKS: '0' };
-    const found = [];
-    for (const { path } of edits) {
-      if (await this.git(['status', '--porcelain', '--', path], { env })) found.push(path);
+  /**
+   * Refuses edits that start from other text than a commit has, since committing them would carry
+   * changes that no diff has shown. `git status` cannot tell, as it can be told to overlook a file.
+   */
+  async requireCommitted(edits: Edit[], commit = 'HEAD'): Promise<void> {
+    for (const { path, before } of edits) {
+      const { text } = await this.fileAt(commit, path);
+      const shown = text && text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+      if (shown !== before) throw refusal(`${path} has changes that are not committed.`);
     }
-    return found;
   }
 
   /** It gives up soon, since a round that is stuck here would keep the next from starting. */
@@ -114,11 +127,14 @@ export class Repository {
     }
   }
 
-  /** One that is not there is plain and empty. */
-  private async fileAt(commit: string, path: string): Promise<{ mode: string; text: string }> {
+  /** One that is not there is plain, and has no text. */
+  private async fileAt(
+    commit: string,
+    path: string,
+  ): Promise<{ mode: string; text: string | null }> {
     const listed = await this.git(['ls-tree', commit, '--', path]);
     const [, mode = PLAIN_MODE, blob] = /^(100\d+) blob (\w+)/.exec(listed) ?? [];
-    return { mode, text: blob ? await this.output(['cat-file', 'blob', blob]) : '' };
+    return { mode, text: blob ? await this.output(['cat-file', 'blob', blob]) : null };
   }
 
   private async git(...call: Parameters<Repository['output']>): Promise<string> {

@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { EntityStanding } from '@penstock/api';
+import { printDefinition, type EntityStanding } from '@penstock/api';
 import { checkDefinition, loopOf, sameMeaning } from '@penstock/graph';
 import { isJsonObject, JsonError, parseJson, printJson, type Json } from '@penstock/json';
 import type { StepPlatform } from '../host/platform';
 import { refusal } from './refusal';
 import type { Subject } from './subject';
-
-const printed = (definition: Json) => `${printJson(definition, 2)}\n`;
 
 /** A graph of the registry, which a proposer sees as one file. */
 export function graphSubject(
@@ -16,7 +14,7 @@ export function graphSubject(
   const path = `${id}.json`;
   const current = parseJson(definitionJson);
   return {
-    read: async () => [{ path, content: printed(current) }],
+    read: async () => [{ path, content: printDefinition(current) }],
 
     async check(_shown, proposed) {
       const stray = proposed.find((file) => file.path !== path);
@@ -39,7 +37,7 @@ export function graphSubject(
       }
       if (sameMeaning(draft, current)) return { edits: [] };
       return {
-        edits: [{ path, before: printed(current), after: printed(draft) }],
+        edits: [{ path, before: printDefinition(current), after: printDefinition(draft) }],
         graphJson: printJson(draft),
       };
     },

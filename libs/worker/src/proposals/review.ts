@@ -1,12 +1,15 @@
-import { PROPOSAL_PERMISSION, type backtestDocument, type EntityStanding } from '@penstock/api';
+import {
+  changeInMessage,
+  PROPOSAL_PERMISSION,
+  type backtestDocument,
+  type EntityStanding,
+} from '@penstock/api';
 import { ENGINE_WIDGETS } from '@penstock/graph';
 import { createTwoFilesPatch } from 'diff';
 import type { ProposerAnswer } from 'penstock/sdk';
 import type { Edit } from './subject';
 
 const LONGEST_TITLE = 200;
-/** A chat shows this much in one message. The page has all of it. */
-const LONGEST_DIFF = 2500;
 
 export type Backtest = ReturnType<typeof backtestDocument>;
 
@@ -36,9 +39,7 @@ export function reviewOf(
   ];
   const message = [
     answer.hypothesis,
-    diff.length > LONGEST_DIFF
-      ? 'The change is too long for this message. Open the review to read it.'
-      : diff.trimEnd(),
+    changeInMessage(diff),
     backtest && `Backtest: ${totalsOf(backtest).join('\n')}`,
   ];
   return {

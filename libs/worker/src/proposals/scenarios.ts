@@ -50,9 +50,7 @@ export function scenarioSubject(
           : `${path} is not as its proposer has seen it.`,
       );
     }
-    // The commit would carry changes that no diff has shown.
-    const [stray] = await repository.uncommitted(edits);
-    if (stray) throw refusal(`${stray} has changes that are not committed.`);
+    await repository.requireCommitted(edits);
   }
 
   return {

@@ -41,7 +41,7 @@ export function helperHandlers(parts: Parts, limits: Limits) {
     ...delegationHelpers(parts, limits),
     ...widgetHelpers(parts),
     ...contextHelpers(parts, limits),
-    ...cycleHelpers(parts),
+    ...cycleHelpers(parts, limits),
     ...kvHelpers(parts, limits),
     ...resourceHelpers(parts),
     ...gateHelpers(parts, limits),

@@ -5,15 +5,16 @@ import {
   failedPrecondition,
   fields,
   PROPOSAL_PERMISSION,
+  specOf,
   type AdoptProposedGraphRequest,
   type BeginCycleRequest,
   type EntityStanding,
   type StepOrigin,
   type TryProposedGraphRequest,
 } from '@penstock/api';
-import { APPROVE, loopOf } from '@penstock/graph';
+import { APPROVE, loopOf, type Limits } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
-import { checked, type Directory, type MemberCall } from '@penstock/service-kit';
+import { checked, parsePayload, type Directory, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Backtests } from '../backtests/backtests';
 import type { Catalog } from '../catalog/catalog';
@@ -27,6 +28,7 @@ import type { RunReader } from '../ledger/reader';
 import type { Run } from '../ledger/run';
 import { selectRuns } from '../ledger/store';
 import type { People } from '../people/people';
+import { requireShown } from './approved-change';
 import { recentRuns } from './figures';
 
 const BACKTEST_RUNS = 1000;
@@ -44,14 +46,10 @@ export interface CycleParts {
 }
 
 /** What a round of proposing asks of Penstock. Its worker's key could do none of it by itself. */
-export function cycleHelpers({
-  directory,
-  catalog,
-  ledger,
-  reader,
-  people,
-  backtests,
-}: CycleParts) {
+export function cycleHelpers(
+  { directory, catalog, ledger, reader, people, backtests }: CycleParts,
+  limits: Limits,
+) {
   const { originOf } = origins(reader);
 
   async function cycleAt(call: MemberCall, origin: StepOrigin | undefined): Promise<Run> {
@@ -106,13 +104,23 @@ export function cycleHelpers({
       const run = await cycleAt(call, proposal.origin);
       const { id: runId, organizationId } = run;
       const { pipelineId, version: baseVersion } = subjectOf(run);
-      const { request } = await people.hitl(call.trace, (desk, options) =>
-        desk.describeRequest({ organizationId, id: proposal.requestId }, options),
+      const { request, page } = await people.hitl(call.trace, (desk, options) =>
+        desk.describeRequest({ organizationId, id: proposal.requestId, withPage: true }, options),
       );
       const isOwn = request?.runId === runId && request.spec?.permission === PROPOSAL_PERMISSION;
       if (!isOwn || request.answer?.actionId !== APPROVE) {
         throw failedPrecondition('Nobody has approved it.');
       }
+      const base = { organizationId, pipeline: pipelineId, version: baseVersion };
+      const { pipeline } = await directory.ask(call.trace, (registry, options) =>
+        registry.resolvePipeline({ ...base, withDefinition: true }, options),
+      );
+      if (!pipeline || pipeline.code) throw failedPrecondition('The round is not about a graph.');
+      requireShown(
+        { message: specOf(request).message, page },
+        parseJson(pipeline.definitionJson),
+        parsePayload(proposal.definitionJson, { field: 'definition', limits }),
+      );
 
       const approved = {
         organizationId,

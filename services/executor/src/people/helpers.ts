@@ -11,6 +11,7 @@ import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import { askerOf, type Catalog } from '../catalog/catalog';
 import { origins } from '../code-runs/origins';
+import { withStarter } from '../cycles/starter';
 import type { RunReader } from '../ledger/reader';
 import type { People } from './people';
 
@@ -36,7 +37,7 @@ export function peopleHelpers({ catalog, reader, people }: Parts, limits: Limits
         invocationId: run.invocationId,
         step: key ? String(index) : randomUUID(),
         kind: checked(askRule, request).kind,
-        options: optionsIn(request.optionsJson),
+        options: await withStarter(reader, run, optionsIn(request.optionsJson)),
         isDetached: request.detached,
         defaultExpiryHours: pipeline?.code?.approvalExpiresInHours,
         trace: call.trace,

@@ -20,6 +20,7 @@ import type { MemberCall, ResolvePeople, ServiceContext, Trace } from '@penstock
 import { actorOf, isRequester, mayAnswer, suffice } from '../requests/assignees';
 import type { Book, Entry } from '../requests/book';
 import { getRequest, type Stored } from '../requests/store';
+import { aliasesOf } from './aliases';
 import { requireOpen } from './closed';
 import { fittingForm } from './form-schema';
 import { holds, readReply, type Holdings } from './reading';
@@ -48,6 +49,8 @@ type Answerer = Pick<Attempt, 'organizationId' | 'by' | 'trace'>;
 export interface Voter extends Holdings {
   actor: string;
   name: string;
+  /** The actors whose requests it cannot approve. */
+  aliases: string[];
   /** Unset for a key. */
   person?: Person;
 }
@@ -94,7 +97,7 @@ export class Answering {
     const voter = attempt && (await this.voterOf(attempt));
     return (request) => {
       const spec = specOf(request);
-      const barred = voter && isRequester(spec, voter.actor) ? choicesOf(spec) : [];
+      const barred = voter && isOwn(request, voter) ? choicesOf(spec) : [];
       const refusedActions = barred.map(({ id }) => id).filter((id) => id !== DENY);
       const refusedCapabilities = spec.capabilities.filter((each) => voter && !holds(voter, each));
       const refusal = refusalOf(request, voter);
@@ -128,7 +131,7 @@ export class Answering {
     }
     const answer = create(AnswerSchema, reading);
     const { actionId } = answer;
-    if (actionId && actionId !== DENY && isRequester(spec, actor)) {
+    if (actionId && actionId !== DENY && isOwn(request, voter)) {
       throw permissionDenied('You cannot approve your own request.');
     }
     if (hasVoted(request, voter)) throw failedPrecondition(HAS_VOTED);
@@ -142,16 +145,19 @@ export class Answering {
   }
 
   private async voterOf({ organizationId, by, trace }: Answerer): Promise<Voter> {
+    const { people, keyMakers } = await this.resolvePeople(organizationId, trace);
     if ('key' in by) {
       const { actor, permissions } = by.key;
-      return { actor, name: `API key …${actor.slice(-8)}`, permissions, capabilities: [] };
+      const aliases = aliasesOf(actor, keyMakers);
+      return { actor, aliases, name: `API key …${actor.slice(-8)}`, permissions, capabilities: [] };
     }
-    const { people } = await this.resolvePeople(organizationId, trace);
     const person = people.find(({ member }) => member?.email === by.email);
     if (!person?.member) throw permissionDenied('You are not a member of this organization.');
     const { name, email, capabilities } = person.member;
     const { permissions } = person;
-    return { actor: actorOf(person), name: name || email, person, permissions, capabilities };
+    const actor = actorOf(person);
+    const aliases = aliasesOf(actor, keyMakers);
+    return { actor, aliases, name: name || email, person, permissions, capabilities };
   }
 }
 
@@ -182,6 +188,10 @@ function notFor(request: Request, { person, permissions }: Voter): string {
   }
   const hint = person ? '' : ' It has assignees, and an API key is none of them.';
   return `This request is not for you to answer.${hint}`;
+}
+
+function isOwn(request: Request, { aliases }: Voter): boolean {
+  return aliases.some((actor) => isRequester(specOf(request), actor));
 }
 
 function hasVoted({ votes }: Request, { actor }: Voter): boolean {

@@ -99,7 +99,8 @@ export class Book {
         await revise(stored, REQUEST_EVENTS.responded, closed);
         await signal(stored);
         if (!stored.request.spec?.widget) return;
-        await removeParts(sql, stored.request.id);
+        // An answer that needs a permission authorizes a change, which is checked against the page.
+        if (!stored.request.spec.permission) await removeParts(sql, stored.request.id);
         await wake(stored);
       },
       audit({ actor, trace }, action, { organizationId, request }, detail) {

@@ -4,6 +4,7 @@ import { rpcService, type Database, type ResolvePeople } from '@penstock/service
 import type { Answering } from '../answers/answering';
 import type { Links } from '../pages/links';
 import { closeForRun } from '../runs/ended';
+import { readPage } from '../widgets/parts';
 import { hasWatch } from '../widgets/submits';
 import type { Widgets } from '../widgets/widgets';
 import { actorOf, isAssigned, isRequester, mayAnswer } from './assignees';
@@ -35,14 +36,15 @@ export function deskHandlers(parts: Parts) {
       return {};
     },
 
-    async describeRequest({ organizationId, id, key, statusAddress }, { trace }) {
+    async describeRequest({ organizationId, id, key, statusAddress, withPage }, { trace }) {
       if (key) {
         const found = await database.use((sql) => requestWithKey(sql, organizationId, key));
         return { request: found?.request };
       }
       const stored = await database.use((sql) => getRequest(sql, { organizationId, id }));
-      const { people } = await resolvePeople(organizationId, trace);
       const { request, inside } = stored;
+      if (withPage) return { request, page: await database.use((sql) => readPage(sql, request)) };
+      const { people } = await resolvePeople(organizationId, trace);
       const spec = specOf(request);
       // A page cannot be used in a chat, so a member's private one gets their link.
       const chats = spec.widget

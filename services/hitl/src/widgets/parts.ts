@@ -1,4 +1,4 @@
-import { failedPrecondition, type RequestSpec } from '@penstock/api';
+import { failedPrecondition, type Request, type RequestSpec } from '@penstock/api';
 import { formatBytes } from '@penstock/graph';
 import { payloadTooLarge } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
@@ -94,6 +94,16 @@ export async function engineInputOf(sql: EntityManager, requestId: string) {
     [requestId],
   );
   return latest?.content.toString();
+}
+
+/** Puts back what `takePage` took out of a request, as far as that is still stored. */
+export async function readPage(sql: EntityManager, { id, spec }: Request) {
+  const parts: { kind: string; content: Buffer }[] = await sql.query(
+    `select kind, content from widget_parts where request_id = $1 and kind in ('page', 'input')`,
+    [id],
+  );
+  const textOf = (kind: string) => parts.find((part) => part.kind === kind)?.content.toString();
+  return { file: spec?.widget?.file, html: textOf('page'), inputJson: textOf('input') };
 }
 
 export async function removeParts(sql: EntityManager, requestId: string): Promise<void> {

@@ -90,6 +90,7 @@ async function createKey(change: Change, request: CreateApiKeyRequest, token: st
     name,
     role,
     permissions,
+    createdBy: call.caller.kind === 'member' ? call.caller.actor : null,
     createdAt: now,
     expiresAt,
     revokedAt: null,
@@ -101,7 +102,7 @@ async function createKey(change: Change, request: CreateApiKeyRequest, token: st
     action: 'key.created',
     target: row.id,
     detail: { name, role, permissions },
-    topics: [],
+    topics: row.createdBy ? [topics.people(organization.id)] : [],
   });
   return row;
 }

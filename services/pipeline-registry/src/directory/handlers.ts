@@ -2,6 +2,7 @@ import { timestampFromDate } from '@bufbuild/protobuf/wkt';
 import { DirectoryService, LIFECYCLE_EVENTS } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
 import { rpcService, type Cipher, type Database, type ResolveToken } from '@penstock/service-kit';
+import { keyMakersOf } from '../api-keys/store';
 import type { Changes } from '../changes/changes';
 import { registerCode } from '../code/register';
 import { listenersOf } from '../code/store';
@@ -41,7 +42,10 @@ export function directoryHandlers({ database, changes, cipher, limits, resolveTo
     resolveToken: async (token, call) => ({ holder: await resolveToken(token, call.trace) }),
 
     resolvePeople: ({ organizationId }) =>
-      database.snapshot((sql) => peopleOf(sql, organizationId)),
+      database.snapshot(async (sql) => ({
+        ...(await peopleOf(sql, organizationId)),
+        keyMakers: await keyMakersOf(sql, organizationId),
+      })),
 
     resolveTrigger: ({ organizationId, trigger }) =>
       database.snapshot(async (sql) => {

@@ -15,6 +15,7 @@ import { AddMembers } from './1798765200000-add-members';
 import { AddWebhookSwitch } from './1798768800000-add-webhook-switch';
 import { AddVerifyTokens } from './1798790400000-add-verify-tokens';
 import { AddGatesAndEditions } from './1798794000000-add-gates-and-editions';
+import { AddKeyMakers } from './1798795000000-add-key-makers';
 
 export const schema: Schema = {
   name: 'registry',
@@ -39,5 +40,6 @@ export const schema: Schema = {
     AddWebhookSwitch,
     AddVerifyTokens,
     AddGatesAndEditions,
+    AddKeyMakers,
   ],
 };
