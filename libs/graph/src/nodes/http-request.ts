@@ -1,6 +1,6 @@
 import type { JsonObject } from '@penstock/json';
 import { z } from 'zod';
-import { saveRule } from '../definition/save-rules';
+import { refuseSave, saveRule } from '../definition/save-rules';
 import {
   closedObject,
   faultOf,
@@ -17,7 +17,7 @@ import { StepError } from '../interpreter/step-error';
 import { SyntaxFault } from '../paths/parse';
 import { compileWriter } from '../paths/write';
 import { compileBody } from '../requests/body';
-import { bodyShapeFault } from '../requests/body-label';
+import { bodyShapeFault, checkBodyLabel } from '../requests/body-label';
 import { headerNameFault, headerValueFault } from '../requests/headers';
 import { compileRequest } from '../requests/request';
 import { parseUrlTemplate } from '../requests/url';
@@ -55,6 +55,8 @@ const configSchema = closedObject(
     timeoutMs: z.int().min(1).max(LONGEST_TIMEOUT_MS).optional(),
   },
   checkUrlAndBody,
+).superRefine((config, context) =>
+  checkBodyLabel(config, (message, at) => refuseSave(context, message, at)),
 );
 
 export const httpRequestNode = defineNode({

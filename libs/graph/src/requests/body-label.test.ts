@@ -1,4 +1,5 @@
 import { chain, interpret, nodes } from '@penstock/testing';
+import { checkDefinition } from '../definition/check';
 
 const FORM = 'application/x-www-form-urlencoded';
 const INPUT = { name: 'A & <B>', fields: { a: 1 }, document: '<a>1</a>', bell: '\u0007' };
@@ -37,4 +38,29 @@ test.each([
     errorClass: 'invalid_value',
     requests: [],
   });
+});
+
+test.each([
+  ['application/xml', { a: 1 }, undefined, 'body'],
+  [FORM, 'a={{name}}', undefined, 'body'],
+  ['multipart/form-data', { a: 1 }, undefined, 'body'],
+  ['multipart/form-data', { a: 1 }, 'form', 'bodyType'],
+  [FORM, { a: 1 }, 'json', 'bodyType'],
+  ['application/json', { a: 1 }, 'form', 'bodyType'],
+  ['application/json; charset=utf-16', { a: 1 }, undefined, 'Content-Type'],
+  ['text/plain; charset=klingon', 'x', 'text', 'Content-Type'],
+  ['{{vars.TYPE}}', { a: 1 }, undefined, 'Content-Type'],
+])('under %s, the body %j with the bodyType %s is refused at %s', async (label, body, type, at) => {
+  const definition = graphOf(label, body, type);
+  expect(checkDefinition(definition).violations).toMatchObject([
+    { path: expect.stringContaining(at) },
+  ]);
+  // One that is stored already still runs.
+  const stored = { isStored: true, variables: { TYPE: 'application/json' } };
+  expect((await interpret(definition, INPUT, stored)).requests).toHaveLength(1);
+});
+
+test('a run of the first edition sends the body that it always did', async () => {
+  const { requests } = await interpret(graphOf(FORM, '{{name}}'), INPUT, { edition: 1 });
+  expect(requests).toMatchObject([{ body: '"A & <B>"', isForm: false }]);
 });

@@ -1,4 +1,5 @@
 import type { Json } from '@penstock/json';
+import { EDITION, type Edition } from '../interpreter/edition';
 import type { HttpRequest, RequestCall } from '../interpreter/effects';
 import type { Scope } from '../interpreter/scope';
 import { parseTemplate, secretsIn, type Secrets } from '../templates/template';
@@ -21,7 +22,17 @@ type FilledRequest = Pick<RequestCall, 'secretNames' | 'shown' | 'build'>;
 
 /** Gives a function that fills in an `http-request` node's request for one step. */
 export function compileRequest(config: RequestConfig): (scope: Scope) => FilledRequest {
-  const bodyType = chooseBodyType(config);
+  const current = compileInEdition(config, EDITION);
+  let first: typeof current | undefined;
+  return (scope) =>
+    (scope.run.edition === 1 ? (first ??= compileInEdition(config, 1)) : current)(scope);
+}
+
+function compileInEdition(
+  config: RequestConfig,
+  edition: Edition,
+): (scope: Scope) => FilledRequest {
+  const bodyType = edition === 1 ? (config.bodyType ?? 'json') : chooseBodyType(config);
   const url = parseUrlTemplate(config.url, config.connection !== undefined);
   const body = config.body === undefined ? undefined : compileBody(config.body, bodyType);
   const headers = Object.entries(config.headers ?? {}).map(([name, value]) => ({

@@ -41,3 +41,12 @@ test('a whole URL from the data needs a connection, and is not encoded', async (
   expect((await follow(null)).errorClass).toBe('missing_value');
   await expect(send('{{next}}', { next })).rejects.toThrow('must start with http://');
 });
+
+test('a run of the first edition encodes any value as text', async () => {
+  const definition = chain(
+    nodes.request(`${ERP}/{{ids}}?id={{ids}}`),
+    nodes.request('{{next}}', { connection: 'erp' }, 'follow'),
+  );
+  const { requests } = await interpret(definition, { ids: [1], next: 'a/b' }, { edition: 1 });
+  expect(requests.map(({ url }) => url)).toEqual([`${ERP}/%5B1%5D?id=%5B1%5D`, 'a%2Fb']);
+});

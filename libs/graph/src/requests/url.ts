@@ -9,7 +9,7 @@ import {
   type Secrets,
   type Template,
 } from '../templates/template';
-import { appendValues } from './url-values';
+import { appendValues, percentEncode } from './url-values';
 
 export interface UrlTemplate {
   /** The start that is taken as written: a `{{vars.NAME}}`, literal text, or both. */
@@ -68,7 +68,8 @@ function headFault(head: string, { tail, mayBeRelative }: UrlTemplate): string |
  * taken as it is, and whoever sends it holds it to the connection's base URL.
  */
 export function fillUrl(url: UrlTemplate, scope: Scope, secrets?: Secrets): FilledUrl {
-  const link = url.link?.read(scope);
+  const isFirstEdition = scope.run.edition === 1;
+  const link = isFirstEdition ? undefined : url.link?.read(scope);
   if (link === '') throw invalidValue(`${url.link?.path} is empty, so it is no URL`);
   if (typeof link === 'string') return { url: link, isLink: true };
 
@@ -76,7 +77,9 @@ export function fillUrl(url: UrlTemplate, scope: Scope, secrets?: Secrets): Fill
   const fault = headFault(head, url);
   if (fault) throw invalidValue(`The URL ${JSON.stringify(head)} ${fault}`);
 
-  const filled = appendValues(head, url.tail, scope, secrets);
+  const filled = isFirstEdition
+    ? head + fill(url.tail, scope, { secrets, escape: percentEncode })
+    : appendValues(head, url.tail, scope, secrets);
   if (climbs(filled)) throw invalidValue(`The URL ${CLIMBS}`);
   return { url: !HAS_SCHEME.test(head) && HAS_SCHEME.test(filled) ? `/${filled}` : filled };
 }
