@@ -30,7 +30,7 @@ export const webhook: Provider = {
       'webhook-signature': new Webhook(channel.secret).sign(id, now, body),
     };
     const reply = await wire
-      .post(channel.organizationId, channel.url, { headers, body })
+      .post(channel.organizationId, channel.url, { headers, body, ignoresBody: true })
       .catch((error: unknown) => Promise.reject(Fault.ofError(error)));
     if (reply.ok) return id;
 

@@ -15,6 +15,8 @@ interface Outgoing {
   headers: Record<string, string>;
   body: string | Buffer;
   signal?: AbortSignal | undefined;
+  /** Only the reply's status matters, so a body that is cut off must not fail the request. */
+  ignoresBody?: boolean;
 }
 
 /** The way out to providers. An organization chooses their addresses, so it is behind the guard. */
@@ -41,7 +43,8 @@ export class Wire {
     });
     const chunks: Buffer[] = [];
     let bytes = 0;
-    for await (const chunk of body) {
+    if (outgoing.ignoresBody) void body.dump();
+    for await (const chunk of outgoing.ignoresBody ? [] : body) {
       chunks.push(chunk);
       if ((bytes += chunk.length) > LARGEST_REPLY_BYTES) break;
     }
