@@ -104,3 +104,8 @@ test('a run of backslashes does not make scrubbing backtrack', () => {
   const text = `a${'\\'.repeat(200)}`;
   expect(scrubberOf(`a${'\\'.repeat(60)}b`).text(text)).toBe(text);
 });
+
+test('a secret is scrubbed from a form in Latin-1, and from UTF-8 that was read as windows-1252', () => {
+  expect(scrubberOf('pä ss').text('key=p%E4+ss&a=1')).toBe('key=[redacted]&a=1');
+  expect(scrubberOf('pa€ss').text('<paâ‚¬ss>')).toBe('<[redacted]>');
+});

@@ -1,5 +1,6 @@
 import { REDACTED, type HttpReply } from '@penstock/graph';
 import { isJsonObject, parseJson, printJson, type Json } from '@penstock/json';
+import { decodeText } from '@penstock/service-kit/requests/text';
 import { occurrences } from './occurrences';
 
 /** A shorter run of base64 would match by chance. */
@@ -26,6 +27,10 @@ export class Scrubber {
       // A header loses the space around its value, and its bytes may be read back as Latin-1.
       secret.trim(),
       Buffer.from(secret).toString('latin1'),
+      // A body that is labelled Latin-1 is read as windows-1252.
+      decodeText(Buffer.from(secret), 'windows-1252'),
+      // A form that was sent in Latin-1 has one escape for each character.
+      ...latin1Forms(secret),
       ...formsAsSent(secret).flatMap(base64Forms),
     ];
     for (const form of forms) if (form) this.forms.add(form);
@@ -86,6 +91,13 @@ function reprinted(secret: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+function latin1Forms(secret: string): string[] {
+  if (!/[\x80-\xff]/.test(secret)) return [];
+  const inForm = new URLSearchParams({ '': secret }).toString().slice(1);
+  const toLatin1 = (escapes: string) => decodeURIComponent(escapes).charCodeAt(0).toString(16);
+  return [inForm.replace(/%C[23]%../g, (escapes) => `%${toLatin1(escapes).toUpperCase()}`)];
 }
 
 /** Each way in which a request can carry it: as text or JSON, in a header, URL, form or body. */
