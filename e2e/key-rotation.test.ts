@@ -68,6 +68,7 @@ test('the key is replaced under replicas that differ, and every secret works aft
   const endpoint = { key: 'erp', scheme: 'token' };
   const { webhook } = await webhooks.createWebhook({ webhook: endpoint, secret: 'first' });
   await webhooks.rotateWebhookSecret({ key: 'erp', secret: 'second' });
+  const meta = await webhooks.createWebhook({ webhook: { key: 'meta', scheme: 'meta' } });
   const channel = { name: 'inbox', kind: 'webhook', url: inbox.url };
   const { secret: signing } = await tenant.client(ChannelService).setChannel({ channel });
   // More than are resealed in one transaction.
@@ -104,12 +105,12 @@ test('the key is replaced under replicas that differ, and every secret works aft
     code: Code.Unavailable,
     message: expect.stringMatching(missing),
   });
-  expect(await reseal(keys(newKey))).toEqual({ code: 1, left: 505, seals: 1, missing: 505 });
+  expect(await reseal(keys(newKey))).toEqual({ code: 1, left: 507, seals: 1, missing: 507 });
 
   // Step 3.
   const both = keys(newKey, oldKey);
-  expect(await reseal(both, '--check')).toEqual({ code: 1, left: 505, seals: 1, opens: 505 });
-  expect(await reseal(both)).toEqual({ code: 0, left: 0, seals: 506 });
+  expect(await reseal(both, '--check')).toEqual({ code: 1, left: 507, seals: 1, opens: 507 });
+  expect(await reseal(both)).toEqual({ code: 0, left: 0, seals: 508 });
   expect(await secretAt(reading, tenant, 'BEFORE')).toBe('BEFORE-value');
   for (const { readyz } of hasty) {
     await eventually(async () => expect((await readyz()).ok).toBe(true));
@@ -125,6 +126,8 @@ test('the key is replaced under replicas that differ, and every secret works aft
     const delivery = await tenant.rest(`POST /api/hooks/${webhook.id}`, {}, { authorization });
     expect(delivery.status).toBe(202);
   }
+  const trial = `hub.mode=subscribe&hub.verify_token=${meta.verifyToken}&hub.challenge=123`;
+  expect((await tenant.rest(`GET /api/hooks/${meta.webhook.id}?${trial}`)).text).toBe('123');
   await new Office({}, tenant).send({
     text: 'Hi',
     surface: { kind: 'webhook', endpoint: 'inbox' },

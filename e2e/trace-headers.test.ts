@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { DurableRunService } from '@penstock/api';
 import {
   chain,
+  eventually,
   nodes,
   scenario,
   scratchFolder,
@@ -10,7 +11,8 @@ import {
   useParts,
   writeFiles,
 } from '@penstock/testing';
-import { Penstock } from 'penstock/client';
+import { Outbox, Penstock } from 'penstock/client';
+import { Pool } from 'pg';
 
 const { stack, partner } = usePartner();
 const keep = useParts();
@@ -75,3 +77,16 @@ test.concurrent(
     expect(erp.received).toMatchObject([{ headers: PASSED_ON }, { headers: PASSED_ON }]);
   },
 );
+
+test.concurrent("an event keeps them on its way through the client's outbox", async () => {
+  const tenant = await Tenant.create(stack);
+  const { url, received } = partner.route();
+  const { type } = await tenant.listen(chain(nodes.request(url)));
+  const pool = new Pool({ connectionString: stack.dev.databaseUrl });
+  keep({ close: () => pool.end() });
+  const penstock = new Penstock({ url: stack.dev.url, apiKey: tenant.apiKey });
+  const outbox = keep(new Outbox({ pool, penstock, table: 'baggage_outbox', pollMs: 20 }));
+  await outbox.start();
+  await outbox.add(pool, { type, payload: {} }, SENT);
+  await eventually(() => expect(received).toMatchObject([{ headers: PASSED_ON }]));
+});

@@ -1,0 +1,4 @@
+kind: webhook
+key: whatsapp
+scheme: meta
+eventType: whatsapp.changed
