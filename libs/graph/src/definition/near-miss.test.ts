@@ -16,6 +16,7 @@ test.each([
   ['http', TYPES, 'http-request'],
   ['TRIGGER', KEYS, 'trigger'],
   ['timeout', KEYS, 'timeoutMs'],
+  ['finanse', ['role:viewer', 'group:finance'], 'group:finance'],
   ['equals', OPERATORS, 'eq'],
 ])('the suggestion for %s', (name, valid, suggestion) => {
   expect(/Did you mean "(.*?)"/.exec(unknownName('name', name, valid))?.[1]).toBe(suggestion);

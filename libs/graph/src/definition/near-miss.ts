@@ -21,15 +21,17 @@ export function extendedName(written: string, names: string[]): string | undefin
   return closestOf(written, names, (left, right) => begins(left, right) || begins(right, left));
 }
 
-/** Letter case does not count. */
+/** Letter case does not count, and a name such as "group:finance" may be written without its prefix. */
 function closestOf(
   written: string,
   names: string[],
   isNear: (written: string, name: string) => boolean,
 ): string | undefined {
   const lower = written.toLowerCase();
-  const editsTo = (name: string) => distance(lower, name.toLowerCase());
   return names
-    .filter((name) => isNear(lower, name.toLowerCase()))
-    .toSorted((left, right) => editsTo(left) - editsTo(right))[0];
+    .flatMap((name) =>
+      [name, name.replace(/^\w+:/, '')].map((form) => ({ name, form: form.toLowerCase() })),
+    )
+    .filter(({ form }) => isNear(lower, form))
+    .toSorted((left, right) => distance(lower, left.form) - distance(lower, right.form))[0]?.name;
 }
