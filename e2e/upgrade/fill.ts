@@ -95,13 +95,16 @@ async function parkRuns({ partner, stack }, office) {
   return { ...ids, graph, queued, warehouse, packer, bank };
 }
 
-/** A request that has one of the two votes that it needs. */
+/** Two requests, one of them with a form, that each have one of the two votes that they need. */
 async function openRequest(office) {
   const [first, second] = [await office.hire('First'), await office.hire('Second')];
-  const id = await office.open({ assignees: [first.email, second.email], quorum: 2 });
+  const both = { assignees: [first.email, second.email], quorum: 2 };
+  const id = await office.open(both);
   await first.answer(id, { action: 'approve', note: 'Checked' });
+  const withForm = await office.open({ ...both, schemaJson: '{"required":["amount"]}' });
+  await first.answer(withForm, { action: 'approve', dataJson: '{"amount":100}' });
   await office.drained();
-  return { id, second };
+  return { id, withForm, second };
 }
 
 /** With observability gone, the records of these runs stay in the stream. */

@@ -134,6 +134,17 @@ test('an open request keeps its vote, and a second vote closes it', async () => 
   });
 });
 
+test('a vote whose data was not recorded counts with the next, which must have its data', async () => {
+  const { second, withForm } = request;
+  await expect(second.answer(withForm, APPROVE)).rejects.toThrow('data.amount: This is missing.');
+  const dataJson = '{"amount":100}';
+  expect(await second.answer(withForm, { ...APPROVE, dataJson })).toMatchObject({
+    status: 'ANSWERED',
+    answer: { dataJson },
+    votes: [{ name: 'First' }, { name: 'Second', dataJson }],
+  });
+});
+
 test('a dead letter is replayed from its failure, and its event is still known', async () => {
   const { id, type, invoices, mailer } = history.deadLetter;
   expect(await tenant.publish(type, {}, { id: 'invoice-1042' })).toBe(id);
