@@ -1,6 +1,15 @@
 import { DurableRunService } from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
-import { chain, eventually, nodes, Office, scenario, toolFile, usePeople } from '@penstock/testing';
+import {
+  chain,
+  eventually,
+  nodes,
+  Office,
+  scenario,
+  toolFile,
+  useModels,
+  usePeople,
+} from '@penstock/testing';
 import { Penstock } from 'penstock/client';
 
 const ID = '820982911946154508';
@@ -8,6 +17,8 @@ const AMOUNT = '12345678901234567.89';
 const ORDER = `{"id":${ID},"amt":${AMOUNT}}`;
 
 const FEATURES = {
+  'told/numbers-told.scenario.md': '---\ntools: [find_order]\n---\nLook at the order.',
+  ...toolFile('find_order', `async () => (await import('penstock/sdk')).parseJson('${ORDER}')`),
   ...toolFile('echo_numbers', '(args) => args'),
   ...scenario(
     'numbers',
@@ -61,12 +72,15 @@ const FEATURES = {
   }),
 };
 
+const models = useModels();
 const world = usePeople();
 let office;
 
 beforeAll(async () => {
   office = await Office.create(world);
-  await world.stack.addWorker(office.tenant, world.stack.features(FEATURES)).serving();
+  const settings = JSON.stringify({ models: { fast: models.settings('anthropic') } });
+  const folder = world.stack.features({ ...FEATURES, 'penstock.yaml': settings });
+  await world.stack.addWorker(office.tenant, folder, { MODEL_KEY: models.key }).serving();
 });
 
 const runs = () => office.tenant.client(DurableRunService);
@@ -151,3 +165,13 @@ test.concurrent('what the client has been given, it passes on with every digit',
     expect(printJson((await tenant.executions(id))[0].input)).toBe(`{"order":${ORDER}}`),
   );
 });
+
+test.concurrent(
+  "a model is shown every digit of a scenario's input, and of a tool's result",
+  async () => {
+    const { prompt, asked } = models.script({ calls: [['find_order', {}]] }, 'Done');
+    await called('run', `{"note":"${prompt}","order":${ORDER}}`, 'numbers-told');
+    expect(asked[0].messages[0].text).toContain(`"order":${ORDER}`);
+    expect(asked[1].messages.at(-1).text).toBe(ORDER);
+  },
+);

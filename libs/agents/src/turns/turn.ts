@@ -2,7 +2,7 @@ import type { TurnInput } from '@penstock/api';
 import { failure } from '@penstock/sdk/delegation';
 import type { Context } from '@restatedev/restate-sdk';
 import type { ModelMessage, ToolCallPart, ToolResultPart } from 'ai';
-import type { ToolResult } from 'penstock/sdk';
+import { stringifyJson, type ToolResult } from 'penstock/sdk';
 import type { AgentSteps } from '../hosting';
 import type { Library } from '../library';
 import type { Reply } from '../models/call';
@@ -123,7 +123,7 @@ export class Turn {
 
 function resultPart({ toolCallId, toolName }: ToolCallPart, result: ToolResult): ToolResultPart {
   const said = result.success ? result.data : `The call failed. ${result.error}`;
-  const whole = typeof said === 'string' && said !== '' ? said : JSON.stringify(said);
+  const whole = typeof said === 'string' && said !== '' ? said : stringifyJson(said);
   const omitted = whole.length - LONGEST_RESULT;
   const text =
     omitted > 0
