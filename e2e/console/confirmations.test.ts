@@ -71,7 +71,7 @@ test('a replay lists the runs that it passed over, and offers the ways to replay
   await page.waitForURL((url) => !url.pathname.endsWith(first));
   await eventually(() => expect(unsafe.created).toHaveLength(3));
   expect(await openIds(tenant)).toEqual([second]);
-  expect(await page.getByRole('dialog').count()).toBe(0);
+  await eventually(async () => expect(await page.getByRole('dialog').count()).toBe(0));
 });
 
 test('"Stop all" does not release the schedules that someone else has just stopped', async () => {

@@ -21,8 +21,9 @@ export function DeadLetterControls({ id, look }: { id: string; look?: ButtonProp
   const [passedOver, setPassedOver] = useState<Replay[]>([]);
   const follow = ({ replays }: ReplayDeadLettersResponse) => {
     const [replay] = replays;
-    if (replay?.runId) return navigate(`/runs/${replay.runId}`);
-    return replay?.refusal ? setPassedOver(replays) : warn(['It has been replayed before.']);
+    setPassedOver(replay?.refusal ? replays : []);
+    if (replay?.runId) void navigate(`/runs/${replay.runId}`);
+    else if (replay?.startedEarlier) warn(['It has been replayed before.']);
   };
   return (
     <>
