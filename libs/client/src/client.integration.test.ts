@@ -2,8 +2,8 @@ import { chain, eventually, nodes, Tenant, useParts, useStack } from '@penstock/
 import { Pool } from 'pg';
 import { Code, Outbox, Penstock, RunStatus } from '.';
 
-const keep = useParts();
 const stack = useStack({ split: true });
+const keep = useParts();
 const TRACE_ID = 'ab'.repeat(16);
 const traceparent = `00-${TRACE_ID}-${'cd'.repeat(8)}-01`;
 let tenant;
