@@ -38,7 +38,7 @@ const RPCS = [...createFileRegistry(fromBinary(FileDescriptorSetSchema, image))]
   );
 const FOR_MEMBERS = RPCS.filter(({ access }) => access.permission);
 
-const stack = useStack({ split: true });
+const stack = useStack();
 let victim;
 let stranger;
 let theirs;

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 
 const stack = useStack();
 let tenant;
-beforeAll(async () => {
+beforeEach(async () => {
   tenant = await Tenant.create(stack);
 });
 

@@ -3,7 +3,7 @@ import { createHmac } from 'node:crypto';
 import { EventService, MetricsService, SessionService, WebhookService } from '@penstock/api';
 import { chain, eventually, nodes, Office, Tenant, usePeople } from '@penstock/testing';
 
-const world = usePeople({ split: true });
+const world = usePeople();
 const get = (path, headers) => fetch(world.stack.dev.url + path, { headers, redirect: 'manual' });
 const sessionsOf = (token) => new Tenant(world.stack, {}, token).client(SessionService);
 

@@ -33,7 +33,7 @@ const { penstock } = loadPackageDefinition(
 describe.each([false, true])('split: %s', (split) => {
   const keep = useParts();
   const stack = useStack(
-    split ? { split, env: { PENSTOCK_EGRESS_ALLOW: '127.0.0.1' } } : undefined,
+    split ? undefined : { env: { PENSTOCK_EGRESS_ALLOW: '127.0.0.1' } },
   );
   let owner;
   beforeEach(async () => {

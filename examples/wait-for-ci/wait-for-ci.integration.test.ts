@@ -15,10 +15,9 @@ import {
 const SETTLED = 'github:checks.settled';
 
 const github = new FakeGitHub();
-const env = { PENSTOCK_GITHUB_POLL_INTERVAL: '1s' };
-beforeAll(async () => Object.assign(env, { PENSTOCK_EGRESS_ALLOW: (await github.start()).host }));
+beforeAll(() => github.start());
 afterAll(() => github.close());
-const stack = useStack({ env });
+const stack = useStack();
 
 let tenant;
 let url;

@@ -89,15 +89,20 @@ const features = {
 };
 
 describe.each([
-  ['as it comes', {}],
-  ['with every step replayed', { PENSTOCK_SUSPEND_AFTER_MS: '0' }],
-])('the helpers, %s', (_, env) => {
-  const { partner, stack } = usePartner({ features, env });
-  const demo = () => Tenant.demo(stack);
-  const start = (handler: string, input = {}) => demo().start('helped', input, { handler });
-  const run = async (handler: string, input = {}) => demo().ended(await start(handler, input));
+  ['as it comes', undefined],
+  ['with every step replayed', { env: { PENSTOCK_SUSPEND_AFTER_MS: '0' } }],
+])('the helpers, %s', (_, options) => {
+  const { partner, stack } = usePartner(options);
+  let tenant;
+  beforeAll(async () => {
+    tenant = await Tenant.create(stack);
+    await stack.addWorker(await tenant.withKey({ role: 'worker' }), stack.features(features)).serving();
+  });
+
+  const start = (handler: string, input = {}) => tenant.start('helped', input, { handler });
+  const run = async (handler: string, input = {}) => tenant.ended(await start(handler, input));
   const mention = (key: string, n: number, author?: string) =>
-    demo().rest('POST /api/events', {
+    tenant.rest('POST /api/events', {
       type: 'Commented',
       payload: { n },
       resources: [key],
@@ -105,7 +110,7 @@ describe.each([
     });
   const endedRuns = (pipeline: string, count: number) =>
     eventually(async () => {
-      const ended = (await demo().executions(pipeline)).filter(({ finishedAt }) => finishedAt);
+      const ended = (await tenant.executions(pipeline)).filter(({ finishedAt }) => finishedAt);
       expect(ended.length).toBeGreaterThanOrEqual(count);
       return ended;
     });
@@ -118,14 +123,14 @@ describe.each([
       dueAt: expect.any(String),
     });
 
-    const schedules = demo().client(ScheduleService);
+    const schedules = tenant.client(ScheduleService);
     const key = 'scenario:ticker';
     await expect(
       schedules.updateSchedule({ schedule: { key, cron: '0 0 * * *' } }),
     ).rejects.toThrow("scenario's file");
     await expect(schedules.deleteSchedule({ key })).rejects.toThrow("scenario's file");
     await schedules.updateSchedule({ schedule: { key, enabled: false } });
-    const overview = await demo().client(ScheduleOverviewService).getScheduleOverview({});
+    const overview = await tenant.client(ScheduleOverviewService).getScheduleOverview({});
     expect(overview.schedules).toMatchObject([
       { pipeline: 'ticker', timezone: 'Europe/Oslo', enabled: false },
     ]);
@@ -160,7 +165,7 @@ describe.each([
   });
 
   test('an event starts its graph and each pipeline that lists it, in one trace', async () => {
-    const graph = await demo().save(chain({ id: 'start', type: 'start' }), {
+    const graph = await tenant.save(chain({ id: 'start', type: 'start' }), {
       trigger: 'event.Paid',
     });
     const emitter = await run('emit', { name: 'Paid', payload: { amount: 5 } });
@@ -188,7 +193,7 @@ describe.each([
   });
 
   test('a gate answers, and its rejection does not throw', async () => {
-    const { trigger } = await demo().save(chain(nodes.atLeast(5)));
+    const { trigger } = await tenant.save(chain(nodes.atLeast(5)));
     expect((await run('gate', { trigger, input: { total: 1 } })).output).toMatchObject({
       verdict: 'rejected',
       passed: false,
@@ -204,7 +209,7 @@ describe.each([
 
   test('a graph calls code as a child', async () => {
     const call = (config: object) =>
-      demo().runDurably(chain({ id: 'call', type: 'call-pipeline', config }), { n: 4 });
+      tenant.runDurably(chain({ id: 'call', type: 'call-pipeline', config }), { n: 4 });
     const parent = await call({ pipeline: 'helped', handler: 'double', saveAs: 'twice' });
     expect(parent).toMatchObject({ output: { twice: 8 }, children: [{ pipelineKey: 'helped' }] });
     expect((await call({ pipeline: 'helped' })).reasons[0]).toContain('Unknown handler "run"');
@@ -220,7 +225,7 @@ describe.each([
       expect(output.events).toMatchObject([{ name: 'Commented', payload: { n: 1 } }]);
     }
 
-    const { webhook } = await demo()
+    const { webhook } = await tenant
       .client(WebhookService)
       .createWebhook({
         webhook: {
@@ -233,10 +238,10 @@ describe.each([
         secret: 'a-secret-of-some-length',
       });
     const id = await start('wait', { key: 'ticket:1', timeoutMs: 60_000 });
-    await demo().until(id, ({ steps }) => steps[0]?.status === 'RUNNING');
+    await tenant.until(id, ({ steps }) => steps[0]?.status === 'RUNNING');
     const headers = { authorization: 'Bearer a-secret-of-some-length' };
     await fetch(webhook.url, { method: 'POST', headers, body: '{"id":1,"by":"ann"}' });
-    const { output, steps } = await demo().ended(id);
+    const { output, steps } = await tenant.ended(id);
     expect(steps).toMatchObject([{ nodeId: 'waitForResource', status: 'SUCCEEDED' }]);
     expect(output.events).toEqual([
       {
@@ -275,8 +280,8 @@ describe.each([
 
   test('a step that is retried does not repeat its effect', async () => {
     const runId = await start('wait', { key: 'retried', timeoutMs: 60_000 });
-    const helpers = demo().client(HelperService);
-    const { trigger } = await demo().save(chain(nodes.atLeast(5)));
+    const helpers = tenant.client(HelperService);
+    const { trigger } = await tenant.save(chain(nodes.atLeast(5)));
     const from = (index?: number) => ({ origin: { runId, index } });
     const name = { scope: 'retried', key: 'a' };
     const spend = { service: 'maps', costUsd: 1, billing: 'metered' };
@@ -297,7 +302,7 @@ describe.each([
     expect((await helpers.getValue({ ...from(), ...name })).valueJson).toBe('2');
 
     await mention('retried', 1);
-    expect((await demo().ended(runId)).cost.totalUsd).toBe(1);
+    expect((await tenant.ended(runId)).cost.totalUsd).toBe(1);
     expect(
       (await run('wait', { key: 'once', timeoutMs: 1, sinceMs: 0 })).output.events,
     ).toHaveLength(1);
@@ -305,17 +310,18 @@ describe.each([
 
   test('a run that is killed closes its watch, and wakes those that listen for that', async () => {
     const id = await start('wait', { key: 'never', timeoutMs: 60_000 });
+    const watches = () => stack.sql('select from executor.watches where organization_id = $1', [tenant.organization.id]);
     await eventually(async () =>
-      expect(await stack.sql('select from executor.watches')).toHaveLength(1),
+      expect(await watches()).toHaveLength(1),
     );
-    await demo().client(DurableRunService).killRun({ id });
-    expect(await stack.sql('select from executor.watches')).toEqual([]);
+    await tenant.client(DurableRunService).killRun({ id });
+    expect(await watches()).toEqual([]);
     expect(await endedRuns('mourner', 1)).toMatchObject([
       { reasons: ['helped'], deadLetter: 'OPEN' },
     ]);
 
     const [letter] = await endedRuns('mourner', 1);
-    await demo()
+    await tenant
       .client(DeadLetterService)
       .replayDeadLetters({ runIds: [letter.id], from: 'start' });
     expect((await endedRuns('mourner', 2))[1]).toMatchObject({
@@ -325,8 +331,8 @@ describe.each([
   });
 
   test('the catalog has each pipeline, whose code only its worker can change', async () => {
-    const pipelines = demo().client(PipelineService);
-    const { body } = await demo().rest('GET /api/pipelines/second');
+    const pipelines = tenant.client(PipelineService);
+    const { body } = await tenant.rest('GET /api/pipelines/second');
     expect(body).toMatchObject({
       code: { state: 'served', triggers: ['event.Paid'] },
       definition: {
@@ -335,13 +341,13 @@ describe.each([
       },
     });
     await expect(pipelines.deletePipeline({ pipeline: 'first' })).rejects.toThrow('still there');
-    expect((await demo().rest('PATCH /api/pipelines/first', { trigger: 'x' })).text).toContain(
+    expect((await tenant.rest('PATCH /api/pipelines/first', { trigger: 'x' })).text).toContain(
       'is code',
     );
-    expect((await demo().rest('POST /api/pipelines/first/test', { input: {} })).text).toContain(
+    expect((await tenant.rest('POST /api/pipelines/first/test', { input: {} })).text).toContain(
       'is code',
     );
-    await demo().rest('PATCH /api/pipelines/first', { enabled: false });
-    await expect(demo().start('first')).rejects.toThrow('is disabled');
+    await tenant.rest('PATCH /api/pipelines/first', { enabled: false });
+    await expect(tenant.start('first')).rejects.toThrow('is disabled');
   });
 });

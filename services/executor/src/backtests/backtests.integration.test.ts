@@ -6,7 +6,7 @@ import { chain, eventually, nodes, Office, runCli, Tenant, usePartner } from '@p
 
 const { partner, stack } = usePartner();
 let tenant;
-beforeAll(async () => {
+beforeEach(async () => {
   tenant = await Tenant.create(stack);
 });
 

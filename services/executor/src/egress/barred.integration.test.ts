@@ -1,9 +1,9 @@
 import { chain, nodes, startFakeServer, Tenant, useParts, useStack } from '@penstock/testing';
 
 const keep = useParts();
-const stack = useStack({ split: true, env: { PENSTOCK_EGRESS_ALLOW: '127.0.0.0/8' } });
+const stack = useStack();
 
-test("allowing all of loopback does not open the stack's own Restate to a graph", async () => {
+test("allowing the address that Restate is on does not open Restate to a graph", async () => {
   const tenant = await Tenant.create(stack);
   const { url } = keep(await startFakeServer());
   expect((await tenant.run(chain(nodes.request(url)))).status).toBe('SUCCEEDED');

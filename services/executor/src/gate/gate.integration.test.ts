@@ -4,7 +4,7 @@ import { chain, eventually, nodes, Stack, Tenant, useParts, useStack } from '@pe
 const stack = useStack();
 const keep = useParts();
 let tenant;
-beforeAll(async () => {
+beforeEach(async () => {
   tenant = await Tenant.create(stack);
 });
 

@@ -9,8 +9,8 @@ import {
 import { chain, scenario, startFakeServer, Tenant, useParts, useStack } from '@penstock/testing';
 
 const keep = useParts();
-const stack = useStack({
-  features: scenario(
+const stack = useStack();
+const THEIRS = scenario(
     'theirs',
     `run: async (ctx) => {
       const { id, promise } = ctx.awakeable();
@@ -18,8 +18,7 @@ const stack = useStack({
       await ctx.run('show', () => id);
       return promise;
     }`,
-  ),
-});
+  );
 
 let owner: Tenant;
 let other: Tenant;
@@ -27,7 +26,8 @@ let otherKey: Tenant;
 let run;
 
 beforeAll(async () => {
-  owner = Tenant.demo(stack);
+  owner = await Tenant.create(stack);
+  await stack.addWorker(owner, stack.features(THEIRS)).serving();
   run = await owner.until(await owner.start('theirs'), ({ steps }) => steps.length === 2);
   other = await Tenant.create(stack);
   otherKey = await other.withKey({ role: 'worker' });

@@ -12,7 +12,7 @@ let two;
 let three;
 let outsider;
 
-beforeAll(async () => {
+beforeEach(async () => {
   office = await (await Office.create(world)).connect();
   [one, two, three] = [
     await office.hire('One', { groups: ['finance'], capabilities: ['files:read'] }),

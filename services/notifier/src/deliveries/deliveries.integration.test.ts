@@ -16,7 +16,7 @@ const world = usePeople();
 const { telegram, slack, partner } = world;
 
 let office;
-beforeAll(async () => (office = await (await Office.create(world)).connect()));
+beforeEach(async () => (office = await (await Office.create(world)).connect()));
 
 const chat = (chatId = Office.newId()) => ({ kind: 'telegram', chatId });
 const textsIn = ({ chatId }) => telegram.in(chatId).map(({ text }) => text);

@@ -4,7 +4,7 @@ import { eventually, Tenant, useStack } from '@penstock/testing';
 
 const stack = useStack();
 let owner;
-beforeAll(async () => {
+beforeEach(async () => {
   owner = await Tenant.create(stack);
 });
 

@@ -10,9 +10,7 @@ import {
 } from '@penstock/api';
 import { chain, eventually, nodes, scenario, Tenant, useStack } from '@penstock/testing';
 
-const stack = useStack({
-  features: scenario('report', 'run: async () => 1', { frontmatter: "schedule: '0 0 29 2 *'" }),
-});
+const stack = useStack();
 let tenant;
 beforeEach(async () => {
   tenant = await Tenant.create(stack);
@@ -190,19 +188,21 @@ test('pruning disables, and a file that comes back enables, with the same URL an
 });
 
 test('code pipelines and their schedules are left alone', async () => {
-  const demo = Tenant.demo(stack);
-  const schedules = demo.client(ScheduleService);
+  const frontmatter = "schedule: '0 0 29 2 *'";
+  const features = stack.features(scenario('report', 'run: async () => 1', { frontmatter }));
+  await stack.addWorker(tenant, features).serving();
+  const schedules = tenant.client(ScheduleService);
   await eventually(() => schedules.getSchedule({ key: 'scenario:report' }));
   const { kind: _, ...byHand } = { ...schedule, pipeline: 'report' };
   await schedules.createSchedule({ schedule: byHand });
 
-  const answer = await apply([graph('a')], { prune: true }, demo);
+  const answer = await apply([graph('a')], { prune: true });
   expect([actionsOf(answer), answer.kept]).toMatchObject([['create graph a'], [{ name: 'leap' }]]);
-  expect((await exported(demo)).map((each) => [each.resource.name, each.runsCode])).toEqual([
+  expect((await exported()).map((each) => [each.resource.name, each.runsCode])).toEqual([
     ['a', false],
     ['leap', true],
   ]);
-  await expect(apply([graph('report')], {}, demo)).rejects.toThrow("is a code pipeline's name");
+  await expect(apply([graph('report')])).rejects.toThrow("is a code pipeline's name");
 });
 
 test('a key needs secret:write only to change a connection', async () => {
