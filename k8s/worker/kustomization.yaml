@@ -10,4 +10,4 @@ resources:
   - policy.yaml
 
 images:
-  - { name: worker, newName: registry.example.com/pipelines, newTag: 0.1.0 }
+  - { name: worker, newName: registry.example.com/pipelines, newTag: 0.2.0 }

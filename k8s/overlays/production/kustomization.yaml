@@ -18,7 +18,7 @@ resources:
 #   - ../../components/tls
 
 images:
-  - { name: penstock, newName: registry.example.com/penstock, newTag: 0.1.0 }
+  - { name: penstock, newName: registry.example.com/penstock, newTag: 0.2.0 }
 
 configMapGenerator:
   - name: penstock
