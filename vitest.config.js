@@ -15,15 +15,26 @@ const globalSetup = 'libs/testing/src/global-setup.ts';
 const SUITES = {
   unit: {
     include: [`${SOURCES}/**/*.test.ts`],
-    exclude: ['**/*.integration.test.ts', '**/node_modules/**'],
+    exclude: ['**/*.{integration,isolated}.test.ts', '**/node_modules/**'],
     maxWorkers: 2,
   },
   integration: {
     include: [`${SOURCES}/**/*.integration.test.ts`, 'e2e/*.test.ts', 'e2e/agents/*.test.ts'],
+    exclude: ['**/*.isolated.test.ts', '**/node_modules/**'],
     globalSetup,
     // These tests often wait for a timer or a poll, so more files run at once than there are cores.
     maxWorkers: 4,
   },
+  replay: {
+    include: [
+      'services/executor/src/durable/runner.integration.test.ts',
+      'libs/sdk/src/helpers.integration.test.ts',
+      'e2e/{access,agents/agents,console-api,people,stock-clients}.test.ts',
+    ],
+    globalSetup,
+    maxWorkers: 3,
+  },
+  isolated: { include: [`{e2e,${SOURCES}}/**/*.isolated.test.ts`], maxWorkers: 2 },
   failures: { include: ['e2e/failures/*.test.ts'], maxWorkers: 2 },
   // A stack and a browser keep two cores busy.
   console: { include: ['e2e/console/*.test.ts'], globalSetup, timeoutMs: 300_000 },

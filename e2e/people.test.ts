@@ -1,8 +1,8 @@
 import { DeadLetterService, DurableRunService } from '@penstock/api';
 import { chain, eventually, nodes, Office, scenario, usePeople } from '@penstock/testing';
 
-// Every run here is replayed from its start at every step.
-const world = usePeople({ env: { PENSTOCK_SUSPEND_AFTER_MS: '0' } });
+// `npm run test:replay` runs this file again, with a replay at every step.
+const world = usePeople();
 const { stack, partner } = world;
 const [APPROVE, DENY] = [{ action: 'approve' }, { action: 'deny' }];
 
@@ -39,7 +39,7 @@ const FEATURES = {
   ])`,
   ),
   ...scenario(
-    'raced',
+    'raced-asking',
     `run: async (ctx) => {
     const won = await RestatePromise.race([sdk.askQuestion(ctx, { title: 'slow' }), sdk.askQuestion(ctx, { title: 'quick' })]);
     return [won, await sdk.askQuestion(ctx, { title: 'next' })];
@@ -59,9 +59,9 @@ const FEATURES = {
   }`,
   ),
   ...scenario('heard', `run: async (ctx, news) => news`, { frontmatter: 'on: hitl:responded' }),
-  ...scenario('helper', `run: (ctx, [name, ...args]) => sdk[name](ctx, ...args)`),
+  ...scenario('asker', `run: (ctx, [name, ...args]) => sdk[name](ctx, ...args)`),
   ...scenario(
-    'inside',
+    'asks-inside',
     `run: (ctx) => ctx.run('own', () => sdk.runtime().messages.send({ text: 'Inside', parseMode: 'plain' }))`,
   ),
 };
@@ -121,7 +121,7 @@ describe('code', () => {
   });
 
   test('a request that lost a race closes when its run ends', async () => {
-    const id = await tenant.start('raced');
+    const id = await tenant.start('raced-asking');
     const slow = await office.pending(id, 'slow');
     await answer(id, 'quick', { text: 'first' });
     await answer(id, 'next', { text: 'second' });
@@ -169,13 +169,13 @@ describe('code', () => {
     [['awaitApproval', { title: 'Hi', assignee: 'a' }], 'Did you mean "assignees"?'],
     [['telegramAccountStatus', 'none'], 'There is no Telegram bot "none"'],
   ])('%j is terminal', async (call, cause) => {
-    expect((await tenant.ended(await tenant.start('helper', call))).reasons).toEqual([
+    expect((await tenant.ended(await tenant.start('asker', call))).reasons).toEqual([
       expect.stringContaining(cause),
     ]);
   });
 
   test('with no channel, a message is in the log', async () => {
-    const { id: runId } = await tenant.ended(await tenant.start('inside'));
+    const { id: runId } = await tenant.ended(await tenant.start('asks-inside'));
     expect(await office.deliveries({ runId })).toMatchObject([
       { text: 'Inside', status: 'UNROUTED' },
     ]);

@@ -17,7 +17,7 @@ import { held, helperScenario, useAgents } from './world';
 
 const SPEAKER_CHAT = '7001';
 
-// Every run here is replayed from its start at every step.
+// `npm run test:replay` runs this file again, with a replay at every step.
 const world = useAgents(
   {
     ...helperScenario('bare'),
@@ -51,7 +51,7 @@ const world = useAgents(
     'team/brevity/SKILL.md': 'Be brief.',
     'team/verse/SKILL.md': '---\nname: rhyme\n---\nAnswer in rhyme.',
   },
-  { env: { PENSTOCK_SUSPEND_AFTER_MS: '0' }, permissions: ['run:execute', 'pipeline:read'] },
+  { permissions: ['run:execute', 'pipeline:read'] },
 );
 const { models, partner, ran } = world;
 

@@ -21,9 +21,9 @@ const POSTING = `async ({ url }, context) => {
 }`;
 
 /** A stack, and an organization whose worker has models at both fakes and these files. */
-export function useAgents(files, { env, permissions = [] } = {}) {
+export function useAgents(files, { permissions = [] } = {}) {
   const models = useModels();
-  const world = Object.assign(usePeople(env && { env }), { models });
+  const world = Object.assign(usePeople(), { models });
 
   const settings = () => ({
     models: {

@@ -1,4 +1,5 @@
 import { DurableRunService, WidgetService } from '@penstock/api';
+import { parseJson } from '@penstock/json';
 import { chain, eventually, Office, scenario, usePeople } from '@penstock/testing';
 import { mockContext } from 'penstock/testing';
 import stocktake from './features/stock/stocktake.pipeline';
@@ -121,7 +122,7 @@ test('submits are heard in order and once, with who made them, until the page cl
   await widgets.changeWidget({ change: { id, close: true } });
   const by = `member:${person.email}`;
   expect((await tenant.ended(runId)).output).toMatchObject([
-    { seq: 1, data: { id: '1234567890123456789' }, by, name: 'Counter' },
+    { seq: 1, data: parseJson('{"id":1234567890123456789}'), by, name: 'Counter' },
     { seq: 2, data: '\0', by },
   ]);
 });

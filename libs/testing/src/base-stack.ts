@@ -16,8 +16,8 @@ import { TestWorker } from './workers';
 export abstract class BaseStack {
   /** A scratch folder, which is removed when this is closed. */
   readonly folder = scratchFolder();
-  /** The owner of each organization that was created through this object. */
-  readonly owners: { organization: { id: string; name: string }; apiKey: string }[] = [];
+  /** The organizations that were created through this object. */
+  readonly organizations: { id: string; name: string }[] = [];
   /** The processes that were started beside the stack. They end when this is closed. */
   protected readonly extras: { close(): Promise<void> }[] = [];
 
@@ -29,7 +29,7 @@ export abstract class BaseStack {
   /** The settings that `penstock dev` was started with. */
   protected abstract get env(): Record<string, string>;
 
-  protected get data(): DataFolder {
+  get data(): DataFolder {
     return new DataFolder(join(this.home, '.penstock'));
   }
 

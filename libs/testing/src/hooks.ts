@@ -6,7 +6,8 @@ import { Stack, type StackOptions } from './stack';
 
 /**
  * With no options, this gives the stack that all test files share. With options, it starts one for
- * this file alone. That takes seconds, so do it only to change a setting or to kill a process.
+ * this file alone. That takes seconds, so do it only to change a setting or to kill a process, and
+ * name the file `*.isolated.test.ts`.
  */
 export function useStack(options?: StackOptions): BaseStack {
   const stack = options ? new Stack(options) : new SharedStack();

@@ -1,6 +1,7 @@
 import { Code, ConnectError } from '@connectrpc/connect';
 import { ChannelService, DurableRunService, ScheduleService } from '@penstock/api';
 import type { DevFile } from '@penstock/local-stack';
+import { Pool } from 'pg';
 import { inject } from 'vitest';
 import { BaseStack } from './base-stack';
 import type { Signing } from './fakes/issuer';
@@ -34,6 +35,9 @@ export function describeSharedStack(): SharedStackDescription {
 export class SharedStack extends BaseStack {
   private readonly description = describeSharedStack();
 
+  /** Postgres stays up, so the file's queries can share connections. */
+  private readonly pool = new Pool({ connectionString: this.description.dev.databaseUrl, max: 2 });
+
   get dev(): DevFile {
     return this.description.dev;
   }
@@ -46,8 +50,13 @@ export class SharedStack extends BaseStack {
     return this.description.env;
   }
 
+  override async sql<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
+    return (await this.pool.query<Row>(text, values)).rows;
+  }
+
   override async close(): Promise<void> {
     await this.stopBackgroundWork();
+    await this.pool.end();
     await super.close();
   }
 
@@ -62,13 +71,15 @@ export class SharedStack extends BaseStack {
     ) => {
       const rows = await this.sql<{ organization_id: string; id: string }>(
         `select * from (${query}) as found where organization_id::text = any($1)`,
-        [this.owners.map(({ organization }) => organization.id)],
+        [this.organizations.map(({ id }) => id)],
       );
-      const stopping = this.owners.flatMap(({ organization, apiKey }) =>
-        rows
-          .filter((row) => row.organization_id === organization.id)
-          .map(({ id }) => stop(new Tenant(this, organization, apiKey), id)),
-      );
+      const stopping = this.organizations.map(async (organization) => {
+        const theirs = rows.filter((row) => row.organization_id === organization.id);
+        if (theirs.length === 0) return;
+        // The test may have revoked the key that it had.
+        const owner = await new Tenant(this, organization, '').withKey({ role: 'owner' });
+        await Promise.all(theirs.map(({ id }) => stop(owner, id)));
+      });
       await Promise.all(stopping);
     };
     await forEachRow('select distinct organization_id from registry.schedules', (owner) =>

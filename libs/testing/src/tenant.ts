@@ -49,9 +49,8 @@ export class Tenant {
       .client(OrganizationService)
       .createOrganization({ name });
     const organization = { id: created.organization?.id ?? '', name };
-    const tenant = await new Tenant(stack, organization, '').withKey({ role: 'owner' });
-    stack.owners.push(tenant);
-    return tenant;
+    stack.organizations.push(organization);
+    return new Tenant(stack, organization, '').withKey({ role: 'owner' });
   }
 
   /** The organization whose code the stack's own worker serves. */

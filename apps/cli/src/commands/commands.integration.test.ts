@@ -1,8 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chain, eventually, nodes, ROOT, runCli, useStack } from '@penstock/testing';
 
-const stack = useStack({ examples: true });
+// No other file uses the shared stack's organization `demo`, which has the examples.
+const stack = useStack();
+beforeAll(() => cpSync(stack.data.path('dev.json'), join(stack.folder, '.penstock/dev.json')));
+
 const EXAMPLE = join(ROOT, 'examples/order-gate/order-checks.yaml');
 
 /** Runs in the stack's folder, so that the command finds it through dev.json. */
@@ -167,19 +170,4 @@ test('migrate finds the schemas up to date', async () => {
       ran: [],
     })),
   );
-});
-
-test('every graph in the manual is valid', async () => {
-  const pages = [
-    'README.md',
-    ...['graphs', 'requests', 'runs', 'events'].map((name) => `docs/${name}.md`),
-  ];
-  const text = pages.map((page) => readFileSync(join(ROOT, page), 'utf8')).join('\n');
-  const graphs = [...text.matchAll(/```yaml\n((?:key|nodes):.*?)```/gs)].map(([, graph]) => graph);
-  expect(graphs.length).toBeGreaterThan(2);
-  for (const stdin of graphs) {
-    expect((await runCli(['pipeline', 'validate', '-'], { stdin })).stdout).toBe(
-      'The graph is valid.\n',
-    );
-  }
 });

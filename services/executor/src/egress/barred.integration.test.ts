@@ -3,7 +3,7 @@ import { chain, nodes, startFakeServer, Tenant, useParts, useStack } from '@pens
 const keep = useParts();
 const stack = useStack();
 
-test("allowing the address that Restate is on does not open Restate to a graph", async () => {
+test('allowing the address that Restate is on does not open Restate to a graph', async () => {
   const tenant = await Tenant.create(stack);
   const { url } = keep(await startFakeServer());
   expect((await tenant.run(chain(nodes.request(url)))).status).toBe('SUCCEEDED');

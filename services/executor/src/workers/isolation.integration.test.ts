@@ -11,14 +11,14 @@ import { chain, scenario, startFakeServer, Tenant, useParts, useStack } from '@p
 const keep = useParts();
 const stack = useStack();
 const THEIRS = scenario(
-    'theirs',
-    `run: async (ctx) => {
+  'theirs',
+  `run: async (ctx) => {
       const { id, promise } = ctx.awakeable();
       await sdk.kvSet(ctx, 'a', 'b', 'secret');
       await ctx.run('show', () => id);
       return promise;
     }`,
-  );
+);
 
 let owner: Tenant;
 let other: Tenant;
