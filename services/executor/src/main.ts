@@ -9,15 +9,15 @@ import {
   type HttpRoute,
   type ServiceDefinition,
 } from '@penstock/service-kit';
-import { Catalog } from './catalog/catalog';
-import { RequestSender } from './egress/sender';
+import { gateHandlers, gateRoute } from './api/gate';
+import { openApiRoute } from './api/openapi';
 import { Gate } from './gate/gate';
-import { gateHandlers, gateRoute } from './gate/handlers';
-import { openApiRoute } from './rest/openapi';
-import { startRunnerRole } from './runner-role';
-import { InlineRuns } from './runs/inline-runs';
-import { handOverLargeEvent } from './runs/record';
+import { InlineRuns } from './gate/inline-runs';
+import { handOverLargeEvent } from './gate/record';
 import { schema } from './schema/schema';
+import { Catalog } from './shared/catalog/catalog';
+import { RequestSender } from './shared/egress/sender';
+import { startRunnerRole } from './wiring/runner-role';
 
 /**
  * Starts runs. In a cluster it is deployed twice, so that nothing slow shares the gate's event

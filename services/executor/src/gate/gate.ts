@@ -1,8 +1,8 @@
 import { failedPrecondition, notFound, subjectDocument, type SubjectDocument } from '@penstock/api';
 import type { JsonObject } from '@penstock/json';
 import type { MemberCall, ServiceContext } from '@penstock/service-kit';
-import { askerOf, type Catalog } from '../catalog/catalog';
-import type { FinishedRun, InlineRuns } from '../runs/inline-runs';
+import { askerOf, type Catalog } from '../shared/catalog/catalog';
+import type { FinishedRun, InlineRuns } from './inline-runs';
 
 export interface GateQuestion {
   trigger: string;

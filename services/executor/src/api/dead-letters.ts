@@ -1,0 +1,149 @@
+import {
+  DeadLetterService,
+  fields,
+  invalidField,
+  notFound,
+  REPLAY_POINTS,
+  runMessage,
+  type DeadLetterFilter,
+} from '@penstock/api';
+import { oneOf } from '@penstock/graph';
+import {
+  checked,
+  firstIdAt,
+  memberService,
+  pageOf,
+  readPage,
+  type Database,
+  type MemberCall,
+} from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import { z } from 'zod';
+import type { DeadLetters } from '../features/dead-letters/dead-letters';
+import {
+  deadLettersAmong,
+  searchDeadLetters,
+  type DeadLetterSearch,
+} from '../features/dead-letters/store';
+import type { RunReader } from '../runs/store/reader';
+import { documentOf } from '../runs/store/run';
+import { askerOf, type Catalog } from '../shared/catalog/catalog';
+
+const MOST_AT_ONCE = 500;
+const LONGEST_REASON = 1000;
+
+const filterRule = z.object({
+  pipeline: fields.line(100).default(''),
+  errorClass: fields.line(100).default(''),
+  since: fields.timestamp.optional(),
+  until: fields.timestamp.optional(),
+});
+
+const replayRule = z.object({ from: oneOf('starting point', REPLAY_POINTS).optional() });
+
+/** The position that a page ended at, and the id below which all pages lie. */
+function isRange(cursor: string): boolean {
+  const [position = '', beforeId = ''] = cursor.split(' ');
+  return /^\d{1,18}$/.test(position) && /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/.test(beforeId);
+}
+
+interface Choice {
+  runIds: string[];
+  filter?: DeadLetterFilter | undefined;
+  pageToken: string;
+}
+
+interface Parts {
+  clock: () => number;
+  database: Database;
+  catalog: Catalog;
+  reader: RunReader;
+  deadLetters: DeadLetters;
+}
+
+export function deadLetterHandlers({ clock, database, catalog, reader, deadLetters }: Parts) {
+  async function search(
+    call: MemberCall,
+    filter: DeadLetterFilter | undefined,
+    page: Pick<DeadLetterSearch, 'order' | 'limit' | 'afterPosition' | 'beforeId'>,
+  ) {
+    const { pipeline: name, ...rest } = checked(filterRule, filter ?? {});
+    const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
+    if (name && !pipeline) throw notFound('pipeline', name);
+    const wanted = { ...rest, ...page, pipelineId: pipeline?.id };
+    return database.use((sql) => searchDeadLetters(sql, call.caller.organizationId, wanted));
+  }
+
+  /** Gives ids of the caller's organization, in the order of their acceptance. */
+  async function choose(call: MemberCall, { runIds, filter, pageToken }: Choice) {
+    if (runIds.length > 0 === (filter !== undefined)) {
+      throw invalidField('runIds', 'Give either runIds or a filter.');
+    }
+    if (filter) {
+      // Each page ends where the first did, or replays that fail again would keep it going for
+      // ever.
+      const page = readPage({ pageSize: MOST_AT_ONCE, pageToken }, isRange);
+      const [afterPosition, beforeId = firstIdAt(clock() + 1)] = page.after?.split(' ') ?? [];
+      const found = await search(call, filter, {
+        order: 'accepted',
+        limit: page.limit,
+        afterPosition,
+        beforeId,
+      });
+      const { items, nextPageToken } = pageOf(
+        found,
+        MOST_AT_ONCE,
+        ({ accepted }) => `${accepted} ${beforeId}`,
+      );
+      return { ids: items.map(({ id }) => id), nextPageToken };
+    }
+    if (runIds.length > MOST_AT_ONCE) throw invalidField('runIds', `Give at most ${MOST_AT_ONCE}.`);
+    const given = runIds.map((id) => id.toLowerCase());
+    const uuids = given.filter((id) => isUuid(id));
+    const ids = await database.use((sql) =>
+      deadLettersAmong(sql, call.caller.organizationId, uuids),
+    );
+    const unknown = given.find((id) => !ids.includes(id));
+    if (unknown !== undefined) throw notFound('dead letter', unknown);
+    return { ids, nextPageToken: '' };
+  }
+
+  /** Read one at a time, since a run's outcome may be large. */
+  async function summaryOf(call: MemberCall, id: string) {
+    const run = documentOf(await reader.get(call.caller.organizationId, id));
+    const reasons = run.reasons.slice(-1).map((reason) => reason.slice(0, LONGEST_REASON));
+    return runMessage({ ...run, output: null, reasons });
+  }
+
+  return memberService(DeadLetterService, {
+    async listDeadLetters(request, call) {
+      const { size, limit, after: beforeId } = readPage(request, isUuid);
+      const found = await search(call, request.filter, { order: 'newest', limit, beforeId });
+      const { items, nextPageToken } = pageOf(found, size, ({ id }) => id);
+      const runs = [];
+      for (const { id } of items) runs.push(await summaryOf(call, id));
+      return { runs, nextPageToken };
+    },
+
+    async replayDeadLetters(request, call) {
+      const { from } = checked(replayRule, { from: request.from || undefined });
+      const { ids, nextPageToken } = await choose(call, request);
+      const replays = [];
+      for (const id of ids) {
+        call.signal().throwIfAborted();
+        replays.push({ deadLetterId: id, ...(await deadLetters.replay(call, id, from)) });
+      }
+      return { replays, nextPageToken };
+    },
+
+    async discardDeadLetters(request, call) {
+      const { ids, nextPageToken } = await choose(call, request);
+      const runIds = [];
+      for (const id of ids) {
+        call.signal().throwIfAborted();
+        if (await deadLetters.discard(call, id)) runIds.push(id);
+      }
+      return { runIds, nextPageToken };
+    },
+  });
+}

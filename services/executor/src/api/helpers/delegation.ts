@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import {
+  fields,
+  isFinal,
+  notFound,
+  unavailable,
+  type DelegateRequest,
+  type HoldSlotRequest,
+  type ReadSpendRequest,
+  type WaitDelegatedRequest,
+} from '@penstock/api';
+import { oneOf, type Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import { Delegator, type DelegatorParts } from '../../features/delegation/delegator';
+import { holdSlot } from '../../features/delegation/slots';
+import { payerOf } from '../../features/delegation/spend';
+import { answerOf } from '../../runs/children/answers';
+import { delegationsOf } from '../../runs/children/delegations';
+import { costOf } from '../../runs/store/metadata';
+import type { RunReader } from '../../runs/store/reader';
+import type { Waiters } from '../../runs/store/waiters';
+import { origins } from './origins';
+
+/** Within the time for which a worker waits for any call. */
+const PATIENCE_MS = 20_000;
+
+const orderRule = z.object({
+  kind: oneOf('kind', ['turn', 'tool', 'workflow', 'proposer']),
+  pipeline: fields.line(100),
+  idempotencyKey: fields.line(200),
+  definitionHash: fields.line(64),
+});
+
+const slotRule = z.object({
+  name: fields.line(300).min(1),
+  holder: fields.line(200).min(1),
+  limit: z.int().min(1),
+  holdMs: z.int().min(0).max(3_600_000),
+});
+
+export type DelegationParts = DelegatorParts & { reader: RunReader; waiters: Waiters };
+
+/** The helpers behind agents, tools and planned scenarios. */
+export function delegationHelpers(parts: DelegationParts, limits: Limits) {
+  const { database, reader, waiters } = parts;
+  const { originOf } = origins(reader);
+  const delegator = new Delegator(parts);
+  return {
+    async delegate(request: DelegateRequest, call: MemberCall) {
+      const { run: caller, index, key } = await originOf(call, request.origin);
+      if (!caller.invocationId) throw unavailable('The run is still being handed over.');
+      const { kind, definitionHash, ...order } = checked(orderRule, request);
+      const input = parsePayload(request.inputJson || '{}', { field: 'input', limits });
+      const site = { caller, step: key ? String(index) : randomUUID(), trace: call.trace };
+      if (kind === 'workflow') {
+        return { runId: await delegator.toWorkflow(site, { ...order, input }) };
+      }
+      if (kind === 'proposer') {
+        return { runId: await delegator.toProposer(site, { ...order, input }) };
+      }
+      return {
+        runId: await delegator.toAgent(site, { handler: kind, options: input, definitionHash }),
+      };
+    },
+
+    async waitDelegated({ origin, runId }: WaitDelegatedRequest, call: MemberCall) {
+      const { id, organizationId } = (await originOf(call, origin)).run;
+      const own = await database.use((sql) => delegationsOf(sql, id));
+      if (!own.some((each) => each.runId === runId)) throw notFound('delegated run', runId);
+      const first = await reader.get(organizationId, runId);
+      const run = await waiters.until(call, first, ({ status }) => isFinal(status), PATIENCE_MS);
+      const answer = answerOf(run);
+      return { answerJson: answer && printJson(answer) };
+    },
+
+    async holdSlot(request: HoldSlotRequest, call: MemberCall) {
+      const { id, organizationId } = await reader.get(
+        call.caller.organizationId,
+        request.origin?.runId ?? '',
+      );
+      const { holder, ...slot } = checked(slotRule, request);
+      // A run that has been stopped still gives its slot back.
+      if (slot.holdMs > 0) await originOf(call, request.origin);
+      return {
+        held: await holdSlot(database, { ...slot, organizationId, holder: `${id}/${holder}` }),
+      };
+    },
+
+    async readSpend({ origin }: ReadSpendRequest, call: MemberCall) {
+      const { run } = await originOf(call, origin);
+      const payer = await reader.find(run.organizationId, payerOf(run));
+      return { totalUsd: costOf(payer?.notes?.spend)?.totalUsd };
+    },
+  };
+}

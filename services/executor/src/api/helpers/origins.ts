@@ -1,0 +1,35 @@
+import { failedPrecondition, invalidField, type StepOrigin } from '@penstock/api';
+import { derivedId, type MemberCall } from '@penstock/service-kit';
+import type { RunReader } from '../../runs/store/reader';
+import type { Run } from '../../runs/store/run';
+
+/** The step that a call is made from. */
+interface Origin {
+  run: Run;
+  index: number;
+  /** Names the step's effect. Unset for a call from within a step of the author's own. */
+  key: string | undefined;
+}
+
+/** Finds the live code run, of the caller's own organization, that a helper acts for. */
+export function origins(reader: RunReader) {
+  async function originOf(call: MemberCall, origin: StepOrigin | undefined): Promise<Origin> {
+    const run = await reader.get(call.caller.organizationId, origin?.runId ?? '');
+    if (!run.facts.code) throw invalidField('origin.runId', 'This is not a code run.');
+    if (run.stage === null) throw failedPrecondition('The run has ended.');
+    const index = origin?.index;
+    return {
+      run,
+      index: index ?? -1,
+      key: index === undefined ? undefined : derivedId(run.id, `step ${index}`),
+    };
+  }
+
+  async function stepOf(call: MemberCall, given: StepOrigin | undefined) {
+    const { key, ...origin } = await originOf(call, given);
+    if (!key) throw invalidField('origin.index', 'This is needed.');
+    return { ...origin, key };
+  }
+
+  return { originOf, stepOf };
+}

@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import {
+  isoOf,
+  unavailable,
+  type AskPeopleRequest,
+  type CheckTelegramRequest,
+  type NotifyRequest,
+} from '@penstock/api';
+import { oneOf, REQUEST_KINDS, type Limits } from '@penstock/graph';
+import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import type { People } from '../../features/people/people';
+import { withStarter } from '../../features/proposals/starter';
+import type { RunReader } from '../../runs/store/reader';
+import { askerOf, type Catalog } from '../../shared/catalog/catalog';
+import { origins } from './origins';
+
+const askRule = z.object({ kind: oneOf('kind', REQUEST_KINDS) });
+
+interface Parts {
+  catalog: Catalog;
+  reader: RunReader;
+  people: People;
+}
+
+/** The helpers that reach people. From inside an author's own step, each call is a new one. */
+export function peopleHelpers({ catalog, reader, people }: Parts, limits: Limits) {
+  const { originOf } = origins(reader);
+  const optionsIn = (text: string) => parsePayload(text || '{}', { field: 'options', limits });
+  return {
+    async askPeople(request: AskPeopleRequest, call: MemberCall) {
+      const { run, index, key } = await originOf(call, request.origin);
+      if (!run.invocationId) throw unavailable('The run is still being handed over.');
+      const pipeline = await catalog.pipelineNamed(askerOf(call), run.pipelineId);
+      const { id, expiresAt } = await people.ask({
+        run,
+        invocationId: run.invocationId,
+        step: key ? String(index) : randomUUID(),
+        kind: checked(askRule, request).kind,
+        options: await withStarter(reader, run, optionsIn(request.optionsJson)),
+        isDetached: request.detached,
+        defaultExpiryHours: pipeline?.code?.approvalExpiresInHours,
+        trace: call.trace,
+      });
+      return { id, expiresAt: isoOf(expiresAt) ?? '' };
+    },
+
+    async notify(request: NotifyRequest, call: MemberCall) {
+      const { run, key = randomUUID() } = await originOf(call, request.origin);
+      const voice = { organizationId: run.organizationId, run, key, trace: call.trace };
+      return { id: await people.notify(voice, optionsIn(request.optionsJson)) };
+    },
+
+    async checkTelegram({ origin, account }: CheckTelegramRequest, call: MemberCall) {
+      const { run } = await originOf(call, origin);
+      const status = await people.telegramStatus(run.organizationId, account, call.trace);
+      return { statusJson: JSON.stringify(status) };
+    },
+  };
+}

@@ -1,0 +1,164 @@
+import {
+  backtestDocument,
+  BUILT_IN_PIPELINES,
+  CYCLE_PIPELINE,
+  failedPrecondition,
+  fields,
+  PROPOSAL_PERMISSION,
+  specOf,
+  type AdoptProposedGraphRequest,
+  type BeginCycleRequest,
+  type EntityStanding,
+  type StepOrigin,
+  type TryProposedGraphRequest,
+} from '@penstock/api';
+import { APPROVE, loopOf, type Limits } from '@penstock/graph';
+import { parseJson } from '@penstock/json';
+import { checked, parsePayload, type Directory, type MemberCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import type { Backtests } from '../../features/backtests/backtests';
+import type { People } from '../../features/people/people';
+import { requireShown } from '../../features/proposals/approved-change';
+import { recentRuns } from '../../features/proposals/figures';
+import { proposerNamed } from '../../runs/children/child-specs';
+import { lockNames } from '../../runs/store/locks';
+import type { RunNotes } from '../../runs/store/metadata';
+import type { RunReader } from '../../runs/store/reader';
+import { selectRuns } from '../../runs/store/rows';
+import type { Run } from '../../runs/store/run';
+import type { Ledger } from '../../runs/store/run-store';
+import type { Change } from '../../runs/store/transaction';
+import type { Catalog } from '../../shared/catalog/catalog';
+import { origins } from './origins';
+
+const BACKTEST_RUNS = 1000;
+const SHOWN_EXAMPLES = 10;
+
+const entityRule = z.object({ entity: fields.line(100).min(1) });
+
+export interface CycleParts {
+  directory: Directory;
+  catalog: Catalog;
+  ledger: Ledger;
+  reader: RunReader;
+  people: People;
+  backtests: Backtests;
+}
+
+/** What a round of proposing asks of Penstock. Its worker's key could do none of it by itself. */
+export function cycleHelpers(
+  { directory, catalog, ledger, reader, people, backtests }: CycleParts,
+  limits: Limits,
+) {
+  const { originOf } = origins(reader);
+
+  async function cycleAt(call: MemberCall, origin: StepOrigin | undefined): Promise<Run> {
+    const { run } = await originOf(call, origin);
+    if (run.facts.pipelineKey === CYCLE_PIPELINE) return run;
+    throw failedPrecondition('This is not a cycle.');
+  }
+
+  return {
+    async beginCycle(request: BeginCycleRequest, call: MemberCall) {
+      const run = await cycleAt(call, request.origin);
+      const { organizationId } = run;
+      const { entity } = checked(entityRule, request);
+      const {
+        id: pipelineId,
+        key,
+        version,
+        code,
+        definitionJson,
+        gate,
+      } = await directory.pipeline(call, entity, true);
+      if (BUILT_IN_PIPELINES.includes(key)) throw failedPrecondition(`"${key}" is Penstock's own.`);
+      const definition = parseJson(definitionJson);
+      const loop = loopOf(definition);
+      const { pipeline: named } = loop.proposer ?? {};
+      const proposer = named ? await proposerNamed(catalog, organizationId, named) : undefined;
+      if (!(await ledger.write((change) => claim(change, run, { pipelineId, version })))) return {};
+
+      const standing: EntityStanding = {
+        id: key,
+        version,
+        loop,
+        ...(code ? { file: JSON.parse(definitionJson).file } : { definitionJson, gate }),
+        proposerFile: proposer?.code.file,
+        ...(await recentRuns(backtests.history, { organizationId, pipelineId }, call.trace)),
+      };
+      return { standingJson: JSON.stringify(standing) };
+    },
+
+    async tryProposedGraph({ origin, definitionJson }: TryProposedGraphRequest, call: MemberCall) {
+      const { pipelineId: pipeline } = subjectOf(await cycleAt(call, origin));
+      const request = { pipeline, definitionJson, since: undefined, limit: BACKTEST_RUNS };
+      const { examples, ...counts } = backtestDocument(await backtests.result(call, request));
+      // Whoever may read requests sees these, so they hold no value of a payload.
+      const shown = examples
+        .slice(0, SHOWN_EXAMPLES)
+        .map(({ outputDifferences: _, ...rest }) => rest);
+      return { backtestJson: JSON.stringify({ ...counts, examples: shown }) };
+    },
+
+    async adoptProposedGraph(proposal: AdoptProposedGraphRequest, call: MemberCall) {
+      const run = await cycleAt(call, proposal.origin);
+      const { id: runId, organizationId } = run;
+      const { pipelineId, version: baseVersion } = subjectOf(run);
+      const { request, page } = await people.hitl(call.trace, (desk, options) =>
+        desk.describeRequest({ organizationId, id: proposal.requestId, withPage: true }, options),
+      );
+      const isOwn = request?.runId === runId && request.spec?.permission === PROPOSAL_PERMISSION;
+      if (!isOwn || request.answer?.actionId !== APPROVE) {
+        throw failedPrecondition('Nobody has approved it.');
+      }
+      const base = { organizationId, pipeline: pipelineId, version: baseVersion };
+      const { pipeline } = await directory.ask(call.trace, (registry, options) =>
+        registry.resolvePipeline({ ...base, withDefinition: true }, options),
+      );
+      if (!pipeline || pipeline.code) throw failedPrecondition('The round is not about a graph.');
+      requireShown(
+        { message: specOf(request).message, page },
+        parseJson(pipeline.definitionJson),
+        parsePayload(proposal.definitionJson, { field: 'definition', limits }),
+      );
+
+      const approved = {
+        organizationId,
+        pipelineId,
+        baseVersion,
+        runId,
+        actor: request.votes.at(-1)?.by,
+      };
+      const { version } = await directory.ask(call.trace, (registry, options) =>
+        registry.saveApprovedGraph(
+          { ...approved, definitionJson: proposal.definitionJson },
+          options,
+        ),
+      );
+      return { version };
+    },
+  };
+}
+
+function subjectOf({ notes }: Run) {
+  if (!notes?.cycleOf) throw failedPrecondition('The cycle has not begun.');
+  return notes.cycleOf;
+}
+
+/** An entity has one round at a time, or proposals would pile up before whoever is slow to answer. */
+async function claim(
+  change: Change,
+  { id, pipelineId }: Run,
+  cycleOf: NonNullable<RunNotes['cycleOf']>,
+) {
+  const { sql } = change;
+  await lockNames(sql, [`cycle/${cycleOf.pipelineId}`]);
+  const others = await selectRuns(sql, 'pipeline_id = $1 and id <> $2 and stage is not null', [
+    pipelineId,
+    id,
+  ]);
+  if (others.some(({ notes }) => notes?.cycleOf?.pipelineId === cycleOf.pipelineId)) return false;
+  const [own] = await change.lockLive([id]);
+  if (own) change.note(own, { cycleOf });
+  return true;
+}

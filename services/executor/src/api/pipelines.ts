@@ -1,0 +1,155 @@
+import { createClient, type Transport } from '@connectrpc/connect';
+import { pipelineDocument, pipelineInput, PipelineService, type Pipeline } from '@penstock/api';
+import type { Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import { forwarding, type MemberCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import {
+  answer,
+  IDEMPOTENCY_KEY,
+  pagingOf,
+  restRoute,
+  wellFormedText,
+  type RestRoute,
+} from '../shared/rest/route';
+import { definitionShape, nextPageTokenShape, pipelineShape } from './shapes';
+
+/** The registry judges the values, so that their faults come together with the definition's. */
+const pipelineBody = pipelineInput.extend({
+  key: wellFormedText,
+  trigger: wellFormedText,
+  definition: definitionShape,
+});
+
+const IF_MATCH = { 'If-Match': "The pipeline's etag. If it is stale, the answer is 409." };
+
+/** These are clients of the registry, which checks the caller's key again. */
+export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[] {
+  const pipelines = createClient(PipelineService, registry);
+  return [
+    {
+      method: 'GET',
+      path: '/api/pipelines',
+      permission: 'pipeline:read',
+      operationId: 'listPipelines',
+      summary: 'List pipelines by key, without their definitions.',
+      paged: true,
+      answers: {
+        200: [
+          'A page.',
+          z.object({ pipelines: z.array(pipelineShape), nextPageToken: nextPageTokenShape }),
+        ],
+      },
+      async handle(request) {
+        const page = await pipelines.listPipelines(pagingOf(request), forwarding(request.call));
+        return answer({
+          pipelines: page.pipelines.map(pipelineDocument),
+          nextPageToken: page.nextPageToken || null,
+        });
+      },
+    },
+    {
+      method: 'GET',
+      path: '/api/pipelines/:id',
+      permission: 'pipeline:read',
+      operationId: 'getPipeline',
+      summary: 'Read a pipeline, by id or key.',
+      answers: { 200: ['The pipeline.', pipelineShape] },
+      async handle({ call, params }) {
+        const { pipeline } = await pipelines.getPipeline({ pipeline: params.id }, forwarding(call));
+        return answer(pipelineDocument(pipeline));
+      },
+    },
+    restRoute(limits, {
+      method: 'POST',
+      path: '/api/pipelines',
+      permission: 'pipeline:write',
+      operationId: 'createPipeline',
+      summary: 'Save a new graph.',
+      headers: IDEMPOTENCY_KEY,
+      body: pipelineBody,
+      answers: { 201: ['The pipeline, with any warnings.', pipelineShape] },
+      async handle({ call, body: { key, trigger, definition, name, enabled, gate, concurrency } }) {
+        const request = {
+          key,
+          trigger,
+          definitionJson: printJson(definition),
+          name: name ?? '',
+          enabled,
+          gate: gate ?? undefined,
+          concurrency: concurrency ?? undefined,
+          idempotencyKey: call.header('idempotency-key'),
+        };
+        return saved(await pipelines.createPipeline(request, forwarding(call)), 201);
+      },
+    }),
+    restRoute(limits, {
+      method: 'PATCH',
+      path: '/api/pipelines/:id',
+      permission: 'pipeline:write',
+      operationId: 'updatePipeline',
+      summary: 'Change the members that are sent.',
+      headers: IF_MATCH,
+      body: pipelineBody.partial(),
+      answers: { 200: ['The pipeline, with any warnings.', pipelineShape] },
+      async handle({
+        call,
+        params,
+        body: { key, trigger, definition, name, enabled, gate, concurrency, etag },
+      }) {
+        const sent = {
+          key,
+          trigger,
+          name,
+          enabled,
+          gate,
+          concurrency,
+          definition_json: definition,
+        };
+        const paths = Object.entries(sent).flatMap(([path, value]) =>
+          value === undefined ? [] : path,
+        );
+        const pipeline = {
+          id: params.id,
+          key,
+          trigger,
+          name: name ?? '',
+          enabled,
+          gate: gate ?? undefined,
+          concurrency: concurrency ?? undefined,
+          definitionJson: definition === undefined ? '' : printJson(definition),
+          etag: etag ?? ifMatch(call),
+        };
+        return saved(
+          await pipelines.updatePipeline({ pipeline, updateMask: { paths } }, forwarding(call)),
+        );
+      },
+    }),
+    {
+      method: 'DELETE',
+      path: '/api/pipelines/:id',
+      permission: 'pipeline:write',
+      operationId: 'deletePipeline',
+      summary:
+        'Delete a pipeline, with its versions and its run history, and cancel its live runs.',
+      headers: IF_MATCH,
+      answers: { 204: ['Deleted.'] },
+      async handle({ call, params }) {
+        await pipelines.deletePipeline(
+          { pipeline: params.id, etag: ifMatch(call) },
+          forwarding(call),
+        );
+        return { status: 204 };
+      },
+    },
+  ];
+}
+
+function ifMatch(call: MemberCall): string {
+  const etag = call.header('if-match')?.replaceAll('"', '') ?? '';
+  return etag === '*' ? '' : etag;
+}
+
+function saved({ pipeline, warnings }: { pipeline?: Pipeline; warnings: string[] }, status = 200) {
+  return answer({ ...pipelineDocument(pipeline), warnings }, status);
+}

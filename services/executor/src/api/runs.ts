@@ -1,0 +1,91 @@
+import { durationMs } from '@bufbuild/protobuf/wkt';
+import {
+  DurableRunService,
+  invalidField,
+  isFinal,
+  runMessage,
+  RunStatus,
+  type WaitRunRequest,
+} from '@penstock/api';
+import { rpcService, type Call, type Database, type MemberCall } from '@penstock/service-kit';
+import { asMemberCall } from '@penstock/service-kit/auth/call';
+import type { Calls } from '../features/control/calls';
+import type { Control, Verb } from '../features/control/control';
+import type { Finding } from '../recovery/reconciler/findings';
+import type { Survey } from '../recovery/restores/survey';
+import type { RunReader } from '../runs/store/reader';
+import { documentOf, type Run } from '../runs/store/run';
+import type { Ledger } from '../runs/store/run-store';
+import type { Waiters } from '../runs/store/waiters';
+import type { Catalog } from '../shared/catalog/catalog';
+import type { Starter } from '../triggers/start/starter';
+import { findRun } from './find-run';
+
+interface Parts {
+  database: Database;
+  catalog: Catalog;
+  ledger: Ledger;
+  reader: RunReader;
+  starter: Starter;
+  waiters: Waiters;
+  control: Control;
+  survey: Survey;
+  calls: Calls;
+}
+
+export function durableRunHandlers(parts: Parts) {
+  const { starter, waiters, control, survey, calls } = parts;
+  const answer = (run: Run) => ({ run: runMessage(documentOf(run)) });
+  const ask =
+    (verb: Verb) =>
+    async ({ id }: { id: string }, call: Call) =>
+      answer(await control.ask(asMemberCall(call), id, verb));
+
+  async function waitRun(request: WaitRunRequest, call: MemberCall) {
+    const timeoutMs = request.timeout ? durationMs(request.timeout) : Infinity;
+    if (timeoutMs < 0) throw invalidField('timeout', 'This cannot be negative.');
+    const run = await findRun(parts, call, request);
+    return answer(await waiters.until(call, run, ({ status }) => isFinal(status), timeoutMs));
+  }
+
+  async function auditMending({ caller: { actor }, trace }: Call, findings: Finding[]) {
+    const counts = new Map<string, number>();
+    for (const { organizationId } of findings) {
+      if (organizationId) counts.set(organizationId, (counts.get(organizationId) ?? 0) + 1);
+    }
+    for (const [organizationId, mended] of counts) {
+      const call = { caller: { organizationId, actor }, trace };
+      await parts.ledger.write(async (change) =>
+        change.auditAs(call, 'runs.reconciled', organizationId, { mended }),
+      );
+    }
+  }
+
+  return rpcService(DurableRunService, {
+    async startRun(request, call) {
+      const { run, ...repeat } = await starter.start(asMemberCall(call), request);
+      return { ...answer(run), ...repeat };
+    },
+    waitRun: (request, call) => waitRun(request, asMemberCall(call)),
+    callHandler: (request, call) => calls.callHandler(asMemberCall(call), request),
+    resolveAwakeable: (request, call) => calls.resolveAwakeable(asMemberCall(call), request),
+
+    cancelRun: ask('cancel'),
+    killRun: ask('kill'),
+    pauseRun: ask('pause'),
+    resumeRun: ask('resume'),
+    resetRun: async (request, call) => answer(await control.reset(asMemberCall(call), request)),
+
+    async reconcileRuns({ apply }, call) {
+      const isOperator = call.caller.kind === 'operator';
+      const organizationId = isOperator ? undefined : asMemberCall(call).caller.organizationId;
+      const found = await survey.take({ organizationId, apply, signal: call.signal() });
+      if (apply) await auditMending(call, found.findings);
+      const differences = found.findings.map(({ status, ...finding }) => ({
+        ...finding,
+        status: status && RunStatus[status],
+      }));
+      return { compared: found.compared, differences };
+    },
+  });
+}

@@ -1,0 +1,62 @@
+import { runMessage, TestService } from '@penstock/api';
+import { closedObject, type Limits } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import { checked, memberService, parsePayload } from '@penstock/service-kit';
+import { z } from 'zod';
+import type { Backtests } from '../features/backtests/backtests';
+import { mocksSchema } from '../features/test-runs/mocks';
+import type { TestRuns } from '../features/test-runs/test-runs';
+import { inputSchema, parseInput } from '../gate/input';
+import { restRoute } from '../shared/rest/route';
+import { backtestHandler } from './backtests';
+import { definitionShape, runShape } from './shapes';
+
+const mocksRule = z.object({ mocks: mocksSchema });
+
+export function testHandlers(tests: TestRuns, backtests: Backtests, limits: Limits) {
+  return memberService(TestService, {
+    async testPipeline({ pipeline, definitionJson, inputJson, mocksJson, send }, call) {
+      const input = parseInput(inputJson, limits);
+      const { mocks } = checked(mocksRule, {
+        mocks: parsePayload(mocksJson || '{}', { field: 'mocks', limits }),
+      });
+      const { run } = await tests.run(call, {
+        pipeline,
+        definitionJson,
+        input,
+        mocks,
+        send,
+      });
+      return { run: runMessage(run) };
+    },
+
+    backtestPipeline: backtestHandler(backtests),
+  });
+}
+
+export function testRoute(tests: TestRuns, limits: Limits) {
+  return restRoute(limits, {
+    method: 'POST',
+    path: '/api/pipelines/:id/test',
+    permission: 'pipeline:run',
+    operationId: 'testPipeline',
+    summary: 'Run the saved graph, or a draft (which needs pipeline:write), on a sample.',
+    body: closedObject({
+      input: inputSchema,
+      definition: definitionShape.nullish(),
+      mocks: mocksSchema.nullish(),
+      send: z.boolean().nullish(),
+    }),
+    answers: { 200: ['The run, whatever its outcome.', runShape] },
+    async handle({ call, params, body }) {
+      const { json } = await tests.run(call, {
+        pipeline: params.id ?? '',
+        definitionJson: (body.definition ?? null) === null ? '' : printJson(body.definition),
+        input: body.input,
+        mocks: body.mocks ?? {},
+        send: body.send ?? false,
+      });
+      return { status: 200, json };
+    },
+  });
+}

@@ -1,0 +1,128 @@
+import { notFound, type AdoptRunRequest } from '@penstock/api';
+import type { Limits } from '@penstock/graph';
+import { Batcher, type MemberCall } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import type { Admission, Draft } from '../../runs/admission/admission';
+import { inheritanceOf } from '../../runs/children/inheritance';
+import { lockNames } from '../../runs/store/locks';
+import type { RunReader } from '../../runs/store/reader';
+import { selectRuns } from '../../runs/store/rows';
+import type { Run } from '../../runs/store/run';
+import type { Ledger } from '../../runs/store/run-store';
+import type { Change } from '../../runs/store/transaction';
+import { askerOf, type Catalog } from '../../shared/catalog/catalog';
+import { readSerialized } from '../../shared/records/serialized';
+import type { RestateClient } from '../../shared/restate/client';
+import { invocationRows, type InvocationRow } from '../../shared/restate/tables';
+import { identityOf } from './handover';
+import { kindOf } from './workers/journals';
+
+interface Parts {
+  catalog: Catalog;
+  ledger: Ledger;
+  reader: RunReader;
+  restate: RestateClient;
+  admission: Admission;
+}
+
+interface Lookup {
+  id: string;
+  row?: InvocationRow | undefined;
+}
+
+interface Pending {
+  draft: Draft;
+  run?: Run | undefined;
+}
+
+/**
+ * Makes runs of the invocations that Restate's own clients start. What an invocation is, Restate is
+ * asked, since a worker could otherwise claim another organization's.
+ */
+export class Adoption {
+  private readonly lookups: Batcher<Lookup>;
+  private readonly writes: Batcher<Pending>;
+
+  constructor(
+    private readonly limits: Limits,
+    private readonly parts: Parts,
+  ) {
+    this.lookups = new Batcher(async (lookups) => {
+      const rows = await invocationRows(
+        parts.restate,
+        lookups.map(({ id }) => id),
+      );
+      for (const lookup of lookups) lookup.row = rows.get(lookup.id);
+    });
+    this.writes = new Batcher((all) => parts.ledger.write((change) => this.store(change, all)));
+  }
+
+  async adopt(call: MemberCall, request: AdoptRunRequest) {
+    const { catalog } = this.parts;
+    const lookup: Lookup = { id: request.invocationId };
+    await this.lookups.add(lookup);
+    const { row } = lookup;
+    const pipeline = row && (await catalog.pipelineNamed(askerOf(call), row.service));
+    if (!row || !pipeline?.code) throw notFound('invocation', request.invocationId);
+    if (row.caller && !(await catalog.pipelineNamed(askerOf(call), row.caller))?.code) {
+      return { refusal: `"${row.service}" cannot be called from outside its organization` };
+    }
+
+    const draft: Draft = {
+      ...(await this.inheritance(call, request.parentId, row)),
+      organizationId: call.caller.organizationId,
+      organizationName: call.caller.organizationName,
+      pipeline,
+      code: { kind: kindOf(row), handler: row.handler, key: row.key ?? null },
+      input: readSerialized(request.inputJson, request.inputJson, this.limits.maxDepth),
+      cause: null,
+      invocationId: row.id,
+      unattended: false,
+    };
+    const pending: Pending = { draft };
+    await this.writes.add(pending, request.inputJson.length);
+    const { run } = pending;
+    if (!run) throw new TypeError('An invocation was neither found nor adopted');
+    if (run.outcome) return { refusal: run.outcome.reasons[0] };
+    return { identityJson: JSON.stringify(identityOf(run, pipeline)) };
+  }
+
+  /** A parent that sent it long ago may have been removed since. */
+  private async inheritance(call: MemberCall, parentId: string, row: InvocationRow) {
+    const parent = isUuid(parentId)
+      ? await this.parts.reader.find(call.caller.organizationId, parentId)
+      : undefined;
+    if (!parent) {
+      const startedBy = isUuid(parentId) ? `run:${parentId}` : 'restate';
+      return { startedBy, subject: null, correlationId: null, trace: call.trace };
+    }
+    const inherited = { ...inheritanceOf(parent), parent: { id: parent.id, lanes: [] } };
+    if (!row.scheduled_start_at) return inherited;
+    // As a schedule does, a delay starts a chain. An object that wakes itself would end otherwise.
+    return {
+      ...inherited,
+      chain: undefined,
+      surfaces: { ...inherited.surfaces, cardOf: undefined },
+    };
+  }
+
+  /** An invocation's id can come again once Restate has forgotten it, so only live runs count. */
+  private async store(change: Change, all: Pending[]): Promise<void> {
+    const ids = all.map(({ draft }) => draft.invocationId ?? '');
+    await lockNames(change.sql, ids);
+    const earlier = await selectRuns(
+      change.sql,
+      'organization_id = any($1) and invocation_id = any($2) and target is not null and stage is not null',
+      [all.map(({ draft }) => draft.organizationId), ids],
+    );
+    const runs = new Map(earlier.map((run) => [run.invocationId, run]));
+    const drafts = new Map(all.map(({ draft }) => [draft.invocationId ?? '', draft]));
+    const fresh = [...drafts].filter(([id]) => !runs.has(id));
+    const admitted = await this.parts.admission.admit(
+      change,
+      fresh.map(([, draft]) => draft),
+    );
+    for (const [index, run] of admitted.entries()) if (run) runs.set(fresh[index]?.[0] ?? '', run);
+    for (const pending of all) pending.run = runs.get(pending.draft.invocationId ?? '');
+  }
+}

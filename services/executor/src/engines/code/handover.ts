@@ -1,0 +1,46 @@
+import { AGENT_PIPELINE, serviceNameOf } from '@penstock/api';
+import { RUN_HEADER, type CodeRunIdentity } from '@penstock/restate';
+import { isWorkflowRun, type CodeTarget, type Run } from '../../runs/store/run';
+import type { CompiledCode } from '../../shared/catalog/compile';
+import type { Invocation } from '../../shared/restate/client';
+
+export function identityOf({ id, facts }: Run, { code }: CompiledCode): CodeRunIdentity {
+  const { traceparent = '', tracestate, baggage } = facts.trace;
+  return {
+    id,
+    definitionHash: code.definitionHash,
+    traceparent,
+    tracestate,
+    baggage,
+    loopLaunched: facts.isDry ?? false,
+    hasExactNumbers: true,
+  };
+}
+
+/** Whether a run that was accepted some builds ago still has somewhere to start. */
+export function canStart({ key, code }: CompiledCode, { kind, handler }: CodeTarget): boolean {
+  const found = code.handlers.find(({ name }) => name === handler);
+  return code.kind === kind && found !== undefined && isStartable(key, found);
+}
+
+/** The agents' handlers are private to users, and Penstock starts them itself. */
+export function isStartable(pipeline: string, handler: { private: boolean }): boolean {
+  return !handler.private || pipeline === AGENT_PIPELINE;
+}
+
+export function invocationOf(
+  run: Run,
+  target: CodeTarget,
+  pipeline: CompiledCode,
+  input: string,
+): Invocation {
+  return {
+    service: serviceNameOf(pipeline.key, run.organizationId),
+    key: target.key,
+    handler: target.handler,
+    // Restate takes none for a workflow, whose id does the same.
+    idempotencyKey: isWorkflowRun(target) ? undefined : run.id,
+    headers: { [RUN_HEADER]: JSON.stringify(identityOf(run, pipeline)) },
+    body: input,
+  };
+}

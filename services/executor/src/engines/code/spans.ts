@@ -1,0 +1,24 @@
+import { stepSpanId } from '@penstock/restate';
+import type { Spans } from '@penstock/service-kit';
+import { genAiAttributes } from '../../runs/admission/turn-attributes';
+import { traceOf, type Run } from '../../runs/store/run';
+import { runAttributes, stepLabels } from '../../shared/records/spans';
+import type { StepNews } from './steps';
+
+/**
+ * Writes a span for each step that has ended, and for each attempt that is to be followed by
+ * another. The worker does not, since only the ledger knows whether a replay has told of it before.
+ */
+export function writeStepSpans(spans: Spans, run: Run, news: StepNews[]): void {
+  const attributes = runAttributes(run.id, run.facts);
+  const trace = traceOf(run);
+  for (const { step, attempt } of news) {
+    if (step.status === 'RUNNING') continue;
+    const { startedAt = '', durationMs } = attempt ?? step;
+    const id = attempt ? undefined : stepSpanId(run.id, step.place[0] ?? 0);
+    const name = `${attempt ? 'attempt' : 'step'} ${step.nodeId}`;
+    const errorClass = step.status === 'SUCCEEDED' ? null : 'error';
+    const labels = stepLabels({ ...attributes, ...genAiAttributes(step) }, step, errorClass);
+    spans.write({ id, name, startedAt: Date.parse(startedAt), durationMs, ...labels }, trace);
+  }
+}

@@ -1,0 +1,69 @@
+import { Code } from '@connectrpc/connect';
+import { ApiError, unavailable, type RequestOutcome } from '@penstock/api';
+import { StepError } from '@penstock/graph';
+import type { JsonObject } from '@penstock/json';
+import { outcomeSignal } from '@penstock/restate';
+import type { EffectContext } from '../../runs/store/run';
+import type { Attempts } from './attempts';
+import type { DurableRun } from './durable-run';
+
+const REFUSALS = new Set([Code.InvalidArgument, Code.FailedPrecondition, Code.NotFound]);
+
+interface Approval {
+  attempts: Attempts;
+  /** The step's place in its run. */
+  place: number[];
+  names: EffectContext;
+  options: JsonObject;
+}
+
+/**
+ * Opens a request and waits for it. A dead letter's replay is not asked what was answered before.
+ */
+export async function awaitApproval(run: DurableRun, approval: Approval): Promise<JsonObject> {
+  const { parts, handover, journal, memory, invocationId } = run;
+  const { attempts, names, options } = approval;
+  const step = approval.place.join('.');
+  const question = { run: handover, invocationId, step, options, isDetached: false };
+  const opened = await attempts.untilSettled<JsonObject>(
+    names,
+    async (trace) => {
+      const { anchor, value } = await memory.recall<JsonObject>(names);
+      if (value) return { value, memo: { anchor }, recalled: true };
+      const pipeline = await parts.catalog.versionOf(
+        handover,
+        handover.pipelineId,
+        handover.facts.version,
+      );
+      const defaultExpiryHours = pipeline?.scenario?.code.approvalExpiresInHours;
+      const { id: hitlId } = await parts.people
+        .ask({ ...question, kind: 'approval', defaultExpiryHours, trace })
+        .catch(async (error: unknown) => {
+          await run.note(undefined, step);
+          return asStepError(error);
+        });
+      await run.note(null);
+      return { value: { hitlId } };
+    },
+    { thenWaits: true },
+  );
+  if ('votes' in opened) return opened;
+
+  const outcome = await journal.signal<RequestOutcome>(outcomeSignal(handover.id, step));
+  await attempts.rest(null, step);
+  const { hitlId, actionId, note, data, votes, reason = '' } = outcome;
+  if (actionId === undefined) {
+    if (reason.startsWith('expired:')) return { hitlId, actionId: null, votes, reason };
+    throw new StepError('request_cancelled', `The request was ${reason}`, { output: opened });
+  }
+  const value = { hitlId, actionId, note: note ?? null, data: data ?? null, votes };
+  memory.note(names, { anchor: names.byValue, value });
+  return value;
+}
+
+/** What hitl or the notifier refuses fails the step. An outage is waited out. */
+export function asStepError(error: unknown): never {
+  if (!(error instanceof ApiError)) throw error;
+  if (!REFUSALS.has(error.code)) throw unavailable('A service did not take a step.', error);
+  throw new StepError('invalid_value', error.message.replace(/\.$/, ''));
+}

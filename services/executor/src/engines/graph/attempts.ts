@@ -1,0 +1,118 @@
+import { StepError, type RetryPolicy } from '@penstock/graph';
+import { derivedId, newSpanId, traceAt, type Trace } from '@penstock/service-kit';
+import type { EffectContext } from '../../runs/store/run';
+import type { DurableRun } from './durable-run';
+import { asFailure, backoffAfter, type Tried } from './retries';
+import type { StepRecord } from './step-batches';
+
+type Attempt<T> = (trace: Trace) => Promise<Tried<T>>;
+
+/** An attempt as the journal holds it. */
+interface Attempted<T> extends Tried<T> {
+  startedAt: number;
+  endedAt: number;
+  /** Set if the step's span is to have this id. */
+  spanId?: string;
+  /** Set if there is to be another. */
+  backoffMs?: number | undefined;
+}
+
+/** The journal entries of one step: its attempts at an effect, and its rests. */
+export class Attempts {
+  private entries = 0;
+
+  constructor(
+    private readonly run: DurableRun,
+    private readonly record: StepRecord,
+    private readonly policy: RetryPolicy,
+  ) {}
+
+  /**
+   * Tries until there is a value or a failure that another attempt would not mend. `thenWaits` says
+   * that the step goes on after that.
+   */
+  async untilSettled<T>(
+    names: EffectContext,
+    attempt: Attempt<T>,
+    { thenWaits = false } = {},
+  ): Promise<T> {
+    const { run, record } = this;
+    for (let number = 1; ; number++) {
+      const made = await this.journaled(() => this.make(number, attempt), thenWaits);
+      const error = made.problem ?? null;
+      const startedAt = new Date(made.startedAt).toISOString();
+      const durationMs = made.endedAt - made.startedAt;
+      // Beginning a wait says nothing of how the step goes.
+      if (!thenWaits) record.attempts.push({ startedAt, durationMs, error });
+      if (made.backoffMs === undefined) {
+        // A replay is given only the value of an effect that succeeded.
+        if (made.memo) {
+          run.memory.note(names, { ...made.memo, value: error ? undefined : made.value });
+        }
+        return this.settle(made, number);
+      }
+
+      run.stretches.retry(record);
+      await this.rest(error);
+      await run.journal.sleep(made.endedAt + made.backoffMs - run.parts.clock());
+    }
+  }
+
+  /**
+   * Tells the ledger of the failure that is to be retried, or with null that it is over.
+   * `answered` is a step that no longer waits for people.
+   */
+  async rest(retrying: string | null, answered?: string): Promise<void> {
+    await this.run.journal.entry(this.nextName(), async () => {
+      await this.run.note(retrying, answered);
+      return null;
+    });
+  }
+
+  private async settle<T>(made: Attempted<T>, number: number): Promise<T> {
+    const { value, errorClass = 'failed', problem = '', recalled, spanId } = made;
+    this.record.spanId = spanId;
+    if (recalled) this.record.notes.push('An earlier run did this, and its result is used again');
+    if (number > 1) await this.rest(null);
+    if (value !== undefined) return value;
+    throw new StepError(errorClass, problem);
+  }
+
+  private journaled<T>(work: () => Promise<T>, thenWaits: boolean): Promise<T> {
+    const { journal, handover, parts, cutOff } = this.run;
+    const name = this.nextName();
+    const { lineage } = handover.facts.effects;
+    const salvaging = (isRepeat: boolean) =>
+      parts.effects.salvaging(
+        { lineage, key: derivedId(handover.id, name), isRepeat, cutOff },
+        work,
+      );
+    return journal.entry(name, salvaging, thenWaits ? undefined : this.record);
+  }
+
+  /**
+   * What the attempt does is traced below a span that is written afterwards. That is the step's own
+   * if the step ends here, and otherwise one for the attempt, written at once.
+   */
+  private async make<T>(number: number, attempt: Attempt<T>): Promise<Attempted<T>> {
+    const { reporter, cutOff } = this.run;
+    const { clock } = this.run.parts;
+    const spanId = newSpanId();
+    const startedAt = clock();
+    const tried = await attempt(traceAt(reporter.trace, spanId)).catch(asFailure<T>);
+    const times = { startedAt, endedAt: clock() };
+    const backoffMs = backoffAfter(number, tried, this.policy);
+    if (backoffMs === undefined && !cutOff.aborted) return { ...tried, ...times, spanId };
+
+    const errorClass = tried.errorClass ?? (tried.problem ? 'http' : null);
+    const durationMs = times.endedAt - startedAt;
+    reporter.writeSpan('attempt', this.record, { spanId, startedAt, durationMs, errorClass });
+    return backoffMs === undefined
+      ? { ...tried, ...times }
+      : { problem: tried.problem, ...times, backoffMs };
+  }
+
+  private nextName(): string {
+    return `${this.record.place.join('.')}/${++this.entries}`;
+  }
+}

@@ -1,0 +1,107 @@
+import { Code } from '@connectrpc/connect';
+import { ApiError, MAIN_HANDLER } from '@penstock/api';
+import { StepError, type Action } from '@penstock/graph';
+import { isJsonObject, type JsonObject } from '@penstock/json';
+import type { Admission, Draft } from '../../runs/admission/admission';
+import { targetOf } from '../../runs/admission/targets';
+import type { Answers, ChildAnswer } from '../../runs/children/answers';
+import { agentErrand, type Errand } from '../../runs/children/child-specs';
+import { inheritanceOf } from '../../runs/children/inheritance';
+import { runsCausedBy } from '../../runs/store/rows';
+import type { EffectFacts, RunIdentity } from '../../runs/store/run';
+import type { Ledger } from '../../runs/store/run-store';
+import { isRefusal, type Catalog } from '../../shared/catalog/catalog';
+
+export type ChildAction = Extract<Action, { kind: 'call-pipeline' | 'agent' }>;
+
+interface Parts {
+  catalog: Catalog;
+  ledger: Ledger;
+  admission: Admission;
+  answers: Answers;
+}
+
+interface ChildCall extends Pick<EffectFacts, 'context' | 'volatile'> {
+  action: ChildAction;
+  /** The child's end resolves this. */
+  awakeableId: string;
+}
+
+/** Queues a child, unless this call has already done so, and gives its id. */
+export async function startChild(
+  parts: Parts,
+  parent: RunIdentity,
+  call: ChildCall,
+): Promise<string> {
+  const draft = await draftOf(parts.catalog, parent, call);
+  const [child] = await parts.ledger.write(async (change) => {
+    // With its parent locked, a child cannot slip past the end that would cancel it.
+    const [live] = await change.lockLive([parent.id]);
+    if (!live) throw new StepError('child', 'The run has ended');
+    const earlier = await runsCausedBy(change.sql, parent.organizationId, draft.cause);
+    // A parent that calls again may come from a backup, without the answer that it was sent.
+    await parts.answers.add(change, earlier);
+    return earlier.length > 0 ? earlier : parts.admission.admit(change, [draft]);
+  });
+  if (!child) throw new TypeError('A child was neither found nor started');
+  // One that a chain's limit refused has ended without telling its parent.
+  if (child.status === 'FAILED' && !child.startedAt) {
+    throw new StepError('chain_limit', child.outcome?.reasons[0] ?? '');
+  }
+  return child.id;
+}
+
+async function draftOf(catalog: Catalog, parent: RunIdentity, call: ChildCall) {
+  const { action, awakeableId, context, volatile } = call;
+  const inherited = inheritanceOf(parent);
+  return {
+    ...inherited,
+    ...(await errandOf(catalog, parent, action)),
+    cause: `child/${parent.id}/${context.byValue}`,
+    parent: { ...inherited.parent, awakeableId },
+    effects: { ...parent.facts.effects, context, volatile },
+  } satisfies Draft;
+}
+
+async function errandOf(
+  catalog: Catalog,
+  parent: RunIdentity,
+  action: ChildAction,
+): Promise<Errand & Pick<Draft, 'aim'>> {
+  try {
+    if (action.kind === 'agent') {
+      return await agentErrand(catalog, parent, { handler: 'turn', options: action.options });
+    }
+    const { pipeline: name, handler, input } = action;
+    const pipeline = await catalog.runnable({ organizationId: parent.organizationId }, name);
+    if (!pipeline.code && handler !== MAIN_HANDLER) {
+      throw new StepError('missing_value', `The graph "${name}" has no handler "${handler}"`);
+    }
+    targetOf(pipeline, { handler }, input, 'any');
+    return { pipeline, aim: { handler }, input };
+  } catch (error) {
+    const isInvalid = error instanceof ApiError && error.code === Code.InvalidArgument;
+    if (!isInvalid && !isRefusal(error)) throw error;
+    const errorClass = isInvalid ? 'invalid_value' : 'missing_value';
+    throw new StepError(errorClass, error.message.replace(/\.$/, ''));
+  }
+}
+
+/** The output of the step that has waited for a child. If it has none, this throws. */
+export function resultOf(
+  action: ChildAction,
+  started: JsonObject,
+  answer: ChildAnswer,
+): JsonObject {
+  const { status, output, errorClass, reason } = answer;
+  const who = action.kind === 'agent' ? "The agent's turn" : `The child "${action.pipeline}"`;
+  if (status !== 'SUCCEEDED') {
+    const verb = status === 'FAILED' ? `failed: ${reason}` : `was ${status.toLowerCase()}`;
+    const cause = status === 'FAILED' && errorClass ? errorClass : 'child';
+    throw new StepError(cause, `${who} ${verb}`, { output: started });
+  }
+  if (action.kind !== 'agent') return { ...started, output };
+  const { outputError, ...turn } = isJsonObject(output) ? output : {};
+  if (typeof outputError !== 'string') return { ...started, ...turn };
+  throw new StepError('agent_invalid_output', outputError, { output: { ...started, ...turn } });
+}

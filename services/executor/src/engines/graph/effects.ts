@@ -1,0 +1,189 @@
+import { AGENT_PIPELINE, fullNodeId } from '@penstock/api';
+import {
+  type Action,
+  type Effects,
+  type Element,
+  type HttpReply,
+  type RequestCall,
+  type RetryPolicy,
+  type Step,
+  type StepEffects,
+} from '@penstock/graph';
+import { printJson, type JsonObject } from '@penstock/json';
+import type { ChildAnswer } from '../../runs/children/answers';
+import type { EffectContext } from '../../runs/store/run';
+import { asStepError, awaitApproval } from './approvals';
+import { Attempts } from './attempts';
+import { resultOf, startChild, type ChildAction } from './children';
+import type { DurableRun } from './durable-run';
+import { attemptRequest, describeRequest } from './requests';
+import type { Tried } from './retries';
+import type { StepRecord } from './step-batches';
+
+/** Where in a run a graph is being walked. */
+interface Site {
+  /** The start of its steps' places. */
+  place: number[];
+  /** That of the element which it is walked for. */
+  context: EffectContext;
+  /**
+   * The nearest context in which effects come in a fixed order. They are named there, so elements
+   * that run one by one are told apart by order alone, which survives any edit of their list.
+   */
+  orderedContext: EffectContext;
+}
+
+/** The effects of a durable run: each goes through Restate's journal, and none is repeated. */
+export class DurableEffects implements Effects {
+  private steps = 0;
+
+  constructor(
+    private readonly run: DurableRun,
+    private readonly site: Site,
+  ) {}
+
+  static of(run: DurableRun): DurableEffects {
+    const { context } = run.handover.facts.effects;
+    return new DurableEffects(run, { place: [], context, orderedContext: context });
+  }
+
+  beginStep(step: Readonly<Step>, retry: RetryPolicy): StepEffects {
+    const record = this.run.stretches.begin(step, [...this.site.place, this.steps++]);
+    return new DurableStep(this.run, this.site, record, new Attempts(this.run, record, retry));
+  }
+
+  yieldTurn(): Promise<void> | undefined {
+    return this.run.scheduler.yieldTurn();
+  }
+}
+
+class DurableStep implements StepEffects {
+  constructor(
+    private readonly run: DurableRun,
+    private readonly site: Site,
+    private readonly record: StepRecord,
+    private readonly attempts: Attempts,
+  ) {}
+
+  forElement(element: Element): Effects {
+    const context = this.run.names.ofElement(this.site.context, element);
+    return new DurableEffects(this.run, {
+      place: [...this.record.place, element.index],
+      context,
+      orderedContext: element.isConcurrent ? context : this.site.orderedContext,
+    });
+  }
+
+  request(call: RequestCall): Promise<HttpReply> {
+    const { parts, handover, memory } = this.run;
+    const { organizationId } = handover;
+    const description = describeRequest(call);
+    const names = this.beginEffect(description);
+    return this.attempts.untilSettled(names, async (trace) =>
+      attemptRequest(
+        parts,
+        { organizationId, trace },
+        { call, description },
+        await memory.recall(names),
+      ),
+    );
+  }
+
+  async act(action: Action): Promise<JsonObject> {
+    const { parts, handover, written } = this.run;
+    if (action.kind === 'write-status' && !handover.facts.subject) {
+      this.record.notes.push('The run has no subject to write this to');
+      return {};
+    }
+    const names = this.beginEffect(printJson(action));
+    if (action.kind === 'wait') return this.wait(action, names);
+    if (action.kind === 'call-pipeline' || action.kind === 'agent') {
+      return this.callChild(action, names);
+    }
+
+    if (action.kind === 'approval') {
+      const { attempts, record } = this;
+      return awaitApproval(this.run, { attempts, place: record.place, names, ...action });
+    }
+    if (action.kind === 'notify') return this.notify(action.options, names);
+
+    const perform = (anchor: string) => parts.subjects.perform(handover, action, anchor);
+    const result = await this.attempts.untilSettled(names, () => this.once(names, perform));
+    if (action.kind === 'write-status') written.add(action.entry);
+    return result;
+  }
+
+  end(errorClass: string | null): void {
+    const { step } = this.record;
+    if (errorClass !== null && step.branch !== null) {
+      this.run.failures.noteFailure(fullNodeId(step));
+    }
+    this.run.stretches.end(this.record, errorClass);
+  }
+
+  /** A replay recalls the instant, which has passed, and so does not wait a second time. */
+  private async wait(action: Extract<Action, { kind: 'wait' }>, names: EffectContext) {
+    const { clock } = this.run.parts;
+    const begin = async () => {
+      await this.run.note();
+      if ('until' in action) return { until: action.until };
+      return { until: new Date(clock() + action.durationMs).toISOString() };
+    };
+    const result = await this.attempts.untilSettled(names, () => this.once(names, begin), {
+      thenWaits: true,
+    });
+    await this.run.journal.sleep(Date.parse(result.until) - clock());
+    return result;
+  }
+
+  private notify(options: JsonObject, names: EffectContext): Promise<JsonObject> {
+    const { parts, handover: run } = this.run;
+    return this.attempts.untilSettled(names, (trace) =>
+      this.once(names, async (key) => {
+        const voice = { organizationId: run.organizationId, run, key, trace };
+        return { deliveryId: await parts.people.notify(voice, options).catch(asStepError) };
+      }),
+    );
+  }
+
+  private async callChild(action: ChildAction, names: EffectContext): Promise<JsonObject> {
+    const { parts, handover, journal, memory } = this.run;
+    const awakeable = journal.awakeable<ChildAnswer>();
+    const pipeline = action.kind === 'agent' ? AGENT_PIPELINE : action.pipeline;
+    const context = this.run.names.ofChild(this.site.context, pipeline);
+    const call = { action, awakeableId: awakeable.id, context, volatile: this.run.names.volatile };
+    const begin = async (): Promise<Tried<JsonObject>> => {
+      const { anchor, value } = await memory.recall<JsonObject>(names);
+      if (value) return { value, memo: { anchor }, recalled: true };
+      await this.run.note();
+      return { value: { runId: await startChild(parts, handover, call) } };
+    };
+    const started = await this.attempts.untilSettled(names, begin, { thenWaits: true });
+    // What has been recalled holds more than the run's id.
+    if (Object.keys(started).length > 1) return started;
+
+    const answer = await awakeable.answer();
+    this.run.failures.noteFailure(answer.handledFailure);
+    const value = resultOf(action, started, answer);
+    memory.note(names, { anchor: names.byValue, value });
+    return value;
+  }
+
+  /** Does something, unless a run that this one replays has done it. */
+  private async once<T>(
+    names: EffectContext,
+    work: (anchor: string) => Promise<T>,
+  ): Promise<Tried<T>> {
+    const { anchor, value } = await this.run.memory.recall<T>(names);
+    const memo = { anchor };
+    return value === undefined
+      ? { value: await work(anchor), memo }
+      : { value, memo, recalled: true };
+  }
+
+  /** Gives the names of the effect that this step is about to attempt. */
+  private beginEffect(description: string): EffectContext {
+    this.run.failures.noteEffect(fullNodeId(this.record.step));
+    return this.run.names.next(this.site.orderedContext, description);
+  }
+}

@@ -1,0 +1,43 @@
+import type { EffectStore } from '../../runs/store/effect-store';
+import type { EffectContext, EffectFacts } from '../../runs/store/run';
+
+/** What a replay is told of an effect. */
+export interface Memo<T = unknown> {
+  /** The name that it had when it was first tried. Its idempotency key is made from this. */
+  anchor: string;
+  /** Set if it succeeded. */
+  value?: T | undefined;
+  /** The base URL of its connection, if it had one. */
+  base?: string | undefined;
+}
+
+/** The effects that earlier runs of a lineage did, and those that this one leaves to later ones. */
+export class Memory {
+  private readonly unsaved = new Map<string, Memo>();
+
+  constructor(
+    private readonly store: EffectStore,
+    private readonly facts: EffectFacts,
+  ) {}
+
+  /** For an effect that no run has tried, this has only an anchor. */
+  async recall<T>({ byValue, byPosition }: EffectContext): Promise<Memo<T>> {
+    const { lineage, recalls } = this.facts;
+    for (const name of recalls ? new Set([byValue, byPosition]) : []) {
+      const memo = await this.store.recall<Memo<T>>(lineage, name);
+      if (memo) return memo;
+    }
+    return { anchor: byValue };
+  }
+
+  note({ byValue, byPosition }: EffectContext, memo: Memo): void {
+    if (this.facts.keeps) this.unsaved.set(byValue, memo).set(byPosition, memo);
+  }
+
+  /** Stores what has been noted since the last time. */
+  async save(): Promise<void> {
+    const saving = [...this.unsaved];
+    await this.store.keep(this.facts.lineage, saving);
+    for (const [name] of saving) this.unsaved.delete(name);
+  }
+}

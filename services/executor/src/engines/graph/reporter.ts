@@ -1,0 +1,105 @@
+import type { Attributes } from '@opentelemetry/api';
+import type { PlacedStep } from '@penstock/api';
+import { derivedId, type Outbox, type ServiceContext, type Trace } from '@penstock/service-kit';
+import { traceOf, type RunIdentity } from '../../runs/store/run';
+import { stepEvents } from '../../runs/store/step-events';
+import { runAttributes, stepLabels } from '../../shared/records/spans';
+import type { StepRecord, Stretch } from './step-batches';
+
+/**
+ * Tells history and the trace of one run's steps. A span is written only when it is over, under the
+ * run's own, so none is open across a wait and none is left without its parent.
+ */
+export class Reporter {
+  readonly trace: Trace;
+  private readonly attributes: Attributes;
+
+  constructor(
+    private readonly context: Pick<ServiceContext, 'spans' | 'clock'>,
+    private readonly outbox: Outbox,
+    private readonly run: RunIdentity,
+  ) {
+    this.trace = traceOf(run);
+    this.attributes = runAttributes(run.id, run.facts);
+  }
+
+  /** Resolves once the stretch's events are safe. Sent again, they have the same ids. */
+  async publish({ number, opened, retrying, ended }: Stretch): Promise<void> {
+    const steps = [
+      ...ended.map(endedStep),
+      ...opened.map((record) => openStep(record, 'RUNNING')),
+      ...retrying.map((record) => openStep(record, 'RETRYING')),
+    ];
+    const events = stepEvents(this.run, steps, {
+      at: new Date(this.context.clock()),
+      idOf: (type) => derivedId(this.run.id, `${type} ${number}`),
+    });
+    await Promise.all(events.map((event) => this.outbox.send(event, this.trace)));
+  }
+
+  /** Says only which steps have started. Their ends follow, so losing this loses no history. */
+  announce(stretch: Stretch): void {
+    this.publish({ ...stretch, retrying: [], ended: [] }).catch(() => {});
+  }
+
+  writeSpans({ ended }: Stretch): void {
+    for (const record of ended) {
+      const { spanId, startedAt, errorClass = null } = record;
+      this.writeSpan('step', record, {
+        spanId,
+        startedAt,
+        durationMs: durationOf(record),
+        errorClass,
+      });
+    }
+  }
+
+  /** An attempt that does not end its step has a span of its own. */
+  writeSpan(kind: 'step' | 'attempt', { step }: StepRecord, facts: SpanFacts): void {
+    const { spanId: id, startedAt, durationMs, errorClass } = facts;
+    const labels = stepLabels(this.attributes, step, errorClass);
+    const name = `${kind} ${step.nodeId}`;
+    this.context.spans.write({ id, name, startedAt, durationMs, ...labels }, this.trace);
+  }
+}
+
+interface SpanFacts {
+  spanId: string | undefined;
+  startedAt: number;
+  durationMs: number;
+  errorClass: string | null;
+}
+
+function durationOf({ step, lasted, startedAt, endedAt = startedAt }: StepRecord): number {
+  return lasted ? Math.max(0, endedAt - startedAt) : step.durationMs;
+}
+
+function endedStep(record: StepRecord): PlacedStep {
+  const { step, place, startedAt, attempts, notes } = record;
+  const { nodeId, type, status, branch, output, error, logs, within } = step;
+  return {
+    nodeId,
+    type,
+    status,
+    branch,
+    output,
+    error,
+    logs: logs.concat(notes),
+    durationMs: durationOf(record),
+    within,
+    startedAt: new Date(startedAt).toISOString(),
+    attempts,
+    place,
+  };
+}
+
+function openStep(record: StepRecord, status: 'RUNNING' | 'RETRYING'): PlacedStep {
+  const error = record.attempts.at(-1)?.error ?? null;
+  return Object.assign(endedStep(record), {
+    status,
+    branch: null,
+    output: null,
+    error,
+    durationMs: 0,
+  });
+}

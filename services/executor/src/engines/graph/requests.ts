@@ -1,0 +1,53 @@
+import type { HttpReply, RequestCall } from '@penstock/graph';
+import { printJson } from '@penstock/json';
+import { derivedId, type Trace } from '@penstock/service-kit';
+import { isPassingStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
+import type { Catalog } from '../../shared/catalog/catalog';
+import type { RequestSender } from '../../shared/egress/sender';
+import type { Memo } from './memory';
+import { asFailure, type Tried } from './retries';
+
+interface Parts {
+  clock: () => number;
+  catalog: Catalog;
+  sender: RequestSender;
+}
+
+/** All that a request does, without its secrets. The order of its headers is no part of that. */
+export function describeRequest({ connection, shown }: RequestCall): string {
+  const { method, url, headers, body = '' } = shown;
+  return (
+    printJson([connection, method, url, Object.entries(headers).map(String).toSorted()]) + body
+  );
+}
+
+/** Makes one attempt at a request, unless a run that this one replays has had its reply. */
+export async function attemptRequest(
+  { clock, catalog, sender }: Parts,
+  asker: { organizationId: string; trace: Trace },
+  { call, description }: { call: RequestCall; description: string },
+  earlier: Memo<HttpReply>,
+): Promise<Tried<HttpReply>> {
+  const environment = await catalog.environment(asker);
+  // A connection that has been pointed elsewhere makes it another request.
+  const base = environment.connections.find(({ name }) => name === call.connection)?.baseUrl;
+  const memo = { anchor: earlier.anchor, base };
+  if (earlier.value && earlier.base === base) return { value: earlier.value, memo, recalled: true };
+
+  // A partner may refuse a key that comes again with another body, such as a new `$now`.
+  const key = derivedId(memo.anchor, description);
+  const build: RequestCall['build'] = (secrets) => {
+    const request = call.build(secrets);
+    return { ...request, headers: { 'idempotency-key': key, ...request.headers } };
+  };
+  try {
+    const value = await sender.send({ ...call, build }, asker, environment);
+    if (value.status >= 200 && value.status <= 299) return { value, memo };
+    const problem = `${call.shown.method} ${call.shown.url} answered ${value.status}`;
+    if (!isPassingStatus(value.status)) return { value, memo, problem };
+    const afterMs = retryAfterMs(value.headers['retry-after']?.toString(), clock());
+    return { value, memo, problem, passing: { afterMs } };
+  } catch (error) {
+    return { ...asFailure<HttpReply>(error), memo };
+  }
+}

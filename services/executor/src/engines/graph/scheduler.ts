@@ -1,0 +1,97 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { StepError } from '@penstock/graph';
+import { CancelledError, RestatePromise } from '@restatedev/restate-sdk';
+import { CANCELLED } from '../../gate/inline-effects';
+
+/**
+ * How many steps a run takes before it lets other work have a turn. Part of the journal's format.
+ */
+const STEPS_PER_TURN = 25;
+
+interface Waiter {
+  /** Gives the function that lets the waiting step go on. */
+  settled: RestatePromise<() => void>;
+  reject: (error: StepError) => void;
+}
+
+/**
+ * Makes a run take the same turns on every replay, also when a `for-each` runs elements side by
+ * side. One step is resumed at a time, in the order of the journal, and only once all the others
+ * have come to rest. Nothing here may depend on the clock.
+ */
+export class Scheduler {
+  private readonly waiters = new Set<Waiter>();
+  private readonly yielded: (() => void)[] = [];
+  private steps = 0;
+  private cancelled = false;
+
+  get isCancelled(): boolean {
+    return this.cancelled;
+  }
+
+  /** Gives Restate a command, and waits for its result. What `accept` throws ends `drive`. */
+  wait<T>(command: () => RestatePromise<T>, accept?: (value: T) => void): Promise<T> {
+    if (this.cancelled) return Promise.reject(cancellation());
+    return new Promise((resolve, reject) => {
+      const settled = command().map((value, failure) => () => {
+        this.waiters.delete(waiter);
+        if (failure) throw new Error(`Restate failed a command: ${failure.message}`);
+        // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- there was no failure
+        const result = value as T;
+        accept?.(result);
+        resolve(result);
+      });
+      const waiter = { settled, reject };
+      this.waiters.add(waiter);
+    });
+  }
+
+  yieldTurn(): Promise<void> | undefined {
+    if (this.cancelled) return Promise.reject(cancellation());
+    if (++this.steps % STEPS_PER_TURN !== 0) return undefined;
+    return new Promise((resolve) => this.yielded.push(resolve));
+  }
+
+  /** Runs `work`, which may wait only through this scheduler. `atRest` comes before each wait. */
+  async drive<T>(work: Promise<T>, atRest: () => void): Promise<T> {
+    let state = 'working';
+    work.then(
+      () => (state = 'done'),
+      () => (state = 'broken'),
+    );
+    for (;;) {
+      // By the next turn of the event loop, every step has run as far as it can.
+      await nextTurn();
+      if (state === 'broken') return work;
+      const resume = this.yielded.shift();
+      if (resume) {
+        resume();
+        continue;
+      }
+      if (state === 'working') atRest();
+      if (this.waiters.size === 0) return work;
+      await this.resumeNext();
+    }
+  }
+
+  private async resumeNext(): Promise<void> {
+    const [first, ...others] = [...this.waiters].map(({ settled }) => settled);
+    try {
+      const resume = await (first && others.length > 0
+        ? RestatePromise.race([first, ...others])
+        : first);
+      resume?.();
+    } catch (error) {
+      if (!(error instanceof CancelledError)) throw error;
+      this.cancelled = true;
+      for (const { reject } of this.waiters) reject(cancellation());
+      this.waiters.clear();
+    }
+  }
+}
+
+export const CANCELLED_REASON = 'The run was cancelled';
+
+function cancellation(): StepError {
+  return new StepError(CANCELLED, CANCELLED_REASON, { ends: 'run' });
+}

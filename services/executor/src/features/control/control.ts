@@ -1,0 +1,116 @@
+import { failedPrecondition, fields, isFinal, RUN_EVENTS, unavailable } from '@penstock/api';
+import { checked, type Database, type MemberCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import type { Admission } from '../../runs/admission/admission';
+import { rerunOf } from '../../runs/admission/reruns';
+import { targetOf } from '../../runs/admission/targets';
+import type { Wishes } from '../../runs/control/requested-actions';
+import type { RunReader } from '../../runs/store/reader';
+import { inputOf, runsCausedBy } from '../../runs/store/rows';
+import { isStop, isWorkflowRun, type Run } from '../../runs/store/run';
+import type { Ledger } from '../../runs/store/run-store';
+import type { Waiters } from '../../runs/store/waiters';
+import { askerOf, type Catalog } from '../../shared/catalog/catalog';
+import type { RestateClient } from '../../shared/restate/client';
+
+/** How long a call waits to answer with the run as it has become. The wish holds either way. */
+const PATIENCE_MS = 5000;
+
+const VERBS = {
+  cancel: { action: 'run.cancelled', leadsTo: 'CANCELLED' },
+  kill: { action: 'run.killed', leadsTo: 'KILLED' },
+  pause: { action: 'run.paused', leadsTo: 'PAUSED' },
+  resume: { action: 'run.resumed', leadsTo: 'RUNNING' },
+} as const;
+
+export type Verb = keyof typeof VERBS;
+
+const keyRule = z.object({ idempotencyKey: fields.line(200) });
+
+interface Parts {
+  database: Database;
+  reader: RunReader;
+  ledger: Ledger;
+  catalog: Catalog;
+  restate: RestateClient;
+  admission: Admission;
+  wishes: Wishes;
+  waiters: Waiters;
+}
+
+/** What callers can do to a run. Each is audited, and asking twice does it once. */
+export class Control {
+  constructor(private readonly parts: Parts) {}
+
+  async ask(call: MemberCall, id: string, verb: Verb): Promise<Run> {
+    const run = await this.wish(call, await this.find(call, id), verb);
+    if (isFinal(run.status) && run.status !== VERBS[verb].leadsTo) {
+      throw failedPrecondition(`The run has already ended as ${run.status}.`);
+    }
+    return run;
+  }
+
+  async reset(call: MemberCall, request: { id: string; idempotencyKey: string }): Promise<Run> {
+    const { database, catalog, ledger, admission } = this.parts;
+    const key = checked(keyRule, request).idempotencyKey;
+    const found = await this.find(call, request.id);
+    const { id, organizationId, pipelineId } = found;
+    // Before the kill, so that a run which cannot start again is left alone.
+    const { code } = found.facts;
+    if (isWorkflowRun(code)) {
+      throw failedPrecondition(
+        "A workflow's id runs once, so it cannot be reset. Start a new one.",
+      );
+    }
+    const pipeline = await catalog.runnable(askerOf(call), pipelineId);
+    if (code) {
+      const input = await database.use((sql) => inputOf(sql, id));
+      targetOf(pipeline, { handler: code.handler, key: code.key ?? '' }, input, id);
+    }
+    if (!isFinal((await this.wish(call, found, 'kill')).status)) {
+      throw unavailable('The run has not ended yet.');
+    }
+
+    const cause = key ? `reset/${id}/${key}` : null;
+    return ledger.write(async (change) => {
+      const [old = found] = await change.lock([id]);
+      const [earlier] = cause ? await runsCausedBy(change.sql, organizationId, cause) : [];
+      if (earlier) return earlier;
+      const anew = { pipeline, cause, trace: call.trace, rerunBy: call.caller.actor };
+      const draft = await rerunOf(change, old, anew);
+      const [rerun] = await admission.admit(change, [draft]);
+      if (!rerun) throw new TypeError('A reset was neither found nor started');
+      if (old.deadLetter === 'OPEN') {
+        change.revise(old, RUN_EVENTS.settled, { deadLetter: 'REPLAYED' });
+      }
+      change.audit(call, 'run.reset', old, { rerunId: rerun.id });
+      return rerun;
+    });
+  }
+
+  private find({ caller }: MemberCall, id: string): Promise<Run> {
+    return this.parts.reader.get(caller.organizationId, id);
+  }
+
+  private async wish(call: MemberCall, found: Run, verb: Verb): Promise<Run> {
+    const { restate, ledger, wishes, waiters } = this.parts;
+    if (isFinal(found.status)) return found;
+    await restate.requireUp();
+    await ledger.write(async (change) => {
+      const [run] = await change.lockLive([found.id]);
+      if (!run || !isNeeded(run, verb)) return;
+      wishes.make(change, run, verb);
+      change.audit(call, VERBS[verb].action, run);
+    });
+    const wished = await this.find(call, found.id);
+    return waiters.until(call, wished, ({ wish }) => wish === null, PATIENCE_MS);
+  }
+}
+
+function isNeeded({ wish, status }: Run, verb: Verb): boolean {
+  if (verb === 'kill') return wish !== 'kill';
+  if (verb === 'cancel') return !isStop(wish);
+  if (isStop(wish)) throw failedPrecondition('The run is being stopped.');
+  const willBePaused = wish === null ? status === 'PAUSED' : wish === 'pause';
+  return willBePaused !== (verb === 'pause');
+}

@@ -1,0 +1,65 @@
+import {
+  AGENT_PIPELINE,
+  failedPrecondition,
+  fields,
+  RUN_EVENTS,
+  type SpendDocument,
+} from '@penstock/api';
+import { ownMember } from '@penstock/json';
+import { z } from 'zod';
+import { including, isIn, sumOf } from '../../runs/store/metadata';
+import type { Run } from '../../runs/store/run';
+import type { Change } from '../../runs/store/transaction';
+
+/** Of services in a run, and of units in each. */
+const MOST_NAMES = 100;
+
+const amount = z.number().min(0);
+
+export const spendSchema = z.object({
+  service: fields.line(100).min(1),
+  costUsd: amount,
+  billing: z.enum(['metered', 'subscription']),
+  units: z.record(fields.line(100), amount),
+});
+
+/** The run that a cost limit applies to. What a turn spends, its caller has spent. */
+export function payerOf({ id, facts }: Run): string {
+  return (facts.pipelineKey === AGENT_PIPELINE && facts.parent?.id) || id;
+}
+
+/** Adds a step's spend to its run's and its payer's, unless that step has booked its own already. */
+export async function bookSpend(change: Change, spender: Run, step: number, spend: SpendDocument) {
+  const runs = await change.lock([spender.id, payerOf(spender)]);
+  const own = runs.find(({ id }) => id === spender.id);
+  const { booked = [] } = own?.notes ?? {};
+  if (!own || isIn(booked, step)) return;
+  change.note(own, { booked: including(booked, step) });
+  for (const run of runs) {
+    change.note(run, { spend: withMore(run.notes?.spend ?? [], spend) }, RUN_EVENTS.progress);
+  }
+}
+
+function withMore(before: SpendDocument[], spend: SpendDocument): SpendDocument[] {
+  const same = before.find(
+    ({ service, billing }) => service === spend.service && billing === spend.billing,
+  );
+  const after = same ? before.with(before.indexOf(same), added(same, spend)) : [...before, spend];
+  if (
+    [after, ...after.map(({ units }) => Object.keys(units))].some((all) => all.length > MOST_NAMES)
+  ) {
+    throw failedPrecondition(
+      `A run's spend can name ${MOST_NAMES} services, and as many units of each.`,
+    );
+  }
+  return after;
+}
+
+function added(sum: SpendDocument, more: SpendDocument): SpendDocument {
+  const units = Object.entries(more.units).map(([unit, count]) => [
+    unit,
+    sumOf(ownMember(sum.units, unit) ?? 0, count),
+  ]);
+  const costUsd = sumOf(sum.costUsd, more.costUsd);
+  return { ...sum, costUsd, units: { ...sum.units, ...Object.fromEntries(units) } };
+}

@@ -1,0 +1,207 @@
+import { create } from '@bufbuild/protobuf';
+import {
+  ContextRefSchema,
+  DeskService,
+  failedPrecondition,
+  isoOf,
+  PostService,
+  requestSpecOf,
+  SurfaceSchema,
+  ThreadSchema,
+  type Request,
+} from '@penstock/api';
+import { messageOptionsSchema, type RequestKind } from '@penstock/graph';
+import { isJsonObject } from '@penstock/json';
+import { outcomeSignal } from '@penstock/restate';
+import {
+  checked,
+  connectTo,
+  peerOf,
+  Queue,
+  readConfig,
+  setting,
+  traceFrom,
+  workOn,
+  type Database,
+  type Loop,
+  type Peer,
+  type ServiceContext,
+  type Trace,
+} from '@penstock/service-kit';
+import type { Run, RunIdentity } from '../../runs/store/run';
+import type { Ledger } from '../../runs/store/run-store';
+import type { Change } from '../../runs/store/transaction';
+import type { Contexts } from './contexts';
+
+export interface Question {
+  run: RunIdentity;
+  invocationId: string;
+  /** Names the step within its run. The same step opens one request. */
+  step: string;
+  kind: RequestKind;
+  options: unknown;
+  isDetached: boolean;
+  /** From `penstock.yaml`. 0 is never. */
+  defaultExpiryHours?: number | undefined;
+  trace: Trace;
+}
+
+type Asker = Pick<RunIdentity, 'id' | 'organizationId'>;
+
+/** Who says something. The same key queues one message. */
+export interface Voice {
+  organizationId: string;
+  run?: RunIdentity;
+  key: string;
+  trace: Trace;
+}
+
+/** The way from a run to hitl and the notifier, for graphs and code alike. */
+export class People {
+  readonly hitl: Peer<typeof DeskService>;
+  readonly notifier: Peer<typeof PostService>;
+  private readonly closings: Queue;
+  private readonly loop: Loop;
+
+  constructor(
+    context: ServiceContext,
+    private readonly parts: { database: Database; ledger: Ledger; contexts: Contexts },
+  ) {
+    const url = setting.url('http', 'https');
+    const config = readConfig(context.env, { PENSTOCK_HITL_URL: url, PENSTOCK_NOTIFIER_URL: url });
+    this.hitl = peerOf(context, DeskService, connectTo('hitl', config.PENSTOCK_HITL_URL, context));
+    const notifier = connectTo('notifier', config.PENSTOCK_NOTIFIER_URL, context);
+    this.notifier = peerOf(context, PostService, notifier);
+    this.closings = new Queue(parts.database, 'closings');
+    this.loop = workOn(this.closings, context, "close ended runs' requests", async (job) => {
+      const ended = JSON.parse(Buffer.from(job.payload).toString());
+      const trace = traceFrom((name) => job.headers[name]);
+      await this.hitl(trace, (desk, options) => desk.closeForRun(ended, options));
+    });
+  }
+
+  /** The run is marked first, so that its end cannot miss the request. */
+  async ask(question: Question) {
+    const { run, invocationId, step, isDetached, trace } = question;
+    if (run.facts.isDry) throw failedPrecondition('A dry run can ask nobody.');
+    const given = isJsonObject(question.options) ? question.options : {};
+    const about = await this.parts.contexts.about(run, given.about);
+    const spec = specFor({ ...question, options: { ...given, about } });
+    await this.markAsking(run, step, !isDetached);
+    const { id, organizationId, pipelineId, facts } = run;
+    const signal = isDetached ? '' : outcomeSignal(id, step);
+    const origin = { id, pipelineId, pipelineKey: facts.pipelineKey, ...facts.chain };
+    const request = { organizationId, spec, key: keyOf(id, step), openedBy: `run:${id}` };
+    return this.hitl(trace, (desk, options) =>
+      desk.openOnBehalf({ ...request, run: { ...origin, invocationId, signal } }, options),
+    );
+  }
+
+  /** Notes that a run has to do with people. It is `WAITING` while any step `waits` for them. */
+  async markAsking(run: Asker, step: string, waits: boolean): Promise<void> {
+    await this.parts.ledger.write(async (change) => {
+      const [live] = await change.lockLive([run.id]);
+      if (!live) throw failedPrecondition('The run has ended.');
+      const others = live.notes?.asking?.filter((each) => each !== step) ?? [];
+      change.note(live, { asking: waits ? [...others, step] : others });
+    });
+  }
+
+  /** The request that a step has opened, if hitl has it. */
+  async requestOf({ id, organizationId }: Asker, step: string) {
+    const { request } = await this.hitl(undefined, (desk, options) =>
+      desk.describeRequest({ organizationId, key: keyOf(id, step) }, options),
+    );
+    return request;
+  }
+
+  /** Has hitl send a step the outcome of its closed request again. */
+  async repeatOutcome({ id, organizationId }: Asker, step: string, { spec }: Request) {
+    await this.hitl(undefined, (desk, options) =>
+      desk.openOnBehalf({ organizationId, key: keyOf(id, step), spec }, options),
+    );
+  }
+
+  /** Gives the delivery's id. What has no surface here goes to the status surface. */
+  async notify({ organizationId, run, key, trace }: Voice, given: unknown): Promise<string> {
+    const { to = 'ops', buttons = [], ...options } = checked(messageOptionsSchema, given);
+    if (run?.facts.isDry) return 'dry-run';
+    const { text, parseMode, chatId, file } = options;
+    const surface =
+      options.surface ?? (chatId ? undefined : (run?.facts.surfaces?.[to] ?? undefined));
+    const rows = buttons.map((row) => ({ buttons: row }));
+    const about = run && (await this.parts.contexts.about(run, options.about));
+    const message = {
+      text: text.toWellFormed(),
+      parseMode,
+      surface,
+      chatId,
+      file,
+      buttons: rows,
+      about,
+    };
+    const isAnswer = surface && surface === run?.facts.surfaces?.invocation;
+    const letter = {
+      organizationId,
+      message,
+      thread: isAnswer ? run?.facts.surfaces?.thread : undefined,
+    };
+    const sent = await this.notifier(trace, (post, call) =>
+      post.sendOnBehalf({ ...letter, key: `step/${key}`, runId: run?.id }, call),
+    );
+    return sent.id;
+  }
+
+  async telegramStatus(organizationId: string, account: string, trace: Trace) {
+    const { status } = await this.notifier(trace, (post, options) =>
+      post.readTelegramStatus({ organizationId, account }, options),
+    );
+    if (status?.status !== 'limited') return { status: 'ok' };
+    const [since, until, nextCheckAt] = [status.since, status.until, status.nextCheckAt].map(isoOf);
+    return { status: 'limited', reason: status.reason, since, until, nextCheckAt };
+  }
+
+  /** Has the requests of runs that a change is ending closed, through any crash. */
+  async closeRequestsOf(change: Change, ended: Run[]): Promise<void> {
+    const jobs = ended
+      .filter(({ notes }) => notes?.asking)
+      .map(({ id: runId, organizationId, status, facts }) => ({
+        headers: facts.trace,
+        payload: Buffer.from(
+          JSON.stringify({ organizationId, runId, succeeded: status === 'SUCCEEDED' }),
+        ),
+      }));
+    await this.closings.add(change.sql, jobs);
+    if (jobs.length > 0) change.afterCommit.push(() => this.loop.wake());
+  }
+
+  close(): Promise<void> {
+    return this.loop.close();
+  }
+}
+
+function keyOf(runId: string, step: string): string {
+  return `run/${runId}/${step}`;
+}
+
+function specFor({ run, kind, options, defaultExpiryHours: hours }: Question) {
+  const spec = requestSpecOf(kind, options);
+  const isForOps = isJsonObject(options) && options.to === 'ops';
+  const usual = run.facts.surfaces?.[isForOps ? 'ops' : 'invocation'];
+  // A page for certain people is not announced to the run's chat.
+  const isPersonal = kind === 'widget' && spec.assignees.length > 0;
+  const { thread } = run.facts.surfaces ?? {};
+  if (spec.surfaces.length === 0 && usual && !isPersonal) {
+    spec.surfaces = [create(SurfaceSchema, usual)];
+    spec.thread = thread && create(ThreadSchema, thread);
+  }
+  // What is submitted on a page of a chat's agent belongs to the conversation that opened it.
+  if (kind === 'widget' && thread && spec.about.length === 0) {
+    spec.about = thread.reach.map((each) => create(ContextRefSchema, each));
+  }
+  if (hours === undefined || spec.expiresInMs !== undefined || spec.neverExpires) return spec;
+  return {
+    ...spec,
+    ...(hours === 0 ? { neverExpires: true } : { expiresInMs: hours * 3_600_000 }),
+  };
+}

@@ -1,0 +1,64 @@
+import { stepSignal } from '@penstock/restate';
+import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
+import type { Change } from '../../runs/store/transaction';
+import type { RestateClient } from '../../shared/restate/client';
+import { sendSignal } from '../../shared/restate/relay';
+import type { Arrival } from '../../triggers/events/intake';
+import { addMentions, filedAs } from './store';
+
+const BATCH_WATCHES = 200;
+
+/**
+ * Wakes the steps that wait on a resource, at least once, through any crash. The signal carries
+ * nothing: a step reads its events itself, so one that comes twice or late does no harm.
+ */
+export class Watches {
+  private readonly loop: Loop;
+
+  constructor(
+    { log }: ServiceContext,
+    private readonly parts: { database: Database; restate: RestateClient },
+  ) {
+    this.loop = repeat({ task: 'wake waiting steps', log, pauseMs: 500 }, () => this.round());
+  }
+
+  /** Files new events under the resources that they name. */
+  async hear(change: Change, arrivals: Arrival[]): Promise<void> {
+    const mentions = arrivals.flatMap(
+      ({ organizationId, id, startedBy, author, resources: named }) => {
+        const resources = [...new Set(named)];
+        const event = { organizationId, eventId: id, source: startedBy, author: author ?? '' };
+        const filed = [...new Set(resources.map(filedAs))];
+        return filed.map((resource) => ({ ...event, resource, resources }));
+      },
+    );
+    if (mentions.length > 0 && (await addMentions(change.sql, mentions, change.now))) {
+      change.afterCommit.push(() => this.loop.wake());
+    }
+  }
+
+  close(): Promise<void> {
+    return this.loop.close();
+  }
+
+  private async round() {
+    const { database, restate } = this.parts;
+    if (!database.isOpen) return 'later';
+    const due = await database.query<{ runId: string; step: number; invocationId: string }>(
+      `select run_id as "runId", step, invocation_id as "invocationId"
+       from watches join runs on id = run_id where is_due and invocation_id is not null
+       limit ${BATCH_WATCHES}`,
+    );
+    if (due.length === 0) return 'later';
+    await Promise.all(
+      due.map(({ invocationId, step }) =>
+        sendSignal(restate, { invocationId, name: stepSignal(step) }),
+      ),
+    );
+    await database.query(
+      'delete from watches where (run_id, step) in (select * from unnest($1::uuid[], $2::int[]))',
+      [due.map(({ runId }) => runId), due.map(({ step }) => step)],
+    );
+    return 'now';
+  }
+}

@@ -1,0 +1,71 @@
+import { fromBinary } from '@bufbuild/protobuf';
+import { timestampMs } from '@bufbuild/protobuf/wkt';
+import {
+  EventSchema,
+  isNotFound,
+  PIPELINE_DELETED,
+  PIPELINE_UPDATED,
+  REGISTRY_CHANGED_EVENT,
+} from '@penstock/api';
+import {
+  consumeEvents,
+  followEach,
+  type Bus,
+  type Database,
+  type Directory,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import { outdatedLanes, UNLIMITED } from '../../runs/store/concurrency-groups';
+import type { Ledger } from '../../runs/store/run-store';
+import type { Deletions } from './deletions';
+
+interface Parts {
+  bus: Bus;
+  database: Database;
+  directory: Directory;
+  ledger: Ledger;
+  deletions: Deletions;
+}
+
+/** Follows the stream for pipelines that are deleted, or get a new limit. */
+export function followRegistry(context: ServiceContext, parts: Parts) {
+  return consumeEvents(context, parts.bus, {
+    name: 'registry-changes',
+    only: { type: REGISTRY_CHANGED_EVENT },
+    isReady: () => parts.database.isOpen,
+    handle: followEach(context, ({ payload }) => applyChange(parts, payload)),
+  });
+}
+
+async function applyChange(parts: Parts, payload: Uint8Array): Promise<void> {
+  const { organizationId, detail } = fromBinary(EventSchema, payload);
+  if (detail.case !== 'changeMade') return;
+  const { action, target, detailJson } = detail.value;
+  if (action === PIPELINE_DELETED) await parts.deletions.mark(organizationId, target);
+  if (action === PIPELINE_UPDATED && JSON.parse(detailJson).changed.includes('concurrency')) {
+    await applyLimit(parts, organizationId, target);
+  }
+}
+
+/** The runs that are held already get the pipeline's limit as it is now. */
+async function applyLimit(
+  { directory, ledger }: Parts,
+  organizationId: string,
+  pipelineId: string,
+) {
+  const request = { organizationId, pipeline: pipelineId };
+  const found = await directory
+    .ask(undefined, (registry, options) => registry.resolvePipeline(request, options))
+    .catch((error: unknown) => {
+      if (!isNotFound(error)) throw error;
+    });
+  if (!found?.pipeline?.updatedAt) return;
+  const { concurrency, updatedAt } = found.pipeline;
+  const limit = { slots: concurrency?.limit ?? UNLIMITED, setAt: timestampMs(updatedAt) };
+  for (let changed = 1; changed > 0;) {
+    changed = await ledger.write(async ({ sql, lanes }) => {
+      for (const lane of await outdatedLanes(sql, pipelineId, limit)) lanes.set(lane.id, lane);
+      return lanes.size;
+    });
+  }
+}

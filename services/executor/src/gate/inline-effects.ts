@@ -1,0 +1,119 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Attributes } from '@opentelemetry/api';
+import { fullNodeId } from '@penstock/api';
+import {
+  StepError,
+  type Action,
+  type Effects,
+  type HttpReply,
+  type RequestCall,
+  type Step,
+  type StepEffects,
+} from '@penstock/graph';
+import { isJsonObject, printJson, type JsonObject } from '@penstock/json';
+import { newSpanId, traceAt, type Spans, type Trace } from '@penstock/service-kit';
+import { stepLabels } from '../shared/records/spans';
+
+export const CANCELLED = 'cancelled';
+
+const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
+
+/** The longest that a run computes before it lets other work have a turn. */
+const TURN_MS = 10;
+
+/** What all the steps of one run share. */
+export interface RunSurroundings {
+  spans: Spans;
+  /** Added to `performance.now()`, it gives the time. */
+  timeOrigin: number;
+  attributes: Attributes;
+  /** Replies that stand in for requests, children, approvals and agents, by full node id. */
+  mocks: ReadonlyMap<string, HttpReply> | undefined;
+  /** A request that may change something fails its step, unless it has a mock. */
+  onlySafeMethods: boolean;
+  turnStartedAt: number;
+  signal(): AbortSignal;
+  request(call: RequestCall, trace: Trace): Promise<HttpReply>;
+}
+
+export function cancelled(): StepError {
+  const message = 'The caller went away, or its deadline passed';
+  return new StepError(CANCELLED, message, { ends: 'run' });
+}
+
+/**
+ * The effects of a run that happens within its call: a span for each step, requests sent now, and
+ * no action carried out.
+ */
+export class InlineEffects implements Effects {
+  constructor(
+    private readonly run: RunSurroundings,
+    private readonly parent: Trace,
+  ) {}
+
+  beginStep(step: Readonly<Step>): StepEffects {
+    return new InlineStep(this.run, step, this.parent);
+  }
+
+  yieldTurn(): Promise<void> | undefined {
+    const now = performance.now();
+    if (now - this.run.turnStartedAt < TURN_MS) return undefined;
+    this.run.turnStartedAt = now;
+    return nextTurn().then(() => {
+      if (this.run.signal().aborted) throw cancelled();
+    });
+  }
+}
+
+class InlineStep implements StepEffects {
+  private readonly startedAt = performance.now();
+  /** Most steps have nothing below them, and so need no id before their end. */
+  private spanId: string | undefined;
+
+  constructor(
+    private readonly run: RunSurroundings,
+    private readonly step: Readonly<Step>,
+    private readonly parent: Trace,
+  ) {}
+
+  forElement(): Effects {
+    return new InlineEffects(this.run, this.below());
+  }
+
+  async request(call: RequestCall): Promise<HttpReply> {
+    const mock = this.run.mocks?.get(fullNodeId(this.step));
+    if (mock) return mock;
+    const { method, url } = call.shown;
+    if (!this.run.onlySafeMethods || SAFE_METHODS.has(method)) {
+      return this.run.request(call, this.below());
+    }
+    const remedy = `Give "${fullNodeId(this.step)}" a mock, or test with send: true (--send)`;
+    throw new StepError('not_sent', `A test does not send ${method} ${url}. ${remedy}`);
+  }
+
+  async act({ kind }: Action): Promise<JsonObject | undefined> {
+    const mock = this.run.mocks?.get(fullNodeId(this.step));
+    if (!mock) return undefined;
+    if (kind === 'approval') return { votes: [], ...(isJsonObject(mock.body) && mock.body) };
+    if (kind === 'agent') {
+      const result = typeof mock.body === 'string' ? mock.body : printJson(mock.body);
+      return { runId: null, result, structuredOutput: mock.body };
+    }
+    if (mock.status >= 200 && mock.status <= 299) return { runId: null, output: mock.body };
+    throw new StepError('child', `The mock of the child has the status ${mock.status}`);
+  }
+
+  end(errorClass: string | null): void {
+    const { run, step, spanId: id } = this;
+    const { attributes, status } = stepLabels(run.attributes, step, errorClass);
+    const [name, startedAt] = [`step ${step.nodeId}`, run.timeOrigin + this.startedAt];
+    run.spans.write(
+      { id, name, startedAt, durationMs: step.durationMs, attributes, status },
+      this.parent,
+    );
+  }
+
+  private below(): Trace {
+    return traceAt(this.parent, (this.spanId ??= newSpanId()));
+  }
+}

@@ -1,0 +1,61 @@
+import type { RunStatusName } from '@penstock/api';
+import type { Database } from '@penstock/service-kit';
+import type { Invoked } from '../../runs/ending/ending';
+import type { Stage, Wish } from '../../runs/store/run';
+
+const PAGE_RUNS = 500;
+const NIL = '00000000-0000-0000-0000-000000000000';
+
+/** Those in which Restate has a run. */
+export const STAGES = ['working', 'resting'] as const;
+
+const COLUMNS = `
+  id, organization_id as "organizationId", invocation_id as "invocationId", position, stage, status,
+  revision, wish, wish_due_at is not null as "isWishPending", target is not null as "isCode"`;
+
+export interface LiveRun extends Invoked {
+  position: string;
+  stage: Stage;
+  status: RunStatusName;
+  revision: number;
+  wish: Wish | null;
+  /** Restate has not been told of the wish yet. */
+  isWishPending: boolean;
+}
+
+export interface LiveSearch {
+  stage: Stage;
+  startedBefore: Date;
+  /** Unset for all. */
+  organizationId?: string | undefined;
+}
+
+/** The runs of a stage, a page at a time. */
+export async function* liveRuns(database: Database, search: LiveSearch): AsyncGenerator<LiveRun[]> {
+  const { stage, startedBefore, organizationId } = search;
+  let after = [NIL, '0'];
+  for (;;) {
+    const page = await database.query<LiveRun>(
+      `select ${COLUMNS}
+       from runs
+       where stage = $1 and (organization_id, position) > ($2, $3) and started_at <= $4
+         and ($5::uuid is null or organization_id = $5)
+       order by organization_id, position limit ${PAGE_RUNS}`,
+      [stage, ...after, startedBefore, organizationId],
+    );
+    const last = page.at(-1);
+    if (last) yield page;
+    if (!last || page.length < PAGE_RUNS) return;
+    after = [last.organizationId, last.position];
+  }
+}
+
+/** Those of some runs, and of some runs' children, that Restate has. */
+export function liveAmong(database: Database, ids: string[], parentIds: string[]) {
+  return database.query<LiveRun>(
+    `select ${COLUMNS} from runs
+     where (id = any($1) or parent_id = any($2)) and stage is not null and invocation_id is not null
+     limit ${PAGE_RUNS}`,
+    [ids, parentIds],
+  );
+}

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Closers, repeat, type Database, type ServiceContext } from '@penstock/service-kit';
+import { mendAll } from './findings';
+import { liveAmong, liveRuns, STAGES, type LiveRun } from './live-runs';
+import { Suspects } from './recheck-queue';
+import { differencesOf, type RemedyParts } from './repairs';
+
+const INTERVAL_MS = 3000;
+/** However many runs rest, comparing them takes only a little of a replica's time. */
+const PAGE_PAUSE_MS = 500;
+/** A run this young is most likely being ended by the replica that ran it. */
+const GRACE_MS = 3000;
+const SUSPECT_MS = 250;
+
+type Parts = RemedyParts & { database: Database };
+
+/** Compares live runs with Restate, so that none stays live because some news was lost. */
+export class Reconciler {
+  private readonly loops = new Closers();
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly parts: Parts,
+  ) {
+    const { log, clock } = context;
+    for (const stage of STAGES) {
+      const options = {
+        task: `compare ${stage} runs with Restate`,
+        log,
+        pauseMs: INTERVAL_MS,
+        retryMs: 1000,
+      };
+      const round = async (signal: AbortSignal) => {
+        const startedBefore = new Date(clock() - GRACE_MS);
+        for await (const page of liveRuns(parts.database, { stage, startedBefore })) {
+          await this.reconcile(page);
+          await sleep(PAGE_PAUSE_MS, undefined, { signal });
+        }
+        return 'later' as const;
+      };
+      this.loops.add(repeat(options, round));
+    }
+    const suspects = new Suspects(parts.ledger);
+    this.loops.add(
+      repeat({ task: 'look at runs that may have stopped', log, pauseMs: SUSPECT_MS }, async () => {
+        const { ids, parentIds } = suspects.take();
+        if (ids.length + parentIds.length === 0) return 'later';
+        await this.reconcile(await liveAmong(parts.database, ids, parentIds));
+        return 'later';
+      }),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.loops.close();
+  }
+
+  private async reconcile(runs: LiveRun[]): Promise<void> {
+    await mendAll(this.context.log, await differencesOf(this.parts, runs));
+  }
+}

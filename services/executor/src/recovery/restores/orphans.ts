@@ -1,0 +1,94 @@
+import { MAIN_HANDLER } from '@penstock/api';
+import type { Database } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import type { RestateClient } from '../../shared/restate/client';
+import { statusesOf, unendedInvocations, type InvocationRow } from '../../shared/restate/tables';
+import type { Fault, Finding } from '../reconciler/findings';
+
+const BATCH_INVOCATIONS = 500;
+/** Its input and the command that adopts it. With the result of that, it has a run. */
+const UNADOPTED_ENTRIES = 2;
+
+interface Parts {
+  database: Database;
+  restate: RestateClient;
+}
+
+export interface StraySearch {
+  /** The services to look at, each with its organization's id. That of graphs has none. */
+  owners: Map<string, string>;
+  /** Unset for all. */
+  organizationId: string | undefined;
+}
+
+/** The invocations that no live run stands for. Nobody could see or stop what they do. */
+export async function* straysIn(parts: Parts, search: StraySearch): AsyncGenerator<Fault[]> {
+  const { restate } = parts;
+  const { owners, organizationId } = search;
+  const services = [...owners.keys()];
+  for await (const page of unendedInvocations(restate, { services, organizationId })) {
+    const known = page.filter(mustHaveRun).map((row) => ({
+      ...row,
+      organizationId: row.scope ?? owners.get(row.service) ?? '',
+      runId: isUuid(row.idempotency_key) ? (row.idempotency_key ?? '') : '',
+    }));
+    for (let start = 0; start < known.length; start += BATCH_INVOCATIONS) {
+      const unmatched = await withoutRun(parts, known.slice(start, start + BATCH_INVOCATIONS));
+      // A run ends in Restate first, so one that has ended since the search has done so there too.
+      const statuses = await statusesOf(
+        restate,
+        unmatched.map(({ id }) => id),
+      );
+      yield unmatched.flatMap((stray) => {
+        const status = statuses.get(stray.id) ?? 'completed';
+        if (status === 'completed') return [];
+        return killing(restate, { ...stray, invocationId: stray.id }, status);
+      });
+    }
+  }
+}
+
+export function killing(
+  restate: RestateClient,
+  {
+    organizationId,
+    runId,
+    invocationId,
+  }: Pick<Finding, 'organizationId' | 'runId' | 'invocationId'>,
+  restateStatus: string,
+): Fault {
+  const finding = { problem: 'stray', organizationId, runId, invocationId, restateStatus } as const;
+  return { finding, mend: () => restate.control(invocationId, 'kill') };
+}
+
+type Invoked = InvocationRow & { organizationId: string; runId: string };
+
+/** One that a run has called or sent gets its own run only as it begins. */
+function mustHaveRun(row: InvocationRow): boolean {
+  const { caller, idempotency_key: key, type, handler, journal_size: entries = 0 } = row;
+  const isHandedOver = isUuid(key) || (type === 'workflow' && handler === MAIN_HANDLER);
+  return (isHandedOver && !caller) || entries > UNADOPTED_ENTRIES;
+}
+
+/** A run that is being handed over has no invocation yet, and is known by its id or its key. */
+async function withoutRun({ database }: Parts, all: Invoked[]): Promise<Invoked[]> {
+  const matched = await database.query<{ id: string }>(
+    `select given.id
+     from unnest($1::text[], $2::uuid[], $3::uuid[], $4::text[]) as given (id, organization, run, key)
+     where exists (select from runs where id = run and stage is not null)
+        or exists (select from runs
+                   where organization_id = organization and invocation_id = given.id
+                     and target is not null and stage is not null)
+        or exists (select from runs
+                   where organization_id = organization and invocation_id is null
+                     and target is not null and stage is not null and workflow_id = key)`,
+    [
+      all.map(({ id }) => id),
+      all.map(({ organizationId }) => organizationId),
+      all.map(({ runId }) => runId || null),
+      all.map(({ type, key }) => (type === 'workflow' ? key : null)),
+    ],
+  );
+  const ids = new Set(matched.map(({ id }) => id));
+  return all.filter(({ id }) => !ids.has(id));
+}

@@ -1,0 +1,73 @@
+import { isFinal, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
+import {
+  firstIdAt,
+  timeOfId,
+  type Bus,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import { retellOnNewStream } from '@penstock/service-kit/bus/retelling';
+import { inputOf, selectRuns } from '../../runs/store/rows';
+import type { Run } from '../../runs/store/run';
+import type { Ledger } from '../../runs/store/run-store';
+import type { Change } from '../../runs/store/transaction';
+
+/** Each may bring an input of several megabytes. */
+const BATCH_RUNS = 25;
+
+/** It reaches history and cards. Which change it was is not known, so it is nobody's trigger. */
+const RETOLD_EVENT = 'executor:retold';
+
+interface Parts {
+  bus: Bus;
+  database: Database;
+  ledger: Ledger;
+}
+
+/** Tells a new stream how each run stands that may have changed just before the old one was lost. */
+export function startRetelling(context: ServiceContext, { bus, database, ledger }: Parts): Loop {
+  async function retell(since: Date, closing: AbortSignal): Promise<void> {
+    const ids = await changedSince(database, since);
+    for (let start = 0; start < ids.length; start += BATCH_RUNS) {
+      closing.throwIfAborted();
+      const batch = ids.slice(start, start + BATCH_RUNS);
+      await ledger.write(async (change) => {
+        for (const run of await selectRuns(change.sql, 'id = any($1)', [batch])) {
+          await tell(change, run, since);
+        }
+      });
+    }
+  }
+  return retellOnNewStream(context, { bus, database, retell });
+}
+
+/** A live run does not say when it last changed, so all count but those that have long queued. */
+async function changedSince(database: Database, since: Date): Promise<string[]> {
+  const rows = await database.query<{ id: string }>(
+    `with recursive owners (id) as (
+       -- Hops through the index from one organization with an ended run to the next.
+       (select organization_id from runs where stage is null order by 1 limit 1)
+       union all
+       select (select organization_id from runs
+               where stage is null and organization_id > owners.id order by 1 limit 1)
+       from owners where id is not null
+     )
+     select runs.id from owners join runs on organization_id = owners.id
+     where stage is null and finished_at >= $1
+     union all
+     select id from runs where stage is not null and (status <> 'QUEUED' or id >= $2)`,
+    [since, firstIdAt(since.getTime())],
+  );
+  return rows.map(({ id }) => id);
+}
+
+async function tell(change: Change, run: Run, since: Date): Promise<void> {
+  const input = timeOfId(run.id) >= since.getTime() ? await inputOf(change.sql, run.id) : null;
+  change.tell(run, typeOf(run), input, run.finishedAt ?? change.now);
+}
+
+function typeOf({ status, deadLetter }: Run): string {
+  if (!isFinal(status)) return RETOLD_EVENT;
+  return deadLetter && deadLetter !== 'OPEN' ? RUN_EVENTS.settled : RUN_ENDED_EVENTS[status];
+}

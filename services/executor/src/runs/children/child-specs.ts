@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import {
+  AGENT_PIPELINE,
+  CYCLE_PIPELINE,
+  failedPrecondition,
+  fields,
+  plainRefs,
+  type AgentCaller,
+} from '@penstock/api';
+import { closedObject, literal, namedMembers, turnOptionsSchema } from '@penstock/graph';
+import { isJsonObject, type Json } from '@penstock/json';
+import { checked } from '@penstock/service-kit';
+import type { Catalog } from '../../shared/catalog/catalog';
+import { scenarioOf, type CompiledCode } from '../../shared/catalog/compile';
+import type { Draft } from '../admission/admission';
+import { targetOf } from '../admission/targets';
+import type { RunIdentity } from '../store/run';
+
+/** What is to be run for a caller. */
+export type Errand = Pick<Draft, 'pipeline' | 'code' | 'input'>;
+
+export interface AgentOrder {
+  handler: 'turn' | 'tool';
+  options: Json;
+  /** As the caller began, if it knows. */
+  definitionHash?: string;
+}
+
+const toolRule = closedObject({
+  name: fields.line(200).min(1),
+  args: namedMembers(literal),
+  scenarioId: fields.line(100).optional(),
+  role: fields.line(100).optional(),
+});
+
+/** The pipeline of an organization's turns. While penstock.yaml has a fault, they wait for the fix. */
+export async function agentsOf(catalog: Catalog, organizationId: string): Promise<CompiledCode> {
+  const pipeline = await catalog.pipelineNamed({ organizationId }, AGENT_PIPELINE);
+  if (!pipeline?.code) {
+    throw failedPrecondition(
+      'Agents run in a worker. Start one on a features folder with a penstock.yaml.',
+    );
+  }
+  if (!pipeline.enabled) throw failedPrecondition(`The pipeline "${AGENT_PIPELINE}" is disabled.`);
+  return pipeline;
+}
+
+/** Whose grants apply is decided here, and not by what a graph's author writes. */
+export async function agentErrand(
+  catalog: Catalog,
+  { id: runId, organizationId, pipelineId }: RunIdentity,
+  { handler, options, definitionHash }: AgentOrder,
+): Promise<Errand> {
+  const pipeline = await agentsOf(catalog, organizationId);
+  const calling = await catalog.pipelineNamed({ organizationId }, pipelineId);
+  const own = calling && scenarioOf(calling)?.code;
+  const caller = {
+    runId,
+    scenario: own?.scenario ?? null,
+    definitionHash: definitionHash ?? own?.definitionHash ?? '',
+  } satisfies AgentCaller;
+  const errand = (key: string, input: Json): Errand => ({
+    pipeline,
+    code: { kind: 'object', handler, key },
+    input,
+  });
+
+  if (handler === 'tool') {
+    const { scenarioId: scenario = caller.scenario, ...call } = checked(toolRule, options);
+    return errand(runId, { ...call, caller: { ...caller, scenario } });
+  }
+  // Restate gives one key one turn at a time. An agent with no name shares its key with none.
+  const { agent: { name, ephemeral } = {}, reach, entity } = checked(turnOptionsSchema, options);
+  const key = name && !ephemeral ? name : `${runId}/${name ?? randomUUID()}`;
+  return errand(key, {
+    ...(isJsonObject(options) && options),
+    ...(reach && { reach: plainRefs(reach) }),
+    ...(entity && { entity }),
+    caller,
+  });
+}
+
+export async function workflowErrand(
+  catalog: Catalog,
+  organizationId: string,
+  name: string,
+  input: Json,
+): Promise<Errand> {
+  const pipeline = await catalog.runnable({ organizationId }, name);
+  if (pipeline.code) {
+    throw failedPrecondition(
+      pipeline.code.isDescribed
+        ? `The scenario "${name}" has no plan. Draft one with: penstock scenario plan ${name}`
+        : `"${name}" is code. Call it with one of Restate's clients.`,
+    );
+  }
+  return { pipeline, code: targetOf(pipeline, {}, input, ''), input };
+}
+
+export async function proposerErrand(
+  catalog: Catalog,
+  { organizationId, facts }: RunIdentity,
+  name: string,
+  input: Json,
+): Promise<Errand> {
+  if (facts.pipelineKey !== CYCLE_PIPELINE) {
+    throw failedPrecondition('Only a cycle has a proposer.');
+  }
+  const pipeline = await proposerNamed(catalog, organizationId, name);
+  return { pipeline, code: targetOf(pipeline, {}, input, ''), input };
+}
+
+/** A graph cannot run dry, so a proposer is code. */
+export async function proposerNamed(
+  catalog: Catalog,
+  organizationId: string,
+  name: string,
+): Promise<CompiledCode> {
+  const pipeline = await catalog.runnable({ organizationId }, name);
+  if (!pipeline.code || pipeline.code.kind !== 'service' || pipeline.key === CYCLE_PIPELINE) {
+    throw failedPrecondition(`The proposer "${name}" must be a restate.service.`);
+  }
+  return pipeline;
+}

@@ -1,0 +1,36 @@
+import { notFound } from '@penstock/api';
+import { Batcher, type Database } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
+import { selectRuns } from './rows';
+import type { Run } from './run';
+
+interface Reading {
+  id: string;
+  run?: Run | undefined;
+}
+
+/** Reads runs by id. Reads that come together share a query. */
+export class RunReader {
+  private readonly batcher: Batcher<Reading>;
+
+  constructor(database: Database) {
+    this.batcher = new Batcher(async (readings) => {
+      const ids = readings.map(({ id }) => id);
+      const runs = await database.use((sql) => selectRuns(sql, 'id = any($1)', [ids]));
+      const byId = new Map(runs.map((run) => [run.id, run]));
+      for (const reading of readings) reading.run = byId.get(reading.id);
+    });
+  }
+
+  async get(organizationId: string, id: string): Promise<Run> {
+    const run = await this.find(organizationId, id);
+    if (!run) throw notFound('durable run', id);
+    return run;
+  }
+
+  async find(organizationId: string, id: string): Promise<Run | undefined> {
+    const reading: Reading = { id: id.toLowerCase() };
+    if (isUuid(id)) await this.batcher.add(reading);
+    return reading.run?.organizationId === organizationId ? reading.run : undefined;
+  }
+}

@@ -1,0 +1,47 @@
+import { EventEmitter } from 'node:events';
+import { isUnavailable } from '@penstock/api';
+import { isDeadlock, type Database, type Outbox } from '@penstock/service-kit';
+import { fillLanes } from './concurrency-groups';
+import { updateRuns } from './rows';
+import { Change } from './transaction';
+
+const MOST_TRIES = 3;
+
+/**
+ * The one way to write a durable run: its row, its lane and the events that tell of it commit
+ * together or not at all. `committed` hurries this replica's loops; the others find out by polling.
+ */
+export class Ledger extends EventEmitter<{ committed: [change: Change] }> {
+  constructor(
+    private readonly clock: () => number,
+    private readonly database: Database,
+    private readonly outbox: Outbox,
+  ) {
+    super();
+  }
+
+  /** `work` runs again if its transaction loses a deadlock. */
+  async write<T>(work: (change: Change) => Promise<T>): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.commit(work);
+      } catch (error) {
+        if (tries === MOST_TRIES || !isUnavailable(error) || !isDeadlock(error.cause)) throw error;
+      }
+    }
+  }
+
+  private async commit<T>(work: (change: Change) => Promise<T>): Promise<T> {
+    const { change, result } = await this.database.transaction(async (sql) => {
+      const begun = new Change(sql, new Date(this.clock()));
+      const done = await work(begun);
+      await updateRuns(sql, [...begun.changed]);
+      begun.afterCommit.push(await this.outbox.add(sql, begun.news));
+      await fillLanes(sql, [...begun.lanes.values()]);
+      return { change: begun, result: done };
+    });
+    for (const step of change.afterCommit) step();
+    this.emit('committed', change);
+    return result;
+  }
+}

@@ -1,0 +1,236 @@
+import {
+  CYCLE_PIPELINE,
+  MAIN_HANDLER,
+  type CodeDefinition,
+  type DurableMembers,
+  type FinalStatus,
+  type RunDocument,
+  type RunStatusName,
+  type SubjectDocument,
+} from '@penstock/api';
+import type { Edition, EmittedEvent, StatusEntry } from '@penstock/graph';
+import type { Json } from '@penstock/json';
+import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
+import { costOf, type RunNotes } from './metadata';
+import type { Surfaces } from './surfaces';
+
+/**
+ * Where a live run is on its way through the executor.
+ *
+ *     held ──▶ ready ──▶ handing ──▶ working ──▶ resting
+ *               ▲▼  ▲       │
+ *            paused  unserved
+ *
+ * A `held` run waits for a slot in its lane, and a `ready` one for its organization's turn. An
+ * `unserved` one waits for a worker. From `handing` on, Restate may have it. A `resting` run has
+ * slept or waited, and so no longer counts against its organization's share.
+ */
+export type Stage = 'held' | 'ready' | 'paused' | 'unserved' | 'handing' | 'working' | 'resting';
+
+/** Restate cannot have a run in one of these stages. */
+export const QUEUED_STAGES: readonly (Stage | null)[] = ['held', 'ready', 'paused', 'unserved'];
+
+/** Where a code run was started. */
+export interface CodeTarget {
+  kind: CodeDefinition['kind'];
+  handler: string;
+  key: string | null;
+}
+
+/** Whether it is a workflow's own run, and not a signal or a query. */
+export function isWorkflowRun(target: CodeTarget | undefined): boolean {
+  return target?.kind === 'workflow' && target.handler === MAIN_HANDLER;
+}
+
+/** What someone has asked of a live run. `drop` kills it, and records it as cancelled. */
+export type Wish = 'pause' | 'resume' | 'cancel' | 'drop' | 'kill';
+
+/** Whether it has Restate kill the run, which then compensates nothing. */
+export function isKill(wish: Wish | null): wish is 'drop' | 'kill' {
+  return wish === 'drop' || wish === 'kill';
+}
+
+export function isStop(wish: Wish | null): boolean {
+  return wish === 'cancel' || isKill(wish);
+}
+
+/** `$event`. */
+export type EventFacts = {
+  id: string;
+  type: string;
+  headers: Record<string, string>;
+  /** Only for a webhook. */
+  query?: Record<string, string | string[]>;
+};
+
+export interface Chain {
+  rootId: string;
+  depth: number;
+}
+
+/** What is settled when a run is accepted. Stored rows and Restate's journals hold this shape. */
+export interface RunFacts {
+  organizationName: string;
+  pipelineKey: string;
+  version: number;
+  trigger: string;
+  startedBy: string;
+  subject: SubjectDocument | null;
+  correlationId: string | null;
+  /** The run's own span, which is the parent of all its steps. */
+  trace: TraceHeaders;
+  traceId: string;
+  event?: EventFacts | undefined;
+  /** Unset for a run that starts a chain. */
+  chain?: Chain | undefined;
+  /** Unset for a graph's run. */
+  code?: CodeTarget | undefined;
+  /**
+   * `lanes` are those in which the parent and its ancestors hold a slot. Without an awakeable, it
+   * was started by a helper, or by one of Restate's clients.
+   */
+  parent?: { id: string; awakeableId?: string; lanes: string[] } | undefined;
+  surfaces?: Surfaces | undefined;
+  rerunOf?: string | undefined;
+  /** Who asked for the replay or the reset. `startedBy` is that of the run which it repeats. */
+  rerunBy?: string | undefined;
+  due?: { at: string; late: boolean } | undefined;
+  /** Nobody waits for it, so its failure makes it a dead letter. */
+  unattended: boolean;
+  /** It proposes a change, and is to send, ask and bind nothing. */
+  isDry?: true | undefined;
+  effects: EffectFacts;
+}
+
+/**
+ * Where in a lineage an effect happens: in which child, and for which element of a `for-each`. An
+ * edit may filter a list or reshape its elements, so an element is known in two ways.
+ */
+export interface EffectContext {
+  byValue: string;
+  byPosition: string;
+}
+
+/** How a run's effects are told from, and matched with, those of the runs that it replays. */
+export interface EffectFacts {
+  lineage: string;
+  /** Its effects are named within this. A replay has that of the run which it repeats. */
+  context: EffectContext;
+  /** The ids and start times of its ancestors, which may have come down in its input. */
+  volatile: string[];
+  /** An earlier run may have left results. */
+  recalls: boolean;
+  /** A later run may need this one's. */
+  keeps: boolean;
+  /** Its lineage records whatever makes a plain replay unsafe. Unset if release 0.1.0 began it. */
+  recordsHazards?: true;
+  /** The graph language's when the lineage began. It is unset for edition 1. */
+  edition?: Edition;
+}
+
+/** How a run ended. This is the output that Restate records. */
+export interface Outcome {
+  status: FinalStatus;
+  output: Json;
+  reasons: string[];
+  errorClass: string | null;
+  statusEntries: StatusEntry[];
+  emittedEvents: EmittedEvent[];
+  /** The indexes of the status entries that the run has already written to its subject. */
+  written: number[];
+  /** Only for a child: the first step whose failure it went on from. */
+  handledFailure?: string;
+}
+
+export function outcomeWithout(status: FinalStatus, errorClass: string, reason: string): Outcome {
+  const nothing = { output: null, statusEntries: [], emittedEvents: [], written: [] };
+  return { status, errorClass, reasons: [reason], ...nothing };
+}
+
+export interface RunIdentity {
+  id: string;
+  organizationId: string;
+  pipelineId: string;
+  lane: string | null;
+  facts: RunFacts;
+}
+
+export interface RunState {
+  /** Null once the run has ended. */
+  stage: Stage | null;
+  status: RunStatusName;
+  invocationId: string | null;
+  wish: Wish | null;
+  /** When the wish is next to be acted on. Null once Restate has been told. */
+  wishDueAt: Date | null;
+  lastFailure: string | null;
+  deadLetter: DurableMembers['deadLetter'];
+  startedAt: Date | null;
+  finishedAt: Date | null;
+  outcome: Outcome | null;
+  notes: RunNotes | null;
+}
+
+export interface Run extends RunIdentity, RunState {
+  /** Counts the events that have told of the run. */
+  revision: number;
+}
+
+export function traceOf({ facts }: Pick<Run, 'facts'>): Trace {
+  return traceFrom((name) => facts.trace[name]);
+}
+
+/** Whatever a cycle starts is a dry run, and so is all below that. */
+export function isDryBelow({ facts }: Pick<Run, 'facts'>): true | undefined {
+  return facts.pipelineKey === CYCLE_PIPELINE || facts.isDry;
+}
+
+/** The chain as it is for a run that this one gives rise to. */
+export function chainAfter(id: string, chain: Chain | undefined): Chain {
+  return { rootId: chain?.rootId ?? id, depth: (chain?.depth ?? 0) + 1 };
+}
+
+/** A run in its REST shape, without its steps. */
+export function documentOf(run: Run, input: Json = null): RunDocument {
+  const { facts, outcome, notes } = run;
+  const hold = run.status === 'PAUSED' ? notes?.hold : undefined;
+  return {
+    id: run.id,
+    pipelineId: run.pipelineId,
+    pipelineKey: facts.pipelineKey,
+    version: facts.version,
+    status: run.status,
+    input,
+    output: outcome?.output ?? null,
+    reasons: outcome?.reasons ?? (hold ? [hold.reason] : []),
+    errorClass: outcome?.errorClass ?? hold?.errorClass ?? null,
+    statusEntries: outcome?.statusEntries ?? [],
+    emittedEvents: outcome?.emittedEvents ?? [],
+    steps: [],
+    subject: facts.subject,
+    correlationId: facts.correlationId,
+    traceId: facts.traceId,
+    startedAt: run.startedAt?.toISOString() ?? null,
+    finishedAt: run.finishedAt?.toISOString() ?? null,
+    kind: 'DURABLE',
+    trigger: facts.trigger || null,
+    startedBy: facts.startedBy,
+    eventId: facts.event?.id ?? null,
+    parentId: facts.parent?.id ?? null,
+    rootId: facts.chain?.rootId ?? null,
+    depth: facts.chain?.depth ?? 0,
+    rerunOf: facts.rerunOf ?? null,
+    dueAt: facts.due?.at ?? null,
+    late: facts.due?.late ?? false,
+    lastFailure: run.lastFailure,
+    deadLetter: run.deadLetter,
+    children: [],
+    reruns: [],
+    timeline: [],
+    handler: facts.code?.handler ?? null,
+    targetKey: facts.code?.key ?? null,
+    progress: notes?.progress ?? null,
+    summary: (run.status === 'SUCCEEDED' && notes?.summary) || null,
+    cost: costOf(notes?.spend),
+  };
+}

@@ -1,0 +1,24 @@
+import { create } from '@bufbuild/protobuf';
+import { EventSchema, STEP_EVENTS, timestampOf, type Event, type PlacedStep } from '@penstock/api';
+import { printJson } from '@penstock/json';
+import type { RunIdentity } from './run';
+
+/** The events that tell of a durable run's steps: one for each status among them. */
+export function stepEvents(
+  { id: runId, organizationId, pipelineId, facts }: RunIdentity,
+  steps: PlacedStep[],
+  { at, idOf }: { at: Date; idOf: (type: string) => string },
+): Event[] {
+  return [...new Set(steps.map(({ status }) => status))].map((status) => {
+    const type = STEP_EVENTS[status];
+    const stepsJson = printJson(steps.filter((step) => step.status === status));
+    const value = { runId, pipelineId, version: facts.version, stepsJson, ...facts.chain };
+    return create(EventSchema, {
+      id: idOf(type),
+      organizationId,
+      type,
+      occurredAt: timestampOf(at),
+      detail: { case: 'stepsChanged', value },
+    });
+  });
+}

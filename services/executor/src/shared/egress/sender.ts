@@ -1,0 +1,170 @@
+import type { Connection } from '@penstock/api';
+import { StepError, type HttpReply, type RequestCall } from '@penstock/graph';
+import {
+  Egress,
+  isListed,
+  requireListed,
+  type ServiceContext,
+  type Trace,
+} from '@penstock/service-kit';
+import { cancelled } from '../../gate/inline-effects';
+import type { Catalog, Environment } from '../catalog/catalog';
+import { authHeader, findConnection, resolveUrl } from './connections';
+import { createExchange, type Exchange, type Outgoing } from './exchange';
+import { encodeBody } from './request-bodies';
+import { Scrubber } from './scrubber';
+import { Tokens } from './tokens';
+
+/** On whose behalf a request is sent. */
+interface Sender {
+  organizationId: string;
+  trace: Trace;
+  /** Aborts when nobody waits for the reply any more. */
+  gone?: AbortSignal;
+}
+
+/** One `http-request` step, while it is being sent. */
+interface Sending {
+  sender: Sender;
+  environment: Environment;
+  scrubber: Scrubber;
+  signal: AbortSignal;
+}
+
+/** Sends a graph's requests. A secret is fetched, used and scrubbed here, and gets no further. */
+export class RequestSender {
+  private readonly egress: Egress;
+  private readonly exchange: Exchange;
+  private readonly tokens: Tokens;
+
+  constructor(
+    { env, tracer, settings, clock }: ServiceContext,
+    private readonly catalog: Catalog,
+  ) {
+    this.egress = new Egress(env);
+    this.exchange = createExchange(this.egress.dispatcher, tracer, settings.limits);
+    this.tokens = new Tokens(this.exchange, clock);
+  }
+
+  async send(request: RequestCall, sender: Sender, environment: Environment): Promise<HttpReply> {
+    const { connection: name, secretNames, timeoutMs, needsBody } = request;
+    const connection = name === undefined ? undefined : findConnection(environment, name);
+    // Before the timeout starts, so that a registry that is away never reads as a slow partner.
+    const secrets = await this.fetchSecrets(sender, [...secretNames, ...authSecretOf(connection)]);
+    const scrubber = new Scrubber();
+    for (const { value } of secrets.values()) scrubber.add(value);
+
+    try {
+      const built = request.build(new Map([...secrets].map(([key, { value }]) => [key, value])));
+      const url = resolveUrl(built, connection);
+      const outgoing = { ...built, url, body: encodeBody(built), needsBody };
+      requireListed(environment, url);
+      for (const each of secretNames) reveal(secrets, each, url);
+
+      const reply = await within(timeoutMs, sender.gone, url, (signal) =>
+        this.authenticated(outgoing, connection, secrets, {
+          sender,
+          environment,
+          scrubber,
+          signal,
+        }),
+      );
+      return scrubber.reply(reply);
+    } catch (error) {
+      if (!(error instanceof StepError)) throw error;
+      throw new StepError(error.errorClass, scrubber.text(error.message), error.options);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.egress.close();
+  }
+
+  private async fetchSecrets(sender: Sender, names: string[]): Promise<Secrets> {
+    const fetched = names.map(async (name) => {
+      const { value, hosts } = await this.catalog.secret(sender, name);
+      if (value === undefined) throw new StepError('missing_value', `secrets.${name} is missing`);
+      return [name, { value, hosts }] as const;
+    });
+    return new Map(await Promise.all(fetched));
+  }
+
+  private async authenticated(
+    request: Outgoing,
+    connection: Connection | undefined,
+    secrets: Secrets,
+    { sender, environment, scrubber, signal }: Sending,
+  ): Promise<HttpReply> {
+    const auth = connection?.auth;
+    if (!auth) return this.exchange(request, sender.trace, signal);
+    const sendWith = (credential: string) => {
+      const [name, value] = authHeader(auth, credential);
+      scrubber.add(credential);
+      // The whole of a basic login, so that no part of it is left to decode.
+      if (auth.scheme.case === 'basic') scrubber.add(value.slice('Basic '.length));
+      const headers = { ...request.headers, [name]: value };
+      return this.exchange({ ...request, headers }, sender.trace, signal);
+    };
+    if (auth.scheme.case !== 'oauth2') return sendWith(reveal(secrets, auth.secret, request.url));
+
+    const tokenUrl = new URL(auth.scheme.value.tokenUrl);
+    requireListed(environment, tokenUrl);
+    const client = {
+      organizationId: sender.organizationId,
+      auth: auth.scheme.value,
+      secret: reveal(secrets, auth.secret, tokenUrl),
+    };
+    const token = await this.tokens.get(client, sender.trace);
+    const reply = await sendWith(token);
+    return reply.status === 401
+      ? sendWith(await this.tokens.get(client, sender.trace, token))
+      : reply;
+  }
+}
+
+type Secrets = ReadonlyMap<string, { value: string; hosts: string[] }>;
+
+function authSecretOf(connection: Connection | undefined): string[] {
+  return connection?.auth ? [connection.auth.secret] : [];
+}
+
+/** A secret's value, if it may go to this host. */
+function reveal(secrets: Secrets, name: string, url: URL): string {
+  const secret = secrets.get(name);
+  if (secret && isListed(secret.hosts, url)) return secret.value;
+  throw new StepError('egress_denied', `The secret ${name} may not be sent to ${url.host}`);
+}
+
+/**
+ * Gives up at the timeout, or when the caller does, even on work that is still resolving a name.
+ */
+function within<T>(
+  timeoutMs: number,
+  callerGone: AbortSignal | undefined,
+  url: URL,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (callerGone?.aborted) return Promise.reject(cancelled());
+  const controller = new AbortController();
+  return new Promise((resolve, reject) => {
+    const cancel = () => {
+      reject(cancelled());
+      controller.abort(cancelled());
+    };
+    const timer = setTimeout(() => {
+      const message = `The request to ${url.host} timed out after ${timeoutMs} ms`;
+      const timeout = new StepError('http', message, { passing: true });
+      controller.abort(timeout);
+      // Work that waits only for a body that nothing needs gives its reply before this.
+      setImmediate(reject, timeout);
+    }, timeoutMs);
+    callerGone?.addEventListener('abort', cancel);
+
+    work(controller.signal)
+      .finally(() => {
+        clearTimeout(timer);
+        callerGone?.removeEventListener('abort', cancel);
+      })
+      .then(resolve, reject);
+  });
+}

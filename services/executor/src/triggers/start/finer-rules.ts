@@ -1,0 +1,41 @@
+import { invalid, isUnavailable, type FieldViolation } from '@penstock/api';
+import { printJson } from '@penstock/json';
+import { inputJudgeName, type InputQuestion } from '@penstock/restate';
+import type { Database } from '@penstock/service-kit';
+import { servedPipelines } from '../../engines/code/workers/store';
+import type { Draft } from '../../runs/admission/admission';
+import type { RestateClient } from '../../shared/restate/client';
+
+const PATIENCE_MS = 3000;
+
+/** JSON Schema takes any integer for a number, while `z.number()` takes none that it would round. */
+const MAY_HOLD_LONG_INTEGER = /(?:^|[:,[])-?\d{16}/;
+
+/**
+ * Refuses input that breaks a rule which JSON Schema cannot say, such as a refinement. Only the
+ * worker can tell. If it does not, the run is accepted, and its input is checked as it begins.
+ */
+export async function checkFinerRules(
+  { database, restate }: { database: Database; restate: RestateClient },
+  { organizationId, pipeline, code, input }: Draft,
+): Promise<void> {
+  const handler = pipeline.code?.handlers.find(({ name }) => name === code?.handler);
+  if (!handler?.inputSchema) return;
+  const inputJson = printJson(input);
+  if (!handler.hasFinerRules && !MAY_HOLD_LONG_INTEGER.test(inputJson)) return;
+  if (!(await servedPipelines(database, [organizationId])).has(pipeline.id)) return;
+
+  const question: InputQuestion = {
+    pipeline: pipeline.key,
+    handler: handler.name,
+    inputJson,
+  };
+  const judge = { service: inputJudgeName(organizationId), handler: 'judge' };
+  const violations = await restate
+    .call<FieldViolation[]>({ ...judge, body: JSON.stringify(question) }, PATIENCE_MS)
+    .catch((error: unknown) => {
+      if (isUnavailable(error)) return [];
+      throw error;
+    });
+  if (violations.length > 0) throw invalid(violations);
+}
