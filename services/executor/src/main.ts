@@ -43,8 +43,8 @@ export const executor: ServiceDefinition = {
     const outbox = closers.add(new Outbox(context, { database, bus, shrink }));
     const catalog = new Catalog(directory);
     const sender = closers.add(new RequestSender(context, catalog));
-    const runs = new InlineRuns(context, { catalog, sender, outbox });
-    const gate = new Gate(context, catalog, runs);
+    const inlineRuns = new InlineRuns(context, { catalog, sender, outbox });
+    const gate = new Gate(context, catalog, inlineRuns);
 
     const gateRole = {
       rpcs: [gateHandlers(gate, settings.limits)],
@@ -60,7 +60,7 @@ export const executor: ServiceDefinition = {
         outbox,
         catalog,
         sender,
-        runs,
+        inlineRuns,
         gate,
       };
       const { rpcs, routes } = await startRunnerRole(context, base);

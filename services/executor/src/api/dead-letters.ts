@@ -26,7 +26,7 @@ import {
   type DeadLetterSearch,
 } from '../features/dead-letters/store';
 import type { RunReader } from '../runs/store/reader';
-import { documentOf } from '../runs/store/run';
+import { toRunDocument } from '../runs/store/run';
 import { askerOf, type Catalog } from '../shared/catalog/catalog';
 
 const MOST_AT_ONCE = 500;
@@ -53,7 +53,7 @@ interface Choice {
   pageToken: string;
 }
 
-interface Parts {
+interface DeadLettersApiDependencies {
   clock: () => number;
   database: Database;
   catalog: Catalog;
@@ -61,7 +61,13 @@ interface Parts {
   deadLetters: DeadLetters;
 }
 
-export function deadLetterHandlers({ clock, database, catalog, reader, deadLetters }: Parts) {
+export function deadLetterHandlers({
+  clock,
+  database,
+  catalog,
+  reader,
+  deadLetters,
+}: DeadLettersApiDependencies) {
   async function search(
     call: MemberCall,
     filter: DeadLetterFilter | undefined,
@@ -110,7 +116,7 @@ export function deadLetterHandlers({ clock, database, catalog, reader, deadLette
 
   /** Read one at a time, since a run's outcome may be large. */
   async function summaryOf(call: MemberCall, id: string) {
-    const run = documentOf(await reader.get(call.caller.organizationId, id));
+    const run = toRunDocument(await reader.get(call.caller.organizationId, id));
     const reasons = run.reasons.slice(-1).map((reason) => reason.slice(0, LONGEST_REASON));
     return runMessage({ ...run, output: null, reasons });
   }

@@ -25,7 +25,7 @@ export async function findRun(
   const runs = await database.use((sql) => runsCausedBy(sql, organizationId, cause));
   const [run, other] = runs
     .filter(({ pipelineId }) => !pipeline || pipelineId === pipeline.id)
-    .filter(({ facts }) => !targetKey || facts.code?.key === targetKey);
+    .filter(({ spec }) => !targetKey || spec.code?.key === targetKey);
   if (!run) {
     throw notFound(
       isEvent ? 'run that was started by the event' : 'run with the idempotency key',

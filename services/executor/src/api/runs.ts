@@ -14,17 +14,17 @@ import type { Control, Verb } from '../features/control/control';
 import type { Finding } from '../recovery/reconciler/findings';
 import type { Survey } from '../recovery/restores/survey';
 import type { RunReader } from '../runs/store/reader';
-import { documentOf, type Run } from '../runs/store/run';
-import type { Ledger } from '../runs/store/run-store';
+import { toRunDocument, type Run } from '../runs/store/run';
+import type { RunStore } from '../runs/store/run-store';
 import type { Waiters } from '../runs/store/waiters';
 import type { Catalog } from '../shared/catalog/catalog';
 import type { Starter } from '../triggers/start/starter';
 import { findRun } from './find-run';
 
-interface Parts {
+interface RunsApiDependencies {
   database: Database;
   catalog: Catalog;
-  ledger: Ledger;
+  runStore: RunStore;
   reader: RunReader;
   starter: Starter;
   waiters: Waiters;
@@ -33,9 +33,9 @@ interface Parts {
   calls: Calls;
 }
 
-export function durableRunHandlers(parts: Parts) {
-  const { starter, waiters, control, survey, calls } = parts;
-  const answer = (run: Run) => ({ run: runMessage(documentOf(run)) });
+export function durableRunHandlers(deps: RunsApiDependencies) {
+  const { starter, waiters, control, survey, calls } = deps;
+  const answer = (run: Run) => ({ run: runMessage(toRunDocument(run)) });
   const ask =
     (verb: Verb) =>
     async ({ id }: { id: string }, call: Call) =>
@@ -44,19 +44,19 @@ export function durableRunHandlers(parts: Parts) {
   async function waitRun(request: WaitRunRequest, call: MemberCall) {
     const timeoutMs = request.timeout ? durationMs(request.timeout) : Infinity;
     if (timeoutMs < 0) throw invalidField('timeout', 'This cannot be negative.');
-    const run = await findRun(parts, call, request);
+    const run = await findRun(deps, call, request);
     return answer(await waiters.until(call, run, ({ status }) => isFinal(status), timeoutMs));
   }
 
-  async function auditMending({ caller: { actor }, trace }: Call, findings: Finding[]) {
+  async function auditRepairs({ caller: { actor }, trace }: Call, findings: Finding[]) {
     const counts = new Map<string, number>();
     for (const { organizationId } of findings) {
       if (organizationId) counts.set(organizationId, (counts.get(organizationId) ?? 0) + 1);
     }
     for (const [organizationId, mended] of counts) {
       const call = { caller: { organizationId, actor }, trace };
-      await parts.ledger.write(async (change) =>
-        change.auditAs(call, 'runs.reconciled', organizationId, { mended }),
+      await deps.runStore.write(async (transaction) =>
+        transaction.auditAs(call, 'runs.reconciled', organizationId, { mended }),
       );
     }
   }
@@ -80,7 +80,7 @@ export function durableRunHandlers(parts: Parts) {
       const isOperator = call.caller.kind === 'operator';
       const organizationId = isOperator ? undefined : asMemberCall(call).caller.organizationId;
       const found = await survey.take({ organizationId, apply, signal: call.signal() });
-      if (apply) await auditMending(call, found.findings);
+      if (apply) await auditRepairs(call, found.findings);
       const differences = found.findings.map(({ status, ...finding }) => ({
         ...finding,
         status: status && RunStatus[status],

@@ -10,10 +10,13 @@ import { readEndpointConfig, readSuspendAfterMs } from '../shared/restate/endpoi
 /** A catalog with its schemas, and a verdict on each of some hundred thousand runs. */
 const LARGEST_ACTIVATION_BYTES = 64 * 1024 * 1024;
 
-type Parts = Parameters<typeof activateBuild>[0] &
+type WorkersApiDependencies = Parameters<typeof activateBuild>[0] &
   Parameters<typeof listJournals>[0] & { routing: Routing };
 
-export function workerHandlers({ env, settings: { limits } }: ServiceContext, parts: Parts) {
+export function workerHandlers(
+  { env, settings: { limits } }: ServiceContext,
+  deps: WorkersApiDependencies,
+) {
   const settings = {
     identityKeys: readEndpointConfig(env).PENSTOCK_RESTATE_IDENTITY_KEYS,
     maxPayloadBytes: BigInt(limits.maxPayloadBytes),
@@ -23,11 +26,11 @@ export function workerHandlers({ env, settings: { limits } }: ServiceContext, pa
   };
   const service = memberService(WorkerService, {
     async renewLease(request, { caller: { organizationId } }) {
-      const { turn, lease } = await parts.database.transaction((sql) =>
+      const { turn, lease } = await deps.database.transaction((sql) =>
         renewLease(sql, organizationId, request),
       );
       const { servedNames: pipelines, isRouted: routed } = lease;
-      if (turn === Turn.SERVE && !routed) parts.routing.wake();
+      if (turn === Turn.SERVE && !routed) deps.routing.wake();
       return {
         turn,
         leaseMs: LEASE_MS,
@@ -38,11 +41,11 @@ export function workerHandlers({ env, settings: { limits } }: ServiceContext, pa
     },
 
     listJournals: ({ pageToken }, { caller }) =>
-      listJournals(parts, caller.organizationId, pageToken.replace(/\W/g, '')),
+      listJournals(deps, caller.organizationId, pageToken.replace(/\W/g, '')),
 
-    getKnownGoodJournal: async () => ({ journal: await knownGoodJournal(parts.restate) }),
+    getKnownGoodJournal: async () => ({ journal: await knownGoodJournal(deps.restate) }),
 
-    activateBuild: (request, call) => activateBuild(parts, call, request),
+    activateBuild: (request, call) => activateBuild(deps, call, request),
   });
   return { ...service, maxRequestBytes: LARGEST_ACTIVATION_BYTES };
 }

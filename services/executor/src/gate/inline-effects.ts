@@ -12,9 +12,8 @@ import {
 } from '@penstock/graph';
 import { isJsonObject, printJson, type JsonObject } from '@penstock/json';
 import { newSpanId, traceAt, type Spans, type Trace } from '@penstock/service-kit';
+import { cancelled } from '../shared/records/cancellation';
 import { stepLabels } from '../shared/records/spans';
-
-export const CANCELLED = 'cancelled';
 
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 
@@ -34,11 +33,6 @@ export interface RunSurroundings {
   turnStartedAt: number;
   signal(): AbortSignal;
   request(call: RequestCall, trace: Trace): Promise<HttpReply>;
-}
-
-export function cancelled(): StepError {
-  const message = 'The caller went away, or its deadline passed';
-  return new StepError(CANCELLED, message, { ends: 'run' });
 }
 
 /**
@@ -87,8 +81,8 @@ class InlineStep implements StepEffects {
     if (!this.run.onlySafeMethods || SAFE_METHODS.has(method)) {
       return this.run.request(call, this.below());
     }
-    const remedy = `Give "${fullNodeId(this.step)}" a mock, or test with send: true (--send)`;
-    throw new StepError('not_sent', `A test does not send ${method} ${url}. ${remedy}`);
+    const action = `Give "${fullNodeId(this.step)}" a mock, or test with send: true (--send)`;
+    throw new StepError('not_sent', `A test does not send ${method} ${url}. ${action}`);
   }
 
   async act({ kind }: Action): Promise<JsonObject | undefined> {

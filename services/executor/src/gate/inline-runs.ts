@@ -21,8 +21,9 @@ import {
 import { askerOf, type Catalog, type Environment } from '../shared/catalog/catalog';
 import type { CompiledPipeline } from '../shared/catalog/compile';
 import type { RequestSender } from '../shared/egress/sender';
+import { CANCELLED } from '../shared/records/cancellation';
 import { markOutcome, runAttributes } from '../shared/records/spans';
-import { CANCELLED, InlineEffects, type RunSurroundings } from './inline-effects';
+import { InlineEffects, type RunSurroundings } from './inline-effects';
 import { runEndedEvent, type EndedRun } from './record';
 
 export interface InlineRun {
@@ -46,7 +47,7 @@ export interface FinishedRun {
   json: string;
 }
 
-interface Parts {
+interface InlineRunsDependencies {
   catalog: Catalog;
   sender: RequestSender;
   outbox: Outbox;
@@ -58,14 +59,14 @@ export class InlineRuns {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: InlineRunsDependencies,
   ) {
     this.newId = idMaker(context.clock);
   }
 
   /** Runs a graph. Its record is safe before this resolves. */
   async run(call: MemberCall, request: InlineRun): Promise<FinishedRun> {
-    const { catalog, outbox } = this.parts;
+    const { catalog, outbox } = this.deps;
     const environment = await catalog.environment(askerOf(call));
     const id = this.newId();
     const attributes = runAttributes(id, {
@@ -81,7 +82,7 @@ export class InlineRuns {
       const startedAt = new Date(timeOfId(id)).toISOString();
       const started = { id, startedAt, call, request, environment, attributes, trace };
       const { result, outage } = await this.interpret(started);
-      const run = documentOf(started, result, this.context.clock());
+      const run = toEndedRun(started, result, this.context.clock());
       span.setAttribute('penstock.run.status', run.status);
       markOutcome(span, run.errorClass);
 
@@ -108,7 +109,7 @@ export class InlineRuns {
       request: async (requestCall, stepTrace) => {
         const sender = { ...askerOf(call), trace: stepTrace, gone: call.signal() };
         try {
-          return await this.parts.sender.send(requestCall, sender, environment);
+          return await this.deps.sender.send(requestCall, sender, environment);
         } catch (error) {
           if (!isUnavailable(error)) throw error;
           // An outage of ours is not the graph's to handle: no `onError` may turn it into a pass.
@@ -141,7 +142,7 @@ interface StartedRun {
   trace: Trace;
 }
 
-function documentOf(started: StartedRun, result: RunResult, now: number): EndedRun {
+function toEndedRun(started: StartedRun, result: RunResult, now: number): EndedRun {
   const { id, startedAt, call, request, trace } = started;
   const { pipeline } = request;
   const wasCancelled = result.errorClass === CANCELLED && call.signal().aborted;

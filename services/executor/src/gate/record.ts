@@ -34,7 +34,7 @@ export function runEndedEvent(organizationId: string, run: EndedRun, runJson: st
 }
 
 /**
- * Gives what is too large for the stream to history directly. The stream gets the news alone.
+ * Gives what is too large for the stream to history directly. The stream gets only a small event.
  */
 export function handOverLargeEvent(context: ServiceContext, observability: Transport): ShrinkEvent {
   const ingest = createClient(IngestService, observability);

@@ -19,22 +19,25 @@ const bindingRule = closedObject({
   entity: entitySchema.optional(),
 });
 
-interface Parts {
+interface ContextsHelperDependencies {
   reader: RunReader;
   effects: EffectStore;
   people: People;
   contexts: Contexts;
 }
 
-export function contextHelpers({ reader, effects, people, contexts }: Parts, limits: Limits) {
+export function contextHelpers(
+  { reader, effects, people, contexts }: ContextsHelperDependencies,
+  limits: Limits,
+) {
   const { originOf } = origins(reader);
   return {
     async bindContext({ origin, optionsJson, remove }: BindContextRequest, call: MemberCall) {
       const { run, key } = await originOf(call, origin);
-      const { organizationId, facts } = run;
-      if (facts.isDry) throw failedPrecondition('A dry run can bind nothing.');
+      const { organizationId, spec } = run;
+      if (spec.isDry) throw failedPrecondition('A dry run can bind nothing.');
       // A step that is retried must not undo what has been bound since.
-      if (key && (await effects.recall(facts.effects.lineage, key))) return {};
+      if (key && (await effects.recall(spec.effects.lineage, key))) return {};
 
       const given = checked(
         bindingRule,
@@ -47,14 +50,14 @@ export function contextHelpers({ reader, effects, people, contexts }: Parts, lim
       await people.notifier(call.trace, (post, options) =>
         post.bindOnBehalf({ organizationId, binding, remove }, options),
       );
-      if (key) await effects.keep(facts.effects.lineage, [[key, true]]);
+      if (key) await effects.keep(spec.effects.lineage, [[key, true]]);
       return {};
     },
   };
 }
 
-function chatOf({ facts }: Run) {
-  const { invocation: surface, thread } = facts.surfaces ?? {};
+function chatOf({ spec }: Run) {
+  const { invocation: surface, thread } = spec.surfaces ?? {};
   if (surface?.kind === 'telegram') return { chat: surface.chatId, thread: thread?.id };
   if (surface?.kind === 'slack') return { chat: surface.channel, thread: thread?.id };
   throw invalidField('chat', 'This is missing, and the run has no chat of its own.');

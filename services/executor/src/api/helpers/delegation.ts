@@ -13,7 +13,7 @@ import { oneOf, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
-import { Delegator, type DelegatorParts } from '../../features/delegation/delegator';
+import { Delegator, type DelegatorDependencies } from '../../features/delegation/delegator';
 import { holdSlot } from '../../features/delegation/slots';
 import { payerOf } from '../../features/delegation/spend';
 import { answerOf } from '../../runs/children/answers';
@@ -24,7 +24,7 @@ import type { Waiters } from '../../runs/store/waiters';
 import { origins } from './origins';
 
 /** Within the time for which a worker waits for any call. */
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 const orderRule = z.object({
   kind: oneOf('kind', ['turn', 'tool', 'workflow', 'proposer']),
@@ -40,13 +40,16 @@ const slotRule = z.object({
   holdMs: z.int().min(0).max(3_600_000),
 });
 
-export type DelegationParts = DelegatorParts & { reader: RunReader; waiters: Waiters };
+export type DelegationDependencies = DelegatorDependencies & {
+  reader: RunReader;
+  waiters: Waiters;
+};
 
 /** The helpers behind agents, tools and planned scenarios. */
-export function delegationHelpers(parts: DelegationParts, limits: Limits) {
-  const { database, reader, waiters } = parts;
+export function delegationHelpers(deps: DelegationDependencies, limits: Limits) {
+  const { database, reader, waiters } = deps;
   const { originOf } = origins(reader);
-  const delegator = new Delegator(parts);
+  const delegator = new Delegator(deps);
   return {
     async delegate(request: DelegateRequest, call: MemberCall) {
       const { run: caller, index, key } = await originOf(call, request.origin);
@@ -70,7 +73,7 @@ export function delegationHelpers(parts: DelegationParts, limits: Limits) {
       const own = await database.use((sql) => delegationsOf(sql, id));
       if (!own.some((each) => each.runId === runId)) throw notFound('delegated run', runId);
       const first = await reader.get(organizationId, runId);
-      const run = await waiters.until(call, first, ({ status }) => isFinal(status), PATIENCE_MS);
+      const run = await waiters.until(call, first, ({ status }) => isFinal(status), TIMEOUT_MS);
       const answer = answerOf(run);
       return { answerJson: answer && printJson(answer) };
     },
@@ -91,7 +94,7 @@ export function delegationHelpers(parts: DelegationParts, limits: Limits) {
     async readSpend({ origin }: ReadSpendRequest, call: MemberCall) {
       const { run } = await originOf(call, origin);
       const payer = await reader.find(run.organizationId, payerOf(run));
-      return { totalUsd: costOf(payer?.notes?.spend)?.totalUsd };
+      return { totalUsd: costOf(payer?.metadata?.spend)?.totalUsd };
     },
   };
 }

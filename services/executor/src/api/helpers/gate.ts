@@ -10,7 +10,7 @@ import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { triggerRule } from '../gate';
 import { origins } from './origins';
 
-interface Parts {
+interface GateHelperDependencies {
   catalog: Catalog;
   reader: RunReader;
   effects: EffectStore;
@@ -18,7 +18,10 @@ interface Parts {
 }
 
 /** The helper by which code asks a gate. A step that is retried gets the answer that it had. */
-export function gateHelpers({ catalog, reader, effects, gate }: Parts, limits: Limits) {
+export function gateHelpers(
+  { catalog, reader, effects, gate }: GateHelperDependencies,
+  limits: Limits,
+) {
   const { stepOf } = origins(reader);
 
   async function requireQuiet(call: MemberCall, trigger: string): Promise<void> {
@@ -30,8 +33,8 @@ export function gateHelpers({ catalog, reader, effects, gate }: Parts, limits: L
   return {
     async askGate(request: AskGateRequest, call: MemberCall) {
       const { run, key } = await stepOf(call, request.origin);
-      const { subject, correlationId, isDry } = run.facts;
-      const { lineage } = run.facts.effects;
+      const { subject, correlationId, isDry } = run.spec;
+      const { lineage } = run.spec.effects;
       const kept = await effects.recall<string>(lineage, key);
       if (kept) return { answerJson: kept };
 

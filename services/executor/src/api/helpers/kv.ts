@@ -14,13 +14,13 @@ const keyRule = z.object({
   expiresAtMs: instantSchema,
 });
 
-interface Parts {
+interface KvHelperDependencies {
   clock: () => number;
   database: Database;
   reader: RunReader;
 }
 
-export function kvHelpers({ clock, database, reader }: Parts, limits: Limits) {
+export function kvHelpers({ clock, database, reader }: KvHelperDependencies, limits: Limits) {
   const { originOf } = origins(reader);
 
   return {
@@ -28,7 +28,7 @@ export function kvHelpers({ clock, database, reader }: Parts, limits: Limits) {
       const { run } = await originOf(call, request.origin);
       const place = { organizationId: run.organizationId, ...checked(keyRule, request) };
       const read = (scope: string) => readValue(database, { ...place, scope }, new Date(clock()));
-      const scratch = run.facts.isDry && (await read(scratchScope(run, place.scope)));
+      const scratch = run.spec.isDry && (await read(scratchScope(run, place.scope)));
       return { valueJson: scratch ?? (await read(place.scope)) };
     },
 
@@ -37,7 +37,7 @@ export function kvHelpers({ clock, database, reader }: Parts, limits: Limits) {
       const { expiresAtMs: expiresAt, ...name } = checked(keyRule, request);
       const value = request.valueJson || undefined;
       if (value) parsePayload(value, { field: 'value', limits });
-      const effect = key ? { lineage: run.facts.effects.lineage, key } : undefined;
+      const effect = key ? { lineage: run.spec.effects.lineage, key } : undefined;
       const place = { organizationId: run.organizationId, ...name };
       if (await writesToScratch(reader, run)) {
         // An empty value hides the real one.

@@ -15,7 +15,7 @@ interface Origin {
 export function origins(reader: RunReader) {
   async function originOf(call: MemberCall, origin: StepOrigin | undefined): Promise<Origin> {
     const run = await reader.get(call.caller.organizationId, origin?.runId ?? '');
-    if (!run.facts.code) throw invalidField('origin.runId', 'This is not a code run.');
+    if (!run.spec.code) throw invalidField('origin.runId', 'This is not a code run.');
     if (run.stage === null) throw failedPrecondition('The run has ended.');
     const index = origin?.index;
     return {

@@ -17,14 +17,17 @@ import { origins } from './origins';
 
 const askRule = z.object({ kind: oneOf('kind', REQUEST_KINDS) });
 
-interface Parts {
+interface PeopleHelperDependencies {
   catalog: Catalog;
   reader: RunReader;
   people: People;
 }
 
 /** The helpers that reach people. From inside an author's own step, each call is a new one. */
-export function peopleHelpers({ catalog, reader, people }: Parts, limits: Limits) {
+export function peopleHelpers(
+  { catalog, reader, people }: PeopleHelperDependencies,
+  limits: Limits,
+) {
   const { originOf } = origins(reader);
   const optionsIn = (text: string) => parsePayload(text || '{}', { field: 'options', limits });
   return {

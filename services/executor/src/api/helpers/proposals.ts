@@ -22,12 +22,12 @@ import { requireShown } from '../../features/proposals/approved-change';
 import { recentRuns } from '../../features/proposals/figures';
 import { proposerNamed } from '../../runs/children/child-specs';
 import { lockNames } from '../../runs/store/locks';
-import type { RunNotes } from '../../runs/store/metadata';
+import type { RunMetadata } from '../../runs/store/metadata';
 import type { RunReader } from '../../runs/store/reader';
 import { selectRuns } from '../../runs/store/rows';
 import type { Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import type { Change } from '../../runs/store/transaction';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { origins } from './origins';
 
@@ -36,10 +36,10 @@ const SHOWN_EXAMPLES = 10;
 
 const entityRule = z.object({ entity: fields.line(100).min(1) });
 
-export interface CycleParts {
+export interface ProposalDependencies {
   directory: Directory;
   catalog: Catalog;
-  ledger: Ledger;
+  runStore: RunStore;
   reader: RunReader;
   people: People;
   backtests: Backtests;
@@ -47,14 +47,14 @@ export interface CycleParts {
 
 /** What a round of proposing asks of Penstock. Its worker's key could do none of it by itself. */
 export function cycleHelpers(
-  { directory, catalog, ledger, reader, people, backtests }: CycleParts,
+  { directory, catalog, runStore, reader, people, backtests }: ProposalDependencies,
   limits: Limits,
 ) {
   const { originOf } = origins(reader);
 
   async function cycleAt(call: MemberCall, origin: StepOrigin | undefined): Promise<Run> {
     const { run } = await originOf(call, origin);
-    if (run.facts.pipelineKey === CYCLE_PIPELINE) return run;
+    if (run.spec.pipelineKey === CYCLE_PIPELINE) return run;
     throw failedPrecondition('This is not a cycle.');
   }
 
@@ -76,7 +76,11 @@ export function cycleHelpers(
       const loop = loopOf(definition);
       const { pipeline: named } = loop.proposer ?? {};
       const proposer = named ? await proposerNamed(catalog, organizationId, named) : undefined;
-      if (!(await ledger.write((change) => claim(change, run, { pipelineId, version })))) return {};
+      if (
+        !(await runStore.write((transaction) => claim(transaction, run, { pipelineId, version })))
+      ) {
+        return {};
+      }
 
       const standing: EntityStanding = {
         id: key,
@@ -140,25 +144,27 @@ export function cycleHelpers(
   };
 }
 
-function subjectOf({ notes }: Run) {
-  if (!notes?.cycleOf) throw failedPrecondition('The cycle has not begun.');
-  return notes.cycleOf;
+function subjectOf({ metadata }: Run) {
+  if (!metadata?.cycleOf) throw failedPrecondition('The cycle has not begun.');
+  return metadata.cycleOf;
 }
 
 /** An entity has one round at a time, or proposals would pile up before whoever is slow to answer. */
 async function claim(
-  change: Change,
+  transaction: RunTransaction,
   { id, pipelineId }: Run,
-  cycleOf: NonNullable<RunNotes['cycleOf']>,
+  cycleOf: NonNullable<RunMetadata['cycleOf']>,
 ) {
-  const { sql } = change;
+  const { sql } = transaction;
   await lockNames(sql, [`cycle/${cycleOf.pipelineId}`]);
   const others = await selectRuns(sql, 'pipeline_id = $1 and id <> $2 and stage is not null', [
     pipelineId,
     id,
   ]);
-  if (others.some(({ notes }) => notes?.cycleOf?.pipelineId === cycleOf.pipelineId)) return false;
-  const [own] = await change.lockLive([id]);
-  if (own) change.note(own, { cycleOf });
+  if (others.some(({ metadata }) => metadata?.cycleOf?.pipelineId === cycleOf.pipelineId)) {
+    return false;
+  }
+  const [own] = await transaction.lockLive([id]);
+  if (own) transaction.annotate(own, { cycleOf });
   return true;
 }

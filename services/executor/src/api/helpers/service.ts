@@ -11,16 +11,16 @@ import { askerOf } from '../../shared/catalog/catalog';
 import { routeEvents } from '../../shared/catalog/event-routes';
 import { arrivalFrom, type EventIntake } from '../../triggers/events/intake';
 import { contextHelpers } from './contexts';
-import { delegationHelpers, type DelegationParts } from './delegation';
+import { delegationHelpers, type DelegationDependencies } from './delegation';
 import { gateHelpers } from './gate';
 import { kvHelpers } from './kv';
 import { origins } from './origins';
 import { peopleHelpers } from './people';
-import { cycleHelpers, type CycleParts } from './proposals';
+import { cycleHelpers, type ProposalDependencies } from './proposals';
 import { resourceHelpers } from './resources';
 import { widgetHelpers } from './widgets';
 
-interface Parts extends DelegationParts, CycleParts {
+interface HelperServiceDependencies extends DelegationDependencies, ProposalDependencies {
   contexts: Contexts;
   clock: () => number;
   effects: EffectStore;
@@ -32,25 +32,25 @@ interface Parts extends DelegationParts, CycleParts {
 const eventRule = z.object({ type: eventTypeSchema, resources: resourcesSchema });
 
 /** What the SDK's helpers do, each on behalf of a live run. */
-export function helperHandlers(parts: Parts, limits: Limits) {
-  const { catalog, ledger, reader, intake } = parts;
+export function helperHandlers(deps: HelperServiceDependencies, limits: Limits) {
+  const { catalog, runStore, reader, intake } = deps;
   const { stepOf } = origins(reader);
 
   return memberService(HelperService, {
-    ...peopleHelpers(parts, limits),
-    ...delegationHelpers(parts, limits),
-    ...widgetHelpers(parts),
-    ...contextHelpers(parts, limits),
-    ...cycleHelpers(parts, limits),
-    ...kvHelpers(parts, limits),
-    ...resourceHelpers(parts),
-    ...gateHelpers(parts, limits),
+    ...peopleHelpers(deps, limits),
+    ...delegationHelpers(deps, limits),
+    ...widgetHelpers(deps),
+    ...contextHelpers(deps, limits),
+    ...cycleHelpers(deps, limits),
+    ...kvHelpers(deps, limits),
+    ...resourceHelpers(deps),
+    ...gateHelpers(deps, limits),
 
     async emitEvent(request, call) {
       const { run, key: id } = await stepOf(call, request.origin);
       const { type: eventType, resources } = checked(eventRule, request);
       const payload = parsePayload(request.payloadJson, { field: 'payload', limits });
-      if (run.facts.isDry) return { id };
+      if (run.spec.isDry) return { id };
       const events = await routeEvents(catalog, askerOf(call), [{ eventType, payload }]);
       const arrival = { ...arrivalFrom(run, id, events), resources, author: `run:${run.id}` };
       await intake.accept(arrival, request.payloadJson.length);
@@ -60,7 +60,7 @@ export function helperHandlers(parts: Parts, limits: Limits) {
     async bookSpend(request, call) {
       const { run, index } = await stepOf(call, request.origin);
       const spend = checked(spendSchema, request.spend);
-      await ledger.write((change) => bookSpend(change, run, index, spend));
+      await runStore.write((transaction) => bookSpend(transaction, run, index, spend));
       return {};
     },
   });

@@ -17,7 +17,7 @@ export function widgetHelpers({ reader, people }: { reader: RunReader; people: P
   return {
     async pushToWidget({ origin, change }: PushToWidgetRequest, call: MemberCall) {
       const { run, key = randomUUID() } = await originOf(call, origin);
-      if (run.facts.isDry) throw failedPrecondition('A dry run cannot change a widget.');
+      if (run.spec.isDry) throw failedPrecondition('A dry run cannot change a widget.');
       const { wasOpen } = await people.hitl(call.trace, (desk, options) =>
         desk.changeOnBehalf({ organizationId: run.organizationId, change, key }, options),
       );

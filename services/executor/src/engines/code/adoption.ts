@@ -8,8 +8,8 @@ import { lockNames } from '../../runs/store/locks';
 import type { RunReader } from '../../runs/store/reader';
 import { selectRuns } from '../../runs/store/rows';
 import type { Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import type { Change } from '../../runs/store/transaction';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { readSerialized } from '../../shared/records/serialized';
 import type { RestateClient } from '../../shared/restate/client';
@@ -17,9 +17,9 @@ import { invocationRows, type InvocationRow } from '../../shared/restate/tables'
 import { identityOf } from './handover';
 import { kindOf } from './workers/journals';
 
-interface Parts {
+interface AdoptionDependencies {
   catalog: Catalog;
-  ledger: Ledger;
+  runStore: RunStore;
   reader: RunReader;
   restate: RestateClient;
   admission: Admission;
@@ -45,20 +45,22 @@ export class Adoption {
 
   constructor(
     private readonly limits: Limits,
-    private readonly parts: Parts,
+    private readonly deps: AdoptionDependencies,
   ) {
     this.lookups = new Batcher(async (lookups) => {
       const rows = await invocationRows(
-        parts.restate,
+        deps.restate,
         lookups.map(({ id }) => id),
       );
       for (const lookup of lookups) lookup.row = rows.get(lookup.id);
     });
-    this.writes = new Batcher((all) => parts.ledger.write((change) => this.store(change, all)));
+    this.writes = new Batcher((all) =>
+      deps.runStore.write((transaction) => this.store(transaction, all)),
+    );
   }
 
   async adopt(call: MemberCall, request: AdoptRunRequest) {
-    const { catalog } = this.parts;
+    const { catalog } = this.deps;
     const lookup: Lookup = { id: request.invocationId };
     await this.lookups.add(lookup);
     const { row } = lookup;
@@ -90,7 +92,7 @@ export class Adoption {
   /** A parent that sent it long ago may have been removed since. */
   private async inheritance(call: MemberCall, parentId: string, row: InvocationRow) {
     const parent = isUuid(parentId)
-      ? await this.parts.reader.find(call.caller.organizationId, parentId)
+      ? await this.deps.reader.find(call.caller.organizationId, parentId)
       : undefined;
     if (!parent) {
       const startedBy = isUuid(parentId) ? `run:${parentId}` : 'restate';
@@ -107,19 +109,19 @@ export class Adoption {
   }
 
   /** An invocation's id can come again once Restate has forgotten it, so only live runs count. */
-  private async store(change: Change, all: Pending[]): Promise<void> {
+  private async store(transaction: RunTransaction, all: Pending[]): Promise<void> {
     const ids = all.map(({ draft }) => draft.invocationId ?? '');
-    await lockNames(change.sql, ids);
+    await lockNames(transaction.sql, ids);
     const earlier = await selectRuns(
-      change.sql,
+      transaction.sql,
       'organization_id = any($1) and invocation_id = any($2) and target is not null and stage is not null',
       [all.map(({ draft }) => draft.organizationId), ids],
     );
     const runs = new Map(earlier.map((run) => [run.invocationId, run]));
     const drafts = new Map(all.map(({ draft }) => [draft.invocationId ?? '', draft]));
     const fresh = [...drafts].filter(([id]) => !runs.has(id));
-    const admitted = await this.parts.admission.admit(
-      change,
+    const admitted = await this.deps.admission.admit(
+      transaction,
       fresh.map(([, draft]) => draft),
     );
     for (const [index, run] of admitted.entries()) if (run) runs.set(fresh[index]?.[0] ?? '', run);

@@ -4,15 +4,15 @@ import { isWorkflowRun, type CodeTarget, type Run } from '../../runs/store/run';
 import type { CompiledCode } from '../../shared/catalog/compile';
 import type { Invocation } from '../../shared/restate/client';
 
-export function identityOf({ id, facts }: Run, { code }: CompiledCode): CodeRunIdentity {
-  const { traceparent = '', tracestate, baggage } = facts.trace;
+export function identityOf({ id, spec }: Run, { code }: CompiledCode): CodeRunIdentity {
+  const { traceparent = '', tracestate, baggage } = spec.trace;
   return {
     id,
     definitionHash: code.definitionHash,
     traceparent,
     tracestate,
     baggage,
-    loopLaunched: facts.isDry ?? false,
+    loopLaunched: spec.isDry ?? false,
     hasExactNumbers: true,
   };
 }

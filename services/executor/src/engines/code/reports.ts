@@ -4,26 +4,26 @@ import { MOVED_REQUEST } from '@penstock/restate';
 import { Batcher, type Spans } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import type { Admission } from '../../runs/admission/admission';
-import type { Wishes } from '../../runs/control/requested-actions';
-import type { Ending } from '../../runs/ending/ending';
-import { restingStatus } from '../../runs/store/metadata';
+import type { RequestedActions } from '../../runs/control/requested-actions';
+import type { OutcomeCollector } from '../../runs/ending/outcome-collector';
+import { idleStatus } from '../../runs/store/metadata';
 import { traceOf, type Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import { stepEvents } from '../../runs/store/step-events';
-import type { Change } from '../../runs/store/transaction';
+import type { RunTransaction } from '../../runs/store/transaction';
 import { writeStepSpans } from './spans';
-import { StepBook, type StepNews } from './steps';
+import { StepBook, type StepUpdate } from './steps';
 
 const LONGEST_FAILURE = 2000;
 const LONGEST_SUMMARY = 10_000;
 
 type Receipt = MessageInitShape<typeof ReceiptSchema>;
 
-interface Parts {
-  ledger: Ledger;
+interface ReportsDependencies {
+  runStore: RunStore;
   admission: Admission;
-  ending: Ending;
-  wishes: Wishes;
+  outcomes: OutcomeCollector;
+  requestedActions: RequestedActions;
   workerSpans: Spans;
 }
 
@@ -37,9 +37,9 @@ interface Pending {
 export class Reports {
   private readonly batcher: Batcher<Pending[]>;
 
-  constructor(private readonly parts: Parts) {
+  constructor(private readonly deps: ReportsDependencies) {
     this.batcher = new Batcher((calls) =>
-      parts.ledger.write((change) => this.storeAll(change, calls.flat())),
+      deps.runStore.write((transaction) => this.storeAll(transaction, calls.flat())),
     );
   }
 
@@ -52,93 +52,95 @@ export class Reports {
     return all.map(({ receipt }) => receipt ?? {});
   }
 
-  private async storeAll(change: Change, all: Pending[]): Promise<void> {
-    const locked = await change.lock(
+  private async storeAll(transaction: RunTransaction, all: Pending[]): Promise<void> {
+    const locked = await transaction.lock(
       all.map(({ report }) => report.runId).filter((id) => isUuid(id)),
     );
     const runs = new Map(locked.map((run) => [run.id, run]));
     for (const pending of all) {
       const run = runs.get(pending.report.runId);
-      if (!run?.facts.code || run.organizationId !== pending.organizationId) {
+      if (!run?.spec.code || run.organizationId !== pending.organizationId) {
         pending.receipt = { notFound: true };
       }
       // Which invocation it is, only the dispatcher can be trusted to say.
       else if (run.stage !== null && run.invocationId === null) pending.receipt = { early: true };
-      else pending.receipt = this.apply(change, run, pending.report);
+      else pending.receipt = this.apply(transaction, run, pending.report);
     }
   }
 
-  private apply(change: Change, run: Run, report: RunReport): Receipt {
-    const book = new StepBook(run.notes, change.now);
-    const news = report.steps.flatMap((step) => book.hear(step) ?? []);
-    if (news.length > 0) {
-      change.note(run, book.notes);
-      this.tellSteps(change, run, news);
-      change.afterCommit.push(() => writeStepSpans(this.parts.workerSpans, run, news));
+  private apply(transaction: RunTransaction, run: Run, report: RunReport): Receipt {
+    const book = new StepBook(run.metadata, transaction.now);
+    const updates = report.steps.flatMap((step) => book.handle(step) ?? []);
+    if (updates.length > 0) {
+      transaction.annotate(run, book.metadata);
+      this.emitSteps(transaction, run, updates);
+      transaction.afterCommit.push(() => writeStepSpans(this.deps.workerSpans, run, updates));
     }
     // One that was stopped from outside still gets the steps that it took.
-    if (run.stage !== null) this.follow(change, run, report, news);
-    return { ended: run.notes?.ended };
+    if (run.stage !== null) this.follow(transaction, run, report, updates);
+    return { ended: run.metadata?.ended };
   }
 
-  private follow(change: Change, run: Run, report: RunReport, news: StepNews[]): void {
+  private follow(
+    transaction: RunTransaction,
+    run: Run,
+    report: RunReport,
+    updates: StepUpdate[],
+  ): void {
     const { progress, summary, resting, ending } = report;
     if (summary !== undefined) {
-      change.note(run, { summary: summary.slice(0, LONGEST_SUMMARY).toWellFormed() });
+      transaction.annotate(run, { summary: summary.slice(0, LONGEST_SUMMARY).toWellFormed() });
     }
-    if (progress) change.note(run, { progress: progressOf(progress, change.now) });
+    if (progress) transaction.annotate(run, { progress: progressOf(progress, transaction.now) });
 
-    const failure = failureOf(run, report, news);
+    const failure = failureOf(run, report, updates);
     // A request that has lost a race stays open while the run goes on.
-    const isAsking = ({ step }: StepNews) => run.notes?.asking?.includes(step.place.join());
-    const isIdle = resting || (run.status === 'WAITING' && news.every(isAsking));
-    const status = failure !== null ? 'RETRYING' : isIdle ? restingStatus(run.notes) : 'RUNNING';
-    if ((resting || failure !== null) && run.stage === 'working') {
-      change.amend(run, { stage: 'resting' });
-    }
-    if (run.status !== 'PAUSED' && (status !== run.status || failure !== run.lastFailure)) {
-      change.revise(run, RUN_EVENTS.progress, { status, lastFailure: failure });
-    } else if (progress) change.revise(run, RUN_EVENTS.progress, {});
+    const isAsking = ({ step }: StepUpdate) => run.metadata?.asking?.includes(step.place.join());
+    const isIdle = resting || (run.status === 'WAITING' && updates.every(isAsking));
+    const status = failure !== null ? 'RETRYING' : isIdle ? idleStatus(run.metadata) : 'RUNNING';
+    if (resting || failure !== null) transaction.apply(run, { type: 'suspended' });
+    const hasEmitted = transaction.apply(run, { type: 'progressed', status, lastFailure: failure });
+    if (progress && !hasEmitted) transaction.annotate(run, {}, RUN_EVENTS.progress);
 
-    if (report.failure?.includes(MOVED_REQUEST)) this.stopRetrying(change, run);
+    if (report.failure?.includes(MOVED_REQUEST)) this.stopRetrying(transaction, run);
 
     const { id, organizationId, invocationId } = run;
     if (!ending || !invocationId) return;
-    const invoked = { id, organizationId, invocationId, isCode: true };
-    change.afterCommit.push(() => this.parts.ending.expect(invoked));
+    const invoked = { id, organizationId, invocationId, engine: 'code' } as const;
+    transaction.afterCommit.push(() => this.deps.outcomes.expect(invoked));
   }
 
   /** Restate knows nothing of this mismatch, and would try the run again for an hour. */
-  private stopRetrying(change: Change, run: Run): void {
-    const { wishes } = this.parts;
+  private stopRetrying(transaction: RunTransaction, run: Run): void {
+    const { requestedActions } = this.deps;
     // It cannot be told of its cancellation.
-    if (run.wish === 'cancel') wishes.make(change, run, 'drop');
-    else if (run.wish === null && run.status !== 'PAUSED') {
-      wishes.holdForFix(change, run, MOVED_REQUEST);
+    if (run.requestedAction === 'cancel') requestedActions.request(transaction, run, 'drop');
+    else if (run.requestedAction === null && run.status !== 'PAUSED') {
+      requestedActions.pauseForFix(transaction, run, MOVED_REQUEST);
     }
   }
 
-  private tellSteps(change: Change, run: Run, news: StepNews[]): void {
+  private emitSteps(transaction: RunTransaction, run: Run, updates: StepUpdate[]): void {
     // An attempt that is the step's last is told with the step's end.
-    const steps = news.flatMap(({ step, attempt }) =>
+    const steps = updates.flatMap(({ step, attempt }) =>
       attempt && step.status === 'RUNNING' ? [] : step,
     );
     const events = stepEvents(run, steps, {
-      at: change.now,
-      idOf: () => this.parts.admission.newId(),
+      at: transaction.now,
+      idOf: () => this.deps.admission.newId(),
     });
-    change.news.push(...events.map((event) => ({ event, trace: traceOf(run) })));
+    transaction.events.push(...events.map((event) => ({ event, trace: traceOf(run) })));
   }
 }
 
 /** Why the run is retrying, or null once it has got past that. */
-function failureOf(run: Run, report: RunReport, news: StepNews[]): string | null {
-  const retried = news.findLast(({ step }) => step.status === 'RETRYING')?.step;
-  const isFailing = Object.keys(run.notes?.attempts ?? {}).length > 0;
+function failureOf(run: Run, report: RunReport, updates: StepUpdate[]): string | null {
+  const retried = updates.findLast(({ step }) => step.status === 'RETRYING')?.step;
+  const isFailing = Object.keys(run.metadata?.attempts ?? {}).length > 0;
   if (retried && isFailing) return `${retried.nodeId}: ${retried.error}`.slice(0, LONGEST_FAILURE);
   if (isFailing) return run.lastFailure;
   if (report.failure) return report.failure.slice(0, LONGEST_FAILURE);
-  return news.length > 0 || report.resting || report.ending ? null : run.lastFailure;
+  return updates.length > 0 || report.resting || report.ending ? null : run.lastFailure;
 }
 
 function progressOf({ percentage, stage, message }: Progress, now: Date) {

@@ -3,16 +3,16 @@ import type { Spans } from '@penstock/service-kit';
 import { genAiAttributes } from '../../runs/admission/turn-attributes';
 import { traceOf, type Run } from '../../runs/store/run';
 import { runAttributes, stepLabels } from '../../shared/records/spans';
-import type { StepNews } from './steps';
+import type { StepUpdate } from './steps';
 
 /**
  * Writes a span for each step that has ended, and for each attempt that is to be followed by
- * another. The worker does not, since only the ledger knows whether a replay has told of it before.
+ * another. The worker does not, since only the run store knows whether a replay has told of it before.
  */
-export function writeStepSpans(spans: Spans, run: Run, news: StepNews[]): void {
-  const attributes = runAttributes(run.id, run.facts);
+export function writeStepSpans(spans: Spans, run: Run, updates: StepUpdate[]): void {
+  const attributes = runAttributes(run.id, run.spec);
   const trace = traceOf(run);
-  for (const { step, attempt } of news) {
+  for (const { step, attempt } of updates) {
     if (step.status === 'RUNNING') continue;
     const { startedAt = '', durationMs } = attempt ?? step;
     const id = attempt ? undefined : stepSpanId(run.id, step.place[0] ?? 0);

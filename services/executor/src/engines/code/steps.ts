@@ -5,7 +5,7 @@ import {
   type PlacedStep,
   type StepReport,
 } from '@penstock/api';
-import { including, isIn, type RunNotes } from '../../runs/store/metadata';
+import { including, isIn, type RunMetadata } from '../../runs/store/metadata';
 import { readSerialized } from '../../shared/records/serialized';
 
 const LONGEST_NAME = 200;
@@ -13,7 +13,7 @@ const LONGEST_ERROR = 2000;
 /** The failed attempts that a run's row holds, shared among the steps that are failing. */
 const MOST_ATTEMPTS = 200;
 
-export interface StepNews {
+export interface StepUpdate {
   step: PlacedStep;
   /** Set if it tells of an attempt that failed. */
   attempt?: AttemptDocument;
@@ -29,21 +29,21 @@ export class StepBook {
   private readonly attempts: Map<string, AttemptDocument[]>;
 
   constructor(
-    notes: RunNotes | null,
+    metadata: RunMetadata | null,
     private readonly now: Date,
   ) {
-    this.ended = notes?.ended ?? [];
-    this.asking = notes?.asking;
-    this.attempts = new Map(Object.entries(notes?.attempts ?? {}));
+    this.ended = metadata?.ended ?? [];
+    this.asking = metadata?.asking;
+    this.attempts = new Map(Object.entries(metadata?.attempts ?? {}));
   }
 
-  get notes(): RunNotes {
+  get metadata(): RunMetadata {
     const asking = this.asking?.filter((index) => !isIn(this.ended, Number(index)));
     return { ended: this.ended, attempts: Object.fromEntries(this.attempts), asking };
   }
 
   /** Gives `undefined` for what it has heard before. */
-  hear(report: StepReport): StepNews | undefined {
+  handle(report: StepReport): StepUpdate | undefined {
     const { index, status, error } = report;
     if (isIn(this.ended, index)) return undefined;
     if (status === StepStatus.SUCCEEDED || status === StepStatus.FAILED) return this.end(report);
@@ -60,7 +60,7 @@ export class StepBook {
     return { step: { ...this.stepOf(report, shown, attempts), error: attempt.error }, attempt };
   }
 
-  private end(report: StepReport): StepNews {
+  private end(report: StepReport): StepUpdate {
     const { index, status, startedAtMs, outputJson, error } = report;
     const earlier = this.attempts.get(String(index)) ?? [];
     this.attempts.delete(String(index));

@@ -21,7 +21,7 @@ interface Approval {
  * Opens a request and waits for it. A dead letter's replay is not asked what was answered before.
  */
 export async function awaitApproval(run: DurableRun, approval: Approval): Promise<JsonObject> {
-  const { parts, handover, journal, memory, invocationId } = run;
+  const { deps, handover, journal, memory, invocationId } = run;
   const { attempts, names, options } = approval;
   const step = approval.place.join('.');
   const question = { run: handover, invocationId, step, options, isDetached: false };
@@ -30,13 +30,13 @@ export async function awaitApproval(run: DurableRun, approval: Approval): Promis
     async (trace) => {
       const { anchor, value } = await memory.recall<JsonObject>(names);
       if (value) return { value, memo: { anchor }, recalled: true };
-      const pipeline = await parts.catalog.versionOf(
+      const pipeline = await deps.catalog.versionOf(
         handover,
         handover.pipelineId,
-        handover.facts.version,
+        handover.spec.version,
       );
       const defaultExpiryHours = pipeline?.scenario?.code.approvalExpiresInHours;
-      const { id: hitlId } = await parts.people
+      const { id: hitlId } = await deps.people
         .ask({ ...question, kind: 'approval', defaultExpiryHours, trace })
         .catch(async (error: unknown) => {
           await run.note(undefined, step);
@@ -50,7 +50,7 @@ export async function awaitApproval(run: DurableRun, approval: Approval): Promis
   if ('votes' in opened) return opened;
 
   const outcome = await journal.signal<RequestOutcome>(outcomeSignal(handover.id, step));
-  await attempts.rest(null, step);
+  await attempts.suspend(null, step);
   const { hitlId, actionId, note, data, votes, reason = '' } = outcome;
   if (actionId === undefined) {
     if (reason.startsWith('expired:')) return { hitlId, actionId: null, votes, reason };

@@ -17,7 +17,7 @@ interface Attempted<T> extends Tried<T> {
   backoffMs?: number | undefined;
 }
 
-/** The journal entries of one step: its attempts at an effect, and its rests. */
+/** The journal entries of one step: its attempts at an effect, and its suspensions. */
 export class Attempts {
   private entries = 0;
 
@@ -28,7 +28,7 @@ export class Attempts {
   ) {}
 
   /**
-   * Tries until there is a value or a failure that another attempt would not mend. `thenWaits` says
+   * Tries until there is a value or a failure that another attempt would not fix. `thenWaits` says
    * that the step goes on after that.
    */
   async untilSettled<T>(
@@ -52,17 +52,17 @@ export class Attempts {
         return this.settle(made, number);
       }
 
-      run.stretches.retry(record);
-      await this.rest(error);
-      await run.journal.sleep(made.endedAt + made.backoffMs - run.parts.clock());
+      run.batches.retry(record);
+      await this.suspend(error);
+      await run.journal.sleep(made.endedAt + made.backoffMs - run.deps.clock());
     }
   }
 
   /**
-   * Tells the ledger of the failure that is to be retried, or with null that it is over.
+   * Tells the run store of the failure that is to be retried, or with null that it is over.
    * `answered` is a step that no longer waits for people.
    */
-  async rest(retrying: string | null, answered?: string): Promise<void> {
+  async suspend(retrying: string | null, answered?: string): Promise<void> {
     await this.run.journal.entry(this.nextName(), async () => {
       await this.run.note(retrying, answered);
       return null;
@@ -73,17 +73,17 @@ export class Attempts {
     const { value, errorClass = 'failed', problem = '', recalled, spanId } = made;
     this.record.spanId = spanId;
     if (recalled) this.record.notes.push('An earlier run did this, and its result is used again');
-    if (number > 1) await this.rest(null);
+    if (number > 1) await this.suspend(null);
     if (value !== undefined) return value;
     throw new StepError(errorClass, problem);
   }
 
   private journaled<T>(work: () => Promise<T>, thenWaits: boolean): Promise<T> {
-    const { journal, handover, parts, cutOff } = this.run;
+    const { journal, handover, deps, cutOff } = this.run;
     const name = this.nextName();
-    const { lineage } = handover.facts.effects;
+    const { lineage } = handover.spec.effects;
     const salvaging = (isRepeat: boolean) =>
-      parts.effects.salvaging(
+      deps.effects.salvaging(
         { lineage, key: derivedId(handover.id, name), isRepeat, cutOff },
         work,
       );
@@ -96,7 +96,7 @@ export class Attempts {
    */
   private async make<T>(number: number, attempt: Attempt<T>): Promise<Attempted<T>> {
     const { reporter, cutOff } = this.run;
-    const { clock } = this.run.parts;
+    const { clock } = this.run.deps;
     const spanId = newSpanId();
     const startedAt = clock();
     const tried = await attempt(traceAt(reporter.trace, spanId)).catch(asFailure<T>);

@@ -5,23 +5,23 @@ import { isJsonObject, type JsonObject } from '@penstock/json';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import { targetOf } from '../../runs/admission/targets';
 import type { Answers, ChildAnswer } from '../../runs/children/answers';
-import { agentErrand, type Errand } from '../../runs/children/child-specs';
+import { agentChildSpec, type ChildSpec } from '../../runs/children/child-specs';
 import { inheritanceOf } from '../../runs/children/inheritance';
 import { runsCausedBy } from '../../runs/store/rows';
-import type { EffectFacts, RunIdentity } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
+import type { EffectSpec, RunIdentity } from '../../runs/store/run';
+import type { RunStore } from '../../runs/store/run-store';
 import { isRefusal, type Catalog } from '../../shared/catalog/catalog';
 
 export type ChildAction = Extract<Action, { kind: 'call-pipeline' | 'agent' }>;
 
-interface Parts {
+interface ChildrenDependencies {
   catalog: Catalog;
-  ledger: Ledger;
+  runStore: RunStore;
   admission: Admission;
   answers: Answers;
 }
 
-interface ChildCall extends Pick<EffectFacts, 'context' | 'volatile'> {
+interface ChildCall extends Pick<EffectSpec, 'context' | 'volatile'> {
   action: ChildAction;
   /** The child's end resolves this. */
   awakeableId: string;
@@ -29,19 +29,19 @@ interface ChildCall extends Pick<EffectFacts, 'context' | 'volatile'> {
 
 /** Queues a child, unless this call has already done so, and gives its id. */
 export async function startChild(
-  parts: Parts,
+  deps: ChildrenDependencies,
   parent: RunIdentity,
   call: ChildCall,
 ): Promise<string> {
-  const draft = await draftOf(parts.catalog, parent, call);
-  const [child] = await parts.ledger.write(async (change) => {
+  const draft = await draftOf(deps.catalog, parent, call);
+  const [child] = await deps.runStore.write(async (transaction) => {
     // With its parent locked, a child cannot slip past the end that would cancel it.
-    const [live] = await change.lockLive([parent.id]);
+    const [live] = await transaction.lockLive([parent.id]);
     if (!live) throw new StepError('child', 'The run has ended');
-    const earlier = await runsCausedBy(change.sql, parent.organizationId, draft.cause);
+    const earlier = await runsCausedBy(transaction.sql, parent.organizationId, draft.cause);
     // A parent that calls again may come from a backup, without the answer that it was sent.
-    await parts.answers.add(change, earlier);
-    return earlier.length > 0 ? earlier : parts.admission.admit(change, [draft]);
+    await deps.answers.add(transaction, earlier);
+    return earlier.length > 0 ? earlier : deps.admission.admit(transaction, [draft]);
   });
   if (!child) throw new TypeError('A child was neither found nor started');
   // One that a chain's limit refused has ended without telling its parent.
@@ -56,21 +56,21 @@ async function draftOf(catalog: Catalog, parent: RunIdentity, call: ChildCall) {
   const inherited = inheritanceOf(parent);
   return {
     ...inherited,
-    ...(await errandOf(catalog, parent, action)),
+    ...(await childSpecOf(catalog, parent, action)),
     cause: `child/${parent.id}/${context.byValue}`,
     parent: { ...inherited.parent, awakeableId },
-    effects: { ...parent.facts.effects, context, volatile },
+    effects: { ...parent.spec.effects, context, volatile },
   } satisfies Draft;
 }
 
-async function errandOf(
+async function childSpecOf(
   catalog: Catalog,
   parent: RunIdentity,
   action: ChildAction,
-): Promise<Errand & Pick<Draft, 'aim'>> {
+): Promise<ChildSpec & Pick<Draft, 'aim'>> {
   try {
     if (action.kind === 'agent') {
-      return await agentErrand(catalog, parent, { handler: 'turn', options: action.options });
+      return await agentChildSpec(catalog, parent, { handler: 'turn', options: action.options });
     }
     const { pipeline: name, handler, input } = action;
     const pipeline = await catalog.runnable({ organizationId: parent.organizationId }, name);

@@ -1,41 +1,40 @@
 import type { StatusEntry } from '@penstock/graph';
-import type { People } from '../../features/people/people';
-import type { SubjectActions } from '../../features/subjects/actions';
 import type { Admission } from '../../runs/admission/admission';
 import type { Answers } from '../../runs/children/answers';
 import type { EffectStore } from '../../runs/store/effect-store';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { RequestSender } from '../../shared/egress/sender';
 import type { EffectNames } from './effect-names';
 import type { Handover } from './handover';
 import type { Journal } from './journal';
 import type { Memory } from './memory';
+import type { PeoplePort, SubjectsPort } from './ports';
 import type { HandledFailures } from './replay-hazards';
 import type { Reporter } from './reporter';
 import type { Scheduler } from './scheduler';
-import type { Stretches } from './step-batches';
+import type { StepBatches } from './step-batches';
 
 /** The parts of the executor through which steps have their effects. */
-export interface EffectParts {
+export interface EffectDependencies {
   clock: () => number;
   catalog: Catalog;
   sender: RequestSender;
-  ledger: Ledger;
+  runStore: RunStore;
   admission: Admission;
   answers: Answers;
-  subjects: SubjectActions;
+  subjects: SubjectsPort;
   effects: EffectStore;
-  people: People;
+  people: PeoplePort;
 }
 
 /** What the steps of one invocation share. A replay builds all of it anew. */
 export interface DurableRun {
-  parts: EffectParts;
+  deps: EffectDependencies;
   handover: Handover;
   invocationId: string;
   scheduler: Scheduler;
-  stretches: Stretches;
+  batches: StepBatches;
   journal: Journal;
   reporter: Reporter;
   names: EffectNames;
@@ -45,6 +44,6 @@ export interface DurableRun {
   cutOff: AbortSignal;
   /** The entries that `immediate` has written to the subject. */
   written: Set<StatusEntry>;
-  /** Tells the ledger that the run is about to wait and, if so, for which failure. */
+  /** Tells the run store that the run is about to wait and, if so, for which failure. */
   note(retrying?: string | null, answered?: string): Promise<void>;
 }

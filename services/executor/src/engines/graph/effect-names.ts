@@ -14,8 +14,8 @@ export class EffectNames {
   readonly volatile: string[];
   private readonly counts = new Map<string, number>();
 
-  constructor({ id, startedAt, facts }: Pick<Handover, 'id' | 'startedAt' | 'facts'>) {
-    this.volatile = [...facts.effects.volatile, id, startedAt, encodeURIComponent(startedAt)];
+  constructor({ id, startedAt, spec }: Pick<Handover, 'id' | 'startedAt' | 'spec'>) {
+    this.volatile = [...spec.effects.volatile, id, startedAt, encodeURIComponent(startedAt)];
   }
 
   /** `text` says all that the effect does. A replay finds it under either name. */

@@ -43,12 +43,12 @@ export class DurableEffects implements Effects {
   ) {}
 
   static of(run: DurableRun): DurableEffects {
-    const { context } = run.handover.facts.effects;
+    const { context } = run.handover.spec.effects;
     return new DurableEffects(run, { place: [], context, orderedContext: context });
   }
 
   beginStep(step: Readonly<Step>, retry: RetryPolicy): StepEffects {
-    const record = this.run.stretches.begin(step, [...this.site.place, this.steps++]);
+    const record = this.run.batches.begin(step, [...this.site.place, this.steps++]);
     return new DurableStep(this.run, this.site, record, new Attempts(this.run, record, retry));
   }
 
@@ -75,13 +75,13 @@ class DurableStep implements StepEffects {
   }
 
   request(call: RequestCall): Promise<HttpReply> {
-    const { parts, handover, memory } = this.run;
+    const { deps, handover, memory } = this.run;
     const { organizationId } = handover;
     const description = describeRequest(call);
     const names = this.beginEffect(description);
     return this.attempts.untilSettled(names, async (trace) =>
       attemptRequest(
-        parts,
+        deps,
         { organizationId, trace },
         { call, description },
         await memory.recall(names),
@@ -90,8 +90,8 @@ class DurableStep implements StepEffects {
   }
 
   async act(action: Action): Promise<JsonObject> {
-    const { parts, handover, written } = this.run;
-    if (action.kind === 'write-status' && !handover.facts.subject) {
+    const { deps, handover, written } = this.run;
+    if (action.kind === 'write-status' && !handover.spec.subject) {
       this.record.notes.push('The run has no subject to write this to');
       return {};
     }
@@ -107,7 +107,7 @@ class DurableStep implements StepEffects {
     }
     if (action.kind === 'notify') return this.notify(action.options, names);
 
-    const perform = (anchor: string) => parts.subjects.perform(handover, action, anchor);
+    const perform = (anchor: string) => deps.subjects.perform(handover, action, anchor);
     const result = await this.attempts.untilSettled(names, () => this.once(names, perform));
     if (action.kind === 'write-status') written.add(action.entry);
     return result;
@@ -118,12 +118,12 @@ class DurableStep implements StepEffects {
     if (errorClass !== null && step.branch !== null) {
       this.run.failures.noteFailure(fullNodeId(step));
     }
-    this.run.stretches.end(this.record, errorClass);
+    this.run.batches.end(this.record, errorClass);
   }
 
   /** A replay recalls the instant, which has passed, and so does not wait a second time. */
   private async wait(action: Extract<Action, { kind: 'wait' }>, names: EffectContext) {
-    const { clock } = this.run.parts;
+    const { clock } = this.run.deps;
     const begin = async () => {
       await this.run.note();
       if ('until' in action) return { until: action.until };
@@ -137,17 +137,17 @@ class DurableStep implements StepEffects {
   }
 
   private notify(options: JsonObject, names: EffectContext): Promise<JsonObject> {
-    const { parts, handover: run } = this.run;
+    const { deps, handover: run } = this.run;
     return this.attempts.untilSettled(names, (trace) =>
       this.once(names, async (key) => {
         const voice = { organizationId: run.organizationId, run, key, trace };
-        return { deliveryId: await parts.people.notify(voice, options).catch(asStepError) };
+        return { deliveryId: await deps.people.notify(voice, options).catch(asStepError) };
       }),
     );
   }
 
   private async callChild(action: ChildAction, names: EffectContext): Promise<JsonObject> {
-    const { parts, handover, journal, memory } = this.run;
+    const { deps, handover, journal, memory } = this.run;
     const awakeable = journal.awakeable<ChildAnswer>();
     const pipeline = action.kind === 'agent' ? AGENT_PIPELINE : action.pipeline;
     const context = this.run.names.ofChild(this.site.context, pipeline);
@@ -156,7 +156,7 @@ class DurableStep implements StepEffects {
       const { anchor, value } = await memory.recall<JsonObject>(names);
       if (value) return { value, memo: { anchor }, recalled: true };
       await this.run.note();
-      return { value: { runId: await startChild(parts, handover, call) } };
+      return { value: { runId: await startChild(deps, handover, call) } };
     };
     const started = await this.attempts.untilSettled(names, begin, { thenWaits: true });
     // What has been recalled holds more than the run's id.

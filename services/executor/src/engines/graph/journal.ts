@@ -2,7 +2,7 @@ import { parseOwnJson, printJson } from '@penstock/json';
 import type { internal, Serde } from '@restatedev/restate-sdk';
 import type { Reporter } from './reporter';
 import type { Scheduler } from './scheduler';
-import type { StepRecord, Stretch, Stretches } from './step-batches';
+import type { StepBatch, StepBatches, StepRecord } from './step-batches';
 
 const BRIEF_MS = 250;
 
@@ -27,10 +27,10 @@ export function exactJson<T>(): Serde<T> {
   };
 }
 
-interface Parts {
+interface JournalDependencies {
   restate: internal.ContextInternal;
   scheduler: Scheduler;
-  stretches: Stretches;
+  batches: StepBatches;
   reporter: Reporter;
   /** Comes before each entry's work, and may call it off by throwing. */
   beforeWork: () => Promise<void>;
@@ -42,10 +42,10 @@ interface Parts {
  * A run's entries in Restate's journal. Each is done once, and its value is replayed from then on.
  */
 export class Journal {
-  /** Stretches whose entries have not completed, and whether their spans have been written. */
-  private readonly unconfirmed = new Map<Stretch, { hasSpans: boolean }>();
+  /** Batches whose entries have not completed, and whether their spans have been written. */
+  private readonly unconfirmed = new Map<StepBatch, { hasSpans: boolean }>();
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly deps: JournalDependencies) {}
 
   /**
    * Reports the steps so far, and then does the work. `isRepeat` says that an earlier invocation
@@ -57,19 +57,19 @@ export class Journal {
     work: (isRepeat: boolean) => Promise<T>,
     brief?: StepRecord,
   ): Promise<T> {
-    const { restate, scheduler, stretches, reporter, beforeWork, onError } = this.parts;
-    const stretch = stretches.cut();
-    const decided = stretch.ended.map(({ step }) => [step.nodeId, step.branch]);
+    const { restate, scheduler, batches, reporter, beforeWork, onError } = this.deps;
+    const batch = batches.cut();
+    const decided = batch.ended.map(({ step }) => [step.nodeId, step.branch]);
     const isRepeat = !restate.isProcessing();
-    this.unconfirmed.set(stretch, { hasSpans: isRepeat });
+    this.unconfirmed.set(batch, { hasSpans: isRepeat });
 
     const perform = async (): Promise<Entry<T>> => {
-      const isQuiet = stretch.opened.length === 1 && stretch.opened[0] === brief;
-      const timer = isQuiet ? setTimeout(() => reporter.announce(stretch), BRIEF_MS) : undefined;
+      const isQuiet = batch.opened.length === 1 && batch.opened[0] === brief;
+      const timer = isQuiet ? setTimeout(() => reporter.announce(batch), BRIEF_MS) : undefined;
       try {
-        await this.report(stretch, isQuiet ? [] : stretch.opened);
+        await this.report(batch, isQuiet ? [] : batch.opened);
         await beforeWork();
-        const opened = stretch.opened.map(({ startedAt }) => startedAt);
+        const opened = batch.opened.map(({ startedAt }) => startedAt);
         return { decided, opened, value: await work(isRepeat) };
       } catch (error) {
         throw await onError(error);
@@ -81,10 +81,10 @@ export class Journal {
       if (printJson(entry.decided) !== printJson(decided)) {
         throw new PathChanged('On replay, the run took another path than its journal holds');
       }
-      for (const [index, record] of stretch.opened.entries()) {
+      for (const [index, record] of batch.opened.entries()) {
         record.startedAt = entry.opened[index] ?? record.startedAt;
       }
-      this.unconfirmed.delete(stretch);
+      this.unconfirmed.delete(batch);
     };
     const command = () => restate.run(name, perform, { serde: exactJson<Entry<T>>() });
     return (await scheduler.wait(command, accept)).value;
@@ -92,41 +92,41 @@ export class Journal {
 
   /** Holds no process, once Restate has suspended the run. */
   async sleep(ms: number): Promise<void> {
-    await this.parts.scheduler.wait(() => this.parts.restate.sleep(Math.max(0, Math.ceil(ms))));
+    await this.deps.scheduler.wait(() => this.deps.restate.sleep(Math.max(0, Math.ceil(ms))));
   }
 
   /** Something for another run to resolve, and the way to wait for it. */
   awakeable<T>(): { id: string; answer: () => Promise<T> } {
-    const { id, promise } = this.parts.restate.awakeable(exactJson<T>());
-    return { id, answer: () => this.parts.scheduler.wait(() => promise) };
+    const { id, promise } = this.deps.restate.awakeable(exactJson<T>());
+    return { id, answer: () => this.deps.scheduler.wait(() => promise) };
   }
 
   /** Waits for a named signal, which may have come already. */
   signal<T>(name: string): Promise<T> {
-    return this.parts.scheduler.wait(() => this.parts.restate.signal(name, exactJson<T>()));
+    return this.deps.scheduler.wait(() => this.deps.restate.signal(name, exactJson<T>()));
   }
 
   /**
    * Reports the steps that ended while others wait, which no effect of theirs is going to carry.
    */
   catchUp(): void {
-    if (!this.parts.stretches.hasEndedSteps) return;
+    if (!this.deps.batches.hasEndedSteps) return;
     // Only a cancellation fails it, and `close` then reports its steps.
     this.entry('report', async () => null).catch(() => {});
   }
 
   /** Reports what is left. It needs no entry, since doing it again gives the same events. */
   async close(): Promise<void> {
-    this.unconfirmed.set(this.parts.stretches.cut(), { hasSpans: false });
-    for (const stretch of this.unconfirmed.keys()) await this.report(stretch, []);
+    this.unconfirmed.set(this.deps.batches.cut(), { hasSpans: false });
+    for (const batch of this.unconfirmed.keys()) await this.report(batch, []);
   }
 
-  private async report(stretch: Stretch, opened: StepRecord[]): Promise<void> {
-    const state = this.unconfirmed.get(stretch);
+  private async report(batch: StepBatch, opened: StepRecord[]): Promise<void> {
+    const state = this.unconfirmed.get(batch);
     if (state && !state.hasSpans) {
       state.hasSpans = true;
-      this.parts.reporter.writeSpans(stretch);
+      this.deps.reporter.writeSpans(batch);
     }
-    await this.parts.reporter.publish({ ...stretch, opened });
+    await this.deps.reporter.publish({ ...batch, opened });
   }
 }

@@ -1,5 +1,5 @@
 import type { EffectStore } from '../../runs/store/effect-store';
-import type { EffectContext, EffectFacts } from '../../runs/store/run';
+import type { EffectContext, EffectSpec } from '../../runs/store/run';
 
 /** What a replay is told of an effect. */
 export interface Memo<T = unknown> {
@@ -17,12 +17,12 @@ export class Memory {
 
   constructor(
     private readonly store: EffectStore,
-    private readonly facts: EffectFacts,
+    private readonly spec: EffectSpec,
   ) {}
 
   /** For an effect that no run has tried, this has only an anchor. */
   async recall<T>({ byValue, byPosition }: EffectContext): Promise<Memo<T>> {
-    const { lineage, recalls } = this.facts;
+    const { lineage, recalls } = this.spec;
     for (const name of recalls ? new Set([byValue, byPosition]) : []) {
       const memo = await this.store.recall<Memo<T>>(lineage, name);
       if (memo) return memo;
@@ -31,13 +31,13 @@ export class Memory {
   }
 
   note({ byValue, byPosition }: EffectContext, memo: Memo): void {
-    if (this.facts.keeps) this.unsaved.set(byValue, memo).set(byPosition, memo);
+    if (this.spec.keeps) this.unsaved.set(byValue, memo).set(byPosition, memo);
   }
 
   /** Stores what has been noted since the last time. */
   async save(): Promise<void> {
     const saving = [...this.unsaved];
-    await this.store.keep(this.facts.lineage, saving);
+    await this.store.keep(this.spec.lineage, saving);
     for (const [name] of saving) this.unsaved.delete(name);
   }
 }

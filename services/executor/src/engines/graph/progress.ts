@@ -1,10 +1,8 @@
-import { RUN_EVENTS } from '@penstock/api';
 import { Batcher } from '@penstock/service-kit';
-import { restingStatus } from '../../runs/store/metadata';
+import { idleStatus } from '../../runs/store/metadata';
 import type { Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import { markStarted } from '../../runs/store/started';
-import type { Change } from '../../runs/store/transaction';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 
 const LONGEST_FAILURE = 2000;
 
@@ -17,16 +15,16 @@ export interface Note {
   answered?: string | undefined;
 }
 
-/** What runs under way say of themselves: that they rest, and whether that is before a retry. */
+/** What runs under way say of themselves: that they are suspended, and whether that is before a retry. */
 export class Progress {
   private readonly batcher: Batcher<Note>;
 
-  constructor(ledger: Ledger) {
+  constructor(runStore: RunStore) {
     this.batcher = new Batcher((notes) =>
-      ledger.write(async (change) => {
-        const live = await change.lockLive(notes.map(({ runId }) => runId));
+      runStore.write(async (transaction) => {
+        const live = await transaction.lockLive(notes.map(({ runId }) => runId));
         const runs = new Map(live.map((run) => [run.id, run]));
-        for (const note of notes) apply(change, runs.get(note.runId), note);
+        for (const note of notes) apply(transaction, runs.get(note.runId), note);
       }),
     );
   }
@@ -36,18 +34,19 @@ export class Progress {
   }
 }
 
-function apply(change: Change, run: Run | undefined, note: Note): void {
+function apply(transaction: RunTransaction, run: Run | undefined, note: Note): void {
   const { invocationId, retrying, answered } = note;
   if (!run) return;
-  markStarted(change, run, invocationId);
-  if (run.stage !== 'resting') change.amend(run, { stage: 'resting' });
+  transaction.apply(run, { type: 'started', invocationId });
+  transaction.apply(run, { type: 'suspended' });
   if (answered) {
-    change.note(run, { asking: run.notes?.asking?.filter((each) => each !== answered) });
+    transaction.annotate(run, {
+      asking: run.metadata?.asking?.filter((each) => each !== answered),
+    });
   }
-  if (retrying === undefined || run.status === 'PAUSED') return;
+  if (retrying === undefined) return;
 
   const lastFailure = retrying?.slice(0, LONGEST_FAILURE) ?? null;
-  const status = retrying === null ? restingStatus(run.notes) : 'RETRYING';
-  if (status === run.status && lastFailure === run.lastFailure) return;
-  change.revise(run, RUN_EVENTS.progress, { status, lastFailure });
+  const status = retrying === null ? idleStatus(run.metadata) : 'RETRYING';
+  transaction.apply(run, { type: 'progressed', status, lastFailure });
 }

@@ -1,8 +1,8 @@
 import type { ReplayHazard } from '@penstock/api';
 import { derivedId } from '@penstock/service-kit';
-import type { EntityManager } from 'typeorm';
+import type { EndHook } from '../../runs/ending/ending';
 import { keepEffects, type EffectStore } from '../../runs/store/effect-store';
-import type { EffectFacts, Run } from '../../runs/store/run';
+import type { EffectSpec } from '../../runs/store/run';
 
 // A hazard is stored beside the results of its lineage, which a run shares with its children and
 // its replays. So it applies to every replay that would reuse those results, and lasts as long.
@@ -28,7 +28,7 @@ export class HandledFailures {
 
   constructor(
     private readonly store: EffectStore,
-    private readonly facts: EffectFacts,
+    private readonly spec: EffectSpec,
   ) {}
 
   noteFailure(failedStep: string | undefined): void {
@@ -42,19 +42,20 @@ export class HandledFailures {
 
   /** Call it before an effect is attempted, so that a run which is then killed or lost is known. */
   async save(): Promise<void> {
-    const { hazard, facts } = this;
-    if (!hazard || !facts.keeps) return;
-    const key = keyOf(facts.lineage, hazard.kind);
-    await (this.saving ??= this.store.keep(facts.lineage, [[key, hazard]]));
+    const { hazard, spec } = this;
+    if (!hazard || !spec.keeps) return;
+    const key = keyOf(spec.lineage, hazard.kind);
+    await (this.saving ??= this.store.keep(spec.lineage, [[key, hazard]]));
   }
 }
 
 /** Records which of these ended runs are code that a graph called, and that stopped part way. */
-export async function recordUnfinishedCode(sql: EntityManager, ended: Run[]): Promise<void> {
-  for (const { facts, status, startedAt } of ended) {
-    const { lineage, keeps } = facts.effects;
-    if (!facts.code || !facts.parent || !keeps || !startedAt || status === 'SUCCEEDED') continue;
-    const hazard: ReplayHazard = { kind: 'unfinished-code', pipeline: facts.pipelineKey };
+export const recordUnfinishedCode: EndHook = async ({ sql }, ends) => {
+  for (const { run } of ends) {
+    const { spec, status, startedAt } = run;
+    const { lineage, keeps } = spec.effects;
+    if (!spec.code || !spec.parent || !keeps || !startedAt || status === 'SUCCEEDED') continue;
+    const hazard: ReplayHazard = { kind: 'unfinished-code', pipeline: spec.pipelineKey };
     await keepEffects(sql, lineage, [[keyOf(lineage, hazard.kind), hazard]]);
   }
-}
+};

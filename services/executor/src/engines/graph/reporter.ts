@@ -4,7 +4,7 @@ import { derivedId, type Outbox, type ServiceContext, type Trace } from '@pensto
 import { traceOf, type RunIdentity } from '../../runs/store/run';
 import { stepEvents } from '../../runs/store/step-events';
 import { runAttributes, stepLabels } from '../../shared/records/spans';
-import type { StepRecord, Stretch } from './step-batches';
+import type { StepBatch, StepRecord } from './step-batches';
 
 /**
  * Tells history and the trace of one run's steps. A span is written only when it is over, under the
@@ -20,11 +20,11 @@ export class Reporter {
     private readonly run: RunIdentity,
   ) {
     this.trace = traceOf(run);
-    this.attributes = runAttributes(run.id, run.facts);
+    this.attributes = runAttributes(run.id, run.spec);
   }
 
-  /** Resolves once the stretch's events are safe. Sent again, they have the same ids. */
-  async publish({ number, opened, retrying, ended }: Stretch): Promise<void> {
+  /** Resolves once the batch's events are safe. Sent again, they have the same ids. */
+  async publish({ number, opened, retrying, ended }: StepBatch): Promise<void> {
     const steps = [
       ...ended.map(endedStep),
       ...opened.map((record) => openStep(record, 'RUNNING')),
@@ -38,11 +38,11 @@ export class Reporter {
   }
 
   /** Says only which steps have started. Their ends follow, so losing this loses no history. */
-  announce(stretch: Stretch): void {
-    this.publish({ ...stretch, retrying: [], ended: [] }).catch(() => {});
+  announce(batch: StepBatch): void {
+    this.publish({ ...batch, retrying: [], ended: [] }).catch(() => {});
   }
 
-  writeSpans({ ended }: Stretch): void {
+  writeSpans({ ended }: StepBatch): void {
     for (const record of ended) {
       const { spanId, startedAt, errorClass = null } = record;
       this.writeSpan('step', record, {

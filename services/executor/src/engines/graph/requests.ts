@@ -7,7 +7,7 @@ import type { RequestSender } from '../../shared/egress/sender';
 import type { Memo } from './memory';
 import { asFailure, type Tried } from './retries';
 
-interface Parts {
+interface RequestsDependencies {
   clock: () => number;
   catalog: Catalog;
   sender: RequestSender;
@@ -23,7 +23,7 @@ export function describeRequest({ connection, shown }: RequestCall): string {
 
 /** Makes one attempt at a request, unless a run that this one replays has had its reply. */
 export async function attemptRequest(
-  { clock, catalog, sender }: Parts,
+  { clock, catalog, sender }: RequestsDependencies,
   asker: { organizationId: string; trace: Trace },
   { call, description }: { call: RequestCall; description: string },
   earlier: Memo<HttpReply>,

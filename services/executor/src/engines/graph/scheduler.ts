@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { StepError } from '@penstock/graph';
 import { CancelledError, RestatePromise } from '@restatedev/restate-sdk';
-import { CANCELLED } from '../../gate/inline-effects';
+import { CANCELLED, CANCELLED_REASON } from '../../shared/records/cancellation';
 
 /**
  * How many steps a run takes before it lets other work have a turn. Part of the journal's format.
@@ -89,8 +89,6 @@ export class Scheduler {
     }
   }
 }
-
-export const CANCELLED_REASON = 'The run was cancelled';
 
 function cancellation(): StepError {
   return new StepError(CANCELLED, CANCELLED_REASON, { ends: 'run' });

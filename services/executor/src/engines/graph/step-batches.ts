@@ -17,17 +17,17 @@ export interface StepRecord {
 }
 
 /** What happened between two journal entries. It is the same on every replay, but for its times. */
-export interface Stretch {
+export interface StepBatch {
   number: number;
-  /** Begun in this stretch, and still open at its end. */
+  /** Begun in this batch, and still open at its end. */
   opened: StepRecord[];
   retrying: StepRecord[];
   ended: StepRecord[];
 }
 
-/** Gathers a run's steps into stretches. */
-export class Stretches {
-  private current = emptyStretch(0);
+/** Gathers a run's steps into batches. */
+export class StepBatches {
+  private current = emptyBatch(0);
 
   constructor(private readonly clock: () => number) {}
 
@@ -51,16 +51,16 @@ export class Stretches {
     this.current.ended.push(record);
   }
 
-  /** Gives the current stretch, and starts the next. */
-  cut(): Stretch {
-    const stretch = this.current;
-    this.current = emptyStretch(stretch.number + 1);
-    const opened = stretch.opened.filter(({ endedAt }) => endedAt === undefined);
+  /** Gives the current batch, and starts the next. */
+  cut(): StepBatch {
+    const batch = this.current;
+    this.current = emptyBatch(batch.number + 1);
+    const opened = batch.opened.filter(({ endedAt }) => endedAt === undefined);
     for (const record of opened) record.lasted = true;
-    return { ...stretch, opened };
+    return { ...batch, opened };
   }
 }
 
-function emptyStretch(number: number): Stretch {
+function emptyBatch(number: number): StepBatch {
   return { number, opened: [], retrying: [], ended: [] };
 }

@@ -19,7 +19,7 @@ import {
   type Peer,
   type ServiceContext,
 } from '@penstock/service-kit';
-import type { EventFacts, RunFacts } from '../../runs/store/run';
+import type { EventSpec, RunSpec } from '../../runs/store/run';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { Undecided } from './recording';
 import { replay, type Surroundings, type Version } from './replay';
@@ -39,7 +39,7 @@ export interface BacktestRequest {
   limit: number;
 }
 
-interface Parts {
+interface BacktestsDependencies {
   directory: Directory;
   catalog: Catalog;
   database: Database;
@@ -52,9 +52,9 @@ export class Backtests {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: BacktestsDependencies,
   ) {
-    this.history = peerOf(context, IngestService, parts.observability);
+    this.history = peerOf(context, IngestService, deps.observability);
   }
 
   /** The counts so far, and last the result. */
@@ -63,9 +63,9 @@ export class Backtests {
       id: pipelineId,
       key,
       code,
-    } = await this.parts.directory.pipeline(call, request.pipeline);
+    } = await this.deps.directory.pipeline(call, request.pipeline);
     // A scenario that runs its plan is a graph too.
-    if (code && (await this.parts.catalog.pipelineNamed(askerOf(call), pipelineId))?.code) {
+    if (code && (await this.deps.catalog.pipelineNamed(askerOf(call), pipelineId))?.code) {
       throw failedPrecondition(`"${key}" is code, and only a graph can be backtested.`);
     }
     const { definition } = readDefinition(request.definitionJson, this.context.settings.limits);
@@ -131,14 +131,14 @@ export class Backtests {
   }
 
   /** History does not have `$event`. */
-  private async eventsOf(runs: RunDocument[]): Promise<Map<string, EventFacts | undefined>> {
+  private async eventsOf(runs: RunDocument[]): Promise<Map<string, EventSpec | undefined>> {
     const ids = runs.filter(({ kind }) => kind === 'DURABLE').map(({ id }) => id);
     if (ids.length === 0) return new Map();
-    const rows = await this.parts.database.query<{ id: string; facts: string }>(
+    const rows = await this.deps.database.query<{ id: string; facts: string }>(
       'select id, facts from runs where id = any($1)',
       [ids],
     );
-    return new Map(rows.map(({ id, facts }) => [id, parseOwnJson<RunFacts>(facts).event]));
+    return new Map(rows.map(({ id, facts }) => [id, parseOwnJson<RunSpec>(facts).event]));
   }
 
   private async surroundingsOf(
@@ -146,7 +146,7 @@ export class Backtests {
     pipelineId: string,
     draft: Json,
   ): Promise<Surroundings> {
-    const { catalog } = this.parts;
+    const { catalog } = this.deps;
     const { settings, draining } = this.context;
     const asker = askerOf(call);
     const versions = new Map<number, Version | undefined>();

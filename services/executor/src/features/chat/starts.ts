@@ -19,7 +19,7 @@ import type { Catalog } from '../../shared/catalog/catalog';
 import type { Starter } from '../../triggers/start/starter';
 import type { People } from '../people/people';
 
-interface Parts {
+interface ChatStartsDependencies {
   bus: Bus;
   database: Database;
   catalog: Catalog;
@@ -28,16 +28,19 @@ interface Parts {
 }
 
 /** Starts the runs that members ask for in chats. The notifier has checked that they may. */
-export function followChatStarts(context: ServiceContext, parts: Parts) {
-  return consumeEvents(context, parts.bus, {
+export function followChatStarts(context: ServiceContext, deps: ChatStartsDependencies) {
+  return consumeEvents(context, deps.bus, {
     name: 'chat-starts',
     only: { type: START_ASKED_EVENT },
-    isReady: () => parts.database.isOpen,
-    handle: followEach(context, (delivery: Delivery) => start(parts, delivery)),
+    isReady: () => deps.database.isOpen,
+    handle: followEach(context, (delivery: Delivery) => start(deps, delivery)),
   });
 }
 
-async function start({ catalog, starter, people }: Parts, { payload, trace }: Delivery) {
+async function start(
+  { catalog, starter, people }: ChatStartsDependencies,
+  { payload, trace }: Delivery,
+) {
   const { id, organizationId, detail } = fromBinary(EventSchema, payload);
   if (detail.case !== 'startAsked' || !detail.value.surface) return;
   const { pipeline, inputJson, actor } = detail.value;

@@ -20,34 +20,34 @@ import {
 } from '@penstock/service-kit';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import { agentsOf } from '../../runs/children/child-specs';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import { isRefusal, type Catalog } from '../../shared/catalog/catalog';
 import type { People } from '../people/people';
 
-interface Parts {
+interface ChatTurnsDependencies {
   bus: Bus;
   database: Database;
   catalog: Catalog;
-  ledger: Ledger;
+  runStore: RunStore;
   admission: Admission;
   people: People;
 }
 
 /** Has the chat's agent answer what is said to it. The notifier has checked who speaks. */
-export function followChatTurns(context: ServiceContext, parts: Parts) {
-  const handle = followEach(context, (delivery: Delivery) => startTurn(parts, delivery));
-  return consumeEvents(context, parts.bus, {
+export function followChatTurns(context: ServiceContext, deps: ChatTurnsDependencies) {
+  const handle = followEach(context, (delivery: Delivery) => startTurn(deps, delivery));
+  return consumeEvents(context, deps.bus, {
     name: 'chat-turns',
     only: { type: CHAT_HEARD_EVENT },
-    isReady: () => parts.database.isOpen,
+    isReady: () => deps.database.isOpen,
     async handle(batch) {
       for (const delivery of batch) await handle([delivery]);
     },
   });
 }
 
-async function startTurn(parts: Parts, { payload, trace }: Delivery): Promise<void> {
-  const { catalog, ledger, admission, people } = parts;
+async function startTurn(deps: ChatTurnsDependencies, { payload, trace }: Delivery): Promise<void> {
+  const { catalog, runStore, admission, people } = deps;
   const { id: eventId, organizationId, detail } = fromBinary(EventSchema, payload);
   if (detail.case !== 'chatHeard' || !detail.value.surface) return;
   const { actor, name, permissions, text, quoted } = detail.value;
@@ -98,5 +98,5 @@ async function startTurn(parts: Parts, { payload, trace }: Delivery): Promise<vo
     trace,
     unattended: false,
   };
-  await ledger.write((change) => admission.admit(change, [draft]));
+  await runStore.write((transaction) => admission.admit(transaction, [draft]));
 }

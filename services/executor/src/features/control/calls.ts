@@ -16,6 +16,7 @@ import { printJson } from '@penstock/json';
 import { invocationOfAwakeable } from '@penstock/restate';
 import { parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
 import { selectRuns } from '../../runs/store/rows';
+import { stageSql } from '../../runs/store/stages';
 import type { Waiters } from '../../runs/store/waiters';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import type { RestateClient } from '../../shared/restate/client';
@@ -24,10 +25,10 @@ import type { Starter } from '../../triggers/start/starter';
 /**
  * Longer than a dispatcher's lease, within which a run that it has sent gets its invocation's id.
  */
-const HANDOVER_PATIENCE_MS = 6000;
+const HANDOVER_TIMEOUT_MS = 6000;
 const LONGEST_REJECTION = 10_000;
 
-interface Parts {
+interface CallsDependencies {
   database: Database;
   catalog: Catalog;
   restate: RestateClient;
@@ -39,11 +40,11 @@ interface Parts {
 export class Calls {
   constructor(
     private readonly limits: Limits,
-    private readonly parts: Parts,
+    private readonly deps: CallsDependencies,
   ) {}
 
   async callHandler(call: MemberCall, request: CallHandlerRequest) {
-    const { catalog, starter, waiters } = this.parts;
+    const { catalog, starter, waiters } = this.deps;
     const { $typeName: _, ...asked } = request;
     if (!asked.handler) throw invalidField('handler', 'Name the handler.');
     const pipeline = await catalog.pipelineNamed(askerOf(call), asked.pipeline);
@@ -78,19 +79,19 @@ export class Calls {
     const run = await this.runOf(call, invocationId);
     if (!run) throw notFound('live run with the awakeable', id);
     const body = isRejection ? text.slice(0, LONGEST_REJECTION) : text;
-    await this.parts.restate.answerAwakeable(id, isRejection ? 'reject' : 'resolve', body);
+    await this.deps.restate.answerAwakeable(id, isRejection ? 'reject' : 'resolve', body);
     return { runId: run.id };
   }
 
   /** Outside work can be done before the dispatcher has noted that the run began. */
   private async runOf(call: MemberCall, invocationId: string) {
-    const giveUpAt = performance.now() + HANDOVER_PATIENCE_MS;
+    const giveUpAt = performance.now() + HANDOVER_TIMEOUT_MS;
     for (;;) {
-      const runs = await this.parts.database.use((sql) =>
+      const runs = await this.deps.database.use((sql) =>
         selectRuns(
           sql,
           `organization_id = $1 and target is not null and stage is not null
-           and (invocation_id = $2 or stage = 'handing') order by invocation_id limit 1`,
+           and (invocation_id = $2 or stage = ${stageSql('dispatching')}) order by invocation_id limit 1`,
           [call.caller.organizationId, invocationId],
         ),
       );

@@ -1,20 +1,20 @@
-import { failedPrecondition, fields, isFinal, RUN_EVENTS, unavailable } from '@penstock/api';
+import { failedPrecondition, fields, isFinal, unavailable } from '@penstock/api';
 import { checked, type Database, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Admission } from '../../runs/admission/admission';
 import { rerunOf } from '../../runs/admission/reruns';
 import { targetOf } from '../../runs/admission/targets';
-import type { Wishes } from '../../runs/control/requested-actions';
+import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { RunReader } from '../../runs/store/reader';
 import { inputOf, runsCausedBy } from '../../runs/store/rows';
 import { isStop, isWorkflowRun, type Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Waiters } from '../../runs/store/waiters';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import type { RestateClient } from '../../shared/restate/client';
 
-/** How long a call waits to answer with the run as it has become. The wish holds either way. */
-const PATIENCE_MS = 5000;
+/** How long a call waits to answer with the run as it has become. The requested action holds either way. */
+const TIMEOUT_MS = 5000;
 
 const VERBS = {
   cancel: { action: 'run.cancelled', leadsTo: 'CANCELLED' },
@@ -27,23 +27,23 @@ export type Verb = keyof typeof VERBS;
 
 const keyRule = z.object({ idempotencyKey: fields.line(200) });
 
-interface Parts {
+interface ControlDependencies {
   database: Database;
   reader: RunReader;
-  ledger: Ledger;
+  runStore: RunStore;
   catalog: Catalog;
   restate: RestateClient;
   admission: Admission;
-  wishes: Wishes;
+  requestedActions: RequestedActions;
   waiters: Waiters;
 }
 
 /** What callers can do to a run. Each is audited, and asking twice does it once. */
 export class Control {
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly deps: ControlDependencies) {}
 
   async ask(call: MemberCall, id: string, verb: Verb): Promise<Run> {
-    const run = await this.wish(call, await this.find(call, id), verb);
+    const run = await this.requestedAction(call, await this.find(call, id), verb);
     if (isFinal(run.status) && run.status !== VERBS[verb].leadsTo) {
       throw failedPrecondition(`The run has already ended as ${run.status}.`);
     }
@@ -51,12 +51,12 @@ export class Control {
   }
 
   async reset(call: MemberCall, request: { id: string; idempotencyKey: string }): Promise<Run> {
-    const { database, catalog, ledger, admission } = this.parts;
+    const { database, catalog, runStore, admission } = this.deps;
     const key = checked(keyRule, request).idempotencyKey;
     const found = await this.find(call, request.id);
     const { id, organizationId, pipelineId } = found;
     // Before the kill, so that a run which cannot start again is left alone.
-    const { code } = found.facts;
+    const { code } = found.spec;
     if (isWorkflowRun(code)) {
       throw failedPrecondition(
         "A workflow's id runs once, so it cannot be reset. Start a new one.",
@@ -67,50 +67,53 @@ export class Control {
       const input = await database.use((sql) => inputOf(sql, id));
       targetOf(pipeline, { handler: code.handler, key: code.key ?? '' }, input, id);
     }
-    if (!isFinal((await this.wish(call, found, 'kill')).status)) {
+    if (!isFinal((await this.requestedAction(call, found, 'kill')).status)) {
       throw unavailable('The run has not ended yet.');
     }
 
     const cause = key ? `reset/${id}/${key}` : null;
-    return ledger.write(async (change) => {
-      const [old = found] = await change.lock([id]);
-      const [earlier] = cause ? await runsCausedBy(change.sql, organizationId, cause) : [];
+    return runStore.write(async (transaction) => {
+      const [old = found] = await transaction.lock([id]);
+      const [earlier] = cause ? await runsCausedBy(transaction.sql, organizationId, cause) : [];
       if (earlier) return earlier;
       const anew = { pipeline, cause, trace: call.trace, rerunBy: call.caller.actor };
-      const draft = await rerunOf(change, old, anew);
-      const [rerun] = await admission.admit(change, [draft]);
+      const draft = await rerunOf(transaction, old, anew);
+      const [rerun] = await admission.admit(transaction, [draft]);
       if (!rerun) throw new TypeError('A reset was neither found nor started');
-      if (old.deadLetter === 'OPEN') {
-        change.revise(old, RUN_EVENTS.settled, { deadLetter: 'REPLAYED' });
-      }
-      change.audit(call, 'run.reset', old, { rerunId: rerun.id });
+      transaction.apply(old, { type: 'deadLetterSettled', as: 'REPLAYED' });
+      transaction.audit(call, 'run.reset', old, { rerunId: rerun.id });
       return rerun;
     });
   }
 
   private find({ caller }: MemberCall, id: string): Promise<Run> {
-    return this.parts.reader.get(caller.organizationId, id);
+    return this.deps.reader.get(caller.organizationId, id);
   }
 
-  private async wish(call: MemberCall, found: Run, verb: Verb): Promise<Run> {
-    const { restate, ledger, wishes, waiters } = this.parts;
+  private async requestedAction(call: MemberCall, found: Run, verb: Verb): Promise<Run> {
+    const { restate, runStore, requestedActions, waiters } = this.deps;
     if (isFinal(found.status)) return found;
     await restate.requireUp();
-    await ledger.write(async (change) => {
-      const [run] = await change.lockLive([found.id]);
+    await runStore.write(async (transaction) => {
+      const [run] = await transaction.lockLive([found.id]);
       if (!run || !isNeeded(run, verb)) return;
-      wishes.make(change, run, verb);
-      change.audit(call, VERBS[verb].action, run);
+      requestedActions.request(transaction, run, verb);
+      transaction.audit(call, VERBS[verb].action, run);
     });
-    const wished = await this.find(call, found.id);
-    return waiters.until(call, wished, ({ wish }) => wish === null, PATIENCE_MS);
+    const requested = await this.find(call, found.id);
+    return waiters.until(
+      call,
+      requested,
+      ({ requestedAction }) => requestedAction === null,
+      TIMEOUT_MS,
+    );
   }
 }
 
-function isNeeded({ wish, status }: Run, verb: Verb): boolean {
-  if (verb === 'kill') return wish !== 'kill';
-  if (verb === 'cancel') return !isStop(wish);
-  if (isStop(wish)) throw failedPrecondition('The run is being stopped.');
-  const willBePaused = wish === null ? status === 'PAUSED' : wish === 'pause';
+function isNeeded({ requestedAction, status }: Run, verb: Verb): boolean {
+  if (verb === 'kill') return requestedAction !== 'kill';
+  if (verb === 'cancel') return !isStop(requestedAction);
+  if (isStop(requestedAction)) throw failedPrecondition('The run is being stopped.');
+  const willBePaused = requestedAction === null ? status === 'PAUSED' : requestedAction === 'pause';
   return willBePaused !== (verb === 'pause');
 }

@@ -34,7 +34,7 @@ export async function refusalOf(
   { pipeline, from, trace }: AskedReplay,
 ): Promise<Refusal | undefined> {
   if (from === 'start') return undefined;
-  if (deadLetter.facts.code || pipeline.code) {
+  if (deadLetter.spec.code || pipeline.code) {
     const refusal =
       'Code cannot go on from its failure, so a replay would repeat the steps that have finished. ' +
       'To repeat them all, replay it with --from start.';
@@ -51,10 +51,10 @@ export async function refusalOf(
 /** Release 0.1.0 recorded no hazards, so the steps of its runs are read from history. */
 async function hazardOf(
   { effects, history }: RefusalDependencies,
-  { id: runId, organizationId, facts }: Run,
+  { id: runId, organizationId, spec }: Run,
   trace: Trace,
 ): Promise<ReplayHazard | undefined> {
-  const { lineage, recordsHazards } = facts.effects;
+  const { lineage, recordsHazards } = spec.effects;
   if (recordsHazards) return recordedHazard(effects, lineage);
   const { hazardJson } = await history(trace, (client, options) =>
     client.findReplayHazard({ organizationId, runId, firstRunId: lineage }, options),

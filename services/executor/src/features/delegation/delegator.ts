@@ -5,23 +5,23 @@ import type { Admission, Draft } from '../../runs/admission/admission';
 import { causeOfKey } from '../../runs/admission/repeats';
 import type { Answers } from '../../runs/children/answers';
 import {
-  agentErrand,
-  proposerErrand,
-  workflowErrand,
+  agentChildSpec,
+  proposerChildSpec,
+  workflowChildSpec,
   type AgentOrder,
-  type Errand,
+  type ChildSpec,
 } from '../../runs/children/child-specs';
 import { addDelegation, delegationAt } from '../../runs/children/delegations';
 import { inheritanceOf } from '../../runs/children/inheritance';
 import { runsCausedBy } from '../../runs/store/rows';
 import { isDryBelow, type Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Catalog } from '../../shared/catalog/catalog';
 
-export interface DelegatorParts {
+export interface DelegatorDependencies {
   database: Database;
   catalog: Catalog;
-  ledger: Ledger;
+  runStore: RunStore;
   admission: Admission;
   answers: Answers;
 }
@@ -43,18 +43,18 @@ interface Way {
   cause: string;
   isIndependent: boolean;
   /** A run that is there already, or what to start. */
-  find(): Promise<Run | Errand>;
+  find(): Promise<Run | ChildSpec>;
 }
 
 /** Starts the runs that helpers wait for. A step that asks again gets the run that it had. */
 export class Delegator {
-  constructor(private readonly parts: DelegatorParts) {}
+  constructor(private readonly deps: DelegatorDependencies) {}
 
   toAgent(site: Site, order: AgentOrder): Promise<string> {
     return this.delegate(site, {
       cause: `child/${site.caller.id}/step ${site.step}`,
       isIndependent: false,
-      find: () => agentErrand(this.parts.catalog, site.caller, order),
+      find: () => agentChildSpec(this.deps.catalog, site.caller, order),
     });
   }
 
@@ -62,12 +62,12 @@ export class Delegator {
     return this.delegate(site, {
       cause: `child/${site.caller.id}/step ${site.step}`,
       isIndependent: false,
-      find: () => proposerErrand(this.parts.catalog, site.caller, pipeline, input),
+      find: () => proposerChildSpec(this.deps.catalog, site.caller, pipeline, input),
     });
   }
 
   toWorkflow(site: Site, { pipeline: name, input, idempotencyKey }: WorkflowOrder) {
-    const { catalog, database } = this.parts;
+    const { catalog, database } = this.deps;
     const { id, organizationId } = site.caller;
     if (isDryBelow(site.caller)) throw failedPrecondition('A dry run cannot run a workflow.');
     const cause = idempotencyKey ? causeOfKey(idempotencyKey) : `workflow/${id}/${site.step}`;
@@ -76,44 +76,49 @@ export class Delegator {
       const pipeline = await catalog.pipelineNamed({ organizationId }, name);
       const earlier = await database.use((sql) => runsCausedBy(sql, organizationId, cause));
       const joined = earlier.find(
-        ({ pipelineId, facts }) => pipelineId === pipeline?.id && !facts.code,
+        ({ pipelineId, spec }) => pipelineId === pipeline?.id && !spec.code,
       );
-      return joined ?? workflowErrand(catalog, organizationId, name, input);
+      return joined ?? workflowChildSpec(catalog, organizationId, name, input);
     };
     return this.delegate(site, { cause, isIndependent: true, find });
   }
 
   private async delegate(site: Site, way: Way): Promise<string> {
-    const { database, ledger, admission, answers } = this.parts;
+    const { database, runStore, admission, answers } = this.deps;
     const { caller, step } = site;
     const earlier = await database.use((sql) => delegationAt(sql, caller.id, step));
     const found = earlier ? { id: earlier.runId } : await way.find();
 
-    return ledger.write(async (change) => {
+    return runStore.write(async (transaction) => {
       // With its caller locked, a run cannot slip past the end that would cancel it.
-      const [live] = await change.lockLive([caller.id]);
+      const [live] = await transaction.lockLive([caller.id]);
       if (!live) throw failedPrecondition('The run has ended.');
       // A call that its worker had given up on may have got here first.
-      const meanwhile = await delegationAt(change.sql, caller.id, step);
+      const meanwhile = await delegationAt(transaction.sql, caller.id, step);
       const wanted = meanwhile ? { id: meanwhile.runId } : found;
       const [made] =
         'id' in wanted
           ? [wanted]
-          : await admission.admit(change, [draftOf(site, wanted, way.cause)]);
+          : await admission.admit(transaction, [draftOf(site, wanted, way.cause)]);
       // Another caller has just used the key, and the next try joins its run.
-      const [run] = made ? await change.lock([made.id]) : [];
+      const [run] = made ? await transaction.lock([made.id]) : [];
       if (!run) throw unavailable('The run is being started.');
 
       const { isIndependent } = way;
-      await addDelegation(change.sql, { callerId: caller.id, step, runId: run.id, isIndependent });
-      change.note(live, { hasDelegated: true });
-      change.note(run, { isAwaited: true });
-      await answers.add(change, [run]);
+      await addDelegation(transaction.sql, {
+        callerId: caller.id,
+        step,
+        runId: run.id,
+        isIndependent,
+      });
+      transaction.annotate(live, { hasDelegated: true });
+      transaction.annotate(run, { isAwaited: true });
+      await answers.add(transaction, [run]);
       return run.id;
     });
   }
 }
 
-function draftOf({ caller, trace }: Site, errand: Errand, cause: string): Draft {
-  return { ...inheritanceOf(caller), ...errand, cause, trace };
+function draftOf({ caller, trace }: Site, childSpec: ChildSpec, cause: string): Draft {
+  return { ...inheritanceOf(caller), ...childSpec, cause, trace };
 }

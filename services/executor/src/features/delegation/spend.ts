@@ -9,7 +9,7 @@ import { ownMember } from '@penstock/json';
 import { z } from 'zod';
 import { including, isIn, sumOf } from '../../runs/store/metadata';
 import type { Run } from '../../runs/store/run';
-import type { Change } from '../../runs/store/transaction';
+import type { RunTransaction } from '../../runs/store/transaction';
 
 /** Of services in a run, and of units in each. */
 const MOST_NAMES = 100;
@@ -24,19 +24,28 @@ export const spendSchema = z.object({
 });
 
 /** The run that a cost limit applies to. What a turn spends, its caller has spent. */
-export function payerOf({ id, facts }: Run): string {
-  return (facts.pipelineKey === AGENT_PIPELINE && facts.parent?.id) || id;
+export function payerOf({ id, spec }: Run): string {
+  return (spec.pipelineKey === AGENT_PIPELINE && spec.parent?.id) || id;
 }
 
 /** Adds a step's spend to its run's and its payer's, unless that step has booked its own already. */
-export async function bookSpend(change: Change, spender: Run, step: number, spend: SpendDocument) {
-  const runs = await change.lock([spender.id, payerOf(spender)]);
+export async function bookSpend(
+  transaction: RunTransaction,
+  spender: Run,
+  step: number,
+  spend: SpendDocument,
+) {
+  const runs = await transaction.lock([spender.id, payerOf(spender)]);
   const own = runs.find(({ id }) => id === spender.id);
-  const { booked = [] } = own?.notes ?? {};
+  const { booked = [] } = own?.metadata ?? {};
   if (!own || isIn(booked, step)) return;
-  change.note(own, { booked: including(booked, step) });
+  transaction.annotate(own, { booked: including(booked, step) });
   for (const run of runs) {
-    change.note(run, { spend: withMore(run.notes?.spend ?? [], spend) }, RUN_EVENTS.progress);
+    transaction.annotate(
+      run,
+      { spend: withMore(run.metadata?.spend ?? [], spend) },
+      RUN_EVENTS.progress,
+    );
   }
 }
 

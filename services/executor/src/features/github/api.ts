@@ -53,7 +53,7 @@ export async function readPullRequest(
     // A repository that has been renamed is still watched under its old name.
     repository: written?.toLowerCase() === repository ? written : repository,
     number,
-    news: { ...pullRequest.parse(plain), head: head.sha },
+    update: { ...pullRequest.parse(plain), head: head.sha },
     checks,
     document: isJsonObject(document) ? document : {},
   };

@@ -1,4 +1,4 @@
-import type { PullRequestNews } from '../../triggers/webhooks/github/shapes';
+import type { PullRequestUpdate } from '../../triggers/webhooks/github/shapes';
 
 const REMEMBERED_HEADS = 100;
 
@@ -29,8 +29,11 @@ export function replaceHead(pull: PullRequest, head: string, before = pull.head)
 }
 
 /** Takes in a pull request's own object. Deliveries come in any order, so an older one changes nothing. */
-export function learn(pull: PullRequest, news: PullRequestNews & { before?: string | undefined }) {
-  const { head, before, at, branch, isClosed } = news;
+export function learn(
+  pull: PullRequest,
+  update: PullRequestUpdate & { before?: string | undefined },
+) {
+  const { head, before, at, branch, isClosed } = update;
   const { changedAt = 0, replaced = [] } = pull.facts;
   if (!head || (at ?? Infinity) < changedAt) return;
   // GitHub's times are whole seconds, and a forced push can bring an earlier head back.

@@ -18,7 +18,7 @@ const AT_ONCE = 10;
 const TIMEOUT_MS = 10_000;
 const HEADERS = { accept: 'application/vnd.github+json', 'x-github-api-version': '2022-11-28' };
 
-interface Parts {
+interface GitHubPollingDependencies {
   database: Database;
   catalog: Catalog;
   sender: RequestSender;
@@ -38,13 +38,13 @@ export class GitHubPolling {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: GitHubPollingDependencies,
   ) {
     const settings = { PENSTOCK_GITHUB_POLL_INTERVAL: setting.duration().default(300_000) };
     this.everyMs = readConfig(context.env, settings).PENSTOCK_GITHUB_POLL_INTERVAL;
     const task = { task: 'poll pull requests', log: context.log, pauseMs: 1000 };
     this.loop = repeat(task, async (closing) => {
-      const due = parts.database.isOpen ? await this.claim() : [];
+      const due = deps.database.isOpen ? await this.claim() : [];
       await Promise.all(due.map((each) => this.poll(each, closing)));
       return due.length === AT_ONCE ? 'now' : 'later';
     });
@@ -57,7 +57,7 @@ export class GitHubPolling {
   /** Moving its time on is the claim, so one replica polls each. */
   private claim(): Promise<Due[]> {
     const now = this.context.clock();
-    return this.parts.database.query(
+    return this.deps.database.query(
       `with watched as (
          select distinct organization_id, name[1] as repository, name[2]::int as number
          from watches, regexp_match(resource, '^github:pr:([^#]+)#([1-9][0-9]{0,8})$') as name
@@ -77,7 +77,7 @@ export class GitHubPolling {
   /** Each endpoint's connection is tried, until one can see it. */
   private async poll({ organizationId, repository, number }: Due, closing: AbortSignal) {
     if (!repositoryName.safeParse(repository).success) return;
-    const environment = await this.parts.catalog.environment({ organizationId });
+    const environment = await this.deps.catalog.environment({ organizationId });
     const { organizationName, pollingWebhooks } = environment;
     const faults = [];
     for (const { key, connection } of pollingWebhooks) {
@@ -90,7 +90,7 @@ export class GitHubPolling {
           startedBy: `webhook:${key}`,
           trace: NO_TRACE,
         };
-        if (polled) return await this.parts.pullRequests.compare(source, polled);
+        if (polled) return await this.deps.pullRequests.compare(source, polled);
         faults.push(`${connection}: GitHub answered 404`);
       } catch (error) {
         if (isUnavailable(error) || closing.aborted) throw error;
@@ -118,7 +118,7 @@ export class GitHubPolling {
         shown,
         build: () => shown,
       };
-      return this.parts.sender.send(call, { organizationId, trace: NO_TRACE, gone }, environment);
+      return this.deps.sender.send(call, { organizationId, trace: NO_TRACE, gone }, environment);
     };
   }
 }

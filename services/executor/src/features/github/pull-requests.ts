@@ -1,10 +1,10 @@
 import type { JsonObject } from '@penstock/json';
 import { derivedId } from '@penstock/service-kit';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { Arrival, EventIntake } from '../../triggers/events/intake';
 import type { Sighting } from '../../triggers/webhooks/github/deliveries';
-import type { Check, PullRequestNews } from '../../triggers/webhooks/github/shapes';
+import type { Check, PullRequestUpdate } from '../../triggers/webhooks/github/shapes';
 import { PULL_REQUEST_PREFIX } from '../resources/store';
 import { settlementOf } from './checks';
 import { guess, learn, replaceHead, type PullRequest } from './heads';
@@ -19,7 +19,7 @@ export type Source = Pick<Arrival, 'organizationId' | 'organizationName' | 'star
 export interface Polled {
   repository: string;
   number: number;
-  news: PullRequestNews & { head: string };
+  update: PullRequestUpdate & { head: string };
   checks: Check[];
   /** Its own object, whole. */
   document: JsonObject;
@@ -31,16 +31,18 @@ function resourceOf({ number, facts }: PullRequest): string {
 
 /** Follows pull requests' heads and checks. What is learnt and the events that tell of it commit together. */
 export class PullRequests {
-  constructor(private readonly parts: { ledger: Ledger; catalog: Catalog; intake: EventIntake }) {}
+  constructor(
+    private readonly deps: { runStore: RunStore; catalog: Catalog; intake: EventIntake },
+  ) {}
 
   /** Stores a delivery under the pull requests that it is about. */
   async deliver(arrival: Arrival, sighting: Sighting): Promise<void> {
-    const { ledger, intake } = this.parts;
+    const { runStore, intake } = this.deps;
     const { organizationId, id, resources, author } = arrival;
     const settle = await this.settler(arrival);
-    await ledger.write(async (change) => {
-      const store = await RepositoryStore.lock(change, organizationId, sighting.repository);
-      const seen: unknown[] = await change.sql.query(
+    await runStore.write(async (transaction) => {
+      const store = await RepositoryStore.lock(transaction, organizationId, sighting.repository);
+      const seen: unknown[] = await transaction.sql.query(
         'select from events where organization_id = $1 and id = $2',
         [organizationId, id],
       );
@@ -56,7 +58,7 @@ export class PullRequests {
       // A check of a head that has been replaced is about no pull request.
       const about = pulls.filter(({ head }) => !sighting.commit || sighting.commit.sha === head);
       const named = [...(resources ?? []), ...about.map(resourceOf)];
-      await intake.store(change, [
+      await intake.store(transaction, [
         { ...arrival, resources: named, author: author ?? sighting.author },
         ...settled,
       ]);
@@ -64,22 +66,22 @@ export class PullRequests {
   }
 
   /** Records what polling has found that no delivery has told. */
-  async compare(source: Source, { repository, number, news, checks, document }: Polled) {
-    const { ledger, intake } = this.parts;
+  async compare(source: Source, { repository, number, update, checks, document }: Polled) {
+    const { runStore, intake } = this.deps;
     const settle = await this.settler(source);
-    await ledger.write(async (change) => {
-      const store = await RepositoryStore.lock(change, source.organizationId, repository);
+    await runStore.write(async (transaction) => {
+      const store = await RepositoryStore.lock(transaction, source.organizationId, repository);
       const pull = await store.pull(number);
       const {
         head,
         facts: { isClosed },
       } = pull;
       pull.facts.repository = repository;
-      learn(pull, news);
+      learn(pull, update);
       for (const check of checks) {
-        await store.note(news.head, check);
+        await store.note(update.head, check);
         if (check.facts.isSuite && check.conclusion === null) {
-          await store.reopen(news.head, check.key);
+          await store.reopen(update.head, check.key);
         }
       }
 
@@ -92,7 +94,7 @@ export class PullRequests {
         const payload = { action, number, pull_request: document };
         const id = derivedId(
           source.organizationId,
-          `${resourceOf(pull)} ${action} ${pull.head} ${news.at}`,
+          `${resourceOf(pull)} ${action} ${pull.head} ${update.at}`,
         );
         return {
           ...source,
@@ -103,13 +105,13 @@ export class PullRequests {
       });
       const settled = await settle(store, pull);
       await store.save(pull);
-      await intake.store(change, [...missed, ...settled]);
+      await intake.store(transaction, [...missed, ...settled]);
     });
   }
 
   /** Gives a function that makes the event of a head's checks, once for each set of outcomes. */
   private async settler({ organizationId, organizationName, startedBy, trace }: Source) {
-    const pipelines = await this.parts.catalog.pipelinesOn({ organizationId, trace }, SETTLED);
+    const pipelines = await this.deps.catalog.pipelinesOn({ organizationId, trace }, SETTLED);
     return async (store: RepositoryStore, pull: PullRequest): Promise<Arrival[]> => {
       const { number, head: headSha, facts } = pull;
       const settlement = headSha && settlementOf(await store.checksOf(headSha));
@@ -132,10 +134,10 @@ export class PullRequests {
 }
 
 /** The pull requests that a delivery bears on, with what it says of them taken in. */
-async function pullsIn(store: RepositoryStore, { pull: news, push, commit }: Sighting) {
-  if (news) {
-    const pull = await store.pull(news.number);
-    learn(pull, news);
+async function pullsIn(store: RepositoryStore, { pull: update, push, commit }: Sighting) {
+  if (update) {
+    const pull = await store.pull(update.number);
+    learn(pull, update);
     return [pull];
   }
   if (push) {

@@ -9,8 +9,8 @@ export const SCRATCH_MS = 30 * 86_400_000;
  * The scope that takes a dry run's writes in place of the real one, so that only its own round sees
  * them. No real scope can have this name, since none holds a line break.
  */
-export function scratchScope({ id, facts }: Run, scope: string): string {
-  return `${facts.chain?.rootId ?? id}\n${scope}`;
+export function scratchScope({ id, spec }: Run, scope: string): string {
+  return `${spec.chain?.rootId ?? id}\n${scope}`;
 }
 
 /**
@@ -19,8 +19,8 @@ export function scratchScope({ id, facts }: Run, scope: string): string {
  * change.
  */
 export async function writesToScratch(reader: RunReader, run: Run): Promise<boolean> {
-  const { isDry, parent, pipelineKey } = run.facts;
+  const { isDry, parent, pipelineKey } = run.spec;
   if (!isDry) return false;
   const caller = parent && (await reader.find(run.organizationId, parent.id));
-  return pipelineKey === AGENT_PIPELINE || caller?.facts.pipelineKey !== CYCLE_PIPELINE;
+  return pipelineKey === AGENT_PIPELINE || caller?.spec.pipelineKey !== CYCLE_PIPELINE;
 }

@@ -27,7 +27,7 @@ export class Contexts {
     const { data: reaching } = aboutSchema.safeParse(given);
     const found = reaching ? await this.resolve(run, reaching) : SHAPELESS;
     if ('contexts' in found) return found.contexts;
-    const where = { run_id: run.id, trace_id: run.facts.traceId };
+    const where = { run_id: run.id, trace_id: run.spec.traceId };
     this.context.log.warn(where, `An "about" names nothing known. ${found.fault}`);
     return [];
   }

@@ -10,7 +10,7 @@ import {
   ThreadSchema,
   type Request,
 } from '@penstock/api';
-import { messageOptionsSchema, type RequestKind } from '@penstock/graph';
+import { messageOptionsSchema } from '@penstock/graph';
 import { isJsonObject } from '@penstock/json';
 import { outcomeSignal } from '@penstock/restate';
 import {
@@ -28,36 +28,16 @@ import {
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
-import type { Run, RunIdentity } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import type { Change } from '../../runs/store/transaction';
+import type { MessageOrigin, PeoplePort, Question } from '../../engines/graph/ports';
+import type { EndHook } from '../../runs/ending/ending';
+import type { RunIdentity } from '../../runs/store/run';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Contexts } from './contexts';
-
-export interface Question {
-  run: RunIdentity;
-  invocationId: string;
-  /** Names the step within its run. The same step opens one request. */
-  step: string;
-  kind: RequestKind;
-  options: unknown;
-  isDetached: boolean;
-  /** From `penstock.yaml`. 0 is never. */
-  defaultExpiryHours?: number | undefined;
-  trace: Trace;
-}
 
 type Asker = Pick<RunIdentity, 'id' | 'organizationId'>;
 
-/** Who says something. The same key queues one message. */
-export interface Voice {
-  organizationId: string;
-  run?: RunIdentity;
-  key: string;
-  trace: Trace;
-}
-
 /** The way from a run to hitl and the notifier, for graphs and code alike. */
-export class People {
+export class People implements PeoplePort {
   readonly hitl: Peer<typeof DeskService>;
   readonly notifier: Peer<typeof PostService>;
   private readonly closings: Queue;
@@ -65,14 +45,14 @@ export class People {
 
   constructor(
     context: ServiceContext,
-    private readonly parts: { database: Database; ledger: Ledger; contexts: Contexts },
+    private readonly deps: { database: Database; runStore: RunStore; contexts: Contexts },
   ) {
     const url = setting.url('http', 'https');
     const config = readConfig(context.env, { PENSTOCK_HITL_URL: url, PENSTOCK_NOTIFIER_URL: url });
     this.hitl = peerOf(context, DeskService, connectTo('hitl', config.PENSTOCK_HITL_URL, context));
     const notifier = connectTo('notifier', config.PENSTOCK_NOTIFIER_URL, context);
     this.notifier = peerOf(context, PostService, notifier);
-    this.closings = new Queue(parts.database, 'closings');
+    this.closings = new Queue(deps.database, 'closings');
     this.loop = workOn(this.closings, context, "close ended runs' requests", async (job) => {
       const ended = JSON.parse(Buffer.from(job.payload).toString());
       const trace = traceFrom((name) => job.headers[name]);
@@ -83,14 +63,14 @@ export class People {
   /** The run is marked first, so that its end cannot miss the request. */
   async ask(question: Question) {
     const { run, invocationId, step, isDetached, trace } = question;
-    if (run.facts.isDry) throw failedPrecondition('A dry run can ask nobody.');
+    if (run.spec.isDry) throw failedPrecondition('A dry run can ask nobody.');
     const given = isJsonObject(question.options) ? question.options : {};
-    const about = await this.parts.contexts.about(run, given.about);
+    const about = await this.deps.contexts.about(run, given.about);
     const spec = specFor({ ...question, options: { ...given, about } });
     await this.markAsking(run, step, !isDetached);
-    const { id, organizationId, pipelineId, facts } = run;
+    const { id, organizationId, pipelineId } = run;
     const signal = isDetached ? '' : outcomeSignal(id, step);
-    const origin = { id, pipelineId, pipelineKey: facts.pipelineKey, ...facts.chain };
+    const origin = { id, pipelineId, pipelineKey: run.spec.pipelineKey, ...run.spec.chain };
     const request = { organizationId, spec, key: keyOf(id, step), openedBy: `run:${id}` };
     return this.hitl(trace, (desk, options) =>
       desk.openOnBehalf({ ...request, run: { ...origin, invocationId, signal } }, options),
@@ -99,11 +79,11 @@ export class People {
 
   /** Notes that a run has to do with people. It is `WAITING` while any step `waits` for them. */
   async markAsking(run: Asker, step: string, waits: boolean): Promise<void> {
-    await this.parts.ledger.write(async (change) => {
-      const [live] = await change.lockLive([run.id]);
+    await this.deps.runStore.write(async (transaction) => {
+      const [live] = await transaction.lockLive([run.id]);
       if (!live) throw failedPrecondition('The run has ended.');
-      const others = live.notes?.asking?.filter((each) => each !== step) ?? [];
-      change.note(live, { asking: waits ? [...others, step] : others });
+      const others = live.metadata?.asking?.filter((each) => each !== step) ?? [];
+      transaction.annotate(live, { asking: waits ? [...others, step] : others });
     });
   }
 
@@ -122,15 +102,26 @@ export class People {
     );
   }
 
+  /** Whether hitl is going to send this signal when a widget gets a submit. */
+  async isWatching({ invocationId, name }: { invocationId: string; name: string }) {
+    const { found } = await this.hitl(undefined, (desk, options) =>
+      desk.findWatch({ invocationId, signal: name }, options),
+    );
+    return found;
+  }
+
   /** Gives the delivery's id. What has no surface here goes to the status surface. */
-  async notify({ organizationId, run, key, trace }: Voice, given: unknown): Promise<string> {
+  async notify(
+    { organizationId, run, key, trace }: MessageOrigin,
+    given: unknown,
+  ): Promise<string> {
     const { to = 'ops', buttons = [], ...options } = checked(messageOptionsSchema, given);
-    if (run?.facts.isDry) return 'dry-run';
+    if (run?.spec.isDry) return 'dry-run';
     const { text, parseMode, chatId, file } = options;
     const surface =
-      options.surface ?? (chatId ? undefined : (run?.facts.surfaces?.[to] ?? undefined));
+      options.surface ?? (chatId ? undefined : (run?.spec.surfaces?.[to] ?? undefined));
     const rows = buttons.map((row) => ({ buttons: row }));
-    const about = run && (await this.parts.contexts.about(run, options.about));
+    const about = run && (await this.deps.contexts.about(run, options.about));
     const message = {
       text: text.toWellFormed(),
       parseMode,
@@ -140,11 +131,11 @@ export class People {
       buttons: rows,
       about,
     };
-    const isAnswer = surface && surface === run?.facts.surfaces?.invocation;
+    const isAnswer = surface && surface === run?.spec.surfaces?.invocation;
     const letter = {
       organizationId,
       message,
-      thread: isAnswer ? run?.facts.surfaces?.thread : undefined,
+      thread: isAnswer ? run?.spec.surfaces?.thread : undefined,
     };
     const sent = await this.notifier(trace, (post, call) =>
       post.sendOnBehalf({ ...letter, key: `step/${key}`, runId: run?.id }, call),
@@ -161,19 +152,20 @@ export class People {
     return { status: 'limited', reason: status.reason, since, until, nextCheckAt };
   }
 
-  /** Has the requests of runs that a change is ending closed, through any crash. */
-  async closeRequestsOf(change: Change, ended: Run[]): Promise<void> {
-    const jobs = ended
-      .filter(({ notes }) => notes?.asking)
-      .map(({ id: runId, organizationId, status, facts }) => ({
-        headers: facts.trace,
+  /** Has the requests of ended runs closed, through any crash. */
+  readonly onRunsEnded: EndHook = async (transaction, ends) => {
+    const jobs = ends
+      .map(({ run }) => run)
+      .filter(({ metadata }) => metadata?.asking)
+      .map(({ id: runId, organizationId, status, spec }) => ({
+        headers: spec.trace,
         payload: Buffer.from(
           JSON.stringify({ organizationId, runId, succeeded: status === 'SUCCEEDED' }),
         ),
       }));
-    await this.closings.add(change.sql, jobs);
-    if (jobs.length > 0) change.afterCommit.push(() => this.loop.wake());
-  }
+    await this.closings.add(transaction.sql, jobs);
+    if (jobs.length > 0) transaction.afterCommit.push(() => this.loop.wake());
+  };
 
   close(): Promise<void> {
     return this.loop.close();
@@ -187,10 +179,10 @@ function keyOf(runId: string, step: string): string {
 function specFor({ run, kind, options, defaultExpiryHours: hours }: Question) {
   const spec = requestSpecOf(kind, options);
   const isForOps = isJsonObject(options) && options.to === 'ops';
-  const usual = run.facts.surfaces?.[isForOps ? 'ops' : 'invocation'];
+  const usual = run.spec.surfaces?.[isForOps ? 'ops' : 'invocation'];
   // A page for certain people is not announced to the run's chat.
   const isPersonal = kind === 'widget' && spec.assignees.length > 0;
-  const { thread } = run.facts.surfaces ?? {};
+  const { thread } = run.spec.surfaces ?? {};
   if (spec.surfaces.length === 0 && usual && !isPersonal) {
     spec.surfaces = [create(SurfaceSchema, usual)];
     spec.thread = thread && create(ThreadSchema, thread);

@@ -10,7 +10,7 @@ const BY_RUN = 'run:';
  * requester cannot approve. The options of other runs' requests stay as they are.
  */
 export async function withStarter(reader: RunReader, run: Run, options: Json): Promise<Json> {
-  if (run.facts.pipelineKey !== CYCLE_PIPELINE || !isJsonObject(options)) return options;
+  if (run.spec.pipelineKey !== CYCLE_PIPELINE || !isJsonObject(options)) return options;
   const starter = await starterOf(reader, run);
   // A schedule or a webhook is nobody.
   if (!/^(?:member|key):/.test(starter)) return options;
@@ -18,8 +18,8 @@ export async function withStarter(reader: RunReader, run: Run, options: Json): P
 }
 
 /** A run that another run started, as with an agent's tool, is the doing of that one's starter. */
-async function starterOf(reader: RunReader, { organizationId, facts }: Run): Promise<string> {
-  const actor = facts.rerunBy ?? facts.startedBy;
+async function starterOf(reader: RunReader, { organizationId, spec }: Run): Promise<string> {
+  const actor = spec.rerunBy ?? spec.startedBy;
   const earlier =
     actor.startsWith(BY_RUN) && (await reader.find(organizationId, actor.slice(BY_RUN.length)));
   return earlier ? starterOf(reader, earlier) : actor;

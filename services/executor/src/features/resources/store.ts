@@ -152,7 +152,3 @@ export async function readEvents(sql: EntityManager, query: Query) {
   }));
   return { events, cursor: rows.at(-1)?.position ?? query.cursor };
 }
-
-export async function closeWatches(sql: EntityManager, runIds: string[]): Promise<void> {
-  if (runIds.length > 0) await sql.query('delete from watches where run_id = any($1)', [runIds]);
-}

@@ -1,9 +1,9 @@
 import { stepSignal } from '@penstock/restate';
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
-import type { Change } from '../../runs/store/transaction';
+import type { EndHook } from '../../runs/ending/ending';
 import type { RestateClient } from '../../shared/restate/client';
 import { sendSignal } from '../../shared/restate/relay';
-import type { Arrival } from '../../triggers/events/intake';
+import type { ArrivalHook } from '../../triggers/events/intake';
 import { addMentions, filedAs } from './store';
 
 const BATCH_WATCHES = 200;
@@ -17,13 +17,13 @@ export class Watches {
 
   constructor(
     { log }: ServiceContext,
-    private readonly parts: { database: Database; restate: RestateClient },
+    private readonly deps: { database: Database; restate: RestateClient },
   ) {
     this.loop = repeat({ task: 'wake waiting steps', log, pauseMs: 500 }, () => this.round());
   }
 
   /** Files new events under the resources that they name. */
-  async hear(change: Change, arrivals: Arrival[]): Promise<void> {
+  readonly onArrival: ArrivalHook = async (transaction, arrivals) => {
     const mentions = arrivals.flatMap(
       ({ organizationId, id, startedBy, author, resources: named }) => {
         const resources = [...new Set(named)];
@@ -32,17 +32,25 @@ export class Watches {
         return filed.map((resource) => ({ ...event, resource, resources }));
       },
     );
-    if (mentions.length > 0 && (await addMentions(change.sql, mentions, change.now))) {
-      change.afterCommit.push(() => this.loop.wake());
+    if (mentions.length > 0 && (await addMentions(transaction.sql, mentions, transaction.now))) {
+      transaction.afterCommit.push(() => this.loop.wake());
     }
-  }
+  };
+
+  /** Code that has not succeeded may have left steps waiting. */
+  readonly onRunsEnded: EndHook = async ({ sql }, ends) => {
+    const ids = ends.flatMap(({ run }) =>
+      run.spec.code && run.status !== 'SUCCEEDED' ? run.id : [],
+    );
+    if (ids.length > 0) await sql.query('delete from watches where run_id = any($1)', [ids]);
+  };
 
   close(): Promise<void> {
     return this.loop.close();
   }
 
   private async round() {
-    const { database, restate } = this.parts;
+    const { database, restate } = this.deps;
     if (!database.isOpen) return 'later';
     const due = await database.query<{ runId: string; step: number; invocationId: string }>(
       `select run_id as "runId", step, invocation_id as "invocationId"

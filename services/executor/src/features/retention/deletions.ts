@@ -5,12 +5,8 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { dropLiveRuns } from '../../runs/store/bulk-updates';
 import { endedRunsOf } from './ended-runs';
-
-const ROWS_AT_ONCE = 5000;
-
-/** These do no harm meanwhile, so every other wish goes before theirs. */
-const QUEUED = `('held', 'ready', 'paused', 'unserved')`;
 
 /**
  * Cancels the live runs of deleted pipelines, and removes the ended ones. A pipeline stays marked
@@ -54,10 +50,11 @@ export class Deletions {
     for (const { organizationId, pipelineId } of marks) {
       const ids = [organizationId, pipelineId];
       const its = 'organization_id = $1 and pipeline_id = $2';
-      for (const stages of [`('handing', 'working', 'resting')`, QUEUED]) {
-        const those = `${its} and stage in ${stages}`;
-        while ((await this.dropLive(those, ids)) === ROWS_AT_ONCE) closing.throwIfAborted();
-      }
+      await dropLiveRuns(
+        this.database,
+        { organizationId, pipelineId },
+        { clock: this.context.clock, signal: closing },
+      );
       await removeIn(endedRunsOf(organizationId), 'pipeline_id = $1', [pipelineId]);
       await this.database.query(
         `delete from deleted_pipelines where ${its} and deleted_at < now() - interval '2 minutes'
@@ -65,22 +62,5 @@ export class Deletions {
         ids,
       );
     }
-  }
-
-  private async dropLive(those: string, ids: string[]): Promise<number> {
-    const dropped = await this.database.query(
-      `with dropped as (
-         update runs
-         set wish = 'drop', wish_due_at = case when stage in ${QUEUED} then 'epoch' else $3::timestamptz end
-         where id = any(array(
-           select id from runs where ${those} and wish is distinct from 'drop'
-           limit ${ROWS_AT_ONCE} for update skip locked
-         ))
-         returning 1
-       )
-       table dropped`,
-      [...ids, new Date(this.context.clock())],
-    );
-    return dropped.length;
   }
 }

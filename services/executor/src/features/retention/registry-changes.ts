@@ -15,41 +15,41 @@ import {
   type Directory,
   type ServiceContext,
 } from '@penstock/service-kit';
-import { outdatedLanes, UNLIMITED } from '../../runs/store/concurrency-groups';
-import type { Ledger } from '../../runs/store/run-store';
+import { outdatedGroups, UNLIMITED } from '../../runs/store/concurrency-groups';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Deletions } from './deletions';
 
-interface Parts {
+interface RegistryChangesDependencies {
   bus: Bus;
   database: Database;
   directory: Directory;
-  ledger: Ledger;
+  runStore: RunStore;
   deletions: Deletions;
 }
 
 /** Follows the stream for pipelines that are deleted, or get a new limit. */
-export function followRegistry(context: ServiceContext, parts: Parts) {
-  return consumeEvents(context, parts.bus, {
+export function followRegistry(context: ServiceContext, deps: RegistryChangesDependencies) {
+  return consumeEvents(context, deps.bus, {
     name: 'registry-changes',
     only: { type: REGISTRY_CHANGED_EVENT },
-    isReady: () => parts.database.isOpen,
-    handle: followEach(context, ({ payload }) => applyChange(parts, payload)),
+    isReady: () => deps.database.isOpen,
+    handle: followEach(context, ({ payload }) => applyChange(deps, payload)),
   });
 }
 
-async function applyChange(parts: Parts, payload: Uint8Array): Promise<void> {
+async function applyChange(deps: RegistryChangesDependencies, payload: Uint8Array): Promise<void> {
   const { organizationId, detail } = fromBinary(EventSchema, payload);
   if (detail.case !== 'changeMade') return;
   const { action, target, detailJson } = detail.value;
-  if (action === PIPELINE_DELETED) await parts.deletions.mark(organizationId, target);
+  if (action === PIPELINE_DELETED) await deps.deletions.mark(organizationId, target);
   if (action === PIPELINE_UPDATED && JSON.parse(detailJson).changed.includes('concurrency')) {
-    await applyLimit(parts, organizationId, target);
+    await applyLimit(deps, organizationId, target);
   }
 }
 
-/** The runs that are held already get the pipeline's limit as it is now. */
+/** The runs that are blocked already get the pipeline's limit as it is now. */
 async function applyLimit(
-  { directory, ledger }: Parts,
+  { directory, runStore }: RegistryChangesDependencies,
   organizationId: string,
   pipelineId: string,
 ) {
@@ -63,9 +63,9 @@ async function applyLimit(
   const { concurrency, updatedAt } = found.pipeline;
   const limit = { slots: concurrency?.limit ?? UNLIMITED, setAt: timestampMs(updatedAt) };
   for (let changed = 1; changed > 0;) {
-    changed = await ledger.write(async ({ sql, lanes }) => {
-      for (const lane of await outdatedLanes(sql, pipelineId, limit)) lanes.set(lane.id, lane);
-      return lanes.size;
+    changed = await runStore.write(async ({ sql, groups }) => {
+      for (const group of await outdatedGroups(sql, pipelineId, limit)) groups.set(group.id, group);
+      return groups.size;
     });
   }
 }

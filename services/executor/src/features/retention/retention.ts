@@ -17,7 +17,7 @@ const DAY_MS = 24 * HOUR_MS;
 /** A chain that has not grown for this long is counted from nothing again. */
 const CHAIN_DAYS = 30;
 
-interface Parts {
+interface RetentionDependencies {
   database: Database;
   directory: Directory;
   schedules: ScheduleCatalog;
@@ -27,8 +27,8 @@ interface Parts {
  * Removes ended runs and the ids of events once their organization's retention is over. It never
  * removes a live run or an open dead letter, nor the effects that a replay of one would recall.
  */
-export function startRetention({ log, clock }: ServiceContext, parts: Parts): Loop {
-  const { database, directory, schedules } = parts;
+export function startRetention({ log, clock }: ServiceContext, deps: RetentionDependencies): Loop {
+  const { database, directory, schedules } = deps;
   return repeatSweep({ task: 'remove old runs', log }, directory, async (days, closing) => {
     const remove = rowRemover(database, closing);
     const removeIn = rangeRemover(database, closing);

@@ -1,8 +1,9 @@
-import { StepError, type Action } from '@penstock/graph';
+import { StepError } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
 import type { Database } from '@penstock/service-kit';
+import type { SubjectAction, SubjectsPort } from '../../engines/graph/ports';
 import type { RunIdentity } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { routeEvents } from '../../shared/catalog/event-routes';
 import { arrivalFrom, type EventIntake } from '../../triggers/events/intake';
@@ -11,34 +12,30 @@ import { appendEntries, readSubject, registerSubjects, subjectsWithKey } from '.
 const ORDER = 'order';
 const STATUS_CHANGED = 'SubjectStatusChanged';
 
-type Kind = 'write-status' | 'set-subject-key' | 'apply-order-status';
-
-export type SubjectAction<Which extends Kind = Kind> = Extract<Action, { kind: Which }>;
-
-interface Parts {
+interface SubjectActionsDependencies {
   database: Database;
-  ledger: Ledger;
+  runStore: RunStore;
   catalog: Catalog;
   intake: EventIntake;
 }
 
 /** What a run's nodes do to subjects. With the same effect key, doing one again changes nothing. */
-export class SubjectActions {
-  constructor(private readonly parts: Parts) {}
+export class SubjectActions implements SubjectsPort {
+  constructor(private readonly deps: SubjectActionsDependencies) {}
 
   async perform(run: RunIdentity, action: SubjectAction, effect: string): Promise<JsonObject> {
     if (action.kind === 'apply-order-status') return this.applyOrderStatus(run, action, effect);
-    const { id: runId, organizationId, facts } = run;
-    if (!facts.subject) {
+    const { id: runId, organizationId, spec } = run;
+    if (!spec.subject) {
       throw new StepError('missing_value', 'The run has no subject. Start it with one');
     }
-    const { type, id } = facts.subject;
-    await this.parts.ledger.write<unknown>((change) =>
+    const { type, id } = spec.subject;
+    await this.deps.runStore.write<unknown>((transaction) =>
       action.kind === 'write-status'
-        ? appendEntries(change, [
+        ? appendEntries(transaction, [
             { organizationId, subject: { type, id }, entry: action.entry, runId, effect },
           ])
-        : registerSubjects(change, [
+        : registerSubjects(transaction, [
             { organizationId, subject: { type, id, keys: { [action.key]: action.value } } },
           ]),
     );
@@ -50,18 +47,18 @@ export class SubjectActions {
     { key, value, entry }: SubjectAction<'apply-order-status'>,
     effect: string,
   ): Promise<JsonObject> {
-    const { ledger, catalog, intake } = this.parts;
+    const { runStore, catalog, intake } = this.deps;
     const { id: runId, organizationId } = run;
     const order = await this.findOrder(organizationId, key, value);
     const subject = { type: order.type, id: order.id };
     const changed = { eventType: STATUS_CHANGED, payload: { subject: order, ...entry } };
     const events = await routeEvents(catalog, { organizationId }, [changed]);
-    await ledger.write(async (change) => {
-      const written = await appendEntries(change, [
+    await runStore.write(async (transaction) => {
+      const written = await appendEntries(transaction, [
         { organizationId, subject, entry, runId, effect },
       ]);
       if (written > 0) {
-        await intake.store(change, [{ ...arrivalFrom(run, effect, events), subject }]);
+        await intake.store(transaction, [{ ...arrivalFrom(run, effect, events), subject }]);
       }
     });
     return { subject };
@@ -69,7 +66,7 @@ export class SubjectActions {
 
   private findOrder(organizationId: string, key: string, value: string) {
     const wanted = `the ${key} ${printJson(value)}`;
-    return this.parts.database.use(async (sql) => {
+    return this.deps.database.use(async (sql) => {
       const [id, other] = await subjectsWithKey(sql, organizationId, { type: ORDER, key, value });
       if (other !== undefined) {
         throw new StepError(

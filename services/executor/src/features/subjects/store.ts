@@ -3,7 +3,7 @@ import { keyText, type StatusEntry } from '@penstock/graph';
 import { parseOwnJson, printJson } from '@penstock/json';
 import { givenRows, type Columns } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import type { Change } from '../../runs/store/transaction';
+import type { RunTransaction } from '../../runs/store/transaction';
 
 const MOST_ENTRIES_READ = 10_000;
 
@@ -26,7 +26,10 @@ const SUBJECT_COLUMNS: Columns<OfSubject> = {
 };
 
 /** Makes sure of subjects, and sets the keys that they come with. Of two values, the later wins. */
-export async function registerSubjects({ sql }: Change, subjects: OfSubject[]): Promise<void> {
+export async function registerSubjects(
+  { sql }: RunTransaction,
+  subjects: OfSubject[],
+): Promise<void> {
   if (subjects.length === 0) return;
   const given = givenRows(subjects, SUBJECT_COLUMNS);
   await sql.query(
@@ -60,7 +63,10 @@ export async function registerSubjects({ sql }: Change, subjects: OfSubject[]): 
 }
 
 /** Adds to the histories of registered subjects, in order. Says how many entries were new. */
-export async function appendEntries({ sql, now }: Change, entries: NewEntry[]): Promise<number> {
+export async function appendEntries(
+  { sql, now }: RunTransaction,
+  entries: NewEntry[],
+): Promise<number> {
   if (entries.length === 0) return 0;
   const { names, source, values } = givenRows(entries, {
     ...SUBJECT_COLUMNS,

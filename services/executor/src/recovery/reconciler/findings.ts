@@ -3,7 +3,7 @@ import type { ServiceContext } from '@penstock/service-kit';
 import type { LiveRun } from './live-runs';
 
 /** Each may load an outcome of several megabytes. */
-const MENDED_AT_ONCE = 25;
+const REPAIRED_AT_ONCE = 25;
 
 export type Problem =
   /** The two disagree on whether it is live, or paused. */
@@ -24,7 +24,7 @@ export interface Finding {
   organizationId: string;
   runId: string;
   invocationId: string;
-  /** Unset for a stray. */
+  /** Unset for an orphan. */
   status?: RunStatusName;
   restateStatus: string;
 }
@@ -32,7 +32,7 @@ export interface Finding {
 /** A finding, and what puts it right. Doing that twice does no harm. */
 export interface Fault {
   finding: Finding;
-  mend: () => Promise<unknown>;
+  repair: () => Promise<unknown>;
 }
 
 export function findingOf(
@@ -44,19 +44,19 @@ export function findingOf(
   return { problem, organizationId, runId, invocationId, status, restateStatus };
 }
 
-/** An outage ends this. A fault that cannot be mended for another cause holds up no other. */
-export async function mendAll(log: ServiceContext['log'], faults: Fault[]): Promise<void> {
-  const mendOne = async ({ finding: { problem, runId, invocationId }, mend }: Fault) => {
+/** An outage ends this. A fault that cannot be repaired for another cause holds up no other. */
+export async function repairAll(log: ServiceContext['log'], faults: Fault[]): Promise<void> {
+  const repairOne = async ({ finding: { problem, runId, invocationId }, repair }: Fault) => {
     const labels = { problem, run_id: runId, invocation_id: invocationId };
     try {
-      await mend();
+      await repair();
       if (problem !== 'status') log.warn(labels, 'Mended a run that a restore had left amiss');
     } catch (error) {
       if (isUnavailable(error)) throw error;
       log.error({ ...labels, err: error }, 'Could not reconcile a run');
     }
   };
-  for (let start = 0; start < faults.length; start += MENDED_AT_ONCE) {
-    await Promise.all(faults.slice(start, start + MENDED_AT_ONCE).map(mendOne));
+  for (let start = 0; start < faults.length; start += REPAIRED_AT_ONCE) {
+    await Promise.all(faults.slice(start, start + REPAIRED_AT_ONCE).map(repairOne));
   }
 }

@@ -1,5 +1,5 @@
 import { differenceIn, JOURNAL_MISMATCH, MOVED_REQUEST } from '@penstock/restate';
-import { HELD, type Cause } from '../../runs/store/metadata';
+import { PAUSE_CLASSES, type Cause } from '../../runs/store/metadata';
 import type { PauseFailure } from '../../shared/restate/tables';
 
 /** Restate's codes for a deployment that it cannot find or reach, or that turns it away. */
@@ -8,17 +8,19 @@ const UNREACHABLE = new Set(['RT0010', 'RT0011', 'RT0012', 'RT0023']);
 const LONGEST_MESSAGE = 2000;
 
 /** Why Restate has given up on a code run. */
-export function holdFor(failure: PauseFailure): Cause {
+export function pauseReasonFor(failure: PauseFailure): Cause {
   const { error_code: code, error_message: message, related_command_index: index } = failure;
   if (code === JOURNAL_MISMATCH) {
     const entry = index === undefined ? 'its journal' : `journal entry ${index}`;
     const reason = `The code cannot replay ${entry}: ${differenceIn(message)}`;
-    return { errorClass: HELD.mismatch, reason };
+    return { errorClass: PAUSE_CLASSES.mismatch, reason };
   }
-  if (message.includes(MOVED_REQUEST)) return { errorClass: HELD.mismatch, reason: MOVED_REQUEST };
+  if (message.includes(MOVED_REQUEST)) {
+    return { errorClass: PAUSE_CLASSES.mismatch, reason: MOVED_REQUEST };
+  }
   if (UNREACHABLE.has(failure.restate_doc_error_code ?? '')) {
-    return { errorClass: HELD.unavailable, reason: 'No worker serves its pipeline' };
+    return { errorClass: PAUSE_CLASSES.unavailable, reason: 'No worker serves its pipeline' };
   }
   const reason = `Its retries ran out: ${message.slice(0, LONGEST_MESSAGE)}`;
-  return { errorClass: HELD.exhausted, reason };
+  return { errorClass: PAUSE_CLASSES.exhausted, reason };
 }

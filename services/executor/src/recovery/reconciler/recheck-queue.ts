@@ -1,21 +1,21 @@
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 
 /** No more are kept between two looks. The reconciler's rounds come by the rest. */
-const MOST_SUSPECTS = 500;
+const MOST_QUEUED = 500;
 
 /**
  * The code runs that Restate may have paused or killed, of which it tells nobody: one that has just
  * failed an attempt, and the children of one that has been stopped.
  */
-export class Suspects {
+export class RecheckQueue {
   private runs = new Set<string>();
   private parents = new Set<string>();
   private ripe = { ids: [] as string[], parentIds: [] as string[] };
 
-  constructor(ledger: Ledger) {
-    ledger.on('committed', ({ changed }) => {
-      for (const { id, status, facts } of changed) {
-        if (!facts.code || this.runs.size + this.parents.size >= MOST_SUSPECTS) continue;
+  constructor(runStore: RunStore) {
+    runStore.on('committed', ({ changed }) => {
+      for (const { id, status, spec } of changed) {
+        if (!spec.code || this.runs.size + this.parents.size >= MOST_QUEUED) continue;
         if (status === 'RETRYING') this.runs.add(id);
         if (status === 'KILLED' || status === 'CANCELLED') this.parents.add(id);
       }

@@ -1,26 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Closers, repeat, type Database, type ServiceContext } from '@penstock/service-kit';
-import { mendAll } from './findings';
+import { repairAll } from './findings';
 import { liveAmong, liveRuns, STAGES, type LiveRun } from './live-runs';
-import { Suspects } from './recheck-queue';
-import { differencesOf, type RemedyParts } from './repairs';
+import { RecheckQueue } from './recheck-queue';
+import { differencesOf, type RepairDependencies } from './repairs';
 
 const INTERVAL_MS = 3000;
-/** However many runs rest, comparing them takes only a little of a replica's time. */
+/** However many runs are suspended, comparing them takes only a little of a replica's time. */
 const PAGE_PAUSE_MS = 500;
 /** A run this young is most likely being ended by the replica that ran it. */
 const GRACE_MS = 3000;
-const SUSPECT_MS = 250;
+const RECHECK_MS = 250;
 
-type Parts = RemedyParts & { database: Database };
+type ReconcilerDependencies = RepairDependencies & { database: Database };
 
-/** Compares live runs with Restate, so that none stays live because some news was lost. */
+/** Compares live runs with Restate, so that none stays live because an update was lost. */
 export class Reconciler {
   private readonly loops = new Closers();
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: ReconcilerDependencies,
   ) {
     const { log, clock } = context;
     for (const stage of STAGES) {
@@ -32,7 +32,7 @@ export class Reconciler {
       };
       const round = async (signal: AbortSignal) => {
         const startedBefore = new Date(clock() - GRACE_MS);
-        for await (const page of liveRuns(parts.database, { stage, startedBefore })) {
+        for await (const page of liveRuns(deps.database, { stage, startedBefore })) {
           await this.reconcile(page);
           await sleep(PAGE_PAUSE_MS, undefined, { signal });
         }
@@ -40,12 +40,12 @@ export class Reconciler {
       };
       this.loops.add(repeat(options, round));
     }
-    const suspects = new Suspects(parts.ledger);
+    const rechecks = new RecheckQueue(deps.runStore);
     this.loops.add(
-      repeat({ task: 'look at runs that may have stopped', log, pauseMs: SUSPECT_MS }, async () => {
-        const { ids, parentIds } = suspects.take();
+      repeat({ task: 'look at runs that may have stopped', log, pauseMs: RECHECK_MS }, async () => {
+        const { ids, parentIds } = rechecks.take();
         if (ids.length + parentIds.length === 0) return 'later';
-        await this.reconcile(await liveAmong(parts.database, ids, parentIds));
+        await this.reconcile(await liveAmong(deps.database, ids, parentIds));
         return 'later';
       }),
     );
@@ -56,6 +56,6 @@ export class Reconciler {
   }
 
   private async reconcile(runs: LiveRun[]): Promise<void> {
-    await mendAll(this.context.log, await differencesOf(this.parts, runs));
+    await repairAll(this.context.log, await differencesOf(this.deps, runs));
   }
 }

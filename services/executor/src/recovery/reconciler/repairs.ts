@@ -1,108 +1,115 @@
-import { RUN_EVENTS } from '@penstock/api';
-import { markResumed, type Wishes } from '../../runs/control/requested-actions';
-import type { Ending } from '../../runs/ending/ending';
-import { HELD, type Cause } from '../../runs/store/metadata';
+import type { RequestedActions } from '../../runs/control/requested-actions';
+import type { OutcomeCollector } from '../../runs/ending/outcome-collector';
+import { PAUSE_CLASSES, type Cause } from '../../runs/store/metadata';
 import type { RunReader } from '../../runs/store/reader';
 import type { Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import type { Change } from '../../runs/store/transaction';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { RestateClient } from '../../shared/restate/client';
 import { hasBeenPaused, pauseFailureOf, statusesOf } from '../../shared/restate/tables';
 import { findingOf, type Fault } from './findings';
 import type { LiveRun } from './live-runs';
-import { holdFor } from './pause-reasons';
+import { pauseReasonFor } from './pause-reasons';
 
-// What is done about a run of which Restate says something else than the ledger does.
+// What is done about a run of which Restate says something else than the run store does.
 
-export interface RemedyParts {
+export interface RepairDependencies {
   catalog: Catalog;
-  ledger: Ledger;
+  runStore: RunStore;
   reader: RunReader;
   restate: RestateClient;
-  ending: Ending;
-  wishes: Wishes;
+  outcomes: OutcomeCollector;
+  requestedActions: RequestedActions;
 }
 
-type Remedy = 'end' | 'drop' | 'pause' | 'resume' | 'rest';
+type RepairAction = 'end' | 'drop' | 'pause' | 'resume' | 'suspend';
 
-export type Difference = Fault & { run: LiveRun; remedy: Remedy };
+export type Difference = Fault & { run: LiveRun; action: RepairAction };
 
-export async function differencesOf(parts: RemedyParts, runs: LiveRun[]): Promise<Difference[]> {
+export async function differencesOf(
+  deps: RepairDependencies,
+  runs: LiveRun[],
+): Promise<Difference[]> {
   const statuses = await statusesOf(
-    parts.restate,
+    deps.restate,
     runs.map((run) => run.invocationId),
   );
   return runs.flatMap((run) => {
     const restateStatus = statuses.get(run.invocationId) ?? 'missing';
-    const remedy = remedyFor(run, restateStatus);
-    if (!remedy) return [];
+    const action = repairActionFor(run, restateStatus);
+    if (!action) return [];
     const finding = findingOf(run, 'status', restateStatus);
-    return { run, remedy, finding, mend: () => mend(parts, run, remedy) };
+    return { run, action, finding, repair: () => repair(deps, run, action) };
   });
 }
 
-function remedyFor(
-  { stage, status, wish, isWishPending }: LiveRun,
+function repairActionFor(
+  { stage, status, requestedAction, isActionPending }: LiveRun,
   restateStatus: string,
-): Remedy | undefined {
+): RepairAction | undefined {
   if (restateStatus === 'completed' || restateStatus === 'missing') return 'end';
   // It waits for its object's key, or could not say that it waits.
   if (stage === 'working' && (restateStatus === 'inboxed' || restateStatus === 'suspended')) {
-    return 'rest';
+    return 'suspend';
   }
   const isPaused = restateStatus === 'paused';
   // A cancellation does not reach a run that cannot be replayed.
-  if (wish === 'cancel' && !isWishPending && isPaused) return 'drop';
-  if (wish !== null || isPaused === (status === 'PAUSED')) return undefined;
+  if (requestedAction === 'cancel' && !isActionPending && isPaused) return 'drop';
+  if (requestedAction !== null || isPaused === (status === 'PAUSED')) return undefined;
   return isPaused ? 'pause' : 'resume';
 }
 
-async function mend(parts: RemedyParts, seen: LiveRun, remedy: Remedy): Promise<void> {
-  const { ending, ledger, wishes, restate } = parts;
-  if (remedy === 'end') return ending.collect(seen, 'output');
-  const isPaused = remedy === 'pause' || remedy === 'drop';
+async function repair(
+  deps: RepairDependencies,
+  seen: LiveRun,
+  action: RepairAction,
+): Promise<void> {
+  const { outcomes, runStore, requestedActions, restate } = deps;
+  if (action === 'end') return outcomes.collect(seen, 'output');
+  const isPaused = action === 'pause' || action === 'drop';
   const failure =
-    seen.isCode && isPaused ? await pauseFailureOf(restate, seen.invocationId) : undefined;
-  const hold = failure && holdFor(failure);
-  const isFatal = hold?.errorClass === HELD.exhausted && (await asksForKill(parts, seen));
+    seen.engine === 'code' && isPaused
+      ? await pauseFailureOf(restate, seen.invocationId)
+      : undefined;
+  const pauseReason = failure && pauseReasonFor(failure);
+  const isFatal =
+    pauseReason?.errorClass === PAUSE_CLASSES.exhausted && (await asksForKill(deps, seen));
   // A Restate from before the pause has not resumed the run. It has never heard of the pause.
-  const isPauseLost = remedy === 'resume' && !(await hasBeenPaused(restate, seen.invocationId));
+  const isPauseLost = action === 'resume' && !(await hasBeenPaused(restate, seen.invocationId));
 
-  await ledger.write(async (change) => {
-    const [run] = await change.lockLive([seen.id]);
+  await runStore.write(async (transaction) => {
+    const [run] = await transaction.lockLive([seen.id]);
     // What Restate said may be older than a change of ours.
-    if (run?.revision !== seen.revision || run.wish !== seen.wish) return;
-    if (remedy === 'rest') return change.amend(run, { stage: 'resting' });
-    if (isPauseLost) return wishes.make(change, run, 'pause');
-    if (remedy === 'resume') return markResumed(change, run);
+    if (run?.revision !== seen.revision || run.requestedAction !== seen.requestedAction) return;
+    if (action === 'suspend') return void transaction.apply(run, { type: 'suspended' });
+    if (isPauseLost) return requestedActions.request(transaction, run, 'pause');
+    if (action === 'resume') return void transaction.apply(run, { type: 'resumed' });
     if (isFatal) {
-      change.note(run, { fate: { ...hold, isFailure: true } });
-      return wishes.make(change, run, 'kill');
+      transaction.annotate(run, { stopReason: { ...pauseReason, isFailure: true } });
+      return requestedActions.request(transaction, run, 'kill');
     }
-    // Code that has been told of its cancellation is held like any other, to compensate later.
-    const canGoOn = hold !== undefined && hold.errorClass !== HELD.mismatch;
-    if (remedy === 'drop' && !canGoOn) return wishes.make(change, run, 'drop');
-    markPaused(change, run, hold);
+    // Code that has been told of its cancellation is paused like any other, to compensate later.
+    const canGoOn = pauseReason !== undefined && pauseReason.errorClass !== PAUSE_CLASSES.mismatch;
+    if (action === 'drop' && !canGoOn) return requestedActions.request(transaction, run, 'drop');
+    markPaused(transaction, run, pauseReason);
   });
 }
 
-function markPaused(change: Change, run: Run, hold: Cause | undefined): void {
-  if (hold) change.note(run, { hold });
+function markPaused(transaction: RunTransaction, run: Run, pauseReason: Cause | undefined): void {
+  if (pauseReason) transaction.annotate(run, { pauseReason });
   const lastFailure =
-    hold?.reason ?? run.lastFailure ?? 'Restate has paused the run. Its log says why';
-  change.revise(run, RUN_EVENTS.paused, {
-    status: 'PAUSED',
-    stage: 'resting',
-    wish: null,
-    lastFailure,
-  });
+    pauseReason?.reason ?? run.lastFailure ?? 'Restate has paused the run. Its log says why';
+  transaction.apply(run, { type: 'paused', lastFailure });
 }
 
 /** Whether its author's retry policy ends it when its attempts run out. */
-async function asksForKill({ reader, catalog }: RemedyParts, { id, organizationId }: LiveRun) {
-  const { pipelineId, facts } = await reader.get(organizationId, id);
+async function asksForKill(
+  { reader, catalog }: RepairDependencies,
+  { id, organizationId }: LiveRun,
+) {
+  const { pipelineId, spec } = await reader.get(organizationId, id);
   const pipeline = await catalog.pipelineNamed({ organizationId }, pipelineId);
-  const handler = pipeline?.code?.handlers.find(({ name }) => name === facts.code?.handler);
+  const handler = pipeline?.code?.handlers.find(({ name }) => name === spec.code?.handler);
   return handler?.options.retryPolicy?.onMaxAttempts === 'kill';
 }

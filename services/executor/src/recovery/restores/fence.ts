@@ -2,12 +2,12 @@ import { unavailable } from '@penstock/api';
 import type { Database, ServiceContext } from '@penstock/service-kit';
 import type { Handover } from '../../engines/graph/handover';
 import type { RunReader } from '../../runs/store/reader';
-import { mendAll, type Fault } from '../reconciler/findings';
+import { repairAll, type Fault } from '../reconciler/findings';
 import { liveRuns, STAGES } from '../reconciler/live-runs';
-import { missedControls, type ControlParts } from './missed-controls';
-import { killing, straysIn } from './orphans';
+import { missedControls, type MissedControlDependencies } from './missed-controls';
+import { killing, orphansIn } from './orphans';
 
-type Parts = ControlParts & { database: Database; reader: RunReader };
+type FenceDependencies = MissedControlDependencies & { database: Database; reader: RunReader };
 
 /**
  * A restored Restate goes on at once with all that it has. This keeps a run from acting that has
@@ -21,7 +21,7 @@ export class Fence {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: FenceDependencies,
   ) {
     this.since = context.clock();
   }
@@ -29,36 +29,36 @@ export class Fence {
   /** Comes before an attempt's first effect. It is UNAVAILABLE until Restate knows what Postgres does. */
   async admitGraph({ id, organizationId, startedAt }: Handover, invocationId: string) {
     if (Date.parse(startedAt) >= this.since) return;
-    const { reader, restate } = this.parts;
+    const { reader, restate } = this.deps;
     const run = await reader.find(organizationId, id);
     let faults: Fault[];
     if (!run?.stage) {
       faults = [killing(restate, { organizationId, runId: id, invocationId }, 'invoked')];
-    } else if (run.wishDueAt && run.wish !== 'resume') {
+    } else if (run.actionDueAt && run.requestedAction !== 'resume') {
       throw unavailable('The run is about to be paused or stopped.');
     } else {
-      const live = { ...run, invocationId, isWishPending: run.wishDueAt !== null };
-      faults = await missedControls(this.parts, [live]);
+      const live = { ...run, invocationId, isActionPending: run.actionDueAt !== null };
+      faults = await missedControls(this.deps, [live]);
     }
     if (faults.length === 0) return;
-    await mendAll(this.context.log, faults);
+    await repairAll(this.context.log, faults);
     throw unavailable('The run is being paused or stopped.');
   }
 
   /** Comes before a build of these pipelines begins to serve. */
   async admitCode(organizationId: string, names: string[]): Promise<void> {
     if (this.admitted.has(organizationId)) return;
-    const { database } = this.parts;
+    const { database } = this.deps;
     const { log } = this.context;
     const owners = new Map(names.map((name) => [name, organizationId]));
-    for await (const strays of straysIn(this.parts, { owners, organizationId })) {
-      await mendAll(log, strays);
+    for await (const orphans of orphansIn(this.deps, { owners, organizationId })) {
+      await repairAll(log, orphans);
     }
     for (const stage of STAGES) {
       const search = { stage, organizationId, startedBefore: new Date(this.since) };
       for await (const page of liveRuns(database, search)) {
-        const ofCode = page.filter(({ isCode }) => isCode);
-        await mendAll(log, await missedControls(this.parts, ofCode));
+        const ofCode = page.filter(({ engine }) => engine === 'code');
+        await repairAll(log, await missedControls(this.deps, ofCode));
       }
     }
     // Restate may be from before a deploy, and so is told of the pipelines again.

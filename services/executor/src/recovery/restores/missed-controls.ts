@@ -1,57 +1,75 @@
-import { isKill, isStop, type Wish } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
+import { isKill, isStop, type RequestedAction } from '../../runs/store/run';
+import type { RunStore } from '../../runs/store/run-store';
 import type { RestateClient } from '../../shared/restate/client';
 import { hasBeenCancelled, hasBeenPaused, statusesOf } from '../../shared/restate/tables';
 import { findingOf, type Fault } from '../reconciler/findings';
 import type { LiveRun } from '../reconciler/live-runs';
 
-export interface ControlParts {
-  ledger: Ledger;
+export interface MissedControlDependencies {
+  runStore: RunStore;
   restate: RestateClient;
 }
 
-type Controlled = Omit<LiveRun, 'position' | 'stage' | 'isCode'>;
+type Controlled = Omit<LiveRun, 'position' | 'stage' | 'engine'>;
 
 /** The runs that were paused, cancelled or killed in a Restate that was newer than this one. */
-export async function missedControls(parts: ControlParts, runs: Controlled[]): Promise<Fault[]> {
+export async function missedControls(
+  deps: MissedControlDependencies,
+  runs: Controlled[],
+): Promise<Fault[]> {
   const told = runs.filter(
-    ({ status, wish, isWishPending }) => !isWishPending && (isStop(wish) || status === 'PAUSED'),
+    ({ status, requestedAction, isActionPending }) =>
+      !isActionPending && (isStop(requestedAction) || status === 'PAUSED'),
   );
   const statuses = await statusesOf(
-    parts.restate,
+    deps.restate,
     told.map(({ invocationId }) => invocationId),
   );
   const faults: Fault[] = [];
   for (const run of told) {
     const restateStatus = statuses.get(run.invocationId) ?? 'completed';
-    const wish = await missedWish(parts.restate, run, restateStatus);
-    if (!wish) continue;
+    const requestedAction = await missedAction(deps.restate, run, restateStatus);
+    if (!requestedAction) continue;
     const finding = findingOf(run, 'missed_control', restateStatus);
-    faults.push({ finding, mend: () => tellAgain(parts, run, wish) });
+    faults.push({ finding, repair: () => sendAgain(deps, run, requestedAction) });
   }
   return faults;
 }
 
 /** A second cancellation would cut a compensation short, so the journal is asked for the first. */
-async function missedWish(
+async function missedAction(
   restate: RestateClient,
-  { wish, invocationId }: Controlled,
+  { requestedAction, invocationId }: Controlled,
   restateStatus: string,
-): Promise<Wish | undefined> {
+): Promise<RequestedAction | undefined> {
   if (restateStatus === 'completed') return undefined;
-  if (wish === 'cancel') return (await hasBeenCancelled(restate, invocationId)) ? undefined : wish;
-  if (wish) return wish;
+  if (requestedAction === 'cancel') {
+    return (await hasBeenCancelled(restate, invocationId)) ? undefined : requestedAction;
+  }
+  if (requestedAction) return requestedAction;
   if (restateStatus === 'paused' || (await hasBeenPaused(restate, invocationId))) return undefined;
   return 'pause';
 }
 
 /** Restate knows once this resolves. The lock keeps it from undoing what someone has asked since. */
-function tellAgain({ ledger, restate }: ControlParts, seen: Controlled, wish: Wish): Promise<void> {
-  return ledger.write(async (change) => {
-    const [run] = await change.lockLive([seen.id]);
-    if (run?.revision !== seen.revision || run.wish !== seen.wish || run.wishDueAt) return;
+function sendAgain(
+  { runStore, restate }: MissedControlDependencies,
+  seen: Controlled,
+  requestedAction: RequestedAction,
+): Promise<void> {
+  return runStore.write(async (transaction) => {
+    const [run] = await transaction.lockLive([seen.id]);
+    if (
+      run?.revision !== seen.revision ||
+      run.requestedAction !== seen.requestedAction ||
+      run.actionDueAt
+    ) {
+      return;
+    }
     // Another replica may have come first.
-    if (wish === 'cancel' && (await hasBeenCancelled(restate, seen.invocationId))) return;
-    await restate.control(seen.invocationId, isKill(wish) ? 'kill' : wish);
+    if (requestedAction === 'cancel' && (await hasBeenCancelled(restate, seen.invocationId))) {
+      return;
+    }
+    await restate.control(seen.invocationId, isKill(requestedAction) ? 'kill' : requestedAction);
   });
 }

@@ -9,12 +9,12 @@ const BATCH_INVOCATIONS = 500;
 /** Its input and the command that adopts it. With the result of that, it has a run. */
 const UNADOPTED_ENTRIES = 2;
 
-interface Parts {
+interface OrphansDependencies {
   database: Database;
   restate: RestateClient;
 }
 
-export interface StraySearch {
+export interface OrphanSearch {
   /** The services to look at, each with its organization's id. That of graphs has none. */
   owners: Map<string, string>;
   /** Unset for all. */
@@ -22,8 +22,11 @@ export interface StraySearch {
 }
 
 /** The invocations that no live run stands for. Nobody could see or stop what they do. */
-export async function* straysIn(parts: Parts, search: StraySearch): AsyncGenerator<Fault[]> {
-  const { restate } = parts;
+export async function* orphansIn(
+  deps: OrphansDependencies,
+  search: OrphanSearch,
+): AsyncGenerator<Fault[]> {
+  const { restate } = deps;
   const { owners, organizationId } = search;
   const services = [...owners.keys()];
   for await (const page of unendedInvocations(restate, { services, organizationId })) {
@@ -33,16 +36,16 @@ export async function* straysIn(parts: Parts, search: StraySearch): AsyncGenerat
       runId: isUuid(row.idempotency_key) ? (row.idempotency_key ?? '') : '',
     }));
     for (let start = 0; start < known.length; start += BATCH_INVOCATIONS) {
-      const unmatched = await withoutRun(parts, known.slice(start, start + BATCH_INVOCATIONS));
+      const unmatched = await withoutRun(deps, known.slice(start, start + BATCH_INVOCATIONS));
       // A run ends in Restate first, so one that has ended since the search has done so there too.
       const statuses = await statusesOf(
         restate,
         unmatched.map(({ id }) => id),
       );
-      yield unmatched.flatMap((stray) => {
-        const status = statuses.get(stray.id) ?? 'completed';
+      yield unmatched.flatMap((orphan) => {
+        const status = statuses.get(orphan.id) ?? 'completed';
         if (status === 'completed') return [];
-        return killing(restate, { ...stray, invocationId: stray.id }, status);
+        return killing(restate, { ...orphan, invocationId: orphan.id }, status);
       });
     }
   }
@@ -58,7 +61,7 @@ export function killing(
   restateStatus: string,
 ): Fault {
   const finding = { problem: 'stray', organizationId, runId, invocationId, restateStatus } as const;
-  return { finding, mend: () => restate.control(invocationId, 'kill') };
+  return { finding, repair: () => restate.control(invocationId, 'kill') };
 }
 
 type Invoked = InvocationRow & { organizationId: string; runId: string };
@@ -71,7 +74,7 @@ function mustHaveRun(row: InvocationRow): boolean {
 }
 
 /** A run that is being handed over has no invocation yet, and is known by its id or its key. */
-async function withoutRun({ database }: Parts, all: Invoked[]): Promise<Invoked[]> {
+async function withoutRun({ database }: OrphansDependencies, all: Invoked[]): Promise<Invoked[]> {
   const matched = await database.query<{ id: string }>(
     `select given.id
      from unnest($1::text[], $2::uuid[], $3::uuid[], $4::text[]) as given (id, organization, run, key)

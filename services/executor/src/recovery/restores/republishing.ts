@@ -10,31 +10,34 @@ import {
 import { retellOnNewStream } from '@penstock/service-kit/bus/retelling';
 import { inputOf, selectRuns } from '../../runs/store/rows';
 import type { Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import type { Change } from '../../runs/store/transaction';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 
 /** Each may bring an input of several megabytes. */
 const BATCH_RUNS = 25;
 
 /** It reaches history and cards. Which change it was is not known, so it is nobody's trigger. */
-const RETOLD_EVENT = 'executor:retold';
+const REPUBLISHED_EVENT = 'executor:retold';
 
-interface Parts {
+interface RepublishingDependencies {
   bus: Bus;
   database: Database;
-  ledger: Ledger;
+  runStore: RunStore;
 }
 
 /** Tells a new stream how each run stands that may have changed just before the old one was lost. */
-export function startRetelling(context: ServiceContext, { bus, database, ledger }: Parts): Loop {
+export function startRepublishing(
+  context: ServiceContext,
+  { bus, database, runStore }: RepublishingDependencies,
+): Loop {
   async function retell(since: Date, closing: AbortSignal): Promise<void> {
     const ids = await changedSince(database, since);
     for (let start = 0; start < ids.length; start += BATCH_RUNS) {
       closing.throwIfAborted();
       const batch = ids.slice(start, start + BATCH_RUNS);
-      await ledger.write(async (change) => {
-        for (const run of await selectRuns(change.sql, 'id = any($1)', [batch])) {
-          await tell(change, run, since);
+      await runStore.write(async (transaction) => {
+        for (const run of await selectRuns(transaction.sql, 'id = any($1)', [batch])) {
+          await emit(transaction, run, since);
         }
       });
     }
@@ -62,12 +65,12 @@ async function changedSince(database: Database, since: Date): Promise<string[]> 
   return rows.map(({ id }) => id);
 }
 
-async function tell(change: Change, run: Run, since: Date): Promise<void> {
-  const input = timeOfId(run.id) >= since.getTime() ? await inputOf(change.sql, run.id) : null;
-  change.tell(run, typeOf(run), input, run.finishedAt ?? change.now);
+async function emit(transaction: RunTransaction, run: Run, since: Date): Promise<void> {
+  const input = timeOfId(run.id) >= since.getTime() ? await inputOf(transaction.sql, run.id) : null;
+  transaction.emit(run, typeOf(run), input, run.finishedAt ?? transaction.now);
 }
 
 function typeOf({ status, deadLetter }: Run): string {
-  if (!isFinal(status)) return RETOLD_EVENT;
+  if (!isFinal(status)) return REPUBLISHED_EVENT;
   return deadLetter && deadLetter !== 'OPEN' ? RUN_EVENTS.settled : RUN_ENDED_EVENTS[status];
 }

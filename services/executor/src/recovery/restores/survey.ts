@@ -4,12 +4,12 @@ import { repeat, type Loop, type ServiceContext } from '@penstock/service-kit';
 import type { KnownService } from '../../engines/code/workers/store';
 import { scenarioOf } from '../../shared/catalog/compile';
 import { GRAPH_SERVICE } from '../../shared/restate/client';
-import { mendAll, type Fault, type Finding } from '../reconciler/findings';
+import { repairAll, type Fault, type Finding } from '../reconciler/findings';
 import { liveRuns, STAGES, type LiveRun } from '../reconciler/live-runs';
-import { differencesOf, type RemedyParts } from '../reconciler/repairs';
+import { differencesOf, type RepairDependencies } from '../reconciler/repairs';
 import { missedControls } from './missed-controls';
-import { straysIn } from './orphans';
-import { vainWaits, type WaitParts } from './stuck-waits';
+import { orphansIn } from './orphans';
+import { stuckWaits, type StuckWaitDependencies } from './stuck-waits';
 
 /** By then, the runs that were under way in a backup have come to rest. */
 const FIRST_PAUSE_MS = 5 * 60_000;
@@ -18,7 +18,7 @@ const INTERVAL_MS = 60 * 60_000;
 const PAGE_PAUSE_MS = 1000;
 const MOST_REPORTED = 1000;
 
-type Parts = WaitParts & RemedyParts;
+type SurveyDependencies = StuckWaitDependencies & RepairDependencies;
 
 interface Order {
   /** Unset for all. */
@@ -37,7 +37,7 @@ export class Survey {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: SurveyDependencies,
   ) {
     const options = { task: 'survey the live runs', log: context.log, pauseMs: INTERVAL_MS };
     this.loop = repeat({ ...options, retryMs: 0 }, async (signal) => {
@@ -54,18 +54,18 @@ export class Survey {
     const settle = async (faults: Fault[]) => {
       const room = MOST_REPORTED - findings.length;
       findings.push(...faults.slice(0, room).map(({ finding }) => finding));
-      if (apply) await mendAll(this.context.log, faults);
+      if (apply) await repairAll(this.context.log, faults);
       await sleep(pauseMs, undefined, { signal });
     };
 
     const owners = await this.ownersOfServices(organizationId);
-    for await (const strays of straysIn(this.parts, { owners, organizationId })) {
-      await settle(strays);
+    for await (const orphans of orphansIn(this.deps, { owners, organizationId })) {
+      await settle(orphans);
     }
     let compared = 0;
     for (const stage of STAGES) {
       const search = { stage, startedBefore, organizationId };
-      for await (const page of liveRuns(this.parts.database, search)) {
+      for await (const page of liveRuns(this.deps.database, search)) {
         compared += page.length;
         await settle(await this.faultsOf(page));
       }
@@ -78,20 +78,20 @@ export class Survey {
   }
 
   private async faultsOf(runs: LiveRun[]): Promise<Fault[]> {
-    const all = await differencesOf(this.parts, runs);
-    const differences = all.filter(({ remedy }) => remedy !== 'rest');
+    const all = await differencesOf(this.deps, runs);
+    const differences = all.filter(({ action }) => action !== 'suspend');
     const differing = new Set(differences.map(({ run }) => run));
     const agreeing = runs.filter((run) => !differing.has(run));
     return [
       ...differences,
-      ...(await missedControls(this.parts, agreeing)),
-      ...(await vainWaits(this.parts, agreeing)),
+      ...(await missedControls(this.deps, agreeing)),
+      ...(await stuckWaits(this.deps, agreeing)),
     ];
   }
 
   /** The registry has the last word, since a name can have passed to another organization. */
   private async ownersOfServices(only: string | undefined): Promise<Map<string, string>> {
-    const { database, catalog } = this.parts;
+    const { database, catalog } = this.deps;
     const leases = await database.query<{ organizationId: string; services: string }>(
       `select organization_id as "organizationId", services from worker_leases
        where $1::uuid is null or organization_id = $1`,

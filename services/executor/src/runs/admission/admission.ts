@@ -17,22 +17,23 @@ import { insertRuns, type NewRun } from '../store/rows';
 import {
   isWorkflowRun,
   outcomeWithout,
-  type EffectFacts,
+  type EffectSpec,
   type Run,
-  type RunFacts,
+  type RunSpec,
 } from '../store/run';
+import { initialState, type Acceptance } from '../store/state-machine';
 import { surfacesFor } from '../store/surfaces';
-import type { Change } from '../store/transaction';
+import type { RunTransaction } from '../store/transaction';
 import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
-import { laneOf } from './concurrency-keys';
+import { concurrencyGroupOf } from './concurrency-keys';
 import { targetOf, type Aim } from './targets';
 import { turnAttributes } from './turn-attributes';
 
 type Derived = 'pipelineKey' | 'version' | 'trigger' | 'trace' | 'traceId' | 'effects';
 
 /** A run that is to be accepted. */
-export interface Draft extends Omit<RunFacts, Derived> {
+export interface Draft extends Omit<RunSpec, Derived> {
   /** Given only where it must be known beforehand. */
   id?: string;
   organizationId: string;
@@ -43,7 +44,7 @@ export interface Draft extends Omit<RunFacts, Derived> {
   /** Where the run's span goes. */
   trace: Trace;
   /** Unset for a run that repeats and continues no other. */
-  effects?: EffectFacts;
+  effects?: EffectSpec;
   /** The default is the pipeline's own. */
   trigger?: string;
   /** Where a code run is to start, if `code` does not say so already. */
@@ -69,26 +70,29 @@ export class Admission {
   }
 
   /** Gives each draft's run, or `undefined` where its cause has already started one. */
-  async admit(change: Change, drafts: Draft[]): Promise<(Run | undefined)[]> {
+  async admit(transaction: RunTransaction, drafts: Draft[]): Promise<(Run | undefined)[]> {
     if (drafts.length === 0) return [];
-    const refusals = await this.chains.grow(change, drafts);
-    const lanes = await Promise.all(drafts.map((draft) => laneOf(this.catalog, draft)));
+    const refusals = await this.chains.grow(transaction, drafts);
+    const groups = await Promise.all(
+      drafts.map((draft) => concurrencyGroupOf(this.catalog, draft)),
+    );
     const made = drafts.map((draft, index) =>
-      this.make(draft, change.now, refusals[index], lanes[index] ?? null),
+      this.make(draft, transaction.now, refusals[index], groups[index] ?? null),
     );
     const inserted = await insertRuns(
-      change.sql,
+      transaction.sql,
       made.map(({ run }) => run),
     );
 
-    change.added += inserted.size;
+    transaction.added += inserted.size;
     return made.map(({ run, span, limit }) => {
       // A span that is never ended is never exported.
       if (!inserted.has(run.id)) return undefined;
       const begun = run.invocationId ? RUN_EVENTS.started : RUN_EVENTS.queued;
-      change.tell(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : begun, run.input);
-      if (run.lane) change.lanes.set(run.lane, { id: run.lane, pipelineId: run.pipelineId, limit });
-      change.afterCommit.push(() => {
+      transaction.emit(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : begun, run.input);
+      const { concurrencyGroup: id, pipelineId } = run;
+      if (id) transaction.groups.set(id, { id, pipelineId, limit });
+      transaction.afterCommit.push(() => {
         if (run.status === 'QUEUED') this.backlog.noteQueued(run.organizationId);
         span.end();
       });
@@ -96,7 +100,7 @@ export class Admission {
     });
   }
 
-  private make(draft: Draft, now: Date, pastLimit: string | undefined, ownLane: string | null) {
+  private make(draft: Draft, now: Date, pastLimit: string | undefined, ownGroup: string | null) {
     const {
       id = this.newId(),
       organizationId,
@@ -116,7 +120,7 @@ export class Admission {
     const attributes = { ...runAttributes(id, labels), ...turnAttributes(pipeline.key, code) };
     const span = this.context.tracer.startSpan(`run ${pipeline.key}`, { attributes }, trace);
     const below = childTrace(span, trace);
-    const lane = refusal || isUrgent || invocationId ? null : ownLane;
+    const concurrencyGroup = refusal || isUrgent || invocationId ? null : ownGroup;
     const run: NewRun = {
       id,
       organizationId,
@@ -126,8 +130,8 @@ export class Admission {
       workflowId: isWorkflowRun(code) && !invocationId && !refusal ? (code?.key ?? null) : null,
       isDescribed: pipeline.code?.isDescribed ?? false,
       input,
-      lane,
-      facts: {
+      concurrencyGroup,
+      spec: {
         ...labels,
         code,
         surfaces: given.isDry
@@ -146,36 +150,29 @@ export class Admission {
           edition: EDITION,
         },
       },
-      stage: isUrgent ? 'handing' : lane ? 'held' : 'ready',
-      status: 'QUEUED',
       revision: 1,
-      invocationId: null,
-      wish: null,
-      wishDueAt: null,
-      lastFailure: null,
-      deadLetter: null,
-      startedAt: null,
-      finishedAt: null,
-      outcome: null,
-      notes: null,
+      ...initialState(acceptanceOf(draft, refusal, concurrencyGroup), now),
     };
-    if (refusal) {
-      const outcome = outcomeWithout('FAILED', refusal.errorClass, refusal.reason);
-      Object.assign(run, {
-        stage: null,
-        status: 'FAILED',
-        // Replaying a child and its ancestor both would do its work twice.
-        deadLetter: given.parent?.awakeableId && run.facts.effects.keeps ? null : 'OPEN',
-        finishedAt: now,
-        outcome,
-      });
-      markOutcome(span, outcome.errorClass);
-    } else if (invocationId) {
-      Object.assign(run, { stage: 'resting', status: 'RUNNING', invocationId, startedAt: now });
-    }
+    if (refusal) markOutcome(span, refusal.errorClass);
     const { concurrency, updatedAt } = pipeline;
     return { run, span, limit: concurrency && { slots: concurrency.limit, setAt: updatedAt } };
   }
+}
+
+function acceptanceOf(
+  { parent, effects, unattended, invocationId, isUrgent }: Draft,
+  refusal: Cause | undefined,
+  concurrencyGroup: string | null,
+): Acceptance {
+  if (refusal) {
+    // Replaying a child and its ancestor both would do its work twice.
+    const isReplayedByAncestor = parent?.awakeableId && (effects?.keeps ?? unattended);
+    const outcome = outcomeWithout('FAILED', refusal.errorClass, refusal.reason);
+    return { type: 'refused', outcome, isDeadLetter: !isReplayedByAncestor };
+  }
+  if (invocationId) return { type: 'adopted', invocationId };
+  if (isUrgent) return { type: 'urgent' };
+  return { type: 'queued', hasConcurrencyGroup: concurrencyGroup !== null };
 }
 
 /** Where a run starts or, if it cannot, why it fails at once. */
@@ -183,7 +180,7 @@ function aimed(
   { pipeline, code, aim = {}, input, due, rerunOf }: Draft,
   id: string,
   pastLimit: string | undefined,
-): { code?: RunFacts['code']; refusal?: Cause } {
+): { code?: RunSpec['code']; refusal?: Cause } {
   if (pastLimit) return { code, refusal: { errorClass: 'chain_limit', reason: pastLimit } };
   const scenario = scenarioOf(pipeline);
   if (code || !scenario) return { code };

@@ -8,6 +8,7 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { QUEUED_STAGES, stageSql } from '../store/stages';
 
 const COUNT_INTERVAL_MS = 5000;
 /** An organization that seems full is counted again, but no more often than this. */
@@ -74,7 +75,7 @@ export class Backlog {
   private async count(): Promise<void> {
     const rows = await this.database.query<{ id: string; runs: number }>(
       `select organization_id as id, count(*)::int as runs from runs
-       where stage in ('held', 'ready', 'paused', 'unserved', 'handing') group by 1`,
+       where stage in (${stageSql(...QUEUED_STAGES, 'dispatching')}) group by 1`,
     );
     const [letters] = await this.database.query<{ open: number }>(
       `select count(*)::int as open from runs where dead_letter = 'OPEN'`,

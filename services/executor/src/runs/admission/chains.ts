@@ -1,6 +1,6 @@
 import { readConfig, setting, type Environment } from '@penstock/service-kit';
 import type { Chain } from '../store/run';
-import type { Change } from '../store/transaction';
+import type { RunTransaction } from '../store/transaction';
 
 /**
  * Stops runs that start each other, through events, children or lifecycle triggers, without end.
@@ -20,11 +20,11 @@ export class ChainLimits {
 
   /** Counts runs into their chains. Gives, for each that is past a limit, the reason. */
   async grow(
-    change: Change,
+    transaction: RunTransaction,
     runs: { chain?: Chain | undefined }[],
   ): Promise<(string | undefined)[]> {
     const sizes = await addToChains(
-      change,
+      transaction,
       runs.flatMap(({ chain }) => chain?.rootId ?? []),
     );
     return runs.map(({ chain }) => {
@@ -42,7 +42,10 @@ export class ChainLimits {
 }
 
 /** Gives the size that each chain had before, its root included. */
-async function addToChains({ sql, now }: Change, rootIds: string[]): Promise<Map<string, number>> {
+async function addToChains(
+  { sql, now }: RunTransaction,
+  rootIds: string[],
+): Promise<Map<string, number>> {
   if (rootIds.length === 0) return new Map();
   const rows: { id: string; size: number }[] = await sql.query(
     `with added as (select id, count(*)::int as runs from unnest($1::uuid[]) as id group by id),

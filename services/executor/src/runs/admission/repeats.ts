@@ -21,7 +21,7 @@ export interface RepeatedStart {
  */
 export async function firstRunOf(sql: EntityManager, start: RepeatedStart) {
   const { organizationId, pipelineId, idempotencyKey, targetKey } = start;
-  const isAsked = ({ pipelineId: its, facts: { code } }: Run) =>
+  const isAsked = ({ pipelineId: its, spec: { code } }: Run) =>
     its === pipelineId &&
     (code?.handler ?? MAIN_HANDLER) === (start.handler || MAIN_HANDLER) &&
     (!targetKey || code?.key === targetKey);
@@ -36,7 +36,7 @@ export async function firstRunOf(sql: EntityManager, start: RepeatedStart) {
 
   const isSame = !targetKey || differences(await inputOf(sql, run.id), start.input).next().done;
   const conflict =
-    `The id "${id}" of ${run.facts.pipelineKey} has already run with other input, as the run ` +
+    `The id "${id}" of ${run.spec.pipelineKey} has already run with other input, as the run ` +
     `${run.id}. Nothing was started. Use a new id.`;
   return isSame ? { run } : { run, conflict };
 }
@@ -49,5 +49,5 @@ export async function childWorkflows(sql: EntityManager, pipelineId: string, id:
      and invocation_id is not null order by id limit 1`,
     [pipelineId, `${MAIN_HANDLER}/${id}`],
   );
-  return runs.filter(({ facts }) => isWorkflowRun(facts.code));
+  return runs.filter(({ spec }) => isWorkflowRun(spec.code));
 }

@@ -1,17 +1,17 @@
 import { scenarioOf } from '../../shared/catalog/compile';
 import { inputOf } from '../store/rows';
 import { isWorkflowRun, type Run } from '../store/run';
-import type { Change } from '../store/transaction';
+import type { RunTransaction } from '../store/transaction';
 import type { Draft } from './admission';
 
 /** A run on the whole stored input of another. It has no parent, and starts a chain of its own. */
 export async function rerunOf(
-  { sql }: Change,
-  { id, organizationId, facts }: Run,
+  { sql }: RunTransaction,
+  { id, organizationId, spec }: Run,
   anew: Pick<Draft, 'pipeline' | 'cause' | 'trace' | 'rerunBy'>,
 ): Promise<Draft> {
-  const { organizationName, startedBy, subject, correlationId, event, due, unattended } = facts;
-  const { code, trigger, isDry } = facts;
+  const { organizationName, startedBy, subject, correlationId, event, due, unattended } = spec;
+  const { code, trigger, isDry } = spec;
   return {
     organizationId,
     organizationName,
@@ -22,7 +22,7 @@ export async function rerunOf(
     due,
     unattended,
     isDry,
-    surfaces: { invocation: facts.surfaces?.invocation, thread: facts.surfaces?.thread },
+    surfaces: { invocation: spec.surfaces?.invocation, thread: spec.surfaces?.thread },
     // A workflow's id runs once, so it gets a new one.
     ...(code && !isWorkflowRun(code) && { aim: { handler: code.handler, key: code.key ?? '' } }),
     ...(scenarioOf(anew.pipeline) && { trigger }),

@@ -1,10 +1,10 @@
 import type { Attributes } from '@opentelemetry/api';
 import { AGENT_PIPELINE, modelCallSchema, type PlacedStep } from '@penstock/api';
-import type { RunFacts } from '../store/run';
+import type { RunSpec } from '../store/run';
 
 // OpenTelemetry's conventions for generative AI. No prompt, answer or argument goes into a span.
 
-export function turnAttributes(pipelineKey: string, code: RunFacts['code']): Attributes {
+export function turnAttributes(pipelineKey: string, code: RunSpec['code']): Attributes {
   const isTurn = pipelineKey === AGENT_PIPELINE && code && code.handler !== 'tool';
   return isTurn
     ? { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.id': code.key ?? '' }

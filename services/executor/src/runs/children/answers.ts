@@ -10,8 +10,9 @@ import {
 } from '@penstock/service-kit';
 import type { RestateClient } from '../../shared/restate/client';
 import { sendSignal } from '../../shared/restate/relay';
+import type { EndHook } from '../ending/ending';
 import type { Run } from '../store/run';
-import type { Change } from '../store/transaction';
+import type { RunTransaction } from '../store/transaction';
 import { stepsAwaiting } from './delegations';
 
 const LONGEST_REASON = 10_000;
@@ -27,7 +28,7 @@ export interface ChildAnswer {
 }
 
 /** Gives nothing while the run is live. */
-export function answerOf({ id: runId, facts, outcome, finishedAt }: Run) {
+export function answerOf({ id: runId, spec, outcome, finishedAt }: Run) {
   if (!outcome) return undefined;
   const { status, errorClass, reasons, handledFailure } = outcome;
   const answer: ChildAnswer = {
@@ -37,7 +38,7 @@ export function answerOf({ id: runId, facts, outcome, finishedAt }: Run) {
     reason: reasons.at(-1)?.slice(0, LONGEST_REASON) ?? '',
     ...(handledFailure && { handledFailure }),
   };
-  return { ...answer, runId, pipeline: facts.pipelineKey, finishedAt: finishedAt?.toISOString() };
+  return { ...answer, runId, pipeline: spec.pipelineKey, finishedAt: finishedAt?.toISOString() };
 }
 
 /** Gets the end of each run to the steps that wait for it, at least once, through any crash. */
@@ -59,14 +60,14 @@ export class Answers {
   }
 
   /** A graph's step waits on an awakeable, and a helper on a signal. */
-  async add(change: Change, runs: Run[]): Promise<void> {
+  async add(transaction: RunTransaction, runs: Run[]): Promise<void> {
     const ended = runs.filter(({ outcome }) => outcome);
     const steps = await stepsAwaiting(
-      change.sql,
-      ended.flatMap(({ id, notes }) => (notes?.isAwaited ? id : [])),
+      transaction.sql,
+      ended.flatMap(({ id, metadata }) => (metadata?.isAwaited ? id : [])),
     );
     const jobs = ended.flatMap((run) => {
-      const awakeableId = run.facts.parent?.awakeableId;
+      const awakeableId = run.spec.parent?.awakeableId;
       const addresses: Record<string, string>[] = steps
         .filter(({ runId }) => runId === run.id)
         .map(({ invocationId, callerId, step }) => ({
@@ -79,9 +80,15 @@ export class Answers {
         payload: Buffer.from(printJson(answerOf(run))),
       }));
     });
-    await this.queue.add(change.sql, jobs);
-    if (jobs.length > 0) change.afterCommit.push(() => this.loop.wake());
+    await this.queue.add(transaction.sql, jobs);
+    if (jobs.length > 0) transaction.afterCommit.push(() => this.loop.wake());
   }
+
+  readonly onRunsEnded: EndHook = (transaction, ends) =>
+    this.add(
+      transaction,
+      ends.map(({ run }) => run),
+    );
 
   close(): Promise<void> {
     return this.loop.close();

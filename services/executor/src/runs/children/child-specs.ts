@@ -17,7 +17,7 @@ import { targetOf } from '../admission/targets';
 import type { RunIdentity } from '../store/run';
 
 /** What is to be run for a caller. */
-export type Errand = Pick<Draft, 'pipeline' | 'code' | 'input'>;
+export type ChildSpec = Pick<Draft, 'pipeline' | 'code' | 'input'>;
 
 export interface AgentOrder {
   handler: 'turn' | 'tool';
@@ -46,11 +46,11 @@ export async function agentsOf(catalog: Catalog, organizationId: string): Promis
 }
 
 /** Whose grants apply is decided here, and not by what a graph's author writes. */
-export async function agentErrand(
+export async function agentChildSpec(
   catalog: Catalog,
   { id: runId, organizationId, pipelineId }: RunIdentity,
   { handler, options, definitionHash }: AgentOrder,
-): Promise<Errand> {
+): Promise<ChildSpec> {
   const pipeline = await agentsOf(catalog, organizationId);
   const calling = await catalog.pipelineNamed({ organizationId }, pipelineId);
   const own = calling && scenarioOf(calling)?.code;
@@ -59,7 +59,7 @@ export async function agentErrand(
     scenario: own?.scenario ?? null,
     definitionHash: definitionHash ?? own?.definitionHash ?? '',
   } satisfies AgentCaller;
-  const errand = (key: string, input: Json): Errand => ({
+  const childSpec = (key: string, input: Json): ChildSpec => ({
     pipeline,
     code: { kind: 'object', handler, key },
     input,
@@ -67,12 +67,12 @@ export async function agentErrand(
 
   if (handler === 'tool') {
     const { scenarioId: scenario = caller.scenario, ...call } = checked(toolRule, options);
-    return errand(runId, { ...call, caller: { ...caller, scenario } });
+    return childSpec(runId, { ...call, caller: { ...caller, scenario } });
   }
   // Restate gives one key one turn at a time. An agent with no name shares its key with none.
   const { agent: { name, ephemeral } = {}, reach, entity } = checked(turnOptionsSchema, options);
   const key = name && !ephemeral ? name : `${runId}/${name ?? randomUUID()}`;
-  return errand(key, {
+  return childSpec(key, {
     ...(isJsonObject(options) && options),
     ...(reach && { reach: plainRefs(reach) }),
     ...(entity && { entity }),
@@ -80,12 +80,12 @@ export async function agentErrand(
   });
 }
 
-export async function workflowErrand(
+export async function workflowChildSpec(
   catalog: Catalog,
   organizationId: string,
   name: string,
   input: Json,
-): Promise<Errand> {
+): Promise<ChildSpec> {
   const pipeline = await catalog.runnable({ organizationId }, name);
   if (pipeline.code) {
     throw failedPrecondition(
@@ -97,13 +97,13 @@ export async function workflowErrand(
   return { pipeline, code: targetOf(pipeline, {}, input, ''), input };
 }
 
-export async function proposerErrand(
+export async function proposerChildSpec(
   catalog: Catalog,
-  { organizationId, facts }: RunIdentity,
+  { organizationId, spec }: RunIdentity,
   name: string,
   input: Json,
-): Promise<Errand> {
-  if (facts.pipelineKey !== CYCLE_PIPELINE) {
+): Promise<ChildSpec> {
+  if (spec.pipelineKey !== CYCLE_PIPELINE) {
     throw failedPrecondition('Only a cycle has a proposer.');
   }
   const pipeline = await proposerNamed(catalog, organizationId, name);

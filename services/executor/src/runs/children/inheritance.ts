@@ -4,8 +4,8 @@ import { inheritedFrom } from '../store/surfaces';
 
 /** What a child has from its parent, whether a node, a helper or one of Restate's clients starts it. */
 export function inheritanceOf(parent: RunIdentity) {
-  const { id, organizationId, lane, facts } = parent;
-  const { organizationName, startedBy, subject, correlationId } = facts;
+  const { id, organizationId, concurrencyGroup, spec } = parent;
+  const { organizationName, startedBy, subject, correlationId } = spec;
   return {
     organizationId,
     organizationName,
@@ -13,8 +13,11 @@ export function inheritanceOf(parent: RunIdentity) {
     subject,
     correlationId,
     trace: traceOf(parent),
-    parent: { id, lanes: [...(facts.parent?.lanes ?? []), ...(lane ? [lane] : [])] },
-    chain: chainAfter(id, facts.chain),
+    parent: {
+      id,
+      lanes: [...(spec.parent?.lanes ?? []), ...(concurrencyGroup ? [concurrencyGroup] : [])],
+    },
+    chain: chainAfter(id, spec.chain),
     surfaces: inheritedFrom(parent),
     isDry: isDryBelow(parent),
     unattended: false,

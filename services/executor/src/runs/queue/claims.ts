@@ -1,17 +1,15 @@
 import type { Database } from '@penstock/service-kit';
+import type { ClaimedRun } from '../store/engine';
 import { RUN_COLUMNS, runOf, type StoredRun } from '../store/rows';
-import type { Run } from '../store/run';
+import { stageSql } from '../store/stages';
+import { MOVES } from '../store/state-machine';
 
 const BATCH_RUNS = 100;
 const BATCH_BYTES = 16 * 1024 * 1024;
 const LEASE_SECONDS = 5;
 
-export interface Claimed {
-  run: Run;
-  input: string;
-  /** No dispatcher has had it since it was last queued, so Restate cannot have it. */
-  isFirstClaim: boolean;
-}
+const READY = stageSql(MOVES.claimed.from);
+const DISPATCHING = stageSql(MOVES.claimed.to);
 
 /**
  * Takes the runs that are next: the first of each organization, then the second of each, and so on,
@@ -19,29 +17,33 @@ export interface Claimed {
  * over, come first. The cost depends on the number of organizations with a backlog, and not on its
  * length.
  */
-export async function claimRuns(database: Database, share: number, now: Date): Promise<Claimed[]> {
-  const rows = await database.query<StoredRun & Omit<Claimed, 'run'>>(
+export async function claimRuns(
+  database: Database,
+  share: number,
+  now: Date,
+): Promise<ClaimedRun[]> {
+  const rows = await database.query<StoredRun & Omit<ClaimedRun, 'run'>>(
     `with recursive waiting (organization_id) as (
        -- Hops through the index from one organization with a ready run to the next.
-       (select organization_id from runs where stage = 'ready' order by 1 limit 1)
+       (select organization_id from runs where stage = ${READY} order by 1 limit 1)
        union all
        select (select organization_id from runs
-               where stage = 'ready' and organization_id > waiting.organization_id order by 1 limit 1)
+               where stage = ${READY} and organization_id > waiting.organization_id order by 1 limit 1)
        from waiting where organization_id is not null
      ), abandoned as (
        select id, 0::bigint as turn, octet_length(input) as bytes from runs
-       where stage = 'handing' and coalesce(lease_until, 'epoch') < now() limit $1 for update skip locked
+       where stage = ${DISPATCHING} and coalesce(lease_until, 'epoch') < now() limit $1 for update skip locked
      ), next as (
        -- Of each, an even part of the batch, or what is left of its share.
        select id, row_number() over (partition by waiting.organization_id order by position) as turn, bytes
        from waiting, lateral (
          select id, position, octet_length(input) as bytes from runs
-         where stage = 'ready' and organization_id = waiting.organization_id and wish is null
+         where stage = ${READY} and organization_id = waiting.organization_id and wish is null
          order by position
          limit greatest(0, least(
            greatest(1, $1 / nullif((select count(organization_id) from waiting), 0)),
            $2 - (select count(*) from runs
-                 where stage in ('handing', 'working') and organization_id = waiting.organization_id)))
+                 where stage in (${stageSql('dispatching', 'working')}) and organization_id = waiting.organization_id)))
          for update skip locked
        ) as theirs
      ), weighed as (
@@ -51,7 +53,7 @@ export async function claimRuns(database: Database, share: number, now: Date): P
        window turns as (order by turn, lot)
      ), claimed as (
        update runs
-       set stage = 'handing', lease_until = now() + make_interval(secs => $4), started_at = $5
+       set stage = ${DISPATCHING}, lease_until = now() + make_interval(secs => $4), started_at = $5
        where id = any(array(select id from weighed where place <= $1 and bytes_before < $3))
        returning ${RUN_COLUMNS}, input, position, id not in (select id from abandoned) as "isFirstClaim"
      )

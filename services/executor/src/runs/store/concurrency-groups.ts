@@ -1,8 +1,10 @@
 import { givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
+import { stageSql, STARTED_STAGES } from './stages';
+import { MOVES } from './state-machine';
 
-/** The live runs of one pipeline with one concurrency key. */
-export interface Lane {
+/** The live runs of one pipeline with one concurrency key. The table `lanes` has a row for each. */
+export interface ConcurrencyGroup {
   id: string;
   pipelineId: string;
   /** Set if the caller has just read it. */
@@ -18,21 +20,26 @@ export interface Limit {
 /** Stands for the limit of a pipeline that no longer has one. */
 export const UNLIMITED = 2 ** 31 - 1;
 
-const HOLDS_A_SLOT = `stage in ('ready', 'paused', 'unserved', 'handing', 'working', 'resting')`;
+const { slotGranted, slotGrantedWhilePaused } = MOVES;
+const BLOCKED = stageSql(slotGranted.from);
+const HOLDS_A_SLOT = `stage in (${stageSql('ready', 'paused', 'awaitingWorker', ...STARTED_STAGES)})`;
 
 /**
- * Gives each free slot to the held run that was accepted first, and forgets a lane that is empty.
- * Call it last in a transaction: whoever locks the lane next then sees all that this one did.
+ * Gives each free slot to the blocked run that was accepted first, and forgets an empty group.
+ * Call it last in a transaction: whoever locks the group next then sees all that this one did.
  */
-export async function fillLanes(sql: EntityManager, lanes: Lane[]): Promise<void> {
-  if (lanes.length === 0) return;
-  const { names, source, values } = givenRows(lanes, {
+export async function grantFreeSlots(
+  sql: EntityManager,
+  groups: ConcurrencyGroup[],
+): Promise<void> {
+  if (groups.length === 0) return;
+  const { names, source, values } = givenRows(groups, {
     id: ['uuid', ({ id }) => id],
     pipeline_id: ['uuid', ({ pipelineId }) => pipelineId],
     slots: ['int', ({ limit }) => limit?.slots ?? 0],
     set_at: ['timestamptz', ({ limit }) => new Date(limit?.setAt ?? 0)],
   });
-  // This locks each lane, also where it changes nothing.
+  // This locks each group, also where it changes nothing.
   await sql.query(
     `insert into lanes (${names}) select * from ${source} order by id
      on conflict (id) do update set slots = excluded.slots, set_at = excluded.set_at
@@ -44,24 +51,25 @@ export async function fillLanes(sql: EntityManager, lanes: Lane[]): Promise<void
        delete from lanes where id = any($1)
          and (select 1 from runs where lane = lanes.id and stage is not null limit 1) is null
      )
-     update runs set stage = case status when 'PAUSED' then 'paused' else 'ready' end
+     update runs set stage = case status
+       when 'PAUSED' then ${stageSql(slotGrantedWhilePaused.to)} else ${stageSql(slotGranted.to)} end
      where id = any(array(
        select next.id from lanes, lateral (
-         select id from runs where lane = lanes.id and stage = 'held' order by position
+         select id from runs where lane = lanes.id and stage = ${BLOCKED} order by position
          limit greatest(0, lanes.slots - (select count(*) from runs where lane = lanes.id and ${HOLDS_A_SLOT}))
        ) as next
        where lanes.id = any($1)
-     )) and stage = 'held'`,
-    [lanes.map(({ id }) => id)],
+     )) and stage = ${BLOCKED}`,
+    [groups.map(({ id }) => id)],
   );
 }
 
-/** Some of a pipeline's lanes whose limit is older than this one, each with this one. */
-export async function outdatedLanes(
+/** Some of a pipeline's groups whose limit is older than this one, each with this one. */
+export async function outdatedGroups(
   sql: EntityManager,
   pipelineId: string,
   limit: Limit,
-): Promise<Lane[]> {
+): Promise<ConcurrencyGroup[]> {
   const rows: { id: string }[] = await sql.query(
     'select id from lanes where pipeline_id = $1 and set_at < $2 limit 1000',
     [pipelineId, new Date(limit.setAt)],

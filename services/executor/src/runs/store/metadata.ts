@@ -8,8 +8,8 @@ export interface Cause {
   reason: string;
 }
 
-/** What a run gathers as it goes. Stored rows hold this shape. */
-export interface RunNotes {
+/** What a run gathers as it goes. */
+export interface RunMetadata {
   progress?: ProgressDocument;
   summary?: string;
   spend?: SpendDocument[];
@@ -28,21 +28,35 @@ export interface RunNotes {
   /** What a cycle is about, as that stood when it began. */
   cycleOf?: { pipelineId: string; version: number };
   /** Why Penstock has paused it. */
-  hold?: Cause | undefined;
+  pauseReason?: Cause | undefined;
   /** Why Penstock is stopping it. */
-  fate?: Cause & { isFailure?: boolean };
+  stopReason?: Cause & { isFailure?: boolean };
 }
 
-/** The classes of a hold. */
-export const HELD = {
+/** Stored rows have `pauseReason` as `hold`, and `stopReason` as `fate`. */
+export function printMetadata(metadata: RunMetadata | null): string {
+  if (!metadata) return 'null';
+  const { pauseReason: hold, stopReason: fate, ...rest } = metadata;
+  return JSON.stringify({ ...rest, hold, fate });
+}
+
+export function parseMetadata(text: string): RunMetadata | null {
+  const stored = JSON.parse(text);
+  if (!stored) return null;
+  const { hold: pauseReason, fate: stopReason, ...rest } = stored;
+  return { ...rest, pauseReason, stopReason };
+}
+
+/** The error classes of a pause that Penstock has made. */
+export const PAUSE_CLASSES = {
   mismatch: 'journal_mismatch',
   exhausted: 'retries_exhausted',
   unavailable: 'worker_unavailable',
 };
 
 /** The status of a run that is neither retrying nor paused, and has nothing to do. */
-export function restingStatus(notes: RunNotes | null): 'WAITING' | 'RUNNING' {
-  return notes?.asking?.length ? 'WAITING' : 'RUNNING';
+export function idleStatus(metadata: RunMetadata | null): 'WAITING' | 'RUNNING' {
+  return metadata?.asking?.length ? 'WAITING' : 'RUNNING';
 }
 
 export function isIn(ranges: Ranges, index: number): boolean {

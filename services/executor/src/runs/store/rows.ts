@@ -2,28 +2,33 @@ import { notFound } from '@penstock/api';
 import { parseOwnJson, printJson, type Json } from '@penstock/json';
 import { givenRows, type Columns } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
+import { parseMetadata, printMetadata } from './metadata';
 import type { Run } from './run';
+import { fromStoredStage, toStoredStage } from './stages';
 
-/** What `runOf` reads. */
+/** What `runOf` reads. Some columns have other names than the members that they hold. */
 export const RUN_COLUMNS = `
-  id, organization_id as "organizationId", pipeline_id as "pipelineId", lane, facts, stage, status,
-  revision, invocation_id as "invocationId", wish, wish_due_at as "wishDueAt",
-  last_failure as "lastFailure", dead_letter as "deadLetter", started_at as "startedAt",
-  finished_at as "finishedAt", outcome, notes`;
+  id, organization_id as "organizationId", pipeline_id as "pipelineId", lane as "concurrencyGroup",
+  facts as spec, stage, status, revision, invocation_id as "invocationId",
+  wish as "requestedAction", wish_due_at as "actionDueAt", last_failure as "lastFailure",
+  dead_letter as "deadLetter", started_at as "startedAt", finished_at as "finishedAt", outcome,
+  notes as metadata`;
 
-export interface StoredRun extends Omit<Run, 'facts' | 'outcome' | 'notes'> {
-  facts: string;
+export interface StoredRun extends Omit<Run, 'spec' | 'stage' | 'outcome' | 'metadata'> {
+  spec: string;
+  stage: string | null;
   outcome: string | null;
-  notes: string | null;
+  metadata: string | null;
 }
 
 export function runOf(row: StoredRun): Run {
   return {
     ...row,
-    facts: parseOwnJson(row.facts),
+    spec: parseOwnJson(row.spec),
+    stage: row.stage === null ? null : fromStoredStage(row.stage),
     lastFailure: parseOwnJson(row.lastFailure ?? 'null'),
     outcome: parseOwnJson(row.outcome ?? 'null'),
-    notes: JSON.parse(row.notes ?? 'null'),
+    metadata: parseMetadata(row.metadata ?? 'null'),
   };
 }
 
@@ -47,19 +52,19 @@ export async function inputOf(sql: EntityManager, id: string): Promise<Json> {
 }
 
 const STATE_COLUMNS: Columns<Run> = {
-  stage: ['text', (run) => run.stage],
+  stage: ['text', ({ stage }) => stage && toStoredStage(stage)],
   status: ['text', (run) => run.status],
   revision: ['int', (run) => run.revision],
   invocation_id: ['text', (run) => run.invocationId],
-  wish: ['text', (run) => run.wish],
-  wish_due_at: ['timestamptz', (run) => run.wishDueAt],
+  wish: ['text', (run) => run.requestedAction],
+  wish_due_at: ['timestamptz', (run) => run.actionDueAt],
   last_failure: ['text', (run) => (run.lastFailure === null ? null : printJson(run.lastFailure))],
-  error_class: ['text', ({ outcome, notes }) => (outcome ?? notes?.hold)?.errorClass],
+  error_class: ['text', ({ outcome, metadata }) => (outcome ?? metadata?.pauseReason)?.errorClass],
   dead_letter: ['text', (run) => run.deadLetter],
   started_at: ['timestamptz', (run) => run.startedAt],
   finished_at: ['timestamptz', (run) => run.finishedAt],
   outcome: ['line', (run) => printJson(run.outcome)],
-  notes: ['line', (run) => JSON.stringify(run.notes)],
+  notes: ['line', (run) => printMetadata(run.metadata)],
 };
 
 export interface NewRun extends Run {
@@ -78,13 +83,13 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
     organization_id: ['uuid', (run) => run.organizationId],
     pipeline_id: ['uuid', (run) => run.pipelineId],
     cause: ['text', (run) => run.cause],
-    parent_id: ['uuid', (run) => run.facts.parent?.id],
-    target: ['text', ({ facts: { code } }) => code && `${code.handler}/${code.key ?? ''}`],
+    parent_id: ['uuid', (run) => run.spec.parent?.id],
+    target: ['text', ({ spec: { code } }) => code && `${code.handler}/${code.key ?? ''}`],
     workflow_id: ['text', (run) => run.workflowId],
     is_described: ['boolean', (run) => run.isDescribed],
-    lineage: ['uuid', (run) => run.facts.effects.lineage],
-    lane: ['uuid', (run) => run.lane],
-    facts: ['line', (run) => printJson(run.facts)],
+    lineage: ['uuid', (run) => run.spec.effects.lineage],
+    lane: ['uuid', (run) => run.concurrencyGroup],
+    facts: ['line', (run) => printJson(run.spec)],
     input: ['line', (run) => printJson(run.input)],
     ...STATE_COLUMNS,
   });

@@ -1,17 +1,17 @@
 import { EventEmitter } from 'node:events';
 import { isUnavailable } from '@penstock/api';
 import { isDeadlock, type Database, type Outbox } from '@penstock/service-kit';
-import { fillLanes } from './concurrency-groups';
+import { grantFreeSlots } from './concurrency-groups';
 import { updateRuns } from './rows';
-import { Change } from './transaction';
+import { RunTransaction } from './transaction';
 
 const MOST_TRIES = 3;
 
 /**
- * The one way to write a durable run: its row, its lane and the events that tell of it commit
+ * The one way to write a durable run: its row, its concurrency group and the events that tell of it commit
  * together or not at all. `committed` hurries this replica's loops; the others find out by polling.
  */
-export class Ledger extends EventEmitter<{ committed: [change: Change] }> {
+export class RunStore extends EventEmitter<{ committed: [transaction: RunTransaction] }> {
   constructor(
     private readonly clock: () => number,
     private readonly database: Database,
@@ -21,7 +21,7 @@ export class Ledger extends EventEmitter<{ committed: [change: Change] }> {
   }
 
   /** `work` runs again if its transaction loses a deadlock. */
-  async write<T>(work: (change: Change) => Promise<T>): Promise<T> {
+  async write<T>(work: (transaction: RunTransaction) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       try {
         return await this.commit(work);
@@ -31,17 +31,17 @@ export class Ledger extends EventEmitter<{ committed: [change: Change] }> {
     }
   }
 
-  private async commit<T>(work: (change: Change) => Promise<T>): Promise<T> {
-    const { change, result } = await this.database.transaction(async (sql) => {
-      const begun = new Change(sql, new Date(this.clock()));
+  private async commit<T>(work: (transaction: RunTransaction) => Promise<T>): Promise<T> {
+    const { transaction, result } = await this.database.transaction(async (sql) => {
+      const begun = new RunTransaction(sql, new Date(this.clock()));
       const done = await work(begun);
       await updateRuns(sql, [...begun.changed]);
-      begun.afterCommit.push(await this.outbox.add(sql, begun.news));
-      await fillLanes(sql, [...begun.lanes.values()]);
-      return { change: begun, result: done };
+      begun.afterCommit.push(await this.outbox.add(sql, begun.events));
+      await grantFreeSlots(sql, [...begun.groups.values()]);
+      return { transaction: begun, result: done };
     });
-    for (const step of change.afterCommit) step();
-    this.emit('committed', change);
+    for (const step of transaction.afterCommit) step();
+    this.emit('committed', transaction);
     return result;
   }
 }

@@ -11,24 +11,9 @@ import {
 import type { Edition, EmittedEvent, StatusEntry } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
-import { costOf, type RunNotes } from './metadata';
+import { costOf, type RunMetadata } from './metadata';
+import type { Stage } from './stages';
 import type { Surfaces } from './surfaces';
-
-/**
- * Where a live run is on its way through the executor.
- *
- *     held ──▶ ready ──▶ handing ──▶ working ──▶ resting
- *               ▲▼  ▲       │
- *            paused  unserved
- *
- * A `held` run waits for a slot in its lane, and a `ready` one for its organization's turn. An
- * `unserved` one waits for a worker. From `handing` on, Restate may have it. A `resting` run has
- * slept or waited, and so no longer counts against its organization's share.
- */
-export type Stage = 'held' | 'ready' | 'paused' | 'unserved' | 'handing' | 'working' | 'resting';
-
-/** Restate cannot have a run in one of these stages. */
-export const QUEUED_STAGES: readonly (Stage | null)[] = ['held', 'ready', 'paused', 'unserved'];
 
 /** Where a code run was started. */
 export interface CodeTarget {
@@ -43,19 +28,21 @@ export function isWorkflowRun(target: CodeTarget | undefined): boolean {
 }
 
 /** What someone has asked of a live run. `drop` kills it, and records it as cancelled. */
-export type Wish = 'pause' | 'resume' | 'cancel' | 'drop' | 'kill';
+export type RequestedAction = 'pause' | 'resume' | 'cancel' | 'drop' | 'kill';
 
 /** Whether it has Restate kill the run, which then compensates nothing. */
-export function isKill(wish: Wish | null): wish is 'drop' | 'kill' {
-  return wish === 'drop' || wish === 'kill';
+export function isKill(
+  requestedAction: RequestedAction | null,
+): requestedAction is 'drop' | 'kill' {
+  return requestedAction === 'drop' || requestedAction === 'kill';
 }
 
-export function isStop(wish: Wish | null): boolean {
-  return wish === 'cancel' || isKill(wish);
+export function isStop(requestedAction: RequestedAction | null): boolean {
+  return requestedAction === 'cancel' || isKill(requestedAction);
 }
 
 /** `$event`. */
-export type EventFacts = {
+export type EventSpec = {
   id: string;
   type: string;
   headers: Record<string, string>;
@@ -69,7 +56,7 @@ export interface Chain {
 }
 
 /** What is settled when a run is accepted. Stored rows and Restate's journals hold this shape. */
-export interface RunFacts {
+export interface RunSpec {
   organizationName: string;
   pipelineKey: string;
   version: number;
@@ -80,13 +67,13 @@ export interface RunFacts {
   /** The run's own span, which is the parent of all its steps. */
   trace: TraceHeaders;
   traceId: string;
-  event?: EventFacts | undefined;
+  event?: EventSpec | undefined;
   /** Unset for a run that starts a chain. */
   chain?: Chain | undefined;
   /** Unset for a graph's run. */
   code?: CodeTarget | undefined;
   /**
-   * `lanes` are those in which the parent and its ancestors hold a slot. Without an awakeable, it
+   * `lanes` are the concurrency groups in which the parent and its ancestors hold a slot. Without an awakeable, it
    * was started by a helper, or by one of Restate's clients.
    */
   parent?: { id: string; awakeableId?: string; lanes: string[] } | undefined;
@@ -99,7 +86,7 @@ export interface RunFacts {
   unattended: boolean;
   /** It proposes a change, and is to send, ask and bind nothing. */
   isDry?: true | undefined;
-  effects: EffectFacts;
+  effects: EffectSpec;
 }
 
 /**
@@ -112,7 +99,7 @@ export interface EffectContext {
 }
 
 /** How a run's effects are told from, and matched with, those of the runs that it replays. */
-export interface EffectFacts {
+export interface EffectSpec {
   lineage: string;
   /** Its effects are named within this. A replay has that of the run which it repeats. */
   context: EffectContext;
@@ -151,8 +138,8 @@ export interface RunIdentity {
   id: string;
   organizationId: string;
   pipelineId: string;
-  lane: string | null;
-  facts: RunFacts;
+  concurrencyGroup: string | null;
+  spec: RunSpec;
 }
 
 export interface RunState {
@@ -160,15 +147,15 @@ export interface RunState {
   stage: Stage | null;
   status: RunStatusName;
   invocationId: string | null;
-  wish: Wish | null;
-  /** When the wish is next to be acted on. Null once Restate has been told. */
-  wishDueAt: Date | null;
+  requestedAction: RequestedAction | null;
+  /** When the requested action is next to be acted on. Null once Restate has been told. */
+  actionDueAt: Date | null;
   lastFailure: string | null;
   deadLetter: DurableMembers['deadLetter'];
   startedAt: Date | null;
   finishedAt: Date | null;
   outcome: Outcome | null;
-  notes: RunNotes | null;
+  metadata: RunMetadata | null;
 }
 
 export interface Run extends RunIdentity, RunState {
@@ -176,13 +163,13 @@ export interface Run extends RunIdentity, RunState {
   revision: number;
 }
 
-export function traceOf({ facts }: Pick<Run, 'facts'>): Trace {
-  return traceFrom((name) => facts.trace[name]);
+export function traceOf({ spec }: Pick<Run, 'spec'>): Trace {
+  return traceFrom((name) => spec.trace[name]);
 }
 
 /** Whatever a cycle starts is a dry run, and so is all below that. */
-export function isDryBelow({ facts }: Pick<Run, 'facts'>): true | undefined {
-  return facts.pipelineKey === CYCLE_PIPELINE || facts.isDry;
+export function isDryBelow({ spec }: Pick<Run, 'spec'>): true | undefined {
+  return spec.pipelineKey === CYCLE_PIPELINE || spec.isDry;
 }
 
 /** The chain as it is for a run that this one gives rise to. */
@@ -191,46 +178,46 @@ export function chainAfter(id: string, chain: Chain | undefined): Chain {
 }
 
 /** A run in its REST shape, without its steps. */
-export function documentOf(run: Run, input: Json = null): RunDocument {
-  const { facts, outcome, notes } = run;
-  const hold = run.status === 'PAUSED' ? notes?.hold : undefined;
+export function toRunDocument(run: Run, input: Json = null): RunDocument {
+  const { spec, outcome, metadata } = run;
+  const pauseReason = run.status === 'PAUSED' ? metadata?.pauseReason : undefined;
   return {
     id: run.id,
     pipelineId: run.pipelineId,
-    pipelineKey: facts.pipelineKey,
-    version: facts.version,
+    pipelineKey: spec.pipelineKey,
+    version: spec.version,
     status: run.status,
     input,
     output: outcome?.output ?? null,
-    reasons: outcome?.reasons ?? (hold ? [hold.reason] : []),
-    errorClass: outcome?.errorClass ?? hold?.errorClass ?? null,
+    reasons: outcome?.reasons ?? (pauseReason ? [pauseReason.reason] : []),
+    errorClass: outcome?.errorClass ?? pauseReason?.errorClass ?? null,
     statusEntries: outcome?.statusEntries ?? [],
     emittedEvents: outcome?.emittedEvents ?? [],
     steps: [],
-    subject: facts.subject,
-    correlationId: facts.correlationId,
-    traceId: facts.traceId,
+    subject: spec.subject,
+    correlationId: spec.correlationId,
+    traceId: spec.traceId,
     startedAt: run.startedAt?.toISOString() ?? null,
     finishedAt: run.finishedAt?.toISOString() ?? null,
     kind: 'DURABLE',
-    trigger: facts.trigger || null,
-    startedBy: facts.startedBy,
-    eventId: facts.event?.id ?? null,
-    parentId: facts.parent?.id ?? null,
-    rootId: facts.chain?.rootId ?? null,
-    depth: facts.chain?.depth ?? 0,
-    rerunOf: facts.rerunOf ?? null,
-    dueAt: facts.due?.at ?? null,
-    late: facts.due?.late ?? false,
+    trigger: spec.trigger || null,
+    startedBy: spec.startedBy,
+    eventId: spec.event?.id ?? null,
+    parentId: spec.parent?.id ?? null,
+    rootId: spec.chain?.rootId ?? null,
+    depth: spec.chain?.depth ?? 0,
+    rerunOf: spec.rerunOf ?? null,
+    dueAt: spec.due?.at ?? null,
+    late: spec.due?.late ?? false,
     lastFailure: run.lastFailure,
     deadLetter: run.deadLetter,
     children: [],
     reruns: [],
     timeline: [],
-    handler: facts.code?.handler ?? null,
-    targetKey: facts.code?.key ?? null,
-    progress: notes?.progress ?? null,
-    summary: (run.status === 'SUCCEEDED' && notes?.summary) || null,
-    cost: costOf(notes?.spend),
+    handler: spec.code?.handler ?? null,
+    targetKey: spec.code?.key ?? null,
+    progress: metadata?.progress ?? null,
+    summary: (run.status === 'SUCCEEDED' && metadata?.summary) || null,
+    cost: costOf(metadata?.spend),
   };
 }

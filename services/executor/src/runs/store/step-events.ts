@@ -5,14 +5,14 @@ import type { RunIdentity } from './run';
 
 /** The events that tell of a durable run's steps: one for each status among them. */
 export function stepEvents(
-  { id: runId, organizationId, pipelineId, facts }: RunIdentity,
+  { id: runId, organizationId, pipelineId, spec }: RunIdentity,
   steps: PlacedStep[],
   { at, idOf }: { at: Date; idOf: (type: string) => string },
 ): Event[] {
   return [...new Set(steps.map(({ status }) => status))].map((status) => {
     const type = STEP_EVENTS[status];
     const stepsJson = printJson(steps.filter((step) => step.status === status));
-    const value = { runId, pipelineId, version: facts.version, stepsJson, ...facts.chain };
+    const value = { runId, pipelineId, version: spec.version, stepsJson, ...spec.chain };
     return create(EventSchema, {
       id: idOf(type),
       organizationId,

@@ -15,11 +15,11 @@ export interface Surfaces {
 
 interface Surfaced {
   id: string;
-  facts: { surfaces?: Surfaces | undefined };
+  spec: { surfaces?: Surfaces | undefined };
 }
 
 /** What a child starts from. */
-export function inheritedFrom({ id, facts: { surfaces = {} } }: Surfaced): Surfaces {
+export function inheritedFrom({ id, spec: { surfaces = {} } }: Surfaced): Surfaces {
   return { cardOf: id, ...withoutUnset(surfaces) };
 }
 
@@ -38,7 +38,7 @@ export function surfacesFor(
 }
 
 export function runCardOf(run: Surfaced): MessageInitShape<typeof RunCardSchema> | undefined {
-  const { ops, cardOf = run.id } = run.facts.surfaces ?? {};
+  const { ops, cardOf = run.id } = run.spec.surfaces ?? {};
   if (cardOf === null) return undefined;
   return { runId: cardOf, surface: ops ?? undefined, isLastResort: ops === undefined };
 }

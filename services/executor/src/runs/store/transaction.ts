@@ -9,20 +9,21 @@ import {
   type TracedEvent,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import type { Lane } from './concurrency-groups';
-import type { RunNotes } from './metadata';
+import type { ConcurrencyGroup } from './concurrency-groups';
+import type { RunMetadata } from './metadata';
 import { selectRuns } from './rows';
-import { documentOf, traceOf, type Run, type RunState } from './run';
+import { toRunDocument, traceOf, type Run } from './run';
+import { transition, type RunEvent, type Transition } from './state-machine';
 import { runCardOf } from './surfaces';
 
-/** One transaction on the ledger. What it gathers is written when its work is done. */
-export class Change {
+/** One transaction on the run store. What it gathers is written when its work is done. */
+export class RunTransaction {
   /** How many runs it has inserted. */
   added = 0;
   readonly changed = new Set<Run>();
-  readonly news: TracedEvent[] = [];
-  /** The lanes in which a slot or a run may have come free, by id. */
-  readonly lanes = new Map<string, Lane>();
+  readonly events: TracedEvent[] = [];
+  /** The concurrency groups in which a slot or a run may have come free, by id. */
+  readonly groups = new Map<string, ConcurrencyGroup>();
   readonly afterCommit: (() => void)[] = [];
 
   constructor(
@@ -42,21 +43,22 @@ export class Change {
     return runs.filter(({ stage }) => stage !== null);
   }
 
-  /** Changes a locked run in a way that users do not see. */
-  amend(run: Run, state: Partial<RunState>): void {
-    this.changed.add(Object.assign(run, state));
+  /** Takes a locked run through the state machine, and says whether the event changed it. */
+  apply(run: Run, event: RunEvent): boolean {
+    const next = transition(run, event, this.now);
+    if (next) this.update(run, next);
+    return next !== undefined;
   }
 
-  /** Changes a locked run, and tells of it with an event of this type. */
-  revise(run: Run, type: string, state: Partial<RunState>): void {
-    this.amend(run, state);
-    run.revision++;
-    this.tell(run, type);
+  /** Adds to a locked run's metadata. With `emits`, a lifecycle event of that type tells of it. */
+  annotate(run: Run, metadata: RunMetadata, emits?: string): void {
+    this.update(run, { changes: { metadata: { ...run.metadata, ...metadata } }, emits });
   }
 
-  tell(run: Run, type: string, input: Json = null, at = this.now): void {
+  /** Adds a lifecycle event that has the run as it is now. */
+  emit(run: Run, type: string, input: Json = null, at = this.now): void {
     const { id: runId, organizationId, pipelineId, revision } = run;
-    const runJson = printJson(documentOf(run, input));
+    const runJson = printJson(toRunDocument(run, input));
     const value = {
       runId,
       pipelineId,
@@ -64,7 +66,7 @@ export class Change {
       runJson,
       revision,
       card: runCardOf(run),
-      ...run.facts.chain,
+      ...run.spec.chain,
     };
     const event = create(EventSchema, {
       id: derivedId(runId, `revision ${revision}`),
@@ -73,18 +75,11 @@ export class Change {
       occurredAt: timestampOf(at),
       detail: { case: 'runChanged', value },
     });
-    this.news.push({ event, trace: traceOf(run) });
-  }
-
-  /** Changes a locked run's notes. With a `type`, an event tells of it. */
-  note(run: Run, notes: RunNotes, type?: string): void {
-    const state = { notes: { ...run.notes, ...notes } };
-    if (type) this.revise(run, type, state);
-    else this.amend(run, state);
+    this.events.push({ event, trace: traceOf(run) });
   }
 
   audit(call: MemberCall, action: string, run: Run, more: JsonObject = {}): void {
-    this.auditAs(call, action, run.id, { pipeline: run.facts.pipelineKey, ...more });
+    this.auditAs(call, action, run.id, { pipeline: run.spec.pipelineKey, ...more });
   }
 
   auditAs(
@@ -95,6 +90,13 @@ export class Change {
   ): void {
     const made = { organizationId: call.caller.organizationId, action, target, detail };
     const event = changeMadeEvent(RUNS_CONTROLLED_EVENT, call, this.now, made);
-    this.news.push({ event, trace: call.trace });
+    this.events.push({ event, trace: call.trace });
+  }
+
+  private update(run: Run, { changes, emits }: Transition): void {
+    this.changed.add(Object.assign(run, changes));
+    if (!emits) return;
+    run.revision++;
+    this.emit(run, emits);
   }
 }

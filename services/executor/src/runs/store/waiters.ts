@@ -8,7 +8,7 @@ import {
 } from '@penstock/service-kit';
 import type { RunReader } from './reader';
 import type { Run } from './run';
-import type { Ledger } from './run-store';
+import type { RunStore } from './run-store';
 
 /** How soon a change that another replica made is noticed. */
 const POLL_MS = 200;
@@ -16,11 +16,11 @@ const POLL_MS = 200;
 const CONFIRM_MS = 2000;
 
 /** The run as this replica has just made it, or only whether another has changed it. */
-type News = Run | boolean;
+type Update = Run | boolean;
 
 interface Waiter {
   revision: number;
-  wake: (news: News) => void;
+  wake: (update: Update) => void;
 }
 
 /** Calls that wait for a run to change. However many there are, they share one poll. */
@@ -30,13 +30,13 @@ export class Waiters {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: { database: Database; ledger: Ledger; reader: RunReader },
+    private readonly deps: { database: Database; runStore: RunStore; reader: RunReader },
   ) {
     this.loop = repeat({ task: 'watch runs', log: context.log, pauseMs: POLL_MS }, () =>
       this.poll(),
     );
-    parts.ledger.on('committed', ({ changed }) => {
-      for (const run of changed) this.tell(run.id, run.revision, run);
+    deps.runStore.on('committed', ({ changed }) => {
+      for (const run of changed) this.notify(run.id, run.revision, run);
     });
   }
 
@@ -45,13 +45,13 @@ export class Waiters {
     const giveUpAt = performance.now() + timeoutMs;
     let run = first;
     while (!isDone(run) && performance.now() < giveUpAt) {
-      const patienceMs = Math.min(CONFIRM_MS, giveUpAt - performance.now());
-      const news = await this.change(run, patienceMs, [call.signal(), this.context.draining]);
+      const waitMs = Math.min(CONFIRM_MS, giveUpAt - performance.now());
+      const update = await this.nextChange(run, waitMs, [call.signal(), this.context.draining]);
       call.signal().throwIfAborted();
       if (this.context.draining.aborted) throw unavailable('This replica is shutting down.');
       await call.confirm();
-      if (news === true) run = await this.parts.reader.get(run.organizationId, run.id);
-      else if (news) run = news;
+      if (update === true) run = await this.deps.reader.get(run.organizationId, run.id);
+      else if (update) run = update;
     }
     return run;
   }
@@ -60,20 +60,24 @@ export class Waiters {
     return this.loop.close();
   }
 
-  private change({ id, revision }: Run, patienceMs: number, signals: AbortSignal[]): Promise<News> {
+  private nextChange(
+    { id, revision }: Run,
+    waitMs: number,
+    signals: AbortSignal[],
+  ): Promise<Update> {
     const waiters = this.waiting.get(id) ?? new Set();
     this.waiting.set(id, waiters);
     return new Promise((resolve) => {
-      const wake = (news: News) => {
+      const wake = (update: Update) => {
         clearTimeout(timer);
         for (const signal of signals) signal.removeEventListener('abort', giveUp);
         waiters.delete(waiter);
         if (waiters.size === 0) this.waiting.delete(id);
-        resolve(news);
+        resolve(update);
       };
       const giveUp = () => wake(false);
       const waiter = { revision, wake };
-      const timer = setTimeout(giveUp, patienceMs);
+      const timer = setTimeout(giveUp, waitMs);
       for (const signal of signals) signal.addEventListener('abort', giveUp);
       waiters.add(waiter);
     });
@@ -82,18 +86,18 @@ export class Waiters {
   private async poll() {
     const ids = [...this.waiting.keys()];
     if (ids.length === 0) return 'later' as const;
-    const rows = await this.parts.database.query<{ id: string; revision: number | null }>(
+    const rows = await this.deps.database.query<{ id: string; revision: number | null }>(
       'select id, (select revision from runs where runs.id = wanted.id) from unnest($1::uuid[]) as wanted (id)',
       [ids],
     );
     // A run that has been removed has changed too.
-    for (const { id, revision } of rows) this.tell(id, revision ?? Infinity);
+    for (const { id, revision } of rows) this.notify(id, revision ?? Infinity);
     return 'later' as const;
   }
 
-  private tell(id: string, revision: number, news: News = true): void {
+  private notify(id: string, revision: number, update: Update = true): void {
     for (const waiter of this.waiting.get(id) ?? []) {
-      if (waiter.revision < revision) waiter.wake(news);
+      if (waiter.revision < revision) waiter.wake(update);
     }
   }
 }

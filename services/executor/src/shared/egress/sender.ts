@@ -7,8 +7,8 @@ import {
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
-import { cancelled } from '../../gate/inline-effects';
 import type { Catalog, Environment } from '../catalog/catalog';
+import { cancelled } from '../records/cancellation';
 import { authHeader, findConnection, resolveUrl } from './connections';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
 import { encodeBody } from './request-bodies';

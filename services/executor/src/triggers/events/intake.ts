@@ -2,18 +2,16 @@ import type { SubjectDocument } from '@penstock/api';
 import type { StatusEntry } from '@penstock/graph';
 import { isJsonObject, printJson } from '@penstock/json';
 import { Batcher, derivedId, givenRows, type Trace } from '@penstock/service-kit';
-import type { Watches } from '../../features/resources/watches';
-import { appendEntries, registerSubjects } from '../../features/subjects/store';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import {
   chainAfter,
   traceOf,
   type Chain,
-  type EventFacts,
+  type EventSpec,
   type RunIdentity,
 } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import type { Change } from '../../runs/store/transaction';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 import type { RoutedEvent } from '../../shared/catalog/event-routes';
 
 /** Events that are stored together or not at all, and what they say of their subject. */
@@ -27,7 +25,7 @@ export interface Arrival {
   trace: Trace;
   webhookId?: string;
   headers?: Record<string, string>;
-  query?: EventFacts['query'];
+  query?: EventSpec['query'];
   subject?: SubjectDocument | null | undefined;
   statusEntries?: StatusEntry[];
   correlationId?: string | null | undefined;
@@ -37,9 +35,12 @@ export interface Arrival {
   author?: string | null | undefined;
 }
 
+/** What a feature does with new events. It commits with them, or not at all. */
+export type ArrivalHook = (transaction: RunTransaction, arrivals: Arrival[]) => Promise<void>;
+
 /** Events that a run gives rise to. They carry on its subject, its trace and its chain. */
 export function arrivalFrom(run: RunIdentity, id: string, events: RoutedEvent[]): Arrival {
-  const { organizationName, subject, correlationId, chain } = run.facts;
+  const { organizationName, subject, correlationId, chain } = run.spec;
   return {
     organizationId: run.organizationId,
     organizationName,
@@ -61,12 +62,12 @@ export class EventIntake {
   private readonly batcher: Batcher<Arrival>;
 
   constructor(
-    ledger: Ledger,
+    runStore: RunStore,
     private readonly admission: Admission,
-    private readonly watches: Watches,
+    private readonly hooks: ArrivalHook[],
   ) {
     this.batcher = new Batcher((arrivals) =>
-      ledger.write((change) => this.store(change, arrivals)),
+      runStore.write((transaction) => this.store(transaction, arrivals)),
     );
   }
 
@@ -75,27 +76,21 @@ export class EventIntake {
     return this.batcher.add(arrival, bytes);
   }
 
-  /** Stores arrivals as part of a change. */
-  async store(change: Change, arrivals: Arrival[]): Promise<void> {
+  /** Stores arrivals as part of a transaction. */
+  async store(transaction: RunTransaction, arrivals: Arrival[]): Promise<void> {
     const unseen = await insertEvents(
-      change,
+      transaction,
       arrivals.flatMap((each) => eventsOf(each).slice(0, 1)),
     );
     // Taking the id out passes over an arrival that came twice in this batch.
     const fresh = arrivals.filter((each) => unseen.delete(`${each.organizationId}/${each.id}`));
     await insertEvents(
-      change,
+      transaction,
       fresh.flatMap((each) => eventsOf(each).slice(1)),
     );
 
-    const about = fresh.flatMap(({ subject, ...rest }) => (subject ? { ...rest, subject } : []));
-    await registerSubjects(change, about);
-    await appendEntries(
-      change,
-      about.flatMap((each) => (each.statusEntries ?? []).map((entry) => ({ ...each, entry }))),
-    );
-    await this.watches.hear(change, fresh);
-    await this.admission.admit(change, fresh.flatMap(eventsOf).flatMap(draftsOf));
+    for (const hook of this.hooks) await hook(transaction, fresh);
+    await this.admission.admit(transaction, fresh.flatMap(eventsOf).flatMap(draftsOf));
   }
 }
 
@@ -141,7 +136,7 @@ function draftsOf({ id, type, payload, trigger, pipelines, arrival }: Event): Dr
 }
 
 /** Gives "<organization id>/<id>" for each event that was not there already. */
-async function insertEvents({ sql, now }: Change, events: Event[]): Promise<Set<string>> {
+async function insertEvents({ sql, now }: RunTransaction, events: Event[]): Promise<Set<string>> {
   if (events.length === 0) return new Set();
   const { source, values } = givenRows(events, {
     organization_id: ['uuid', ({ arrival }) => arrival.organizationId],

@@ -6,7 +6,7 @@ import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { routeEvents } from '../../shared/catalog/event-routes';
 import type { EventIntake } from './intake';
 
-interface Parts {
+interface PublishDependencies {
   catalog: Catalog;
   backlog: Backlog;
   admission: Admission;
@@ -20,7 +20,7 @@ export type Publish = (
 ) => Promise<string>;
 
 /** Takes a caller's event with what its gate returned, and gives the event's id. */
-export function publisher({ catalog, backlog, admission, intake }: Parts): Publish {
+export function publisher({ catalog, backlog, admission, intake }: PublishDependencies): Publish {
   return async (call, publication, bytes) => {
     const { organizationId, organizationName, actor } = call.caller;
     const { type, payload, subject, correlationId, resources, author } = publication;

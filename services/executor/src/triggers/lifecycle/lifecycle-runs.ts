@@ -58,7 +58,7 @@ async function ownersOf(reader: RunReader, { organizationId, detail }: Event) {
     const run = await reader.find(organizationId, id);
     if (run) owners.push(run.pipelineId);
     // A delayed send has a parent, and starts a chain of its own.
-    id = run?.facts.chain && run.facts.parent?.id;
+    id = run?.spec.chain && run.spec.parent?.id;
   }
   return owners;
 }

@@ -11,7 +11,7 @@ import {
 import { ConsumerSet } from '@penstock/service-kit/bus/consumer-set';
 import { startFromLifecycle, type LifecycleDependencies } from './lifecycle-runs';
 
-interface Parts extends LifecycleDependencies {
+interface LifecycleTriggersDependencies extends LifecycleDependencies {
   bus: Bus;
   database: Database;
   directory: Directory;
@@ -21,10 +21,13 @@ interface Parts extends LifecycleDependencies {
  * Keeps a consumer for each lifecycle event that some pipeline has as its trigger, from when that
  * was saved. The events that nobody listens for, which are most, cost the runner nothing.
  */
-export function followLifecycleTriggers(context: ServiceContext, parts: Parts): ConsumerSet {
-  const { bus, database, directory } = parts;
+export function followLifecycleTriggers(
+  context: ServiceContext,
+  deps: LifecycleTriggersDependencies,
+): ConsumerSet {
+  const { bus, database, directory } = deps;
   const inUse = directory.cache<ListLifecycleTriggersResponse>(1024 * 1024);
-  const handle = followEach(context, (delivery: Delivery) => startFromLifecycle(parts, delivery));
+  const handle = followEach(context, (delivery: Delivery) => startFromLifecycle(deps, delivery));
   return new ConsumerSet(context, bus, {
     task: 'follow lifecycle triggers',
     pauseMs: 250,

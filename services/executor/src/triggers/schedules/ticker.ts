@@ -9,7 +9,7 @@ import {
 } from '@penstock/service-kit';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import type { Backlog } from '../../runs/admission/backlog';
-import type { Ledger } from '../../runs/store/run-store';
+import type { RunStore } from '../../runs/store/run-store';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { CompiledSchedule, ScheduleCatalog, Schedules } from './catalog';
 import { lastFires, takeFires, type Fire } from './store';
@@ -18,9 +18,9 @@ const TICK_MS = 200;
 /** A longer gap between two ticks is downtime, as is a tick that meets an outage. */
 const LONGEST_GAP_MS = 10_000;
 
-interface Parts {
+interface TickerDependencies {
   database: Database;
-  ledger: Ledger;
+  runStore: RunStore;
   catalog: Catalog;
   schedules: ScheduleCatalog;
   backlog: Backlog;
@@ -43,7 +43,7 @@ export class Ticker {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: TickerDependencies,
   ) {
     this.loop = repeat({ task: 'fire schedules', log: context.log, pauseMs: TICK_MS }, () =>
       this.tick(),
@@ -59,7 +59,7 @@ export class Ticker {
     if (now - this.lastTickAt > LONGEST_GAP_MS) this.upSince = now;
     this.lastTickAt = -Infinity;
     const faults: unknown[] = [];
-    for (const organizationId of await this.parts.schedules.organizations()) {
+    for (const organizationId of await this.deps.schedules.organizations()) {
       await this.fireDue(organizationId, now).catch((error: unknown) => {
         if (isUnavailable(error)) throw error;
         // One organization's fault holds up no other's schedules.
@@ -72,7 +72,7 @@ export class Ticker {
   }
 
   private async fireDue(organizationId: string, now: number): Promise<void> {
-    const { ledger, admission, backlog } = this.parts;
+    const { runStore, admission, backlog } = this.deps;
     const nextDue = await this.nextDueOf(organizationId);
     const due = [...nextDue].filter(([, time]) => time <= now);
     // With a full queue they wait, as if in downtime.
@@ -84,10 +84,10 @@ export class Ticker {
       const draft = await this.draftOf(organizationId, fire);
       if (draft) drafts.set(fire, draft);
     }
-    await ledger.write(async (change) => {
-      const taken = await takeFires(change.sql, organizationId, [...drafts.keys()]);
+    await runStore.write(async (transaction) => {
+      const taken = await takeFires(transaction.sql, organizationId, [...drafts.keys()]);
       await admission.admit(
-        change,
+        transaction,
         taken.flatMap((fire) => drafts.get(fire) ?? []),
       );
     });
@@ -100,15 +100,15 @@ export class Ticker {
   private fireOf(schedule: CompiledSchedule, first: number, now: number): ScheduledFire {
     const late = first < Math.max(this.upSince, now - LONGEST_GAP_MS);
     const dueAt = new Date(late ? schedule.timetable.latestUpTo(now, first) : first);
-    return { schedule, scheduleId: schedule.id, dueAt, runId: this.parts.admission.newId(), late };
+    return { schedule, scheduleId: schedule.id, dueAt, runId: this.deps.admission.newId(), late };
   }
 
   private async nextDueOf(organizationId: string): Promise<NextDue> {
-    const current = await this.parts.schedules.of(organizationId);
+    const current = await this.deps.schedules.of(organizationId);
     const known = this.nextDue.get(current);
     if (known) return known;
 
-    const last = await this.parts.database.use((sql) => lastFires(sql, organizationId));
+    const last = await this.deps.database.use((sql) => lastFires(sql, organizationId));
     const nextDue: NextDue = new Map();
     for (const schedule of current.schedules.filter(({ active }) => active && !current.braked)) {
       const after = Math.max(schedule.activeSince, last.get(schedule.id)?.dueAt.getTime() ?? 0);
@@ -121,7 +121,7 @@ export class Ticker {
   /** Gives `undefined` if the pipeline has just been disabled or deleted. */
   private async draftOf(organizationId: string, fire: ScheduledFire) {
     const { id, settings } = fire.schedule;
-    const { catalog } = this.parts;
+    const { catalog } = this.deps;
     const isCycle = settings.key.startsWith(CYCLE_SCHEDULE_PREFIX);
     const name = isCycle ? CYCLE_PIPELINE : settings.pipeline;
     const pipeline = await catalog.pipelineNamed({ organizationId }, name);

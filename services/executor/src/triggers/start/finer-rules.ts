@@ -6,7 +6,7 @@ import { servedPipelines } from '../../engines/code/workers/store';
 import type { Draft } from '../../runs/admission/admission';
 import type { RestateClient } from '../../shared/restate/client';
 
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 
 /** JSON Schema takes any integer for a number, while `z.number()` takes none that it would round. */
 const MAY_HOLD_LONG_INTEGER = /(?:^|[:,[])-?\d{16}/;
@@ -32,7 +32,7 @@ export async function checkFinerRules(
   };
   const judge = { service: inputJudgeName(organizationId), handler: 'judge' };
   const violations = await restate
-    .call<FieldViolation[]>({ ...judge, body: JSON.stringify(question) }, PATIENCE_MS)
+    .call<FieldViolation[]>({ ...judge, body: JSON.stringify(question) }, TIMEOUT_MS)
     .catch((error: unknown) => {
       if (isUnavailable(error)) return [];
       throw error;

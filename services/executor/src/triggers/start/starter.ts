@@ -7,6 +7,7 @@ import {
   targetKeySchema,
   unavailable,
   type StartRunRequest,
+  type SubjectDocument,
 } from '@penstock/api';
 import type { Limits, SurfaceDocument } from '@penstock/graph';
 import type { Json } from '@penstock/json';
@@ -19,15 +20,14 @@ import {
   type MemberCall,
 } from '@penstock/service-kit';
 import { z } from 'zod';
-import { registerSubjects } from '../../features/subjects/store';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import type { Backlog } from '../../runs/admission/backlog';
 import { causeOfKey, childWorkflows, firstRunOf } from '../../runs/admission/repeats';
 import { targetOf } from '../../runs/admission/targets';
 import type { RunReader } from '../../runs/store/reader';
 import { chainAfter, isWorkflowRun, type Run } from '../../runs/store/run';
-import type { Ledger } from '../../runs/store/run-store';
-import type { Change } from '../../runs/store/transaction';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import type { RestateClient } from '../../shared/restate/client';
 import { checkFinerRules } from './finer-rules';
@@ -40,14 +40,19 @@ const startRule = z.object({
   ...labels,
 });
 
-interface Parts {
+interface StarterDependencies {
   database: Database;
-  ledger: Ledger;
+  runStore: RunStore;
   reader: RunReader;
   catalog: Catalog;
   backlog: Backlog;
   admission: Admission;
   restate: RestateClient;
+  /** Stores the subjects that new runs are about. */
+  registerSubjects: (
+    transaction: RunTransaction,
+    subjects: { organizationId: string; subject: SubjectDocument }[],
+  ) => Promise<void>;
 }
 
 type Asked = z.output<typeof startRule>;
@@ -90,10 +95,10 @@ export class Starter {
 
   constructor(
     private readonly limits: Limits,
-    private readonly parts: Parts,
+    private readonly deps: StarterDependencies,
   ) {
     this.batcher = new Batcher((starts) =>
-      parts.ledger.write((change) => this.store(change, starts)),
+      deps.runStore.write((transaction) => this.store(transaction, starts)),
     );
   }
 
@@ -103,7 +108,7 @@ export class Starter {
     options: StartOptions = {},
   ): Promise<Started> {
     const { isUrgent = false, chat } = options;
-    const { backlog } = this.parts;
+    const { backlog } = this.deps;
     const subject = plainSubject(request.subject);
     const asked = checked(startRule, {
       ...request,
@@ -115,7 +120,7 @@ export class Starter {
     let refusal: unknown;
     try {
       const draft = await this.draftOf(call, asked, input);
-      await checkFinerRules(this.parts, draft);
+      await checkFinerRules(this.deps, draft);
       const invocation = chat ?? draft.surfaces?.invocation;
       const start: Start = {
         draft: { ...draft, isUrgent, surfaces: isUrgent ? { cardOf: null } : { invocation } },
@@ -137,9 +142,9 @@ export class Starter {
 
   private async draftOf(call: StartCall, asked: Asked, input: Json): Promise<Draft> {
     const { organizationId, organizationName, actor, runId } = call.caller;
-    const starting = runId ? await this.parts.reader.find(organizationId, runId) : undefined;
-    const pipeline = await this.parts.catalog.runnable(askerOf(call), asked.pipeline);
-    const id = this.parts.admission.newId();
+    const starting = runId ? await this.deps.reader.find(organizationId, runId) : undefined;
+    const pipeline = await this.deps.catalog.runnable(askerOf(call), asked.pipeline);
+    const id = this.deps.admission.newId();
     const aim = { handler: asked.handler, key: asked.targetKey };
     const code = targetOf(pipeline, aim, input, workflowIdOf(pipeline.id, asked) ?? id);
     // A workflow can be asked for by its id, too.
@@ -156,19 +161,19 @@ export class Starter {
       correlationId: asked.correlationId || null,
       startedBy: actor,
       // Agents that start each other's scenarios must come to an end.
-      chain: starting && chainAfter(starting.id, starting.facts.chain),
-      surfaces: { invocation: starting?.facts.surfaces?.invocation },
+      chain: starting && chainAfter(starting.id, starting.spec.chain),
+      surfaces: { invocation: starting?.spec.surfaces?.invocation },
       trace: call.trace,
       unattended: false,
     };
   }
 
   private async firstRun(call: StartCall, asked: Asked, input: Json) {
-    const pipeline = await this.parts.catalog.pipelineNamed(askerOf(call), asked.pipeline);
+    const pipeline = await this.deps.catalog.pipelineNamed(askerOf(call), asked.pipeline);
     if (!pipeline) return undefined;
     const { organizationId } = call.caller;
     const start = { ...asked, organizationId, pipelineId: pipeline.id, input };
-    return this.parts.database.use((sql) => firstRunOf(sql, start));
+    return this.deps.database.use((sql) => firstRunOf(sql, start));
   }
 
   /** The store refuses any other id that has been used. */
@@ -176,18 +181,18 @@ export class Starter {
     const key = isWorkflowRun(code) && code?.key;
     if (!key || key === id) return false;
     return (
-      (await this.parts.database.use((sql) => childWorkflows(sql, pipeline.id, key))).length > 0
+      (await this.deps.database.use((sql) => childWorkflows(sql, pipeline.id, key))).length > 0
     );
   }
 
-  private async store(change: Change, starts: Start[]): Promise<void> {
-    const runs = await this.parts.admission.admit(
-      change,
+  private async store(transaction: RunTransaction, starts: Start[]): Promise<void> {
+    const runs = await this.deps.admission.admit(
+      transaction,
       starts.map(({ draft }) => draft),
     );
     for (const [index, start] of starts.entries()) start.run = runs[index];
-    await registerSubjects(
-      change,
+    await this.deps.registerSubjects(
+      transaction,
       starts.flatMap(({ run, draft: { organizationId, subject } }) =>
         run && subject ? { organizationId, subject } : [],
       ),

@@ -7,7 +7,7 @@ import {
 } from '@penstock/api';
 import { pageOf, readPage, type Database } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
-import type { RunFacts } from '../../runs/store/run';
+import type { RunSpec } from '../../runs/store/run';
 import { causeOfEvent } from '../events/intake';
 
 interface RunRow {
@@ -48,6 +48,6 @@ export async function listDeliveries(
 }
 
 function relatedRun({ id, status, facts }: RunRow) {
-  const { pipelineKey }: RunFacts = JSON.parse(facts);
+  const { pipelineKey }: RunSpec = JSON.parse(facts);
   return { id, pipelineKey, status: RunStatus[status] };
 }

@@ -17,25 +17,26 @@ import {
   type SignedCall,
 } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
-import type { PullRequests } from '../../features/github/pull-requests';
 import type { Admission } from '../../runs/admission/admission';
 import type { Backlog } from '../../runs/admission/backlog';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { triggerOfWebhook } from '../../shared/catalog/event-routes';
 import { answer } from '../../shared/rest/route';
-import type { EventIntake } from '../events/intake';
+import type { Arrival, EventIntake } from '../events/intake';
 import { answerMetaChallenge } from './challenges';
 import { aboutOf, deliveryIdOf, eventTypeOf, headersToKeep, queryToKeep } from './delivery';
+import type { Sighting } from './github/deliveries';
 import { payloadOf } from './payload';
 import { SCHEMES } from './schemes';
 
-interface Parts {
+interface WebhookReceiverDependencies {
   directory: Directory;
   catalog: Catalog;
   backlog: Backlog;
   admission: Admission;
   intake: EventIntake;
-  pullRequests: PullRequests;
+  /** Stores a delivery from GitHub under the pull requests that it is about. */
+  pullRequests: { deliver(arrival: Arrival, sighting: Sighting): Promise<void> };
 }
 
 /** Turns signed deliveries into events. Nothing of one is read before its signature holds. */
@@ -44,9 +45,9 @@ export class WebhookReceiver {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: WebhookReceiverDependencies,
   ) {
-    this.endpoints = parts.directory.cache(16 * 1024 * 1024, () => 2048);
+    this.endpoints = deps.directory.cache(16 * 1024 * 1024, () => 2048);
   }
 
   /** Answers the GET with which Meta tries an endpoint. No other scheme has one. */
@@ -60,7 +61,7 @@ export class WebhookReceiver {
 
   /** Answers with the event's id, once it is stored. */
   async receive(call: SignedCall): Promise<HttpAnswer> {
-    const { catalog, backlog, admission, intake, pullRequests } = this.parts;
+    const { catalog, backlog, admission, intake, pullRequests } = this.deps;
     const { trace, headers, query } = call;
     const { webhook, scheme, organizationId, secrets } = await this.endpointOf(call);
     const body = await call.readBytes();

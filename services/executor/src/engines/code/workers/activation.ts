@@ -2,7 +2,6 @@ import { basename } from 'node:path';
 import { failedPrecondition, serviceNameOf, type ActivateBuildRequest } from '@penstock/api';
 import type { Database, Directory, MemberCall } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import type { Fence } from '../../../recovery/restores/fence';
 import { compile, scenarioOf, type CompiledCode } from '../../../shared/catalog/compile';
 import { isStartable } from '../handover';
 import type { Settlement } from './settlement';
@@ -10,17 +9,22 @@ import { lockLease, rankOf, RUN_SOURCE, sourcesOf, type KnownService, type Lease
 
 const REGISTER_TIMEOUT_MS = 30_000;
 
-interface Parts {
+interface ActivationDependencies {
   clock: () => number;
   database: Database;
   directory: Directory;
   settlement: Settlement;
-  fence: Fence;
+  /** Stops the runs that a restored Restate has brought back by mistake. */
+  fence: { admitCode(organizationId: string, names: string[]): Promise<void> };
 }
 
 /** Makes a checked build the one that serves. After a crash in here, doing it again is safe. */
-export async function activateBuild(parts: Parts, call: MemberCall, request: ActivateBuildRequest) {
-  const { clock, database, directory, settlement, fence } = parts;
+export async function activateBuild(
+  deps: ActivationDependencies,
+  call: MemberCall,
+  request: ActivateBuildRequest,
+) {
+  const { clock, database, directory, settlement, fence } = deps;
   const { organizationId, actor } = call.caller;
   const isOlder = await database.transaction(async (sql) => {
     await requireTurn(sql, organizationId, request);

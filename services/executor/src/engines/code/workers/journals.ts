@@ -19,14 +19,18 @@ const LARGEST_JOURNAL_BYTES = 96 * 1024 * 1024;
 
 type Journal = MessageInitShape<typeof JournalSchema>;
 
-interface Parts {
+interface JournalsDependencies {
   database: Database;
   restate: RestateClient;
 }
 
 /** A page of the journals of an organization's live runs. Its token is the last invocation's id. */
-export async function listJournals(parts: Parts, organizationId: string, after: string) {
-  const { database, restate } = parts;
+export async function listJournals(
+  deps: JournalsDependencies,
+  organizationId: string,
+  after: string,
+) {
+  const { database, restate } = deps;
   const runs = await database.use((sql) =>
     selectRuns(
       sql,
@@ -50,7 +54,7 @@ export async function listJournals(parts: Parts, organizationId: string, after: 
     const row = rows.get(run.invocationId ?? '');
     // One that has no command yet runs any code.
     if (!row || row.status === 'completed' || (row.journal_size ?? 0) < 1) return [];
-    const isChild = run.facts.parent !== undefined;
+    const isChild = run.spec.parent !== undefined;
     return { runId: run.id, isChild, row, fits: (sizes.get(row.id) ?? 0) <= LARGEST_JOURNAL_BYTES };
   });
   const fitting = page.filter(({ fits }) => fits);

@@ -16,7 +16,7 @@ import { IS_HELD, LEASE_COLUMNS, type Lease } from './store';
 const AUDIT_MS = 5000;
 const MOST_NUDGED = 10_000;
 
-interface Parts {
+interface RoutingDependencies {
   database: Database;
   restate: RestateClient;
   onRouted: () => void;
@@ -37,7 +37,7 @@ export class Routing {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: RoutingDependencies,
   ) {
     const options = { task: 'tell Restate of workers', log: context.log, pauseMs: 1000 };
     this.loop = repeat(options, () => this.round());
@@ -53,7 +53,7 @@ export class Routing {
   }
 
   private async round() {
-    const { database } = this.parts;
+    const { database } = this.deps;
     if (!database.isOpen) return 'later' as const;
     if (performance.now() - this.auditedAt > AUDIT_MS) await this.audit();
     const tasks = await database.query<Task>(
@@ -73,7 +73,7 @@ export class Routing {
   }
 
   private async audit(): Promise<void> {
-    const { database, restate } = this.parts;
+    const { database, restate } = this.deps;
     this.auditedAt = performance.now();
     const leases = await database.query<Lease>(
       `select ${LEASE_COLUMNS} from worker_leases where is_routed and services <> '[]' and ${IS_HELD}`,
@@ -88,7 +88,7 @@ export class Routing {
   }
 
   private async attempt(task: Task): Promise<void> {
-    const { database, onRouted } = this.parts;
+    const { database, onRouted } = this.deps;
     const { organizationId, url, services } = task;
     try {
       if (services !== '[]') await this.route(task);
@@ -115,7 +115,7 @@ export class Routing {
   }
 
   private async route(task: Task): Promise<void> {
-    const { database, restate } = this.parts;
+    const { database, restate } = this.deps;
     const { env } = this.context;
     const { organizationId } = task;
     const isIts = ({ uri }: Deployment) => uri.endsWith(`/${organizationId}`);
@@ -149,7 +149,7 @@ export class Routing {
    * child that it gave up on before any worker saw it is no run yet, so nothing else resumes that.
    */
   private async nudge({ organizationId, servedNames }: Task): Promise<void> {
-    const { database, restate } = this.parts;
+    const { database, restate } = this.deps;
     const services = servedNames.map((name) => serviceNameOf(name, organizationId));
     for (const id of await stalledOf(restate, services, MOST_NUDGED)) {
       const held = await database.query(

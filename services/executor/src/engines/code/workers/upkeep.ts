@@ -6,22 +6,22 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
-import type { Wishes } from '../../../runs/control/requested-actions';
-import { HELD } from '../../../runs/store/metadata';
+import type { RequestedActions } from '../../../runs/control/requested-actions';
+import { requeueServed, suspendUnserved } from '../../../runs/store/bulk-updates';
+import { PAUSE_CLASSES } from '../../../runs/store/metadata';
 import { selectRuns } from '../../../runs/store/rows';
-import type { Ledger } from '../../../runs/store/run-store';
+import type { RunStore } from '../../../runs/store/run-store';
 import { IS_HELD, LEASE_COLUMNS, RUN_SOURCE, SERVED_IDS, type Lease } from './store';
 
-const REQUEUED_AT_ONCE = 5000;
 const DROPPED_AT_ONCE = 500;
 /** Each replica resumes this many a second, so that a worker which is back is not overrun. */
 const RESUMED_AT_ONCE = 50;
 const ROUND_MS = 1000;
 
-interface Parts {
+interface UpkeepDependencies {
   database: Database;
-  ledger: Ledger;
-  wishes: Wishes;
+  runStore: RunStore;
+  requestedActions: RequestedActions;
   onRequeued: () => void;
 }
 
@@ -33,7 +33,7 @@ export class Upkeep {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly deps: UpkeepDependencies,
   ) {
     this.goneAfterMs = readConfig(context.env, {
       PENSTOCK_REMOVED_AFTER: setting.duration().default(5 * 60_000),
@@ -51,79 +51,52 @@ export class Upkeep {
   }
 
   private async round() {
-    const { database } = this.parts;
+    const { database } = this.deps;
     if (!database.isOpen) return 'later';
     const leases = await database.query<Lease & { isHeld: boolean }>(
       `select ${LEASE_COLUMNS}, ${IS_HELD} as "isHeld" from worker_leases`,
     );
     if (leases.length === 0) return 'later';
-    const requeued = await this.requeue();
-    await this.setAside();
+    const requeued = await requeueServed(database, SERVED_IDS);
+    if (requeued.hasMoved) this.deps.onRequeued();
+    await suspendUnserved(database, SERVED_IDS);
     await this.resume();
     // Only while a worker is there to say that the file is still gone.
     for (const lease of leases.filter(({ isHeld }) => isHeld)) await this.dropRemoved(lease);
-    return requeued >= REQUEUED_AT_ONCE ? 'now' : 'later';
-  }
-
-  private async requeue(): Promise<number> {
-    const moved = await this.parts.database.query(
-      `with moved as (
-         update runs set stage = 'ready' where id = any(array(
-           select next.id from (${SERVED_IDS}) as served, lateral (
-             select id from runs where pipeline_id = served.id and stage = 'unserved'
-             order by position limit ${REQUEUED_AT_ONCE} for update skip locked
-           ) as next
-         ))
-         returning 1
-       )
-       table moved`,
-    );
-    if (moved.length > 0) this.parts.onRequeued();
-    return moved.length;
-  }
-
-  /** Runs that wait for a worker take none of their organization's share, which its graphs need. */
-  private async setAside(): Promise<void> {
-    await this.parts.database.query(
-      `update runs set stage = 'resting' where id = any(array(
-         select id from runs
-         where stage = 'working' and target is not null and pipeline_id not in (${SERVED_IDS})
-         for update skip locked
-       ))`,
-    );
+    return requeued.mayHaveMore ? 'now' : 'later';
   }
 
   private async resume(): Promise<void> {
-    const { ledger, wishes } = this.parts;
+    const { runStore, requestedActions } = this.deps;
     if (performance.now() - this.resumedAt < ROUND_MS) return;
     this.resumedAt = performance.now();
-    await ledger.write(async (change) => {
+    await runStore.write(async (transaction) => {
       const runs = await selectRuns(
-        change.sql,
-        `stage is not null and error_class = '${HELD.unavailable}' and wish is null
+        transaction.sql,
+        `stage is not null and error_class = '${PAUSE_CLASSES.unavailable}' and wish is null
          and pipeline_id in (${SERVED_IDS}) limit ${RESUMED_AT_ONCE} for update skip locked`,
         [],
       );
-      for (const run of runs) wishes.make(change, run, 'resume');
+      for (const run of runs) requestedActions.request(transaction, run, 'resume');
     });
   }
 
   private async dropRemoved({ organizationId, gone }: Lease): Promise<void> {
-    const { ledger, wishes } = this.parts;
+    const { runStore, requestedActions } = this.deps;
     const before = this.context.clock() - this.goneAfterMs;
     const removed = Object.keys(gone).filter((source) => (gone[source] ?? Infinity) <= before);
     if (removed.length === 0) return;
-    await ledger.write(async (change) => {
+    await runStore.write(async (transaction) => {
       const runs = await selectRuns(
-        change.sql,
+        transaction.sql,
         `organization_id = $1 and target is not null and stage is not null and ${RUN_SOURCE} = any($2)
          and coalesce(wish, '') not in ('drop', 'kill') limit ${DROPPED_AT_ONCE} for update skip locked`,
         [organizationId, removed],
       );
       for (const run of runs) {
-        const reason = `The file of the pipeline "${run.facts.pipelineKey}" has been removed`;
-        change.note(run, { fate: { errorClass: 'pipeline_removed', reason } });
-        wishes.make(change, run, 'drop');
+        const reason = `The file of the pipeline "${run.spec.pipelineKey}" has been removed`;
+        transaction.annotate(run, { stopReason: { errorClass: 'pipeline_removed', reason } });
+        requestedActions.request(transaction, run, 'drop');
       }
     });
   }

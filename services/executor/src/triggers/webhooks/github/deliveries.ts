@@ -9,7 +9,7 @@ import {
   repositoryName,
   sha,
   type Check,
-  type PullRequestNews,
+  type PullRequestUpdate,
 } from './shapes';
 
 /** What a delivery says of a repository's pull requests. */
@@ -19,10 +19,10 @@ export interface Sighting {
   repository: string;
   author: string | undefined;
   /** It is about this one. `before` is the head that it has just replaced. */
-  pull?: PullRequestNews & { number: number; before?: string | undefined };
+  pull?: PullRequestUpdate & { number: number; before?: string | undefined };
   push?: { branch: string; before: string; after: string };
   /** It is about a commit. GitHub lists its pull requests, unless they are from forks. */
-  commit?: { sha: string; pulls: PullRequestNews[]; check: Check | undefined };
+  commit?: { sha: string; pulls: PullRequestUpdate[]; check: Check | undefined };
 }
 
 const envelope = z.object({
@@ -114,7 +114,7 @@ function aboutOf(
 }
 
 /** GitHub also lists pull requests that a fork has opened in itself, under its own numbers. */
-function ownPulls(body: unknown, listed: unknown[]): PullRequestNews[] {
+function ownPulls(body: unknown, listed: unknown[]): PullRequestUpdate[] {
   const own = ofRepository.safeParse(body).data?.repository.id;
   return listed
     .filter((each) => !own || (ofBase.safeParse(each).data?.base.repo.id ?? own) === own)

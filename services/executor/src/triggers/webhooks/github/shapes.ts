@@ -39,7 +39,7 @@ export const pullRequest = z
     at: at ? Date.parse(at) : undefined,
   }));
 
-export type PullRequestNews = z.output<typeof pullRequest>;
+export type PullRequestUpdate = z.output<typeof pullRequest>;
 
 const progress = z.object({ id, status: optionalText, conclusion: optionalText });
 

@@ -1,0 +1,46 @@
+import type { Action, RequestKind } from '@penstock/graph';
+import type { JsonObject } from '@penstock/json';
+import type { Trace } from '@penstock/service-kit';
+import type { RunIdentity } from '../../runs/store/run';
+
+// What a graph's steps need from the features above this layer. The wiring passes those in.
+
+export interface Question {
+  run: RunIdentity;
+  invocationId: string;
+  /** Names the step within its run. The same step opens one request. */
+  step: string;
+  kind: RequestKind;
+  options: unknown;
+  isDetached: boolean;
+  /** From `penstock.yaml`. 0 is never. */
+  defaultExpiryHours?: number | undefined;
+  trace: Trace;
+}
+
+/** Who sends a message. The same key queues one message. */
+export interface MessageOrigin {
+  organizationId: string;
+  run?: RunIdentity;
+  key: string;
+  trace: Trace;
+}
+
+export interface PeoplePort {
+  /** Opens a request for people, and gives its id. */
+  ask(question: Question): Promise<{ id: string }>;
+  /** Queues a message, and gives its delivery's id. */
+  notify(origin: MessageOrigin, options: unknown): Promise<string>;
+}
+
+type SubjectActionKind = 'write-status' | 'set-subject-key' | 'apply-order-status';
+
+export type SubjectAction<Kind extends SubjectActionKind = SubjectActionKind> = Extract<
+  Action,
+  { kind: Kind }
+>;
+
+export interface SubjectsPort {
+  /** With the same effect key, doing an action again changes nothing. */
+  perform(run: RunIdentity, action: SubjectAction, effect: string): Promise<JsonObject>;
+}

@@ -1,0 +1,87 @@
+import { isUnavailable } from '@penstock/api';
+import { Batcher, type ServiceContext } from '@penstock/service-kit';
+import type { Catalog } from '../../shared/catalog/catalog';
+import { routeEvents, type RoutedEvent } from '../../shared/catalog/event-routes';
+import type { Recorded, RestateClient } from '../../shared/restate/client';
+import type { EngineName, Engines } from '../store/engine';
+import type { Outcome } from '../store/run';
+import type { RunStore } from '../store/run-store';
+import type { RunTransaction } from '../store/transaction';
+import type { Ending } from './ending';
+import { bytesOf, stoppedOutcome } from './outcomes';
+
+const LARGE_BYTES = 1024 * 1024;
+
+interface OutcomeCollectorDependencies {
+  runStore: RunStore;
+  catalog: Catalog;
+  restate: RestateClient;
+  engines: Engines;
+  ending: Ending;
+}
+
+/** A run that Restate has, or had. */
+export interface Invoked {
+  id: string;
+  organizationId: string;
+  invocationId: string;
+  engine: EngineName;
+}
+
+interface Collected extends Invoked {
+  recorded: Recorded;
+  outcome: Outcome | undefined;
+  events: RoutedEvent[];
+}
+
+/** Fetches the outcomes that Restate has recorded, and ends their runs in batches. */
+export class OutcomeCollector {
+  private readonly batcher: Batcher<Collected>;
+  /** Storing a large outcome takes seconds, which the other runs do not wait for. */
+  private readonly largeBatcher: Batcher<Collected>;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly deps: OutcomeCollectorDependencies,
+  ) {
+    const write = (batch: Collected[]) =>
+      deps.runStore.write((transaction) => this.endAll(transaction, batch));
+    this.batcher = new Batcher(write);
+    this.largeBatcher = new Batcher(write);
+  }
+
+  /** Ends a run as soon as Restate has recorded its outcome. If this fails, the reconciler does. */
+  expect(run: Invoked): void {
+    this.collect(run, 'attach').catch((error: unknown) => {
+      if (isUnavailable(error)) return;
+      this.context.log.error({ err: error, run_id: run.id }, 'Could not end a run');
+    });
+  }
+
+  /** Ends a run from the outcome that Restate has recorded, if there is one. */
+  async collect(run: Invoked, how: 'attach' | 'output'): Promise<void> {
+    const { restate, engines, catalog } = this.deps;
+    const recorded = await restate.recorded(run.invocationId, how);
+    if (recorded.kind === 'live') return;
+    const outcome =
+      recorded.kind === 'output' ? await engines[run.engine].readOutcome(recorded.text) : undefined;
+    const asker = { organizationId: run.organizationId };
+    const events = await routeEvents(catalog, asker, outcome?.emittedEvents ?? []);
+    const bytes = outcome ? bytesOf(outcome) : 0;
+    const batcher = bytes > LARGE_BYTES ? this.largeBatcher : this.batcher;
+    await batcher.add({ ...run, recorded, outcome, events }, bytes);
+  }
+
+  private async endAll(transaction: RunTransaction, batch: Collected[]): Promise<void> {
+    const live = await transaction.lockLive(batch.map(({ id }) => id));
+    const runs = new Map(live.map((run) => [run.id, run]));
+    const ends = batch.flatMap(({ id, invocationId, recorded, outcome, events }) => {
+      const run = runs.get(id);
+      if (!run) return [];
+      runs.delete(id);
+      transaction.apply(run, { type: 'started', invocationId });
+      return { run, outcome: outcome ?? stoppedOutcome(run, recorded), events };
+    });
+    await this.deps.ending.end(transaction, ends);
+  }
+}

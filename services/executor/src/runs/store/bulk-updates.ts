@@ -1,0 +1,79 @@
+import type { Database } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import { QUEUED_STAGES, stageSql, STARTED_STAGES } from './stages';
+import { MOVES } from './state-machine';
+
+// Changes that users do not see, made to many runs without reading them.
+
+const RUNS_AT_ONCE = 5000;
+
+/** A run's place in the order of acceptance. A replay has that of the run which it repeats. */
+export const ACCEPTANCE_ORDER = 'coalesce(first_position, position)';
+
+/** Queues the runs whose workers are back. `servedIds` is a query for those pipelines' ids. */
+export async function requeueServed(database: Database, servedIds: string) {
+  const { from, to } = MOVES.workerReturned;
+  const moved = await database.query(
+    `with moved as (
+       update runs set stage = ${stageSql(to)} where id = any(array(
+         select next.id from (${servedIds}) as served, lateral (
+           select id from runs where pipeline_id = served.id and stage = ${stageSql(from)}
+           order by position limit ${RUNS_AT_ONCE} for update skip locked
+         ) as next
+       ))
+       returning 1
+     )
+     table moved`,
+  );
+  return { hasMoved: moved.length > 0, mayHaveMore: moved.length >= RUNS_AT_ONCE };
+}
+
+/** Code whose worker has gone takes none of its organization's share, which its graphs need. */
+export async function suspendUnserved(database: Database, servedIds: string): Promise<void> {
+  const { from, to } = MOVES.suspended;
+  await database.query(
+    `update runs set stage = ${stageSql(to)} where id = any(array(
+       select id from runs
+       where stage = ${stageSql(from)} and target is not null and pipeline_id not in (${servedIds})
+       for update skip locked
+     ))`,
+  );
+}
+
+/** Requests the action `drop` for each live run of a pipeline, beginning with those that have started. */
+export async function dropLiveRuns(
+  database: Database,
+  { organizationId, pipelineId }: { organizationId: string; pipelineId: string },
+  { clock, signal }: { clock: () => number; signal: AbortSignal },
+): Promise<void> {
+  for (const stages of [STARTED_STAGES, QUEUED_STAGES]) {
+    for (;;) {
+      // Queued runs do no harm meanwhile, so every other requested action goes before theirs.
+      const dueAt = new Date(stages === QUEUED_STAGES ? 0 : clock());
+      const dropped = await database.query(
+        `with dropped as (
+           update runs set wish = 'drop', wish_due_at = $3 where id = any(array(
+             select id from runs
+             where organization_id = $1 and pipeline_id = $2 and stage in (${stageSql(...stages)})
+               and wish is distinct from 'drop'
+             limit ${RUNS_AT_ONCE} for update skip locked
+           ))
+           returning 1
+         )
+         table dropped`,
+        [organizationId, pipelineId, dueAt],
+      );
+      if (dropped.length < RUNS_AT_ONCE) break;
+      signal.throwIfAborted();
+    }
+  }
+}
+
+/** Gives a replay the place that its dead letter has in the order of acceptance. */
+export async function inheritPosition(sql: EntityManager, replayId: string, deadLetterId: string) {
+  await sql.query(
+    `update runs set first_position = (select ${ACCEPTANCE_ORDER} from runs where id = $2)
+     where id = $1`,
+    [replayId, deadLetterId],
+  );
+}

@@ -1,0 +1,32 @@
+import type { Outcome, Run } from './run';
+
+/** A run that a dispatcher has leased. */
+export interface ClaimedRun {
+  run: Run;
+  /** As the text that it was stored as. */
+  input: string;
+  /** No dispatcher has had it since it was last queued, so Restate cannot have it. */
+  isFirstClaim: boolean;
+}
+
+export type StartResult =
+  | { type: 'started'; invocationId: string }
+  | { type: 'workerMissing' }
+  /** It can never start. */
+  | { type: 'ended'; outcome: Outcome };
+
+/** What executes one kind of run. Everything else about a run is the same for graphs and for code. */
+export interface Engine {
+  /** Gives a promise for each run. Starting a run again, as after a crash, does not run it twice. */
+  start(runs: ClaimedRun[]): Promise<StartResult>[];
+  /** Reads what Restate has recorded as a run's output. Gives `undefined` if that has gone since. */
+  readOutcome(output: string): Promise<Outcome | undefined>;
+}
+
+export type EngineName = 'graph' | 'code';
+
+export type Engines = Record<EngineName, Engine>;
+
+export function engineOf({ spec }: Pick<Run, 'spec'>): EngineName {
+  return spec.code ? 'code' : 'graph';
+}

@@ -1,0 +1,70 @@
+import type { ServiceContext } from '@penstock/service-kit';
+import { backtestRoute } from '../api/backtests';
+import { deadLetterHandlers } from '../api/dead-letters';
+import { eventHandlers, eventRoute } from '../api/events';
+import { helperHandlers } from '../api/helpers/service';
+import { historyRoutes } from '../api/history';
+import { pipelineRoutes } from '../api/pipelines';
+import { durableRunHandlers } from '../api/runs';
+import { scheduleOverviewHandlers } from '../api/schedules';
+import { subjectHandlers, subjectRoute } from '../api/subjects';
+import { testHandlers, testRoute } from '../api/test-runs';
+import { toolRelays } from '../api/tool-relays';
+import { createWebhookRoute, deliveryRoutes } from '../api/webhooks';
+import type { Backtests } from '../features/backtests/backtests';
+import { Calls } from '../features/control/calls';
+import { Control } from '../features/control/control';
+import { DeadLetters } from '../features/dead-letters/dead-letters';
+import { TestRuns } from '../features/test-runs/test-runs';
+import type { Survey } from '../recovery/restores/survey';
+import type { ScheduleCatalog } from '../triggers/schedules/catalog';
+import type { Base } from './base';
+import type { RunServices } from './runs';
+import type { Triggers } from './triggers';
+
+interface ApiDependencies {
+  triggers: Triggers;
+  survey: Survey;
+  backtests: Backtests;
+  schedules: ScheduleCatalog;
+}
+
+/** The runner's RPCs and REST routes, with the features that only a call reaches. */
+export function wireApi(
+  { clock, settings: { limits } }: ServiceContext,
+  { registry, observability, directory, database, catalog, inlineRuns, gate }: Base,
+  runs: RunServices,
+  { triggers: { starter, publish, webhooks }, survey, backtests, schedules }: ApiDependencies,
+) {
+  const { runStore, reader, restate, admission, effects, requestedActions, waiters } = runs;
+  const { answers, contexts, intake, people } = runs;
+  const stores = { database, catalog, runStore, reader };
+  const control = new Control({ ...stores, restate, admission, requestedActions, waiters });
+  const calls = new Calls(limits, { database, catalog, restate, starter, waiters });
+  const { history } = backtests;
+  const deadLetters = new DeadLetters({ runStore, reader, catalog, admission, effects, history });
+  const tests = new TestRuns(limits, directory, inlineRuns);
+  const helped = { admission, answers, backtests, contexts, effects, gate, intake, people };
+  return {
+    rpcs: [
+      testHandlers(tests, backtests, limits),
+      eventHandlers(publish, database, limits),
+      durableRunHandlers({ ...stores, starter, waiters, control, survey, calls }),
+      deadLetterHandlers({ clock, database, catalog, reader, deadLetters }),
+      subjectHandlers(database),
+      helperHandlers({ ...stores, ...helped, clock, directory, waiters }, limits),
+      ...toolRelays(registry, observability),
+      scheduleOverviewHandlers(clock, database, schedules),
+    ],
+    routes: [
+      ...pipelineRoutes(registry, limits),
+      ...historyRoutes(observability),
+      testRoute(tests, limits),
+      backtestRoute(backtests, limits),
+      eventRoute(publish, limits),
+      subjectRoute(database),
+      createWebhookRoute(registry, limits),
+      ...deliveryRoutes(webhooks),
+    ],
+  };
+}

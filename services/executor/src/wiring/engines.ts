@@ -1,0 +1,79 @@
+import { knownGood } from '@penstock/restate';
+import { startTracing, type ServiceContext } from '@penstock/service-kit';
+import { codeRunHandlers } from '../api/code-runs';
+import { workerHandlers } from '../api/workers';
+import { Adoption } from '../engines/code/adoption';
+import { Reports } from '../engines/code/reports';
+import { manifestHandler } from '../engines/code/workers/manifest';
+import { Routing } from '../engines/code/workers/routing';
+import { Settlement } from '../engines/code/workers/settlement';
+import { Upkeep } from '../engines/code/workers/upkeep';
+import { Progress } from '../engines/graph/progress';
+import { GraphRunner } from '../engines/graph/runner';
+import type { Deletions } from '../features/retention/deletions';
+import { SubjectActions } from '../features/subjects/actions';
+import type { Fence } from '../recovery/restores/fence';
+import type { Dispatcher } from '../runs/queue/dispatcher';
+import { serveEndpoint } from '../shared/restate/endpoint';
+import { relay } from '../shared/restate/relay';
+import type { Base } from './base';
+import type { RunServices } from './runs';
+
+/** Opens the endpoint at which Restate has graphs executed. */
+export async function serveGraphs(
+  context: ServiceContext,
+  { database, outbox, catalog, sender }: Base,
+  runs: RunServices,
+  { fence, deletions }: { fence: Fence; deletions: Deletions },
+): Promise<void> {
+  const { runStore, restate, admission, intake, answers, effects, people } = runs;
+  const runner = new GraphRunner(context, {
+    clock: context.clock,
+    outbox,
+    catalog,
+    sender,
+    runStore,
+    admission,
+    answers,
+    effects,
+    people,
+    fence,
+    deletions,
+    outcomes: runs.outcomes,
+    requestedActions: runs.requestedActions,
+    subjects: new SubjectActions({ database, runStore, catalog, intake }),
+    progress: new Progress(runStore),
+  });
+  await serveEndpoint(context, restate, {
+    services: [runner.service(), relay, knownGood],
+    manifests: manifestHandler(context, database),
+  });
+}
+
+/** Gives the RPCs through which workers hold their leases and report their runs. */
+export async function serveWorkers(
+  context: ServiceContext,
+  { database, directory, catalog }: Base,
+  runs: RunServices,
+  { fence, dispatcher }: { fence: Fence; dispatcher: Dispatcher },
+) {
+  const { clock, closers, env } = context;
+  const { limits } = context.settings;
+  const { runStore, reader, restate, admission, outcomes, requestedActions } = runs;
+  const tracing = await startTracing('worker', { ...env, OTEL_SERVICE_NAME: undefined });
+  const workerSpans = closers.add(tracing).spans;
+
+  const onRequeued = () => dispatcher.wake();
+  const upkeep = closers.add(
+    new Upkeep(context, { database, runStore, requestedActions, onRequeued }),
+  );
+  const onRouted = () => upkeep.wake();
+  const routing = closers.add(new Routing(context, { database, restate, onRouted }));
+  const settlement = new Settlement({ runStore, admission, requestedActions });
+  const adoption = new Adoption(limits, { catalog, runStore, reader, restate, admission });
+  const reports = new Reports({ runStore, admission, outcomes, requestedActions, workerSpans });
+  return [
+    workerHandlers(context, { clock, database, directory, restate, fence, routing, settlement }),
+    codeRunHandlers(adoption, reports, limits),
+  ];
+}

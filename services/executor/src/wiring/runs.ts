@@ -1,0 +1,78 @@
+import type { ServiceContext } from '@penstock/service-kit';
+import { CodeEngine } from '../engines/code/engine';
+import { GraphEngine } from '../engines/graph/engine';
+import { recordUnfinishedCode } from '../engines/graph/replay-hazards';
+import { Contexts } from '../features/people/contexts';
+import { People } from '../features/people/people';
+import { Watches } from '../features/resources/watches';
+import { recordArrivals, writeStatusEntries } from '../features/subjects/hooks';
+import { Admission } from '../runs/admission/admission';
+import { Backlog } from '../runs/admission/backlog';
+import { Answers } from '../runs/children/answers';
+import { releaseDelegated, stopChildren } from '../runs/children/release';
+import { RequestedActions } from '../runs/control/requested-actions';
+import { Ending } from '../runs/ending/ending';
+import { OutcomeCollector } from '../runs/ending/outcome-collector';
+import { EffectStore } from '../runs/store/effect-store';
+import { RunReader } from '../runs/store/reader';
+import { RunStore } from '../runs/store/run-store';
+import { Waiters } from '../runs/store/waiters';
+import { RestateClient } from '../shared/restate/client';
+import { storeEmittedEvents } from '../triggers/events/end-effects';
+import { EventIntake } from '../triggers/events/intake';
+import type { Base } from './base';
+
+export type RunServices = ReturnType<typeof wireRuns>;
+
+/** How runs are accepted, stored, controlled and ended, with the features that hook into that. */
+export function wireRuns(context: ServiceContext, { database, outbox, catalog }: Base) {
+  const { clock, closers, settings } = context;
+  const runStore = new RunStore(clock, database, outbox);
+  const reader = new RunReader(database);
+  const restate = closers.add(new RestateClient(context.env));
+  const backlog = closers.add(new Backlog(context, database));
+  const admission = new Admission(context, backlog, catalog);
+  const watches = closers.add(new Watches(context, { database, restate }));
+  const intake = new EventIntake(runStore, admission, [recordArrivals, watches.onArrival]);
+  const effects = closers.add(new EffectStore(database));
+  const contexts = new Contexts(context, catalog);
+  const people = closers.add(new People(context, { database, runStore, contexts }));
+  const answers = closers.add(new Answers(context, database, restate));
+
+  const ending = new Ending(context, [
+    writeStatusEntries,
+    storeEmittedEvents(intake),
+    stopChildren,
+    watches.onRunsEnded,
+    recordUnfinishedCode,
+    releaseDelegated,
+    answers.onRunsEnded,
+    people.onRunsEnded,
+  ]);
+  const engines = {
+    graph: new GraphEngine({ catalog, restate, effects, limits: settings.limits }),
+    code: new CodeEngine({ database, catalog, restate }),
+  };
+  const outcomes = new OutcomeCollector(context, { runStore, catalog, restate, engines, ending });
+  const requestedActions = closers.add(
+    new RequestedActions(context, { database, runStore, restate, ending, outcomes }),
+  );
+  const waiters = closers.add(new Waiters(context, { database, runStore, reader }));
+  return {
+    runStore,
+    reader,
+    restate,
+    backlog,
+    admission,
+    intake,
+    effects,
+    contexts,
+    people,
+    answers,
+    ending,
+    engines,
+    outcomes,
+    requestedActions,
+    waiters,
+  };
+}
