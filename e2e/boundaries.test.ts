@@ -1,12 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ROOT, scratchFolder } from '@penstock/testing';
 
 /** Lints one file with one import, in an empty copy of the workspace. */
 function mayImport(file, specifier) {
   const folder = scratchFolder();
-  copyFileSync(join(ROOT, '.oxlintrc.json'), join(folder, '.oxlintrc.json'));
+  for (const path of ['.oxlintrc.json', 'infra/lint']) {
+    cpSync(join(ROOT, path), join(folder, path), { recursive: true });
+  }
   mkdirSync(dirname(join(folder, file)), { recursive: true });
   writeFileSync(join(folder, file), `export { thing } from '${specifier}';\n`);
   const { stdout } = spawnSync(join(ROOT, 'node_modules/.bin/oxlint'), {
@@ -14,7 +16,7 @@ function mayImport(file, specifier) {
     encoding: 'utf8',
   });
   rmSync(folder, { recursive: true });
-  return !stdout.includes('no-restricted-imports');
+  return !/no-restricted-imports|imports-point-down/.test(stdout);
 }
 
 test.each([
@@ -25,6 +27,10 @@ test.each([
   ['services/executor/src/a.ts', '@penstock/testing', false],
   ['services/executor/src/a.ts', 'nats', false],
   ['services/executor/src/a.test.ts', '@penstock/pipeline-registry', false],
+  ['services/executor/src/features/kv/a.ts', '../../runs/store/run', true],
+  ['services/executor/src/runs/store/a.ts', '../../features/kv/store', false],
+  ['services/executor/src/runs/store/a.ts', '../queue/claims', false],
+  ['services/hitl/src/unlisted/a.ts', '../requests/store', false],
   ['libs/service-kit/src/a.ts', '@penstock/executor', false],
   ['libs/graph/src/a.ts', '@penstock/json', true],
   ['libs/graph/src/a.ts', '@penstock/api', false],

@@ -8,18 +8,18 @@ import {
   type ServiceDefinition,
 } from '@penstock/service-kit';
 import { Answering } from './answers/answering';
+import { deskHandlers } from './api/desk';
+import { requestHandlers } from './api/requests';
+import { widgetHandlers } from './api/widgets';
 import { Links } from './pages/links';
 import { pageRoutes } from './pages/routes';
 import { Book } from './requests/book';
 import { startDeadlines } from './requests/deadlines';
-import { deskHandlers } from './requests/desk';
-import { requestHandlers } from './requests/handlers';
 import { Opening } from './requests/opening';
-import { startRetelling } from './requests/retelling';
+import { startRetelling } from './requests/republishing';
 import { startRetention } from './requests/retention';
-import { Signals } from './runs/signals';
+import { Signals } from './requests/run-signals';
 import { schema } from './schema/schema';
-import { widgetHandlers } from './widgets/handlers';
 import { Widgets } from './widgets/widgets';
 
 /** Questions for people. */

@@ -13,7 +13,8 @@ import {
   type ServiceDefinition,
 } from '@penstock/service-kit';
 import { ChatAgent } from './agent/chat-agent';
-import { channelHandlers } from './channels/handlers';
+import { channelHandlers } from './api/channels';
+import { messageHandlers } from './api/messages';
 import { ChannelStore, sealedColumns } from './channels/store';
 import { Conversation } from './chat/conversation';
 import { Polling } from './chat/polling';
@@ -21,7 +22,6 @@ import { slackRoute } from './chat/slack';
 import { ChatStarts } from './chat/starts';
 import { telegramRoute } from './chat/telegram';
 import { Courier } from './deliveries/courier';
-import { messageHandlers } from './deliveries/handlers';
 import { Post } from './deliveries/post';
 import { startRetention } from './deliveries/retention';
 import { Alerts } from './following/alerts';

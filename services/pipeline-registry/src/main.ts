@@ -7,24 +7,24 @@ import {
   setting,
   type ServiceDefinition,
 } from '@penstock/service-kit';
-import { apiKeyHandlers } from './api-keys/handlers';
 import { tokenResolver } from './api-keys/tokens';
+import { apiKeyHandlers } from './api/api-keys';
+import { configurationHandlers } from './api/configuration';
+import { connectionHandlers } from './api/connections';
+import { directoryHandlers } from './api/directory';
+import { memberHandlers } from './api/members';
+import { organizationHandlers } from './api/organizations';
+import { pipelineHandlers } from './api/pipelines';
+import { scheduleHandlers } from './api/schedules';
+import { secretHandlers } from './api/secrets';
+import { sessionHandlers } from './api/sessions';
+import { variableHandlers } from './api/variables';
+import { webhookHandlers } from './api/webhooks';
 import { Changes } from './changes/changes';
-import { configurationHandlers } from './configuration/handlers';
-import { connectionHandlers } from './connections/handlers';
-import { directoryHandlers } from './directory/handlers';
 import { groupHandlers } from './members/groups';
-import { memberHandlers } from './members/handlers';
 import { Issuer, issuerSettings } from './members/issuer';
-import { organizationHandlers } from './organizations/handlers';
-import { pipelineHandlers } from './pipelines/handlers';
-import { scheduleHandlers } from './schedules/handlers';
 import { schema } from './schema/schema';
 import { sealedColumns } from './schema/sealed';
-import { secretHandlers } from './secrets/handlers';
-import { sessionHandlers } from './sessions/handlers';
-import { variableHandlers } from './variables/handlers';
-import { webhookHandlers } from './webhooks/handlers';
 
 export { sealedColumns };
 

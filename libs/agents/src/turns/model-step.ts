@@ -16,7 +16,7 @@ export interface ModelCall {
   outputSchema: Schema | undefined;
 }
 
-interface Parts {
+interface ModelStepDependencies {
   library: Library;
   limiter: ModelLimiter;
 }
@@ -26,7 +26,7 @@ export type JudgedReply = Reply & { verdict?: Verdict };
 
 /** One model call as one step, with its retries, its slot and its spend. */
 export async function modelStep(
-  parts: Parts,
+  parts: ModelStepDependencies,
   steps: AgentSteps,
   call: ModelCall,
 ): Promise<JudgedReply> {
@@ -49,7 +49,11 @@ export async function modelStep(
   }
 }
 
-async function attempt({ library, limiter }: Parts, platform: AgentPlatform, call: ModelCall) {
+async function attempt(
+  { library, limiter }: ModelStepDependencies,
+  platform: AgentPlatform,
+  call: ModelCall,
+) {
   const { briefing, messages, outputSchema } = call;
   const { modelRef, system, tools, maxCostUsd } = briefing;
   const model = modelOf(library, modelRef);

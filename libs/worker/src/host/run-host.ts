@@ -39,7 +39,7 @@ interface Addressed {
   headers?: Record<string, string>;
 }
 
-interface Parts {
+interface HostedRunDependencies {
   context: restate.Context;
   identity: CodeRunIdentity;
   steps: Steps;
@@ -57,7 +57,7 @@ interface Parts {
 export class HostedRun implements RunHost, AgentSteps {
   summary: string | undefined;
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: HostedRunDependencies) {}
 
   get runId(): string {
     return this.parts.identity.id;

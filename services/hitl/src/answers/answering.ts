@@ -19,10 +19,10 @@ import { DENY } from '@penstock/graph';
 import type { MemberCall, ResolvePeople, ServiceContext, Trace } from '@penstock/service-kit';
 import { actorOf, isRequester, mayAnswer, suffice } from '../requests/assignees';
 import type { Book, Entry } from '../requests/book';
+import { fittingForm } from '../requests/form-schema';
 import { getRequest, type Stored } from '../requests/store';
 import { aliasesOf } from './aliases';
 import { requireOpen } from './closed';
-import { fittingForm } from './form-schema';
 import { holds, readReply, type Holdings } from './reading';
 
 const MOST_COMMENTS = 20;

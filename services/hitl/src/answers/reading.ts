@@ -20,7 +20,7 @@ import {
 import { parsePlain } from '@penstock/json';
 import { checked } from '@penstock/service-kit';
 import { z } from 'zod';
-import { fitting } from './data-schema';
+import { fitting } from '../requests/data-schema';
 import { typedData } from './typed-data';
 
 const LONGEST_NOTE = 1000;

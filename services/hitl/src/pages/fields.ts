@@ -1,7 +1,7 @@
 import { typedText, type FieldViolation, type FormField } from '@penstock/api';
 import { isJsonObject, ownMember, parseJson } from '@penstock/json';
-import { isAbout } from '../answers/data-schema';
 import { pathOf } from '../answers/typed-data';
+import { isAbout } from '../requests/data-schema';
 import { html, type Html } from './html';
 
 /** What a field holds before anyone types: its part of some data, or else its default. */

@@ -24,7 +24,7 @@ interface Visit {
 
 type Admission = { person: Person; attempt: Attempt } | { refusal: 'expired' | 'withdrawn' };
 
-interface Parts {
+interface LinksDependencies {
   publicUrl: string;
   database: Database;
   resolvePeople: ResolvePeople;
@@ -34,7 +34,7 @@ interface Parts {
 export class Links {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly parts: LinksDependencies,
   ) {}
 
   linkFor(stored: Stored, memberId: string, channel: string): string {

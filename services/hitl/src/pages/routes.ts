@@ -23,7 +23,7 @@ import { html, page, type Html } from './html';
 import { PAGE_PATH, widgetPath, type Links } from './links';
 import { replyIn } from './reply';
 
-interface Parts {
+interface PagesRoutesDependencies {
   links: Links;
   answering: Answering;
 }
@@ -57,7 +57,7 @@ const NOTICES = {
 };
 
 /** The page behind a link. Mail filters open links, so only a POST decides anything. */
-export function pageRoutes({ links, answering }: Parts): HttpRoute[] {
+export function pageRoutes({ links, answering }: PagesRoutesDependencies): HttpRoute[] {
   async function serve(call: SignedCall, isAnswer: boolean): Promise<HttpAnswer> {
     const { params, trace } = call;
     const body = await call.readBytes();

@@ -20,12 +20,12 @@ import {
   type TracedEvent,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import { outcomeSignals, type Signals } from '../runs/signals';
-import { removeParts } from '../widgets/parts';
-import { takeWatches } from '../widgets/submits';
+import { outcomeSignals, type Signals } from './run-signals';
 import { saveRequest, type Stored } from './store';
+import { removeParts } from './widget-parts';
+import { takeWatches } from './widget-submits';
 
-interface Parts {
+interface BookDependencies {
   database: Database;
   outbox: Outbox;
   signals: Signals;
@@ -55,7 +55,7 @@ export interface Entry {
 export class Book {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly parts: BookDependencies,
   ) {}
 
   async write<T>(work: (entry: Entry) => Promise<T>): Promise<T> {

@@ -13,13 +13,13 @@ import {
 import { unknownName } from '@penstock/graph';
 import { traceHeaders, type ResolvePeople, type Trace } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
-import { requireSchema } from '../answers/data-schema';
-import { requireFormSchema } from '../answers/form-schema';
-import { closeIfRunEnded } from '../runs/ended';
-import { addPart, takePage } from '../widgets/parts';
 import { requireEnough, resolveAssignees } from './assignees';
 import type { Book } from './book';
+import { requireSchema } from './data-schema';
+import { closeIfRunEnded } from './ended-runs';
+import { requireFormSchema } from './form-schema';
 import { lockName, requestWithKey, type Stored } from './store';
+import { addPart, takePage } from './widget-parts';
 
 const DEFAULT_EXPIRY_MS = 168 * 3_600_000;
 

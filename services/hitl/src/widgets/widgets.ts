@@ -25,11 +25,11 @@ import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Answering, Attempt, Voter } from '../answers/answering';
-import { fittingForm, requireFormSchema } from '../answers/form-schema';
 import type { Book, Entry } from '../requests/book';
+import { fittingForm, requireFormSchema } from '../requests/form-schema';
 import { getRequest, type Stored } from '../requests/store';
-import { addPart, partOf, partsAfter, type Part } from './parts';
-import { addSubmit, setWatch, submitsAfter } from './submits';
+import { addPart, partOf, partsAfter, type Part } from '../requests/widget-parts';
+import { addSubmit, setWatch, submitsAfter } from '../requests/widget-submits';
 
 const rules = {
   key: z.object({ idempotencyKey: fields.line(200) }),

@@ -18,7 +18,7 @@ import { pressIn, type Press } from './presses';
 import { repliedTo } from './replies';
 import type { ChatStarts } from './starts';
 
-interface Parts {
+interface ConversationDependencies {
   database: Database;
   hitl: Peer<typeof DeskService>;
   resolvePeople: ResolvePeople;
@@ -49,7 +49,7 @@ const MISTAKES = new Set([Code.InvalidArgument, Code.ResourceExhausted]);
 
 /** What people do in chats, whichever chat. Each method gives what to tell them, if anything. */
 export class Conversation {
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: ConversationDependencies) {}
 
   async press(speaker: Speaker, data: string | undefined): Promise<string | undefined> {
     const press = pressIn(data);

@@ -33,7 +33,7 @@ import type { Channel } from '../channels/store';
 const FORM_EXPIRY_MS = 86_400_000;
 const LARGEST_INPUT_BYTES = 64 * 1024;
 
-interface Parts {
+interface ChatStartsDependencies {
   database: Database;
   directory: Directory;
   outbox: Outbox;
@@ -55,7 +55,7 @@ interface Asked {
 export class ChatStarts {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly parts: ChatStartsDependencies,
   ) {}
 
   async ask(asked: Asked): Promise<void> {

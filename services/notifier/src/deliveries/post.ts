@@ -10,10 +10,10 @@ import {
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
-import type { Route } from '../channels/routing';
 import { PROVIDERS } from '../providers/catalog';
 import type { Content } from '../providers/provider';
 import type { Courier } from './courier';
+import type { Route } from './routing';
 import { selectDeliveries, type Delivery } from './store';
 
 /** Past this, a chat's new run cards wait, so that cards cannot bury what people must answer. */

@@ -11,9 +11,9 @@ import {
 } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import type { Database, Peer, ServiceContext, TracedEvent } from '@penstock/service-kit';
-import { routesOf, type Route } from '../channels/routing';
 import type { Reach } from '../channels/store';
 import type { Post } from '../deliveries/post';
+import { routesOf, type Route } from '../deliveries/routing';
 import { bold, code, lines, shortened, type Span } from '../text/spans';
 import { outlineOf } from './outlines';
 
@@ -21,7 +21,7 @@ import { outlineOf } from './outlines';
 const WINDOW = `interval '15 minutes'`;
 const MOST_LISTED = 10;
 
-interface Parts {
+interface AlertsDependencies {
   database: Database;
   post: Post;
   history: Peer<typeof IngestService>;
@@ -47,7 +47,7 @@ type Facts = Pick<RunDocument, 'pipelineKey' | 'errorClass' | 'deadLetter' | 'tr
 export class Alerts {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly parts: AlertsDependencies,
   ) {}
 
   async hear(reach: Reach, { event, trace }: TracedEvent): Promise<void> {

@@ -17,7 +17,7 @@ import type { Alerts } from './alerts';
 import type { RequestCards } from './request-cards';
 import type { RunCards } from './run-cards';
 
-interface Parts {
+interface FollowingDependencies {
   bus: Bus;
   database: Database;
   channels: ChannelStore;
@@ -39,7 +39,7 @@ export class Following {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly parts: FollowingDependencies,
   ) {
     this.consumers = new ConsumerSet(context, parts.bus, {
       task: 'follow organizations',

@@ -10,15 +10,15 @@ import {
 } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import type { Database, Peer, Trace } from '@penstock/service-kit';
-import { routesOf, type Route } from '../channels/routing';
 import type { Reach } from '../channels/store';
 import type { Post } from '../deliveries/post';
+import { routesOf, type Route } from '../deliveries/routing';
 import { selectDeliveries, type Delivery } from '../deliveries/store';
 import { PROVIDERS } from '../providers/catalog';
 import { addressOf } from '../providers/provider';
 import { requestContent, type Occasion } from './request-content';
 
-interface Parts {
+interface RequestCardsDependencies {
   database: Database;
   post: Post;
   publicUrl: string;
@@ -37,7 +37,7 @@ interface News {
  * event that comes twice or late sends nothing twice.
  */
 export class RequestCards {
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: RequestCardsDependencies) {}
 
   async show(reach: Reach, { organizationId, id, isReminder, trace }: News): Promise<void> {
     const { database, post, hitl, publicUrl } = this.parts;

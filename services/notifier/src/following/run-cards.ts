@@ -21,9 +21,9 @@ import {
   type TracedEvent,
   type TraceHeaders,
 } from '@penstock/service-kit';
-import { routeOf } from '../channels/routing';
 import type { ChannelStore, Reach } from '../channels/store';
 import type { Post } from '../deliveries/post';
+import { routeOf } from '../deliveries/routing';
 import { PROVIDERS } from '../providers/catalog';
 import { outlineOf } from './outlines';
 import { runContent, type Heading } from './run-content';
@@ -34,7 +34,7 @@ const REPAINT_MS = 1000;
 const SETTLE_MS = 3000;
 const GIVE_UP_MS = 86_400_000;
 
-interface Parts {
+interface RunCardsDependencies {
   database: Database;
   directory: Directory;
   channels: ChannelStore;
@@ -62,7 +62,7 @@ export class RunCards {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: Parts,
+    private readonly parts: RunCardsDependencies,
   ) {
     this.headings = parts.directory.cache(8 * 1024 * 1024, (each) => each.description.length);
     this.loop = repeat({ task: 'paint cards', log: context.log, pauseMs: 250 }, () => this.round());

@@ -1,7 +1,7 @@
 import type { Page } from '@penstock/service-kit';
 import { EntitySchema, MoreThan, type EntityManager } from 'typeorm';
 import { NIL } from 'uuid';
-import { columns } from '../schema/columns';
+import { columns } from '../changes/columns';
 
 export interface ApiKeyRow {
   id: string;

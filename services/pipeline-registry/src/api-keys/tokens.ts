@@ -5,8 +5,8 @@ import { hashToken, type Database, type ResolveToken } from '@penstock/service-k
 import { IsNull } from 'typeorm';
 import type { Issuer } from '../members/issuer';
 import { membershipsOf } from '../members/store';
+import { permissionsOf } from '../organizations/roles';
 import { Organizations } from '../organizations/store';
-import { permissionsOf } from './roles';
 import { ApiKeys } from './store';
 
 /** The prefix lets a secret scanner recognize a key that has leaked. */

@@ -15,8 +15,8 @@ import {
 import { DEFAULT_LIMITS } from '@penstock/graph';
 import { checked, readDefinition } from '@penstock/service-kit';
 import { z } from 'zod';
+import { pipelineMessage } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
-import { pipelineMessage } from '../pipelines/store';
 import { saveServed, saveUnserved } from './save';
 import { claimNames, codePipelines, namesInUse, saveProblems } from './store';
 

@@ -1,9 +1,9 @@
 import { CYCLE_SCHEDULE_PREFIX, type CodeState } from '@penstock/api';
 import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
+import { Pipelines, type PipelineRow } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { addVersion, announcePipeline } from '../pipelines/save';
-import { Pipelines, type PipelineRow } from '../pipelines/store';
 import { setOwnSchedule } from '../schedules/own';
 import { SCENARIO_PREFIX } from '../schedules/store';
 import type { Offered } from './register';

@@ -1,7 +1,7 @@
 import { problemDocument, type CodeDefinition, type ProblemDocument } from '@penstock/api';
 import type { Page } from '@penstock/service-kit';
 import { ArrayContains, In, IsNull, Not, type EntityManager } from 'typeorm';
-import { Pipelines, type PipelineRow } from '../pipelines/store';
+import { Pipelines, type PipelineRow } from '../catalog/pipelines';
 
 /** A scenario that does not load still gets its events, whose runs wait for the fix. */
 const LISTENING = In(['served', 'broken']);

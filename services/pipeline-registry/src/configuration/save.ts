@@ -1,10 +1,10 @@
 import { invalidField, type Resource, type ResourceOf } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import type { Cipher } from '@penstock/service-kit';
+import { Pipelines, type PipelineRow } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { createConnection, updateConnection } from '../connections/save';
 import { createPipeline, updatePipeline } from '../pipelines/save';
-import { Pipelines, type PipelineRow } from '../pipelines/store';
 import { createSchedule, saveSchedule } from '../schedules/save';
 import { getSchedule } from '../schedules/store';
 import { saveVariable } from '../variables/save';

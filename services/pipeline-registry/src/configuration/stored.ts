@@ -1,8 +1,8 @@
 import { gateInFile, resourceLabel, type Resource } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
+import { graphsOf, Pipelines } from '../catalog/pipelines';
 import { connectionMessage, Connections } from '../connections/store';
-import { graphsOf, Pipelines } from '../pipelines/store';
 import { isOwnSchedule, Schedules } from '../schedules/store';
 import { Variables } from '../variables/store';
 import { Webhooks } from '../webhooks/store';

@@ -1,7 +1,7 @@
 import { fromJsonString } from '@bufbuild/protobuf';
 import { ConnectionAuthSchema, notFound, timestampOf } from '@penstock/api';
 import { EntitySchema, Raw, type EntityManager } from 'typeorm';
-import { columns, namedInOrganization } from '../schema/columns';
+import { columns, namedInOrganization } from '../changes/columns';
 
 export interface ConnectionRow {
   organizationId: string;

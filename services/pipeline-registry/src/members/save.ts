@@ -4,8 +4,8 @@ import type { JsonObject } from '@penstock/json';
 import { checked, newEtag } from '@penstock/service-kit';
 import { Not } from 'typeorm';
 import { z } from 'zod';
-import { permissionsOf, requireHeld, ROLES } from '../api-keys/roles';
 import type { Change } from '../changes/changes';
+import { permissionsOf, requireHeld, ROLES } from '../organizations/roles';
 import { groupNames, memberMessage, Members, type MemberRow } from './store';
 
 const distinct = (names: string[]) => [...new Set(names)].toSorted();

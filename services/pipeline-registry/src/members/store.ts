@@ -1,8 +1,8 @@
 import { notFound, timestampOf } from '@penstock/api';
 import { EntitySchema, In, type EntityManager } from 'typeorm';
-import { permissionsOf } from '../api-keys/roles';
+import { columns, namedInOrganization } from '../changes/columns';
+import { permissionsOf } from '../organizations/roles';
 import { Organizations } from '../organizations/store';
-import { columns, namedInOrganization } from '../schema/columns';
 import type { Identity } from './issuer';
 
 export interface MemberRow {

@@ -2,7 +2,7 @@ import { invalidField, notFound } from '@penstock/api';
 import type { Call, Page } from '@penstock/service-kit';
 import { EntitySchema, type EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
-import { afterPage, columns } from '../schema/columns';
+import { afterPage, columns } from '../changes/columns';
 
 export interface OrganizationRow {
   id: string;

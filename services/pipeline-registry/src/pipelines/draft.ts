@@ -4,7 +4,7 @@ import { parseJson, type Json } from '@penstock/json';
 import { readDefinition } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
-import { getVersion, type PipelineRow } from './store';
+import { getVersion, type PipelineRow } from '../catalog/pipelines';
 
 /** What a caller wants a pipeline to be. What is left out stays as it is. */
 export interface Draft {

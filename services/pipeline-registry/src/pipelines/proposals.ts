@@ -1,10 +1,10 @@
 import { failedPrecondition, PIPELINE_UPDATED, type SaveApprovedGraphRequest } from '@penstock/api';
 import { sameMeaning, type Limits } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
+import { getPipeline, getVersion } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { checkChange } from './draft';
 import { updatePipeline } from './save';
-import { getPipeline, getVersion } from './store';
 
 /** What someone has saved since the proposal was made is never written over. A repeat saves nothing. */
 export async function saveApprovedGraph(

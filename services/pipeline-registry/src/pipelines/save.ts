@@ -13,11 +13,11 @@ import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import { newEtag } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
+import { getVersion, Pipelines, Versions, type PipelineRow } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { setOwnSchedule } from '../schedules/own';
 import { Schedules } from '../schedules/store';
 import { gateAfter, type CheckedDraft } from './draft';
-import { getVersion, Pipelines, Versions, type PipelineRow } from './store';
 
 const SETTINGS = ['key', 'name', 'trigger', 'enabled', 'gate', 'concurrency'] as const;
 

@@ -2,8 +2,8 @@ import { DEFAULT_ALIASES, LIFECYCLE_EVENTS } from '@penstock/api';
 import { unknownName } from '@penstock/graph';
 import { ownMember } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
+import { contenders, type PipelineRow } from '../catalog/pipelines';
 import { Organizations } from '../organizations/store';
-import { contenders, type PipelineRow } from './store';
 
 const SHADOWED_NAMED = 5;
 

@@ -2,8 +2,8 @@ import { checked, newEtag, timesSchema } from '@penstock/service-kit';
 import { Like } from 'typeorm';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
+import type { PipelineRow } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
-import type { PipelineRow } from '../pipelines/store';
 import { Schedules } from './store';
 
 /**

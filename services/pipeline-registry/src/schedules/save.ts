@@ -1,9 +1,9 @@
 import { alreadyExists, topics } from '@penstock/api';
 import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
+import { getPipeline } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { requireRoom } from '../changes/rules';
-import { getPipeline } from '../pipelines/store';
 import type { CheckedSchedule } from './check';
 import { Schedules, type ScheduleRow } from './store';
 

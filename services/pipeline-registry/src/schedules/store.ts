@@ -1,8 +1,8 @@
 import { CYCLE_SCHEDULE_PREFIX, notFound, timestampOf } from '@penstock/api';
 import { EntitySchema, In, type EntityManager } from 'typeorm';
+import { Pipelines } from '../catalog/pipelines';
+import { columns } from '../changes/columns';
 import { Organizations } from '../organizations/store';
-import { Pipelines } from '../pipelines/store';
-import { columns } from '../schema/columns';
 
 /** Starts the key of a schedule that a scenario's file sets. */
 export const SCENARIO_PREFIX = 'scenario:';

@@ -1,9 +1,9 @@
 import type { Schema } from '@penstock/service-kit';
 import { ApiKeys } from '../api-keys/store';
+import { Pipelines, Versions } from '../catalog/pipelines';
 import { Connections } from '../connections/store';
 import { Groups, Members } from '../members/store';
 import { Organizations } from '../organizations/store';
-import { Pipelines, Versions } from '../pipelines/store';
 import { Schedules } from '../schedules/store';
 import { Secrets } from '../secrets/store';
 import { Variables } from '../variables/store';

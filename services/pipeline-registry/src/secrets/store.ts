@@ -1,5 +1,5 @@
 import { EntitySchema } from 'typeorm';
-import { columns, namedInOrganization } from '../schema/columns';
+import { columns, namedInOrganization } from '../changes/columns';
 
 export interface SecretRow {
   organizationId: string;

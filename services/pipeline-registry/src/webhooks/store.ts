@@ -1,6 +1,6 @@
 import { notFound, timestampOf, WEBHOOK_PATH, type WebhookReading } from '@penstock/api';
 import { EntitySchema, type EntityManager } from 'typeorm';
-import { columns } from '../schema/columns';
+import { columns } from '../changes/columns';
 
 export interface WebhookRow {
   id: string;

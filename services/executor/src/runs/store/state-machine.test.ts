@@ -65,7 +65,7 @@ test.each([
 ])('a run that is %s takes %j', (state, event, changes, emits) => {
   const next = after(state, event);
   expect(next.changes).toMatchObject(changes);
-  expect(next.emits?.split(':')[1]).toBe(emits);
+  expect(next.emits?.split('.')[1]).toBe(emits);
 });
 
 test.each([

@@ -2,8 +2,8 @@ import { invalidField, type Request, type RequestSpec } from '@penstock/api';
 import { ENGINE_WIDGETS, type Limits } from '@penstock/graph';
 import { isJsonObject, parseJson, printJson } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
-import { engineInputOf } from '../widgets/parts';
 import { fitting, schemaFault } from './data-schema';
+import { engineInputOf } from './widget-parts';
 
 // Penstock's own form shows the schema that is in its input, if there is one.
 

@@ -15,20 +15,26 @@ import {
   type Database,
 } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
+import { pageByKey } from '../changes/columns';
 import { once } from '../changes/idempotency';
-import { pageByKey } from '../schema/columns';
-import { createWebhook, deleteWebhook, rotateSecret, updateWebhook } from './save';
-import { newSecret, newVerifyToken, sealVerifyToken } from './secrets';
-import { getWebhook, webhookMessage, Webhooks, webhookUrl, type WebhookRow } from './store';
+import { createWebhook, deleteWebhook, rotateSecret, updateWebhook } from '../webhooks/save';
+import { newSecret, newVerifyToken, sealVerifyToken } from '../webhooks/secrets';
+import {
+  getWebhook,
+  webhookMessage,
+  Webhooks,
+  webhookUrl,
+  type WebhookRow,
+} from '../webhooks/store';
 
-interface Parts {
+interface WebhooksApiDependencies {
   database: Database;
   changes: Changes;
   cipher: Cipher;
   publicUrl: string;
 }
 
-export function webhookHandlers({ database, changes, cipher, publicUrl }: Parts) {
+export function webhookHandlers({ database, changes, cipher, publicUrl }: WebhooksApiDependencies) {
   const { method } = WebhookService;
   const toMessage = (row: WebhookRow) => ({
     ...webhookMessage(row),

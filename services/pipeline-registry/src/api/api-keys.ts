@@ -21,12 +21,12 @@ import {
 } from '@penstock/service-kit';
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
+import { ApiKeys, listApiKeys, type ApiKeyRow } from '../api-keys/store';
+import { newToken } from '../api-keys/tokens';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
+import { permissionsOf, requireHeld, ROLES } from '../organizations/roles';
 import { organizationFor } from '../organizations/store';
-import { permissionsOf, requireHeld, ROLES } from './roles';
-import { ApiKeys, listApiKeys, type ApiKeyRow } from './store';
-import { newToken } from './tokens';
 
 const keyRule = z.object({
   name: fields.line(200),

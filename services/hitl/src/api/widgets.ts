@@ -4,15 +4,15 @@ import { rpcService, type Call } from '@penstock/service-kit';
 import { asMemberCall } from '@penstock/service-kit/auth/call';
 import { answererOf, type Answering, type Attempt } from '../answers/answering';
 import type { Links } from '../pages/links';
-import type { Widgets } from './widgets';
+import type { Widgets } from '../widgets/widgets';
 
-interface Parts {
+interface WidgetsApiDependencies {
   widgets: Widgets;
   answering: Answering;
   links: Links;
 }
 
-export function widgetHandlers({ widgets, answering, links }: Parts) {
+export function widgetHandlers({ widgets, answering, links }: WidgetsApiDependencies) {
   function attemptOf(call: Call, id: string): Attempt {
     const { caller, trace } = asMemberCall(call);
     const { organizationId } = caller;

@@ -9,13 +9,13 @@ import {
   type Database,
 } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
-import { permissionsOf, requireHeld } from '../api-keys/roles';
 import type { Changes } from '../changes/changes';
+import { afterPage } from '../changes/columns';
 import { once } from '../changes/idempotency';
 import { requireRoom } from '../changes/rules';
-import { afterPage } from '../schema/columns';
-import { announcePeople, saveMember } from './save';
-import { getMember, memberMessage, Members } from './store';
+import { announcePeople, saveMember } from '../members/save';
+import { getMember, memberMessage, Members } from '../members/store';
+import { permissionsOf, requireHeld } from '../organizations/roles';
 
 const MOST_MEMBERS = 10_000;
 

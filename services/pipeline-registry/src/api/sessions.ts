@@ -8,18 +8,18 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { Issuer } from '../members/issuer';
-import { SignInFlow } from './sign-in';
+import { SignInFlow } from '../sessions/sign-in';
 
 /** Its callers are unknown, and a token is a few kilobytes. */
 const LARGEST_REQUEST_BYTES = 64 * 1024;
 
-interface Parts {
+interface SessionsApiDependencies {
   issuer: Issuer | undefined;
   resolveToken: ResolveToken;
   publicUrl: string;
 }
 
-export function sessionHandlers({ clock }: ServiceContext, parts: Parts) {
+export function sessionHandlers({ clock }: ServiceContext, parts: SessionsApiDependencies) {
   const { issuer, resolveToken, publicUrl } = parts;
   const configured = issuer && new SignInFlow(issuer, publicUrl);
 

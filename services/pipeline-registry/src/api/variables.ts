@@ -9,9 +9,9 @@ import {
   type Database,
 } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
-import { pageByName } from '../schema/columns';
-import { announceVariable, saveVariable, variableRule } from './save';
-import { Variables, type VariableRow } from './store';
+import { pageByName } from '../changes/columns';
+import { announceVariable, saveVariable, variableRule } from '../variables/save';
+import { Variables, type VariableRow } from '../variables/store';
 
 export function variableHandlers(database: Database, changes: Changes) {
   return memberService(VariableService, {

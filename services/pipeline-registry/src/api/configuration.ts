@@ -14,18 +14,21 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { Change, Changes } from '../changes/changes';
-import { apply } from './apply';
-import { readStored } from './stored';
-import { readWanted } from './wanted';
+import { apply } from '../configuration/apply';
+import { readStored } from '../configuration/stored';
+import { readWanted } from '../configuration/wanted';
 
-interface Parts {
+interface ConfigurationApiDependencies {
   database: Database;
   changes: Changes;
   cipher: Cipher;
   publicUrl: string;
 }
 
-export function configurationHandlers({ settings, clock }: ServiceContext, parts: Parts) {
+export function configurationHandlers(
+  { settings, clock }: ServiceContext,
+  parts: ConfigurationApiDependencies,
+) {
   const { database, changes, cipher, publicUrl } = parts;
   const service = memberService(ConfigurationService, {
     async applyConfiguration({ files, dryRun, prune }, call) {

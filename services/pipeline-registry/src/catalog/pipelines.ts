@@ -9,7 +9,7 @@ import {
 import type { Page } from '@penstock/service-kit';
 import { And, EntitySchema, In, IsNull, LessThan, Not, type EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
-import { columns, pageByKey } from '../schema/columns';
+import { columns, pageByKey } from '../changes/columns';
 
 export interface PipelineRow {
   id: string;

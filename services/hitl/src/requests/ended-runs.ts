@@ -1,5 +1,5 @@
-import type { Entry } from '../requests/book';
-import { lockName, selectRequests, type Stored } from '../requests/store';
+import type { Entry } from './book';
+import { lockName, selectRequests, type Stored } from './store';
 
 interface EndedRun {
   organizationId: string;

@@ -27,9 +27,9 @@ import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
 import { answererOf, type Answering } from '../answers/answering';
 import { requireOpen } from '../answers/closed';
-import type { Book } from './book';
-import type { Opening } from './opening';
-import { getRequest, selectRequests } from './store';
+import type { Book } from '../requests/book';
+import type { Opening } from '../requests/opening';
+import { getRequest, selectRequests } from '../requests/store';
 
 const POLL_MS = 250;
 
@@ -42,14 +42,17 @@ const rules = {
   cancel: z.object({ reason: fields.line(1000) }),
 };
 
-interface Parts {
+interface RequestsApiDependencies {
   database: Database;
   book: Book;
   opening: Opening;
   answering: Answering;
 }
 
-export function requestHandlers({ settings, draining }: ServiceContext, parts: Parts) {
+export function requestHandlers(
+  { settings, draining }: ServiceContext,
+  parts: RequestsApiDependencies,
+) {
   const { database, book, opening, answering } = parts;
 
   async function read({ caller: { organizationId } }: MemberCall, id: string) {

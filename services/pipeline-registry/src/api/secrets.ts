@@ -21,10 +21,10 @@ import {
 } from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Changes } from '../changes/changes';
+import { pageByName } from '../changes/columns';
 import { rules } from '../changes/rules';
 import { connectionUsing } from '../connections/store';
-import { pageByName } from '../schema/columns';
-import { ownerOf, Secrets, type SecretRow } from './store';
+import { ownerOf, Secrets, type SecretRow } from '../secrets/store';
 
 const valueRule = z.object({ name: rules.name, value: rules.value.min(1) });
 const secretRule = valueRule.extend({

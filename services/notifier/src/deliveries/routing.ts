@@ -1,6 +1,6 @@
 import type { SurfaceDocument } from '@penstock/graph';
+import type { Channel, Reach } from '../channels/store';
 import { addressOf } from '../providers/provider';
-import type { Channel, Reach } from './store';
 
 /** A surface, and the channel that reaches it. */
 export interface Route {

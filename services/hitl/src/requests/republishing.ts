@@ -16,14 +16,17 @@ import { selectRequests, type Stored } from './store';
 
 const BATCH_REQUESTS = 100;
 
-interface Parts {
+interface RepublishingDependencies {
   database: Database;
   bus: Bus;
   outbox: Outbox;
 }
 
 /** Tells a new stream of the requests that opened or closed just before the old one was lost. */
-export function startRetelling(context: ServiceContext, { database, bus, outbox }: Parts): Loop {
+export function startRetelling(
+  context: ServiceContext,
+  { database, bus, outbox }: RepublishingDependencies,
+): Loop {
   async function retell(since: Date, closing: AbortSignal): Promise<void> {
     const changed = await database.query<{ id: string }>(
       'select id from requests where id >= $1 or closed_at >= $2 order by id',

@@ -12,18 +12,18 @@ import {
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
+import { pageByKey } from '../changes/columns';
 import { once } from '../changes/idempotency';
 import { Organizations } from '../organizations/store';
-import { pageByKey } from '../schema/columns';
-import { checkSchedule } from './check';
-import { createSchedule, deleteSchedule, saveSchedule, setEnabled } from './save';
+import { checkSchedule } from '../schedules/check';
+import { createSchedule, deleteSchedule, saveSchedule, setEnabled } from '../schedules/save';
 import {
   describeSchedules,
   getSchedule,
   isOwnSchedule,
   Schedules,
   type ScheduleRow,
-} from './store';
+} from '../schedules/store';
 
 const SET_BY_SCENARIO = ['pipeline', 'cron', 'timezone', 'input_json'] as const;
 

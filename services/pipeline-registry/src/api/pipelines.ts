@@ -20,11 +20,6 @@ import {
   type MemberCall,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import type { Change, Changes } from '../changes/changes';
-import { once } from '../changes/idempotency';
-import { listProblems } from '../code/store';
-import { checkChange, checkDraft, type CheckedDraft, type Draft } from './draft';
-import { createPipeline, deletePipeline, updatePipeline } from './save';
 import {
   getPipeline,
   getVersion,
@@ -33,8 +28,13 @@ import {
   pipelineMessage,
   withDefinition,
   type PipelineRow,
-} from './store';
-import { triggerWarnings } from './warnings';
+} from '../catalog/pipelines';
+import type { Change, Changes } from '../changes/changes';
+import { once } from '../changes/idempotency';
+import { listProblems } from '../code/store';
+import { checkChange, checkDraft, type CheckedDraft, type Draft } from '../pipelines/draft';
+import { createPipeline, deletePipeline, updatePipeline } from '../pipelines/save';
+import { triggerWarnings } from '../pipelines/warnings';
 
 const isCount = (cursor: string) => /^\d{1,9}$/.test(cursor);
 

@@ -3,13 +3,6 @@ import { DirectoryService, LIFECYCLE_EVENTS } from '@penstock/api';
 import type { Limits } from '@penstock/graph';
 import { rpcService, type Cipher, type Database, type ResolveToken } from '@penstock/service-kit';
 import { keyMakersOf } from '../api-keys/store';
-import type { Changes } from '../changes/changes';
-import { registerCode } from '../code/register';
-import { listenersOf } from '../code/store';
-import { connectionMessage, Connections } from '../connections/store';
-import { peopleOf } from '../members/store';
-import { Organizations } from '../organizations/store';
-import { saveApprovedGraph } from '../pipelines/proposals';
 import {
   contenders,
   getPipeline,
@@ -17,7 +10,14 @@ import {
   pipelineMessage,
   triggersInUse,
   withDefinition,
-} from '../pipelines/store';
+} from '../catalog/pipelines';
+import type { Changes } from '../changes/changes';
+import { registerCode } from '../code/register';
+import { listenersOf } from '../code/store';
+import { connectionMessage, Connections } from '../connections/store';
+import { peopleOf } from '../members/store';
+import { Organizations } from '../organizations/store';
+import { saveApprovedGraph } from '../pipelines/proposals';
 import { resolveSchedules, scheduledOrganizations } from '../schedules/store';
 import { ownerOf, Secrets } from '../secrets/store';
 import { Variables } from '../variables/store';
@@ -27,7 +27,7 @@ import { webhookMessage, Webhooks } from '../webhooks/store';
 /** An organization's code pipelines, with their schemas. */
 const LARGEST_CATALOG_BYTES = 64 * 1024 * 1024;
 
-interface Parts {
+interface DirectoryApiDependencies {
   database: Database;
   changes: Changes;
   cipher: Cipher;
@@ -35,7 +35,13 @@ interface Parts {
   resolveToken: ResolveToken;
 }
 
-export function directoryHandlers({ database, changes, cipher, limits, resolveToken }: Parts) {
+export function directoryHandlers({
+  database,
+  changes,
+  cipher,
+  limits,
+  resolveToken,
+}: DirectoryApiDependencies) {
   const service = rpcService(DirectoryService, {
     pollChanges: ({ follower, revision }) => changes.since(follower, revision),
 

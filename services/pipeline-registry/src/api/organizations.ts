@@ -22,7 +22,12 @@ import { z } from 'zod';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { rules } from '../changes/rules';
-import { listOrganizations, organizationFor, Organizations, type OrganizationRow } from './store';
+import {
+  listOrganizations,
+  organizationFor,
+  Organizations,
+  type OrganizationRow,
+} from '../organizations/store';
 
 const DEFAULT_RETENTION_DAYS = 30;
 const MOST_ALIASES = 200;

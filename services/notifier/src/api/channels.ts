@@ -28,13 +28,13 @@ import {
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
+import { checkChannel } from '../channels/check';
+import { LEVELS, reachOf, type Channel, type ChannelStore, type Reach } from '../channels/store';
+import { channelEtag, statusEtag, updatedChannel } from '../channels/updates';
+import { routeOf } from '../deliveries/routing';
 import { PROVIDERS } from '../providers/catalog';
 import type { Fault } from '../providers/fault';
 import type { Wire } from '../providers/wire';
-import { checkChannel } from './check';
-import { routeOf } from './routing';
-import { LEVELS, reachOf, type Channel, type ChannelStore, type Reach } from './store';
-import { channelEtag, statusEtag, updatedChannel } from './updates';
 
 const MOST_CHANNELS = 100;
 
@@ -46,7 +46,7 @@ interface Made {
   detail?: JsonObject;
 }
 
-interface Parts {
+interface ChannelsApiDependencies {
   database: Database;
   outbox: Outbox;
   channels: ChannelStore;
@@ -55,7 +55,7 @@ interface Parts {
   onChange: () => void;
 }
 
-export function channelHandlers({ clock }: ServiceContext, parts: Parts) {
+export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDependencies) {
   const { database, outbox, channels, wire, publicUrl } = parts;
 
   /**

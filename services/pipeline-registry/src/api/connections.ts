@@ -9,10 +9,10 @@ import {
   type Database,
 } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
+import { pageByName } from '../changes/columns';
 import { once } from '../changes/idempotency';
-import { pageByName } from '../schema/columns';
-import { createConnection, deleteConnection, updateConnection } from './save';
-import { connectionMessage, Connections, getConnection } from './store';
+import { createConnection, deleteConnection, updateConnection } from '../connections/save';
+import { connectionMessage, Connections, getConnection } from '../connections/store';
 
 export function connectionHandlers(database: Database, changes: Changes) {
   return memberService(ConnectionService, {

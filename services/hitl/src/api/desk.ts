@@ -3,16 +3,16 @@ import { DeskService, RequestSpecSchema, specOf } from '@penstock/api';
 import { rpcService, type Database, type ResolvePeople } from '@penstock/service-kit';
 import type { Answering } from '../answers/answering';
 import type { Links } from '../pages/links';
-import { closeForRun } from '../runs/ended';
-import { readPage } from '../widgets/parts';
-import { hasWatch } from '../widgets/submits';
+import { actorOf, isAssigned, isRequester, mayAnswer } from '../requests/assignees';
+import type { Book } from '../requests/book';
+import { closeForRun } from '../requests/ended-runs';
+import type { Opening } from '../requests/opening';
+import { getRequest, requestWithKey } from '../requests/store';
+import { readPage } from '../requests/widget-parts';
+import { hasWatch } from '../requests/widget-submits';
 import type { Widgets } from '../widgets/widgets';
-import { actorOf, isAssigned, isRequester, mayAnswer } from './assignees';
-import type { Book } from './book';
-import type { Opening } from './opening';
-import { getRequest, requestWithKey } from './store';
 
-interface Parts {
+interface DeskApiDependencies {
   database: Database;
   book: Book;
   opening: Opening;
@@ -23,7 +23,7 @@ interface Parts {
 }
 
 /** What the executor and the notifier ask. */
-export function deskHandlers(parts: Parts) {
+export function deskHandlers(parts: DeskApiDependencies) {
   const { database, book, opening, answering, links, widgets, resolvePeople } = parts;
   return rpcService(DeskService, {
     async openOnBehalf({ spec = create(RequestSpecSchema), ...draft }, { trace }) {

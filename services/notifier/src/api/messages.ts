@@ -30,12 +30,12 @@ import {
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { requireKnownContext, setBinding } from '../agent/bindings';
-import { botOf, routeOf } from '../channels/routing';
 import type { ChannelStore } from '../channels/store';
+import type { Letter, Post } from '../deliveries/post';
+import { botOf, routeOf } from '../deliveries/routing';
+import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from '../deliveries/store';
 import { parseText } from '../text/parse';
 import { plainText } from '../text/spans';
-import type { Letter, Post } from './post';
-import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from './store';
 
 const rules = {
   send: z.object({ idempotencyKey: fields.line(200) }),
@@ -46,7 +46,7 @@ const rules = {
   }),
 };
 
-interface Parts {
+interface MessagesApiDependencies {
   database: Database;
   directory: Directory;
   channels: ChannelStore;
@@ -54,7 +54,7 @@ interface Parts {
   outbox: Outbox;
 }
 
-export function messageHandlers({ clock }: ServiceContext, parts: Parts) {
+export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDependencies) {
   const { database, directory, channels, post, outbox } = parts;
 
   async function send(

@@ -11,7 +11,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import type { Stored } from '../requests/store';
+import type { Stored } from './store';
 
 /** Shorter than a job's lease. */
 const TIMEOUT_MS = 4000;
