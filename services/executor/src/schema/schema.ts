@@ -9,6 +9,7 @@ import { AddPullRequests } from './1798779600000-add-pull-requests';
 import { AddDescribedRuns } from './1798783200000-add-described-runs';
 import { AddReplayOrder } from './1798791000000-add-replay-order';
 import { IndexChildWorkflows } from './1798794000000-index-child-workflows';
+import { AddEagerEntries } from './1798797600000-add-eager-entries';
 
 export const schema: Schema = {
   name: 'executor',
@@ -24,5 +25,6 @@ export const schema: Schema = {
     AddDescribedRuns,
     AddReplayOrder,
     IndexChildWorkflows,
+    AddEagerEntries,
   ],
 };

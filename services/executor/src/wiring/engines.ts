@@ -8,18 +8,19 @@ import { manifestHandler } from '../engines/code/workers/manifest';
 import { Routing } from '../engines/code/workers/routing';
 import { Settlement } from '../engines/code/workers/settlement';
 import { Upkeep } from '../engines/code/workers/upkeep';
+import { EagerRunner } from '../engines/graph/eager-runner';
 import { Progress } from '../engines/graph/progress';
 import { GraphRunner } from '../engines/graph/runner';
 import type { Deletions } from '../features/retention/deletions';
 import { SubjectActions } from '../features/subjects/actions';
 import type { Fence } from '../recovery/restores/fence';
 import type { Dispatcher } from '../runs/queue/dispatcher';
-import { serveEndpoint } from '../shared/restate/endpoint';
+import { readSuspendAfterMs, serveEndpoint } from '../shared/restate/endpoint';
 import { relay } from '../shared/restate/relay';
 import type { Base } from './base';
 import type { RunServices } from './runs';
 
-/** Opens the endpoint at which Restate has graphs executed. */
+/** Executes graphs: eagerly, and at the endpoint that Restate calls. */
 export async function serveGraphs(
   context: ServiceContext,
   { database, outbox, catalog, sender }: Base,
@@ -27,8 +28,10 @@ export async function serveGraphs(
   { fence, deletions }: { fence: Fence; deletions: Deletions },
 ): Promise<void> {
   const { runStore, restate, admission, intake, answers, effects, people } = runs;
-  const runner = new GraphRunner(context, {
-    clock: context.clock,
+  const { clock, closers } = context;
+  const subjects = new SubjectActions({ database, runStore, catalog, intake });
+  const execution = {
+    clock,
     outbox,
     catalog,
     sender,
@@ -37,12 +40,27 @@ export async function serveGraphs(
     answers,
     effects,
     people,
+    subjects,
+  };
+
+  const eager = closers.add(
+    new EagerRunner(context, { ...execution, database, ending: runs.ending }),
+  );
+  // Whoever asks for a replay at every step gets that from the first step on.
+  if (readSuspendAfterMs(context.env) > 0) {
+    admission.startEagerlyWith(eager);
+    runs.engines.graph.startEagerlyWith(eager);
+  }
+
+  const { outcomes, requestedActions } = runs;
+  const progress = new Progress(runStore);
+  const runner = new GraphRunner(context, {
+    ...execution,
+    progress,
+    outcomes,
+    requestedActions,
     fence,
     deletions,
-    outcomes: runs.outcomes,
-    requestedActions: runs.requestedActions,
-    subjects: new SubjectActions({ database, runStore, catalog, intake }),
-    progress: new Progress(runStore),
   });
   await serveEndpoint(context, restate, {
     services: [runner.service(), relay, knownGood],

@@ -20,7 +20,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   const { closers } = context;
   const { database, directory, bus, catalog, observability } = base;
   const runs = wireRuns(context, base);
-  const { runStore, engines, ending } = runs;
+  const { runStore, backlog, engines, ending } = runs;
   const { fence, survey } = wireRecovery(context, base, runs);
 
   const schedules = new ScheduleCatalog(directory);
@@ -28,7 +28,9 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   closers.add(startRetention(context, { database, directory, schedules }));
 
   await serveGraphs(context, base, runs, { fence, deletions });
-  const dispatcher = closers.add(new Dispatcher(context, { database, runStore, engines, ending }));
+  const dispatcher = closers.add(
+    new Dispatcher(context, { database, runStore, backlog, engines, ending }),
+  );
   const workerRpcs = await serveWorkers(context, base, runs, { fence, dispatcher });
   closers.add(followRegistry(context, { bus, database, directory, runStore, deletions }));
 

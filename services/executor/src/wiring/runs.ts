@@ -1,5 +1,6 @@
 import type { ServiceContext } from '@penstock/service-kit';
 import { CodeEngine } from '../engines/code/engine';
+import { forgetEagerEntries } from '../engines/graph/eager-store';
 import { GraphEngine } from '../engines/graph/engine';
 import { recordUnfinishedCode } from '../engines/graph/replay-hazards';
 import { Contexts } from '../features/people/contexts';
@@ -43,6 +44,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     writeStatusEntries,
     storeEmittedEvents(intake),
     stopChildren,
+    forgetEagerEntries,
     watches.onRunsEnded,
     recordUnfinishedCode,
     releaseDelegated,
@@ -50,7 +52,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     people.onRunsEnded,
   ]);
   const engines = {
-    graph: new GraphEngine({ catalog, restate, effects, limits: settings.limits }),
+    graph: new GraphEngine({ database, catalog, restate, effects, limits: settings.limits }),
     code: new CodeEngine({ database, catalog, restate }),
   };
   const outcomes = new OutcomeCollector(context, { runStore, catalog, restate, engines, ending });

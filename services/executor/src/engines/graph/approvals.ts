@@ -21,10 +21,17 @@ interface Approval {
  * Opens a request and waits for it. A dead letter's replay is not asked what was answered before.
  */
 export async function awaitApproval(run: DurableRun, approval: Approval): Promise<JsonObject> {
-  const { deps, handover, journal, memory, invocationId } = run;
+  const { deps, handover, memory } = run;
+  const waits = run.journal.waits();
   const { attempts, names, options } = approval;
   const step = approval.place.join('.');
-  const question = { run: handover, invocationId, step, options, isDetached: false };
+  const question = {
+    run: handover,
+    invocationId: waits.invocationId,
+    step,
+    options,
+    isDetached: false,
+  };
   const opened = await attempts.untilSettled<JsonObject>(
     names,
     async (trace) => {
@@ -39,17 +46,17 @@ export async function awaitApproval(run: DurableRun, approval: Approval): Promis
       const { id: hitlId } = await deps.people
         .ask({ ...question, kind: 'approval', defaultExpiryHours, trace })
         .catch(async (error: unknown) => {
-          await run.note(undefined, step);
+          await waits.announce(undefined, step);
           return asStepError(error);
         });
-      await run.note(null);
+      await waits.announce(null);
       return { value: { hitlId } };
     },
     { thenWaits: true },
   );
   if ('votes' in opened) return opened;
 
-  const outcome = await journal.signal<RequestOutcome>(outcomeSignal(handover.id, step));
+  const outcome = await waits.signal<RequestOutcome>(outcomeSignal(handover.id, step));
   await attempts.suspend(null, step);
   const { hitlId, actionId, note, data, votes, reason = '' } = outcome;
   if (actionId === undefined) {

@@ -54,7 +54,7 @@ export class Attempts {
 
       run.batches.retry(record);
       await this.suspend(error);
-      await run.journal.sleep(made.endedAt + made.backoffMs - run.deps.clock());
+      await run.journal.waits().sleep(made.endedAt + made.backoffMs - run.deps.clock());
     }
   }
 
@@ -63,8 +63,9 @@ export class Attempts {
    * `answered` is a step that no longer waits for people.
    */
   async suspend(retrying: string | null, answered?: string): Promise<void> {
+    const waits = this.run.journal.waits();
     await this.run.journal.entry(this.nextName(), async () => {
-      await this.run.note(retrying, answered);
+      await waits.announce(retrying, answered);
       return null;
     });
   }

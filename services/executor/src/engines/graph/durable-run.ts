@@ -12,7 +12,6 @@ import type { Memory } from './memory';
 import type { PeoplePort, SubjectsPort } from './ports';
 import type { HandledFailures } from './replay-hazards';
 import type { Reporter } from './reporter';
-import type { Scheduler } from './scheduler';
 import type { StepBatches } from './step-batches';
 
 /** The parts of the executor through which steps have their effects. */
@@ -28,12 +27,10 @@ export interface EffectDependencies {
   people: PeoplePort;
 }
 
-/** What the steps of one invocation share. A replay builds all of it anew. */
+/** What the steps of one execution share. A replay builds all of it anew. */
 export interface DurableRun {
   deps: EffectDependencies;
   handover: Handover;
-  invocationId: string;
-  scheduler: Scheduler;
   batches: StepBatches;
   journal: Journal;
   reporter: Reporter;
@@ -44,6 +41,4 @@ export interface DurableRun {
   cutOff: AbortSignal;
   /** The entries that `immediate` has written to the subject. */
   written: Set<StatusEntry>;
-  /** Tells the run store that the run is about to wait and, if so, for which failure. */
-  note(retrying?: string | null, answered?: string): Promise<void>;
 }

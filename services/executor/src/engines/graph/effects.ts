@@ -33,7 +33,7 @@ interface Site {
   orderedContext: EffectContext;
 }
 
-/** The effects of a durable run: each goes through Restate's journal, and none is repeated. */
+/** The effects of a durable run: each goes through its journal, and none is repeated. */
 export class DurableEffects implements Effects {
   private steps = 0;
 
@@ -53,7 +53,7 @@ export class DurableEffects implements Effects {
   }
 
   yieldTurn(): Promise<void> | undefined {
-    return this.run.scheduler.yieldTurn();
+    return this.run.journal.yieldTurn();
   }
 }
 
@@ -66,6 +66,8 @@ class DurableStep implements StepEffects {
   ) {}
 
   forElement(element: Element): Effects {
+    // Only Restate's journal records in which order elements that run side by side go on.
+    if (element.isConcurrent) this.run.journal.waits();
     const context = this.run.names.ofElement(this.site.context, element);
     return new DurableEffects(this.run, {
       place: [...this.record.place, element.index],
@@ -124,15 +126,16 @@ class DurableStep implements StepEffects {
   /** A replay recalls the instant, which has passed, and so does not wait a second time. */
   private async wait(action: Extract<Action, { kind: 'wait' }>, names: EffectContext) {
     const { clock } = this.run.deps;
+    const waits = this.run.journal.waits();
     const begin = async () => {
-      await this.run.note();
+      await waits.announce();
       if ('until' in action) return { until: action.until };
       return { until: new Date(clock() + action.durationMs).toISOString() };
     };
     const result = await this.attempts.untilSettled(names, () => this.once(names, begin), {
       thenWaits: true,
     });
-    await this.run.journal.sleep(Date.parse(result.until) - clock());
+    await waits.sleep(Date.parse(result.until) - clock());
     return result;
   }
 
@@ -147,15 +150,16 @@ class DurableStep implements StepEffects {
   }
 
   private async callChild(action: ChildAction, names: EffectContext): Promise<JsonObject> {
-    const { deps, handover, journal, memory } = this.run;
-    const awakeable = journal.awakeable<ChildAnswer>();
+    const { deps, handover, memory } = this.run;
+    const waits = this.run.journal.waits();
+    const awakeable = waits.awakeable<ChildAnswer>();
     const pipeline = action.kind === 'agent' ? AGENT_PIPELINE : action.pipeline;
     const context = this.run.names.ofChild(this.site.context, pipeline);
     const call = { action, awakeableId: awakeable.id, context, volatile: this.run.names.volatile };
     const begin = async (): Promise<Tried<JsonObject>> => {
       const { anchor, value } = await memory.recall<JsonObject>(names);
       if (value) return { value, memo: { anchor }, recalled: true };
-      await this.run.note();
+      await waits.announce();
       return { value: { runId: await startChild(deps, handover, call) } };
     };
     const started = await this.attempts.untilSettled(names, begin, { thenWaits: true });

@@ -1,41 +1,67 @@
 import type { Limits } from '@penstock/graph';
+import { parseOwnJson } from '@penstock/json';
+import type { Database } from '@penstock/service-kit';
+import { readEntries } from '../../runs/store/eager-leases';
 import type { EffectStore } from '../../runs/store/effect-store';
-import type { ClaimedRun, Engine, StartResult } from '../../runs/store/engine';
-import type { Outcome } from '../../runs/store/run';
+import type { ClaimedRun, EagerEngine, Engine, StartResult } from '../../runs/store/engine';
+import type { Outcome, Run } from '../../runs/store/run';
 import type { Catalog } from '../../shared/catalog/catalog';
+import type { CompiledGraph } from '../../shared/catalog/compile';
 import { GRAPH_SERVICE, type RestateClient } from '../../shared/restate/client';
-import { printHandover } from './handover';
+import { printHandover, variablesOf } from './handover';
 import { readOutcome } from './recorded-outcome';
 
 interface GraphEngineDependencies {
+  database: Database;
   catalog: Catalog;
   restate: RestateClient;
   effects: EffectStore;
   limits: Limits;
 }
 
-/** Starts graphs' runs. Restate then calls `GraphRunner` to execute each. */
+/** Starts graphs' runs from the queue: eagerly, or through Restate, which then calls `GraphRunner`. */
 export class GraphEngine implements Engine {
+  private eager: EagerEngine | undefined;
+
   constructor(private readonly deps: GraphEngineDependencies) {}
 
   start(runs: ClaimedRun[]): Promise<StartResult>[] {
-    return runs.map((claimed) => this.handOver(claimed));
+    return runs.map((claimed) => this.startOne(claimed));
   }
 
   readOutcome(output: string): Promise<Outcome | undefined> {
     return readOutcome(this.deps.effects, output);
   }
 
-  /** A run whose pipeline has gone is handed over too: Restate may have it already, to be killed. */
-  private async handOver({ run, input }: ClaimedRun): Promise<StartResult> {
-    const { catalog, restate, limits } = this.deps;
+  /** From now on, a run that has come from the queue may be executed in this process. */
+  startEagerlyWith(engine: EagerEngine): void {
+    this.eager = engine;
+  }
+
+  private async startOne({ run, input, isFirstClaim }: ClaimedRun): Promise<StartResult> {
     const asker = { organizationId: run.organizationId };
-    const pipeline = await catalog.versionOf(asker, run.pipelineId, run.spec.version);
-    const body = printHandover(run, input, {
+    const pipeline = await this.deps.catalog.versionOf(asker, run.pipelineId, run.spec.version);
+    const start =
+      pipeline && isFirstClaim && (await this.eager?.offer(run, pipeline, parseOwnJson(input)));
+    return start ? { type: 'eager', start } : this.handOver(run, input, pipeline);
+  }
+
+  /** A run whose pipeline has gone is handed over too: Restate may have it already, to be killed. */
+  private async handOver(
+    run: Run,
+    input: string,
+    pipeline: CompiledGraph | undefined,
+  ): Promise<StartResult> {
+    const { database, catalog, restate, limits } = this.deps;
+    const eager = run.metadata?.eager;
+    const body = printHandover(run, {
       edition: pipeline?.edition ?? 1,
-      variableNames: pipeline?.variableNames ?? [],
-      variables: (await catalog.environment(asker)).variables,
-      limits,
+      settings: eager ?? {
+        variables: pipeline ? await variablesOf(catalog, run, pipeline) : {},
+        limits,
+      },
+      input,
+      eagerEntries: eager ? await readEntries(database, run.id) : [],
     });
     const target = { scope: run.organizationId, service: GRAPH_SERVICE, handler: 'run' };
     const invocationId = await restate.send({ ...target, idempotencyKey: run.id, body });

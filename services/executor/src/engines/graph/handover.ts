@@ -1,22 +1,28 @@
-import type { Limits } from '@penstock/graph';
 import { ownMember, printJson, type JsonObject } from '@penstock/json';
+import type { RunSettings } from '../../runs/store/metadata';
 import type { Run, RunIdentity } from '../../runs/store/run';
+import type { Catalog } from '../../shared/catalog/catalog';
+import type { CompiledGraph } from '../../shared/catalog/compile';
+import type { Entry } from './journal';
 
 /**
  * The shape of a run's journal: this input, the entries in `journal.ts`, and the outcome. A
  * release that changes any of them takes a new number, and still runs those with an older one.
  *
- * Formats 1 and 2 have the same shape. A run of format 1 uses edition 1 of the graph language.
+ * A run of format 1 uses edition 1 of the graph language. Only a run of format 2 can have begun
+ * eagerly.
  */
 export const JOURNAL_FORMAT = 2;
 
 /** What Restate starts a run with. It fixes all that the run's pure nodes can read. */
-export interface Handover extends RunIdentity {
+export interface Handover extends RunIdentity, RunSettings {
   format: number;
   startedAt: string;
-  variables: Record<string, string>;
-  limits: Limits;
   input: JsonObject;
+  /** The named entries that the run committed while it was eager. Restate does not journal them. */
+  eagerEntries?: [name: string, entry: Entry][];
+  /** It was being paused or stopped when it ceased to be eager. */
+  hasRequestedAction?: true;
 }
 
 /** The same, under the names that journals have. */
@@ -29,14 +35,6 @@ export function readHandover({ facts, lane, ...rest }: StoredHandover): Handover
   return { ...rest, spec: facts, concurrencyGroup: lane };
 }
 
-interface Surroundings {
-  /** The edition of the graph language in which the run's version was saved. */
-  edition: number;
-  variableNames: string[];
-  variables: Record<string, string>;
-  limits: Limits;
-}
-
 /**
  * A replay knows what has been done by what it would send. So a lineage that began in edition 1 keeps
  * that edition for as long as it runs versions that were saved in it, and repeats no effect.
@@ -45,25 +43,49 @@ function formatOf({ spec }: Run, versionEdition: number): number {
   return spec.effects.edition === undefined && versionEdition < 2 ? 1 : JOURNAL_FORMAT;
 }
 
-/** The input is spliced in as the text that it was stored as. */
-export function printHandover(run: Run, input: string, surroundings: Surroundings): string {
-  const { id, organizationId, pipelineId, concurrencyGroup, spec, startedAt } = run;
-  const { edition, variableNames, variables, limits } = surroundings;
+/** The values of the variables that a run's graph reads. */
+export async function variablesOf(
+  catalog: Catalog,
+  { organizationId }: Run,
+  { variableNames }: Pick<CompiledGraph, 'variableNames'>,
+): Promise<RunSettings['variables']> {
+  if (variableNames.length === 0) return {};
+  const { variables } = await catalog.environment({ organizationId });
+  return Object.fromEntries(
+    variableNames.flatMap((name) => {
+      const value = ownMember(variables, name);
+      return value === undefined ? [] : [[name, value]];
+    }),
+  );
+}
+
+function headOf(run: Run, format: number, settings: RunSettings) {
+  const { id, organizationId, pipelineId, concurrencyGroup, spec } = run;
+  const startedAt = run.startedAt?.toISOString() ?? '';
+  return { format, id, organizationId, pipelineId, concurrencyGroup, spec, startedAt, ...settings };
+}
+
+export function eagerHandover(run: Run, settings: RunSettings, input: JsonObject): Handover {
+  return { ...headOf(run, JOURNAL_FORMAT, settings), input };
+}
+
+interface HandoverContent {
+  /** The edition of the graph language in which the run's version was saved. */
+  edition: number;
+  settings: RunSettings;
+  input: string;
+  eagerEntries: string[];
+}
+
+/** The input and the entries are spliced in as the text that they were stored as. */
+export function printHandover(run: Run, content: HandoverContent): string {
+  const { edition, settings, input, eagerEntries } = content;
+  const { spec, concurrencyGroup, ...rest } = headOf(run, formatOf(run, edition), settings);
   const head: Omit<StoredHandover, 'input'> = {
-    format: formatOf(run, edition),
-    id,
-    organizationId,
-    pipelineId,
-    lane: concurrencyGroup,
+    ...rest,
     facts: spec,
-    startedAt: startedAt?.toISOString() ?? '',
-    variables: Object.fromEntries(
-      variableNames.flatMap((name) => {
-        const value = ownMember(variables, name);
-        return value === undefined ? [] : [[name, value]];
-      }),
-    ),
-    limits,
+    lane: concurrencyGroup,
+    ...(run.metadata?.eager && run.requestedAction && { hasRequestedAction: true }),
   };
-  return `${printJson(head).slice(0, -1)},"input":${input}}`;
+  return `${printJson(head).slice(0, -1)},"eagerEntries":[${eagerEntries.join()}],"input":${input}}`;
 }

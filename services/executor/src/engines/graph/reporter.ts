@@ -1,6 +1,12 @@
 import type { Attributes } from '@opentelemetry/api';
 import type { PlacedStep } from '@penstock/api';
-import { derivedId, type Outbox, type ServiceContext, type Trace } from '@penstock/service-kit';
+import {
+  derivedId,
+  type Outbox,
+  type ServiceContext,
+  type Trace,
+  type TracedEvent,
+} from '@penstock/service-kit';
 import { traceOf, type RunIdentity } from '../../runs/store/run';
 import { stepEvents } from '../../runs/store/step-events';
 import { runAttributes, stepLabels } from '../../shared/records/spans';
@@ -35,6 +41,16 @@ export class Reporter {
       idOf: (type) => derivedId(this.run.id, `${type} ${number}`),
     });
     await Promise.all(events.map((event) => this.outbox.send(event, this.trace)));
+  }
+
+  /** Tells of these batches together. Only the transaction that ends the run may store the events. */
+  eventsAtEnd(batches: StepBatch[]): TracedEvent[] {
+    const steps = batches.flatMap(({ ended }) => ended.map(endedStep));
+    const events = stepEvents(this.run, steps, {
+      at: new Date(this.context.clock()),
+      idOf: (type) => derivedId(this.run.id, `${type} end`),
+    });
+    return events.map((event) => ({ event, trace: this.trace }));
   }
 
   /** Says only which steps have started. Their ends follow, so losing this loses no history. */

@@ -6,7 +6,7 @@ import { CANCELLED, CANCELLED_REASON } from '../../shared/records/cancellation';
 /**
  * How many steps a run takes before it lets other work have a turn. Part of the journal's format.
  */
-const STEPS_PER_TURN = 25;
+export const STEPS_PER_TURN = 25;
 
 interface Waiter {
   /** Gives the function that lets the waiting step go on. */
@@ -90,6 +90,6 @@ export class Scheduler {
   }
 }
 
-function cancellation(): StepError {
+export function cancellation(): StepError {
   return new StepError(CANCELLED, CANCELLED_REASON, { ends: 'run' });
 }

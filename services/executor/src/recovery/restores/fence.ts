@@ -12,7 +12,8 @@ type FenceDependencies = MissedControlDependencies & { database: Database; reade
 /**
  * A restored Restate goes on at once with all that it has. This keeps a run from acting that has
  * since been ended, stopped or paused, or that Postgres lacks. The services are stopped for a
- * restore, so only what is older than this process is in doubt.
+ * restore, so only what is older than this process is in doubt. So is a run that was being
+ * paused or stopped when it was handed over, which Restate can only be told once it has the run.
  */
 export class Fence {
   private readonly since: number;
@@ -27,8 +28,9 @@ export class Fence {
   }
 
   /** Comes before an attempt's first effect. It is UNAVAILABLE until Restate knows what Postgres does. */
-  async admitGraph({ id, organizationId, startedAt }: Handover, invocationId: string) {
-    if (Date.parse(startedAt) >= this.since) return;
+  async admitGraph(handover: Handover, invocationId: string) {
+    const { id, organizationId, startedAt, hasRequestedAction } = handover;
+    if (Date.parse(startedAt) >= this.since && !hasRequestedAction) return;
     const { reader, restate } = this.deps;
     const run = await reader.find(organizationId, id);
     let faults: Fault[];

@@ -1,4 +1,4 @@
-import { ApiError, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
+import { ApiError, isUnavailable, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
 import { EDITION } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import {
@@ -12,6 +12,8 @@ import {
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf, type CompiledPipeline } from '../../shared/catalog/compile';
 import { markOutcome, runAttributes } from '../../shared/records/spans';
+import { readShare } from '../../shared/restate/share';
+import type { EagerEngine, EagerStart } from '../store/engine';
 import type { Cause } from '../store/metadata';
 import { insertRuns, type NewRun } from '../store/rows';
 import {
@@ -21,12 +23,13 @@ import {
   type Run,
   type RunSpec,
 } from '../store/run';
-import { initialState, type Acceptance } from '../store/state-machine';
+import { initialState, transition, type Acceptance } from '../store/state-machine';
 import { surfacesFor } from '../store/surfaces';
 import type { RunTransaction } from '../store/transaction';
 import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
 import { concurrencyGroupOf } from './concurrency-keys';
+import { roomOf } from './room';
 import { targetOf, type Aim } from './targets';
 import { turnAttributes } from './turn-attributes';
 
@@ -59,6 +62,8 @@ export interface Draft extends Omit<RunSpec, Derived> {
 export class Admission {
   readonly newId: () => string;
   private readonly chains: ChainLimits;
+  private readonly share: number;
+  private eager: EagerEngine | undefined;
 
   constructor(
     private readonly context: ServiceContext,
@@ -67,6 +72,7 @@ export class Admission {
   ) {
     this.newId = idMaker(context.clock);
     this.chains = new ChainLimits(context.env);
+    this.share = readShare(context.env);
   }
 
   /** Gives each draft's run, or `undefined` where its cause has already started one. */
@@ -79,25 +85,57 @@ export class Admission {
     const made = drafts.map((draft, index) =>
       this.make(draft, transaction.now, refusals[index], groups[index] ?? null),
     );
-    const inserted = await insertRuns(
-      transaction.sql,
-      made.map(({ run }) => run),
-    );
+    const starts = await this.offerEagerly(transaction, made);
+    const rows = made.map(({ run }) => startedRow(run, starts.get(run), transaction.now));
+    const inserted = await insertRuns(transaction.sql, rows);
 
-    transaction.added += inserted.size;
-    return made.map(({ run, span, limit }) => {
+    return made.map(({ run, span, limit }, index) => {
       // A span that is never ended is never exported.
       if (!inserted.has(run.id)) return undefined;
       const begun = run.invocationId ? RUN_EVENTS.started : RUN_EVENTS.queued;
       transaction.emit(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : begun, run.input);
+      transaction.afterCommit.push(() => span.end());
       const { concurrencyGroup: id, pipelineId } = run;
       if (id) transaction.groups.set(id, { id, pipelineId, limit });
-      transaction.afterCommit.push(() => {
-        if (run.status === 'QUEUED') this.backlog.noteQueued(run.organizationId);
-        span.end();
-      });
+
+      const [start, row = run] = [starts.get(run), rows[index]];
+      if (start) {
+        transaction.emit(row, RUN_EVENTS.started);
+        transaction.afterCommit.push(() => start.execute(row));
+      } else if (run.status === 'QUEUED') {
+        transaction.queued++;
+        transaction.afterCommit.push(() => this.backlog.noteQueued(run.organizationId));
+      }
       return run;
     });
+  }
+
+  /** From now on, a run whose organization has room and nothing queued may skip the queue. */
+  startEagerlyWith(engine: EagerEngine): void {
+    this.eager = engine;
+  }
+
+  private async offerEagerly(
+    { sql }: RunTransaction,
+    made: { run: NewRun; pipeline: CompiledPipeline }[],
+  ): Promise<Map<Run, EagerStart>> {
+    const ready = made.filter(({ run }) => run.stage === 'ready');
+    const offers = await Promise.all(
+      // Without the registry, a run can still be queued.
+      ready.map(async ({ run, pipeline }) =>
+        this.eager?.offer(run, pipeline, run.input).catch(unlessUnavailable),
+      ),
+    );
+    const offered = ready.flatMap(({ run }, index) => (offers[index] ? run.organizationId : []));
+    const room = await roomOf(sql, offered, this.share);
+    const starts = new Map<Run, EagerStart>();
+    for (const [index, { run }] of ready.entries()) {
+      const [offer, left = 0] = [offers[index], room.get(run.organizationId)];
+      if (!offer || left <= 0) continue;
+      room.set(run.organizationId, left - 1);
+      starts.set(run, offer);
+    }
+    return starts;
   }
 
   private make(draft: Draft, now: Date, pastLimit: string | undefined, ownGroup: string | null) {
@@ -155,8 +193,23 @@ export class Admission {
     };
     if (refusal) markOutcome(span, refusal.errorClass);
     const { concurrency, updatedAt } = pipeline;
-    return { run, span, limit: concurrency && { slots: concurrency.limit, setAt: updatedAt } };
+    return {
+      run,
+      pipeline,
+      span,
+      limit: concurrency && { slots: concurrency.limit, setAt: updatedAt },
+    };
   }
+}
+
+/** The row of a run that starts eagerly is inserted as it is once it has started. */
+function startedRow(run: NewRun, start: EagerStart | undefined, now: Date): NewRun {
+  const next = start && transition(run, { type: 'startedEagerly', settings: start.settings }, now);
+  return next ? { ...run, ...next.changes, revision: run.revision + 1 } : run;
+}
+
+function unlessUnavailable(error: unknown): undefined {
+  if (!isUnavailable(error)) throw error;
 }
 
 function acceptanceOf(

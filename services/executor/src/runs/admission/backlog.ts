@@ -50,6 +50,11 @@ export class Backlog {
     return seemsFull();
   }
 
+  /** It can be wrong until the next count, about what other replicas have done. */
+  hasQueued(organizationId: string): boolean {
+    return this.queued.has(organizationId);
+  }
+
   noteQueued(organizationId: string): void {
     this.queued.set(organizationId, (this.queued.get(organizationId) ?? 0) + 1);
   }

@@ -107,8 +107,11 @@ export class RequestedActions {
     const retryAt = new Date(transaction.now.getTime() + RETRY_MS);
     const ends: RunEnd[] = [];
     for (const run of runs) {
-      if (!isQueued(run.stage)) transaction.apply(run, { type: 'actionClaimed', retryAt });
-      else if (isStop(run.requestedAction)) ends.push({ run, outcome: stoppedOutcome(run) });
+      // An eager run's own runner cancels it, so that its current step fails.
+      const isEager = run.stage === 'eager' && run.requestedAction !== 'cancel';
+      if (!isQueued(run.stage) && !isEager) {
+        transaction.apply(run, { type: 'actionClaimed', retryAt });
+      } else if (isStop(run.requestedAction)) ends.push({ run, outcome: stoppedOutcome(run) });
       else transaction.apply(run, { type: run.requestedAction === 'pause' ? 'paused' : 'resumed' });
     }
     await this.deps.ending.end(transaction, ends);

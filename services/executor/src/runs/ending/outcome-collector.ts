@@ -8,9 +8,7 @@ import type { Outcome } from '../store/run';
 import type { RunStore } from '../store/run-store';
 import type { RunTransaction } from '../store/transaction';
 import type { Ending } from './ending';
-import { bytesOf, stoppedOutcome } from './outcomes';
-
-const LARGE_BYTES = 1024 * 1024;
+import { bytesOf, LARGE_OUTCOME_BYTES, stoppedOutcome } from './outcomes';
 
 interface OutcomeCollectorDependencies {
   runStore: RunStore;
@@ -68,7 +66,7 @@ export class OutcomeCollector {
     const asker = { organizationId: run.organizationId };
     const events = await routeEvents(catalog, asker, outcome?.emittedEvents ?? []);
     const bytes = outcome ? bytesOf(outcome) : 0;
-    const batcher = bytes > LARGE_BYTES ? this.largeBatcher : this.batcher;
+    const batcher = bytes > LARGE_OUTCOME_BYTES ? this.largeBatcher : this.batcher;
     await batcher.add({ ...run, recorded, outcome, events }, bytes);
   }
 

@@ -7,6 +7,9 @@ import { outcomeWithout, type Outcome, type Run } from '../store/run';
 /** Restate retries for ever an invocation whose output is over 32 MiB. */
 export const LARGEST_RECORDED_BYTES = 8 * 1024 * 1024;
 
+/** Storing an outcome of this size takes long enough to hold up the other runs' ends. */
+export const LARGE_OUTCOME_BYTES = 1024 * 1024;
+
 /** The size of an outcome. Past what Restate is given, it is not measured to the end. */
 export function bytesOf({ output, reasons, statusEntries, emittedEvents }: Outcome): number {
   return measureJson([output, reasons, statusEntries, emittedEvents], LARGEST_RECORDED_BYTES).bytes;

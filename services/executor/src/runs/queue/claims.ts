@@ -1,12 +1,11 @@
 import type { Database } from '@penstock/service-kit';
 import type { ClaimedRun } from '../store/engine';
-import { RUN_COLUMNS, runOf, type StoredRun } from '../store/rows';
-import { stageSql } from '../store/stages';
+import { LEASE, RUN_COLUMNS, runOf, type StoredRun } from '../store/rows';
+import { ACTIVE_STAGES, stageSql } from '../store/stages';
 import { MOVES } from '../store/state-machine';
 
 const BATCH_RUNS = 100;
 const BATCH_BYTES = 16 * 1024 * 1024;
-const LEASE_SECONDS = 5;
 
 const READY = stageSql(MOVES.claimed.from);
 const DISPATCHING = stageSql(MOVES.claimed.to);
@@ -43,7 +42,7 @@ export async function claimRuns(
          limit greatest(0, least(
            greatest(1, $1 / nullif((select count(organization_id) from waiting), 0)),
            $2 - (select count(*) from runs
-                 where stage in (${stageSql('dispatching', 'working')}) and organization_id = waiting.organization_id)))
+                 where stage in (${stageSql(...ACTIVE_STAGES)}) and organization_id = waiting.organization_id)))
          for update skip locked
        ) as theirs
      ), weighed as (
@@ -53,12 +52,13 @@ export async function claimRuns(
        window turns as (order by turn, lot)
      ), claimed as (
        update runs
-       set stage = ${DISPATCHING}, lease_until = now() + make_interval(secs => $4), started_at = $5
+       set stage = ${DISPATCHING}, lease_until = now() + ${LEASE},
+         started_at = case status when 'QUEUED' then $4 else started_at end
        where id = any(array(select id from weighed where place <= $1 and bytes_before < $3))
        returning ${RUN_COLUMNS}, input, position, id not in (select id from abandoned) as "isFirstClaim"
      )
      select * from claimed order by position`,
-    [BATCH_RUNS, share, BATCH_BYTES, LEASE_SECONDS, now],
+    [BATCH_RUNS, share, BATCH_BYTES, now],
   );
   return rows.map(({ input, isFirstClaim, ...row }) => ({ run: runOf(row), input, isFirstClaim }));
 }

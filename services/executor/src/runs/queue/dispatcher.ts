@@ -6,8 +6,10 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import { readShare } from '../../shared/restate/share';
+import type { Backlog } from '../admission/backlog';
 import type { Ending, RunEnd } from '../ending/ending';
 import { engineOf, type ClaimedRun, type Engines, type StartResult } from '../store/engine';
+import type { Run } from '../store/run';
 import type { RunStore } from '../store/run-store';
 import type { RunTransaction } from '../store/transaction';
 import { claimRuns, shortenLeases } from './claims';
@@ -15,6 +17,7 @@ import { claimRuns, shortenLeases } from './claims';
 interface DispatcherDependencies {
   database: Database;
   runStore: RunStore;
+  backlog: Backlog;
   engines: Engines;
   ending: Ending;
 }
@@ -32,9 +35,8 @@ export class Dispatcher {
     this.loop = repeat({ task: 'dispatch runs', log: context.log, pauseMs: 250 }, () =>
       this.round(),
     );
-    deps.runStore.on('committed', ({ added, changed, groups }) => {
-      // A run that leaves this stage makes room in its organization's share, or is ready itself.
-      if (added + groups.size > 0 || [...changed].some(({ stage }) => stage !== 'working')) {
+    deps.runStore.on('committed', ({ queued, changed, groups }) => {
+      if (queued + groups.size > 0 || [...changed].some((run) => this.mayLetOneStart(run))) {
         this.loop.wake();
       }
     });
@@ -48,16 +50,26 @@ export class Dispatcher {
     return this.loop.close();
   }
 
+  /** A run that has changed may be ready itself, or may have made room in its organization's share. */
+  private mayLetOneStart({ stage, organizationId, invocationId, metadata }: Run): boolean {
+    const hasEndedEagerly = stage === null && invocationId === null && metadata?.eager;
+    if (hasEndedEagerly) return this.deps.backlog.hasQueued(organizationId);
+    return stage !== 'working' && stage !== 'eager';
+  }
+
   private async round() {
     const { database, runStore } = this.deps;
     if (!database.isOpen) return 'later';
     const since = performance.now();
-    const claimed = await claimRuns(database, this.share, new Date(this.context.clock()));
+    const claimedAt = new Date(this.context.clock());
+    const claimed = await claimRuns(database, this.share, claimedAt);
     const claimMs = performance.now() - since;
     if (claimed.length === 0) return 'later';
 
     const { results, errors } = await this.start(claimed);
-    if (results.size > 0) await runStore.write((transaction) => this.record(transaction, results));
+    if (results.size > 0) {
+      await runStore.write((transaction) => this.record(transaction, results, claimedAt));
+    }
     if (errors.length === 0) {
       await gather(claimed.length, claimMs);
       return 'now';
@@ -85,12 +97,22 @@ export class Dispatcher {
     return { results, errors };
   }
 
-  private async record(transaction: RunTransaction, results: Map<string, StartResult>) {
+  private async record(
+    transaction: RunTransaction,
+    results: Map<string, StartResult>,
+    claimedAt: Date,
+  ) {
     const ends: RunEnd[] = [];
     for (const run of await transaction.lockLive([...results.keys()])) {
       const result = results.get(run.id);
       if (!result) continue;
-      if (result.type !== 'ended') transaction.apply(run, result);
+      if (result.type === 'eager') {
+        // If this dispatcher has been too slow, another has claimed the run, and given it to Restate.
+        if (run.startedAt?.getTime() !== claimedAt.getTime()) continue;
+        const { settings, execute } = result.start;
+        if (!transaction.apply(run, { type: 'startedEagerly', settings })) continue;
+        transaction.afterCommit.push(() => execute(run));
+      } else if (result.type !== 'ended') transaction.apply(run, result);
       else if (run.stage === 'dispatching') ends.push({ run, outcome: result.outcome });
     }
     await this.deps.ending.end(transaction, ends);

@@ -1,3 +1,6 @@
+import type { Json } from '@penstock/json';
+import type { CompiledPipeline } from '../../shared/catalog/compile';
+import type { RunSettings } from './metadata';
 import type { Outcome, Run } from './run';
 
 /** A run that a dispatcher has leased. */
@@ -11,6 +14,7 @@ export interface ClaimedRun {
 
 export type StartResult =
   | { type: 'started'; invocationId: string }
+  | { type: 'eager'; start: EagerStart }
   | { type: 'workerMissing' }
   /** It can never start. */
   | { type: 'ended'; outcome: Outcome };
@@ -21,6 +25,18 @@ export interface Engine {
   start(runs: ClaimedRun[]): Promise<StartResult>[];
   /** Reads what Restate has recorded as a run's output. Gives `undefined` if that has gone since. */
   readOutcome(output: string): Promise<Outcome | undefined>;
+}
+
+/** An offer to execute a run in this process. */
+export interface EagerStart {
+  settings: RunSettings;
+  /** Call it once the run is stored as eager. */
+  execute: (run: Run) => void;
+}
+
+export interface EagerEngine {
+  /** Gives `undefined` for a run that is to go to Restate. */
+  offer(run: Run, pipeline: CompiledPipeline, input: Json): Promise<EagerStart | undefined>;
 }
 
 export type EngineName = 'graph' | 'code';

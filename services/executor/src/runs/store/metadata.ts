@@ -1,4 +1,5 @@
 import type { AttemptDocument, CodeMembers, ProgressDocument, SpendDocument } from '@penstock/api';
+import type { Limits } from '@penstock/graph';
 
 /** A set of step indexes, as pairs: a first index, and the index after the last. */
 export type Ranges = number[];
@@ -8,8 +9,16 @@ export interface Cause {
   reason: string;
 }
 
+/** What a graph's run reads as it starts, and keeps to its end. */
+export interface RunSettings {
+  variables: Record<string, string>;
+  limits: Limits;
+}
+
 /** What a run gathers as it goes. */
 export interface RunMetadata {
+  /** Set if it began eagerly. Restate goes on with the same settings. */
+  eager?: RunSettings;
   progress?: ProgressDocument;
   summary?: string;
   spend?: SpendDocument[];

@@ -4,7 +4,13 @@ import { givenRows, type Columns } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { parseMetadata, printMetadata } from './metadata';
 import type { Run } from './run';
-import { fromStoredStage, toStoredStage } from './stages';
+import { fromStoredStage, stageSql, toStoredStage } from './stages';
+
+/** How long a dispatcher has to hand a run over, and an eager run's runner to renew its lease. */
+export const LEASE_MS = 5000;
+export const LEASE = `interval '${LEASE_MS} ms'`;
+
+const EAGER = stageSql('eager');
 
 /** What `runOf` reads. Some columns have other names than the members that they hold. */
 export const RUN_COLUMNS = `
@@ -94,7 +100,9 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
     ...STATE_COLUMNS,
   });
   const inserted: { id: string }[] = await sql.query(
-    `insert into runs (${names}) select * from ${source} on conflict do nothing returning id`,
+    `insert into runs (${names}, lease_until)
+     select *, case when stage = ${EAGER} then now() + ${LEASE} end from ${source}
+     on conflict do nothing returning id`,
     values,
   );
   return new Set(inserted.map(({ id }) => id));
@@ -105,8 +113,13 @@ export async function updateRuns(sql: EntityManager, runs: Run[]): Promise<void>
   if (runs.length === 0) return;
   const { source, values } = givenRows(runs, { id: ['uuid', (run) => run.id], ...STATE_COLUMNS });
   const settings = Object.keys(STATE_COLUMNS).map((name) => `${name} = given.${name}`);
+  // A run that becomes eager gets a lease. One that is handed over loses it, and is claimed next.
   await sql.query(
-    `update runs set ${settings.join(', ')} from ${source}
+    `update runs set ${settings.join(', ')}, lease_until = case
+       when given.stage = runs.stage then lease_until
+       when given.stage = ${EAGER} then now() + ${LEASE}
+     end
+     from ${source}
      where runs.id = given.id and runs.id = any($1)`,
     values,
   );

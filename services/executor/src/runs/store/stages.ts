@@ -4,9 +4,10 @@
  * - A `blocked` run waits for a slot in its concurrency group.
  * - A `ready` run waits for its organization's turn, and a `paused` one for a person.
  * - An `awaitingWorker` run is code that no worker serves at the moment.
+ * - An `eager` run is leased to a runner that executes it, without Restate.
  * - A `dispatching` run is leased to a dispatcher. From here on, Restate may have it.
- * - A `working` run counts against its organization's share.
- * - A `suspended` run has slept or waited, and so no longer counts.
+ * - A `working` run is being executed through Restate.
+ * - A `suspended` run has slept or waited, and no longer counts against its organization's share.
  */
 export type Stage = keyof typeof STORED_NAMES;
 
@@ -16,6 +17,7 @@ const STORED_NAMES = {
   ready: 'ready',
   paused: 'paused',
   awaitingWorker: 'unserved',
+  eager: 'eager',
   dispatching: 'handing',
   working: 'working',
   suspended: 'resting',
@@ -24,7 +26,10 @@ const STORED_NAMES = {
 /** Restate cannot have a run in one of these stages. */
 export const QUEUED_STAGES: readonly Stage[] = ['blocked', 'ready', 'paused', 'awaitingWorker'];
 
-export const STARTED_STAGES: readonly Stage[] = ['dispatching', 'working', 'suspended'];
+/** A run in one of these stages counts against its organization's share. */
+export const ACTIVE_STAGES: readonly Stage[] = ['eager', 'dispatching', 'working'];
+
+export const STARTED_STAGES: readonly Stage[] = [...ACTIVE_STAGES, 'suspended'];
 
 const STAGES_BY_STORED_NAME = new Map(
   [...QUEUED_STAGES, ...STARTED_STAGES].map((stage) => [STORED_NAMES[stage], stage]),

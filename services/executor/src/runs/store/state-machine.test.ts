@@ -9,6 +9,7 @@ const PAUSE_REASON = { errorClass: 'journal_mismatch', reason: 'The code has cha
 
 const queued = initialState({ type: 'queued', hasConcurrencyGroup: false }, NOW);
 const started = { ...queued, status: 'RUNNING', invocationId: 'inv_1', stage: 'working' };
+const eager = { ...queued, stage: 'eager', status: 'RUNNING', metadata: { eager: {} } };
 const ended = { ...started, stage: null, status: 'FAILED', outcome: FAILED };
 
 const STATES = {
@@ -18,6 +19,11 @@ const STATES = {
   'paused in the queue': { ...queued, stage: 'paused', status: 'PAUSED' },
   awaitingWorker: { ...queued, stage: 'awaitingWorker' },
   dispatching: { ...queued, stage: 'dispatching', startedAt: NOW },
+  eager,
+  'eager and paused': { ...eager, status: 'PAUSED' },
+  'eager and resuming': { ...eager, status: 'PAUSED', requestedAction: 'resume' },
+  'handed over': { ...eager, stage: 'dispatching' },
+  'paused before Restate had it': { ...started, status: 'PAUSED', requestedAction: 'pause' },
   working: started,
   cancelling: { ...started, requestedAction: 'cancel', actionDueAt: NOW },
   suspended: { ...started, stage: 'suspended' },
@@ -36,6 +42,7 @@ const after = (state, event, unattended = true) =>
   transition({ ...STATES[state], spec: { unattended } }, event, NOW);
 
 const STARTED = { type: 'started', invocationId: 'inv_2' };
+const EAGERLY = { type: 'startedEagerly', settings: {} };
 const RETRYING = { type: 'progressed', status: 'RETRYING', lastFailure: '503' };
 const REPLAYED = { type: 'deadLetterSettled', as: 'REPLAYED' };
 
@@ -47,6 +54,14 @@ test.each([
   ['dispatching', { type: 'workerMissing' }, { stage: 'awaitingWorker', startedAt: null }, undefined],
   ['awaitingWorker', { type: 'workerReturned' }, { stage: 'ready' }, undefined],
   ['dispatching', STARTED, { stage: 'working', status: 'RUNNING', invocationId: 'inv_2' }, 'started'],
+  ['ready', EAGERLY, { stage: 'eager', status: 'RUNNING', startedAt: NOW }, 'started'],
+  ['dispatching', EAGERLY, { stage: 'eager', metadata: { eager: {} } }, 'started'],
+  ['eager', { type: 'paused' }, { stage: 'eager', status: 'PAUSED' }, 'paused'],
+  ['eager', { type: 'handedOver' }, { stage: 'dispatching' }, undefined],
+  ['eager and paused', { type: 'handedOver' }, { stage: 'dispatching', requestedAction: 'pause' }, undefined],
+  ['eager and resuming', { type: 'handedOver' }, { stage: 'dispatching', status: 'RUNNING', requestedAction: null }, 'resumed'],
+  ['handed over', STARTED, { stage: 'working', invocationId: 'inv_2' }, undefined],
+  ['paused before Restate had it', { type: 'paused' }, { stage: 'suspended', requestedAction: null }, undefined],
   ['working', { type: 'suspended' }, { stage: 'suspended' }, undefined],
   ['suspended', RETRYING, { status: 'RETRYING', lastFailure: '503' }, 'progress'],
   ['working', { type: 'actionRequested', action: 'kill' }, { requestedAction: 'kill', actionDueAt: NOW }, undefined],
@@ -73,6 +88,8 @@ test.each([
   ['blocked', { type: 'claimed' }],
   ['working', { type: 'workerMissing' }],
   ['working', STARTED],
+  ['handed over', EAGERLY],
+  ['working', { type: 'handedOver' }],
   ['suspended', { type: 'suspended' }],
   ['working', { type: 'progressed', status: 'RUNNING', lastFailure: null }],
   ['paused while asking', RETRYING],

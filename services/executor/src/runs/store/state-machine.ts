@@ -1,5 +1,5 @@
 import { RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
-import { idleStatus } from './metadata';
+import { idleStatus, type RunSettings } from './metadata';
 import type { Outcome, RequestedAction, RunSpec, RunState } from './run';
 import { isQueued, type Stage } from './stages';
 
@@ -22,6 +22,10 @@ export type RunEvent =
   | { type: keyof typeof MOVES }
   /** A dispatcher has found no worker for it. */
   | { type: 'workerMissing' }
+  /** A runner executes it by itself. */
+  | { type: 'startedEagerly'; settings: RunSettings }
+  /** Its eager part is over, and a dispatcher is to give it to Restate. */
+  | { type: 'handedOver' }
   /** Restate has it. A quick run can say so before its dispatcher does, and the first one counts. */
   | { type: 'started'; invocationId: string }
   | { type: 'progressed'; status: 'RUNNING' | 'WAITING' | 'RETRYING'; lastFailure: string | null }
@@ -59,9 +63,24 @@ export function transition(run: Subject, event: RunEvent, now: Date): Transition
       if (stage !== 'dispatching') return undefined;
       return { changes: { stage: 'awaitingWorker', startedAt: null } };
 
+    case 'startedEagerly': {
+      if (run.status !== 'QUEUED' || (stage !== 'ready' && stage !== 'dispatching')) {
+        return undefined;
+      }
+      const metadata = { ...run.metadata, eager: event.settings };
+      return {
+        changes: { stage: 'eager', status: 'RUNNING', startedAt: now, metadata },
+        emits: RUN_EVENTS.started,
+      };
+    }
+
+    case 'handedOver':
+      return stage === 'eager' ? handOver(run, now) : undefined;
+
     case 'started': {
       if (run.invocationId !== null) return undefined;
       const { invocationId } = event;
+      if (run.metadata?.eager) return { changes: { invocationId, stage: 'working' } };
       return {
         changes: { invocationId, stage: 'working', status: 'RUNNING' },
         emits: RUN_EVENTS.started,
@@ -88,10 +107,13 @@ export function transition(run: Subject, event: RunEvent, now: Date): Transition
 
     case 'paused': {
       const { lastFailure = run.lastFailure } = event;
-      const next = stage === 'blocked' ? stage : isQueued(stage) ? 'paused' : 'suspended';
+      const keepsStage = stage === 'blocked' || stage === 'eager';
+      const next = keepsStage ? stage : isQueued(stage) ? 'paused' : 'suspended';
+      // Users were told of this pause while the run was eager.
+      const isKnown = stage === 'working' && run.status === 'PAUSED';
       return {
         changes: { ...NO_ACTION, status: 'PAUSED', stage: next, lastFailure },
-        emits: RUN_EVENTS.paused,
+        ...(!isKnown && { emits: RUN_EVENTS.paused }),
       };
     }
 
@@ -109,6 +131,17 @@ export function transition(run: Subject, event: RunEvent, now: Date): Transition
       return stage === from ? { changes: { stage: to } } : undefined;
     }
   }
+}
+
+/** Restate knows nothing of a pause that took effect while the run was eager, so it is asked for again. */
+function handOver(run: RunState, now: Date): Transition {
+  const stage = 'dispatching';
+  if (run.requestedAction === 'resume') {
+    const changes = { ...NO_ACTION, ...resumedState(run), stage } as const;
+    return { changes, emits: RUN_EVENTS.resumed };
+  }
+  if (run.status !== 'PAUSED' || run.requestedAction) return { changes: { stage } };
+  return { changes: { stage, requestedAction: 'pause', actionDueAt: now } };
 }
 
 function resumedState({ stage, metadata }: RunState): Partial<RunState> {

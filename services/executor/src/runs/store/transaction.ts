@@ -18,8 +18,8 @@ import { runCardOf } from './surfaces';
 
 /** One transaction on the run store. What it gathers is written when its work is done. */
 export class RunTransaction {
-  /** How many runs it has inserted. */
-  added = 0;
+  /** How many runs it has put in the queue. */
+  queued = 0;
   readonly changed = new Set<Run>();
   readonly events: TracedEvent[] = [];
   /** The concurrency groups in which a slot or a run may have come free, by id. */

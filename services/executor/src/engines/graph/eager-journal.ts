@@ -1,0 +1,133 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { printJson } from '@penstock/json';
+import type { LeaseState } from '../../runs/store/eager-leases';
+import {
+  BRIEF_MS,
+  decisionsIn,
+  openingTimesIn,
+  stillOpenIn,
+  type Entry,
+  type Journal,
+} from './journal';
+import type { Reporter } from './reporter';
+import { cancellation, STEPS_PER_TURN } from './scheduler';
+import type { StepBatch, StepBatches } from './step-batches';
+
+/** A run's entries go to Restate in its input, so it is handed over once they are larger than this. */
+const MOST_ENTRY_BYTES = 1024 * 1024;
+
+/** Ends the eager part of a run. Restate goes on from the entries that have been committed. */
+export class NeedsRestate extends Error {}
+
+interface EagerJournalDependencies {
+  batches: StepBatches;
+  reporter: Reporter;
+  /** Comes before each entry's work, and may call it off by throwing. */
+  beforeWork: () => Promise<void>;
+  /** Stores an entry if the run's lease is still held, and says how that stands. */
+  commit: (number: number, text: string) => Promise<LeaseState>;
+}
+
+/**
+ * The journal of a run that this process executes by itself, one step at a time. Each entry is
+ * committed to Postgres before the next step begins. It has no timers, retries or recovery: for any
+ * of those it throws `NeedsRestate`.
+ */
+export class EagerJournal implements Journal {
+  isCancelled = false;
+  /** The lease as it was last seen. */
+  private lease: LeaseState | undefined;
+  /** All batches so far. Their spans are written when the run ends. */
+  readonly batches: StepBatch[] = [];
+  /** How many of those have been published. A quick run publishes its steps with its end. */
+  private published = 0;
+  private isSlow = false;
+  private readonly timer = setTimeout(() => this.becomeSlow(), BRIEF_MS);
+  private slowPublication: Promise<void> | undefined;
+  private steps = 0;
+  private entryBytes = 0;
+  private interrupt: ((error: Error) => void) | undefined;
+
+  constructor(private readonly deps: EagerJournalDependencies) {}
+
+  async entry<T>(name: string, work: (isRepeat: boolean) => Promise<T>): Promise<T> {
+    const batch = this.cut();
+    if (this.entryBytes > MOST_ENTRY_BYTES) throw new NeedsRestate();
+    if (this.isSlow) await this.publish();
+    await this.deps.beforeWork();
+    this.requireLease();
+
+    const value = await new Promise<T>((resolve, reject) => {
+      this.interrupt = reject;
+      work(false).then(resolve, reject);
+    });
+    const entry: Entry<T> = { decided: decisionsIn(batch), opened: openingTimesIn(batch), value };
+    const text = printJson([name, entry]);
+    this.entryBytes += text.length;
+    this.follow(await this.deps.commit(batch.number, text));
+    this.requireLease();
+    return value;
+  }
+
+  yieldTurn(): Promise<void> | undefined {
+    if (this.isCancelled) return Promise.reject(cancellation());
+    return ++this.steps % STEPS_PER_TURN === 0 ? nextTurn() : undefined;
+  }
+
+  waits(): never {
+    throw new NeedsRestate();
+  }
+
+  /** A cancellation or a kill does not wait for an effect under way. A pause does, to keep its result. */
+  follow(lease: LeaseState): void {
+    this.lease = lease;
+    if (!lease.isHeld) this.interrupt?.(new NeedsRestate());
+    else if (lease.requestedAction === 'cancel') {
+      this.isCancelled = true;
+      this.interrupt?.(cancellation());
+    }
+  }
+
+  /** Ends the current batch, and gives it. */
+  cut(): StepBatch {
+    const batch = this.deps.batches.cut();
+    this.batches.push(batch);
+    return batch;
+  }
+
+  unpublished(): StepBatch[] {
+    return this.batches.slice(this.published);
+  }
+
+  /** Each batch gets the event ids that Restate would give it, so a handover repeats none. */
+  async publish(): Promise<void> {
+    const unpublished = this.unpublished();
+    const count = this.batches.length;
+    await Promise.all(
+      unpublished.map((batch) =>
+        this.deps.reporter.publish({ ...batch, opened: stillOpenIn(batch) }),
+      ),
+    );
+    this.published = Math.max(this.published, count);
+  }
+
+  /** After this, `unpublished` changes only through `publish`. */
+  async close(): Promise<void> {
+    clearTimeout(this.timer);
+    await this.slowPublication;
+  }
+
+  private becomeSlow(): void {
+    this.isSlow = true;
+    // What fails here is published with the next entry, or with the run's end.
+    this.slowPublication = this.publish().catch(() => {});
+  }
+
+  private requireLease(): void {
+    const { isHeld = true, isPaused, requestedAction } = this.lease ?? {};
+    if (isHeld && this.isCancelled) throw cancellation();
+    if (!isHeld || isPaused || (requestedAction && requestedAction !== 'resume')) {
+      throw new NeedsRestate();
+    }
+  }
+}

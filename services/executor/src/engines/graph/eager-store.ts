@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isUnavailable } from '@penstock/api';
+import { Batcher, type Database, type TracedEvent } from '@penstock/service-kit';
+import type { EndHook, Ending, RunEnd } from '../../runs/ending/ending';
+import {
+  commitEntries,
+  leaseStateOf,
+  removeEntries,
+  type EagerEntry,
+  type LeaseState,
+} from '../../runs/store/eager-leases';
+import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
+
+const OUTAGE_PAUSE_MS = 250;
+
+/** The lease of a run that has been removed. */
+const GONE: LeaseState = {
+  isHeld: false,
+  isStopped: false,
+  isPaused: false,
+  requestedAction: null,
+};
+
+export interface EagerEnd extends Omit<RunEnd, 'run'> {
+  /** They tell of the steps that have not been published yet. */
+  stepEvents: TracedEvent[];
+}
+
+interface Commit extends EagerEntry {
+  lease: LeaseState;
+}
+
+interface Release {
+  runId: string;
+  end: EagerEnd | undefined;
+  result: 'ended' | 'handedOver' | LeaseState;
+}
+
+/** The writes of eager runs. Those that come together share a statement or a transaction. */
+export class EagerStore {
+  private readonly commits: Batcher<Commit>;
+  private readonly releases: Batcher<Release>;
+
+  constructor(
+    private readonly deps: { database: Database; runStore: RunStore; ending: Ending },
+    private readonly draining: AbortSignal,
+  ) {
+    this.commits = new Batcher(async (commits) => {
+      const leases = await commitEntries(deps.database, commits);
+      for (const commit of commits) commit.lease = leases.get(commit.runId) ?? GONE;
+    });
+    this.releases = new Batcher((releases) =>
+      deps.runStore.write((transaction) => this.releaseAll(transaction, releases)),
+    );
+  }
+
+  /** Waits out an outage of Postgres, since a result that is dropped has its effect repeated. */
+  async commit(entry: EagerEntry): Promise<LeaseState> {
+    const commit = { ...entry, lease: GONE };
+    for (;;) {
+      try {
+        await this.commits.add(commit, entry.text.length);
+        return commit.lease;
+      } catch (error) {
+        if (!isUnavailable(error) || this.draining.aborted) throw error;
+        await sleep(OUTAGE_PAUSE_MS);
+      }
+    }
+  }
+
+  /**
+   * Ends a run or, without an `end`, hands it over to Restate. One that has been paused is handed
+   * over too. If the run is no longer eager, this does nothing, and says how it stands.
+   */
+  async release(runId: string, end?: EagerEnd, bytes = 0): Promise<Release['result']> {
+    const release: Release = { runId, end, result: GONE };
+    await this.releases.add(release, bytes);
+    return release.result;
+  }
+
+  private async releaseAll(transaction: RunTransaction, releases: Release[]): Promise<void> {
+    const locked = await transaction.lock(releases.map(({ runId }) => runId));
+    const runs = new Map(locked.map((run) => [run.id, run]));
+    const ends: RunEnd[] = [];
+    for (const release of releases) {
+      const run = runs.get(release.runId);
+      if (run?.stage !== 'eager') release.result = run ? leaseStateOf(run) : GONE;
+      else if (release.end && (run.status !== 'PAUSED' || run.requestedAction === 'cancel')) {
+        const { stepEvents, ...end } = release.end;
+        transaction.events.push(...stepEvents);
+        ends.push({ ...end, run });
+        release.result = 'ended';
+      } else {
+        transaction.apply(run, { type: 'handedOver' });
+        release.result = 'handedOver';
+      }
+    }
+    await this.deps.ending.end(transaction, ends);
+  }
+}
+
+/** Removes the entries of runs that began eagerly, wherever they have ended. */
+export const forgetEagerEntries: EndHook = ({ sql }, ends) =>
+  removeEntries(
+    sql,
+    ends.flatMap(({ run }) => (run.metadata?.eager ? run.id : [])),
+  );
