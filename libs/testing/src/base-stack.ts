@@ -16,12 +16,13 @@ import { TestWorker } from './workers';
 export abstract class BaseStack {
   /** A scratch folder, which is removed when this is closed. */
   readonly folder = scratchFolder();
-  /** The organizations that were created through this object. */
-  readonly organizations: { id: string; name: string }[] = [];
   /** The processes that were started beside the stack. They end when this is closed. */
   protected readonly extras: { close(): Promise<void> }[] = [];
 
   abstract get dev(): DevFile;
+
+  /** Is told of each organization that a test creates, if it cleans up after them. */
+  noteOrganization?(organization: { id: string; name: string }): void;
 
   /** The folder in which `penstock dev` runs. */
   protected abstract get home(): string;

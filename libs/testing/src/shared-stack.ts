@@ -38,6 +38,12 @@ export class SharedStack extends BaseStack {
   /** Postgres stays up, so the file's queries can share connections. */
   private readonly pool = new Pool({ connectionString: this.description.dev.databaseUrl, max: 2 });
 
+  private readonly organizations: Tenant['organization'][] = [];
+
+  override noteOrganization(organization: Tenant['organization']): void {
+    this.organizations.push(organization);
+  }
+
   get dev(): DevFile {
     return this.description.dev;
   }

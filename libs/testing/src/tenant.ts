@@ -49,7 +49,7 @@ export class Tenant {
       .client(OrganizationService)
       .createOrganization({ name });
     const organization = { id: created.organization?.id ?? '', name };
-    stack.organizations.push(organization);
+    stack.noteOrganization?.(organization);
     return new Tenant(stack, organization, '').withKey({ role: 'owner' });
   }
 
