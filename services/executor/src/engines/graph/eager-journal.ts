@@ -41,9 +41,8 @@ export class EagerJournal implements Journal {
   readonly batches: StepBatch[] = [];
   /** How many of those have been published. A quick run publishes its steps with its end. */
   private published = 0;
-  private isSlow = false;
-  private readonly timer = setTimeout(() => this.becomeSlow(), BRIEF_MS);
-  private slowPublication: Promise<void> | undefined;
+  private readonly startedAt = performance.now();
+  private slowReport: Promise<void> | undefined;
   private steps = 0;
   private entryBytes = 0;
   private interrupt: ((error: Error) => void) | undefined;
@@ -53,14 +52,11 @@ export class EagerJournal implements Journal {
   async entry<T>(name: string, work: (isRepeat: boolean) => Promise<T>): Promise<T> {
     const batch = this.cut();
     if (this.entryBytes > MOST_ENTRY_BYTES) throw new NeedsRestate();
-    if (this.isSlow) await this.publish();
+    if (performance.now() - this.startedAt > BRIEF_MS) await this.publish();
     await this.deps.beforeWork();
     this.requireLease();
 
-    const value = await new Promise<T>((resolve, reject) => {
-      this.interrupt = reject;
-      work(false).then(resolve, reject);
-    });
+    const value = await this.perform(work);
     const entry: Entry<T> = { decided: decisionsIn(batch), opened: openingTimesIn(batch), value };
     const text = printJson([name, entry]);
     this.entryBytes += text.length;
@@ -99,28 +95,46 @@ export class EagerJournal implements Journal {
     return this.batches.slice(this.published);
   }
 
+  /** Publishes all that there is to say, including the start of the step that is under way. */
+  async report(): Promise<void> {
+    await this.publish();
+    const current = this.batches.at(-1);
+    if (current) {
+      await this.deps.reporter.publish({ ...current, ended: [], opened: stillOpenIn(current) });
+    }
+  }
+
+  /** After this, nothing is published unless it is asked for. */
+  async close(): Promise<void> {
+    await this.slowReport;
+  }
+
   /** Each batch gets the event ids that Restate would give it, so a handover repeats none. */
-  async publish(): Promise<void> {
-    const unpublished = this.unpublished();
+  private async publish(): Promise<void> {
     const count = this.batches.length;
-    await Promise.all(
-      unpublished.map((batch) =>
-        this.deps.reporter.publish({ ...batch, opened: stillOpenIn(batch) }),
-      ),
-    );
+    const publishing = this.unpublished().map((batch) => {
+      const opened = stillOpenIn(batch);
+      // A step that ends with its effect is shown as started only if that takes long.
+      const isQuiet = opened.length === 1 && batch === this.batches.at(-1);
+      return this.deps.reporter.publish({ ...batch, opened: isQuiet ? [] : opened });
+    });
+    await Promise.all(publishing);
     this.published = Math.max(this.published, count);
   }
 
-  /** After this, `unpublished` changes only through `publish`. */
-  async close(): Promise<void> {
-    clearTimeout(this.timer);
-    await this.slowPublication;
-  }
-
-  private becomeSlow(): void {
-    this.isSlow = true;
-    // What fails here is published with the next entry, or with the run's end.
-    this.slowPublication = this.publish().catch(() => {});
+  private async perform<T>(work: (isRepeat: boolean) => Promise<T>): Promise<T> {
+    // What fails to be published here goes with the next entry, or with the run's end.
+    const timer = setTimeout(() => {
+      this.slowReport = this.report().catch(() => {});
+    }, BRIEF_MS);
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        this.interrupt = reject;
+        work(false).then(resolve, reject);
+      });
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   private requireLease(): void {

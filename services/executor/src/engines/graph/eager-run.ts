@@ -74,7 +74,7 @@ export class EagerRun {
     const isStopped = typeof result === 'object' && result.isStopped;
     if (result !== 'ended' && !isStopped) return;
     for (const batch of journal.batches) reporter.writeSpans(batch);
-    if (isStopped) await journal.publish();
+    if (isStopped) await journal.report();
   }
 
   private async runToEnd(pipeline: CompiledGraph): Promise<Omit<EagerEnd, 'stepEvents'>> {
