@@ -9,7 +9,7 @@ const alias = Object.entries(paths).map(([name, [file]]) => ({
 }));
 
 const SOURCES = '{apps,examples,libs,services}';
-const globalSetup = 'libs/testing/src/global-setup.ts';
+const globalSetup = 'libs/test-harness/src/global-setup.ts';
 
 /** CONTRIBUTING.md says what belongs in each suite, and which command runs it. */
 const SUITES = {

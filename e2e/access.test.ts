@@ -17,7 +17,7 @@ import {
   VariableService,
   WebhookService,
 } from '@penstock/api';
-import { chain, nodes, Office, ROOT, Tenant, useStack } from '@penstock/testing';
+import { chain, nodes, Office, ROOT, Tenant, useStack } from '@penstock/test-harness';
 
 // From the protos themselves, so that no RPC can be left out of this test.
 const image = execFileSync(join(ROOT, 'node_modules/.bin/buf'), [

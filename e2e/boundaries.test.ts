@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ROOT, scratchFolder } from '@penstock/testing';
+import { ROOT, scratchFolder } from '@penstock/test-harness';
 
 /** Lints one file with one import, in an empty copy of the workspace. */
 function mayImport(file, specifier) {
@@ -24,7 +24,7 @@ test.each([
   ['services/executor/src/a.ts', '@penstock/observability', false],
   ['services/notifier/src/a.ts', '@penstock/hitl', false],
   ['services/executor/src/a.ts', '../../observability/src/main', false],
-  ['services/executor/src/a.ts', '@penstock/testing', false],
+  ['services/executor/src/a.ts', '@penstock/test-harness', false],
   ['services/executor/src/a.ts', 'nats', false],
   ['services/executor/src/a.test.ts', '@penstock/pipeline-registry', false],
   ['services/executor/src/features/kv/a.ts', '../../runs/store/run', true],

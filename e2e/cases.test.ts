@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson, printJson } from '@penstock/json';
-import { chain, nodes, payloadText, ROOT, SEEDED, Tenant, useStack } from '@penstock/testing';
+import { chain, nodes, payloadText, ROOT, SEEDED, Tenant, useStack } from '@penstock/test-harness';
 import fc from 'fast-check';
 
 const stack = useStack();

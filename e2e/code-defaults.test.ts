@@ -7,7 +7,7 @@ import {
   Tenant,
   useParts,
   useStack,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { Code, Penstock } from 'penstock/client';
 
 const keep = useParts();

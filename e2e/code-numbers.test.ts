@@ -9,7 +9,7 @@ import {
   toolFile,
   useModels,
   usePeople,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { Penstock } from 'penstock/client';
 
 const ID = '820982911946154508';

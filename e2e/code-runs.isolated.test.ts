@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Code } from '@connectrpc/connect';
 import { DurableRunService } from '@penstock/api';
-import { eventually, runCli, scenario, Tenant, usePartner } from '@penstock/testing';
+import { eventually, runCli, scenario, Tenant, usePartner } from '@penstock/test-harness';
 
 const QUICK = '{ retryPolicy: { initialInterval: 20, maxAttempts: 3, onMaxAttempts: "pause" } }';
 

@@ -1,7 +1,7 @@
 // What the services do for the console, without a browser.
 import { createHmac } from 'node:crypto';
 import { EventService, MetricsService, SessionService, WebhookService } from '@penstock/api';
-import { chain, eventually, nodes, Office, Tenant, usePeople } from '@penstock/testing';
+import { chain, eventually, nodes, Office, Tenant, usePeople } from '@penstock/test-harness';
 
 const world = usePeople();
 const get = (path, headers) => fetch(world.stack.dev.url + path, { headers, redirect: 'manual' });

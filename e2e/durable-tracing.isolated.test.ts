@@ -8,7 +8,7 @@ import {
   startTraceReceiver,
   Tenant,
   useParts,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const keep = useParts();
 const CALLER = 'cd'.repeat(8);

@@ -9,7 +9,7 @@ import {
   WebhookService,
 } from '@penstock/api';
 import { ExactNumber } from '@penstock/json';
-import { chain, nodes, ROOT, runCli, Tenant, usePartner, writeFiles } from '@penstock/testing';
+import { chain, nodes, ROOT, runCli, Tenant, usePartner, writeFiles } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 let tenant;

@@ -10,7 +10,15 @@ import {
   WebhookService,
 } from '@penstock/api';
 import { DataFolder, reservePort } from '@penstock/local-stack';
-import { chain, eventually, nodes, Office, runCli, Tenant, usePartner } from '@penstock/testing';
+import {
+  chain,
+  eventually,
+  nodes,
+  Office,
+  runCli,
+  Tenant,
+  usePartner,
+} from '@penstock/test-harness';
 import { Webhook } from 'standardwebhooks';
 
 const { stack, partner } = usePartner({ own: true });

@@ -1,5 +1,5 @@
 import { DeadLetterService, DurableRunService } from '@penstock/api';
-import { chain, eventually, nodes, Office, scenario, usePeople } from '@penstock/testing';
+import { chain, eventually, nodes, Office, scenario, usePeople } from '@penstock/test-harness';
 
 // `npm run test:replay` runs this file again, with a replay at every step.
 const world = usePeople();

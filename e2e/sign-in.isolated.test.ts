@@ -1,5 +1,5 @@
 import { SessionService } from '@penstock/api';
-import { Tenant, usePeople } from '@penstock/testing';
+import { Tenant, usePeople } from '@penstock/test-harness';
 
 // The issuer is taken down here, so the stack has one of its own.
 const world = usePeople({ split: true });

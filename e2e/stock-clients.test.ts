@@ -19,7 +19,7 @@ import {
   Tenant,
   useParts,
   useStack,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const definitionJson = JSON.stringify(chain(nodes.atLeast(50)));
 

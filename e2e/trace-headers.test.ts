@@ -10,7 +10,7 @@ import {
   usePartner,
   useParts,
   writeFiles,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { Outbox, Penstock } from 'penstock/client';
 import { Pool } from 'pg';
 

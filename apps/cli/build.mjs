@@ -8,7 +8,7 @@ import { dts } from 'rollup-plugin-dts';
 const LIBRARIES = {
   client: 'libs/client/src/index.ts',
   sdk: 'libs/sdk/src/index.ts',
-  testing: 'libs/test-kit/src/index.ts',
+  testing: 'libs/testing/src/index.ts',
 };
 
 mkdirSync('dist', { recursive: true });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Tenant, type Stack } from '@penstock/testing';
+import { Tenant, type Stack } from '@penstock/test-harness';
 import { recorded, type Workload } from './cases';
 import { SPANS_PER_RUN } from './gate';
 import { percentile, type SendLoad } from './h2load';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Stack } from '@penstock/testing';
+import type { Stack } from '@penstock/test-harness';
 import { Client } from 'pg';
 import { percentile, type SendLoad } from './h2load';
 
 const POLL_MS = 50;
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 export interface Sample {
   perSecond: number;
@@ -56,7 +56,7 @@ export async function recorded(
   const client = new Client(stack.dev.databaseUrl);
   await client.connect();
   try {
-    while (performance.now() - since < PATIENCE_MS) {
+    while (performance.now() - since < TIMEOUT_MS) {
       const { rows } = await client.query<{ count: number }>(
         `select sum(count - failed)::int as count from observability.rollups
          where pipeline_id = any($1) and node = ''`,

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { PipelineService } from '@penstock/api';
 import { Child, DataFolder, reservePort, startRestate } from '@penstock/local-stack';
 import type { Closers } from '@penstock/service-kit';
-import { eventually, Tenant, type Stack } from '@penstock/testing';
+import { eventually, Tenant, type Stack } from '@penstock/test-harness';
 import { recorded, type Case, type Workload } from './cases';
 import { callRuns, closedLoop, startAndWait, type Post } from './closed-loop';
 import { REQUESTS_PER_RUN, startSink } from './durable';

@@ -1,5 +1,5 @@
-import { chain, nodes, Tenant, type Stack } from '@penstock/testing';
-import { launchChromium } from '@penstock/testing/browser';
+import { chain, nodes, Tenant, type Stack } from '@penstock/test-harness';
+import { launchChromium } from '@penstock/test-harness/browser';
 import type { Page } from 'playwright-core';
 import type { Workload } from './cases';
 import { percentile } from './h2load';

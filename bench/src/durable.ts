@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chain, nodes, startFakeServer, Tenant, type Stack } from '@penstock/testing';
+import { chain, nodes, startFakeServer, Tenant, type Stack } from '@penstock/test-harness';
 import { recorded, type Case, type Workload } from './cases';
 import { closedLoop, startAndWait } from './closed-loop';
 import type { SendLoad } from './h2load';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Child, reservePort } from '@penstock/local-stack';
 import type { Closers } from '@penstock/service-kit';
-import { Tenant, type Stack } from '@penstock/testing';
+import { Tenant, type Stack } from '@penstock/test-harness';
 import { recorded, type Case, type Workload } from './cases';
 import type { SendLoad, Target } from './h2load';
 import { GRAPH, ORDER, overConnect, overGrpc, overRest } from './targets';

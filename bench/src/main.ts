@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { requireInstallation } from '@penstock/local-stack';
 import { Closers } from '@penstock/service-kit';
-import { Stack } from '@penstock/testing';
+import { Stack } from '@penstock/test-harness';
 import { backtestWorkload } from './backtest';
 import { median, type Case, type Sample, type Study, type Workload } from './cases';
 import { codeWorkload } from './code';

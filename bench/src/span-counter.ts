@@ -1,5 +1,5 @@
 import { BinaryReader } from '@bufbuild/protobuf/wire';
-import { startFakeServer } from '@penstock/testing';
+import { startFakeServer } from '@penstock/test-harness';
 
 /** The field numbers of resource_spans, scope_spans and spans in an OTLP export. */
 const PATH_TO_SPANS = [1, 2, 2];

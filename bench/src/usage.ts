@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { treeOf, type Stack } from '@penstock/testing';
+import { treeOf, type Stack } from '@penstock/test-harness';
 
 // What a stack's processes use, from Linux's /proc. Elsewhere, all of it reads as nothing.
 

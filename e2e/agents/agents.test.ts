@@ -12,7 +12,7 @@ import {
   scenario,
   Tenant,
   toolFile,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { held, helperScenario, useAgents } from './world';
 
 const SPEAKER_CHAT = '7001';

@@ -1,4 +1,4 @@
-import { runCli, scenario, Tenant, useModels, useStack } from '@penstock/testing';
+import { runCli, scenario, Tenant, useModels, useStack } from '@penstock/test-harness';
 
 const models = useModels();
 const stack = useStack();

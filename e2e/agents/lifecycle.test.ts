@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DurableRunService, HelperService } from '@penstock/api';
-import { chain, eventually, nodes, runCli, scenario } from '@penstock/testing';
+import { chain, eventually, nodes, runCli, scenario } from '@penstock/test-harness';
 import { parse } from 'yaml';
 import { held, helperScenario, useAgents } from './world';
 

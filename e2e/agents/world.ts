@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Office, ROOT, scenario, toolFile, useModels, usePeople } from '@penstock/testing';
+import { Office, ROOT, scenario, toolFile, useModels, usePeople } from '@penstock/test-harness';
 
 const SCHEMAS = `{
   rated: z.object({ stars: z.int().min(1).max(5), note: z.string().optional() }),

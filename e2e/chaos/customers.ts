@@ -5,11 +5,11 @@ import { DurableRunService, RequestService } from '@penstock/api';
 const KINDS = ['gate', 'gate', 'gate', 'gate', 'event', 'event', 'approved', 'coded', 'delegated'];
 const CUSTOMERS = 3;
 const PAUSE_MS = 400;
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 
 /** A call that fails or takes too long gives nothing. It may still have had its effect. */
 const tried = (call) =>
-  Promise.race([call.catch(() => undefined), sleep(PATIENCE_MS, undefined, { ref: false })]);
+  Promise.race([call.catch(() => undefined), sleep(TIMEOUT_MS, undefined, { ref: false })]);
 
 /** Callers that keep a book of what Penstock has acknowledged to them. */
 export class Customers {

@@ -1,4 +1,4 @@
-import { chain, nodes, scenario, toolFile } from '@penstock/testing';
+import { chain, nodes, scenario, toolFile } from '@penstock/test-harness';
 
 // Each piece of work has a name. Whatever it does outside, it posts to the partner with that name.
 

@@ -3,8 +3,8 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Child } from '@penstock/local-stack';
-import { runCli, useParts } from '@penstock/testing';
-import { KUBECTL, render, runTool, WORKSPACE } from '@penstock/testing/cluster';
+import { runCli, useParts } from '@penstock/test-harness';
+import { KUBECTL, render, runTool, WORKSPACE } from '@penstock/test-harness/cluster';
 
 const inWorkspace = (name) => join(WORKSPACE.folder, name);
 const token = randomUUID();

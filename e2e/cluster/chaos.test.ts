@@ -3,8 +3,8 @@ import { writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RequestService } from '@penstock/api';
-import { eventually, Tenant, useModels, useThirdParties, writeFiles } from '@penstock/testing';
-import { Cluster, deploy, deployWorker, WORKSPACE } from '@penstock/testing/cluster';
+import { eventually, Tenant, useModels, useThirdParties, writeFiles } from '@penstock/test-harness';
+import { Cluster, deploy, deployWorker, WORKSPACE } from '@penstock/test-harness/cluster';
 import { breakDedupe, discrepancies, liveRuns } from '../chaos/audit';
 import { Customers } from '../chaos/customers';
 import { diceOf } from '../chaos/dice';
@@ -12,7 +12,7 @@ import { inflict, planFaults } from '../chaos/faults';
 import { featuresFor, graphsFor } from '../chaos/pipelines';
 
 const { CHAOS_FAULTS = '10', CHAOS_SEED = '1', CHAOS_OVERLAY = 'demo' } = process.env;
-const FAULT_PATIENCE_MS = 20_000;
+const FAULT_TIMEOUT_MS = 20_000;
 
 const { partner } = useThirdParties();
 const models = useModels();
@@ -102,7 +102,7 @@ test(
         `The last run ended ${settledMs} ms after the last fault.`,
     );
   },
-  400_000 + Number(CHAOS_FAULTS) * FAULT_PATIENCE_MS,
+  400_000 + Number(CHAOS_FAULTS) * FAULT_TIMEOUT_MS,
 );
 
 test('a pod that is cut off gets no answer from Postgres', async () => {

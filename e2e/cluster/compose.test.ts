@@ -1,7 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runCli } from '@penstock/testing';
-import { COMPOSE, ofKind, podsOf, render, runTool, WORKSPACE } from '@penstock/testing/cluster';
+import { runCli } from '@penstock/test-harness';
+import {
+  COMPOSE,
+  ofKind,
+  podsOf,
+  render,
+  runTool,
+  WORKSPACE,
+} from '@penstock/test-harness/cluster';
 
 const configWith = (text) => {
   const file = join(WORKSPACE.folder, 'compose.env');

@@ -15,7 +15,7 @@ import {
   Tenant,
   useThirdParties,
   writeFiles,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import {
   allows,
   Cluster,
@@ -24,7 +24,7 @@ import {
   pythonClient,
   renderWith,
   WORKSPACE,
-} from '@penstock/testing/cluster';
+} from '@penstock/test-harness/cluster';
 import { Penstock } from '../../examples/clients/node/penstock.js';
 import { expectQueriesToFind } from './monitoring';
 

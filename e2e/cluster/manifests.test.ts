@@ -8,7 +8,7 @@ import {
   podsOf,
   render,
   renderWith,
-} from '@penstock/testing/cluster';
+} from '@penstock/test-harness/cluster';
 
 const OVERLAYS = readdirSync('k8s/overlays').map((name) => `overlays/${name}`);
 const SERVICES = ['gate', 'hitl', 'notifier', 'observability', 'pipeline-registry', 'runner'];

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { PROMTOOL, runTool } from '@penstock/testing/cluster';
+import { PROMTOOL, runTool } from '@penstock/test-harness/cluster';
 import { parse, stringify } from 'yaml';
 
 /** A metric's name, with its matchers. No function of PromQL's has one of these prefixes. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { chain, nodes, Tenant } from '@penstock/testing';
-import { allows, Cluster, deploy, OUTSIDE } from '@penstock/testing/cluster';
+import { chain, nodes, Tenant } from '@penstock/test-harness';
+import { allows, Cluster, deploy, OUTSIDE } from '@penstock/test-harness/cluster';
 import { Client } from 'pg';
 import { Penstock } from '../../examples/clients/node/penstock.js';
 

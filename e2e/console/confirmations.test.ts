@@ -9,8 +9,8 @@ import {
   VariableService,
   WebhookService,
 } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePeople } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { chain, eventually, nodes, Tenant, usePeople } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { button, confirm, expectToSee } from './gestures';
 
 const world = usePeople();

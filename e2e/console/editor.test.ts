@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { ApiKeyService } from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
-import { chain, eventually, nodes, runCli, Tenant, usePartner } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { chain, eventually, nodes, runCli, Tenant, usePartner } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { globSync } from 'tinyglobby';
 import {
   addStep,

@@ -1,6 +1,6 @@
 import { VariableService } from '@penstock/api';
-import { chain, nodes, Tenant, useStack } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { chain, nodes, Tenant, useStack } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { addStep, button, card, confirm, dragEdge, expectToSee, field } from './gestures';
 
 const stack = useStack({ own: true });

@@ -1,4 +1,4 @@
-import { eventually } from '@penstock/testing';
+import { eventually } from '@penstock/test-harness';
 
 export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
 

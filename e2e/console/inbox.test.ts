@@ -1,5 +1,5 @@
-import { chain, eventually, Office, usePeople } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { chain, eventually, Office, usePeople } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { button, expectText, expectTexts, expectToSee } from './gestures';
 import { aimAt, holdReads, PHONE, placesOn, request } from './phone';
 

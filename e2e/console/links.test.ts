@@ -1,6 +1,6 @@
 import { WidgetService } from '@penstock/api';
-import { eventually, Office, usePeople } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { eventually, Office, usePeople } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { button, expectText, expectToSee, field } from './gestures';
 import { holdReads, PHONE } from './phone';
 

@@ -7,8 +7,8 @@ import {
   toolFile,
   useModels,
   usePeople,
-} from '@penstock/testing';
-import { SHOP_FEATURES, useBrowser } from '@penstock/testing/browser';
+} from '@penstock/test-harness';
+import { SHOP_FEATURES, useBrowser } from '@penstock/test-harness/browser';
 import { button, card, confirm, expectText, expectTexts, expectToSee, field } from './gestures';
 
 const world = usePeople({

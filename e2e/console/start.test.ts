@@ -1,5 +1,5 @@
-import { scenario, Tenant, useStack } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { scenario, Tenant, useStack } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { button, expectText } from './gestures';
 
 const stack = useStack({

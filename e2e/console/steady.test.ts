@@ -1,6 +1,6 @@
 import { ScheduleService } from '@penstock/api';
-import { chain, nodes, Tenant, usePeople } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { chain, nodes, Tenant, usePeople } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { button, confirm, expectText, expectToSee } from './gestures';
 
 const world = usePeople();

@@ -1,5 +1,5 @@
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { button, card, expectToSee, field } from './gestures';
 
 const { stack, partner } = usePartner();

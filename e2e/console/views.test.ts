@@ -5,8 +5,8 @@ import {
   VariableService,
   WebhookService,
 } from '@penstock/api';
-import { chain, eventually, nodes, Office, Tenant, usePeople } from '@penstock/testing';
-import { seedShop, SHOP_FEATURES, useBrowser } from '@penstock/testing/browser';
+import { chain, eventually, nodes, Office, Tenant, usePeople } from '@penstock/test-harness';
+import { seedShop, SHOP_FEATURES, useBrowser } from '@penstock/test-harness/browser';
 import { button, card, confirm, expectText, expectToSee, field } from './gestures';
 
 const world = usePeople({ features: SHOP_FEATURES });

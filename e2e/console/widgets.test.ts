@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventually, Office, ROOT, scenario, usePeople } from '@penstock/testing';
-import { useBrowser } from '@penstock/testing/browser';
+import { eventually, Office, ROOT, scenario, usePeople } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
 import { parse } from 'yaml';
 import { button, expectText, expectToSee, field } from './gestures';
 

@@ -10,7 +10,7 @@ import {
   requireInstallation,
   startPostgres,
 } from '@penstock/local-stack';
-import { eventually, type Stack } from '@penstock/testing';
+import { eventually, type Stack } from '@penstock/test-harness';
 
 // The commands of docs/backups.md, on local stacks.
 

@@ -22,7 +22,7 @@ import {
   usePartner,
   useParts,
   writeFiles,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { Client } from 'pg';
 import {
   copyFrozenRestate,

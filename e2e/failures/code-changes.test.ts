@@ -1,5 +1,12 @@
 import { AuditService, DurableRunService, PipelineService, RequestService } from '@penstock/api';
-import { eventually, runCli, scenario, Tenant, usePartner, writeFiles } from '@penstock/testing';
+import {
+  eventually,
+  runCli,
+  scenario,
+  Tenant,
+  usePartner,
+  writeFiles,
+} from '@penstock/test-harness';
 
 const { partner, stack } = usePartner({
   env: { PENSTOCK_REMOVED_AFTER: '1s', PENSTOCK_SUSPEND_AFTER_MS: '200' },

@@ -7,7 +7,7 @@ import {
   Tenant,
   usePartner,
   useParts,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const env = { PENSTOCK_MAX_ACTIVE_RUNS: '2' };
 let collector;

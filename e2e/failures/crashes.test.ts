@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Code } from '@connectrpc/connect';
 import { DurableRunService } from '@penstock/api';
 import { identityOf } from '@penstock/local-stack';
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner({ split: true });
 const EVENTS = 500;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import { identityOf } from '@penstock/local-stack';
-import { Stack, Tenant, useParts } from '@penstock/testing';
+import { Stack, Tenant, useParts } from '@penstock/test-harness';
 
 const keep = useParts();
 

@@ -1,6 +1,6 @@
 // A second runner accepts runs and executes them eagerly. It is killed or frozen at each point of
 // those runs, and the stack's own runner hands them to Restate.
-import { chain, eventually, nodes, SEEDED, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, SEEDED, Tenant, usePartner } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { Client } from 'pg';
 

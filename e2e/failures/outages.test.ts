@@ -16,7 +16,7 @@ import {
   startTraceReceiver,
   Tenant,
   useParts,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const keep = useParts();
 

@@ -1,5 +1,13 @@
 import { reservePort } from '@penstock/local-stack';
-import { chain, eventually, Office, runCli, scenario, Tenant, usePeople } from '@penstock/testing';
+import {
+  chain,
+  eventually,
+  Office,
+  runCli,
+  scenario,
+  Tenant,
+  usePeople,
+} from '@penstock/test-harness';
 
 const features = scenario(
   'asks',

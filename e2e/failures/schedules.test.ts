@@ -1,7 +1,7 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { timestampMs } from '@bufbuild/protobuf/wkt';
-import { eventually, EVERY_SECOND, scheduledGraph, useStack } from '@penstock/testing';
+import { eventually, EVERY_SECOND, scheduledGraph, useStack } from '@penstock/test-harness';
 
 const stack = useStack({ split: true });
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
-import { ROOT } from '@penstock/testing';
+import { ROOT } from '@penstock/test-harness';
 import { globSync } from 'tinyglobby';
 import ts from 'typescript';
 import { PROJECTS, runIn } from './projects';

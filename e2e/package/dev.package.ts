@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Child } from '@penstock/local-stack';
-import { cleanEnv, eventually, useParts, writeFiles } from '@penstock/testing';
+import { cleanEnv, eventually, useParts, writeFiles } from '@penstock/test-harness';
 import { PROJECTS, runIn } from './projects';
 
 const FILES = {
@@ -62,7 +62,7 @@ describe.each(PROJECTS)('installed from $source', ({ folder }) => {
     const logFile = join(folder, 'output.log');
     const options = { name: 'penstock dev', cwd: folder, env: cleanEnv(), logFile };
     const dev = keep(
-      new Child(command, ['dev', '--port', '0'], { ...options, patienceMs: 100_000 }),
+      new Child(command, ['dev', '--port', '0'], { ...options, timeoutMs: 100_000 }),
     );
     await dev.ready(async () => readFileSync(logFile, 'utf8').includes('Penstock is ready'));
   });

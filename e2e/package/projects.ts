@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { cleanEnv } from '@penstock/testing';
+import { cleanEnv } from '@penstock/test-harness';
 
 const { PACKAGE_PROJECTS } = process.env;
 if (!PACKAGE_PROJECTS) throw new Error('Run these tests with: npm run test:package');

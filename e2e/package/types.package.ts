@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ROOT, writeFiles } from '@penstock/testing';
+import { ROOT, writeFiles } from '@penstock/test-harness';
 import { PROJECTS, runIn } from './projects';
 
 const TSC = join(ROOT, 'node_modules/typescript/bin/tsc');

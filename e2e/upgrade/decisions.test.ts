@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { DeadLetterService } from '@penstock/api';
-import { chain, nodes, Office, scenario, Tenant, usePeople } from '@penstock/testing';
+import { chain, nodes, Office, scenario, Tenant, usePeople } from '@penstock/test-harness';
 
 // What the last release left for a person to decide on: dead letters, and a proposal.
 

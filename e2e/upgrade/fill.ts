@@ -6,7 +6,7 @@ import {
   VariableService,
 } from '@penstock/api';
 import { parseJson } from '@penstock/json';
-import { chain, eventually, nodes, Office, Tenant } from '@penstock/testing';
+import { chain, eventually, nodes, Office, Tenant } from '@penstock/test-harness';
 import { freighting, invoicing, LENIENT_GATES, packing, shipping } from './pipelines';
 
 export const ORDER = parseJson('{"id": 820982911946154508, "total": 12345678901234567.89}');

@@ -1,4 +1,4 @@
-import { chain, nodes, scenario } from '@penstock/testing';
+import { chain, nodes, scenario } from '@penstock/test-harness';
 
 // The pipelines that the last release is given. They may use only what that release has.
 

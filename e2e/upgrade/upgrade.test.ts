@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { AuditService, DeadLetterService, PipelineService, ScheduleService } from '@penstock/api';
 import { printJson } from '@penstock/json';
-import { eventually, usePeople } from '@penstock/testing';
+import { eventually, usePeople } from '@penstock/test-harness';
 import { fill, ORDER, SUBJECT } from './fill';
 import { FEATURES, LENIENT_GATES } from './pipelines';
 

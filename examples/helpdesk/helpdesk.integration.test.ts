@@ -1,7 +1,15 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AuditService, MessageService, WidgetService } from '@penstock/api';
-import { chain, eventually, Office, ROOT, scenario, useModels, usePeople } from '@penstock/testing';
+import {
+  chain,
+  eventually,
+  Office,
+  ROOT,
+  scenario,
+  useModels,
+  usePeople,
+} from '@penstock/test-harness';
 import { parse, stringify } from 'yaml';
 
 const FEATURES = join(ROOT, 'examples/helpdesk/features');

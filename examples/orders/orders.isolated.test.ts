@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { cleanEnv, startTraceReceiver, useParts } from '@penstock/testing';
+import { cleanEnv, startTraceReceiver, useParts } from '@penstock/test-harness';
 
 const keep = useParts();
 let story;

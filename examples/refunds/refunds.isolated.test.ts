@@ -8,7 +8,7 @@ import {
   startTraceReceiver,
   useParts,
   usePeople,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { ApprovalCancelledError } from 'penstock/sdk';
 import { mockContext } from 'penstock/testing';
 import refund from './features/refunds/refund.pipeline';

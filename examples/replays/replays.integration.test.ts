@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { VariableService } from '@penstock/api';
-import { ROOT, runCli, Tenant, useStack } from '@penstock/testing';
+import { ROOT, runCli, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 

@@ -1,6 +1,6 @@
 import { DurableRunService, WidgetService } from '@penstock/api';
 import { parseJson } from '@penstock/json';
-import { chain, eventually, Office, scenario, usePeople } from '@penstock/testing';
+import { chain, eventually, Office, scenario, usePeople } from '@penstock/test-harness';
 import { mockContext } from 'penstock/testing';
 import stocktake from './features/stock/stocktake.pipeline';
 

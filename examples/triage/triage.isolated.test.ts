@@ -7,7 +7,7 @@ import {
   startTraceReceiver,
   useModels,
   usePeople,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { mockContext } from 'penstock/testing';
 import { parse, stringify } from 'yaml';
 import triage from './features/support/triage.pipeline';

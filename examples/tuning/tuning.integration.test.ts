@@ -15,7 +15,7 @@ import {
   useModels,
   usePeople,
   writeFiles,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const EXAMPLE = join(ROOT, 'examples/tuning');
 

@@ -10,7 +10,7 @@ import {
   scenario,
   Tenant,
   useStack,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const SETTLED = 'github:checks.settled';
 

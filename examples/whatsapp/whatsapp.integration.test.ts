@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { join } from 'node:path';
-import { eventually, runCli, Tenant, usePartner } from '@penstock/testing';
+import { eventually, runCli, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 

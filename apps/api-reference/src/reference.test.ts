@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { PUBLIC_SERVICES } from '@penstock/api';
-import { ROOT, scratchFolder } from '@penstock/testing';
+import { ROOT, scratchFolder } from '@penstock/test-harness';
 import MarkdownIt from 'markdown-it';
 import { prose, table } from './markdown';
 

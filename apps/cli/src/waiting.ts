@@ -5,7 +5,7 @@ import { Penstock } from 'penstock/client';
 import { client, findServer, tolerate } from './server';
 
 /** History has a run within two seconds, unless NATS or observability is down. */
-const HISTORY_PATIENCE_MS = 3000;
+const HISTORY_TIMEOUT_MS = 3000;
 const HISTORY_POLL_MS = 100;
 
 /** The client that other teams use, for the calls that last through outages. */
@@ -21,7 +21,7 @@ export async function endOf(known: Parameters<Penstock['waitRun']>[0]): Promise<
 
 /** An ended run as history has it or, if history is behind, as it was given. */
 export async function withSteps(run: RunDocument): Promise<RunDocument> {
-  const giveUpAt = performance.now() + HISTORY_PATIENCE_MS;
+  const giveUpAt = performance.now() + HISTORY_TIMEOUT_MS;
   while (performance.now() < giveUpAt) {
     const reading = client(RunService).getRun({ id: run.id });
     const found = await reading.catch(tolerate(Code.NotFound, Code.Unavailable));

@@ -1,4 +1,4 @@
-import { chain, nodes, Tenant, type Stack } from '@penstock/testing';
+import { chain, nodes, Tenant, type Stack } from '@penstock/test-harness';
 import { median, recorded, type Study, type StudyParts } from '../cases';
 import { closedLoop } from '../closed-loop';
 import { GRAPH, ORDER } from '../targets';

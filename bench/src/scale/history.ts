@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { MetricsService, OrganizationService, RunService, RunStatus } from '@penstock/api';
 import { firstIdAt } from '@penstock/service-kit';
-import { Tenant, type Stack } from '@penstock/testing';
+import { Tenant, type Stack } from '@penstock/test-harness';
 import { median, recorded, type Study } from '../cases';
 import { GRAPH, overRest } from '../targets';
 

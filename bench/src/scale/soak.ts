@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RequestService } from '@penstock/api';
-import { scenario, Tenant, treeOf } from '@penstock/testing';
+import { scenario, Tenant, treeOf } from '@penstock/test-harness';
 import type { Study } from '../cases';
 import { definitionFor } from '../durable';
 import { GRAPH, ORDER } from '../targets';

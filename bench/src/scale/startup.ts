@@ -1,4 +1,4 @@
-import { Stack } from '@penstock/testing';
+import { Stack } from '@penstock/test-harness';
 import { median, type Study } from '../cases';
 
 /** From the command until it says that it is ready, on a new folder and on one that it has used. */

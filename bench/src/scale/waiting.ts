@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually, scenario, Tenant, treeOf } from '@penstock/testing';
+import { eventually, scenario, Tenant, treeOf } from '@penstock/test-harness';
 import type { Study } from '../cases';
 import { callRuns, closedLoop } from '../closed-loop';
 import { ORDER } from '../targets';

@@ -1,4 +1,4 @@
-import { chain, eventually, nodes, Tenant, useParts, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useParts, useStack } from '@penstock/test-harness';
 import { Pool } from 'pg';
 import { Code, Outbox, Penstock, RunStatus } from '.';
 

@@ -1,5 +1,5 @@
 import { printJson } from '@penstock/json';
-import { interpret, SEEDED } from '@penstock/testing';
+import { interpret, SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { checkDefinition } from './definition/check';
 import { parsePath, SyntaxFault } from './paths/parse';

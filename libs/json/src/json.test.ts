@@ -1,4 +1,4 @@
-import { payloadText, SEEDED } from '@penstock/testing';
+import { payloadText, SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { ExactNumber, measureJson, mostBytesOf, parseJson, printJson } from '.';
 

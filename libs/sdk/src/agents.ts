@@ -8,7 +8,7 @@ import type {
   FallbackResult,
   SafeAgentResult,
 } from './agent-types';
-import { asStep, BAD_CONFIGURATION, failure, type Errand } from './delegation';
+import { asStep, BAD_CONFIGURATION, failure, type ChildSpec } from './delegation';
 import type { Answer } from './host';
 import { safeParse } from './long-integers';
 import { defOf, issuesOf, jsonOf } from './values';
@@ -89,10 +89,10 @@ function categoryFor(errorClass: string | null): AgentErrorCategory {
 }
 
 /** @internal */
-export function turnErrand<Schema extends z.ZodObject>(
+export function turnChildSpec<Schema extends z.ZodObject>(
   runId: string,
   options: AgentOptions<Schema>,
-): Errand<AgentResult<z.output<Schema>>> {
+): ChildSpec<AgentResult<z.output<Schema>>> {
   return {
     order: () => orderOf(runId, options),
     read(answer) {
@@ -112,7 +112,7 @@ export function runAgent<Schema extends z.ZodObject = never>(
   ctx: Context,
   options: AgentOptions<Schema>,
 ): RestatePromise<AgentResult<z.output<Schema>>> {
-  return asStep(ctx, 'runAgent', turnErrand(ctx?.runRef?.runId, options));
+  return asStep(ctx, 'runAgent', turnChildSpec(ctx?.runRef?.runId, options));
 }
 
 /** As `runAgent`, but those outcomes are its result. Bad configuration still throws. */

@@ -8,23 +8,27 @@ import {
 import { hostOf, type Answer, type Order, type Platform } from './host';
 
 /** What a helper has another run do, and what it makes of that run's end. */
-export interface Errand<T> {
+export interface ChildSpec<T> {
   /** Called inside the step, so that nothing in the order is compared on replay. */
   order(): Order;
   /** Gives the helper's result, or throws a `TerminalError`. */
   read(answer: Answer): T;
 }
 
-export function asStep<T>(ctx: Context, helper: string, errand: Errand<T>): RestatePromise<T> {
+export function asStep<T>(
+  ctx: Context,
+  helper: string,
+  childSpec: ChildSpec<T>,
+): RestatePromise<T> {
   return hostOf(ctx, helper).delegate(
     helper,
-    (platform) => platform.delegate(errand.order()),
-    (answer) => errand.read(answer),
+    (platform) => platform.delegate(childSpec.order()),
+    (answer) => childSpec.read(answer),
   );
 }
 
-export async function withinStep<T>(platform: Platform, errand: Errand<T>): Promise<T> {
-  return errand.read(await platform.waitDelegated(await platform.delegate(errand.order())));
+export async function withinStep<T>(platform: Platform, childSpec: ChildSpec<T>): Promise<T> {
+  return childSpec.read(await platform.waitDelegated(await platform.delegate(childSpec.order())));
 }
 
 /** A run that ends with this has the category as its `errorClass`. */

@@ -7,7 +7,7 @@ import {
   ScheduleService,
   WebhookService,
 } from '@penstock/api';
-import { chain, eventually, nodes, scenario, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, scenario, Tenant, usePartner } from '@penstock/test-harness';
 
 const features = {
   ...scenario(

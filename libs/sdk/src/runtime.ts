@@ -1,7 +1,7 @@
 import { TerminalError } from '@restatedev/restate-sdk';
 import type { z } from 'zod';
 import type { AgentOptions, AgentResult } from './agent-types';
-import { turnErrand } from './agents';
+import { turnChildSpec } from './agents';
 import { withinStep } from './delegation';
 import { ambient } from './host';
 import { kvOn, type KvOptions } from './kv';
@@ -9,7 +9,7 @@ import { sending, type NotifyOptions } from './messages';
 import { checkedProgress, type Progress } from './progress';
 import type { ApprovalOptions } from './request-types';
 import { opening } from './requests';
-import { toolErrand, type CallToolOptions, type ToolResult } from './tools';
+import { toolChildSpec, type CallToolOptions, type ToolResult } from './tools';
 
 /** The clients behind the helpers. Their calls are no steps, and a retry makes them again. */
 export interface Runtime {
@@ -58,10 +58,10 @@ export function runtime(): Runtime {
     throw new TerminalError('runtime() is for use inside ctx.run. Outside it, use the helpers');
   }
   return {
-    agents: { run: (options) => withinStep(platform, turnErrand(host.runId, options)) },
+    agents: { run: (options) => withinStep(platform, turnChildSpec(host.runId, options)) },
     tools: {
       call: (name, args = {}, options = {}) =>
-        withinStep(platform, toolErrand(name, args, options)),
+        withinStep(platform, toolChildSpec(name, args, options)),
     },
     kv: kvOn(platform),
     requests: { open: (options) => opening('approval', options, true)(platform) },

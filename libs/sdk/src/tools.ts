@@ -1,7 +1,7 @@
 import type { Context, RestatePromise } from '@restatedev/restate-sdk';
 import type { z } from 'zod';
 import type { RunRef } from './context';
-import { asStep, BAD_CONFIGURATION, failure, type Errand } from './delegation';
+import { asStep, BAD_CONFIGURATION, failure, type ChildSpec } from './delegation';
 import { keptJson } from './json';
 
 export interface ToolContext {
@@ -53,11 +53,11 @@ export interface CallToolOptions {
 }
 
 /** @internal */
-export function toolErrand<Data>(
+export function toolChildSpec<Data>(
   name: string,
   args: object,
   options: CallToolOptions,
-): Errand<ToolResult<Data>> {
+): ChildSpec<ToolResult<Data>> {
   return {
     order: () => ({ kind: 'tool', inputJson: keptJson({ ...options, name, args }, 'The call') }),
     read({ status, output, errorClass, reason }) {
@@ -79,5 +79,5 @@ export function callTool<Data = unknown>(
   args: object = {},
   options: CallToolOptions = {},
 ): RestatePromise<ToolResult<Data>> {
-  return asStep(ctx, 'callTool', toolErrand<Data>(name, args, options));
+  return asStep(ctx, 'callTool', toolChildSpec<Data>(name, args, options));
 }

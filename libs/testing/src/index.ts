@@ -1,25 +1,10 @@
-export { toolFile, useModels } from './agents';
-export { payloadText, SEEDED } from './arbitraries';
-export { startBackends } from './backends';
-export { writeCertificate } from './certificates';
-export { runCli } from './cli';
-export { eventually } from './eventually';
-export { startFakeErp } from './fakes/erp';
-export { FakeGitHub } from './fakes/github';
-export { startFakeServer } from './fakes/server';
-export { startTraceReceiver } from './fakes/traces';
-export { scenario, writeFiles, type Files } from './features';
-export { chain, nodes } from './graphs';
-export { useParts, usePartner, useStack } from './hooks';
-export { Office } from './office';
-export { textIn as textInTelegram } from './fakes/telegram';
-export { interpret } from './interpret';
-export * as parked from './parked-runs';
-export { cleanEnv, ROOT, scratchFolder } from './paths';
-export * as random from './random-graphs';
-export { EVERY_SECOND, scheduledGraph } from './schedules';
-export { UNLISTED_ADDRESS } from './shared-stack';
-export { Stack } from './stack';
-export { Tenant } from './tenant';
-export { usePeople, useThirdParties } from './world';
-export { treeOf } from './processes';
+/**
+ * For testing pipelines: a mock context, which needs nothing running, and a real stack.
+ *
+ * @module
+ */
+
+export { mockContext, type MockContext } from './mock-context';
+export type { MockAnswer, MockOptions, MockRecord } from './mock-options';
+export { startTestStack, type TestStackOptions } from './start-stack';
+export type { TestRun, TestStack } from './test-stack';

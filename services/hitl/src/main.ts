@@ -16,7 +16,7 @@ import { pageRoutes } from './pages/routes';
 import { Book } from './requests/book';
 import { startDeadlines } from './requests/deadlines';
 import { Opening } from './requests/opening';
-import { startRetelling } from './requests/republishing';
+import { startRepublishing } from './requests/republishing';
 import { startRetention } from './requests/retention';
 import { Signals } from './requests/run-signals';
 import { schema } from './schema/schema';
@@ -36,7 +36,7 @@ export const hitl: ServiceDefinition = {
     const signals = closers.add(new Signals(context, database));
     const book = new Book(context, { database, outbox, signals });
     closers.add(startDeadlines(context, database, book));
-    closers.add(startRetelling(context, { database, bus, outbox }));
+    closers.add(startRepublishing(context, { database, bus, outbox }));
     closers.add(startRetention(context, database, directory));
 
     const resolvePeople = directory.peopleResolver();

@@ -49,7 +49,7 @@ export function addChannelCommands(program: Command, output: Output): void {
       });
       if (!stored.channel) return;
       const { secret } = stored;
-      const document = documentOf(stored.channel);
+      const document = toChannelDocument(stored.channel);
       output.result({ ...document, ...(secret && { secret }) }, () => [
         plain(`Set ${name}.`),
         ...(rest.kind === 'slack'
@@ -65,7 +65,7 @@ export function addChannelCommands(program: Command, output: Output): void {
     .action(async () => {
       const channels = await readAll(client(ChannelService).listChannels, (page) => page.channels);
       output.list(
-        channels.map(documentOf),
+        channels.map(toChannelDocument),
         {
           name: ({ name }) => name,
           kind: ({ kind }) => kind,
@@ -116,7 +116,16 @@ export function addChannelCommands(program: Command, output: Output): void {
     );
 }
 
-function documentOf({ name, kind, url, from, receive, botId, callbackUrl, updatedAt }: Channel) {
+function toChannelDocument({
+  name,
+  kind,
+  url,
+  from,
+  receive,
+  botId,
+  callbackUrl,
+  updatedAt,
+}: Channel) {
   return {
     name,
     kind,

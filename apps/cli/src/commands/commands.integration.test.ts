@@ -1,6 +1,6 @@
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chain, eventually, nodes, ROOT, runCli, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, ROOT, runCli, useStack } from '@penstock/test-harness';
 
 // No other file uses the shared stack's organization `demo`, which has the examples.
 const stack = useStack();

@@ -45,7 +45,7 @@ export function addKeyCommands(program: Command, output: Output): void {
         (page) => page.keys,
       );
       output.list(
-        all.map(documentOf),
+        all.map(toKeyDocument),
         {
           id: ({ id }) => id,
           name: ({ name }) => name,
@@ -62,11 +62,11 @@ export function addKeyCommands(program: Command, output: Output): void {
     .description('revoke a key for good')
     .action(async (id: string) => {
       const revoked = await client(ApiKeyService, { asOperator: true }).revokeApiKey({ id });
-      output.done(revoked.key && documentOf(revoked.key), `Revoked ${id}.`);
+      output.done(revoked.key && toKeyDocument(revoked.key), `Revoked ${id}.`);
     });
 }
 
-function documentOf(key: ApiKey) {
+function toKeyDocument(key: ApiKey) {
   return {
     id: key.id,
     name: key.name || null,

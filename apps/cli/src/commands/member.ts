@@ -51,7 +51,9 @@ export function addMemberCommands(program: Command, output: Output): void {
         (await members
           .updateMember({ ...request, updateMask: { paths } })
           .catch(tolerate(Code.NotFound))) ?? (await members.createMember(request));
-      if (stored.member) output.done(documentOf(stored.member), `Set ${stored.member.email}.`);
+      if (stored.member) {
+        output.done(toMemberDocument(stored.member), `Set ${stored.member.email}.`);
+      }
     });
 
   member
@@ -60,7 +62,7 @@ export function addMemberCommands(program: Command, output: Output): void {
     .action(async () => {
       const members = await readAll(client(MemberService).listMembers, (page) => page.members);
       output.list(
-        members.map(documentOf),
+        members.map(toMemberDocument),
         {
           address: ({ email }) => email,
           name: ({ name }) => name,
@@ -82,7 +84,7 @@ export function addMemberCommands(program: Command, output: Output): void {
     });
 }
 
-function documentOf(member: Member) {
+function toMemberDocument(member: Member) {
   const { id, email, name, role, groups, capabilities } = member;
   return {
     id,

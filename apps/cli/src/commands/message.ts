@@ -43,7 +43,7 @@ export function addMessageCommands(program: Command, output: Output): void {
       const sentence = delivery.error
         ? `It is only logged. ${delivery.error}.`
         : `Queued ${delivery.id}.`;
-      output.done(documentOf(delivery), sentence);
+      output.done(toDeliveryDocument(delivery), sentence);
     });
 
   message
@@ -60,7 +60,7 @@ export function addMessageCommands(program: Command, output: Output): void {
         limit,
       );
       output.list(
-        found.map(documentOf),
+        found.map(toDeliveryDocument),
         {
           queued: ({ createdAt }) => createdAt,
           kind: ({ kind }) => kind,
@@ -74,7 +74,7 @@ export function addMessageCommands(program: Command, output: Output): void {
     });
 }
 
-function documentOf(delivery: Delivery) {
+function toDeliveryDocument(delivery: Delivery) {
   const { id, kind, status, text, runId, requestId, attempts, error } = delivery;
   return {
     id,

@@ -17,7 +17,7 @@ export function addOrgCommands(program: Command, output: Output): void {
   const org = program.command('org').description('manage organizations');
   const organizations = (asOperator: boolean) => client(OrganizationService, { asOperator });
   const show = ({ organization }: { organization?: Organization }) => {
-    const documents = organization ? [documentOf(organization)] : [];
+    const documents = organization ? [toOrganizationDocument(organization)] : [];
     output.result(documents[0], () => table(documents, COLUMNS));
   };
 
@@ -34,7 +34,7 @@ export function addOrgCommands(program: Command, output: Output): void {
         organizations(true).listOrganizations,
         (page) => page.organizations,
       );
-      output.list(all.map(documentOf), COLUMNS, 'There are no organizations.');
+      output.list(all.map(toOrganizationDocument), COLUMNS, 'There are no organizations.');
     });
 
   org
@@ -81,7 +81,7 @@ export function addOrgCommands(program: Command, output: Output): void {
     });
 }
 
-function documentOf({
+function toOrganizationDocument({
   id,
   name,
   retentionDays,
@@ -92,7 +92,7 @@ function documentOf({
   return { id, name, retentionDays, egressHosts, eventAliases, createdAt: isoOf(createdAt) };
 }
 
-const COLUMNS: Columns<ReturnType<typeof documentOf>> = {
+const COLUMNS: Columns<ReturnType<typeof toOrganizationDocument>> = {
   name: ({ name }) => name,
   id: ({ id }) => id,
   retention: ({ retentionDays }) => `${retentionDays} days`,

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MemberService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePeople } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePeople } from '@penstock/test-harness';
 
 const world = usePeople();
 const { stack, slack } = world;

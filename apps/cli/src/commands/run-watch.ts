@@ -64,12 +64,12 @@ async function follow(output: Output, filter: Filter & { runId?: string }, signa
     { signal },
   )) {
     if (!event) continue;
-    const document = { ...documentOf(event), cursor };
+    const document = { ...toEventDocument(event), cursor };
     output.lines(output.isJson ? [printJson(document)] : linesOf(document));
   }
 }
 
-function documentOf({ id, type, occurredAt, detail }: Event) {
+function toEventDocument({ id, type, occurredAt, detail }: Event) {
   const changed = detail.case === 'runChanged' ? detail.value : undefined;
   const stepped = detail.case === 'stepsChanged' ? detail.value : undefined;
   const asked = detail.case === 'requestChanged' ? detail.value : undefined;
@@ -84,7 +84,7 @@ function documentOf({ id, type, occurredAt, detail }: Event) {
   };
 }
 
-function linesOf(event: ReturnType<typeof documentOf>): string[] {
+function linesOf(event: ReturnType<typeof toEventDocument>): string[] {
   const { type, occurredAt, runId, run, steps, request } = event;
   const lead = paint('dim', `${occurredAt}  ${runId}`);
   if (request) return [`${lead}    ${plain(`${type}  ${request.title}  ${request.decision}`)}`];

@@ -21,7 +21,7 @@ export function addSecretCommands(program: Command, output: Output): void {
         const value = await readSecret(fromFile);
         const stored = await client(SecretService).setSecret({ name, value, hosts });
         output.done(
-          stored.secret && documentOf(stored.secret),
+          stored.secret && toSecretDocument(stored.secret),
           `Set ${name}, for ${hosts.join(', ')}.`,
         );
       },
@@ -33,7 +33,7 @@ export function addSecretCommands(program: Command, output: Output): void {
     .action(async () => {
       const secrets = await readAll(client(SecretService).listSecrets, (page) => page.secrets);
       output.list(
-        secrets.map(documentOf),
+        secrets.map(toSecretDocument),
         {
           name: (each) => each.name,
           hosts: (each) => each.hosts.join(', '),
@@ -52,6 +52,6 @@ export function addSecretCommands(program: Command, output: Output): void {
     });
 }
 
-function documentOf({ name, hosts, updatedAt }: Secret) {
+function toSecretDocument({ name, hosts, updatedAt }: Secret) {
   return { name, hosts, updatedAt: isoOf(updatedAt) };
 }

@@ -16,7 +16,7 @@ export function addSubjectCommands(program: Command, output: Output): void {
     .action(async (about: { type: string; id: string }) => {
       const found = await client(SubjectService).getSubject(about);
       const keys = found.subject?.keys ?? {};
-      const statusHistory = found.statusHistory.map(documentOf);
+      const statusHistory = found.statusHistory.map(toStatusDocument);
       output.result({ ...about, keys, statusHistory }, () => [
         plain(`${about.type}:${about.id}`),
         ...Object.entries(keys).map(([name, value]) => plain(`  ${name} = ${value}`)),
@@ -37,7 +37,7 @@ export function addSubjectCommands(program: Command, output: Output): void {
     });
 }
 
-function documentOf({ entry, identifierJson, runId, at }: RecordedStatus) {
+function toStatusDocument({ entry, identifierJson, runId, at }: RecordedStatus) {
   return {
     ...(entry && statusEntryDocument(entry)),
     identifier: identifierJson ? parseJson(identifierJson) : undefined,

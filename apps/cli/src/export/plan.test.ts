@@ -1,4 +1,4 @@
-import { chain, nodes } from '@penstock/testing';
+import { chain, nodes } from '@penstock/test-harness';
 import { planExport } from './plan';
 
 const definition = chain(nodes.atLeast(1));

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { eventually, ROOT, runCli, Stack, useParts, writeFiles } from '@penstock/testing';
+import { eventually, ROOT, runCli, Stack, useParts, writeFiles } from '@penstock/test-harness';
 
 const stack = useParts()(new Stack());
 const penstock = (...args: string[]) => runCli(args, { cwd: stack.folder });

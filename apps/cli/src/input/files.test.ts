@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { printJson } from '@penstock/json';
-import { scratchFolder } from '@penstock/testing';
+import { scratchFolder } from '@penstock/test-harness';
 import { readDocument } from './files';
 
 const folder = scratchFolder();

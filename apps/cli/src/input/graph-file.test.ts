@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chain, nodes, ROOT, scratchFolder, writeFiles } from '@penstock/testing';
+import { chain, nodes, ROOT, scratchFolder, writeFiles } from '@penstock/test-harness';
 import { readGraphFile } from './graph-file';
 
 const folder = scratchFolder();

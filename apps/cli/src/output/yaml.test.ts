@@ -1,6 +1,6 @@
 import { parseJson, printJson } from '@penstock/json';
 import { parseYaml } from '@penstock/json/yaml';
-import { payloadText, SEEDED } from '@penstock/testing';
+import { payloadText, SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { printYaml, rewriteYaml } from './yaml';
 

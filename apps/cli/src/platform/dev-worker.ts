@@ -3,7 +3,7 @@ import { Child, LOOPBACK, reservePort, waitUntil, type DataFolder } from '@penst
 import type { Closers } from '@penstock/service-kit';
 import { Worker } from '@penstock/worker';
 import type { Server } from '../server';
-import { isReady, SERVICE_PATIENCE_MS } from './split';
+import { isReady, SERVICE_TIMEOUT_MS } from './split';
 import { readWorkerLogLevel } from './worker';
 
 interface Options {
@@ -33,7 +33,7 @@ export async function startDevWorker({ features, split, server, folder, closers 
     {
       name: 'worker',
       ledger: folder,
-      patienceMs: SERVICE_PATIENCE_MS,
+      timeoutMs: SERVICE_TIMEOUT_MS,
       // None of the stack's own credentials.
       env: {
         ...process.env,

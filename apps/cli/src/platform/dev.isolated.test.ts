@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { identityOf } from '@penstock/local-stack';
-import { runCli, Stack, useParts } from '@penstock/testing';
+import { runCli, Stack, useParts } from '@penstock/test-harness';
 
 const keep = useParts();
 const stillRunning = (pids) => Object.values(pids).filter((pid) => identityOf(pid));

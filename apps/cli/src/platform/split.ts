@@ -3,7 +3,7 @@ import type { Closers, Environment } from '@penstock/service-kit';
 import { startIngress } from '@penstock/service-kit/server/ingress';
 
 /** Longer than a service takes to finish its calls. */
-export const SERVICE_PATIENCE_MS = 40_000;
+export const SERVICE_TIMEOUT_MS = 40_000;
 
 /** In the order in which they are needed. They stop in reverse. */
 const COMMANDS = {
@@ -45,7 +45,7 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
     const child = new Child(process.execPath, [process.argv[1] ?? '', 'serve', ...args], {
       name,
       ledger: folder,
-      patienceMs: SERVICE_PATIENCE_MS,
+      timeoutMs: SERVICE_TIMEOUT_MS,
       env: {
         ...env,
         PENSTOCK_PORT: new URL(url).port,

@@ -1,5 +1,5 @@
 import { checkDefinition, sameMeaning } from '@penstock/graph';
-import { chain, nodes } from '@penstock/testing';
+import { chain, nodes } from '@penstock/test-harness';
 import { modelOf, portName } from '../graph/model';
 import { compareCode, compareGraphs } from '../versions/diff';
 import { connect, editAt, excerpt, insertOnEdge, paste, remove, replaceNode, tidy } from './edits';

@@ -1,4 +1,4 @@
-import { chain, nodes } from '@penstock/testing';
+import { chain, nodes } from '@penstock/test-harness';
 import { everyNode } from '../graph/model';
 import { addNode, editAt, excerpt, insertOnEdge, paste } from './edits';
 

@@ -1,4 +1,4 @@
-import { chain, nodes } from '@penstock/testing';
+import { chain, nodes } from '@penstock/test-harness';
 import { inputPathsOf } from './input-paths';
 
 const transform = (...set) => ({ id: 'transform', type: 'transform', config: { set } });

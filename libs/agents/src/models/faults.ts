@@ -1,6 +1,6 @@
 import { failure } from '@penstock/sdk/delegation';
 import { messageOf } from '@penstock/sdk/errors';
-import { isPassingStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
+import { isRetryableStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
 import { RetryableError } from '@restatedev/restate-sdk';
 import { APICallError } from 'ai';
 import type { Model } from '../library';
@@ -23,7 +23,7 @@ export function asFault({ modelRef }: Model, error: unknown, apiKey: string | un
   if (statusCode === 401 || statusCode === 403 || isUnpaid) {
     return failure('provider_auth', message);
   }
-  if (!isPassingStatus(statusCode)) return failure('provider_refused', message);
+  if (!isRetryableStatus(statusCode)) return failure('provider_refused', message);
   const askedMs = retryAfterMs(responseHeaders?.['retry-after'], Date.now());
   return new RetryableError(message, {
     retryAfter: askedMs > 0 ? Math.ceil(Math.min(askedMs, LONGEST_WAIT_MS)) : undefined,

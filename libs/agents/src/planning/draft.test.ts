@@ -1,4 +1,4 @@
-import { chain, nodes, useModels } from '@penstock/testing';
+import { chain, nodes, useModels } from '@penstock/test-harness';
 import { agentSettings } from '../settings';
 import { draftPlan } from './draft';
 

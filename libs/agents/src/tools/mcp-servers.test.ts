@@ -1,5 +1,5 @@
 import { categoryOf } from '@penstock/sdk/delegation';
-import { startFakeServer } from '@penstock/testing';
+import { startFakeServer } from '@penstock/test-harness';
 import { McpServers } from './mcp-servers';
 
 const LONG = 'a'.repeat(70);

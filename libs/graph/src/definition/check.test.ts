@@ -1,5 +1,5 @@
 import { parseJson, printJson } from '@penstock/json';
-import { chain, nodes } from '@penstock/testing';
+import { chain, nodes } from '@penstock/test-harness';
 import { checkDefinition, sameMeaning } from '..';
 
 const check = (definition) => checkDefinition(parseJson(printJson(definition)));

@@ -1,4 +1,4 @@
-import { chain, interpret, nodes, SEEDED } from '@penstock/testing';
+import { chain, interpret, nodes, SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { fromFirstEdition } from '..';
 

@@ -1,4 +1,4 @@
-import { chain, nodes } from '@penstock/testing';
+import { chain, nodes } from '@penstock/test-harness';
 import { checkDefinition, compileGraph } from '..';
 
 const start = { id: 'start', type: 'start' };

@@ -1,4 +1,4 @@
-import { chain, interpret, nodes } from '@penstock/testing';
+import { chain, interpret, nodes } from '@penstock/test-harness';
 import { checkDefinition, compileGraph } from '..';
 
 const alone = (type, config) => chain({ id: 'n', type, config });

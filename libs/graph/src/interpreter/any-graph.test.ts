@@ -1,5 +1,5 @@
 import { parseJson, printJson } from '@penstock/json';
-import { interpret, random, SEEDED } from '@penstock/testing';
+import { interpret, random, SEEDED } from '@penstock/test-harness';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { checkDefinition, definitionJsonSchema } from '..';

@@ -1,5 +1,5 @@
 import { printJson } from '@penstock/json';
-import { chain, interpret, nodes } from '@penstock/testing';
+import { chain, interpret, nodes } from '@penstock/test-harness';
 
 const transform = (id, ...set) => ({ id, type: 'transform', config: { set } });
 const first = nodes.set('a.x', 1, 'first');

@@ -16,7 +16,7 @@ export interface StepErrorOptions {
   /** This failure has already been given as a reason. */
   relayed?: boolean;
   /** The same step may work later, so a durable run tries it again. */
-  passing?: boolean;
+  retryable?: boolean;
 }
 
 /** A failure of one step, as opposed to a bug of ours. */

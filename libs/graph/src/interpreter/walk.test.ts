@@ -1,4 +1,4 @@
-import { chain, interpret, nodes } from '@penstock/testing';
+import { chain, interpret, nodes } from '@penstock/test-harness';
 
 const start = { id: 'start', type: 'start' };
 const copy = (target, from, id = 'copy') => ({

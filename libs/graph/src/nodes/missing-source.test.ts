@@ -1,4 +1,4 @@
-import { chain, interpret } from '@penstock/testing';
+import { chain, interpret } from '@penstock/test-harness';
 
 const transform = (...set) => chain({ id: 'copy', type: 'transform', config: { set } });
 const FREIGHT = { target: 'order.freight', from: 'row.freight' };

@@ -1,5 +1,5 @@
 import { printJson } from '@penstock/json';
-import { chain, interpret } from '@penstock/testing';
+import { chain, interpret } from '@penstock/test-harness';
 
 const transform = (config, input, options) =>
   interpret(chain({ id: 't', type: 'transform', config }), input, options);

@@ -1,4 +1,4 @@
-import { chain, interpret, nodes } from '@penstock/testing';
+import { chain, interpret, nodes } from '@penstock/test-harness';
 import { readPath, variablesIn } from '..';
 
 const alone = (type, config) => chain({ id: 'n', type, config });

@@ -1,5 +1,5 @@
 import { parseJson } from '@penstock/json';
-import { chain, interpret, random, SEEDED } from '@penstock/testing';
+import { chain, interpret, random, SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 
 const { data, predicate } = random;

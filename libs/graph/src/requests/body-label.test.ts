@@ -1,4 +1,4 @@
-import { chain, interpret, nodes } from '@penstock/testing';
+import { chain, interpret, nodes } from '@penstock/test-harness';
 import { checkDefinition } from '../definition/check';
 
 const FORM = 'application/x-www-form-urlencoded';

@@ -1,4 +1,4 @@
-import { chain, interpret, nodes } from '@penstock/testing';
+import { chain, interpret, nodes } from '@penstock/test-harness';
 
 const ERP = 'https://erp.example';
 const send = (url, input, config = {}) => interpret(chain(nodes.request(url, config)), input);

@@ -1,4 +1,4 @@
-import { chain, interpret, nodes } from '@penstock/testing';
+import { chain, interpret, nodes } from '@penstock/test-harness';
 import { variablesIn } from '..';
 
 const assign = (template) =>

@@ -1,5 +1,5 @@
 import { ExactNumber } from '@penstock/json';
-import { SEEDED } from '@penstock/testing';
+import { SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { equal } from './equality';
 import { includes } from './membership';

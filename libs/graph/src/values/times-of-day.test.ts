@@ -1,4 +1,4 @@
-import { chain, interpret } from '@penstock/testing';
+import { chain, interpret } from '@penstock/test-harness';
 
 test.each([
   ['18:30', 'gte', '17:00', 'then'],

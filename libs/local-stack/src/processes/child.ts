@@ -5,7 +5,7 @@ import { StackError } from '../errors';
 import { identityOf, type ProcessIdentity } from './identity';
 import { stopProcess } from './stop';
 
-const READY_PATIENCE_MS = 120_000;
+const READY_TIMEOUT_MS = 120_000;
 
 /** However this process exits, short of being killed, it asks its children to end too. */
 const farewells = new Set<() => void>();
@@ -20,7 +20,7 @@ export interface ChildOptions extends Pick<SpawnOptions, 'env' | 'uid' | 'gid' |
   /** What makes it shut down promptly and cleanly. */
   stopSignal?: NodeJS.Signals;
   /** How long it has to do that before it is killed, if it may need more than a few seconds. */
-  patienceMs?: number;
+  timeoutMs?: number;
   /** Told of it as soon as it runs, so that a crash of ours cannot leave it unknown. */
   ledger?: { record(name: string, identity: ProcessIdentity, stopSignal: NodeJS.Signals): void };
 }
@@ -44,7 +44,7 @@ export class Child {
       logFile,
       files = [],
       stopSignal = 'SIGTERM',
-      patienceMs: _,
+      timeoutMs: _,
       ledger,
       ...rest
     } = options;
@@ -94,14 +94,14 @@ export class Child {
   }
 
   async close(): Promise<void> {
-    const { stopSignal = 'SIGTERM', patienceMs } = this.options;
-    if (this.identity) await stopProcess(this.identity, stopSignal, patienceMs);
+    const { stopSignal = 'SIGTERM', timeoutMs } = this.options;
+    if (this.identity) await stopProcess(this.identity, stopSignal, timeoutMs);
     await this.ended;
   }
 }
 
 export async function waitUntil(what: string, check: () => Promise<boolean>): Promise<void> {
-  const giveUpAt = performance.now() + READY_PATIENCE_MS;
+  const giveUpAt = performance.now() + READY_TIMEOUT_MS;
   while (!(await check())) {
     if (performance.now() > giveUpAt) throw new StackError(`${what} did not become ready.`);
     await sleep(50);

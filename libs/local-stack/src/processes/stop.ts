@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRunning, type ProcessIdentity } from './identity';
 
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 
 /**
  * Asks a process to end, and kills it if it does not. A frozen one is thawed to hear the signal.
@@ -9,11 +9,11 @@ const PATIENCE_MS = 8000;
 export async function stopProcess(
   target: ProcessIdentity,
   signal: NodeJS.Signals,
-  patienceMs = PATIENCE_MS,
+  timeoutMs = TIMEOUT_MS,
 ): Promise<void> {
   send(target, signal);
   send(target, 'SIGCONT');
-  const killAt = performance.now() + patienceMs;
+  const killAt = performance.now() + timeoutMs;
   while (isRunning(target)) {
     if (performance.now() > killAt) send(target, 'SIGKILL');
     await sleep(20);

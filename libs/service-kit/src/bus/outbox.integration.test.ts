@@ -1,6 +1,6 @@
 import { create, fromBinary } from '@bufbuild/protobuf';
 import { EventSchema } from '@penstock/api';
-import { eventually, startBackends, useParts } from '@penstock/testing';
+import { eventually, startBackends, useParts } from '@penstock/test-harness';
 import {
   Bus,
   consumeEvents,

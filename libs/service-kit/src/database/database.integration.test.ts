@@ -1,4 +1,4 @@
-import { eventually, startBackends, useParts } from '@penstock/testing';
+import { eventually, startBackends, useParts } from '@penstock/test-harness';
 import { CREATE_JOBS_TABLE, Database, ForwardMigration, migrate } from '..';
 import { Queue } from './queue';
 

@@ -3,11 +3,11 @@ import { StepError } from '@penstock/graph';
 import { QueryRunnerAlreadyReleasedError, QueryRunnerProviderAlreadyReleasedError } from 'typeorm';
 
 /** SQLSTATEs of a lost connection, a conflict, a lack of resources, a shutdown or a failover. */
-const PASSING_SQLSTATE = /^(?:08...|40...|53...|57...|58...|55P03|25006|25P03)$/;
+const RETRYABLE_SQLSTATE = /^(?:08...|40...|53...|57...|58...|55P03|25006|25P03)$/;
 /** Such as ECONNREFUSED and EAI_AGAIN. */
 const NETWORK_CODE = /^E(?!RR_)[A-Z_]{3,}$/;
 /** The driver's own errors have no code. */
-const PASSING_MESSAGE = /connection terminated|timeout|not queryable|driver not connected/i;
+const RETRYABLE_MESSAGE = /connection terminated|timeout|not queryable|driver not connected/i;
 /** TypeORM lets go of a connection that is lost between two queries, and says so at the next. */
 const LOST_CONNECTION = [QueryRunnerAlreadyReleasedError, QueryRunnerProviderAlreadyReleasedError];
 
@@ -26,9 +26,10 @@ export function classify(error: unknown): unknown {
   if (!(error instanceof Error)) return error;
   const code = 'code' in error && typeof error.code === 'string' ? error.code : undefined;
   if (code === NUL_IN_TEXT) return invalidField('', 'A name or id cannot hold a NUL character.');
-  const isPassing =
+  const isRetryable =
     code === undefined
-      ? PASSING_MESSAGE.test(error.message) || LOST_CONNECTION.some((kind) => error instanceof kind)
-      : PASSING_SQLSTATE.test(code) || NETWORK_CODE.test(code);
-  return isPassing ? unavailable('The database did not answer.', error) : error;
+      ? RETRYABLE_MESSAGE.test(error.message) ||
+        LOST_CONNECTION.some((kind) => error instanceof kind)
+      : RETRYABLE_SQLSTATE.test(code) || NETWORK_CODE.test(code);
+  return isRetryable ? unavailable('The database did not answer.', error) : error;
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { useParts } from '@penstock/testing';
+import { useParts } from '@penstock/test-harness';
 import { Egress } from './egress';
 
 const keep = useParts();

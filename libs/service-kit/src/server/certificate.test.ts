@@ -7,7 +7,7 @@ import {
   Http2SessionManager,
 } from '@connectrpc/connect-node';
 import { Health } from '@penstock/api/gen/health/v1/health_pb';
-import { eventually, scratchFolder, writeCertificate } from '@penstock/testing';
+import { eventually, scratchFolder, writeCertificate } from '@penstock/test-harness';
 import { hostServices } from '..';
 
 const folder = scratchFolder();

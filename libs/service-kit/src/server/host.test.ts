@@ -15,7 +15,7 @@ import {
 import * as grpc from '@grpc/grpc-js';
 import { GateService, TestService, unavailable } from '@penstock/api';
 import { Health } from '@penstock/api/gen/health/v1/health_pb';
-import { eventually } from '@penstock/testing';
+import { eventually } from '@penstock/test-harness';
 import { hostServices, rpcService } from '..';
 
 const env = {

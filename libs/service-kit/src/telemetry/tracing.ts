@@ -37,7 +37,7 @@ type TracingConfig = z.output<z.ZodObject<typeof tracingSettings>>;
 
 const SCOPE = { name: 'penstock' };
 
-const FLUSH_PATIENCE_MS = 3000;
+const FLUSH_TIMEOUT_MS = 3000;
 
 export interface Tracing {
   tracer: Tracer;
@@ -75,7 +75,7 @@ export async function startTracing(service: string, env: Environment): Promise<T
     spans: spansTo(processor, { resource, instrumentationScope: SCOPE }),
     close: () =>
       new Promise((resolve) => {
-        const timer = setTimeout(resolve, FLUSH_PATIENCE_MS);
+        const timer = setTimeout(resolve, FLUSH_TIMEOUT_MS);
         const done = () => {
           clearTimeout(timer);
           resolve();

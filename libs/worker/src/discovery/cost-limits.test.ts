@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { scratchFolder, writeFiles } from '@penstock/testing';
+import { scratchFolder, writeFiles } from '@penstock/test-harness';
 import { unpricedModels } from './cost-limits';
 import { listSources } from './files';
 import { readLibrary } from './library';

@@ -1,6 +1,6 @@
 import { cpSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT, runCli, scenario, scratchFolder, writeFiles } from '@penstock/testing';
+import { ROOT, runCli, scenario, scratchFolder, writeFiles } from '@penstock/test-harness';
 
 const folder = scratchFolder();
 const RUN = 'run: async () => 1';

@@ -12,6 +12,7 @@ import { InvalidInput } from '@penstock/sdk/input-schema';
 import { plainFormat, serdeOf } from '@penstock/sdk/payloads';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import * as restate from '@restatedev/restate-sdk';
+import type { ExecutorClient } from './executor-client';
 import type { Input } from './input';
 import { isProcessing, type Handler } from './internals';
 import type { Hosted } from './modules';
@@ -20,7 +21,6 @@ import { Reporter } from './reporter';
 import { HostedRun } from './run-host';
 import { serdeFor } from './serdes';
 import { serialized, Steps, type StepLimits } from './steps';
-import type { Uplink } from './uplink';
 
 /** How often an attempt looks whether it only waits. */
 const TICK_MS = 200;
@@ -32,7 +32,7 @@ const LONGEST_MESSAGE = 10_000;
 export interface Live {
   /** The features folder. */
   folder: string;
-  uplink: Uplink;
+  executor: ExecutorClient;
   input: Input;
   log: Logger;
   limits: StepLimits;
@@ -112,7 +112,7 @@ export class Attempt {
       trace_id: identity.traceparent.split('-')[1],
     });
 
-    const reporter = live && new Reporter(live.uplink, identity.id, isReplay);
+    const reporter = live && new Reporter(live.executor, identity.id, isReplay);
     const steps = new Steps(context.run.bind(context), live?.limits ?? UNLIMITED, reporter);
     const hosted = new HostedRun({
       context,
@@ -127,7 +127,7 @@ export class Attempt {
       platformFor(row) {
         if (!live) throw new TypeError('A check has taken a step');
         return new StepPlatform(
-          { folder: live.folder, uplink: live.uplink, identity, signal },
+          { folder: live.folder, executor: live.executor, identity, signal },
           row,
         );
       },
@@ -150,12 +150,12 @@ export class Attempt {
     if (given) return JSON.parse(given);
 
     const adopt = async () => {
-      const uplink = this.live?.uplink;
-      if (!uplink) throw new TypeError('A check has taken a step');
+      const executor = this.live?.executor;
+      if (!executor) throw new TypeError('A check has taken a step');
       const parentId = headers.get(PARENT_HEADER);
       const request = { invocationId, parentId, inputJson: new TextDecoder().decode(bytes) };
-      const answer = await uplink.persist(
-        () => uplink.runs.adoptRun(request),
+      const answer = await executor.persist(
+        () => executor.runs.adoptRun(request),
         attemptCompletedSignal,
       );
       if (answer.refusal) throw new restate.TerminalError(answer.refusal);

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { runCli, scenario, scratchFolder, writeFiles } from '@penstock/testing';
+import { runCli, scenario, scratchFolder, writeFiles } from '@penstock/test-harness';
 
 const folder = scratchFolder();
 const tsconfig = (compilerOptions, more = {}) => JSON.stringify({ compilerOptions, ...more });

@@ -15,11 +15,11 @@ import type { Logger } from '@penstock/service-kit/telemetry/log';
 import { createEndpointHandler, type LoggerTransport } from '@restatedev/restate-sdk';
 import type { Server } from '../server';
 import type { Live } from './attempt';
+import { ExecutorClient } from './executor-client';
 import { Input } from './input';
 import { judgeInput } from './input-judge';
 import { attempts, instrument } from './instrument';
 import type { Hosted } from './modules';
-import { Uplink } from './uplink';
 
 /** Lets a handler find the stream that it is being run for. It never leaves this process. */
 const STREAM_HEADER = 'penstock-stream';
@@ -42,14 +42,14 @@ export class Endpoint {
   private readonly inputs = new Map<string, Input>();
   private readonly bodies = new Set<object>();
   private readonly retireIfOld = retiringAfter(DEFAULT_CONNECTION_AGE_MS);
-  private readonly uplink: Uplink;
+  private readonly executor: ExecutorClient;
   private readonly handler: ReturnType<typeof createEndpointHandler>;
   private streams = 0;
 
   constructor(pipelines: Hosted[], { folder, server, settings, log }: Options) {
     const { identityKeys, suspendAfterMs, maxSteps, organizationId } = settings;
     if (identityKeys.length === 0) throw new TypeError("Restate's requests could not be checked");
-    const uplink = new Uplink(server, log);
+    const executor = new ExecutorClient(server, log);
     const limits = {
       maxSteps,
       maxPayloadBytes: Number(settings.maxPayloadBytes),
@@ -58,9 +58,9 @@ export class Endpoint {
     const liveOf = ({ attemptHeaders }: { attemptHeaders: ReadonlyMap<string, unknown> }): Live => {
       const input = this.inputs.get(String(attemptHeaders.get(STREAM_HEADER)));
       if (!input) throw new Error('Restate has hung up');
-      return { folder, uplink, input, log, limits, suspendAfterMs, bodies: this.bodies };
+      return { folder, executor, input, log, limits, suspendAfterMs, bodies: this.bodies };
     };
-    this.uplink = uplink;
+    this.executor = executor;
     this.handler = createEndpointHandler({
       services: [
         ...pipelines.map((pipeline) =>
@@ -88,11 +88,11 @@ export class Endpoint {
     for (const session of this.sessions) session.close();
     for (const input of this.inputs.values()) input.end();
     const drained = Promise.all(closing)
-      .then(() => this.uplink.settled())
+      .then(() => this.executor.settled())
       .then(() => true);
     // All but an author's step can be done again, so nothing else waits for an executor that is
     // gone.
-    const isInVain = () => this.uplink.isCutOff && this.bodies.size === 0;
+    const isInVain = () => this.executor.isCutOff && this.bodies.size === 0;
     while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)])) && !isInVain());
   }
 

@@ -3,12 +3,12 @@ import { stepSpanId, type CodeRunIdentity } from '@penstock/restate';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
 import { parseJson } from '@penstock/sdk/json';
 import { withPage } from '../widgets/pages';
+import type { ExecutorClient } from './executor-client';
 import type { Row } from './steps';
-import type { Uplink } from './uplink';
 
 export interface Caller {
   folder: string;
-  uplink: Uplink;
+  executor: ExecutorClient;
   identity: CodeRunIdentity;
   /** Aborts when Restate no longer listens to the attempt. */
   signal: AbortSignal;
@@ -28,7 +28,7 @@ export class StepPlatform implements AgentPlatform {
   }
 
   get transport() {
-    return this.caller.uplink.transport;
+    return this.caller.executor.transport;
   }
 
   asOneChange(): Platform {
@@ -130,7 +130,7 @@ export class StepPlatform implements AgentPlatform {
   }
 
   get helpers() {
-    return this.caller.uplink.helpers;
+    return this.caller.executor.helpers;
   }
 
   /** Calls one of the `helpers` as this step, until it is answered. */
@@ -138,12 +138,12 @@ export class StepPlatform implements AgentPlatform {
     method: (request: Request, options: { headers: Record<string, string> }) => Promise<Response>,
     request: NoInfer<Request>,
   ): Promise<Response> {
-    const { uplink, identity, signal } = this.caller;
+    const { executor, identity, signal } = this.caller;
     const origin = {
       runId: identity.id,
       index: this.makesOneChange ? this.row?.index : undefined,
     };
     const headers = this.traceHeaders;
-    return uplink.persist(() => method({ ...request, origin }, { headers }), signal);
+    return executor.persist(() => method({ ...request, origin }, { headers }), signal);
   }
 }

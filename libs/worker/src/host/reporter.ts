@@ -1,6 +1,6 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import type { StepReportSchema } from '@penstock/api/gen/penstock/executor/v1/code_runs_pb';
-import type { Report, Uplink } from './uplink';
+import type { ExecutorClient, Report } from './executor-client';
 
 /** A report ends with the step that takes it past this size. */
 const REPORT_BYTES = 1024 * 1024;
@@ -28,7 +28,7 @@ export class Reporter {
   private flushing: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly uplink: Uplink,
+    private readonly executor: ExecutorClient,
     private readonly runId: string,
     /** An earlier attempt may have told of some steps already. */
     private mayRepeat: boolean,
@@ -46,7 +46,7 @@ export class Reporter {
   flush(): Promise<void> {
     if (!this.hasNews()) return this.flushing;
     this.flushing = this.flushing.then(() => this.send());
-    this.uplink.track(this.flushing);
+    this.executor.track(this.flushing);
     return this.flushing;
   }
 
@@ -55,9 +55,9 @@ export class Reporter {
   }
 
   private async send(): Promise<void> {
-    const { uplink, runId } = this;
+    const { executor, runId } = this;
     if (this.mayRepeat && (this.steps.length > FEW_STEPS || bytesOf(this.steps) > FEW_BYTES)) {
-      const ended = await uplink.report({ runId }, 0);
+      const ended = await executor.report({ runId }, 0);
       const isTold = (index: number) => ended.filter((bound) => bound <= index).length % 2 === 1;
       this.steps = this.steps.filter(({ index }) => !isTold(index));
     }
@@ -76,7 +76,7 @@ export class Reporter {
       // The rest comes last, since it may say that the run is ending.
       const news = this.steps.length === 0 ? this.news : {};
       if (this.steps.length === 0) this.news = {};
-      await uplink.report({ runId, steps, ...news }, bytesOf(taken));
+      await executor.report({ runId, steps, ...news }, bytesOf(taken));
     }
   }
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder, writeFiles } from '@penstock/testing';
+import { scratchFolder, writeFiles } from '@penstock/test-harness';
 import { Repository } from './git';
 import { shownFiles } from './shown-files';
 

@@ -13,7 +13,7 @@ import { HostEnded } from '../supervisor/host-process';
 /** What is not checked by then is undecided. */
 const CHECK_MS = 30_000;
 /** Code outside steps does run, and may never return. */
-const JOURNAL_PATIENCE_MS = 5000;
+const JOURNAL_TIMEOUT_MS = 5000;
 
 export interface RunVerdict extends Verdict {
   runId: string;
@@ -78,8 +78,8 @@ async function play(build: Build, journal: Journal, leftMs: number): Promise<Ver
   const path = build.pathOf(journal.pipeline);
   if (!path) return undecided('Its pipeline is not served');
   try {
-    const patienceMs = Math.max(1000, Math.min(JOURNAL_PATIENCE_MS, leftMs));
-    return await build.host.ask('check', [path, journal], patienceMs);
+    const timeoutMs = Math.max(1000, Math.min(JOURNAL_TIMEOUT_MS, leftMs));
+    return await build.host.ask('check', [path, journal], timeoutMs);
   } catch (error) {
     if (!(error instanceof HostEnded) || !(await build.revive())) throw error;
     return undecided(`Its replay ${error.message}`);
@@ -101,5 +101,5 @@ function judged({ catalog }: Build, journal: Journal, found: Verdict): RunVerdic
 async function passesKnownGood(build: Build, workers: Workers): Promise<boolean> {
   const { journal } = await workers.getKnownGoodJournal({});
   if (!journal) throw new ConnectError('The answer holds no journal.', Code.Internal);
-  return (await build.host.ask('check', [null, journal], JOURNAL_PATIENCE_MS)).verdict === 'clean';
+  return (await build.host.ask('check', [null, journal], JOURNAL_TIMEOUT_MS)).verdict === 'clean';
 }

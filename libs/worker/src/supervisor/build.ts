@@ -5,7 +5,7 @@ import type { Fault, HostOptions, Loaded } from '../protocol';
 import { HostEnded, HostProcess } from './host-process';
 
 /** How long one file may take to load, with all that it imports. */
-const LOAD_PATIENCE_MS = 30_000;
+const LOAD_TIMEOUT_MS = 30_000;
 
 export interface BuildOptions {
   folder: string;
@@ -42,16 +42,16 @@ export class Build {
       loading = path;
       return load();
     };
-    const importedFiles = () => host.ask('importedFiles', [], LOAD_PATIENCE_MS);
+    const importedFiles = () => host.ask('importedFiles', [], LOAD_TIMEOUT_MS);
     try {
       const loader: Search['host'] = {
         loadEvents: (...args) =>
-          guarded(args[0], () => host.ask('loadEvents', args, LOAD_PATIENCE_MS)),
+          guarded(args[0], () => host.ask('loadEvents', args, LOAD_TIMEOUT_MS)),
         loadPipeline: (...args) =>
-          guarded(args[0], () => host.ask('loadPipeline', args, LOAD_PATIENCE_MS)),
-        loadTool: (...args) => guarded(args[0], () => host.ask('loadTool', args, LOAD_PATIENCE_MS)),
-        loadDescribed: (...args) => host.ask('loadDescribed', args, LOAD_PATIENCE_MS),
-        loadBuiltIns: (...args) => host.ask('loadBuiltIns', args, LOAD_PATIENCE_MS),
+          guarded(args[0], () => host.ask('loadPipeline', args, LOAD_TIMEOUT_MS)),
+        loadTool: (...args) => guarded(args[0], () => host.ask('loadTool', args, LOAD_TIMEOUT_MS)),
+        loadDescribed: (...args) => host.ask('loadDescribed', args, LOAD_TIMEOUT_MS),
+        loadBuiltIns: (...args) => host.ask('loadBuiltIns', args, LOAD_TIMEOUT_MS),
         importedFiles,
       };
       const catalog = await discover({ folder, sources, incumbents, host: loader });
@@ -97,9 +97,9 @@ export class Build {
   }
 
   /** Ends its process, once the steps under way have finished. */
-  async retire(patienceMs: number): Promise<void> {
+  async retire(timeoutMs: number): Promise<void> {
     this.phase = 'retired';
-    await this.host.ask('drain', [], patienceMs).catch(() => {});
+    await this.host.ask('drain', [], timeoutMs).catch(() => {});
     this.host.kill();
     await this.host.ended;
   }

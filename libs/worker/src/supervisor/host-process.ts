@@ -56,13 +56,12 @@ export class HostProcess {
   ask<Name extends keyof HostApi>(
     name: Name,
     args: Parameters<HostApi[Name]>,
-    patienceMs?: number,
+    timeoutMs?: number,
   ): Promise<Result<Name>> {
     if (this.end) return Promise.reject(this.end);
     const id = this.questions++;
-    const giveUp = () =>
-      this.kill(`did not finish within ${Math.ceil((patienceMs ?? 0) / 1000)} s`);
-    const timer = patienceMs === undefined ? undefined : setTimeout(giveUp, patienceMs);
+    const giveUp = () => this.kill(`did not finish within ${Math.ceil((timeoutMs ?? 0) / 1000)} s`);
+    const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
     return new Promise((resolve, reject) => {
       this.waiting.set(id, (answer) => {
         clearTimeout(timer);

@@ -12,26 +12,26 @@ import type { Logger } from '@penstock/service-kit/telemetry/log';
 import { transportTo, type Server } from '../server';
 import { activate } from './activation';
 import type { Build } from './build';
-import type { Doorway } from './doorway';
+import type { ConnectionRouter } from './connection-router';
 
 const RENEW_MS = 1000;
 /** While a handover is under way. */
 const HURRY_MS = 50;
 const CALL_TIMEOUT_MS = 3000;
 /** A run that is in a longer step finishes it after the next build has begun, and does no more. */
-const DRAIN_PATIENCE_MS = 300;
+const DRAIN_TIMEOUT_MS = 300;
 const UNROUTED_WARNING_MS = 15_000;
 
 interface Options {
   server: Server;
   replica: string;
   url: string;
-  doorway: Doorway;
+  router: ConnectionRouter;
   log: Logger;
 }
 
 /** What the lease knows of the build that it is held for. */
-interface Tenure {
+interface LeaseState {
   build: Build;
   isEdit: boolean;
   hasServed: boolean;
@@ -47,7 +47,7 @@ export class Lease {
   state: 'starting' | 'serving' | 'routed' | 'standing by' | 'superseded' = 'starting';
   private readonly workers;
   private readonly loop: Loop;
-  private tenure: Tenure | undefined;
+  private leaseState: LeaseState | undefined;
   private isAnswering = false;
   private servingSince = 0;
   private lapse: NodeJS.Timeout | undefined;
@@ -60,12 +60,12 @@ export class Lease {
 
   /** Stops serving the build so far, whose process is the caller's to end, and offers another. */
   async offer(build: Build | undefined, isEdit: boolean): Promise<void> {
-    const former = this.tenure;
-    this.tenure = undefined;
+    const former = this.leaseState;
+    this.leaseState = undefined;
     former?.checking?.abort();
     await this.stopAnswering(former, build ? 'holding' : 'refusing');
     this.state = 'starting';
-    this.tenure = build && { build, isEdit, hasServed: false, isSetUp: false };
+    this.leaseState = build && { build, isEdit, hasServed: false, isSetUp: false };
     if (former && !build) await this.renew(former, { leaving: true }).catch(() => {});
     this.loop.wake();
   }
@@ -76,21 +76,21 @@ export class Lease {
   }
 
   private async round() {
-    const { tenure } = this;
-    if (!tenure) return 'later';
+    const { leaseState } = this;
+    if (!leaseState) return 'later';
     const sentAt = performance.now();
-    const wasChecking = tenure.checking !== undefined;
-    const answer = await this.renew(tenure, { serving: this.isAnswering || wasChecking });
-    if (tenure !== this.tenure) return 'now';
-    tenure.isEdit = false;
+    const wasChecking = leaseState.checking !== undefined;
+    const answer = await this.renew(leaseState, { serving: this.isAnswering || wasChecking });
+    if (leaseState !== this.leaseState) return 'now';
+    leaseState.isEdit = false;
 
-    if (answer.turn === Turn.SERVE) await this.serve(tenure, answer, sentAt);
+    if (answer.turn === Turn.SERVE) await this.serve(leaseState, answer, sentAt);
     else {
       const wasAnswering = this.isAnswering;
       const isOutranked = answer.turn === Turn.STAND_BY;
-      await this.stopAnswering(tenure, isOutranked ? 'refusing' : 'holding');
-      if (isOutranked) this.standBy(tenure);
-      if (answer.turn === Turn.CHECK && !wasChecking) this.check(tenure);
+      await this.stopAnswering(leaseState, isOutranked ? 'refusing' : 'holding');
+      if (isOutranked) this.standBy(leaseState);
+      if (answer.turn === Turn.CHECK && !wasChecking) this.check(leaseState);
       // The next build waits to hear that this one has stopped.
       if (wasAnswering) return 'now';
     }
@@ -101,7 +101,7 @@ export class Lease {
   }
 
   private async renew(
-    { build, isEdit, hasServed }: Tenure,
+    { build, isEdit, hasServed }: LeaseState,
     state: { serving?: boolean; leaving?: boolean },
   ) {
     const { replica, url } = this.options;
@@ -116,21 +116,25 @@ export class Lease {
     }
   }
 
-  private async serve(tenure: Tenure, answer: RenewLeaseResponse, sentAt: number): Promise<void> {
-    const { server, doorway, log, url } = this.options;
-    const { build } = tenure;
-    if (!tenure.isSetUp && answer.settings) {
+  private async serve(
+    leaseState: LeaseState,
+    answer: RenewLeaseResponse,
+    sentAt: number,
+  ): Promise<void> {
+    const { server, router, log, url } = this.options;
+    const { build } = leaseState;
+    if (!leaseState.isSetUp && answer.settings) {
       const paths = answer.pipelines.flatMap((name) => build.pathOf(name) ?? []);
       await build.host.ask('serve', [build.folder, paths, server, answer.settings]);
-      if (tenure !== this.tenure) return;
-      Object.assign(tenure, { isSetUp: true, hasServed: true });
+      if (leaseState !== this.leaseState) return;
+      Object.assign(leaseState, { isSetUp: true, hasServed: true });
     }
     clearTimeout(this.lapse);
     const leftMs = sentAt + answer.leaseMs - performance.now();
-    this.lapse = setTimeout(() => void this.stopAnswering(tenure, 'holding'), leftMs);
+    this.lapse = setTimeout(() => void this.stopAnswering(leaseState, 'holding'), leftMs);
     if (!this.isAnswering) this.servingSince = sentAt;
     this.isAnswering = true;
-    doorway.turnTo(build.host);
+    router.turnTo(build.host);
 
     if (answer.routed && this.state !== 'routed') {
       const names = answer.pipelines.filter((name) => !BUILT_IN_PIPELINES.includes(name));
@@ -147,51 +151,51 @@ export class Lease {
     this.state = answer.routed ? 'routed' : 'serving';
   }
 
-  private standBy(tenure: Tenure): void {
-    tenure.checking?.abort();
-    const state = tenure.hasServed ? 'superseded' : 'standing by';
+  private standBy(leaseState: LeaseState): void {
+    leaseState.checking?.abort();
+    const state = leaseState.hasServed ? 'superseded' : 'standing by';
     if (this.state !== state) this.options.log.info('A newer build serves, so this one stands by.');
     this.state = state;
   }
 
   /** It goes on beside the renewals, which keep its turn for as long as it takes. */
-  private check(tenure: Tenure): void {
+  private check(leaseState: LeaseState): void {
     const { replica, log } = this.options;
     const checking = new AbortController();
     // The check may have to start its process again.
-    Object.assign(tenure, { checking, isSetUp: false });
+    Object.assign(leaseState, { checking, isSetUp: false });
     const work = async () => {
       try {
         await activate({
-          build: tenure.build,
+          build: leaseState.build,
           workers: this.workers,
           replica,
           log,
           signal: checking.signal,
         });
-        tenure.hasServed = true;
+        leaseState.hasServed = true;
       } catch (error) {
-        if (!checking.signal.aborted && !tenure.hasFailed) {
+        if (!checking.signal.aborted && !leaseState.hasFailed) {
           log.warn({ err: error }, 'Could not check the build, and will keep trying');
         }
-        tenure.hasFailed = true;
+        leaseState.hasFailed = true;
         await sleep(RENEW_MS);
       }
-      tenure.checking = undefined;
+      leaseState.checking = undefined;
       this.loop.wake();
     };
     void work();
   }
 
   private async stopAnswering(
-    tenure: Tenure | undefined,
+    leaseState: LeaseState | undefined,
     then: 'holding' | 'refusing',
   ): Promise<void> {
     clearTimeout(this.lapse);
-    this.options.doorway.turnTo(then);
+    this.options.router.turnTo(then);
     if (!this.isAnswering) return;
-    const draining = tenure?.build.host.ask('drain', []).catch(() => {});
-    await Promise.race([draining, sleep(DRAIN_PATIENCE_MS)]);
+    const draining = leaseState?.build.host.ask('drain', []).catch(() => {});
+    await Promise.race([draining, sleep(DRAIN_TIMEOUT_MS)]);
     this.isAnswering = false;
   }
 }

@@ -9,14 +9,14 @@ import { problemLine } from '../discovery/documents';
 import { createWorkerLog, type LogOptions } from '../log';
 import type { Server } from '../server';
 import type { Build } from './build';
-import { Doorway } from './doorway';
+import { ConnectionRouter } from './connection-router';
 import { Lease } from './lease';
 import { Loader } from './loader';
 
 /** Longer than Restate lets a step run. */
-const RELOAD_PATIENCE_MS = 11 * 60_000;
+const RELOAD_TIMEOUT_MS = 11 * 60_000;
 /** As long as the services take. */
-const SHUTDOWN_PATIENCE_MS = 35_000;
+const SHUTDOWN_TIMEOUT_MS = 35_000;
 
 export interface WorkerOptions {
   /** An absolute path. */
@@ -45,7 +45,7 @@ export class Worker {
 
   private constructor(
     { folder, logging, isLocal }: WorkerOptions,
-    private readonly doorway: Doorway,
+    private readonly router: ConnectionRouter,
     private readonly lease: Lease,
     private readonly log: Logger,
   ) {
@@ -61,10 +61,10 @@ export class Worker {
     const replica = options.isLocal ? 'local' : randomUUID();
     const log = createWorkerLog(options.logging);
     const host = options.host ?? (await addressToward(server.url));
-    const doorway = new Doorway();
-    const port = await doorway.listen(host, options.port);
+    const router = new ConnectionRouter();
+    const port = await router.listen(host, options.port);
     const url = options.url ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-    return new Worker(options, doorway, new Lease({ server, replica, url, doorway, log }), log);
+    return new Worker(options, router, new Lease({ server, replica, url, router, log }), log);
   }
 
   /** It has nothing to serve, or Restate is calling it. */
@@ -83,11 +83,11 @@ export class Worker {
   async close(): Promise<void> {
     await this.loader.close();
     await this.lease.close();
-    this.doorway.close();
+    this.router.close();
     if (this.build) this.retire(this.build);
     await Promise.race([
       Promise.all(this.retiring.values()),
-      sleep(SHUTDOWN_PATIENCE_MS, null, { ref: false }),
+      sleep(SHUTDOWN_TIMEOUT_MS, null, { ref: false }),
     ]);
     for (const { host } of this.retiring.keys()) host.kill();
     await Promise.all(this.retiring.values());
@@ -104,7 +104,7 @@ export class Worker {
   }
 
   private retire(build: Build): void {
-    const retiring = build.retire(RELOAD_PATIENCE_MS).finally(() => this.retiring.delete(build));
+    const retiring = build.retire(RELOAD_TIMEOUT_MS).finally(() => this.retiring.delete(build));
     this.retiring.set(build, retiring);
   }
 }

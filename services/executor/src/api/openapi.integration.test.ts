@@ -1,4 +1,4 @@
-import { chain, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, nodes, Tenant, useStack } from '@penstock/test-harness';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 
 const stack = useStack();

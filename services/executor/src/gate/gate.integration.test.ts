@@ -1,5 +1,5 @@
 import { GateService, NOT_DURABLE, Verdict } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 let tenant;

@@ -1,4 +1,4 @@
-import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 
 const env = {
   PENSTOCK_MAX_PAYLOAD_BYTES: '16KiB',

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Code } from '@connectrpc/connect';
 import { GateService, VariableService } from '@penstock/api';
-import { chain, nodes, ROOT, runCli, scenario, Tenant, useStack } from '@penstock/testing';
+import { chain, nodes, ROOT, runCli, scenario, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 

@@ -1,5 +1,5 @@
 import { ForwardMigration } from '@penstock/service-kit';
-import { CREATE_STREAM_MARK_TABLE } from '@penstock/service-kit/bus/retelling';
+import { CREATE_STREAM_MARK_TABLE } from '@penstock/service-kit/bus/republishing';
 
 export class AddRestores extends ForwardMigration {
   readonly name = 'AddRestores1798768800000';

@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { requestDocument, standingOf, WidgetService } from '@penstock/api';
-import { chain, eventually, Office, usePeople } from '@penstock/testing';
+import { chain, eventually, Office, usePeople } from '@penstock/test-harness';
 
 const world = usePeople();
 

@@ -10,7 +10,7 @@ import {
   type ServiceContext,
   type TracedEvent,
 } from '@penstock/service-kit';
-import { retellOnNewStream } from '@penstock/service-kit/bus/retelling';
+import { republishOnNewStream } from '@penstock/service-kit/bus/republishing';
 import { eventOf } from './book';
 import { selectRequests, type Stored } from './store';
 
@@ -23,11 +23,11 @@ interface RepublishingDependencies {
 }
 
 /** Tells a new stream of the requests that opened or closed just before the old one was lost. */
-export function startRetelling(
+export function startRepublishing(
   context: ServiceContext,
   { database, bus, outbox }: RepublishingDependencies,
 ): Loop {
-  async function retell(since: Date, closing: AbortSignal): Promise<void> {
+  async function republish(since: Date, closing: AbortSignal): Promise<void> {
     const changed = await database.query<{ id: string }>(
       'select id from requests where id >= $1 or closed_at >= $2 order by id',
       [firstIdAt(since.getTime()), since],
@@ -42,7 +42,7 @@ export function startRetelling(
       publish();
     }
   }
-  return retellOnNewStream(context, { bus, database, retell });
+  return republishOnNewStream(context, { bus, database, republish });
 }
 
 /** Its end or, while it is open, its beginning. */

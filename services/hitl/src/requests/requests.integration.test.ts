@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { GroupService, MemberService, WidgetService } from '@penstock/api';
-import { eventually, Office, usePeople } from '@penstock/testing';
+import { eventually, Office, usePeople } from '@penstock/test-harness';
 
 const world = usePeople();
 const [APPROVE, DENY] = [{ action: 'approve' }, { action: 'deny' }];

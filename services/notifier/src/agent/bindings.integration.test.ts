@@ -1,5 +1,5 @@
 import { MessageService } from '@penstock/api';
-import { eventually, Office, scenario, useModels, usePeople } from '@penstock/testing';
+import { eventually, Office, scenario, useModels, usePeople } from '@penstock/test-harness';
 import { Client } from 'pg';
 import { NormalizeBindings } from '../schema/1798794000000-normalize-bindings';
 

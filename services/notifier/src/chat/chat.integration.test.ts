@@ -1,4 +1,4 @@
-import { eventually, Office, scenario, usePeople } from '@penstock/testing';
+import { eventually, Office, scenario, usePeople } from '@penstock/test-harness';
 
 const world = usePeople();
 const { telegram, slack, stack } = world;

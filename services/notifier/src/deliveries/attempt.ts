@@ -132,7 +132,7 @@ async function settle(sql: EntityManager, tried: Delivery, result: Result, now: 
 async function fail(sql: EntityManager, delivery: Delivery, fault: Fault, now: Date) {
   const since = delivery.failingSince ?? now;
   const failingMs = now.getTime() - since.getTime();
-  const goesOn = fault.isPassing && failingMs < GIVE_UP_MS;
+  const goesOn = fault.isRetryable && failingMs < GIVE_UP_MS;
   await sql.query(
     'update deliveries set status = $2, error = $3, failing_since = $4, attempts = attempts + 1 where id = $1',
     [delivery.id, goesOn ? 'QUEUED' : 'FAILED', fault.message, since],

@@ -8,7 +8,7 @@ import {
   UNLISTED_ADDRESS,
   useParts,
   usePeople,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import { Webhook } from 'standardwebhooks';
 
 const keep = useParts();

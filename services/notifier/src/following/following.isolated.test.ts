@@ -7,7 +7,7 @@ import {
   scenario,
   startTraceReceiver,
   usePeople,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const traces = await startTraceReceiver();
 const world = usePeople({

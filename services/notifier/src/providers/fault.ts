@@ -1,5 +1,5 @@
 import { StepError } from '@penstock/graph';
-import { isPassingStatus } from '@penstock/service-kit/egress/statuses';
+import { isRetryableStatus } from '@penstock/service-kit/egress/statuses';
 
 const LONGEST_WAIT_MS = 86_400_000;
 
@@ -7,7 +7,7 @@ const LONGEST_WAIT_MS = 86_400_000;
 export class Fault extends Error {
   private constructor(
     message: string,
-    readonly isPassing: boolean,
+    readonly isRetryable: boolean,
     /** Set if the provider has said when to come back. */
     readonly waitMs?: number,
   ) {
@@ -18,19 +18,19 @@ export class Fault extends Error {
     return new Fault(message, false);
   }
 
-  static passing(message: string, waitMs?: number): Fault {
+  static retryable(message: string, waitMs?: number): Fault {
     const isAsked = waitMs !== undefined && waitMs >= 0;
     return new Fault(message, true, isAsked ? Math.min(waitMs, LONGEST_WAIT_MS) : undefined);
   }
 
   static ofStatus(status: number, message: string, waitMs?: number): Fault {
-    return isPassingStatus(status) ? Fault.passing(message, waitMs) : Fault.refusal(message);
+    return isRetryableStatus(status) ? Fault.retryable(message, waitMs) : Fault.refusal(message);
   }
 
   /** For whatever kept a call from being answered. */
   static ofError(error: unknown): Fault {
     if (error instanceof Fault) return error;
     if (error instanceof StepError) return Fault.refusal(error.message);
-    return Fault.passing(error instanceof Error ? error.message : String(error));
+    return Fault.retryable(error instanceof Error ? error.message : String(error));
   }
 }

@@ -13,7 +13,7 @@ import { plainText, shortened, type Span } from '../text/spans';
 import { Fault } from './fault';
 import type { Button, Line, Provider, Sending } from './provider';
 
-const PASSING_ERRORS =
+const RETRYABLE_ERRORS =
   /^(?:rate_?limited|service_unavailable|(?:internal|fatal)_error|request_timeout)$/;
 
 export async function callSlack<T>(
@@ -112,14 +112,16 @@ function buttonOf(button: Button, index: number) {
 
 function faultOf(error: unknown): Fault {
   if (error instanceof WebAPIRateLimitedError) {
-    return Fault.passing('Slack answered 429', error.retryAfter * 1000);
+    return Fault.retryable('Slack answered 429', error.retryAfter * 1000);
   }
   if (error instanceof WebAPIHTTPError) {
     return Fault.ofStatus(error.statusCode, `Slack answered ${error.statusCode}`);
   }
   if (error instanceof WebAPIPlatformError) {
     const message = `Slack answered ${error.data.error}`;
-    return PASSING_ERRORS.test(error.data.error) ? Fault.passing(message) : Fault.refusal(message);
+    return RETRYABLE_ERRORS.test(error.data.error)
+      ? Fault.retryable(message)
+      : Fault.refusal(message);
   }
   return Fault.ofError(error instanceof WebAPIRequestError ? error.original : error);
 }

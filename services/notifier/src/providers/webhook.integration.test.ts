@@ -1,5 +1,5 @@
 import { ChannelService } from '@penstock/api';
-import { eventually, Office, Tenant, usePartner } from '@penstock/testing';
+import { eventually, Office, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 

@@ -1,5 +1,5 @@
 import { escapeFor } from '@penstock/graph';
-import { SEEDED, textInTelegram } from '@penstock/testing';
+import { SEEDED, textInTelegram } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { htmlOf } from './html';
 import { parseText } from './parse';

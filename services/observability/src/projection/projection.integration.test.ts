@@ -2,7 +2,7 @@ import { create, toBinary } from '@bufbuild/protobuf';
 import { ROOT_CONTEXT } from '@opentelemetry/api';
 import { EventSchema, NOT_DURABLE, PIPELINE_DELETED, RunKind, timestampOf } from '@penstock/api';
 import { Database } from '@penstock/service-kit';
-import { eventually, SEEDED, startBackends, useParts } from '@penstock/testing';
+import { eventually, SEEDED, startBackends, useParts } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { v7 as uuid } from 'uuid';
 import { sweep } from '../retention/retention';

@@ -1,5 +1,5 @@
 import { Database, firstIdAt, migrate, rangeRemover } from '@penstock/service-kit';
-import { eventually, startBackends, useParts } from '@penstock/testing';
+import { eventually, startBackends, useParts } from '@penstock/test-harness';
 import { v7 as uuid } from 'uuid';
 import { createPartitions, DAY_MS } from '../runs/partitions';
 import { schema } from '../schema/schema';

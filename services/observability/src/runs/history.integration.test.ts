@@ -7,7 +7,7 @@ import {
   timestampOf,
   VariableService,
 } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 let tenant;

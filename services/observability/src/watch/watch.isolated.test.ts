@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiKeyService, WatchService } from '@penstock/api';
-import { chain, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner({ split: true });
 const opened = [];

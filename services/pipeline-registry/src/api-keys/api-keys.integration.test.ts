@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiKeyService, OrganizationService, timestampOf } from '@penstock/api';
-import { eventually, Tenant, useStack } from '@penstock/testing';
+import { eventually, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 let owner;

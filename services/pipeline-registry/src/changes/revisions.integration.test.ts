@@ -1,5 +1,5 @@
 import { Database } from '@penstock/service-kit';
-import { eventually, startBackends, useParts } from '@penstock/testing';
+import { eventually, startBackends, useParts } from '@penstock/test-harness';
 import { schema } from '../schema/schema';
 import { appendRevisions, revisionsSince } from './revisions';
 

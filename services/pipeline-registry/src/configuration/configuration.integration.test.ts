@@ -8,7 +8,7 @@ import {
   VariableService,
   WebhookService,
 } from '@penstock/api';
-import { chain, eventually, nodes, scenario, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, scenario, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 let tenant;

@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiKeyService, AuditService, GroupService, MemberService } from '@penstock/api';
-import { eventually, Office, Tenant, usePeople } from '@penstock/testing';
+import { eventually, Office, Tenant, usePeople } from '@penstock/test-harness';
 import { generateKeyPair, UnsecuredJWT } from 'jose';
 
 // One test takes the issuer down before its keys have been fetched.

@@ -1,5 +1,5 @@
 import { ConfigurationService, PipelineService } from '@penstock/api';
-import { chain, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, nodes, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 

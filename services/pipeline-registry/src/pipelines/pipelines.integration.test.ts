@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { PipelineService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 let tenant;

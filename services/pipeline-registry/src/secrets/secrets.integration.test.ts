@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Code } from '@connectrpc/connect';
 import { ConnectionService, ScheduleService, SecretService, VariableService } from '@penstock/api';
 import { Cipher } from '@penstock/service-kit';
-import { Tenant, useStack } from '@penstock/testing';
+import { Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 let tenant;

@@ -1,7 +1,7 @@
 import { VariableService } from '@penstock/api';
 import { checkDefinition } from '@penstock/graph';
 import { parseJson, printJson } from '@penstock/json';
-import { random, SEEDED, Tenant, usePartner } from '@penstock/testing';
+import { random, SEEDED, Tenant, usePartner } from '@penstock/test-harness';
 import fc from 'fast-check';
 
 const isAccepted = (graph) => checkDefinition(parseJson(printJson(graph))).violations.length === 0;

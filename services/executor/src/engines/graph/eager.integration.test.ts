@@ -1,5 +1,5 @@
 import { DurableRunService, runDocument, VariableService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 let tenant;

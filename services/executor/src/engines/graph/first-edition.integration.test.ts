@@ -1,5 +1,5 @@
 import { DeadLetterService } from '@penstock/api';
-import { chain, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { partner, stack } = usePartner();
 

@@ -1,7 +1,7 @@
 import type { HttpReply, RequestCall } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { derivedId, type Trace } from '@penstock/service-kit';
-import { isPassingStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
+import { isRetryableStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { RequestSender } from '../../shared/egress/sender';
 import type { Memo } from './memory';
@@ -44,9 +44,9 @@ export async function attemptRequest(
     const value = await sender.send({ ...call, build }, asker, environment);
     if (value.status >= 200 && value.status <= 299) return { value, memo };
     const problem = `${call.shown.method} ${call.shown.url} answered ${value.status}`;
-    if (!isPassingStatus(value.status)) return { value, memo, problem };
+    if (!isRetryableStatus(value.status)) return { value, memo, problem };
     const afterMs = retryAfterMs(value.headers['retry-after']?.toString(), clock());
-    return { value, memo, problem, passing: { afterMs } };
+    return { value, memo, problem, retryable: { afterMs } };
   } catch (error) {
     return { ...asFailure<HttpReply>(error), memo };
   }

@@ -2,21 +2,21 @@ import { retryAfterMs } from '@penstock/service-kit/egress/statuses';
 import { backoffAfter } from './retries';
 
 const POLICY = { maxAttempts: 5, initialMs: 1000, maxMs: 5000 };
-const passing = (afterMs = 0) => ({ passing: { afterMs } });
+const retryable = (afterMs = 0) => ({ retryable: { afterMs } });
 
 test('the backoff doubles up to its ceiling, with up to a tenth more, and then gives up', () => {
   const shares = [1000, 2000, 4000].map(
-    (least, index) => backoffAfter(index + 1, passing(), POLICY) / least,
+    (least, index) => backoffAfter(index + 1, retryable(), POLICY) / least,
   );
   expect(shares.every((share) => share >= 1 && share <= 1.1)).toBe(true);
-  expect(backoffAfter(4, passing(), POLICY)).toBe(5000);
-  expect(backoffAfter(5, passing(), POLICY)).toBeUndefined();
+  expect(backoffAfter(4, retryable(), POLICY)).toBe(5000);
+  expect(backoffAfter(5, retryable(), POLICY)).toBeUndefined();
   expect(backoffAfter(1, {}, POLICY)).toBeUndefined();
 });
 
 test('Retry-After outranks the ceiling, for up to a day', () => {
-  expect(backoffAfter(1, passing(90_000), POLICY)).toBe(90_000);
-  expect(backoffAfter(1, passing(1e15), POLICY)).toBe(86_400_000);
+  expect(backoffAfter(1, retryable(90_000), POLICY)).toBe(90_000);
+  expect(backoffAfter(1, retryable(1e15), POLICY)).toBe(86_400_000);
 });
 
 test.each([

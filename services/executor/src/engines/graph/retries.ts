@@ -15,7 +15,7 @@ export interface Tried<T> {
   /** What went wrong, also where there is a value. */
   problem?: string;
   /** Set if another attempt may do better, with how long the partner asks to be left alone. */
-  passing?: { afterMs: number };
+  retryable?: { afterMs: number };
   /** What a replay is to be told, but for the value. */
   memo?: Omit<Memo, 'value'>;
   /** The value is an earlier run's. */
@@ -24,9 +24,9 @@ export interface Tried<T> {
 
 /** How long to wait after an attempt, counted from 1. `undefined` if there is to be no other. */
 export function backoffAfter(attempt: number, tried: Tried<unknown>, policy: RetryPolicy) {
-  if (!tried.passing || attempt >= policy.maxAttempts) return undefined;
+  if (!tried.retryable || attempt >= policy.maxAttempts) return undefined;
   const doubled = policy.initialMs * 2 ** (attempt - 1) * (1 + JITTER * Math.random());
-  const asked = Math.min(tried.passing.afterMs, LONGEST_RETRY_AFTER_MS);
+  const asked = Math.min(tried.retryable.afterMs, LONGEST_RETRY_AFTER_MS);
   return Math.ceil(Math.max(Math.min(doubled, policy.maxMs), asked));
 }
 
@@ -34,5 +34,5 @@ export function backoffAfter(attempt: number, tried: Tried<unknown>, policy: Ret
 export function asFailure<T>(error: unknown): Tried<T> {
   if (!(error instanceof StepError)) throw error;
   const { errorClass, message, options } = error;
-  return { errorClass, problem: message, ...(options.passing && { passing: { afterMs: 0 } }) };
+  return { errorClass, problem: message, ...(options.retryable && { retryable: { afterMs: 0 } }) };
 }

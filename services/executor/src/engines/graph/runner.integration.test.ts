@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConnectionService, SecretService, VariableService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 // `npm run test:replay` runs this file again, with a replay at every step.
 const { stack, partner } = usePartner();

@@ -2,7 +2,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TestService, VariableService } from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
-import { chain, eventually, nodes, Office, runCli, Tenant, usePartner } from '@penstock/testing';
+import {
+  chain,
+  eventually,
+  nodes,
+  Office,
+  runCli,
+  Tenant,
+  usePartner,
+} from '@penstock/test-harness';
 
 const { partner, stack } = usePartner();
 let tenant;

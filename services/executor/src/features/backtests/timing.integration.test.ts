@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chain, nodes, runCli, Tenant, usePartner } from '@penstock/testing';
+import { chain, nodes, runCli, Tenant, usePartner } from '@penstock/test-harness';
 
 const { partner, stack } = usePartner();
 

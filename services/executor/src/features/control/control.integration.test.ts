@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { AuditService, DurableRunService, RunStatus } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 const HOUR_MS = 3_600_000;

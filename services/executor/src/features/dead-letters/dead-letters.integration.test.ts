@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { DeadLetterService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 let tenant;

@@ -10,7 +10,7 @@ import {
   Tenant,
   usePartner,
   writeFiles,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 

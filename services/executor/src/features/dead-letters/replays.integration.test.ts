@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AuditService, DeadLetterService, DurableRunService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 let tenant;

@@ -1,6 +1,6 @@
 import type { Check } from '../../triggers/webhooks/github/shapes';
 
-const PASSING = new Set(['success', 'neutral', 'skipped']);
+const RETRYABLE = new Set(['success', 'neutral', 'skipped']);
 
 /** How a commit's checks have ended, once it has some and none is pending. */
 export function settlementOf(all: Check[]) {
@@ -11,6 +11,6 @@ export function settlementOf(all: Check[]) {
     .filter(({ key }) => !spokenFor.has(key))
     .map(({ facts: { name, url }, conclusion }) => ({ name, conclusion: conclusion ?? '', url }));
   const outcomes = checks.map(({ name, conclusion }) => `${name} ${conclusion}`).toSorted();
-  const hasPassed = checks.every(({ conclusion }) => PASSING.has(conclusion));
+  const hasPassed = checks.every(({ conclusion }) => RETRYABLE.has(conclusion));
   return { conclusion: hasPassed ? 'success' : 'failure', checks, outcomes };
 }

@@ -14,7 +14,7 @@ import {
   Tenant,
   usePeople,
   writeFiles,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const world = usePeople();
 let office;

@@ -77,7 +77,7 @@ export class SubjectActions implements SubjectsPort {
       const order =
         id === undefined ? undefined : await readSubject(sql, organizationId, ORDER, id);
       // A webhook may outrun its order.
-      if (!order) throw new StepError('no_match', `No order has ${wanted}`, { passing: true });
+      if (!order) throw new StepError('no_match', `No order has ${wanted}`, { retryable: true });
       return order;
     });
   }

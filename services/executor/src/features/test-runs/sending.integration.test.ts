@@ -1,5 +1,5 @@
 import { TestService } from '@penstock/api';
-import { chain, nodes, runCli, Tenant, usePartner } from '@penstock/testing';
+import { chain, nodes, runCli, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 

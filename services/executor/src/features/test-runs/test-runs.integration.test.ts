@@ -1,5 +1,5 @@
 import { MetricsService, TestService } from '@penstock/api';
-import { chain, nodes, startFakeServer, Tenant, useParts, useStack } from '@penstock/testing';
+import { chain, nodes, startFakeServer, Tenant, useParts, useStack } from '@penstock/test-harness';
 
 const stack = useStack();
 const keep = useParts();

@@ -7,7 +7,7 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
-import { retellOnNewStream } from '@penstock/service-kit/bus/retelling';
+import { republishOnNewStream } from '@penstock/service-kit/bus/republishing';
 import { inputOf, selectRuns } from '../../runs/store/rows';
 import type { Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
@@ -30,7 +30,7 @@ export function startRepublishing(
   context: ServiceContext,
   { bus, database, runStore }: RepublishingDependencies,
 ): Loop {
-  async function retell(since: Date, closing: AbortSignal): Promise<void> {
+  async function republish(since: Date, closing: AbortSignal): Promise<void> {
     const ids = await changedSince(database, since);
     for (let start = 0; start < ids.length; start += BATCH_RUNS) {
       closing.throwIfAborted();
@@ -42,7 +42,7 @@ export function startRepublishing(
       });
     }
   }
-  return retellOnNewStream(context, { bus, database, retell });
+  return republishOnNewStream(context, { bus, database, republish });
 }
 
 /** A live run does not say when it last changed, so all count but those that have long queued. */

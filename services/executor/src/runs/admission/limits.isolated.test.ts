@@ -1,5 +1,5 @@
 import { DeadLetterService, DurableRunService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack({ env: { PENSTOCK_MAX_CHAIN_RUNS: '150', PENSTOCK_MAX_QUEUED_RUNS: '3' } });
 let tenant;

@@ -1,5 +1,5 @@
 import { DurableRunService } from '@penstock/api';
-import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner({ env: { PENSTOCK_MAX_ACTIVE_RUNS: '20' } });
 let tenant;

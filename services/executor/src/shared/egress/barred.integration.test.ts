@@ -1,4 +1,4 @@
-import { chain, nodes, startFakeServer, Tenant, useParts, useStack } from '@penstock/testing';
+import { chain, nodes, startFakeServer, Tenant, useParts, useStack } from '@penstock/test-harness';
 
 const keep = useParts();
 const stack = useStack();

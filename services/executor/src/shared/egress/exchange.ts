@@ -49,7 +49,7 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
       span.setStatus({ code: SpanStatusCode.ERROR });
       if (error instanceof StepError || !(error instanceof Error)) throw error;
       const message = `The request to ${url.host} failed: ${error.message}`;
-      throw new StepError('http', message, { passing: true });
+      throw new StepError('http', message, { retryable: true });
     } finally {
       span.end();
     }

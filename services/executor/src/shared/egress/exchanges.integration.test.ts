@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { ConnectionService } from '@penstock/api';
-import { chain, nodes, Tenant, usePartner } from '@penstock/testing';
+import { chain, nodes, Tenant, usePartner } from '@penstock/test-harness';
 
 const { stack, partner } = usePartner();
 

@@ -17,7 +17,7 @@ import {
   startFakeServer,
   Tenant,
   useParts,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const keep = useParts();
 const SECRET = 'p@ss "wörd"/+1';

@@ -1,4 +1,4 @@
-import { SEEDED } from '@penstock/testing';
+import { SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { Scrubber } from './scrubber';
 

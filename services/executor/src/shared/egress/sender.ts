@@ -153,7 +153,7 @@ function within<T>(
     };
     const timer = setTimeout(() => {
       const message = `The request to ${url.host} timed out after ${timeoutMs} ms`;
-      const timeout = new StepError('http', message, { passing: true });
+      const timeout = new StepError('http', message, { retryable: true });
       controller.abort(timeout);
       // Work that waits only for a body that nothing needs gives its reply before this.
       setImmediate(reject, timeout);

@@ -3,7 +3,7 @@ import type { OAuth2Auth } from '@penstock/api';
 import { headerValueFault, StepError } from '@penstock/graph';
 import { isJsonObject, type JsonObject } from '@penstock/json';
 import type { Trace } from '@penstock/service-kit';
-import { isPassingStatus } from '@penstock/service-kit/egress/statuses';
+import { isRetryableStatus } from '@penstock/service-kit/egress/statuses';
 import { LRUCache } from 'lru-cache';
 import type { Exchange, Outgoing } from './exchange';
 
@@ -79,7 +79,7 @@ export class Tokens {
       throw new StepError(
         'http',
         `The token endpoint at ${request.url.host} answered ${status} (${cause})`,
-        { passing: isPassingStatus(status) },
+        { retryable: isRetryableStatus(status) },
       );
     }
     const stated = Number(grant.expires_in ?? DEFAULT_LIFETIME_S);

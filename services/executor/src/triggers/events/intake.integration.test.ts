@@ -15,7 +15,7 @@ import {
   SEEDED,
   Tenant,
   usePartner,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 import fc from 'fast-check';
 
 const { stack, partner } = usePartner();

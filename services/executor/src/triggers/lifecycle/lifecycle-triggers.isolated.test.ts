@@ -1,4 +1,4 @@
-import { chain, eventually, nodes, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 
 const stack = useStack({ env: { PENSTOCK_MAX_CHAIN_DEPTH: '4' } });
 const FAILS = chain({ id: 'no', type: 'fail', config: { message: 'No' } });

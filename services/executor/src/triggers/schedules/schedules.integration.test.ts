@@ -5,7 +5,7 @@ import {
   nodes,
   scheduledGraph,
   useStack,
-} from '@penstock/testing';
+} from '@penstock/test-harness';
 
 const stack = useStack();
 let tenant, graph, schedules, create, overview, fires, firesAtLeast;

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { ConfigurationService, WebhookService } from '@penstock/api';
-import { chain, eventually, runCli, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, runCli, Tenant, useStack } from '@penstock/test-harness';
 import { Webhook } from 'standardwebhooks';
 
 const stack = useStack();

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { WebhookService } from '@penstock/api';
 import { printJson } from '@penstock/json';
-import { chain, eventually, Tenant, useStack } from '@penstock/testing';
+import { chain, eventually, Tenant, useStack } from '@penstock/test-harness';
 import { Webhook } from 'standardwebhooks';
 
 const stack = useStack();

@@ -6,7 +6,14 @@ import {
   PipelineService,
   WorkerService,
 } from '@penstock/api';
-import { chain, scenario, startFakeServer, Tenant, useParts, useStack } from '@penstock/testing';
+import {
+  chain,
+  scenario,
+  startFakeServer,
+  Tenant,
+  useParts,
+  useStack,
+} from '@penstock/test-harness';
 
 const keep = useParts();
 const stack = useStack();

@@ -21,7 +21,7 @@ export class TestWorker {
     this.child = new Child(process.execPath, [COMMAND, 'worker', '--features', features], {
       name: 'worker',
       logFile,
-      patienceMs: 40_000,
+      timeoutMs: 40_000,
       env: { ...cleanEnv(), ...env, PENSTOCK_URL: url, PENSTOCK_API_KEY: apiKey },
     });
   }

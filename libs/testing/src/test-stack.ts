@@ -15,7 +15,7 @@ import { printPlain } from '@penstock/json';
 import { parseJson } from '@penstock/sdk/json';
 import { Penstock } from 'penstock/client';
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const POLL_MS = 50;
 
 /** A run as `GET /api/runs/:id` gives it. These are the members that tests look at most. */
@@ -75,7 +75,7 @@ export class TestStack {
   ): Promise<Output> {
     const { outputJson } = await createClient(DurableRunService, this.transport).callHandler(
       { pipeline, handler, inputJson: printPlain(input), targetKey },
-      { headers: this.headers, timeoutMs: PATIENCE_MS },
+      { headers: this.headers, timeoutMs: TIMEOUT_MS },
     );
     return parseJson<Output>(outputJson);
   }
@@ -219,7 +219,7 @@ export class TestStack {
 
 /** Looks until there is something. A text says why there is not. */
 async function patiently<T extends object>(look: () => Promise<T | string>): Promise<T> {
-  const giveUpAt = performance.now() + PATIENCE_MS;
+  const giveUpAt = performance.now() + TIMEOUT_MS;
   for (;;) {
     const found = await look();
     if (typeof found !== 'string') return found;

@@ -1,4 +1,4 @@
-import { startFakeServer } from '@penstock/testing';
+import { startFakeServer } from '@penstock/test-harness';
 import { startTestStack } from './start-stack';
 import { TestStack } from './test-stack';
 

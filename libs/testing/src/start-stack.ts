@@ -36,7 +36,7 @@ export async function startTestStack(options: TestStackOptions = {}): Promise<Te
   const child = new Child(process.execPath, [join(root, 'dist/penstock.js'), ...args], {
     name: 'penstock dev',
     // If it were killed while it stops its own children, it would leave them running.
-    patienceMs: 100_000,
+    timeoutMs: 100_000,
     env: { ...process.env, ...(forceReplay && { PENSTOCK_SUSPEND_AFTER_MS: '0' }), ...env },
     logFile,
   });

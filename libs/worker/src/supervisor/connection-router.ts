@@ -10,7 +10,7 @@ const MOST_HELD = 1000;
  * The port that Restate calls. It passes each connection, unread, to the build that serves. Between
  * two builds it holds them, so that Restate sees a pause and no failure.
  */
-export class Doorway {
+export class ConnectionRouter {
   private readonly held = new Map<Socket, NodeJS.Timeout>();
   private readonly server: Server = createServer(
     { pauseOnConnect: true, keepAlive: true },

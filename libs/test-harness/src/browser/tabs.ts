@@ -11,7 +11,7 @@ declare const beforeAll: (work: () => Promise<unknown>) => void;
 declare const afterEach: (work: () => Promise<unknown>) => void;
 declare const afterAll: (work: () => Promise<unknown>) => void;
 
-const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 30_000);
+const TIMEOUT_MS = Number(process.env.TEST_PATIENCE_MS ?? 30_000);
 const DESK = { width: 1440, height: 900 };
 
 /**
@@ -35,7 +35,7 @@ export function useBrowser() {
       reducedMotion: 'reduce',
       ...options,
     });
-    context.setDefaultTimeout(PATIENCE_MS);
+    context.setDefaultTimeout(TIMEOUT_MS);
     context.on('weberror', (error) => mishaps.push(String(error.error().stack)));
     context.on('console', (message) => {
       const isOfStatus = message.text().startsWith('Failed to load resource');

@@ -55,7 +55,7 @@ export class Stack extends BaseStack {
     const child = new Child(process.execPath, [command, 'dev', '--port', '0', ...flags], {
       name: 'penstock dev',
       // If it were killed while it stops its own children, it would leave them running.
-      patienceMs: 100_000,
+      timeoutMs: 100_000,
       cwd: this.folder,
       env: { ...cleanEnv(), ...this.env, ...env },
       logFile: join(this.folder, 'output.log'),

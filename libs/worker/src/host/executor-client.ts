@@ -26,7 +26,7 @@ interface Sending {
 /**
  * A build's calls to the executor. Each waits out an outage, and so uses up no attempt of a step.
  */
-export class Uplink {
+export class ExecutorClient {
   readonly transport: Transport;
   readonly runs: Client<typeof CodeRunService>;
   readonly helpers: Client<typeof HelperService>;

@@ -46,7 +46,7 @@ export function run(
       ...(name === 'restate-0' && { RESTATE_AUTO_PROVISION: 'true' }),
     },
     logFile: join(folder, 'log'),
-    patienceMs: (template.spec.terminationGracePeriodSeconds ?? 30) * 1000,
+    timeoutMs: (template.spec.terminationGracePeriodSeconds ?? 30) * 1000,
   });
   return { child, close: () => child.close() };
 }

@@ -4,7 +4,7 @@ import type { ServiceContext } from '../server/service';
 import type { Bus, Session } from './bus';
 import { acknowledgedUpTo, readStream, STREAM } from './stream';
 
-/** For a migration of each service that retells. A change to the table is a new one in each. */
+/** For a migration of each service that republishes. A change to the table is a new one in each. */
 export const CREATE_STREAM_MARK_TABLE = `
   create table stream_mark (
     is_only boolean primary key default true check (is_only),
@@ -21,16 +21,16 @@ interface Options {
   bus: Bus;
   database: Database;
   /** Tells of the changes since a time, under the ids that their events had. It may run twice. */
-  retell: (since: Date, closing: AbortSignal) => Promise<void>;
+  republish: (since: Date, closing: AbortSignal) => Promise<void>;
 }
 
 /**
  * The stream is in no backup, and the events that were still to be handled go with it. This notes in
  * Postgres how far it has been read, and has the rest told again when another stands in its place.
  */
-export function retellOnNewStream(
+export function republishOnNewStream(
   { log, clock }: Pick<ServiceContext, 'log' | 'clock'>,
-  { bus, database, retell }: Options,
+  { bus, database, republish }: Options,
 ): Loop {
   let dueAt = 0;
   return repeat({ task: 'note how far the stream is read', log, pauseMs: 250 }, async (closing) => {
@@ -43,7 +43,7 @@ export function retellOnNewStream(
     if (mark && mark.stream !== id) {
       const since = new Date(mark.readUntil.getTime() - MARGIN_MS);
       log.warn({ since }, 'The event stream is a new one. Telling again what it may have held');
-      await retell(since, closing);
+      await republish(since, closing);
     }
     await database.query(
       `insert into stream_mark (stream, read_until) values ($1, $2) on conflict (is_only)
