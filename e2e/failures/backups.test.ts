@@ -127,7 +127,8 @@ async function reachEarlierMoment() {
     once: chain(approval('last')),
     parent: chain(nodes.child('once'), approval('last')),
     delegates: chain(approval('first'), nodes.child('once')),
-    sends: chain(nodes.post(held.url)),
+    // The wait takes it to Restate.
+    sends: chain(nodes.wait(1), nodes.post(held.url)),
     quick: chain(nodes.set('a', 1)),
   })) {
     await tenant.save(definition, { key });
