@@ -46,6 +46,7 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
   const invocations = await askRestate(
     `select id, status, completion_result from sys_invocation_status where target_service_name <> 'penstock-relay'`,
   );
+  const leftovers = await query(databaseUrl, 'select distinct run_id from executor.eager_entries');
   const { differences } = await tenant.client(DurableRunService).reconcileRuns({});
 
   return [
@@ -61,6 +62,7 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
     ...invocations
       .filter(({ status }) => status !== 'completed')
       .map(({ id, status }) => `Restate has ${id} as ${status}`),
+    ...leftovers.map(({ run_id: id }) => `The run ${id} has left entries behind`),
     ...differences.map(({ runId, problem }) => `The run ${runId} is ${problem}`),
   ];
 }
@@ -94,6 +96,8 @@ function faultsOfRun(
   if (recorded.get(id)?.status !== status) {
     return `${run} is ${recorded.get(id)?.status} in history`;
   }
+  // It ran eagerly from start to end.
+  if (invocationId === null) return [];
   const result = invocations.find((each) => each.id === invocationId)?.completion_result;
   return result === 'success' ? [] : `${run} is ${result} in Restate`;
 }

@@ -26,8 +26,10 @@ let customers;
 const tell = (line) => writeSync(2, `${new Date().toISOString().slice(11, 19)} ${line}\n`);
 
 beforeAll(async () => {
-  const { url } = partner.route(({ headers, body }) => {
+  const { url } = partner.route(async ({ headers, body }) => {
     received.push({ ...JSON.parse(body), key: headers['idempotency-key'] });
+    // These runs are eager, and a slow reply keeps some under way when a fault comes.
+    if (JSON.parse(body).effect === 'followed') await sleep(1000);
     return { body: {} };
   });
   ({ prompt } = models.script(({ messages }) =>
