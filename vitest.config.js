@@ -28,7 +28,6 @@ const SUITES = {
   replay: {
     include: [
       'services/executor/src/engines/graph/runner.integration.test.ts',
-      'services/executor/src/features/control/control.integration.test.ts',
       'libs/sdk/src/helpers.integration.test.ts',
       'e2e/{access,agents/agents,console-api,people,stock-clients}.test.ts',
     ],

@@ -72,6 +72,17 @@ describe.each([
     }
     expect(route.received).toHaveLength(2);
   });
+
+  test('stops a run that is in a request in Restate', async () => {
+    const [held, next] = [partner.heldRoute(), partner.route()];
+    const line = [nodes.wait(1), nodes.request(held.url), nodes.post(next.url)];
+    const id = await tenant.start((await tenant.save(chain(...line))).key);
+    await eventually(() => expect(held.received).toHaveLength(1));
+    await runs[method]({ id });
+    // A cancellation may have to wait for the request.
+    held.release();
+    expect([(await tenant.ended(id)).status, next.received]).toEqual([status, []]);
+  });
 });
 
 test('a final status never changes', async () => {
@@ -93,33 +104,39 @@ test("a child that is stopped fails its parent's step", async () => {
   expect(await tenant.ended(id)).toMatchObject({ status: 'FAILED', errorClass: 'child' });
 });
 
-test('a run that is paused in a request goes no further, and does not send it again', async () => {
-  const [first, second] = [partner.heldRoute(), partner.route()];
-  const id = await tenant.start(
-    (await tenant.save(chain(nodes.request(first.url), nodes.post(second.url)))).key,
-  );
-  await eventually(() => expect(first.received).toHaveLength(1));
-  expect(await statusAfter(runs.pauseRun({ id }))).toBe('PAUSED');
-  await tenant.reaches(id, 'PAUSED');
-  first.release();
-  await tenant.runDurably(chain(nodes.wait(100)));
-  expect(second.received).toEqual([]);
+test.each([
+  ['an eager run', []],
+  ['a run in Restate', [nodes.wait(1)]],
+])(
+  '%s that is paused in a request goes no further, and does not send it again',
+  async (_, before) => {
+    const [first, second] = [partner.heldRoute(), partner.route()];
+    const id = await tenant.start(
+      (await tenant.save(chain(...before, nodes.request(first.url), nodes.post(second.url)))).key,
+    );
+    await eventually(() => expect(first.received).toHaveLength(1));
+    expect(await statusAfter(runs.pauseRun({ id }))).toBe('PAUSED');
+    await tenant.reaches(id, 'PAUSED');
+    first.release();
+    await tenant.runDurably(chain(nodes.wait(100)));
+    expect(second.received).toEqual([]);
 
-  await runs.resumeRun({ id });
-  const run = await tenant.ended(id);
-  expect(run.timeline.map(({ status }) => status)).toEqual([
-    'QUEUED',
-    'RUNNING',
-    'PAUSED',
-    'RUNNING',
-    'SUCCEEDED',
-  ]);
-  expect([first.received.length, second.received.length, run.output.reply.body]).toEqual([
-    1,
-    1,
-    { ok: true },
-  ]);
-});
+    await runs.resumeRun({ id });
+    const run = await tenant.ended(id);
+    expect(run.timeline.map(({ status }) => status)).toEqual([
+      'QUEUED',
+      'RUNNING',
+      'PAUSED',
+      'RUNNING',
+      'SUCCEEDED',
+    ]);
+    expect([first.received.length, second.received.length, run.output.reply.body]).toEqual([
+      1,
+      1,
+      { ok: true },
+    ]);
+  },
+);
 
 test('a queued run that is paused keeps its place, and starts only when it is resumed', async () => {
   const route = partner.heldRoute();

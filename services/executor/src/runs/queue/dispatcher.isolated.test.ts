@@ -35,11 +35,11 @@ test("while one organization has 2,000 runs queued, another's starts next", asyn
       Array.from({ length: size }, () => ({})),
     );
   }
-  await expectStages(busy, { working: 20, ready: 2000 });
+  await expectStages(busy, { eager: 20, ready: 2000 });
 
   const other = await Tenant.create(stack);
   expect((await other.runDurably(chain(nodes.set('a', 1)))).status).toBe('SUCCEEDED');
-  expect(await stagesOf(busy)).toEqual({ working: 20, ready: 2000 });
+  expect(await stagesOf(busy)).toEqual({ eager: 20, ready: 2000 });
 
   await tenant.rest(`DELETE /api/pipelines/${busy.id}`);
   await expectStages(busy, {});
