@@ -3,6 +3,7 @@ import { isAbsolute } from 'node:path';
 import { build } from 'esbuild';
 import { rollup } from 'rollup';
 import { dts } from 'rollup-plugin-dts';
+import { stableSpreads } from './stable-spreads.mjs';
 
 /** What users import, as `penstock/<name>`. */
 const LIBRARIES = {
@@ -32,6 +33,7 @@ await build({
   platform: 'node',
   target: 'node20',
   packages: 'external',
+  plugins: [stableSpreads],
   sourcemap: true,
   logLevel: 'warning',
 });

@@ -1,4 +1,5 @@
 // npm run bench -- [--rounds 3] [--seconds 4] [--minutes 20] [--one-process] [--only NAME,...]
+//   [--cases PATTERN]
 import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -27,6 +28,7 @@ const { values: options } = parseArgs({
     seconds: { type: 'string', default: '4' },
     'one-process': { type: 'boolean', default: false },
     minutes: { type: 'string', default: '20' },
+    cases: { type: 'string', default: '' },
     only: { type: 'string', default: 'gate,durable,code,backtest,console,interpreter' },
   },
 });
@@ -108,16 +110,19 @@ try {
 
 /** Rounds are interleaved, so that a busy moment on the machine does not fall on one case. */
 async function measure(stack: Stack, cases: Case[]): Promise<Series[]> {
-  const all = cases.flatMap((each) =>
-    Object.entries(each.warmUps)
-      .toReversed()
-      .map(([inFlight, warmUp]): Series => ({
-        ...each,
-        inFlight: Number(inFlight),
-        warmUp,
-        samples: [],
-      })),
-  );
+  const wanted = new RegExp(options.cases);
+  const all = cases
+    .flatMap((each) =>
+      Object.entries(each.warmUps)
+        .toReversed()
+        .map(([inFlight, warmUp]): Series => ({
+          ...each,
+          inFlight: Number(inFlight),
+          warmUp,
+          samples: [],
+        })),
+    )
+    .filter(({ name, inFlight }) => wanted.test(`${name}, ${inFlight} in flight`));
   for (let round = 1; round <= Number(options.rounds); round++) {
     for (const series of all) {
       const { name, inFlight, warmUp, stretch = 1 } = series;

@@ -24,13 +24,16 @@ function byProcess({ dev }: Stack, measure: (pid: number) => number): Record<str
 
 /** With that of the children which have ended. */
 export function processorMs(stack: Stack): Record<string, number> {
-  return byProcess(stack, (pid) => {
+  const { user, system } = process.cpuUsage();
+  const services = byProcess(stack, (pid) => {
     const ticks = read(pid, 'stat')
       .replace(/^.*\) /, '')
       .split(' ')
       .slice(11, 15);
     return MS_PER_TICK * ticks.reduce((sum, each) => sum + Number(each), 0);
   });
+  // This process is the partner, the trace collector and, but for h2load, the caller.
+  return { ...services, bench: (user + system) / 1000 };
 }
 
 /** Now or, with `VmHWM`, at its highest. */

@@ -2,16 +2,14 @@ import { AckPolicy, DeliverPolicy, nanos } from 'nats';
 import { Closers } from '../lifecycle/closers';
 import { repeat } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
-import { traceFrom, type Trace } from '../telemetry/trace';
+import { unpackEvents, type PackedEvent } from './batches';
 import type { Bus, Session } from './bus';
 import { Puller } from './puller';
 import { hasCode, makeRoom, OUR_CONSUMERS, STREAM, subjectOf } from './stream';
 
-export interface Delivery {
+/** One event from the stream. */
+export interface Delivery extends PackedEvent {
   subject: string;
-  payload: Uint8Array;
-  /** The trace that the message was sent in. */
-  trace: Trace;
 }
 
 export interface ConsumerOptions {
@@ -129,11 +127,12 @@ async function consume(
         continue;
       }
       await options.handle(
-        batch.map(({ subject, data, headers }) => ({
-          subject,
-          payload: data,
-          trace: traceFrom((name) => headers?.get(name) || undefined),
-        })),
+        batch.flatMap(({ subject, data, headers }) =>
+          unpackEvents(data, (name) => headers?.get(name) || undefined).map((event) => ({
+            subject,
+            ...event,
+          })),
+        ),
       );
       // An empty reply is JetStream's acknowledgement.
       for (const message of batch) message.respond();

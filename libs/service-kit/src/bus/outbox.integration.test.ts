@@ -52,7 +52,7 @@ test('a full stream loses nothing: events wait in Postgres until a consumer has 
     ack_policy: 'explicit',
   });
   const ids = Array.from({ length: 40 }, (_, index) => `event-${index}`);
-  for (const id of ids) await outbox.send(eventOf(id), trace);
+  for (const id of ids) await outbox.send([{ event: eventOf(id), trace }]);
   expect((await database.query('select id from jobs')).length).toBeGreaterThan(0);
 
   const delivered = [];
@@ -72,7 +72,7 @@ test('a stream that someone deleted is made again', async () => {
   const seen = [];
   consume(async (batch) => void seen.push(...batch));
   await bus.session.manager.streams.delete(STREAM);
-  await outbox.send(eventOf('after'), trace);
+  await outbox.send([{ event: eventOf('after'), trace }]);
   await eventually(() => expect(seen).toHaveLength(1));
 });
 
@@ -81,9 +81,11 @@ test('a batch that fails comes again, and an outbox at its limit refuses', async
     PENSTOCK_STREAM_MAX_BYTES: '15KiB',
     PENSTOCK_OUTBOX_LIMIT: '1',
   });
-  await outbox.send(eventOf('on the stream'), trace);
-  await outbox.send(eventOf('in the outbox'), trace);
-  await expect(outbox.send(eventOf('one too many'), trace)).rejects.toThrow('limit of 1 events');
+  await outbox.send([{ event: eventOf('on the stream'), trace }]);
+  await outbox.send([{ event: eventOf('in the outbox'), trace }]);
+  await expect(outbox.send([{ event: eventOf('one too many'), trace }])).rejects.toThrow(
+    'limit of 1 messages',
+  );
 
   const seen = [];
   consume(async (batch) => {

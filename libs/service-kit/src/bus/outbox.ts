@@ -1,18 +1,18 @@
-import { fromBinary, toBinary } from '@bufbuild/protobuf';
+import { fromBinary } from '@bufbuild/protobuf';
 import { EventSchema, unavailable, type Event } from '@penstock/api';
 import type { EntityManager } from 'typeorm';
 import { readConfig, setting } from '../config/config';
 import type { Database } from '../database/database';
 import { Queue, type Job } from '../database/queue';
+import { execute, type Statement } from '../database/statements';
 import { Closers } from '../lifecycle/closers';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
-import { traceFrom, traceHeaders, type Trace } from '../telemetry/trace';
+import type { Trace } from '../telemetry/trace';
+import { LARGEST_MESSAGE_BYTES, packEvents, unpackEvents, type TracedEvent } from './batches';
 import type { Bus } from './bus';
-import { subjectOf } from './stream';
+import type { Message } from './publisher';
 
-/** Well under the 1 MB that NATS takes, so that one event cannot hold up many. */
-const LARGEST_MESSAGE_BYTES = 256 * 1024;
 const DIRECT_TIMEOUT_MS = 250;
 const RELAY_TIMEOUT_MS = 3000;
 /** After a failed publish, events go straight to Postgres for this long, and do not each wait. */
@@ -20,11 +20,6 @@ const SUSPICION_MS = 1000;
 
 /** Delivers an event that is too large for the stream, and gives a small one to publish for it. */
 export type ShrinkEvent = (event: Event, trace: Trace, closing: AbortSignal) => Promise<Event>;
-
-export interface TracedEvent {
-  event: Event;
-  trace: Trace;
-}
 
 export interface OutboxOptions {
   database: Database;
@@ -39,6 +34,8 @@ export class Outbox {
   private readonly relay: Loop;
   private readonly maxWaiting: number;
   private readonly underWay = new Set<Promise<unknown>>();
+  /** Jobs that were published as they were added. They are removed together, well within their lease. */
+  private published = { done: [] as string[], failed: [] as string[] };
   private waiting = 0;
   private suspectUntil = 0;
 
@@ -57,6 +54,9 @@ export class Outbox {
       ),
     );
     this.closers.add(repeat({ task: 'count the outbox', log, pauseMs: 5000 }, () => this.count()));
+    this.closers.add(
+      repeat({ task: 'remove published events', log, pauseMs: 200 }, () => this.settlePublished()),
+    );
   }
 
   /**
@@ -64,73 +64,107 @@ export class Outbox {
    * are published at once, without being read back.
    */
   async add(sql: EntityManager, events: TracedEvent[]): Promise<() => void> {
-    const jobs = events.map(({ event, trace }) => jobOf(event, trace));
-    const leased = this.options.bus.session !== undefined && jobs.every(fitsTheStream);
-    const stored = await this.store(sql, jobs, leased);
-    if (!leased) return () => this.relay.wake();
-    return () => {
-      const publishing = this.queue.handle(stored, async (job, index) => {
-        const traced = events[index];
-        if (traced) await this.publish(traced.event, job, RELAY_TIMEOUT_MS);
-        this.waiting = Math.max(0, this.waiting - 1);
-      });
-      // What fails here stays in the table, for the relay.
-      const settled = publishing.catch(() => {}).finally(() => this.underWay.delete(settled));
-      this.underWay.add(settled);
+    const { statements, publish } = this.stage(events);
+    for (const statement of statements) await execute(sql, statement);
+    return publish;
+  }
+
+  /** The same, for a caller that runs the statements itself. */
+  stage(events: TracedEvent[]): { statements: Statement[]; publish: () => void } {
+    const messages = packEvents(events);
+    if (messages.length === 0) return { statements: [], publish() {} };
+    const leased = this.options.bus.session !== undefined && messages.every(fitsTheStream);
+    const insertion = this.insertion(messages, leased);
+    if (!leased) return { statements: [insertion], publish: () => this.relay.wake() };
+
+    let jobIds: string[] = [];
+    return {
+      statements: [{ ...insertion, onRows: (rows) => (jobIds = rows.map(({ id }) => id)) }],
+      publish: () =>
+        messages.forEach((each, index) => this.publishLeased(each, jobIds[index] ?? '')),
     };
   }
 
-  /** Resolves once the event is safe: on the stream if that is quick, and otherwise in Postgres. */
-  async send(event: Event, trace: Trace): Promise<void> {
-    const job = jobOf(event, trace);
-    if (fitsTheStream(job) && performance.now() >= this.suspectUntil) {
+  /**
+   * Resolves once the events are safe: on the stream if that is quick, and otherwise in Postgres.
+   * NATS drops them if it has just been sent the very same ones.
+   */
+  async send(events: TracedEvent[]): Promise<void> {
+    const messages = packEvents(events);
+    if (messages.length === 0) return;
+    if (messages.every(fitsTheStream) && performance.now() >= this.suspectUntil) {
       try {
-        return await this.publish(event, job, DIRECT_TIMEOUT_MS);
+        return await this.publish(messages, DIRECT_TIMEOUT_MS);
       } catch {
         this.suspectUntil = performance.now() + SUSPICION_MS;
       }
     }
-    await this.options.database.use((sql) => this.store(sql, [job]));
+    await this.options.database.execute(this.insertion(messages, false));
     this.relay.wake();
   }
 
   async close(): Promise<void> {
     await Promise.all(this.underWay);
     await this.closers.close();
+    // Whatever stays in the table is published again.
+    await this.settlePublished().catch(() => {});
   }
 
-  private async store(sql: EntityManager, jobs: Job[], leased = false) {
-    if (jobs.length === 0) return [];
+  private insertion(messages: Message[], leased: boolean): Statement {
     if (this.waiting >= this.maxWaiting) {
-      throw unavailable(`The outbox has reached its limit of ${this.maxWaiting} events.`);
+      throw unavailable(`The outbox has reached its limit of ${this.maxWaiting} messages.`);
     }
-    const stored = await this.queue.add(sql, jobs, { leased });
-    this.waiting += jobs.length;
-    return stored;
-  }
-
-  private publish(event: Event, job: Job, timeoutMs: number): Promise<void> {
-    const { headers, payload } = job;
-    return this.options.bus.publish(
-      { id: event.id, subject: subjectOf(event), headers, payload },
-      timeoutMs,
+    this.waiting += messages.length;
+    return this.queue.insertion(
+      messages.map(({ payload }) => ({ headers: {}, payload })),
+      { leased },
     );
   }
 
+  private async publish(messages: Message[], timeoutMs: number): Promise<void> {
+    await Promise.all(messages.map((message) => this.options.bus.publish(message, timeoutMs)));
+  }
+
+  /** What fails here stays in the table, for the relay. */
+  private publishLeased(message: Message, jobId: string): void {
+    const publishing = this.options.bus
+      .publish(message, RELAY_TIMEOUT_MS)
+      .then(
+        () => {
+          this.published.done.push(jobId);
+          this.waiting = Math.max(0, this.waiting - 1);
+        },
+        () => this.published.failed.push(jobId),
+      )
+      .finally(() => this.underWay.delete(publishing));
+    this.underWay.add(publishing);
+  }
+
+  private async settlePublished() {
+    const { published } = this;
+    this.published = { done: [], failed: [] };
+    await this.queue.settle(published);
+    return 'later' as const;
+  }
+
   private async relayBatch(closing: AbortSignal) {
-    const { database, bus, shrink } = this.options;
+    const { database, bus } = this.options;
     if (!database.isOpen || !bus.session) return 'later';
-    const relayed = await this.queue.work(async (job) => {
-      const event = fromBinary(EventSchema, job.payload);
-      if (fitsTheStream(job) || !shrink) {
-        return this.publish(event, job, RELAY_TIMEOUT_MS);
-      }
-      const trace = traceFrom((name) => job.headers[name]);
-      const small = await shrink(event, trace, closing);
-      return this.publish(small, jobOf(small, trace), RELAY_TIMEOUT_MS);
-    });
+    const relayed = await this.queue.work((job) => this.relayJob(job, closing));
     this.waiting = Math.max(0, this.waiting - relayed);
     return relayed > 0 ? 'now' : 'later';
+  }
+
+  /** A job that is too large for the stream holds just one event. */
+  private async relayJob(job: Job, closing: AbortSignal): Promise<void> {
+    const shrink = fitsTheStream(job) ? undefined : this.options.shrink;
+    const reading = unpackEvents(job.payload, (name) => job.headers[name]).map(
+      async ({ payload, trace }) => {
+        const event = fromBinary(EventSchema, payload);
+        return { event: shrink ? await shrink(event, trace, closing) : event, trace };
+      },
+    );
+    await this.publish(packEvents(await Promise.all(reading)), RELAY_TIMEOUT_MS);
   }
 
   /** Other replicas add to the same table, so the local count is set right now and then. */
@@ -144,10 +178,6 @@ export class Outbox {
   }
 }
 
-function fitsTheStream({ payload }: Job): boolean {
+function fitsTheStream({ payload }: Pick<Message, 'payload'>): boolean {
   return payload.length <= LARGEST_MESSAGE_BYTES;
-}
-
-function jobOf(event: Event, trace: Trace): Job {
-  return { headers: traceHeaders(trace), payload: toBinary(EventSchema, event) };
 }

@@ -4,7 +4,6 @@ export interface Message {
   /** JetStream drops a repeat of an id that it has just seen. */
   id: string;
   subject: string;
-  headers: Record<string, string>;
   payload: Uint8Array;
 }
 
@@ -50,7 +49,6 @@ export class Publisher {
       try {
         const headers = natsHeaders();
         headers.set('Nats-Msg-Id', message.id);
-        for (const [name, value] of Object.entries(message.headers)) headers.set(name, value);
         this.connection.publish(message.subject, message.payload, { reply, headers });
       } catch (error) {
         this.awaited.get(reply)?.(error);

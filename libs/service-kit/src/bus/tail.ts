@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Code } from '@connectrpc/connect';
 import { ApiError, isUnavailable, unavailable } from '@penstock/api';
 import { AckPolicy, DeliverPolicy, nanos, NatsError, type Msg } from 'nats';
+import { unpackEvents } from './batches';
 import type { Bus, Session } from './bus';
 import { Puller } from './puller';
 import { readStream, STREAM, subjectOf } from './stream';
@@ -15,6 +16,8 @@ export interface Place {
   /** The id of the stream that the position is on. */
   stream: string;
   position: number;
+  /** How many events have been given from the message after that position. */
+  offset: number;
 }
 
 /** Its place is that up to which everything has been given. */
@@ -54,7 +57,7 @@ export async function* tailEvents(bus: Bus, options: TailOptions): AsyncGenerato
 /** Ends when a message goes astray or the connection is lost, to be started again. */
 async function* read(session: Session, after: Place, { organizationId, isOver }: TailOptions) {
   const { stream } = after;
-  let { position } = await checkedPlace(session, after);
+  let { position, offset } = await checkedPlace(session, after);
   const { name } = await session.manager.consumers.add(STREAM, {
     filter_subject: subjectOf({ organizationId, type: '>' }),
     deliver_policy: DeliverPolicy.StartSequence,
@@ -71,8 +74,13 @@ async function* read(session: Session, after: Place, { organizationId, isOver }:
       for (const message of await puller.next()) {
         const { onStream, ofConsumer } = sequencesOf(message);
         if (ofConsumer !== ++received) return;
-        position = onStream;
-        yield { stream, position, payload: message.data };
+        const events = unpackEvents(message.data);
+        for (const { payload } of events.slice(offset)) {
+          const isLast = ++offset === events.length;
+          [position, offset] = isLast ? [onStream, 0] : [onStream - 1, offset];
+          yield { stream, position, offset, payload };
+        }
+        [position, offset] = [onStream, 0];
       }
       if (performance.now() - checkedAt < CHECK_INTERVAL_MS) continue;
 
@@ -80,9 +88,9 @@ async function* read(session: Session, after: Place, { organizationId, isOver }:
       const latest = await checkedPlace(session, undefined);
       const { num_pending, delivered } = await session.manager.consumers.info(STREAM, name);
       if (delivered.consumer_seq !== received) return;
-      await checkedPlace(session, { stream, position });
+      await checkedPlace(session, { stream, position, offset });
       if (num_pending === 0) position = Math.max(position, latest.position);
-      yield { stream, position };
+      yield { stream, position, offset };
     }
   } finally {
     puller.close();
@@ -93,7 +101,7 @@ async function* read(session: Session, after: Place, { organizationId, isOver }:
 /** A place from which nothing is missing. For `undefined`, the stream's end. */
 async function checkedPlace({ manager }: Session, place: Place | undefined): Promise<Place> {
   const { id, state } = await readStream(manager);
-  if (!place) return { stream: id, position: state.last_seq };
+  if (!place) return { stream: id, position: state.last_seq, offset: 0 };
   const { stream, position } = place;
   if (stream === id && position >= state.first_seq - 1 && position <= state.last_seq) return place;
   const message = 'The events after this cursor are no longer kept. Watch again without one.';

@@ -11,6 +11,7 @@ import { readConfig, setting } from '../config/config';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { classify } from './faults';
+import { execute, runPipelined, type Statement } from './statements';
 
 export const databaseSettings = {
   PENSTOCK_DATABASE_URL: setting.url('postgres', 'postgresql'),
@@ -21,6 +22,11 @@ export interface Schema {
   name: string;
   entities: EntitySchema[];
   migrations: (new () => MigrationInterface)[];
+  /**
+   * Its tables are read through their indexes, however small. A `Statement` would otherwise keep a
+   * plan that reads a whole table, which was right before that table grew.
+   */
+  prefersIndexes?: boolean;
 }
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -41,6 +47,8 @@ function impatientSocket(): Socket {
   );
 }
 
+const optionsOf = ({ name }: Schema) => `-c search_path=${name} -c jit=off`;
+
 function dataSource(url: string, schema: Schema, poolOptions: pg.PoolConfig = {}): DataSource {
   return new DataSource({
     type: 'postgres',
@@ -54,7 +62,7 @@ function dataSource(url: string, schema: Schema, poolOptions: pg.PoolConfig = {}
     connectTimeoutMS: CONNECT_TIMEOUT_MS,
     // The next query reports an outage; an idle connection's loss needs no word.
     poolErrorHandler: () => {},
-    extra: { options: `-c search_path=${schema.name} -c jit=off`, keepAlive: true, ...poolOptions },
+    extra: { options: optionsOf(schema), keepAlive: true, ...poolOptions },
   });
 }
 
@@ -82,6 +90,8 @@ export class Database {
   constructor({ env, log }: Pick<ServiceContext, 'env' | 'log'>, schema: Schema) {
     const url = readConfig(env, databaseSettings).PENSTOCK_DATABASE_URL;
     this.source = dataSource(url, schema, {
+      pipeline: true,
+      ...(schema.prefersIndexes && { options: `${optionsOf(schema)} -c enable_seqscan=off` }),
       statement_timeout: STATEMENT_TIMEOUT_MS,
       idleTimeoutMillis: IDLE_TIMEOUT_MS,
       stream: impatientSocket,
@@ -112,6 +122,26 @@ export class Database {
 
   transaction<T>(work: (sql: EntityManager) => Promise<T>): Promise<T> {
     return this.use((sql) => sql.transaction(work));
+  }
+
+  /**
+   * A transaction with two fewer waits for Postgres, and more where `work` leaves its last writes in
+   * `last`. It begins with its first statement, and those writes are sent together with its commit.
+   * TypeORM does not know of it, so `work` must use SQL and no entities.
+   */
+  pipelined<T>(work: (sql: EntityManager, last: Statement[]) => Promise<T>): Promise<T> {
+    return this.use(async () => {
+      const runner = this.source.createQueryRunner();
+      try {
+        return await runPipelined(await runner.connect(), (last) => work(runner.manager, last));
+      } finally {
+        await runner.release();
+      }
+    });
+  }
+
+  execute<Row>(statement: Statement): Promise<Row[]> {
+    return this.use((sql) => execute<Row>(sql, statement));
   }
 
   /** Reads with several queries that all see the same moment. */

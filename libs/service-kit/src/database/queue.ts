@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { Database } from './database';
 import { givenRows } from './rows';
+import { execute, type Statement } from './statements';
 
 /** For a service's first migration. A change to the table is a new migration in each service. */
 export const CREATE_JOBS_TABLE = `
@@ -13,7 +14,7 @@ export const CREATE_JOBS_TABLE = `
   );
   create index on jobs (queue, due_at)`;
 
-export type StoredJob = Job & { id: string };
+type StoredJob = Job & { id: string };
 
 export interface Job {
   headers: Record<string, string>;
@@ -38,12 +39,16 @@ export class Queue {
     readonly name: string,
   ) {}
 
+  /** Adds jobs as part of whatever transaction `sql` is in. */
+  async add(sql: EntityManager, jobs: Job[]): Promise<void> {
+    if (jobs.length > 0) await execute(sql, this.insertion(jobs));
+  }
+
   /**
-   * Adds jobs as part of whatever transaction `sql` is in. If they are `leased`, the caller is to
-   * `handle` them once that has committed, and another worker gets them only if it does not.
+   * The statement that adds jobs, and gives their ids in order. If they are `leased`, the caller is
+   * to handle and `settle` them once it has committed, and another worker gets them only if it does not.
    */
-  async add(sql: EntityManager, jobs: Job[], { leased = false } = {}): Promise<StoredJob[]> {
-    if (jobs.length === 0) return [];
+  insertion(jobs: Job[], { leased = false } = {}): Statement {
     // The payloads go as one run of bytes, since an array of them would be sent as hex.
     let end = 0;
     const { source, values } = givenRows(jobs, {
@@ -51,51 +56,37 @@ export class Queue {
       size: ['int', ({ payload }) => payload.length],
       stop: ['int', ({ payload }) => (end += payload.length)],
     });
-    const added: { id: string }[] = await sql.query(
-      `insert into jobs (queue, headers, payload, due_at)
-       select $4, headers::json, substr($5::bytea, stop - size + 1, size), now() + make_interval(secs => $6)
-       from ${source} returning id`,
-      [
-        ...values,
-        this.name,
-        Buffer.concat(jobs.map(({ payload }) => payload)),
-        leased ? LEASE_SECONDS : 0,
-      ],
-    );
-    return jobs.map(({ headers, payload }, index) => ({
-      id: added[index]?.id ?? '',
-      headers,
-      payload,
-    }));
-  }
-
-  /** Handles a batch of due jobs, and says how many. */
-  async work(handle: (job: Job) => Promise<void>): Promise<number> {
-    const jobs = await this.take();
-    await this.handle(jobs, handle);
-    return jobs.length;
+    const payloads = Buffer.concat(jobs.map(({ payload }) => payload));
+    return {
+      text: `insert into jobs (queue, headers, payload, due_at)
+        select $4, headers::json, substr($5::bytea, stop - size + 1, size), now() + make_interval(secs => $6)
+        from ${source} returning id`,
+      values: [...values, this.name, payloads, leased ? LEASE_SECONDS : 0],
+    };
   }
 
   /**
-   * Handles leased jobs, and removes those that succeed. If any fails, it throws once all have
-   * settled.
+   * Handles a batch of due jobs, and says how many. If any fails, it throws once all have settled.
    */
-  async handle(
-    jobs: StoredJob[],
-    handle: (job: Job, index: number) => Promise<void>,
-  ): Promise<void> {
-    if (jobs.length === 0) return;
+  async work(handle: (job: Job) => Promise<void>): Promise<number> {
+    const jobs = await this.take();
     const results = await Promise.allSettled(jobs.map(handle));
     const idsThat = (status: string) =>
       jobs.filter((_, index) => results[index]?.status === status).map(({ id }) => id);
+    await this.settle({ done: idsThat('fulfilled'), failed: idsThat('rejected') });
+    const failure = results.find((result) => result.status === 'rejected');
+    if (failure) throw failure.reason;
+    return jobs.length;
+  }
 
+  /** Removes the leased jobs that are done, and lets those that failed be taken again soon. */
+  async settle({ done, failed }: { done: string[]; failed: string[] }): Promise<void> {
+    if (done.length + failed.length === 0) return;
     await this.database.query(
       `with done as (delete from jobs where id = any($1))
        update jobs set due_at = now() + make_interval(secs => $3) where id = any($2)`,
-      [idsThat('fulfilled'), idsThat('rejected'), RETRY_SECONDS],
+      [done, failed, RETRY_SECONDS],
     );
-    const failure = results.find((result) => result.status === 'rejected');
-    if (failure) throw failure.reason;
   }
 
   async size(): Promise<number> {

@@ -10,10 +10,12 @@ import {
   BasicTracerProvider,
   BatchSpanProcessor,
   ConsoleSpanExporter,
-  type SpanExporter,
+  type SpanProcessor,
 } from '@opentelemetry/sdk-trace-base';
 import { z } from 'zod';
 import { readConfig, setting, type Environment } from '../config/config';
+import { OtlpSpanProcessor } from './otlp-processor';
+import { otlpTransport } from './otlp-transport';
 import { spansTo, type Spans } from './spans';
 
 const protocol = setting.choice(['http/protobuf', 'http/json', 'grpc']);
@@ -50,18 +52,12 @@ export interface Tracing {
 export async function startTracing(service: string, env: Environment): Promise<Tracing> {
   const config = readConfig(env, tracingSettings);
   const disabled = config.OTEL_SDK_DISABLED?.toLowerCase() === 'true';
-  const exporter = disabled ? undefined : await createExporter(config);
+  const processor = disabled ? undefined : await createProcessor(config);
   const name = config.OTEL_SERVICE_NAME ?? `penstock-${service}`;
-  const batching = {
-    maxQueueSize: config.OTEL_BSP_MAX_QUEUE_SIZE,
-    maxExportBatchSize: config.OTEL_BSP_MAX_EXPORT_BATCH_SIZE,
-    scheduledDelayMillis: config.OTEL_BSP_SCHEDULE_DELAY,
-  };
 
   const resource = defaultResource()
     .merge(detectResources({ detectors: [envDetector] }))
     .merge(resourceFromAttributes({ 'service.name': name }));
-  const processor = exporter && new BatchSpanProcessor(exporter, batching);
   const provider = new BasicTracerProvider({
     resource,
     spanProcessors: processor ? [processor] : [],
@@ -86,17 +82,22 @@ export async function startTracing(service: string, env: Environment): Promise<T
 }
 
 /** Nothing is exported until an endpoint or an exporter is named. */
-async function createExporter(config: TracingConfig): Promise<SpanExporter | undefined> {
+async function createProcessor(config: TracingConfig): Promise<SpanProcessor | undefined> {
   const endpoint = config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? config.OTEL_EXPORTER_OTLP_ENDPOINT;
   const kind = config.OTEL_TRACES_EXPORTER ?? (endpoint ? 'otlp' : 'none');
   if (kind === 'none') return undefined;
-  if (kind === 'console') return new ConsoleSpanExporter();
+  const batching = {
+    maxQueueSize: config.OTEL_BSP_MAX_QUEUE_SIZE,
+    maxExportBatchSize: Math.min(
+      config.OTEL_BSP_MAX_EXPORT_BATCH_SIZE,
+      config.OTEL_BSP_MAX_QUEUE_SIZE,
+    ),
+    scheduledDelayMillis: config.OTEL_BSP_SCHEDULE_DELAY,
+  };
+  if (kind === 'console') return new BatchSpanProcessor(new ConsoleSpanExporter(), batching);
 
-  const load = {
-    grpc: () => import('@opentelemetry/exporter-trace-otlp-grpc'),
-    'http/json': () => import('@opentelemetry/exporter-trace-otlp-http'),
-    'http/protobuf': () => import('@opentelemetry/exporter-trace-otlp-proto'),
-  }[config.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL ?? config.OTEL_EXPORTER_OTLP_PROTOCOL];
-  const { OTLPTraceExporter } = await load();
-  return new OTLPTraceExporter();
+  const chosen = config.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL ?? config.OTEL_EXPORTER_OTLP_PROTOCOL;
+  if (chosen !== 'http/json') return new OtlpSpanProcessor(await otlpTransport(chosen), batching);
+  const { OTLPTraceExporter } = await import('@opentelemetry/exporter-trace-otlp-http');
+  return new BatchSpanProcessor(new OTLPTraceExporter(), batching);
 }

@@ -87,7 +87,7 @@ export class InlineRuns {
       markOutcome(span, run.errorClass);
 
       const json = printJson(run);
-      await outbox.send(runEndedEvent(call.caller.organizationId, run, json), trace);
+      await outbox.send([{ event: runEndedEvent(call.caller.organizationId, run, json), trace }]);
       if (outage) throw outage;
       return { run, json };
     } finally {

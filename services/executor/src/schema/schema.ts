@@ -14,6 +14,7 @@ import { AddEagerEntries } from './1798797600000-add-eager-entries';
 export const schema: Schema = {
   name: 'executor',
   entities: [],
+  prefersIndexes: true,
   migrations: [
     CreateExecutor,
     AddDurableRuns,

@@ -78,7 +78,7 @@ export class ChatAgent {
       occurredAt: timestampOf(new Date(this.context.clock())),
       detail: { case: 'chatHeard', value: heard },
     });
-    await this.parts.outbox.send(event, trace);
+    await this.parts.outbox.send([{ event, trace }]);
   }
 
   /** A submit counts as a reply to its widget's card, in the person's own chat or else a shared one. */

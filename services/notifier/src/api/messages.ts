@@ -130,10 +130,8 @@ export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDep
       const { context: target, ...detail } = await setBinding(database, organizationId, request);
       const action = request.remove ? 'context.unbound' : 'context.bound';
       const made = { organizationId, action, target, detail };
-      await outbox.send(
-        changeMadeEvent(NOTIFIER_CHANGED_EVENT, call, new Date(clock()), made),
-        call.trace,
-      );
+      const event = changeMadeEvent(NOTIFIER_CHANGED_EVENT, call, new Date(clock()), made);
+      await outbox.send([{ event, trace: call.trace }]);
       return {};
     },
   });

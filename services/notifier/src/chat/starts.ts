@@ -129,6 +129,6 @@ export class ChatStarts {
       occurredAt: timestampOf(new Date(this.context.clock())),
       detail: { case: 'startAsked', value },
     });
-    return this.parts.outbox.send(event, trace);
+    return this.parts.outbox.send([{ event, trace }]);
   }
 }

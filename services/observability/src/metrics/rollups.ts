@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { fullNodeId, type RunDocument, type StepDocument } from '@penstock/api';
-import { givenRows, timeOfId } from '@penstock/service-kit';
+import { execute, givenRows, timeOfId } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { binOf, type Bin } from './histogram';
 
@@ -64,15 +64,15 @@ export async function addToRollups(sql: EntityManager, rows: Measured[]): Promis
     total_ms: ['float8', (each) => each.totalMs],
   });
   // In the key's order, so that two replicas cannot deadlock.
-  await sql.query(
-    `insert into rollups as stored (${names})
+  await execute(sql, {
+    text: `insert into rollups as stored (${names})
      select * from ${source} order by pipeline_id, hour, version, node, bin
      on conflict (pipeline_id, hour, version, node, bin) do update
      set count = stored.count + excluded.count,
          failed = stored.failed + excluded.failed,
          total_ms = stored.total_ms + excluded.total_ms`,
     values,
-  );
+  });
 }
 
 function tally(rows: Measured[]): Iterable<Hour> {

@@ -5,6 +5,7 @@ import {
   repeat,
   startConsumerSpan,
   traceIdOf,
+  unpackEvents,
   type Database,
   type Delivery,
   type Loop,
@@ -87,7 +88,9 @@ export class Intake {
   private async retryParked(): Promise<void> {
     let event = await this.parking.next('0');
     while (event) {
-      if (!(await this.faultOf([event.payload]))) await this.parking.remove(event.id);
+      // A replica of release 0.1.0 parks a whole batch, since it cannot read one.
+      const payloads = unpackEvents(event.payload).map(({ payload }) => payload);
+      if (!(await this.faultOf(payloads))) await this.parking.remove(event.id);
       event = await this.parking.next(event.id);
     }
     await this.countParked();

@@ -1,4 +1,4 @@
-import { givenRows } from '@penstock/service-kit';
+import { execute, givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { InlineRow, RunRow } from './rows';
 
@@ -23,8 +23,8 @@ export async function upsertRuns(sql: EntityManager, batch: RunRow[]): Promise<S
     document: ['line', ({ document }) => document],
   });
   // In order of id, so that two replicas with the same runs cannot deadlock.
-  const written: { id: string }[] = await sql.query(
-    `insert into runs as stored (${names})
+  const written = await execute<{ id: string }>(sql, {
+    text: `insert into runs as stored (${names})
      select distinct on (id) * from ${source} order by id, revision desc
      on conflict (id) do update
      set status = excluded.status, revision = excluded.revision, settled_at = excluded.settled_at,
@@ -32,7 +32,7 @@ export async function upsertRuns(sql: EntityManager, batch: RunRow[]): Promise<S
      where excluded.revision > stored.revision
      returning id`,
     values,
-  );
+  });
   return new Set(written.map(({ id }) => id));
 }
 

@@ -10,7 +10,7 @@ import {
   type StepsChanged,
 } from '@penstock/api';
 import { parseOwnJson, printJson, type Json } from '@penstock/json';
-import { givenRows } from '@penstock/service-kit';
+import { execute, givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { timingOf, WHOLE_RUN, type Measured } from '../metrics/rollups';
 import {
@@ -105,11 +105,11 @@ export async function insertParts(sql: EntityManager, batch: PartRow[]): Promise
     summary: ['text', ({ summary }) => summary],
     part: ['line', ({ part }) => part],
   });
-  const inserted: { id: string }[] = await sql.query(
-    `insert into run_parts (${names}) select * from ${source} order by run_id, event_id
+  const inserted = await execute<{ id: string }>(sql, {
+    text: `insert into run_parts (${names}) select * from ${source} order by run_id, event_id
      on conflict do nothing returning event_id as id`,
     values,
-  );
+  });
   const fresh = new Set(inserted.map(({ id }) => id));
   // Taking the id out passes over an event that came twice in this batch.
   return batch.filter(({ eventId }) => fresh.delete(eventId));

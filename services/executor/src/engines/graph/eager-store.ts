@@ -5,7 +5,7 @@ import type { EndHook, Ending, RunEnd } from '../../runs/ending/ending';
 import {
   commitEntries,
   leaseStateOf,
-  removeEntries,
+  removalOfEntries,
   type EagerEntry,
   type LeaseState,
 } from '../../runs/store/eager-leases';
@@ -101,8 +101,7 @@ export class EagerStore {
 }
 
 /** Removes the entries of runs that began eagerly, wherever they have ended. */
-export const forgetEagerEntries: EndHook = ({ sql }, ends) =>
-  removeEntries(
-    sql,
-    ends.flatMap(({ run }) => (run.metadata?.eager ? run.id : [])),
-  );
+export const forgetEagerEntries: EndHook = async ({ lastWrites }, ends) => {
+  const ids = ends.flatMap(({ run }) => (run.metadata?.eager ? run.id : []));
+  if (ids.length > 0) lastWrites.push(removalOfEntries(ids));
+};

@@ -40,7 +40,7 @@ export class Reporter {
       at: new Date(this.context.clock()),
       idOf: (type) => derivedId(this.run.id, `${type} ${number}`),
     });
-    await Promise.all(events.map((event) => this.outbox.send(event, this.trace)));
+    await this.outbox.send(events.map((event) => ({ event, trace: this.trace })));
   }
 
   /** Tells of these batches together. Only the transaction that ends the run may store the events. */

@@ -1,3 +1,4 @@
+import { execute } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { ACTIVE_STAGES, stageSql } from '../store/stages';
 
@@ -7,14 +8,14 @@ import { ACTIVE_STAGES, stageSql } from '../store/stages';
  */
 export async function roomOf(sql: EntityManager, organizationIds: string[], share: number) {
   if (organizationIds.length === 0) return new Map<string, number>();
-  const rows: { id: string; room: number }[] = await sql.query(
-    `select given.id, case
+  const rows = await execute<{ id: string; room: number }>(sql, {
+    text: `select given.id, case
        when exists (select from runs where stage = ${stageSql('ready')} and organization_id = given.id) then 0
        else $2 - (select count(*)::int from runs
                   where stage in (${stageSql(...ACTIVE_STAGES)}) and organization_id = given.id)
      end as room
-     from unnest($1::uuid[]) as given (id)`,
-    [[...new Set(organizationIds)], share],
-  );
+     from unnest((select $1::uuid[])) as given (id)`,
+    values: [[...new Set(organizationIds)], share],
+  });
   return new Map(rows.map(({ id, room }) => [id, room]));
 }

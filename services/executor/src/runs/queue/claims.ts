@@ -21,8 +21,8 @@ export async function claimRuns(
   share: number,
   now: Date,
 ): Promise<ClaimedRun[]> {
-  const rows = await database.query<StoredRun & Omit<ClaimedRun, 'run'>>(
-    `with recursive waiting (organization_id) as (
+  const rows = await database.execute<StoredRun & Omit<ClaimedRun, 'run'>>({
+    text: `with recursive waiting (organization_id) as (
        -- Hops through the index from one organization with a ready run to the next.
        (select organization_id from runs where stage = ${READY} order by 1 limit 1)
        union all
@@ -31,7 +31,7 @@ export async function claimRuns(
        from waiting where organization_id is not null
      ), abandoned as (
        select id, 0::bigint as turn, octet_length(input) as bytes from runs
-       where stage = ${DISPATCHING} and coalesce(lease_until, 'epoch') < now() limit $1 for update skip locked
+       where stage = ${DISPATCHING} and coalesce(lease_until, 'epoch') < now() limit ${BATCH_RUNS} for update skip locked
      ), next as (
        -- Of each, an even part of the batch, or what is left of its share.
        select id, row_number() over (partition by waiting.organization_id order by position) as turn, bytes
@@ -40,8 +40,8 @@ export async function claimRuns(
          where stage = ${READY} and organization_id = waiting.organization_id and wish is null
          order by position
          limit greatest(0, least(
-           greatest(1, $1 / nullif((select count(organization_id) from waiting), 0)),
-           $2 - (select count(*) from runs
+           greatest(1, ${BATCH_RUNS} / nullif((select count(organization_id) from waiting), 0)),
+           $1 - (select count(*) from runs
                  where stage in (${stageSql(...ACTIVE_STAGES)}) and organization_id = waiting.organization_id)))
          for update skip locked
        ) as theirs
@@ -53,13 +53,13 @@ export async function claimRuns(
      ), claimed as (
        update runs
        set stage = ${DISPATCHING}, lease_until = now() + ${LEASE},
-         started_at = case status when 'QUEUED' then $4 else started_at end
-       where id = any(array(select id from weighed where place <= $1 and bytes_before < $3))
+         started_at = case status when 'QUEUED' then $2 else started_at end
+       where id = any(array(select id from weighed where place <= ${BATCH_RUNS} and bytes_before < ${BATCH_BYTES}))
        returning ${RUN_COLUMNS}, input, position, id not in (select id from abandoned) as "isFirstClaim"
      )
      select * from claimed order by position`,
-    [BATCH_RUNS, share, BATCH_BYTES, now],
-  );
+    values: [share, now],
+  });
   return rows.map(({ input, isFirstClaim, ...row }) => ({ run: runOf(row), input, isFirstClaim }));
 }
 

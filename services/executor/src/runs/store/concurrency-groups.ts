@@ -1,4 +1,4 @@
-import { givenRows } from '@penstock/service-kit';
+import { anyId, givenRows, type Statement } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { stageSql, STARTED_STAGES } from './stages';
 import { MOVES } from './state-machine';
@@ -26,13 +26,10 @@ const HOLDS_A_SLOT = `stage in (${stageSql('ready', 'paused', 'awaitingWorker', 
 
 /**
  * Gives each free slot to the blocked run that was accepted first, and forgets an empty group.
- * Call it last in a transaction: whoever locks the group next then sees all that this one did.
+ * These come last in a transaction: whoever locks the group next then sees all that this one did.
  */
-export async function grantFreeSlots(
-  sql: EntityManager,
-  groups: ConcurrencyGroup[],
-): Promise<void> {
-  if (groups.length === 0) return;
+export function grantsOfFreeSlots(groups: ConcurrencyGroup[]): Statement[] {
+  if (groups.length === 0) return [];
   const { names, source, values } = givenRows(groups, {
     id: ['uuid', ({ id }) => id],
     pipeline_id: ['uuid', ({ pipelineId }) => pipelineId],
@@ -40,15 +37,11 @@ export async function grantFreeSlots(
     set_at: ['timestamptz', ({ limit }) => new Date(limit?.setAt ?? 0)],
   });
   // This locks each group, also where it changes nothing.
-  await sql.query(
-    `insert into lanes (${names}) select * from ${source} order by id
+  const lock = `insert into lanes (${names}) select * from ${source} order by id
      on conflict (id) do update set slots = excluded.slots, set_at = excluded.set_at
-     where excluded.set_at > lanes.set_at`,
-    values,
-  );
-  await sql.query(
-    `with emptied as (
-       delete from lanes where id = any($1)
+     where excluded.set_at > lanes.set_at`;
+  const grant = `with emptied as (
+       delete from lanes where id = ${anyId(1)}
          and (select 1 from runs where lane = lanes.id and stage is not null limit 1) is null
      )
      update runs set stage = case status
@@ -58,10 +51,12 @@ export async function grantFreeSlots(
          select id from runs where lane = lanes.id and stage = ${BLOCKED} order by position
          limit greatest(0, lanes.slots - (select count(*) from runs where lane = lanes.id and ${HOLDS_A_SLOT}))
        ) as next
-       where lanes.id = any($1)
-     )) and stage = ${BLOCKED}`,
-    [groups.map(({ id }) => id)],
-  );
+       where lanes.id = ${anyId(1)}
+     )) and stage = ${BLOCKED}`;
+  return [
+    { text: lock, values },
+    { text: grant, values: [groups.map(({ id }) => id)] },
+  ];
 }
 
 /** Some of a pipeline's groups whose limit is older than this one, each with this one. */

@@ -1,4 +1,4 @@
-import { givenRows, type Database } from '@penstock/service-kit';
+import { anyId, givenRows, type Database, type Statement } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { LEASE, selectRuns } from './rows';
 import type { RequestedAction, Run } from './run';
@@ -47,8 +47,8 @@ export async function commitEntries(database: Database, entries: EagerEntry[]) {
     number: ['int', ({ number }) => number],
     entry: ['line', ({ text }) => text],
   });
-  const rows = await database.query<LeaseRow>(
-    `with locked as (select ${LEASE_STATE} from runs where id = any($1) order by id for share),
+  const rows = await database.execute<LeaseRow>({
+    text: `with locked as (select ${LEASE_STATE} from runs where id = ${anyId(1)} order by id for share),
      stored as (
        insert into eager_entries (${names}) select given.* from ${source}
        where run_id = any(array(select id from locked where "isHeld"))
@@ -56,7 +56,7 @@ export async function commitEntries(database: Database, entries: EagerEntry[]) {
      )
      table locked`,
     values,
-  );
+  });
   return new Map(rows.map((row) => [row.id, row]));
 }
 
@@ -94,8 +94,6 @@ export async function readEntries(database: Database, runId: string): Promise<st
   return rows.map(({ entry }) => entry);
 }
 
-export async function removeEntries(sql: EntityManager, runIds: string[]): Promise<void> {
-  if (runIds.length > 0) {
-    await sql.query('delete from eager_entries where run_id = any($1)', [runIds]);
-  }
+export function removalOfEntries(runIds: string[]): Statement {
+  return { text: `delete from eager_entries where run_id = ${anyId(1)}`, values: [runIds] };
 }

@@ -1,7 +1,7 @@
 import { notFound } from '@penstock/api';
 import { Batcher, type Database } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
-import { selectRuns } from './rows';
+import { runsById } from './rows';
 import type { Run } from './run';
 
 interface Reading {
@@ -16,7 +16,7 @@ export class RunReader {
   constructor(database: Database) {
     this.batcher = new Batcher(async (readings) => {
       const ids = readings.map(({ id }) => id);
-      const runs = await database.use((sql) => selectRuns(sql, 'id = any($1)', [ids]));
+      const runs = await database.use((sql) => runsById(sql, ids));
       const byId = new Map(runs.map((run) => [run.id, run]));
       for (const reading of readings) reading.run = byId.get(reading.id);
     });

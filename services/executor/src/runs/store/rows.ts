@@ -1,6 +1,6 @@
 import { notFound } from '@penstock/api';
 import { parseOwnJson, printJson, type Json } from '@penstock/json';
-import { givenRows, type Columns } from '@penstock/service-kit';
+import { anyId, execute, givenRows, type Columns, type Statement } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { parseMetadata, printMetadata } from './metadata';
 import type { Run } from './run';
@@ -44,6 +44,12 @@ export async function selectRuns(sql: EntityManager, clauses: string, values: un
     `select ${RUN_COLUMNS} from runs where ${clauses}`,
     values,
   );
+  return rows.map(runOf);
+}
+
+export async function runsById(sql: EntityManager, ids: string[], { lock = false } = {}) {
+  const text = `select ${RUN_COLUMNS} from runs where id = ${anyId(1)} ${lock ? 'order by id for update' : ''}`;
+  const rows = await execute<StoredRun>(sql, { text, values: [ids] });
   return rows.map(runOf);
 }
 
@@ -99,28 +105,26 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
     input: ['line', (run) => printJson(run.input)],
     ...STATE_COLUMNS,
   });
-  const inserted: { id: string }[] = await sql.query(
-    `insert into runs (${names}, lease_until)
+  const inserted = await execute<{ id: string }>(sql, {
+    text: `insert into runs (${names}, lease_until)
      select *, case when stage = ${EAGER} then now() + ${LEASE} end from ${source}
      on conflict do nothing returning id`,
     values,
-  );
+  });
   return new Set(inserted.map(({ id }) => id));
 }
 
 /** Writes the state of runs that this transaction has locked. */
-export async function updateRuns(sql: EntityManager, runs: Run[]): Promise<void> {
-  if (runs.length === 0) return;
+export function updatesOf(runs: Run[]): Statement[] {
+  if (runs.length === 0) return [];
   const { source, values } = givenRows(runs, { id: ['uuid', (run) => run.id], ...STATE_COLUMNS });
   const settings = Object.keys(STATE_COLUMNS).map((name) => `${name} = given.${name}`);
   // A run that becomes eager gets a lease. One that is handed over loses it, and is claimed next.
-  await sql.query(
-    `update runs set ${settings.join(', ')}, lease_until = case
+  const text = `update runs set ${settings.join(', ')}, lease_until = case
        when given.stage = runs.stage then lease_until
        when given.stage = ${EAGER} then now() + ${LEASE}
      end
      from ${source}
-     where runs.id = given.id and runs.id = any($1)`,
-    values,
-  );
+     where runs.id = given.id and runs.id = ${anyId(1)}`;
+  return [{ text, values }];
 }

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { isUnavailable } from '@penstock/api';
 import { isDeadlock, type Database, type Outbox } from '@penstock/service-kit';
-import { grantFreeSlots } from './concurrency-groups';
-import { updateRuns } from './rows';
+import { grantsOfFreeSlots } from './concurrency-groups';
+import { updatesOf } from './rows';
 import { RunTransaction } from './transaction';
 
 const MOST_TRIES = 3;
@@ -32,12 +32,17 @@ export class RunStore extends EventEmitter<{ committed: [transaction: RunTransac
   }
 
   private async commit<T>(work: (transaction: RunTransaction) => Promise<T>): Promise<T> {
-    const { transaction, result } = await this.database.transaction(async (sql) => {
+    const { transaction, result } = await this.database.pipelined(async (sql, last) => {
       const begun = new RunTransaction(sql, new Date(this.clock()));
       const done = await work(begun);
-      await updateRuns(sql, [...begun.changed]);
-      begun.afterCommit.push(await this.outbox.add(sql, begun.events));
-      await grantFreeSlots(sql, [...begun.groups.values()]);
+      const { statements, publish } = this.outbox.stage(begun.events);
+      begun.afterCommit.push(publish);
+      last.push(
+        ...begun.lastWrites,
+        ...updatesOf([...begun.changed]),
+        ...statements,
+        ...grantsOfFreeSlots([...begun.groups.values()]),
+      );
       return { transaction: begun, result: done };
     });
     for (const step of transaction.afterCommit) step();

@@ -5,13 +5,14 @@ import {
   changeMadeEvent,
   derivedId,
   type MemberCall,
+  type Statement,
   type Trace,
   type TracedEvent,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { ConcurrencyGroup } from './concurrency-groups';
 import type { RunMetadata } from './metadata';
-import { selectRuns } from './rows';
+import { runsById } from './rows';
 import { toRunDocument, traceOf, type Run } from './run';
 import { transition, type RunEvent, type Transition } from './state-machine';
 import { runCardOf } from './surfaces';
@@ -24,6 +25,8 @@ export class RunTransaction {
   readonly events: TracedEvent[] = [];
   /** The concurrency groups in which a slot or a run may have come free, by id. */
   readonly groups = new Map<string, ConcurrencyGroup>();
+  /** Writes whose results nothing needs. They are sent with the commit, which saves a wait for each. */
+  readonly lastWrites: Statement[] = [];
   readonly afterCommit: (() => void)[] = [];
 
   constructor(
@@ -33,7 +36,7 @@ export class RunTransaction {
 
   /** Locks the runs until the transaction ends. */
   lock(ids: string[]): Promise<Run[]> {
-    return selectRuns(this.sql, 'id = any($1) order by id for update', [ids]);
+    return runsById(this.sql, ids, { lock: true });
   }
 
   /** Locks the runs, and gives those that have not ended. */

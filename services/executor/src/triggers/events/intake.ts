@@ -1,7 +1,7 @@
 import type { SubjectDocument } from '@penstock/api';
 import type { StatusEntry } from '@penstock/graph';
 import { isJsonObject, printJson } from '@penstock/json';
-import { Batcher, derivedId, givenRows, type Trace } from '@penstock/service-kit';
+import { Batcher, derivedId, execute, givenRows, type Trace } from '@penstock/service-kit';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import {
   chainAfter,
@@ -148,11 +148,11 @@ async function insertEvents({ sql, now }: RunTransaction, events: Event[]): Prom
     turn: ['int', (_, index) => index],
   });
   // In the key's order, so that two replicas with the same events cannot deadlock.
-  const inserted: { key: string }[] = await sql.query(
-    `insert into events select organization_id, id, type, payload, received_at, webhook_id from ${source}
+  const inserted = await execute<{ key: string }>(sql, {
+    text: `insert into events select organization_id, id, type, payload, received_at, webhook_id from ${source}
      order by organization_id, id, turn
      on conflict do nothing returning organization_id || '/' || id as key`,
     values,
-  );
+  });
   return new Set(inserted.map(({ key }) => key));
 }

@@ -1,0 +1,119 @@
+import { BinaryReader } from '@bufbuild/protobuf/wire';
+import { EventBatchSchema, EventSchema, TracedEventSchema, type Event } from '@penstock/api';
+import { derivedId } from '../database/ids';
+import { encode } from '../encoding/encode';
+import { ProtoWriter } from '../encoding/proto-writer';
+import { traceFrom, traceHeaders, type Trace } from '../telemetry/trace';
+import type { Message } from './publisher';
+import { subjectOf } from './stream';
+
+/** Well under the 1 MB that NATS takes, so that one event cannot hold up many. */
+export const LARGEST_MESSAGE_BYTES = 256 * 1024;
+
+const EVENTS_FIELD = EventBatchSchema.field.events.number;
+const EVENT_FIELD = TracedEventSchema.field.event.number;
+const HEADER_FIELDS = TracedEventSchema.fields.filter(({ number }) => number !== EVENT_FIELD);
+
+export interface TracedEvent {
+  event: Event;
+  trace: Trace;
+}
+
+/** An event that has not been decoded yet. */
+export interface PackedEvent {
+  payload: Uint8Array;
+  /** The trace that it was sent in. */
+  trace: Trace;
+}
+
+interface Batch {
+  position: number;
+  subject: string;
+  ids: string[];
+  writer: ProtoWriter;
+}
+
+/**
+ * Puts events into as few `EventBatch` messages as it can, since most of what an event costs is paid
+ * for its message. Events share one if they have the same subject. Those of one run keep their
+ * order, and so do those of one subject. The same events always give the same messages.
+ */
+export function packEvents(events: TracedEvent[]): Message[] {
+  const batches: Batch[] = [];
+  const latestOfSubject = new Map<string, Batch>();
+  const latestOfRun = new Map<string, Batch>();
+  for (const traced of events) {
+    const { event } = traced;
+    const [subject, runId, entry] = [subjectOf(event), runIdOf(event), entryOf(traced)];
+    let batch = latestOfSubject.get(subject);
+    if (
+      !batch ||
+      batch.position < (latestOfRun.get(runId)?.position ?? 0) ||
+      batch.writer.length + entry.length > LARGEST_MESSAGE_BYTES
+    ) {
+      batch = { position: batches.length, subject, ids: [], writer: new ProtoWriter() };
+      batches.push(batch);
+      latestOfSubject.set(subject, batch);
+    }
+    latestOfRun.set(runId, batch);
+    batch.ids.push(event.id);
+    batch.writer.raw(entry);
+  }
+  return batches.map(({ subject, ids, writer }) => ({
+    id: derivedId(subject, ids.join()),
+    subject,
+    payload: writer.finish(),
+  }));
+}
+
+function runIdOf({ detail: { value } }: Event): string {
+  return value && 'runId' in value ? value.runId : '';
+}
+
+function entryOf({ event, trace }: TracedEvent): Uint8Array {
+  const bytes = encode(EventSchema, event);
+  const headers = traceHeaders(trace);
+  const writer = new ProtoWriter(bytes.length + 128);
+  const start = writer.begin(EVENTS_FIELD);
+  writer.bytes(EVENT_FIELD, bytes);
+  for (const { name, number } of HEADER_FIELDS) {
+    if (headers[name]) writer.string(number, headers[name]);
+  }
+  writer.end(start);
+  return writer.finish();
+}
+
+/**
+ * The events in a message. One that is no batch is given whole, with the trace that its `header`s
+ * name. Release 0.1.0 wrote each event so, and whoever decodes it finds out if it is something else.
+ */
+export function unpackEvents(
+  payload: Uint8Array,
+  header: (name: string) => string | undefined = () => undefined,
+): PackedEvent[] {
+  try {
+    const reader = new BinaryReader(payload);
+    const events: PackedEvent[] = [];
+    while (reader.pos < reader.len && reader.tag()[0] === EVENTS_FIELD) {
+      events.push(readEntry(reader.bytes()));
+    }
+    if (events.length > 0) return events;
+  } catch {
+    // It only began like a batch.
+  }
+  return [{ payload, trace: traceFrom(header) }];
+}
+
+function readEntry(entry: Uint8Array): PackedEvent {
+  const reader = new BinaryReader(entry);
+  const headers: Record<string, string> = {};
+  let payload = entry.subarray(0, 0);
+  while (reader.pos < reader.len) {
+    const [number, wireType] = reader.tag();
+    const name = HEADER_FIELDS.find((field) => field.number === number)?.name;
+    if (number === EVENT_FIELD) payload = reader.bytes();
+    else if (name) headers[name] = reader.string();
+    else reader.skip(wireType);
+  }
+  return { payload, trace: traceFrom((name) => headers[name]) };
+}

@@ -1,0 +1,83 @@
+import { TraceFlags } from '@opentelemetry/api';
+import type { ReadableSpan, SpanProcessor } from '@opentelemetry/sdk-trace-base';
+import { ProtoWriter } from '../encoding/proto-writer';
+import { beginRequest, writeSpan } from './otlp-encoding';
+import type { OtlpRequest, OtlpTransport } from './otlp-transport';
+
+/** These mean what they do for the SDK's `BatchSpanProcessor`. */
+export interface Batching {
+  maxQueueSize: number;
+  maxExportBatchSize: number;
+  scheduledDelayMillis: number;
+}
+
+interface OpenRequest {
+  writer: ProtoWriter;
+  end: () => void;
+  spans: number;
+  timer: NodeJS.Timeout;
+}
+
+/**
+ * Exports spans in batches, one request at a time, and drops those that come while its queue is
+ * full. The SDK's processor keeps each span until its batch leaves, which makes the garbage
+ * collector copy them all. This one encodes a span as it ends, and keeps only the bytes.
+ */
+export class OtlpSpanProcessor implements SpanProcessor {
+  private open: OpenRequest | undefined;
+  private readonly closed: OtlpRequest[] = [];
+  private queuedSpans = 0;
+  private sending: Promise<void> | undefined;
+  private isShutDown = false;
+  /** The next request is likely to be as large as the last. */
+  private expectedBytes: number | undefined;
+
+  constructor(
+    private readonly transport: OtlpTransport,
+    private readonly batching: Batching,
+  ) {}
+
+  onStart(): void {}
+
+  onEnd(span: ReadableSpan): void {
+    const isSampled = span.spanContext().traceFlags & TraceFlags.SAMPLED;
+    if (!isSampled || this.isShutDown || this.queuedSpans >= this.batching.maxQueueSize) return;
+    const request = (this.open ??= this.openRequest(span));
+    writeSpan(request.writer, span);
+    this.queuedSpans++;
+    if (++request.spans >= this.batching.maxExportBatchSize) void this.forceFlush();
+  }
+
+  async forceFlush(): Promise<void> {
+    if (this.open) {
+      const { writer, end, spans, timer } = this.open;
+      this.open = undefined;
+      clearTimeout(timer);
+      end();
+      this.expectedBytes = Math.ceil(1.1 * writer.length);
+      this.closed.push({ bytes: writer.finish(), spans });
+      this.sending ??= this.sendAll();
+    }
+    await this.sending;
+  }
+
+  async shutdown(): Promise<void> {
+    this.isShutDown = true;
+    await this.forceFlush();
+    await this.transport.shutdown();
+  }
+
+  private openRequest(first: ReadableSpan): OpenRequest {
+    const writer = new ProtoWriter(this.expectedBytes);
+    const timer = setTimeout(() => void this.forceFlush(), this.batching.scheduledDelayMillis);
+    return { writer, end: beginRequest(writer, first), spans: 0, timer: timer.unref() };
+  }
+
+  private async sendAll(): Promise<void> {
+    for (let request; (request = this.closed.shift());) {
+      this.queuedSpans -= request.spans;
+      await this.transport.send(request);
+    }
+    this.sending = undefined;
+  }
+}
