@@ -4,7 +4,7 @@ import ts from 'typescript';
 /**
  * An esbuild plugin that makes `{ ...run, status }` quick, and changes nothing that it means.
  *
- * In Node 20, a literal that starts with a spread and then adds a member gives each of its objects a
+ * In Node 20, an object that starts as a spread and then gets another member has a
  * hidden class of its own. Making one takes seven times as long, and all code that reads it slows
  * down too. A literal that starts with `...undefined` does not have that fault.
  */
@@ -23,13 +23,13 @@ export const stableSpreads = {
   },
 };
 
-/** Where each spread begins that is the first of several members of an object literal. */
+/** Where each spread begins that is the first member of an object literal. */
 function leadingSpreadsIn(path, source) {
   const file = ts.createSourceFile(path, source, ts.ScriptTarget.Latest);
   const positions = [];
   const visit = (node) => {
-    const [first, second] = ts.isObjectLiteralExpression(node) ? node.properties : [];
-    if (second && ts.isSpreadAssignment(first)) positions.push(first.getStart(file));
+    const [first] = ts.isObjectLiteralExpression(node) ? node.properties : [];
+    if (first && ts.isSpreadAssignment(first)) positions.push(first.getStart(file));
     ts.forEachChild(node, visit);
   };
   visit(file);

@@ -51,3 +51,8 @@ export async function startAndWait(post: Post, pipeline: string, inputJson: stri
   const { run } = await callRuns(post, 'WaitRun', { runId: started.run.id });
   assert.equal(run.status, 'RUN_STATUS_SUCCEEDED');
 }
+
+export async function startWaiting(post: Post, pipeline: string, inputJson: string): Promise<void> {
+  const { run } = await callRuns(post, 'StartRun', { pipeline, inputJson, wait: '60s' });
+  assert.equal(run.status, 'RUN_STATUS_SUCCEEDED');
+}

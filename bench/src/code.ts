@@ -6,7 +6,7 @@ import { Child, DataFolder, reservePort, startRestate } from '@penstock/local-st
 import type { Closers } from '@penstock/service-kit';
 import { eventually, Tenant, type Stack } from '@penstock/test-harness';
 import { recorded, type Case, type Workload } from './cases';
-import { callRuns, closedLoop, startAndWait, type Post } from './closed-loop';
+import { callRuns, closedLoop, startAndWait, startWaiting, type Post } from './closed-loop';
 import { REQUESTS_PER_RUN, startSink } from './durable';
 import { percentile } from './h2load';
 import { ORDER } from './targets';
@@ -62,6 +62,7 @@ export async function codeWorkload(stack: Stack, closers: Closers): Promise<Work
         callRuns(post, 'CallHandler', { pipeline: 'bench', handler: 'run', inputJson }),
       ),
       caseOf('Code, StartRun and WaitRun', 2, (post) => startAndWait(post, 'bench', inputJson)),
+      caseOf('Code, StartRun that waits', 1, (post) => startWaiting(post, 'bench', inputJson)),
       onBare,
     ],
     totals: async () => ({ runs: counts.runs, spans: counts.runs * SPANS_PER_RUN + counts.waits }),

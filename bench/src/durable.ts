@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { chain, nodes, startFakeServer, Tenant, type Stack } from '@penstock/test-harness';
 import { recorded, type Case, type Workload } from './cases';
-import { closedLoop, startAndWait } from './closed-loop';
+import { closedLoop, startAndWait, startWaiting } from './closed-loop';
 import type { SendLoad } from './h2load';
 import { ORDER } from './targets';
 
@@ -19,8 +19,8 @@ export async function startSink() {
   return { ...(await startFakeServer(answer, { forget: true })), requests: () => requests };
 }
 
-/** Ten nodes. Every third posts the order, and the others each work out its subtotal. */
-export function definitionFor(url: string) {
+/** Ten nodes. Every third posts the order, and the others each work out its subtotal. One that `waits` has an eleventh. */
+export function definitionFor(url: string, { waits = false } = {}) {
   const amounts = [0, 1, 2, 3, 4].map((line) => ({
     op: 'multiply',
     args: ['quantity', 'unitPrice'].map((name) => ({ from: `order.items.${line}.${name}` })),
@@ -32,19 +32,28 @@ export function definitionFor(url: string) {
     const set = [{ target, compute: { op: 'add', args: [step, ...amounts] } }];
     return { id, type: 'transform', config: { set } };
   });
-  return chain(...line);
+  const wait = { id: 'pause', type: 'wait', config: { durationMs: 1 } };
+  return chain(...line.slice(0, 5), ...(waits ? [wait] : []), ...line.slice(5));
 }
 
 type Sink = Awaited<ReturnType<typeof startSink>>;
 
-export async function durableWorkload(stack: Stack, send: SendLoad, sink: Sink): Promise<Workload> {
+/** With `waits`, Restate takes part in every run. */
+export async function durableWorkload(
+  stack: Stack,
+  send: SendLoad,
+  sink: Sink,
+  { waits = false } = {},
+): Promise<Workload> {
+  const name = waits ? 'Durable with a wait' : 'Durable';
+  const warmUp = waits ? 640 : 3200;
   const owner = await Tenant.create(stack);
-  const { id, key, type } = await owner.listen(definitionFor(sink.url));
+  const { id, key, type } = await owner.listen(definitionFor(sink.url, { waits }));
   const caller = await owner.withKey({ role: 'caller' });
   const first = await caller.ended(await caller.publish(type, JSON.parse(ORDER)));
-  assert.deepEqual([first.status, first.steps.length], ['SUCCEEDED', 10]);
+  assert.deepEqual([first.status, first.steps.length], ['SUCCEEDED', waits ? 11 : 10]);
 
-  let [runs, waits] = [1, 1];
+  let [runs, waitCalls] = [1, 1];
   const settle = async (more: number) => {
     const lagMs = await recorded(stack, id, (runs += more));
     assert.equal(sink.requests(), REQUESTS_PER_RUN * runs);
@@ -54,8 +63,8 @@ export async function durableWorkload(stack: Stack, send: SendLoad, sink: Sink):
   const headers = { authorization: `Bearer ${caller.apiKey}`, 'content-type': 'application/json' };
 
   const fromEvents: Case = {
-    name: 'Durable, events into history',
-    warmUps: { 64: 3200 },
+    name: `${name}, events into history`,
+    warmUps: { 64: warmUp },
     // The clock also runs while the queue fills and history catches up.
     stretch: 4,
     async measure(inFlight, requests) {
@@ -67,19 +76,23 @@ export async function durableWorkload(stack: Stack, send: SendLoad, sink: Sink):
     },
   };
 
-  const startedAndAwaited: Case = {
-    name: 'Durable, StartRun and WaitRun',
-    warmUps: { 64: 1280, 1: 100 },
+  const closedCase = (how: string, work: typeof startAndWait, waitsEach: number): Case => ({
+    name: `${name}, ${how}`,
+    warmUps: { 64: warmUp, 1: 200 },
     async measure(inFlight, requests) {
       const server = { url, apiKey: caller.apiKey };
-      const load = await closedLoop(server, inFlight, requests, (post) =>
-        startAndWait(post, key, ORDER),
-      );
-      waits += requests;
+      const load = await closedLoop(server, inFlight, requests, (post) => work(post, key, ORDER));
+      waitCalls += waitsEach * requests;
       return { ...load, lagMs: await settle(requests) };
     },
-  };
+  });
 
-  const totals = async () => ({ runs, spans: runs * SPANS_PER_RUN + waits });
-  return { cases: [fromEvents, startedAndAwaited], totals };
+  return {
+    cases: [
+      fromEvents,
+      closedCase('StartRun and WaitRun', startAndWait, 1),
+      ...(waits ? [] : [closedCase('StartRun that waits', startWaiting, 0)]),
+    ],
+    totals: async () => ({ runs, spans: runs * (SPANS_PER_RUN + Number(waits)) + waitCalls }),
+  };
 }

@@ -29,7 +29,7 @@ const { values: options } = parseArgs({
     'one-process': { type: 'boolean', default: false },
     minutes: { type: 'string', default: '20' },
     cases: { type: 'string', default: '' },
-    only: { type: 'string', default: 'gate,durable,code,backtest,console,interpreter' },
+    only: { type: 'string', default: 'gate,durable,handover,code,backtest,console,interpreter' },
   },
 });
 
@@ -57,7 +57,11 @@ try {
   const h2load = requireInstallation(H2LOAD);
   const collector = closers.add(await startSpanCounter());
   const sink = closers.add(await startSink());
-  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, PENSTOCK_EGRESS_ALLOW: sink.host };
+  const waitingSink = closers.add(await startSink());
+  const env = {
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+    PENSTOCK_EGRESS_ALLOW: `${sink.host},${waitingSink.host}`,
+  };
   const stack = await closers.add(new Stack({ split: !options['one-process'], env })).start();
   const send = loadGenerator(h2load, stack.folder);
 
@@ -65,6 +69,8 @@ try {
   const isWanted = (name: string) => options.only.split(',').includes(name);
   if (isWanted('gate')) workloads.push(await gateWorkload(stack, send, closers));
   if (isWanted('durable')) workloads.push(await durableWorkload(stack, send, sink));
+  if (isWanted('handover'))
+    {workloads.push(await durableWorkload(stack, send, waitingSink, { waits: true }));}
   if (isWanted('code')) workloads.push(await codeWorkload(stack, closers));
   if (isWanted('backtest')) workloads.push(await backtestWorkload(stack, send));
   if (isWanted('console')) workloads.push(await consoleWorkload(stack));

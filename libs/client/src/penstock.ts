@@ -1,3 +1,4 @@
+import { durationFromMs, type Duration } from '@bufbuild/protobuf/wkt';
 import { Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
 import {
@@ -23,6 +24,8 @@ import {
 } from './events';
 
 const NO_TIMEOUT = 0;
+/** A start that waits is kept short, since its caller has no run id to go on with if it is cut off. */
+const FIRST_WAIT_MS = 1000;
 
 export interface PenstockOptions {
   url: string;
@@ -46,6 +49,8 @@ interface Target {
   /** An object's key or a workflow's id. */
   targetKey?: string | undefined;
 }
+
+type StartOptions = Labels & CallOptions & Target & { handler?: string };
 
 export interface GateResult<Output = unknown> {
   verdict: 'allowed' | 'rejected' | 'errored' | 'skipped';
@@ -73,11 +78,13 @@ const VERDICTS = new Map<Verdict, GateResult['verdict']>([
 /** What other teams' services need of Penstock. A call that fails throws a `ConnectError`. */
 export class Penstock {
   private readonly transport: Transport;
+  private readonly firstWaitMs: number;
 
   constructor({ url, apiKey, organization, timeoutMs = 35_000 }: PenstockOptions) {
     if (!URL.canParse(url) || !apiKey) {
       throw new TypeError('Give the url of Penstock, and an apiKey');
     }
+    this.firstWaitMs = Math.min(FIRST_WAIT_MS, timeoutMs / 2);
     this.transport = createConnectTransport({
       baseUrl: url,
       httpVersion: '1.1',
@@ -129,23 +136,17 @@ export class Penstock {
   }
 
   /** Gives the run once it is stored. It throws if a workflow's id has run with other input. */
-  async startRun(
-    pipeline: string,
-    input: Payload,
-    options: Labels & CallOptions & Target & { handler?: string } = {},
-  ): Promise<Run> {
-    const {
-      traceparent: _,
-      tracestate: _state,
-      baggage: _baggage,
-      signal: _signal,
-      ...given
-    } = options;
-    const request = { ...given, pipeline, inputJson: textOf(input) };
-    const runs = createClient(DurableRunService, this.transport);
-    const { run, conflict } = await runs.startRun(request, callOf(options));
-    if (conflict) throw new ConnectError(conflict, Code.AlreadyExists);
-    return present(run);
+  startRun(pipeline: string, input: Payload, options: StartOptions = {}): Promise<Run> {
+    return this.start(pipeline, input, options);
+  }
+
+  /**
+   * Starts a run, and gives it once it has ended. A quick run takes just one call. A slower one is
+   * waited for through outages, until the signal aborts. The run may have failed, so check its status.
+   */
+  async run(pipeline: string, input: Payload, options: StartOptions = {}): Promise<Run> {
+    const run = await this.start(pipeline, input, options, durationFromMs(this.firstWaitMs));
+    return run.finishedAt ? run : this.waitRun({ runId: run.id }, options);
   }
 
   /** Calls a code pipeline's handler, such as a signal or a query, and gives what it returns. */
@@ -218,5 +219,15 @@ export class Penstock {
     } finally {
       left.abort();
     }
+  }
+
+  private async start(pipeline: string, input: Payload, options: StartOptions, wait?: Duration) {
+    const { subject, correlationId, idempotencyKey, targetKey, handler } = options;
+    const labels = { subject, correlationId, idempotencyKey, targetKey, handler };
+    const request = { pipeline, inputJson: textOf(input), wait, ...labels };
+    const runs = createClient(DurableRunService, this.transport);
+    const { run, conflict } = await runs.startRun(request, callOf(options));
+    if (conflict) throw new ConnectError(conflict, Code.AlreadyExists);
+    return present(run);
   }
 }

@@ -54,6 +54,7 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
         handler,
         targetKey,
         idempotencyKey,
+        wait: wait ? { seconds: 1n } : undefined,
         ...labelsOf(options),
       };
       const starting = client(DurableRunService).startRun(request);
@@ -63,11 +64,10 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
       if (started.existing) {
         output.complain(`This key has already run, as ${run.id}. Nothing was started.`);
       }
-      if (wait && process.stderr.isTTY) output.complain(`Waiting for the run ${run.id}…`);
-      printOwnRun(
-        output,
-        wait ? await endOf({ runId: run.id }) : { ...run, ...(!started.existing && { input }) },
-      );
+      if (!wait) return printOwnRun(output, { ...run, ...(!started.existing && { input }) });
+      if (isFinal(run.status)) return printOwnRun(output, await withSteps(run));
+      if (process.stderr.isTTY) output.complain(`Waiting for the run ${run.id}…`);
+      printOwnRun(output, await endOf({ runId: run.id }));
     });
 
   pipeline

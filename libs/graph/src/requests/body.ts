@@ -1,4 +1,4 @@
-import { isJsonObject, measureJson, printJson, type Json } from '@penstock/json';
+import { isJsonObject, measureJson, mostBytesOf, printJson, type Json } from '@penstock/json';
 import { invalidValue, tooLarge } from '../interpreter/step-error';
 import { asText, fill, parseTemplate, secretsIn, type Placeholder } from '../templates/template';
 import { compileValue, type Filler } from '../templates/values';
@@ -45,7 +45,8 @@ export function compileBody(body: Json, type: BodyType): BodyTemplate {
     fill(scope, secrets) {
       const { limits } = scope.run;
       const value = fillValue(scope, secrets);
-      if (measureJson(value, limits.maxPayloadBytes).bytes > limits.maxPayloadBytes) {
+      const most = limits.maxPayloadBytes;
+      if (mostBytesOf(value, most) > most && measureJson(value, most).bytes > most) {
         throw tooLarge("The request's body", limits);
       }
       if (type === 'json') return printJson(value);

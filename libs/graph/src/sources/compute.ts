@@ -14,6 +14,7 @@ import { invalidValue, missingValue } from '../interpreter/step-error';
 import { compileReader } from '../paths/read';
 import { describe } from '../values/describe';
 import { asNumber, isNumber, type JsonNumber } from '../values/numbers';
+import { addShort, isShort, multiplyShort } from './short-decimals';
 
 /** No operand or result has more digits, or a larger exponent. */
 const MOST_DIGITS = 300;
@@ -27,26 +28,54 @@ const Exact = Decimal.clone({
   toExpPos: MOST_DIGITS + 1,
 });
 
+/** A double stands for the decimal that it prints as. */
+type Amount = Decimal | number;
+
 interface Operation {
   arity: [least: number, most: number];
   takesLists?: true;
   /** Folds the operands from the left. */
   combine(left: Decimal, right: Decimal): Decimal;
+  /** The same for doubles, where that is exact. */
+  combineShort?: (left: number, right: number) => number | undefined;
 }
 
+const ADD: Operation = {
+  arity: [1, Infinity],
+  combine: (left, right) => left.plus(right),
+  combineShort: addShort,
+};
+
 const OPERATIONS = new Map<string, Operation>([
-  ['add', { arity: [1, Infinity], combine: (left, right) => left.plus(right) }],
-  ['subtract', { arity: [2, Infinity], combine: (left, right) => left.minus(right) }],
-  ['multiply', { arity: [1, Infinity], combine: (left, right) => left.times(right) }],
+  ['add', ADD],
+  [
+    'subtract',
+    {
+      arity: [2, Infinity],
+      combine: (left, right) => left.minus(right),
+      combineShort: (left, right) => addShort(left, -right),
+    },
+  ],
+  [
+    'multiply',
+    {
+      arity: [1, Infinity],
+      combine: (left, right) => left.times(right),
+      combineShort: multiplyShort,
+    },
+  ],
   ['divide', { arity: [2, Infinity], combine: divide }],
   ['round', { arity: [1, 2], combine: round }],
-  ['min', overLists((left, right) => Exact.min(left, right))],
-  ['max', overLists((left, right) => Exact.max(left, right))],
-  ['sum', overLists((left, right) => left.plus(right))],
+  ['min', overLists((left, right) => Exact.min(left, right), Math.min)],
+  ['max', overLists((left, right) => Exact.max(left, right), Math.max)],
+  ['sum', { ...ADD, takesLists: true }],
 ]);
 
-function overLists(combine: Operation['combine']): Operation {
-  return { arity: [1, Infinity], takesLists: true, combine };
+function overLists(
+  combine: Operation['combine'],
+  combineShort: Operation['combineShort'],
+): Operation {
+  return { arity: [1, Infinity], takesLists: true, combine, combineShort };
 }
 
 function divide(dividend: Decimal, divisor: Decimal): Decimal {
@@ -115,7 +144,7 @@ function checkForm(computation: JsonObject, report: Report): void {
 /** Decimal arithmetic, whose result is a JSON number. */
 export function compileComputation(computation: Computation): (scope: Scope) => JsonNumber {
   const { name, read } = compileOperand(computation);
-  return (scope) => toJsonNumber(toDecimal(read(scope), name));
+  return (scope) => toJsonNumber(toAmount(read(scope), name));
 }
 
 interface CompiledOperand {
@@ -144,30 +173,33 @@ function compileOperation(op: string, operands: CompiledOperand[]): (scope: Scop
   }
   const operation = OPERATIONS.get(op);
   if (!operation) throw new TypeError('A computation was compiled without being checked');
-  const combine = (left: Decimal, right: Decimal) =>
-    inRange(operation.combine(left, right), `The result of ${op}`);
+  const { combineShort, takesLists } = operation;
+  const combine = (left: Amount, right: Amount): Amount =>
+    (typeof left === 'number' && typeof right === 'number'
+      ? combineShort?.(left, right)
+      : undefined) ??
+    inRange(operation.combine(toDecimal(left), toDecimal(right)), `The result of ${op}`);
 
   // A list never changes, so one fold serves every element of a `map` that asks for it.
-  const folds = new WeakMap<Json[], Decimal>();
-  function fold(list: Json[], name: string): Decimal[] {
-    if (list.length === 0) return [];
+  const folds = new WeakMap<Json[], Amount>();
+  function fold(list: Json[], name: string): Amount {
     const folded =
       folds.get(list) ??
-      list.map((each, index) => toDecimal(each, `${name}[${index}]`)).reduce(combine);
+      list.map((each, index) => toAmount(each, `${name}[${index}]`)).reduce(combine);
     folds.set(list, folded);
-    return [folded];
+    return folded;
   }
 
   return (scope) => {
-    const numbers = operands.flatMap(({ name, read }) => {
+    const amounts: Amount[] = [];
+    for (const { name, read } of operands) {
       const value = read(scope);
-      return operation.takesLists && Array.isArray(value)
-        ? fold(value, name)
-        : toDecimal(value, name);
-    });
-    if (op === 'sum' || (op === 'round' && numbers.length === 1)) numbers.push(new Exact(0));
-    if (numbers.length === 0) throw invalidValue(`An empty list has no ${op}`);
-    return toJsonNumber(numbers.reduce(combine));
+      if (!takesLists || !Array.isArray(value)) amounts.push(toAmount(value, name));
+      else if (value.length > 0) amounts.push(fold(value, name));
+    }
+    if (op === 'sum' || (op === 'round' && amounts.length === 1)) amounts.push(0);
+    if (amounts.length === 0) throw invalidValue(`An empty list has no ${op}`);
+    return toJsonNumber(amounts.reduce(combine));
   };
 }
 
@@ -182,7 +214,8 @@ function countOf({ name, read }: CompiledOperand, scope: Scope): number {
   return 1;
 }
 
-function toDecimal(value: Json | undefined, name: string): Decimal {
+function toAmount(value: Json | undefined, name: string): Amount {
+  if (isShort(value)) return value + 0;
   if (value === undefined || value === null) throw missingValue(name);
   const number = asNumber(value);
   if (number === undefined) throw invalidValue(`${name} is ${describe(value)}, not a number`);
@@ -194,6 +227,10 @@ function inRange(value: Decimal, name: string): Decimal {
   throw invalidValue(`${name} has more than the ${MOST_DIGITS} digits that compute allows`);
 }
 
-function toJsonNumber(value: Decimal): JsonNumber {
-  return parseNumber(value.toString());
+function toDecimal(value: Amount): Decimal {
+  return typeof value === 'number' ? new Exact(String(value)) : value;
+}
+
+function toJsonNumber(value: Amount): JsonNumber {
+  return typeof value === 'number' ? value : parseNumber(value.toString());
 }

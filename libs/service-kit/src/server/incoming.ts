@@ -21,7 +21,8 @@ export function incomingOf(
   response.once('close', () => {
     closed = true;
     clearTimeout(timer);
-    controller?.abort();
+    // Aborting builds an error with its stack, which a call that has been answered does not need.
+    if (!response.writableEnded) controller?.abort();
   });
 
   function newController(): AbortController {

@@ -3,7 +3,6 @@ import {
   create,
   fromBinary,
   fromJsonString,
-  toBinary,
   toJsonString,
   type DescMessage,
   type Message,
@@ -11,6 +10,7 @@ import {
 import * as connect from '@connectrpc/connect/protocol-connect';
 import * as grpc from '@connectrpc/connect/protocol-grpc';
 import { ApiError, invalidField } from '@penstock/api';
+import { encode } from '../encoding/encode';
 import type { Edge } from './edge';
 import { bodyText, incomingOf, readBody } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
@@ -47,7 +47,7 @@ const connectBinary: Protocol = {
   ...connectBase,
   decode: (desc, body) => fromBinary(desc, body),
   answer: (response, desc, message) =>
-    sendBody(response, 200, 'application/proto', toBinary(desc, message)),
+    sendBody(response, 200, 'application/proto', encode(desc, message)),
 };
 
 /** A flag byte that says whether it is compressed, and its length. */
@@ -66,7 +66,7 @@ const grpcBinary: Protocol = {
     return fromBinary(desc, message);
   },
   answer(response, desc, message) {
-    const bytes = toBinary(desc, message);
+    const bytes = encode(desc, message);
     const frame = Buffer.concat([Buffer.alloc(FRAME_HEADER_BYTES), bytes]);
     frame.writeUInt32BE(bytes.length, 1);
     if (isGone(response)) return;

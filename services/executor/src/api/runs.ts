@@ -1,13 +1,21 @@
-import { durationMs } from '@bufbuild/protobuf/wkt';
+import { durationMs, type Duration } from '@bufbuild/protobuf/wkt';
 import {
   DurableRunService,
   invalidField,
   isFinal,
+  isUnavailable,
   runMessage,
   RunStatus,
+  type StartRunRequest,
   type WaitRunRequest,
 } from '@penstock/api';
-import { rpcService, type Call, type Database, type MemberCall } from '@penstock/service-kit';
+import {
+  requirePermission,
+  rpcService,
+  type Call,
+  type Database,
+  type MemberCall,
+} from '@penstock/service-kit';
 import { asMemberCall } from '@penstock/service-kit/auth/call';
 import type { Calls } from '../features/control/calls';
 import type { Control, Verb } from '../features/control/control';
@@ -33,6 +41,14 @@ interface RunsApiDependencies {
   calls: Calls;
 }
 
+const hasEnded = ({ status }: Run) => isFinal(status);
+
+function waitMsOf(duration: Duration, field: string): number {
+  const ms = durationMs(duration);
+  if (ms < 0) throw invalidField(field, 'This cannot be negative.');
+  return ms;
+}
+
 export function durableRunHandlers(deps: RunsApiDependencies) {
   const { starter, waiters, control, survey, calls } = deps;
   const answer = (run: Run) => ({ run: runMessage(toRunDocument(run)) });
@@ -41,11 +57,23 @@ export function durableRunHandlers(deps: RunsApiDependencies) {
     async ({ id }: { id: string }, call: Call) =>
       answer(await control.ask(asMemberCall(call), id, verb));
 
+  async function startRun(request: StartRunRequest, call: MemberCall) {
+    const waitMs = request.wait ? waitMsOf(request.wait, 'wait') : 0;
+    if (waitMs > 0) requirePermission(call, 'run:read');
+    const { run, ...repeat } = await starter.start(call, request);
+    const timeoutMs = repeat.conflict ? 0 : waitMs;
+    const latest = await waiters.until(call, run, hasEnded, timeoutMs).catch((error: unknown) => {
+      // The run is stored, and UNAVAILABLE would tell its caller to start it again.
+      if (isUnavailable(error)) return run;
+      throw error;
+    });
+    return { ...answer(latest), ...repeat };
+  }
+
   async function waitRun(request: WaitRunRequest, call: MemberCall) {
-    const timeoutMs = request.timeout ? durationMs(request.timeout) : Infinity;
-    if (timeoutMs < 0) throw invalidField('timeout', 'This cannot be negative.');
+    const timeoutMs = request.timeout ? waitMsOf(request.timeout, 'timeout') : Infinity;
     const run = await findRun(deps, call, request);
-    return answer(await waiters.until(call, run, ({ status }) => isFinal(status), timeoutMs));
+    return answer(await waiters.until(call, run, hasEnded, timeoutMs));
   }
 
   async function auditRepairs({ caller: { actor }, trace }: Call, findings: Finding[]) {
@@ -62,10 +90,7 @@ export function durableRunHandlers(deps: RunsApiDependencies) {
   }
 
   return rpcService(DurableRunService, {
-    async startRun(request, call) {
-      const { run, ...repeat } = await starter.start(asMemberCall(call), request);
-      return { ...answer(run), ...repeat };
-    },
+    startRun: (request, call) => startRun(request, asMemberCall(call)),
     waitRun: (request, call) => waitRun(request, asMemberCall(call)),
     callHandler: (request, call) => calls.callHandler(asMemberCall(call), request),
     resolveAwakeable: (request, call) => calls.resolveAwakeable(asMemberCall(call), request),

@@ -133,6 +133,7 @@ export class EagerJournal implements Journal {
         work(false).then(resolve, reject);
       });
     } finally {
+      this.interrupt = undefined;
       clearTimeout(timer);
     }
   }

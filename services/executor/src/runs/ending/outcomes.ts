@@ -1,4 +1,4 @@
-import { measureJson } from '@penstock/json';
+import { measureJson, mostBytesOf } from '@penstock/json';
 import { ERROR_CLASS_KEY } from '@penstock/restate';
 import { CANCELLED, CANCELLED_REASON } from '../../shared/records/cancellation';
 import type { Recorded } from '../../shared/restate/client';
@@ -10,9 +10,13 @@ export const LARGEST_RECORDED_BYTES = 8 * 1024 * 1024;
 /** Storing an outcome of this size takes long enough to hold up the other runs' ends. */
 export const LARGE_OUTCOME_BYTES = 1024 * 1024;
 
-/** The size of an outcome. Past what Restate is given, it is not measured to the end. */
+const SMALL_OUTCOME_BYTES = 32 * 1024;
+
+/** The size of an outcome, or somewhat more for a small one. A huge one is not measured to the end. */
 export function bytesOf({ output, reasons, statusEntries, emittedEvents }: Outcome): number {
-  return measureJson([output, reasons, statusEntries, emittedEvents], LARGEST_RECORDED_BYTES).bytes;
+  const content = [output, reasons, statusEntries, emittedEvents];
+  const most = mostBytesOf(content, SMALL_OUTCOME_BYTES);
+  return most <= SMALL_OUTCOME_BYTES ? most : measureJson(content, LARGEST_RECORDED_BYTES).bytes;
 }
 
 const LONGEST_REASON = 10_000;

@@ -6,6 +6,7 @@ import {
   type MemberCall,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { LRUCache } from 'lru-cache';
 import type { RunReader } from './reader';
 import type { Run } from './run';
 import type { RunStore } from './run-store';
@@ -26,6 +27,8 @@ interface Waiter {
 /** Calls that wait for a run to change. However many there are, they share one poll. */
 export class Waiters {
   private readonly waiting = new Map<string, Set<Waiter>>();
+  /** A run can change between a call's reading of it and the start of that call's wait. */
+  private readonly latestRevisions = new LRUCache<string, number>({ max: 2000 });
   private readonly loop: Loop;
 
   constructor(
@@ -36,7 +39,13 @@ export class Waiters {
       this.poll(),
     );
     deps.runStore.on('committed', ({ changed }) => {
-      for (const run of changed) this.notify(run.id, run.revision, run);
+      for (const run of changed) {
+        this.latestRevisions.set(run.id, run.revision);
+        this.notify(run.id, run.revision, run);
+      }
+    });
+    context.draining.addEventListener('abort', () => {
+      for (const id of this.waiting.keys()) this.notify(id, Infinity, false);
     });
   }
 
@@ -46,7 +55,7 @@ export class Waiters {
     let run = first;
     while (!isDone(run) && performance.now() < giveUpAt) {
       const waitMs = Math.min(CONFIRM_MS, giveUpAt - performance.now());
-      const update = await this.nextChange(run, waitMs, [call.signal(), this.context.draining]);
+      const update = await this.nextChange(run, waitMs, call.signal());
       call.signal().throwIfAborted();
       if (this.context.draining.aborted) throw unavailable('This replica is shutting down.');
       await call.confirm();
@@ -60,17 +69,15 @@ export class Waiters {
     return this.loop.close();
   }
 
-  private nextChange(
-    { id, revision }: Run,
-    waitMs: number,
-    signals: AbortSignal[],
-  ): Promise<Update> {
+  private nextChange({ id, revision }: Run, waitMs: number, signal: AbortSignal): Promise<Update> {
+    if (this.context.draining.aborted) return Promise.resolve(false);
+    if ((this.latestRevisions.peek(id) ?? 0) > revision) return Promise.resolve(true);
     const waiters = this.waiting.get(id) ?? new Set();
     this.waiting.set(id, waiters);
     return new Promise((resolve) => {
       const wake = (update: Update) => {
         clearTimeout(timer);
-        for (const signal of signals) signal.removeEventListener('abort', giveUp);
+        signal.removeEventListener('abort', giveUp);
         waiters.delete(waiter);
         if (waiters.size === 0) this.waiting.delete(id);
         resolve(update);
@@ -78,7 +85,7 @@ export class Waiters {
       const giveUp = () => wake(false);
       const waiter = { revision, wake };
       const timer = setTimeout(giveUp, waitMs);
-      for (const signal of signals) signal.addEventListener('abort', giveUp);
+      signal.addEventListener('abort', giveUp);
       waiters.add(waiter);
     });
   }

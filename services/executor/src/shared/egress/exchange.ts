@@ -3,6 +3,7 @@ import { StepError, type HttpReply, type Limits } from '@penstock/graph';
 import { childTrace, portOf, traceHeaders, type Trace } from '@penstock/service-kit';
 import type { Dispatcher } from 'undici';
 import { readReply } from './replies';
+import { transfer, type Interrupter } from './transfer';
 
 export interface Outgoing {
   method: string;
@@ -14,10 +15,14 @@ export interface Outgoing {
 }
 
 /** One request and its reply, as one span. Redirects are not followed. */
-export type Exchange = (request: Outgoing, trace: Trace, signal: AbortSignal) => Promise<HttpReply>;
+export type Exchange = (
+  request: Outgoing,
+  trace: Trace,
+  interrupter: Interrupter,
+) => Promise<HttpReply>;
 
 export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: Limits): Exchange {
-  return async ({ method, url, headers, body, needsBody }, trace, signal) => {
+  return async ({ method, url, headers, body, needsBody }, trace, interrupter) => {
     // The path and query may hold payload or a secret, so the span names only the host.
     const attributes = {
       'http.request.method': method,
@@ -27,7 +32,7 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
     const span = tracer.startSpan(method, { kind: SpanKind.CLIENT, attributes }, trace);
     const { baggage, ...position } = traceHeaders(childTrace(span, trace));
     try {
-      const response = await dispatcher.request({
+      const request = {
         origin: url.origin,
         path: url.pathname + url.search,
         method,
@@ -40,10 +45,11 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
           ...position,
         },
         body,
-        signal,
-      });
-      span.setAttribute('http.response.status_code', response.statusCode);
-      if (response.statusCode >= 400) span.setStatus({ code: SpanStatusCode.ERROR });
+      };
+      const mostBytes = limits.maxPayloadBytes;
+      const response = await transfer(dispatcher, request, { interrupter, mostBytes });
+      span.setAttribute('http.response.status_code', response.status);
+      if (response.status >= 400) span.setStatus({ code: SpanStatusCode.ERROR });
       return await readReply(response, { host: url.host, limits, needsBody });
     } catch (error) {
       span.setStatus({ code: SpanStatusCode.ERROR });
@@ -58,6 +64,7 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
 
 /** Node writes a header as Latin-1, one byte for each character. */
 function asUtf8(headers: Record<string, string>): Record<string, string> {
+  if (!/\P{ASCII}/u.test(Object.values(headers).join())) return headers;
   return Object.fromEntries(
     Object.entries(headers).map(([name, value]) => [name, Buffer.from(value).toString('latin1')]),
   );

@@ -1,8 +1,8 @@
 import { charsetOf, formatBytes, StepError, type HttpReply, type Limits } from '@penstock/graph';
 import { JsonError, parseJson, type Json } from '@penstock/json';
 import { decodeText } from '@penstock/service-kit/requests/text';
-import type { Dispatcher } from 'undici';
 import { inflate, looksLikeJson } from './bodies';
+import type { RawReply } from './transfer';
 
 const TEXT_TYPE = /^text\/|json|xml$|xml;/i;
 
@@ -17,11 +17,8 @@ interface ReplyOptions {
  * Reads a response. A body that cannot be read is null, unless the reply is 2xx and its body is
  * needed. Any other status fails its step anyway, and is kept for that status.
  */
-export async function readReply(
-  response: Dispatcher.ResponseData,
-  options: ReplyOptions,
-): Promise<HttpReply> {
-  const { statusCode: status } = response;
+export async function readReply(response: RawReply, options: ReplyOptions): Promise<HttpReply> {
+  const { status } = response;
   const body = await bodyOf(response, options).catch((error: unknown) => {
     if (options.needsBody && status < 300) throw error;
     return null;
@@ -35,16 +32,13 @@ export async function readReply(
 }
 
 function joined(header: string | string[] = ''): string {
-  return [header].flat().join(', ');
+  return typeof header === 'string' ? header : header.join(', ');
 }
 
 /** A body that is empty or no text, such as a PDF, is null. */
-async function bodyOf(
-  response: Dispatcher.ResponseData,
-  { host, limits }: ReplyOptions,
-): Promise<Json> {
+async function bodyOf(response: RawReply, { host, limits }: ReplyOptions): Promise<Json> {
   const unreadable = (why: string) =>
-    new StepError('http', `${host} answered ${response.statusCode} with a body that is ${why}`);
+    new StepError('http', `${host} answered ${response.status} with a body that is ${why}`);
   const bytes = await bytesOf(response, limits.maxPayloadBytes);
   if (bytes === 'too large') {
     const limit = formatBytes(limits.maxPayloadBytes);
@@ -68,13 +62,7 @@ async function bodyOf(
 }
 
 /** A store of compressed files sends them so unasked, and a graph may ask for it. */
-async function bytesOf({ body, headers }: Dispatcher.ResponseData, most: number) {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of body) {
-    bytes += chunk.length;
-    if (bytes > most) return 'too large';
-    chunks.push(chunk);
-  }
-  return inflate(Buffer.concat(chunks), joined(headers['content-encoding']), most);
+async function bytesOf({ body, headers }: RawReply, most: number) {
+  if (body instanceof Error) throw body;
+  return body === 'too large' ? body : inflate(body, joined(headers['content-encoding']), most);
 }

@@ -14,6 +14,7 @@ import { createExchange, type Exchange, type Outgoing } from './exchange';
 import { encodeBody } from './request-bodies';
 import { Scrubber } from './scrubber';
 import { Tokens } from './tokens';
+import { Interrupter } from './transfer';
 
 /** On whose behalf a request is sent. */
 interface Sender {
@@ -28,7 +29,7 @@ interface Sending {
   sender: Sender;
   environment: Environment;
   scrubber: Scrubber;
-  signal: AbortSignal;
+  interrupter: Interrupter;
 }
 
 /** Sends a graph's requests. A secret is fetched, used and scrubbed here, and gets no further. */
@@ -61,12 +62,12 @@ export class RequestSender {
       requireListed(environment, url);
       for (const each of secretNames) reveal(secrets, each, url);
 
-      const reply = await within(timeoutMs, sender.gone, url, (signal) =>
+      const reply = await within(timeoutMs, sender.gone, url, (interrupter) =>
         this.authenticated(outgoing, connection, secrets, {
           sender,
           environment,
           scrubber,
-          signal,
+          interrupter,
         }),
       );
       return scrubber.reply(reply);
@@ -93,17 +94,17 @@ export class RequestSender {
     request: Outgoing,
     connection: Connection | undefined,
     secrets: Secrets,
-    { sender, environment, scrubber, signal }: Sending,
+    { sender, environment, scrubber, interrupter }: Sending,
   ): Promise<HttpReply> {
     const auth = connection?.auth;
-    if (!auth) return this.exchange(request, sender.trace, signal);
+    if (!auth) return this.exchange(request, sender.trace, interrupter);
     const sendWith = (credential: string) => {
       const [name, value] = authHeader(auth, credential);
       scrubber.add(credential);
       // The whole of a basic login, so that no part of it is left to decode.
       if (auth.scheme.case === 'basic') scrubber.add(value.slice('Basic '.length));
       const headers = { ...request.headers, [name]: value };
-      return this.exchange({ ...request, headers }, sender.trace, signal);
+      return this.exchange({ ...request, headers }, sender.trace, interrupter);
     };
     if (auth.scheme.case !== 'oauth2') return sendWith(reveal(secrets, auth.secret, request.url));
 
@@ -142,25 +143,25 @@ function within<T>(
   timeoutMs: number,
   callerGone: AbortSignal | undefined,
   url: URL,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: (interrupter: Interrupter) => Promise<T>,
 ): Promise<T> {
   if (callerGone?.aborted) return Promise.reject(cancelled());
-  const controller = new AbortController();
+  const interrupter = new Interrupter();
   return new Promise((resolve, reject) => {
     const cancel = () => {
       reject(cancelled());
-      controller.abort(cancelled());
+      interrupter.interrupt(cancelled());
     };
     const timer = setTimeout(() => {
       const message = `The request to ${url.host} timed out after ${timeoutMs} ms`;
       const timeout = new StepError('http', message, { retryable: true });
-      controller.abort(timeout);
+      interrupter.interrupt(timeout);
       // Work that waits only for a body that nothing needs gives its reply before this.
       setImmediate(reject, timeout);
     }, timeoutMs);
     callerGone?.addEventListener('abort', cancel);
 
-    work(controller.signal)
+    work(interrupter)
       .finally(() => {
         clearTimeout(timer);
         callerGone?.removeEventListener('abort', cancel);

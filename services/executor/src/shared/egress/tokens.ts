@@ -6,6 +6,7 @@ import type { Trace } from '@penstock/service-kit';
 import { isRetryableStatus } from '@penstock/service-kit/egress/statuses';
 import { LRUCache } from 'lru-cache';
 import type { Exchange, Outgoing } from './exchange';
+import { Interrupter } from './transfer';
 
 const TOKEN_TIMEOUT_MS = 10_000;
 /** For a provider that does not say. A 401 ends it sooner. */
@@ -61,11 +62,10 @@ export class Tokens {
 
   private async fetch(client: TokenClient, trace: Trace) {
     const request = tokenRequest(client);
-    const { status, body } = await this.exchange(
-      request,
-      trace,
-      AbortSignal.timeout(TOKEN_TIMEOUT_MS),
-    );
+    const interrupter = new Interrupter();
+    const timeout = AbortSignal.timeout(TOKEN_TIMEOUT_MS);
+    timeout.addEventListener('abort', () => interrupter.interrupt(timeout.reason));
+    const { status, body } = await this.exchange(request, trace, interrupter);
     const grant: JsonObject = isJsonObject(body) ? body : {};
     const value = grant.access_token;
     if (
