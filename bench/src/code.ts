@@ -13,7 +13,7 @@ import { ORDER } from './targets';
 
 const FEATURES = resolve('bench/features');
 const PARKED_RUNS = 1000;
-const WARM_UPS = { 64: 1280, 1: 100 };
+const WARM_UPS = { 64: 1920, 1: 200 };
 /** The call, the run, 10 steps and the run's end. Each of its events adds one more. */
 const SPANS_PER_RUN = 13;
 

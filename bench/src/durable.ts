@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
-import { chain, nodes, startFakeServer, Tenant, type Stack } from '@penstock/test-harness';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { DurableRunService } from '@penstock/api';
+import { LOOPBACK, reservePort } from '@penstock/local-stack';
+import { chain, nodes, Tenant, type Stack } from '@penstock/test-harness';
 import { recorded, type Case, type Workload } from './cases';
-import { closedLoop, startAndWait, startWaiting } from './closed-loop';
+import { closedLoop, startAndWait } from './closed-loop';
 import type { SendLoad } from './h2load';
 import { ORDER } from './targets';
 
@@ -9,14 +13,25 @@ export const REQUESTS_PER_RUN = 3;
 /** The call, the run, 10 steps, 3 requests and the run's end. Each of its events adds one more. */
 const SPANS_PER_RUN = 16;
 
-/** Answers each request, and counts them. */
+/** Answers each request, and counts them. It shares the cores, so it does as little as it can. */
 export async function startSink() {
   let requests = 0;
-  const answer = () => {
-    requests++;
-    return { body: { ok: true, ref: 'ERP-000123' } };
+  const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
+    request.resume().on('end', () => {
+      requests++;
+      response.setHeader('content-type', 'application/json');
+      response.end('{"ok":true,"ref":"ERP-000123"}');
+    });
+  });
+  const port = await reservePort();
+  await once(server.listen(port, LOOPBACK), 'listening');
+  const host = `${LOOPBACK}:${port}`;
+  return {
+    host,
+    url: `http://${host}`,
+    requests: () => requests,
+    close: () => server.close().closeAllConnections(),
   };
-  return { ...(await startFakeServer(answer, { forget: true })), requests: () => requests };
 }
 
 /** Ten nodes. Every third posts the order, and the others each work out its subtotal. One that `waits` has an eleventh. */
@@ -76,23 +91,31 @@ export async function durableWorkload(
     },
   };
 
-  const closedCase = (how: string, work: typeof startAndWait, waitsEach: number): Case => ({
-    name: `${name}, ${how}`,
-    warmUps: { 64: warmUp, 1: 200 },
+  const inTwoCalls: Case = {
+    name: `${name}, StartRun and WaitRun`,
+    warmUps: { 64: warmUp, 1: 300 },
     async measure(inFlight, requests) {
       const server = { url, apiKey: caller.apiKey };
-      const load = await closedLoop(server, inFlight, requests, (post) => work(post, key, ORDER));
-      waitCalls += waitsEach * requests;
+      const load = await closedLoop(server, inFlight, requests, (post) =>
+        startAndWait(post, key, ORDER),
+      );
+      waitCalls += requests;
       return { ...load, lagMs: await settle(requests) };
     },
-  });
+  };
+
+  const inOneCall: Case = {
+    name: `${name}, StartRun that waits`,
+    warmUps: { 64: warmUp, 1: 300 },
+    async measure(inFlight, requests) {
+      const body = JSON.stringify({ pipeline: key, inputJson: ORDER, wait: '60s' });
+      const target = { url: `${url}/${DurableRunService.typeName}/StartRun`, headers, body };
+      return { ...(await send(target, inFlight, requests)), lagMs: await settle(requests) };
+    },
+  };
 
   return {
-    cases: [
-      fromEvents,
-      closedCase('StartRun and WaitRun', startAndWait, 1),
-      ...(waits ? [] : [closedCase('StartRun that waits', startWaiting, 0)]),
-    ],
+    cases: [fromEvents, inTwoCalls, ...(waits ? [] : [inOneCall])],
     totals: async () => ({ runs, spans: runs * (SPANS_PER_RUN + Number(waits)) + waitCalls }),
   };
 }

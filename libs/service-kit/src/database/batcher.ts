@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isUnavailable } from '@penstock/api/errors';
 
 const BATCH_ITEMS = 200;
@@ -18,12 +18,14 @@ interface Waiting<Item> {
  * however little it holds, and takes longer the busier the machine is, which is when fewer pay.
  */
 export async function gather(items: number, roundMs: number): Promise<void> {
-  if (items > 1 && items < ENOUGH_ITEMS) await sleep(Math.min(3 * roundMs, LONGEST_GATHERING_MS));
+  if (items > 1 && items < ENOUGH_ITEMS) {
+    await sleep(Math.min(3 * roundMs, LONGEST_GATHERING_MS));
+  }
 }
 
 /**
- * Takes items to the database in batches, one batch at a time. An item that comes alone waits
- * for nothing, so a quiet service pays nothing, and a busy one commits many items at once.
+ * Takes items to the database in batches, one batch at a time. A batch leaves at the end of
+ * the event loop's turn, so a quiet service pays nothing, and a busy one commits many items at once.
  */
 export class Batcher<Item> {
   private readonly waiting: Waiting<Item>[] = [];
@@ -42,6 +44,7 @@ export class Batcher<Item> {
 
   private async drain(): Promise<void> {
     this.isWriting = true;
+    await nextTurn();
     while (this.waiting.length > 0) {
       const batch = this.take();
       const since = performance.now();

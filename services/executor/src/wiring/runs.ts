@@ -9,6 +9,7 @@ import { Watches } from '../features/resources/watches';
 import { recordArrivals, writeStatusEntries } from '../features/subjects/hooks';
 import { Admission } from '../runs/admission/admission';
 import { Backlog } from '../runs/admission/backlog';
+import { QueueBypass } from '../runs/admission/queue-bypass';
 import { Answers } from '../runs/children/answers';
 import { releaseDelegated, stopChildren } from '../runs/children/release';
 import { RequestedActions } from '../runs/control/requested-actions';
@@ -32,7 +33,8 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
   const reader = new RunReader(database);
   const restate = closers.add(new RestateClient(context.env));
   const backlog = closers.add(new Backlog(context, database));
-  const admission = new Admission(context, backlog, catalog);
+  const bypass = new QueueBypass(context);
+  const admission = new Admission(context, backlog, catalog, bypass);
   const watches = closers.add(new Watches(context, { database, restate }));
   const intake = new EventIntake(runStore, admission, [recordArrivals, watches.onArrival]);
   const effects = closers.add(new EffectStore(database));
@@ -65,6 +67,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     reader,
     restate,
     backlog,
+    bypass,
     admission,
     intake,
     effects,

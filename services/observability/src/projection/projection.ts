@@ -31,12 +31,12 @@ export class Projection {
     };
 
     try {
-      await this.database.transaction(write);
+      await this.database.pipelined(write);
     } catch (error) {
       if (!lacksPartition(error)) throw error;
       const ids = [...runs, ...parts].map(({ run }) => run.id);
       await this.database.transaction((sql) => createPartitions(sql, ids));
-      await this.database.transaction(write);
+      await this.database.pipelined(write);
     }
     if (changes.some(({ change }) => change.action === PIPELINE_DELETED)) this.onPipelineDeleted();
   }
@@ -45,7 +45,7 @@ export class Projection {
 /** An event without its run or its steps is news of one that was handed over whole. */
 function rowsOf(events: Event[]) {
   const inline: InlineRow[] = [];
-  const durable: RunRow[] = [];
+  const durable = new Map<string, RunRow>();
   const parts: PartRow[] = [];
   const changes: { event: Event; change: ChangeMade }[] = [];
   for (const event of events) {
@@ -57,11 +57,12 @@ function rowsOf(events: Event[]) {
     if (detail.case !== 'runChanged' || !detail.value.runJson) continue;
     if (detail.value.kind === RunKind.DURABLE) {
       const { run, part } = rowsOfChange(event, detail.value);
-      durable.push(run);
+      const known = durable.get(run.run.id)?.durable?.revision ?? -1;
+      if (detail.value.revision > known) durable.set(run.run.id, run);
       parts.push(part);
     } else inline.push(inlineRowOf(event.organizationId, detail.value.runJson));
   }
-  return { inline, durable, parts, changes };
+  return { inline, durable: [...durable.values()], parts, changes };
 }
 
 async function applyChange(sql: EntityManager, event: Event, change: ChangeMade): Promise<void> {

@@ -14,10 +14,12 @@ import { execute, givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { timingOf, WHOLE_RUN, type Measured } from '../metrics/rollups';
 import {
+  isStoredAsItCame,
   labelsOf,
   LARGEST_INLINE_OUTPUT,
   LARGEST_UNSUMMARIZED,
   omitLargeOutputs,
+  parseLabels,
   withoutDetails,
   type RunRow,
 } from './rows';
@@ -39,12 +41,9 @@ export interface PartRow extends Measured {
 export function rowsOfChange(event: Event, changed: RunChanged): { run: RunRow; part: PartRow } {
   const { organizationId } = event;
   const { revision } = changed;
-  const run = parseOwnJson<RunDocument>(changed.runJson);
-  const { input } = run;
-  run.input = null;
+  const { run, input, document } = withoutInput(changed);
   const { status, parentId, rerunOf, startedAt, finishedAt } = run;
   const at = timeOf(event).toISOString();
-  const document = printJson(run);
   const isSettled = isFinal(status) && run.deadLetter !== 'OPEN';
 
   const ends = isFinal(status) && event.type !== RUN_EVENTS.settled;
@@ -69,12 +68,31 @@ export function rowsOfChange(event: Event, changed: RunChanged): { run: RunRow; 
   };
 }
 
+/** Only a run's first revision has its input. The others are stored as the text that they came as. */
+function withoutInput({ runJson, revision }: RunChanged): {
+  run: RunDocument;
+  input: Json;
+  document: string;
+} {
+  if (revision > 1 && isStoredAsItCame(runJson)) {
+    const run = parseLabels<RunDocument>(runJson);
+    if (run.input === null) return { run, input: null, document: runJson };
+  }
+  const run = parseOwnJson<RunDocument>(runJson);
+  const { input } = run;
+  run.input = null;
+  return { run, input, document: printJson(run) };
+}
+
 export function rowOfSteps(event: Event, changed: StepsChanged): PartRow {
   const { runId: id, pipelineId, version, stepsJson } = changed;
-  const steps = parseOwnJson<PlacedStep[]>(stepsJson);
-  const part = stepsJson.includes('\n') ? printJson({ steps }) : `{"steps":${stepsJson}}`;
+  const isAsItCame = isStoredAsItCame(stepsJson);
+  const steps = (isAsItCame ? parseLabels : parseOwnJson)<PlacedStep[]>(stepsJson);
+  const part = isAsItCame ? `{"steps":${stepsJson}}` : printJson({ steps });
   const hasLarge =
-    Buffer.byteLength(part) > LARGEST_INLINE_OUTPUT && omitLargeOutputs(steps).length > 0;
+    !isAsItCame &&
+    Buffer.byteLength(part) > LARGEST_INLINE_OUTPUT &&
+    omitLargeOutputs(steps).length > 0;
   return {
     organizationId: event.organizationId,
     run: { id, pipelineId, version },

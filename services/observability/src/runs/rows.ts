@@ -33,10 +33,20 @@ export interface InlineRow extends RunRow {
   largeOutputs: { position: number; output: string }[];
 }
 
+/** A small record on one line needs no summary, and is not printed again. */
+export function isStoredAsItCame(json: string): boolean {
+  return json.length <= LARGEST_UNSUMMARIZED && !json.includes('\n');
+}
+
+/** Reads a record of which only labels and timings are wanted. It rounds the payloads' long numbers. */
+// oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- the caller names the shape
+export function parseLabels<T>(json: string): T {
+  return JSON.parse(json);
+}
+
 export function inlineRowOf(organizationId: string, runJson: string): InlineRow {
-  if (runJson.length <= LARGEST_UNSUMMARIZED && !runJson.includes('\n')) {
-    // The text is stored as it came, so it does not matter that this parser rounds large numbers.
-    const { run, timings } = digestOf(JSON.parse(runJson));
+  if (isStoredAsItCame(runJson)) {
+    const { run, timings } = digestOf(parseLabels(runJson));
     return { organizationId, run, timings, document: runJson, summary: null, largeOutputs: [] };
   }
 

@@ -1,6 +1,6 @@
-import { ApiError, isUnavailable, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
+import { ApiError, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
 import { EDITION } from '@penstock/graph';
-import type { Json } from '@penstock/json';
+import { printJson, type Json } from '@penstock/json';
 import {
   childTrace,
   idMaker,
@@ -12,8 +12,6 @@ import {
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf, type CompiledPipeline } from '../../shared/catalog/compile';
 import { markOutcome, runAttributes } from '../../shared/records/spans';
-import { readShare } from '../../shared/restate/share';
-import type { EagerEngine, EagerStart } from '../store/engine';
 import type { Cause } from '../store/metadata';
 import { insertRuns, type NewRun } from '../store/rows';
 import {
@@ -23,13 +21,13 @@ import {
   type Run,
   type RunSpec,
 } from '../store/run';
-import { initialState, transition, type Acceptance } from '../store/state-machine';
+import { initialState, type Acceptance } from '../store/state-machine';
 import { surfacesFor } from '../store/surfaces';
 import type { RunTransaction } from '../store/transaction';
 import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
 import { concurrencyGroupOf } from './concurrency-keys';
-import { roomOf } from './room';
+import type { QueueBypass } from './queue-bypass';
 import { targetOf, type Aim } from './targets';
 import { turnAttributes } from './turn-attributes';
 
@@ -62,17 +60,15 @@ export interface Draft extends Omit<RunSpec, Derived> {
 export class Admission {
   readonly newId: () => string;
   private readonly chains: ChainLimits;
-  private readonly share: number;
-  private eager: EagerEngine | undefined;
 
   constructor(
     private readonly context: ServiceContext,
     private readonly backlog: Backlog,
     private readonly catalog: Catalog,
+    private readonly bypass: QueueBypass,
   ) {
     this.newId = idMaker(context.clock);
     this.chains = new ChainLimits(context.env);
-    this.share = readShare(context.env);
   }
 
   /** Gives each draft's run, or `undefined` where its cause has already started one. */
@@ -85,11 +81,11 @@ export class Admission {
     const made = drafts.map((draft, index) =>
       this.make(draft, transaction.now, refusals[index], groups[index] ?? null),
     );
-    const starts = await this.offerEagerly(transaction, made);
-    const rows = made.map(({ run }) => startedRow(run, starts.get(run), transaction.now));
+    const bypasses = await this.bypass.choose(transaction, made);
+    const rows = made.map(({ run }) => bypasses.get(run.id)?.row ?? run);
     const inserted = await insertRuns(transaction.sql, rows);
 
-    return made.map(({ run, span, limit }, index) => {
+    return made.map(({ run, span, limit }) => {
       // A span that is never ended is never exported.
       if (!inserted.has(run.id)) return undefined;
       const begun = run.invocationId ? RUN_EVENTS.started : RUN_EVENTS.queued;
@@ -98,44 +94,20 @@ export class Admission {
       const { concurrencyGroup: id, pipelineId } = run;
       if (id) transaction.groups.set(id, { id, pipelineId, limit });
 
-      const [start, row = run] = [starts.get(run), rows[index]];
-      if (start) {
+      const { row, eager } = bypasses.get(run.id) ?? {};
+      if (row && eager) {
         transaction.emit(row, RUN_EVENTS.started);
-        transaction.afterCommit.push(() => start.execute(row));
+        transaction.afterCommit.push(() => eager.execute(row));
+      } else if (row) {
+        // An urgent run goes to Restate whether or not its worker is there.
+        const isFirstClaim = run.stage === 'ready';
+        transaction.leased.push({ run: row, input: printJson(row.input), isFirstClaim });
       } else if (run.status === 'QUEUED') {
         transaction.queued++;
         transaction.afterCommit.push(() => this.backlog.noteQueued(run.organizationId));
       }
       return run;
     });
-  }
-
-  /** From now on, a run whose organization has room and nothing queued may skip the queue. */
-  startEagerlyWith(engine: EagerEngine): void {
-    this.eager = engine;
-  }
-
-  private async offerEagerly(
-    { sql }: RunTransaction,
-    made: { run: NewRun; pipeline: CompiledPipeline }[],
-  ): Promise<Map<Run, EagerStart>> {
-    const ready = made.filter(({ run }) => run.stage === 'ready');
-    const offers = await Promise.all(
-      // Without the registry, a run can still be queued.
-      ready.map(async ({ run, pipeline }) =>
-        this.eager?.offer(run, pipeline, run.input).catch(unlessUnavailable),
-      ),
-    );
-    const offered = ready.flatMap(({ run }, index) => (offers[index] ? run.organizationId : []));
-    const room = await roomOf(sql, offered, this.share);
-    const starts = new Map<Run, EagerStart>();
-    for (const [index, { run }] of ready.entries()) {
-      const [offer, left = 0] = [offers[index], room.get(run.organizationId)];
-      if (!offer || left <= 0) continue;
-      room.set(run.organizationId, left - 1);
-      starts.set(run, offer);
-    }
-    return starts;
   }
 
   private make(draft: Draft, now: Date, pastLimit: string | undefined, ownGroup: string | null) {
@@ -200,16 +172,6 @@ export class Admission {
       limit: concurrency && { slots: concurrency.limit, setAt: updatedAt },
     };
   }
-}
-
-/** The row of a run that starts eagerly is inserted as it is once it has started. */
-function startedRow(run: NewRun, start: EagerStart | undefined, now: Date): NewRun {
-  const next = start && transition(run, { type: 'startedEagerly', settings: start.settings }, now);
-  return next ? { ...run, ...next.changes, revision: run.revision + 1 } : run;
-}
-
-function unlessUnavailable(error: unknown): undefined {
-  if (!isUnavailable(error)) throw error;
 }
 
 function acceptanceOf(

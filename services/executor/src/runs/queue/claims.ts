@@ -12,8 +12,8 @@ const DISPATCHING = stageSql(MOVES.claimed.to);
 
 /**
  * Takes the runs that are next: the first of each organization, then the second of each, and so on,
- * while it has fewer than `share` at work. Those that are urgent, or were left half handed
- * over, come first. The cost depends on the number of organizations with a backlog, and not on its
+ * while it has fewer than `share` at work. Those that were left half handed
+ * over come first. The cost depends on the number of organizations with a backlog, and not on its
  * length.
  */
 export async function claimRuns(
@@ -65,6 +65,7 @@ export async function claimRuns(
 
 /** Lets runs that could not be handed over be tried again soon. */
 export async function shortenLeases(database: Database, ids: string[]): Promise<void> {
+  if (ids.length === 0) return;
   await database.query(
     `update runs set lease_until = now() + interval '500 ms'
      where id = any(array(select id from runs where id = any($1) for update skip locked))`,

@@ -9,8 +9,10 @@ import { readShare } from '../../shared/restate/share';
 import type { Backlog } from '../admission/backlog';
 import type { Ending, RunEnd } from '../ending/ending';
 import { engineOf, type ClaimedRun, type Engines, type StartResult } from '../store/engine';
+import { LEASE_MS } from '../store/rows';
 import type { Run } from '../store/run';
 import type { RunStore } from '../store/run-store';
+import { isStartable } from '../store/state-machine';
 import type { RunTransaction } from '../store/transaction';
 import { claimRuns, shortenLeases } from './claims';
 
@@ -22,54 +24,70 @@ interface DispatcherDependencies {
   ending: Ending;
 }
 
-/** Leases the runs that are next in the queue, and has their engines start them. */
+interface Started {
+  result: StartResult;
+  claimedAt: number | undefined;
+}
+
+/** How soon a run that another replica has queued is noticed. */
+const POLL_MS = 250;
+
+/** Has the engines start the runs that are next in the queue, and those that have skipped it. */
 export class Dispatcher {
   private readonly share: number;
   private readonly loop: Loop;
+  /** The runs that were leased to this dispatcher as they were accepted. */
+  private readonly leased: ClaimedRun[] = [];
+  private claimDueAt = 0;
 
   constructor(
     private readonly context: ServiceContext,
     private readonly deps: DispatcherDependencies,
   ) {
     this.share = readShare(context.env);
-    this.loop = repeat({ task: 'dispatch runs', log: context.log, pauseMs: 250 }, () =>
+    this.loop = repeat({ task: 'dispatch runs', log: context.log, pauseMs: POLL_MS }, () =>
       this.round(),
     );
-    deps.runStore.on('committed', ({ queued, changed, groups }) => {
-      if (queued + groups.size > 0 || [...changed].some((run) => this.mayLetOneStart(run))) {
+    deps.runStore.on('committed', ({ queued, leased, changed, groups }) => {
+      if (leased.length > 0) {
+        for (const claimed of leased) this.leased.push(claimed);
         this.loop.wake();
+      }
+      if (queued + groups.size > 0 || [...changed].some((run) => this.mayLetOneStart(run))) {
+        this.wake();
       }
     });
   }
 
+  /** Has it look at the queue now. */
   wake(): void {
+    this.claimDueAt = 0;
     this.loop.wake();
   }
 
-  close(): Promise<void> {
-    return this.loop.close();
+  async close(): Promise<void> {
+    await this.loop.close();
+    // Another replica takes these at once, or else when their leases run out.
+    const ids = this.leased.splice(0).map(({ run }) => run.id);
+    await shortenLeases(this.deps.database, ids).catch(() => {});
   }
 
   /** A run that has changed may be ready itself, or may have made room in its organization's share. */
-  private mayLetOneStart({ stage, organizationId, invocationId, metadata }: Run): boolean {
-    const hasEndedEagerly = stage === null && invocationId === null && metadata?.eager;
-    if (hasEndedEagerly) return this.deps.backlog.hasQueued(organizationId);
-    return stage !== 'working' && stage !== 'eager';
+  private mayLetOneStart({ stage, organizationId }: Run): boolean {
+    if (stage === 'working' || stage === 'eager') return false;
+    return isStartable(stage) || this.deps.backlog.hasQueued(organizationId);
   }
 
   private async round() {
     const { database, runStore } = this.deps;
     if (!database.isOpen) return 'later';
     const since = performance.now();
-    const claimedAt = new Date(this.context.clock());
-    const claimed = await claimRuns(database, this.share, claimedAt);
+    const claimed = await this.take();
     const claimMs = performance.now() - since;
     if (claimed.length === 0) return 'later';
 
     const { results, errors } = await this.start(claimed);
-    if (results.size > 0) {
-      await runStore.write((transaction) => this.record(transaction, results, claimedAt));
-    }
+    if (results.size > 0) await runStore.write((transaction) => this.record(transaction, results));
     if (errors.length === 0) {
       await gather(claimed.length, claimMs);
       return 'now';
@@ -81,14 +99,36 @@ export class Dispatcher {
     throw errors[0];
   }
 
+  /** Gives the runs to start, in the order in which they were accepted. */
+  private async take(): Promise<ClaimedRun[]> {
+    const now = this.context.clock();
+    let queued: ClaimedRun[] = [];
+    if (performance.now() >= this.claimDueAt) {
+      // A timer can fire a little early.
+      this.claimDueAt = performance.now() + POLL_MS / 2;
+      queued = await claimRuns(this.deps.database, this.share, new Date(now));
+      if (queued.length > 0) this.claimDueAt = 0;
+    }
+    // One whose lease has run out is claimed like any other that has been abandoned.
+    const leased = this.leased
+      .splice(0)
+      .filter(({ run }) => now - Number(run.startedAt) < LEASE_MS);
+    // A run is leased only while its organization has nothing queued.
+    const abandoned = queued.filter(({ isFirstClaim }) => !isFirstClaim);
+    return [...abandoned, ...leased, ...queued.filter(({ isFirstClaim }) => isFirstClaim)];
+  }
+
   private async start(claimed: ClaimedRun[]) {
-    const results = new Map<string, StartResult>();
+    const results = new Map<string, Started>();
     const errors: unknown[] = [];
     const starting = Object.entries(this.deps.engines).flatMap(([name, engine]) => {
       const theirs = claimed.filter(({ run }) => engineOf(run) === name);
       return engine.start(theirs).map((start, index) =>
         start.then(
-          (result) => results.set(theirs[index]?.run.id ?? '', result),
+          (result) => {
+            const { id = '', startedAt } = theirs[index]?.run ?? {};
+            results.set(id, { result, claimedAt: startedAt?.getTime() });
+          },
           (error: unknown) => errors.push(error),
         ),
       );
@@ -97,18 +137,14 @@ export class Dispatcher {
     return { results, errors };
   }
 
-  private async record(
-    transaction: RunTransaction,
-    results: Map<string, StartResult>,
-    claimedAt: Date,
-  ) {
+  private async record(transaction: RunTransaction, results: Map<string, Started>) {
     const ends: RunEnd[] = [];
     for (const run of await transaction.lockLive([...results.keys()])) {
-      const result = results.get(run.id);
+      const { result, claimedAt } = results.get(run.id) ?? {};
       if (!result) continue;
       if (result.type === 'eager') {
         // If this dispatcher has been too slow, another has claimed the run, and given it to Restate.
-        if (run.startedAt?.getTime() !== claimedAt.getTime()) continue;
+        if (run.startedAt?.getTime() !== claimedAt) continue;
         const { settings, execute } = result.start;
         if (!transaction.apply(run, { type: 'startedEagerly', settings })) continue;
         transaction.afterCommit.push(() => execute(run));

@@ -107,7 +107,7 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
   });
   const inserted = await execute<{ id: string }>(sql, {
     text: `insert into runs (${names}, lease_until)
-     select *, case when stage = ${EAGER} then now() + ${LEASE} end from ${source}
+     select *, case when stage in (${stageSql('eager', 'dispatching')}) then now() + ${LEASE} end from ${source}
      on conflict do nothing returning id`,
     values,
   });

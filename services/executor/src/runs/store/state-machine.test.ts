@@ -51,6 +51,7 @@ test.each([
   ['blocked', { type: 'slotGranted' }, { stage: 'ready' }, undefined],
   ['blocked and paused', { type: 'slotGrantedWhilePaused' }, { stage: 'paused' }, undefined],
   ['ready', { type: 'claimed' }, { stage: 'dispatching' }, undefined],
+  ['ready', { type: 'leased' }, { stage: 'dispatching', startedAt: NOW }, undefined],
   ['dispatching', { type: 'workerMissing' }, { stage: 'awaitingWorker', startedAt: null }, undefined],
   ['awaitingWorker', { type: 'workerReturned' }, { stage: 'ready' }, undefined],
   ['dispatching', STARTED, { stage: 'working', status: 'RUNNING', invocationId: 'inv_2' }, 'started'],

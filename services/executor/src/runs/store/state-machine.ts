@@ -20,6 +20,8 @@ export const MOVES = {
 /** Something that happens to a run. */
 export type RunEvent =
   | { type: keyof typeof MOVES }
+  /** The runner that accepts it leases it to its own dispatcher, so that it need not be claimed. */
+  | { type: 'leased' }
   /** A dispatcher has found no worker for it. */
   | { type: 'workerMissing' }
   /** A runner executes it by itself. */
@@ -47,6 +49,8 @@ export interface Transition {
 
 type Subject = RunState & { spec: Pick<RunSpec, 'unattended'> };
 
+export const isStartable = (stage: Stage | null) => stage === 'ready' || stage === 'dispatching';
+
 const NO_ACTION = { requestedAction: null, actionDueAt: null };
 
 /** Says what an event does to a run, or gives `undefined` if it does nothing in that state. */
@@ -59,14 +63,16 @@ export function transition(run: Subject, event: RunEvent, now: Date): Transition
   if (stage === null) return undefined;
 
   switch (event.type) {
+    case 'leased':
+      if (run.status !== 'QUEUED' || !isStartable(stage)) return undefined;
+      return { changes: { stage: 'dispatching', startedAt: now } };
+
     case 'workerMissing':
       if (stage !== 'dispatching') return undefined;
       return { changes: { stage: 'awaitingWorker', startedAt: null } };
 
     case 'startedEagerly': {
-      if (run.status !== 'QUEUED' || (stage !== 'ready' && stage !== 'dispatching')) {
-        return undefined;
-      }
+      if (run.status !== 'QUEUED' || !isStartable(stage)) return undefined;
       const metadata = { ...run.metadata, eager: event.settings };
       return {
         changes: { stage: 'eager', status: 'RUNNING', startedAt: now, metadata },

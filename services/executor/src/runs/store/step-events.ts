@@ -7,14 +7,15 @@ import type { RunIdentity } from './run';
 export function stepEvents(
   { id: runId, organizationId, pipelineId, spec }: RunIdentity,
   steps: PlacedStep[],
-  { at, idOf }: { at: Date; idOf: (type: string) => string },
+  { at, idOf }: { at: Date; idOf: (type: string, steps: PlacedStep[]) => string },
 ): Event[] {
   return [...new Set(steps.map(({ status }) => status))].map((status) => {
     const type = STEP_EVENTS[status];
-    const stepsJson = printJson(steps.filter((step) => step.status === status));
+    const its = steps.filter((step) => step.status === status);
+    const stepsJson = printJson(its);
     const value = { runId, pipelineId, version: spec.version, stepsJson, ...spec.chain };
     return create(EventSchema, {
-      id: idOf(type),
+      id: idOf(type, its),
       organizationId,
       type,
       occurredAt: timestampOf(at),

@@ -11,6 +11,7 @@ import {
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { ConcurrencyGroup } from './concurrency-groups';
+import type { ClaimedRun } from './engine';
 import type { RunMetadata } from './metadata';
 import { runsById } from './rows';
 import { toRunDocument, traceOf, type Run } from './run';
@@ -21,6 +22,8 @@ import { runCardOf } from './surfaces';
 export class RunTransaction {
   /** How many runs it has put in the queue. */
   queued = 0;
+  /** The new runs that it has leased to this replica's dispatcher. */
+  readonly leased: ClaimedRun[] = [];
   readonly changed = new Set<Run>();
   readonly events: TracedEvent[] = [];
   /** The concurrency groups in which a slot or a run may have come free, by id. */

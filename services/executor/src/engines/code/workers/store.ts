@@ -1,5 +1,5 @@
 import type { CodeDefinition } from '@penstock/api';
-import type { Database } from '@penstock/service-kit';
+import { anyId, type Database } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Replica } from './turns';
 
@@ -40,9 +40,10 @@ export const SERVED_IDS = `select unnest(served_ids) as id from worker_leases wh
 
 export async function servedPipelines(database: Database, organizationIds: string[]) {
   if (organizationIds.length === 0) return new Set<string>();
-  const rows = await database.query<{ id: string }>(`${SERVED_IDS} and organization_id = any($1)`, [
-    [...new Set(organizationIds)],
-  ]);
+  const rows = await database.execute<{ id: string }>({
+    text: `${SERVED_IDS} and organization_id = ${anyId(1)}`,
+    values: [[...new Set(organizationIds)]],
+  });
   return new Set(rows.map(({ id }) => id));
 }
 
