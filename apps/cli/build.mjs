@@ -24,7 +24,7 @@ await build({
   entryPoints: {
     ...LIBRARIES,
     penstock: 'apps/cli/src/main.ts',
-    'worker-host': 'libs/worker/src/host/main.ts',
+    'worker-host': 'libs/worker/src/host-main.ts',
   },
   outdir: 'dist',
   bundle: true,

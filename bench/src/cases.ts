@@ -33,7 +33,7 @@ export interface Workload {
   afterwards?(rounds: number): Promise<string>;
 }
 
-export interface StudyParts {
+export interface StudyDependencies {
   stack: Stack;
   send: SendLoad;
   sink: { url: string };
@@ -42,7 +42,7 @@ export interface StudyParts {
 }
 
 /** A measurement that is made only when asked for. It gives the rows of a table. */
-export type Study = (parts: StudyParts) => Promise<object[]>;
+export type Study = (parts: StudyDependencies) => Promise<object[]>;
 
 export const median = (values: number[]) => percentile(values, 0.5);
 

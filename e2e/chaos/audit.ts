@@ -33,7 +33,7 @@ export function liveRuns(databaseUrl) {
 
 /** Everything in which the books of the customers, the partner, Penstock and Restate disagree. */
 export async function discrepancies({ databaseUrl, tenant, customers, received }) {
-  const ledger = await query(
+  const storedRuns = await query(
     databaseUrl,
     `select id, status, invocation_id, outcome, facts::json ->> 'pipelineKey' as pipeline,
        facts::json -> 'subject' ->> 'id' as name from executor.runs`,
@@ -55,10 +55,12 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
       .map((id) => `The gate ${id} is not in history`),
     ...(
       await Promise.all(
-        customers.work.map((each) => faultsOfWork(each, { ledger, recorded, received, tenant })),
+        customers.work.map((each) =>
+          faultsOfWork(each, { storedRuns, recorded, received, tenant }),
+        ),
       )
     ).flat(),
-    ...ledger.flatMap((run) => faultsOfRun(run, recorded, invocations)),
+    ...storedRuns.flatMap((run) => faultsOfRun(run, recorded, invocations)),
     ...invocations
       .filter(({ status }) => status !== 'completed')
       .map(({ id, status }) => `Restate has ${id} as ${status}`),
@@ -67,8 +69,8 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
   ];
 }
 
-async function faultsOfWork({ name, kind }, { ledger, recorded, received, tenant }) {
-  const runs = ledger.filter((run) => run.name === name);
+async function faultsOfWork({ name, kind }, { storedRuns, recorded, received, tenant }) {
+  const runs = storedRuns.filter((run) => run.name === name);
   // A request may be sent again after a crash, and the partner knows it by its key.
   const effects = new Map(
     received.filter((each) => each.name === name).map(({ key, effect }) => [key, effect]),

@@ -45,7 +45,7 @@ export function planFaults(dice, count) {
     }));
 }
 
-export async function inflict(cluster, plan, tell) {
+export async function inflict(cluster, plan, log) {
   const waiting = [...plan];
   const busy = new Set();
   async function work() {
@@ -56,7 +56,7 @@ export async function inflict(cluster, plan, tell) {
       busy.add(target);
       const pods = cluster.pods(target);
       const hit = replica === 'all' ? pods : [pods[replica % pods.length]];
-      tell(`${kind} ${hit.map(({ placement }) => placement.name).join(' and ')} for ${ms} ms`);
+      log(`${kind} ${hit.map(({ placement }) => placement.name).join(' and ')} for ${ms} ms`);
       await Promise.all(hit.map((pod) => KINDS[kind](cluster, pod, ms)));
       busy.delete(target);
     }

@@ -23,7 +23,7 @@ let prompt;
 let customers;
 
 /** The test runner would put a heading over each line of `console.log`. */
-const tell = (line) => writeSync(2, `${new Date().toISOString().slice(11, 19)} ${line}\n`);
+const log = (line) => writeSync(2, `${new Date().toISOString().slice(11, 19)} ${line}\n`);
 
 beforeAll(async () => {
   const { url } = partner.route(async ({ headers, body }) => {
@@ -86,7 +86,7 @@ test(
     await inflict(
       cluster,
       plan.filter(({ target }) => !lost.includes(target)),
-      tell,
+      log,
     );
 
     const since = performance.now();
@@ -98,7 +98,7 @@ test(
 
     const { gates, work, answers, unanswered } = customers;
     const repeats = received.length - new Set(received.map(({ key }) => key)).size;
-    tell(
+    log(
       `${gates.length} gates, ${work.length} events and starts, and ${answers.size} answers were acknowledged. ` +
         `${unanswered} calls were not. ${repeats} of ${received.length} requests came again, under their keys. ` +
         `The last run ended ${settledMs} ms after the last fault.`,

@@ -20,9 +20,12 @@ function faultOf(importer, imported) {
 }
 
 const importsPointDown = {
+  // With `allowTypes`, an import of types alone may point anywhere.
+  meta: { schema: [{ type: 'object', properties: { allowTypes: { type: 'boolean' } } }] },
   create(context) {
     const foldersOf = (file) => relative(context.cwd, dirname(file)).split(sep);
-    const check = ({ source }) => {
+    const check = ({ source, importKind }) => {
+      if (importKind === 'type' && context.options[0]?.allowTypes) return;
       if (!source?.value?.startsWith('.')) return;
       const imported = join(dirname(context.filename), source.value);
       const message = faultOf(foldersOf(context.filename), foldersOf(imported));

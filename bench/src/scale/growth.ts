@@ -1,5 +1,5 @@
 import { chain, nodes, Tenant, type Stack } from '@penstock/test-harness';
-import { median, recorded, type Study, type StudyParts } from '../cases';
+import { median, recorded, type Study, type StudyDependencies } from '../cases';
 import { closedLoop } from '../closed-loop';
 import { GRAPH, ORDER } from '../targets';
 import { msEach, processorMs } from '../usage';
@@ -65,7 +65,7 @@ export const growthStudy: Study = async (parts) => {
   return rows;
 };
 
-async function costOf({ stack, rounds }: StudyParts, size: Size): Promise<number> {
+async function costOf({ stack, rounds }: StudyDependencies, size: Size): Promise<number> {
   const callers = await callersFor(stack, size);
   const url = stack.dev.urls?.gate ?? stack.dev.url;
   const costs = [];

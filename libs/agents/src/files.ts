@@ -7,7 +7,7 @@ export {
   scenarioAgentSettings,
   skillSettings,
 } from './settings';
-export { agentNodesIn, strayNames } from './planning/names';
+export { agentNodesIn, unknownNames } from './planning/names';
 export { matches, reaches } from './tools/grants';
 export { RESERVED_TOOL_NAMES } from './tools/names';
 export { ENTITY_MARK, knownContexts } from './contexts/texts';

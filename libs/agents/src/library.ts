@@ -1,6 +1,6 @@
-import { unknownName } from '@penstock/graph';
 import { ownMember } from '@penstock/json';
 import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
+import { unknownName } from '@penstock/validation';
 import type { z } from 'zod';
 import type { AgentSettings, roleSettings, ScenarioAgentSettings } from './settings';
 

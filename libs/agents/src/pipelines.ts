@@ -2,13 +2,13 @@ import { AGENT_PIPELINE, type ChatInput, type ToolInput, type TurnInput } from '
 import { plainFormat, serdeOf } from '@penstock/sdk/payloads';
 import * as restate from '@restatedev/restate-sdk';
 import { reportRunSummary, runAgent, stringifyJson } from 'penstock/sdk';
-import { answerInChat } from './contexts/chat';
 import type { AgentSteps } from './hosting';
 import { required, type Library, type ScenarioPart } from './library';
 import { ModelLimiter } from './models/limiter';
 import { Gateway } from './tools/gateway';
 import type { Tool } from './tools/tool';
 import { Toolbox } from './tools/toolbox';
+import { answerInChat } from './turns/chat';
 import { Turn } from './turns/turn';
 
 /** The object whose runs are turns and tool calls. Its key is the agent. */

@@ -1,14 +1,6 @@
 import { fields } from '@penstock/api';
-import {
-  closedObject,
-  maxStepsSchema,
-  namedMembers,
-  numberAsText,
-  oneOf,
-  reachSchema,
-  requestOptionSchemas,
-  surfaceSchema,
-} from '@penstock/graph';
+import { maxStepsSchema, reachSchema, requestOptionSchemas, surfaceSchema } from '@penstock/graph';
+import { closedObject, namedMembers, numberAsText, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 
 // What the files of a features folder may say of agents. In YAML, a name alone is null.

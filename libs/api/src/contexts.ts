@@ -1,4 +1,5 @@
-import { entitySchema, reachSchema, unknownName, type ContextRef } from '@penstock/graph';
+import { entitySchema, reachSchema, type ContextRef } from '@penstock/graph';
+import { unknownName } from '@penstock/validation';
 import { z } from 'zod';
 
 /** A context's own values lie in this scope and its name, by entity. */

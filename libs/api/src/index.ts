@@ -67,3 +67,4 @@ export * from './surfaces';
 export * from './timestamps';
 export * from './topics';
 export * from './webhook-document';
+export { checkedDefinition } from './definitions';

@@ -1,4 +1,4 @@
-import { violation } from '@penstock/graph';
+import { violation } from '@penstock/validation';
 import { Ajv2020, type ErrorObject, type Format } from 'ajv/dist/2020.js';
 import { RE2JS } from 're2js';
 import type { FieldViolation } from './errors';

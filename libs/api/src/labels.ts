@@ -1,4 +1,4 @@
-import { closedObject, namedMembers, numberAsText } from '@penstock/graph';
+import { closedObject, namedMembers, numberAsText } from '@penstock/validation';
 import { z } from 'zod';
 import { fields } from './fields';
 import type { Subject } from './gen/penstock/common/v1/run_pb';

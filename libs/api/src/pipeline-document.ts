@@ -1,5 +1,5 @@
-import { closedObject, literal } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
+import { closedObject, literal } from '@penstock/validation';
 import { z } from 'zod';
 import { fields } from './fields';
 import type { Concurrency, Pipeline } from './gen/penstock/registry/v1/pipelines_pb';

@@ -1,5 +1,6 @@
-import { closedObject, eventTypeSchema, literal } from '@penstock/graph';
+import { eventTypeSchema } from '@penstock/graph';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
+import { closedObject, literal } from '@penstock/validation';
 import { z } from 'zod';
 import { fields } from './fields';
 import type { PublishEventRequest } from './gen/penstock/executor/v1/events_pb';

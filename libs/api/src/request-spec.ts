@@ -2,13 +2,13 @@ import { create, toJson } from '@bufbuild/protobuf';
 import {
   APPROVE,
   DENY,
-  findViolations,
   reachSchema,
   requestOptionSchemas,
   WIDGET_ACTION,
   type RequestKind,
 } from '@penstock/graph';
 import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
+import { findViolations } from '@penstock/validation';
 import { invalid } from './errors';
 import { RequestSpecSchema, type RequestSpec } from './gen/penstock/hitl/v1/requests_pb';
 

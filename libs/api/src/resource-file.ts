@@ -1,6 +1,12 @@
 import { fromJson } from '@bufbuild/protobuf';
-import { closedObject, findViolations, literal, namedMembers, unknownName } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
+import {
+  closedObject,
+  findViolations,
+  literal,
+  namedMembers,
+  unknownName,
+} from '@penstock/validation';
 import { z } from 'zod';
 import type { FieldViolation } from './errors';
 import { fields } from './fields';

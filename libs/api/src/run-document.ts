@@ -1,5 +1,6 @@
-import type { EmittedEvent, StatusEntry, Step } from '@penstock/graph';
 import type { Json } from '@penstock/json';
+import { literal } from '@penstock/validation';
+import { z } from 'zod';
 
 export const FINAL_STATUSES = ['SUCCEEDED', 'FAILED', 'CANCELLED', 'KILLED'] as const;
 
@@ -26,76 +27,129 @@ export function isFinal(status: RunStatusName): status is FinalStatus {
   return FINAL_STATUSES.some((final) => final === status);
 }
 
-export interface SubjectDocument {
-  type: string;
-  id: string;
-  keys?: Record<string, string>;
-}
+const text = z.string().nullable();
 
-export interface AttemptDocument {
-  startedAt: string;
-  durationMs: number;
-  error: string | null;
-}
+const instant = z.string().meta({ format: 'date-time' }).nullable();
 
-export interface StepDocument extends Omit<Step, 'status'> {
-  status: (typeof STEP_STATUSES)[number];
-  /** Only in a durable run. */
-  startedAt?: string;
-  /** Only in a durable run. */
-  attempts?: AttemptDocument[];
-}
+const subjectSchema = z.object({
+  type: z.string(),
+  id: z.string(),
+  keys: z.record(z.string(), z.string()).optional(),
+});
+
+const attemptSchema = z.object({ startedAt: z.string(), durationMs: z.number(), error: text });
+
+const stepSchema = z
+  .object({
+    nodeId: z.string(),
+    type: z.string(),
+    status: z.enum(STEP_STATUSES),
+    branch: text,
+    output: literal,
+    error: text,
+    logs: z.array(z.string()),
+    durationMs: z.number(),
+    within: z.object({ nodeId: z.string(), index: z.int() }).optional(),
+    /** Only in a durable run. */
+    startedAt: z.string().optional(),
+    /** Only in a durable run. */
+    attempts: z.array(attemptSchema).optional(),
+  })
+  .meta({ id: 'Step' });
+
+export const statusEntryDocumentSchema = z.object({
+  statusTag: z.string(),
+  name: z.string(),
+  phase: z.string().optional(),
+});
+
+const relatedSchema = z.object({ id: z.string(), pipelineKey: text, status: z.enum(RUN_STATUSES) });
+
+const progressSchema = z.object({
+  percentage: z.number().nullable(),
+  stage: text,
+  message: text,
+  /** The run's last heartbeat. */
+  at: z.string(),
+});
+
+const spendSchema = z.object({
+  service: z.string(),
+  costUsd: z.number(),
+  billing: z.string(),
+  units: z.record(z.string(), z.number()),
+});
+
+/** What says something only of a code run. */
+const codeMembersSchema = z.object({
+  handler: text,
+  targetKey: text,
+  progress: progressSchema.nullable(),
+  summary: text,
+  cost: z.object({ totalUsd: z.number(), spend: z.array(spendSchema) }).nullable(),
+});
+
+/** What says something only of a durable run. */
+const durableMembersSchema = z.object({
+  eventId: text,
+  parentId: text,
+  rootId: text,
+  depth: z.int(),
+  rerunOf: text,
+  dueAt: instant,
+  late: z.boolean(),
+  lastFailure: text,
+  deadLetter: z.enum(DEAD_LETTER_STATES).nullable(),
+  children: z.array(relatedSchema),
+  reruns: z.array(relatedSchema),
+  timeline: z.array(z.object({ status: z.enum(RUN_STATUSES), at: z.string() })),
+  ...codeMembersSchema.shape,
+});
+
+/**
+ * A run in its REST shape, which is also how it travels in an event and lies in history. Its types
+ * and its OpenAPI schema are derived from this, and a test holds the proto's `Run` to it.
+ */
+export const runDocumentSchema = z
+  .object({
+    id: z.string(),
+    pipelineId: text,
+    pipelineKey: text,
+    version: z.int().nullable(),
+    status: z.enum(RUN_STATUSES),
+    input: literal,
+    output: literal,
+    reasons: z.array(z.string()),
+    errorClass: text,
+    statusEntries: z.array(statusEntryDocumentSchema),
+    emittedEvents: z.array(z.object({ eventType: z.string(), payload: literal })),
+    steps: z.array(stepSchema),
+    subject: subjectSchema.nullable(),
+    correlationId: text,
+    traceId: text,
+    startedAt: instant,
+    finishedAt: instant,
+    kind: z.enum(RUN_KINDS),
+    trigger: text,
+    startedBy: z.string(),
+    ...durableMembersSchema.shape,
+  })
+  .meta({ id: 'Run' });
+
+export type RunDocument = z.output<typeof runDocumentSchema>;
+export type DurableMembers = z.output<typeof durableMembersSchema>;
+export type CodeMembers = z.output<typeof codeMembersSchema>;
+export type SubjectDocument = z.output<typeof subjectSchema>;
+export type AttemptDocument = z.output<typeof attemptSchema>;
+export type StepDocument = z.output<typeof stepSchema>;
+export type RelatedRunDocument = z.output<typeof relatedSchema>;
+export type ProgressDocument = z.output<typeof progressSchema>;
+export type SpendDocument = z.output<typeof spendSchema>;
 
 /** A step as it travels in an event, apart from its run. */
 export interface PlacedStep extends StepDocument {
   /** Its index among its graph's steps, after the place and element of any `for-each` around it. */
   place: number[];
-}
-
-export interface RelatedRunDocument {
-  id: string;
-  pipelineKey: string | null;
-  status: RunStatusName;
-}
-
-export interface ProgressDocument {
-  percentage: number | null;
-  stage: string | null;
-  message: string | null;
-  /** The run's last heartbeat. */
-  at: string;
-}
-
-export interface SpendDocument {
-  service: string;
-  costUsd: number;
-  billing: string;
-  units: Record<string, number>;
-}
-
-/** What says something only of a code run. */
-export interface CodeMembers {
-  handler: string | null;
-  targetKey: string | null;
-  progress: ProgressDocument | null;
-  summary: string | null;
-  cost: { totalUsd: number; spend: SpendDocument[] } | null;
-}
-
-/** What says something only of a durable run. */
-export interface DurableMembers extends CodeMembers {
-  eventId: string | null;
-  parentId: string | null;
-  rootId: string | null;
-  depth: number;
-  rerunOf: string | null;
-  dueAt: string | null;
-  late: boolean;
-  lastFailure: string | null;
-  deadLetter: (typeof DEAD_LETTER_STATES)[number] | null;
-  children: readonly RelatedRunDocument[];
-  reruns: readonly RelatedRunDocument[];
-  timeline: readonly { status: RunStatusName; at: string }[];
 }
 
 export const NOT_DURABLE: DurableMembers = {
@@ -117,30 +171,6 @@ export const NOT_DURABLE: DurableMembers = {
   summary: null,
   cost: null,
 };
-
-/** A run in its REST shape, which is also how it travels in an event and lies in history. */
-export interface RunDocument extends DurableMembers {
-  id: string;
-  pipelineId: string | null;
-  pipelineKey: string | null;
-  version: number | null;
-  status: RunStatusName;
-  input: Json;
-  output: Json;
-  reasons: string[];
-  errorClass: string | null;
-  statusEntries: StatusEntry[];
-  emittedEvents: EmittedEvent[];
-  steps: StepDocument[];
-  subject: SubjectDocument | null;
-  correlationId: string | null;
-  traceId: string | null;
-  startedAt: string | null;
-  finishedAt: string | null;
-  kind: (typeof RUN_KINDS)[number];
-  trigger: string | null;
-  startedBy: string;
-}
 
 /** `keys` is there only if it has members. */
 export function subjectDocument(subject: SubjectDocument | undefined): SubjectDocument | null {

@@ -7,8 +7,8 @@ import {
   PublishEventRequestSchema,
   type PublishEventRequest,
 } from '@penstock/api';
-import { findViolations } from '@penstock/graph';
 import { JsonError, parseJson, printPlain, type Json } from '@penstock/json';
+import { findViolations } from '@penstock/validation';
 
 /** An object, which may hold bigints, or JSON text, which is sent as it is. */
 export type Payload = object | string;

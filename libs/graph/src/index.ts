@@ -8,30 +8,15 @@ export {
   type TurnOptions,
 } from './agents/options';
 export { checkDefinition } from './definition/check';
+export type { CheckResult } from './definition/wiring';
 export { fromFirstEdition } from './definition/first-edition';
 export { gateViolations } from './definition/gate';
 export { nestedGraph, objectsIn } from './definition/outline';
 export { definitionJsonSchema } from './definition/json-schema';
 export { sameMeaning, canonicalDefinition } from './definition/meaning';
-export {
-  closedObject,
-  eventTypeSchema,
-  literal,
-  namedMembers,
-  numberAsText,
-  oneOf,
-  pathSchema,
-  payloadPathSchema,
-} from './definition/schema-parts';
-export {
-  findViolations,
-  unknownName,
-  violation,
-  type CheckResult,
-  type Violation,
-} from './definition/violations';
+export { eventTypeSchema, pathSchema, payloadPathSchema } from './schemas/fields';
 export { compileGraph, type Graph } from './interpreter/compile';
-export { EDITION, type Edition } from './interpreter/edition';
+export { EDITION, type Edition } from './runtime/edition';
 export type {
   Action,
   Effects,
@@ -41,20 +26,19 @@ export type {
   RequestCall,
   RetryPolicy,
   StepEffects,
-} from './interpreter/effects';
-export { DEFAULT_LIMITS, formatBytes, type Limits } from './interpreter/limits';
-export type { EmittedEvent, RunResult, StatusEntry, Step } from './interpreter/result';
+} from './runtime/effects';
+export type { EmittedEvent, RunResult, StatusEntry, Step } from './runtime/result';
 export { readPath, runGraph, type RunOptions } from './interpreter/run';
-export { StepError } from './interpreter/step-error';
+export { StepError } from './runtime/step-error';
 export { NODE_TYPES } from './nodes/catalog';
 export { parsePath, variableAt } from './paths/parse';
 export type { Finding, Truth } from './predicates/truth';
-export { canSendCharset, charsetOf } from './requests/content-type';
+export { canSendCharset } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';
 export { placeholdersIn, variablesIn } from './templates/placeholders';
-export { keyText } from './values/keys';
+export { keyText } from './paths/keys';
 export { REDACTED } from './templates/template';
-export { dataTemplateSchema, fillDataTemplate } from './templates/data-template';
+export { dataTemplateSchema, fillDataTemplate } from './interpreter/data-template';
 export {
   escapeFor,
   unescapeMarkdown,

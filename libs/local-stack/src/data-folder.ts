@@ -30,13 +30,13 @@ export interface DevFile {
   urls?: Record<string, string>;
 }
 
-type Ledger = Record<string, ProcessIdentity & { stopSignal: NodeJS.Signals }>;
+type ProcessRecords = Record<string, ProcessIdentity & { stopSignal: NodeJS.Signals }>;
 
 const OWNER = 'dev';
 
 /** The folder that holds all of a local stack's state. One stack uses it at a time. */
 export class DataFolder {
-  private readonly ledger: Ledger = {};
+  private readonly pidStore: ProcessRecords = {};
 
   constructor(private readonly root: string) {}
 
@@ -46,7 +46,7 @@ export class DataFolder {
     if (mkdirSync(folder.root, { recursive: true, mode: 0o700 })) folder.write('.gitignore', '*\n');
     mkdirSync(folder.path('logs'), { recursive: true, mode: 0o700 });
 
-    const { [OWNER]: owner, ...leftovers } = folder.read<Ledger>('processes.json') ?? {};
+    const { [OWNER]: owner, ...leftovers } = folder.read<ProcessRecords>('processes.json') ?? {};
     if (owner && isRunning(owner)) {
       throw new StackError(
         `${folder.root} is in use by process ${owner.pid}. Stop it, or choose another folder with --data.`,
@@ -54,12 +54,12 @@ export class DataFolder {
     }
     rmSync(folder.path('dev.json'), { force: true });
     // They stay in the ledger until they have ended, in case this process is killed too.
-    Object.assign(folder.ledger, leftovers);
+    Object.assign(folder.pidStore, leftovers);
     const self = identityOf(process.pid);
     if (self) folder.record(OWNER, self, 'SIGTERM');
     for (const [name, leftover] of Object.entries(leftovers).toReversed()) {
       await stopProcess(leftover, leftover.stopSignal);
-      delete folder.ledger[name];
+      delete folder.pidStore[name];
     }
     return folder;
   }
@@ -69,8 +69,8 @@ export class DataFolder {
   }
 
   record(name: string, identity: ProcessIdentity, stopSignal: NodeJS.Signals): void {
-    this.ledger[name] = { ...identity, stopSignal };
-    this.writeJson('processes.json', this.ledger);
+    this.pidStore[name] = { ...identity, stopSignal };
+    this.writeJson('processes.json', this.pidStore);
   }
 
   credentials(): Credentials {
@@ -95,7 +95,7 @@ export class DataFolder {
   }
 
   announceReady(details: Omit<DevFile, 'pids'>): void {
-    const pids = Object.entries(this.ledger).map(([name, { pid }]) => [name, pid]);
+    const pids = Object.entries(this.pidStore).map(([name, { pid }]) => [name, pid]);
     this.writeJson('dev.json', { ...details, pids: Object.fromEntries(pids) });
   }
 

@@ -19,7 +19,7 @@ export async function startNats(folder: DataFolder, options: { port?: number } =
   const child = new Child(
     join(installation.folder, NATS.executable),
     ['--config', folder.path('nats.conf'), ...address, ...storage],
-    { name: 'nats', env: installation.env, logFile, stopSignal: 'SIGINT', ledger: folder },
+    { name: 'nats', env: installation.env, logFile, stopSignal: 'SIGINT', pidStore: folder },
   );
   await child.ready(async () => readFileSync(logFile, 'utf8').includes('Server is ready'));
   return { child, url: `nats://${token}@${LOOPBACK}:${port}`, close: () => child.close() };

@@ -31,7 +31,7 @@ export async function startPostgres(folder: DataFolder, options: { port?: number
     removeStaleLock(cluster);
     return runAsOwner(installation, 'postgres', [cluster], {
       args: ([data = '']) => ['-D', data, ...settings.flatMap((each) => ['-c', each])],
-      options: { name: 'postgres', logFile, stopSignal: 'SIGINT', ledger: folder },
+      options: { name: 'postgres', logFile, stopSignal: 'SIGINT', pidStore: folder },
     });
   };
 

@@ -47,7 +47,12 @@ export async function startRestate(folder: DataFolder, ports: RestatePorts = {})
     RESTATE_LOG_DISABLE_ANSI_CODES: 'true',
   };
   const logFile = folder.path('logs', 'restate.log');
-  const child = new Child(serverProgram(), args, { name: 'restate', env, logFile, ledger: folder });
+  const child = new Child(serverProgram(), args, {
+    name: 'restate',
+    env,
+    logFile,
+    pidStore: folder,
+  });
   const adminUrl = `http://${admin}`;
   await child.ready(() => answersQueries(adminUrl));
   return {

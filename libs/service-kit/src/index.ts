@@ -24,7 +24,7 @@ export { filtering, givenRows, type Columns } from './database/rows';
 export { anyId, execute, type Statement } from './database/statements';
 export { CREATE_JOBS_TABLE, Queue } from './database/queue';
 export { workOn } from './database/queue-worker';
-export { Egress, requireListed } from './egress/egress';
+export { Egress, EgressDenied, requireListed } from './egress/egress';
 export { Closers } from './lifecycle/closers';
 export { repeat, type Loop } from './lifecycle/repeat';
 export { repeatSweep } from './lifecycle/retention';
@@ -39,7 +39,7 @@ export {
 export { etagOf, newEtag, requireEtag } from './requests/etags';
 export { maskedFields } from './requests/masks';
 export { pageOf, readPage, type Page } from './requests/paging';
-export { parsePayload, payloadTooLarge, readDefinition } from './requests/payloads';
+export { parsePayload, payloadTooLarge } from './requests/payloads';
 export { hostServices, type Host } from './server/host';
 export { isGone, listen, type NodeRequest, type NodeResponse } from './server/listener';
 export {

@@ -1,17 +1,16 @@
 import {
   checkDefinition,
   compileGraph,
-  DEFAULT_LIMITS,
   runGraph,
   type Action,
   type Edition,
   type Effects,
   type HttpReply,
   type HttpRequest,
-  type Limits,
   type StepEffects,
 } from '@penstock/graph';
 import { isJsonObject, parseJson, printJson, type JsonObject } from '@penstock/json';
+import { DEFAULT_LIMITS, type Limits } from '@penstock/validation';
 
 export interface InterpretOptions {
   variables?: Record<string, string>;

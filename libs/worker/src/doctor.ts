@@ -2,9 +2,9 @@ import { createClient } from '@connectrpc/connect';
 import { WorkerService } from '@penstock/api';
 import type { Catalog } from './discovery/discover';
 import { listSources } from './discovery/files';
-import { checkBuild, type Check } from './replay/check';
 import { transportTo, type Server } from './server';
 import { Build } from './supervisor/build';
+import { checkBuild, type Check } from './supervisor/check';
 
 /**
  * Loads a folder as a worker would and, given a server, checks its live runs. Nothing is changed.

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { unknownName } from '@penstock/graph';
+import { unknownName } from '@penstock/validation';
 import { problemLine } from './discovery/documents';
 import { listSources } from './discovery/files';
 import { readLibrary } from './discovery/library';

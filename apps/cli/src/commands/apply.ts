@@ -1,7 +1,7 @@
 import { ConnectError } from '@connectrpc/connect';
 import { ApiError, APPLY_LIMITS, ConfigurationService } from '@penstock/api';
-import { formatBytes } from '@penstock/graph';
 import { printJson } from '@penstock/json';
+import { formatBytes } from '@penstock/validation';
 import type { Command } from 'commander';
 import { CliError, FaultyFilesError } from '../failures';
 import { documentsAt, readDocuments } from '../input/folder';

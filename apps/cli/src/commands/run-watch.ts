@@ -89,10 +89,10 @@ function linesOf(event: ReturnType<typeof toEventDocument>): string[] {
   const lead = paint('dim', `${occurredAt}  ${runId}`);
   if (request) return [`${lead}    ${plain(`${type}  ${request.title}  ${request.decision}`)}`];
   if (steps.length > 0) return steps.flatMap(stepLines).map((line) => `${lead}    ${line}`);
-  return [`${lead}  ${plain(run ? `${run.pipelineKey}  ${newsOf(run)}` : type)}`];
+  return [`${lead}  ${plain(run ? `${run.pipelineKey}  ${summaryOf(run)}` : type)}`];
 }
 
-function newsOf({ status, deadLetter, lastFailure, reasons }: RunDocument): string {
+function summaryOf({ status, deadLetter, lastFailure, reasons }: RunDocument): string {
   if (deadLetter && deadLetter !== 'OPEN') return `dead letter ${deadLetter.toLowerCase()}`;
   return `${status}  ${lastFailure ?? reasons.at(-1) ?? ''}`.trimEnd();
 }

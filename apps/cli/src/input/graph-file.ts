@@ -1,6 +1,7 @@
 import { graphFileInput, isGate } from '@penstock/api';
-import { checkDefinition, findViolations, type CheckResult } from '@penstock/graph';
+import { checkDefinition, type CheckResult } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
+import { findViolations } from '@penstock/validation';
 import type { z } from 'zod';
 import { MalformedError, readDocument } from './files';
 

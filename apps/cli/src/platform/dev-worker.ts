@@ -32,7 +32,7 @@ export async function startDevWorker({ features, split, server, folder, closers 
     [process.argv[1] ?? '', 'worker', '--local', '--features', features],
     {
       name: 'worker',
-      ledger: folder,
+      pidStore: folder,
       timeoutMs: SERVICE_TIMEOUT_MS,
       // None of the stack's own credentials.
       env: {

@@ -44,7 +44,7 @@ export async function startSplit({ port, env, folder, closers }: SplitOptions) {
     const url = urls[name] ?? '';
     const child = new Child(process.execPath, [process.argv[1] ?? '', 'serve', ...args], {
       name,
-      ledger: folder,
+      pidStore: folder,
       timeoutMs: SERVICE_TIMEOUT_MS,
       env: {
         ...env,

@@ -1,6 +1,6 @@
 import { Button, Popover, Stack, Text, UnstyledButton } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import type { Violation } from '@penstock/graph';
+import type { Violation } from '@penstock/validation';
 import { CircleAlert, TriangleAlert } from 'lucide-react';
 import { textOf } from '../forms/schema';
 import { descend, nodeAt, titleOf, type Definition } from '../graph/model';

@@ -166,7 +166,7 @@ function Connections({ bench: { model, edit }, chosen }: Pick<Props, 'bench' | '
         className="beside"
         label={portName(port)}
         aria-label={`After ${portName(port)}`}
-        error={port.isStray && 'It never answers this.'}
+        error={port.isUnknown && 'It never answers this.'}
         data={targets}
         value={edge?.to.index ?? ''}
         onChange={({ target }) => lead(target.value)}

@@ -10,7 +10,7 @@ import { usePipelines } from '../pipelines/queries';
 import { rivalryOf } from '../pipelines/triggers';
 import { useRescue, useRescued } from '../session/rescue';
 import { useCan } from '../session/session';
-import { complain, tell, warn } from '../ui/action';
+import { complain, confirmDone, warn } from '../ui/action';
 import { pipelinePath } from '../ui/bits';
 import { Page } from '../ui/page';
 import { Editor } from './editor';
@@ -64,7 +64,7 @@ export function NewGraphPage() {
       complain(error);
       throw error;
     });
-    tell('Saved as version 1.');
+    confirmDone('Saved as version 1.');
     warn(warnings);
     await navigate(pipelinePath(key), { replace: true });
   });

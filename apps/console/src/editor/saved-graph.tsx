@@ -10,7 +10,7 @@ import { textOf } from '../forms/schema';
 import { GraphView } from '../graph/graph-view';
 import { useVersion } from '../pipelines/queries';
 import { useRescue, useRescued } from '../session/rescue';
-import { complain, tell, warn } from '../ui/action';
+import { complain, confirmDone, warn } from '../ui/action';
 import { actorName } from '../ui/words';
 import { Changes } from '../versions/changes';
 import { compareGraphs } from '../versions/diff';
@@ -53,7 +53,7 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
       const { pipeline: saved = base, warnings } = await call(updatePipeline, request);
       setBase(saved);
       setTheirs(undefined);
-      tell(
+      confirmDone(
         saved.version > version
           ? `Saved as version ${saved.version}.`
           : `Saved. It does what it did, so it stays version ${version}.`,

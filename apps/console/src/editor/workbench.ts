@@ -1,4 +1,5 @@
-import { checkDefinition, DEFAULT_LIMITS } from '@penstock/graph';
+import { checkDefinition } from '@penstock/graph';
+import { DEFAULT_LIMITS } from '@penstock/validation';
 import { useDeferredValue, useMemo, useState } from 'react';
 import { useSearch } from '../data/search';
 import type { Gestures } from '../graph/canvas';

@@ -1,6 +1,6 @@
 import { Alert, Input } from '@mantine/core';
-import { violation, type Violation } from '@penstock/graph';
 import type { Json } from '@penstock/json';
+import { violation, type Violation } from '@penstock/validation';
 import { createContext, use, useEffect, type ComponentType, type ReactNode } from 'react';
 import { isWithin } from './paths';
 import type { FieldProps, Location, Schema } from './schema';

@@ -1,6 +1,6 @@
 import { Stack } from '@mantine/core';
-import type { Violation } from '@penstock/graph';
 import type { Json } from '@penstock/json';
+import type { Violation } from '@penstock/validation';
 import { useReducer } from 'react';
 import { FaultList, FormContext, pathOf } from './context';
 import { Field } from './field';

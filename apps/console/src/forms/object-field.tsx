@@ -6,7 +6,7 @@ import { AddButton, type NestingProps } from './rows';
 import { shown, useInput } from './scalars';
 import { blankOf, labelOf, objectOf, resolve, tagOf, withMember, type Schema } from './schema';
 
-const STRAY: Schema = { format: 'json', description: 'Empty this to remove it.' };
+const UNKNOWN_MEMBER: Schema = { format: 'json', description: 'Empty this to remove it.' };
 
 export function ObjectField({
   schema,
@@ -34,7 +34,7 @@ export function ObjectField({
   const { properties = {}, additionalProperties } = schema;
   const strays = Object.keys(object)
     .filter((name) => additionalProperties === false && !Object.hasOwn(properties, name))
-    .map((name) => [name, { ...STRAY, title: name }] as const);
+    .map((name) => [name, { ...UNKNOWN_MEMBER, title: name }] as const);
   const members = [...Object.entries(properties), ...strays].filter(
     ([, member]) => member.const === undefined,
   );

@@ -17,7 +17,7 @@ export interface Point {
 export interface Port {
   branch: string | undefined;
   /** An edge names it, and the node cannot answer so. */
-  isStray?: boolean;
+  isUnknown?: boolean;
 }
 
 export interface NodeModel {
@@ -81,7 +81,7 @@ export function modelOf(graph: Definition): GraphModel {
       from.ports.findIndex((each) => each.branch === name);
     const standsFor = branch === undefined && !named.has(JSON.stringify([from.id, sole]));
     let port = standsFor && portFor(sole) >= 0 ? portFor(sole) : portFor(branch);
-    if (port === -1) port = from.ports.push({ branch, isStray: branch !== undefined }) - 1;
+    if (port === -1) port = from.ports.push({ branch, isUnknown: branch !== undefined }) - 1;
     return { index, from, port, to, branch };
   });
   return { nodes, edges };

@@ -86,7 +86,7 @@ export const NodeCard = memo(
                 key={index}
                 className="port"
                 data-port={portName(port)}
-                data-stray={port.isStray || undefined}
+                data-stray={port.isUnknown || undefined}
                 title={portName(port)}
               >
                 <span>{portName(port)}</span>
@@ -94,7 +94,7 @@ export const NodeCard = memo(
                   id={String(index)}
                   type="source"
                   position={Position.Bottom}
-                  isConnectable={isConnectable && !port.isStray}
+                  isConnectable={isConnectable && !port.isUnknown}
                 />
               </div>
             ))}

@@ -8,7 +8,7 @@ import { useSearch } from '../data/search';
 import { usePipelines } from '../pipelines/queries';
 import { DeadLetterControls } from '../runs/controls';
 import { PassedOver } from '../runs/passed-over';
-import { Action, IN_A_ROW, tell } from '../ui/action';
+import { Action, confirmDone, IN_A_ROW } from '../ui/action';
 import { Nothing, Pill, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
@@ -37,7 +37,7 @@ export function DeadLetters() {
   const [passedOver, setPassedOver] = useState<Replay[]>([]);
   const report = ({ replays }: ReplayDeadLettersResponse) => {
     const started = replays.filter(({ refusal, startedEarlier }) => !refusal && !startedEarlier);
-    tell(`Replayed ${counted(started.length, 'run')}.`);
+    confirmDone(`Replayed ${counted(started.length, 'run')}.`);
     const answered = new Set(replays.map(({ deadLetterId }) => deadLetterId));
     setPassedOver((earlier) => [
       ...earlier.filter(({ deadLetterId }) => !answered.has(deadLetterId)),

@@ -10,7 +10,7 @@ import {
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import { v4 as uuid } from 'uuid';
-import { Action, tell, warn } from '../ui/action';
+import { Action, confirmDone, warn } from '../ui/action';
 import { PassedOver } from './passed-over';
 
 const { pauseRun, resumeRun, cancelRun, killRun, resetRun } = DurableRunService.method;
@@ -42,7 +42,7 @@ export function DeadLetterControls({ id, look }: { id: string; look?: ButtonProp
         method={discardDeadLetters}
         input={{ runIds: [id] }}
         warning="It can then no longer be replayed."
-        onDone={() => tell('Discarded.')}
+        onDone={() => confirmDone('Discarded.')}
       >
         Discard
       </Action>

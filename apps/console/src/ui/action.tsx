@@ -14,7 +14,7 @@ import { Steady } from './steady';
 
 export const IN_A_ROW: ButtonProps = { size: 'compact-sm', variant: 'default' };
 
-export function tell(message: ReactNode): void {
+export function confirmDone(message: ReactNode): void {
   notifications.show({ message, role: 'status' });
 }
 

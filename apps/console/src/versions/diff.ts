@@ -1,5 +1,6 @@
-import { nestedGraph, objectsIn, violation } from '@penstock/graph';
+import { nestedGraph, objectsIn } from '@penstock/graph';
 import { differences, parseJson, type Json, type JsonObject } from '@penstock/json';
+import { violation } from '@penstock/validation';
 import { objectOf, textOf, withMember } from '../forms/schema';
 import { branchOf, titleOf, type Definition } from '../graph/model';
 import { edgeKey, type Overlay } from '../graph/overlay';

@@ -6,7 +6,7 @@ import { usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { GraphView } from '../graph/graph-view';
 import { usePipeline, useVersion } from '../pipelines/queries';
-import { Action, tell, warn } from '../ui/action';
+import { Action, confirmDone, warn } from '../ui/action';
 import { Pill, Time } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
 import { Body } from '../ui/page';
@@ -69,7 +69,7 @@ export function VersionsTab() {
               input={{ pipeline: pipeline.id, version: chosen, etag: pipeline.etag }}
               warning={`The definition of version ${chosen} is saved as the next version, and new runs use it at once.`}
               onDone={({ pipeline: saved, warnings }) => {
-                tell(`Version ${saved?.version} now does what version ${chosen} did.`);
+                confirmDone(`Version ${saved?.version} now does what version ${chosen} did.`);
                 warn(warnings);
                 setSearch({ version: '', against: '' });
               }}

@@ -5,7 +5,7 @@ import { useChange } from '../data/calls';
 import { SchemaForm, useReadability } from '../forms/form';
 import { objectOf, type Schema } from '../forms/schema';
 import { asShown, startOf } from '../forms/shown';
-import { tell } from '../ui/action';
+import { confirmDone } from '../ui/action';
 import { fieldFaultsOf } from '../ui/refusal';
 import { Steady } from '../ui/steady';
 import type { Submit } from './showing';
@@ -25,7 +25,7 @@ export function FormPage({
   const [data, setData] = useState(() => startOf(schema, values));
   const { isReadable, onUnreadable } = useReadability();
   const sending = useChange(() =>
-    submit(printJson(asShown(schema, data) ?? {})).then(() => tell('Submitted.')),
+    submit(printJson(asShown(schema, data) ?? {})).then(() => confirmDone('Submitted.')),
   );
   return (
     <Stack gap="sm" align="stretch">

@@ -5,7 +5,7 @@ import { useState } from 'react';
 import { useChange } from '../data/calls';
 import { FaultList } from '../forms/context';
 import { listOf, objectOf, textOf } from '../forms/schema';
-import { tell } from '../ui/action';
+import { confirmDone } from '../ui/action';
 import { JsonView } from '../ui/json-view';
 import { fieldFaultsOf } from '../ui/refusal';
 import { Steady } from '../ui/steady';
@@ -69,7 +69,7 @@ function Diff({ diff }: { diff: string }) {
 function Verdict({ submit }: { submit: Submit }) {
   const [note, setNote] = useState('');
   const sending = useChange((verdict: string) =>
-    submit(JSON.stringify({ verdict, note })).then(() => tell('Submitted.')),
+    submit(JSON.stringify({ verdict, note })).then(() => confirmDone('Submitted.')),
   );
   const pressing = (verdict: string) => ({
     className: 'answer',

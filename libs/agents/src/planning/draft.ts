@@ -9,7 +9,7 @@ import { callModel, type Question, type Reply } from '../models/call';
 import { messageOf, requireWhole, textOf } from '../models/reply';
 import { correctionOf, readJson } from '../output/judge';
 import { planningBrief } from './brief';
-import { strayNames } from './names';
+import { unknownNames } from './names';
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 60_000;
@@ -53,7 +53,7 @@ export async function draftPlan(library: Library, order: PlanOrder): Promise<Dra
         ? ['The answer holds no whole JSON object.']
         : [
             ...violations.map(({ path, message }) => `${path}: ${message}`),
-            ...strayNames(library, plan),
+            ...unknownNames(library, plan),
           ];
     if (faults.length === 0) return { plan, warnings, costUsd };
     order.onRefused(faults);

@@ -1,5 +1,6 @@
-import { nestedGraph, objectsIn, unknownName } from '@penstock/graph';
+import { nestedGraph, objectsIn } from '@penstock/graph';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
+import { unknownName } from '@penstock/validation';
 import type { Library } from '../library';
 
 /** What an agent node can name. */
@@ -23,7 +24,7 @@ export function agentNodesIn(plan: Json, at = ''): { path: string; config: JsonO
 }
 
 /** Each name in a plan's agent nodes that the folder does not define, which would fail its run. */
-export function strayNames(library: Library, plan: Json): string[] {
+export function unknownNames(library: Library, plan: Json): string[] {
   const known = namesIn(library);
   return agentNodesIn(plan).flatMap(({ path, config }) => {
     const { agent, skills, reach } = config;

@@ -54,7 +54,7 @@ export class Gateway {
   private calls = 0;
 
   constructor(
-    private readonly parts: { library: Library; toolbox: Toolbox },
+    private readonly deps: { library: Library; toolbox: Toolbox },
     private readonly ctx: Context,
     private readonly steps: AgentSteps,
   ) {}
@@ -84,7 +84,7 @@ export class Gateway {
   /** The rate limit comes before the approval, so that no agent floods people with requests. */
   private async admit(platform: AgentPlatform, call: ToolCall, holder: string): Promise<Admission> {
     const { ready, grant } = await this.prepare(call);
-    const limit = this.parts.library.tools?.callsPerMinute ?? DEFAULT_CALLS_PER_MINUTE;
+    const limit = this.deps.library.tools?.callsPerMinute ?? DEFAULT_CALLS_PER_MINUTE;
     const name = `tool/${call.caller.scenario}/${call.name}`;
     if (!(await platform.holdSlot({ name, holder, limit }, 60_000))) {
       const message = `The scenario has called "${call.name}" ${limit} times in the last minute, which is the limit`;
@@ -95,7 +95,7 @@ export class Gateway {
   }
 
   private async prepare({ caller, capabilities, name, args, isAgent }: ToolCall) {
-    const { tool, grant } = await this.parts.toolbox.granted(caller.scenario, capabilities, name);
+    const { tool, grant } = await this.deps.toolbox.granted(caller.scenario, capabilities, name);
     const ready = await tool.prepare(checkedArguments(args), isAgent).catch(asToolFailure);
     return { ready, grant };
   }

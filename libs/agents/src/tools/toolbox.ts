@@ -1,5 +1,5 @@
-import { unknownName } from '@penstock/graph';
 import { failure } from '@penstock/sdk/delegation';
+import { unknownName } from '@penstock/validation';
 import { optional, valueOf, type Library } from '../library';
 import type { ToolOffer } from '../models/call';
 import type { Grant } from '../settings';

@@ -19,7 +19,7 @@ import { modelStep, type JudgedReply } from './model-step';
 /** A longer result of a tool would crowd out the conversation. */
 const LONGEST_RESULT = 50_000;
 
-export interface TurnParts {
+export interface TurnDependencies {
   library: Library;
   toolbox: Toolbox;
   limiter: ModelLimiter;
@@ -32,19 +32,19 @@ export class Turn {
   private readonly replies: JudgedReply[] = [];
 
   constructor(
-    private readonly parts: TurnParts,
+    private readonly deps: TurnDependencies,
     private readonly ctx: Context,
     private readonly steps: AgentSteps,
     private readonly input: TurnInput,
   ) {
-    this.gateway = new Gateway(parts, ctx, steps);
+    this.gateway = new Gateway(deps, ctx, steps);
     this.messages = [{ role: 'user', content: input.prompt }];
   }
 
   async take() {
-    const { parts, steps, input, messages } = this;
+    const { deps, steps, input, messages } = this;
     const briefing = await steps.take({ name: 'journal-briefing' }, (platform) =>
-      brief(parts, platform, input, this.ctx.loopLaunched),
+      brief(deps, platform, input, this.ctx.loopLaunched),
     );
     const last = await this.converse(briefing);
     const { conversation } = briefing;
@@ -63,7 +63,7 @@ export class Turn {
   private async converse(briefing: Briefing): Promise<JudgedReply> {
     const { messages, replies } = this;
     for (let corrected = 0; ;) {
-      const reply = await modelStep(this.parts, this.steps, {
+      const reply = await modelStep(this.deps, this.steps, {
         briefing,
         messages: [...briefing.conversation.turns.flat(), ...messages],
         outputSchema: this.input.outputSchema,

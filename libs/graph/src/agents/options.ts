@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from '@penstock/json';
+import { closedObject, nameSchema, numberAsText } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, nameSchema, numberAsText } from '../definition/schema-parts';
 
 // What a graph's node and a helper can each say of an agent's turn.
 

@@ -1,18 +1,18 @@
 import { isJsonObject, type Json } from '@penstock/json';
-import { DEFAULT_LIMITS, type Limits } from '../interpreter/limits';
+import {
+  DEFAULT_LIMITS,
+  findViolations,
+  violation,
+  warning,
+  type Limits,
+  type Location,
+  type Violation,
+} from '@penstock/validation';
 import type { NodeType } from '../nodes/node-type';
 import { gateViolations } from './gate';
 import { edgesOf, listIn, nestedGraph, objectsIn, typeOf } from './outline';
 import { graphSchema } from './schema';
-import {
-  findViolations,
-  violation,
-  warning,
-  type CheckResult,
-  type Location,
-  type Violation,
-} from './violations';
-import { checkWiring, type NodeOutline } from './wiring';
+import { checkWiring, type CheckResult, type NodeOutline } from './wiring';
 
 export interface CheckOptions {
   limits?: Limits;

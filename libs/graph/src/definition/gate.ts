@@ -1,6 +1,6 @@
 import type { Json } from '@penstock/json';
+import { violation, type Location, type Violation } from '@penstock/validation';
 import { edgesOf, nestedGraph, objectsIn, typeOf } from './outline';
-import { violation, type Location, type Violation } from './violations';
 import { entriesOf, reachedFrom } from './wiring';
 
 export interface DurableNode {

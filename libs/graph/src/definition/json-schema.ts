@@ -1,7 +1,7 @@
+import { closedObject } from '@penstock/validation';
 import { z } from 'zod';
 import { NODE_TYPES } from '../nodes/catalog';
 import { graphSchemaOf, nodeShape } from './schema';
-import { closedObject } from './schema-parts';
 
 /**
  * The JSON Schema of a definition, for editors. It covers names and types; rules across members,

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json } from '@penstock/json';
+import { closedObject, nameSchema } from '@penstock/validation';
 import { z } from 'zod';
 import { someAssignees } from '../people/request-options';
-import { closedObject, nameSchema } from './schema-parts';
 
 /** How changes to a graph or a scenario are proposed. */
 export const loopSchema = closedObject({

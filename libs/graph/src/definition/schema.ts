@@ -1,14 +1,8 @@
+import { closedObject, literal, nonEmptyText, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 import { NODE_TYPES } from '../nodes/catalog';
+import { durationSchema, numberSchema } from '../schemas/fields';
 import { loopSchema } from './loop';
-import {
-  closedObject,
-  durationSchema,
-  literal,
-  nonEmptyText,
-  numberSchema,
-  oneOf,
-} from './schema-parts';
 
 const MOST_ATTEMPTS = 100;
 

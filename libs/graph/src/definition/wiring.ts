@@ -2,10 +2,15 @@ import {
   unknownName,
   violation,
   warning,
-  type CheckResult,
   type Location,
   type Violation,
-} from './violations';
+} from '@penstock/validation';
+
+export interface CheckResult {
+  /** With any of these, the definition is refused. */
+  violations: Violation[];
+  warnings: string[];
+}
 
 export interface NodeOutline {
   index: number;

@@ -4,7 +4,7 @@ import { graphSchema, type NodeDefinition } from '../definition/schema';
 import { entriesOf } from '../definition/wiring';
 import { NODE_TYPES } from '../nodes/catalog';
 import type { RunNode } from '../nodes/node-type';
-import type { RetryPolicy } from './effects';
+import type { RetryPolicy } from '../runtime/effects';
 
 export interface CompiledNode {
   id: string;

@@ -1,14 +1,14 @@
 import { measureJson, type Json, type JsonObject } from '@penstock/json';
+import { DEFAULT_LIMITS, type Limits } from '@penstock/validation';
 import { compileReader } from '../paths/read';
-import { Budget } from './budget';
+import { Budget } from '../runtime/budget';
+import { Drafts } from '../runtime/drafts';
+import { EDITION, type Edition } from '../runtime/edition';
+import type { Effects } from '../runtime/effects';
+import type { RunResult } from '../runtime/result';
+import type { Scope } from '../runtime/scope';
+import { StepError } from '../runtime/step-error';
 import type { Graph } from './compile';
-import { Drafts } from './drafts';
-import { EDITION, type Edition } from './edition';
-import type { Effects } from './effects';
-import { DEFAULT_LIMITS, type Limits } from './limits';
-import type { RunResult } from './result';
-import type { Scope } from './scope';
-import { StepError } from './step-error';
 import { walk } from './walk';
 
 export interface RunOptions {

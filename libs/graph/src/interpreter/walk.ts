@@ -1,10 +1,10 @@
 import type { Outcome, StepHost } from '../nodes/node-type';
-import type { Budget } from './budget';
+import type { Budget } from '../runtime/budget';
+import type { Effects, Element, StepEffects } from '../runtime/effects';
+import type { EmittedEvent, StatusEntry, Step } from '../runtime/result';
+import type { Scope } from '../runtime/scope';
+import { StepError } from '../runtime/step-error';
 import type { CompiledNode, Graph } from './compile';
-import type { Effects, Element, StepEffects } from './effects';
-import type { EmittedEvent, StatusEntry, Step } from './result';
-import type { Scope } from './scope';
-import { StepError } from './step-error';
 
 /** What one pass through one graph left behind. */
 export interface WalkEnd {

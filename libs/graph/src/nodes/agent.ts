@@ -1,9 +1,10 @@
 import type { JsonObject } from '@penstock/json';
+import { closedObject } from '@penstock/validation';
 import { agentShape, turnShape } from '../agents/options';
-import { closedObject, targetSchema, templateSchema } from '../definition/schema-parts';
 import { compileWriter } from '../paths/write';
+import { targetSchema, templateSchema } from '../schemas/fields';
+import { compileMembers, valueTemplateSchema } from '../schemas/value-templates';
 import { fill, parseTemplate } from '../templates/template';
-import { compileMembers, valueTemplateSchema } from '../templates/values';
 import { actionLogs, asJsonObject, defineNode } from './node-type';
 
 export const agentNode = defineNode({

@@ -1,17 +1,11 @@
-import {
-  closedObject,
-  faultOf,
-  nameSchema,
-  nonEmptyText,
-  pathSchema,
-  templateSchema,
-} from '../definition/schema-parts';
-import type { StatusEntry } from '../interpreter/result';
+import { closedObject, nameSchema, nonEmptyText } from '@penstock/validation';
+import { compileKeyReader } from '../paths/keys';
 import { readMistake } from '../paths/mistakes';
 import { parsePath } from '../paths/parse';
 import { compileRequiredReader } from '../paths/read';
+import type { StatusEntry } from '../runtime/result';
+import { faultOf, pathSchema, templateSchema } from '../schemas/fields';
 import { compileMessage } from '../templates/template';
-import { compileKeyReader } from '../values/keys';
 import { actionLogs, defineNode } from './node-type';
 
 export const applyOrderStatusNode = defineNode({

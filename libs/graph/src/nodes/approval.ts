@@ -1,5 +1,5 @@
 import type { JsonObject } from '@penstock/json';
-import { closedObject, targetSchema, templateSchema } from '../definition/schema-parts';
+import { closedObject } from '@penstock/validation';
 import { compileWriter } from '../paths/write';
 import {
   approvalShape,
@@ -10,8 +10,9 @@ import {
   LONGEST_TITLE,
 } from '../people/request-options';
 import { graphWidgetSchema, isReviewPage, pageHasNoQuorum, WIDGET_ACTION } from '../people/widget';
+import { targetSchema, templateSchema } from '../schemas/fields';
+import { compileAbout, compileMembers, valueTemplateSchema } from '../schemas/value-templates';
 import { compileMessage, fill, parseTemplate } from '../templates/template';
-import { compileAbout, compileMembers, valueTemplateSchema } from '../templates/values';
 import { actionLogs, asJsonObject, defineNode } from './node-type';
 
 export const approvalNode = defineNode({

@@ -1,8 +1,9 @@
 import { isJsonObject } from '@penstock/json';
-import { closedObject, nameSchema, pathSchema, targetSchema } from '../definition/schema-parts';
-import { invalidValue } from '../interpreter/step-error';
+import { closedObject, nameSchema } from '@penstock/validation';
 import { compileRequiredReader } from '../paths/read';
 import { compileWriter } from '../paths/write';
+import { invalidValue } from '../runtime/step-error';
+import { pathSchema, targetSchema } from '../schemas/fields';
 import { describe } from '../values/describe';
 import { actionLogs, defineNode } from './node-type';
 

@@ -1,11 +1,6 @@
-import {
-  closedObject,
-  constantSchema,
-  eventTypeSchema,
-  pathSchema,
-  present,
-} from '../definition/schema-parts';
+import { closedObject, present } from '@penstock/validation';
 import { compilePresentReader } from '../paths/read';
+import { constantSchema, eventTypeSchema, pathSchema } from '../schemas/fields';
 import { defineNode } from './node-type';
 
 export const emitEventNode = defineNode({

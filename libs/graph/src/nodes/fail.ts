@@ -1,6 +1,7 @@
+import { closedObject } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, templateSchema } from '../definition/schema-parts';
-import { StepError } from '../interpreter/step-error';
+import { StepError } from '../runtime/step-error';
+import { templateSchema } from '../schemas/fields';
 import { compileMessage } from '../templates/template';
 import { defineNode } from './node-type';
 

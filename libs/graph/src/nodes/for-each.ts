@@ -1,19 +1,14 @@
 import { measureJson, type Json } from '@penstock/json';
+import { closedObject, literal } from '@penstock/validation';
 import { z } from 'zod';
-import {
-  closedObject,
-  elementNameSchema,
-  literal,
-  pathSchema,
-  targetSchema,
-} from '../definition/schema-parts';
-import { Drafts } from '../interpreter/drafts';
-import type { Scope } from '../interpreter/scope';
-import { StepError } from '../interpreter/step-error';
 import type { WalkEnd } from '../interpreter/walk';
 import { compileListReader } from '../paths/lists';
 import { compileReader } from '../paths/read';
 import { compileWriter } from '../paths/write';
+import { Drafts } from '../runtime/drafts';
+import type { Scope } from '../runtime/scope';
+import { StepError } from '../runtime/step-error';
+import { elementNameSchema, pathSchema, targetSchema } from '../schemas/fields';
 import { defineNode, type Outcome } from './node-type';
 
 const MOST_AT_ONCE = 100;

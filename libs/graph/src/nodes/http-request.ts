@@ -1,19 +1,16 @@
 import type { JsonObject } from '@penstock/json';
-import { z } from 'zod';
-import { refuseSave, saveRule } from '../definition/save-rules';
 import {
   closedObject,
-  faultOf,
   literal,
   namedMembers,
   nonEmptyText,
   numberAsText,
   oneOf,
-  parsedBy,
-  targetSchema,
+  refuseSave,
+  saveRule,
   type Report,
-} from '../definition/schema-parts';
-import { StepError } from '../interpreter/step-error';
+} from '@penstock/validation';
+import { z } from 'zod';
 import { SyntaxFault } from '../paths/parse';
 import { compileWriter } from '../paths/write';
 import { compileBody } from '../requests/body';
@@ -21,6 +18,8 @@ import { bodyShapeFault, checkBodyLabel } from '../requests/body-label';
 import { headerNameFault, headerValueFault } from '../requests/headers';
 import { compileRequest } from '../requests/request';
 import { parseUrlTemplate } from '../requests/url';
+import { StepError } from '../runtime/step-error';
+import { faultOf, parsedBy, targetSchema } from '../schemas/fields';
 import { placeholderMistake } from '../templates/placeholders';
 import { parseTemplate } from '../templates/template';
 import { defineNode } from './node-type';

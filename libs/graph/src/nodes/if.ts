@@ -1,4 +1,4 @@
-import { closedObject } from '../definition/schema-parts';
+import { closedObject } from '@penstock/validation';
 import { compilePredicate } from '../predicates/compile';
 import { whyUnknown } from '../predicates/explain';
 import { predicateSchema } from '../predicates/schema';

@@ -1,11 +1,11 @@
 import { parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
+import { withoutSaveRules } from '@penstock/validation';
 import type { z } from 'zod';
-import { withoutSaveRules } from '../definition/save-rules';
 import type { Graph } from '../interpreter/compile';
-import type { Element, StepEffects } from '../interpreter/effects';
-import type { EmittedEvent, StatusEntry } from '../interpreter/result';
-import type { Scope } from '../interpreter/scope';
 import type { WalkEnd } from '../interpreter/walk';
+import type { Element, StepEffects } from '../runtime/effects';
+import type { EmittedEvent, StatusEntry } from '../runtime/result';
+import type { Scope } from '../runtime/scope';
 
 /** What a node did. It changes the run only by returning this, and fails by a `StepError`. */
 export interface Outcome {

@@ -1,7 +1,8 @@
-import { closedObject, templateSchema } from '../definition/schema-parts';
+import { closedObject } from '@penstock/validation';
 import { escapeFor, LONGEST_MESSAGE, messageShape } from '../people/message-options';
+import { templateSchema } from '../schemas/fields';
+import { compileAbout, valueTemplateSchema } from '../schemas/value-templates';
 import { fill, parseTemplate } from '../templates/template';
-import { compileAbout, valueTemplateSchema } from '../templates/values';
 import { actionLogs, asJsonObject, defineNode } from './node-type';
 
 export const notifyNode = defineNode({

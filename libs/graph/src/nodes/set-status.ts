@@ -1,6 +1,7 @@
+import { closedObject, nonEmptyText } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, nonEmptyText, templateSchema } from '../definition/schema-parts';
-import type { StatusEntry } from '../interpreter/result';
+import type { StatusEntry } from '../runtime/result';
+import { templateSchema } from '../schemas/fields';
 import { compileMessage } from '../templates/template';
 import { defineNode } from './node-type';
 

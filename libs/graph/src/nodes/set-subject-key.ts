@@ -1,5 +1,6 @@
-import { closedObject, nameSchema, pathSchema } from '../definition/schema-parts';
-import { compileKeyReader } from '../values/keys';
+import { closedObject, nameSchema } from '@penstock/validation';
+import { compileKeyReader } from '../paths/keys';
+import { pathSchema } from '../schemas/fields';
 import { actionLogs, defineNode } from './node-type';
 
 export const setSubjectKeyNode = defineNode({

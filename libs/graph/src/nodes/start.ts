@@ -1,4 +1,4 @@
-import { closedObject } from '../definition/schema-parts';
+import { closedObject } from '@penstock/validation';
 import { defineNode } from './node-type';
 
 export const startNode = defineNode({

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
+import { closedObject, nonEmptyText, type Report } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, nonEmptyText, type Report } from '../definition/schema-parts';
 import { compilePredicate } from '../predicates/compile';
 import { whyUnknown } from '../predicates/explain';
 import { predicateSchema } from '../predicates/schema';

@@ -1,7 +1,8 @@
 import type { JsonObject } from '@penstock/json';
+import { closedObject, present } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, present, targetSchema } from '../definition/schema-parts';
 import { compileRemover, compileWriter } from '../paths/write';
+import { targetSchema } from '../schemas/fields';
 import { checkOneSource, compileSource, sourceShape } from '../sources/source';
 import { defineNode } from './node-type';
 

@@ -1,9 +1,10 @@
-import { closedObject, templateSchema } from '../definition/schema-parts';
-import { StepError } from '../interpreter/step-error';
+import { closedObject } from '@penstock/validation';
 import { compilePredicate } from '../predicates/compile';
 import { whyNotMet, whyUnknown } from '../predicates/explain';
 import { predicateSchema } from '../predicates/schema';
 import type { Finding } from '../predicates/truth';
+import { StepError } from '../runtime/step-error';
+import { templateSchema } from '../schemas/fields';
 import { compileMessage } from '../templates/template';
 import { defineNode } from './node-type';
 

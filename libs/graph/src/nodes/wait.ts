@@ -1,11 +1,11 @@
 import type { Json } from '@penstock/json';
-import { saveRule } from '../definition/save-rules';
-import { closedObject, durationSchema, parsedBy, present } from '../definition/schema-parts';
-import type { Scope } from '../interpreter/scope';
-import { invalidValue } from '../interpreter/step-error';
+import { closedObject, present, saveRule } from '@penstock/validation';
 import { readMistake } from '../paths/mistakes';
 import { SyntaxFault } from '../paths/parse';
 import { compileRequiredReader } from '../paths/read';
+import type { Scope } from '../runtime/scope';
+import { invalidValue } from '../runtime/step-error';
+import { durationSchema, parsedBy } from '../schemas/fields';
 import { placeholderMistake } from '../templates/placeholders';
 import { fill, parseTemplate, secretsIn } from '../templates/template';
 import { describe } from '../values/describe';

@@ -1,6 +1,6 @@
 import type { Json } from '@penstock/json';
-import type { Scope } from '../interpreter/scope';
-import { invalidValue } from '../interpreter/step-error';
+import type { Scope } from '../runtime/scope';
+import { invalidValue } from '../runtime/step-error';
 import { describe } from '../values/describe';
 import { compileRequiredReader } from './read';
 

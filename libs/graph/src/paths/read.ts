@@ -1,6 +1,6 @@
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
-import type { Scope } from '../interpreter/scope';
-import { missingValue } from '../interpreter/step-error';
+import type { Scope } from '../runtime/scope';
+import { missingValue } from '../runtime/step-error';
 import { countCharacters } from '../values/text';
 import { indexOf, parsePath, variableAt, type Path } from './parse';
 

@@ -1,7 +1,7 @@
 import { isJsonObject, measureJson, ownMember, type Json, type JsonObject } from '@penstock/json';
-import type { Drafts } from '../interpreter/drafts';
-import type { Scope } from '../interpreter/scope';
-import { invalidValue, StepError, tooLarge } from '../interpreter/step-error';
+import type { Drafts } from '../runtime/drafts';
+import type { Scope } from '../runtime/scope';
+import { invalidValue, StepError, tooLarge } from '../runtime/step-error';
 import { describe } from '../values/describe';
 import { indexOf, parsePath, SyntaxFault, type Path } from './parse';
 import { builtInRoot } from './read';

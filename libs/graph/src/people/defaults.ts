@@ -1,5 +1,5 @@
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
-import type { Location } from '../definition/violations';
+import type { Location } from '@penstock/validation';
 
 /**
  * Gives a value in which each member that was left out has the default of its JSON Schema. It

@@ -1,5 +1,5 @@
+import { closedObject, nameSchema, oneOf } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, nameSchema, oneOf } from '../definition/schema-parts';
 import { chatIdSchema, surfaceSchema } from './surface';
 
 // What a graph's node, a helper and an RPC can each say of a message.

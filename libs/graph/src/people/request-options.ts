@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject } from '@penstock/json';
+import { closedObject, nameSchema, oneOf } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, LONGEST_WAIT_MS, nameSchema, oneOf } from '../definition/schema-parts';
+import { LONGEST_WAIT_MS } from '../schemas/fields';
 import { surfaceSchema } from './surface';
 import { pageHasNoQuorum, widgetSchema } from './widget';
 

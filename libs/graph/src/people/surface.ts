@@ -1,5 +1,5 @@
+import { closedObject, nameSchema, numberAsText } from '@penstock/validation';
 import { z } from 'zod';
-import { closedObject, nameSchema, numberAsText } from '../definition/schema-parts';
 
 /** One mailbox. A list or a display name could reach more people than it shows. */
 export const addressSchema = z

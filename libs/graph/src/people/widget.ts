@@ -1,12 +1,6 @@
+import { closedObject, literal, nameSchema, oneOf, type ObjectRule } from '@penstock/validation';
 import { z } from 'zod';
-import {
-  closedObject,
-  literal,
-  nameSchema,
-  oneOf,
-  type ObjectRule,
-} from '../definition/schema-parts';
-import { valueTemplateSchema } from '../templates/values';
+import { valueTemplateSchema } from '../schemas/value-templates';
 
 /** The action with which an approval's page answers it. */
 export const WIDGET_ACTION = 'widget';

@@ -1,5 +1,5 @@
-import type { Scope } from '../interpreter/scope';
 import { compileReader } from '../paths/read';
+import type { Scope } from '../runtime/scope';
 import { describe, preview } from '../values/describe';
 import { OPERATORS, type Operator } from './operators';
 import type { Predicate } from './schema';

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from '@penstock/json';
-import type { Edition } from '../interpreter/edition';
 import { SyntaxFault } from '../paths/parse';
+import type { Edition } from '../runtime/edition';
 import { equal } from '../values/equality';
 import { asInstant, compareInstants } from '../values/instants';
 import { includes } from '../values/membership';

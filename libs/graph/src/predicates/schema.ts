@@ -1,14 +1,7 @@
 import type { Json, JsonObject } from '@penstock/json';
+import { closedObject, oneOf, present, type Report } from '@penstock/validation';
 import { z } from 'zod';
-import {
-  closedObject,
-  constantSchema,
-  faultOf,
-  oneOf,
-  pathSchema,
-  present,
-  type Report,
-} from '../definition/schema-parts';
+import { constantSchema, faultOf, pathSchema } from '../schemas/fields';
 import { comparisonMistake } from './mistakes';
 import { OPERATORS, type Operator } from './operators';
 import { compilePattern } from './patterns';

@@ -1,7 +1,7 @@
 import { isJsonObject, type Json } from '@penstock/json';
-import type { Report } from '../definition/schema-parts';
+import { charsetOf, type Report } from '@penstock/validation';
 import { isPlaceholder } from './body';
-import { bodyTypeOf, canSendCharset, charsetOf, mediaTypeOf, type BodyType } from './content-type';
+import { bodyTypeOf, canSendCharset, mediaTypeOf, type BodyType } from './content-type';
 
 /** The part of an `http-request` node's config that decides how its body is written. */
 interface BodyConfig {

@@ -1,7 +1,7 @@
 import { isJsonObject, measureJson, mostBytesOf, printJson, type Json } from '@penstock/json';
-import { invalidValue, tooLarge } from '../interpreter/step-error';
+import { invalidValue, tooLarge } from '../runtime/step-error';
+import { compileValue, type Filler } from '../schemas/value-templates';
 import { asText, fill, parseTemplate, secretsIn, type Placeholder } from '../templates/template';
-import { compileValue, type Filler } from '../templates/values';
 import { describe } from '../values/describe';
 import type { BodyType } from './content-type';
 

@@ -18,10 +18,6 @@ export function mediaTypeOf(contentType: string): string {
   return contentType.replace(/;.*/s, '').trim().toLowerCase();
 }
 
-export function charsetOf(contentType: string): string | undefined {
-  return /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(contentType)?.[1];
-}
-
 export function canSendCharset(charset: string): boolean {
   const encoding = normalizeEncoding(charset);
   return encoding !== null && !READ_ONLY_ENCODINGS.has(encoding);

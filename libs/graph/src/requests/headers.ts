@@ -1,5 +1,5 @@
-import type { Scope } from '../interpreter/scope';
-import { invalidValue } from '../interpreter/step-error';
+import type { Scope } from '../runtime/scope';
+import { invalidValue } from '../runtime/step-error';
 import { fill, type Secrets, type Template } from '../templates/template';
 
 /** These describe the connection or frame the message, which is the HTTP client's job. */

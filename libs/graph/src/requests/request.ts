@@ -1,7 +1,7 @@
 import type { Json } from '@penstock/json';
-import { EDITION, type Edition } from '../interpreter/edition';
-import type { HttpRequest, RequestCall } from '../interpreter/effects';
-import type { Scope } from '../interpreter/scope';
+import { EDITION, type Edition } from '../runtime/edition';
+import type { HttpRequest, RequestCall } from '../runtime/effects';
+import type { Scope } from '../runtime/scope';
 import { parseTemplate, secretsIn, type Secrets } from '../templates/template';
 import { compileBody } from './body';
 import { chooseBodyType } from './body-label';

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from '@penstock/json';
-import type { Scope } from '../interpreter/scope';
-import { invalidValue, tooLarge } from '../interpreter/step-error';
+import type { Scope } from '../runtime/scope';
+import { invalidValue, tooLarge } from '../runtime/step-error';
 import { asText, fill, type Placeholder, type Secrets, type Template } from '../templates/template';
 import { describe } from '../values/describe';
 

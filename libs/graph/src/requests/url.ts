@@ -1,7 +1,7 @@
-import type { HttpRequest } from '../interpreter/effects';
-import type { Scope } from '../interpreter/scope';
-import { invalidValue } from '../interpreter/step-error';
 import { SyntaxFault } from '../paths/parse';
+import type { HttpRequest } from '../runtime/effects';
+import type { Scope } from '../runtime/scope';
+import { invalidValue } from '../runtime/step-error';
 import {
   fill,
   parseTemplate,

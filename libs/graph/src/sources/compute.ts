@@ -1,17 +1,11 @@
 import { parseNumber, type Json, type JsonObject } from '@penstock/json';
+import { closedObject, oneOf, present, type Report } from '@penstock/validation';
 import { Decimal } from 'decimal.js';
 import { z } from 'zod';
-import {
-  closedObject,
-  numberSchema,
-  oneOf,
-  pathSchema,
-  present,
-  type Report,
-} from '../definition/schema-parts';
-import type { Scope } from '../interpreter/scope';
-import { invalidValue, missingValue } from '../interpreter/step-error';
 import { compileReader } from '../paths/read';
+import type { Scope } from '../runtime/scope';
+import { invalidValue, missingValue } from '../runtime/step-error';
+import { numberSchema, pathSchema } from '../schemas/fields';
 import { describe } from '../values/describe';
 import { asNumber, isNumber, type JsonNumber } from '../values/numbers';
 import { addShort, isShort, multiplyShort } from './short-decimals';

@@ -1,24 +1,15 @@
 import { measureJson, type Json, type JsonObject } from '@penstock/json';
+import { closedObject, namedMembers, oneOf, present, type Report } from '@penstock/validation';
 import { z } from 'zod';
-import {
-  closedObject,
-  constantSchema,
-  elementNameSchema,
-  namedMembers,
-  oneOf,
-  pathSchema,
-  present,
-  templateSchema,
-  type Report,
-} from '../definition/schema-parts';
-import type { Scope } from '../interpreter/scope';
-import { StepError, tooLarge } from '../interpreter/step-error';
 import { compileListReader } from '../paths/lists';
 import { compilePresentReader, compileReader, type Reader } from '../paths/read';
 import { compilePredicate, type Decide } from '../predicates/compile';
 import { whyUnknown } from '../predicates/explain';
 import { predicateSchema, type Predicate } from '../predicates/schema';
 import type { Finding } from '../predicates/truth';
+import type { Scope } from '../runtime/scope';
+import { StepError, tooLarge } from '../runtime/step-error';
+import { constantSchema, elementNameSchema, pathSchema, templateSchema } from '../schemas/fields';
 import { fill, parseTemplate } from '../templates/template';
 import { compileComputation, computationSchema, type Computation } from './compute';
 

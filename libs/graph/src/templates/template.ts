@@ -1,8 +1,8 @@
 import { ownMember, printJson, type Json } from '@penstock/json';
-import type { Scope } from '../interpreter/scope';
-import { missingValue, tooLarge } from '../interpreter/step-error';
 import { parsePath, SyntaxFault } from '../paths/parse';
 import { compileReader } from '../paths/read';
+import type { Scope } from '../runtime/scope';
+import { missingValue, tooLarge } from '../runtime/step-error';
 import { digitsOf } from '../values/numbers';
 
 /** Stands wherever a secret would have been shown. */

@@ -22,7 +22,7 @@ export interface ChildOptions extends Pick<SpawnOptions, 'env' | 'uid' | 'gid' |
   /** How long it has to do that before it is killed, if it may need more than a few seconds. */
   timeoutMs?: number;
   /** Told of it as soon as it runs, so that a crash of ours cannot leave it unknown. */
-  ledger?: { record(name: string, identity: ProcessIdentity, stopSignal: NodeJS.Signals): void };
+  pidStore?: { record(name: string, identity: ProcessIdentity, stopSignal: NodeJS.Signals): void };
 }
 
 /** A process that the local stack has started. */
@@ -45,7 +45,7 @@ export class Child {
       files = [],
       stopSignal = 'SIGTERM',
       timeoutMs: _,
-      ledger,
+      pidStore,
       ...rest
     } = options;
     const output = logFile === undefined ? 'inherit' : openSync(logFile, 'w', 0o600);
@@ -54,7 +54,7 @@ export class Child {
     if (output !== 'inherit') closeSync(output);
 
     this.identity = this.process.pid === undefined ? undefined : identityOf(this.process.pid);
-    if (this.identity) ledger?.record(name, this.identity, stopSignal);
+    if (this.identity) pidStore?.record(name, this.identity, stopSignal);
     const farewell = () => this.process.kill(stopSignal);
     farewells.add(farewell);
     this.ended = new Promise((resolve) => {

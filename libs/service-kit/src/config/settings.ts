@@ -1,7 +1,7 @@
-import { DEFAULT_LIMITS, type Limits } from '@penstock/graph';
+import { DEFAULT_LIMITS, type Limits } from '@penstock/validation';
 import { z } from 'zod';
-import { DEFAULT_CONNECTION_AGE_MS } from '../server/connection-age';
 import { readConfig, setting, type Environment } from './config';
+import { DEFAULT_CONNECTION_AGE_MS } from './defaults';
 
 /** Deeper data would overflow the stack of the code that walks it. */
 const DEEPEST_LIMIT = 256;

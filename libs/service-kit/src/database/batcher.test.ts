@@ -4,12 +4,12 @@ import { Batcher } from './batcher';
 const outcomesOf = async (promises) =>
   (await Promise.allSettled(promises)).map(({ status }) => status);
 
-test('items that come during a write share the next, within its size', async () => {
+test('items that come together share a write, within its size', async () => {
   const batches = [];
   const batcher = new Batcher(async (items) => void batches.push(items));
   const sizes = { a: 1, b: 1, c: 1, huge: 9e6, d: 1 };
   await Promise.all(Object.entries(sizes).map(([item, bytes]) => batcher.add(item, bytes)));
-  expect(batches).toEqual([['a'], ['b', 'c'], ['huge'], ['d']]);
+  expect(batches).toEqual([['a', 'b', 'c'], ['huge'], ['d']]);
 });
 
 test("one item's fault fails it alone, and an outage fails all that wait", async () => {

@@ -75,7 +75,9 @@ export async function runPipelined<T>(
   );
   for (const end of ends) {
     if (end.status === 'rejected') throw end.reason;
-    if (end.value.command === 'ROLLBACK') throw new Error('A failed transaction was committed');
+    if (end.value.command === 'ROLLBACK') {
+      throw new Error('The transaction was rolled back, since a statement in it had failed');
+    }
   }
   return result;
 }

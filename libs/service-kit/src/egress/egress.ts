@@ -1,6 +1,5 @@
 import { lookup } from 'node:dns/promises';
 import { isIPv6, Socket } from 'node:net';
-import { StepError } from '@penstock/graph';
 import { Agent, buildConnector, Client } from 'undici';
 import { readConfig, setting, type Environment } from '../config/config';
 import { isListed, portOf } from '../requests/hosts';
@@ -10,6 +9,9 @@ import { egressPolicySetting, type EgressPolicy } from './policy';
 
 /** For one address. The next is tried after it, within the request's own timeout. */
 const CONNECT_TIMEOUT_MS = 5000;
+
+/** Penstock may not connect to where a request was to go. */
+export class EgressDenied extends Error {}
 
 /**
  * Connects only to addresses that the policy permits. The name is resolved once, here, and the
@@ -62,7 +64,7 @@ export class Egress {
     for (const { address } of await lookup(options.hostname, { all: true })) {
       if (!this.policy.permits(url, address)) continue;
       if (await this.isBarred(address, portOf(url))) {
-        throw new StepError('egress_denied', `${url.host} is Restate, which no graph may call`);
+        throw new EgressDenied(`${url.host} is Restate, which no graph may call`);
       }
       try {
         return await this.openTo(address, url, options);
@@ -90,12 +92,12 @@ export class Egress {
 /** An organization with an egress list may call only what is on it. */
 export function requireListed({ egressHosts }: { egressHosts: string[] }, url: URL): void {
   if (egressHosts.length === 0 || isListed(egressHosts, url)) return;
-  throw new StepError('egress_denied', `${url.host} is not on the organization's egress list`);
+  throw new EgressDenied(`${url.host} is not on the organization's egress list`);
 }
 
-function denial(url: URL): StepError {
+function denial(url: URL): EgressDenied {
   const message = `${url.host} is not a public address, and PENSTOCK_EGRESS_ALLOW does not list it`;
-  return new StepError('egress_denied', message);
+  return new EgressDenied(message);
 }
 
 /** Asks the proxy for the checked address, and not the name, which it might resolve differently. */

@@ -1,5 +1,5 @@
 import { invalid } from '@penstock/api';
-import { findViolations } from '@penstock/graph';
+import { findViolations } from '@penstock/validation';
 import type { z } from 'zod';
 
 /** Gives a value that fits its schema, or refuses the call with every fault. */

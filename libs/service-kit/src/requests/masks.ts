@@ -1,6 +1,6 @@
 import type { FieldMask } from '@bufbuild/protobuf/wkt';
 import { invalid } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
+import { unknownName } from '@penstock/validation';
 
 /**
  * The fields that an update covers: those in its mask, all for `*`, and with no mask those that

@@ -1,7 +1,7 @@
 import { Code } from '@connectrpc/connect';
-import { ApiError, invalid, invalidField, PAYLOAD_TOO_LARGE } from '@penstock/api';
-import { checkDefinition, formatBytes, type Limits, type Violation } from '@penstock/graph';
+import { ApiError, invalidField, PAYLOAD_TOO_LARGE } from '@penstock/api';
 import { JsonError, parseJson, type Json } from '@penstock/json';
+import { formatBytes, type Limits } from '@penstock/validation';
 
 export function payloadTooLarge(what: string, maxBytes: number): ApiError {
   const message = `${what} is larger than the limit of ${formatBytes(maxBytes)}.`;
@@ -31,25 +31,4 @@ export function parsePayload(text: string, { field, limits }: PayloadOptions): J
     const tooDeep = `is nested deeper than the limit of ${limits.maxDepth} levels`;
     throw invalidField(field, `${what} ${error.kind === 'depth' ? tooDeep : error.message}.`);
   }
-}
-
-interface DefinitionOptions {
-  /** The definition is a gate's. */
-  gate?: boolean | undefined;
-  otherFaults?: Violation[];
-}
-
-/**
- * Parses and checks a graph's definition. It is refused with its faults and the request's others.
- */
-export function readDefinition(
-  text: string,
-  limits: Limits,
-  { gate, otherFaults = [] }: DefinitionOptions = {},
-) {
-  const definition = parsePayload(text, { field: 'definition', limits });
-  const { violations, warnings } = checkDefinition(definition, { limits, gate });
-  const faults = violations.map(({ path, message }) => ({ path: path || 'definition', message }));
-  if (otherFaults.length + faults.length > 0) throw invalid([...otherFaults, ...faults]);
-  return { definition, warnings };
 }

@@ -1,7 +1,5 @@
 import type { NodeRequest, NodeResponse } from './listener';
 
-export const DEFAULT_CONNECTION_AGE_MS = 120_000;
-
 /** So that connections which were opened together are not all opened again together. */
 const JITTER = 0.1;
 

@@ -1,6 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, invalidField } from '@penstock/api';
-import { charsetOf } from '@penstock/graph';
+import { charsetOf } from '@penstock/validation';
 import { decodeText } from '../requests/text';
 import type { Incoming } from './edge';
 import type { NodeRequest, NodeResponse } from './listener';

@@ -1,7 +1,7 @@
 import { Code } from '@connectrpc/connect';
 import { connectNodeAdapter } from '@connectrpc/connect-node';
 import { ApiError, invalidField } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
+import type { Limits } from '@penstock/validation';
 import FindMyWay from 'find-my-way';
 import { payloadTooLarge } from '../requests/payloads';
 import type { Logger } from '../telemetry/log';

@@ -29,7 +29,7 @@ export async function deploy(cluster: Cluster, overlay: string, { tls = false } 
     secret,
     ...(tls ? [tlsSecret('penstock-internal-tls')] : []),
   ]);
-  if (isProduction) await mendNats(cluster);
+  if (isProduction) await repairNats(cluster);
   const operatorKey = secret.stringData?.PENSTOCK_OPERATOR_KEY;
   return { dev: { url: 'https://localhost', operatorKey }, databaseUrl };
 }
@@ -58,7 +58,7 @@ function managedPostgres(tls: boolean): Manifest[] {
 }
 
 /** NATS 2.10 now and then founds its cluster without one of its nodes. The manual has the remedy. */
-async function mendNats(cluster: Cluster): Promise<void> {
+async function repairNats(cluster: Cluster): Promise<void> {
   const reports = cluster.pods('nats').map(async ({ placement }) => {
     const response = await fetch(`http://${placement.address}:8222/jsz`);
     return response.text();

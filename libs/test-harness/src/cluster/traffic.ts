@@ -37,9 +37,9 @@ export class Traffic {
 
   private async read(): Promise<void> {
     const dialled = await dialledSockets();
-    const isNews = [...dialled.keys()].some((inode) => !this.known.has(inode));
+    const isNew = [...dialled.keys()].some((inode) => !this.known.has(inode));
     this.known = new Set(dialled.keys());
-    if (!isNews) return;
+    if (!isNew) return;
 
     for (const { pid, placement, template: from } of this.network.pods) {
       for (const inode of pid ? socketsOf(pid) : []) {

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { knownContexts, type Library } from '@penstock/agents/files';
 import { codeDefinitionSchema, codeNameSchema, type CodeDefinition } from '@penstock/api';
-import { findViolations } from '@penstock/graph';
+import { findViolations } from '@penstock/validation';
 import type { HostApi } from '../protocol';
 import { unpricedModels } from './cost-limits';
 import { builtInDefinition, definitionOf, hashOf, startFaults } from './definitions';

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { ProblemDocument } from '@penstock/api';
-import { findViolations, unknownName } from '@penstock/graph';
 import { isJsonObject, ownMember, parsePlain, printJson, type Json } from '@penstock/json';
 import { parseYaml } from '@penstock/json/yaml';
 import { decodeText } from '@penstock/service-kit/requests/text';
+import { findViolations, unknownName } from '@penstock/validation';
 import type { z } from 'zod';
 import type { Fault } from '../protocol';
 

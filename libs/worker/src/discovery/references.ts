@@ -2,11 +2,11 @@ import {
   matches,
   reaches,
   RESERVED_TOOL_NAMES,
-  strayNames,
+  unknownNames,
   type Library,
 } from '@penstock/agents/files';
-import { unknownName } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
+import { unknownName } from '@penstock/validation';
 import { warning, type Problem } from './documents';
 import { DEFAULTS_FILE } from './ownership';
 import type { Scenario } from './survey';
@@ -40,7 +40,7 @@ export function danglingNames(library: Library, scenarios: Scenario[]): Problem[
     ...library.roles.flatMap((role) => ('value' in role ? doubtsOf(role.file, role.value) : [])),
     ...scenarios.flatMap(({ planFile, plan }) =>
       planFile && plan
-        ? strayNames(library, parseJson(plan)).map((doubt) => warning(planFile, doubt))
+        ? unknownNames(library, parseJson(plan)).map((doubt) => warning(planFile, doubt))
         : [],
     ),
     ...library.scenarios.flatMap((scenario) => {

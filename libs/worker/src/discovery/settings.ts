@@ -1,15 +1,9 @@
 import { agentSettings, scenarioAgentSettings } from '@penstock/agents/files';
 import { CODE_CHANGE_POLICIES, fields, targetKeySchema } from '@penstock/api';
 import { compileInputCheck } from '@penstock/api/input-check';
-import {
-  closedObject,
-  loopSchema,
-  numberAsText,
-  oneOf,
-  outputCorrectionsSchema,
-  surfaceSchema,
-} from '@penstock/graph';
+import { loopSchema, outputCorrectionsSchema, surfaceSchema } from '@penstock/graph';
 import { timesSchema } from '@penstock/service-kit/time/times';
+import { closedObject, numberAsText, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 
 // What the files of a features folder may set. In YAML, a name with nothing after it is null.

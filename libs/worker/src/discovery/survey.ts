@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { isGate, LIFECYCLE_EVENTS, type CodeChangePolicy } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
+import { unknownName } from '@penstock/validation';
 import { fault, problemLine, readDocument, warning, type Problem } from './documents';
 import { misnamedIn } from './misnamed';
 import { DEFAULTS_FILE, ownerOf, PIPELINE, ROLE, SCENARIO, stemOf } from './ownership';

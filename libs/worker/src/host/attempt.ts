@@ -165,7 +165,7 @@ export class Attempt {
   }
 
   private tick({ input, suspendAfterMs }: Live): void {
-    const isQuiet = !input.takeNews() && this.steps?.executing === 0;
+    const isQuiet = !input.takeActivity() && this.steps?.executing === 0;
     this.quietMs = isQuiet ? this.quietMs + TICK_MS : 0;
     if (this.quietMs === TICK_MS) this.reporter?.add({ resting: true });
     const isAuthorsChoice =

@@ -7,10 +7,8 @@ import { format } from 'node:util';
 import { serviceNameOf, type WorkerSettings } from '@penstock/api';
 import { inputJudge } from '@penstock/restate';
 import { ambient } from '@penstock/sdk/host';
-import {
-  DEFAULT_CONNECTION_AGE_MS,
-  retiringAfter,
-} from '@penstock/service-kit/server/connection-age';
+import { DEFAULT_CONNECTION_AGE_MS } from '@penstock/service-kit/config/defaults';
+import { retiringAfter } from '@penstock/service-kit/server/connection-age';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import { createEndpointHandler, type LoggerTransport } from '@restatedev/restate-sdk';
 import type { Server } from '../server';

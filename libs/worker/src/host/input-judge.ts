@@ -1,9 +1,9 @@
 import type { FieldViolation } from '@penstock/api';
-import { violation } from '@penstock/graph';
 import { LosslessJson } from '@penstock/json';
 import type { InputQuestion } from '@penstock/restate';
 import { safeParseAsync } from '@penstock/sdk/long-integers';
 import { serdeOf } from '@penstock/sdk/payloads';
+import { violation } from '@penstock/validation';
 import { schemaOf } from './input-rules';
 import type { Pipeline } from './internals';
 import { serdeFor } from './serdes';

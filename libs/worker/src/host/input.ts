@@ -25,7 +25,7 @@ export class Input implements AsyncIterator<Uint8Array> {
   }
 
   /** Whether something has come since this was last asked. */
-  takeNews(): boolean {
+  takeActivity(): boolean {
     const { hasNews } = this;
     this.hasNews = false;
     return hasNews;

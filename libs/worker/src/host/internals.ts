@@ -56,9 +56,12 @@ export function pipelineIn(value: unknown): Pipeline | 'foreign' | undefined {
 }
 
 /** Hears of a failure when someone awaits the promise, and does not itself make the SDK wait. */
-export function onFailure(promise: restate.RestatePromise<unknown>, hear: (error: Error) => void) {
+export function onFailure(
+  promise: restate.RestatePromise<unknown>,
+  listener: (error: Error) => void,
+) {
   const settled: Promise<unknown> = Reflect.get(promise, 'publicPromise').call(promise);
-  settled.catch(hear);
+  settled.catch(listener);
 }
 
 /** The SDK's own generator, from another seed. */

@@ -5,7 +5,6 @@ import { surfaceSchema } from '@penstock/graph';
 import { createJiti, type Jiti } from 'jiti';
 import * as sdk from 'penstock/sdk';
 import * as zod from 'zod';
-import { cyclePipeline } from '../proposals/cycle';
 import type { Fault, Loaded, LoadedPipeline } from '../protocol';
 import { Compiler } from './compiler';
 import { describePipeline } from './describe';
@@ -102,11 +101,12 @@ export class Modules {
     return this.hostOurs(path, describedPipeline(id, scenario));
   }
 
-  loadBuiltIns(library: Library): LoadedPipeline[] {
+  /** Hosts the agents' pipeline, and the `others` that every worker serves. */
+  loadBuiltIns(library: Library, others: { name: string }[]): LoadedPipeline[] {
     const tools = library.toolFiles.flatMap(
       (each) => ('value' in each && this.tools.get(each.value)) || [],
     );
-    const all = [agentPipeline(library, tools, stepsOf), cyclePipeline(library, stepsOf)];
+    const all = [agentPipeline(library, tools, stepsOf), ...others];
     return all.map((definition) => this.hostOurs(definition.name, definition));
   }
 

@@ -8,14 +8,14 @@ const REPORT_BYTES = 1024 * 1024;
 const FEW_STEPS = 4;
 const FEW_BYTES = 16 * 1024;
 
-export type StepNews = MessageInitShape<typeof StepReportSchema> & {
+export type StepUpdate = MessageInitShape<typeof StepReportSchema> & {
   index: number;
   output?: Uint8Array | undefined;
 };
 
 const decoder = new TextDecoder();
 
-const bytesOf = (steps: StepNews[]) =>
+const bytesOf = (steps: StepUpdate[]) =>
   steps.reduce((sum, { output }) => sum + (output?.length ?? 0), 0);
 
 /**
@@ -23,8 +23,8 @@ const bytesOf = (steps: StepNews[]) =>
  * replay finds in the journal.
  */
 export class Reporter {
-  private steps: StepNews[] = [];
-  private news: Omit<Report, '$typeName'> = {};
+  private steps: StepUpdate[] = [];
+  private changes: Omit<Report, '$typeName'> = {};
   private flushing: Promise<void> = Promise.resolve();
 
   constructor(
@@ -34,36 +34,36 @@ export class Reporter {
     private mayRepeat: boolean,
   ) {}
 
-  addStep(step: StepNews): void {
+  addStep(step: StepUpdate): void {
     this.steps.push(step);
   }
 
-  add(news: typeof this.news): void {
-    Object.assign(this.news, news);
+  add(changes: typeof this.changes): void {
+    Object.assign(this.changes, changes);
   }
 
   /** Resolves once all that has been added is stored. */
   flush(): Promise<void> {
-    if (!this.hasNews()) return this.flushing;
+    if (!this.hasUnsent()) return this.flushing;
     this.flushing = this.flushing.then(() => this.send());
     this.executor.track(this.flushing);
     return this.flushing;
   }
 
-  private hasNews(): boolean {
-    return this.steps.length > 0 || Object.keys(this.news).length > 0;
+  private hasUnsent(): boolean {
+    return this.steps.length > 0 || Object.keys(this.changes).length > 0;
   }
 
   private async send(): Promise<void> {
     const { executor, runId } = this;
     if (this.mayRepeat && (this.steps.length > FEW_STEPS || bytesOf(this.steps) > FEW_BYTES)) {
       const ended = await executor.report({ runId }, 0);
-      const isTold = (index: number) => ended.filter((bound) => bound <= index).length % 2 === 1;
-      this.steps = this.steps.filter(({ index }) => !isTold(index));
+      const isStored = (index: number) => ended.filter((bound) => bound <= index).length % 2 === 1;
+      this.steps = this.steps.filter(({ index }) => !isStored(index));
     }
     this.mayRepeat = false;
 
-    while (this.hasNews()) {
+    while (this.hasUnsent()) {
       let bytes = 0;
       const past = this.steps.findIndex(
         ({ output }) => (bytes += output?.length ?? 0) > REPORT_BYTES,
@@ -74,9 +74,9 @@ export class Reporter {
         outputJson: decoder.decode(output),
       }));
       // The rest comes last, since it may say that the run is ending.
-      const news = this.steps.length === 0 ? this.news : {};
-      if (this.steps.length === 0) this.news = {};
-      await executor.report({ runId, steps, ...news }, bytesOf(taken));
+      const changes = this.steps.length === 0 ? this.changes : {};
+      if (this.steps.length === 0) this.changes = {};
+      await executor.report({ runId, steps, ...changes }, bytesOf(taken));
     }
   }
 }

@@ -57,19 +57,19 @@ interface HostedRunDependencies {
 export class HostedRun implements RunHost, AgentSteps {
   summary: string | undefined;
 
-  constructor(private readonly parts: HostedRunDependencies) {}
+  constructor(private readonly deps: HostedRunDependencies) {}
 
   get runId(): string {
-    return this.parts.identity.id;
+    return this.deps.identity.id;
   }
 
   get format(): JsonFormat {
-    return this.parts.format;
+    return this.deps.format;
   }
 
   /** Changes the context in place, since Restate's clients and combinators hold on to it. */
   install(): void {
-    const { context, identity, format, serde } = this.parts;
+    const { context, identity, format, serde } = this.deps;
     const { id: runId, definitionHash, loopLaunched } = identity;
     const plain = context.run.bind(context);
     const call = context.genericCall.bind(context);
@@ -93,11 +93,11 @@ export class HostedRun implements RunHost, AgentSteps {
   }
 
   step<T>(name: string, work: (platform: StepPlatform) => Promise<T>): restate.RestatePromise<T> {
-    return this.enter({ name, row: this.parts.steps.newRow(name, 'helper') }, work);
+    return this.enter({ name, row: this.deps.steps.newRow(name, 'helper') }, work);
   }
 
   wait(name: string, label = name): Wait {
-    const { context, steps } = this.parts;
+    const { context, steps } = this.deps;
     const row = steps.newRow(label, 'helper');
     return {
       open: (work) => this.enter({ name: `journal-${name}`, row, opens: true }, work),
@@ -111,8 +111,8 @@ export class HostedRun implements RunHost, AgentSteps {
     { name, title, open }: Asking,
     read: (outcome: RequestOutcome) => T,
   ): restate.RestatePromise<T> {
-    const { context, steps, identity } = this.parts;
-    const { wording, file } = this.parts.source;
+    const { context, steps, identity } = this.deps;
+    const { wording, file } = this.deps.source;
     const row = steps.newRow(name, 'helper');
     const opening = this.enter({ name, row, opens: true }, async (platform) => ({
       hitlId: await open(platform),
@@ -143,7 +143,7 @@ export class HostedRun implements RunHost, AgentSteps {
     open: Work<string>,
     read: (answer: Answer) => T,
   ): restate.RestatePromise<T> {
-    const { context, steps } = this.parts;
+    const { context, steps } = this.deps;
     const row = steps.newRow(name, 'helper');
     const opening = this.enter({ name, row, opens: true }, open);
     const answer = context.signal(
@@ -160,27 +160,27 @@ export class HostedRun implements RunHost, AgentSteps {
   }
 
   take<T>({ name, type, ...options }: StepSpec, work: (platform: AgentPlatform) => Promise<T>) {
-    return this.enter({ name, row: type && this.parts.steps.newRow(name, type), options }, work);
+    return this.enter({ name, row: type && this.deps.steps.newRow(name, type), options }, work);
   }
 
   setProgress({ percentage, stage, message }: Progress): void {
-    if (!isProcessing(this.parts.context)) return;
+    if (!isProcessing(this.deps.context)) return;
     const progress = {
       percentage,
       stage: stage?.slice(0, 200).toWellFormed(),
       message: message?.slice(0, 2000).toWellFormed(),
     };
-    this.parts.reporter?.add({ progress });
+    this.deps.reporter?.add({ progress });
   }
 
   setSummary(text: string): void {
     this.summary = text.slice(0, 10_000).toWellFormed();
     // A replay does not come by one that is given inside a step.
-    if (ambient.getStore()?.platform) this.parts.reporter?.add({ summary: this.summary });
+    if (ambient.getStore()?.platform) this.deps.reporter?.add({ summary: this.summary });
   }
 
   eventSchema(name: string): ZodType | undefined {
-    return this.parts.events.get(name);
+    return this.deps.events.get(name);
   }
 
   private run(
@@ -195,7 +195,7 @@ export class HostedRun implements RunHost, AgentSteps {
     if (ambient.getStore()?.platform) {
       throw new restate.TerminalError(`The step "${name}" cannot be taken inside another`);
     }
-    const { steps, serde, bodies } = this.parts;
+    const { steps, serde, bodies } = this.deps;
     const row = BOOKKEEPING.test(name) ? undefined : steps.newRow(name || 'run', 'run');
     const body = async () => {
       bodies.add(body);
@@ -215,11 +215,11 @@ export class HostedRun implements RunHost, AgentSteps {
   ) {
     const format = formatOfStep(this.format);
     const within = () => {
-      const platform = this.parts.platformFor(entry.row);
+      const platform = this.deps.platformFor(entry.row);
       return ambient.run({ host: this, format, platform }, work, platform);
     };
     const serde = serdeFor(given, stepSerde<T>(format, this.format));
-    return this.parts.steps.enter({ ...entry, serde, work: within });
+    return this.deps.steps.enter({ ...entry, serde, work: within });
   }
 }
 

@@ -1,7 +1,7 @@
 import type { CodeStepType } from '@penstock/api';
 import { StepStatus } from '@penstock/api/gen/penstock/common/v1/run_pb';
-import { formatBytes } from '@penstock/graph/limits';
 import { messageOf, withCauses } from '@penstock/sdk/errors';
+import { formatBytes } from '@penstock/validation/limits';
 import {
   TerminalError,
   type Context,
@@ -110,7 +110,7 @@ export class Steps {
   announce(): void {
     for (const row of this.open) {
       if (row.unannouncedAt === undefined) continue;
-      this.tell(row, StepStatus.RUNNING, { startedAtMs: row.unannouncedAt });
+      this.report(row, StepStatus.RUNNING, { startedAtMs: row.unannouncedAt });
       row.unannouncedAt = undefined;
     }
   }
@@ -141,7 +141,11 @@ export class Steps {
       if (row) {
         row.unannouncedAt = undefined;
         const status = error instanceof TerminalError ? StepStatus.RUNNING : StepStatus.RETRYING;
-        this.tell(row, status, { startedAtMs, durationMs: durationMs(), error: messageOf(error) });
+        this.report(row, status, {
+          startedAtMs,
+          durationMs: durationMs(),
+          error: messageOf(error),
+        });
         // Restate ends this attempt on hearing of the failure, and the journal does not keep it.
         await this.reporter?.flush();
       }
@@ -186,11 +190,11 @@ export class Steps {
 
   private end(row: Row, facts: Facts): void {
     const status = facts.error === undefined ? StepStatus.SUCCEEDED : StepStatus.FAILED;
-    this.tell(row, status, facts);
+    this.report(row, status, facts);
     this.open.delete(row);
   }
 
-  private tell(row: Row, status: StepStatus, facts: Facts): void {
+  private report(row: Row, status: StepStatus, facts: Facts): void {
     const { index, name, type } = row;
     const error = facts.error?.slice(0, LONGEST_ERROR).toWellFormed();
     if (this.open.has(row)) this.reporter?.addStep({ index, name, type, status, ...facts, error });

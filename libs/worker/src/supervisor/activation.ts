@@ -3,8 +3,8 @@ import type { WorkerService } from '@penstock/api';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import { servedBy } from '../discovery/discover';
 import { problemLine } from '../discovery/documents';
-import { checkBuild } from '../replay/check';
 import type { Build } from './build';
+import { checkBuild } from './check';
 
 const DONE = { end: 'Ended', pause: 'Paused', restart: 'Restarted' };
 

@@ -1,7 +1,7 @@
 import { backtestDocument, fields, type BacktestPipelineRequest } from '@penstock/api';
-import { closedObject, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { checked, type MemberCall } from '@penstock/service-kit';
+import { closedObject, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Backtests } from '../features/backtests/backtests';
 import { answer, restRoute } from '../shared/rest/route';

@@ -1,6 +1,6 @@
 import { CodeRunService, invalidField } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { memberService } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import type { Adoption } from '../engines/code/adoption';
 import type { Reports } from '../engines/code/reports';
 

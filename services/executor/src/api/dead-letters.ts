@@ -7,7 +7,6 @@ import {
   runMessage,
   type DeadLetterFilter,
 } from '@penstock/api';
-import { oneOf } from '@penstock/graph';
 import {
   checked,
   firstIdAt,
@@ -17,6 +16,7 @@ import {
   type Database,
   type MemberCall,
 } from '@penstock/service-kit';
+import { oneOf } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
 import type { DeadLetters } from '../features/dead-letters/dead-letters';

@@ -1,6 +1,6 @@
 import { EventService, identifier, publicationIn, publicationSchema } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { checked, memberService, parsePayload, type Database } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { answer, restRoute } from '../shared/rest/route';
 import type { Publish } from '../triggers/events/publish';

@@ -3,18 +3,19 @@ import {
   GateService,
   labels,
   plainSubject,
+  runDocumentSchema,
   runMessage,
   skippedDocument,
   Verdict,
 } from '@penstock/api';
-import { closedObject, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { checked, memberService } from '@penstock/service-kit';
+import { closedObject, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Gate } from '../gate/gate';
 import { inputSchema, parseInput } from '../gate/input';
 import { restRoute } from '../shared/rest/route';
-import { runShape, skippedShape } from './shapes';
+import { skippedShape } from './shapes';
 
 const rpcRule = z.object({ trigger: fields.trigger, ...labels });
 
@@ -52,9 +53,9 @@ export function gateRoute(gate: Gate, limits: Limits) {
     answers: {
       200: [
         'The run succeeded, or the trigger has no enabled graph.',
-        z.union([runShape, skippedShape]),
+        z.union([runDocumentSchema, skippedShape]),
       ],
-      422: ['The run failed. See its reasons and errorClass.', runShape],
+      422: ['The run failed. See its reasons and errorClass.', runDocumentSchema],
     },
     async handle({ call, params, body, bodyBytes }) {
       const { trigger } = checked(triggerRule, params);

@@ -1,10 +1,10 @@
 import { createClient, type Transport } from '@connectrpc/connect';
-import { RunService } from '@penstock/api';
+import { runDocumentSchema, RunService } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import { forwarding } from '@penstock/service-kit';
 import { z } from 'zod';
 import { answer, pagingOf, type RestRoute } from '../shared/rest/route';
-import { nextPageTokenShape, runShape } from './shapes';
+import { nextPageTokenShape } from './shapes';
 
 /** These are clients of the observability service, which checks the caller's key again. */
 export function historyRoutes(observability: Transport): RestRoute[] {
@@ -20,7 +20,7 @@ export function historyRoutes(observability: Transport): RestRoute[] {
       answers: {
         200: [
           'A page.',
-          z.object({ executions: z.array(runShape), nextPageToken: nextPageTokenShape }),
+          z.object({ executions: z.array(runDocumentSchema), nextPageToken: nextPageTokenShape }),
         ],
       },
       async handle(request) {
@@ -43,7 +43,7 @@ export function historyRoutes(observability: Transport): RestRoute[] {
       permission: 'run:read',
       operationId: 'getRun',
       summary: 'Read a run whole.',
-      answers: { 200: ['The run.', runShape] },
+      answers: { 200: ['The run.', runDocumentSchema] },
       async handle({ call, params }) {
         const { runJson } = await runs.getRun({ id: params.id, asJson: true }, forwarding(call));
         return { status: 200, json: runJson };

@@ -1,8 +1,8 @@
 import { createClient, type Transport } from '@connectrpc/connect';
 import { pipelineDocument, pipelineInput, PipelineService, type Pipeline } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { forwarding, type MemberCall } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 import {
   answer,

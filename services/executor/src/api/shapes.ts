@@ -1,13 +1,9 @@
 import {
-  DEAD_LETTER_STATES,
-  RUN_KINDS,
-  RUN_STATUSES,
-  STEP_STATUSES,
+  statusEntryDocumentSchema,
   type PipelineDocument,
-  type RunDocument,
   type WebhookDocument,
 } from '@penstock/api';
-import { literal } from '@penstock/graph';
+import { literal } from '@penstock/validation';
 import { z } from 'zod';
 
 // These describe the answers in the OpenAPI document. Their types tie them to what is sent.
@@ -18,89 +14,6 @@ const text = z.string().nullable();
 
 /** Its faults are the save checks' to find. */
 export const definitionShape = literal.meta({ $ref: '#/components/schemas/Definition' });
-
-const stepShape = z
-  .object({
-    nodeId: z.string(),
-    type: z.string(),
-    status: z.enum(STEP_STATUSES),
-    branch: text,
-    output: literal,
-    error: text,
-    logs: z.array(z.string()),
-    durationMs: z.number(),
-    within: z.object({ nodeId: z.string(), index: z.int() }).optional(),
-    startedAt: z.string().optional(),
-    attempts: z
-      .array(z.object({ startedAt: z.string(), durationMs: z.number(), error: text }))
-      .optional(),
-  })
-  .meta({ id: 'Step' });
-
-const statusEntryShape = z.object({
-  statusTag: z.string(),
-  name: z.string(),
-  phase: z.string().optional(),
-});
-
-const relatedShape = z.object({ id: z.string(), pipelineKey: text, status: z.enum(RUN_STATUSES) });
-
-const spendShape = z.object({
-  service: z.string(),
-  costUsd: z.number(),
-  billing: z.string(),
-  units: z.record(z.string(), z.number()),
-});
-
-export const runShape: z.ZodType<RunDocument> = z
-  .object({
-    id: z.string(),
-    pipelineId: text,
-    pipelineKey: text,
-    version: z.int().nullable(),
-    status: z.enum(RUN_STATUSES),
-    input: literal,
-    output: literal,
-    reasons: z.array(z.string()),
-    errorClass: text,
-    statusEntries: z.array(statusEntryShape),
-    emittedEvents: z.array(z.object({ eventType: z.string(), payload: literal })),
-    steps: z.array(stepShape),
-    subject: z
-      .object({
-        type: z.string(),
-        id: z.string(),
-        keys: z.record(z.string(), z.string()).optional(),
-      })
-      .nullable(),
-    correlationId: text,
-    traceId: text,
-    startedAt: instant,
-    finishedAt: instant,
-    kind: z.enum(RUN_KINDS),
-    trigger: text,
-    startedBy: z.string(),
-    eventId: text,
-    parentId: text,
-    rootId: text,
-    depth: z.int(),
-    rerunOf: text,
-    dueAt: instant,
-    late: z.boolean(),
-    lastFailure: text,
-    deadLetter: z.enum(DEAD_LETTER_STATES).nullable(),
-    children: z.array(relatedShape),
-    reruns: z.array(relatedShape),
-    timeline: z.array(z.object({ status: z.enum(RUN_STATUSES), at: z.string() })),
-    handler: text,
-    targetKey: text,
-    progress: z
-      .object({ percentage: z.number().nullable(), stage: text, message: text, at: z.string() })
-      .nullable(),
-    summary: text,
-    cost: z.object({ totalUsd: z.number(), spend: z.array(spendShape) }).nullable(),
-  })
-  .meta({ id: 'Run' });
 
 export const skippedShape = z
   .object({ status: z.literal('SKIPPED'), output: literal })
@@ -131,7 +44,11 @@ export const subjectShape = z
     id: z.string(),
     keys: z.record(z.string(), z.string()),
     statusHistory: z.array(
-      statusEntryShape.extend({ identifier: literal.optional(), runId: text, at: instant }),
+      statusEntryDocumentSchema.extend({
+        identifier: literal.optional(),
+        runId: text,
+        at: instant,
+      }),
     ),
   })
   .meta({ id: 'Subject' });

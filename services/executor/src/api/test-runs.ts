@@ -1,7 +1,7 @@
-import { runMessage, TestService } from '@penstock/api';
-import { closedObject, type Limits } from '@penstock/graph';
+import { runDocumentSchema, runMessage, TestService } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { checked, memberService, parsePayload } from '@penstock/service-kit';
+import { closedObject, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Backtests } from '../features/backtests/backtests';
 import { mocksSchema } from '../features/test-runs/mocks';
@@ -9,7 +9,7 @@ import type { TestRuns } from '../features/test-runs/test-runs';
 import { inputSchema, parseInput } from '../gate/input';
 import { restRoute } from '../shared/rest/route';
 import { backtestHandler } from './backtests';
-import { definitionShape, runShape } from './shapes';
+import { definitionShape } from './shapes';
 
 const mocksRule = z.object({ mocks: mocksSchema });
 
@@ -47,7 +47,7 @@ export function testRoute(tests: TestRuns, limits: Limits) {
       mocks: mocksSchema.nullish(),
       send: z.boolean().nullish(),
     }),
-    answers: { 200: ['The run, whatever its outcome.', runShape] },
+    answers: { 200: ['The run, whatever its outcome.', runDocumentSchema] },
     async handle({ call, params, body }) {
       const { json } = await tests.run(call, {
         pipeline: params.id ?? '',

@@ -1,7 +1,7 @@
 import { createClient, type Transport } from '@connectrpc/connect';
 import { WEBHOOK_PATH, webhookDocument, WebhookService } from '@penstock/api';
-import { closedObject, type Limits } from '@penstock/graph';
 import { forwarding, type SignedCall } from '@penstock/service-kit';
+import { closedObject, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import {
   answer,

@@ -1,7 +1,7 @@
 import { invalidField } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { isJsonObject, type JsonObject } from '@penstock/json';
 import { parsePayload } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 
 const NOT_AN_OBJECT = 'The input must be a JSON object.';

@@ -43,9 +43,9 @@ export function handOverLargeEvent(context: ServiceContext, observability: Trans
       { event },
       asService(context, { trace, signal, timeoutMs: HAND_OVER_TIMEOUT_MS }),
     );
-    const news = clone(EventSchema, event);
-    if (news.detail.case === 'runChanged') news.detail.value.runJson = '';
-    if (news.detail.case === 'stepsChanged') news.detail.value.stepsJson = '';
-    return news;
+    const small = clone(EventSchema, event);
+    if (small.detail.case === 'runChanged') small.detail.value.runJson = '';
+    if (small.detail.case === 'stepsChanged') small.detail.value.stepsJson = '';
+    return small;
   };
 }

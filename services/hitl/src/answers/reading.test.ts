@@ -1,5 +1,5 @@
 import { requestSpecOf } from '@penstock/api';
-import { DEFAULT_LIMITS } from '@penstock/graph';
+import { DEFAULT_LIMITS } from '@penstock/validation';
 import { readReply } from './reading';
 
 const read = (options, reply) =>

@@ -8,17 +8,10 @@ import {
   type Reply,
   type RequestSpec,
 } from '@penstock/api';
-import {
-  APPROVE,
-  closedObject,
-  DENY,
-  isReviewPage,
-  unknownName,
-  WIDGET_ACTION,
-  type Limits,
-} from '@penstock/graph';
+import { APPROVE, DENY, isReviewPage, WIDGET_ACTION } from '@penstock/graph';
 import { parsePlain } from '@penstock/json';
 import { checked } from '@penstock/service-kit';
+import { closedObject, unknownName, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { fitting } from '../requests/data-schema';
 import { typedData } from './typed-data';

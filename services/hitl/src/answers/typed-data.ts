@@ -1,6 +1,6 @@
 import { formFields, invalidField, typedText, type FormField } from '@penstock/api';
-import { unknownName, violation } from '@penstock/graph';
 import { JsonError, parseJson, printJson, type Json } from '@penstock/json';
+import { unknownName, violation } from '@penstock/validation';
 
 // People type text, and the schema says what it stands for: "007" stays text where text is wanted.
 

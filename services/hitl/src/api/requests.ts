@@ -11,7 +11,7 @@ import {
   unavailable,
   type Request,
 } from '@penstock/api';
-import { oneOf, REQUEST_KINDS } from '@penstock/graph';
+import { REQUEST_KINDS } from '@penstock/graph';
 import {
   checked,
   filtering,
@@ -23,6 +23,7 @@ import {
   type MemberCall,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { oneOf } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
 import { answererOf, type Answering } from '../answers/answering';

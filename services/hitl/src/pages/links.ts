@@ -34,22 +34,22 @@ interface LinksDependencies {
 export class Links {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: LinksDependencies,
+    private readonly deps: LinksDependencies,
   ) {}
 
   linkFor(stored: Stored, memberId: string, channel: string): string {
-    return this.parts.publicUrl + PAGE_PATH + tokenOf({ stored, memberId, channel });
+    return this.deps.publicUrl + PAGE_PATH + tokenOf({ stored, memberId, channel });
   }
 
   widgetLinkFor(stored: Stored, memberId: string): string {
-    return this.parts.publicUrl + widgetPath(tokenOf({ stored, memberId, channel: 'link' }));
+    return this.deps.publicUrl + widgetPath(tokenOf({ stored, memberId, channel: 'link' }));
   }
 
   /** Gives nothing for a token that was not made here. */
   async visitOf(token: string): Promise<Visit | undefined> {
     const [id = '', memberId = '', channel = ''] = token.split('.');
     if (!isUuid(id)) return undefined;
-    const [stored] = await this.parts.database.use((sql) => selectRequests(sql, 'id = $1', [id]));
+    const [stored] = await this.deps.database.use((sql) => selectRequests(sql, 'id = $1', [id]));
     if (!stored) return undefined;
     const visit = { stored, memberId, channel };
     const [given, expected] = [Buffer.from(token), Buffer.from(tokenOf(visit))];
@@ -60,7 +60,7 @@ export class Links {
   async admit({ stored, memberId, channel }: Visit, trace: Trace): Promise<Admission> {
     const { organizationId, request } = stored;
     if (deadlinesOf(request).expire <= this.context.clock()) return { refusal: 'expired' };
-    const { people } = await this.parts.resolvePeople(organizationId, trace);
+    const { people } = await this.deps.resolvePeople(organizationId, trace);
     const person = people.find(({ member }) => member?.id === memberId);
     if (!person?.member || !mayAnswer(request, person)) return { refusal: 'withdrawn' };
     const by = { email: person.member.email };

@@ -8,7 +8,7 @@ import {
   type RequestSpec,
   type ResolvePeopleResponse,
 } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
+import { unknownName } from '@penstock/validation';
 
 const ANSWER = 'request:answer';
 const PERSON_PREFIX = /^(?:member|person|user|email):/;

@@ -44,7 +44,7 @@ export interface Entry {
   signal(stored: Stored): Promise<void>;
   /** Wakes the steps that wait for a widget's submits. */
   wake(stored: Stored): Promise<void>;
-  tell(event: TracedEvent): void;
+  emit(event: TracedEvent): void;
   audit(by: { actor: string; trace: Trace }, action: string, of: Stored, detail?: JsonObject): void;
 }
 
@@ -55,23 +55,23 @@ export interface Entry {
 export class Book {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: BookDependencies,
+    private readonly deps: BookDependencies,
   ) {}
 
   async write<T>(work: (entry: Entry) => Promise<T>): Promise<T> {
-    const { database, outbox } = this.parts;
+    const { database, outbox } = this.deps;
     const afterCommit: (() => void)[] = [];
     const result = await database.transaction(async (sql) => {
-      const news: TracedEvent[] = [];
-      const done = await work(this.entryOf(sql, news, afterCommit));
-      afterCommit.push(await outbox.add(sql, news));
+      const events: TracedEvent[] = [];
+      const done = await work(this.entryOf(sql, events, afterCommit));
+      afterCommit.push(await outbox.add(sql, events));
       return done;
     });
     for (const step of afterCommit) step();
     return result;
   }
 
-  private entryOf(sql: EntityManager, news: TracedEvent[], afterCommit: (() => void)[]): Entry {
+  private entryOf(sql: EntityManager, events: TracedEvent[], afterCommit: (() => void)[]): Entry {
     const now = new Date(this.context.clock());
     const revise: Entry['revise'] = async (stored, type, changes, key) => {
       Object.assign(stored.request, changes).revision++;
@@ -79,13 +79,13 @@ export class Book {
       // A span that is never ended is never exported.
       const { span, below } = this.startSpan(stored, type);
       afterCommit.push(() => span.end());
-      news.push({ event: eventOf(stored, type, now), trace: below });
+      events.push({ event: eventOf(stored, type, now), trace: below });
     };
     const signal: Entry['signal'] = async (stored) => {
-      afterCommit.push(await this.parts.signals.add(sql, outcomeSignals(stored)));
+      afterCommit.push(await this.deps.signals.add(sql, outcomeSignals(stored)));
     };
     const wake: Entry['wake'] = async ({ request }) => {
-      afterCommit.push(await this.parts.signals.add(sql, await takeWatches(sql, request.id)));
+      afterCommit.push(await this.deps.signals.add(sql, await takeWatches(sql, request.id)));
     };
     return {
       sql,
@@ -93,7 +93,7 @@ export class Book {
       revise,
       signal,
       wake,
-      tell: (event) => void news.push(event),
+      emit: (event) => void events.push(event),
       close: async (stored, status, changes) => {
         const closed = { ...changes, status, closedAt: timestampOf(now) };
         await revise(stored, REQUEST_EVENTS.responded, closed);
@@ -106,7 +106,7 @@ export class Book {
       audit({ actor, trace }, action, { organizationId, request }, detail) {
         const made = { organizationId, action, target: request.id, detail };
         const call = { caller: { actor }, trace };
-        news.push({ event: changeMadeEvent(REQUESTS_CONTROLLED_EVENT, call, now, made), trace });
+        events.push({ event: changeMadeEvent(REQUESTS_CONTROLLED_EVENT, call, now, made), trace });
       },
     };
   }

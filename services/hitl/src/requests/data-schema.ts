@@ -1,9 +1,10 @@
 import { invalid, invalidField, type FieldViolation, type RequestSpec } from '@penstock/api';
 import { compileInputCheck } from '@penstock/api/input-check';
-import { formatBytes, violation, withDefaults, type Limits } from '@penstock/graph';
+import { withDefaults } from '@penstock/graph';
 import { isJsonObject, parseJson, printJson, type Json } from '@penstock/json';
 import { parsePayload, payloadTooLarge } from '@penstock/service-kit';
 import { briefTest } from '@penstock/service-kit/requests/patterns';
+import { formatBytes, violation, type Limits } from '@penstock/validation';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 
 const LARGEST_SCHEMA_BYTES = 64 * 1024;

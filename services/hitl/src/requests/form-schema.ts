@@ -1,6 +1,7 @@
 import { invalidField, type Request, type RequestSpec } from '@penstock/api';
-import { ENGINE_WIDGETS, type Limits } from '@penstock/graph';
+import { ENGINE_WIDGETS } from '@penstock/graph';
 import { isJsonObject, parseJson, printJson } from '@penstock/json';
+import { type Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import { fitting, schemaFault } from './data-schema';
 import { engineInputOf } from './widget-parts';

@@ -10,8 +10,8 @@ import {
   type RequestSpec,
   type RunOrigin,
 } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
 import { traceHeaders, type ResolvePeople, type Trace } from '@penstock/service-kit';
+import { unknownName } from '@penstock/validation';
 import { v7 as uuid } from 'uuid';
 import { requireEnough, resolveAssignees } from './assignees';
 import type { Book } from './book';

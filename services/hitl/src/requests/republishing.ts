@@ -37,7 +37,7 @@ export function startRepublishing(
       const ids = changed.slice(start, start + BATCH_REQUESTS).map(({ id }) => id);
       const publish = await database.use(async (sql) => {
         const batch = await selectRequests(sql, 'id = any($1) order by id', [ids]);
-        return outbox.add(sql, batch.flatMap(newsOf));
+        return outbox.add(sql, batch.flatMap(eventsOf));
       });
       publish();
     }
@@ -46,7 +46,7 @@ export function startRepublishing(
 }
 
 /** Its end or, while it is open, its beginning. */
-function newsOf(stored: Stored): TracedEvent[] {
+function eventsOf(stored: Stored): TracedEvent[] {
   const { request, inside } = stored;
   const { closedAt, createdAt } = request;
   const at = closedAt ?? createdAt;

@@ -1,6 +1,6 @@
 import { failedPrecondition, type Request, type RequestSpec } from '@penstock/api';
-import { formatBytes } from '@penstock/graph';
 import { payloadTooLarge } from '@penstock/service-kit';
+import { formatBytes } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 
 const MIB = 1024 * 1024;

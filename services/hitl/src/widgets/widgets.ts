@@ -50,14 +50,14 @@ export interface Submission {
 export class Widgets {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: { database: Database; book: Book; answering: Answering },
+    private readonly deps: { database: Database; book: Book; answering: Answering },
   ) {}
 
   /** Says whether it was open. Nobody can change the page on which people decide a request. */
   change(organizationId: string, change = create(WidgetChangeSchema), idempotencyKey = '') {
     checked(rules.key, { idempotencyKey });
     const parts = this.partsIn(change, idempotencyKey || uuid());
-    return this.parts.book.write(async (entry) => {
+    return this.deps.book.write(async (entry) => {
       const stored = await widgetAt(entry.sql, { organizationId, id: change.id }, 'for update');
       if (specOf(stored.request).kind !== 'widget') throw notFound('widget', change.id);
       if (stored.request.status !== 'PENDING') return false;
@@ -70,7 +70,7 @@ export class Widgets {
   }
 
   view(place: Place, after: number) {
-    return this.parts.database.snapshot(async (sql) => {
+    return this.deps.database.snapshot(async (sql) => {
       const { request } = await widgetAt(sql, place);
       return { request, ...(await partsAfter(sql, request.id, after)) };
     });
@@ -78,7 +78,7 @@ export class Widgets {
 
   /** For an approval or an input, it is the answer. */
   async submit(attempt: Attempt, { dataJson, ...rest }: Submission): Promise<void> {
-    const { database, answering } = this.parts;
+    const { database, answering } = this.deps;
     const { idempotencyKey } = checked(rules.key, rest);
     const spec = specOf((await database.use((sql) => widgetAt(sql, attempt))).request);
     if (spec.kind !== 'widget') {
@@ -98,19 +98,19 @@ export class Widgets {
       await entry.wake(stored);
       if (spec.widget?.deliver !== 'chat') return;
       const text = `I have submitted this on the page "${spec.title}": ${printJson(data)}`;
-      entry.tell({ event: submittedEvent(entry, stored, voter, seq, text), trace: attempt.trace });
+      entry.emit({ event: submittedEvent(entry, stored, voter, seq, text), trace: attempt.trace });
     });
   }
 
   list(place: Place, after: number) {
-    return this.parts.database.snapshot(async (sql) =>
+    return this.deps.database.snapshot(async (sql) =>
       batchOf(sql, await widgetAt(sql, place), after),
     );
   }
 
   /** Under the widget's lock, no submit can slip in between the look and the watch. */
   follow(step: FollowSubmitsRequest) {
-    return this.parts.database.transaction(async (sql) => {
+    return this.deps.database.transaction(async (sql) => {
       const stored = await widgetAt(sql, step, 'for update');
       const batch = await batchOf(sql, stored, step.after);
       const waits = step.waits && !batch.closed && batch.lastSeq === step.after;

@@ -9,8 +9,8 @@ import {
   type Binding,
   type CodeDefinition,
 } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
 import { checked, type Database, type Directory, type MemberCall } from '@penstock/service-kit';
+import { unknownName } from '@penstock/validation';
 import { z } from 'zod';
 import { reachOf, type Channel } from '../channels/store';
 import { bareIds, unmatchable } from './chat-ids';

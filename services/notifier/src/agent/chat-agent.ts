@@ -34,14 +34,14 @@ export interface Remark {
   repliesTo?: string | undefined;
 }
 
-type Heard = Remark &
+type IncomingRemark = Remark &
   Pick<ChatHeard, 'actor' | 'name' | 'permissions'> & { reach: ContextRef[]; quoted?: string };
 
 /** Hands the chat's agent what is said to it. Only the executor starts runs, so that is told by an event. */
 export class ChatAgent {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: { database: Database; outbox: Outbox },
+    private readonly deps: { database: Database; outbox: Outbox },
   ) {}
 
   /**
@@ -51,7 +51,7 @@ export class ChatAgent {
   async reachOf(channel: Channel, remark: Remark, about: ContextRef[] | undefined) {
     const { surface, thread, chain = thread.id } = remark;
     const { ofThread, ofChat } = await boundTo(
-      this.parts.database,
+      this.deps.database,
       channel,
       addressOf(surface),
       chain,
@@ -65,7 +65,11 @@ export class ChatAgent {
   }
 
   /** A message that a provider sends twice is answered once. */
-  async hear({ channel, trace }: { channel: Channel; trace: Trace }, heard: Heard, id?: string) {
+  async handleMessage(
+    { channel, trace }: { channel: Channel; trace: Trace },
+    heard: IncomingRemark,
+    id?: string,
+  ) {
     const { surface, thread, permissions, text } = heard;
     if (!MAY_TALK.some((each) => permissions.includes(each))) {
       throw permissionDenied(`Talking to the agent needs ${MAY_TALK.join(' or ')}.`);
@@ -78,14 +82,14 @@ export class ChatAgent {
       occurredAt: timestampOf(new Date(this.context.clock())),
       detail: { case: 'chatHeard', value: heard },
     });
-    await this.parts.outbox.send([{ event, trace }]);
+    await this.deps.outbox.send([{ event, trace }]);
   }
 
   /** A submit counts as a reply to its widget's card, in the person's own chat or else a shared one. */
-  async hearSubmit({ channels }: Reach, { event: { id, detail }, trace }: TracedEvent) {
+  async handleSubmit({ channels }: Reach, { event: { id, detail }, trace }: TracedEvent) {
     if (detail.case !== 'chatHeard') return;
     const { actor, name, permissions, text, widgetId } = detail.value;
-    const cards = await this.parts.database.use((sql) =>
+    const cards = await this.deps.database.use((sql) =>
       selectDeliveries(
         sql,
         `request_id = $1 and surface->>'kind' in ('telegram', 'slack') order by id`,
@@ -114,6 +118,6 @@ export class ChatAgent {
     };
     const reach = (await this.reachOf(channel, remark, contentOf(card).about)) ?? [];
     const heard = { ...remark, actor, name, permissions, reach };
-    await this.hear({ channel, trace }, heard, derivedId(id, 'heard'));
+    await this.handleMessage({ channel, trace }, heard, derivedId(id, 'heard'));
   }
 }

@@ -10,7 +10,7 @@ import {
   timestampOf,
   type SetChannelRequest,
 } from '@penstock/api';
-import { oneOf, surfaceSchema } from '@penstock/graph';
+import { surfaceSchema } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import {
   changeMadeEvent,
@@ -26,6 +26,7 @@ import {
   type Outbox,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { oneOf } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { checkChannel } from '../channels/check';

@@ -12,7 +12,7 @@ import {
   type OutgoingMessage,
   type Thread,
 } from '@penstock/api';
-import { messageOptionsSchema, oneOf, reachSchema } from '@penstock/graph';
+import { messageOptionsSchema, reachSchema } from '@penstock/graph';
 import { isJsonObject } from '@penstock/json';
 import {
   changeMadeEvent,
@@ -27,6 +27,7 @@ import {
   type Outbox,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { oneOf } from '@penstock/validation';
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { requireKnownContext, setBinding } from '../agent/bindings';

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { fields } from '@penstock/api';
-import { addressSchema, oneOf } from '@penstock/graph';
+import { addressSchema } from '@penstock/graph';
 import { checked } from '@penstock/service-kit';
+import { oneOf } from '@penstock/validation';
 import { z } from 'zod';
 import { CHANNEL_KINDS } from './store';
 

@@ -8,13 +8,17 @@ import type { Conversation } from './conversation';
 
 // What the routes that providers call have in common.
 
-export interface ChatParts {
+export interface ChatDependencies {
   channels: ChannelStore;
   wire: Wire;
   conversation: Conversation;
 }
 
-export async function channelCalled({ channels }: ChatParts, call: SignedCall, kind: ChannelKind) {
+export async function channelCalled(
+  { channels }: ChatDependencies,
+  call: SignedCall,
+  kind: ChannelKind,
+) {
   const { id = '' } = call.params;
   const channel = await channels.open(id);
   if (channel?.kind !== kind) throw notFound('channel', id);

@@ -49,7 +49,7 @@ const MISTAKES = new Set([Code.InvalidArgument, Code.ResourceExhausted]);
 
 /** What people do in chats, whichever chat. Each method gives what to tell them, if anything. */
 export class Conversation {
-  constructor(private readonly parts: ConversationDependencies) {}
+  constructor(private readonly deps: ConversationDependencies) {}
 
   async press(speaker: Speaker, data: string | undefined): Promise<string | undefined> {
     const press = pressIn(data);
@@ -64,8 +64,8 @@ export class Conversation {
    * Takes a message that is no command. It may answer a request, and may be for the chat's agent.
    * The card's edit says that a reply has counted.
    */
-  async hear(speaker: Speaker, remark: Remark): Promise<string | undefined> {
-    const { database, agent } = this.parts;
+  async handleMessage(speaker: Speaker, remark: Remark): Promise<string | undefined> {
+    const { database, agent } = this.deps;
     const { channel, trace } = speaker;
     const replied = remark.repliesTo && (await repliedTo(database, channel.id, remark.repliesTo));
     const { about, spans = [], thread } = replied ? contentOf(replied) : {};
@@ -86,7 +86,7 @@ export class Conversation {
       const { member, permissions } = await this.personOf(speaker);
       const { email = '', name = '' } = member ?? {};
       const who = { actor: memberActor(email), name: name || email, permissions };
-      await agent.hear({ channel, trace }, { ...remark, ...who, reach, quoted });
+      await agent.handleMessage({ channel, trace }, { ...remark, ...who, reach, quoted });
       return undefined;
     });
     // Others in a bound chat are not told off for talking.
@@ -102,7 +102,7 @@ export class Conversation {
         return `${ids} To start a pipeline, give the command run with its name.`;
       }
       const person = await this.personOf(speaker);
-      await this.parts.starts.ask({ ...speaker, person, chat, key, pipeline, input });
+      await this.deps.starts.ask({ ...speaker, person, chat, key, pipeline, input });
       return undefined;
     });
   }
@@ -110,7 +110,7 @@ export class Conversation {
   private async answer(speaker: Speaker, answer: Press | { id: string; reply: { text: string } }) {
     const { organizationId, kind: channel } = speaker.channel;
     const email = (await this.personOf(speaker)).member?.email;
-    const { request } = await this.parts.hitl(speaker.trace, (desk, options) =>
+    const { request } = await this.deps.hitl(speaker.trace, (desk, options) =>
       desk.answerOnBehalf({ organizationId, email, channel, ...answer }, options),
     );
     if (!request) throw new TypeError('hitl answered without a request');
@@ -118,7 +118,7 @@ export class Conversation {
   }
 
   private async personOf({ channel, userId, trace }: Speaker): Promise<Person> {
-    const { people } = await this.parts.resolvePeople(channel.organizationId, trace);
+    const { people } = await this.deps.resolvePeople(channel.organizationId, trace);
     const link = channel.kind === 'slack' ? 'slackUserId' : 'telegramUserId';
     const person = people.find(({ member }) => userId !== '' && member?.[link] === userId);
     if (person) return person;

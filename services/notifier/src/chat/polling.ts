@@ -9,8 +9,8 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { Line } from '../providers/provider';
-import type { ChatParts } from './callbacks';
-import { hearUpdate } from './telegram';
+import type { ChatDependencies } from './callbacks';
+import { handleUpdate } from './telegram';
 
 const POLL_SECONDS = 25;
 
@@ -26,7 +26,7 @@ export class Polling {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: ChatParts & { database: Database },
+    private readonly deps: ChatDependencies & { database: Database },
   ) {
     this.loop = repeat({ task: 'lease bots', log: context.log, pauseMs: 1000 }, () => this.round());
   }
@@ -41,7 +41,7 @@ export class Polling {
   }
 
   private async round() {
-    const { database } = this.parts;
+    const { database } = this.deps;
     if (!database.isOpen) return 'later' as const;
     const rows = await database.query<{ id: string; name: string }>(
       `with held as (
@@ -69,7 +69,7 @@ export class Polling {
 
   /** Asking from an offset tells Telegram to forget what lies before, so that moves last. */
   private async poll(id: string, closing: AbortSignal) {
-    const { database, channels, wire } = this.parts;
+    const { database, channels, wire } = this.deps;
     const { callTelegram, UPDATE_TYPES } = await import('../providers/telegram');
     const channel = await channels.open(id);
     if (!channel) return 'later' as const;
@@ -86,7 +86,7 @@ export class Polling {
       callTelegram({ channel, wire }, (api) => api.getUpdates(wanted), signal),
     );
     for (const update of updates) {
-      await this.hear({ channel, wire }, update);
+      await this.handleMessage({ channel, wire }, update);
       const next = [id, update.update_id + 1];
       await database.query('update channels set next_update = $2 where id = $1', next);
     }
@@ -94,11 +94,11 @@ export class Polling {
   }
 
   /** An update that cannot be handled is passed over, or it would hold up the bot for ever. */
-  private async hear(line: Line, update: unknown): Promise<void> {
+  private async handleMessage(line: Line, update: unknown): Promise<void> {
     const { tracer, log } = this.context;
     const span = tracer.startSpan('telegram update', undefined, NO_TRACE);
     try {
-      await hearUpdate(this.parts.conversation, line, update, childTrace(span, NO_TRACE));
+      await handleUpdate(this.deps.conversation, line, update, childTrace(span, NO_TRACE));
     } catch (error) {
       if (isUnavailable(error)) throw error;
       log.error({ err: error }, 'Passed over an update from Telegram');

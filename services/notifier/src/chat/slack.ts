@@ -3,7 +3,7 @@ import { isSignedBySlack } from '@penstock/service-kit/auth/proofs';
 import { bodyText } from '@penstock/service-kit/server/incoming';
 import { z } from 'zod';
 import type { Line } from '../providers/provider';
-import { channelCalled, jsonIn, notTheProviders, type ChatParts } from './callbacks';
+import { channelCalled, jsonIn, notTheProviders, type ChatDependencies } from './callbacks';
 
 const text = z.string().transform((typed) => unescaped(typed).toWellFormed());
 
@@ -40,7 +40,7 @@ const callbackSchema = z.union([
 ]);
 
 /** One URL for the app's interactivity, its events and its slash command. */
-export function slackRoute({ clock }: ServiceContext, parts: ChatParts): HttpRoute {
+export function slackRoute({ clock }: ServiceContext, parts: ChatDependencies): HttpRoute {
   const { conversation, wire } = parts;
   return {
     method: 'POST',
@@ -65,7 +65,7 @@ export function slackRoute({ clock }: ServiceContext, parts: ChatParts): HttpRou
         whisper({ channel, wire }, { channel: callback.channel.id, user: user.id }, said);
       } else if (callback?.type === 'event_callback') {
         const { channel: chat, user, ts, thread_ts } = callback.event;
-        const said = await conversation.hear(speaker(user), {
+        const said = await conversation.handleMessage(speaker(user), {
           surface: slackSurfaceOf(chat, user),
           text: callback.event.text,
           thread: { id: thread_ts ?? ts, messageId: ts },

@@ -55,7 +55,7 @@ interface Asked {
 export class ChatStarts {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: ChatStartsDependencies,
+    private readonly deps: ChatStartsDependencies,
   ) {}
 
   async ask(asked: Asked): Promise<void> {
@@ -82,18 +82,22 @@ export class ChatStarts {
       expiresInMs: FORM_EXPIRY_MS,
     });
     const request = { organizationId, spec, key: `chat/${channel.id}/${key}`, openedBy: actor };
-    const { id } = await this.parts.hitl(trace, (desk, options) =>
+    const { id } = await this.deps.hitl(trace, (desk, options) =>
       desk.openOnBehalf({ ...request, surfacesOnly: true }, options),
     );
-    await this.parts.database.query(
+    await this.deps.database.query(
       'insert into chat_starts values ($1, $2) on conflict do nothing',
       [id, toJsonString(StartAskedSchema, start)],
     );
   }
 
   /** Takes the news that some request has closed, which may have been a start's form. */
-  async hear(organizationId: string, { requestId, outcomeJson }: RequestChanged, trace: Trace) {
-    const { database } = this.parts;
+  async handleOutcome(
+    organizationId: string,
+    { requestId, outcomeJson }: RequestChanged,
+    trace: Trace,
+  ) {
+    const { database } = this.deps;
     const its = 'from chat_starts where request_id = $1';
     const [row] = await database.query<{ start: string }>(`select start ${its}`, [requestId]);
     if (!row) return;
@@ -106,7 +110,7 @@ export class ChatStarts {
   }
 
   private async formOf({ channel: { organizationId }, pipeline: name, trace }: Asked) {
-    const { pipeline } = await this.parts.directory.ask(trace, (registry, options) =>
+    const { pipeline } = await this.deps.directory.ask(trace, (registry, options) =>
       registry.resolvePipeline({ organizationId, pipeline: name, withDefinition: true }, options),
     );
     if (!pipeline?.code) return undefined;
@@ -129,6 +133,6 @@ export class ChatStarts {
       occurredAt: timestampOf(new Date(this.context.clock())),
       detail: { case: 'startAsked', value },
     });
-    return this.parts.outbox.send([{ event, trace }]);
+    return this.deps.outbox.send([{ event, trace }]);
   }
 }

@@ -3,7 +3,7 @@ import { bodyText } from '@penstock/service-kit/server/incoming';
 import { z } from 'zod';
 import type { Line } from '../providers/provider';
 import { shortened } from '../text/spans';
-import { channelCalled, jsonIn, requireProof, type ChatParts } from './callbacks';
+import { channelCalled, jsonIn, requireProof, type ChatDependencies } from './callbacks';
 import type { Conversation } from './conversation';
 
 const id = z.number().transform(String);
@@ -26,7 +26,7 @@ const updateSchema = z.object({
     .optional(),
 });
 
-export function telegramRoute(parts: ChatParts): HttpRoute {
+export function telegramRoute(parts: ChatDependencies): HttpRoute {
   return {
     method: 'POST',
     path: '/channels/telegram/:id',
@@ -35,7 +35,7 @@ export function telegramRoute(parts: ChatParts): HttpRoute {
       requireProof(call.headers['x-telegram-bot-api-secret-token'], channel.signingSecret);
       call.countFor(channel.organizationId);
       const update = jsonIn(bodyText(await call.readBytes()));
-      await hearUpdate(parts.conversation, { channel, wire: parts.wire }, update, call.trace);
+      await handleUpdate(parts.conversation, { channel, wire: parts.wire }, update, call.trace);
       return { status: 200 };
     },
   };
@@ -44,7 +44,7 @@ export function telegramRoute(parts: ChatParts): HttpRoute {
 /**
  * An update can come twice. What is said back is no delivery, and is not sent again if it fails.
  */
-export async function hearUpdate(
+export async function handleUpdate(
   conversation: Conversation,
   line: Line,
   update: unknown,
@@ -78,7 +78,7 @@ export async function hearUpdate(
   };
   const said = verb
     ? await conversation.command(speaker, surface, `${chat.id}/${messageId}`, verb + rest)
-    : await conversation.hear(speaker, remark);
+    : await conversation.handleMessage(speaker, remark);
   if (!said) return;
   const options = {
     reply_parameters: { message_id: messageId, allow_sending_without_reply: true },

@@ -18,7 +18,7 @@ const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 5 * 60_000;
 const GIVE_UP_MS = 86_400_000;
 
-export interface LaneParts {
+export interface DeliveryDependencies {
   database: Database;
   channels: ChannelStore;
   wire: Wire;
@@ -28,32 +28,36 @@ type Part = NonNullable<ReturnType<typeof nextPart>>;
 
 type Result = Fault | (Part & { ref: string }) | undefined;
 
-/** Makes one call for the first delivery of a leased lane, and lets the lane go. */
-export async function serveLane(
+/** Makes one call for the first delivery of a leased destination, and lets the destination go. */
+export async function serveDestination(
   context: ServiceContext,
-  parts: LaneParts,
-  { lane, holder }: { lane: string; holder: string },
+  parts: DeliveryDependencies,
+  { destination, holder }: { destination: string; holder: string },
 ): Promise<void> {
   const { database } = parts;
   const waiting = `lane = $1 and status = 'QUEUED'`;
   const [first] = await database.use((sql) =>
-    selectDeliveries(sql, `${waiting} order by turn limit 1`, [lane]),
+    selectDeliveries(sql, `${waiting} order by turn limit 1`, [destination]),
   );
   const result = first && (await attempt(context, parts, first));
 
   await database.transaction(async (sql) => {
-    await sql.query('select from lanes where id = $1 for update', [lane]);
+    await sql.query('select from lanes where id = $1 for update', [destination]);
     const restMs = first ? await settle(sql, first, result, new Date(context.clock())) : 0;
     await sql.query(
       `update lanes set holder = null, due_at = clock_timestamp() + $3 * interval '1 ms',
          has_work = exists (select from deliveries where ${waiting})
        where id = $1 and holder = $2`,
-      [lane, holder, restMs],
+      [destination, holder, restMs],
     );
   });
 }
 
-async function attempt({ tracer }: ServiceContext, parts: LaneParts, delivery: Delivery) {
+async function attempt(
+  { tracer }: ServiceContext,
+  parts: DeliveryDependencies,
+  delivery: Delivery,
+) {
   const { id, key, surface, refs, runId } = delivery;
   const part = nextPart(delivery);
   if (!part || !surface) return undefined;
@@ -99,7 +103,7 @@ async function attempt({ tracer }: ServiceContext, parts: LaneParts, delivery: D
   }
 }
 
-/** Stores what an attempt has come to, and says how long its lane is to rest. */
+/** Stores what an attempt has come to, and says how long its destination is to rest. */
 async function settle(sql: EntityManager, tried: Delivery, result: Result, now: Date) {
   // It may have been edited meanwhile.
   const [delivery] = await selectDeliveries(sql, 'id = $1', [tried.id]);

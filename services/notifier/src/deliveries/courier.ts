@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { isUnavailable } from '@penstock/api';
 import { Closers, repeat, type Loop, type ServiceContext } from '@penstock/service-kit';
-import { serveLane, type LaneParts } from './attempt';
+import { serveDestination, type DeliveryDependencies } from './attempt';
 
-/** A crashed replica's lanes are taken over after this long. */
+/** A crashed replica's destinations are taken over after this long. */
 const LEASE = `interval '5 s'`;
 const RENEW_MS = 1000;
 const MOST_LANES = 200;
 /** So that a channel which hangs cannot take every place. */
 const MOST_FOR_A_CHANNEL = 10;
 
-/** Works the lanes side by side, each on one replica at a time. */
+/**
+ * Serves destinations side by side, each on one replica at a time. A destination is one chat or
+ * address of a channel, whose deliveries go in order. The table `lanes` has a row for each.
+ */
 export class Courier {
   private readonly holder = randomUUID();
   private readonly underWay = new Map<string, Promise<void>>();
@@ -19,11 +22,13 @@ export class Courier {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: LaneParts,
+    private readonly deps: DeliveryDependencies,
   ) {
     const { log } = context;
     this.loop = repeat({ task: 'send messages', log, pauseMs: 200 }, () => this.claim());
-    this.upkeep.add(repeat({ task: 'hold lanes', log, pauseMs: RENEW_MS }, () => this.renew()));
+    this.upkeep.add(
+      repeat({ task: 'hold destinations', log, pauseMs: RENEW_MS }, () => this.renew()),
+    );
     this.upkeep.add(repeat({ task: 'count deliveries', log, pauseMs: 5000 }, () => this.count()));
   }
 
@@ -39,10 +44,10 @@ export class Courier {
   }
 
   private async claim() {
-    const { database } = this.parts;
+    const { database } = this.deps;
     const busy = [...this.underWay.keys()];
     if (!database.isOpen || busy.length >= MOST_LANES) return 'later' as const;
-    // A lane's id starts with its channel's.
+    // A destination's id starts with its channel's.
     const claimed = await database.query<{ id: string }>(
       `with due as (
          select id, due_at, row_number() over (partition by left(id, 36) order by due_at)
@@ -62,21 +67,23 @@ export class Courier {
     return 'later' as const;
   }
 
-  /** If this fails, the lane's lease runs out and it is served again. */
-  private async serve(lane: string): Promise<void> {
+  /** If this fails, the destination's lease runs out and it is served again. */
+  private async serve(destination: string): Promise<void> {
     try {
-      await serveLane(this.context, this.parts, { lane, holder: this.holder });
+      await serveDestination(this.context, this.deps, { destination, holder: this.holder });
     } catch (error) {
-      if (!isUnavailable(error)) this.context.log.error({ err: error }, 'Could not serve a lane');
+      if (!isUnavailable(error)) {
+        this.context.log.error({ err: error }, 'Could not serve a destination');
+      }
     } finally {
-      this.underWay.delete(lane);
+      this.underWay.delete(destination);
       this.wake();
     }
   }
 
   private async renew() {
     if (this.underWay.size === 0) return 'later' as const;
-    await this.parts.database.query(
+    await this.deps.database.query(
       `update lanes set due_at = now() + ${LEASE}
        where id in (select id from lanes where id = any($2) and holder = $1 for update skip locked)`,
       [this.holder, [...this.underWay.keys()]],
@@ -85,7 +92,7 @@ export class Courier {
   }
 
   private async count() {
-    const { database } = this.parts;
+    const { database } = this.deps;
     if (!database.isOpen) return 'later' as const;
     const [row] = await database.query<{ size: number }>(
       `select count(*)::int as size from deliveries where status = 'QUEUED'`,

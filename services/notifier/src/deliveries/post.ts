@@ -26,7 +26,8 @@ export interface Letter {
   key: string;
   kind: Delivery['kind'];
   /** With no channel, it is only logged. */
-  to: Route | { surface: SurfaceDocument | undefined; channel?: undefined; lane?: undefined };
+  to:
+    Route | { surface: SurfaceDocument | undefined; channel?: undefined; destination?: undefined };
   content: Content;
   /** The bytes of the file that its content names. */
   attachment?: Buffer | undefined;
@@ -37,22 +38,22 @@ export interface Letter {
   trace: Trace;
 }
 
-/** Puts deliveries in their lanes. */
+/** Puts deliveries in their destinations. */
 export class Post {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: { database: Database; courier: Courier },
+    private readonly deps: { database: Database; courier: Courier },
   ) {}
 
-  /** Gives nothing for a card that its lane has no room for. */
+  /** Gives nothing for a card that its destination has no room for. */
   async put(letter: Letter): Promise<Delivery | undefined> {
     const { organizationId, key, to } = letter;
-    const delivery = await this.parts.database.transaction(async (sql) => {
-      // The lane is locked before any of its deliveries, here and by the courier.
-      if (to.lane) {
+    const delivery = await this.deps.database.transaction(async (sql) => {
+      // The destination is locked before any of its deliveries, here and by the courier.
+      if (to.destination) {
         await sql.query(
           `insert into lanes values ($1, true, now()) on conflict (id) do update set has_work = true`,
-          [to.lane],
+          [to.destination],
         );
       }
       const find = async () =>
@@ -64,12 +65,12 @@ export class Post {
       else if (await hasRoom(sql, letter)) await this.insert(sql, letter);
       return earlier ?? find();
     });
-    this.parts.courier.wake();
+    this.deps.courier.wake();
     return delivery;
   }
 
   private async insert(sql: EntityManager, letter: Letter): Promise<void> {
-    const { surface, channel, lane } = letter.to;
+    const { surface, channel, destination } = letter.to;
     const obstacle = surface ? `No channel reaches ${surfaceLabel(surface)}` : 'It has no surface';
     const row = {
       id: uuid(),
@@ -78,7 +79,7 @@ export class Post {
       kind: letter.kind,
       surface: surface && JSON.stringify(surface),
       channel_id: channel?.id,
-      lane,
+      lane: destination,
       status: channel ? 'QUEUED' : 'UNROUTED',
       error: channel ? '' : obstacle,
       content: printJson(letter.content),
@@ -118,11 +119,11 @@ async function edit(sql: EntityManager, earlier: Delivery, letter: Letter): Prom
 
 /** A request's card always has room, since a run waits for it. */
 async function hasRoom(sql: EntityManager, { kind, to }: Letter): Promise<boolean> {
-  if (!to.lane || kind === 'request' || kind === 'alert') return true;
+  if (!to.destination || kind === 'request' || kind === 'alert') return true;
   const most = kind === 'card' ? BUSY_LANE : FULL_LANE;
   const past = await sql.query(
     `select from deliveries where lane = $1 and status = 'QUEUED' offset ${most - 1} limit 1`,
-    [to.lane],
+    [to.destination],
   );
   if (past.length === 0 || kind === 'card') return past.length === 0;
   const message = `The limit of ${most} messages waits for ${surfaceLabel(to.surface)} already.`;

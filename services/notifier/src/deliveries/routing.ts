@@ -7,7 +7,7 @@ export interface Route {
   surface: SurfaceDocument;
   channel: Channel;
   /** The same for each way to write the same place. */
-  lane: string;
+  destination: string;
 }
 
 /** The bot with a name or an id. The default is the status surface's, or else the first. */
@@ -28,11 +28,11 @@ export function routeOf(reach: Reach, surface: SurfaceDocument): Route | undefin
           ({ kind, name, url }) =>
             kind === surface.kind && (!isHook || [name, url].includes(address)),
         );
-  return channel && { surface, channel, lane: `${channel.id}/${isHook ? '' : address}` };
+  return channel && { surface, channel, destination: `${channel.id}/${isHook ? '' : address}` };
 }
 
 /** Each place once, without those that no channel reaches. */
 export function routesOf(reach: Reach, surfaces: (SurfaceDocument | undefined)[]): Route[] {
   const routes = surfaces.flatMap((surface) => (surface && routeOf(reach, surface)) ?? []);
-  return [...new Map(routes.map((route) => [route.lane, route])).values()];
+  return [...new Map(routes.map((route) => [route.destination, route])).values()];
 }

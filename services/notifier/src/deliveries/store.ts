@@ -17,7 +17,7 @@ export interface Delivery {
   kind: 'message' | 'request' | 'card' | 'alert';
   surface: SurfaceDocument | null;
   channelId: string | null;
-  lane: string | null;
+  destination: string | null;
   status: (typeof DELIVERY_STATUSES)[number];
   /** A `Content`. */
   content: string;
@@ -41,7 +41,7 @@ export function selectDeliveries(
 ): Promise<Delivery[]> {
   return sql.query(
     `select id, organization_id as "organizationId", key, kind, surface, channel_id as "channelId",
-       lane, status, content, revision, refs, hashes, attempts, failing_since as "failingSince",
+       lane as destination, status, content, revision, refs, hashes, attempts, failing_since as "failingSince",
        error, run_id as "runId", request_id as "requestId", trace, created_at as "createdAt",
        sent_at as "sentAt"
      from deliveries where ${condition}`,

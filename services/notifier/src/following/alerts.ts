@@ -47,10 +47,10 @@ type Facts = Pick<RunDocument, 'pipelineKey' | 'errorClass' | 'deadLetter' | 'tr
 export class Alerts {
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: AlertsDependencies,
+    private readonly deps: AlertsDependencies,
   ) {}
 
-  async hear(reach: Reach, { event, trace }: TracedEvent): Promise<void> {
+  async handleEvent(reach: Reach, { event, trace }: TracedEvent): Promise<void> {
     const alert = await this.alertOf(event);
     if (!alert) return;
     const isWanted = reach.level === 'all' || (reach.level === 'failures' && !alert.isMinor);
@@ -58,8 +58,8 @@ export class Alerts {
     const [ops] = routesOf(reach, [alert.ops]);
     if (status) await this.raise({ event, trace }, alert, status);
     // It is counted apart, since the ops surface has not had a deploy's alert.
-    if (ops && ops.lane !== status?.lane) {
-      const apart = { cause: `${alert.cause}/${ops.lane}`, names: [`ops/${event.id}`] };
+    if (ops && ops.destination !== status?.destination) {
+      const apart = { cause: `${alert.cause}/${ops.destination}`, names: [`ops/${event.id}`] };
       await this.raise({ event, trace }, { ...alert, ...apart }, ops);
     }
   }
@@ -72,14 +72,14 @@ export class Alerts {
     const { cause, runId } = alert;
     const spans = alert.describe(runs === 1 ? '1 run' : `${runs} runs`);
     const content = { spans, event: { type: 'alert', data: { cause, runId: runId ?? null } } };
-    const key = `alert/${cause}/${openedAt.getTime()}/${to.lane}`;
+    const key = `alert/${cause}/${openedAt.getTime()}/${to.destination}`;
     const letter = { organizationId, key, to, content, revision: runs, runId, trace };
-    await this.parts.post.put({ ...letter, kind: 'alert' });
+    await this.deps.post.put({ ...letter, kind: 'alert' });
   }
 
   /** An event that comes again finds its group as it was, so a crash before `put` loses nothing. */
   private async count(organizationId: string, { cause, names }: Alert) {
-    const [group] = await this.parts.database.query<{ runs: number; openedAt: Date }>(
+    const [group] = await this.deps.database.query<{ runs: number; openedAt: Date }>(
       `with fresh as (
          insert into alerted select unnest($3::text[]), $4 on conflict do nothing returning name
        ), counted as (
@@ -159,17 +159,17 @@ export class Alerts {
       const run: Facts & Pick<RunDocument, 'lastFailure'> = JSON.parse(runJson);
       return { ...run, hasFault: run.lastFailure !== null };
     }
-    const outline = await outlineOf(this.parts.history, { organizationId, runId });
+    const outline = await outlineOf(this.deps.history, { organizationId, runId });
     return outline && { ...outline, hasFault: outline.trouble !== null };
   }
 
   private linkToRun(id: string, { organizationId }: Event): Span {
     const path = `/console/runs/${id}?organization=${organizationId}`;
-    return { text: id, href: this.parts.publicUrl + path };
+    return { text: id, href: this.deps.publicUrl + path };
   }
 
   private linkToTrace(id: string): Span {
-    const href = this.parts.traceUrl?.replaceAll('{traceId}', id);
+    const href = this.deps.traceUrl?.replaceAll('{traceId}', id);
     return href ? { text: id, href } : code(id);
   }
 }

@@ -28,7 +28,7 @@ interface FollowingDependencies {
   alerts: Alerts;
 }
 
-type News = TracedEvent & { subject: string };
+type FollowedEvent = TracedEvent & { subject: string };
 
 /**
  * Keeps a consumer for each organization that has a channel, from when it got its first. The
@@ -39,9 +39,9 @@ export class Following {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: FollowingDependencies,
+    private readonly deps: FollowingDependencies,
   ) {
-    this.consumers = new ConsumerSet(context, parts.bus, {
+    this.consumers = new ConsumerSet(context, deps.bus, {
       task: 'follow organizations',
       pauseMs: 1000,
       prefix: 'notify-',
@@ -58,7 +58,7 @@ export class Following {
   }
 
   private async wanted() {
-    const { database } = this.parts;
+    const { database } = this.deps;
     if (!database.isOpen) return undefined;
     const rows = await database.query<{ id: string; since: Date }>(
       'select id, followed_since as since from organizations where followed_since is not null',
@@ -72,29 +72,31 @@ export class Following {
   }
 
   private async handle(organizationId: string, batch: Delivery[]): Promise<void> {
-    const news: News[] = [];
+    const events: FollowedEvent[] = [];
     await eachReadable(this.context, async ({ subject, payload, trace }: Delivery) => {
       const event = fromBinary(EventSchema, payload);
-      if (!isInline(event)) news.push({ subject, event, trace });
+      if (!isInline(event)) events.push({ subject, event, trace });
     })(batch);
-    if (news.length === 0) return;
+    if (events.length === 0) return;
 
-    const reach = await this.parts.channels.reachOf(organizationId);
-    const follow = followEach(this.context, (each: News) => this.hear(reach, each));
+    const reach = await this.deps.channels.reachOf(organizationId);
+    const follow = followEach(this.context, (each: FollowedEvent) => this.handleEvent(reach, each));
     // One at a time, so that a chat gets its requests in the order in which they opened.
-    for (const each of news) await follow([each]);
-    await this.parts.runCards.touch(organizationId, reach, news);
+    for (const each of events) await follow([each]);
+    await this.deps.runCards.touch(organizationId, reach, events);
   }
 
-  private async hear(reach: Reach, { event, trace }: TracedEvent): Promise<void> {
-    const { requestCards, alerts, starts, agent } = this.parts;
+  private async handleEvent(reach: Reach, { event, trace }: TracedEvent): Promise<void> {
+    const { requestCards, alerts, starts, agent } = this.deps;
     const { organizationId, type, detail } = event;
-    if (type === SUBMITTED_EVENT) return agent.hearSubmit(reach, { event, trace });
-    if (detail.case !== 'requestChanged') return alerts.hear(reach, { event, trace });
+    if (type === SUBMITTED_EVENT) return agent.handleSubmit(reach, { event, trace });
+    if (detail.case !== 'requestChanged') return alerts.handleEvent(reach, { event, trace });
     const { requestId: id } = detail.value;
     const isReminder = type === REQUEST_EVENTS.reminded;
     await requestCards.show(reach, { organizationId, id, isReminder, trace });
-    if (type === REQUEST_EVENTS.responded) await starts.hear(organizationId, detail.value, trace);
+    if (type === REQUEST_EVENTS.responded) {
+      await starts.handleOutcome(organizationId, detail.value, trace);
+    }
   }
 }
 

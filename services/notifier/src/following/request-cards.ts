@@ -25,7 +25,7 @@ interface RequestCardsDependencies {
   hitl: Peer<typeof DeskService>;
 }
 
-interface News {
+interface RequestUpdate {
   organizationId: string;
   id: string;
   isReminder: boolean;
@@ -37,10 +37,13 @@ interface News {
  * event that comes twice or late sends nothing twice.
  */
 export class RequestCards {
-  constructor(private readonly parts: RequestCardsDependencies) {}
+  constructor(private readonly deps: RequestCardsDependencies) {}
 
-  async show(reach: Reach, { organizationId, id, isReminder, trace }: News): Promise<void> {
-    const { database, post, hitl, publicUrl } = this.parts;
+  async show(
+    reach: Reach,
+    { organizationId, id, isReminder, trace }: RequestUpdate,
+  ): Promise<void> {
+    const { database, post, hitl, publicUrl } = this.deps;
     const statusAddress = reach.statusSurface ? addressOf(reach.statusSurface) : '';
     const described = await hitl(trace, (desk, options) =>
       desk.describeRequest({ organizationId, id, statusAddress }, options),
@@ -55,10 +58,10 @@ export class RequestCards {
 
     const put = (to: Route, occasion: Occasion) => {
       const reader = readerAt(to.surface, recipients);
-      const first = `request/${id}/${to.lane}/asked`;
+      const first = `request/${id}/${to.destination}/asked`;
       return post.put({
         organizationId,
-        key: `request/${id}/${to.lane}/${occasion}`,
+        key: `request/${id}/${to.destination}/${occasion}`,
         kind: 'request',
         to,
         content: {
@@ -92,7 +95,7 @@ export class RequestCards {
       if (isOpen && isReminder && !hasVoted(request, reader)) await put(to, 'reminded');
     }
     for (const to of routesOf(reach, surfacesOf(reach, request, described))) {
-      if (shown.some(({ lane }) => lane === to.lane)) continue;
+      if (shown.some(({ destination }) => destination === to.destination)) continue;
       if (isOpen) await put(to, 'asked');
       // A program wants to hear of it, however soon it has closed.
       else if (to.surface.kind === 'webhook') await put(to, 'closed');
@@ -141,7 +144,10 @@ function hasVoted({ votes }: Request, reader: Recipient | undefined): boolean {
 }
 
 /** A card stays with the bot that sent it, whichever is the default by now. */
-function routeTaken(reach: Reach, { surface, channelId, lane }: Delivery): Route | undefined {
+function routeTaken(
+  reach: Reach,
+  { surface, channelId, destination }: Delivery,
+): Route | undefined {
   const channel = reach.channels.find(({ id }) => id === channelId);
-  return surface && channel && lane ? { surface, channel, lane } : undefined;
+  return surface && channel && destination ? { surface, channel, destination } : undefined;
 }

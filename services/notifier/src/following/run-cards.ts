@@ -62,17 +62,17 @@ export class RunCards {
 
   constructor(
     private readonly context: ServiceContext,
-    private readonly parts: RunCardsDependencies,
+    private readonly deps: RunCardsDependencies,
   ) {
-    this.headings = parts.directory.cache(8 * 1024 * 1024, (each) => each.description.length);
+    this.headings = deps.directory.cache(8 * 1024 * 1024, (each) => each.description.length);
     this.loop = repeat({ task: 'paint cards', log: context.log, pauseMs: 250 }, () => this.round());
   }
 
-  async touch(organizationId: string, reach: Reach, news: TracedEvent[]): Promise<void> {
-    const { database } = this.parts;
+  async touch(organizationId: string, reach: Reach, events: TracedEvent[]): Promise<void> {
+    const { database } = this.deps;
     const now = new Date(this.context.clock());
     const runIds = new Set<string>();
-    for (const { event, trace } of news) {
+    for (const { event, trace } of events) {
       const { detail, type } = event;
       if (detail.case === 'stepsChanged') runIds.add(detail.value.runId);
       if (detail.case !== 'runChanged' || !detail.value.card) continue;
@@ -117,7 +117,7 @@ export class RunCards {
   }
 
   private async round() {
-    const { database } = this.parts;
+    const { database } = this.deps;
     if (!database.isOpen) return 'later';
     const cards = await database.query<Card>(
       `with leased as (
@@ -136,7 +136,7 @@ export class RunCards {
   }
 
   private async refresh(card: Card): Promise<void> {
-    const { database, history } = this.parts;
+    const { database, history } = this.deps;
     const readAt = this.context.clock();
     const outline = await outlineOf(history, card);
     const isShown = outline && (await this.paint(card, outline, readAt));
@@ -154,14 +154,14 @@ export class RunCards {
   /** Says false if the card is to wait for room in its chat. */
   private async paint(card: Card, outline: RunOutline, readAt: number): Promise<boolean> {
     const { runId, organizationId } = card;
-    const reach = await this.parts.channels.reachOf(organizationId);
+    const reach = await this.deps.channels.reachOf(organizationId);
     const surface = card.surface ?? reach.statusSurface;
     const to = surface && routeOf(reach, surface);
     // What cannot be edited gets only the end.
     if (!to || (!PROVIDERS[to.surface.kind].canEdit && !isFinal(outline.status))) return true;
-    const delivery = await this.parts.post.put({
+    const delivery = await this.deps.post.put({
       organizationId,
-      key: `card/${runId}/${to.lane}`,
+      key: `card/${runId}/${to.destination}`,
       kind: 'card',
       to,
       content: runContent(outline, await this.headingOf(organizationId, outline.pipelineId ?? '')),

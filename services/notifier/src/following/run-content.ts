@@ -30,8 +30,8 @@ export function runContent(run: RunOutline, { name, description }: Heading): Con
   const paragraph = openingOf(description);
   const percentage =
     typeof progress?.percentage === 'number' && `${Math.round(progress.percentage)}%`;
-  const news = [percentage, progress?.stage, progress?.message].filter(Boolean).join(' · ');
-  const closing = summary ?? trouble ?? (isFinal(status) ? '' : news);
+  const progressText = [percentage, progress?.stage, progress?.message].filter(Boolean).join(' · ');
+  const closing = summary ?? trouble ?? (isFinal(status) ? '' : progressText);
   return {
     subject: `${title}: ${status.toLowerCase()}`,
     event: { type: 'run.ended', data: { runId: id, pipelineKey, status, summary } },

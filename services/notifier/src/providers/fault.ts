@@ -1,4 +1,4 @@
-import { StepError } from '@penstock/graph';
+import { EgressDenied } from '@penstock/service-kit';
 import { isRetryableStatus } from '@penstock/service-kit/egress/statuses';
 
 const LONGEST_WAIT_MS = 86_400_000;
@@ -30,7 +30,7 @@ export class Fault extends Error {
   /** For whatever kept a call from being answered. */
   static ofError(error: unknown): Fault {
     if (error instanceof Fault) return error;
-    if (error instanceof StepError) return Fault.refusal(error.message);
+    if (error instanceof EgressDenied) return Fault.refusal(error.message);
     return Fault.retryable(error instanceof Error ? error.message : String(error));
   }
 }

@@ -1,7 +1,7 @@
 import { IngestService, invalidField } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { rpcService, type Database } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { outlineRun } from '../runs/outline';
 import { readSummary } from '../runs/read';
 import { listRecords } from '../runs/records';

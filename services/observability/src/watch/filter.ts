@@ -1,5 +1,5 @@
 import { invalidField, LIFECYCLE_EVENTS, RunKind, type Event } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
+import { unknownName } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
 
 interface Filter {

@@ -40,7 +40,7 @@ export function watchHandlers({ draining }: ServiceContext, bus: Bus, directory:
           throw new ApiError(Code.ResourceExhausted, message);
         }
         let beatAt = -Infinity;
-        let told: number | undefined;
+        let sentPosition: number | undefined;
         for await (const { payload, ...place } of tailEvents(bus, {
           organizationId,
           after,
@@ -52,10 +52,10 @@ export function watchHandlers({ draining }: ServiceContext, bus: Bus, directory:
             beatAt = performance.now();
           }
           const event = payload && fromBinary(EventSchema, payload);
-          const isNews = event !== undefined && matches(event);
-          if (!isNews && (!isBeat || place.position === told)) continue;
-          told = place.position;
-          yield { event: isNews ? event : undefined, cursor: cursorAt(place) };
+          const isWanted = event !== undefined && matches(event);
+          if (!isWanted && (!isBeat || place.position === sentPosition)) continue;
+          sentPosition = place.position;
+          yield { event: isWanted ? event : undefined, cursor: cursorAt(place) };
         }
         call.signal().throwIfAborted();
         throw unavailable('This replica is shutting down.');

@@ -9,7 +9,6 @@ import {
   topics,
   type CreateApiKeyRequest,
 } from '@penstock/api';
-import { oneOf } from '@penstock/graph';
 import {
   checked,
   hashToken,
@@ -19,6 +18,7 @@ import {
   type Call,
   type Database,
 } from '@penstock/service-kit';
+import { oneOf } from '@penstock/validation';
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { ApiKeys, listApiKeys, type ApiKeyRow } from '../api-keys/store';

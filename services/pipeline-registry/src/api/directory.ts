@@ -1,7 +1,7 @@
 import { timestampFromDate } from '@bufbuild/protobuf/wkt';
 import { DirectoryService, LIFECYCLE_EVENTS } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { rpcService, type Cipher, type Database, type ResolveToken } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { keyMakersOf } from '../api-keys/store';
 import {
   contenders,

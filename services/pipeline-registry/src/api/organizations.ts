@@ -6,7 +6,7 @@ import {
   topics,
   type UpdateOrganizationRequest,
 } from '@penstock/api';
-import { eventTypeSchema, namedMembers } from '@penstock/graph';
+import { eventTypeSchema } from '@penstock/graph';
 import {
   checked,
   maskedFields,
@@ -17,6 +17,7 @@ import {
   rpcService,
   type Database,
 } from '@penstock/service-kit';
+import { namedMembers } from '@penstock/validation';
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Change, Changes } from '../changes/changes';

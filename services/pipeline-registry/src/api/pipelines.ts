@@ -8,7 +8,7 @@ import {
   timestampOf,
   type UpdatePipelineRequest,
 } from '@penstock/api';
-import { definitionJsonSchema, type Limits } from '@penstock/graph';
+import { definitionJsonSchema } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import {
   maskedFields,
@@ -19,6 +19,7 @@ import {
   type Database,
   type MemberCall,
 } from '@penstock/service-kit';
+import { type Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import {
   getPipeline,

@@ -1,6 +1,5 @@
 import { create } from '@bufbuild/protobuf';
 import { failedPrecondition, ScheduleSchema, ScheduleService, topics } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import {
   etagOf,
   maskedFields,
@@ -10,6 +9,7 @@ import {
   requireEtag,
   type Database,
 } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import type { Change, Changes } from '../changes/changes';
 import { pageByKey } from '../changes/columns';
@@ -115,7 +115,7 @@ async function readBrake(sql: EntityManager, id: string) {
   return { braked, etag: etagOf(braked) };
 }
 
-async function setBrake({ sql, now, announce: tell }: Change, id: string, braked: boolean) {
+async function setBrake({ sql, now, announce: record }: Change, id: string, braked: boolean) {
   const { affected } = await sql.update(
     Organizations,
     { id, schedulesBraked: !braked },
@@ -124,7 +124,7 @@ async function setBrake({ sql, now, announce: tell }: Change, id: string, braked
   if (!affected) return;
   await sql.update(Schedules, { organizationId: id }, { activeSince: now });
   const action = braked ? 'schedules.braked' : 'schedules.released';
-  await tell({ organizationId: id, action, target: id, topics: [topics.schedules(id)] });
+  await record({ organizationId: id, action, target: id, topics: [topics.schedules(id)] });
 }
 
 async function answerWith(sql: EntityManager, row: ScheduleRow) {

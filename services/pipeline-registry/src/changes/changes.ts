@@ -69,7 +69,7 @@ export class Changes {
       return { result: done, ...written };
     });
     publish();
-    await this.followers.tell(revision ?? 0n);
+    await this.followers.notify(revision ?? 0n);
     return result;
   }
 

@@ -7,7 +7,7 @@ test('a change ends the held polls, and waits until every follower has it', asyn
   const followers = new Followers();
   const polls = [followers.hold('gate', 1n), followers.hold('runner', 1n)];
   const done = vi.fn();
-  const telling = followers.tell(2n).then(done);
+  const telling = followers.notify(2n).then(done);
   expect(await Promise.all(polls)).toEqual([true, true]);
 
   void followers.hold('gate', 2n);
@@ -23,7 +23,7 @@ test('neither a poll nor a change waits for long', async () => {
   await vi.advanceTimersByTimeAsync(250);
   expect(await quiet).toBe(false);
 
-  const telling = followers.tell(2n);
+  const telling = followers.notify(2n);
   await vi.advanceTimersByTimeAsync(200);
   await expect(telling).resolves.toBeUndefined();
 });

@@ -22,7 +22,7 @@ export class Followers {
    * Ends the held polls, and waits a moment for their followers to take a revision in. A caller who
    * saves a graph and then calls the gate therefore meets the new one, as a rule.
    */
-  async tell(revision: bigint): Promise<void> {
+  async notify(revision: bigint): Promise<void> {
     for (const release of this.heldPolls) release();
     const haveCaughtUp = () => [...this.revisions.values()].every((theirs) => theirs >= revision);
     if (!haveCaughtUp()) await waitIn(this.heldChanges, CATCH_UP_MS, haveCaughtUp);

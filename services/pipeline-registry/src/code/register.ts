@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { create } from '@bufbuild/protobuf';
 import {
   BUILT_IN_PIPELINES,
+  checkedDefinition,
   CodeCatalogSchema,
   codeDefinitionSchema,
   codeNameSchema,
@@ -12,8 +13,8 @@ import {
   type RegisterCodeRequest,
   type UnservedFile,
 } from '@penstock/api';
-import { DEFAULT_LIMITS } from '@penstock/graph';
-import { checked, readDefinition } from '@penstock/service-kit';
+import { checked, parsePayload } from '@penstock/service-kit';
+import { DEFAULT_LIMITS } from '@penstock/validation';
 import { z } from 'zod';
 import { pipelineMessage } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
@@ -83,7 +84,12 @@ function offersIn({ pipelines }: CodeCatalog): Offered[] {
   });
   const offered = checked(z.object({ pipelines: offersRule }), { pipelines: parsed }).pipelines;
   for (const { definition } of offered) {
-    if (definition.plan) readDefinition(definition.plan, DEFAULT_LIMITS);
+    if (definition.plan) {
+      checkedDefinition(
+        parsePayload(definition.plan, { field: 'definition', limits: DEFAULT_LIMITS }),
+        DEFAULT_LIMITS,
+      );
+    }
   }
   return offered;
 }

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import {
   ApiError,
   APPLY_LIMITS,
+  checkedDefinition,
   invalid,
   invalidField,
   isGate,
@@ -11,9 +12,10 @@ import {
   type Resource,
   type ResourceOf,
 } from '@penstock/api';
-import { findViolations, variablesIn, type Limits } from '@penstock/graph';
+import { variablesIn } from '@penstock/graph';
 import { printJson } from '@penstock/json';
-import { parsePayload, readDefinition } from '@penstock/service-kit';
+import { parsePayload } from '@penstock/service-kit';
+import { findViolations, type Limits } from '@penstock/validation';
 import { checkSchedule } from '../schedules/check';
 import { variableRule } from '../variables/save';
 import { checkWebhook } from '../webhooks/check';
@@ -102,7 +104,11 @@ function check(resource: Resource, limits: Limits, now: Date): Omit<Wanted, 'pat
 /** Gives its warnings. A fault's path starts at the top of the file. */
 function checkGraph(graph: ResourceOf<'graph'>, limits: Limits): string[] {
   try {
-    return readDefinition(printJson(graph.definition), limits, { gate: isGate(graph) }).warnings;
+    return checkedDefinition(
+      parsePayload(printJson(graph.definition), { field: 'definition', limits }),
+      limits,
+      { gate: isGate(graph) },
+    ).warnings;
   } catch (error) {
     if (!(error instanceof ApiError) || error.violations.length === 0) throw error;
     throw invalid(

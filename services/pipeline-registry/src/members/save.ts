@@ -1,7 +1,8 @@
 import { alreadyExists, fields, topics } from '@penstock/api';
-import { addressSchema, oneOf } from '@penstock/graph';
+import { addressSchema } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import { checked, newEtag } from '@penstock/service-kit';
+import { oneOf } from '@penstock/validation';
 import { Not } from 'typeorm';
 import { z } from 'zod';
 import type { Change } from '../changes/changes';

@@ -1,7 +1,15 @@
-import { concurrencyInput, fields, invalid, isGate, type ConcurrencyDocument } from '@penstock/api';
-import { findViolations, gateViolations, type Limits } from '@penstock/graph';
+import {
+  checkedDefinition,
+  concurrencyInput,
+  fields,
+  invalid,
+  isGate,
+  type ConcurrencyDocument,
+} from '@penstock/api';
+import { gateViolations } from '@penstock/graph';
 import { parseJson, type Json } from '@penstock/json';
-import { readDefinition } from '@penstock/service-kit';
+import { parsePayload } from '@penstock/service-kit';
+import { findViolations, type Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { getVersion, type PipelineRow } from '../catalog/pipelines';
@@ -37,7 +45,14 @@ export function checkDraft(
 ): CheckedDraft {
   const otherFaults = findViolations(fieldRules, rest);
   if (definitionJson !== undefined) {
-    return { ...rest, graph: readDefinition(definitionJson, limits, { gate, otherFaults }) };
+    return {
+      ...rest,
+      graph: checkedDefinition(
+        parsePayload(definitionJson, { field: 'definition', limits }),
+        limits,
+        { gate, otherFaults },
+      ),
+    };
   }
   if (otherFaults.length > 0) throw invalid(otherFaults);
   return rest;

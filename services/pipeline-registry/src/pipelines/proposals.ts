@@ -1,6 +1,7 @@
 import { failedPrecondition, PIPELINE_UPDATED, type SaveApprovedGraphRequest } from '@penstock/api';
-import { sameMeaning, type Limits } from '@penstock/graph';
+import { sameMeaning } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
+import { type Limits } from '@penstock/validation';
 import { getPipeline, getVersion } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { checkChange } from './draft';

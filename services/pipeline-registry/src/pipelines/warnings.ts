@@ -1,6 +1,6 @@
 import { DEFAULT_ALIASES, LIFECYCLE_EVENTS } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
 import { ownMember } from '@penstock/json';
+import { unknownName } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import { contenders, type PipelineRow } from '../catalog/pipelines';
 import { Organizations } from '../organizations/store';

@@ -1,7 +1,7 @@
 import { fields, invalidField } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { isJsonObject, printJson } from '@penstock/json';
 import { checked, parsePayload, timesSchema } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 
 /** Every runner holds all schedules in memory. */

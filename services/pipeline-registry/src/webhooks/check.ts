@@ -6,7 +6,8 @@ import {
   type FieldViolation,
   type WebhookReading,
 } from '@penstock/api';
-import { dataTemplateSchema, eventTypeSchema, findViolations, oneOf } from '@penstock/graph';
+import { dataTemplateSchema, eventTypeSchema } from '@penstock/graph';
+import { findViolations, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 
 export type WebhookDraft = WebhookReading & {

@@ -1,6 +1,7 @@
 import { failedPrecondition, fields, invalidField, type BindContextRequest } from '@penstock/api';
-import { closedObject, entitySchema, numberAsText, type Limits } from '@penstock/graph';
+import { entitySchema } from '@penstock/graph';
 import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
+import { closedObject, numberAsText, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Contexts } from '../../features/people/contexts';
 import type { People } from '../../features/people/people';

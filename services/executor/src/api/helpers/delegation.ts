@@ -9,9 +9,9 @@ import {
   type ReadSpendRequest,
   type WaitDelegatedRequest,
 } from '@penstock/api';
-import { oneOf, type Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
+import { oneOf, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { Delegator, type DelegatorDependencies } from '../../features/delegation/delegator';
 import { holdSlot } from '../../features/delegation/slots';

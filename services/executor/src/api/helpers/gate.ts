@@ -1,7 +1,7 @@
 import { failedPrecondition, type AskGateRequest } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
 import { checked, type MemberCall } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import type { Gate, GateAnswer } from '../../gate/gate';
 import { parseInput } from '../../gate/input';
 import type { EffectStore } from '../../runs/store/effect-store';

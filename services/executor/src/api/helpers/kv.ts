@@ -1,6 +1,6 @@
 import { fields, type GetValueRequest, type SetValueRequest } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { checked, parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { SCRATCH_MS, scratchScope, writesToScratch } from '../../features/kv/dry-runs';
 import { readValue, writeValue } from '../../features/kv/store';

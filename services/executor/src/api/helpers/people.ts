@@ -6,8 +6,9 @@ import {
   type CheckTelegramRequest,
   type NotifyRequest,
 } from '@penstock/api';
-import { oneOf, REQUEST_KINDS, type Limits } from '@penstock/graph';
+import { REQUEST_KINDS } from '@penstock/graph';
 import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
+import { oneOf, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { People } from '../../features/people/people';
 import { withStarter } from '../../features/proposals/starter';

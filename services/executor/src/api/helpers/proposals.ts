@@ -12,9 +12,10 @@ import {
   type StepOrigin,
   type TryProposedGraphRequest,
 } from '@penstock/api';
-import { APPROVE, loopOf, type Limits } from '@penstock/graph';
+import { APPROVE, loopOf } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 import { checked, parsePayload, type Directory, type MemberCall } from '@penstock/service-kit';
+import { type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Backtests } from '../../features/backtests/backtests';
 import type { People } from '../../features/people/people';

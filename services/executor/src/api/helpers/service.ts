@@ -1,6 +1,7 @@
 import { HelperService, resourcesSchema } from '@penstock/api';
-import { eventTypeSchema, type Limits } from '@penstock/graph';
+import { eventTypeSchema } from '@penstock/graph';
 import { checked, memberService, parsePayload } from '@penstock/service-kit';
+import { type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { bookSpend, spendSchema } from '../../features/delegation/spend';
 import type { Contexts } from '../../features/people/contexts';

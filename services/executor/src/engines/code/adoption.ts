@@ -1,6 +1,6 @@
 import { notFound, type AdoptRunRequest } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { Batcher, type MemberCall } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import { inheritanceOf } from '../../runs/children/inheritance';

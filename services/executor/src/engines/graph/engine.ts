@@ -1,6 +1,6 @@
-import type { Limits } from '@penstock/graph';
 import { parseOwnJson } from '@penstock/json';
 import type { Database } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { readEntries } from '../../runs/store/eager-leases';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { ClaimedRun, EagerEngine, Engine, StartResult } from '../../runs/store/engine';

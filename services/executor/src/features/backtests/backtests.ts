@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Transport } from '@connectrpc/connect';
 import {
+  checkedDefinition,
   failedPrecondition,
   IngestService,
   timestampOf,
@@ -11,8 +12,8 @@ import {
 import { compileGraph, sameMeaning, type Graph } from '@penstock/graph';
 import { parseOwnJson, type Json } from '@penstock/json';
 import {
+  parsePayload,
   peerOf,
-  readDefinition,
   type Database,
   type Directory,
   type MemberCall,
@@ -68,7 +69,13 @@ export class Backtests {
     if (code && (await this.deps.catalog.pipelineNamed(askerOf(call), pipelineId))?.code) {
       throw failedPrecondition(`"${key}" is code, and only a graph can be backtested.`);
     }
-    const { definition } = readDefinition(request.definitionJson, this.context.settings.limits);
+    const { definition } = checkedDefinition(
+      parsePayload(request.definitionJson, {
+        field: 'definition',
+        limits: this.context.settings.limits,
+      }),
+      this.context.settings.limits,
+    );
     const draft = compileGraph(definition);
     const surroundings = await this.surroundingsOf(call, pipelineId, definition);
     const { organizationId } = call.caller;

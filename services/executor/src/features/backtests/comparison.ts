@@ -1,6 +1,6 @@
 import { fullNodeId, type RunDocument } from '@penstock/api';
-import { violation } from '@penstock/graph';
 import { differences, printJson, type Json } from '@penstock/json';
+import { violation } from '@penstock/validation';
 
 const MOST_REASONS = 5;
 const MOST_STEPS = 100;

@@ -11,10 +11,10 @@ import {
   type CallHandlerRequest,
   type ResolveAwakeableRequest,
 } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { invocationOfAwakeable } from '@penstock/restate';
 import { parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { selectRuns } from '../../runs/store/rows';
 import { stageSql } from '../../runs/store/stages';
 import type { Waiters } from '../../runs/store/waiters';

@@ -170,7 +170,7 @@ async function noteCheck(store: RepositoryStore, sha: string, check: Check): Pro
   if (suite && isRerun) await store.reopen(sha, suite);
   await store.note(sha, check);
   if (isSuite) return store.noteSuites();
-  if (!suite || !(await store.hearsOfSuites())) return;
+  if (!suite || !(await store.receivesSuiteEvents())) return;
   await store.note(sha, {
     key: suite,
     attempt: 0,

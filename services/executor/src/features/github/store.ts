@@ -69,7 +69,7 @@ export class RepositoryStore {
   }
 
   /** Whether the end of any of its suites has been delivered, and so the next can be waited for. */
-  async hearsOfSuites(): Promise<boolean> {
+  async receivesSuiteEvents(): Promise<boolean> {
     const found: unknown[] = await this.transaction.sql.query(
       `select from commit_checks where ${ITS} and sha = '' and key = 'suites'`,
       this.name,

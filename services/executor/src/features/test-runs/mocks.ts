@@ -1,13 +1,7 @@
 import { invalid } from '@penstock/api';
-import {
-  closedObject,
-  literal,
-  namedMembers,
-  unknownName,
-  type Graph,
-  type HttpReply,
-} from '@penstock/graph';
+import { type Graph, type HttpReply } from '@penstock/graph';
 import { ownMember } from '@penstock/json';
+import { closedObject, literal, namedMembers, unknownName } from '@penstock/validation';
 import { z } from 'zod';
 
 export const mocksSchema = namedMembers(

@@ -1,12 +1,13 @@
-import { failedPrecondition, invalidField } from '@penstock/api';
-import { compileGraph, type Limits } from '@penstock/graph';
+import { checkedDefinition, failedPrecondition, invalidField } from '@penstock/api';
+import { compileGraph } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import {
-  readDefinition,
+  parsePayload,
   requirePermission,
   type Directory,
   type MemberCall,
 } from '@penstock/service-kit';
+import { type Limits } from '@penstock/validation';
 import type { FinishedRun, InlineRun, InlineRuns } from '../../gate/inline-runs';
 import { compile } from '../../shared/catalog/compile';
 import { repliesOf, type Mocks } from './mocks';
@@ -49,7 +50,11 @@ export class TestRuns {
     // A draft can call out with the organization's secrets, just as a saved graph can.
     requirePermission(call, 'pipeline:write');
     const saved = pipeline === '' ? undefined : await this.directory.pipeline(call, pipeline);
-    const { definition } = readDefinition(definitionJson, this.limits, { gate: saved?.gate });
+    const { definition } = checkedDefinition(
+      parsePayload(definitionJson, { field: 'definition', limits: this.limits }),
+      this.limits,
+      { gate: saved?.gate },
+    );
     const graph = compileGraph(definition);
     return { id: saved?.id, key: saved?.key, trigger: saved?.trigger, graph };
   }

@@ -1,6 +1,6 @@
 import { failedPrecondition, invalid, invalidField, MAIN_HANDLER } from '@penstock/api';
-import { unknownName } from '@penstock/graph';
 import { isJsonObject, LosslessJson, printJson, type Json } from '@penstock/json';
+import { unknownName } from '@penstock/validation';
 import type { CompiledCode, CompiledPipeline } from '../../shared/catalog/compile';
 import type { CodeTarget } from '../store/run';
 

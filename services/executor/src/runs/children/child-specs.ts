@@ -7,9 +7,10 @@ import {
   plainRefs,
   type AgentCaller,
 } from '@penstock/api';
-import { closedObject, literal, namedMembers, turnOptionsSchema } from '@penstock/graph';
+import { turnOptionsSchema } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
 import { checked } from '@penstock/service-kit';
+import { closedObject, literal, namedMembers } from '@penstock/validation';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf, type CompiledCode } from '../../shared/catalog/compile';
 import type { Draft } from '../admission/admission';

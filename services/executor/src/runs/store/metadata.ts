@@ -1,5 +1,5 @@
 import type { AttemptDocument, CodeMembers, ProgressDocument, SpendDocument } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
+import type { Limits } from '@penstock/validation';
 
 /** A set of step indexes, as pairs: a first index, and the index after the last. */
 export type Ranges = number[];

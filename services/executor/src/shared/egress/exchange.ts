@@ -1,6 +1,7 @@
 import { SpanKind, SpanStatusCode, type Tracer } from '@opentelemetry/api';
-import { StepError, type HttpReply, type Limits } from '@penstock/graph';
-import { childTrace, portOf, traceHeaders, type Trace } from '@penstock/service-kit';
+import { StepError, type HttpReply } from '@penstock/graph';
+import { childTrace, EgressDenied, portOf, traceHeaders, type Trace } from '@penstock/service-kit';
+import { type Limits } from '@penstock/validation';
 import type { Dispatcher } from 'undici';
 import { readReply } from './replies';
 import { transfer, type Interrupter } from './transfer';
@@ -53,6 +54,7 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
       return await readReply(response, { host: url.host, limits, needsBody });
     } catch (error) {
       span.setStatus({ code: SpanStatusCode.ERROR });
+      if (error instanceof EgressDenied) throw new StepError('egress_denied', error.message);
       if (error instanceof StepError || !(error instanceof Error)) throw error;
       const message = `The request to ${url.host} failed: ${error.message}`;
       throw new StepError('http', message, { retryable: true });

@@ -1,6 +1,7 @@
-import { charsetOf, formatBytes, StepError, type HttpReply, type Limits } from '@penstock/graph';
+import { StepError, type HttpReply } from '@penstock/graph';
 import { JsonError, parseJson, type Json } from '@penstock/json';
 import { decodeText } from '@penstock/service-kit/requests/text';
+import { charsetOf, formatBytes, type Limits } from '@penstock/validation';
 import { inflate, looksLikeJson } from './bodies';
 import type { RawReply } from './transfer';
 

@@ -1,7 +1,8 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { createMultibyteEncoder } from '@exodus/bytes/multi-byte.js';
 import { createSinglebyteEncoder } from '@exodus/bytes/single-byte.js';
-import { canSendCharset, charsetOf, StepError, type HttpRequest } from '@penstock/graph';
+import { canSendCharset, StepError, type HttpRequest } from '@penstock/graph';
+import { charsetOf } from '@penstock/validation';
 
 const MULTIBYTE = new Set([
   'big5',

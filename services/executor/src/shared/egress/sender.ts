@@ -2,6 +2,7 @@ import type { Connection } from '@penstock/api';
 import { StepError, type HttpReply, type RequestCall } from '@penstock/graph';
 import {
   Egress,
+  EgressDenied,
   isListed,
   requireListed,
   type ServiceContext,
@@ -72,6 +73,9 @@ export class RequestSender {
       );
       return scrubber.reply(reply);
     } catch (error) {
+      if (error instanceof EgressDenied) {
+        throw new StepError('egress_denied', scrubber.text(error.message));
+      }
       if (!(error instanceof StepError)) throw error;
       throw new StepError(error.errorClass, scrubber.text(error.message), error.options);
     }

@@ -1,6 +1,6 @@
 import { ROOT_CONTEXT, trace } from '@opentelemetry/api';
-import { DEFAULT_LIMITS } from '@penstock/graph';
 import { startFakeErp, useParts } from '@penstock/test-harness';
+import { DEFAULT_LIMITS } from '@penstock/validation';
 import { Agent } from 'undici';
 import { createExchange } from './exchange';
 import { Tokens } from './tokens';

@@ -1,5 +1,4 @@
 import type { Permission } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import {
   checked,
@@ -8,6 +7,7 @@ import {
   type HttpCall,
   type HttpRoute,
 } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 
 /** What the OpenAPI document says of a route. */

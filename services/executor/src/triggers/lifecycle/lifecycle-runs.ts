@@ -78,14 +78,14 @@ function arrivalOf(
   const { runId, pipelineId, rootId, depth } = detail.value;
   const at = occurredAt ? timestampMs(occurredAt) : Infinity;
   const pipelines = listeners.filter((each) => each.createdAt <= at);
-  const news = newsOf(event);
-  if (pipelines.length === 0 || !news) return undefined;
+  const details = detailsOf(event);
+  if (pipelines.length === 0 || !details) return undefined;
   return {
     organizationId,
     organizationName,
     // A caller may publish under the lifecycle event's own id, which for a gate is its run's.
     id: derivedId(organizationId, `lifecycle/${id}`),
-    events: [{ type, payload: { runId, pipelineId, ...news }, trigger: type, pipelines }],
+    events: [{ type, payload: { runId, pipelineId, ...details }, trigger: type, pipelines }],
     startedBy: runId ? `run:${runId}` : 'hitl',
     trace: delivery.trace,
     chain: runId ? chainAfter(runId, rootId ? { rootId, depth } : undefined) : undefined,
@@ -93,7 +93,7 @@ function arrivalOf(
 }
 
 /** What the listener is told, or `undefined` for an event that wakes nobody. */
-function newsOf({ detail }: Event): JsonObject | undefined {
+function detailsOf({ detail }: Event): JsonObject | undefined {
   if (detail.case === 'requestChanged') return parseOwnJson(detail.value.outcomeJson);
   if (detail.case === 'stepsChanged') return { steps: parseJson(detail.value.stepsJson || '[]') };
   if (detail.case !== 'runChanged' || detail.value.kind === RunKind.TEST) return undefined;

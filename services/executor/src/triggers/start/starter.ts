@@ -9,7 +9,7 @@ import {
   type StartRunRequest,
   type SubjectDocument,
 } from '@penstock/api';
-import type { Limits, SurfaceDocument } from '@penstock/graph';
+import type { SurfaceDocument } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import {
   Batcher,
@@ -19,6 +19,7 @@ import {
   type Database,
   type MemberCall,
 } from '@penstock/service-kit';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import type { Backlog } from '../../runs/admission/backlog';

@@ -1,7 +1,7 @@
 import { parse as parseQuery } from 'node:querystring';
-import { charsetOf } from '@penstock/graph';
 import type { Json, JsonObject } from '@penstock/json';
 import { decodeText } from '@penstock/service-kit/requests/text';
+import { charsetOf } from '@penstock/validation';
 import {
   getMultipartBoundary,
   MultipartParseError,

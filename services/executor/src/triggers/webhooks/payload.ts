@@ -1,8 +1,8 @@
 import { invalidField } from '@penstock/api';
-import { charsetOf, type Limits } from '@penstock/graph';
 import { isJsonObject, JsonError, parseJson, type Json, type JsonObject } from '@penstock/json';
 import { payloadTooLarge } from '@penstock/service-kit';
 import { decodeText } from '@penstock/service-kit/requests/text';
+import { charsetOf, type Limits } from '@penstock/validation';
 import { inflate, looksLikeJson } from '../../shared/egress/bodies';
 import { formOf } from './forms';
 

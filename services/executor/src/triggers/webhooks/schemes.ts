@@ -1,9 +1,9 @@
 import { createHmac } from 'node:crypto';
 import type { WebhookScheme } from '@penstock/api';
-import type { Limits } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import type { HttpAnswer } from '@penstock/service-kit';
 import { isAmong, isRecent, isSignedBySlack } from '@penstock/service-kit/auth/proofs';
+import type { Limits } from '@penstock/validation';
 import { answerSlackChallenge } from './challenges';
 import type { Delivery } from './delivery';
 import { sightingIn, type Sighting } from './github/deliveries';

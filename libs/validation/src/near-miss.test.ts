@@ -1,4 +1,5 @@
-import { NODE_TYPES, unknownName } from '..';
+import { unknownName } from '@penstock/validation';
+import { NODE_TYPES } from '../../graph/src';
 
 const TYPES = [...NODE_TYPES.keys()];
 const KEYS = ['key', 'trigger', 'definition', 'name', 'enabled', 'etag', 'id', 'timeoutMs'];

@@ -1,5 +1,5 @@
 import { measureJson, mostBytesOf, type Json } from '@penstock/json';
-import { formatBytes, type Limits } from './limits';
+import { formatBytes, type Limits } from '@penstock/validation';
 import type { Step } from './result';
 import { StepError } from './step-error';
 

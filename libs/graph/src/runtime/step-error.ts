@@ -1,5 +1,5 @@
 import type { Json } from '@penstock/json';
-import { formatBytes, type Limits } from './limits';
+import { formatBytes, type Limits } from '@penstock/validation';
 import type { Scope } from './scope';
 
 export interface StepErrorOptions {

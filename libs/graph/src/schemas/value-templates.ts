@@ -1,10 +1,10 @@
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
-import { saveRule } from '../definition/save-rules';
-import { constantSchema, faultOf } from '../definition/schema-parts';
-import type { Scope } from '../interpreter/scope';
-import { missingValue, StepError } from '../interpreter/step-error';
-import { placeholderMistake } from './placeholders';
-import { fill, parseTemplate, type Secrets, type Template } from './template';
+import { saveRule } from '@penstock/validation';
+import type { Scope } from '../runtime/scope';
+import { missingValue, StepError } from '../runtime/step-error';
+import { placeholderMistake } from '../templates/placeholders';
+import { fill, parseTemplate, type Secrets, type Template } from '../templates/template';
+import { constantSchema, faultOf } from './fields';
 
 export type Filler<T> = (scope: Scope, secrets?: Secrets) => T;
 

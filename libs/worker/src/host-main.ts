@@ -4,17 +4,13 @@ import { Socket } from 'node:net';
 import { providePromiseWithResolvers } from '@penstock/restate';
 import { provideBigIntToJson } from '@penstock/sdk/payloads';
 import { skipInterimResponses } from '@penstock/service-kit/egress/interim-responses';
-import { createWorkerLog } from '../log';
-import {
-  CONNECTION,
-  type Answer,
-  type HostApi,
-  type HostOptions,
-  type Question,
-} from '../protocol';
-import { Replayer } from '../replay/replayer';
-import { Endpoint, traceFetches } from './endpoint';
-import { Modules } from './modules';
+import { Endpoint, traceFetches } from './host/endpoint';
+import { Modules } from './host/modules';
+import { stepsOf } from './host/run-host';
+import { createWorkerLog } from './log';
+import { cyclePipeline } from './proposals/cycle';
+import { CONNECTION, type Answer, type HostApi, type HostOptions, type Question } from './protocol';
+import { Replayer } from './replay/replayer';
 
 const options: HostOptions = JSON.parse(process.argv[2] ?? '');
 const log = createWorkerLog(options);
@@ -32,7 +28,7 @@ const api: HostApi = {
   loadPipeline: (path, feature) => modules.loadPipeline(path, feature),
   loadTool: (path, stem) => modules.loadTool(path, stem),
   loadDescribed: async (path, id, scenario) => modules.loadDescribed(path, id, scenario),
-  loadBuiltIns: async (library) => modules.loadBuiltIns(library),
+  loadBuiltIns: async (library) => modules.loadBuiltIns(library, [cyclePipeline(library, stepsOf)]),
   importedFiles: async () => modules.importedFiles(),
   check: (path, journal) =>
     replayer.check(path === null ? null : modules.pipelines.get(path), journal),

@@ -1,10 +1,10 @@
 import type { JsonObject } from '@penstock/json';
 import { z } from 'zod';
-import { faultOf, ONLY_THE_PAYLOAD } from '../definition/schema-parts';
-import { readPath } from '../interpreter/run';
 import { SyntaxFault } from '../paths/parse';
-import { placeholderMistake, variablesIn } from './placeholders';
-import { asText, parseTemplate, secretsIn } from './template';
+import { faultOf, ONLY_THE_PAYLOAD } from '../schemas/fields';
+import { placeholderMistake, variablesIn } from '../templates/placeholders';
+import { asText, parseTemplate, secretsIn } from '../templates/template';
+import { readPath } from './run';
 
 /** A template that reads nothing but a payload. */
 export const dataTemplateSchema = z.string().superRefine((text, context) => {

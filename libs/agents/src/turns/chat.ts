@@ -2,29 +2,29 @@ import { AGENT_PIPELINE, contextsFor, type ChatInput, type TurnInput } from '@pe
 import { categoryOf, isFailure } from '@penstock/sdk/delegation';
 import type { Context } from '@restatedev/restate-sdk';
 import { notify } from 'penstock/sdk';
+import { knownContexts } from '../contexts/texts';
 import type { AgentSteps } from '../hosting';
 import { required } from '../library';
 import { BUILT_INS } from '../tools/built-in/catalog';
-import { Turn, type TurnParts } from '../turns/turn';
-import { knownContexts } from './texts';
+import { Turn, type TurnDependencies } from './turn';
 
 const LONGEST_ANSWER = 40_000;
 
 /** Takes a turn on what someone has said in a chat, and answers there. */
 export async function answerInChat(
-  parts: TurnParts,
+  deps: TurnDependencies,
   ctx: Context,
   steps: AgentSteps,
   said: ChatInput,
 ) {
-  const turn = await steps.take({ name: 'journal-chat' }, () => turnFor(parts, said));
+  const turn = await steps.take({ name: 'journal-chat' }, () => turnFor(deps, said));
   // A reply to the answer is about the same things.
   const say = (text: string) =>
     notify(ctx, { text, parseMode: 'plain', to: 'invocation', about: turn.reach });
 
   let output;
   try {
-    output = await new Turn(parts, ctx, steps, turn).take();
+    output = await new Turn(deps, ctx, steps, turn).take();
   } catch (error) {
     if (!isFailure(error)) throw error;
     await say(
@@ -36,7 +36,10 @@ export async function answerInChat(
   return output;
 }
 
-async function turnFor({ library, toolbox }: TurnParts, said: ChatInput): Promise<TurnInput> {
+async function turnFor(
+  { library, toolbox }: TurnDependencies,
+  said: ChatInput,
+): Promise<TurnInput> {
   const { text, quoted, speaker, conversation: name, caller } = said;
   const { agent, reach: general } = required(library.scenarios, 'scenario', AGENT_PIPELINE);
   const { role, modelRef, skills } = agent ?? {};

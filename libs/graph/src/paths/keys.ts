@@ -1,10 +1,10 @@
 import { printJson, type Json } from '@penstock/json';
-import { nameSchema } from '../definition/schema-parts';
-import type { Scope } from '../interpreter/scope';
-import { invalidValue, missingValue } from '../interpreter/step-error';
-import { compileReader } from '../paths/read';
-import { describe } from './describe';
-import { digitsOf, isNumber } from './numbers';
+import { nameSchema } from '@penstock/validation';
+import type { Scope } from '../runtime/scope';
+import { invalidValue, missingValue } from '../runtime/step-error';
+import { describe } from '../values/describe';
+import { digitsOf, isNumber } from '../values/numbers';
+import { compileReader } from './read';
 
 const keyValueSchema = nameSchema();
 

@@ -1,5 +1,5 @@
 import { chain, interpret, nodes } from '@penstock/test-harness';
-import { checkDefinition, compileGraph } from '..';
+import { checkDefinition, compileGraph } from '../../graph/src';
 
 const alone = (type, config) => chain({ id: 'n', type, config });
 const when = (conditions) => alone('if', { conditions });

@@ -7,8 +7,8 @@ import {
 } from '@penstock/api';
 import { servedBy } from '../discovery/discover';
 import { undecided, type Verdict } from '../protocol';
-import type { Build } from '../supervisor/build';
-import { HostEnded } from '../supervisor/host-process';
+import type { Build } from './build';
+import { HostEnded } from './host-process';
 
 /** What is not checked by then is undecided. */
 const CHECK_MS = 30_000;

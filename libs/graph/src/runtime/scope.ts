@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '@penstock/json';
+import type { Limits } from '@penstock/validation';
 import type { Drafts } from './drafts';
 import type { Edition } from './edition';
-import type { Limits } from './limits';
 
 /** What stays the same for a whole run. */
 export interface RunFacts {

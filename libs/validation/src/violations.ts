@@ -8,12 +8,6 @@ export interface Violation {
   message: string;
 }
 
-export interface CheckResult {
-  /** With any of these, the definition is refused. */
-  violations: Violation[];
-  warnings: string[];
-}
-
 export type Location = readonly PropertyKey[];
 
 export function violation(at: Location, message: string): Violation {

@@ -1,0 +1,22 @@
+import { checkDefinition } from '@penstock/graph';
+import type { Json } from '@penstock/json';
+import type { Limits, Violation } from '@penstock/validation';
+import { invalid } from './errors';
+
+interface DefinitionOptions {
+  /** The definition is a gate's. */
+  gate?: boolean | undefined;
+  otherFaults?: Violation[];
+}
+
+/** Checks a graph's definition. It is refused with its faults and the request's others. */
+export function checkedDefinition(
+  definition: Json,
+  limits: Limits,
+  { gate, otherFaults = [] }: DefinitionOptions = {},
+) {
+  const { violations, warnings } = checkDefinition(definition, { limits, gate });
+  const faults = violations.map(({ path, message }) => ({ path: path || 'definition', message }));
+  if (otherFaults.length + faults.length > 0) throw invalid([...otherFaults, ...faults]);
+  return { definition, warnings };
+}
