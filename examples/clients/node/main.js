@@ -16,8 +16,7 @@ for (const total of [20, 80]) {
     console.log(`Refused: ${run.reasons.join(' ')}`);
     continue;
   }
-  const runId = await penstock.startRun('price-quote', quote, quote.id);
-  const { status, outputJson } = await penstock.waitRun(runId);
+  const { status, outputJson } = await penstock.run('price-quote', quote, quote.id);
   console.log(`${status}: ${JSON.parse(outputJson).withTax} with tax`);
 }
 penstock.close();

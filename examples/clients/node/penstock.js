@@ -59,6 +59,14 @@ export class Penstock {
     return (await this.#call(this.runs, 'startRun', request)).run.id;
   }
 
+  /** Starts a run, and gives it once it has ended. A quick run takes just one call. */
+  async run(pipeline, input, idempotencyKey) {
+    const inputJson = JSON.stringify(input);
+    const request = { pipeline, inputJson, idempotencyKey, wait: { seconds: 1 } };
+    const { run } = await this.#call(this.runs, 'startRun', request);
+    return ENDED.has(run.status) ? run : this.waitRun(run.id);
+  }
+
   /** Gives the run once it has ended. */
   async waitRun(runId) {
     const request = { runId, timeout: { seconds: WAIT_SECONDS } };
