@@ -23,6 +23,7 @@ const directorySettings = {
 
 const MIB = 1024 * 1024;
 const TIMEOUT_MS = 2000;
+const LONGEST_POLL_MS = 1000;
 const RETRY_MS = 250;
 const UNKNOWN_TOKEN_MS = 5000;
 /** What an entry is taken to cost beyond the size that it reports. */
@@ -168,13 +169,15 @@ export class Directory {
     return this.polling.close();
   }
 
-  /** The registry holds each poll for 250 ms, or until something changes. */
+  /** The registry holds each poll for up to a second, or until something changes. */
   private async poll(closing: AbortSignal) {
     const askedAt = performance.now();
+    // The caches are confirmed as of a poll's start, so two polls must fit in the stale limit.
+    const waitMs = Math.floor(Math.min(this.staleLimitMs / 8, LONGEST_POLL_MS));
     const changes = await this.ask(
       undefined,
       (registry, options) =>
-        registry.pollChanges({ follower: this.follower, revision: this.revision }, options),
+        registry.pollChanges({ follower: this.follower, revision: this.revision, waitMs }, options),
       closing,
     );
     // After a long silence the database may be a restored one, whose revisions mean other changes.

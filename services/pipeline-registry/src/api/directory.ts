@@ -43,7 +43,7 @@ export function directoryHandlers({
   resolveToken,
 }: DirectoryApiDependencies) {
   const service = rpcService(DirectoryService, {
-    pollChanges: ({ follower, revision }) => changes.since(follower, revision),
+    pollChanges: (request) => changes.since(request),
 
     resolveToken: async (token, call) => ({ holder: await resolveToken(token, call.trace) }),
 

@@ -1,18 +1,24 @@
-import { REGISTRY_CHANGED_EVENT } from '@penstock/api';
+import { REGISTRY_CHANGED_EVENT, type PollChangesRequest } from '@penstock/api';
 import type { JsonObject } from '@penstock/json';
 import {
   changeMadeEvent,
+  Closers,
   repeat,
   type Call,
   type Database,
-  type Loop,
   type Outbox,
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { Followers } from './followers';
 import { forgetOldCalls } from './idempotency';
-import { appendRevisions, lockRevisions, revisionsSince, type RevisionsSince } from './revisions';
+import {
+  appendRevisions,
+  latestRevision,
+  lockRevisions,
+  revisionsSince,
+  type RevisionsSince,
+} from './revisions';
 
 /** One write to the registry, inside its transaction. */
 export interface Change {
@@ -39,7 +45,8 @@ export interface Announcement {
 export class Changes {
   private readonly followers = new Followers();
   private lastWrite: Promise<unknown> = Promise.resolve();
-  private readonly sweeping: Loop;
+  private readonly loops = new Closers();
+  private latestRevision: string | undefined;
 
   constructor(
     private readonly context: ServiceContext,
@@ -47,10 +54,14 @@ export class Changes {
     private readonly outbox: Outbox,
   ) {
     const sweep = { task: 'forget old idempotency keys', log: context.log, pauseMs: 60_000 };
-    this.sweeping = repeat(sweep, async () => {
-      if (database.isOpen) await database.use(forgetOldCalls);
-      return 'later';
-    });
+    this.loops.add(
+      repeat(sweep, async () => {
+        if (database.isOpen) await database.use(forgetOldCalls);
+        return 'later';
+      }),
+    );
+    const watch = { task: "notice other replicas' changes", log: context.log, pauseMs: 250 };
+    this.loops.add(repeat(watch, () => this.noticeOtherReplicas()));
   }
 
   async commit<T>(call: Call, work: (change: Change) => Promise<T>): Promise<T> {
@@ -84,19 +95,28 @@ export class Changes {
   }
 
   /**
-   * What has changed since a revision. If nothing has, it waits a moment for this replica's next.
+   * What has changed since a revision. If nothing has, it waits a moment for the next.
    */
-  async since(follower: string, revision: bigint): Promise<RevisionsSince> {
+  async since({ follower, revision, waitMs }: PollChangesRequest): Promise<RevisionsSince> {
     const read = () => this.database.use((sql) => revisionsSince(sql, revision));
     // Listening comes first, so that a commit during the read is not missed.
-    const committed = this.followers.hold(follower, revision);
+    const committed = this.followers.hold(follower, revision, waitMs);
     const first = await read();
     if (first.everything || first.topics.length > 0) return first;
     return (await committed) ? read() : first;
   }
 
   close(): Promise<void> {
-    return this.sweeping.close();
+    return this.loops.close();
+  }
+
+  /** One query serves all the polls that this replica holds. */
+  private async noticeOtherReplicas() {
+    if (!this.database.isOpen) return 'later' as const;
+    const latest = await this.database.use(latestRevision);
+    if (latest !== this.latestRevision) this.followers.endHeldPolls();
+    this.latestRevision = latest;
+    return 'later' as const;
   }
 
   private async perform<T>(sql: EntityManager, call: Call, work: (change: Change) => Promise<T>) {

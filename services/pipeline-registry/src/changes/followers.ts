@@ -1,21 +1,29 @@
 import { LRUCache } from 'lru-cache';
 
-/** How long a poll is held if nothing changes. */
-const HOLD_MS = 250;
+/** How long a poll is held if nothing changes. Its follower chooses between these. */
+const HOLD_MS = { least: 250, most: 1000 };
 /** The longest that a change waits for a follower that is slow or gone. */
 const CATCH_UP_MS = 200;
 
 /** The replicas of other services that poll this replica for changes. */
 export class Followers {
-  private readonly revisions = new LRUCache<string, bigint>({ max: 10_000, ttl: 4 * HOLD_MS });
+  private readonly revisions = new LRUCache<string, bigint>({
+    max: 10_000,
+    ttl: 1.5 * HOLD_MS.most,
+  });
   private readonly heldPolls = new Set<() => void>();
   private readonly heldChanges = new Set<() => void>();
 
   /** Notes where a follower stands. Resolves with whether a change came while its poll was held. */
-  hold(follower: string, revision: bigint): Promise<boolean> {
+  hold(follower: string, revision: bigint, waitMs = 0): Promise<boolean> {
     this.revisions.set(follower, revision);
     for (const check of this.heldChanges) check();
-    return waitIn(this.heldPolls, HOLD_MS, () => true);
+    const holdMs = Math.min(Math.max(waitMs, HOLD_MS.least), HOLD_MS.most);
+    return waitIn(this.heldPolls, holdMs, () => true);
+  }
+
+  endHeldPolls(): void {
+    for (const release of this.heldPolls) release();
   }
 
   /**
@@ -23,7 +31,7 @@ export class Followers {
    * saves a graph and then calls the gate therefore meets the new one, as a rule.
    */
   async notify(revision: bigint): Promise<void> {
-    for (const release of this.heldPolls) release();
+    this.endHeldPolls();
     const haveCaughtUp = () => [...this.revisions.values()].every((theirs) => theirs >= revision);
     if (!haveCaughtUp()) await waitIn(this.heldChanges, CATCH_UP_MS, haveCaughtUp);
   }

@@ -1,3 +1,4 @@
+import { execute } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 
 /** A follower that is further behind than this starts afresh. */
@@ -31,6 +32,12 @@ export async function appendRevisions(
     [topics, KEPT_REVISIONS],
   );
   return added.map(({ revision }) => BigInt(revision)).at(-1);
+}
+
+export async function latestRevision(sql: EntityManager): Promise<string | undefined> {
+  const text = 'select revision from changes order by revision desc limit 1';
+  const [row] = await execute<{ revision: string }>(sql, { text, values: [] });
+  return row?.revision;
 }
 
 export async function revisionsSince(sql: EntityManager, since: bigint): Promise<RevisionsSince> {
