@@ -8,8 +8,8 @@ export interface Message {
 }
 
 /**
- * Publishes to JetStream, and waits for its acknowledgement. What is published in one turn of the
- * event loop leaves in one write. The client's own `publish` writes once for each message, and
+ * Publishes to JetStream, and waits for its acknowledgement. What is published together
+ * leaves in one write. The client's own `publish` writes once for each message, and
  * builds an error with its stack even when it succeeds.
  */
 export class Publisher {
@@ -28,7 +28,7 @@ export class Publisher {
 
   publish(message: Message, timeoutMs: number): Promise<void> {
     const reply = `${this.inbox}.${this.count++}`;
-    if (this.unsent.push({ message, reply }) === 1) setImmediate(() => this.flush());
+    if (this.unsent.push({ message, reply }) === 1) queueMicrotask(() => this.flush());
     return new Promise((resolve, reject) => {
       const settle = (fault?: unknown) => {
         clearTimeout(timer);

@@ -25,6 +25,7 @@ import { CANCELLED } from '../shared/records/cancellation';
 import { markOutcome, runAttributes } from '../shared/records/spans';
 import { InlineEffects, type RunSurroundings } from './inline-effects';
 import { runEndedEvent, type EndedRun } from './record';
+import { Recorder } from './recorder';
 
 export interface InlineRun {
   kind: 'GATE' | 'TEST';
@@ -56,18 +57,19 @@ interface InlineRunsDependencies {
 /** Runs that start and end within one call: gates and tests. */
 export class InlineRuns {
   private readonly newId: () => string;
+  private readonly recorder: Recorder;
 
   constructor(
     private readonly context: ServiceContext,
     private readonly deps: InlineRunsDependencies,
   ) {
     this.newId = idMaker(context.clock);
+    this.recorder = new Recorder(deps.outbox);
   }
 
   /** Runs a graph. Its record is safe before this resolves. */
   async run(call: MemberCall, request: InlineRun): Promise<FinishedRun> {
-    const { catalog, outbox } = this.deps;
-    const environment = await catalog.environment(askerOf(call));
+    const environment = await this.deps.catalog.environment(askerOf(call));
     const id = this.newId();
     const attributes = runAttributes(id, {
       organizationName: call.caller.organizationName,
@@ -87,7 +89,8 @@ export class InlineRuns {
       markOutcome(span, run.errorClass);
 
       const json = printJson(run);
-      await outbox.send([{ event: runEndedEvent(call.caller.organizationId, run, json), trace }]);
+      const event = runEndedEvent(call.caller.organizationId, run, json);
+      await this.recorder.record({ event, trace }, json.length);
       if (outage) throw outage;
       return { run, json };
     } finally {

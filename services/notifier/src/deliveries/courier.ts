@@ -6,7 +6,7 @@ import { serveDestination, type DeliveryDependencies } from './attempt';
 /** A crashed replica's destinations are taken over after this long. */
 const LEASE = `interval '5 s'`;
 const RENEW_MS = 1000;
-const MOST_LANES = 200;
+const MOST_DESTINATIONS = 200;
 /** So that a channel which hangs cannot take every place. */
 const MOST_FOR_A_CHANNEL = 10;
 
@@ -46,7 +46,7 @@ export class Courier {
   private async claim() {
     const { database } = this.deps;
     const busy = [...this.underWay.keys()];
-    if (!database.isOpen || busy.length >= MOST_LANES) return 'later' as const;
+    if (!database.isOpen || busy.length >= MOST_DESTINATIONS) return 'later' as const;
     // A destination's id starts with its channel's.
     const claimed = await database.query<{ id: string }>(
       `with due as (
@@ -61,7 +61,7 @@ export class Courier {
          update lanes set holder = $1, due_at = now() + ${LEASE} where id in (table free) returning id
        )
        table claimed`,
-      [this.holder, busy, MOST_LANES - busy.length],
+      [this.holder, busy, MOST_DESTINATIONS - busy.length],
     );
     for (const { id } of claimed) this.underWay.set(id, this.serve(id));
     return 'later' as const;

@@ -84,6 +84,19 @@ test('it filters, resumes from its cursor, and goes on through a restart of NATS
   expect(await resumed.take(1)).toMatchObject([{ runId: meanwhile }]);
 });
 
+test('a cursor resumes in the middle of events that travelled together', async () => {
+  const { type } = await tenant.listen(SIMPLE);
+  const filter = { types: ['pipeline:run.queued'] };
+  const all = await watch(filter);
+  const emittedEvents = [{ eventType: type }, { eventType: type }, { eventType: type }];
+  await tenant.publish(type, {}, { emittedEvents });
+  await all.take(2);
+
+  const resumed = await watch({ ...filter, cursor: all.cursor() });
+  const rest = await all.take(2);
+  expect(await resumed.take(2)).toEqual(rest);
+});
+
 test.each([
   [{ types: ['pipeline:run.faild'] }, 'pipeline:run.failed'],
   [{ types: ['registry:changed'] }, 'event type'],
@@ -100,17 +113,4 @@ test('a watch ends when its key is revoked, or its replica shuts down', async ()
   await expect(revoked.take(1)).rejects.toMatchObject({ code: Code.Unauthenticated });
   stack.signal('observability', 'SIGTERM');
   await expect(drained.take(1)).rejects.toMatchObject({ code: Code.Unavailable });
-});
-
-test('a cursor resumes in the middle of events that travelled together', async () => {
-  const { type } = await tenant.listen(SIMPLE);
-  const filter = { types: ['pipeline:run.queued'] };
-  const all = await watch(filter);
-  const emittedEvents = [{ eventType: type }, { eventType: type }, { eventType: type }];
-  await tenant.publish(type, {}, { emittedEvents });
-  await all.take(2);
-
-  const resumed = await watch({ ...filter, cursor: all.cursor() });
-  const rest = await all.take(2);
-  expect(await resumed.take(2)).toEqual(rest);
 });

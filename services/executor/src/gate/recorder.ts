@@ -1,0 +1,29 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Outbox, TracedEvent } from '@penstock/service-kit';
+
+/** A record this long may have to go by way of Postgres, which the others must not wait for. */
+const LONG_RECORD = 64 * 1024;
+
+/** Sends together the records of the runs that end in one turn of the event loop. */
+export class Recorder {
+  private batch: { events: TracedEvent[]; sent: Promise<void> } | undefined;
+
+  constructor(private readonly outbox: Outbox) {}
+
+  /** Resolves once the record is safe. `length` is that of its text. */
+  record(event: TracedEvent, length: number): Promise<void> {
+    if (length > LONG_RECORD) return this.outbox.send([event]);
+    this.batch ??= this.openBatch();
+    this.batch.events.push(event);
+    return this.batch.sent;
+  }
+
+  private openBatch() {
+    const events: TracedEvent[] = [];
+    const sent = nextTurn().then(() => {
+      this.batch = undefined;
+      return this.outbox.send(events);
+    });
+    return { events, sent };
+  }
+}
