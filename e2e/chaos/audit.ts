@@ -47,6 +47,12 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
     `select id, status, completion_result from sys_invocation_status where target_service_name <> 'penstock-relay'`,
   );
   const leftovers = await query(databaseUrl, 'select distinct run_id from executor.eager_entries');
+  const repeatedSteps = await query(
+    databaseUrl,
+    `select run_id, step ->> 'place' as place
+     from observability.run_parts, json_array_elements(part::json -> 'steps') as step
+     where step ->> 'status' in ('SUCCEEDED', 'FAILED') group by 1, 2 having count(*) > 1`,
+  );
   const { differences } = await tenant.client(DurableRunService).reconcileRuns({});
 
   return [
@@ -65,6 +71,7 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
       .filter(({ status }) => status !== 'completed')
       .map(({ id, status }) => `Restate has ${id} as ${status}`),
     ...leftovers.map(({ run_id: id }) => `The run ${id} has left entries behind`),
+    ...repeatedSteps.map(({ run_id: id, place }) => `The step ${place} of ${id} has ended twice`),
     ...differences.map(({ runId, problem }) => `The run ${runId} is ${problem}`),
   ];
 }

@@ -25,7 +25,8 @@ export class Customers {
 
   constructor(tenant, dice, prompt) {
     Object.assign(this, { tenant, dice, prompt });
-    this.ordering = Promise.all(Array.from({ length: CUSTOMERS }, () => this.keepOrdering()));
+    const callers = [...Array.from({ length: CUSTOMERS }, () => KINDS), ['eager'], ['eager']];
+    this.ordering = Promise.all(callers.map((kinds) => this.keepOrdering(kinds)));
     this.answering = this.keepAnswering();
   }
 
@@ -39,9 +40,9 @@ export class Customers {
     await this.answering;
   }
 
-  async keepOrdering() {
+  async keepOrdering(kinds) {
     while (this.isOrdering) {
-      const kind = this.dice.pick(KINDS);
+      const kind = kinds.length === 1 ? kinds[0] : this.dice.pick(kinds);
       await (kind === 'gate' ? this.askGate() : this.order(kind, `${kind}-${randomUUID()}`));
       await sleep(PAUSE_MS);
     }

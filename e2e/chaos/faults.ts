@@ -45,7 +45,7 @@ export function planFaults(dice, count) {
     }));
 }
 
-export async function inflict(cluster, plan, log) {
+export async function inflict(cluster, plan, { log, eagerRuns }) {
   const waiting = [...plan];
   const busy = new Set();
   async function work() {
@@ -54,9 +54,12 @@ export async function inflict(cluster, plan, log) {
       if (index === -1) return;
       const [{ target, kind, ms, replica }] = waiting.splice(index, 1);
       busy.add(target);
+      const inFlight = await eagerRuns.some();
       const pods = cluster.pods(target);
       const hit = replica === 'all' ? pods : [pods[replica % pods.length]];
-      log(`${kind} ${hit.map(({ placement }) => placement.name).join(' and ')} for ${ms} ms`);
+      log(
+        `${kind} ${hit.map(({ placement }) => placement.name).join(' and ')} for ${ms} ms, with ${inFlight} eager runs`,
+      );
       await Promise.all(hit.map((pod) => KINDS[kind](cluster, pod, ms)));
       busy.delete(target);
     }

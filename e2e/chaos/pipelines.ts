@@ -2,8 +2,11 @@ import { chain, nodes, scenario, toolFile } from '@penstock/test-harness';
 
 // Each piece of work has a name. Whatever it does outside, it posts to the partner with that name.
 
+/** The partner is slow to answer these, which keeps eager runs under way. */
+export const SLOW_EFFECTS = ['first', 'second', 'third'];
+
 export const graphsFor = (url) => {
-  const post = (effect) => nodes.post(url, { name: '{{name}}', effect });
+  const post = (effect, id) => nodes.post(url, { name: '{{name}}', effect }, id);
   const approval = { id: 'ask', type: 'approval', config: { title: '{{name}}' } };
   return {
     gate: { trigger: 'check', definition: chain(nodes.atLeast(50)) },
@@ -17,6 +20,7 @@ export const graphsFor = (url) => {
       ),
     },
     followed: { trigger: 'event.Followed', definition: chain(post('followed')) },
+    eager: { trigger: 'eager', definition: chain(...SLOW_EFFECTS.map((each) => post(each, each))) },
     approved: {
       trigger: 'approved',
       definition: {
@@ -60,6 +64,7 @@ export const featuresFor = (url, model) => ({
 /** What each kind of work must have done at the end: its runs by pipeline, and its effects. */
 export const EXPECTED = {
   event: { runs: ['followed', 'placed'], effects: ['followed', 'placed'] },
+  eager: { runs: ['eager'], effects: SLOW_EFFECTS },
   approved: { runs: ['approved'], effects: ['approved'] },
   coded: { runs: ['coded', 'followed'], effects: ['coded', 'followed'], costUsd: 1 },
   delegated: { runs: ['agent', 'delegated'], effects: ['tool'], costUsd: 0.003 },

@@ -8,8 +8,9 @@ import { Cluster, deploy, deployWorker, WORKSPACE } from '@penstock/test-harness
 import { breakDedupe, discrepancies, liveRuns } from '../chaos/audit';
 import { Customers } from '../chaos/customers';
 import { diceOf } from '../chaos/dice';
+import { EagerRuns } from '../chaos/eager-runs';
 import { inflict, planFaults } from '../chaos/faults';
-import { featuresFor, graphsFor } from '../chaos/pipelines';
+import { featuresFor, graphsFor, SLOW_EFFECTS } from '../chaos/pipelines';
 
 const { CHAOS_FAULTS = '10', CHAOS_SEED = '1', CHAOS_OVERLAY = 'demo' } = process.env;
 const FAULT_TIMEOUT_MS = 20_000;
@@ -28,8 +29,7 @@ const log = (line) => writeSync(2, `${new Date().toISOString().slice(11, 19)} ${
 beforeAll(async () => {
   const { url } = partner.route(async ({ headers, body }) => {
     received.push({ ...JSON.parse(body), key: headers['idempotency-key'] });
-    // These runs are eager, and a slow reply keeps some under way when a fault comes.
-    if (JSON.parse(body).effect === 'followed') await sleep(1000);
+    if (SLOW_EFFECTS.includes(JSON.parse(body).effect)) await sleep(700);
     return { body: {} };
   });
   ({ prompt } = models.script(({ messages }) =>
@@ -83,11 +83,12 @@ test(
     // A cluster of three does without one of its nodes for a while.
     const lost = CHAOS_OVERLAY === 'production' ? ['nats', 'restate'] : [];
     await Promise.all(lost.map((name) => cluster.pods(name)[0].kill()));
+    const eagerRuns = new EagerRuns(books.databaseUrl);
     await inflict(
       cluster,
       plan.filter(({ target }) => !lost.includes(target)),
-      log,
-    );
+      { log, eagerRuns },
+    ).finally(() => eagerRuns.close());
 
     const since = performance.now();
     await served();
