@@ -1,4 +1,5 @@
 import { DurableRunService } from '@penstock/api';
+import pLimit from 'p-limit';
 import { Client } from 'pg';
 import { EXPECTED } from './pipelines';
 
@@ -59,11 +60,10 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
     ...customers.gates
       .filter((id) => !recorded.has(id))
       .map((id) => `The gate ${id} is not in history`),
-    ...(
-      await Promise.all(
-        customers.work.map((each) =>
-          faultsOfWork(each, { storedRuns, recorded, received, tenant }),
-        ),
+    ...// Thousands of reads at once would themselves be refused.
+    (
+      await pLimit(8).map(customers.work, (each) =>
+        faultsOfWork(each, { storedRuns, recorded, received, tenant }),
       )
     ).flat(),
     ...storedRuns.flatMap((run) => faultsOfRun(run, recorded, invocations)),
@@ -83,11 +83,12 @@ async function faultsOfWork({ name, kind }, { storedRuns, recorded, received, te
     received.filter((each) => each.name === name).map(({ key, effect }) => [key, effect]),
   );
   const expected = { costUsd: null, statuses: kind === 'event' ? 1 : 0, ...EXPECTED[kind] };
+  const subject = await tenant.rest(`GET /api/subjects/work/${name}`);
   const found = {
     runs: runs.map(({ pipeline }) => pipeline).toSorted(),
     effects: [...effects.values()].map(String).toSorted(),
     costUsd: recorded.get(runs.find(({ pipeline }) => pipeline === kind)?.id)?.cost ?? null,
-    statuses: (await tenant.rest(`GET /api/subjects/work/${name}`)).body.statusHistory?.length,
+    statuses: subject.body.statusHistory?.length ?? `HTTP ${subject.status}`,
   };
   return Object.keys(found)
     .map((what) => [what, JSON.stringify(found[what]), JSON.stringify(expected[what])])

@@ -142,6 +142,8 @@ export class Dispatcher {
     for (const run of await transaction.lockLive([...results.keys()])) {
       const { result, claimedAt } = results.get(run.id) ?? {};
       if (!result) continue;
+      // It may have skipped the queue, and so not been counted yet.
+      if (result.type === 'workerMissing') this.deps.backlog.noteQueued(run.organizationId);
       if (result.type === 'eager') {
         // If this dispatcher has been too slow, another has claimed the run, and given it to Restate.
         if (run.startedAt?.getTime() !== claimedAt) continue;

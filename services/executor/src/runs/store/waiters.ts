@@ -71,7 +71,10 @@ export class Waiters {
 
   private nextChange({ id, revision }: Run, waitMs: number, signal: AbortSignal): Promise<Update> {
     if (this.context.draining.aborted) return Promise.resolve(false);
-    if ((this.latestRevisions.peek(id) ?? 0) > revision) return Promise.resolve(true);
+    if ((this.latestRevisions.peek(id) ?? 0) > revision) {
+      this.latestRevisions.delete(id);
+      return Promise.resolve(true);
+    }
     const waiters = this.waiting.get(id) ?? new Set();
     this.waiting.set(id, waiters);
     return new Promise((resolve) => {
