@@ -71,7 +71,10 @@ export async function discrepancies({ databaseUrl, tenant, customers, received }
       .filter(({ status }) => status !== 'completed')
       .map(({ id, status }) => `Restate has ${id} as ${status}`),
     ...leftovers.map(({ run_id: id }) => `The run ${id} has left entries behind`),
-    ...repeatedSteps.map(({ run_id: id, place }) => `The step ${place} of ${id} has ended twice`),
+    ...repeatedSteps.map(({ run_id: id, place }) => {
+      const { pipeline } = storedRuns.find((run) => run.id === id);
+      return `The step ${place} of the run ${id} of ${pipeline} has ended twice`;
+    }),
     ...differences.map(({ runId, problem }) => `The run ${runId} is ${problem}`),
   ];
 }

@@ -71,7 +71,7 @@ export async function serveGraphs(
 /** Gives the RPCs through which workers hold their leases and report their runs. */
 export async function serveWorkers(
   context: ServiceContext,
-  { database, directory, catalog, outbox }: Base,
+  { database, directory, catalog }: Base,
   runs: RunServices,
   { fence, dispatcher }: { fence: Fence; dispatcher: Dispatcher },
 ) {
@@ -89,16 +89,7 @@ export async function serveWorkers(
   const routing = closers.add(new Routing(context, { database, restate, onRouted }));
   const settlement = new Settlement({ runStore, admission, requestedActions });
   const adoption = new Adoption(limits, { catalog, runStore, reader, restate, admission });
-  const reports = new Reports({
-    clock,
-    outbox,
-    runStore,
-    reader,
-    admission,
-    outcomes,
-    requestedActions,
-    workerSpans,
-  });
+  const reports = new Reports({ runStore, admission, outcomes, requestedActions, workerSpans });
   return [
     workerHandlers(context, { clock, database, directory, restate, fence, routing, settlement }),
     codeRunHandlers(adoption, reports, limits),

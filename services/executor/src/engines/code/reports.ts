@@ -1,27 +1,12 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
-import {
-  RUN_EVENTS,
-  StepStatus,
-  type PlacedStep,
-  type Progress,
-  type ReceiptSchema,
-  type RunReport,
-} from '@penstock/api';
+import { RUN_EVENTS, type Progress, type ReceiptSchema, type RunReport } from '@penstock/api';
 import { MOVED_REQUEST } from '@penstock/restate';
-import {
-  Batcher,
-  derivedId,
-  type Outbox,
-  type Spans,
-  type TracedEvent,
-} from '@penstock/service-kit';
-import { LRUCache } from 'lru-cache';
+import { Batcher, type Spans } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import type { Admission } from '../../runs/admission/admission';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { OutcomeCollector } from '../../runs/ending/outcome-collector';
 import { idleStatus } from '../../runs/store/metadata';
-import type { RunReader } from '../../runs/store/reader';
 import { traceOf, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import { stepEvents } from '../../runs/store/step-events';
@@ -35,10 +20,7 @@ const LONGEST_SUMMARY = 10_000;
 type Receipt = MessageInitShape<typeof ReceiptSchema>;
 
 interface ReportsDependencies {
-  clock: () => number;
-  outbox: Outbox;
   runStore: RunStore;
-  reader: RunReader;
   admission: Admission;
   outcomes: OutcomeCollector;
   requestedActions: RequestedActions;
@@ -54,8 +36,6 @@ interface Pending {
 /** Turns what workers say of their runs into history and spans, once however often it is said. */
 export class Reports {
   private readonly batcher: Batcher<Pending[]>;
-  /** The latest runs that have reported just once. Their rows do not say that their spans are written. */
-  private readonly traced = new LRUCache<string, true>({ max: 10_000 });
 
   constructor(private readonly deps: ReportsDependencies) {
     this.batcher = new Batcher((calls) =>
@@ -65,42 +45,11 @@ export class Reports {
 
   async store(organizationId: string, reports: RunReport[]): Promise<Receipt[]> {
     const all = reports.map((report): Pending => ({ organizationId, report }));
-    await this.publishWhole(all.filter(({ report }) => isWhole(report)));
-    const rest = all.filter(({ receipt }) => !receipt);
     const bytes = reports
       .flatMap(({ steps }) => steps)
       .reduce((sum, { outputJson }) => sum + outputJson.length, 0);
-    if (rest.length > 0) await this.batcher.add(rest, bytes);
+    await this.batcher.add(all, bytes);
     return all.map(({ receipt }) => receipt ?? {});
-  }
-
-  /**
-   * Most runs report once, as they end. Their steps go straight to the stream, since there is
-   * nothing to note in their rows. If a crash has them reported again, they get the same event ids.
-   */
-  private async publishWhole(all: Pending[]): Promise<void> {
-    const { clock, reader, outbox, outcomes, workerSpans } = this.deps;
-    const at = new Date(clock());
-    const runs = await Promise.all(
-      all.map((each) => reader.find(each.organizationId, each.report.runId)),
-    );
-    const whole = all.flatMap((pending, index) => {
-      const run = runs[index];
-      if (!run?.spec.code || !run.invocationId || run.stage !== 'working') return [];
-      if (run.status !== 'RUNNING' || run.metadata?.ended) return [];
-      const book = new StepBook(null, at);
-      const updates = pending.report.steps.flatMap((step) => book.handle(step) ?? []);
-      return { pending, run, invocationId: run.invocationId, updates };
-    });
-
-    await outbox.send(whole.flatMap(({ run, updates }) => this.eventsOf(run, updates, at)));
-    for (const { pending, run, invocationId, updates } of whole) {
-      pending.receipt = {};
-      const { id, organizationId } = run;
-      if (!this.traced.has(id)) writeStepSpans(workerSpans, run, updates);
-      this.traced.set(id, true);
-      outcomes.expect({ id, organizationId, invocationId, engine: 'code' });
-    }
   }
 
   private async storeAll(transaction: RunTransaction, all: Pending[]): Promise<void> {
@@ -124,7 +73,7 @@ export class Reports {
     const updates = report.steps.flatMap((step) => book.handle(step) ?? []);
     if (updates.length > 0) {
       transaction.annotate(run, book.metadata);
-      transaction.events.push(...this.eventsOf(run, updates, transaction.now));
+      this.emitSteps(transaction, run, updates);
       transaction.afterCommit.push(() => writeStepSpans(this.deps.workerSpans, run, updates));
     }
     // One that was stopped from outside still gets the steps that it took.
@@ -171,26 +120,17 @@ export class Reports {
     }
   }
 
-  private eventsOf(run: Run, updates: StepUpdate[], at: Date): TracedEvent[] {
+  private emitSteps(transaction: RunTransaction, run: Run, updates: StepUpdate[]): void {
     // An attempt that is the step's last is told with the step's end.
     const steps = updates.flatMap(({ step, attempt }) =>
       attempt && step.status === 'RUNNING' ? [] : step,
     );
-    // A step ends once, so the steps that end name their event. Nothing names an attempt.
-    const idOf = (type: string, its: PlacedStep[]) =>
-      its.every(({ status }) => status === 'SUCCEEDED')
-        ? derivedId(run.id, `${type} ${its.map(({ place }) => place.join('.')).join()}`)
-        : this.deps.admission.newId();
-    const trace = traceOf(run);
-    return stepEvents(run, steps, { at, idOf }).map((event) => ({ event, trace }));
+    const events = stepEvents(run, steps, {
+      at: transaction.now,
+      idOf: () => this.deps.admission.newId(),
+    });
+    transaction.events.push(...events.map((event) => ({ event, trace: traceOf(run) })));
   }
-}
-
-/** Whether it says only that a run is ending, and that some steps have succeeded. */
-function isWhole({ ending, resting, failure, progress, summary, steps }: RunReport): boolean {
-  const saysMore = resting || failure !== '' || progress !== undefined || summary !== undefined;
-  const hasSucceeded = steps.every(({ status }) => status === StepStatus.SUCCEEDED);
-  return ending && !saysMore && hasSucceeded;
 }
 
 /** Why the run is retrying, or null once it has got past that. */

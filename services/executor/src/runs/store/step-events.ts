@@ -7,15 +7,14 @@ import type { RunIdentity } from './run';
 export function stepEvents(
   { id: runId, organizationId, pipelineId, spec }: RunIdentity,
   steps: PlacedStep[],
-  { at, idOf }: { at: Date; idOf: (type: string, steps: PlacedStep[]) => string },
+  { at, idOf }: { at: Date; idOf: (type: string) => string },
 ): Event[] {
   return [...new Set(steps.map(({ status }) => status))].map((status) => {
     const type = STEP_EVENTS[status];
-    const its = steps.filter((step) => step.status === status);
-    const stepsJson = printJson(its);
+    const stepsJson = printJson(steps.filter((step) => step.status === status));
     const value = { runId, pipelineId, version: spec.version, stepsJson, ...spec.chain };
     return create(EventSchema, {
-      id: idOf(type, its),
+      id: idOf(type),
       organizationId,
       type,
       occurredAt: timestampOf(at),
