@@ -41,6 +41,8 @@ export class EagerJournal implements Journal {
   readonly batches: StepBatch[] = [];
   /** How many of those have been published. A quick run publishes its steps with its end. */
   private published = 0;
+  /** How many have been sent. One whose publishing failed may have reached the stream all the same. */
+  private sent = 0;
   private readonly startedAt = performance.now();
   private slowReport: Promise<void> | undefined;
   private steps = 0;
@@ -107,12 +109,14 @@ export class EagerJournal implements Journal {
   /** After this, nothing is published unless it is asked for. */
   async close(): Promise<void> {
     await this.slowReport;
+    // The run's end would give these steps other event ids, and history would count them twice.
+    if (this.published < this.sent) await this.publish(this.sent);
   }
 
   /** Each batch gets the event ids that Restate would give it, so a handover repeats none. */
-  private async publish(): Promise<void> {
-    const count = this.batches.length;
-    const publishing = this.unpublished().map((batch) => {
+  private async publish(count = this.batches.length): Promise<void> {
+    this.sent = Math.max(this.sent, count);
+    const publishing = this.batches.slice(this.published, count).map((batch) => {
       const opened = stillOpenIn(batch);
       // A step that ends with its effect is shown as started only if that takes long.
       const isQuiet = opened.length === 1 && batch === this.batches.at(-1);
@@ -123,7 +127,7 @@ export class EagerJournal implements Journal {
   }
 
   private async perform<T>(work: (isRepeat: boolean) => Promise<T>): Promise<T> {
-    // What fails to be published here goes with the next entry, or with the run's end.
+    // What fails to be published here is sent again with the next entry, or before the run's end.
     const timer = setTimeout(() => {
       this.slowReport = this.report().catch(() => {});
     }, BRIEF_MS);
