@@ -69,8 +69,9 @@ try {
   const isWanted = (name: string) => options.only.split(',').includes(name);
   if (isWanted('gate')) workloads.push(await gateWorkload(stack, send, closers));
   if (isWanted('durable')) workloads.push(await durableWorkload(stack, send, sink));
-  if (isWanted('handover'))
-    {workloads.push(await durableWorkload(stack, send, waitingSink, { waits: true }));}
+  if (isWanted('handover')) {
+    workloads.push(await durableWorkload(stack, send, waitingSink, { waits: true }));
+  }
   if (isWanted('code')) workloads.push(await codeWorkload(stack, closers));
   if (isWanted('backtest')) workloads.push(await backtestWorkload(stack, send));
   if (isWanted('console')) workloads.push(await consoleWorkload(stack));
