@@ -67,7 +67,7 @@ export class Dispatcher {
 
   async close(): Promise<void> {
     await this.loop.close();
-    // Another replica takes these at once, or else when their leases run out.
+    // Another replica takes these within a second, or else when their leases run out.
     const ids = this.leased.splice(0).map(({ run }) => run.id);
     await shortenLeases(this.deps.database, ids).catch(() => {});
   }

@@ -1,5 +1,5 @@
 import { chain, interpret, nodes } from '@penstock/test-harness';
-import { checkDefinition, compileGraph } from '../../graph/src';
+import { checkDefinition, compileGraph } from '..';
 
 const alone = (type, config) => chain({ id: 'n', type, config });
 const when = (conditions) => alone('if', { conditions });
