@@ -1,5 +1,5 @@
+import { NODE_TYPES } from '@penstock/graph';
 import { unknownName } from '@penstock/validation';
-import { NODE_TYPES } from '../../graph/src';
 
 const TYPES = [...NODE_TYPES.keys()];
 const KEYS = ['key', 'trigger', 'definition', 'name', 'enabled', 'etag', 'id', 'timeoutMs'];
