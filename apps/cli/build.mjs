@@ -24,6 +24,7 @@ await build({
   entryPoints: {
     ...LIBRARIES,
     penstock: 'apps/cli/src/main.ts',
+    'gate-thread': 'services/executor/src/gate/threads/main.ts',
     'worker-host': 'libs/worker/src/host-main.ts',
   },
   outdir: 'dist',

@@ -11,6 +11,9 @@ const DOMAIN = 'penstock';
 /** The `ErrorInfo` reason that tells a 413 from a 429. */
 export const PAYLOAD_TOO_LARGE = 'PAYLOAD_TOO_LARGE';
 
+/** The `ErrorInfo` reason of a call that a busy replica has refused. Nothing of it was done. */
+export const OVERLOADED = 'OVERLOADED';
+
 /**
  * An error that is meant for the caller. It carries `ErrorInfo` and, for bad fields, `BadRequest`.
  */

@@ -1,12 +1,19 @@
 export { requirePermission, type Call, type MemberCall } from './auth/call';
 export { hashToken, tokenIn, unauthenticated, validHolder, type ResolveToken } from './auth/guard';
 export { Bus } from './bus/bus';
-export { eachReadable, followEach, startConsumerSpan } from './bus/each-readable';
+export { consumerSpanOf, eachReadable, followEach } from './bus/each-readable';
 export { consumeEvents, type Delivery } from './bus/consumer';
 export { Outbox, type ShrinkEvent } from './bus/outbox';
 export { changeMadeEvent } from './bus/change-made';
 export { tailEvents, type TailEntry } from './bus/tail';
-export { unpackEvents, type TracedEvent } from './bus/batches';
+export type { Message } from './bus/publisher';
+export {
+  packEvents,
+  unpackEvents,
+  type NewEvent,
+  type ReceivedEvent,
+  type TracedEvent,
+} from './bus/batches';
 export { eventTypeOf } from './bus/stream';
 export { Directory, type DirectoryCache, type ResolvePeople } from './clients/directory';
 export { connectTo, forwarding, asService, peerOf, type Peer } from './clients/peer';
@@ -25,9 +32,11 @@ export { anyId, execute, type Statement } from './database/statements';
 export { CREATE_JOBS_TABLE, Queue } from './database/queue';
 export { workOn } from './database/queue-worker';
 export { Egress, EgressDenied, requireListed } from './egress/egress';
+export { decode } from './encoding/decode';
 export { Closers } from './lifecycle/closers';
 export { repeat, type Loop } from './lifecycle/repeat';
 export { repeatSweep } from './lifecycle/retention';
+export { LARGE_BODY_BYTES } from './load/load-control';
 export { checked } from './requests/checked';
 export {
   isListed,
@@ -42,14 +51,8 @@ export { pageOf, readPage, type Page } from './requests/paging';
 export { parsePayload, payloadTooLarge } from './requests/payloads';
 export { hostServices, type Host } from './server/host';
 export { isGone, listen, type NodeRequest, type NodeResponse } from './server/listener';
-export {
-  sendBody,
-  sendError,
-  type HttpAnswer,
-  type HttpCall,
-  type HttpRoute,
-  type SignedCall,
-} from './server/rest';
+export { sendBody, sendError } from './server/replies';
+export { type HttpAnswer, type HttpCall, type HttpRoute, type SignedCall } from './server/rest';
 export { memberService, rpcService } from './server/rpc';
 export {
   createContext,
@@ -67,6 +70,7 @@ export {
   type TraceHeaders,
 } from './telemetry/trace';
 export { startTracing } from './telemetry/tracing';
-export { newSpanId, traceAt, type Spans } from './telemetry/spans';
+export { newSpanId } from './telemetry/ids';
+export { traceAt, type SharedAttributes, type Spans, type SpanTemplate } from './telemetry/spans';
 export { timesSchema } from './time/times';
 export { Timetable } from './time/timetable';

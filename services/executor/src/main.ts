@@ -11,9 +11,11 @@ import {
 } from '@penstock/service-kit';
 import { gateHandlers, gateRoute } from './api/gate';
 import { openApiRoute } from './api/openapi';
-import { Gate } from './gate/gate';
+import { gateCalls } from './gate/calls';
+import { Gate, type GateAnswer } from './gate/gate';
 import { InlineRuns } from './gate/inline-runs';
 import { handOverLargeEvent } from './gate/record';
+import { Offloading } from './gate/threads/offloading';
 import { schema } from './schema/schema';
 import { Catalog } from './shared/catalog/catalog';
 import { RequestSender } from './shared/egress/sender';
@@ -27,7 +29,7 @@ export const executor: ServiceDefinition = {
   name: 'executor',
   schema,
   async start(context) {
-    const { closers, settings } = context;
+    const { closers, metrics, settings } = context;
     const config = readConfig(context.env, {
       PENSTOCK_EXECUTOR_ROLE: setting.choice(['gate', 'runner', 'both']).default('both'),
       PENSTOCK_REGISTRY_URL: setting.url('http', 'https'),
@@ -39,17 +41,21 @@ export const executor: ServiceDefinition = {
     const directory = closers.add(new Directory(context));
     const database = closers.add(new Database(context, schema));
     const bus = closers.add(new Bus(context));
+    const role = config.PENSTOCK_EXECUTOR_ROLE;
     const shrink = handOverLargeEvent(context, observability);
-    const outbox = closers.add(new Outbox(context, { database, bus, shrink }));
+    // What waits in the outbox can be many megabytes long, so only a runner relays it.
+    const relays = role !== 'gate';
+    const outbox = closers.add(new Outbox(context, { database, bus, shrink, relays }));
     const catalog = new Catalog(directory);
     const sender = closers.add(new RequestSender(context, catalog));
     const inlineRuns = new InlineRuns(context, { catalog, sender, outbox });
-    const gate = new Gate(context, catalog, inlineRuns);
+    const onVerdict = (verdict: GateAnswer['verdict']) => metrics.verdicts.inc({ verdict });
+    const gate = new Gate({ catalog, runs: inlineRuns, onVerdict });
+    const offloading = closers.add(
+      new Offloading(context, gateCalls(gate, settings.limits), { catalog, outbox, onVerdict }),
+    );
 
-    const gateRole = {
-      rpcs: [gateHandlers(gate, settings.limits)],
-      routes: [gateRoute(gate, settings.limits)],
-    };
+    const gateRole = { rpcs: [gateHandlers(offloading)], routes: [gateRoute(offloading)] };
     const runnerRole = async () => {
       const base = {
         registry,
@@ -67,7 +73,6 @@ export const executor: ServiceDefinition = {
       const described = [...gateRole.routes, ...routes].filter((route) => 'operationId' in route);
       return { rpcs, routes: [...routes, openApiRoute(described)] };
     };
-    const role = config.PENSTOCK_EXECUTOR_ROLE;
     const roles = [
       ...(role === 'runner' ? [] : [gateRole]),
       ...(role === 'gate' ? [] : [await runnerRole()]),

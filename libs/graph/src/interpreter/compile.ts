@@ -1,9 +1,10 @@
-import type { Json } from '@penstock/json';
+import { measureJson, type Json } from '@penstock/json';
 import { durableNodesIn, type DurableNode } from '../definition/gate';
 import { graphSchema, type NodeDefinition } from '../definition/schema';
 import { entriesOf } from '../definition/wiring';
 import { NODE_TYPES } from '../nodes/catalog';
 import type { RunNode } from '../nodes/node-type';
+import { mostBytesOfFindings } from '../predicates/truth';
 import type { RetryPolicy } from '../runtime/effects';
 
 export interface CompiledNode {
@@ -15,6 +16,8 @@ export interface CompiledNode {
   onError: 'abort' | 'branch' | 'continue';
   retry: RetryPolicy;
   run: RunNode;
+  /** No less than the size of any output of its steps, if that is known beforehand. */
+  mostOutputBytes: number | undefined;
   /** Where each branch leads. The edge with no branch is under `undefined`. */
   next: Map<string | undefined, CompiledNode>;
 }
@@ -54,13 +57,17 @@ function compileWithin(prefix: string, definition: Json): Graph {
 
 function compileNode(node: NodeDefinition, fullId: string, nested: Graph[]): CompiledNode {
   const { id, type, config, onError = 'abort' } = node;
-  const run = checked(NODE_TYPES.get(type)).compile(config ?? {}, (definition) => {
+  const nodeType = checked(NODE_TYPES.get(type));
+  const run = nodeType.compile(config ?? {}, (definition) => {
     const graph = compileWithin(`${fullId}/`, definition);
     nested.push(graph);
     return graph;
   });
   const retry = node.retry ? retryPolicyOf(node.retry) : DEFAULT_RETRY;
-  return { id, fullId, type, isStart: type === 'start', onError, retry, run, next: new Map() };
+  const mostOutputBytes =
+    nodeType.recordsOnlyFindings && mostBytesOfFindings(measureJson(config ?? {}).bytes);
+  const isStart = type === 'start';
+  return { id, fullId, type, isStart, onError, retry, run, mostOutputBytes, next: new Map() };
 }
 
 function retryPolicyOf(given: Partial<RetryPolicy>): RetryPolicy {

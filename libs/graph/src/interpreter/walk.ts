@@ -6,6 +6,9 @@ import type { Scope } from '../runtime/scope';
 import { StepError } from '../runtime/step-error';
 import type { CompiledNode, Graph } from './compile';
 
+/** In Node, the global is a getter, which costs a third as much again as reading the time. */
+const clock = performance;
+
 /** What one pass through one graph left behind. */
 export interface WalkEnd {
   scope: Scope;
@@ -37,7 +40,7 @@ export async function walk(graph: Graph, scope: Scope, options: WalkOptions): Pr
   };
 
   // One reading of the clock ends a step and begins the next.
-  let now = performance.now();
+  let now = clock.now();
   let node: CompiledNode | undefined = graph.entry;
   while (node) {
     const overBudget = budget.takeStep();
@@ -56,7 +59,7 @@ export async function walk(graph: Graph, scope: Scope, options: WalkOptions): Pr
     }
 
     const startedAt = now;
-    now = performance.now();
+    now = clock.now();
     result = running.finish(result, now - startedAt, end);
     node =
       result instanceof StepError ? afterFailure(node, result, end) : advance(node, result, end);
@@ -157,7 +160,7 @@ class RunningStep implements StepHost {
   finish(result: Outcome | StepError, durationMs: number, end: WalkEnd): Outcome | StepError {
     const { step } = this;
     this.describe(result);
-    const overBudget = this.options.budget.takeRecord(step);
+    const overBudget = this.options.budget.takeRecord(step, this.node.mostOutputBytes);
     if (overBudget) this.describe(overBudget);
     step.durationMs = Math.round(durationMs * 1000) / 1000;
 

@@ -10,6 +10,7 @@ export const ifNode = defineNode({
   summary: 'Goes one way if the conditions pass, and another if they do not.',
   config: closedObject({ conditions: predicateSchema }),
   pure: true,
+  recordsOnlyFindings: true,
   branches: ['then', 'else', 'unknown'],
   compile({ conditions }) {
     const decide = compilePredicate(conditions);

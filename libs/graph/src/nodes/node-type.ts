@@ -38,6 +38,8 @@ interface NodeSpec<Config> {
   config: z.ZodType<Config>;
   /** A pure node depends on its scope alone, and answers at once. */
   pure: boolean;
+  /** Its output holds nothing of the data but the findings of the conditions in its config. */
+  recordsOnlyFindings?: true;
   /** A gate refuses a graph that can reach it. */
   durableOnly?: true;
   /** Its failure must not pass for a success, so its `onError` cannot be `continue`. */

@@ -17,6 +17,7 @@ export const switchNode = defineNode({
     checkLabels,
   ),
   pure: true,
+  recordsOnlyFindings: true,
   branches: ({ cases }) => [...cases.map(({ label }) => label), 'default', 'unknown'],
   compile({ cases }) {
     const compiled = cases.map(({ label, when }) => ({ label, decide: compilePredicate(when) }));

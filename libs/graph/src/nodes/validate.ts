@@ -13,6 +13,7 @@ export const validateNode = defineNode({
   summary: 'Rejects the run unless the conditions pass.',
   config: closedObject({ conditions: predicateSchema, message: templateSchema.optional() }),
   pure: true,
+  recordsOnlyFindings: true,
   continueWarning:
     'With "continue", a run passes even if it breaks this rule. Use "abort" to reject it, or "branch" to handle it.',
   branches: ['success'],

@@ -33,9 +33,13 @@ export function compileReader(text: string): Reader {
     variable === undefined
       ? (builtInRoot(path) ?? ((scope) => rootMember(scope, first)))
       : (scope) => variablesWith(scope, variable);
+  const steps = rest.map((segment) => ({ segment, isInherited: segment in Object.prototype }));
   return (scope) => {
     let value = readRoot(scope);
-    for (const segment of rest) value = member(value, segment);
+    for (const { segment, isInherited } of steps) {
+      // Only a name that every object has, such as `constructor`, needs the slower look.
+      value = !isInherited && isJsonObject(value) ? value[segment] : member(value, segment);
+    }
     if (typeof value === 'object' && value !== null) scope.drafts.release();
     return value;
   };

@@ -14,3 +14,15 @@ export type Finding = {
   /** Why the result is unknown. */
   why?: string;
 };
+
+/** A condition takes at least the first, as in `{"field":"a","op":"eq"}`, and its previews at most the second. */
+const BYTES = { shortestCondition: 20, previews: 8192 };
+
+/**
+ * No less than the size of what conditions of this size can find, on any data. Each finds once. A
+ * finding holds previews of two values, and names paths that are all somewhere in the conditions.
+ */
+export function mostBytesOfFindings(conditionBytes: number): number {
+  const findings = Math.ceil(conditionBytes / BYTES.shortestCondition);
+  return findings * (BYTES.previews + 8 * conditionBytes);
+}

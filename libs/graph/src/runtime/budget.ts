@@ -3,6 +3,8 @@ import { formatBytes, type Limits } from '@penstock/validation';
 import type { Step } from './result';
 import { StepError } from './step-error';
 
+const BARE_RECORD_BYTES = '[,,null,[]]'.length;
+
 /** What a run may still spend. All its graphs, nested or not, draw on the same budget. */
 export class Budget {
   private steps = 0;
@@ -26,10 +28,15 @@ export class Budget {
   }
 
   /** Counts what a step records, or gives the failure to record in its place. */
-  takeRecord({ nodeId, output, error, logs }: Step): StepError | undefined {
+  takeRecord(step: Step, mostOutputBytes?: number): StepError | undefined {
+    const { nodeId, output, error, logs } = step;
     const { maxRecordBytes } = this.limits;
     const record = [nodeId, output, error, logs];
-    this.unmeasuredBytes += mostBytesOf(record, maxRecordBytes);
+    this.unmeasuredBytes +=
+      (mostOutputBytes ?? mostBytesOf(output, maxRecordBytes)) +
+      mostBytesOf(nodeId, maxRecordBytes) +
+      (error === null && logs.length === 0 ? 0 : mostBytesOf([error, logs], maxRecordBytes)) +
+      BARE_RECORD_BYTES;
     if (this.recordBytes + this.unmeasuredBytes <= maxRecordBytes) {
       this.unmeasured.push(record);
       return undefined;

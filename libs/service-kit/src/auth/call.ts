@@ -30,6 +30,10 @@ export interface Call {
   timeoutMs: () => number | undefined;
   /** Checks the caller's key again. A call that lasts does this every few seconds. */
   confirm: () => Promise<unknown>;
+  /** Waits until the call may be at work as one with a large body, or throws if that is not soon. */
+  reserve: (bytes: number) => Promise<void>;
+  /** Counts so many more requests against the organization's rate. */
+  count: (requests: number) => void;
 }
 
 export interface MemberCall extends Call {

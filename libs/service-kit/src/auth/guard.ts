@@ -75,6 +75,11 @@ export class Guard {
     this.rateLimit.take(organizationId, this.context.clock());
   }
 
+  /** Counts requests that came within one that was let in. The next ones wait that much longer. */
+  countMore(organizationId: string, requests: number): void {
+    this.rateLimit.borrow(organizationId, requests);
+  }
+
   private async identify(header: ReadHeader, trace: Trace): Promise<Caller> {
     const token = tokenIn(header);
     if (!token) throw unauthenticated('Send an API key as "Authorization: Bearer <key>".');

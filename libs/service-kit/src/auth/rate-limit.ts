@@ -29,4 +29,10 @@ export class RateLimit {
     }
     bucket.tokens--;
   }
+
+  /** Takes tokens whether or not they are there. */
+  borrow(organizationId: string, tokens: number): void {
+    const bucket = this.buckets.get(organizationId);
+    if (bucket) bucket.tokens -= tokens;
+  }
 }

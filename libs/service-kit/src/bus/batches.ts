@@ -1,7 +1,8 @@
+import type { MessageInitShape } from '@bufbuild/protobuf';
 import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { EventBatchSchema, EventSchema, TracedEventSchema, type Event } from '@penstock/api';
 import { derivedId } from '../database/ids';
-import { encode } from '../encoding/encode';
+import { encodeInto } from '../encoding/encode';
 import { ProtoWriter } from '../encoding/proto-writer';
 import { traceFrom, traceHeaders, type Trace } from '../telemetry/trace';
 import type { Message } from './publisher';
@@ -10,13 +11,27 @@ import { subjectOf } from './stream';
 /** Well under the 1 MB that NATS takes, so that one event cannot hold up many. */
 export const LARGEST_MESSAGE_BYTES = 256 * 1024;
 
+/** About what an event takes besides its run. */
+const ENTRY_BYTES = 768;
+/** A text is written into more room than it turns out to need. */
+const SPARE_BYTES = 12 * 1024;
+
 const EVENTS_FIELD = EventBatchSchema.field.events.number;
 const EVENT_FIELD = TracedEventSchema.field.event.number;
 const HEADER_FIELDS = TracedEventSchema.fields.filter(({ number }) => number !== EVENT_FIELD);
 
+/** An event as a plain object, which costs less to make than a message. */
+export type NewEvent = MessageInitShape<typeof EventSchema> &
+  Pick<Event, 'id' | 'organizationId' | 'type'>;
+
 export interface TracedEvent {
-  event: Event;
+  event: NewEvent;
   trace: Trace;
+}
+
+/** An event that has been read from the stream. */
+export interface ReceivedEvent extends TracedEvent {
+  event: Event;
 }
 
 /** An event that has not been decoded yet. */
@@ -42,22 +57,29 @@ export function packEvents(events: TracedEvent[]): Message[] {
   const batches: Batch[] = [];
   const latestOfSubject = new Map<string, Batch>();
   const latestOfRun = new Map<string, Batch>();
+  const open = (subject: string) => {
+    // The first is likely to get all of the events.
+    const writer = new ProtoWriter(batches.length === 0 ? expectedBytes(events) : undefined);
+    const batch: Batch = { position: batches.length, subject, ids: [], writer };
+    batches.push(batch);
+    latestOfSubject.set(subject, batch);
+    return batch;
+  };
+
   for (const traced of events) {
     const { event } = traced;
-    const [subject, runId, entry] = [subjectOf(event), runIdOf(event), entryOf(traced)];
+    const [subject, runId] = [subjectOf(event), runIdOf(event)];
     let batch = latestOfSubject.get(subject);
-    if (
-      !batch ||
-      batch.position < (latestOfRun.get(runId)?.position ?? 0) ||
-      batch.writer.length + entry.length > LARGEST_MESSAGE_BYTES
-    ) {
-      batch = { position: batches.length, subject, ids: [], writer: new ProtoWriter() };
-      batches.push(batch);
-      latestOfSubject.set(subject, batch);
+    if (!batch || batch.position < (latestOfRun.get(runId)?.position ?? 0)) batch = open(subject);
+    const { writer } = batch;
+    const before = writer.length;
+    writeEntry(writer, traced);
+    if (before > 0 && writer.length > LARGEST_MESSAGE_BYTES) {
+      batch = open(subject);
+      batch.writer.raw(writer.cut(before));
     }
     latestOfRun.set(runId, batch);
     batch.ids.push(event.id);
-    batch.writer.raw(entry);
   }
   return batches.map(({ subject, ids, writer }) => ({
     id: derivedId(subject, ids.join()),
@@ -66,21 +88,32 @@ export function packEvents(events: TracedEvent[]): Message[] {
   }));
 }
 
-function runIdOf({ detail: { value } }: Event): string {
-  return value && 'runId' in value ? value.runId : '';
+function runIdOf({ detail }: NewEvent): string {
+  return (detail?.value && 'runId' in detail.value && detail.value.runId) || '';
 }
 
-function entryOf({ event, trace }: TracedEvent): Uint8Array {
-  const bytes = encode(EventSchema, event);
+/** Only a guess, which saves growing and moving what has been written. */
+function expectedBytesOf({ detail }: NewEvent): number {
+  const text = detail?.case === 'runChanged' ? detail.value.runJson : undefined;
+  return ENTRY_BYTES + (text?.length ?? 0);
+}
+
+function expectedBytes(events: TracedEvent[]): number {
+  const sum = events.reduce((bytes, { event }) => bytes + expectedBytesOf(event), 0);
+  return Math.min(sum + SPARE_BYTES, LARGEST_MESSAGE_BYTES);
+}
+
+function writeEntry(writer: ProtoWriter, { event, trace }: TracedEvent): void {
+  const expected = expectedBytesOf(event);
+  const entry = writer.begin(EVENTS_FIELD, expected);
+  const start = writer.begin(EVENT_FIELD, expected);
+  encodeInto(writer, EventSchema, event);
+  writer.end(start, expected);
   const headers = traceHeaders(trace);
-  const writer = new ProtoWriter(bytes.length + 128);
-  const start = writer.begin(EVENTS_FIELD);
-  writer.bytes(EVENT_FIELD, bytes);
   for (const { name, number } of HEADER_FIELDS) {
     if (headers[name]) writer.string(number, headers[name]);
   }
-  writer.end(start);
-  return writer.finish();
+  writer.end(entry, expected);
 }
 
 /**

@@ -1,18 +1,15 @@
-import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
+import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { isUnavailable } from '@penstock/api';
 import type { ServiceContext } from '../server/service';
+import type { SpanTemplate } from '../telemetry/spans';
 import type { Delivery } from './consumer';
 
 type Arrival = Pick<Delivery, 'subject' | 'trace'>;
 
-/** A span for the handling of one message, in that message's trace. */
-export function startConsumerSpan(
-  { tracer }: Pick<ServiceContext, 'tracer'>,
-  name: string,
-  of: Arrival,
-): Span {
-  const attributes = { 'messaging.system': 'nats', 'messaging.destination.name': of.subject };
-  return tracer.startSpan(name, { kind: SpanKind.CONSUMER, attributes }, of.trace);
+/** What the span for the handling of one event says. */
+export function consumerSpanOf(name: string, subject: string): SpanTemplate {
+  const attributes = { 'messaging.system': 'nats', 'messaging.destination.name': subject };
+  return { name, kind: SpanKind.CONSUMER, attributes };
 }
 
 /**
@@ -43,7 +40,8 @@ export function followEach<Item extends Arrival = Delivery>(
   handle: (delivery: Item) => Promise<void>,
 ) {
   return eachReadable(context, async (delivery: Item) => {
-    const span = startConsumerSpan(context, 'follow event', delivery);
+    const { name, ...options } = consumerSpanOf('follow event', delivery.subject);
+    const span = context.tracer.startSpan(name, options, delivery.trace);
     try {
       await handle(delivery);
     } catch (error) {

@@ -25,6 +25,8 @@ export interface OutboxOptions {
   database: Database;
   bus: Bus;
   shrink?: ShrinkEvent;
+  /** False leaves what has to wait in Postgres to the service's other replicas. */
+  relays?: boolean;
 }
 
 /** Gets events onto the stream at least once, through any crash or outage. */
@@ -89,8 +91,12 @@ export class Outbox {
    * Resolves once the events are safe: on the stream if that is quick, and otherwise in Postgres.
    * NATS drops them if it has just been sent the very same ones.
    */
-  async send(events: TracedEvent[]): Promise<void> {
-    const messages = packEvents(events);
+  send(events: TracedEvent[]): Promise<void> {
+    return this.sendPacked(packEvents(events));
+  }
+
+  /** The same, for events that have been packed already. */
+  async sendPacked(messages: Message[]): Promise<void> {
     if (messages.length === 0) return;
     if (messages.every(fitsTheStream) && performance.now() >= this.suspectUntil) {
       try {
@@ -148,7 +154,8 @@ export class Outbox {
   }
 
   private async relayBatch(closing: AbortSignal) {
-    const { database, bus } = this.options;
+    const { database, bus, relays = true } = this.options;
+    if (!relays) return 'never';
     if (!database.isOpen || !bus.session) return 'later';
     const relayed = await this.queue.work((job) => this.relayJob(job, closing));
     this.waiting = Math.max(0, this.waiting - relayed);

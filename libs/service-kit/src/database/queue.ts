@@ -52,7 +52,7 @@ export class Queue {
     // The payloads go as one run of bytes, since an array of them would be sent as hex.
     let end = 0;
     const { source, values } = givenRows(jobs, {
-      headers: ['line', ({ headers }) => JSON.stringify(headers)],
+      headers: ['text', ({ headers }) => JSON.stringify(headers)],
       size: ['int', ({ payload }) => payload.length],
       stop: ['int', ({ payload }) => (end += payload.length)],
     });

@@ -1,92 +1,80 @@
 import {
+  create,
   ScalarType,
   toBinary,
   type DescField,
   type DescMessage,
-  type MessageShape,
+  type MessageInitShape,
 } from '@bufbuild/protobuf';
-import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
+import { compiledOnce, hasOnlyCommonFields, presentValueOf, type Described } from './fields';
 import { ProtoWriter } from './proto-writer';
 
-// oxlint-disable-next-line typescript/no-explicit-any -- a descriptor says what each value is
-type Write = (writer: ProtoWriter, value: any) => void;
-
-const compiled = new WeakMap<DescMessage, Write>();
+type Write = (writer: ProtoWriter, value: Described) => void;
 
 /**
- * Gives the same bytes as protobuf-es's `toBinary`, several times as fast. It reads a message's
- * descriptor once, and not for each message. The message is trusted to fit its type.
+ * Gives the same bytes as protobuf-es's `toBinary`, several times as fast. The message may be a plain
+ * object that lacks some fields, and is trusted to fit its type.
  */
-export function encode<Desc extends DescMessage>(desc: Desc, message: MessageShape<Desc>): Buffer {
+export function encode<Desc extends DescMessage>(desc: Desc, message: MessageInitShape<Desc>) {
   const writer = new ProtoWriter();
-  writerOf(desc)(writer, message);
+  encodeInto(writer, desc, message);
   return writer.finish();
 }
 
-function writerOf(desc: DescMessage): Write {
-  let write = compiled.get(desc);
-  if (!write) compiled.set(desc, (write = compileMessage(desc)));
-  return write;
+/** The same, after what a writer has already. */
+export function encodeInto<Desc extends DescMessage>(
+  writer: ProtoWriter,
+  desc: Desc,
+  message: MessageInitShape<Desc>,
+): void {
+  writerOf(desc)(writer, message);
 }
 
-/** A message that has a rarer kind of field, or fields that this release does not know, is left to the library. */
-function compileMessage(desc: DescMessage): Write {
-  const byLibrary: Write = (writer, message) => writer.raw(toBinary(desc, message));
+const writerOf = compiledOnce((desc): Write => {
+  const byLibrary: Write = (writer, message) => writer.raw(toBinary(desc, create(desc, message)));
+  if (!hasOnlyCommonFields(desc)) return byLibrary;
   const fields = desc.fields
     .toSorted((left, right) => left.number - right.number)
-    .map(compileField);
-  if (!fields.every((write) => write !== undefined)) return byLibrary;
+    .map((field) => ({ read: presentValueOf(field), write: compileField(field) }));
   return (writer, message) => {
+    // It has fields that this release does not know.
     if (message.$unknown) return byLibrary(writer, message);
-    for (const write of fields) write(writer, message);
+    for (const { read, write } of fields) {
+      const value = read(message);
+      if (value !== undefined) write(writer, value);
+    }
+  };
+});
+
+function compileField(field: DescField): Write {
+  const write = compileValue(field);
+  if (field.fieldKind !== 'list') return write;
+  return (writer, list) => {
+    for (const value of list) write(writer, value);
   };
 }
 
-function compileField(field: DescField): Write | undefined {
-  const write = compileValue(field);
-  if (!write) return undefined;
-  const name = field.localName;
-  if (field.fieldKind === 'list') {
-    return (writer, message) => {
-      for (const value of message[name]) write(writer, value);
-    };
-  }
-  if (field.oneof) {
-    const oneof = field.oneof.localName;
-    return (writer, message) => message[oneof].case === name && write(writer, message[oneof].value);
-  }
-  if (field.presence === FeatureSet_FieldPresence.IMPLICIT) {
-    // An empty text, a zero and `false` are left out. The doubles -0 and NaN are not.
-    const isZero = (value: unknown) => !value && !Object.is(value, -0) && !Number.isNaN(value);
-    return (writer, message) => isZero(message[name]) || write(writer, message[name]);
-  }
-  return (writer, message) => message[name] === undefined || write(writer, message[name]);
-}
-
-function compileValue(field: DescField): Write | undefined {
-  const { number, message } = field;
-  if (field.fieldKind === 'map' || (field.fieldKind === 'list' && field.packed)) return undefined;
+function compileValue({ number, message, scalar }: DescField): Write {
   if (message) {
-    // These are held as plain values, and not as messages.
-    if (/^google\.protobuf\.(?:Struct|\w+Value)$/.test(message.typeName)) return undefined;
+    let write: Write | undefined;
+    // The next message is likely to be about as long as the last.
+    let expectedBytes = 0;
     return (writer, value) => {
-      const start = writer.begin(number);
-      writerOf(message)(writer, value);
-      writer.end(start);
+      const expected = expectedBytes;
+      const start = writer.begin(number, expected);
+      (write ??= writerOf(message))(writer, value);
+      expectedBytes = writer.length - start;
+      writer.end(start, expected);
     };
   }
-  switch (field.scalar ?? ScalarType.INT32) {
+  switch (scalar) {
     case ScalarType.STRING:
       return (writer, value) => writer.string(number, value);
     case ScalarType.DOUBLE:
       return (writer, value) => writer.double(number, value);
     case ScalarType.BOOL:
       return (writer, value) => writer.integer(number, Number(value));
-    case ScalarType.INT32:
-    case ScalarType.UINT32:
-    case ScalarType.INT64:
-      return (writer, value) => writer.integer(number, value);
     default:
-      return undefined;
+      return (writer, value) => writer.integer(number, value);
   }
 }

@@ -3,7 +3,11 @@ import { WireType } from '@bufbuild/protobuf/wire';
 /** A shorter text is copied a character at a time, which is quicker than a call into Node. */
 const SHORT_TEXT = 64;
 
+/** A longer text is measured first, since room for its worst case would be too much to keep. */
+const LONG_TEXT = 16_384;
+
 const MOST_VARINT_BYTES = 10;
+const MOST_BYTES_OF_A_CHARACTER = 3;
 
 /**
  * Writes protobuf fields straight into one buffer, for the messages that every run sends many of.
@@ -63,27 +67,40 @@ export class ProtoWriter {
 
   string(field: number, text: string): void {
     if (text.length < SHORT_TEXT && this.writeIfAscii(field, text)) return;
-    this.head(field, Buffer.byteLength(text));
+    const bytes = text.length < LONG_TEXT ? undefined : Buffer.byteLength(text);
+    const start = this.begin(field, bytes ?? text.length);
+    this.reserve(bytes ?? MOST_BYTES_OF_A_CHARACTER * text.length);
     this.at += this.buffer.write(text, this.at);
+    this.end(start, bytes ?? text.length);
   }
 
-  /** Starts a nested message. Give the result to `end` once its fields are written. */
-  begin(field: number): number {
-    this.tag(field, WireType.LengthDelimited, 1);
-    return ++this.at;
+  /**
+   * Starts a nested message. Give the result to `end` once its fields are written. Room is kept for
+   * its length, and the message has to be moved if `expectedBytes` was far from that.
+   */
+  begin(field: number, expectedBytes = 0): number {
+    this.tag(field, WireType.LengthDelimited, MOST_VARINT_BYTES);
+    return (this.at += varintBytes(expectedBytes));
   }
 
-  /** One byte was kept for the message's length. If that is too few, the message is moved up. */
-  end(start: number): void {
+  end(start: number, expectedBytes = 0): void {
     const length = this.at - start;
-    const more = length < 0x80 ? 0 : Math.floor((31 - Math.clz32(length)) / 7);
-    if (more > 0) {
+    const kept = varintBytes(expectedBytes);
+    const more = varintBytes(length) - kept;
+    if (more !== 0) {
       this.reserve(more);
       this.buffer.copyWithin(start + more, start, this.at);
     }
-    this.at = start - 1;
+    this.at = start - kept;
     this.varint(length);
     this.at += length;
+  }
+
+  /** Takes back, and gives a copy of, all that was written past this length. */
+  cut(length: number): Buffer {
+    const rest = Buffer.from(this.buffer.subarray(length, this.at));
+    this.at = length;
+    return rest;
   }
 
   /** Adds fields that are encoded already. */
@@ -128,10 +145,16 @@ export class ProtoWriter {
 
   private reserve(bytes: number): void {
     if (this.at + bytes <= this.buffer.length) return;
-    const larger = Buffer.allocUnsafe(Math.max(2 * this.buffer.length, this.at + bytes));
+    const needed = this.at + bytes;
+    // What follows a long text is short, and must not cause all of it to be copied again.
+    const larger = Buffer.allocUnsafe(Math.max(2 * this.buffer.length, needed + (needed >> 3)));
     this.buffer.copy(larger, 0, 0, this.at);
     this.buffer = larger;
   }
+}
+
+function varintBytes(value: number): number {
+  return value < 0x80 ? 1 : 1 + Math.floor((31 - Math.clz32(value)) / 7);
 }
 
 /** Of the character `0` to `9`, `a` to `f` or `A` to `F` that has this code. */

@@ -1,12 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
-import { configureTextEncoding, getTextEncoding } from '@bufbuild/protobuf/wire';
 import { collectDefaultMetrics } from 'prom-client';
 import { Guard } from '../auth/guard';
 import type { Environment } from '../config/config';
 import { readSettings } from '../config/settings';
 import { Closers } from '../lifecycle/closers';
+import { LoadControl } from '../load/load-control';
 import { createLog } from '../telemetry/log';
 import { createMetrics } from '../telemetry/metrics';
 import { Certificate } from './certificate';
@@ -14,7 +12,9 @@ import { Edge } from './edge';
 import { Readiness } from './health';
 import { listen } from './listener';
 import { createRouter } from './router';
+import { tuneRuntime } from './runtime';
 import { createContext, type ServiceDefinition } from './service';
+import { Shedding } from './shedding';
 
 export interface Host {
   port: number;
@@ -30,13 +30,14 @@ export async function hostServices(
   definitions: ServiceDefinition[],
   env: Environment,
 ): Promise<Host> {
-  useNodeTextEncoding();
-  keepHeapSmall();
+  tuneRuntime();
   const settings = readSettings(env);
   const log = createLog(settings.logLevel);
   const certificate = Certificate.of(env, log);
   const metrics = createMetrics();
   collectDefaultMetrics({ register: metrics.registry });
+  const control = new LoadControl();
+  const shedding = new Shedding(control, metrics);
   const closers = new Closers();
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
@@ -54,13 +55,14 @@ export async function hostServices(
       served.push({
         name,
         service,
-        edge: new Edge(context, new Guard(context, service.resolveToken)),
+        edge: new Edge(context, new Guard(context, service.resolveToken), { control, shedding }),
       });
     }
 
     const readiness = new Readiness(new Map(served.map(({ name, service }) => [name, service])));
     const router = createRouter({ served, readiness, metrics, limits: settings.limits, log });
-    const { port } = closers.add(await listen({ ...settings, certificate }, router));
+    const refusalOf = shedding.refusalOf.bind(shedding);
+    const { port } = closers.add(await listen({ ...settings, certificate, refusalOf }, router));
     closers.add(readiness);
     closers.add({ close: () => shutdown.abort() });
     log.info({ port }, `Serving ${definitions.map(({ name }) => name).join(', ')}`);
@@ -69,23 +71,4 @@ export async function hostServices(
     await closers.close();
     throw error;
   }
-}
-
-/** Protobuf's portable defaults allocate for each string, and check one by percent-encoding it. */
-function useNodeTextEncoding(): void {
-  configureTextEncoding({
-    ...getTextEncoding(),
-    encodeUtf8: (text) => Buffer.from(text),
-    checkUtf8: (text) => text.isWellFormed(),
-  });
-}
-
-/**
- * V8 would let the heap grow to four times what is live, and would take the objects of calls that
- * overlap for long-lived ones. With half this growth, full collections take a tenth of a busy
- * runner's time. V8 sets the heap's limit by these flags only after a full collection.
- */
-function keepHeapSmall(): void {
-  setFlagsFromString('--heap-growing-percent=65 --no-allocation-site-pretenuring --expose-gc');
-  runInNewContext('gc()');
 }

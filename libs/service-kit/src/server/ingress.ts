@@ -8,7 +8,7 @@ import {
   type NodeRequest,
   type NodeResponse,
 } from './listener';
-import { sendError } from './rest';
+import { sendError } from './replies';
 
 /** A path's start or pattern, and the URL that it goes to. The first that matches wins. */
 export type IngressRoutes = readonly (readonly [path: string | RegExp, url: string])[];

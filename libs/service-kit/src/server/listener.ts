@@ -5,6 +5,7 @@ import net from 'node:net';
 import tls from 'node:tls';
 import type { Certificate } from './certificate';
 import { retiringAfter } from './connection-age';
+import type { FixedReply } from './replies';
 
 export type NodeRequest = http.IncomingMessage | http2.Http2ServerRequest;
 export type NodeResponse = http.ServerResponse | http2.Http2ServerResponse;
@@ -15,6 +16,8 @@ export interface ListenOptions {
   /** With one, it speaks only TLS. */
   certificate?: Certificate | undefined;
   maxConnectionAgeMs?: number;
+  /** Is asked first about each request. If it gives a reply, that is all the request gets. */
+  refusalOf?: (path: string, headers: http.IncomingHttpHeaders) => FixedReply | undefined;
 }
 
 export interface Listener {
@@ -33,6 +36,7 @@ const KEEP_ALIVE_MS = 75_000;
 /** Longer than a gate's slowest request. */
 const DRAIN_TIMEOUT_MS = 35_000;
 const DRAIN_SWEEP_MS = 50;
+const ONE_FRAME_BYTES = 16_384;
 /**
  * Health watches and reflection stay open for as long as their client likes. This lets them say
  * goodbye.
@@ -51,7 +55,7 @@ export function isGone(response: NodeResponse): boolean {
  * header timeouts and sends HTTP/2 through a slower JavaScript stream.
  */
 export async function listen(
-  { host, port, certificate, maxConnectionAgeMs = Infinity }: ListenOptions,
+  { host, port, certificate, maxConnectionAgeMs = Infinity, refusalOf }: ListenOptions,
   handle: (request: NodeRequest, response: NodeResponse) => void,
 ): Promise<Listener> {
   let draining = false;
@@ -66,10 +70,21 @@ export async function listen(
   const h1 = http.createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     lastResponses.set(request.socket, response);
     if (draining) response.setHeader('connection', 'close');
-    serve(request, response);
+    const refusal = refusalOf?.(request.url ?? '', request.headers);
+    if (refusal) response.writeHead(refusal.status, refusal.headers).end(refusal.body);
+    else serve(request, response);
   });
   // In megabytes: room for several requests and replies at the payload limit on one connection.
-  const h2 = http2.createServer({ maxSessionMemory: 256 }, serve);
+  const h2 = http2.createServer({ maxSessionMemory: 256 });
+  // Node would make a request and a response of every stream, which is a third of a refusal's cost.
+  h2.on('stream', (stream, headers, _flags, rawHeaders: string[] = []) => {
+    const refusal = refusalOf?.(headers[':path'] ?? '', headers);
+    if (refusal) return refuse(stream, refusal, headers);
+    const request = new http2.Http2ServerRequest(stream, headers, {}, rawHeaders);
+    const response = new http2.Http2ServerResponse(stream);
+    if (headers.expect === '100-continue') response.writeContinue();
+    serve(request, response);
+  });
 
   const sockets = new Set<net.Socket>();
   const http2Sockets = new WeakSet<net.Socket>();
@@ -121,6 +136,19 @@ export async function listen(
       h1.close();
     },
   };
+}
+
+const ignore = () => {};
+
+function refuse(
+  stream: http2.ServerHttp2Stream,
+  { status, headers, body }: FixedReply,
+  requestHeaders: http.IncomingHttpHeaders,
+): void {
+  stream.on('error', ignore).respond({ ':status': status, ...headers }, { endStream: !body });
+  if (body) stream.end(body);
+  // Node resets a stream that is left unread. That spares reading a body that has been sent whole.
+  if (!(Number(requestHeaders['content-length']) < ONE_FRAME_BYTES)) stream.resume();
 }
 
 function track<Item extends NodeJS.EventEmitter>(open: Set<Item>, item: Item): void {

@@ -1,12 +1,12 @@
-import { Code } from '@connectrpc/connect';
-import { ApiError, PAYLOAD_TOO_LARGE, type Permission } from '@penstock/api';
-import { printJson } from '@penstock/json';
+import { ApiError, type Permission } from '@penstock/api';
 import { asMemberCall, type MemberCall } from '../auth/call';
+import type { Ticket } from '../load/load-control';
 import { payloadTooLarge } from '../requests/payloads';
 import type { Trace } from '../telemetry/trace';
 import type { Edge, Endpoint } from './edge';
-import { bodyText, incomingOf, readBody } from './incoming';
+import { bodyText, discardBody, incomingOf, readBody } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
+import { JSON_TYPE, sendBody, sendError } from './replies';
 
 export interface HttpCall {
   call: MemberCall;
@@ -22,7 +22,8 @@ export interface SignedCall {
   query: HttpCall['query'];
   headers: NodeRequest['headers'];
   trace: Trace;
-  readBytes: () => Promise<Buffer>;
+  /** The body comes out of a share of its own for this organization, since nothing proves it yet. */
+  readBytes: (organizationId?: string) => Promise<Buffer>;
   /** Counts the request against an organization's rate, once the proof holds. */
   countFor: (organizationId: string) => void;
 }
@@ -67,20 +68,22 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
   const tooLarge = () => payloadTooLarge('The request', maxBodyBytes);
   return async (request, response, { params, query }) => {
     const incoming = incomingOf(request, response);
-    const readBytes = () => readBody(request, maxBodyBytes, tooLarge);
+    const read = (ticket: Ticket) =>
+      readBody(request, { maxBytes: maxBodyBytes, tooLarge, ticket });
     const answering =
       'permission' in route
-        ? edge.serve(endpoint, incoming, async (call) => {
-            const body = bodyText(await readBytes(), request.headers['content-type']);
+        ? edge.serve(endpoint, incoming, async (call, ticket) => {
+            const body = bodyText(await read(ticket), request.headers['content-type']);
             return route.handle({ call: asMemberCall(call), params, query, body });
           })
-        : edge.observe(endpoint, incoming, (trace, countFor) =>
+        : edge.observe(endpoint, incoming, ({ trace, countFor, enter }) =>
             route.handleSigned({
               params,
               query,
               headers: request.headers,
               trace,
-              readBytes,
+              readBytes: async (organizationId = '') =>
+                read(enter({ name: `${organizationId} unproven`, kind: 'anyone' })),
               countFor,
             }),
           );
@@ -88,31 +91,10 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
       send(response, await answering);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      request.resume();
+      discardBody(request, error);
       sendError(response, error);
     }
   };
-}
-
-const HTTP_STATUSES = new Map([
-  [Code.InvalidArgument, 400],
-  [Code.FailedPrecondition, 400],
-  [Code.Unauthenticated, 401],
-  [Code.PermissionDenied, 403],
-  [Code.NotFound, 404],
-  [Code.AlreadyExists, 409],
-  [Code.Aborted, 409],
-  [Code.ResourceExhausted, 429],
-  [Code.Canceled, 499],
-  [Code.Unavailable, 503],
-  [Code.DeadlineExceeded, 504],
-]);
-
-export function sendError(response: NodeResponse, error: ApiError): void {
-  const status = error.reason === PAYLOAD_TOO_LARGE ? 413 : (HTTP_STATUSES.get(error.code) ?? 500);
-  if (status === 401) response.setHeader('www-authenticate', 'Bearer');
-  if (status === 429 || status === 503) response.setHeader('retry-after', '1');
-  send(response, { status, json: printJson(error.toDocument()) });
 }
 
 const PAGE_HEADERS = {
@@ -128,24 +110,8 @@ function send(response: NodeResponse, { status, json, text, html }: HttpAnswer):
     for (const [name, value] of Object.entries(PAGE_HEADERS)) response.setHeader(name, value);
     sendBody(response, status, 'text/html; charset=utf-8', html);
   } else if (json !== undefined) {
-    sendBody(response, status, 'application/json; charset=utf-8', json);
+    sendBody(response, status, JSON_TYPE, json);
   } else if (text !== undefined) {
     sendBody(response, status, 'text/plain; charset=utf-8', text);
   } else if (!isGone(response)) response.writeHead(status).end();
-}
-
-export function sendBody(
-  response: NodeResponse,
-  status: number,
-  type: string,
-  content: string | Uint8Array,
-) {
-  if (isGone(response)) return;
-  const body = typeof content === 'string' ? Buffer.from(content) : content;
-  const headers = {
-    'content-type': type,
-    'content-length': body.length,
-    'x-content-type-options': 'nosniff',
-  };
-  response.writeHead(status, headers).end(body);
 }

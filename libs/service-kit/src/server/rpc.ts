@@ -9,7 +9,9 @@ import type {
 import type { ConnectError, ConnectRouter, HandlerContext } from '@connectrpc/connect';
 import { accessOf, type ApiError } from '@penstock/api';
 import { asMemberCall, type Call, type MemberCall } from '../auth/call';
+import { encode } from '../encoding/encode';
 import type { Edge, Endpoint, Incoming } from './edge';
+import { retryHeaders } from './replies';
 
 type Handler<Input extends DescMessage, Output extends DescMessage, AnyCall> = (
   request: MessageShape<Input>,
@@ -96,7 +98,11 @@ function bind(desc: DescService, handlers: object, narrow: (call: Call) => Call)
 export function registerMethod(router: ConnectRouter, method: RpcMethod, edge: Edge) {
   router.rpc(method.desc, (request, context) =>
     edge
-      .serve(method.endpoint, incomingIn(context), async (call) => method.handle(request, call))
+      .serve(method.endpoint, incomingIn(context), async (call, ticket) => {
+        // Connect has read the body already, so it cannot wait unread.
+        await ticket.start(encode(method.desc.input, request).length);
+        return method.handle(request, call);
+      })
       .catch((error: ApiError) => refuse(error, context)),
   );
 }
@@ -106,7 +112,10 @@ export function registerStream(router: ConnectRouter, method: StreamMethod, edge
   router.rpc(method.desc, async function* (request, context) {
     const { endpoint } = method;
     const call = await edge
-      .serve(endpoint, incomingIn(context), async (admitted) => admitted)
+      .serve(endpoint, incomingIn(context), async (admitted, ticket) => {
+        await ticket.start(0);
+        return admitted;
+      })
       .catch((error: ApiError) => refuse(error, context));
     try {
       yield* method.handle(request, call);
@@ -121,10 +130,13 @@ function incomingIn(context: HandlerContext): Incoming {
     header: (name) => context.requestHeader.get(name) ?? undefined,
     signal: () => context.signal,
     timeoutMs: () => context.timeoutMs(),
+    isAbandoned: () => context.signal.aborted,
+    afterReply: (step) => step(),
   };
 }
 
 function refuse(error: ApiError, context: HandlerContext): never {
+  for (const header of Object.entries(retryHeaders(error))) context.responseHeader.set(...header);
   throw context.protocolName === 'grpc' ? forTrailers(error) : error.toConnectError();
 }
 

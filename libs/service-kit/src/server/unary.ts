@@ -1,20 +1,20 @@
 import { Http2ServerResponse } from 'node:http2';
 import {
-  create,
-  fromBinary,
   fromJsonString,
-  toJsonString,
   type DescMessage,
   type Message,
+  type MessageInitShape,
 } from '@bufbuild/protobuf';
 import * as connect from '@connectrpc/connect/protocol-connect';
 import * as grpc from '@connectrpc/connect/protocol-grpc';
 import { ApiError, invalidField } from '@penstock/api';
+import { decode } from '../encoding/decode';
 import { encode } from '../encoding/encode';
+import { encodeJson } from '../encoding/encode-json';
 import type { Edge } from './edge';
-import { bodyText, incomingOf, readBody } from './incoming';
+import { bodyText, discardBody, incomingOf, readBody } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
-import { sendBody } from './rest';
+import { bodyReply, retryHeaders, sendBody, sendReply, type FixedReply } from './replies';
 import { forTrailers, type RpcMethod } from './rpc';
 
 /** A misspelt "requirePipeline" must not pass unnoticed. */
@@ -23,16 +23,18 @@ export const JSON_OPTIONS = { ignoreUnknownFields: false };
 interface Protocol {
   timeoutOf(request: NodeRequest): { timeoutMs?: number; error?: unknown };
   decode(desc: DescMessage, body: Buffer): Message;
-  answer(response: NodeResponse, desc: DescMessage, message: Message): void;
-  refuse(response: NodeResponse, error: ApiError): void;
+  answer(response: NodeResponse, desc: DescMessage, message: MessageInitShape<DescMessage>): void;
+  errorReply(error: ApiError): FixedReply;
 }
 
-const connectBase: Pick<Protocol, 'timeoutOf' | 'refuse'> = {
+const connectBase: Pick<Protocol, 'timeoutOf' | 'errorReply'> = {
   timeoutOf: ({ headers }) =>
     connect.parseTimeout(headers['connect-timeout-ms']?.toString() ?? null, Infinity),
-  refuse(response, error) {
+  errorReply(error) {
     const json = connect.errorToJsonBytes(error.toConnectError(), undefined);
-    sendBody(response, connect.codeToHttpStatus(error.code), 'application/json', json);
+    const reply = bodyReply(connect.codeToHttpStatus(error.code), 'application/json', json);
+    Object.assign(reply.headers, retryHeaders(error));
+    return reply;
   },
 };
 
@@ -40,12 +42,12 @@ const connectJson: Protocol = {
   ...connectBase,
   decode: (desc, body) => fromJsonString(desc, bodyText(body), JSON_OPTIONS),
   answer: (response, desc, message) =>
-    sendBody(response, 200, 'application/json', toJsonString(desc, message)),
+    sendBody(response, 200, 'application/json', encodeJson(desc, message)),
 };
 
 const connectBinary: Protocol = {
   ...connectBase,
-  decode: (desc, body) => fromBinary(desc, body),
+  decode,
   answer: (response, desc, message) =>
     sendBody(response, 200, 'application/proto', encode(desc, message)),
 };
@@ -63,7 +65,7 @@ const grpcBinary: Protocol = {
     const isOneFrame =
       body.length >= FRAME_HEADER_BYTES && body[0] === 0 && body.readUInt32BE(1) === message.length;
     if (!isOneFrame) throw new Error('it is not one uncompressed gRPC message');
-    return fromBinary(desc, message);
+    return decode(desc, message);
   },
   answer(response, desc, message) {
     const bytes = encode(desc, message);
@@ -74,31 +76,30 @@ const grpcBinary: Protocol = {
     response.writeHead(200, GRPC_HEADERS).end(frame);
   },
   // In the headers, since a client's retry policy gives up on a call that has had any before it.
-  refuse(response, error) {
-    if (isGone(response) || !(response instanceof Http2ServerResponse)) return;
+  errorReply(error) {
     const status = Object.fromEntries(grpc.setTrailerStatus(new Headers(), forTrailers(error)));
-    response.stream.respond({ ...GRPC_HEADERS, ...status }, { endStream: true });
+    return { status: 200, headers: { ...GRPC_HEADERS, ...status, ...retryHeaders(error) } };
   },
 };
 
-function protocolOf(
-  { method, headers }: NodeRequest,
-  response: NodeResponse,
-): Protocol | undefined {
+const PROTOCOLS = new Map<string | undefined, Protocol>([
+  ['application/json', connectJson],
+  ['application/json; charset=utf-8', connectJson],
+  ['application/proto', connectBinary],
+  ['application/grpc', grpcBinary],
+  ['application/grpc+proto', grpcBinary],
+]);
+
+/** An error's reply to a unary call, by the call's content type. */
+export function rpcErrorReplies(error: ApiError): Map<string | undefined, FixedReply> {
+  return new Map([...PROTOCOLS].map(([type, protocol]) => [type, protocol.errorReply(error)]));
+}
+
+function protocolOf({ method, headers }: NodeRequest, response: NodeResponse) {
   const encoding = headers['content-encoding'] ?? headers['grpc-encoding'] ?? 'identity';
   if (method !== 'POST' || encoding !== 'identity') return undefined;
-  switch (headers['content-type']) {
-    case 'application/json':
-    case 'application/json; charset=utf-8':
-      return connectJson;
-    case 'application/proto':
-      return connectBinary;
-    case 'application/grpc':
-    case 'application/grpc+proto':
-      return response instanceof Http2ServerResponse ? grpcBinary : undefined;
-    default:
-      return undefined;
-  }
+  const protocol = PROTOCOLS.get(headers['content-type']);
+  return protocol !== grpcBinary || response instanceof Http2ServerResponse ? protocol : undefined;
 }
 
 export interface UnaryTarget {
@@ -121,18 +122,22 @@ export function serveUnary(target: UnaryTarget, request: NodeRequest, response: 
   const { method, edge, maxBytes, tooLarge } = target;
   const { input, output } = method.desc;
   return edge
-    .serve(method.endpoint, incomingOf(request, response, timeout?.timeoutMs), async (call) => {
-      const message = decode(protocol, input, await readBody(request, maxBytes, tooLarge));
-      protocol.answer(response, output, create(output, await method.handle(message, call)));
-    })
+    .serve(
+      method.endpoint,
+      incomingOf(request, response, timeout?.timeoutMs),
+      async (call, ticket) => {
+        const body = await readBody(request, { maxBytes, tooLarge, ticket });
+        protocol.answer(response, output, await method.handle(read(protocol, input, body), call));
+      },
+    )
     .catch((error: unknown) => {
       if (!(error instanceof ApiError)) throw error;
-      request.resume();
-      protocol.refuse(response, error);
+      discardBody(request, error);
+      sendReply(response, protocol.errorReply(error));
     });
 }
 
-function decode(protocol: Protocol, desc: DescMessage, body: Buffer): Message {
+function read(protocol: Protocol, desc: DescMessage, body: Buffer): Message {
   try {
     return protocol.decode(desc, body);
   } catch (error) {

@@ -21,6 +21,11 @@ export function createMetrics() {
       buckets: LATENCY_BUCKETS,
       registers,
     }),
+    overloaded: new Counter({
+      name: 'penstock_overloaded_calls_total',
+      help: 'Calls that were refused because this replica could not serve them soon.',
+      registers,
+    }),
     verdicts: new Counter({
       name: 'penstock_gate_verdicts_total',
       help: 'Answers of the gate.',

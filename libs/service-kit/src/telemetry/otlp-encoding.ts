@@ -1,6 +1,22 @@
-import type { Attributes, AttributeValue, HrTime } from '@opentelemetry/api';
+import {
+  SpanKind,
+  SpanStatusCode,
+  type Attributes,
+  type AttributeValue,
+  type HrTime,
+  type SpanContext,
+  type SpanStatus,
+} from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
-import type { ProtoWriter } from '../encoding/proto-writer';
+import { ProtoWriter } from '../encoding/proto-writer';
+import { newSpanId } from './ids';
+import {
+  hrTimeOf,
+  type EndedSpan,
+  type SharedAttributes,
+  type SpanOrigin,
+  type SpanTemplate,
+} from './spans';
 
 // Spans as the bytes of OTLP's ExportTraceServiceRequest. The numbers are those of the fields in
 // opentelemetry/proto/trace/v1/trace.proto. Penstock's spans have no events and no links.
@@ -31,10 +47,13 @@ const ARRAY_VALUE = { values: 1 };
 
 const FLAGS = { saysIfParentIsRemote: 0x100, parentIsRemote: 0x200 };
 
+/** About what a span takes. */
+const SPAN_BYTES = 400;
+
 /** Starts a request for the spans of one resource and scope. Call what it gives after the last. */
 export function beginRequest(
   writer: ProtoWriter,
-  { resource, instrumentationScope }: Pick<ReadableSpan, 'resource' | 'instrumentationScope'>,
+  { resource, instrumentationScope }: SpanOrigin,
 ): () => void {
   const resourceSpans = writer.begin(REQUEST.resourceSpans);
   const resourceStart = writer.begin(RESOURCE_SPANS.resource);
@@ -51,29 +70,88 @@ export function beginRequest(
   };
 }
 
+/** Writes a span that the SDK's tracer has made. */
 export function writeSpan(writer: ProtoWriter, span: ReadableSpan): void {
-  const { traceId, spanId, traceState, traceFlags } = span.spanContext();
-  const { parentSpanContext: parent, status, droppedAttributesCount } = span;
-  const start = writer.begin(SCOPE_SPANS.spans);
-  writer.hex(SPAN.traceId, traceId);
-  writer.hex(SPAN.spanId, spanId);
-  if (traceState) writer.string(SPAN.traceState, traceState.serialize());
-  if (parent) writer.hex(SPAN.parentSpanId, parent.spanId);
-  writer.string(SPAN.name, span.name);
-  // OTLP keeps 0 for a kind that is not known.
-  writer.integer(SPAN.kind, span.kind + 1);
+  const { parentSpanContext: parent, droppedAttributesCount } = span;
+  const context = span.spanContext();
+  const start = writer.begin(SCOPE_SPANS.spans, SPAN_BYTES);
+  writer.hex(SPAN.traceId, context.traceId);
+  writer.hex(SPAN.spanId, context.spanId);
+  writeAncestry(writer, context, parent);
+  writeNameAndKind(writer, span);
   writeTime(writer, SPAN.startTime, span.startTime);
   writeTime(writer, SPAN.endTime, span.endTime);
   writeAttributes(writer, SPAN.attributes, span.attributes);
   if (droppedAttributesCount) writer.integer(SPAN.droppedAttributesCount, droppedAttributesCount);
+  writeStatus(writer, span.status);
+  writeFlags(writer, context, parent);
+  writer.end(start, SPAN_BYTES);
+}
 
-  const statusStart = writer.begin(SPAN.status);
-  if (status.message) writer.string(STATUS.message, status.message);
-  writer.integer(STATUS.code, status.code);
-  writer.end(statusStart);
+/** Writes spans of which only the id and the times have to be encoded. */
+export class EndedSpanWriter {
+  /** The steps of a run come one after another, and have the same parent. */
+  private parent: SpanContext | undefined;
+  private fromParent: Uint8Array = new Uint8Array();
+
+  write(writer: ProtoWriter, span: EndedSpan, parent: SpanContext): void {
+    const { id = newSpanId(), template, shared, startedAt, durationMs } = span;
+    if (parent !== this.parent) [this.parent, this.fromParent] = [parent, encodeParent(parent)];
+    const start = writer.begin(SCOPE_SPANS.spans, SPAN_BYTES);
+    writer.raw(this.fromParent);
+    writer.hex(SPAN.spanId, id);
+    writeTime(writer, SPAN.startTime, hrTimeOf(startedAt));
+    writeTime(writer, SPAN.endTime, hrTimeOf(startedAt + durationMs));
+    if (shared) writer.raw((shared.encoded ??= encodeShared(shared)));
+    writer.raw((template.encoded ??= encodeTemplate(template)));
+    writer.end(start, SPAN_BYTES);
+  }
+}
+
+function encodeParent(parent: SpanContext): Uint8Array {
+  const writer = new ProtoWriter(80);
+  writer.hex(SPAN.traceId, parent.traceId);
+  writeAncestry(writer, parent, parent);
+  writeFlags(writer, parent, parent);
+  return writer.finish();
+}
+
+function encodeShared({ attributes }: SharedAttributes): Uint8Array {
+  const writer = new ProtoWriter(SPAN_BYTES);
+  writeAttributes(writer, SPAN.attributes, attributes);
+  return writer.finish();
+}
+
+function encodeTemplate(template: SpanTemplate): Uint8Array {
+  const writer = new ProtoWriter();
+  writeNameAndKind(writer, template);
+  writeAttributes(writer, SPAN.attributes, template.attributes);
+  writeStatus(writer, template.status);
+  // A copy, since a template may be kept for long, and a small buffer holds on to a large pool.
+  return new Uint8Array(writer.finish());
+}
+
+function writeAncestry(writer: ProtoWriter, trace: SpanContext, parent?: SpanContext): void {
+  if (trace.traceState) writer.string(SPAN.traceState, trace.traceState.serialize());
+  if (parent) writer.hex(SPAN.parentSpanId, parent.spanId);
+}
+
+function writeNameAndKind(writer: ProtoWriter, span: Pick<SpanTemplate, 'name' | 'kind'>): void {
+  writer.string(SPAN.name, span.name);
+  // OTLP keeps 0 for a kind that is not known.
+  writer.integer(SPAN.kind, (span.kind ?? SpanKind.INTERNAL) + 1);
+}
+
+function writeStatus(writer: ProtoWriter, status: SpanStatus | undefined): void {
+  const start = writer.begin(SPAN.status);
+  if (status?.message) writer.string(STATUS.message, status.message);
+  writer.integer(STATUS.code, status?.code ?? SpanStatusCode.UNSET);
+  writer.end(start);
+}
+
+function writeFlags(writer: ProtoWriter, { traceFlags }: SpanContext, parent?: SpanContext): void {
   const remote = parent?.isRemote ? FLAGS.parentIsRemote : 0;
   writer.fixed32(SPAN.flags, traceFlags | FLAGS.saysIfParentIsRemote | remote);
-  writer.end(start);
 }
 
 /** Nanoseconds since 1970 are more than a double holds, so each half is worked out by itself. */

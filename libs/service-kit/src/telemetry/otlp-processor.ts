@@ -1,8 +1,9 @@
 import { TraceFlags } from '@opentelemetry/api';
 import type { ReadableSpan, SpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { ProtoWriter } from '../encoding/proto-writer';
-import { beginRequest, writeSpan } from './otlp-encoding';
+import { beginRequest, EndedSpanWriter, writeSpan } from './otlp-encoding';
 import type { OtlpRequest, OtlpTransport } from './otlp-transport';
+import { sampledSpans, type SpanOrigin, type Spans } from './spans';
 
 /** These mean what they do for the SDK's `BatchSpanProcessor`. */
 export interface Batching {
@@ -41,11 +42,21 @@ export class OtlpSpanProcessor implements SpanProcessor {
 
   onEnd(span: ReadableSpan): void {
     const isSampled = span.spanContext().traceFlags & TraceFlags.SAMPLED;
-    if (!isSampled || this.isShutDown || this.queuedSpans >= this.batching.maxQueueSize) return;
+    if (!isSampled || !this.hasRoom()) return;
     const request = (this.open ??= this.openRequest(span));
     writeSpan(request.writer, span);
-    this.queuedSpans++;
-    if (++request.spans >= this.batching.maxExportBatchSize) void this.forceFlush();
+    this.count(request);
+  }
+
+  /** Takes spans straight into its bytes. They have the origin of those from the tracer. */
+  spansOf(origin: SpanOrigin): Spans {
+    const spanWriter = new EndedSpanWriter();
+    return sampledSpans((span, parent) => {
+      if (!this.hasRoom()) return;
+      const request = (this.open ??= this.openRequest(origin));
+      spanWriter.write(request.writer, span, parent);
+      this.count(request);
+    });
   }
 
   async forceFlush(): Promise<void> {
@@ -67,10 +78,19 @@ export class OtlpSpanProcessor implements SpanProcessor {
     await this.transport.shutdown();
   }
 
-  private openRequest(first: ReadableSpan): OpenRequest {
+  private hasRoom(): boolean {
+    return !this.isShutDown && this.queuedSpans < this.batching.maxQueueSize;
+  }
+
+  private count(request: OpenRequest): void {
+    this.queuedSpans++;
+    if (++request.spans >= this.batching.maxExportBatchSize) void this.forceFlush();
+  }
+
+  private openRequest(origin: SpanOrigin): OpenRequest {
     const writer = new ProtoWriter(this.expectedBytes);
     const timer = setTimeout(() => void this.forceFlush(), this.batching.scheduledDelayMillis);
-    return { writer, end: beginRequest(writer, first), spans: 0, timer: timer.unref() };
+    return { writer, end: beginRequest(writer, origin), spans: 0, timer: timer.unref() };
   }
 
   private async sendAll(): Promise<void> {

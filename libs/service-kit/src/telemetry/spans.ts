@@ -5,90 +5,95 @@ import {
   TraceFlags,
   type Attributes,
   type HrTime,
+  type SpanContext,
   type SpanStatus,
 } from '@opentelemetry/api';
-import {
-  RandomIdGenerator,
-  type ReadableSpan,
-  type SpanProcessor,
-} from '@opentelemetry/sdk-trace-base';
+import type { ReadableSpan, SpanProcessor } from '@opentelemetry/sdk-trace-base';
+import { newSpanId } from './ids';
 import type { Trace } from './trace';
 
-const random = new RandomIdGenerator();
+/** Attributes that many spans share, such as those of one run. They are encoded only once. */
+export interface SharedAttributes {
+  /** None may be `undefined`. */
+  readonly attributes: Attributes;
+  encoded?: Uint8Array;
+}
 
-const UNSET = { code: SpanStatusCode.UNSET };
+/** What many spans say alike, such as those of one node. It is encoded only once. */
+export interface SpanTemplate extends SharedAttributes {
+  readonly name: string;
+  /** The default is `INTERNAL`. */
+  readonly kind?: SpanKind;
+  readonly status?: SpanStatus | undefined;
+}
 
 /** A span that is over. */
 export interface EndedSpan {
   /** Set if its children were given one before it was known how it would end. */
   id?: string | undefined;
-  name: string;
+  template: SpanTemplate;
+  /** More attributes, under other keys than the template's. */
+  shared?: SharedAttributes;
   /** In milliseconds since 1970. */
   startedAt: number;
   durationMs: number;
-  /** None may be `undefined`. */
-  attributes: Attributes;
-  status?: SpanStatus | undefined;
 }
 
+/**
+ * Takes spans that are over. The SDK's tracer takes no id for a span, and would sample, check and
+ * copy each of a run's many steps anew.
+ */
 export interface Spans {
   /** It is exported if its parent is sampled. */
   write(span: EndedSpan, parent: Trace): void;
 }
 
-/**
- * Hands finished spans to the SDK's processor. Its tracer takes no id for a span, and would sample,
- * check and copy each of a run's many steps anew.
- */
-export function spansTo(
-  processor: SpanProcessor | undefined,
-  { resource, instrumentationScope }: Pick<ReadableSpan, 'resource' | 'instrumentationScope'>,
-): Spans {
+export type SpanOrigin = Pick<ReadableSpan, 'resource' | 'instrumentationScope'>;
+
+/** Gives to `write` the spans whose parents are sampled. */
+export function sampledSpans(write: (span: EndedSpan, parent: SpanContext) => void): Spans {
   return {
-    write({ id, name, startedAt, durationMs, attributes, status = UNSET }, parent) {
-      const parentSpanContext = trace.getSpanContext(parent);
-      if (
-        !processor ||
-        !parentSpanContext ||
-        !(parentSpanContext.traceFlags & TraceFlags.SAMPLED)
-      ) {
-        return;
-      }
-      const { traceId, traceFlags, traceState } = parentSpanContext;
-      const context = { traceId, spanId: id ?? newSpanId(), traceFlags, traceState };
-      processor.onEnd({
-        name,
-        kind: SpanKind.INTERNAL,
-        spanContext: () => context,
-        parentSpanContext,
-        startTime: hrTimeOf(startedAt),
-        endTime: hrTimeOf(startedAt + durationMs),
-        duration: hrTimeOf(durationMs),
-        status,
-        attributes,
-        links: [],
-        events: [],
-        ended: true,
-        resource,
-        instrumentationScope,
-        droppedAttributesCount: 0,
-        droppedEventsCount: 0,
-        droppedLinksCount: 0,
-      });
+    write(span, parent) {
+      const context = trace.getSpanContext(parent);
+      if (context && context.traceFlags & TraceFlags.SAMPLED) write(span, context);
     },
   };
 }
 
-function hrTimeOf(ms: number): HrTime {
-  return [Math.trunc(ms / 1000), Math.trunc((ms % 1000) * 1e6)];
+/** Hands spans to one of the SDK's own processors. */
+export function spansTo(processor: SpanProcessor | undefined, origin: SpanOrigin): Spans {
+  return sampledSpans(({ id, template, shared, startedAt, durationMs }, parent) => {
+    if (!processor) return;
+    const { traceId, traceFlags, traceState } = parent;
+    const context = { traceId, spanId: id ?? newSpanId(), traceFlags, traceState };
+    processor.onEnd({
+      name: template.name,
+      kind: template.kind ?? SpanKind.INTERNAL,
+      spanContext: () => context,
+      parentSpanContext: parent,
+      startTime: hrTimeOf(startedAt),
+      endTime: hrTimeOf(startedAt + durationMs),
+      duration: hrTimeOf(durationMs),
+      status: template.status ?? { code: SpanStatusCode.UNSET },
+      attributes: { ...shared?.attributes, ...template.attributes },
+      links: [],
+      events: [],
+      ended: true,
+      ...origin,
+      droppedAttributesCount: 0,
+      droppedEventsCount: 0,
+      droppedLinksCount: 0,
+    });
+  });
 }
 
-export function newSpanId(): string {
-  return random.generateSpanId();
+export function hrTimeOf(ms: number): HrTime {
+  const seconds = Math.trunc(ms / 1000);
+  return [seconds, Math.trunc((ms - seconds * 1000) * 1e6)];
 }
 
 /** The place in a trace of a span that is still to be written. */
 export function traceAt(parent: Trace, spanId: string): Trace {
   const context = trace.getSpanContext(parent);
-  return context ? trace.setSpanContext(parent, { ...context, spanId }) : parent;
+  return context ? trace.setSpanContext(parent, { ...context, spanId, isRemote: false }) : parent;
 }

@@ -1,11 +1,12 @@
 import {
   createContextKey,
-  isSpanContextValid,
+  INVALID_TRACEID,
   ROOT_CONTEXT,
   trace,
   TraceFlags,
   type Context,
   type Span,
+  type SpanContext,
 } from '@opentelemetry/api';
 import { parseTraceParent } from '@opentelemetry/core';
 import { parseBaggage, parseTracestate } from './trace-lists';
@@ -53,7 +54,7 @@ export function traceFrom(header: (name: string) => string | undefined): Trace {
 export function traceHeaders(from: Trace): TraceHeaders {
   const headers: TraceHeaders = {};
   const context = trace.getSpanContext(from);
-  if (context && isSpanContextValid(context)) {
+  if (context && isValid(context)) {
     headers.traceparent = `00-${context.traceId}-${context.spanId}-0${context.traceFlags}`;
     if (context.traceState) headers.tracestate = context.traceState.serialize();
   }
@@ -64,5 +65,10 @@ export function traceHeaders(from: Trace): TraceHeaders {
 
 export function traceIdOf(from: Trace): string {
   const context = trace.getSpanContext(from);
-  return context && isSpanContextValid(context) ? context.traceId : '';
+  return context && isValid(context) ? context.traceId : '';
+}
+
+/** Ids are checked as they are parsed, so the only invalid context is that of no trace at all. */
+function isValid({ traceId }: SpanContext): boolean {
+  return traceId !== INVALID_TRACEID;
 }

@@ -14,6 +14,7 @@ import {
 } from '@opentelemetry/sdk-trace-base';
 import { z } from 'zod';
 import { readConfig, setting, type Environment } from '../config/config';
+import { idGenerator } from './ids';
 import { OtlpSpanProcessor } from './otlp-processor';
 import { otlpTransport } from './otlp-transport';
 import { spansTo, type Spans } from './spans';
@@ -60,15 +61,20 @@ export async function startTracing(service: string, env: Environment): Promise<T
     .merge(resourceFromAttributes({ 'service.name': name }));
   const provider = new BasicTracerProvider({
     resource,
+    idGenerator,
     spanProcessors: processor ? [processor] : [],
     // Runs and logs still get their trace ids.
     ...(disabled && { sampler: new AlwaysOffSampler() }),
   });
 
   const tracer = provider.getTracer(SCOPE.name);
+  const origin = { resource, instrumentationScope: SCOPE };
   return {
     tracer,
-    spans: spansTo(processor, { resource, instrumentationScope: SCOPE }),
+    spans:
+      processor instanceof OtlpSpanProcessor
+        ? processor.spansOf(origin)
+        : spansTo(processor, origin),
     close: () =>
       new Promise((resolve) => {
         const timer = setTimeout(resolve, FLUSH_TIMEOUT_MS);

@@ -1,55 +1,31 @@
-import {
-  fields,
-  GateService,
-  labels,
-  plainSubject,
-  runDocumentSchema,
-  runMessage,
-  skippedDocument,
-  Verdict,
-} from '@penstock/api';
-import { printJson } from '@penstock/json';
-import { checked, memberService } from '@penstock/service-kit';
-import { closedObject, type Limits } from '@penstock/validation';
+import { GateService, runDocumentSchema } from '@penstock/api';
+import { memberService } from '@penstock/service-kit';
 import { z } from 'zod';
-import type { Gate } from '../gate/gate';
-import { inputSchema, parseInput } from '../gate/input';
-import { restRoute } from '../shared/rest/route';
+import { gateBodySchema } from '../gate/calls';
+import type { Offloading } from '../gate/threads/offloading';
+import type { RestRoute } from '../shared/rest/route';
 import { skippedShape } from './shapes';
 
-const rpcRule = z.object({ trigger: fields.trigger, ...labels });
-
-export function gateHandlers(gate: Gate, limits: Limits) {
+export function gateHandlers(gate: Offloading) {
   return memberService(GateService, {
-    async runGate(request, call) {
-      const { trigger, inputJson, subject, correlationId, requirePipeline, withSteps } = request;
-      const answer = await gate.ask(call, {
-        ...checked(rpcRule, { trigger, subject: plainSubject(subject), correlationId }),
-        input: parseInput(inputJson, limits),
-        inputBytes: Buffer.byteLength(inputJson),
-        requirePipeline,
-      });
-      if (answer.verdict === 'SKIPPED') {
-        return { verdict: Verdict.SKIPPED, run: { outputJson: inputJson } };
-      }
+    runGate: (request, call) => gate.answer('runGate', call, request, request.inputJson.length),
 
-      const { run } = answer;
-      const steps = withSteps ? run.steps : [];
-      return { verdict: Verdict[answer.verdict], run: runMessage({ ...run, input: null, steps }) };
+    async runGates(request, call) {
+      const reply = await gate.answer('runGates', call, request, Infinity);
+      call.count(reply.results.length - 1);
+      return reply;
     },
   });
 }
 
-export const triggerRule = z.object({ trigger: fields.trigger });
-
-export function gateRoute(gate: Gate, limits: Limits) {
-  return restRoute(limits, {
+export function gateRoute(gate: Offloading): RestRoute {
+  return {
     method: 'POST',
     path: '/api/triggers/:trigger',
     permission: 'pipeline:run',
     operationId: 'runGate',
     summary: "Ask the gate: run the trigger's graph, and answer at once.",
-    body: closedObject({ input: inputSchema, ...labels, requirePipeline: z.boolean().nullish() }),
+    body: gateBodySchema,
     answers: {
       200: [
         'The run succeeded, or the trigger has no enabled graph.',
@@ -57,13 +33,7 @@ export function gateRoute(gate: Gate, limits: Limits) {
       ],
       422: ['The run failed. See its reasons and errorClass.', runDocumentSchema],
     },
-    async handle({ call, params, body, bodyBytes }) {
-      const { trigger } = checked(triggerRule, params);
-      const answer = await gate.ask(call, { trigger, inputBytes: bodyBytes, ...body });
-      if (answer.verdict === 'SKIPPED') {
-        return { status: 200, json: printJson(skippedDocument(body.input)) };
-      }
-      return { status: answer.verdict === 'ALLOWED' ? 200 : 422, json: answer.json };
-    },
-  });
+    handle: ({ call, params: { trigger = '' }, body }) =>
+      gate.answer('rest', call, { trigger, body }, body.length),
+  };
 }

@@ -1,40 +1,55 @@
 import { failedPrecondition, notFound, subjectDocument, type SubjectDocument } from '@penstock/api';
 import type { JsonObject } from '@penstock/json';
-import type { MemberCall, ServiceContext } from '@penstock/service-kit';
-import { askerOf, type Catalog } from '../shared/catalog/catalog';
-import type { FinishedRun, InlineRuns } from './inline-runs';
+import { askerOf, type Asker } from '../shared/catalog/catalog';
+import type { CompiledGraph } from '../shared/catalog/compile';
+import type { FinishedRun, InlineCall, InlineRuns } from './inline-runs';
 
-export interface GateQuestion {
+/** Which gate is asked. */
+export interface GateChoice {
   trigger: string;
+  requirePipeline?: boolean | null | undefined;
+}
+
+/** What it is asked about. */
+export interface GateInput {
   input: JsonObject;
   inputBytes: number;
   subject?: SubjectDocument | null | undefined;
   correlationId?: string | null | undefined;
-  requirePipeline?: boolean | null | undefined;
 }
 
 export type GateAnswer =
   { verdict: 'SKIPPED' } | ({ verdict: 'ALLOWED' | 'REJECTED' | 'ERRORED' } & FinishedRun);
 
+export type GateGraph = Pick<CompiledGraph, 'id' | 'key' | 'trigger' | 'version' | 'graph'>;
+
+export interface GateDependencies {
+  catalog: {
+    triggered(
+      asker: Asker,
+      trigger: string,
+    ): Promise<{ graph: GateGraph | undefined; listeners: { key: string }[] }>;
+  };
+  runs: InlineRuns;
+  onVerdict: (verdict: GateAnswer['verdict']) => void;
+}
+
 /**
  * Answers "may this happen?" by running the trigger's graph. It publishes nothing of the graph's.
  */
 export class Gate {
-  constructor(
-    private readonly context: Pick<ServiceContext, 'metrics'>,
-    private readonly catalog: Catalog,
-    private readonly runs: InlineRuns,
-  ) {}
+  constructor(private readonly deps: GateDependencies) {}
 
-  async ask(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
-    const answer = await this.decide(call, question);
-    this.context.metrics.verdicts.inc({ verdict: answer.verdict });
-    return answer;
+  async ask(call: InlineCall, question: GateChoice & GateInput): Promise<GateAnswer> {
+    return this.decide(call, await this.graphOf(call, question), question);
   }
 
-  private async decide(call: MemberCall, question: GateQuestion): Promise<GateAnswer> {
-    const { trigger, input, inputBytes, subject, correlationId, requirePipeline } = question;
-    const { graph: pipeline, listeners } = await this.catalog.triggered(askerOf(call), trigger);
+  /** Gives the graph that a gate runs, or `undefined` if its inputs are to be skipped. */
+  async graphOf(call: InlineCall, { trigger, requirePipeline }: GateChoice) {
+    const { graph: pipeline, listeners } = await this.deps.catalog.triggered(
+      askerOf(call),
+      trigger,
+    );
     if (!pipeline) {
       if (listeners[0]) {
         throw failedPrecondition(
@@ -43,7 +58,7 @@ export class Gate {
         );
       }
       if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
-      return { verdict: 'SKIPPED' };
+      return undefined;
     }
     const { durableNode } = pipeline.graph;
     if (durableNode) {
@@ -52,16 +67,28 @@ export class Gate {
           'which runs only in durable runs. Start it with an event or with StartRun.',
       );
     }
+    return pipeline;
+  }
 
-    const { run, json } = await this.runs.run(call, {
-      kind: 'GATE',
-      pipeline,
-      input,
-      inputBytes,
-      subject: subjectDocument(subject ?? undefined),
-      correlationId,
-    });
-    if (run.status === 'SUCCEEDED') return { verdict: 'ALLOWED', run, json };
-    return { verdict: run.errorClass === 'rejected' ? 'REJECTED' : 'ERRORED', run, json };
+  async decide(
+    call: InlineCall,
+    pipeline: GateGraph | undefined,
+    { input, inputBytes, subject, correlationId }: GateInput,
+  ): Promise<GateAnswer> {
+    let answer: GateAnswer = { verdict: 'SKIPPED' };
+    if (pipeline) {
+      const { run, json } = await this.deps.runs.run(call, {
+        kind: 'GATE',
+        pipeline,
+        input,
+        inputBytes,
+        subject: subjectDocument(subject ?? undefined),
+        correlationId,
+      });
+      const refusal = run.errorClass === 'rejected' ? 'REJECTED' : 'ERRORED';
+      answer = { verdict: run.status === 'SUCCEEDED' ? 'ALLOWED' : refusal, run, json };
+    }
+    this.deps.onVerdict(answer.verdict);
+    return answer;
   }
 }

@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Attributes } from '@opentelemetry/api';
 import { fullNodeId } from '@penstock/api';
 import {
   StepError,
@@ -11,9 +10,15 @@ import {
   type StepEffects,
 } from '@penstock/graph';
 import { isJsonObject, printJson, type JsonObject } from '@penstock/json';
-import { newSpanId, traceAt, type Spans, type Trace } from '@penstock/service-kit';
+import {
+  newSpanId,
+  traceAt,
+  type SharedAttributes,
+  type Spans,
+  type Trace,
+} from '@penstock/service-kit';
 import { cancelled } from '../shared/records/cancellation';
-import { stepLabels } from '../shared/records/spans';
+import { stepTemplate } from '../shared/records/spans';
 
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 
@@ -25,7 +30,7 @@ export interface RunSurroundings {
   spans: Spans;
   /** Added to `performance.now()`, it gives the time. */
   timeOrigin: number;
-  attributes: Attributes;
+  shared: SharedAttributes;
   /** Replies that stand in for requests, children, approvals and agents, by full node id. */
   mocks: ReadonlyMap<string, HttpReply> | undefined;
   /** A request that may change something fails its step, unless it has a mock. */
@@ -40,17 +45,20 @@ export interface RunSurroundings {
  * no action carried out.
  */
 export class InlineEffects implements Effects {
+  private stepStartedAt = 0;
+
   constructor(
     private readonly run: RunSurroundings,
     private readonly parent: Trace,
   ) {}
 
   beginStep(step: Readonly<Step>): StepEffects {
-    return new InlineStep(this.run, step, this.parent);
+    this.stepStartedAt = performance.now();
+    return new InlineStep(this.run, step, this.parent, this.stepStartedAt);
   }
 
   yieldTurn(): Promise<void> | undefined {
-    const now = performance.now();
+    const now = this.stepStartedAt;
     if (now - this.run.turnStartedAt < TURN_MS) return undefined;
     this.run.turnStartedAt = now;
     return nextTurn().then(() => {
@@ -60,7 +68,6 @@ export class InlineEffects implements Effects {
 }
 
 class InlineStep implements StepEffects {
-  private readonly startedAt = performance.now();
   /** Most steps have nothing below them, and so need no id before their end. */
   private spanId: string | undefined;
 
@@ -68,6 +75,7 @@ class InlineStep implements StepEffects {
     private readonly run: RunSurroundings,
     private readonly step: Readonly<Step>,
     private readonly parent: Trace,
+    private readonly startedAt: number,
   ) {}
 
   forElement(): Effects {
@@ -99,10 +107,10 @@ class InlineStep implements StepEffects {
 
   end(errorClass: string | null): void {
     const { run, step, spanId: id } = this;
-    const { attributes, status } = stepLabels(run.attributes, step, errorClass);
-    const [name, startedAt] = [`step ${step.nodeId}`, run.timeOrigin + this.startedAt];
+    const template = stepTemplate('step', step, errorClass);
+    const startedAt = run.timeOrigin + this.startedAt;
     run.spans.write(
-      { id, name, startedAt, durationMs: step.durationMs, attributes, status },
+      { id, template, shared: run.shared, startedAt, durationMs: step.durationMs },
       this.parent,
     );
   }

@@ -1,4 +1,3 @@
-import type { Attributes } from '@opentelemetry/api';
 import {
   isUnavailable,
   NOT_DURABLE,
@@ -9,23 +8,28 @@ import {
 import { runGraph, StepError, type Graph, type HttpReply, type RunResult } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
 import {
-  childTrace,
   idMaker,
+  newSpanId,
   timeOfId,
+  traceAt,
   traceIdOf,
   type MemberCall,
   type Outbox,
   type ServiceContext,
+  type SharedAttributes,
   type Trace,
 } from '@penstock/service-kit';
 import { askerOf, type Catalog, type Environment } from '../shared/catalog/catalog';
 import type { CompiledPipeline } from '../shared/catalog/compile';
 import type { RequestSender } from '../shared/egress/sender';
 import { CANCELLED } from '../shared/records/cancellation';
-import { markOutcome, runAttributes } from '../shared/records/spans';
+import { runAttributes, runTemplate } from '../shared/records/spans';
 import { InlineEffects, type RunSurroundings } from './inline-effects';
 import { runEndedEvent, type EndedRun } from './record';
 import { Recorder } from './recorder';
+
+/** What a run needs of the call that it happens in. */
+export type InlineCall = Pick<MemberCall, 'caller' | 'trace' | 'signal'>;
 
 export interface InlineRun {
   kind: 'GATE' | 'TEST';
@@ -49,9 +53,9 @@ export interface FinishedRun {
 }
 
 interface InlineRunsDependencies {
-  catalog: Catalog;
+  catalog: Pick<Catalog, 'environment'>;
   sender: RequestSender;
-  outbox: Outbox;
+  outbox: Pick<Outbox, 'sendPacked'>;
 }
 
 /** Runs that start and end within one call: gates and tests. */
@@ -68,47 +72,53 @@ export class InlineRuns {
   }
 
   /** Runs a graph. Its record is safe before this resolves. */
-  async run(call: MemberCall, request: InlineRun): Promise<FinishedRun> {
+  async run(call: InlineCall, request: InlineRun): Promise<FinishedRun> {
+    const { clock, spans } = this.context;
     const environment = await this.deps.catalog.environment(askerOf(call));
-    const id = this.newId();
+    const [id, spanId, since] = [this.newId(), newSpanId(), performance.now()];
     const attributes = runAttributes(id, {
       organizationName: call.caller.organizationName,
       pipelineKey: request.pipeline.key,
       version: request.pipeline.version,
       subject: request.subject,
     });
-    const name = `run ${request.pipeline.key ?? 'draft'}`;
-    const span = this.context.tracer.startSpan(name, { attributes }, call.trace);
-    const trace = childTrace(span, call.trace);
+    const [shared, trace] = [{ attributes }, traceAt(call.trace, spanId)];
+    const startedAt = timeOfId(id);
+    const started = {
+      id,
+      startedAt: new Date(startedAt).toISOString(),
+      call,
+      request,
+      environment,
+      shared,
+      trace,
+    };
+    const { result, outage } = await this.interpret(started);
+    const run = toEndedRun(started, result, clock());
+    const json = printJson(run);
+    const event = runEndedEvent(call.caller.organizationId, run, json);
     try {
-      const startedAt = new Date(timeOfId(id)).toISOString();
-      const started = { id, startedAt, call, request, environment, attributes, trace };
-      const { result, outage } = await this.interpret(started);
-      const run = toEndedRun(started, result, this.context.clock());
-      span.setAttribute('penstock.run.status', run.status);
-      markOutcome(span, run.errorClass);
-
-      const json = printJson(run);
-      const event = runEndedEvent(call.caller.organizationId, run, json);
       await this.recorder.record({ event, trace }, json.length);
-      if (outage) throw outage;
-      return { run, json };
     } finally {
-      span.end();
+      const [template, durationMs] = [runTemplate(run), performance.now() - since];
+      spans.write({ id: spanId, template, shared, startedAt, durationMs }, call.trace);
     }
+    if (outage) throw outage;
+    return { run, json };
   }
 
   private async interpret(started: StartedRun) {
-    const { id, startedAt, call, request, environment, attributes, trace } = started;
+    const { id, startedAt, call, request, environment, shared, trace } = started;
+    const now = performance.now();
     let outage: ApiError | undefined;
     const surroundings: RunSurroundings = {
       spans: this.context.spans,
-      timeOrigin: Date.now() - performance.now(),
-      attributes,
+      timeOrigin: Date.now() - now,
+      shared,
       signal: call.signal,
       mocks: request.mocks,
       onlySafeMethods: request.onlySafeMethods ?? false,
-      turnStartedAt: performance.now(),
+      turnStartedAt: now,
       request: async (requestCall, stepTrace) => {
         const sender = { ...askerOf(call), trace: stepTrace, gone: call.signal() };
         try {
@@ -138,16 +148,17 @@ export class InlineRuns {
 interface StartedRun {
   id: string;
   startedAt: string;
-  call: MemberCall;
+  call: InlineCall;
   request: InlineRun;
   environment: Environment;
-  attributes: Attributes;
+  shared: SharedAttributes;
   trace: Trace;
 }
 
 function toEndedRun(started: StartedRun, result: RunResult, now: number): EndedRun {
   const { id, startedAt, call, request, trace } = started;
   const { pipeline } = request;
+  const finishedAt = now > timeOfId(id) ? new Date(now).toISOString() : startedAt;
   const wasCancelled = result.errorClass === CANCELLED && call.signal().aborted;
   return {
     id,
@@ -166,7 +177,7 @@ function toEndedRun(started: StartedRun, result: RunResult, now: number): EndedR
     correlationId: request.correlationId || null,
     traceId: traceIdOf(trace),
     startedAt,
-    finishedAt: new Date(Math.max(now, timeOfId(id))).toISOString(),
+    finishedAt,
     kind: request.kind,
     trigger: pipeline.trigger ?? null,
     startedBy: call.caller.actor,

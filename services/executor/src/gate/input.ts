@@ -12,8 +12,8 @@ export const inputSchema = z
   .meta({ type: 'object' });
 
 /** A run's input in an RPC. */
-export function parseInput(text: string, limits: Limits): JsonObject {
-  const input = parsePayload(text, { field: 'input', limits });
-  if (!isJsonObject(input)) throw invalidField('input', NOT_AN_OBJECT);
+export function parseInput(text: string, limits: Limits, field = 'input'): JsonObject {
+  const input = parsePayload(text, { field, limits });
+  if (!isJsonObject(input)) throw invalidField(field, NOT_AN_OBJECT);
   return input;
 }

@@ -1,36 +1,43 @@
-import { clone, create } from '@bufbuild/protobuf';
+import { clone } from '@bufbuild/protobuf';
 import { createClient, type Transport } from '@connectrpc/connect';
 import {
   EventSchema,
   IngestService,
+  LARGEST_UNSUMMARIZED,
   RUN_ENDED_EVENTS,
+  runDigestOf,
   RunKind,
   timestampOf,
-  type Event,
   type FinalStatus,
   type RunDocument,
 } from '@penstock/api';
-import { asService, type ServiceContext, type ShrinkEvent } from '@penstock/service-kit';
+import {
+  asService,
+  type NewEvent,
+  type ServiceContext,
+  type ShrinkEvent,
+} from '@penstock/service-kit';
 
 const HAND_OVER_TIMEOUT_MS = 60_000;
 
 export type EndedRun = RunDocument & { status: FinalStatus };
 
 /** The one event of a run that ends in the call that starts it. It shares the run's id. */
-export function runEndedEvent(organizationId: string, run: EndedRun, runJson: string): Event {
+export function runEndedEvent(organizationId: string, run: EndedRun, runJson: string): NewEvent {
   const ended = {
     runId: run.id,
     pipelineId: run.pipelineId ?? '',
     kind: RunKind[run.kind],
     runJson,
+    digest: runJson.length <= LARGEST_UNSUMMARIZED ? runDigestOf(run) : undefined,
   };
-  return create(EventSchema, {
+  return {
     id: run.id,
     organizationId,
     type: RUN_ENDED_EVENTS[run.status],
     occurredAt: timestampOf(run.finishedAt),
     detail: { case: 'runChanged', value: ended },
-  });
+  };
 }
 
 /**

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Outbox, TracedEvent } from '@penstock/service-kit';
+import { packEvents, type Outbox, type TracedEvent } from '@penstock/service-kit';
 
 /** A record this long may have to go by way of Postgres, which the others must not wait for. */
 const LONG_RECORD = 64 * 1024;
@@ -8,11 +8,11 @@ const LONG_RECORD = 64 * 1024;
 export class Recorder {
   private batch: { events: TracedEvent[]; sent: Promise<void> } | undefined;
 
-  constructor(private readonly outbox: Outbox) {}
+  constructor(private readonly outbox: Pick<Outbox, 'sendPacked'>) {}
 
   /** Resolves once the record is safe. `length` is that of its text. */
   record(event: TracedEvent, length: number): Promise<void> {
-    if (length > LONG_RECORD) return this.outbox.send([event]);
+    if (length > LONG_RECORD) return this.outbox.sendPacked(packEvents([event]));
     this.batch ??= this.openBatch();
     this.batch.events.push(event);
     return this.batch.sent;
@@ -22,7 +22,7 @@ export class Recorder {
     const events: TracedEvent[] = [];
     const sent = nextTurn().then(() => {
       this.batch = undefined;
-      return this.outbox.send(events);
+      return this.outbox.sendPacked(packEvents(events));
     });
     return { events, sent };
   }

@@ -11,9 +11,9 @@ import {
   derivedId,
   type Database,
   type Outbox,
+  type ReceivedEvent,
   type ServiceContext,
   type Trace,
-  type TracedEvent,
 } from '@penstock/service-kit';
 import type { Channel, Reach } from '../channels/store';
 import { contentOf, selectDeliveries } from '../deliveries/store';
@@ -86,7 +86,7 @@ export class ChatAgent {
   }
 
   /** A submit counts as a reply to its widget's card, in the person's own chat or else a shared one. */
-  async handleSubmit({ channels }: Reach, { event: { id, detail }, trace }: TracedEvent) {
+  async handleSubmit({ channels }: Reach, { event: { id, detail }, trace }: ReceivedEvent) {
     if (detail.case !== 'chatHeard') return;
     const { actor, name, permissions, text, widgetId } = detail.value;
     const cards = await this.deps.database.use((sql) =>

@@ -47,7 +47,7 @@ export function slackRoute({ clock }: ServiceContext, parts: ChatDependencies): 
     path: '/channels/slack/:id',
     async handleSigned(call) {
       const channel = await channelCalled(parts, call, 'slack');
-      const body = await call.readBytes();
+      const body = await call.readBytes(channel.organizationId);
       const header = (name: string) => call.headers[name]?.toString() ?? '';
       if (!isSignedBySlack({ header, body, now: clock() }, channel.signingSecret)) {
         throw notTheProviders();

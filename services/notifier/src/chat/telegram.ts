@@ -34,7 +34,7 @@ export function telegramRoute(parts: ChatDependencies): HttpRoute {
       const channel = await channelCalled(parts, call, 'telegram');
       requireProof(call.headers['x-telegram-bot-api-secret-token'], channel.signingSecret);
       call.countFor(channel.organizationId);
-      const update = jsonIn(bodyText(await call.readBytes()));
+      const update = jsonIn(bodyText(await call.readBytes(channel.organizationId)));
       await handleUpdate(parts.conversation, { channel, wire: parts.wire }, update, call.trace);
       return { status: 200 };
     },

@@ -10,7 +10,7 @@ import {
   type RunDocument,
 } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
-import type { Database, Peer, ServiceContext, TracedEvent } from '@penstock/service-kit';
+import type { Database, Peer, ReceivedEvent, ServiceContext } from '@penstock/service-kit';
 import type { Reach } from '../channels/store';
 import type { Post } from '../deliveries/post';
 import { routesOf, type Route } from '../deliveries/routing';
@@ -50,7 +50,7 @@ export class Alerts {
     private readonly deps: AlertsDependencies,
   ) {}
 
-  async handleEvent(reach: Reach, { event, trace }: TracedEvent): Promise<void> {
+  async handleEvent(reach: Reach, { event, trace }: ReceivedEvent): Promise<void> {
     const alert = await this.alertOf(event);
     if (!alert) return;
     const isWanted = reach.level === 'all' || (reach.level === 'failures' && !alert.isMinor);
@@ -64,7 +64,7 @@ export class Alerts {
     }
   }
 
-  private async raise({ event, trace }: TracedEvent, alert: Alert, to: Route): Promise<void> {
+  private async raise({ event, trace }: ReceivedEvent, alert: Alert, to: Route): Promise<void> {
     const { organizationId } = event;
     const group = await this.count(organizationId, alert);
     if (!group) return;

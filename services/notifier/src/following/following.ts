@@ -6,8 +6,8 @@ import {
   type Bus,
   type Database,
   type Delivery,
+  type ReceivedEvent,
   type ServiceContext,
-  type TracedEvent,
 } from '@penstock/service-kit';
 import { ConsumerSet } from '@penstock/service-kit/bus/consumer-set';
 import type { ChatAgent } from '../agent/chat-agent';
@@ -28,7 +28,7 @@ interface FollowingDependencies {
   alerts: Alerts;
 }
 
-type FollowedEvent = TracedEvent & { subject: string };
+type FollowedEvent = ReceivedEvent & { subject: string };
 
 /**
  * Keeps a consumer for each organization that has a channel, from when it got its first. The
@@ -86,7 +86,7 @@ export class Following {
     await this.deps.runCards.touch(organizationId, reach, events);
   }
 
-  private async handleEvent(reach: Reach, { event, trace }: TracedEvent): Promise<void> {
+  private async handleEvent(reach: Reach, { event, trace }: ReceivedEvent): Promise<void> {
     const { requestCards, alerts, starts, agent } = this.deps;
     const { organizationId, type, detail } = event;
     if (type === SUBMITTED_EVENT) return agent.handleSubmit(reach, { event, trace });

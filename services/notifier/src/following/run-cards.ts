@@ -17,8 +17,8 @@ import {
   type DirectoryCache,
   type Loop,
   type Peer,
+  type ReceivedEvent,
   type ServiceContext,
-  type TracedEvent,
   type TraceHeaders,
 } from '@penstock/service-kit';
 import type { ChannelStore, Reach } from '../channels/store';
@@ -68,7 +68,7 @@ export class RunCards {
     this.loop = repeat({ task: 'paint cards', log: context.log, pauseMs: 250 }, () => this.round());
   }
 
-  async touch(organizationId: string, reach: Reach, events: TracedEvent[]): Promise<void> {
+  async touch(organizationId: string, reach: Reach, events: ReceivedEvent[]): Promise<void> {
     const { database } = this.deps;
     const now = new Date(this.context.clock());
     const runIds = new Set<string>();

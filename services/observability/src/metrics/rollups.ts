@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { fullNodeId, type RunDocument, type StepDocument } from '@penstock/api';
+import type { RunDocument, Timing } from '@penstock/api';
 import { execute, givenRows, timeOfId } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { binOf, type Bin } from './histogram';
@@ -11,26 +11,11 @@ export const WHOLE_RUN = '';
 
 const LONGEST_NODE_ID = 200;
 
-export interface Timing {
-  /** Inside a `for-each`, this is "<its id>/<the node's id>". */
-  nodeId: string;
-  failed: boolean;
-  durationMs: number;
-}
-
 /** Steps of a run that have ended and, under `WHOLE_RUN`, perhaps the run itself. */
 export interface Measured {
   organizationId: string;
   run: Pick<RunDocument, 'id' | 'pipelineId' | 'version'>;
   timings: Timing[];
-}
-
-export function timingOf(step: StepDocument): Timing {
-  return {
-    nodeId: fullNodeId(step),
-    failed: step.status === 'FAILED',
-    durationMs: step.durationMs,
-  };
 }
 
 /** The histograms of one version in one hour, by node and then by bin. */

@@ -1,20 +1,21 @@
-import { fromBinary } from '@bufbuild/protobuf';
 import { SpanStatusCode } from '@opentelemetry/api';
 import { EventSchema, isUnavailable } from '@penstock/api';
 import {
+  consumerSpanOf,
+  decode,
   repeat,
-  startConsumerSpan,
   traceIdOf,
   unpackEvents,
   type Database,
   type Delivery,
   type Loop,
   type ServiceContext,
+  type SpanTemplate,
 } from '@penstock/service-kit';
 import { Parking } from './parking';
 import type { Projection } from './projection';
 
-type Context = Pick<ServiceContext, 'name' | 'log' | 'tracer' | 'metrics'>;
+type Context = Pick<ServiceContext, 'name' | 'log' | 'spans' | 'metrics'>;
 
 /** Feeds the stream's messages to the projection, and parks those that it cannot take. */
 export class Intake {
@@ -40,25 +41,35 @@ export class Intake {
 
   /** Throws only in an outage, when the whole batch is worth delivering again. */
   async take(batch: Delivery[]): Promise<void> {
-    const spans = batch.map((each) => startConsumerSpan(this.context, 'record event', each));
+    const [startedAt, since] = [Date.now(), performance.now()];
+    let recorded: boolean[] = [];
     try {
-      const batchFault = await this.faultOf(batch.map(({ payload }) => payload));
-      if (!batchFault) return;
-      for (const [index, delivery] of batch.entries()) {
-        if (!(await this.takeAlone(delivery))) {
-          spans[index]?.setStatus({ code: SpanStatusCode.ERROR });
-        }
-      }
-    } catch (error) {
-      for (const span of spans) span.setStatus({ code: SpanStatusCode.ERROR });
-      throw error;
+      if (await this.faultOf(batch.map(({ payload }) => payload))) {
+        for (const delivery of batch) recorded.push(await this.takeAlone(delivery));
+      } else recorded = batch.map(() => true);
     } finally {
-      for (const span of spans) span.end();
+      this.writeSpans(batch, recorded, { startedAt, durationMs: performance.now() - since });
     }
   }
 
   close(): Promise<void> {
     return this.retrying.close();
+  }
+
+  private writeSpans(
+    batch: Delivery[],
+    recorded: boolean[],
+    { startedAt, durationMs }: { startedAt: number; durationMs: number },
+  ): void {
+    const templates = new Map<string, SpanTemplate>();
+    for (const [index, { subject, trace }] of batch.entries()) {
+      const usual = templates.get(subject) ?? consumerSpanOf('record event', subject);
+      templates.set(subject, usual);
+      const template = recorded[index]
+        ? usual
+        : { ...consumerSpanOf('record event', subject), status: { code: SpanStatusCode.ERROR } };
+      this.context.spans.write({ template, startedAt, durationMs }, trace);
+    }
   }
 
   private async takeAlone({ subject, payload, trace }: Delivery): Promise<boolean> {
@@ -77,7 +88,7 @@ export class Intake {
   /** Applies events, and gives what is wrong with them if that fails. An outage is thrown. */
   private async faultOf(payloads: Uint8Array[]): Promise<{ cause: unknown } | undefined> {
     try {
-      await this.projection.apply(payloads.map((payload) => fromBinary(EventSchema, payload)));
+      await this.projection.apply(payloads.map((payload) => decode(EventSchema, payload)));
       return undefined;
     } catch (cause) {
       if (isUnavailable(cause)) throw cause;

@@ -60,7 +60,7 @@ function rowsOf(events: Event[]) {
       const known = durable.get(run.run.id)?.durable?.revision ?? -1;
       if (detail.value.revision > known) durable.set(run.run.id, run);
       parts.push(part);
-    } else inline.push(inlineRowOf(event.organizationId, detail.value.runJson));
+    } else inline.push(inlineRowOf(event.organizationId, detail.value));
   }
   return { inline, durable: [...durable.values()], parts, changes };
 }

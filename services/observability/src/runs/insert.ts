@@ -20,7 +20,7 @@ export async function upsertRuns(sql: EntityManager, batch: RunRow[]): Promise<S
     rerun_of: ['uuid', ({ durable }) => durable?.rerunOf],
     settled_at: ['timestamptz', ({ durable }) => durable?.settledAt],
     summary: ['text', ({ summary }) => summary],
-    document: ['line', ({ document }) => document],
+    document: ['text', ({ document }) => document],
   });
   // In order of id, so that two replicas with the same runs cannot deadlock.
   const written = await execute<{ id: string }>(sql, {

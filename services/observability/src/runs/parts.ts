@@ -1,7 +1,9 @@
 import { timestampDate } from '@bufbuild/protobuf/wkt';
 import {
   isFinal,
+  LARGEST_UNSUMMARIZED,
   RUN_EVENTS,
+  timingOf,
   type Event,
   type PlacedStep,
   type RunChanged,
@@ -12,12 +14,11 @@ import {
 import { parseOwnJson, printJson, type Json } from '@penstock/json';
 import { execute, givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import { timingOf, WHOLE_RUN, type Measured } from '../metrics/rollups';
+import { WHOLE_RUN, type Measured } from '../metrics/rollups';
 import {
   isStoredAsItCame,
   labelsOf,
   LARGEST_INLINE_OUTPUT,
-  LARGEST_UNSUMMARIZED,
   omitLargeOutputs,
   parseLabels,
   withoutDetails,
@@ -121,7 +122,7 @@ export async function insertParts(sql: EntityManager, batch: PartRow[]): Promise
     event_id: ['uuid', ({ eventId }) => eventId],
     pipeline_id: ['uuid', ({ run }) => run.pipelineId],
     summary: ['text', ({ summary }) => summary],
-    part: ['line', ({ part }) => part],
+    part: ['text', ({ part }) => part],
   });
   const inserted = await execute<{ id: string }>(sql, {
     text: `insert into run_parts (${names}) select * from ${source} order by run_id, event_id

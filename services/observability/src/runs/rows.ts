@@ -1,16 +1,22 @@
-import { type RunDocument, type StepDocument } from '@penstock/api';
+import {
+  LARGEST_UNSUMMARIZED,
+  runDigestOf,
+  RunKind,
+  RunStatus,
+  type Digest,
+  type RunChanged,
+  type RunDocument,
+  type StepDocument,
+  type Timing,
+} from '@penstock/api';
 import { parseOwnJson, printJson } from '@penstock/json';
-import { timingOf, WHOLE_RUN, type Timing } from '../metrics/rollups';
+import { WHOLE_RUN } from '../metrics/rollups';
 
 /** A step's output over this size is stored apart from its run. */
 export const LARGEST_INLINE_OUTPUT = 64 * 1024;
-/** A run over this size gets a summary, so that listing it does not read it. */
-export const LARGEST_UNSUMMARIZED = 16 * 1024;
 
-type Labels = Pick<
-  RunDocument,
-  'id' | 'pipelineId' | 'version' | 'kind' | 'status' | 'subject' | 'correlationId' | 'traceId'
->;
+type Labels = Record<'id' | 'kind' | 'status', string> &
+  Pick<RunDocument, 'pipelineId' | 'version' | 'subject' | 'correlationId' | 'traceId'>;
 
 /** A run as it is stored. It keeps nothing of the parsed payloads, which a batch would pile up. */
 export interface RunRow {
@@ -44,16 +50,25 @@ export function parseLabels<T>(json: string): T {
   return JSON.parse(json);
 }
 
-export function inlineRowOf(organizationId: string, runJson: string): InlineRow {
-  if (isStoredAsItCame(runJson)) {
-    const { run, timings } = digestOf(parseLabels(runJson));
+/** A small run that comes with its digest is stored without being parsed. */
+export function inlineRowOf(organizationId: string, changed: RunChanged): InlineRow {
+  const { runJson, digest } = changed;
+  const isSmall = isStoredAsItCame(runJson);
+  if (digest && isSmall) {
+    const [run, timings] = [labelsIn(changed, digest), timingsIn(digest)];
     return { organizationId, run, timings, document: runJson, summary: null, largeOutputs: [] };
   }
 
   const run = parseOwnJson<RunDocument>(runJson);
   const largeOutputs = omitLargeOutputs(run.steps);
-  const summary = printJson(withoutDetails(run));
-  return { organizationId, ...digestOf(run), document: printJson(run), summary, largeOutputs };
+  return {
+    organizationId,
+    run: labelsOf(run),
+    timings: timingsIn(runDigestOf(run)),
+    document: largeOutputs.length > 0 || runJson.includes('\n') ? printJson(run) : runJson,
+    summary: isSmall ? null : printJson(withoutDetails(run)),
+    largeOutputs,
+  };
 }
 
 /** Puts a note in the place of each large output, and gives those that it took out. */
@@ -67,12 +82,22 @@ export function omitLargeOutputs(steps: StepDocument[]): InlineRow['largeOutputs
   });
 }
 
-function digestOf(run: RunDocument): Pick<InlineRow, 'run' | 'timings'> {
-  const timings = run.steps.map(timingOf);
-  // Finer than the run's own times, which are whole milliseconds.
-  const durationMs = run.steps.reduce((sum, step) => sum + (step.within ? 0 : step.durationMs), 0);
-  timings.push({ nodeId: WHOLE_RUN, failed: run.status === 'FAILED', durationMs });
-  return { run: labelsOf(run), timings };
+function timingsIn({ steps, status, durationMs }: Digest): Timing[] {
+  return [...steps, { nodeId: WHOLE_RUN, durationMs, failed: status === RunStatus.FAILED }];
+}
+
+function labelsIn({ runId, pipelineId, kind }: RunChanged, digest: Digest): Labels {
+  const { version, status, subjectType, subjectId, correlationId, traceId } = digest;
+  return {
+    id: runId,
+    pipelineId: pipelineId || null,
+    version: version || null,
+    kind: RunKind[kind],
+    status: RunStatus[status],
+    subject: subjectType ? { type: subjectType, id: subjectId } : null,
+    correlationId: correlationId || null,
+    traceId,
+  };
 }
 
 export function labelsOf(run: RunDocument): Labels {

@@ -2,12 +2,12 @@ import { failedPrecondition, type AskGateRequest } from '@penstock/api';
 import { printJson, type JsonObject } from '@penstock/json';
 import { checked, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
+import { triggerRule } from '../../gate/calls';
 import type { Gate, GateAnswer } from '../../gate/gate';
 import { parseInput } from '../../gate/input';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { RunReader } from '../../runs/store/reader';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
-import { triggerRule } from '../gate';
 import { origins } from './origins';
 
 interface GateHelperDependencies {

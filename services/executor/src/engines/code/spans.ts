@@ -2,7 +2,7 @@ import { stepSpanId } from '@penstock/restate';
 import type { Spans } from '@penstock/service-kit';
 import { genAiAttributes } from '../../runs/admission/turn-attributes';
 import { traceOf, type Run } from '../../runs/store/run';
-import { runAttributes, stepLabels } from '../../shared/records/spans';
+import { runAttributes, stepTemplate } from '../../shared/records/spans';
 import type { StepUpdate } from './steps';
 
 /**
@@ -16,9 +16,9 @@ export function writeStepSpans(spans: Spans, run: Run, updates: StepUpdate[]): v
     if (step.status === 'RUNNING') continue;
     const { startedAt = '', durationMs } = attempt ?? step;
     const id = attempt ? undefined : stepSpanId(run.id, step.place[0] ?? 0);
-    const name = `${attempt ? 'attempt' : 'step'} ${step.nodeId}`;
     const errorClass = step.status === 'SUCCEEDED' ? null : 'error';
-    const labels = stepLabels({ ...attributes, ...genAiAttributes(step) }, step, errorClass);
-    spans.write({ id, name, startedAt: Date.parse(startedAt), durationMs, ...labels }, trace);
+    const template = stepTemplate(attempt ? 'attempt' : 'step', step, errorClass);
+    const shared = { attributes: { ...attributes, ...genAiAttributes(step) } };
+    spans.write({ id, template, shared, startedAt: Date.parse(startedAt), durationMs }, trace);
   }
 }

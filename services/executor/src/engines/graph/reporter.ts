@@ -1,15 +1,15 @@
-import type { Attributes } from '@opentelemetry/api';
 import type { PlacedStep } from '@penstock/api';
 import {
   derivedId,
   type Outbox,
   type ServiceContext,
+  type SharedAttributes,
   type Trace,
   type TracedEvent,
 } from '@penstock/service-kit';
 import { traceOf, type RunIdentity } from '../../runs/store/run';
 import { stepEvents } from '../../runs/store/step-events';
-import { runAttributes, stepLabels } from '../../shared/records/spans';
+import { runAttributes, stepTemplate } from '../../shared/records/spans';
 import type { StepBatch, StepRecord } from './step-batches';
 
 /**
@@ -18,7 +18,7 @@ import type { StepBatch, StepRecord } from './step-batches';
  */
 export class Reporter {
   readonly trace: Trace;
-  private readonly attributes: Attributes;
+  private readonly shared: SharedAttributes;
 
   constructor(
     private readonly context: Pick<ServiceContext, 'spans' | 'clock'>,
@@ -26,7 +26,7 @@ export class Reporter {
     private readonly run: RunIdentity,
   ) {
     this.trace = traceOf(run);
-    this.attributes = runAttributes(run.id, run.spec);
+    this.shared = { attributes: runAttributes(run.id, run.spec) };
   }
 
   /** Resolves once the batch's events are safe. Sent again, they have the same ids. */
@@ -73,9 +73,8 @@ export class Reporter {
   /** An attempt that does not end its step has a span of its own. */
   writeSpan(kind: 'step' | 'attempt', { step }: StepRecord, facts: SpanFacts): void {
     const { spanId: id, startedAt, durationMs, errorClass } = facts;
-    const labels = stepLabels(this.attributes, step, errorClass);
-    const name = `${kind} ${step.nodeId}`;
-    this.context.spans.write({ id, name, startedAt, durationMs, ...labels }, this.trace);
+    const [template, shared] = [stepTemplate(kind, step, errorClass), this.shared];
+    this.context.spans.write({ id, template, shared, startedAt, durationMs }, this.trace);
   }
 }
 

@@ -66,7 +66,7 @@ export async function addMentions(sql: EntityManager, mentions: Mention[], now: 
     event_id: ['text', (each) => each.eventId],
     source: ['text', (each) => each.source],
     author: ['text', (each) => each.author],
-    resources: ['line', (each) => JSON.stringify(each.resources)],
+    resources: ['text', (each) => JSON.stringify(each.resources)],
   });
   const due: unknown[] = await sql.query(
     `with added as (

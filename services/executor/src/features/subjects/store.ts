@@ -71,7 +71,7 @@ export async function appendEntries(
   const { names, source, values } = givenRows(entries, {
     ...SUBJECT_COLUMNS,
     effect: ['uuid', ({ effect }) => effect],
-    entry: ['line', ({ entry }) => printJson(entry)],
+    entry: ['text', ({ entry }) => printJson(entry)],
     run_id: ['uuid', ({ runId }) => runId],
     written_at: ['timestamptz', () => now],
   });

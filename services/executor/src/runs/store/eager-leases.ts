@@ -45,7 +45,7 @@ export async function commitEntries(database: Database, entries: EagerEntry[]) {
   const { names, source, values } = givenRows(entries, {
     run_id: ['uuid', ({ runId }) => runId],
     number: ['int', ({ number }) => number],
-    entry: ['line', ({ text }) => text],
+    entry: ['text', ({ text }) => text],
   });
   const rows = await database.execute<LeaseRow>({
     text: `with locked as (select ${LEASE_STATE} from runs where id = ${anyId(1)} order by id for share),

@@ -69,7 +69,7 @@ async function insert(sql: EntityManager, lineage: string, rows: { key: string; 
   const { names, source, values } = givenRows(rows, {
     lineage: ['uuid', () => lineage],
     key: ['uuid', ({ key }) => key],
-    result: ['line', ({ text }) => text],
+    result: ['text', ({ text }) => text],
   });
   await sql.query(
     `insert into effects (${names}) select * from ${source} order by key

@@ -75,8 +75,8 @@ const STATE_COLUMNS: Columns<Run> = {
   dead_letter: ['text', (run) => run.deadLetter],
   started_at: ['timestamptz', (run) => run.startedAt],
   finished_at: ['timestamptz', (run) => run.finishedAt],
-  outcome: ['line', (run) => printJson(run.outcome)],
-  notes: ['line', (run) => printMetadata(run.metadata)],
+  outcome: ['text', (run) => printJson(run.outcome)],
+  notes: ['text', (run) => printMetadata(run.metadata)],
 };
 
 export interface NewRun extends Run {
@@ -101,8 +101,8 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
     is_described: ['boolean', (run) => run.isDescribed],
     lineage: ['uuid', (run) => run.spec.effects.lineage],
     lane: ['uuid', (run) => run.concurrencyGroup],
-    facts: ['line', (run) => printJson(run.spec)],
-    input: ['line', (run) => printJson(run.input)],
+    facts: ['text', (run) => printJson(run.spec)],
+    input: ['text', (run) => printJson(run.input)],
     ...STATE_COLUMNS,
   });
   const inserted = await execute<{ id: string }>(sql, {

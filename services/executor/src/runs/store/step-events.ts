@@ -1,6 +1,6 @@
-import { create } from '@bufbuild/protobuf';
-import { EventSchema, STEP_EVENTS, timestampOf, type Event, type PlacedStep } from '@penstock/api';
+import { STEP_EVENTS, timestampOf, type PlacedStep } from '@penstock/api';
 import { printJson } from '@penstock/json';
+import type { NewEvent } from '@penstock/service-kit';
 import type { RunIdentity } from './run';
 
 /** The events that tell of a durable run's steps: one for each status among them. */
@@ -8,17 +8,17 @@ export function stepEvents(
   { id: runId, organizationId, pipelineId, spec }: RunIdentity,
   steps: PlacedStep[],
   { at, idOf }: { at: Date; idOf: (type: string) => string },
-): Event[] {
+): NewEvent[] {
   return [...new Set(steps.map(({ status }) => status))].map((status) => {
     const type = STEP_EVENTS[status];
     const stepsJson = printJson(steps.filter((step) => step.status === status));
     const value = { runId, pipelineId, version: spec.version, stepsJson, ...spec.chain };
-    return create(EventSchema, {
+    return {
       id: idOf(type),
       organizationId,
       type,
       occurredAt: timestampOf(at),
       detail: { case: 'stepsChanged', value },
-    });
+    };
   });
 }

@@ -1,10 +1,10 @@
-import { create } from '@bufbuild/protobuf';
-import { EventSchema, RunKind, RUNS_CONTROLLED_EVENT, timestampOf } from '@penstock/api';
+import { RunKind, RUNS_CONTROLLED_EVENT, timestampOf } from '@penstock/api';
 import { printJson, type Json, type JsonObject } from '@penstock/json';
 import {
   changeMadeEvent,
   derivedId,
   type MemberCall,
+  type NewEvent,
   type Statement,
   type Trace,
   type TracedEvent,
@@ -74,13 +74,13 @@ export class RunTransaction {
       card: runCardOf(run),
       ...run.spec.chain,
     };
-    const event = create(EventSchema, {
+    const event: NewEvent = {
       id: derivedId(runId, `revision ${revision}`),
       organizationId,
       type,
       occurredAt: timestampOf(at),
       detail: { case: 'runChanged', value },
-    });
+    };
     this.events.push({ event, trace: traceOf(run) });
   }
 

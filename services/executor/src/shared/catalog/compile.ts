@@ -11,7 +11,7 @@ import { compileGraph, fromFirstEdition, variablesIn, type Graph } from '@pensto
 import { parseJson, type Json } from '@penstock/json';
 
 /** Roughly how much larger a graph's closures are than its JSON. */
-const COMPILED_GROWTH = 8;
+export const COMPILED_GROWTH = 8;
 
 interface Common {
   id: string;
@@ -31,6 +31,7 @@ interface Common {
 export interface CompiledGraph extends Common {
   code?: undefined;
   definition: Json;
+  definitionJson: string;
   graph: Graph;
   /** The same, for a run that keeps edition 1 of the graph language. */
   firstEditionGraph(): Graph;
@@ -77,6 +78,7 @@ export function compileAsGraph(pipeline: Pipeline): CompiledGraph {
   return {
     ...commonOf(pipeline),
     definition,
+    definitionJson: pipeline.definitionJson,
     graph: compileGraph(definition),
     firstEditionGraph: () => (firstEdition ??= compileGraph(fromFirstEdition(definition))),
     variableNames,

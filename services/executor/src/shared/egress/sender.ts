@@ -41,7 +41,7 @@ export class RequestSender {
 
   constructor(
     { env, tracer, settings, clock }: ServiceContext,
-    private readonly catalog: Catalog,
+    private readonly catalog: Pick<Catalog, 'secret'>,
   ) {
     this.egress = new Egress(env);
     this.exchange = createExchange(this.egress.dispatcher, tracer, settings.limits);

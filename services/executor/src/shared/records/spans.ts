@@ -1,6 +1,8 @@
 import { SpanStatusCode, type Attributes, type Span, type SpanStatus } from '@opentelemetry/api';
-import type { SubjectDocument } from '@penstock/api';
+import type { RunDocument, SubjectDocument } from '@penstock/api';
 import type { Step } from '@penstock/graph';
+import type { SpanTemplate } from '@penstock/service-kit';
+import { LRUCache } from 'lru-cache';
 
 interface RunLabels {
   organizationName: string;
@@ -25,19 +27,67 @@ export function runAttributes(id: string, labels: RunLabels): Attributes {
   return attributes;
 }
 
-/** What the span of a step, or of one of its attempts, says of it. */
-export function stepLabels(
-  run: Attributes,
-  { nodeId, type, branch, within }: Pick<Step, 'nodeId' | 'type' | 'branch' | 'within'>,
+type LabelledStep = Pick<Step, 'nodeId' | 'type' | 'branch' | 'within'>;
+
+/** How the spans of one name have ended. */
+interface Variant {
+  kind: string;
+  type: string;
+  branch: string | null;
+  errorClass: string | null;
+  template: SpanTemplate;
+}
+
+/** Graphs may share a node's id, and a `switch` has any number of branches. */
+const MOST_VARIANTS = 16;
+
+/** By node id or pipeline key. */
+const variants = new LRUCache<string, Variant[]>({
+  maxSize: 16 * 1024 * 1024,
+  sizeCalculation: (_, name) => MOST_VARIANTS * (512 + 4 * name.length),
+});
+
+function remembered(name: string, wanted: Omit<Variant, 'template'>, make: () => SpanTemplate) {
+  let known = variants.get(name);
+  for (const { kind, type, branch, errorClass, template } of known ?? []) {
+    const isSameNode = kind === wanted.kind && type === wanted.type;
+    if (isSameNode && branch === wanted.branch && errorClass === wanted.errorClass) return template;
+  }
+  if (!known) variants.set(name, (known = []));
+  const template = make();
+  if (known.push({ ...wanted, template }) > MOST_VARIANTS) known.shift();
+  return template;
+}
+
+/** What the span of a step, or of one of its attempts, says of it. It is the same in most runs. */
+export function stepTemplate(
+  kind: 'step' | 'attempt',
+  { nodeId, type, branch, within }: LabelledStep,
   errorClass: string | null,
-) {
-  const attributes: Attributes = { ...run };
-  attributes['penstock.node.id'] = nodeId;
-  attributes['penstock.node.type'] = type;
-  if (branch !== null) attributes['penstock.step.branch'] = branch;
-  if (within) attributes['penstock.step.index'] = within.index;
+): SpanTemplate {
+  const make = () => {
+    const attributes: Attributes = { 'penstock.node.id': nodeId, 'penstock.node.type': type };
+    if (branch !== null) attributes['penstock.step.branch'] = branch;
+    if (within) attributes['penstock.step.index'] = within.index;
+    return templateOf(`${kind} ${nodeId}`, attributes, errorClass);
+  };
+  return within ? make() : remembered(nodeId, { kind, type, branch, errorClass }, make);
+}
+
+/** What the span of a gate's or a test's run says, besides `runAttributes`. */
+export function runTemplate(
+  run: Pick<RunDocument, 'pipelineKey' | 'status' | 'errorClass'>,
+): SpanTemplate {
+  const { status, errorClass } = run;
+  const key = run.pipelineKey ?? 'draft';
+  return remembered(key, { kind: 'run', type: status, branch: null, errorClass }, () =>
+    templateOf(`run ${key}`, { 'penstock.run.status': status }, errorClass),
+  );
+}
+
+function templateOf(name: string, attributes: Attributes, errorClass: string | null): SpanTemplate {
   if (errorClass !== null) attributes['penstock.error.class'] = errorClass;
-  return { attributes, status: statusOf(errorClass) };
+  return { name, attributes, status: statusOf(errorClass) };
 }
 
 /** Notes how a run ended. */

@@ -142,7 +142,7 @@ async function insertEvents({ sql, now }: RunTransaction, events: Event[]): Prom
     organization_id: ['uuid', ({ arrival }) => arrival.organizationId],
     id: ['text', ({ id }) => id],
     type: ['text', ({ type }) => type],
-    payload: ['line', ({ payload }) => printJson(payload)],
+    payload: ['text', ({ payload }) => printJson(payload)],
     received_at: ['timestamptz', () => now],
     webhook_id: ['uuid', ({ arrival }) => arrival.webhookId],
     turn: ['int', (_, index) => index],

@@ -64,7 +64,7 @@ export class WebhookReceiver {
     const { catalog, backlog, admission, intake, pullRequests } = this.deps;
     const { trace, headers, query } = call;
     const { webhook, scheme, organizationId, secrets } = await this.endpointOf(call);
-    const body = await call.readBytes();
+    const body = await call.readBytes(organizationId);
     const header = (name: string) => headers[name.toLowerCase()]?.toString() ?? '';
     const signed = { header, body, namedHeader: webhook.header, now: this.context.clock() };
     if (!secrets.some((secret) => scheme.verify(signed, secret))) {

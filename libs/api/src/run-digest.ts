@@ -1,0 +1,34 @@
+import { RunStatus } from './gen/penstock/common/v1/run_pb';
+import type { RunDigest, StepTiming } from './gen/penstock/events/v1/events_pb';
+import type { RunDocument, StepDocument } from './run-document';
+import { fullNodeId } from './step-tree';
+
+/** History stores a run of up to this many characters as it comes, and summarizes a larger one. */
+export const LARGEST_UNSUMMARIZED = 16 * 1024;
+
+export type Timing = Pick<StepTiming, 'nodeId' | 'durationMs' | 'failed'>;
+
+export type Digest = Omit<RunDigest, '$typeName' | '$unknown' | 'steps'> & { steps: Timing[] };
+
+/** What history indexes and counts of a gate's or a test's run. */
+export function runDigestOf(run: RunDocument): Digest {
+  return {
+    version: run.version ?? 0,
+    status: RunStatus[run.status],
+    subjectType: run.subject?.type ?? '',
+    subjectId: run.subject?.id ?? '',
+    correlationId: run.correlationId ?? '',
+    traceId: run.traceId ?? '',
+    // Finer than the run's own times, which are whole milliseconds.
+    durationMs: run.steps.reduce((sum, step) => sum + (step.within ? 0 : step.durationMs), 0),
+    steps: run.steps.map(timingOf),
+  };
+}
+
+export function timingOf(step: StepDocument): Timing {
+  return {
+    nodeId: fullNodeId(step).toWellFormed(),
+    durationMs: step.durationMs,
+    failed: step.status === 'FAILED',
+  };
+}
