@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Stack } from '@penstock/test-harness';
 import { Client } from 'pg';
-import { percentile, type SendLoad } from './h2load';
+import { percentile, type OfferLoad, type SendLoad } from './h2load';
 
 const POLL_MS = 50;
 const TIMEOUT_MS = 120_000;
@@ -36,7 +36,10 @@ export interface Workload {
 export interface StudyDependencies {
   stack: Stack;
   send: SendLoad;
+  offer: OfferLoad;
   sink: { url: string };
+  /** Whether `--cases` has asked for the row of this name. */
+  isWanted: (name: string) => boolean;
   rounds: number;
   minutes: number;
 }
@@ -46,11 +49,15 @@ export type Study = (parts: StudyDependencies) => Promise<object[]>;
 
 export const median = (values: number[]) => percentile(values, 0.5);
 
-/** Waits until history has this many successful runs of some pipelines, and says how long that took. */
+/**
+ * Waits until history has this many runs of some pipelines, and says how long that took. By default
+ * only the successful ones count.
+ */
 export async function recorded(
   stack: Stack,
   pipelineIds: string | string[],
   runs: number,
+  counted = 'count - failed',
 ): Promise<number> {
   const since = performance.now();
   const client = new Client(stack.dev.databaseUrl);
@@ -58,14 +65,14 @@ export async function recorded(
   try {
     while (performance.now() - since < TIMEOUT_MS) {
       const { rows } = await client.query<{ count: number }>(
-        `select sum(count - failed)::int as count from observability.rollups
+        `select sum(${counted})::int as count from observability.rollups
          where pipeline_id = any($1) and node = ''`,
         [[pipelineIds].flat()],
       );
       if (rows[0]?.count === runs) return performance.now() - since;
       await sleep(POLL_MS);
     }
-    throw new Error(`History does not have exactly ${runs} successful runs`);
+    throw new Error(`History does not have exactly ${runs} such runs`);
   } finally {
     await client.end();
   }

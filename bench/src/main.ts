@@ -13,6 +13,12 @@ import { consoleWorkload } from './console';
 import { durableWorkload, startSink } from './durable';
 import { gateWorkload } from './gate';
 import { H2LOAD, loadGenerator } from './h2load';
+import { distanceStudy } from './load/distance';
+import { idleStudy } from './load/idle';
+import { neighboursStudy } from './load/neighbours';
+import { overloadStudy } from './load/overload';
+import { pathsStudy } from './load/paths';
+import { shapesStudy } from './load/shapes';
 import { growthStudy } from './scale/growth';
 import { historyStudy } from './scale/history';
 import { interpreterStudy } from './scale/interpreter';
@@ -29,12 +35,21 @@ const { values: options } = parseArgs({
     'one-process': { type: 'boolean', default: false },
     minutes: { type: 'string', default: '20' },
     cases: { type: 'string', default: '' },
-    only: { type: 'string', default: 'gate,durable,handover,code,backtest,console,interpreter' },
+    only: {
+      type: 'string',
+      default: 'gate,durable,handover,code,backtest,console,interpreter,shapes,overload,neighbours',
+    },
   },
 });
 
 const STUDIES: Record<string, Study> = {
   interpreter: interpreterStudy,
+  idle: idleStudy,
+  shapes: shapesStudy,
+  overload: overloadStudy,
+  neighbours: neighboursStudy,
+  paths: pathsStudy,
+  distance: distanceStudy,
   startup: startupStudy,
   growth: growthStudy,
   waiting: waitingStudy,
@@ -63,7 +78,7 @@ try {
     PENSTOCK_EGRESS_ALLOW: `${sink.host},${waitingSink.host}`,
   };
   const stack = await closers.add(new Stack({ split: !options['one-process'], env })).start();
-  const send = loadGenerator(h2load, stack.folder);
+  const { send, offer } = loadGenerator(h2load, stack.folder);
 
   const workloads: Workload[] = [];
   const isWanted = (name: string) => options.only.split(',').includes(name);
@@ -104,7 +119,9 @@ try {
   const studied = {
     stack,
     send,
+    offer,
     sink,
+    isWanted: (name: string) => new RegExp(options.cases).test(name),
     rounds: Number(options.rounds),
     minutes: Number(options.minutes),
   };

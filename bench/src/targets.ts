@@ -11,14 +11,21 @@ export const GRAPH: { key: string; trigger: string; definition: Definition } = J
   readFileSync('bench/workload/gate.json', 'utf8'),
 );
 
+/** The order with as many lines as make it this large. */
+export function orderOf(kilobytes: number): string {
+  const { order } = JSON.parse(ORDER);
+  const lines = Math.floor((1000 * kilobytes) / (JSON.stringify(order.items[0]).length + 1));
+  return JSON.stringify({ order: { ...order, lines: Array(lines).fill(order.items[0]) } });
+}
+
 const RUN_GATE = `/${GateService.typeName}/RunGate`;
 const request = create(RunGateRequestSchema, { trigger: GRAPH.trigger, inputJson: ORDER });
 
-export function overRest(url: string, authorization: string): Target {
+export function overRest(url: string, authorization: string, input = ORDER): Target {
   return {
     url: `${url}/api/triggers/${GRAPH.trigger}`,
     headers: { authorization, 'content-type': 'application/json' },
-    body: `{"input":${ORDER}}`,
+    body: `{"input":${input}}`,
   };
 }
 

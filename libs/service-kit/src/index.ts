@@ -5,7 +5,7 @@ export { consumerSpanOf, eachReadable, followEach } from './bus/each-readable';
 export { consumeEvents, type Delivery } from './bus/consumer';
 export { Outbox, type ShrinkEvent } from './bus/outbox';
 export { changeMadeEvent } from './bus/change-made';
-export { tailEvents, type TailEntry } from './bus/tail';
+export { Tails, type Place } from './bus/tails';
 export type { Message } from './bus/publisher';
 export {
   packEvents,
@@ -24,17 +24,17 @@ export { Keyring, readKeys } from './database/keyring';
 export { countByKey, resealColumn, type SealedColumn } from './database/sealed';
 export { derivedId, firstIdAt, idMaker, timeOfId } from './database/ids';
 export { ForwardMigration } from './database/migration';
-export { Batcher, gather } from './database/batcher';
+export { Batcher, gather, SizedBatcher } from './database/batcher';
 export { isDeadlock } from './database/faults';
 export { preferIndexes, rangeRemover, rowRemover } from './database/remover';
 export { filtering, givenRows, type Columns } from './database/rows';
-export { anyId, execute, type Statement } from './database/statements';
+export { anyId, execute, type Pipeline, type Statement } from './database/statements';
 export { CREATE_JOBS_TABLE, Queue } from './database/queue';
 export { workOn } from './database/queue-worker';
 export { Egress, EgressDenied, requireListed } from './egress/egress';
 export { decode } from './encoding/decode';
 export { Closers } from './lifecycle/closers';
-export { repeat, type Loop } from './lifecycle/repeat';
+export { IDLE_PAUSE_MS, repeat, type Loop } from './lifecycle/repeat';
 export { repeatSweep } from './lifecycle/retention';
 export { LARGE_BODY_BYTES } from './load/load-control';
 export { checked } from './requests/checked';
@@ -56,6 +56,7 @@ export { type HttpAnswer, type HttpCall, type HttpRoute, type SignedCall } from 
 export { memberService, rpcService } from './server/rpc';
 export {
   createContext,
+  takeTurn,
   type Service,
   type ServiceContext,
   type ServiceDefinition,

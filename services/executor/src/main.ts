@@ -44,7 +44,7 @@ export const executor: ServiceDefinition = {
     const role = config.PENSTOCK_EXECUTOR_ROLE;
     const shrink = handOverLargeEvent(context, observability);
     // What waits in the outbox can be many megabytes long, so only a runner relays it.
-    const relays = role !== 'gate';
+    const relays = role === 'gate' ? 'none' : 'all';
     const outbox = closers.add(new Outbox(context, { database, bus, shrink, relays }));
     const catalog = new Catalog(directory);
     const sender = closers.add(new RequestSender(context, catalog));

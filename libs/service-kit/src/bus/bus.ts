@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { unavailable } from '@penstock/api';
 import {
   connect,
@@ -9,6 +10,7 @@ import {
 import { readConfig, setting } from '../config/config';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
+import { STREAM_FAULTS, streamFaultOf, type StreamFault } from './faults';
 import { Publisher, type Message } from './publisher';
 import { ensureStream, type StreamOptions } from './stream';
 
@@ -17,6 +19,10 @@ const busSettings = {
   PENSTOCK_NATS_REPLICAS: setting.integer(1, 5).default(1),
   PENSTOCK_STREAM_MAX_BYTES: setting.bytes().default(2 ** 30),
 };
+
+/** How often the stream is looked at while nothing speaks against it. */
+const CHECK_INTERVAL_MS = 10_000;
+const PING_TIMEOUT_MS = 500;
 
 export interface Session {
   connection: NatsConnection;
@@ -33,11 +39,11 @@ export class Bus {
   private connection: NatsConnection | undefined;
   private current: Session | undefined;
   private publisher: Publisher | undefined;
-  /** A publish has failed, perhaps because someone deleted the stream. */
-  private doubtsStream = false;
+  private checkDueAt = 0;
   private losing = new AbortController();
 
-  constructor({ name, env, log }: Pick<ServiceContext, 'name' | 'env' | 'log'>) {
+  constructor(private readonly context: Pick<ServiceContext, 'name' | 'env' | 'log' | 'metrics'>) {
+    const { name, env, log } = context;
     const config = readConfig(env, busSettings);
     this.options = connectionOptions(new URL(config.PENSTOCK_NATS_URL), name);
     this.stream = {
@@ -58,9 +64,15 @@ export class Bus {
     try {
       await this.publisher.publish(message, timeoutMs);
     } catch (error) {
-      this.doubtsStream = true;
+      this.doubtStream();
       throw unavailable('NATS did not store an event.', error);
     }
+  }
+
+  /** Has the stream looked at soon. Someone may have deleted it, or NATS may have lost it. */
+  doubtStream(): void {
+    this.checkDueAt = 0;
+    this.connecting.nudge();
   }
 
   async close(): Promise<void> {
@@ -73,25 +85,46 @@ export class Bus {
   }
 
   private async open() {
-    if (this.current) {
-      if (this.doubtsStream) await ensureStream(this.current.manager, this.stream);
-      this.doubtsStream = false;
-      return 'later' as const;
-    }
+    if (this.current && performance.now() < this.checkDueAt) return 'idle' as const;
     if (!this.connection || this.connection.isClosed()) {
       this.connection = await connect(this.options);
       this.publisher = new Publisher(this.connection);
       void this.follow(this.connection);
     }
     const { connection } = this;
-    const losing = new AbortController();
-    this.losing = losing;
-    const manager = await connection.jetstreamManager({ timeout: 2000 });
-    await ensureStream(manager, this.stream);
-    if (!losing.signal.aborted) {
-      this.current = { connection, manager, lost: losing.signal };
+    if (this.losing.signal.aborted) this.losing = new AbortController();
+    const { signal: lost } = this.losing;
+    const manager = await connection.jetstreamManager({ timeout: 2000, checkAPI: false });
+    await ensureStream(manager, this.stream).catch((error: unknown) => this.explain(error));
+    this.report(undefined);
+    this.checkDueAt = performance.now() + CHECK_INTERVAL_MS;
+    if (!lost.aborted) this.current ??= { connection, manager, lost };
+    return 'idle' as const;
+  }
+
+  /** The client's errors say only TIMEOUT or 503, also when NATS itself answers. */
+  private async explain(error: unknown): Promise<never> {
+    const answers = await this.answersPing();
+    const fault = answers ? streamFaultOf(error) : undefined;
+    this.report(fault);
+    if (!fault) throw error;
+    this.lose();
+    throw unavailable(STREAM_FAULTS[fault], error);
+  }
+
+  private answersPing(): Promise<boolean> {
+    const pong = this.connection?.flush().then(
+      () => true,
+      () => false,
+    );
+    return Promise.race([pong ?? false, sleep(PING_TIMEOUT_MS, false, { ref: false })]);
+  }
+
+  private report(fault: StreamFault | undefined): void {
+    const { name: service, metrics } = this.context;
+    for (const cause of Object.keys(STREAM_FAULTS)) {
+      metrics.streamFault.set({ service, cause }, Number(cause === fault));
     }
-    return 'later' as const;
   }
 
   private async follow(connection: NatsConnection): Promise<void> {
@@ -105,6 +138,7 @@ export class Bus {
   private lose(): void {
     this.current = undefined;
     this.losing.abort();
+    this.connecting.nudge();
   }
 }
 

@@ -45,7 +45,7 @@ export class ConsumerSet {
     if (!session || !unprefixed) return 'later' as const;
     const wanted = new Map(unprefixed.map((each) => [prefix + each.name, each]));
     const names = [...wanted.keys()].toSorted();
-    if (names.join() === this.keptNames) return 'later' as const;
+    if (names.join() === this.keptNames) return 'idle' as const;
 
     // If this round fails halfway, the next starts over whatever is wanted by then.
     this.keptNames = undefined;

@@ -1,11 +1,13 @@
+import { unavailable } from '@penstock/api';
 import { AckPolicy, DeliverPolicy, nanos } from 'nats';
 import { Closers } from '../lifecycle/closers';
 import { repeat } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { unpackEvents, type PackedEvent } from './batches';
 import type { Bus, Session } from './bus';
+import { streamFaultOf } from './faults';
 import { Puller } from './puller';
-import { hasCode, makeRoom, OUR_CONSUMERS, STREAM, subjectOf } from './stream';
+import { hasCode, makeRoom, OUR_CONSUMERS, ourConsumers, STREAM, subjectOf } from './stream';
 
 /** One event from the stream. */
 export interface Delivery extends PackedEvent {
@@ -26,7 +28,7 @@ export interface ConsumerOptions {
 const MOST_UNACKNOWLEDGED = 20_000;
 /** What a crashed replica had taken comes again after this long. */
 const ACK_WAIT_MS = 5000;
-const PULLS_PER_CHECK = 25;
+const CHECK_INTERVAL_MS = 5000;
 const CONSUMER_NOT_FOUND = 10_014;
 
 /** Hands the events on the stream to `handle`, in batches, at least once. */
@@ -38,11 +40,19 @@ export function consumeEvents(
   const { log, metrics } = context;
   const durable = OUR_CONSUMERS + options.name;
   const loops = new Closers();
+  // The bus finds out what is wrong, and says so.
+  const doubt = (error: unknown) => {
+    if (!streamFaultOf(error)) throw error;
+    bus.doubtStream();
+    throw unavailable('NATS did not answer.', error);
+  };
 
   loops.add(
     repeat({ task: 'consume events', log, pauseMs: 100, retryMs: 500 }, async (closing) => {
       const { session } = bus;
-      if (session && options.isReady()) await consume(session, durable, options, closing);
+      if (session && options.isReady()) {
+        await consume(session, durable, options, closing).catch(doubt);
+      }
       return 'later';
     }),
   );
@@ -53,10 +63,10 @@ export function consumeEvents(
     repeat({ task: 'tend the stream', log, pauseMs: 2000 }, async () => {
       const manager = bus.session?.manager;
       if (!manager) return 'later';
-      const info = await ensureConsumer(manager, durable, options);
+      const info = await ensureConsumer(manager, durable, options).catch(doubt);
       const waiting = info.num_pending + info.num_ack_pending;
       metrics.backlog.set({ service: context.name, backlog: 'stream' }, waiting);
-      await makeRoom(manager);
+      await makeRoom(manager).catch(doubt);
       return 'later';
     }),
   );
@@ -71,7 +81,7 @@ export async function removeConsumers(
   prefix: string,
   kept: string[],
 ): Promise<void> {
-  for await (const consumer of manager.consumers.list(STREAM)) {
+  for (const consumer of await ourConsumers(manager)) {
     const name = consumer.name.slice(OUR_CONSUMERS.length);
     if (!consumer.name.startsWith(OUR_CONSUMERS + prefix) || kept.includes(name)) continue;
     await manager.consumers.delete(STREAM, consumer.name).catch((error: unknown) => {
@@ -115,14 +125,16 @@ async function consume(
 ) {
   await ensureConsumer(session.manager, durable, options);
   const puller = new Puller(session.connection, durable);
-  let emptyPulls = 0;
+  const over = AbortSignal.any([closing, session.lost]);
+  let checkedAt = performance.now();
   try {
-    while (!closing.aborted && !session.lost.aborted) {
-      const batch = await puller.next();
+    while (!over.aborted) {
+      const batch = await puller.next(over);
       if (batch.length === 0) {
         // Someone may have deleted the consumer.
-        if (++emptyPulls % PULLS_PER_CHECK === 0) {
+        if (!over.aborted && performance.now() - checkedAt > CHECK_INTERVAL_MS) {
           await ensureConsumer(session.manager, durable, options);
+          checkedAt = performance.now();
         }
         continue;
       }

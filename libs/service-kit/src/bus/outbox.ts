@@ -1,10 +1,10 @@
-import { fromBinary } from '@bufbuild/protobuf';
 import { EventSchema, unavailable, type Event } from '@penstock/api';
 import type { EntityManager } from 'typeorm';
 import { readConfig, setting } from '../config/config';
 import type { Database } from '../database/database';
 import { Queue, type Job } from '../database/queue';
 import { execute, type Statement } from '../database/statements';
+import { decode } from '../encoding/decode';
 import { Closers } from '../lifecycle/closers';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
@@ -25,8 +25,11 @@ export interface OutboxOptions {
   database: Database;
   bus: Bus;
   shrink?: ShrinkEvent;
-  /** False leaves what has to wait in Postgres to the service's other replicas. */
-  relays?: boolean;
+  /**
+   * With `none`, what has to wait in Postgres is left to other replicas. Those have `all`, and so
+   * keep looking for it. By default a replica relays its own, and at leisure what others have left.
+   */
+  relays?: 'none' | 'own' | 'all';
 }
 
 /** Gets events onto the stream at least once, through any crash or outage. */
@@ -34,6 +37,7 @@ export class Outbox {
   private readonly queue: Queue;
   private readonly closers = new Closers();
   private readonly relay: Loop;
+  private readonly settling: Loop;
   private readonly maxWaiting: number;
   private readonly underWay = new Set<Promise<unknown>>();
   /** Jobs that were published as they were added. They are removed together, well within their lease. */
@@ -56,7 +60,7 @@ export class Outbox {
       ),
     );
     this.closers.add(repeat({ task: 'count the outbox', log, pauseMs: 5000 }, () => this.count()));
-    this.closers.add(
+    this.settling = this.closers.add(
       repeat({ task: 'remove published events', log, pauseMs: 200 }, () => this.settlePublished()),
     );
   }
@@ -144,22 +148,25 @@ export class Outbox {
       )
       .finally(() => this.underWay.delete(publishing));
     this.underWay.add(publishing);
+    this.settling.nudge();
   }
 
   private async settlePublished() {
     const { published } = this;
     this.published = { done: [], failed: [] };
     await this.queue.settle(published);
-    return 'later' as const;
+    if (published.failed.length > 0) this.relay.nudge();
+    return 'idle' as const;
   }
 
   private async relayBatch(closing: AbortSignal) {
-    const { database, bus, relays = true } = this.options;
-    if (!relays) return 'never';
+    const { database, bus, relays = 'own' } = this.options;
+    if (relays === 'none') return 'never';
     if (!database.isOpen || !bus.session) return 'later';
     const relayed = await this.queue.work((job) => this.relayJob(job, closing));
     this.waiting = Math.max(0, this.waiting - relayed);
-    return relayed > 0 ? 'now' : 'later';
+    if (relayed > 0) return 'now';
+    return relays === 'all' || this.waiting > 0 ? 'later' : 'idle';
   }
 
   /** A job that is too large for the stream holds just one event. */
@@ -167,7 +174,7 @@ export class Outbox {
     const shrink = fitsTheStream(job) ? undefined : this.options.shrink;
     const reading = unpackEvents(job.payload, (name) => job.headers[name]).map(
       async ({ payload, trace }) => {
-        const event = fromBinary(EventSchema, payload);
+        const event = decode(EventSchema, payload);
         return { event: shrink ? await shrink(event, trace, closing) : event, trace };
       },
     );

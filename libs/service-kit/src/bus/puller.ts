@@ -2,9 +2,12 @@ import { createInbox, nanos, type Msg, type NatsConnection, type Subscription } 
 import { STREAM } from './stream';
 
 const BATCH_MESSAGES = 1000;
-const BATCH_BYTES = 4 * 1024 * 1024;
+/** More than the largest message that NATS takes. */
+const BATCH_BYTES = 1.5 * 1024 * 1024;
 /** How long a batch gathers messages. */
 const GATHER_MS = 200;
+/** After a batch that stayed empty, the next waits this long, and ends with its first message. */
+const QUIET_MS = 2000;
 
 /**
  * Takes a consumer's messages in batches. The client's own `fetch` cannot bound both count and
@@ -18,6 +21,7 @@ export class Puller {
   private readonly subscription: Subscription;
   private readonly gathered: Msg[] = [];
   private endBatch: (() => void) | undefined;
+  private isQuiet = false;
 
   constructor(
     private readonly connection: NatsConnection,
@@ -30,18 +34,25 @@ export class Puller {
     });
   }
 
-  async next(): Promise<Msg[]> {
-    const request = { batch: BATCH_MESSAGES, max_bytes: BATCH_BYTES, expires: nanos(GATHER_MS) };
+  /** The batch ends early if `over` aborts. */
+  async next(over: AbortSignal): Promise<Msg[]> {
+    this.isQuiet &&= this.gathered.length === 0;
+    const [batch, waitMs] = this.isQuiet ? [1, QUIET_MS] : [BATCH_MESSAGES, GATHER_MS];
+    const request = { batch, max_bytes: BATCH_BYTES, expires: nanos(waitMs) };
     const subject = `$JS.API.CONSUMER.MSG.NEXT.${STREAM}.${this.consumer}`;
     this.connection.publish(subject, JSON.stringify(request), { reply: this.inbox });
 
     await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, GATHER_MS);
-      this.endBatch = () => {
+      const end = () => {
         clearTimeout(timer);
+        over.removeEventListener('abort', end);
         resolve();
       };
+      const timer = setTimeout(end, over.aborted ? 0 : waitMs);
+      over.addEventListener('abort', end);
+      this.endBatch = end;
     });
+    this.isQuiet = this.gathered.length === 0;
     return this.gathered.splice(0);
   }
 
@@ -55,6 +66,7 @@ export class Puller {
   private gather(message: Msg): void {
     if (message.reply) this.gathered.push(message);
     const hasAllItsBytes = message.headers?.code === 409 && this.gathered.length > 0;
-    if (hasAllItsBytes || this.gathered.length >= BATCH_MESSAGES) this.endBatch?.();
+    const isFull = this.gathered.length >= (this.isQuiet ? 1 : BATCH_MESSAGES);
+    if (hasAllItsBytes || isFull) this.endBatch?.();
   }
 }

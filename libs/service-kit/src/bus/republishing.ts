@@ -35,7 +35,8 @@ export function republishOnNewStream(
   let dueAt = 0;
   return repeat({ task: 'note how far the stream is read', log, pauseMs: 250 }, async (closing) => {
     const { session } = bus;
-    if (!session || !database.isOpen || performance.now() < dueAt) return 'later';
+    if (!session || !database.isOpen) return 'later';
+    if (performance.now() < dueAt) return 'idle';
     const { id, readUntil } = await progressOf(session, new Date(clock()));
     const [mark] = await database.query<{ stream: string; readUntil: Date }>(
       'select stream, read_until as "readUntil" from stream_mark',
@@ -51,7 +52,7 @@ export function republishOnNewStream(
       [id, readUntil],
     );
     dueAt = performance.now() + INTERVAL_MS;
-    return 'later';
+    return 'idle';
   });
 }
 

@@ -1,5 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { DiscardPolicy, nanos, NatsError, StorageType, type JetStreamManager } from 'nats';
+import {
+  DiscardPolicy,
+  nanos,
+  NatsError,
+  StorageType,
+  type ConsumerInfo,
+  type JetStreamManager,
+} from 'nats';
 
 export const STREAM = 'PENSTOCK_EVENTS';
 
@@ -63,11 +70,20 @@ export async function readStream(manager: JetStreamManager) {
   return { id: config.description ?? '', config, state };
 }
 
+export async function ourConsumers(manager: JetStreamManager): Promise<ConsumerInfo[]> {
+  const ours = [];
+  // NATS 2.9 lists a consumer as null if it is deleted meanwhile, as a watch's is when that ends.
+  const listed: AsyncIterable<ConsumerInfo | null> = manager.consumers.list(STREAM);
+  for await (const consumer of listed) {
+    if (consumer?.name.startsWith(OUR_CONSUMERS)) ours.push(consumer);
+  }
+  return ours;
+}
+
 /** The position up to which all of our consumers have acknowledged everything. */
 export async function acknowledgedUpTo(manager: JetStreamManager, end: number): Promise<number> {
   const floors: number[] = [];
-  for await (const consumer of manager.consumers.list(STREAM)) {
-    if (!consumer.name.startsWith(OUR_CONSUMERS)) continue;
+  for (const consumer of await ourConsumers(manager)) {
     // The floor of one that takes a single type of event stays behind while none comes.
     const isDone = consumer.num_pending + consumer.num_ack_pending === 0;
     floors.push(isDone ? end : consumer.ack_floor.stream_seq);

@@ -23,7 +23,7 @@ const directorySettings = {
 
 const MIB = 1024 * 1024;
 const TIMEOUT_MS = 2000;
-const LONGEST_POLL_MS = 1000;
+const LONGEST_POLL_MS = 3000;
 const RETRY_MS = 250;
 const UNKNOWN_TOKEN_MS = 5000;
 /** What an entry is taken to cost beyond the size that it reports. */
@@ -52,6 +52,7 @@ export class Directory {
   private readonly registry: Registry;
   private readonly staleLimitMs: number;
   private readonly caches: { delete(topic: string): unknown; clear(): void }[] = [];
+  private readonly listeners: (() => void)[] = [];
   private readonly polling: Loop;
   private readonly follower = randomUUID();
   private revision = -1n;
@@ -70,6 +71,11 @@ export class Directory {
 
   isFresh(): boolean {
     return performance.now() - this.confirmedAt <= this.staleLimitMs;
+  }
+
+  /** Calls the listener after anything in the registry has changed. */
+  onChange(listener: () => void): void {
+    this.listeners.push(listener);
   }
 
   /**
@@ -169,7 +175,7 @@ export class Directory {
     return this.polling.close();
   }
 
-  /** The registry holds each poll for up to a second, or until something changes. */
+  /** The registry holds each poll for a few seconds, or until something changes. */
   private async poll(closing: AbortSignal) {
     const askedAt = performance.now();
     // The caches are confirmed as of a poll's start, so two polls must fit in the stale limit.
@@ -177,7 +183,10 @@ export class Directory {
     const changes = await this.ask(
       undefined,
       (registry, options) =>
-        registry.pollChanges({ follower: this.follower, revision: this.revision, waitMs }, options),
+        registry.pollChanges(
+          { follower: this.follower, revision: this.revision, waitMs },
+          { ...options, timeoutMs: TIMEOUT_MS + waitMs },
+        ),
       closing,
     );
     // After a long silence the database may be a restored one, whose revisions mean other changes.
@@ -188,6 +197,7 @@ export class Directory {
     }
     this.revision = changes.revision;
     this.confirmedAt = askedAt;
+    if (isOutdated || changes.topics.length > 0) for (const listener of this.listeners) listener();
     return 'now' as const;
   }
 }

@@ -77,3 +77,23 @@ export class Batcher<Item> {
     }
   }
 }
+
+/** Writing an item of this size takes long enough to hold up the others in its batch. */
+const LARGE_ITEM_BYTES = 256 * 1024;
+
+/** The same, but small items never wait for large ones. So items keep their order only within a kind. */
+export class SizedBatcher<Item> {
+  private readonly small: Batcher<Item>;
+  private readonly large: Batcher<Item>;
+
+  constructor(write: (items: Item[]) => Promise<void>) {
+    this.small = new Batcher(write);
+    this.large = new Batcher(write);
+  }
+
+  add(item: Item, bytes: number): Promise<void> {
+    // Counted so, a large one is alone in its batch.
+    if (bytes > LARGE_ITEM_BYTES) return this.large.add(item, BATCH_BYTES);
+    return this.small.add(item, bytes);
+  }
+}

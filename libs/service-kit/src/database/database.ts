@@ -11,7 +11,7 @@ import { readConfig, setting } from '../config/config';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { classify } from './faults';
-import { execute, runPipelined, type Statement } from './statements';
+import { execute, runPipelined, type Pipeline, type Statement } from './statements';
 
 export const databaseSettings = {
   PENSTOCK_DATABASE_URL: setting.url('postgres', 'postgresql'),
@@ -26,7 +26,7 @@ export interface Schema {
    * Its tables are read through their indexes, however small. A `Statement` would otherwise keep a
    * plan that reads a whole table, which was right before that table grew.
    */
-  prefersIndexes?: boolean;
+  avoidsTableScans?: boolean;
 }
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -91,7 +91,7 @@ export class Database {
     const url = readConfig(env, databaseSettings).PENSTOCK_DATABASE_URL;
     this.source = dataSource(url, schema, {
       pipeline: true,
-      ...(schema.prefersIndexes && { options: `${optionsOf(schema)} -c enable_seqscan=off` }),
+      ...(schema.avoidsTableScans && { options: `${optionsOf(schema)} -c enable_seqscan=off` }),
       statement_timeout: STATEMENT_TIMEOUT_MS,
       idleTimeoutMillis: IDLE_TIMEOUT_MS,
       stream: impatientSocket,
@@ -125,15 +125,17 @@ export class Database {
   }
 
   /**
-   * A transaction with two fewer waits for Postgres, and more where `work` leaves its last writes in
-   * `last`. It begins with its first statement, and those writes are sent together with its commit.
+   * A transaction with two fewer waits for Postgres, and more where `work` leaves statements to the
+   * `pipeline`. It begins with its first statement, and its last writes are sent with its commit.
    * TypeORM does not know of it, so `work` must use SQL and no entities.
    */
-  pipelined<T>(work: (sql: EntityManager, last: Statement[]) => Promise<T>): Promise<T> {
+  pipelined<T>(work: (sql: EntityManager, pipeline: Pipeline) => Promise<T>): Promise<T> {
     return this.use(async () => {
       const runner = this.source.createQueryRunner();
       try {
-        return await runPipelined(await runner.connect(), (last) => work(runner.manager, last));
+        return await runPipelined(await runner.connect(), (pipeline) =>
+          work(runner.manager, pipeline),
+        );
       } finally {
         await runner.release();
       }

@@ -24,7 +24,7 @@ const stored = async () =>
 
 test('a pipelined transaction commits its last writes with the others', async () => {
   const seen = [];
-  const result = await database.pipelined(async (sql, last) => {
+  const result = await database.pipelined(async (sql, { last }) => {
     await sql.query('insert into numbers values (1)');
     await execute(sql, insertion(2));
     last.push(insertion(3));
@@ -45,21 +45,21 @@ test.each([
     'did not answer',
   ],
 ])('if %s, it stores nothing and says so', async (_, go, message) => {
-  const failing = database.pipelined(async (sql, last) => {
+  const failing = database.pipelined(async (sql, { last }) => {
     await execute(sql, insertion(1));
     await go(sql, last);
   });
   await expect(failing).rejects.toThrow(message);
-  await database.pipelined(async (_sql, last) => last.push(insertion(9)));
+  await database.pipelined(async (_sql, { last }) => last.push(insertion(9)));
   expect(await stored()).toEqual([9]);
 });
 
 test('a statement whose first use was in a failed transaction can be used again', async () => {
   const fresh = { text: 'insert into numbers values ($1 + 100)', values: [1] };
-  const failing = database.pipelined(async (_, last) =>
+  const failing = database.pipelined(async (_, { last }) =>
     last.push(insertion(1), insertion(1), fresh, fresh),
   );
   await expect(failing).rejects.toThrow('duplicate key');
-  await database.pipelined(async (_, last) => last.push(fresh));
+  await database.pipelined(async (_, { last }) => last.push(fresh));
   expect(await stored()).toEqual([101]);
 });

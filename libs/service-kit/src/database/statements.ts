@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Writable } from 'node:stream';
-import type { PoolClient, QueryResult, QueryResultRow } from 'pg';
+import type { PoolClient, QueryResult } from 'pg';
 import type { EntityManager } from 'typeorm';
 
 /**
@@ -11,7 +11,8 @@ export interface Statement {
   text: string;
   values: unknown[];
   /** For a statement that is sent without waiting for it. */
-  onRows?: (rows: QueryResultRow[]) => void;
+  // oxlint-disable-next-line typescript/no-explicit-any -- whoever wrote the text knows its rows
+  onRows?: (rows: any[]) => void;
 }
 
 /**
@@ -53,31 +54,50 @@ async function send(client: PoolClient, statement: Statement): Promise<QueryResu
 
 const command = (text: string): Statement => ({ text, values: [] });
 
+/** The ways to run a statement in a transaction without waiting for it. If it fails, so does the transaction. */
+export interface Pipeline {
+  /** Sends it now, ahead of whatever follows. */
+  send: (statement: Statement) => void;
+  /** These are sent together with the commit. */
+  last: Statement[];
+}
+
 /** Postgres runs what it is sent in order, and turns the commit into a rollback after any failure. */
 export async function runPipelined<T>(
   client: PoolClient,
-  work: (last: Statement[]) => Promise<T>,
+  work: (pipeline: Pipeline) => Promise<T>,
 ): Promise<T> {
-  const last: Statement[] = [];
-  const beginning = send(client, command('begin'));
-  beginning.catch(() => {});
+  const sent: Promise<QueryResult>[] = [];
+  const pipeline: Pipeline = {
+    last: [],
+    send(statement) {
+      const sending = send(client, statement);
+      sending.catch(() => {});
+      sent.push(sending);
+    },
+  };
+  // The first failure is the cause. Those after it say only that the transaction is aborted.
+  const settle = async () => {
+    const ends = await Promise.allSettled(sent);
+    return ends.map((end) => {
+      if (end.status === 'rejected') throw end.reason;
+      return end.value;
+    });
+  };
+
+  pipeline.send(command('begin'));
   let result: T;
   try {
-    result = await work(last);
-    await beginning;
+    result = await work(pipeline);
   } catch (error) {
     // If this fails, the connection is lost, and the transaction with it.
     await client.query('rollback').catch(() => {});
+    await settle();
     throw error;
   }
-  const ends = await Promise.allSettled(
-    [...last, command('commit')].map((each) => send(client, each)),
-  );
-  for (const end of ends) {
-    if (end.status === 'rejected') throw end.reason;
-    if (end.value.command === 'ROLLBACK') {
-      throw new Error('The transaction was rolled back, since a statement in it had failed');
-    }
+  for (const statement of [...pipeline.last, command('commit')]) pipeline.send(statement);
+  if ((await settle()).at(-1)?.command === 'ROLLBACK') {
+    throw new Error('The transaction was rolled back, since a statement in it had failed');
   }
   return result;
 }

@@ -4,9 +4,15 @@ import type { Logger } from '../telemetry/log';
 /** An outage this short, as when everything starts together, is not worth a line in the log. */
 const QUIET_OUTAGE_MS = 5000;
 
+/** A loop that has found nothing to do for a while pauses for this long, until it is needed. */
+export const IDLE_PAUSE_MS = 3000;
+const IDLE_AFTER_MS = 8000;
+
 export interface Loop {
   /** Cuts the current or next pause short. */
   wake(): void;
+  /** Says that there is going to be work, so that an idle loop is back at its usual pace. */
+  nudge(): void;
   /** Waits for the round under way. */
   close(): Promise<void>;
 }
@@ -20,8 +26,12 @@ export interface RepeatOptions {
   retryMs?: number;
 }
 
-/** What a round says of the next: `now` skips the pause, and `never` ends the loop. */
-export type NextRound = 'now' | 'later' | 'never';
+/**
+ * What a round says of the next. `now` skips the pause, and `never` ends the loop. `idle` says that
+ * there was nothing to do, and that this process wakes or nudges the loop when it makes work for it.
+ * The slow rounds of an idle loop are only for what another replica has left behind.
+ */
+export type NextRound = 'now' | 'later' | 'idle' | 'never';
 
 /**
  * Runs background work until it is closed. A round that fails is tried again without limit, and a
@@ -34,10 +44,17 @@ export function repeat(
   const closing = new AbortController();
   let woken = false;
   let endPause: (() => void) | undefined;
+  let busyAt = performance.now();
+  let isIdle = false;
 
   function wake(): void {
     woken = true;
     endPause?.();
+  }
+
+  function nudge(): void {
+    busyAt = performance.now();
+    if (isIdle) wake();
   }
 
   function pause(ms: number): Promise<void> {
@@ -54,14 +71,19 @@ export function repeat(
     let failingSince: number | undefined;
     let reported = false;
     while (!closing.signal.aborted) {
-      woken = false;
+      if (woken) busyAt = performance.now();
+      [woken, isIdle] = [false, false];
       try {
         const next = await round(closing.signal);
         if (reported) log.info(`Can ${task} again`);
         failingSince = undefined;
         reported = false;
         if (next === 'never') return;
-        if (next === 'later' && !woken) await pause(pauseMs);
+        if (next !== 'idle') busyAt = performance.now();
+        isIdle = performance.now() - busyAt > IDLE_AFTER_MS;
+        if (next !== 'now' && !woken) {
+          await pause(isIdle ? Math.max(pauseMs, IDLE_PAUSE_MS) : pauseMs);
+        }
       } catch (error) {
         if (closing.signal.aborted) return;
         failingSince ??= performance.now();
@@ -79,6 +101,7 @@ export function repeat(
   const done = Promise.resolve().then(run);
   return {
     wake,
+    nudge,
     close() {
       closing.abort();
       wake();

@@ -1,5 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, OVERLOADED } from '@penstock/api/errors';
+import { LRUCache } from 'lru-cache';
 import type { Caller } from '../auth/call';
 import { Reservations } from './reservations';
 import { FairScheduler } from './scheduler';
@@ -17,8 +18,12 @@ const CALL = { bytes: 12 * KIB, copiesOfBody: 4 };
 
 /** The calls that have not had their turn yet. */
 const MOST_UNSTARTED = 4096;
-/** A tenant that is this far behind has its next calls refused. */
-const BEHIND = { calls: 256, waitedMs: 250 };
+/**
+ * A burst may queue for a moment. Once a tenant's queue is both this long and this late, it is kept
+ * to this length, for as long as the tenant goes on sending more than is served.
+ */
+const QUEUE = { length: 256, delayMs: 250 };
+const OVERLOAD_LASTS_MS = 1000;
 const LONGEST_WAIT_MS = 5000;
 
 /** Whose share a call comes out of. */
@@ -52,12 +57,17 @@ export class LoadControl {
   readonly scheduler = new FairScheduler();
   readonly reservations = new Reservations();
 
+  private readonly overloading = new LRUCache<string, number>({ max: 1000 });
+
   isFull(tenant: string): boolean {
-    return (
-      !this.unstarted.hasRoom(tenant, 1) ||
-      !this.open.hasRoom(tenant, CALL.bytes) ||
-      this.scheduler.isBehind(tenant, BEHIND)
-    );
+    if (!this.unstarted.hasRoom(tenant, 1) || !this.open.hasRoom(tenant, CALL.bytes)) return true;
+    // Calls whose bodies are still on their way count too, since a whole turn's come together.
+    if (this.unstarted.heldBy(tenant) < QUEUE.length) return false;
+    const now = performance.now();
+    const wasOverloading = now < (this.overloading.get(tenant) ?? 0);
+    if (!wasOverloading && this.scheduler.delayOf(tenant) < QUEUE.delayMs) return false;
+    this.overloading.set(tenant, now + OVERLOAD_LASTS_MS);
+    return true;
   }
 }
 

@@ -4,7 +4,14 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 const QUANTUM_MS = 0.5;
 
 /** Calls are started for about as long as the rest of the event loop took, but within these bounds. */
-const SLICE_MS = { shortest: 2, longest: 10 };
+const SLICE_MS = { shortest: 2, longest: 8 };
+
+/**
+ * After a call that has held the event loop this long, its tenant rests for half as long, if others
+ * are about. Their work takes many turns of the loop, and would otherwise meet such a call in each.
+ */
+const LONG_CALL_MS = 20;
+const OTHERS_ABOUT_MS = 2000;
 
 interface Queue {
   tenant: string;
@@ -21,7 +28,14 @@ interface Queue {
 export class FairScheduler {
   /** Those with calls that wait. The first is next. */
   private readonly queues = new Map<string, Queue>();
+  private readonly resting = new Map<string, Queue>();
+  private latest = { tenant: '', at: -Infinity };
+  /** When a tenant other than the latest last came. */
+  private otherAt = -Infinity;
   private isDraining = false;
+  private hasAccepted = false;
+  /** Set during a slice. */
+  private afterSlice: (() => void)[] | undefined;
 
   /**
    * Resolves when a call may start, with how long it has waited. The tenant is charged for all that
@@ -29,18 +43,34 @@ export class FairScheduler {
    */
   wait(tenant: string): Promise<number> {
     return new Promise((start) => {
-      let queue = this.queues.get(tenant);
+      const since = performance.now();
+      if (tenant !== this.latest.tenant) this.otherAt = this.latest.at;
+      this.latest = { tenant, at: since };
+      let queue = this.queueOf(tenant);
       if (!queue) this.queues.set(tenant, (queue = { tenant, calls: [], debtMs: 0 }));
-      queue.calls.push({ since: performance.now(), start });
+      queue.calls.push({ since, start });
       if (!this.isDraining) void this.drain();
     });
   }
 
-  /** Whether this many of a tenant's calls wait, and the first of them has done so for this long. */
-  isBehind(tenant: string, limit: { calls: number; waitedMs: number }): boolean {
-    const calls = this.queues.get(tenant)?.calls;
-    if (!calls?.[0] || calls.length < limit.calls) return false;
-    return performance.now() - calls[0].since >= limit.waitedMs;
+  /** Resolves when the calls that are being started together have all had their turn. */
+  endOfTurn(): Promise<void> {
+    const { afterSlice } = this;
+    return afterSlice ? new Promise((resume) => afterSlice.push(resume)) : nextTurn();
+  }
+
+  /** How long the first of a tenant's calls has waited. */
+  delayOf(tenant: string): number {
+    const since = this.queueOf(tenant)?.calls[0]?.since;
+    return since === undefined ? 0 : performance.now() - since;
+  }
+
+  /**
+   * Makes the next slice a single call. Node accepts one connection in each turn of the event loop,
+   * so a probe that connects behind two hundred others would otherwise wait for as many slices.
+   */
+  noteConnection(): void {
+    this.hasAccepted = true;
   }
 
   private async drain(): Promise<void> {
@@ -50,8 +80,11 @@ export class FairScheduler {
       await nextTurn();
       const elsewhereMs = performance.now() - now;
       now += elsewhereMs;
-      const until = now + Math.min(Math.max(elsewhereMs, SLICE_MS.shortest), SLICE_MS.longest);
-      for (let queue; now < until && (queue = this.next());) {
+      const sliceMs = Math.min(Math.max(elsewhereMs, SLICE_MS.shortest), SLICE_MS.longest);
+      const until = now + (this.hasAccepted ? 0 : sliceMs);
+      this.hasAccepted = false;
+      this.afterSlice = [];
+      for (let queue; now <= until && (queue = this.next());) {
         const call = queue.calls.shift();
         if (queue.calls.length === 0) this.queues.delete(queue.tenant);
         call?.start(now - call.since);
@@ -59,9 +92,30 @@ export class FairScheduler {
         const tookMs = performance.now() - now;
         queue.debtMs += tookMs;
         now += tookMs;
+        const areOthersAbout = now - this.otherAt < OTHERS_ABOUT_MS;
+        if (tookMs > LONG_CALL_MS && areOthersAbout) this.rest(queue.tenant, tookMs / 2);
       }
+      for (const resume of this.afterSlice) resume();
+      this.afterSlice = undefined;
     }
     this.isDraining = false;
+  }
+
+  private queueOf(tenant: string): Queue | undefined {
+    return this.queues.get(tenant) ?? this.resting.get(tenant);
+  }
+
+  private rest(tenant: string, ms: number): void {
+    const queue = this.queues.get(tenant) ?? { tenant, calls: [], debtMs: 0 };
+    queue.debtMs = 0;
+    this.queues.delete(tenant);
+    this.resting.set(tenant, queue);
+    setTimeout(() => {
+      this.resting.delete(tenant);
+      if (queue.calls.length === 0) return;
+      this.queues.set(tenant, queue);
+      if (!this.isDraining) void this.drain();
+    }, ms);
   }
 
   private next(): Queue | undefined {

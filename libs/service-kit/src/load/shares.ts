@@ -15,6 +15,10 @@ export class Shares {
     return held === undefined ? free > 0 : held + amount <= free;
   }
 
+  heldBy(tenant: string): number {
+    return this.held.get(tenant) ?? 0;
+  }
+
   /** A negative amount gives some back. */
   add(tenant: string, amount: number): void {
     const held = (this.held.get(tenant) ?? 0) + amount;

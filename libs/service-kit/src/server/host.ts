@@ -1,16 +1,15 @@
 import { setMaxListeners } from 'node:events';
-import { collectDefaultMetrics } from 'prom-client';
 import { Guard } from '../auth/guard';
 import type { Environment } from '../config/config';
 import { readSettings } from '../config/settings';
 import { Closers } from '../lifecycle/closers';
 import { LoadControl } from '../load/load-control';
 import { createLog } from '../telemetry/log';
-import { createMetrics } from '../telemetry/metrics';
+import { collectProcessMetrics, createMetrics } from '../telemetry/metrics';
 import { Certificate } from './certificate';
 import { Edge } from './edge';
 import { Readiness } from './health';
-import { listen } from './listener';
+import { listen, type ListenOptions } from './listener';
 import { createRouter } from './router';
 import { tuneRuntime } from './runtime';
 import { createContext, type ServiceDefinition } from './service';
@@ -35,7 +34,7 @@ export async function hostServices(
   const log = createLog(settings.logLevel);
   const certificate = Certificate.of(env, log);
   const metrics = createMetrics();
-  collectDefaultMetrics({ register: metrics.registry });
+  collectProcessMetrics(metrics.registry);
   const control = new LoadControl();
   const shedding = new Shedding(control, metrics);
   const closers = new Closers();
@@ -50,6 +49,7 @@ export async function hostServices(
         closers,
         metrics,
         draining: shutdown.signal,
+        scheduler: control.scheduler,
       });
       const service = await definition.start(context);
       served.push({
@@ -61,8 +61,13 @@ export async function hostServices(
 
     const readiness = new Readiness(new Map(served.map(({ name, service }) => [name, service])));
     const router = createRouter({ served, readiness, metrics, limits: settings.limits, log });
-    const refusalOf = shedding.refusalOf.bind(shedding);
-    const { port } = closers.add(await listen({ ...settings, certificate, refusalOf }, router));
+    const listening: ListenOptions = {
+      ...settings,
+      certificate,
+      onConnection: () => control.scheduler.noteConnection(),
+      refusalOf: (path, headers) => shedding.refusalOf(path, headers),
+    };
+    const { port } = closers.add(await listen(listening, router));
     closers.add(readiness);
     closers.add({ close: () => shutdown.abort() });
     log.info({ port }, `Serving ${definitions.map(({ name }) => name).join(', ')}`);

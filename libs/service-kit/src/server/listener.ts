@@ -16,6 +16,7 @@ export interface ListenOptions {
   /** With one, it speaks only TLS. */
   certificate?: Certificate | undefined;
   maxConnectionAgeMs?: number;
+  onConnection?: () => void;
   /** Is asked first about each request. If it gives a reply, that is all the request gets. */
   refusalOf?: (path: string, headers: http.IncomingHttpHeaders) => FixedReply | undefined;
 }
@@ -55,7 +56,14 @@ export function isGone(response: NodeResponse): boolean {
  * header timeouts and sends HTTP/2 through a slower JavaScript stream.
  */
 export async function listen(
-  { host, port, certificate, maxConnectionAgeMs = Infinity, refusalOf }: ListenOptions,
+  {
+    host,
+    port,
+    certificate,
+    maxConnectionAgeMs = Infinity,
+    onConnection,
+    refusalOf,
+  }: ListenOptions,
   handle: (request: NodeRequest, response: NodeResponse) => void,
 ): Promise<Listener> {
   let draining = false;
@@ -104,6 +112,7 @@ export async function listen(
         track(sockets, socket);
         sniff(socket, (isHttp2) => hand(socket, isHttp2));
       });
+  if (onConnection) server.on('connection', onConnection);
   server.listen(port, host);
   await once(server, 'listening');
   // Node starts enforcing HTTP/1's header and request timeouts on this event.

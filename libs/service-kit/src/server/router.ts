@@ -12,9 +12,10 @@ import type { NodeRequest, NodeResponse } from './listener';
 import { registerReflection } from './reflection';
 import { sendBody, sendError } from './replies';
 import { routeHandler, type RouteHandler } from './rest';
-import { registerMethod, registerStream } from './rpc';
+import { registerMethod, registerStream, type RpcMethod, type StreamMethod } from './rpc';
 import type { Service } from './service';
-import { JSON_OPTIONS, serveUnary, type UnaryTarget } from './unary';
+import { serveStream } from './streams';
+import { JSON_OPTIONS, serveUnary, type Target } from './unary';
 
 export interface RouterOptions {
   served: { name: string; service: Service; edge: Edge }[];
@@ -48,9 +49,14 @@ function createRpcRouter({ served, readiness, limits }: RouterOptions) {
   // JSON text inside a JSON message can double in length. Each payload's own limit is exact.
   const usualMaxBytes = 2 * limits.maxPayloadBytes + 64 * 1024;
   const tooLarge = () => payloadTooLarge('The request', limits.maxPayloadBytes);
-  const targets = new Map<string | undefined, UnaryTarget>();
+  const targets = new Map<string | undefined, Target<RpcMethod>>();
+  const streamTargets = new Map<string | undefined, Target<StreamMethod>>();
   for (const { service, edge } of served) {
-    for (const { methods, maxRequestBytes: maxBytes = usualMaxBytes, isRelay } of service.rpcs) {
+    for (const rpc of service.rpcs) {
+      const { methods, streams, maxRequestBytes: maxBytes = usualMaxBytes, isRelay } = rpc;
+      for (const method of streams) {
+        streamTargets.set(`/${method.endpoint.name}`, { method, edge, maxBytes, tooLarge });
+      }
       for (const method of methods) {
         const path = `/${method.endpoint.name}`;
         if (!isRelay || !targets.has(path)) targets.set(path, { method, edge, maxBytes, tooLarge });
@@ -66,16 +72,16 @@ function createRpcRouter({ served, readiness, limits }: RouterOptions) {
       readiness.register(router);
       registerReflection(router);
       for (const { method, edge } of targets.values()) registerMethod(router, method, edge);
-      for (const { service, edge } of served) {
-        const streams = service.rpcs.flatMap((rpc) => rpc.streams);
-        for (const stream of streams) registerStream(router, stream, edge);
-      }
+      for (const { method, edge } of streamTargets.values()) registerStream(router, method, edge);
     },
   });
 
   return (request: NodeRequest, response: NodeResponse): Promise<void> | undefined => {
     const target = targets.get(request.url);
-    const serving = target && serveUnary(target, request, response);
+    const stream = target ? undefined : streamTargets.get(request.url);
+    const serving = stream
+      ? serveStream(stream, request, response)
+      : target && serveUnary(target, request, response);
     try {
       if (!serving) adapter(request, response);
     } catch {

@@ -4,6 +4,7 @@ import type { Environment } from '../config/config';
 import { readSettings, type Settings } from '../config/settings';
 import type { Schema } from '../database/database';
 import type { Closers } from '../lifecycle/closers';
+import { FairScheduler } from '../load/scheduler';
 import { createLog, type Logger } from '../telemetry/log';
 import { createMetrics, type Metrics } from '../telemetry/metrics';
 import type { Spans } from '../telemetry/spans';
@@ -24,6 +25,8 @@ export interface ServiceContext {
   clock: () => number;
   /** Aborts when the process begins to shut down. A call that could last for ever ends then. */
   draining: AbortSignal;
+  /** Shares the event loop among organizations. Long work that is no call takes its turns here. */
+  scheduler: FairScheduler;
   /** Closed in reverse order, once the last call has been answered. */
   closers: Closers;
 }
@@ -32,13 +35,31 @@ export interface ServiceContext {
 export async function createContext(
   name: string,
   env: Environment,
-  shared: { closers: Closers; metrics?: Metrics; draining?: AbortSignal },
+  shared: {
+    closers: Closers;
+    metrics?: Metrics;
+    draining?: AbortSignal;
+    scheduler?: FairScheduler;
+  },
 ): Promise<ServiceContext> {
   const { closers, metrics = createMetrics(), draining = new AbortController().signal } = shared;
+  const { scheduler = new FairScheduler() } = shared;
   const settings = readSettings(env);
   const log = createLog(settings.logLevel).child({ service: `penstock-${name}` });
   const { tracer, spans } = closers.add(await startTracing(name, env));
-  return { name, env, settings, log, tracer, spans, metrics, clock: Date.now, draining, closers };
+  return {
+    name,
+    env,
+    settings,
+    log,
+    tracer,
+    spans,
+    metrics,
+    clock: Date.now,
+    draining,
+    scheduler,
+    closers,
+  };
 }
 
 /** What a service offers. */
@@ -55,4 +76,12 @@ export interface ServiceDefinition {
   schema: Schema;
   /** Wires the service at once. Its parts wait for their dependencies in the background. */
   start(context: ServiceContext): Service | Promise<Service>;
+}
+
+/** Waits for an organization's turn on the event loop, which it shares with its calls to this service. */
+export async function takeTurn(
+  { name, scheduler }: Pick<ServiceContext, 'name' | 'scheduler'>,
+  organizationId: string,
+): Promise<void> {
+  await scheduler.wait(`${name} ${organizationId}`);
 }

@@ -12,6 +12,7 @@ import { decode } from '../encoding/decode';
 import { encode } from '../encoding/encode';
 import { encodeJson } from '../encoding/encode-json';
 import type { Edge } from './edge';
+import { envelope, onlyMessageIn } from './envelopes';
 import { bodyText, discardBody, incomingOf, readBody } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
 import { bodyReply, retryHeaders, sendBody, sendReply, type FixedReply } from './replies';
@@ -38,7 +39,7 @@ const connectBase: Pick<Protocol, 'timeoutOf' | 'errorReply'> = {
   },
 };
 
-const connectJson: Protocol = {
+export const connectJson: Protocol = {
   ...connectBase,
   decode: (desc, body) => fromJsonString(desc, bodyText(body), JSON_OPTIONS),
   answer: (response, desc, message) =>
@@ -52,25 +53,14 @@ const connectBinary: Protocol = {
     sendBody(response, 200, 'application/proto', encode(desc, message)),
 };
 
-/** A flag byte that says whether it is compressed, and its length. */
-const FRAME_HEADER_BYTES = 5;
+export const GRPC_HEADERS = { 'content-type': 'application/grpc+proto' };
 
-const GRPC_HEADERS = { 'content-type': 'application/grpc+proto' };
-
-const grpcBinary: Protocol = {
+export const grpcBinary: Protocol = {
   timeoutOf: ({ headers }) =>
     grpc.parseTimeout(headers['grpc-timeout']?.toString() ?? null, Infinity),
-  decode(desc, body) {
-    const message = body.subarray(FRAME_HEADER_BYTES);
-    const isOneFrame =
-      body.length >= FRAME_HEADER_BYTES && body[0] === 0 && body.readUInt32BE(1) === message.length;
-    if (!isOneFrame) throw new Error('it is not one uncompressed gRPC message');
-    return decode(desc, message);
-  },
+  decode: (desc, body) => decode(desc, onlyMessageIn(body)),
   answer(response, desc, message) {
-    const bytes = encode(desc, message);
-    const frame = Buffer.concat([Buffer.alloc(FRAME_HEADER_BYTES), bytes]);
-    frame.writeUInt32BE(bytes.length, 1);
+    const frame = envelope(encode(desc, message));
     if (isGone(response)) return;
     response.addTrailers({ 'grpc-status': grpc.grpcStatusOk });
     response.writeHead(200, GRPC_HEADERS).end(frame);
@@ -95,15 +85,20 @@ export function rpcErrorReplies(error: ApiError): Map<string | undefined, FixedR
   return new Map([...PROTOCOLS].map(([type, protocol]) => [type, protocol.errorReply(error)]));
 }
 
-function protocolOf({ method, headers }: NodeRequest, response: NodeResponse) {
-  const encoding = headers['content-encoding'] ?? headers['grpc-encoding'] ?? 'identity';
-  if (method !== 'POST' || encoding !== 'identity') return undefined;
-  const protocol = PROTOCOLS.get(headers['content-type']);
+export function isPlainPost({ method, headers }: NodeRequest): boolean {
+  const encoding =
+    headers['content-encoding'] ?? headers['connect-content-encoding'] ?? headers['grpc-encoding'];
+  return method === 'POST' && (encoding === undefined || encoding === 'identity');
+}
+
+function protocolOf(request: NodeRequest, response: NodeResponse) {
+  if (!isPlainPost(request)) return undefined;
+  const protocol = PROTOCOLS.get(request.headers['content-type']);
   return protocol !== grpcBinary || response instanceof Http2ServerResponse ? protocol : undefined;
 }
 
-export interface UnaryTarget {
-  method: RpcMethod;
+export interface Target<Method> {
+  method: Method;
   edge: Edge;
   maxBytes: number;
   tooLarge: () => ApiError;
@@ -114,7 +109,11 @@ export interface UnaryTarget {
  * rest of a gate, and reads a body before its sender is known. Gives `undefined` for what is left
  * to it: gRPC-Web, GET, compression, and malformed timeouts.
  */
-export function serveUnary(target: UnaryTarget, request: NodeRequest, response: NodeResponse) {
+export function serveUnary(
+  target: Target<RpcMethod>,
+  request: NodeRequest,
+  response: NodeResponse,
+) {
   const protocol = protocolOf(request, response);
   const timeout = protocol?.timeoutOf(request);
   if (!protocol || timeout?.error) return undefined;
@@ -127,7 +126,11 @@ export function serveUnary(target: UnaryTarget, request: NodeRequest, response: 
       incomingOf(request, response, timeout?.timeoutMs),
       async (call, ticket) => {
         const body = await readBody(request, { maxBytes, tooLarge, ticket });
-        protocol.answer(response, output, await method.handle(read(protocol, input, body), call));
+        protocol.answer(
+          response,
+          output,
+          await method.handle(readMessage(protocol, input, body), call),
+        );
       },
     )
     .catch((error: unknown) => {
@@ -137,7 +140,11 @@ export function serveUnary(target: UnaryTarget, request: NodeRequest, response: 
     });
 }
 
-function read(protocol: Protocol, desc: DescMessage, body: Buffer): Message {
+export function readMessage(
+  protocol: Pick<Protocol, 'decode'>,
+  desc: DescMessage,
+  body: Buffer,
+): Message {
   try {
     return protocol.decode(desc, body);
   } catch (error) {

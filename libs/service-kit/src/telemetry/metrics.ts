@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 const LATENCY_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 30];
 
@@ -19,6 +19,12 @@ export function createMetrics() {
       help: 'How long RPCs and REST calls took, by their result code.',
       labelNames: ['service', 'call', 'code'],
       buckets: LATENCY_BUCKETS,
+      registers,
+    }),
+    streamFault: new Gauge({
+      name: 'penstock_stream_fault',
+      help: 'Whether NATS is connected, but does not keep the event stream, for this cause.',
+      labelNames: ['service', 'cause'],
       registers,
     }),
     overloaded: new Counter({
@@ -48,3 +54,17 @@ export function createMetrics() {
 }
 
 export type Metrics = ReturnType<typeof createMetrics>;
+
+/** At prom-client's 10 ms, this timer would be much of what an idle service does. */
+const LAG_TIMER_MS = 100;
+
+/** Adds Node's own metrics. */
+export function collectProcessMetrics(register: Registry): void {
+  collectDefaultMetrics({ register, eventLoopMonitoringPrecision: LAG_TIMER_MS });
+  // Node counts the timer's own interval as lag. These are collected after they have been set.
+  for (const figure of ['min', 'max', 'mean', 'p50', 'p90', 'p99']) {
+    const gauge = register.getSingleMetric(`nodejs_eventloop_lag_${figure}_seconds`);
+    if (!(gauge instanceof Gauge)) continue;
+    Object.assign(gauge, { collect: () => gauge.dec(LAG_TIMER_MS / 1000) });
+  }
+}

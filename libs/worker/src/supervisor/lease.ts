@@ -77,7 +77,7 @@ export class Lease {
 
   private async round() {
     const { leaseState } = this;
-    if (!leaseState) return 'later';
+    if (!leaseState) return 'idle';
     const sentAt = performance.now();
     const wasChecking = leaseState.checking !== undefined;
     const answer = await this.renew(leaseState, { serving: this.isAnswering || wasChecking });

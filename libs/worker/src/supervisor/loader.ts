@@ -50,7 +50,10 @@ export class Loader {
     const { current, loaded } = this;
     this.ping();
     const seen = await this.look();
-    if (seen.fingerprint === loaded?.fingerprint && !current?.hasCrashed) return 'later';
+    if (seen.fingerprint === loaded?.fingerprint && !current?.hasCrashed) {
+      // Without a scenario, nobody is waiting for an edit to show.
+      return current ? 'later' : 'idle';
+    }
     if (loaded) await sleep(QUIET_MS);
     if (loaded && (await this.look()).fingerprint !== seen.fingerprint) return 'now';
 

@@ -134,22 +134,12 @@ export function deadLetterHandlers({
     async replayDeadLetters(request, call) {
       const { from } = checked(replayRule, { from: request.from || undefined });
       const { ids, nextPageToken } = await choose(call, request);
-      const replays = [];
-      for (const id of ids) {
-        call.signal().throwIfAborted();
-        replays.push({ deadLetterId: id, ...(await deadLetters.replay(call, id, from)) });
-      }
-      return { replays, nextPageToken };
+      return { replays: await deadLetters.replay(call, ids, from), nextPageToken };
     },
 
     async discardDeadLetters(request, call) {
       const { ids, nextPageToken } = await choose(call, request);
-      const runIds = [];
-      for (const id of ids) {
-        call.signal().throwIfAborted();
-        if (await deadLetters.discard(call, id)) runIds.push(id);
-      }
-      return { runIds, nextPageToken };
+      return { runIds: await deadLetters.discard(call, ids), nextPageToken };
     },
   });
 }

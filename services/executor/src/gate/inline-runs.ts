@@ -68,7 +68,7 @@ export class InlineRuns {
     private readonly deps: InlineRunsDependencies,
   ) {
     this.newId = idMaker(context.clock);
-    this.recorder = new Recorder(deps.outbox);
+    this.recorder = new Recorder(context.scheduler, deps.outbox);
   }
 
   /** Runs a graph. Its record is safe before this resolves. */

@@ -10,11 +10,12 @@ import { AddDescribedRuns } from './1798783200000-add-described-runs';
 import { AddReplayOrder } from './1798791000000-add-replay-order';
 import { IndexChildWorkflows } from './1798794000000-index-child-workflows';
 import { AddEagerEntries } from './1798797600000-add-eager-entries';
+import { AddAssumptions } from './1798884000000-add-assumptions';
 
 export const schema: Schema = {
   name: 'executor',
   entities: [],
-  prefersIndexes: true,
+  avoidsTableScans: true,
   migrations: [
     CreateExecutor,
     AddDurableRuns,
@@ -27,5 +28,6 @@ export const schema: Schema = {
     AddReplayOrder,
     IndexChildWorkflows,
     AddEagerEntries,
+    AddAssumptions,
   ],
 };

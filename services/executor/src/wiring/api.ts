@@ -42,7 +42,15 @@ export function wireApi(
   const control = new Control({ ...stores, restate, admission, requestedActions, waiters });
   const calls = new Calls(limits, { database, catalog, restate, starter, waiters });
   const { history } = backtests;
-  const deadLetters = new DeadLetters({ runStore, reader, catalog, admission, effects, history });
+  const deadLetters = new DeadLetters({
+    database,
+    runStore,
+    reader,
+    catalog,
+    admission,
+    effects,
+    history,
+  });
   const tests = new TestRuns(limits, directory, inlineRuns);
   const helped = { admission, answers, backtests, contexts, effects, gate, intake, people };
   return {

@@ -28,7 +28,8 @@ export function wireTriggers(
   const starter = new Starter(settings.limits, { ...queue, reader, restate, registerSubjects });
   const pullRequests = new PullRequests({ runStore, catalog, intake });
 
-  closers.add(new Ticker(context, { ...queue, schedules }));
+  const ticker = closers.add(new Ticker(context, { ...queue, schedules }));
+  directory.onChange(() => ticker.nudge());
   closers.add(
     followLifecycleTriggers(context, {
       bus,

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { create } from '@bufbuild/protobuf';
 import {
   EventSchema,
@@ -52,22 +53,27 @@ export interface Entry {
  * The one way to write a request: its row, its events and the signal to its run commit together or
  * not at all.
  */
-export class Book {
+export class Book extends EventEmitter<{ committed: [] }> {
   constructor(
     private readonly context: ServiceContext,
     private readonly deps: BookDependencies,
-  ) {}
+  ) {
+    super();
+  }
 
   async write<T>(work: (entry: Entry) => Promise<T>): Promise<T> {
     const { database, outbox } = this.deps;
     const afterCommit: (() => void)[] = [];
-    const result = await database.transaction(async (sql) => {
+    const result = await database.pipelined(async (sql, { last }) => {
       const events: TracedEvent[] = [];
       const done = await work(this.entryOf(sql, events, afterCommit));
-      afterCommit.push(await outbox.add(sql, events));
+      const { statements, publish } = outbox.stage(events);
+      last.push(...statements);
+      afterCommit.push(publish);
       return done;
     });
     for (const step of afterCommit) step();
+    this.emit('committed');
     return result;
   }
 

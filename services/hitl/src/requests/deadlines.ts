@@ -1,5 +1,11 @@
 import { REQUEST_EVENTS, timestampOf } from '@penstock/api';
-import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
+import {
+  IDLE_PAUSE_MS,
+  repeat,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
 import type { Book, Entry } from './book';
 import { selectRequests, type Stored } from './store';
 import { deadlinesOf } from './timing';
@@ -12,13 +18,15 @@ const BATCH_REQUESTS = 100;
  */
 export function startDeadlines(context: ServiceContext, database: Database, book: Book): Loop {
   const { log, clock } = context;
-  return repeat({ task: 'keep deadlines', log, pauseMs: 250 }, async () => {
+  const loop = repeat({ task: 'keep deadlines', log, pauseMs: 250 }, async () => {
     if (!database.isOpen) return 'later';
     const due = 'due_at <= $1 order by due_at';
-    const some = await database.query(`select from requests where ${due} limit 1`, [
-      new Date(clock()),
-    ]);
-    if (some.length === 0) return 'later';
+    const [next] = await database.query<{ dueAt: Date }>(
+      `select due_at as "dueAt" from requests where ${due} limit 1`,
+      [new Date(clock() + 2 * IDLE_PAUSE_MS)],
+    );
+    if (!next) return 'idle';
+    if (next.dueAt.getTime() > clock()) return 'later';
 
     return book.write(async (entry) => {
       const locked = `${due} limit ${BATCH_REQUESTS} for update skip locked`;
@@ -27,6 +35,8 @@ export function startDeadlines(context: ServiceContext, database: Database, book
       return batch.length === BATCH_REQUESTS ? 'now' : 'later';
     });
   });
+  book.on('committed', () => loop.nudge());
+  return loop;
 }
 
 async function keepDeadlines(entry: Entry, stored: Stored): Promise<void> {

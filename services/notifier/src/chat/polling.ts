@@ -64,7 +64,7 @@ export class Polling {
         repeat(options, (closing) => this.poll(id, closing)),
       );
     }
-    return 'later' as const;
+    return rows.length > 0 ? 'later' : 'idle';
   }
 
   /** Asking from an offset tells Telegram to forget what lies before, so that moves last. */

@@ -19,6 +19,8 @@ export class Courier {
   private readonly underWay = new Map<string, Promise<void>>();
   private readonly upkeep = new Closers();
   private readonly loop: Loop;
+  /** As last counted. These may be waiting for a retry, or for a chat's pace. */
+  private queued = 0;
 
   constructor(
     private readonly context: ServiceContext,
@@ -64,7 +66,7 @@ export class Courier {
       [this.holder, busy, MOST_DESTINATIONS - busy.length],
     );
     for (const { id } of claimed) this.underWay.set(id, this.serve(id));
-    return 'later' as const;
+    return this.underWay.size + this.queued > 0 ? 'later' : 'idle';
   }
 
   /** If this fails, the destination's lease runs out and it is served again. */
@@ -98,7 +100,8 @@ export class Courier {
       `select count(*)::int as size from deliveries where status = 'QUEUED'`,
     );
     const labels = { service: this.context.name, backlog: 'deliveries' };
-    this.context.metrics.backlog.set(labels, row?.size ?? 0);
+    this.queued = row?.size ?? 0;
+    this.context.metrics.backlog.set(labels, this.queued);
     return 'later' as const;
   }
 }

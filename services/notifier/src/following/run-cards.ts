@@ -110,6 +110,7 @@ export class RunCards {
        where run_id in (select card_id from card_runs where run_id = any($1))`,
       [[...runIds], now],
     );
+    this.loop.nudge();
   }
 
   close(): Promise<void> {
@@ -132,6 +133,7 @@ export class RunCards {
       [new Date(this.context.clock())],
     );
     await Promise.all(cards.map((card) => this.refresh(card)));
+    if (cards.length === 0) return 'idle';
     return cards.length === BATCH_CARDS ? 'now' : 'later';
   }
 

@@ -1,5 +1,5 @@
 import { invalidField } from '@penstock/api';
-import type { Place } from '@penstock/service-kit/bus/tail';
+import type { Place } from '@penstock/service-kit';
 
 export function cursorAt({ stream, position, offset }: Place): string {
   return Buffer.from(`at:${position}${offset > 0 ? `+${offset}` : ''}/${stream}`).toString(

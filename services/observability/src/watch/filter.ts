@@ -10,11 +10,13 @@ interface Filter {
 }
 
 /** Test runs and the audit log's events never match. */
-export function compileFilter(filter: Filter): (event: Event) => boolean {
+export function compileFilter(filter: Filter) {
   const { types, pipelineId, runId, seesRequests } = filter;
   if (runId && !isUuid(runId)) throw invalidField('runId', "A run's id is a UUID.");
-  const wanted = new Set(types.length === 0 ? LIFECYCLE_EVENTS : types.flatMap(typesMatching));
-  return ({ type, detail }) => {
+  const wanted = new Set<string>(
+    types.length === 0 ? LIFECYCLE_EVENTS : types.flatMap(typesMatching),
+  );
+  const matches = ({ type, detail }: Event) => {
     if (!wanted.has(type)) return false;
     if (!detail.value || !('pipelineId' in detail.value)) return false;
     if (detail.case === 'requestChanged' && !seesRequests) return false;
@@ -22,6 +24,7 @@ export function compileFilter(filter: Filter): (event: Event) => boolean {
     const isOfRun = !runId || detail.value.runId === runId.toLowerCase();
     return isOfRun && (!pipelineId || detail.value.pipelineId === pipelineId);
   };
+  return { types: wanted, matches };
 }
 
 /** A misspelt type is refused, since its watch would stay silent for ever. */

@@ -1,9 +1,9 @@
-import { fromBinary } from '@bufbuild/protobuf';
 import { Code } from '@connectrpc/connect';
-import { ApiError, EventSchema, unavailable, WatchService } from '@penstock/api';
+import { ApiError, unavailable, WatchService } from '@penstock/api';
 import {
   memberService,
-  tailEvents,
+  Tails,
+  takeTurn,
   type Bus,
   type Directory,
   type ServiceContext,
@@ -11,12 +11,15 @@ import {
 import { cursorAt, placeOf } from './cursor';
 import { compileFilter } from './filter';
 
-/** For each organization and replica. Each watch is a consumer on NATS. */
+/** For each organization and replica.  */
 const MOST_WATCHES = 100;
 /** How often a watch checks its key, and tells a quiet client how far it has come. */
 const BEAT_MS = 2000;
+/** After this many, a watch lets other organizations' calls, and history, have their turn. */
+const EVENTS_PER_TURN = 16;
 
-export function watchHandlers({ draining }: ServiceContext, bus: Bus, directory: Directory) {
+export function watchHandlers(context: ServiceContext, bus: Bus, directory: Directory) {
+  const tails = new Tails(bus);
   const watches = new Map<string, number>();
   const count = (organizationId: string, change: number) => {
     const open = (watches.get(organizationId) ?? 0) + change;
@@ -32,8 +35,17 @@ export function watchHandlers({ draining }: ServiceContext, bus: Bus, directory:
         ? await directory.pipeline(call, request.pipeline)
         : undefined;
       const seesRequests = call.caller.permissions.includes('request:read');
-      const matches = compileFilter({ ...request, pipelineId: pipeline?.id, seesRequests });
-      const isOver = () => call.signal().aborted || draining.aborted;
+      const { types, matches } = compileFilter({
+        ...request,
+        pipelineId: pipeline?.id,
+        seesRequests,
+      });
+      const over = new AbortController();
+      const end = () => over.abort();
+      for (const signal of [call.signal(), context.draining]) {
+        if (signal.aborted) end();
+        signal.addEventListener('abort', end, { signal: over.signal });
+      }
       try {
         if (count(organizationId, 1) > MOST_WATCHES) {
           const message = `The organization is over its limit of ${MOST_WATCHES} watches.`;
@@ -41,25 +53,26 @@ export function watchHandlers({ draining }: ServiceContext, bus: Bus, directory:
         }
         let beatAt = -Infinity;
         let sentPosition: number | undefined;
-        for await (const { payload, ...place } of tailEvents(bus, {
-          organizationId,
-          after,
-          isOver,
-        })) {
-          const isBeat = performance.now() - beatAt >= BEAT_MS;
-          if (isBeat) {
-            await call.confirm();
-            beatAt = performance.now();
+        let sent = 0;
+        const tail = tails.follow({ organizationId, types, after, over: over.signal });
+        for await (const entries of tail) {
+          for (const { event, ...place } of entries) {
+            const isBeat = performance.now() - beatAt >= BEAT_MS;
+            if (isBeat) {
+              await call.confirm();
+              beatAt = performance.now();
+            }
+            const isWanted = event !== undefined && matches(event);
+            if (!isWanted && (!isBeat || place.position === sentPosition)) continue;
+            sentPosition = place.position;
+            if (++sent % EVENTS_PER_TURN === 0) await takeTurn(context, organizationId);
+            yield { event: isWanted ? event : undefined, cursor: cursorAt(place) };
           }
-          const event = payload && fromBinary(EventSchema, payload);
-          const isWanted = event !== undefined && matches(event);
-          if (!isWanted && (!isBeat || place.position === sentPosition)) continue;
-          sentPosition = place.position;
-          yield { event: isWanted ? event : undefined, cursor: cursorAt(place) };
         }
         call.signal().throwIfAborted();
         throw unavailable('This replica is shutting down.');
       } finally {
+        end();
         count(organizationId, -1);
       }
     },

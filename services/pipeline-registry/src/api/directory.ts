@@ -43,7 +43,7 @@ export function directoryHandlers({
   resolveToken,
 }: DirectoryApiDependencies) {
   const service = rpcService(DirectoryService, {
-    pollChanges: (request) => changes.since(request),
+    pollChanges: (request, call) => changes.since(request, call),
 
     resolveToken: async (token, call) => ({ holder: await resolveToken(token, call.trace) }),
 

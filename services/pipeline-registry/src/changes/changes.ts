@@ -62,6 +62,7 @@ export class Changes {
     );
     const watch = { task: "notice other replicas' changes", log: context.log, pauseMs: 250 };
     this.loops.add(repeat(watch, () => this.noticeOtherReplicas()));
+    context.draining.addEventListener('abort', () => this.followers.endHeldPolls());
   }
 
   async commit<T>(call: Call, work: (change: Change) => Promise<T>): Promise<T> {
@@ -97,12 +98,16 @@ export class Changes {
   /**
    * What has changed since a revision. If nothing has, it waits a moment for the next.
    */
-  async since({ follower, revision, waitMs }: PollChangesRequest): Promise<RevisionsSince> {
+  async since(
+    { follower, revision, waitMs }: PollChangesRequest,
+    call: Call,
+  ): Promise<RevisionsSince> {
     const read = () => this.database.use((sql) => revisionsSince(sql, revision));
     // Listening comes first, so that a commit during the read is not missed.
     const committed = this.followers.hold(follower, revision, waitMs);
+    call.signal().addEventListener('abort', () => this.followers.forget(follower));
     const first = await read();
-    if (first.everything || first.topics.length > 0) return first;
+    if (first.everything || first.topics.length > 0 || this.context.draining.aborted) return first;
     return (await committed) ? read() : first;
   }
 

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 
 /** How long a poll is held if nothing changes. Its follower chooses between these. */
-const HOLD_MS = { least: 250, most: 1000 };
+const HOLD_MS = { least: 250, most: 3000 };
 /** The longest that a change waits for a follower that is slow or gone. */
 const CATCH_UP_MS = 200;
 
@@ -9,7 +9,7 @@ const CATCH_UP_MS = 200;
 export class Followers {
   private readonly revisions = new LRUCache<string, bigint>({
     max: 10_000,
-    ttl: 1.5 * HOLD_MS.most,
+    ttl: HOLD_MS.most + 500,
   });
   private readonly heldPolls = new Set<() => void>();
   private readonly heldChanges = new Set<() => void>();
@@ -20,6 +20,12 @@ export class Followers {
     for (const check of this.heldChanges) check();
     const holdMs = Math.min(Math.max(waitMs, HOLD_MS.least), HOLD_MS.most);
     return waitIn(this.heldPolls, holdMs, () => true);
+  }
+
+  /** No change has to wait for a follower that has hung up. */
+  forget(follower: string): void {
+    this.revisions.delete(follower);
+    for (const check of this.heldChanges) check();
   }
 
   endHeldPolls(): void {

@@ -24,6 +24,8 @@ interface EagerJournalDependencies {
   reporter: Reporter;
   /** Comes before each entry's work, and may call it off by throwing. */
   beforeWork: () => Promise<void>;
+  /** Set for a run whose every step is long, and so waits for its organization's turn. */
+  takeTurn: (() => Promise<void>) | undefined;
   /** Stores an entry if the run's lease is still held, and says how that stands. */
   commit: (number: number, text: string) => Promise<LeaseState>;
 }
@@ -69,6 +71,7 @@ export class EagerJournal implements Journal {
 
   yieldTurn(): Promise<void> | undefined {
     if (this.isCancelled) return Promise.reject(cancellation());
+    if (this.deps.takeTurn) return this.deps.takeTurn();
     return ++this.steps % STEPS_PER_TURN === 0 ? nextTurn() : undefined;
   }
 
@@ -84,6 +87,12 @@ export class EagerJournal implements Journal {
       this.isCancelled = true;
       this.interrupt?.(cancellation());
     }
+  }
+
+  /** Whether nobody has been seen to do anything to the run. */
+  get isUntouched(): boolean {
+    const { isHeld = true, isPaused, requestedAction } = this.lease ?? {};
+    return isHeld && !isPaused && !requestedAction;
   }
 
   /** Ends the current batch, and gives it. */

@@ -1,8 +1,9 @@
 import { isUnavailable } from '@penstock/api';
-import type { ServiceContext } from '@penstock/service-kit';
-import { bytesOf, LARGE_OUTCOME_BYTES } from '../../runs/ending/outcomes';
+import { takeTurn, type ServiceContext } from '@penstock/service-kit';
+import { bytesOf, LARGEST_RECORDED_BYTES } from '../../runs/ending/outcomes';
 import type { LeaseState } from '../../runs/store/eager-leases';
 import { LEASE_MS } from '../../runs/store/rows';
+import type { Run } from '../../runs/store/run';
 import type { CompiledGraph } from '../../shared/catalog/compile';
 import { routeEvents } from '../../shared/catalog/event-routes';
 import type { DurableRun } from './durable-run';
@@ -34,11 +35,13 @@ export class EagerRun {
     handover: Handover,
     /** A time that is no later than when the lease was last taken or renewed. */
     public leasedAt: number,
+    isLarge: boolean,
   ) {
     const parts = assemble(context, deps, handover);
     this.journal = new EagerJournal({
       batches: parts.batches,
       reporter: parts.reporter,
+      takeTurn: isLarge ? () => takeTurn(context, handover.organizationId) : undefined,
       beforeWork: async () => {
         await saveBeforeEffect(parts);
         // A runner that has been frozen may have lost the run, and must not repeat Restate's effect.
@@ -55,18 +58,22 @@ export class EagerRun {
   }
 
   /** If this throws, the run's lease runs out, and another runner hands it over. */
-  async execute(pipeline: CompiledGraph): Promise<void> {
+  async execute(pipeline: CompiledGraph, started: Run): Promise<void> {
     const { journal } = this;
-    const { handover, reporter } = this.run;
+    const { reporter } = this.run;
     const end = await this.runToEnd(pipeline).catch((error: unknown) => this.giveUp(error));
     await journal.close();
     const bytes = end ? bytesOf(end.outcome) : 0;
-    // Restate's way to a run's end keeps a large outcome from holding up the others.
+    // A larger outcome has not been measured to its end. Restate's way to a run's end bounds it.
+    const endsHere = end && bytes <= LARGEST_RECORDED_BYTES;
     const result = await this.deps.store.release(
-      handover.id,
-      end && bytes <= LARGE_OUTCOME_BYTES
-        ? { ...end, stepEvents: reporter.eventsAtEnd(journal.unpublished()) }
-        : undefined,
+      {
+        started,
+        isUntouched: journal.isUntouched,
+        end: endsHere
+          ? { ...end, stepEvents: reporter.eventsAtEnd(journal.unpublished()) }
+          : undefined,
+      },
       bytes,
     );
 

@@ -1,6 +1,6 @@
 import { isUnavailable } from '@penstock/api';
 import { EDITION, type Graph } from '@penstock/graph';
-import { isJsonObject, type Json } from '@penstock/json';
+import { isJsonObject, mostBytesOf, type Json } from '@penstock/json';
 import {
   repeat,
   timeOfId,
@@ -21,12 +21,15 @@ import type { CompiledGraph, CompiledPipeline } from '../../shared/catalog/compi
 import { EagerRun } from './eager-run';
 import { EagerStore } from './eager-store';
 import type { ExecutionDependencies } from './execution';
-import { eagerHandover, variablesOf } from './handover';
+import { eagerHandover, variablesOf, type Handover } from './handover';
 
 /** A runner that has this many under way leaves the next ones to Restate. */
 const MOST_EAGER_RUNS = 2000;
 /** How often leases are renewed, and so how soon an action from another replica is noticed. */
 const RENEW_MS = 500;
+
+/** By an estimate that is several times too high. */
+const LARGE_INPUT_BYTES = 1024 * 1024;
 
 const WAITING_NODES = new Set(['wait', 'approval', 'call-pipeline', 'agent']);
 
@@ -55,7 +58,8 @@ export class EagerRunner implements EagerEngine {
     this.loop = repeat(options, async () => {
       if (!deps.database.isOpen) return 'later';
       await this.renew();
-      return (await this.handOverExpired()) ? 'now' : 'later';
+      if (await this.handOverExpired()) return 'now';
+      return this.running.size > 0 ? 'later' : 'idle';
     });
     deps.runStore.on('committed', ({ changed }) => {
       for (const run of changed) this.running.get(run.id)?.run.follow(leaseStateOf(run));
@@ -71,7 +75,8 @@ export class EagerRunner implements EagerEngine {
     };
     return {
       settings,
-      execute: (started) => this.execute(eagerHandover(started, settings, input), pipeline),
+      execute: (started) =>
+        this.execute(started, eagerHandover(started, settings, input), pipeline),
     };
   }
 
@@ -94,17 +99,25 @@ export class EagerRunner implements EagerEngine {
     );
   }
 
-  private execute(handover: ReturnType<typeof eagerHandover>, pipeline: CompiledGraph): void {
-    const { id, startedAt } = handover;
-    const run = new EagerRun(this.context, this.runDependencies, handover, Date.parse(startedAt));
+  private execute(started: Run, handover: Handover, pipeline: CompiledGraph): void {
+    const { id, startedAt, input } = handover;
+    const isLarge = mostBytesOf(input, LARGE_INPUT_BYTES) > LARGE_INPUT_BYTES;
+    const run = new EagerRun(
+      this.context,
+      this.runDependencies,
+      handover,
+      Date.parse(startedAt),
+      isLarge,
+    );
     const done = run
-      .execute(pipeline)
+      .execute(pipeline, started)
       .catch((error: unknown) => {
         if (isUnavailable(error)) return;
         this.context.log.error({ err: error, run_id: id }, 'Could not end a run');
       })
       .finally(() => this.running.delete(id));
     this.running.set(id, { run, done });
+    this.loop.nudge();
   }
 
   private async renew(): Promise<void> {

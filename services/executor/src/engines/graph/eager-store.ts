@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isUnavailable } from '@penstock/api';
-import { Batcher, type Database, type TracedEvent } from '@penstock/service-kit';
+import { SizedBatcher, type Database, type TracedEvent } from '@penstock/service-kit';
 import type { EndHook, Ending, RunEnd } from '../../runs/ending/ending';
 import {
   commitEntries,
@@ -9,6 +9,7 @@ import {
   type EagerEntry,
   type LeaseState,
 } from '../../runs/store/eager-leases';
+import type { Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 
@@ -32,25 +33,28 @@ interface Commit extends EagerEntry {
 }
 
 interface Release {
-  runId: string;
+  /** As it was when it started. */
+  started: Run;
+  /** Nothing has been seen to change it since. */
+  isUntouched: boolean;
   end: EagerEnd | undefined;
   result: 'ended' | 'handedOver' | LeaseState;
 }
 
 /** The writes of eager runs. Those that come together share a statement or a transaction. */
 export class EagerStore {
-  private readonly commits: Batcher<Commit>;
-  private readonly releases: Batcher<Release>;
+  private readonly commits: SizedBatcher<Commit>;
+  private readonly releases: SizedBatcher<Release>;
 
   constructor(
     private readonly deps: { database: Database; runStore: RunStore; ending: Ending },
     private readonly draining: AbortSignal,
   ) {
-    this.commits = new Batcher(async (commits) => {
+    this.commits = new SizedBatcher(async (commits) => {
       const leases = await commitEntries(deps.database, commits);
       for (const commit of commits) commit.lease = leases.get(commit.runId) ?? GONE;
     });
-    this.releases = new Batcher((releases) =>
+    this.releases = new SizedBatcher((releases) =>
       deps.runStore.write((transaction) => this.releaseAll(transaction, releases)),
     );
   }
@@ -73,18 +77,21 @@ export class EagerStore {
    * Ends a run or, without an `end`, hands it over to Restate. One that has been paused is handed
    * over too. If the run is no longer eager, this does nothing, and says how it stands.
    */
-  async release(runId: string, end?: EagerEnd, bytes = 0): Promise<Release['result']> {
-    const release: Release = { runId, end, result: GONE };
+  async release(run: Omit<Release, 'result'>, bytes: number): Promise<Release['result']> {
+    const release: Release = { ...run, result: GONE };
     await this.releases.add(release, bytes);
     return release.result;
   }
 
   private async releaseAll(transaction: RunTransaction, releases: Release[]): Promise<void> {
-    const locked = await transaction.lock(releases.map(({ runId }) => runId));
+    const known = releases.map(({ started }) => started);
+    const locked = await (releases.every(({ isUntouched }) => isUntouched)
+      ? transaction.lockKnown(known)
+      : transaction.lock(known.map(({ id }) => id)));
     const runs = new Map(locked.map((run) => [run.id, run]));
     const ends: RunEnd[] = [];
     for (const release of releases) {
-      const run = runs.get(release.runId);
+      const run = runs.get(release.started.id);
       if (run?.stage !== 'eager') release.result = run ? leaseStateOf(run) : GONE;
       else if (release.end && (run.status !== 'PAUSED' || run.requestedAction === 'cancel')) {
         const { stepEvents, ...end } = release.end;

@@ -6,7 +6,7 @@ import { rerunOf } from '../../runs/admission/reruns';
 import { targetOf } from '../../runs/admission/targets';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { RunReader } from '../../runs/store/reader';
-import { inputOf, runsCausedBy } from '../../runs/store/rows';
+import { inputJsonOf, inputOf, runsCausedBy } from '../../runs/store/rows';
 import { isStop, isWorkflowRun, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { Waiters } from '../../runs/store/waiters';
@@ -77,7 +77,7 @@ export class Control {
       const [earlier] = cause ? await runsCausedBy(transaction.sql, organizationId, cause) : [];
       if (earlier) return earlier;
       const anew = { pipeline, cause, trace: call.trace, rerunBy: call.caller.actor };
-      const draft = await rerunOf(transaction, old, anew);
+      const draft = rerunOf(old, await inputJsonOf(transaction.sql, old.id), anew);
       const [rerun] = await admission.admit(transaction, [draft]);
       if (!rerun) throw new TypeError('A reset was neither found nor started');
       transaction.apply(old, { type: 'deadLetterSettled', as: 'REPLAYED' });

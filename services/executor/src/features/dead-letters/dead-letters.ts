@@ -1,18 +1,21 @@
 import { notFound, type ReplayPoint } from '@penstock/api';
-import type { MemberCall } from '@penstock/service-kit';
-import type { Admission } from '../../runs/admission/admission';
+import type { Database, MemberCall } from '@penstock/service-kit';
+import type { EntityManager } from 'typeorm';
+import type { Admission, Draft } from '../../runs/admission/admission';
 import { rerunOf } from '../../runs/admission/reruns';
-import { inheritPosition } from '../../runs/store/bulk-updates';
+import { inheritanceOfPositions } from '../../runs/store/bulk-updates';
 import type { RunReader } from '../../runs/store/reader';
-import { runsCausedBy } from '../../runs/store/rows';
+import { inputsOf, runsCausedBy } from '../../runs/store/rows';
 import type { EffectSpec, Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, isRefusal, type Catalog } from '../../shared/catalog/catalog';
 import type { CompiledPipeline } from '../../shared/catalog/compile';
 import { refusalOf, type Refusal, type RefusalDependencies } from './refusals';
+import { batchesOf } from './store';
 
 interface DeadLettersDependencies extends RefusalDependencies {
+  database: Database;
   runStore: RunStore;
   reader: RunReader;
   catalog: Catalog;
@@ -20,68 +23,118 @@ interface DeadLettersDependencies extends RefusalDependencies {
 }
 
 export interface Replay extends Partial<Refusal> {
+  deadLetterId: string;
   runId?: string | undefined;
   startedEarlier?: boolean;
 }
 
-/** Settles dead letters, each in a transaction of its own, since its input may be large. */
+/** A dead letter that can be replayed, or else the answer for it. */
+type Checked = { id: string; pipeline: CompiledPipeline } | Replay;
+
+/** Settles dead letters. Many share a transaction, unless their inputs or outcomes are large. */
 export class DeadLetters {
   constructor(private readonly deps: DeadLettersDependencies) {}
 
-  /** Starts the pipeline's current version on the same input, or says why it does not. */
-  async replay(call: MemberCall, id: string, from: ReplayPoint | undefined): Promise<Replay> {
-    const { runStore, reader, catalog } = this.deps;
-    try {
-      const found = await reader.get(call.caller.organizationId, id);
-      if (found.deadLetter !== 'OPEN') {
-        return await runStore.write((transaction) => settled(transaction, found));
-      }
-      const pipeline = await catalog.runnable(askerOf(call), found.pipelineId);
-      const refusal = await refusalOf(this.deps, found, { pipeline, from, trace: call.trace });
-      return (
-        refusal ??
-        (await runStore.write((transaction) =>
-          this.start(transaction, call, id, { pipeline, from }),
-        ))
+  /** Starts each one's pipeline in its current version on the same input, or says why it does not. */
+  replay(call: MemberCall, ids: string[], from: ReplayPoint | undefined): Promise<Replay[]> {
+    return this.inBatches(call, ids, async (batch) => {
+      const checked = await Promise.all(batch.map((id) => this.check(call, id, from)));
+      return this.deps.runStore.write((transaction) =>
+        this.start(transaction, call, checked, from),
       );
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-      return { refusal: error.message };
-    }
+    });
   }
 
-  /** Says whether it was open until now. */
-  discard(call: MemberCall, id: string): Promise<boolean> {
-    return this.deps.runStore.write(async (transaction) => {
-      const old = await lock(transaction, id);
-      if (old.deadLetter !== 'OPEN') return false;
-      transaction.apply(old, { type: 'deadLetterSettled', as: 'DISCARDED' });
-      transaction.audit(call, 'dead_letter.discarded', old);
-      return true;
-    });
+  /** Gives those that were open until now. */
+  discard(call: MemberCall, ids: string[]): Promise<string[]> {
+    return this.inBatches(call, ids, (batch) =>
+      this.deps.runStore.write(async (transaction) => {
+        const locked = new Map((await transaction.lock(batch)).map((run) => [run.id, run]));
+        return batch.filter((id) => {
+          const old = locked.get(id);
+          if (old?.deadLetter !== 'OPEN') return false;
+          transaction.apply(old, { type: 'deadLetterSettled', as: 'DISCARDED' });
+          transaction.audit(call, 'dead_letter.discarded', old);
+          return true;
+        });
+      }),
+    );
+  }
+
+  private async inBatches<T>(
+    call: MemberCall,
+    ids: string[],
+    work: (ids: string[]) => Promise<T[]>,
+  ) {
+    const results: T[] = [];
+    for (const batch of await this.deps.database.use((sql) => batchesOf(sql, ids))) {
+      call.signal().throwIfAborted();
+      results.push(...(await work(batch)));
+    }
+    return results;
+  }
+
+  private async check(
+    call: MemberCall,
+    id: string,
+    from: ReplayPoint | undefined,
+  ): Promise<Checked> {
+    const { database, reader, catalog } = this.deps;
+    try {
+      const found = await reader.get(call.caller.organizationId, id);
+      if (found.deadLetter !== 'OPEN') return await database.use((sql) => settled(sql, found));
+      const pipeline = await catalog.runnable(askerOf(call), found.pipelineId);
+      const refusal = await refusalOf(this.deps, found, { pipeline, from, trace: call.trace });
+      return refusal ? { deadLetterId: id, ...refusal } : { id, pipeline };
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return { deadLetterId: id, refusal: error.message };
+    }
   }
 
   private async start(
     transaction: RunTransaction,
     call: MemberCall,
-    id: string,
-    { pipeline, from }: { pipeline: CompiledPipeline; from: ReplayPoint | undefined },
-  ): Promise<Replay> {
-    const old = await lock(transaction, id);
-    if (old.deadLetter !== 'OPEN') return settled(transaction, old);
+    checked: Checked[],
+    from: ReplayPoint | undefined,
+  ): Promise<Replay[]> {
+    const { sql } = transaction;
+    const { admission } = this.deps;
+    const ids = checked.flatMap((each) => ('pipeline' in each ? each.id : []));
+    const locked = new Map((await transaction.lock(ids)).map((run) => [run.id, run]));
+    const inputs = await inputsOf(sql, ids);
 
-    const anew = { pipeline, cause: causeOfReplay(id), trace: call.trace };
-    const draft = await rerunOf(transaction, old, { ...anew, rerunBy: call.caller.actor });
-    // Without the old run's effects, it has new keys and finds no results to reuse.
-    const reuse = from !== 'start' && { effects: reusing(old.spec.effects, from) };
-    const [rerun] = await this.deps.admission.admit(transaction, [
-      { ...draft, ...reuse, unattended: true },
-    ]);
-    if (!rerun) throw new TypeError('An open dead letter already has a replay');
-    await inheritPosition(transaction.sql, rerun.id, id);
-    transaction.apply(old, { type: 'deadLetterSettled', as: 'REPLAYED' });
-    transaction.audit(call, 'dead_letter.replayed', old, { rerunId: rerun.id, from: from ?? null });
-    return { runId: rerun.id };
+    const [replays, drafts]: [Replay[], (Draft & { id: string })[]] = [[], []];
+    for (const each of checked) {
+      if (!('pipeline' in each)) {
+        replays.push(each);
+        continue;
+      }
+      const { id, pipeline } = each;
+      const [old, inputJson] = [locked.get(id), inputs.get(id)];
+      if (!old || inputJson === undefined) {
+        replays.push({ deadLetterId: id, refusal: notFound('dead letter', id).message });
+      } else if (old.deadLetter === 'OPEN') {
+        const anew = { pipeline, cause: causeOfReplay(id), trace: call.trace };
+        const draft = rerunOf(old, inputJson, { ...anew, rerunBy: call.caller.actor });
+        // Without the old run's effects, it has new keys and finds no results to reuse.
+        const reuse = from !== 'start' && { effects: reusing(old.spec.effects, from) };
+        const rerunId = admission.newId();
+        drafts.push({ ...draft, ...reuse, id: rerunId, unattended: true });
+        transaction.apply(old, { type: 'deadLetterSettled', as: 'REPLAYED' });
+        transaction.audit(call, 'dead_letter.replayed', old, { rerunId, from: from ?? null });
+        replays.push({ deadLetterId: id, runId: rerunId });
+      } else replays.push(await settled(sql, old));
+    }
+
+    const reruns = await admission.admit(transaction, drafts, { areNew: true });
+    if (reruns.includes(undefined)) throw new TypeError('An open dead letter already has a replay');
+    const [rerunIds, oldIds] = [
+      drafts.map(({ id }) => id),
+      drafts.map((each) => each.rerunOf ?? ''),
+    ];
+    transaction.lastWrites.push(inheritanceOfPositions(rerunIds, oldIds));
+    return replays;
   }
 }
 
@@ -94,16 +147,10 @@ function reusing(old: EffectSpec, from: 'failure' | undefined): EffectSpec {
 
 /** The answer for a dead letter that someone has already replayed or discarded. */
 async function settled(
-  { sql }: RunTransaction,
+  sql: EntityManager,
   { id, organizationId, deadLetter }: Run,
 ): Promise<Replay> {
-  if (deadLetter === 'DISCARDED') return { refusal: 'It was discarded.' };
+  if (deadLetter === 'DISCARDED') return { deadLetterId: id, refusal: 'It was discarded.' };
   const [earlier] = await runsCausedBy(sql, organizationId, causeOfReplay(id));
-  return { runId: earlier?.id, startedEarlier: true };
-}
-
-async function lock(transaction: RunTransaction, id: string): Promise<Run> {
-  const [run] = await transaction.lock([id]);
-  if (!run) throw notFound('dead letter', id);
-  return run;
+  return { deadLetterId: id, runId: earlier?.id, startedEarlier: true };
 }

@@ -1,4 +1,4 @@
-import { filtering, firstIdAt } from '@penstock/service-kit';
+import { anyId, filtering, firstIdAt } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { ACCEPTANCE_ORDER } from '../../runs/store/bulk-updates';
 
@@ -48,4 +48,28 @@ export async function deadLettersAmong(sql: EntityManager, organizationId: strin
     [organizationId, ids],
   );
   return rows.map(({ id }) => id);
+}
+
+const BATCH = { runs: 100, bytes: 4 * 1024 * 1024 };
+
+/** Cuts some runs' ids, in their order, into batches whose inputs and outcomes are small together. */
+export async function batchesOf(sql: EntityManager, ids: string[]): Promise<string[][]> {
+  const rows: { id: string; bytes: number }[] = await sql.query(
+    `select id, octet_length(input) + coalesce(octet_length(outcome), 0) as bytes from runs
+     where id = ${anyId(1)}`,
+    [ids],
+  );
+  const sizes = new Map(rows.map(({ id, bytes }) => [id, bytes]));
+  const batches: string[][] = [];
+  let bytes = Infinity;
+  for (const id of ids) {
+    const size = sizes.get(id) ?? 0;
+    const last = batches.at(-1);
+    if (last && last.length < BATCH.runs && (bytes += size) <= BATCH.bytes) last.push(id);
+    else {
+      batches.push([id]);
+      bytes = size;
+    }
+  }
+  return batches;
 }

@@ -46,6 +46,7 @@ export class GitHubPolling {
     this.loop = repeat(task, async (closing) => {
       const due = deps.database.isOpen ? await this.claim() : [];
       await Promise.all(due.map((each) => this.poll(each, closing)));
+      if (due.length === 0) return 'idle';
       return due.length === AT_ONCE ? 'now' : 'later';
     });
   }

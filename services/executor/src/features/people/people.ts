@@ -14,6 +14,7 @@ import { messageOptionsSchema } from '@penstock/graph';
 import { isJsonObject } from '@penstock/json';
 import { outcomeSignal } from '@penstock/restate';
 import {
+  Batcher,
   checked,
   connectTo,
   peerOf,
@@ -32,9 +33,17 @@ import type { MessageOrigin, PeoplePort, Question } from '../../engines/graph/po
 import type { EndHook } from '../../runs/ending/ending';
 import type { RunIdentity } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
+import type { RunTransaction } from '../../runs/store/transaction';
 import type { Contexts } from './contexts';
 
 type Asker = Pick<RunIdentity, 'id' | 'organizationId'>;
+
+interface Asking {
+  runId: string;
+  step: string;
+  waits: boolean;
+  isLive?: boolean;
+}
 
 /** The way from a run to hitl and the notifier, for graphs and code alike. */
 export class People implements PeoplePort {
@@ -42,6 +51,9 @@ export class People implements PeoplePort {
   readonly notifier: Peer<typeof PostService>;
   private readonly closings: Queue;
   private readonly loop: Loop;
+  private readonly askings = new Batcher<Asking>((askings) =>
+    this.deps.runStore.write((transaction) => markAll(transaction, askings)),
+  );
 
   constructor(
     context: ServiceContext,
@@ -79,12 +91,9 @@ export class People implements PeoplePort {
 
   /** Notes that a run has to do with people. It is `WAITING` while any step `waits` for them. */
   async markAsking(run: Asker, step: string, waits: boolean): Promise<void> {
-    await this.deps.runStore.write(async (transaction) => {
-      const [live] = await transaction.lockLive([run.id]);
-      if (!live) throw failedPrecondition('The run has ended.');
-      const others = live.metadata?.asking?.filter((each) => each !== step) ?? [];
-      transaction.annotate(live, { asking: waits ? [...others, step] : others });
-    });
+    const asking: Asking = { runId: run.id, step, waits };
+    await this.askings.add(asking);
+    if (!asking.isLive) throw failedPrecondition('The run has ended.');
   }
 
   /** The request that a step has opened, if hitl has it. */
@@ -169,6 +178,19 @@ export class People implements PeoplePort {
 
   close(): Promise<void> {
     return this.loop.close();
+  }
+}
+
+async function markAll(transaction: RunTransaction, askings: Asking[]): Promise<void> {
+  const live = await transaction.lockLive(askings.map(({ runId }) => runId));
+  const runs = new Map(live.map((run) => [run.id, run]));
+  for (const asking of askings) {
+    const run = runs.get(asking.runId);
+    asking.isLive = run !== undefined;
+    const others = run?.metadata?.asking?.filter((each) => each !== asking.step) ?? [];
+    if (run) {
+      transaction.annotate(run, { asking: asking.waits ? [...others, asking.step] : others });
+    }
   }
 }
 

@@ -57,7 +57,7 @@ export class Watches {
        from watches join runs on id = run_id where is_due and invocation_id is not null
        limit ${BATCH_WATCHES}`,
     );
-    if (due.length === 0) return 'later';
+    if (due.length === 0) return 'idle';
     await Promise.all(
       due.map(({ invocationId, step }) =>
         sendSignal(restate, { invocationId, name: stepSignal(step) }),

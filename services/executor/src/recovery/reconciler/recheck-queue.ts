@@ -12,13 +12,14 @@ export class RecheckQueue {
   private parents = new Set<string>();
   private ripe = { ids: [] as string[], parentIds: [] as string[] };
 
-  constructor(runStore: RunStore) {
+  constructor(runStore: RunStore, onQueued: () => void) {
     runStore.on('committed', ({ changed }) => {
       for (const { id, status, spec } of changed) {
         if (!spec.code || this.runs.size + this.parents.size >= MOST_QUEUED) continue;
         if (status === 'RETRYING') this.runs.add(id);
         if (status === 'KILLED' || status === 'CANCELLED') this.parents.add(id);
       }
+      if (this.runs.size + this.parents.size > 0) onQueued();
     });
   }
 

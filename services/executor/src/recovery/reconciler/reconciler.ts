@@ -1,5 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Closers, repeat, type Database, type ServiceContext } from '@penstock/service-kit';
+import {
+  Closers,
+  repeat,
+  type Database,
+  type Loop,
+  type ServiceContext,
+} from '@penstock/service-kit';
 import { repairAll } from './findings';
 import { liveAmong, liveRuns, STAGES, type LiveRun } from './live-runs';
 import { RecheckQueue } from './recheck-queue';
@@ -40,11 +46,11 @@ export class Reconciler {
       };
       this.loops.add(repeat(options, round));
     }
-    const rechecks = new RecheckQueue(deps.runStore);
-    this.loops.add(
+    const rechecks = new RecheckQueue(deps.runStore, () => rechecking.nudge());
+    const rechecking: Loop = this.loops.add(
       repeat({ task: 'look at runs that may have stopped', log, pauseMs: RECHECK_MS }, async () => {
         const { ids, parentIds } = rechecks.take();
-        if (ids.length + parentIds.length === 0) return 'later';
+        if (ids.length + parentIds.length === 0) return 'idle';
         await this.reconcile(await liveAmong(deps.database, ids, parentIds));
         return 'later';
       }),

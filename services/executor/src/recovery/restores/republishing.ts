@@ -8,7 +8,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import { republishOnNewStream } from '@penstock/service-kit/bus/republishing';
-import { inputOf, selectRuns } from '../../runs/store/rows';
+import { inputJsonOf, selectRuns } from '../../runs/store/rows';
 import type { Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
@@ -66,7 +66,8 @@ async function changedSince(database: Database, since: Date): Promise<string[]> 
 }
 
 async function emit(transaction: RunTransaction, run: Run, since: Date): Promise<void> {
-  const input = timeOfId(run.id) >= since.getTime() ? await inputOf(transaction.sql, run.id) : null;
+  const input =
+    timeOfId(run.id) >= since.getTime() ? await inputJsonOf(transaction.sql, run.id) : 'null';
   transaction.emit(run, typeOf(run), input, run.finishedAt ?? transaction.now);
 }
 

@@ -13,7 +13,7 @@ import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf, type CompiledPipeline } from '../../shared/catalog/compile';
 import { markOutcome, runAttributes } from '../../shared/records/spans';
 import type { Cause } from '../store/metadata';
-import { insertRuns, type NewRun } from '../store/rows';
+import { insertionOfNew, insertRuns, type NewRun } from '../store/rows';
 import {
   isWorkflowRun,
   outcomeWithout,
@@ -40,6 +40,8 @@ export interface Draft extends Omit<RunSpec, Derived> {
   organizationId: string;
   pipeline: CompiledPipeline;
   input: Json;
+  /** Given where the input has been printed already. */
+  inputJson?: string | undefined;
   /** The same cause starts a pipeline once. */
   cause: string | null;
   /** Where the run's span goes. */
@@ -71,8 +73,15 @@ export class Admission {
     this.chains = new ChainLimits(context.env);
   }
 
-  /** Gives each draft's run, or `undefined` where its cause has already started one. */
-  async admit(transaction: RunTransaction, drafts: Draft[]): Promise<(Run | undefined)[]> {
+  /**
+   * Gives each draft's run, or `undefined` where its cause has already started one. `areNew` says
+   * that this is very unlikely.
+   */
+  async admit(
+    transaction: RunTransaction,
+    drafts: Draft[],
+    { areNew = false } = {},
+  ): Promise<(Run | undefined)[]> {
     if (drafts.length === 0) return [];
     const refusals = await this.chains.grow(transaction, drafts);
     const groups = await Promise.all(
@@ -83,13 +92,15 @@ export class Admission {
     );
     const bypasses = await this.bypass.choose(transaction, made);
     const rows = made.map(({ run }) => bypasses.get(run.id)?.row ?? run);
-    const inserted = await insertRuns(transaction.sql, rows);
+    const assume = areNew ? transaction.assume : undefined;
+    assume?.(insertionOfNew(rows));
+    const inserted = assume ? undefined : await insertRuns(transaction.sql, rows);
 
     return made.map(({ run, span, limit }) => {
       // A span that is never ended is never exported.
-      if (!inserted.has(run.id)) return undefined;
+      if (inserted && !inserted.has(run.id)) return undefined;
       const begun = run.invocationId ? RUN_EVENTS.started : RUN_EVENTS.queued;
-      transaction.emit(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : begun, run.input);
+      transaction.emit(run, run.outcome ? RUN_ENDED_EVENTS.FAILED : begun, run.inputJson);
       transaction.afterCommit.push(() => span.end());
       const { concurrencyGroup: id, pipelineId } = run;
       if (id) transaction.groups.set(id, { id, pipelineId, limit });
@@ -101,7 +112,7 @@ export class Admission {
       } else if (row) {
         // An urgent run goes to Restate whether or not its worker is there.
         const isFirstClaim = run.stage === 'ready';
-        transaction.leased.push({ run: row, input: printJson(row.input), isFirstClaim });
+        transaction.leased.push({ run: row, input: row.inputJson, isFirstClaim });
       } else if (run.status === 'QUEUED') {
         transaction.queued++;
         transaction.afterCommit.push(() => this.backlog.noteQueued(run.organizationId));
@@ -116,6 +127,7 @@ export class Admission {
       organizationId,
       pipeline,
       input,
+      inputJson = printJson(input),
       cause,
       trace,
       effects,
@@ -140,6 +152,7 @@ export class Admission {
       workflowId: isWorkflowRun(code) && !invocationId && !refusal ? (code?.key ?? null) : null,
       isDescribed: pipeline.code?.isDescribed ?? false,
       input,
+      inputJson,
       concurrencyGroup,
       spec: {
         ...labels,

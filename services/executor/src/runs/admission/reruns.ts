@@ -1,15 +1,14 @@
+import { parseOwnJson } from '@penstock/json';
 import { scenarioOf } from '../../shared/catalog/compile';
-import { inputOf } from '../store/rows';
 import { isWorkflowRun, type Run } from '../store/run';
-import type { RunTransaction } from '../store/transaction';
 import type { Draft } from './admission';
 
 /** A run on the whole stored input of another. It has no parent, and starts a chain of its own. */
-export async function rerunOf(
-  { sql }: RunTransaction,
+export function rerunOf(
   { id, organizationId, spec }: Run,
+  inputJson: string,
   anew: Pick<Draft, 'pipeline' | 'cause' | 'trace' | 'rerunBy'>,
-): Promise<Draft> {
+): Draft {
   const { organizationName, startedBy, subject, correlationId, event, due, unattended } = spec;
   const { code, trigger, isDry } = spec;
   return {
@@ -26,7 +25,8 @@ export async function rerunOf(
     // A workflow's id runs once, so it gets a new one.
     ...(code && !isWorkflowRun(code) && { aim: { handler: code.handler, key: code.key ?? '' } }),
     ...(scenarioOf(anew.pipeline) && { trigger }),
-    input: await inputOf(sql, id),
+    input: parseOwnJson(inputJson),
+    inputJson,
     rerunOf: id,
     ...anew,
   };

@@ -84,7 +84,7 @@ export class RequestedActions {
     const due = 'wish_due_at <= $1 order by wish_due_at desc';
     if (!database.isOpen) return 'later';
     if ((await database.query(`select from runs where ${due} limit 1`, [now])).length === 0) {
-      return 'later';
+      return 'idle';
     }
 
     const runs = await runStore.write(async (transaction) => {

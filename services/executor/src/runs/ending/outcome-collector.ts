@@ -1,5 +1,5 @@
 import { isUnavailable } from '@penstock/api';
-import { Batcher, type ServiceContext } from '@penstock/service-kit';
+import { SizedBatcher, type ServiceContext } from '@penstock/service-kit';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { routeEvents, type RoutedEvent } from '../../shared/catalog/event-routes';
 import type { Recorded, RestateClient } from '../../shared/restate/client';
@@ -8,7 +8,7 @@ import type { Outcome } from '../store/run';
 import type { RunStore } from '../store/run-store';
 import type { RunTransaction } from '../store/transaction';
 import type { Ending } from './ending';
-import { bytesOf, LARGE_OUTCOME_BYTES, stoppedOutcome } from './outcomes';
+import { bytesOf, stoppedOutcome } from './outcomes';
 
 interface OutcomeCollectorDependencies {
   runStore: RunStore;
@@ -34,18 +34,15 @@ interface Collected extends Invoked {
 
 /** Fetches the outcomes that Restate has recorded, and ends their runs in batches. */
 export class OutcomeCollector {
-  private readonly batcher: Batcher<Collected>;
-  /** Storing a large outcome takes seconds, which the other runs do not wait for. */
-  private readonly largeBatcher: Batcher<Collected>;
+  private readonly batcher: SizedBatcher<Collected>;
 
   constructor(
     private readonly context: ServiceContext,
     private readonly deps: OutcomeCollectorDependencies,
   ) {
-    const write = (batch: Collected[]) =>
-      deps.runStore.write((transaction) => this.endAll(transaction, batch));
-    this.batcher = new Batcher(write);
-    this.largeBatcher = new Batcher(write);
+    this.batcher = new SizedBatcher((batch) =>
+      deps.runStore.write((transaction) => this.endAll(transaction, batch)),
+    );
   }
 
   /** Ends a run as soon as Restate has recorded its outcome. If this fails, the reconciler does. */
@@ -66,8 +63,7 @@ export class OutcomeCollector {
     const asker = { organizationId: run.organizationId };
     const events = await routeEvents(catalog, asker, outcome?.emittedEvents ?? []);
     const bytes = outcome ? bytesOf(outcome) : 0;
-    const batcher = bytes > LARGE_OUTCOME_BYTES ? this.largeBatcher : this.batcher;
-    await batcher.add({ ...run, recorded, outcome, events }, bytes);
+    await this.batcher.add({ ...run, recorded, outcome, events }, bytes);
   }
 
   private async endAll(transaction: RunTransaction, batch: Collected[]): Promise<void> {

@@ -7,9 +7,6 @@ import { outcomeWithout, type Outcome, type Run } from '../store/run';
 /** Restate retries for ever an invocation whose output is over 32 MiB. */
 export const LARGEST_RECORDED_BYTES = 8 * 1024 * 1024;
 
-/** Storing an outcome of this size takes long enough to hold up the other runs' ends. */
-export const LARGE_OUTCOME_BYTES = 1024 * 1024;
-
 const SMALL_OUTCOME_BYTES = 32 * 1024;
 
 /** The size of an outcome, or somewhat more for a small one. A huge one is not measured to the end. */

@@ -14,7 +14,7 @@ import type { Run } from '../store/run';
 import type { RunStore } from '../store/run-store';
 import { isStartable } from '../store/state-machine';
 import type { RunTransaction } from '../store/transaction';
-import { claimRuns, shortenLeases } from './claims';
+import { claimOf, shortenLeases } from './claims';
 
 interface DispatcherDependencies {
   database: Database;
@@ -36,9 +36,10 @@ const POLL_MS = 250;
 export class Dispatcher {
   private readonly share: number;
   private readonly loop: Loop;
-  /** The runs that were leased to this dispatcher as they were accepted. */
-  private readonly leased: ClaimedRun[] = [];
+  /** The runs that were leased to this dispatcher by the transactions that accepted or freed them. */
+  private readonly leased: { claimed: ClaimedRun; leasedAt: number }[] = [];
   private claimDueAt = 0;
+  private hasPutOffClaim = false;
 
   constructor(
     private readonly context: ServiceContext,
@@ -48,11 +49,19 @@ export class Dispatcher {
     this.loop = repeat({ task: 'dispatch runs', log: context.log, pauseMs: POLL_MS }, () =>
       this.round(),
     );
-    deps.runStore.on('committed', ({ queued, leased, changed, groups }) => {
+    // The next run of a concurrency group is claimed by the transaction that gives it its slot.
+    deps.runStore.on('committing', ({ groups, leased, now }, last) => {
+      if (groups.size === 0 || context.draining.aborted) return;
+      last.push(claimOf(this.share, now, (claimed) => leased.push(...claimed)));
+    });
+    deps.runStore.on('committed', ({ queued, leased, changed, groups, now }) => {
       if (leased.length > 0) {
-        for (const claimed of leased) this.leased.push(claimed);
+        for (const claimed of leased) this.leased.push({ claimed, leasedAt: now.getTime() });
         this.loop.wake();
       }
+      this.loop.nudge();
+      const hasClaimed = groups.size > 0 && leased.length <= 1;
+      if (hasClaimed) return;
       if (queued + groups.size > 0 || [...changed].some((run) => this.mayLetOneStart(run))) {
         this.wake();
       }
@@ -68,7 +77,7 @@ export class Dispatcher {
   async close(): Promise<void> {
     await this.loop.close();
     // Another replica takes these within a second, or else when their leases run out.
-    const ids = this.leased.splice(0).map(({ run }) => run.id);
+    const ids = this.leased.splice(0).map(({ claimed }) => claimed.run.id);
     await shortenLeases(this.deps.database, ids).catch(() => {});
   }
 
@@ -84,10 +93,12 @@ export class Dispatcher {
     const since = performance.now();
     const claimed = await this.take();
     const claimMs = performance.now() - since;
-    if (claimed.length === 0) return 'later';
+    if (claimed.length === 0) return 'idle';
 
     const { results, errors } = await this.start(claimed);
-    if (results.size > 0) await runStore.write((transaction) => this.record(transaction, results));
+    if (results.size > 0) {
+      await runStore.write((transaction) => this.record(transaction, claimed, results));
+    }
     if (errors.length === 0) {
       await gather(claimed.length, claimMs);
       return 'now';
@@ -103,16 +114,21 @@ export class Dispatcher {
   private async take(): Promise<ClaimedRun[]> {
     const now = this.context.clock();
     let queued: ClaimedRun[] = [];
-    if (performance.now() >= this.claimDueAt) {
+    // Runs that are leased already do not wait for a claim, but they put it off only once.
+    const isDue = performance.now() >= this.claimDueAt;
+    this.hasPutOffClaim = isDue && this.leased.length > 0 && !this.hasPutOffClaim;
+    if (isDue && !this.hasPutOffClaim) {
       // A timer can fire a little early.
       this.claimDueAt = performance.now() + POLL_MS / 2;
-      queued = await claimRuns(this.deps.database, this.share, new Date(now));
+      await this.deps.database.execute(
+        claimOf(this.share, new Date(now), (taken) => (queued = taken)),
+      );
       if (queued.length > 0) this.claimDueAt = 0;
     }
     // One whose lease has run out is claimed like any other that has been abandoned.
     const leased = this.leased
       .splice(0)
-      .filter(({ run }) => now - Number(run.startedAt) < LEASE_MS);
+      .flatMap(({ claimed, leasedAt }) => (now - leasedAt < LEASE_MS ? claimed : []));
     // A run is leased only while its organization has nothing queued.
     const abandoned = queued.filter(({ isFirstClaim }) => !isFirstClaim);
     return [...abandoned, ...leased, ...queued.filter(({ isFirstClaim }) => isFirstClaim)];
@@ -137,9 +153,19 @@ export class Dispatcher {
     return { results, errors };
   }
 
-  private async record(transaction: RunTransaction, results: Map<string, Started>) {
+  private async record(
+    transaction: RunTransaction,
+    claimed: ClaimedRun[],
+    results: Map<string, Started>,
+  ) {
     const ends: RunEnd[] = [];
-    for (const run of await transaction.lockLive([...results.keys()])) {
+    const known = claimed.flatMap(({ run }) => (results.has(run.id) ? run : []));
+    // A run that Restate has been given may have changed its own row by now.
+    const areEager = [...results.values()].every(({ result }) => result.type === 'eager');
+    const locked = await (areEager
+      ? transaction.lockKnown(known)
+      : transaction.lockLive([...results.keys()]));
+    for (const run of locked) {
       const { result, claimedAt } = results.get(run.id) ?? {};
       if (!result) continue;
       // It may have skipped the queue, and so not been counted yet.

@@ -1,5 +1,4 @@
-import type { Database } from '@penstock/service-kit';
-import type { EntityManager } from 'typeorm';
+import { anyId, type Database, type Statement } from '@penstock/service-kit';
 import { QUEUED_STAGES, stageSql, STARTED_STAGES } from './stages';
 import { MOVES } from './state-machine';
 
@@ -69,11 +68,13 @@ export async function dropLiveRuns(
   }
 }
 
-/** Gives a replay the place that its dead letter has in the order of acceptance. */
-export async function inheritPosition(sql: EntityManager, replayId: string, deadLetterId: string) {
-  await sql.query(
-    `update runs set first_position = (select ${ACCEPTANCE_ORDER} from runs where id = $2)
-     where id = $1`,
-    [replayId, deadLetterId],
-  );
+/** Gives each replay the place that its dead letter has in the order of acceptance. */
+export function inheritanceOfPositions(replayIds: string[], deadLetterIds: string[]): Statement {
+  return {
+    text: `update runs as replay
+      set first_position = (select ${ACCEPTANCE_ORDER} from runs where id = given.dead_letter)
+      from unnest($1::uuid[], $2::uuid[]) as given (id, dead_letter)
+      where replay.id = given.id and replay.id = ${anyId(1)}`,
+    values: [replayIds, deadLetterIds],
+  };
 }

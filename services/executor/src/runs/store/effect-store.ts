@@ -1,23 +1,29 @@
 import { parseOwnJson, printJson } from '@penstock/json';
-import { givenRows, type Database } from '@penstock/service-kit';
+import { Batcher, givenRows, type Database } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 
 const STATEMENT_BYTES = 8 * 1024 * 1024;
 
 type Results = Iterable<[key: string, result: unknown]>;
 
+interface Lookup {
+  lineage: string;
+  key: string;
+  result?: string | undefined;
+}
+
 /** Results that a journal cannot give to the run that needs them. */
 export class EffectStore {
   private readonly underWay = new Map<string, Promise<unknown>>();
+  /** Each effect of a replay looks for its result, and most find none. */
+  private readonly lookups = new Batcher<Lookup>((lookups) => this.lookUp(lookups));
 
   constructor(private readonly database: Database) {}
 
   async recall<T>(lineage: string, key: string): Promise<T | undefined> {
-    const [row] = await this.database.query<{ result: string }>(
-      'select result from effects where lineage = $1 and key = $2',
-      [lineage, key],
-    );
-    return row && parseOwnJson<T>(row.result);
+    const lookup: Lookup = { lineage, key };
+    await this.lookups.add(lookup);
+    return lookup.result === undefined ? undefined : parseOwnJson<T>(lookup.result);
   }
 
   keep(lineage: string, results: Results): Promise<void> {
@@ -47,6 +53,17 @@ export class EffectStore {
   /** Waits for the work under way, so that a shutdown cuts no request off. */
   async close(): Promise<void> {
     await Promise.allSettled(this.underWay.values());
+  }
+
+  private async lookUp(lookups: Lookup[]): Promise<void> {
+    const { source, values } = givenRows(lookups, {
+      lineage: ['uuid', ({ lineage }) => lineage],
+      key: ['uuid', ({ key }) => key],
+      place: ['int', (_, index) => index],
+    });
+    const text = `select place, result from ${source} join effects using (lineage, key)`;
+    const rows = await this.database.execute<{ place: number; result: string }>({ text, values });
+    for (const { place, result } of rows) Object.assign(lookups[place] ?? {}, { result });
   }
 }
 

@@ -57,10 +57,20 @@ export function runsCausedBy(sql: EntityManager, organizationId: string, cause: 
   return selectRuns(sql, 'organization_id = $1 and cause = $2', [organizationId, cause]);
 }
 
+export async function inputsOf(sql: EntityManager, ids: string[]): Promise<Map<string, string>> {
+  const text = `select id, input from runs where id = ${anyId(1)}`;
+  const rows = await execute<{ id: string; input: string }>(sql, { text, values: [ids] });
+  return new Map(rows.map(({ id, input }) => [id, input]));
+}
+
+export async function inputJsonOf(sql: EntityManager, id: string): Promise<string> {
+  const inputJson = (await inputsOf(sql, [id])).get(id);
+  if (inputJson === undefined) throw notFound('durable run', id);
+  return inputJson;
+}
+
 export async function inputOf(sql: EntityManager, id: string): Promise<Json> {
-  const [row]: { input: string }[] = await sql.query('select input from runs where id = $1', [id]);
-  if (!row) throw notFound('durable run', id);
-  return parseOwnJson(row.input);
+  return parseOwnJson(await inputJsonOf(sql, id));
 }
 
 const STATE_COLUMNS: Columns<Run> = {
@@ -86,10 +96,25 @@ export interface NewRun extends Run {
   /** An agent is to carry out its scenario's description. */
   isDescribed: boolean;
   input: Json;
+  inputJson: string;
 }
 
 /** Stores runs in their order, and gives the ids of those whose cause is new. */
 export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Set<string>> {
+  const inserted = await execute<{ id: string }>(sql, insertionOf(runs));
+  return new Set(inserted.map(({ id }) => id));
+}
+
+/** The same, where it is assumed that every cause is new. */
+export function insertionOfNew(runs: NewRun[]): Statement {
+  const { text, values } = insertionOf(runs);
+  return {
+    text: `with inserted as (${text}) select assume(count(*) = cardinality($1)) from inserted`,
+    values,
+  };
+}
+
+function insertionOf(runs: NewRun[]): Statement {
   const { names, source, values } = givenRows(runs, {
     id: ['uuid', (run) => run.id],
     organization_id: ['uuid', (run) => run.organizationId],
@@ -102,16 +127,28 @@ export async function insertRuns(sql: EntityManager, runs: NewRun[]): Promise<Se
     lineage: ['uuid', (run) => run.spec.effects.lineage],
     lane: ['uuid', (run) => run.concurrencyGroup],
     facts: ['text', (run) => printJson(run.spec)],
-    input: ['text', (run) => printJson(run.input)],
+    input: ['text', (run) => run.inputJson],
     ...STATE_COLUMNS,
   });
-  const inserted = await execute<{ id: string }>(sql, {
+  return {
     text: `insert into runs (${names}, lease_until)
      select *, case when stage in (${stageSql('eager', 'dispatching')}) then now() + ${LEASE} end from ${source}
      on conflict do nothing returning id`,
     values,
-  });
-  return new Set(inserted.map(({ id }) => id));
+  };
+}
+
+/** Locks runs, and assumes that their rows are in these states. */
+export function lockOfUnchanged(runs: Run[]): Statement {
+  const { source, values } = givenRows(runs, { id: ['uuid', (run) => run.id], ...STATE_COLUMNS });
+  const stateOf = (table: string) => Object.keys(STATE_COLUMNS).map((name) => `${table}.${name}`);
+  const text = `select assume(count(*) = cardinality($1)) from (
+       select from runs, ${source}
+       where runs.id = given.id and runs.id = ${anyId(1)}
+         and (${stateOf('runs').join()}) is not distinct from (${stateOf('given').join()})
+       order by runs.id for update of runs
+     ) as unchanged`;
+  return { text, values };
 }
 
 /** Writes the state of runs that this transaction has locked. */

@@ -1,5 +1,5 @@
 import { RunKind, RUNS_CONTROLLED_EVENT, timestampOf } from '@penstock/api';
-import { printJson, type Json, type JsonObject } from '@penstock/json';
+import { printJson, type JsonObject } from '@penstock/json';
 import {
   changeMadeEvent,
   derivedId,
@@ -13,7 +13,7 @@ import type { EntityManager } from 'typeorm';
 import type { ConcurrencyGroup } from './concurrency-groups';
 import type { ClaimedRun } from './engine';
 import type { RunMetadata } from './metadata';
-import { runsById } from './rows';
+import { lockOfUnchanged, runsById } from './rows';
 import { toRunDocument, traceOf, type Run } from './run';
 import { transition, type RunEvent, type Transition } from './state-machine';
 import { runCardOf } from './surfaces';
@@ -35,7 +35,19 @@ export class RunTransaction {
   constructor(
     readonly sql: EntityManager,
     readonly now: Date,
+    /**
+     * Sends a statement that checks, with the SQL function `assume`, what the transaction goes on to
+     * take for granted. That saves waiting for Postgres. It is unset when the transaction is repeated.
+     */
+    readonly assume: ((check: Statement) => void) | undefined,
   ) {}
+
+  /** Locks runs that are most likely still as this process last saw them, without reading them. */
+  async lockKnown(known: Run[]): Promise<Run[]> {
+    if (!this.assume) return this.lock(known.map(({ id }) => id));
+    this.assume(lockOfUnchanged(known));
+    return known.map((run) => ({ ...run }));
+  }
 
   /** Locks the runs until the transaction ends. */
   lock(ids: string[]): Promise<Run[]> {
@@ -62,9 +74,13 @@ export class RunTransaction {
   }
 
   /** Adds a lifecycle event that has the run as it is now. */
-  emit(run: Run, type: string, input: Json = null, at = this.now): void {
+  emit(run: Run, type: string, inputJson = 'null', at = this.now): void {
     const { id: runId, organizationId, pipelineId, revision } = run;
-    const runJson = printJson(toRunDocument(run, input));
+    // Only ids and names come before the input, which has been printed already.
+    const runJson = printJson(toRunDocument(run)).replace(
+      '"input":null',
+      () => `"input":${inputJson}`,
+    );
     const value = {
       runId,
       pipelineId,

@@ -77,6 +77,7 @@ export class Waiters {
     }
     const waiters = this.waiting.get(id) ?? new Set();
     this.waiting.set(id, waiters);
+    this.loop.nudge();
     return new Promise((resolve) => {
       const wake = (update: Update) => {
         clearTimeout(timer);
@@ -95,7 +96,7 @@ export class Waiters {
 
   private async poll() {
     const ids = [...this.waiting.keys()];
-    if (ids.length === 0) return 'later' as const;
+    if (ids.length === 0) return 'idle' as const;
     const rows = await this.deps.database.query<{ id: string; revision: number | null }>(
       'select id, (select revision from runs where runs.id = wanted.id) from unnest($1::uuid[]) as wanted (id)',
       [ids],

@@ -1,7 +1,7 @@
 import type { SubjectDocument } from '@penstock/api';
 import type { StatusEntry } from '@penstock/graph';
 import { isJsonObject, printJson } from '@penstock/json';
-import { Batcher, derivedId, execute, givenRows, type Trace } from '@penstock/service-kit';
+import { derivedId, execute, givenRows, SizedBatcher, type Trace } from '@penstock/service-kit';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import {
   chainAfter,
@@ -59,14 +59,14 @@ export const causeOfEvent = (id: string) => `event/${id}`;
 
 /** Stores events, and queues the runs that they start in the same transaction. */
 export class EventIntake {
-  private readonly batcher: Batcher<Arrival>;
+  private readonly batcher: SizedBatcher<Arrival>;
 
   constructor(
     runStore: RunStore,
     private readonly admission: Admission,
     private readonly hooks: ArrivalHook[],
   ) {
-    this.batcher = new Batcher((arrivals) =>
+    this.batcher = new SizedBatcher((arrivals) =>
       runStore.write((transaction) => this.store(transaction, arrivals)),
     );
   }
@@ -78,24 +78,30 @@ export class EventIntake {
 
   /** Stores arrivals as part of a transaction. */
   async store(transaction: RunTransaction, arrivals: Arrival[]): Promise<void> {
+    const all = arrivals.map((arrival) => ({ arrival, events: eventsOf(arrival) }));
     const unseen = await insertEvents(
       transaction,
-      arrivals.flatMap((each) => eventsOf(each).slice(0, 1)),
+      all.flatMap(({ events }) => events.slice(0, 1)),
     );
     // Taking the id out passes over an arrival that came twice in this batch.
-    const fresh = arrivals.filter((each) => unseen.delete(`${each.organizationId}/${each.id}`));
+    const fresh = all.filter(({ arrival }) =>
+      unseen.delete(`${arrival.organizationId}/${arrival.id}`),
+    );
     await insertEvents(
       transaction,
-      fresh.flatMap((each) => eventsOf(each).slice(1)),
+      fresh.flatMap(({ events }) => events.slice(1)),
     );
 
-    for (const hook of this.hooks) await hook(transaction, fresh);
-    await this.admission.admit(transaction, fresh.flatMap(eventsOf).flatMap(draftsOf));
+    const freshArrivals = fresh.map(({ arrival }) => arrival);
+    for (const hook of this.hooks) await hook(transaction, freshArrivals);
+    const drafts = fresh.flatMap(({ events }) => events).flatMap(draftsOf);
+    await this.admission.admit(transaction, drafts, { areNew: true });
   }
 }
 
 interface Event extends RoutedEvent {
   id: string;
+  payloadJson: string;
   arrival: Arrival;
 }
 
@@ -103,11 +109,12 @@ function eventsOf(arrival: Arrival): Event[] {
   return arrival.events.map((event, index) => ({
     ...event,
     id: index === 0 ? arrival.id : derivedId(arrival.organizationId, `${arrival.id}/${index}`),
+    payloadJson: printJson(event.payload),
     arrival,
   }));
 }
 
-function draftsOf({ id, type, payload, trigger, pipelines, arrival }: Event): Draft[] {
+function draftsOf({ id, type, payload, payloadJson, trigger, pipelines, arrival }: Event): Draft[] {
   const {
     organizationId,
     organizationName,
@@ -123,7 +130,9 @@ function draftsOf({ id, type, payload, trigger, pipelines, arrival }: Event): Dr
     pipeline,
     trigger,
     // A graph's data is an object.
-    input: pipeline.code || isJsonObject(payload) ? payload : { body: payload },
+    ...(pipeline.code || isJsonObject(payload)
+      ? { input: payload, inputJson: payloadJson }
+      : { input: { body: payload } }),
     cause: causeOfEvent(id),
     event: { id, type, headers, ...(query && { query }) },
     subject: arrival.subject ?? null,
@@ -142,7 +151,7 @@ async function insertEvents({ sql, now }: RunTransaction, events: Event[]): Prom
     organization_id: ['uuid', ({ arrival }) => arrival.organizationId],
     id: ['text', ({ id }) => id],
     type: ['text', ({ type }) => type],
-    payload: ['text', ({ payload }) => printJson(payload)],
+    payload: ['text', ({ payloadJson }) => payloadJson],
     received_at: ['timestamptz', () => now],
     webhook_id: ['uuid', ({ arrival }) => arrival.webhookId],
     turn: ['int', (_, index) => index],

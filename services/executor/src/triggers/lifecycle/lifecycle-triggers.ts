@@ -28,7 +28,7 @@ export function followLifecycleTriggers(
   const { bus, database, directory } = deps;
   const inUse = directory.cache<ListLifecycleTriggersResponse>(1024 * 1024);
   const handle = followEach(context, (delivery: Delivery) => startFromLifecycle(deps, delivery));
-  return new ConsumerSet(context, bus, {
+  const consumers = new ConsumerSet(context, bus, {
     task: 'follow lifecycle triggers',
     pauseMs: 250,
     prefix: 'trigger-',
@@ -44,4 +44,6 @@ export function followLifecycleTriggers(
       }));
     },
   });
+  directory.onChange(() => consumers.wake());
+  return consumers;
 }

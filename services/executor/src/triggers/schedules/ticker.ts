@@ -50,6 +50,11 @@ export class Ticker {
     );
   }
 
+  /** There may be schedules now where there were none. */
+  nudge(): void {
+    this.loop.nudge();
+  }
+
   close(): Promise<void> {
     return this.loop.close();
   }
@@ -59,7 +64,8 @@ export class Ticker {
     if (now - this.lastTickAt > LONGEST_GAP_MS) this.upSince = now;
     this.lastTickAt = -Infinity;
     const faults: unknown[] = [];
-    for (const organizationId of await this.deps.schedules.organizations()) {
+    const organizations = await this.deps.schedules.organizations();
+    for (const organizationId of organizations) {
       await this.fireDue(organizationId, now).catch((error: unknown) => {
         if (isUnavailable(error)) throw error;
         // One organization's fault holds up no other's schedules.
@@ -68,7 +74,7 @@ export class Ticker {
     }
     this.lastTickAt = now;
     if (faults.length > 0) throw faults[0];
-    return 'later' as const;
+    return organizations.length > 0 ? 'later' : 'idle';
   }
 
   private async fireDue(organizationId: string, now: number): Promise<void> {

@@ -12,10 +12,10 @@ import {
 import type { SurfaceDocument } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import {
-  Batcher,
   checked,
   derivedId,
   parsePayload,
+  SizedBatcher,
   type Database,
   type MemberCall,
 } from '@penstock/service-kit';
@@ -92,13 +92,13 @@ function workflowIdOf(pipelineId: string, { idempotencyKey: key }: Asked): strin
 
 /** Starts the pipeline that a caller names. */
 export class Starter {
-  private readonly batcher: Batcher<Start>;
+  private readonly batcher: SizedBatcher<Start>;
 
   constructor(
     private readonly limits: Limits,
     private readonly deps: StarterDependencies,
   ) {
-    this.batcher = new Batcher((starts) =>
+    this.batcher = new SizedBatcher((starts) =>
       deps.runStore.write((transaction) => this.store(transaction, starts)),
     );
   }
@@ -190,6 +190,7 @@ export class Starter {
     const runs = await this.deps.admission.admit(
       transaction,
       starts.map(({ draft }) => draft),
+      { areNew: starts.every(({ draft }) => draft.cause === null) },
     );
     for (const [index, start] of starts.entries()) start.run = runs[index];
     await this.deps.registerSubjects(

@@ -69,7 +69,7 @@ export class Routing {
       const working = this.attempt(task).finally(() => this.underWay.delete(working));
       this.underWay.add(working);
     }
-    return 'later' as const;
+    return this.underWay.size + this.failing.size > 0 ? 'later' : 'idle';
   }
 
   private async audit(): Promise<void> {

@@ -11,7 +11,7 @@ import type { Admission } from '../../../runs/admission/admission';
 import { rerunOf } from '../../../runs/admission/reruns';
 import type { RequestedActions } from '../../../runs/control/requested-actions';
 import { PAUSE_CLASSES } from '../../../runs/store/metadata';
-import { selectRuns } from '../../../runs/store/rows';
+import { inputJsonOf, selectRuns } from '../../../runs/store/rows';
 import { isKill, isStop, isWorkflowRun, type Run } from '../../../runs/store/run';
 import type { RunStore } from '../../../runs/store/run-store';
 import type { RunTransaction } from '../../../runs/store/transaction';
@@ -118,7 +118,8 @@ export class Settlement {
     }
     if (action === 'restart' && run.requestedAction === 'kill') {
       const anew = { pipeline, cause: `restart/${run.id}`, trace: NO_TRACE };
-      await admission.admit(transaction, [await rerunOf(transaction, run, anew)]);
+      const inputJson = await inputJsonOf(transaction.sql, run.id);
+      await admission.admit(transaction, [rerunOf(run, inputJson, anew)]);
     }
     return true;
   }

@@ -56,7 +56,7 @@ export class Upkeep {
     const leases = await database.query<Lease & { isHeld: boolean }>(
       `select ${LEASE_COLUMNS}, ${IS_HELD} as "isHeld" from worker_leases`,
     );
-    if (leases.length === 0) return 'later';
+    if (leases.length === 0) return 'idle';
     const requeued = await requeueServed(database, SERVED_IDS);
     if (requeued.hasMoved) this.deps.onRequeued();
     await suspendUnserved(database, SERVED_IDS);
