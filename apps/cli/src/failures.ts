@@ -1,5 +1,6 @@
 import { Code, ConnectError } from '@connectrpc/connect';
-import { ApiError, invalid, type FieldViolation } from '@penstock/api';
+import type { FieldViolation } from '@penstock/api';
+import { ApiError, invalid } from '@penstock/api/errors';
 import { CommanderError } from 'commander';
 import type { Output } from './output/output';
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { DescService } from '@bufbuild/protobuf';
 import { ConnectError, createClient, type Client, type Code } from '@connectrpc/connect';
-import { createConnectTransport } from '@connectrpc/connect-node';
 import type { DevFile } from '@penstock/local-stack';
+import { createTransport } from '@penstock/service-kit/clients/transport';
 import { CliError } from './failures';
 
 const DEV_FILE = '.penstock/dev.json';
@@ -31,18 +31,11 @@ export function clientOf<Desc extends DescService>(
   service: Desc,
   { url, key, organization }: Server,
 ): Client<Desc> {
-  const transport = createConnectTransport({
-    baseUrl: url,
-    httpVersion: '1.1',
-    defaultTimeoutMs: TIMEOUT_MS,
-    interceptors: [
-      (next) => (request) => {
-        request.header.set('authorization', `Bearer ${key}`);
-        if (organization) request.header.set('penstock-organization', organization);
-        return next(request);
-      },
-    ],
-  });
+  const headers = {
+    authorization: `Bearer ${key}`,
+    ...(organization && { 'penstock-organization': organization }),
+  };
+  const transport = createTransport({ baseUrl: url, headers, defaultTimeoutMs: TIMEOUT_MS });
   return createClient(service, transport);
 }
 

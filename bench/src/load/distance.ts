@@ -1,24 +1,30 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LOOPBACK, reservePort } from '@penstock/local-stack';
 import { chain, nodes, Tenant } from '@penstock/test-harness';
 import { recorded, type Study } from '../cases';
 import { closedLoop, startAndWait, startWaiting } from '../closed-loop';
 import { definitionFor } from '../durable';
 import { ORDER } from '../targets';
+import { urlOf } from './bystander';
 
 /** Durable runs on a runner that is some way from Postgres. It ends the stack's own runner. */
 export const distanceStudy: Study = async ({ stack, send, sink }) => {
   const link = await startLink(new URL(stack.dev.databaseUrl));
   await stack.kill(['runner']);
+  // A killed process holds its ports for a moment.
+  await sleep(500);
   const endpointPort = Number(new URL(stack.dev.restate.endpointUrl).port);
-  const { url } = await stack.addRunner({ endpointPort, env: { PENSTOCK_DATABASE_URL: link.url } });
+  const port = Number(new URL(urlOf(stack, 'runner')).port);
+  const env = { PENSTOCK_DATABASE_URL: link.url };
+  const { url } = await stack.addRunner({ port, endpointPort, env });
   const tenant = await Tenant.create(stack);
   const server = { url, apiKey: tenant.apiKey };
   const headers = { authorization: `Bearer ${tenant.apiKey}`, 'content-type': 'application/json' };
 
   async function underOneKey(definition: unknown, runs: number) {
-    const concurrency = { key: 'order.id', limit: 1 };
+    const concurrency = { keyFrom: 'order.id', limit: 1 };
     const { id, key } = await tenant.save(definition, { concurrency });
     const body = JSON.stringify({ pipeline: key, inputJson: ORDER });
     const target = { url: `${url}/penstock.executor.v1.DurableRunService/StartRun`, headers, body };

@@ -83,7 +83,7 @@ async function publishing(deps: StudyDependencies, payload: string, count: numbe
 
 async function waking(deps: StudyDependencies) {
   const { stack, send, sink } = deps;
-  const [runs, parkingMs] = [5000, 40_000];
+  const [runs, parkingMs] = [5000, 30_000];
   const wakeAt = Date.now() + parkingMs;
   const wait = { id: 'wait', type: 'wait', config: { until: new Date(wakeAt).toISOString() } };
   const { id, target } = await eventsOf(deps, chain(wait, nodes.post(sink.url)), ORDER);

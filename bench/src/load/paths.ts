@@ -92,7 +92,7 @@ async function replay(deps: StudyDependencies): Promise<Figures> {
   const { stack, sink } = deps;
   const runs = 3200;
   const tenant = await Tenant.create(stack);
-  const broken = nodes.request('{{nowhere}}');
+  const broken = nodes.request(`${sink.url}/{{missing}}`);
   const { id, key, type } = await tenant.listen(chain(broken));
   await publish(deps, tenant, type, runs);
   await until(stack, runs, `executor.runs where pipeline_id = $1 and dead_letter = 'OPEN'`, [id]);

@@ -1,5 +1,5 @@
 import type { BacktestEnding, BacktestPipelineResponse } from './gen/penstock/executor/v1/tests_pb';
-import { subjectDocument } from './run-document';
+import { subjectDocument } from './run-values';
 import { isoOf } from './timestamps';
 
 /** A backtest's result in its REST shape. */

@@ -63,6 +63,7 @@ export * from './run-digest';
 export * from './run-document';
 export * from './run-message';
 export * from './run-outline';
+export * from './run-values';
 export * from './services';
 export * from './step-tree';
 export * from './surfaces';

@@ -1,31 +1,6 @@
-import type { Json } from '@penstock/json';
 import { literal } from '@penstock/validation';
 import { z } from 'zod';
-
-export const FINAL_STATUSES = ['SUCCEEDED', 'FAILED', 'CANCELLED', 'KILLED'] as const;
-
-export const RUN_STATUSES = [
-  'QUEUED',
-  'RUNNING',
-  'RETRYING',
-  'WAITING',
-  'PAUSED',
-  ...FINAL_STATUSES,
-] as const;
-
-export const RUN_KINDS = ['GATE', 'TEST', 'DURABLE'] as const;
-
-export const STEP_STATUSES = ['RUNNING', 'RETRYING', 'SUCCEEDED', 'FAILED'] as const;
-
-export const DEAD_LETTER_STATES = ['OPEN', 'REPLAYED', 'DISCARDED'] as const;
-
-export type RunStatusName = (typeof RUN_STATUSES)[number];
-
-export type FinalStatus = (typeof FINAL_STATUSES)[number];
-
-export function isFinal(status: RunStatusName): status is FinalStatus {
-  return FINAL_STATUSES.some((final) => final === status);
-}
+import { DEAD_LETTER_STATES, RUN_KINDS, RUN_STATUSES, STEP_STATUSES } from './run-values';
 
 const text = z.string().nullable();
 
@@ -150,36 +125,4 @@ export type SpendDocument = z.output<typeof spendSchema>;
 export interface PlacedStep extends StepDocument {
   /** Its index among its graph's steps, after the place and element of any `for-each` around it. */
   place: number[];
-}
-
-export const NOT_DURABLE: DurableMembers = {
-  eventId: null,
-  parentId: null,
-  rootId: null,
-  depth: 0,
-  rerunOf: null,
-  dueAt: null,
-  late: false,
-  lastFailure: null,
-  deadLetter: null,
-  children: [],
-  reruns: [],
-  timeline: [],
-  handler: null,
-  targetKey: null,
-  progress: null,
-  summary: null,
-  cost: null,
-};
-
-/** `keys` is there only if it has members. */
-export function subjectDocument(subject: SubjectDocument | undefined): SubjectDocument | null {
-  if (!subject) return null;
-  const { type, id, keys = {} } = subject;
-  return Object.keys(keys).length > 0 ? { type, id, keys } : { type, id };
-}
-
-/** What the gate answers when a trigger has no enabled graph. */
-export function skippedDocument(input: Json) {
-  return { status: 'SKIPPED', output: input } as const;
 }

@@ -13,16 +13,14 @@ import {
   type Step as StepMessage,
   type StepSchema,
 } from './gen/penstock/common/v1/run_pb';
+import type { RelatedRunDocument, RunDocument, StepDocument } from './run-document';
 import {
   DEAD_LETTER_STATES,
   RUN_KINDS,
   RUN_STATUSES,
   STEP_STATUSES,
   subjectDocument,
-  type RelatedRunDocument,
-  type RunDocument,
-  type StepDocument,
-} from './run-document';
+} from './run-values';
 import { isoOf, timestampOf } from './timestamps';
 
 /** A protobuf string is UTF-8, so outside JSON text a lone surrogate becomes U+FFFD. */

@@ -1,4 +1,4 @@
-/** Restate's ingress cannot send a named signal. This handler of the runner's does. */
+/** Restate's ingress cannot send a named signal. This handler of the runner's sends one, or a list. */
 export const RELAY = { service: 'penstock-relay', handler: 'signal' } as const;
 
 export interface RelayedSignal {

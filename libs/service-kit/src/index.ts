@@ -33,6 +33,7 @@ export { CREATE_JOBS_TABLE, Queue } from './database/queue';
 export { workOn } from './database/queue-worker';
 export { Egress, EgressDenied, requireListed } from './egress/egress';
 export { decode } from './encoding/decode';
+export { encode } from './encoding/encode';
 export { Closers } from './lifecycle/closers';
 export { IDLE_PAUSE_MS, repeat, type Loop } from './lifecycle/repeat';
 export { repeatSweep } from './lifecycle/retention';

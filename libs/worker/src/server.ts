@@ -1,7 +1,5 @@
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
 import { Code, ConnectError, type Transport } from '@connectrpc/connect';
-import { createConnectTransport } from '@connectrpc/connect-node';
+import { createTransport } from '@penstock/service-kit/clients/transport';
 
 /** Where Penstock is, and the worker's key. */
 export interface Server {
@@ -13,20 +11,8 @@ export interface Server {
 const TIMEOUT_MS = 120_000;
 
 export function transportTo({ url, key }: Server): Transport {
-  const Agent = url.startsWith('https:') ? HttpsAgent : HttpAgent;
-  return createConnectTransport({
-    baseUrl: url,
-    httpVersion: '1.1',
-    defaultTimeoutMs: TIMEOUT_MS,
-    nodeOptions: { agent: new Agent({ keepAlive: true, timeout: 30_000 }) },
-    acceptCompression: [],
-    interceptors: [
-      (next) => (request) => {
-        request.header.set('authorization', `Bearer ${key}`);
-        return next(request);
-      },
-    ],
-  });
+  const headers = { authorization: `Bearer ${key}` };
+  return createTransport({ baseUrl: url, headers, defaultTimeoutMs: TIMEOUT_MS });
 }
 
 const REFUSALS = new Set([Code.InvalidArgument, Code.NotFound, Code.FailedPrecondition]);

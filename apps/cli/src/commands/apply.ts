@@ -20,7 +20,6 @@ const BYTES_AROUND_A_FILE = 16;
 export function addApplyCommand(program: Command, output: Output): void {
   program
     .command('apply')
-    .description('make the organization match some files, all or nothing, and show the diff')
     .argument(
       '<path...>',
       'folders or files of graphs, schedules, webhooks, connections and variables',

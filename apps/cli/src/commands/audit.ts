@@ -8,7 +8,6 @@ import { client } from '../server';
 export function addAuditCommand(program: Command, output: Output): void {
   program
     .command('audit')
-    .description('show who changed what, newest first')
     .option('--action <action>', 'such as pipeline.updated')
     .option('--target <target>', 'the id or name of what changed')
     .option('--limit <count>', 'at most this many', wholeNumber(1), 50)

@@ -23,7 +23,7 @@ interface SetOptions {
 }
 
 export function addChannelCommands(program: Command, output: Output): void {
-  const channel = program.command('channel').description('manage the ways to reach people');
+  const channel = program.command('channel');
 
   channel
     .command('set <name>')

@@ -27,9 +27,7 @@ interface SetOptions {
 }
 
 export function addConnectionCommands(program: Command, output: Output): void {
-  const connection = program
-    .command('connection')
-    .description('manage base URLs and their authentication');
+  const connection = program.command('connection');
 
   connection
     .command('set <name>')

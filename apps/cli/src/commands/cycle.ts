@@ -9,7 +9,6 @@ import { endOf } from '../waiting';
 export function addCycleCommand(program: Command, output: Output): void {
   program
     .command('cycle <name>')
-    .description('have a change to a graph or a scenario proposed, for a person to decide on')
     .option('--idempotency-key <key>', 'repeating a key gives the first run', notEmpty)
     .option('--wait', 'print the run once it has ended')
     .action(async (entity: string, options: { idempotencyKey?: string; wait?: boolean }) => {

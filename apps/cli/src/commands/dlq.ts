@@ -17,7 +17,7 @@ interface FilterOptions {
 type ChoiceOptions = FilterOptions & { all?: boolean };
 
 export function addDlqCommands(program: Command, output: Output): void {
-  const dlq = program.command('dlq').description('list, replay and discard dead letters');
+  const dlq = program.command('dlq');
 
   withFilter(dlq.command('list'))
     .description('list open dead letters, newest first')

@@ -20,7 +20,7 @@ type PublishOptions = LabelOptions & {
 };
 
 export function addEventCommands(program: Command, output: Output): void {
-  const event = program.command('event').description('publish the events that start durable runs');
+  const event = program.command('event');
 
   withLabelOptions(event.command('publish <type>'))
     .description('store an event, whose pipelines then run once')

@@ -13,7 +13,6 @@ import { client } from '../server';
 export function addExportCommand(program: Command, output: Output): void {
   program
     .command('export')
-    .description("write the organization's files for `apply`, without secrets")
     .argument('<folder>', 'where new files go; those that are there are brought up to date')
     .argument('[path...]', 'other places with files to bring up to date')
     .action(async (folder: string, others: string[]) => {

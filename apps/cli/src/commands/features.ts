@@ -13,7 +13,6 @@ export const FEATURES = [
 export function addFeatureCommands(program: Command, output: Output): void {
   program
     .command('init')
-    .description('start a features folder with a first pipeline, and give an editor its types')
     .option(...FEATURES)
     .action(async ({ features }: { features: string }) =>
       (await import('../features/init')).init(features, output),
@@ -21,7 +20,6 @@ export function addFeatureCommands(program: Command, output: Output): void {
 
   program
     .command('doctor')
-    .description('check a features folder before it is deployed; nothing is changed')
     .addOption(
       new Option('--check <check>', 'pipelines needs no server; replay also tries every live run')
         .choices(['pipelines', 'replay'])
@@ -34,7 +32,6 @@ export function addFeatureCommands(program: Command, output: Output): void {
 
   program
     .command('scenario')
-    .description('work on a scenario of a features folder')
     .command('plan <id>')
     .description("have a model draft a scenario's plan from its description")
     .option('--model <modelRef>', "the default is the scenario's, or else that of penstock.yaml")

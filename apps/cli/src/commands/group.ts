@@ -5,7 +5,7 @@ import type { Output } from '../output/output';
 import { client } from '../server';
 
 export function addGroupCommands(program: Command, output: Output): void {
-  const group = program.command('group').description('manage groups of members');
+  const group = program.command('group');
 
   group
     .command('create <name>')

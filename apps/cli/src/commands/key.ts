@@ -13,7 +13,7 @@ interface CreateOptions {
 }
 
 export function addKeyCommands(program: Command, output: Output): void {
-  const key = program.command('key').description('manage API keys');
+  const key = program.command('key');
 
   key
     .command('create')

@@ -2,12 +2,9 @@ import type { Command } from 'commander';
 import { clientOf, findServer } from '../server';
 
 export function addMcpCommand(program: Command): void {
-  program
-    .command('mcp')
-    .description("serve the built-in tools to an MCP client, within the API key's permissions")
-    .action(async () => {
-      const server = findServer(false);
-      const { serveBuiltIns } = await import('@penstock/agents/tools/built-in/mcp-server');
-      await serveBuiltIns((service) => clientOf(service, server), program.version() ?? '');
-    });
+  program.command('mcp').action(async () => {
+    const server = findServer(false);
+    const { serveBuiltIns } = await import('@penstock/agents/tools/built-in/mcp-server');
+    await serveBuiltIns((service) => clientOf(service, server), program.version() ?? '');
+  });
 }

@@ -16,7 +16,7 @@ interface SetOptions {
 }
 
 export function addMemberCommands(program: Command, output: Output): void {
-  const member = program.command('member').description("manage the organization's people");
+  const member = program.command('member');
 
   member
     .command('set <email>')

@@ -21,9 +21,7 @@ interface SendOptions {
 }
 
 export function addMessageCommands(program: Command, output: Output): void {
-  const message = program
-    .command('message')
-    .description('send messages, and read the delivery log');
+  const message = program.command('message');
 
   message
     .command('send <text>')

@@ -14,7 +14,7 @@ interface UpdateOptions {
 }
 
 export function addOrgCommands(program: Command, output: Output): void {
-  const org = program.command('org').description('manage organizations');
+  const org = program.command('org');
   const organizations = (asOperator: boolean) => client(OrganizationService, { asOperator });
   const show = ({ organization }: { organization?: Organization }) => {
     const documents = organization ? [toOrganizationDocument(organization)] : [];

@@ -23,9 +23,7 @@ import { addDurableCommands } from './pipeline-runs';
 import { addVersionCommands } from './pipeline-versions';
 
 export function addPipelineCommands(program: Command, output: Output): void {
-  const pipeline = program
-    .command('pipeline')
-    .description('check, save and try graphs, and run any pipeline');
+  const pipeline = program.command('pipeline');
   addFileCommands(pipeline, output);
   addBacktestCommand(pipeline, output);
 

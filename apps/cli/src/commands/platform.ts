@@ -10,14 +10,10 @@ import { FEATURES } from './features';
 
 /** Each loads only what it runs, so that a service holds no worker and other commands start quickly. */
 export function addPlatformCommands(program: Command, output: Output): void {
-  program
-    .command('setup')
-    .description('install the programs that `dev` needs: Postgres and nats-server')
-    .action(async () => (await import('../platform/setup')).setup(output));
+  program.command('setup').action(async () => (await import('../platform/setup')).setup(output));
 
   program
     .command('dev')
-    .description('run the whole platform on this computer')
     .option('--port <number>', 'the one port that serves everything', wholeNumber(0, 65_535), 7400)
     .option('--data <folder>', 'where all its state is kept', '.penstock')
     .option(...FEATURES)
@@ -27,7 +23,6 @@ export function addPlatformCommands(program: Command, output: Output): void {
 
   program
     .command('serve')
-    .description('run one service, configured by environment variables')
     .addArgument(new Argument('<service>').choices(SERVICE_NAMES))
     .addOption(
       new Option('--role <role>', "the executor's role").choices(['gate', 'runner', 'both']),
@@ -38,14 +33,12 @@ export function addPlatformCommands(program: Command, output: Output): void {
 
   program
     .command('worker')
-    .description("serve a features folder to Restate, with its organization's key")
     .option(...FEATURES)
     .addOption(new Option('--local').hideHelp())
     .action(async (options: WorkerCommand) => (await import('../platform/worker')).worker(options));
 
   program
     .command('credentials')
-    .description("generate a new installation's keys and passwords")
     .addOption(
       new Option('--format <format>', 'a Kubernetes Secret, or an .env file for Compose')
         .choices(['secret', 'env'])
@@ -58,6 +51,5 @@ export function addPlatformCommands(program: Command, output: Output): void {
 
   program
     .command('migrate')
-    .description("bring every service's schema in PENSTOCK_DATABASE_URL up to date")
     .action(async () => (await import('../platform/serve')).migrateAll(output));
 }

@@ -39,7 +39,7 @@ interface AnswerOptions {
 }
 
 export function addRequestCommands(program: Command, output: Output): void {
-  const request = program.command('request').description('ask people, and answer for them');
+  const request = program.command('request');
   const print = (one: Request | undefined) =>
     one && output.result(requestDocument(one), () => linesOf(one));
 

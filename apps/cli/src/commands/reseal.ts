@@ -4,7 +4,6 @@ import type { Output } from '../output/output';
 export function addResealCommand(program: Command, output: Output): void {
   program
     .command('reseal')
-    .description('move stored secrets to PENSTOCK_ENCRYPTION_KEY; exits 1 if any are under another')
     .option('--check', 'only count the secrets under each key')
     .action(async (options: { check?: boolean }) =>
       (await import('../platform/reseal')).reseal(options, output),

@@ -1,4 +1,5 @@
-import { DurableRunService, runDocument } from '@penstock/api';
+import { DurableRunService } from '@penstock/api/gen/penstock/executor/v1/runs_pb';
+import { runDocument } from '@penstock/api/run-message';
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';

@@ -1,13 +1,8 @@
-import {
-  DurableRunService,
-  isFinal,
-  isoOf,
-  runDocument,
-  type Event,
-  type RequestOutcome,
-  type RunDocument,
-  type StepDocument,
-} from '@penstock/api';
+import type { Event, RequestOutcome, RunDocument, StepDocument } from '@penstock/api';
+import { DurableRunService } from '@penstock/api/gen/penstock/executor/v1/runs_pb';
+import { runDocument } from '@penstock/api/run-message';
+import { isFinal } from '@penstock/api/run-values';
+import { isoOf } from '@penstock/api/timestamps';
 import { parseOwnJson, printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { list } from '../input/options';
@@ -59,7 +54,7 @@ async function follow(output: Output, filter: Filter & { runId?: string }, signa
   const { type: types, ...rest } = filter;
   // A reader such as `head` has had enough.
   process.stdout.once('error', () => process.exit());
-  for await (const { event, cursor } of lastingClient().watchEvents(
+  for await (const { event, cursor } of (await lastingClient()).watchEvents(
     { ...rest, types },
     { signal },
   )) {

@@ -1,11 +1,9 @@
-import {
-  readAll,
-  RUN_STATUSES,
-  runDocument,
-  RunService,
-  RunStatus,
-  timestampOf,
-} from '@penstock/api';
+import { RunStatus } from '@penstock/api/gen/penstock/common/v1/run_pb';
+import { RunService } from '@penstock/api/gen/penstock/observability/v1/runs_pb';
+import { readAll } from '@penstock/api/pages';
+import { runDocument } from '@penstock/api/run-message';
+import { RUN_STATUSES } from '@penstock/api/run-values';
+import { timestampOf } from '@penstock/api/timestamps';
 import { InvalidArgumentError, type Command } from 'commander';
 import { subject, time, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
@@ -28,7 +26,7 @@ interface ListOptions {
 }
 
 export function addRunCommands(program: Command, output: Output): void {
-  const run = program.command('run').description('read, follow and control runs');
+  const run = program.command('run');
 
   run
     .command('list')

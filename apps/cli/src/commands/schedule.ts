@@ -21,7 +21,7 @@ interface SetOptions {
 }
 
 export function addScheduleCommands(program: Command, output: Output): void {
-  const schedule = program.command('schedule').description('run pipelines at set times');
+  const schedule = program.command('schedule');
   const show = ({ schedule: saved }: { schedule?: Schedule }) => {
     if (!saved) throw new TypeError('The registry answered without a schedule');
     const { key, pipeline, cron, timezone, inputJson, enabled } = saved;

@@ -6,7 +6,7 @@ import type { Output } from '../output/output';
 import { client } from '../server';
 
 export function addSecretCommands(program: Command, output: Output): void {
-  const secret = program.command('secret').description('manage the secrets that requests send');
+  const secret = program.command('secret');
 
   secret
     .command('set <name>')

@@ -9,7 +9,6 @@ import { client } from '../server';
 export function addSubjectCommands(program: Command, output: Output): void {
   program
     .command('subject')
-    .description('read what events and runs are about')
     .command('get')
     .description('show a subject with its keys and status history')
     .argument('<type:id>', 'such as order:1042', typeAndId)

@@ -1,4 +1,6 @@
-import { GateService, runDocument, skippedDocument, Verdict } from '@penstock/api';
+import { GateService, Verdict } from '@penstock/api/gen/penstock/executor/v1/gate_pb';
+import { runDocument } from '@penstock/api/run-message';
+import { skippedDocument } from '@penstock/api/run-values';
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';
@@ -11,7 +13,6 @@ type TriggerOptions = LabelOptions & { requirePipeline?: boolean };
 
 export function addTriggerCommand(program: Command, output: Output): void {
   withLabelOptions(program.command('trigger <name>'))
-    .description("ask the gate: run a trigger's graph now")
     .argument('[input]', 'a JSON object, @file or -', '{}')
     .option('--require-pipeline', 'fail if the trigger has no enabled graph')
     .action(async (trigger: string, argument: string, options: TriggerOptions) => {

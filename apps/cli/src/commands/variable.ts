@@ -4,7 +4,7 @@ import type { Output } from '../output/output';
 import { client } from '../server';
 
 export function addVariableCommands(program: Command, output: Output): void {
-  const variable = program.command('variable').description('manage the values of {{vars.NAME}}');
+  const variable = program.command('variable');
 
   variable
     .command('set <name> <value>')

@@ -23,7 +23,7 @@ const SECRET_FILE = [
 ] as const;
 
 export function addWebhookCommands(program: Command, output: Output): void {
-  const webhook = program.command('webhook').description('manage endpoints for signed deliveries');
+  const webhook = program.command('webhook');
   const show = (answer: Parameters<typeof webhookDocument>[0]) => {
     const document = webhookDocument(answer);
     output.result(document, () => linesOf(document));

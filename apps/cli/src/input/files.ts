@@ -1,8 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { JsonError, parseJson, type Json } from '@penstock/json';
-import { parseYaml } from '@penstock/json/yaml';
-import { decodeText } from '@penstock/service-kit/requests/text';
 import { CliError } from '../failures';
 
 /** Far past any server's limit, but shallow enough to print. */
@@ -17,6 +15,8 @@ export async function readText(path: string): Promise<string> {
   const bytes = await reading.catch((error: Error) => {
     throw new CliError(`Cannot read ${path}: ${error.message}`);
   });
+  // This and the YAML parser are loaded only for a file, since most commands read none.
+  const { decodeText } = await import('@penstock/service-kit/requests/text');
   const text = decodeText(bytes);
   if (text === undefined) {
     throw new MalformedError(`${nameOf(path)} is not UTF-8 text. Save it as UTF-8.`);
@@ -39,7 +39,7 @@ export async function readDocument(path: string): Promise<Json> {
   if (text.trim() === '') throw new MalformedError(`${nameOf(path)} is empty.`);
   const isYaml = /\.ya?ml$/i.test(path) || (!/\.json$/i.test(path) && !/^\s*[[{]/.test(text));
   if (!isYaml) return jsonOf(text, nameOf(path));
-  const parsed = parseYaml(text);
+  const parsed = (await import('@penstock/json/yaml')).parseYaml(text);
   if ('fault' in parsed) {
     throw new MalformedError(`${nameOf(path)} is not valid YAML: ${parsed.fault}`);
   }

@@ -1,5 +1,4 @@
 import { InvalidArgumentError } from 'commander';
-import { z } from 'zod';
 
 export function wholeNumber(least: number, most = 2 ** 31 - 1) {
   return (text: string): number => {
@@ -39,7 +38,8 @@ export function time(direction: 'ago' | 'ahead') {
 
     const date = new Date(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
     // A `Date` rolls 30 February over into March.
-    const isDay = z.iso.date().safeParse(text.split('T')[0]).success;
+    const [day = ''] = text.split('T');
+    const isDay = /^\d{4}-\d\d-\d\d$/.test(day) && new Date(day).toJSON()?.startsWith(day);
     if (isDay && !Number.isNaN(date.getTime())) return date;
     throw new InvalidArgumentError('It must be like 2027-03-01, 2027-03-01T12:00Z, 30m or 7d.');
   };

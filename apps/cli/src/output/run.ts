@@ -1,4 +1,5 @@
-import { isFinal, type RunDocument, type StepDocument } from '@penstock/api';
+import type { RunDocument, StepDocument } from '@penstock/api';
+import { isFinal } from '@penstock/api/run-values';
 import { printJson } from '@penstock/json';
 import { EXIT_FAILED } from '../failures';
 import type { Output } from './output';

@@ -1,5 +1,3 @@
-import { Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent } from 'node:https';
 import type { DescService } from '@bufbuild/protobuf';
 import {
   Code,
@@ -9,11 +7,11 @@ import {
   type Client,
   type Transport,
 } from '@connectrpc/connect';
-import { createConnectTransport } from '@connectrpc/connect-node';
 import { ApiError, unavailable } from '@penstock/api';
 import type { Call } from '../auth/call';
 import type { ServiceContext } from '../server/service';
 import { NO_TRACE, traceHeaders, type Trace } from '../telemetry/trace';
+import { createTransport } from './transport';
 
 const FORWARD_TIMEOUT_MS = 15_000;
 
@@ -22,17 +20,7 @@ const FORWARD_TIMEOUT_MS = 15_000;
  * or, if it did not answer, UNAVAILABLE.
  */
 export function connectTo(peer: string, baseUrl: string, context: ServiceContext): Transport {
-  // HTTP/1.1 spreads calls over replicas, and one stuck call holds up no other.
-  const Agent = baseUrl.startsWith('https:') ? HttpsAgent : HttpAgent;
-  const agent = new Agent({ keepAlive: true, timeout: 30_000 });
-  context.closers.add({ close: () => agent.destroy() });
-  const transport = createConnectTransport({
-    baseUrl,
-    httpVersion: '1.1',
-    nodeOptions: { agent },
-    acceptCompression: [],
-  });
-
+  const transport = context.closers.add(createTransport({ baseUrl }));
   const translate = (thrown: unknown): never => {
     const error = ConnectError.from(thrown);
     throw ApiError.received(error) ?? unavailable(`The ${peer} service did not answer.`, error);

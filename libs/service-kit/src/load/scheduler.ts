@@ -15,7 +15,7 @@ const OTHERS_ABOUT_MS = 2000;
 
 interface Queue {
   tenant: string;
-  calls: { since: number; start: (waitedMs: number) => void }[];
+  calls: { since: number; laterMs: number; start: (waitedMs: number) => void }[];
   /** The time that its calls have taken and that it has not yet waited for. */
   debtMs: number;
 }
@@ -39,16 +39,17 @@ export class FairScheduler {
 
   /**
    * Resolves when a call may start, with how long it has waited. The tenant is charged for all that
-   * the call does until it first waits for I/O.
+   * the call does until it first waits for I/O, and for the `laterMs` that it is expected to take after
+   * that. While others are about, that also leaves the event loop's later turns short for them.
    */
-  wait(tenant: string): Promise<number> {
+  wait(tenant: string, laterMs = 0): Promise<number> {
     return new Promise((start) => {
       const since = performance.now();
       if (tenant !== this.latest.tenant) this.otherAt = this.latest.at;
       this.latest = { tenant, at: since };
       let queue = this.queueOf(tenant);
       if (!queue) this.queues.set(tenant, (queue = { tenant, calls: [], debtMs: 0 }));
-      queue.calls.push({ since, start });
+      queue.calls.push({ since, laterMs, start });
       if (!this.isDraining) void this.drain();
     });
   }
@@ -81,7 +82,7 @@ export class FairScheduler {
       const elsewhereMs = performance.now() - now;
       now += elsewhereMs;
       const sliceMs = Math.min(Math.max(elsewhereMs, SLICE_MS.shortest), SLICE_MS.longest);
-      const until = now + (this.hasAccepted ? 0 : sliceMs);
+      let until = now + (this.hasAccepted ? 0 : sliceMs);
       this.hasAccepted = false;
       this.afterSlice = [];
       for (let queue; now <= until && (queue = this.next());) {
@@ -90,10 +91,12 @@ export class FairScheduler {
         call?.start(now - call.since);
         await microtasksDone();
         const tookMs = performance.now() - now;
-        queue.debtMs += tookMs;
+        queue.debtMs += tookMs + (call?.laterMs ?? 0);
         now += tookMs;
         const areOthersAbout = now - this.otherAt < OTHERS_ABOUT_MS;
-        if (tookMs > LONG_CALL_MS && areOthersAbout) this.rest(queue.tenant, tookMs / 2);
+        if (!areOthersAbout) continue;
+        until -= call?.laterMs ?? 0;
+        if (tookMs > LONG_CALL_MS) this.rest(queue.tenant, tookMs / 2);
       }
       for (const resume of this.afterSlice) resume();
       this.afterSlice = undefined;

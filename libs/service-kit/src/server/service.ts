@@ -82,6 +82,7 @@ export interface ServiceDefinition {
 export async function takeTurn(
   { name, scheduler }: Pick<ServiceContext, 'name' | 'scheduler'>,
   organizationId: string,
+  laterMs = 0,
 ): Promise<void> {
-  await scheduler.wait(`${name} ${organizationId}`);
+  await scheduler.wait(`${name} ${organizationId}`, laterMs);
 }

@@ -1,7 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { create } from '@bufbuild/protobuf';
 import {
-  EventSchema,
   REQUEST_EVENTS,
   requestOutcome,
   REQUESTS_CONTROLLED_EVENT,
@@ -15,14 +13,16 @@ import {
   derivedId,
   traceFrom,
   type Database,
+  type NewEvent,
   type Outbox,
+  type Pipeline,
   type ServiceContext,
   type Trace,
   type TracedEvent,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { outcomeSignals, type Signals } from './run-signals';
-import { saveRequest, type Stored } from './store';
+import { savingOf, type Stored } from './store';
 import { removeParts } from './widget-parts';
 import { takeWatches } from './widget-submits';
 
@@ -64,9 +64,9 @@ export class Book extends EventEmitter<{ committed: [] }> {
   async write<T>(work: (entry: Entry) => Promise<T>): Promise<T> {
     const { database, outbox } = this.deps;
     const afterCommit: (() => void)[] = [];
-    const result = await database.pipelined(async (sql, { last }) => {
+    const result = await database.pipelined(async (sql, { send, last }) => {
       const events: TracedEvent[] = [];
-      const done = await work(this.entryOf(sql, events, afterCommit));
+      const done = await work(this.entryOf({ sql, send }, events, afterCommit));
       const { statements, publish } = outbox.stage(events);
       last.push(...statements);
       afterCommit.push(publish);
@@ -77,11 +77,15 @@ export class Book extends EventEmitter<{ committed: [] }> {
     return result;
   }
 
-  private entryOf(sql: EntityManager, events: TracedEvent[], afterCommit: (() => void)[]): Entry {
+  private entryOf(
+    { sql, send }: { sql: EntityManager; send: Pipeline['send'] },
+    events: TracedEvent[],
+    afterCommit: (() => void)[],
+  ): Entry {
     const now = new Date(this.context.clock());
     const revise: Entry['revise'] = async (stored, type, changes, key) => {
       Object.assign(stored.request, changes).revision++;
-      await saveRequest(sql, stored, key);
+      send(savingOf(stored, key));
       // A span that is never ended is never exported.
       const { span, below } = this.startSpan(stored, type);
       afterCommit.push(() => span.end());
@@ -129,15 +133,19 @@ export class Book extends EventEmitter<{ committed: [] }> {
   }
 }
 
-export function eventOf({ organizationId, request, inside }: Stored, type: string, now: Date) {
+export function eventOf(
+  { organizationId, request, inside }: Stored,
+  type: string,
+  now: Date,
+): NewEvent {
   const { id: runId, pipelineId, rootId, depth } = inside.run ?? {};
   const outcomeJson = printJson(requestOutcome(request));
   const value = { requestId: request.id, runId, pipelineId, rootId, depth, outcomeJson };
-  return create(EventSchema, {
+  return {
     id: derivedId(request.id, `revision ${request.revision}`),
     organizationId,
     type,
     occurredAt: timestampOf(now),
     detail: { case: 'requestChanged', value },
-  });
+  };
 }

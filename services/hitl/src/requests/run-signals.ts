@@ -2,6 +2,7 @@ import { requestOutcome, unavailable } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { RELAY, type RelayedSignal } from '@penstock/restate';
 import {
+  Batcher,
   Queue,
   readConfig,
   setting,
@@ -28,7 +29,11 @@ export class Signals {
     const config = readConfig(context.env, { PENSTOCK_RESTATE_INGRESS_URL: setting.baseUrl() });
     const url = `${config.PENSTOCK_RESTATE_INGRESS_URL}/restate/send/${RELAY.service}/${RELAY.handler}`;
     this.queue = new Queue(database, 'signals');
-    this.loop = workOn(this.queue, context, 'signal runs', ({ payload }) => send(url, payload));
+    // Each call is an invocation of its own in Restate, so the signals that are due share one.
+    const batcher = new Batcher<string>((signals) => send(url, `[${signals.join()}]`));
+    this.loop = workOn(this.queue, context, 'signal runs', ({ payload }) =>
+      batcher.add(Buffer.from(payload).toString(), payload.length),
+    );
   }
 
   /** Call what this gives once the transaction has committed. */
@@ -53,7 +58,7 @@ export function outcomeSignals({ request, inside: { run } }: Stored): RelayedSig
   return [{ invocationId: run.invocationId, name: run.signal, valueJson }];
 }
 
-async function send(url: string, body: Uint8Array): Promise<void> {
+async function send(url: string, body: string): Promise<void> {
   try {
     const response = await fetch(url, {
       method: 'POST',

@@ -1,6 +1,5 @@
-import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import { isoOf, notFound, RequestSchema, type Request, type RunOrigin } from '@penstock/api';
-import type { TraceHeaders } from '@penstock/service-kit';
+import { decode, encode, execute, type Statement, type TraceHeaders } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
 import { nextDeadline } from './timing';
@@ -21,16 +20,27 @@ export interface Stored {
   inside: Inside;
 }
 
+type Row = Omit<Stored, 'request'> & { request: Buffer };
+
+const SELECT = 'select organization_id as "organizationId", request, inside from requests where';
+
+function storedOf(row: Row): Stored {
+  return { ...row, request: decode(RequestSchema, row.request) };
+}
+
 export async function selectRequests(
   sql: EntityManager,
   condition: string,
   values: unknown[],
 ): Promise<Stored[]> {
-  const rows: (Omit<Stored, 'request'> & { request: Buffer })[] = await sql.query(
-    `select organization_id as "organizationId", request, inside from requests where ${condition}`,
-    values,
-  );
-  return rows.map((row) => ({ ...row, request: fromBinary(RequestSchema, row.request) }));
+  const rows: Row[] = await sql.query(`${SELECT} ${condition}`, values);
+  return rows.map(storedOf);
+}
+
+/** For a condition that names one request, and is asked often. */
+async function selectOne(sql: EntityManager, condition: string, values: unknown[]) {
+  const [row] = await execute<Row>(sql, { text: `${SELECT} ${condition}`, values });
+  return row && storedOf(row);
 }
 
 export async function getRequest(
@@ -38,25 +48,24 @@ export async function getRequest(
   { organizationId, id }: { organizationId: string; id: string },
   lock: '' | 'for update' = '',
 ): Promise<Stored> {
-  const [stored] = isUuid(id)
-    ? await selectRequests(sql, `organization_id = $1 and id = $2 ${lock}`, [organizationId, id])
-    : [];
+  const stored =
+    isUuid(id) &&
+    (await selectOne(sql, `id = $1 and organization_id = $2 ${lock}`, [id, organizationId]));
   if (!stored) throw notFound('request', id);
   return stored;
 }
 
-export async function requestWithKey(sql: EntityManager, organizationId: string, key: string) {
-  const same = 'organization_id = $1 and key = $2';
-  return (await selectRequests(sql, same, [organizationId, key])).at(0);
+export function requestWithKey(sql: EntityManager, organizationId: string, key: string) {
+  return selectOne(sql, 'organization_id = $1 and key = $2', [organizationId, key]);
 }
 
 /** Inserts or updates it. `key` counts only the first time. */
-export async function saveRequest(sql: EntityManager, stored: Stored, key?: string) {
+export function savingOf(stored: Stored, key?: string): Statement {
   const { organizationId, request, inside } = stored;
-  await sql.query(
-    `insert into requests values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+  return {
+    text: `insert into requests values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
      on conflict (id) do update set status = $5, due_at = $6, closed_at = $7, request = $8`,
-    [
+    values: [
       request.id,
       organizationId,
       key,
@@ -64,13 +73,14 @@ export async function saveRequest(sql: EntityManager, stored: Stored, key?: stri
       request.status,
       nextDeadline(request),
       isoOf(request.closedAt),
-      toBinary(RequestSchema, request),
+      encode(RequestSchema, request),
       JSON.stringify(inside),
     ],
-  );
+  };
 }
 
 /** Until the transaction ends, nothing else is opened or closed under this name. */
 export async function lockName(sql: EntityManager, name: string): Promise<void> {
-  await sql.query('select pg_advisory_xact_lock(hashtextextended($1, 0))', [`hitl/${name}`]);
+  const text = 'select pg_advisory_xact_lock(hashtextextended($1, 0))';
+  await execute(sql, { text, values: [`hitl/${name}`] });
 }

@@ -6,5 +6,6 @@ import { AddWidgets } from './1798779600000-add-widgets';
 export const schema: Schema = {
   name: 'hitl',
   entities: [],
+  avoidsTableScans: true,
   migrations: [CreateHitl, AddStreamMark, AddWidgets],
 };

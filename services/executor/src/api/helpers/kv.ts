@@ -1,12 +1,14 @@
-import { fields, type GetValueRequest, type SetValueRequest } from '@penstock/api';
+import { fields, type GetValueRequest, type SetValueRequest, type StepOrigin } from '@penstock/api';
 import { checked, parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { SCRATCH_MS, scratchScope, writesToScratch } from '../../features/kv/dry-runs';
 import { readValue, writeValue } from '../../features/kv/store';
 import type { RunReader } from '../../runs/store/reader';
+import type { Run } from '../../runs/store/run';
 import { instantSchema } from './instants';
-import { origins } from './origins';
+import { effectKeyOf, origins, runHasEnded } from './origins';
 
 const keyRule = z.object({
   scope: fields.line(200).min(1),
@@ -22,31 +24,48 @@ interface KvHelperDependencies {
 
 export function kvHelpers({ clock, database, reader }: KvHelperDependencies, limits: Limits) {
   const { originOf } = origins(reader);
+  /** All that is needed of a run never changes. The store finds out itself whether it is still live. */
+  const known = new LRUCache<string, Pick<Run, 'id' | 'organizationId' | 'spec'>>({ max: 500 });
+
+  async function runOf(call: MemberCall, origin: StepOrigin | undefined) {
+    const found = known.get(origin?.runId ?? '');
+    if (found?.organizationId === call.caller.organizationId) return found;
+    const { id, organizationId, spec } = (await originOf(call, origin)).run;
+    known.set(id, { id, organizationId, spec });
+    return { id, organizationId, spec };
+  }
 
   return {
     async getValue(request: GetValueRequest, call: MemberCall) {
-      const { run } = await originOf(call, request.origin);
-      const place = { organizationId: run.organizationId, ...checked(keyRule, request) };
-      const read = (scope: string) => readValue(database, { ...place, scope }, new Date(clock()));
-      const scratch = run.spec.isDry && (await read(scratchScope(run, place.scope)));
-      return { valueJson: scratch ?? (await read(place.scope)) };
+      const run = await runOf(call, request.origin);
+      const { scope, key } = checked(keyRule, request);
+      const read = async (within: string) => {
+        const place = { organizationId: run.organizationId, runId: run.id, scope: within, key };
+        const found = await readValue(database, place, new Date(clock()));
+        if (!found) throw runHasEnded();
+        return found.value ?? undefined;
+      };
+      const scratch = run.spec.isDry && (await read(scratchScope(run, scope)));
+      return { valueJson: scratch ?? (await read(scope)) };
     },
 
     async setValue(request: SetValueRequest, call: MemberCall) {
-      const { run, key } = await originOf(call, request.origin);
+      const run = await runOf(call, request.origin);
       const { expiresAtMs: expiresAt, ...name } = checked(keyRule, request);
       const value = request.valueJson || undefined;
       if (value) parsePayload(value, { field: 'value', limits });
+      const key = effectKeyOf(run.id, request.origin);
       const effect = key ? { lineage: run.spec.effects.lineage, key } : undefined;
-      const place = { organizationId: run.organizationId, ...name };
-      if (await writesToScratch(reader, run)) {
-        // An empty value hides the real one.
-        await writeValue(
-          database,
-          { ...place, scope: scratchScope(run, place.scope) },
-          { value: value ?? '', expiresAt: expiresAt ?? new Date(clock() + SCRATCH_MS), effect },
-        );
-      } else await writeValue(database, place, { value, expiresAt, effect });
+      const place = { organizationId: run.organizationId, runId: run.id, ...name };
+      const isLive = (await writesToScratch(reader, run))
+        ? // An empty value hides the real one.
+          await writeValue(
+            database,
+            { ...place, scope: scratchScope(run, place.scope) },
+            { value: value ?? '', expiresAt: expiresAt ?? new Date(clock() + SCRATCH_MS), effect },
+          )
+        : await writeValue(database, place, { value, expiresAt, effect });
+      if (!isLive) throw runHasEnded();
       return {};
     },
   };

@@ -11,18 +11,21 @@ interface Origin {
   key: string | undefined;
 }
 
+export function runHasEnded() {
+  return failedPrecondition('The run has ended.');
+}
+
+export function effectKeyOf(runId: string, origin: StepOrigin | undefined): Origin['key'] {
+  return origin?.index === undefined ? undefined : derivedId(runId, `step ${origin.index}`);
+}
+
 /** Finds the live code run, of the caller's own organization, that a helper acts for. */
 export function origins(reader: RunReader) {
   async function originOf(call: MemberCall, origin: StepOrigin | undefined): Promise<Origin> {
     const run = await reader.get(call.caller.organizationId, origin?.runId ?? '');
     if (!run.spec.code) throw invalidField('origin.runId', 'This is not a code run.');
-    if (run.stage === null) throw failedPrecondition('The run has ended.');
-    const index = origin?.index;
-    return {
-      run,
-      index: index ?? -1,
-      key: index === undefined ? undefined : derivedId(run.id, `step ${index}`),
-    };
+    if (run.stage === null) throw runHasEnded();
+    return { run, index: origin?.index ?? -1, key: effectKeyOf(run.id, origin) };
   }
 
   async function stepOf(call: MemberCall, given: StepOrigin | undefined) {

@@ -14,6 +14,7 @@ import {
   conclude,
   interpret,
   saveBeforeEffect,
+  takeTurnToRun,
   type ExecutionDependencies,
 } from './execution';
 import type { Handover } from './handover';
@@ -86,6 +87,7 @@ export class EagerRun {
 
   private async runToEnd(pipeline: CompiledGraph): Promise<Omit<EagerEnd, 'stepEvents'>> {
     const { organizationId } = this.run.handover;
+    await takeTurnToRun(this.context, this.run.handover, 'eager');
     const outcome = await conclude(this.run, await interpret(this.run, pipeline));
     const events = await routeEvents(this.deps.catalog, { organizationId }, outcome.emittedEvents);
     this.journal.cut();

@@ -1,5 +1,5 @@
 import { runGraph, type RunResult } from '@penstock/graph';
-import type { Outbox, ServiceContext } from '@penstock/service-kit';
+import { takeTurn, type Outbox, type ServiceContext } from '@penstock/service-kit';
 import type { Outcome } from '../../runs/store/run';
 import type { CompiledGraph } from '../../shared/catalog/compile';
 import type { DurableRun, EffectDependencies } from './durable-run';
@@ -16,6 +16,18 @@ import { StepBatches } from './step-batches';
 
 export interface ExecutionDependencies extends EffectDependencies {
   outbox: Outbox;
+}
+
+/** About what the runner spends on a short run after its first step. */
+const RUN_MS = { eager: 1.5, onRestate: 4 };
+
+/** A backlog, or many runs that wake together, must not crowd out another organization's runs. */
+export function takeTurnToRun(
+  context: ServiceContext,
+  { organizationId }: Handover,
+  how: keyof typeof RUN_MS,
+): Promise<void> {
+  return takeTurn(context, organizationId, RUN_MS[how]);
 }
 
 /** Builds all of a run but its journal, which needs some of this. */

@@ -10,6 +10,7 @@ import {
   conclude,
   interpret,
   saveBeforeEffect,
+  takeTurnToRun,
   type ExecutionDependencies,
 } from './execution';
 import { JOURNAL_FORMAT, readHandover, type Handover, type StoredHandover } from './handover';
@@ -68,6 +69,7 @@ export class GraphRunner {
     const invocationId = invocation.request().id;
     try {
       const pipeline = await this.pipelineOf(handover, invocationId);
+      await takeTurnToRun(this.context, handover, 'onRestate');
       const scheduler = new Scheduler();
       const run = this.assemble(invocation, handover, scheduler);
       const result = await scheduler.drive(interpret(run, pipeline), () => run.journal.catchUp());

@@ -9,7 +9,7 @@ export const SCRATCH_MS = 30 * 86_400_000;
  * The scope that takes a dry run's writes in place of the real one, so that only its own round sees
  * them. No real scope can have this name, since none holds a line break.
  */
-export function scratchScope({ id, spec }: Run, scope: string): string {
+export function scratchScope({ id, spec }: Pick<Run, 'id' | 'spec'>, scope: string): string {
   return `${spec.chain?.rootId ?? id}\n${scope}`;
 }
 
@@ -18,7 +18,10 @@ export function scratchScope({ id, spec }: Run, scope: string): string {
  * pipelines and agents that it calls are written for real work, whose state a rehearsal must not
  * change.
  */
-export async function writesToScratch(reader: RunReader, run: Run): Promise<boolean> {
+export async function writesToScratch(
+  reader: RunReader,
+  run: Pick<Run, 'organizationId' | 'spec'>,
+): Promise<boolean> {
   const { isDry, parent, pipelineKey } = run.spec;
   if (!isDry) return false;
   const caller = parent && (await reader.find(run.organizationId, parent.id));

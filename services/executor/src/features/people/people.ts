@@ -31,7 +31,7 @@ import {
 } from '@penstock/service-kit';
 import type { MessageOrigin, PeoplePort, Question } from '../../engines/graph/ports';
 import type { EndHook } from '../../runs/ending/ending';
-import type { RunIdentity } from '../../runs/store/run';
+import type { Run, RunIdentity } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import type { Contexts } from './contexts';
@@ -165,7 +165,7 @@ export class People implements PeoplePort {
   readonly onRunsEnded: EndHook = async (transaction, ends) => {
     const jobs = ends
       .map(({ run }) => run)
-      .filter(({ metadata }) => metadata?.asking)
+      .filter(mayHaveOpenRequests)
       .map(({ id: runId, organizationId, status, spec }) => ({
         headers: spec.trace,
         payload: Buffer.from(
@@ -179,6 +179,12 @@ export class People implements PeoplePort {
   close(): Promise<void> {
     return this.loop.close();
   }
+}
+
+/** A graph waits for each of its requests, so one that has succeeded has had them all closed. */
+function mayHaveOpenRequests({ metadata, spec, status }: Run): boolean {
+  if (!metadata?.asking) return false;
+  return spec.code !== undefined || status !== 'SUCCEEDED' || metadata.asking.length > 0;
 }
 
 async function markAll(transaction: RunTransaction, askings: Asking[]): Promise<void> {

@@ -5,10 +5,11 @@ import type { RestateClient } from './client';
 export const relay = service({
   name: RELAY.service,
   handlers: {
-    [RELAY.handler]: async (context: Context, signal: RelayedSignal) => {
-      const { invocationId, name, valueJson = 'null' } = signal;
-      const invocation = context.invocation(InvocationIdParser.fromString(invocationId));
-      invocation.signal(name, serde.binary).resolve(Buffer.from(valueJson));
+    [RELAY.handler]: async (context: Context, signals: RelayedSignal | RelayedSignal[]) => {
+      for (const { invocationId, name, valueJson = 'null' } of [signals].flat()) {
+        const invocation = context.invocation(InvocationIdParser.fromString(invocationId));
+        invocation.signal(name, serde.binary).resolve(Buffer.from(valueJson));
+      }
     },
   },
   options: {

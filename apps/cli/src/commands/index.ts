@@ -1,0 +1,194 @@
+import type { Command } from 'commander';
+import type { Output } from '../output/output';
+
+interface Module {
+  /** What each of its commands is for, by name. */
+  commands: Record<string, string>;
+  load: () => Promise<(program: Command, output: Output) => void>;
+}
+
+// The commands that scripts call most, `trigger` and `run`, import from the modules of `@penstock/api`
+// and not from its index, which loads every schema.
+
+/** In the order of the help. */
+const MODULES: Module[] = [
+  {
+    commands: {
+      setup: 'install the programs that `dev` needs: Postgres and nats-server',
+      dev: 'run the whole platform on this computer',
+      serve: 'run one service, configured by environment variables',
+      worker: "serve a features folder to Restate, with its organization's key",
+      credentials: "generate a new installation's keys and passwords",
+      migrate: "bring every service's schema in PENSTOCK_DATABASE_URL up to date",
+    },
+    load: async () => (await import('./platform')).addPlatformCommands,
+  },
+  {
+    commands: {
+      reseal: 'move stored secrets to PENSTOCK_ENCRYPTION_KEY; exits 1 if any are under another',
+    },
+    load: async () => (await import('./reseal')).addResealCommand,
+  },
+  {
+    commands: {
+      init: 'start a features folder with a first pipeline, and give an editor its types',
+      doctor: 'check a features folder before it is deployed; nothing is changed',
+      scenario: 'work on a scenario of a features folder',
+    },
+    load: async () => (await import('./features')).addFeatureCommands,
+  },
+  {
+    commands: {
+      pipeline: 'check, save and try graphs, and run any pipeline',
+    },
+    load: async () => (await import('./pipeline')).addPipelineCommands,
+  },
+  {
+    commands: {
+      cycle: 'have a change to a graph or a scenario proposed, for a person to decide on',
+    },
+    load: async () => (await import('./cycle')).addCycleCommand,
+  },
+  {
+    commands: {
+      apply: 'make the organization match some files, all or nothing, and show the diff',
+    },
+    load: async () => (await import('./apply')).addApplyCommand,
+  },
+  {
+    commands: {
+      export: "write the organization's files for `apply`, without secrets",
+    },
+    load: async () => (await import('./export')).addExportCommand,
+  },
+  {
+    commands: {
+      trigger: "ask the gate: run a trigger's graph now",
+    },
+    load: async () => (await import('./trigger')).addTriggerCommand,
+  },
+  {
+    commands: {
+      event: 'publish the events that start durable runs',
+    },
+    load: async () => (await import('./event')).addEventCommands,
+  },
+  {
+    commands: {
+      run: 'read, follow and control runs',
+    },
+    load: async () => (await import('./run')).addRunCommands,
+  },
+  {
+    commands: {
+      dlq: 'list, replay and discard dead letters',
+    },
+    load: async () => (await import('./dlq')).addDlqCommands,
+  },
+  {
+    commands: {
+      request: 'ask people, and answer for them',
+    },
+    load: async () => (await import('./request')).addRequestCommands,
+  },
+  {
+    commands: {
+      message: 'send messages, and read the delivery log',
+    },
+    load: async () => (await import('./message')).addMessageCommands,
+  },
+  {
+    commands: {
+      subject: 'read what events and runs are about',
+    },
+    load: async () => (await import('./subject')).addSubjectCommands,
+  },
+  {
+    commands: {
+      webhook: 'manage endpoints for signed deliveries',
+    },
+    load: async () => (await import('./webhook')).addWebhookCommands,
+  },
+  {
+    commands: {
+      schedule: 'run pipelines at set times',
+    },
+    load: async () => (await import('./schedule')).addScheduleCommands,
+  },
+  {
+    commands: {
+      secret: 'manage the secrets that requests send',
+    },
+    load: async () => (await import('./secret')).addSecretCommands,
+  },
+  {
+    commands: {
+      connection: 'manage base URLs and their authentication',
+    },
+    load: async () => (await import('./connection')).addConnectionCommands,
+  },
+  {
+    commands: {
+      variable: 'manage the values of {{vars.NAME}}',
+    },
+    load: async () => (await import('./variable')).addVariableCommands,
+  },
+  {
+    commands: {
+      channel: 'manage the ways to reach people',
+    },
+    load: async () => (await import('./channel')).addChannelCommands,
+  },
+  {
+    commands: {
+      member: "manage the organization's people",
+    },
+    load: async () => (await import('./member')).addMemberCommands,
+  },
+  {
+    commands: {
+      group: 'manage groups of members',
+    },
+    load: async () => (await import('./group')).addGroupCommands,
+  },
+  {
+    commands: {
+      key: 'manage API keys',
+    },
+    load: async () => (await import('./key')).addKeyCommands,
+  },
+  {
+    commands: {
+      org: 'manage organizations',
+    },
+    load: async () => (await import('./org')).addOrgCommands,
+  },
+  {
+    commands: {
+      audit: 'show who changed what, newest first',
+    },
+    load: async () => (await import('./audit')).addAuditCommand,
+  },
+  {
+    commands: {
+      mcp: "serve the built-in tools to an MCP client, within the API key's permissions",
+    },
+    load: async () => (await import('./mcp')).addMcpCommand,
+  },
+];
+
+/**
+ * Adds every command to the program. Only those that the arguments name are loaded, since loading
+ * them all would take longer than most of them do. The others are there to be listed and suggested.
+ */
+export async function addCommands(program: Command, output: Output, args: string[]): Promise<void> {
+  const [first, second] = args.filter((each) => !each.startsWith('-'));
+  const asked = (first === 'help' ? second : first) ?? '';
+  for (const { commands, load } of MODULES) {
+    if (Object.hasOwn(commands, asked)) (await load())(program, output);
+    for (const [name, description] of Object.entries(commands)) {
+      const loaded = program.commands.find((command) => command.name() === name);
+      (loaded ?? program.command(name)).description(description);
+    }
+  }
+}
