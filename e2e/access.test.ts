@@ -155,6 +155,7 @@ const namingTheirs = ({
   UpdateConnection: { connection: { name: 'theirs', baseUrl: 'https://mine.example' } },
   DeleteConnection: { name: 'theirs' },
   RunGate: { trigger: 'theirs', inputJson: '{}', requirePipeline: true },
+  RunGates: { trigger: 'theirs', inputs: [{ inputJson: '{}' }], requirePipeline: true },
   TestPipeline: { pipeline, inputJson: '{}' },
   BacktestPipeline: { pipeline, definitionJson: JSON.stringify(chain(nodes.atLeast(1))) },
   GetRunSeries: { pipeline },

@@ -20,6 +20,11 @@ const FEATURES = {
     `run: (ctx, { id }) => ctx.workflowClient({ name: 'runs-once' }, id).run({ n: 1 })`,
   ),
   ...scenario(
+    'misdials',
+    `run: (ctx, { service, method }) => ctx.genericCall({ service, method, parameter: {}, inputSerde: restate.serde.json }),
+    send: async (ctx) => { await ctx.run('first', () => 1); ctx.serviceSendClient({ name: 'nobody' }).run({}); }`,
+  ),
+  ...scenario(
     'cut-off',
     `run: (ctx, { url }) => ctx.run('send', () => post(url), { maxRetryAttempts: 2, initialRetryInterval: 1 }),
     wrapped: async () => { throw new Error('Not paid', { cause: new Error('Declined') }); }`,
@@ -136,3 +141,19 @@ test.concurrent(
     expect(await owner.ended(id)).toMatchObject({ status: 'SUCCEEDED', output: 'events' });
   },
 );
+
+test.concurrent.each([
+  ['run', { service: 'nobody', method: 'run' }, 'the service "nobody", which does not exist'],
+  ['send', {}, 'the service "nobody", which does not exist'],
+  [
+    'run',
+    { service: 'cut-off', method: 'rnu' },
+    'the handler "rnu", which the service "cut-off" does not have',
+  ],
+])('a %s with %j fails, and names what it has called', async (handler, input, what) => {
+  expect(await tenant.ended(await tenant.start('misdials', input, { handler }))).toMatchObject({
+    status: 'FAILED',
+    errorClass: 'unknown_service',
+    reasons: [`It calls ${what}`],
+  });
+});

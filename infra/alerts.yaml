@@ -39,6 +39,30 @@ groups:
           summary: '{{ $value | humanizePercentage }} of the calls to {{ $labels.service }} fail.'
           description: INTERNAL is logged with its trace id. UNAVAILABLE means that a dependency is away.
 
+      - alert: PenstockOverloaded
+        expr: sum(rate(penstock_overloaded_calls_total[1m])) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value | humanize }} calls a second are refused, since they cannot be served soon.'
+          description: Add replicas, or slow down the organization that gets the refusals.
+
+      - alert: PenstockStreamOutOfStorage
+        expr: max(penstock_stream_fault{cause="storage"}) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: NATS has too little storage for the event stream, so history is not being updated.
+          description: Free the disk of NATS or raise its max_file_store, or else lower PENSTOCK_STREAM_MAX_BYTES.
+
+      - alert: PenstockJetStreamOff
+        expr: max(penstock_stream_fault{cause="jetstream"}) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: NATS is up but its JetStream does not answer, so history is not being updated.
+          description: JetStream turns itself off when its disk is full. Free the disk, and restart NATS.
+
       - alert: PenstockGateSlow
         expr: >-
           histogram_quantile(0.99, sum by (le) (rate(

@@ -70,6 +70,42 @@ test('after kill -9 of everything under load, each run that was answered is in h
   expect((await tenant.recorded(answered.at(-1))).body.status).toBe('SUCCEEDED');
 });
 
+test('a run is stored before its reply leaves, whichever of the gate, NATS and history is killed', async () => {
+  await start();
+  const answered = [];
+  for (const name of ['nats', 'observability', 'gate']) {
+    const enough = answered.length + 300;
+    const done = new AbortController();
+    const caller = async () => {
+      while (!done.signal.aborted) answered.push(await pass());
+    };
+    const callers = Promise.allSettled(Array.from({ length: 16 }, caller));
+    await eventually(() => expect(answered.length).toBeGreaterThan(enough));
+    await stack.kill([name]);
+    done.abort();
+    await callers;
+    if (name === 'nats') await stack.revive(name);
+  }
+  await stack.stop();
+  await stack.start();
+  await expectInHistory(answered);
+});
+
+test('if NATS has no room for the stream, the log and a metric say so, and history catches up later', async () => {
+  stack = await new Stack().start({ PENSTOCK_STREAM_MAX_BYTES: '4096GiB' });
+  tenant = await Tenant.create(stack);
+  saved = await tenant.save(chain(nodes.atLeast(50)));
+  const ids = await passMany(5);
+  await eventually(async () => {
+    expect(stack.output).toContain('NATS has too little storage for the event stream');
+    const metrics = await (await fetch(`${stack.dev.url}/metrics`)).text();
+    expect(metrics).toContain('penstock_stream_fault{service="observability",cause="storage"} 1');
+  });
+  await stack.stop();
+  await stack.start();
+  await expectInHistory(ids);
+});
+
 test('with NATS frozen and then gone, gates and runs go on, and all that follows them catches up', async () => {
   await start();
   stack.signal('nats', 'SIGSTOP');

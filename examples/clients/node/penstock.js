@@ -23,7 +23,7 @@ const { GateService, DurableRunService } = loadPackageDefinition(
 ).penstock.executor.v1;
 
 const CHANNEL_OPTIONS = {
-  // Round robin over every address of the name, and retries of UNAVAILABLE.
+  // Round robin over every address of the name, and retries in an outage or under overload.
   'grpc.service_config': readFileSync(pathOf('../service-config.json'), 'utf8'),
   'grpc.service_config_disable_resolution': 1,
   // The defaults of 30 seconds and two minutes can outlast a whole rollout.

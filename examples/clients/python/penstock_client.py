@@ -19,7 +19,7 @@ ENDED = {
 }
 
 CHANNEL_OPTIONS = [
-    # Round robin over every address of the name, and retries of UNAVAILABLE.
+    # Round robin over every address of the name, and retries in an outage or under overload.
     ("grpc.service_config", (Path(__file__).parent / "../service-config.json").read_text()),
     ("grpc.service_config_disable_resolution", 1),
     # The defaults of 30 seconds and two minutes can outlast a whole rollout.

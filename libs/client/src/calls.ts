@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Code, ConnectError } from '@connectrpc/connect';
 import { context, propagation } from '@opentelemetry/api';
-import type { Run } from '@penstock/api';
+import { ApiError, OVERLOADED, type Run } from '@penstock/api';
 
 const RETRY_MS = 500;
 
@@ -52,11 +52,16 @@ export function waitRequestOf(known: KnownRun) {
   return { run: { case: 'idempotencyKey', value: idempotencyKey }, pipeline, targetKey } as const;
 }
 
-/** Connect reports a connection that breaks in mid-call as ABORTED. */
+/** Pauses before a call is made again, or throws if its error is not one that passes. */
 export async function waitOut(error: unknown, signal: AbortSignal | undefined): Promise<void> {
-  const { code } = ConnectError.from(error);
-  if (signal?.aborted || (code !== Code.Unavailable && code !== Code.Aborted)) throw error;
+  if (signal?.aborted || !isPassing(ConnectError.from(error))) throw error;
   await sleep(RETRY_MS, undefined, { signal });
+}
+
+/** Connect reports a connection that breaks in mid-call as ABORTED. */
+function isPassing(error: ConnectError): boolean {
+  const isOutage = error.code === Code.Unavailable || error.code === Code.Aborted;
+  return isOutage || ApiError.received(error)?.reason === OVERLOADED;
 }
 
 export function present(run: Run | undefined): Run {

@@ -5,23 +5,14 @@ import {
   DurableRunService,
   EventService,
   GateService,
-  statusEntryDocument,
-  Verdict,
   WatchService,
   type Event,
   type Run,
 } from '@penstock/api';
 import { parsePlain } from '@penstock/json';
 import { callOf, present, waitOut, waitRequestOf, type CallOptions, type KnownRun } from './calls';
-import {
-  requestOf,
-  textOf,
-  type EmittedEvent,
-  type NewEvent,
-  type Payload,
-  type StatusEntry,
-  type Subject,
-} from './events';
+import { requestOf, textOf, type NewEvent, type Payload, type Subject } from './events';
+import { gateResultOf, type GateResult } from './gates';
 
 const NO_TIMEOUT = 0;
 /** A start that waits is kept short, since its caller has no run id to go on with if it is cut off. */
@@ -52,28 +43,7 @@ interface Target {
 
 type StartOptions = Labels & CallOptions & Target & { handler?: string };
 
-export interface GateResult<Output = unknown> {
-  verdict: 'allowed' | 'rejected' | 'errored' | 'skipped';
-  /** The run succeeded, or there was no graph to run. */
-  passed: boolean;
-  reasons: string[];
-  /**
-   * An integer that a double cannot hold is a string of its digits here, and exact in `outputJson`.
-   * An object or a list of it that is passed on in a payload has its numbers as they came.
-   */
-  output: Output;
-  outputJson: string;
-  statusEntries: StatusEntry[];
-  emittedEvents: EmittedEvent[];
-  /** Empty if it was skipped. */
-  runId: string;
-}
-
-const VERDICTS = new Map<Verdict, GateResult['verdict']>([
-  [Verdict.ALLOWED, 'allowed'],
-  [Verdict.REJECTED, 'rejected'],
-  [Verdict.SKIPPED, 'skipped'],
-]);
+type GateOptions = CallOptions & { requirePipeline?: boolean };
 
 /** What other teams' services need of Penstock. A call that fails throws a `ConnectError`. */
 export class Penstock {
@@ -103,30 +73,29 @@ export class Penstock {
   async gate<Output = unknown>(
     trigger: string,
     input: Payload,
-    options: Labels & CallOptions & { requirePipeline?: boolean } = {},
+    options: Labels & GateOptions = {},
   ): Promise<GateResult<Output>> {
     const { subject, correlationId, requirePipeline } = options;
     const request = { trigger, inputJson: textOf(input), subject, correlationId, requirePipeline };
-    const answer = await createClient(GateService, this.transport).runGate(
-      request,
-      callOf(options),
-    );
-    const run = present(answer.run);
-    const verdict = VERDICTS.get(answer.verdict) ?? 'errored';
-    return {
-      verdict,
-      passed: verdict === 'allowed' || verdict === 'skipped',
-      reasons: run.reasons,
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the caller knows its graphs
-      output: parsePlain(run.outputJson) as Output,
-      outputJson: run.outputJson,
-      statusEntries: run.statusEntries.map(statusEntryDocument),
-      emittedEvents: run.emittedEvents.map(({ eventType, payloadJson }) => ({
-        eventType,
-        payloadJson,
-      })),
-      runId: run.id,
-    };
+    const gate = createClient(GateService, this.transport);
+    return gateResultOf(await gate.runGate(request, callOf(options)));
+  }
+
+  /** Asks a gate about up to 1,000 inputs in one call, and gives their results in the same order. */
+  async gates<Output = unknown>(
+    trigger: string,
+    questions: (Labels & { input: Payload })[],
+    options: GateOptions = {},
+  ): Promise<GateResult<Output>[]> {
+    if (questions.length === 0) return [];
+    const inputs = questions.map(({ input, subject, correlationId }) => ({
+      inputJson: textOf(input),
+      subject,
+      correlationId,
+    }));
+    const request = { trigger, inputs, requirePipeline: options.requirePipeline };
+    const gate = createClient(GateService, this.transport);
+    return (await gate.runGates(request, callOf(options))).results.map(gateResultOf<Output>);
   }
 
   /** Gives the event's id, once it is stored. An `Outbox` makes this part of your transaction. */

@@ -58,6 +58,37 @@ test('trigger takes its input as text, a file or standard input, and exits by th
   expect(refused.stdout).toContain('this one is \\u001b[2J');
 });
 
+test('trigger --each lists the inputs of a file that do not pass', async () => {
+  const file = join(ROOT, 'examples/order-gate/orders.jsonl');
+  expect(await penstock(['trigger', 'order.pre', '--each', file])).toMatchObject({
+    code: 1,
+    stdout: [
+      'line 2  REJECTED  Orders start at 50, and this one is 20',
+      'line 3  REJECTED  A tax id is needed to ship to PT',
+      '2 allowed, 2 rejected\n',
+    ].join('\n'),
+  });
+
+  const orders = Array.from({ length: 600 }, (_, id) => ({
+    order: { id, totalAmount: 80, country: 'BR', items: [] },
+  }));
+  const stdin = JSON.stringify(orders, null, 2);
+  expect(await penstock('trigger order.pre --each -', { stdin })).toMatchObject({
+    code: 0,
+    stdout: '600 allowed\n',
+  });
+  expect(
+    await json('trigger none --each -', { stdin: '\uFEFF{"a":1}\r\n\r\n{"a":2}\r\n' }),
+  ).toEqual([
+    { status: 'SKIPPED', output: { a: 1 } },
+    { status: 'SKIPPED', output: { a: 2 } },
+  ]);
+  expect(await penstock('trigger none --each -', { stdin: '{}\n\n7\n' })).toMatchObject({
+    code: 2,
+    stderr: 'Standard input, line 3, is not a JSON object.\n',
+  });
+});
+
 test('a run is found again, in the same shape', async () => {
   const run = await json('trigger order.pre --subject order:77 --correlation-id cart');
   await eventually(async () =>

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { JsonError, parseJson, type Json } from '@penstock/json';
+import { isJsonObject, JsonError, parseJson, type Json, type JsonObject } from '@penstock/json';
 import { CliError } from '../failures';
 
 /** Far past any server's limit, but shallow enough to print. */
@@ -50,6 +50,21 @@ export async function readDocument(path: string): Promise<Json> {
 export async function readJsonArgument(argument: string, what: string): Promise<Json> {
   if (argument === '-') return jsonOf(await readText('-'), nameOf('-'));
   return argument.startsWith('@') ? readDocument(argument.slice(1)) : jsonOf(argument, what);
+}
+
+/** Reads a file that has a JSON object on each line, or one JSON list of objects. */
+export async function readObjects(path: string): Promise<{ place: string; object: JsonObject }[]> {
+  const text = await readText(path);
+  const objectAt = (place: string, object: Json) => {
+    if (isJsonObject(object)) return { place, object };
+    throw new MalformedError(`${nameOf(path)}, ${place}, is not a JSON object.`);
+  };
+  const list = /^\s*\[/.test(text) ? jsonOf(text, nameOf(path)) : undefined;
+  if (Array.isArray(list)) return list.map((item, index) => objectAt(`item ${index + 1}`, item));
+  return text.split(/\r\n?|\n/).flatMap((line, index) => {
+    const place = `line ${index + 1}`;
+    return line.trim() === '' ? [] : objectAt(place, jsonOf(line, `${nameOf(path)}, ${place},`));
+  });
 }
 
 function jsonOf(text: string, what: string): Json {

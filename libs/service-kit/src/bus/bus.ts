@@ -69,11 +69,15 @@ export class Bus {
     }
   }
 
-  /** Has the stream looked at soon. Someone may have deleted it, or NATS may have lost it. */
-  doubtStream(): void {
-    this.checkDueAt = 0;
-    this.connecting.nudge();
-  }
+  /**
+   * For the `catch` of work on the stream. If JetStream was silent or out of room, the bus finds out
+   * why and logs that, and the work's own error is only an outage.
+   */
+  readonly rethrow = (error: unknown): never => {
+    if (!streamFaultOf(error)) throw error;
+    this.doubtStream();
+    throw unavailable('NATS did not answer.', error);
+  };
 
   async close(): Promise<void> {
     const opened = this.connecting.close();
@@ -82,6 +86,12 @@ export class Bus {
     await opened;
     // A connection that was still being made is there only now.
     await this.connection?.close();
+  }
+
+  /** Has the stream looked at soon. Someone may have deleted it, or NATS may have lost it. */
+  private doubtStream(): void {
+    this.checkDueAt = 0;
+    this.connecting.nudge();
   }
 
   private async open() {

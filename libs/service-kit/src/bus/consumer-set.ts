@@ -54,7 +54,7 @@ export class ConsumerSet {
       await consumer.close();
       this.consumers.delete(name);
     }
-    await removeConsumers(session, prefix, names);
+    await removeConsumers(session, prefix, names).catch(this.bus.rethrow);
     for (const [name, options] of wanted) {
       if (this.consumers.has(name)) continue;
       this.consumers.set(name, consumeEvents(this.context, this.bus, { ...options, name }));

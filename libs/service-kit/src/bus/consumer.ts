@@ -1,11 +1,9 @@
-import { unavailable } from '@penstock/api';
 import { AckPolicy, DeliverPolicy, nanos } from 'nats';
 import { Closers } from '../lifecycle/closers';
 import { repeat } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { unpackEvents, type PackedEvent } from './batches';
 import type { Bus, Session } from './bus';
-import { streamFaultOf } from './faults';
 import { Puller } from './puller';
 import { hasCode, makeRoom, OUR_CONSUMERS, ourConsumers, STREAM, subjectOf } from './stream';
 
@@ -40,18 +38,12 @@ export function consumeEvents(
   const { log, metrics } = context;
   const durable = OUR_CONSUMERS + options.name;
   const loops = new Closers();
-  // The bus finds out what is wrong, and says so.
-  const doubt = (error: unknown) => {
-    if (!streamFaultOf(error)) throw error;
-    bus.doubtStream();
-    throw unavailable('NATS did not answer.', error);
-  };
 
   loops.add(
     repeat({ task: 'consume events', log, pauseMs: 100, retryMs: 500 }, async (closing) => {
       const { session } = bus;
       if (session && options.isReady()) {
-        await consume(session, durable, options, closing).catch(doubt);
+        await consume(session, durable, options, closing).catch(bus.rethrow);
       }
       return 'later';
     }),
@@ -63,10 +55,10 @@ export function consumeEvents(
     repeat({ task: 'tend the stream', log, pauseMs: 2000 }, async () => {
       const manager = bus.session?.manager;
       if (!manager) return 'later';
-      const info = await ensureConsumer(manager, durable, options).catch(doubt);
+      const info = await ensureConsumer(manager, durable, options).catch(bus.rethrow);
       const waiting = info.num_pending + info.num_ack_pending;
       metrics.backlog.set({ service: context.name, backlog: 'stream' }, waiting);
-      await makeRoom(manager).catch(doubt);
+      await makeRoom(manager).catch(bus.rethrow);
       return 'later';
     }),
   );

@@ -10,7 +10,7 @@ export const STREAM_FAULTS = {
     'or else lower PENSTOCK_STREAM_MAX_BYTES.',
   jetstream:
     'NATS is connected, but its JetStream does not answer. JetStream turns itself off when its disk ' +
-    'is full, which the log of NATS then says. Free the disk, and restart NATS.',
+    'is full. Free the disk, and restart NATS.',
 };
 
 export type StreamFault = keyof typeof STREAM_FAULTS;

@@ -37,7 +37,7 @@ export function republishOnNewStream(
     const { session } = bus;
     if (!session || !database.isOpen) return 'later';
     if (performance.now() < dueAt) return 'idle';
-    const { id, readUntil } = await progressOf(session, new Date(clock()));
+    const { id, readUntil } = await progressOf(session, new Date(clock())).catch(bus.rethrow);
     const [mark] = await database.query<{ stream: string; readUntil: Date }>(
       'select stream, read_until as "readUntil" from stream_mark',
     );

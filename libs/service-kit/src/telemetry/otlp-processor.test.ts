@@ -3,10 +3,14 @@ import http2 from 'node:http2';
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
+import { emptyResource } from '@opentelemetry/resources';
 import { BasicTracerProvider } from '@opentelemetry/sdk-trace-base';
 import { startFakeServer, useParts } from '@penstock/test-harness';
 import fc from 'fast-check';
+// oxlint-disable-next-line no-restricted-imports -- this is a package, and no project
+import otlp from 'otlp-schema/build/src/generated/root.js';
 import { OtlpSpanProcessor } from './otlp-processor';
+import { spansTo } from './spans';
 import { NO_TRACE, traceFrom } from './trace';
 import { startTracing } from './tracing';
 
@@ -79,6 +83,65 @@ test("spans are encoded as OpenTelemetry's own serializer encodes them", async (
   };
   const lists = fc.array(spans, { minLength: 1, maxLength: 4 });
   await fc.assert(fc.asyncProperty(lists, isAlike), { seed: 19, numRuns: 200 });
+});
+
+// `otlp-schema` is a release of OpenTelemetry's serializer that has code generated from OTLP's protos.
+const ExportRequest = otlp.opentelemetry.proto.collector.trace.v1.ExportTraceServiceRequest;
+
+/** Decodes an export by OTLP's own schema, as a collector would. */
+function spansIn(bytes) {
+  const { resourceSpans } = ExportRequest.toObject(ExportRequest.decode(bytes), {
+    longs: String,
+    bytes: String,
+    defaults: true,
+  });
+  return resourceSpans[0].scopeSpans[0].spans.map((span) => ({
+    ...span,
+    attributes: span.attributes.toSorted((left, right) => left.key.localeCompare(right.key)),
+  }));
+}
+
+test("spans from templates say what the SDK's would, also when a template is used again", async () => {
+  const text = fc.string({ unit: 'grapheme', maxLength: 200, size: 'max' });
+  const attributesOf = (...keys) =>
+    fc.dictionary(fc.constantFrom(...keys), fc.oneof(text, fc.integer(), fc.boolean()));
+  const template = fc.record({
+    name: text,
+    kind: fc.constantFrom(undefined, SpanKind.CONSUMER),
+    status: fc.constantFrom(undefined, { code: SpanStatusCode.ERROR, message: 'http' }),
+    attributes: attributesOf('penstock.step.id', 'größe'),
+  });
+  const span = fc.record({
+    id: fc.constant('0a'.repeat(8)),
+    template,
+    shared: fc.option(fc.record({ attributes: attributesOf('penstock.run.id') }), {
+      nil: undefined,
+    }),
+    startedAt: fc.integer({ min: 1.7e12, max: 1.9e12 }),
+    durationMs: fc.nat(400_000).map((quarters) => quarters / 4),
+    tracestate: fc.constantFrom(undefined, 'a=1'),
+  });
+  const traceparent = `00-${'ab'.repeat(16)}-${'09'.repeat(8)}-01`;
+  const origin = { resource: emptyResource(), instrumentationScope: { name: 'penstock' } };
+  const isAlike = async (all) => {
+    const [sent, ended] = [[], []];
+    const batching = { ...BATCHING, maxQueueSize: 8, maxExportBatchSize: 8 };
+    const { processor } = traceInto(async (each) => sent.push(each), batching);
+    const writers = [
+      processor.spansOf(origin),
+      spansTo({ onEnd: (each) => ended.push(each) }, origin),
+    ];
+    for (const { tracestate, ...each } of [...all, ...all]) {
+      const parent = traceFrom((name) => ({ traceparent, tracestate })[name]);
+      for (const spans of writers) spans.write(each, parent);
+    }
+    await processor.shutdown();
+    expect(spansIn(sent[0].bytes)).toEqual(
+      spansIn(ProtobufTraceSerializer.serializeRequest(ended)),
+    );
+  };
+  const lists = fc.array(span, { minLength: 1, maxLength: 4 });
+  await fc.assert(fc.asyncProperty(lists, isAlike), { seed: 20, numRuns: 200 });
 });
 
 test('while the collector hangs, spans past the queue are dropped, and the others follow', async () => {

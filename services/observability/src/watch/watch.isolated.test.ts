@@ -1,6 +1,7 @@
 import { Code } from '@connectrpc/connect';
 import { ApiKeyService, WatchService } from '@penstock/api';
-import { chain, nodes, Tenant, usePartner } from '@penstock/test-harness';
+import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
+import { connect } from 'nats';
 
 const { stack, partner } = usePartner({ split: true });
 const opened = [];
@@ -30,6 +31,14 @@ async function watch(request = {}, watcher = tenant) {
       return events;
     },
   };
+}
+
+async function readersOfStream() {
+  const { host, username: token } = new URL(stack.dev.natsUrl);
+  const nats = await connect({ servers: host, token });
+  const consumers = await (await nats.jetstreamManager()).consumers.list('PENSTOCK_EVENTS').next();
+  await nats.close();
+  return consumers.filter((each) => each && !each.config.durable_name).length;
 }
 
 const SIMPLE = chain(nodes.set('a', 1));
@@ -82,6 +91,23 @@ test('it filters, resumes from its cursor, and goes on through a restart of NATS
   await expect(watch()).rejects.toMatchObject({ code: Code.Unavailable });
   await stack.revive('nats');
   expect(await resumed.take(1)).toMatchObject([{ runId: meanwhile }]);
+});
+
+test('many watches share one read of the stream, and one that falls behind it misses nothing', async () => {
+  const { trigger } = await tenant.save(SIMPLE);
+  const filter = { types: ['pipeline:run.completed'] };
+  const [stalled, ...others] = await Promise.all([1, 2, 3, 4, 5].map(() => watch(filter)));
+  const first = (await tenant.gate(trigger, {})).body.id;
+  for (const each of others) expect(await each.take(1)).toMatchObject([{ runId: first }]);
+  await eventually(async () => expect(await readersOfStream()).toBe(1));
+  for (const other of opened.splice(1)) other.abort();
+
+  // These are more than the sockets and the shared read hold between them.
+  const ids = [first];
+  const filler = 'x'.repeat(110_000);
+  while (ids.length < 260) ids.push((await tenant.gate(trigger, { filler })).body.id);
+  expect((await stalled.take(ids.length)).map(({ runId }) => runId)).toEqual(ids);
+  expect(stack.output).not.toContain('TypeError');
 });
 
 test('a cursor resumes in the middle of events that travelled together', async () => {

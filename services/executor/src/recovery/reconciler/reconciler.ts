@@ -10,6 +10,7 @@ import { repairAll } from './findings';
 import { liveAmong, liveRuns, STAGES, type LiveRun } from './live-runs';
 import { RecheckQueue } from './recheck-queue';
 import { differencesOf, type RepairDependencies } from './repairs';
+import { unknownCalls } from './unknown-calls';
 
 const INTERVAL_MS = 3000;
 /** However many runs are suspended, comparing them takes only a little of a replica's time. */
@@ -62,6 +63,9 @@ export class Reconciler {
   }
 
   private async reconcile(runs: LiveRun[]): Promise<void> {
-    await repairAll(this.context.log, await differencesOf(this.deps, runs));
+    const { deps, context } = this;
+    await repairAll(context.log, await differencesOf(deps, runs));
+    const code = runs.filter(({ engine, status }) => engine === 'code' && status === 'RUNNING');
+    await repairAll(context.log, await unknownCalls(deps, code));
   }
 }

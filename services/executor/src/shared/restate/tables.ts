@@ -173,3 +173,30 @@ async function lastPauseOf(
   );
   return row && JSON.parse(row.event_json);
 }
+
+/** Restate's code for a call to a service or a handler that it does not have. */
+const NO_SUCH_HANDLER = 'RT0018';
+
+/** The invocations that are stuck on such a call, each with what it calls. */
+export async function unknownCallsOf(restate: RestateClient, ids: string[]) {
+  const failures = await select<{ id: string; index: number; json: string }>(
+    restate,
+    `select id, after_journal_entry_index as index, event_json as json from sys_journal_events
+     where id in (${idsOf(ids)}) and event_type = 'TransientError'
+       and event_json like '%"${NO_SUCH_HANDLER}"%'`,
+  );
+  const invocations = await invocationRows(
+    restate,
+    failures.map(({ id }) => id),
+  );
+  const calls = new Map<string, { service: string; handler: string }>();
+  for (const { id, index, json } of failures) {
+    const { error_message: message }: PauseFailure = JSON.parse(json);
+    const [, service, handler = ''] =
+      /service handler (.*)\/(.*) was not found/s.exec(message) ?? [];
+    // A journal that has grown since then has got past that call.
+    const isStuck = invocations.get(id)?.journal_size === index + 1;
+    if (isStuck && service) calls.set(id, { service, handler });
+  }
+  return calls;
+}
