@@ -45,7 +45,43 @@ test.each(casesIn('graphs.jsonl'))(
   },
 );
 
-test.each(casesIn('refused.jsonl'))('refused: $name', async ({ definition, violationAt }) => {
+const formulaCases = casesIn('formulas.jsonl').map(({ name, formula, data, ...answer }) => {
+  const definition = chain({
+    id: 'n',
+    type: 'transform',
+    config: { set: [{ target: 'out', formula }] },
+  });
+  if (answer.refused) return { name, definition, violationAt: 'formula' };
+  const { value: out, errorClass } = answer;
+  return {
+    name,
+    definition,
+    input: data,
+    expect: errorClass ? { errorClass } : { output: { ...data, out } },
+  };
+});
+const ruleCases = [...formulaCases, ...casesIn('rules.jsonl')];
+
+test.each(ruleCases.filter(({ input }) => input))(
+  'as a gate and durably: $name',
+  async ({ definition, input, expect: expected }) => {
+    const { key, trigger } = await tenant.save(definition);
+    const runs = [
+      (await tenant.gate(trigger, input)).body,
+      await tenant.ended(await tenant.start(key, input)),
+    ];
+    for (const [member, value] of Object.entries(expected)) {
+      expect(runs.map((run) => run[member])).toEqual([value, value]);
+    }
+  },
+);
+
+const refusedCases = [
+  ...casesIn('refused.jsonl'),
+  ...ruleCases.filter(({ violationAt }) => violationAt),
+];
+
+test.each(refusedCases)('refused: $name', async ({ definition, violationAt }) => {
   const { status, body } = await tenant.rest('POST /api/pipelines', {
     key: 'refused',
     trigger: 't',

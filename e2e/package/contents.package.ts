@@ -11,7 +11,7 @@ const SHIPPED = [
   /^dist\/[\w-]+\.(?:js|js\.map|d\.ts)$/,
   /^dist\/console\/(?:(?:index|frame)\.html|assets\/[\w.-]+)$/,
   /^proto\/.*\.proto$/,
-  /^examples\/.*\.(?:yaml|pipeline\.ts|scenario\.md)$/,
+  /^examples\/.*\.(?:yaml|jsonl|pipeline\.ts|scenario\.md)$/,
 ];
 
 describe.each(PROJECTS)('installed from $source', ({ folder, installed }) => {

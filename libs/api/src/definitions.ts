@@ -1,4 +1,4 @@
-import { checkDefinition } from '@penstock/graph';
+import { checkDefinition, longForm } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import type { Limits, Violation } from '@penstock/validation';
 import { invalid } from './errors';
@@ -9,7 +9,7 @@ interface DefinitionOptions {
   otherFaults?: Violation[];
 }
 
-/** Checks a graph's definition. It is refused with its faults and the request's others. */
+/** Gives a graph's definition as it is stored, or refuses it with its faults and the request's others. */
 export function checkedDefinition(
   definition: Json,
   limits: Limits,
@@ -18,5 +18,5 @@ export function checkedDefinition(
   const { violations, warnings } = checkDefinition(definition, { limits, gate });
   const faults = violations.map(({ path, message }) => ({ path: path || 'definition', message }));
   if (otherFaults.length + faults.length > 0) throw invalid([...otherFaults, ...faults]);
-  return { definition, warnings };
+  return { definition: longForm(definition), warnings };
 }

@@ -1,4 +1,5 @@
 import { fromJson } from '@bufbuild/protobuf';
+import { base64Decode } from '@bufbuild/protobuf/wire';
 import { isJsonObject, type Json } from '@penstock/json';
 import {
   closedObject,
@@ -104,8 +105,15 @@ const connectionFile = closedObject({
   name: text,
   baseUrl: text,
   auth: auth.nullish(),
-}).transform(({ auth: given, ...connection }): Resource[] => [
-  { ...connection, auth: given ? fromJson(ConnectionAuthSchema, given) : undefined },
+  descriptorSet: z
+    .base64('This must be base64. To name a file, write descriptorSetFile.')
+    .optional(),
+}).transform(({ auth: given, descriptorSet = '', ...connection }): Resource[] => [
+  {
+    ...connection,
+    auth: given ? fromJson(ConnectionAuthSchema, given) : undefined,
+    descriptorSet: base64Decode(descriptorSet),
+  },
 ]);
 
 const variablesFile = closedObject({
@@ -134,7 +142,7 @@ export function readResources(content: Json): {
     violations: [{ path, message }],
   });
   if (!isJsonObject(content)) return refuse('', 'A file must hold one object.');
-  if ('nodes' in content && !('definition' in content)) {
+  if (('nodes' in content || 'steps' in content) && !('definition' in content)) {
     return refuse('', 'This is a bare definition. Write it as { key, trigger, definition }.');
   }
   if (isJsonObject(content.code)) return refuse('code', 'A code pipeline comes from its worker.');

@@ -1,4 +1,5 @@
 import { toJson } from '@bufbuild/protobuf';
+import { base64Encode } from '@bufbuild/protobuf/wire';
 import { parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
 import {
   ConnectionAuthSchema,
@@ -33,7 +34,13 @@ export type Resource =
       enabled: boolean;
     }
   | ({ kind: 'webhook'; key: string; scheme: string; enabled: boolean } & WebhookReading)
-  | { kind: 'connection'; name: string; baseUrl: string; auth?: ConnectionAuth | undefined }
+  | {
+      kind: 'connection';
+      name: string;
+      baseUrl: string;
+      auth?: ConnectionAuth | undefined;
+      descriptorSet: Uint8Array;
+    }
   | { kind: 'variable'; name: string; value: string };
 
 export type ResourceOf<Kind extends Resource['kind']> = Extract<Resource, { kind: Kind }>;
@@ -65,7 +72,11 @@ function membersOf(resource: Resource): object {
     case 'graph':
       return { ...resource, kind: undefined };
     case 'connection':
-      return { ...resource, auth: resource.auth && toJson(ConnectionAuthSchema, resource.auth) };
+      return {
+        ...resource,
+        auth: resource.auth && toJson(ConnectionAuthSchema, resource.auth),
+        descriptorSet: base64Encode(resource.descriptorSet),
+      };
     case 'variable':
       return { kind: 'variables', values: { [resource.name]: resource.value } };
     default:

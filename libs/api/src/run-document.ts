@@ -38,6 +38,13 @@ export const statusEntryDocumentSchema = z.object({
   phase: z.string().optional(),
 });
 
+const violationSchema = z.object({
+  code: z.string(),
+  field: text,
+  message: z.string(),
+  severity: z.enum(['error', 'warning']),
+});
+
 const relatedSchema = z.object({ id: z.string(), pipelineKey: text, status: z.enum(RUN_STATUSES) });
 
 const progressSchema = z.object({
@@ -95,6 +102,7 @@ export const runDocumentSchema = z
     input: literal,
     output: literal,
     reasons: z.array(z.string()),
+    violations: z.array(violationSchema),
     errorClass: text,
     statusEntries: z.array(statusEntryDocumentSchema),
     emittedEvents: z.array(z.object({ eventType: z.string(), payload: literal })),
@@ -123,6 +131,6 @@ export type SpendDocument = z.output<typeof spendSchema>;
 
 /** A step as it travels in an event, apart from its run. */
 export interface PlacedStep extends StepDocument {
-  /** Its index among its graph's steps, after the place and element of any `for-each` around it. */
+  /** Its index among its graph's steps, after the place of any node around it and the element or branch there. */
   place: number[];
 }

@@ -1,5 +1,5 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
-import type { StatusEntry } from '@penstock/graph';
+import type { RuleViolation, StatusEntry } from '@penstock/graph';
 import { parseJson, printJson, type Json } from '@penstock/json';
 import { codeFields, codeMembers } from './code-members';
 import {
@@ -12,6 +12,7 @@ import {
   type RunSchema,
   type Step as StepMessage,
   type StepSchema,
+  type RuleViolation as ViolationMessage,
 } from './gen/penstock/common/v1/run_pb';
 import type { RelatedRunDocument, RunDocument, StepDocument } from './run-document';
 import {
@@ -40,6 +41,12 @@ export function runMessage(run: RunDocument): MessageInitShape<typeof RunSchema>
     inputJson: jsonText(run.input),
     outputJson: jsonText(run.output),
     reasons: run.reasons.map(text),
+    violations: run.violations.map(({ code, field, message, severity }) => ({
+      code: text(code),
+      field: text(field),
+      message: text(message),
+      severity,
+    })),
     errorClass: run.errorClass ?? '',
     statusEntries: run.statusEntries.map(statusEntryMessage),
     emittedEvents: run.emittedEvents.map(({ eventType, payload }) => ({
@@ -105,6 +112,7 @@ export function runDocument(run: Run | undefined): RunDocument {
     input: jsonValue(run.inputJson),
     output: jsonValue(run.outputJson),
     reasons: run.reasons,
+    violations: run.violations.map(violationDocument),
     errorClass: run.errorClass || null,
     statusEntries: run.statusEntries.map(statusEntryDocument),
     emittedEvents: run.emittedEvents.map(({ eventType, payloadJson }) => ({
@@ -176,6 +184,20 @@ export function statusEntryMessage({ statusTag, name, phase }: StatusEntry) {
 export function statusEntryDocument(entry: Required<Omit<StatusEntry, 'identifier'>>): StatusEntry {
   const { statusTag, name, phase } = entry;
   return phase ? { statusTag, name, phase } : { statusTag, name };
+}
+
+export function violationDocument({
+  code,
+  field,
+  message,
+  severity,
+}: ViolationMessage): RuleViolation {
+  return {
+    code,
+    field: field || null,
+    message,
+    severity: severity === 'warning' ? severity : 'error',
+  };
 }
 
 function nameIn<Name extends string>(names: readonly Name[], sent: string | undefined): Name {

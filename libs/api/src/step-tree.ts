@@ -1,6 +1,6 @@
 import type { StepDocument } from './run-document';
 
-/** A step, with the steps that it ran for each element if it is a `for-each`. */
+/** A step, with the steps that it ran for each of its elements or branches. */
 export interface StepBranch {
   step: StepDocument;
   /** Its index in the run's steps. */
@@ -8,12 +8,12 @@ export interface StepBranch {
   elements: Map<number, StepBranch[]>;
 }
 
-/** A step's node as metrics name it: inside a `for-each`, "<its id>/<the node's id>". */
+/** A step's node as metrics name it: inside another node, "<that one's id>/<the node's id>". */
 export function fullNodeId({ nodeId, within }: Pick<StepDocument, 'nodeId' | 'within'>): string {
   return within ? `${within.nodeId}/${nodeId}` : nodeId;
 }
 
-/** A run lists the steps inside a `for-each` straight after that step. This nests them in it. */
+/** A run lists the steps of a nested graph straight after the step that ran it. This nests them in it. */
 export function stepTree(steps: readonly StepDocument[]): StepBranch[] {
   const top: StepBranch[] = [];
   const open: StepBranch[] = [];

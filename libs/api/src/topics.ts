@@ -4,6 +4,7 @@ export const topics = {
   trigger: (organizationId: string, trigger: string) => `trigger/${organizationId}/${trigger}`,
   environment: (organizationId: string) => `environment/${organizationId}`,
   secret: (organizationId: string, name: string) => `secret/${organizationId}/${name}`,
+  connection: (organizationId: string, name: string) => `connection/${organizationId}/${name}`,
   /** By id, and by key. */
   pipeline: (organizationId: string, name: string) => `pipeline/${organizationId}/${name}`,
   webhook: (id: string) => `webhook/${id}`,

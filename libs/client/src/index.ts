@@ -3,5 +3,5 @@ export { RunStatus, type Event, type Run } from '@penstock/api';
 export type { EmittedEvent, NewEvent, Payload, StatusEntry, Subject } from './events';
 export { Outbox, type OutboxOptions, type Queryable } from './outbox';
 export type { CallOptions, KnownRun } from './calls';
-export type { GateResult } from './gates';
+export type { GateResult, RuleViolation } from './gates';
 export { Penstock, type PenstockOptions } from './penstock';

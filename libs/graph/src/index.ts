@@ -10,8 +10,32 @@ export {
 export { checkDefinition } from './definition/check';
 export type { CheckResult } from './definition/wiring';
 export { fromFirstEdition } from './definition/first-edition';
-export { gateViolations } from './definition/gate';
-export { nestedGraph, objectsIn } from './definition/outline';
+export { findCallees, type Callable, type CallFault } from './definition/callees';
+export { demandsOf, gateViolations } from './definition/gate';
+export {
+  everyNode,
+  mapNestedGraphs,
+  mapNodes,
+  nestedGraphs,
+  nodesMember,
+  nodesOf,
+  objectsIn,
+} from './definition/outline';
+export { longForm, shortForm } from './definition/short-form';
+export { variablesReadBy } from './definition/variables';
+export { cellText, describeTableChanges, tableChanges, type RowChange } from './tables/changes';
+export { tableOf, type ColumnType, type Table } from './tables/schema';
+export { reviewTable } from './tables/review';
+export { readRows, type SheetCell } from './sheets/read';
+export { readTypedCell } from './sheets/cells';
+export { writeRows } from './sheets/write';
+export {
+  GRPC_STATUSES,
+  grpcStatusOf,
+  isSuccess,
+  recordedReply,
+  summaryOf,
+} from './requests/replies';
 export { definitionJsonSchema } from './definition/json-schema';
 export { sameMeaning, canonicalDefinition } from './definition/meaning';
 export { eventTypeSchema, pathSchema, payloadPathSchema } from './schemas/fields';
@@ -19,20 +43,22 @@ export { compileGraph, type Graph } from './interpreter/compile';
 export { EDITION, type Edition } from './runtime/edition';
 export type {
   Action,
+  Callee,
   Effects,
   Element,
   HttpReply,
   HttpRequest,
+  QuotaTake,
   RequestCall,
   RetryPolicy,
   StepEffects,
 } from './runtime/effects';
-export type { EmittedEvent, RunResult, StatusEntry, Step } from './runtime/result';
+export type { EmittedEvent, RuleViolation, RunResult, StatusEntry, Step } from './runtime/result';
 export { readPath, runGraph, type RunOptions } from './interpreter/run';
 export { StepError } from './runtime/step-error';
 export { NODE_TYPES } from './nodes/catalog';
 export { parsePath, variableAt } from './paths/parse';
-export type { Finding, Truth } from './predicates/truth';
+export type { Finding, Truth } from './logic/truth';
 export { canSendCharset } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';
 export { placeholdersIn, variablesIn } from './templates/placeholders';

@@ -2,8 +2,8 @@ import { printJson } from '@penstock/json';
 import { interpret, SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
 import { checkDefinition } from './definition/check';
+import { OPERATORS } from './logic/operators';
 import { parsePath, SyntaxFault } from './paths/parse';
-import { OPERATORS } from './predicates/operators';
 import { parseTemplate } from './templates/template';
 
 // Whatever is typed is refused with a reason or runs. Nothing else is thrown, by the check or the run.

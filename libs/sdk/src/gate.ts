@@ -12,6 +12,13 @@ export interface GateAnswer<Output = Record<string, unknown>> {
   /** It is allowed or skipped. */
   passed: boolean;
   reasons: string[];
+  /** The rules that the input breaks. An answer that passes has only warnings. */
+  violations: {
+    code: string;
+    field: string | null;
+    message: string;
+    severity: 'error' | 'warning';
+  }[];
   /** The data as the graph left it, or the input if it was skipped. */
   output: Output;
   /** A gate writes none of these itself. */

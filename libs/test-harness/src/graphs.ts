@@ -54,6 +54,20 @@ export const nodes = {
     config: { items: 'items', as: 'item', definition, ...config },
   }),
 
+  parallel: (definitions: unknown[], id = 'all') => ({
+    id,
+    type: 'parallel',
+    config: {
+      branches: definitions.map((definition, index) => ({ name: `b${index}`, definition })),
+    },
+  }),
+
+  quota: (config: object = {}, id = 'quota') => ({
+    id,
+    type: 'quota',
+    config: { name: 'orders', key: '{{customer}}', max: 5, window: '1h', ...config },
+  }),
+
   request: (url: string, config: object = {}, id = 'call') => ({
     id,
     type: 'http-request',

@@ -9,7 +9,7 @@ import {
   type HttpRequest,
   type StepEffects,
 } from '@penstock/graph';
-import { isJsonObject, parseJson, printJson, type JsonObject } from '@penstock/json';
+import { isJsonObject, parseJson, printJson, type Json, type JsonObject } from '@penstock/json';
 import { DEFAULT_LIMITS, type Limits } from '@penstock/validation';
 
 export interface InterpretOptions {
@@ -21,6 +21,8 @@ export interface InterpretOptions {
   limits?: Partial<Limits>;
   answer?: (request: HttpRequest) => HttpReply | Promise<HttpReply>;
   act?: (action: Action) => JsonObject;
+  /** The definitions that `call-pipeline` runs inside the run, by key. */
+  callees?: Record<string, Json>;
 }
 
 const OK: HttpReply = { status: 200, headers: {}, body: null };
@@ -50,6 +52,10 @@ export async function interpret(
     async act(action) {
       actions.push(action);
       return options.act?.(action);
+    },
+    callee(key) {
+      const callee = options.callees?.[key];
+      return callee === undefined ? undefined : { key, version: 1, graph: compileGraph(callee) };
     },
     end() {},
     async request(call) {

@@ -60,6 +60,7 @@ const leaf = fc.oneof(
     value: fc.array(scalar, { minLength: 1 }),
   }),
   fc.record({ field: path, op: fc.constantFrom('exists', 'empty'), value: fc.boolean() }),
+  fc.record({ formula: fc.constantFrom('a * 2 > b', 'list.exists(x, x == a)', '!b') }),
   fc.record({ field: path, op: fc.constant('regex'), value: fc.constantFrom('^\\d+$', 'a|', '') }),
 );
 
@@ -109,6 +110,9 @@ const { source } = fc.letrec((tie) => ({
     fc.record({ from: path }),
     fc.record({ value }),
     fc.record({ template }),
+    fc.record({
+      formula: fc.constantFrom('sum(list) % 2', 'coalesce(a, [b])', 'concat(a, $vars.V)'),
+    }),
     fc.record({ compute: tie('computation') }),
     fc.record({
       map: optional(
@@ -132,6 +136,28 @@ const assignment = fc
 
 const CONFIGS: Record<string, Arbitrary<unknown>> = {
   validate: optional({ conditions: predicate, message: template }, 'conditions'),
+  rules: fc.record({
+    rules: fc.array(
+      optional(
+        {
+          code: name,
+          conditions: predicate,
+          severity: fc.constant('warning'),
+          each: fc.constant({ items: 'list', as: 'item' }),
+          field: template,
+        },
+        'code',
+        'conditions',
+      ),
+      { minLength: 1, maxLength: 2 },
+    ),
+  }),
+  'decision-table': fc.record({
+    inputs: path.map((from) => [{ name: 'in', type: 'number', from }]),
+    outputs: target.map((to) => [{ name: 'out', type: 'text', target: to }]),
+    hit: fc.constantFrom('first', 'all'),
+    rows: fc.constant([{ in: '< 2', out: 'low' }, { out: 'any' }]),
+  }),
   if: fc.record({ conditions: predicate }),
   switch: fc.record({
     cases: fc.tuple(fc.record({ label: fc.constant('then'), when: predicate })),
@@ -200,5 +226,18 @@ const loop = optional(
   'definition',
 );
 
+const quiet = graphOf(
+  Object.fromEntries(
+    Object.entries(CONFIGS).filter(([type]) =>
+      /^(?:validate|rules|set-status|emit-event)$/.test(type),
+    ),
+  ),
+);
+
+/** Only one branch writes, since two could not be saved if they shared a path. */
+const parallel = fc.tuple(quiet, graphOf(CONFIGS)).map((graphs) => ({
+  branches: graphs.map((graph, index) => ({ name: `b${index}`, definition: graph })),
+}));
+
 /** Graphs of every node type. Most pass the save checks. */
-export const definition = graphOf({ ...CONFIGS, 'for-each': loop });
+export const definition = graphOf({ ...CONFIGS, 'for-each': loop, parallel });

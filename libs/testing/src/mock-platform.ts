@@ -54,7 +54,13 @@ export class MockPlatform implements Platform {
     const given: Partial<GateAnswer> = gate ? Reflect.apply(gate, undefined, [output]) : {};
     const { verdict = !gate ? 'skipped' : given.passed === false ? 'rejected' : 'allowed' } = given;
     const passed = verdict === 'allowed' || verdict === 'skipped';
-    const nothing = { reasons: [], statusEntries: [], emittedEvents: [], runId: null };
+    const nothing = {
+      reasons: [],
+      violations: [],
+      statusEntries: [],
+      emittedEvents: [],
+      runId: null,
+    };
     return stringifyJson({ verdict, passed, output, ...nothing, ...given });
   }
 

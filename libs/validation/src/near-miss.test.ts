@@ -6,7 +6,7 @@ const KEYS = ['key', 'trigger', 'definition', 'name', 'enabled', 'etag', 'id', '
 const OPERATORS = ['eq', 'ne', 'gte', 'in', 'contains'];
 
 test.each([
-  ['parallel', TYPES, undefined],
+  ['webhook', TYPES, undefined],
   ['remarks', KEYS, undefined],
   ['tags', KEYS, undefined],
   ['includes', OPERATORS, undefined],

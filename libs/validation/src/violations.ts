@@ -19,7 +19,7 @@ export function warning(at: Location, message: string): string {
 }
 
 const LONGEST_NAME = 100;
-const MOST_LISTED = 20;
+const MOST_LISTED = 25;
 
 /** Says that a name is unknown. It suggests a near miss, and lists the choices unless that is sure. */
 export function unknownName(what: string, name: unknown, valid: readonly string[]): string {

@@ -19,6 +19,7 @@ import { Offloading } from './gate/threads/offloading';
 import { schema } from './schema/schema';
 import { Catalog } from './shared/catalog/catalog';
 import { RequestSender } from './shared/egress/sender';
+import { Quotas } from './shared/quotas/quotas';
 import { startRunnerRole } from './wiring/runner-role';
 
 /**
@@ -48,11 +49,17 @@ export const executor: ServiceDefinition = {
     const outbox = closers.add(new Outbox(context, { database, bus, shrink, relays }));
     const catalog = new Catalog(directory);
     const sender = closers.add(new RequestSender(context, catalog));
-    const inlineRuns = new InlineRuns(context, { catalog, sender, outbox });
+    const quotas = closers.add(new Quotas(context, database));
+    const inlineRuns = new InlineRuns(context, { catalog, sender, quotas, outbox });
     const onVerdict = (verdict: GateAnswer['verdict']) => metrics.verdicts.inc({ verdict });
     const gate = new Gate({ catalog, runs: inlineRuns, onVerdict });
     const offloading = closers.add(
-      new Offloading(context, gateCalls(gate, settings.limits), { catalog, outbox, onVerdict }),
+      new Offloading(context, gateCalls(gate, settings.limits), {
+        catalog,
+        quotas,
+        outbox,
+        onVerdict,
+      }),
     );
 
     const gateRole = { rpcs: [gateHandlers(offloading)], routes: [gateRoute(offloading)] };
@@ -66,6 +73,7 @@ export const executor: ServiceDefinition = {
         outbox,
         catalog,
         sender,
+        quotas,
         inlineRuns,
         gate,
       };

@@ -9,6 +9,7 @@ import {
 } from '@penstock/api';
 import { Option, type Command } from 'commander';
 import { CliError } from '../failures';
+import { readBytes } from '../input/files';
 import { list } from '../input/options';
 import { table, type Output } from '../output/output';
 import { client, tolerate } from '../server';
@@ -24,6 +25,7 @@ interface SetOptions {
   scope?: string[];
   audience?: string;
   credentialsInBody?: boolean;
+  descriptorSet?: string;
 }
 
 export function addConnectionCommands(program: Command, output: Output): void {
@@ -49,8 +51,16 @@ export function addConnectionCommands(program: Command, output: Output): void {
     .option('--scope <scope>', 'for oauth2 (repeatable)', list)
     .option('--audience <audience>', 'for oauth2')
     .option('--credentials-in-body', 'for oauth2: send the id and secret in the form')
+    .option('--descriptor-set <file>', 'the services of a gRPC server that has no reflection')
     .action(async (name: string, options: SetOptions) => {
-      const saved = await save({ name, baseUrl: options.baseUrl, auth: authOf(options) });
+      const descriptorSet =
+        options.descriptorSet === undefined ? undefined : await readBytes(options.descriptorSet);
+      const saved = await save({
+        name,
+        baseUrl: options.baseUrl,
+        auth: authOf(options),
+        descriptorSet,
+      });
       output.done(saved.connection && toJson(ConnectionSchema, saved.connection), `Set ${name}.`);
     });
 
@@ -105,7 +115,7 @@ function authOf(options: SetOptions): MessageInitShape<typeof ConnectionAuthSche
 
 async function save(connection: MessageInitShape<typeof ConnectionSchema>) {
   const connections = client(ConnectionService);
-  const updateMask = { paths: ['base_url', 'auth'] };
+  const updateMask = { paths: ['base_url', 'auth', 'descriptor_set'] };
   const updating = connections.updateConnection({ connection, updateMask });
   const updated = await updating.catch(tolerate(Code.NotFound));
   return updated ?? connections.createConnection({ connection });

@@ -1,8 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { ConfigurationService } from '@penstock/api';
 import type { Command } from 'commander';
+import { Attachments } from '../export/attachments';
 import { planExport } from '../export/plan';
-import { addFiles, reviseFiles } from '../export/write';
+import { addedFiles, revisedFiles, writeFiles } from '../export/write';
 import { CliError, EXIT_FAILED, FaultyFilesError } from '../failures';
 import { documentsAt, readDocuments } from '../input/folder';
 import type { Output } from '../output/output';
@@ -38,12 +39,17 @@ async function exportTo(folder: string, others: string[]) {
   const { documents, violations } = await readDocuments(found);
   if (violations.length > 0) throw new FaultyFilesError(violations);
 
-  const { additions, revisions, unchanged, warnings } = planExport(resources, documents);
+  const { additions, revisions, described, warnings } = planExport(resources, documents);
+  const attachments = new Attachments(documents);
+  const revised = await revisedFiles(revisions, attachments);
+  const writes = [...addedFiles(folder, additions, attachments), ...revised, ...attachments.files];
+  const pathsOf = (areNew: boolean) =>
+    writes.flatMap(({ path, isNew }) => (isNew === areNew ? path : []));
   return {
-    created: addFiles(folder, additions),
-    updated: revisions.map(({ path }) => path),
-    unchanged,
-    replaced: await reviseFiles(folder, revisions),
-    warnings,
+    created: pathsOf(true),
+    updated: pathsOf(false),
+    unchanged: described - revised.length,
+    replaced: writeFiles(folder, writes),
+    warnings: [...warnings, ...attachments.warnings],
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isoOf, pipelineDocument, PipelineService, readAll } from '@penstock/api';
-import { canonicalDefinition } from '@penstock/graph';
+import { canonicalDefinition, sameMeaning } from '@penstock/graph';
 import { parseJson, printJson, type Json } from '@penstock/json';
 import type { Command } from 'commander';
 import { createTwoFilesPatch } from 'diff';
@@ -9,6 +9,7 @@ import { readGraphFile } from '../input/graph-file';
 import { wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { printSaved } from '../output/pipeline';
+import { tableDiffLines, withoutRows } from '../output/table-diffs';
 import { diffLine } from '../output/text';
 import { client } from '../server';
 import { refuseFaulty } from './pipeline-files';
@@ -97,10 +98,12 @@ async function sidesOfFile(path: string, from?: number): Promise<[Side, Side]> {
 
 /** Shows changes of meaning, and not of order or layout. */
 function printDiff(output: Output, from: Side, to: Side): void {
-  const textOf = ({ definition }: Side) => `${printJson(canonicalDefinition(definition), 2)}\n`;
-  const changed = textOf(from) !== textOf(to);
+  const textOf = ({ definition }: Side) =>
+    `${printJson(withoutRows(canonicalDefinition(definition)), 2)}\n`;
+  const changed = !sameMeaning(from.definition, to.definition);
   const patch = createTwoFilesPatch(from.label, to.label, textOf(from), textOf(to));
-  const diff = changed ? patch.slice(patch.indexOf('---')) : '';
+  const cells = tableDiffLines(from.definition, to.definition).map((line) => `${line}\n`);
+  const diff = changed ? patch.slice(patch.indexOf('---')) + cells.join('') : '';
   output.result({ from: from.label, to: to.label, changed, diff }, () =>
     changed ? diff.trimEnd().split('\n').map(diffLine) : ['The definitions mean the same.'],
   );

@@ -9,13 +9,14 @@ import {
   type FieldViolation,
   type Resource,
 } from '@penstock/api';
-import { isJsonObject, parseOwnJson, type JsonObject } from '@penstock/json';
+import { longForm, shortForm } from '@penstock/graph';
+import { isJsonObject, parseOwnJson, type Json, type JsonObject } from '@penstock/json';
 import { FaultyFilesError } from '../failures';
 import type { Document } from '../input/folder';
 
 /** A file that is there, and what it is to hold. */
 export interface Revision {
-  path: string;
+  document: Document;
   before: JsonObject;
   after: JsonObject;
 }
@@ -56,11 +57,11 @@ export function planExport(exported: ExportedResource[], documents: Document[]) 
   }
   for (const { file, resource } of described.values()) {
     warnings.push(
-      `${file.path}: The organization has no ${resourceLabel(resource)}. The file stays.`,
+      `${file.document.path}: The organization has no ${resourceLabel(resource)}. The file stays.`,
     );
   }
   const revisions = files.filter(({ before, after }) => !isDeepStrictEqual(before, after));
-  return { additions, revisions, unchanged: files.length - revisions.length, warnings };
+  return { additions, revisions, described: files.length, warnings };
 }
 
 /** A faulty file is refused, since what it describes could not be kept from getting a second. */
@@ -69,18 +70,19 @@ function indexOf(documents: Document[]) {
   const described = new Map<string, Described>();
   const faults: FieldViolation[] = [];
   const warnings: string[] = [];
-  for (const { path, content } of documents) {
+  for (const document of documents) {
+    const { path, content } = document;
     if (!isJsonObject(content) || !['kind', 'key', 'definition'].some((each) => each in content)) {
       warnings.push(`${path}: This describes nothing of Penstock's, so apply will refuse it.`);
       continue;
     }
-    const file = { path, before: content, after: { ...content } };
+    const file = { document, before: content, after: { ...content } };
     files.push(file);
     const { resources, violations } = readResources(content);
     faults.push(...violations.map((violation) => inFile(path, violation)));
     for (const resource of resources) {
       const { kind, name } = resourceName(resource);
-      const other = described.get(`${kind}/${name}`)?.file.path;
+      const other = described.get(`${kind}/${name}`)?.file.document.path;
       if (other) {
         faults.push({ path, message: `The ${resourceLabel(resource)} is also in ${other}.` });
       }
@@ -96,7 +98,9 @@ function revise({ file: { after }, resource }: Described, stored: JsonObject): v
   const written = fileContent(resource);
   for (const member of Object.keys({ ...written, ...stored })) {
     const value = stored[member];
-    if (isDeepStrictEqual(written[member], value)) continue;
+    const inOneForm = (given: Json = null) =>
+      member === 'definition' ? shortForm(longForm(given)) : given;
+    if (isDeepStrictEqual(inOneForm(written[member]), inOneForm(value))) continue;
     if (value === undefined) delete after[member];
     else if (member === 'values') after.values = { ...valuesOf(after), ...valuesOf(stored) };
     else after[member] = value;

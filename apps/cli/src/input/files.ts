@@ -10,11 +10,14 @@ const DEEPEST = 512;
 export class MalformedError extends CliError {}
 
 /** Reads a file, or standard input for `-`. */
-export async function readText(path: string): Promise<string> {
-  const reading = path === '-' ? buffer(process.stdin) : readFile(path);
-  const bytes = await reading.catch((error: Error) => {
+export function readBytes(path: string): Promise<Buffer> {
+  return (path === '-' ? buffer(process.stdin) : readFile(path)).catch((error: Error) => {
     throw new CliError(`Cannot read ${path}: ${error.message}`);
   });
+}
+
+export async function readText(path: string): Promise<string> {
+  const bytes = await readBytes(path);
   // This and the YAML parser are loaded only for a file, since most commands read none.
   const { decodeText } = await import('@penstock/service-kit/requests/text');
   const text = decodeText(bytes);

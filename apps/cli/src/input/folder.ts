@@ -1,8 +1,9 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { FieldViolation } from '@penstock/api';
+import { inFile, type FieldViolation } from '@penstock/api';
 import type { Json } from '@penstock/json';
 import { CliError } from '../failures';
+import { readAttachments, type Attached } from './attachments';
 import { MalformedError, readDocument } from './files';
 
 const DOCUMENT = /\.(?:json|ya?ml)$/i;
@@ -30,9 +31,10 @@ export function documentsAt(path: string, visited = new Set<string>()): string[]
   }
 }
 
-export interface Document {
+export interface Document extends Omit<Attached, 'violations'> {
   path: string;
-  content: Json;
+  /** What the file itself holds. */
+  written: Json;
 }
 
 /** Reads each file once, however many paths lead to it. */
@@ -45,7 +47,10 @@ export async function readDocuments(paths: string[]) {
     if (read.has(real)) continue;
     read.add(real);
     try {
-      documents.push({ path, content: await readDocument(path) });
+      const written = await readDocument(path);
+      const { violations: faults, ...attached } = await readAttachments(path, written);
+      documents.push({ path, written, ...attached });
+      violations.push(...faults.map((fault) => inFile(path, fault)));
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
       violations.push({ path, message: error.message.replace(path, () => 'This') });

@@ -1,8 +1,9 @@
 import { graphFileInput, isGate } from '@penstock/api';
 import { checkDefinition, type CheckResult } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
-import { findViolations } from '@penstock/validation';
+import { findViolations, type Violation } from '@penstock/validation';
 import type { z } from 'zod';
+import { readAttachments } from './attachments';
 import { MalformedError, readDocument } from './files';
 
 export interface GraphFile extends CheckResult {
@@ -12,19 +13,26 @@ export interface GraphFile extends CheckResult {
 }
 
 /**
- * Reads and checks `{ key, trigger, definition, ... }`, or a bare `{ nodes, edges }`. A file with no
+ * Reads and checks `{ key, trigger, definition, ... }`, or a bare definition. A file with no
  * `gate` leaves a saved pipeline's as it is, so that check is the server's unless this is `offline`.
  */
 export async function readGraphFile(path: string, { offline = false } = {}): Promise<GraphFile> {
-  let document: Json;
+  const refused = (violations: Violation[]) => ({
+    definition: null,
+    pipeline: undefined,
+    violations,
+    warnings: [],
+  });
+  let written: Json;
   try {
-    document = await readDocument(path);
+    written = await readDocument(path);
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
-    const violations = [{ path: '', message: error.message }];
-    return { definition: null, pipeline: undefined, violations, warnings: [] };
+    return refused([{ path: '', message: error.message }]);
   }
-  if (!isJsonObject(document) || 'nodes' in document) {
+  const { content: document, violations } = await readAttachments(path, written);
+  if (violations.length > 0) return refused(violations);
+  if (!isJsonObject(document) || 'nodes' in document || 'steps' in document) {
     return { definition: document, pipeline: undefined, ...checkDefinition(document) };
   }
 

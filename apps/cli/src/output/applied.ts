@@ -1,13 +1,17 @@
+import { hash } from 'node:crypto';
 import type { ApplyConfigurationResponse, ResourceChange } from '@penstock/api';
-import { parseJson } from '@penstock/json';
+import { isJsonObject, parseJson, type Json } from '@penstock/json';
 import { structuredPatch } from 'diff';
 import type { Output } from './output';
 import { warningLine } from './pipeline';
+import { tableDiffLines, withoutRows } from './table-diffs';
 import { diffLine, paint, plain } from './text';
 import { printYaml } from './yaml';
 
 /** Past this many changed lines, finding the shortest diff takes too long. */
 const LONGEST_DIFF = 2000;
+
+const MOST_TABLE_LINES = 200;
 
 type ChangeDocument = ReturnType<typeof changeDocument>;
 
@@ -48,8 +52,24 @@ function changeDocument(change: ResourceChange) {
 
 function changeLines({ action, kind, name, file, before, after }: ChangeDocument): string[] {
   const heading = plain(`${action} ${kind} ${name} (${file ?? 'it has no file, and is disabled'})`);
-  const lines = diffOf(before === null ? '' : printYaml(before), printYaml(after));
+  const definitionOf = (content: Json) => (isJsonObject(content) && content.definition) || null;
+  const lines = [
+    ...diffOf(before === null ? '' : printYaml(inBrief(before)), printYaml(inBrief(after))),
+    ...tableDiffLines(definitionOf(before), definitionOf(after), MOST_TABLE_LINES),
+  ];
   return [paint('bold', heading), ...lines.map(diffLine), ''];
+}
+
+/** A file's content without the parts that mean little as lines of YAML. */
+function inBrief(content: Json): Json {
+  if (!isJsonObject(content)) return content;
+  const { definition, descriptorSet } = content;
+  if (definition !== undefined) return { ...content, definition: withoutRows(definition) };
+  if (typeof descriptorSet !== 'string') return content;
+  return {
+    ...content,
+    descriptorSet: `(SHA-256 ${hash('sha256', Buffer.from(descriptorSet, 'base64')).slice(0, 12)})`,
+  };
 }
 
 function diffOf(before: string, after: string): string[] {

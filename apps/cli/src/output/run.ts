@@ -16,6 +16,7 @@ export function printRun(output: Output, run: RunDocument): void {
     ...section('Progress', progressLines(run)),
     ...section('Spend', spendLines(run)),
     ...section('Reasons', run.reasons),
+    ...section('Violations', run.violations.map(violationLine)),
     ...section(
       'Last failure',
       run.lastFailure && !run.reasons.includes(run.lastFailure) ? [run.lastFailure] : [],
@@ -63,6 +64,15 @@ function heading(run: RunDocument): string[] {
     `${paint(colour, status)}  ${run.pipelineKey} ${version}`,
     ...facts.map((fact) => paint('dim', plain(fact))),
   ];
+}
+
+function violationLine({
+  code,
+  field,
+  message,
+  severity,
+}: RunDocument['violations'][number]): string {
+  return `${code}${field === null ? '' : ` at ${field}`}${severity === 'warning' ? ' (warning)' : ''}: ${message}`;
 }
 
 function progressLines({ progress }: RunDocument): string[] {

@@ -49,7 +49,7 @@ nodes:
   expect(rewrite(text, after)).toBe(`# Why
 id: 1234567890123456789 # Theirs
 nodes:
-  - id: c
+  - { id: c }
   - { id: a, limit: 1.50 }
   # The second
   - id: b

@@ -1,7 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ExactNumber, isJsonObject, ownMember, type Json } from '@penstock/json';
+import {
+  ExactNumber,
+  isJsonObject,
+  measureJson,
+  ownMember,
+  printJson,
+  type Json,
+} from '@penstock/json';
 import { parseYaml } from '@penstock/json/yaml';
-import { Document, isMap, isNode, isSeq, parseDocument, visit, type ScalarTag } from 'yaml';
+import {
+  Document,
+  isCollection,
+  isMap,
+  isNode,
+  isSeq,
+  parseDocument,
+  visit,
+  type ScalarTag,
+} from 'yaml';
 
 const exactNumber: ScalarTag = {
   tag: 'tag:yaml.org,2002:float',
@@ -17,9 +33,31 @@ const OPTIONS = { customTags: [exactNumber], compat: 'yaml-1.1', aliasDuplicateO
 /** The merge key, and text that a reader or an editor might not leave as it is. */
 const FRAGILE = /^<<$|^\s|[^\S\n]$|[^\S\n]\n|\n\n$|[^\S \n]|(?!\n)\p{C}/u;
 
+/** An object or a list that takes up to this many characters as JSON is put on one line. */
+const LONGEST_ON_ONE_LINE = 90;
+
 /** Prints what `parseYaml` reads back as the same value, to the last digit. */
-export function printYaml(value: Json): string {
-  return print(new Document(value, OPTIONS));
+export function printYaml(value: Json, { isCompact = false } = {}): string {
+  const document = new Document(value, OPTIONS);
+  if (isCompact && isMap(document.contents) && isJsonObject(value)) {
+    for (const [name, member] of Object.entries(value)) {
+      if (name !== 'values') compact(document.contents.get(name, true), member);
+    }
+  }
+  return print(document);
+}
+
+/** A list of several objects keeps a line for each, so that a change to one shows as such in a diff. */
+function compact<Node>(node: Node, value: Json): Node {
+  if (!isCollection(node) || value === null || typeof value !== 'object') return node;
+  const members = Object.entries(value);
+  const hasList = (within: Json): boolean =>
+    (Array.isArray(within) && within.length > 1 && within.some(isJsonObject)) ||
+    ((Array.isArray(within) || isJsonObject(within)) && Object.values(within).some(hasList));
+  const isShort = measureJson(value, LONGEST_ON_ONE_LINE).bytes <= LONGEST_ON_ONE_LINE;
+  if (isShort && !hasList(value) && !printJson(value).includes('\\n')) node.flow = true;
+  else for (const [name, member] of members) compact(node.get(name, true), member);
+  return node;
 }
 
 /** Makes some YAML stand for another value, and keeps the comments and layout of what stays. */
@@ -42,7 +80,9 @@ export function rewriteYaml(text: string, before: Json, after: Json): string {
     },
   });
   const revised = hasLooseAlias ? '' : print(document);
-  return isDeepStrictEqual(parseYaml(revised), { value: after }) ? revised : printYaml(after);
+  return isDeepStrictEqual(parseYaml(revised), { value: after })
+    ? revised
+    : printYaml(after, { isCompact: true });
 }
 
 function print(document: Document): string {
@@ -77,7 +117,7 @@ function revise(document: Document, node: unknown, before: Json | undefined, aft
     return node;
   }
   const comments = isNode(node) && { comment: node.comment, commentBefore: node.commentBefore };
-  return Object.assign(document.createNode(after, OPTIONS), comments);
+  return Object.assign(compact(document.createNode(after, OPTIONS), after), comments);
 }
 
 /** A graph's node is known by its id, wherever it has moved. */

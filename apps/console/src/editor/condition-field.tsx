@@ -1,4 +1,4 @@
-import { ActionIcon, Group, Menu, NativeSelect, Stack, Text } from '@mantine/core';
+import { ActionIcon, Anchor, Group, Menu, NativeSelect, Stack, Text } from '@mantine/core';
 import type { Json, JsonObject } from '@penstock/json';
 import { Check, Ellipsis } from 'lucide-react';
 import { useState } from 'react';
@@ -73,13 +73,39 @@ function Condition(props: Props) {
   }
   return (
     <Stack gap={4}>
-      <Comparison {...props} />
+      {condition.formula === undefined ? <Comparison {...props} /> : <Formula {...props} />}
       {!isInGroup && (
         <Group gap={0}>
           <AddButton onClick={() => onChange({ all: [condition, BLANK] })}>And</AddButton>
           <AddButton onClick={() => onChange({ any: [condition, BLANK] })}>Or</AddButton>
         </Group>
       )}
+    </Stack>
+  );
+}
+
+function Formula({ condition, onChange, at }: Props) {
+  return (
+    <Stack gap={2}>
+      <Field
+        schema={{ type: 'string', format: 'formula' }}
+        label="Formula"
+        placeholder="Such as order.total * 1.1 <= credit.limit"
+        at={[...at, 'formula']}
+        isBare
+        isRequired
+        value={condition.formula}
+        onChange={(formula) => onChange({ formula: formula ?? '' })}
+      />
+      <Anchor
+        component="button"
+        type="button"
+        size="xs"
+        w="fit-content"
+        onClick={() => onChange(BLANK)}
+      >
+        Pick a field instead
+      </Anchor>
     </Stack>
   );
 }
@@ -248,6 +274,7 @@ function Options({ condition, onChange, hasValue }: Props & { hasValue: boolean 
           </>
         )}
         <Menu.Item onClick={() => onChange({ not: condition })}>Negate</Menu.Item>
+        <Menu.Item onClick={() => onChange({ formula: '' })}>Write a formula instead</Menu.Item>
       </Menu.Dropdown>
     </Menu>
   );

@@ -159,7 +159,8 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
             />
             <Trail
               around={bench.around}
-              onLeave={(depth) => bench.show(NOTHING, bench.nesting.slice(0, depth))}
+              nesting={bench.nesting}
+              onGo={(nesting) => bench.show(NOTHING, nesting)}
             />
           </div>
         )}

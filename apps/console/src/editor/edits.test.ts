@@ -71,7 +71,7 @@ test('a copy has ids of its own, and the edges between its nodes', () => {
 
 test('laying out a nested graph changes no meaning, and is no difference', () => {
   const nested = chain(nodes.forEach(routed));
-  const tidied = editAt(nested, [0], tidy);
+  const tidied = editAt(nested, [[0, 0]], tidy);
   expect(tidied.nodes[0].config.definition.nodes.map(({ position }) => position.y > 0)).toEqual([
     false,
     true,

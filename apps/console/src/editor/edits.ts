@@ -1,4 +1,4 @@
-import { definitionJsonSchema, nestedGraph } from '@penstock/graph';
+import { definitionJsonSchema, mapNestedGraphs } from '@penstock/graph';
 import { isJsonObject, parseOwnJson, type Json, type JsonObject } from '@penstock/json';
 import { blankOf, listOf, objectOf, textOf, withMember, type Schema } from '../forms/schema';
 import type { Selection } from '../graph/elements';
@@ -39,6 +39,12 @@ const STARTERS = new Map<string, JsonObject>([
   ['notify', { parseMode: 'plain' }],
   ['wait', { durationMs: 60_000 }],
   ['for-each', { as: 'item', definition: NEW_GRAPH }],
+  ['parallel', { branches: ['first', 'second'].map((name) => ({ name, definition: NEW_GRAPH })) }],
+  [
+    'decision-table',
+    { inputs: [{ type: 'text', from: '' }], outputs: [{ type: 'number' }], rows: [{}] },
+  ],
+  ['quota', { max: 5, window: '1h' }],
 ]);
 
 const nodesOf = (graph: Definition) => listOf(objectOf(graph).nodes);
@@ -57,17 +63,15 @@ export function schemaOf(type: Json | undefined): Schema | undefined {
 /** Makes an edit to a nested graph. */
 export function editAt(
   graph: Definition,
-  [index, ...deeper]: Nesting,
+  [way, ...deeper]: Nesting,
   edit: (graph: Definition) => Definition,
 ): Definition {
-  if (index === undefined) return edit(graph);
-  const node = nodeAt(graph, index);
-  const config = withMember(
-    objectOf(node.config),
-    'definition',
-    editAt(nestedGraph(node), deeper, edit),
+  if (!way) return edit(graph);
+  const [index, which] = way;
+  const node = mapNestedGraphs(nodeAt(graph, index), (inner, place) =>
+    place === which ? (editAt(inner, deeper, edit) ?? null) : inner,
   );
-  return withNodes(graph, nodesOf(graph).with(index, { ...node, config }));
+  return withNodes(graph, nodesOf(graph).with(index, node));
 }
 
 export function move(graph: Definition, moved: Map<number, Point>): JsonObject {

@@ -3,7 +3,7 @@ import { useDisclosure } from '@mantine/hooks';
 import type { Violation } from '@penstock/validation';
 import { CircleAlert, TriangleAlert } from 'lucide-react';
 import { textOf } from '../forms/schema';
-import { descend, nodeAt, titleOf, type Definition } from '../graph/model';
+import { descend, nodeAt, titleOf, type Definition, type Nesting } from '../graph/model';
 import type { Overlay } from '../graph/overlay';
 import { counted } from '../ui/words';
 import type { Workbench } from './workbench';
@@ -12,21 +12,23 @@ const MOST_LISTED = 50;
 
 /** The node or the edge that a fault's path names, and each node around it. */
 function placeOf(path: string) {
-  const [start = ''] =
-    /^(?:nodes\[\d+\]\.config\.definition\.)*(?:(?:nodes|edges)\[\d+\])?/.exec(path) ?? [];
-  const indexes = [...start.matchAll(/\d+/g)].map(Number);
-  const own = start.endsWith(']') ? indexes.splice(-1) : [];
-  const isEdge = /edges\[\d+\]$/.test(start);
-  return { nesting: indexes, nodes: isEdge ? [] : own, edges: isEdge ? own : [] };
+  const inward = [
+    ...path.matchAll(/nodes\[(\d+)\]\.config\.(?:branches\[(\d+)\]\.)?definition\./gy),
+  ];
+  const nesting: Nesting = inward.map(([, node, branch = 0]) => [Number(node), Number(branch)]);
+  const [, member, index] =
+    /^(nodes|edges)\[(\d+)\]/.exec(path.slice(inward.map(([text]) => text).join('').length)) ?? [];
+  const own = (wanted: string) => (member === wanted ? [Number(index)] : []);
+  return { nesting, nodes: own('nodes'), edges: own('edges') };
 }
 
 export function faultOverlay(definition: Definition, violations: Violation[]): Overlay {
   const counts = new Map<string, number>();
   for (const { path } of violations) {
     const { nesting, nodes } = placeOf(path);
-    const way = [...nesting, ...nodes];
+    const way = [...nesting.map(([node]) => node), ...nodes];
     for (const [depth, index] of way.entries()) {
-      const { graph, prefix } = descend(definition, way.slice(0, depth));
+      const { graph, prefix } = descend(definition, nesting.slice(0, depth));
       const id = prefix + textOf(nodeAt(graph, index).id);
       counts.set(id, (counts.get(id) ?? 0) + 1);
     }

@@ -1,5 +1,5 @@
+import { everyNode } from '@penstock/graph';
 import { chain, nodes } from '@penstock/test-harness';
-import { everyNode } from '../graph/model';
 import { addNode, editAt, excerpt, insertOnEdge, paste } from './edits';
 
 const request = nodes.request('https://erp.example', {}, 'http-request');
@@ -7,9 +7,9 @@ const whole = chain(
   request,
   nodes.forEach(chain({ id: 'start', type: 'start' }, nodes.set('a', 1))),
 );
-const fullIds = (definition) => [...everyNode(definition)].map(([id]) => id);
+const fullIds = (definition) => [...everyNode(definition)].map(({ fullId }) => fullId);
 const added = (definition) => fullIds(definition).filter((id) => !fullIds(whole).includes(id));
-const inLoop = (edit) => editAt(whole, [1], edit);
+const inLoop = (edit) => editAt(whole, [[1, 0]], edit);
 
 test('a node that is added inside a loop gets an id that no node outside has', () => {
   const expected = ['each/http-request-2'];

@@ -1,12 +1,12 @@
-import { nestedGraph, objectsIn } from '@penstock/graph';
+import { everyNode, mapNestedGraphs, objectsIn } from '@penstock/graph';
 import type { Json, JsonObject } from '@penstock/json';
 import { objectOf, textOf } from '../forms/schema';
-import { everyNode, type Definition } from '../graph/model';
+import type { Definition } from '../graph/model';
 
-// An id that the editor gives is unique in the whole definition, its loops included.
+// An id that the editor gives is unique in the whole definition, its nested graphs included.
 
 export function idsIn(definition: Definition): Set<string> {
-  return new Set([...everyNode(definition)].map(([, { id }]) => textOf(id)));
+  return new Set([...everyNode(definition ?? null)].map(({ node }) => textOf(node.id)));
 }
 
 /** The wanted id, or else the same with the first number that is free. It is then taken. */
@@ -18,13 +18,13 @@ function takeId(wanted: string, taken: Set<string>): string {
   return id;
 }
 
-/** A node under a free id. If it is a loop, the nodes inside it get free ids too. */
+/** A node under a free id. The nodes inside it get free ids too. */
 export function nodeWithFreeIds(node: JsonObject, taken: Set<string>): JsonObject {
   const renamed = { ...node, id: takeId(textOf(node.id), taken) };
-  const nested = nestedGraph(node);
-  if (nested === undefined) return renamed;
-  const definition = { ...objectOf(nested), ...graphWithFreeIds(nested, taken) };
-  return { ...renamed, config: { ...objectOf(node.config), definition } };
+  return mapNestedGraphs(renamed, (graph) => ({
+    ...objectOf(graph),
+    ...graphWithFreeIds(graph, taken),
+  }));
 }
 
 /** A graph's nodes under free ids, and the edges that join them. */

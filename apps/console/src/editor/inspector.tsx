@@ -1,24 +1,27 @@
 import { Button, Divider, Group, NativeSelect, Stack, Text, Title } from '@mantine/core';
-import { nestedGraph, NODE_TYPES } from '@penstock/graph';
+import { nestedGraphs, NODE_TYPES } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { CopyPlus, Trash2 } from 'lucide-react';
 import { FaultList, FormContext, pathOf, type Form } from '../forms/context';
 import { Field } from '../forms/field';
 import { MemberName } from '../forms/map-field';
 import { withElement } from '../forms/paths';
-import { textOf, withMember } from '../forms/schema';
+import { listOf, objectOf, textOf, withMember, type FieldProps } from '../forms/schema';
 import { lookOf } from '../graph/looks';
 import { portName, titleOf, type NodeModel } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
 import { useVariables } from '../pipelines/queries';
 import { IconButton } from '../ui/bits';
 import { ConditionField } from './condition-field';
-import { connect, DEFINITION_SCHEMA, replaceNode, schemaOf } from './edits';
+import { connect, DEFINITION_SCHEMA, NEW_GRAPH, replaceNode, schemaOf } from './edits';
 import { duplicate } from './shortcuts';
 import { OperandField, SourceField } from './source-field';
+import { TableField } from './table-field';
 import type { Workbench } from './workbench';
 
-const widgetFor: Form['widgetFor'] = ({ name, properties }) => {
+const widgetFor: Form['widgetFor'] = ({ name, title, items, properties }) => {
+  if (items?.properties?.definition && !title) return BranchesField;
+  if (properties?.rows && properties.hit) return TableField;
   if (name === 'predicate') return ConditionField;
   if (name === 'computation') return OperandField;
   // A nested graph is edited on the canvas.
@@ -27,6 +30,22 @@ const widgetFor: Form['widgetFor'] = ({ name, properties }) => {
 };
 
 const NoField = () => null;
+
+/** A new branch starts with a graph that can be opened. */
+function BranchesField({ schema, onChange, ...rest }: FieldProps) {
+  const withGraphs = (branches: Json | undefined) =>
+    listOf(branches).map((branch) => ({
+      ...objectOf(branch),
+      definition: objectOf(branch).definition ?? NEW_GRAPH,
+    }));
+  return (
+    <Field
+      {...rest}
+      schema={{ ...schema, title: 'Branches', items: { ...schema.items, title: 'Branch' } }}
+      onChange={(branches) => onChange(withGraphs(branches))}
+    />
+  );
+}
 
 const ON_ERROR = [
   { value: 'abort', label: 'The run fails' },
@@ -48,11 +67,7 @@ interface Props {
 /** The form of one node, drawn from its type's schema. */
 export function Inspector({ bench, chosen, sample, isReadOnly, onUnreadable }: Props) {
   const { index, id, node } = chosen;
-  const at = [
-    ...bench.nesting.flatMap((each) => ['nodes', each, 'config', 'definition']),
-    'nodes',
-    index,
-  ];
+  const at = [...bench.at, 'nodes', index];
   const type = NODE_TYPES.get(textOf(node.type));
   const properties = schemaOf(node.type)?.properties ?? {};
   const { violations } = bench.check;
@@ -101,11 +116,11 @@ export function Inspector({ bench, chosen, sample, isReadOnly, onUnreadable }: P
           </Group>
         )}
       </Group>
-      {nestedGraph(node) !== undefined && (
-        <Button variant="light" onClick={() => bench.open(index)}>
-          Open its steps
+      {nestedGraphs(node).map(({ name }, which) => (
+        <Button key={which} variant="light" onClick={() => bench.open(index, which)}>
+          {name === undefined ? 'Open its steps' : `Open the branch ${name || which + 1}`}
         </Button>
-      )}
+      ))}
       <FormContext value={form}>
         <Stack
           renderRoot={(props) => <fieldset {...props} disabled={isReadOnly} />}

@@ -13,6 +13,7 @@ const SOURCES = [
   { value: 'value', label: 'A fixed value', field: 'Value' },
   { value: 'from', label: 'A copy of a field', field: 'Field to copy' },
   { value: 'template', label: 'Text with {{fields}}', field: 'Text' },
+  { value: 'formula', label: 'A formula', field: 'Formula' },
   { value: 'compute', label: 'A calculation', field: 'Calculation' },
   { value: 'map', label: 'A reshaped list', field: 'List' },
 ];
@@ -23,7 +24,10 @@ const IF_MISSING = [
   { value: 'fail', label: 'If it is missing, fail the step' },
 ];
 
-/** What a `transform` sets: perhaps a target, and exactly one source. */
+/** The members that stand beside a source, with their labels. */
+const BESIDE = { target: 'Field to set', name: 'Name', type: 'Type' };
+
+/** Exactly one source, perhaps with the target that it sets or the column that it fills. */
 export function SourceField({ schema, value, onChange, at }: FieldProps) {
   const form = useForm();
   const ifMissingFault = useFault([...at, 'ifMissing']);
@@ -52,13 +56,17 @@ export function SourceField({ schema, value, onChange, at }: FieldProps) {
       next === 'compute'
         ? { op: 'add', args: [{ from: '' }, 0] }
         : blankOf(properties[next] ?? {}, form.root);
-    onChange(withMember(withMember({}, 'target', object.target), next, blank));
+    const kept = Object.fromEntries(Object.entries(object).filter(([each]) => each in BESIDE));
+    onChange(withMember(kept, next, blank));
   };
   return (
     <FieldGroup label="" at={at}>
       <Stack gap={6}>
-        {properties.target && (
-          <Field {...member('target', 'Field to set')} isBare placeholder="Field to set" />
+        {Object.entries(BESIDE).map(
+          ([each, label]) =>
+            properties[each] && (
+              <Field key={each} {...member(each, label)} isBare placeholder={label} />
+            ),
         )}
         <NativeSelect
           aria-label="Source"

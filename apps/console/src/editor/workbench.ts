@@ -17,7 +17,7 @@ export function useWorkbench(draft: Draft, gate: boolean) {
   const [wanted, setNesting] = useState<Nesting>([]);
   const [selection, select] = useState(NOTHING);
   const [search, setSearch] = useSearch();
-  const { graph, around, nesting, prefix } = useMemo(
+  const { graph, around, at, nesting, prefix } = useMemo(
     () => descend(definition, wanted),
     [definition, wanted],
   );
@@ -36,7 +36,7 @@ export function useWorkbench(draft: Draft, gate: boolean) {
         edit: (whole) => editAt(whole, nesting, (open) => change(open, whole)),
         typing: place === undefined ? undefined : { place, at: performance.now() },
       });
-    const show = (chosen: Selection, inside = nesting) => {
+    const show = (chosen: Selection, inside: Nesting = nesting) => {
       setNesting(inside);
       select(chosen);
       setSearch({ panel: '' });
@@ -50,7 +50,12 @@ export function useWorkbench(draft: Draft, gate: boolean) {
         select(NOTHING);
       },
     };
-    return { edit, show, gestures, open: (index: number) => show(NOTHING, [...nesting, index]) };
+    return {
+      edit,
+      show,
+      gestures,
+      open: (index: number, which = 0) => show(NOTHING, [...nesting, [index, which]]),
+    };
   }, [make, nesting.join()]);
 
   return {
@@ -58,6 +63,7 @@ export function useWorkbench(draft: Draft, gate: boolean) {
     ...actions,
     graph,
     around,
+    at,
     nesting,
     prefix,
     model,

@@ -28,7 +28,8 @@ export function operatorOf({ op, value }: { op?: Json; value?: Json }): string {
 }
 
 export function conditionInWords(condition: Json | undefined, isInner = false): string {
-  const { all, any, not, field, value, valueFrom, where, op } = objectOf(condition);
+  const { all, any, not, formula, field, value, valueFrom, where, op } = objectOf(condition);
+  if (formula !== undefined) return textOf(formula);
   if (not !== undefined) return `not (${conditionInWords(not)})`;
   if (all !== undefined || any !== undefined) {
     const parts = listOf(all ?? any).map((each) => conditionInWords(each, true));

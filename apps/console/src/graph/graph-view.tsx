@@ -1,4 +1,5 @@
-import { Anchor, Breadcrumbs, Paper, Text } from '@mantine/core';
+import { Anchor, Breadcrumbs, NativeSelect, Paper, Text } from '@mantine/core';
+import { nestedGraphs } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import { useCallback, useEffect, useMemo, useState } from 'react';
 import { textOf } from '../forms/schema';
@@ -7,14 +8,20 @@ import { NOTHING } from './elements';
 import { descend, modelOf, nodeAt, titleOf, type Definition, type Nesting } from './model';
 import type { Overlay } from './overlay';
 
-/** The way back out of a `for-each`. */
+/** The way back out of a nested graph, and over to the other branches of a `parallel`. */
 export function Trail({
   around,
-  onLeave,
+  nesting,
+  onGo,
 }: {
   around: JsonObject[];
-  onLeave: (depth: number) => void;
+  nesting: Nesting;
+  onGo: (nesting: Nesting) => void;
 }) {
+  const [node = 0, which = 0] = nesting.at(-1) ?? [];
+  const branches = nestedGraphs(around.at(-1) ?? {}).flatMap(({ name }, index) =>
+    name === undefined ? [] : { value: String(index), label: name || 'unnamed' },
+  );
   if (around.length === 0) return null;
   const names = ['Whole graph', ...around.map(titleOf)];
   return (
@@ -26,10 +33,24 @@ export function Trail({
               {name}
             </Text>
           ) : (
-            <Anchor key={depth} component="button" size="sm" onClick={() => onLeave(depth)}>
+            <Anchor
+              key={depth}
+              component="button"
+              size="sm"
+              onClick={() => onGo(nesting.slice(0, depth))}
+            >
               {name}
             </Anchor>
           ),
+        )}
+        {branches.length > 0 && (
+          <NativeSelect
+            aria-label="Branch"
+            size="xs"
+            data={branches}
+            value={which}
+            onChange={({ target }) => onGo([...nesting.slice(0, -1), [node, Number(target.value)]])}
+          />
         )}
       </Breadcrumbs>
     </Paper>
@@ -50,7 +71,7 @@ export function GraphView({ definition, overlay, onChoose }: Props) {
   const { graph, around, nesting, prefix } = descend(definition, wanted);
   const model = useMemo(() => modelOf(graph), [graph]);
   const open = useCallback((index: number) => {
-    setNesting((now) => [...now, index]);
+    setNesting((now) => [...now, [index, 0]]);
     setSelection(NOTHING);
   }, []);
 
@@ -71,8 +92,9 @@ export function GraphView({ definition, overlay, onChoose }: Props) {
       />
       <Trail
         around={around}
-        onLeave={(depth) => {
-          setNesting(nesting.slice(0, depth));
+        nesting={nesting}
+        onGo={(next) => {
+          setNesting(next);
           setSelection(NOTHING);
         }}
       />

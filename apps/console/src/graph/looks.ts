@@ -3,11 +3,15 @@ import {
   Bot,
   Box,
   Braces,
+  Cable,
   CircleX,
   Clock,
+  Columns3,
+  Gauge,
   GitBranch,
   Globe,
   KeyRound,
+  ListChecks,
   MessageSquare,
   PackageCheck,
   Play,
@@ -17,6 +21,7 @@ import {
   Sparkles,
   Split,
   SquareFunction,
+  Table2,
   Tag,
   UserCheck,
   Workflow,
@@ -48,6 +53,38 @@ function transformGist({ set, unset }: JsonObject): string {
 const LOOKS = new Map<Json | undefined, Look>([
   ['start', { label: 'Start', icon: Play, tone: 'quiet' }],
   ['validate', { label: 'Validate', icon: ShieldCheck, tone: 'accent', gist: condition }],
+  [
+    'rules',
+    {
+      label: 'Rules',
+      icon: ListChecks,
+      tone: 'accent',
+      gist: ({ rules }) => counted(listOf(rules).length, 'rule'),
+    },
+  ],
+  [
+    'decision-table',
+    {
+      label: 'Decision table',
+      icon: Table2,
+      tone: 'accent',
+      gist: ({ rows }) => counted(listOf(rows).length, 'row'),
+    },
+  ],
+  [
+    'parallel',
+    {
+      label: 'Parallel',
+      icon: Columns3,
+      tone: 'accent',
+      gist: ({ branches }) =>
+        listOf(branches)
+          .map((branch) => textOf(objectOf(branch).name))
+          .join(', '),
+    },
+  ],
+  ['quota', { label: 'Quota', icon: Gauge, tone: 'accent', gist: text('name') }],
+  ['grpc-request', { label: 'gRPC request', icon: Cable, tone: 'warn', gist: text('method') }],
   ['if', { label: 'If', icon: GitBranch, tone: 'accent', gist: condition }],
   [
     'switch',

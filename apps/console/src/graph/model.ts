@@ -1,12 +1,12 @@
-import { APPROVE, nestedGraph, NODE_TYPES, objectsIn } from '@penstock/graph';
+import { APPROVE, nestedGraphs, NODE_TYPES, objectsIn } from '@penstock/graph';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { listOf, objectOf, textOf } from '../forms/schema';
 
 /** A definition as it is being written. Nothing here trusts it to be sound. */
 export type Definition = Json | undefined;
 
-/** The `for-each` nodes, by index, that lead from a definition to a graph nested in it. */
-export type Nesting = readonly number[];
+/** What leads from a definition to a graph nested in it: each node on the way, and which of its graphs. */
+export type Nesting = readonly (readonly [node: number, graph: number])[];
 
 export interface Point {
   x: number;
@@ -94,31 +94,23 @@ export function nodeAt(graph: Definition, index: number): JsonObject {
 /** The graph at a nesting, and the nodes around it. It stops where there is no graph to go into. */
 export function descend(definition: Definition, nesting: Nesting) {
   const around: JsonObject[] = [];
+  const at: PropertyKey[] = [];
   let graph = definition;
-  for (const index of nesting) {
+  for (const [index, which] of nesting) {
     const node = nodeAt(graph, index);
-    const inner = nestedGraph(node);
-    if (!isJsonObject(inner)) break;
+    const inner = nestedGraphs(node)[which];
+    if (!isJsonObject(inner?.graph)) break;
     around.push(node);
-    graph = inner;
+    at.push('nodes', index, 'config', ...inner.at);
+    graph = inner.graph;
   }
   return {
     graph,
     around,
+    /** Where the graph lies in the definition. */
+    at: at.map((key) => (typeof key === 'number' ? key : String(key))),
     nesting: nesting.slice(0, around.length),
     /** What history and metrics put before the ids of its nodes. */
     prefix: around.map(({ id }) => `${textOf(id)}/`).join(''),
   };
-}
-
-/** Every node, those of nested graphs too, under the id that history and metrics give it. */
-export function* everyNode(
-  graph: Definition,
-  prefix = '',
-): Generator<[fullId: string, JsonObject]> {
-  for (const [, node] of objectsIn(graph ?? null, 'nodes')) {
-    const fullId = prefix + textOf(node.id);
-    yield [fullId, node];
-    yield* everyNode(nestedGraph(node), `${fullId}/`);
-  }
 }

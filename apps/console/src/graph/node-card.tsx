@@ -1,4 +1,4 @@
-import { nestedGraph } from '@penstock/graph';
+import { nestedGraphs } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import { Handle, Position, type Node, type NodeProps } from '@xyflow/react';
 import { ChevronRight } from 'lucide-react';
@@ -65,7 +65,7 @@ export const NodeCard = memo(
             <strong>{titleOf(node)}</strong>
             <span title={about}>{about}</span>
           </div>
-          {nestedGraph(node) !== undefined && (
+          {nestedGraphs(node).length > 0 && (
             <button
               type="button"
               className="card-open nodrag"

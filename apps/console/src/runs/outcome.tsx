@@ -32,8 +32,13 @@ export function Reasons({
 }
 
 /** What a graph gives besides its output. */
-export function RunProducts({ run: { statusEntries, emittedEvents } }: { run: RunDocument }) {
-  return Object.entries({ 'Status entries': statusEntries, 'Emitted events': emittedEvents })
+export function RunProducts({ run }: { run: RunDocument }) {
+  const { violations, statusEntries, emittedEvents } = run;
+  return Object.entries({
+    Violations: violations,
+    'Status entries': statusEntries,
+    'Emitted events': emittedEvents,
+  })
     .filter(([, list]) => list.length > 0)
     .map(([label, list]) => (
       <div key={label}>

@@ -1,11 +1,12 @@
 import { Group, SegmentedControl, Stack, Text } from '@mantine/core';
 import { fullNodeId, isFinal, type RunDocument } from '@penstock/api';
+import { everyNode } from '@penstock/graph';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { useParams } from 'react-router';
 import { useSearch } from '../data/search';
 import { GraphView } from '../graph/graph-view';
-import { everyNode, titleOf } from '../graph/model';
+import { titleOf } from '../graph/model';
 import { pathOverlay } from '../graph/overlay';
 import { graphIn, useVersion } from '../pipelines/queries';
 import { Pill, Status } from '../ui/bits';
@@ -44,7 +45,10 @@ function RunView({ run }: { run: RunDocument }) {
     [definitionJson],
   );
   const titles = useMemo(
-    () => new Map([...everyNode(definition)].map(([id, node]) => [id, titleOf(node)])),
+    () =>
+      new Map(
+        [...everyNode(definition ?? null)].map(({ fullId, node }) => [fullId, titleOf(node)]),
+      ),
     [definition],
   );
   const overlay = useMemo(() => pathOverlay(run.steps), [run.steps]);

@@ -1,17 +1,28 @@
 import { Checkbox, NativeSelect, Stack, Text } from '@mantine/core';
 import { fullNodeId, type RunDocument } from '@penstock/api';
-import { APPROVE } from '@penstock/graph';
+import { APPROVE, everyNode, GRPC_STATUSES } from '@penstock/graph';
 import type { Json, JsonObject } from '@penstock/json';
 import { JsonField, NumberField } from '../forms/scalars';
 import { objectOf, textOf } from '../forms/schema';
-import { branchesOf, everyNode, titleOf, type Definition } from '../graph/model';
+import { branchesOf, titleOf, type Definition } from '../graph/model';
 
-/** What stands in for a node's call in a test. A request is sent only if `isSent`. */
+/** What stands in for a node's call in a test. With `isSent`, nothing does. */
 export type StandIn = { status: Json; headers?: Json; body: Json; isSent?: boolean };
 
-const MOCKABLE = new Set<Json | undefined>(['http-request', 'call-pipeline', 'approval', 'agent']);
+const MOCKABLE = new Set<Json | undefined>([
+  'http-request',
+  'grpc-request',
+  'call-pipeline',
+  'approval',
+  'agent',
+]);
 
-function recorded(fullId: string, node: JsonObject, run: RunDocument | undefined): StandIn {
+function recorded(
+  fullId: string,
+  node: JsonObject,
+  run: RunDocument | undefined,
+  isGate: boolean,
+): StandIn {
   // Of a loop's replies the last is taken, since that is the one on which a run has failed.
   const output = objectOf(
     run?.steps.findLast((step) => fullNodeId(step) === fullId && step.type === node.type)?.output,
@@ -31,7 +42,16 @@ function recorded(fullId: string, node: JsonObject, run: RunDocument | undefined
     const blank = objectOf(node.config).outputSchema ? {} : '';
     return { status: 200, body: output.structuredOutput ?? output.result ?? blank };
   }
-  if (node.type === 'call-pipeline') return { status: 200, body: output.output ?? {} };
+  if (node.type === 'call-pipeline') {
+    return { status: 200, body: output.output ?? {}, isSent: isGate };
+  }
+  if (node.type === 'grpc-request') {
+    return {
+      status: output.status ?? 'OK',
+      headers: output.metadata ?? {},
+      body: output.body ?? {},
+    };
+  }
   return { status: output.status ?? 200, headers: output.headers ?? {}, body: output.body ?? {} };
 }
 
@@ -43,13 +63,18 @@ export function standInsOf(
   definition: Definition,
   typed: Map<string, StandIn>,
   run: RunDocument | undefined,
+  isGate: boolean,
 ) {
-  const nodes = new Map([...everyNode(definition)].filter(([, { type }]) => MOCKABLE.has(type)));
+  const nodes = new Map(
+    [...everyNode(definition ?? null)].flatMap(({ fullId, node }) =>
+      MOCKABLE.has(node.type) ? [[fullId, node] as const] : [],
+    ),
+  );
   return [...nodes].map(([id, node]) => ({
     id,
     node,
     isInLoop: id !== node.id,
-    standIn: typed.get(id) ?? recorded(id, node, run),
+    standIn: typed.get(id) ?? recorded(id, node, run, isGate),
   }));
 }
 
@@ -73,7 +98,7 @@ export function StandInForm({
     onChange: (value: Json | undefined) =>
       onChange({ ...standIn, [name]: value ?? (name === 'body' ? null : '') }),
   });
-  const isRequest = node.type === 'http-request';
+  const isRequest = textOf(node.type).endsWith('-request');
   const loop = id.slice(0, -textOf(node.id).length - 1);
   const title = loop ? `${titleOf(node)}, in ${loop}` : titleOf(node);
   return (
@@ -81,14 +106,24 @@ export function StandInForm({
       <Text size="sm" fw={560}>
         {title}
       </Text>
-      {isRequest && (
+      {(isRequest || node.type === 'call-pipeline') && (
         <Checkbox
-          label="Really send this request"
+          label={isRequest ? 'Really send this request' : 'Run that graph, as a gate would'}
           checked={standIn.isSent === true}
           onChange={({ target }) => onChange({ ...standIn, isSent: target.checked })}
         />
       )}
-      {isRequest && !standIn.isSent && <NumberField {...field('status', 'Status of the reply')} />}
+      {node.type === 'http-request' && !standIn.isSent && (
+        <NumberField {...field('status', 'Status of the reply')} />
+      )}
+      {node.type === 'grpc-request' && !standIn.isSent && (
+        <NativeSelect
+          label="Status of the reply"
+          data={GRPC_STATUSES}
+          value={textOf(standIn.status)}
+          onChange={({ target }) => onChange({ ...standIn, status: target.value })}
+        />
+      )}
       {node.type === 'approval' ? (
         <NativeSelect
           label="The answer"

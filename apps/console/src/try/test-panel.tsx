@@ -62,7 +62,7 @@ interface Props {
 export function TestPanel({ test, definition, pipeline, sample, isSound, isDraft }: Props) {
   const { running, run, typed, setTyped } = test;
   const { isReadable, onUnreadable } = useReadability();
-  const standIns = standInsOf(definition, typed, sample.run);
+  const standIns = standInsOf(definition, typed, sample.run, pipeline?.gate ?? false);
 
   function start(): void {
     const mocks = standIns.flatMap(({ id, standIn: { isSent, ...mock } }) =>

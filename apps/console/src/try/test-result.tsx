@@ -1,7 +1,8 @@
 import { Alert, Divider, Group, Stack, Text, Title } from '@mantine/core';
 import { fullNodeId, type RunDocument } from '@penstock/api';
+import { everyNode } from '@penstock/graph';
 import { useEffect, useRef } from 'react';
-import { everyNode, titleOf, type Definition } from '../graph/model';
+import { titleOf, type Definition } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
 import { Decision, isDecision } from '../runs/decision';
 import { Reasons, RunProducts } from '../runs/outcome';
@@ -20,7 +21,9 @@ export function TestResult({
   definition: Definition;
   isCurrent: boolean;
 }) {
-  const nodes = new Map(everyNode(definition));
+  const nodes = new Map(
+    [...everyNode(definition ?? null)].map(({ fullId, node }) => [fullId, node]),
+  );
   const top = useRef<HTMLDivElement>(null);
   useEffect(() => {
     top.current?.scrollIntoView({ block: 'start', behavior: 'smooth' });

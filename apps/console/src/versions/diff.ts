@@ -1,4 +1,4 @@
-import { nestedGraph, objectsIn } from '@penstock/graph';
+import { mapNestedGraphs, nestedGraphs, objectsIn, tableChanges, tableOf } from '@penstock/graph';
 import { differences, parseJson, type Json, type JsonObject } from '@penstock/json';
 import { violation } from '@penstock/validation';
 import { objectOf, textOf, withMember } from '../forms/schema';
@@ -10,6 +10,9 @@ export const CHANGE_TONES = { added: 'good', changed: 'warn', removed: 'bad' } s
   string,
   Tone
 >;
+
+const MOST_ROWS = 100;
+const NO_TABLE = { inputs: [], outputs: [], rows: [] };
 
 export interface Change {
   kind: keyof typeof CHANGE_TONES;
@@ -24,11 +27,40 @@ function detailsOf(before: Json | undefined, after: Json | undefined): Change['d
   }));
 }
 
-function withInner(node: JsonObject, inner: Definition): JsonObject {
-  const bare = withMember(node, 'position', undefined);
-  return nestedGraph(node) === undefined
-    ? bare
-    : { ...bare, config: withMember(objectOf(node.config), 'definition', inner) };
+/** A node without its layout, and without the parts that are compared in a way of their own. */
+function settingsOf(node: JsonObject): JsonObject {
+  const {
+    position: _layout,
+    importedFrom: _file,
+    ...bare
+  } = mapNestedGraphs(node, () => '(steps)');
+  return tableOf(node)
+    ? { ...bare, config: withMember(objectOf(node.config), 'rows', undefined) }
+    : bare;
+}
+
+/** The cells of a table that differ. */
+function cellDetailsOf(
+  old: JsonObject | undefined,
+  now: JsonObject | undefined,
+): Change['details'] {
+  const [before = NO_TABLE, after = NO_TABLE] = [old, now].map((node) => node && tableOf(node));
+  const { rows, isReordered } = tableChanges(before, after);
+  const details = rows.slice(0, MOST_ROWS).flatMap((row) =>
+    row.cells.map((cell) => ({
+      path: `row ${(row.after ?? row.before ?? 0) + 1} (${row.label}), ${cell.column}`,
+      before: row.before === undefined ? undefined : cell.before,
+      after: row.after === undefined ? undefined : cell.after,
+    })),
+  );
+  const notes = [
+    rows.length > MOST_ROWS && `${rows.length - MOST_ROWS} more rows differ`,
+    isReordered && 'The rows are in another order',
+  ];
+  return [
+    ...details,
+    ...notes.flatMap((path) => (path ? { path, before: undefined, after: undefined } : [])),
+  ];
 }
 
 /** A node that only one side has is compared with this, so that its settings are listed. */
@@ -47,19 +79,24 @@ export function compareGraphs(first: Definition, second: Definition) {
     fullId: string,
   ): JsonObject {
     const node = now ?? old ?? {};
-    const [before, after] = [old, now].map((each) => withInner(each ?? blankLike(node), undefined));
-    const details = detailsOf(before, after);
+    const [before, after] = [old, now].map((each) => settingsOf(each ?? blankLike(node)));
+    const details = [...detailsOf(before, after), ...cellDetailsOf(old, now)];
     const kind = (!old && 'added') || (!now && 'removed') || 'changed';
     const changesBefore = changes.length;
     if (kind !== 'changed' || details.length > 0) {
       changes.push({ kind, title: titleOf(node), details });
     }
-    const inner =
-      nestedGraph(node) && join(old && nestedGraph(old), now && nestedGraph(now), `${fullId}/`);
+    const joined = mapNestedGraphs(node, (_, which) => {
+      const { name } = nestedGraphs(node)[which] ?? {};
+      const [from, to] = [old, now].map(
+        (each) => nestedGraphs(each ?? {}).find((nested) => nested.name === name)?.graph,
+      );
+      return join(from, to, `${fullId}/`);
+    });
     if (changes.length > changesBefore) {
       overlay.nodes.set(fullId, { tone: CHANGE_TONES[kind], note: kind });
     }
-    return withInner(node, inner);
+    return withMember(joined, 'position', undefined);
   }
 
   function join(before: Definition, after: Definition, prefix: string): JsonObject {

@@ -1,6 +1,6 @@
-import { nestedGraph, objectsIn } from '@penstock/graph';
+import { everyNode } from '@penstock/graph';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
-import { unknownName } from '@penstock/validation';
+import { unknownName, violation } from '@penstock/validation';
 import type { Library } from '../library';
 
 /** What an agent node can name. */
@@ -14,13 +14,12 @@ export function namesIn({ roles, skills, models, contexts }: Library) {
 }
 
 /** The settings of a plan's agent nodes, at any depth, each with its path. */
-export function agentNodesIn(plan: Json, at = ''): { path: string; config: JsonObject }[] {
-  return [...objectsIn(plan, 'nodes')].flatMap(([index, node]) => {
-    const path = `${at}nodes[${index}].config`;
-    const nested = nestedGraph(node);
-    if (nested !== undefined) return agentNodesIn(nested, `${path}.definition.`);
-    return node.type === 'agent' && isJsonObject(node.config) ? { path, config: node.config } : [];
-  });
+export function agentNodesIn(plan: Json): { path: string; config: JsonObject }[] {
+  return [...everyNode(plan)].flatMap(({ node: { type, config }, at }) =>
+    type === 'agent' && isJsonObject(config)
+      ? { path: violation([...at, 'config'], '').path, config }
+      : [],
+  );
 }
 
 /** Each name in a plan's agent nodes that the folder does not define, which would fail its run. */

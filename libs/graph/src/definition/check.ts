@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from '@penstock/json';
+import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import {
   DEFAULT_LIMITS,
   findViolations,
@@ -10,9 +10,9 @@ import {
 } from '@penstock/validation';
 import type { NodeType } from '../nodes/node-type';
 import { gateViolations } from './gate';
-import { edgesOf, listIn, nestedGraph, objectsIn, typeOf } from './outline';
-import { graphSchema } from './schema';
-import { checkWiring, type CheckResult, type NodeOutline } from './wiring';
+import { edgesOf, listIn, nestedGraphs, nodesMember, nodesOf, typeOf, writesOf } from './outline';
+import { graphSchema, stepsSchema } from './schema';
+import { checkOrder, checkWiring, type CheckResult, type NodeOutline } from './wiring';
 
 export interface CheckOptions {
   limits?: Limits;
@@ -34,14 +34,10 @@ export function checkDefinition(
   ].flat();
   if (excess.length > 0) return { violations: excess, warnings: [] };
 
-  const results = graphs.map(({ graph, at }) => checkGraph(graph, at));
-  return {
-    violations: [
-      ...results.flatMap((result) => result.violations),
-      ...(gate ? gateViolations(definition) : []),
-    ],
-    warnings: results.flatMap((result) => result.warnings),
-  };
+  return together([
+    ...graphs.map(({ graph, at }) => checkGraph(graph, at)),
+    { violations: gate ? gateViolations(definition) : [], warnings: [] },
+  ]);
 }
 
 interface LocatedGraph {
@@ -52,56 +48,84 @@ interface LocatedGraph {
 /** A graph and all that are nested in it. */
 function* graphsIn(graph: Json, at: Location): Generator<LocatedGraph> {
   yield { graph, at };
-  for (const [index, node] of objectsIn(graph, 'nodes')) {
-    const nested = nestedGraph(node);
-    if (nested !== undefined) {
-      yield* graphsIn(nested, [...at, 'nodes', index, 'config', 'definition']);
+  for (const [index, node] of nodesOf(graph)) {
+    for (const nested of nestedGraphs(node)) {
+      yield* graphsIn(nested.graph, [...at, nodesMember(graph), index, 'config', ...nested.at]);
     }
   }
 }
 
 function overLimit(graphs: LocatedGraph[], member: 'nodes' | 'edges', limit: number): Violation[] {
-  const count = graphs.reduce((sum, { graph }) => sum + listIn(graph, member).length, 0);
+  const countIn = (graph: Json) =>
+    listIn(graph, member === 'nodes' ? nodesMember(graph) : member).length;
+  const count = graphs.reduce((sum, { graph }) => sum + countIn(graph), 0);
   if (count <= limit) return [];
   return [violation([member], `There are ${count} ${member}, more than the limit of ${limit}.`)];
 }
 
 function checkGraph(graph: Json, at: Location): CheckResult {
-  const shapeFaults = [findViolations(graphSchema, graph, at)];
-  if (at.length > 0 && isJsonObject(graph) && graph.loop) {
-    shapeFaults.push([violation([...at, 'loop'], 'Only the outermost graph has a loop.')]);
-  }
-
-  const warnings: string[] = [];
+  const member = nodesMember(graph);
+  const results: CheckResult[] = [{ violations: checkShape(graph, at), warnings: [] }];
   const nodes: NodeOutline[] = [];
-  for (const [index, node] of objectsIn(graph, 'nodes')) {
-    const { id, onError, config } = node;
-    const type = typeOf(node);
-    const configAt = [...at, 'nodes', index, 'config'];
-    const configFaults = type ? findViolations(type.config, config ?? {}, configAt) : [];
-    shapeFaults.push(configFaults);
-    if (type?.mustSucceed && onError === 'continue') {
-      const message = 'A failure would then count as a yes. Use "abort" or "branch".';
-      shapeFaults.push([violation([...at, 'nodes', index, 'onError'], message)]);
-    }
-    if (type?.continueWarning && onError === 'continue') {
-      warnings.push(warning([...at, 'nodes', index, 'onError'], type.continueWarning));
-    }
+  for (const [index, node] of nodesOf(graph)) {
+    const { id, onError } = node;
+    const { branches, ...result } = checkNode(node, [...at, member, index]);
+    results.push(result);
     if (typeof id !== 'string') continue;
     nodes.push({
       index,
       id,
       isStart: node.type === 'start',
       branchesOnError: onError === 'branch',
-      branches: type && branchesOf(type, configFaults.length === 0 ? (config ?? {}) : undefined),
+      branches,
     });
   }
+  results.push(member === 'steps' ? checkOrder(nodes, at) : checkWiring(nodes, edgesOf(graph), at));
+  return together(results);
+}
 
-  const wiring = checkWiring(nodes, edgesOf(graph), at);
+function together(results: CheckResult[]): CheckResult {
   return {
-    violations: [...shapeFaults.flat(), ...wiring.violations],
-    warnings: [...warnings, ...wiring.warnings],
+    violations: results.flatMap((result) => result.violations),
+    warnings: results.flatMap((result) => result.warnings),
   };
+}
+
+function checkShape(graph: Json, at: Location): Violation[] {
+  const { steps, nodes, edges, loop } = isJsonObject(graph) ? graph : {};
+  if (steps !== undefined && (nodes ?? edges) !== undefined) {
+    return [violation([...at, 'steps'], 'Give either steps, or nodes and edges.')];
+  }
+  const faults = findViolations(steps === undefined ? graphSchema : stepsSchema, graph, at);
+  if (at.length > 0 && loop) {
+    faults.push(violation([...at, 'loop'], 'Only the outermost graph has a loop.'));
+  }
+  return faults;
+}
+
+function checkNode(node: JsonObject, at: Location): CheckResult & Pick<NodeOutline, 'branches'> {
+  const type = typeOf(node);
+  if (!type) return { violations: [], warnings: [], branches: undefined };
+  const config = node.config ?? {};
+  const violations = findViolations(type.config, config, [...at, 'config']);
+  const warnings: string[] = [];
+  const soundConfig = violations.length === 0 ? config : undefined;
+  if (soundConfig !== undefined) {
+    type.review?.(soundConfig, {
+      refuse: (message, where = []) =>
+        violations.push(violation([...at, 'config', ...where], message)),
+      warn: (message, where = []) => warnings.push(warning([...at, 'config', ...where], message)),
+      writesOf,
+    });
+  }
+  if (type.mustSucceed && node.onError === 'continue') {
+    const message = 'A failure would then count as a yes. Use "abort" or "branch".';
+    violations.push(violation([...at, 'onError'], message));
+  }
+  if (type.continueWarning && node.onError === 'continue') {
+    warnings.push(warning([...at, 'onError'], type.continueWarning));
+  }
+  return { violations, warnings, branches: branchesOf(type, soundConfig) };
 }
 
 /** Where the branches depend on the config, they are unknown without a sound one. */

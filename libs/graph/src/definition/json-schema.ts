@@ -1,7 +1,7 @@
 import { closedObject } from '@penstock/validation';
 import { z } from 'zod';
 import { NODE_TYPES } from '../nodes/catalog';
-import { graphSchemaOf, nodeShape } from './schema';
+import { graphShapeOf, nodeShape } from './schema';
 
 /**
  * The JSON Schema of a definition, for editors. It covers names and types; rules across members,
@@ -15,6 +15,11 @@ export function definitionJsonSchema(): object {
       config: config.safeParse({}).success ? config.optional() : config,
     }).meta({ id: `${type}-node`, description: summary }),
   );
-  const schema = graphSchemaOf(z.union(nodes)).meta({ title: 'Penstock graph definition' });
+  const schema = closedObject(graphShapeOf(z.union(nodes)))
+    .partial()
+    .meta({
+      title: 'Penstock graph definition',
+      oneOf: [{ required: ['nodes'] }, { required: ['steps'] }],
+    });
   return z.toJSONSchema(schema, { unrepresentable: 'any' });
 }

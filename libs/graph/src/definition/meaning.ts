@@ -1,5 +1,5 @@
 import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
-import { nestedGraph, objectsIn } from './outline';
+import { edgesOf, mapNestedGraphs, nodesOf } from './outline';
 
 /**
  * Whether two checked definitions differ in no more than order, labels, layout and spelt-out
@@ -11,10 +11,9 @@ export function sameMeaning(left: Json, right: Json): boolean {
 
 /** One form for all the ways to write the same checked definition. */
 export function canonicalDefinition(definition: Json): JsonObject {
-  const nodes = objectsIn(definition, 'nodes').map(([, node]) => canonicalNode(node));
-  const edges = objectsIn(definition, 'edges').map(
-    ([, { from = null, to = null, branch }]): Json =>
-      branch ? { from, branch, to } : { from, to },
+  const nodes = nodesOf(definition).map(([, node]) => canonicalNode(node));
+  const edges = edgesOf(definition).map(({ from, to, branch }): Json =>
+    branch ? { from, branch, to } : { from, to },
   );
   const loop = isJsonObject(definition) && definition.loop;
   return {
@@ -25,10 +24,17 @@ export function canonicalDefinition(definition: Json): JsonObject {
 }
 
 function canonicalNode(node: JsonObject): Json {
-  const { id = null, name: _label, position: _layout, onError = 'abort', config, ...rest } = node;
-  const nested = nestedGraph(node);
-  const settings: JsonObject = isJsonObject(config) ? { ...config } : {};
-  if (nested !== undefined) settings.definition = canonicalDefinition(nested);
+  const canonical = mapNestedGraphs(node, canonicalDefinition);
+  const {
+    id = null,
+    name: _label,
+    position: _layout,
+    importedFrom: _file,
+    onError = 'abort',
+    config,
+    ...rest
+  } = canonical;
+  const settings = isJsonObject(config) ? config : {};
   if (onError !== 'abort') rest.onError = onError;
   if (Object.keys(settings).length > 0) rest.config = settings;
   return { id, ...withSortedMembers(rest) };

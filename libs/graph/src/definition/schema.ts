@@ -1,4 +1,4 @@
-import { closedObject, literal, nonEmptyText, oneOf } from '@penstock/validation';
+import { closedObject, literal, nameSchema, nonEmptyText, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 import { NODE_TYPES } from '../nodes/catalog';
 import { durationSchema, numberSchema } from '../schemas/fields';
@@ -20,6 +20,8 @@ export const nodeShape = {
     maxMs: durationSchema.optional(),
   }).optional(),
   position: closedObject({ x: numberSchema, y: numberSchema }).optional(),
+  // The name, without its extension, of the file that a table's rows came from. `export` writes that again.
+  importedFrom: nameSchema().optional(),
 };
 
 const edgeSchema = closedObject({
@@ -28,14 +30,16 @@ const edgeSchema = closedObject({
   branch: nonEmptyText.nullish(),
 });
 
-export function graphSchemaOf<Node extends z.ZodType>(node: Node) {
-  return closedObject({
-    nodes: z.array(node).min(1, 'A graph needs at least one node.'),
-    edges: z.array(edgeSchema).nullish(),
-    loop: loopSchema.nullish(),
-  });
+/** The members of a graph in either of its forms. */
+export function graphShapeOf<Node extends z.ZodType>(node: Node) {
+  const nodes = z.array(node).min(1, 'A graph needs at least one node.');
+  return { nodes, edges: z.array(edgeSchema).nullish(), steps: nodes, loop: loopSchema.nullish() };
 }
 
-export const graphSchema = graphSchemaOf(closedObject(nodeShape));
+const { steps, ...longShape } = graphShapeOf(closedObject(nodeShape));
+
+export const graphSchema = closedObject(longShape);
+
+export const stepsSchema = closedObject({ steps, loop: longShape.loop });
 
 export type NodeDefinition = z.output<typeof graphSchema>['nodes'][number];

@@ -89,6 +89,31 @@ export function checkWiring(nodes: NodeOutline[], edges: EdgeOutline[], at: Loca
   return { violations, warnings };
 }
 
+/** Checks the nodes of a graph in the short form, where each leads to the next. */
+export function checkOrder(nodes: NodeOutline[], at: Location): CheckResult {
+  const result: CheckResult = { violations: [], warnings: [] };
+  const seen = new Set<string>();
+  for (const [place, { index, id, isStart, branchesOnError, branches }] of nodes.entries()) {
+    const where = [...at, 'steps', index];
+    const refuse = (member: string, message: string) =>
+      result.violations.push(violation([...where, member], message));
+    if (seen.has(id)) refuse('id', `An earlier node has the id "${id}" too.`);
+    seen.add(id);
+    if (isStart && place > 0) refuse('type', 'A start node must be the first of the steps.');
+    if (branchesOnError) {
+      refuse('onError', 'Steps have no branches. Write this graph with nodes and edges.');
+    }
+    if (
+      place < nodes.length - 1 &&
+      branches?.some((branch) => branch === 'else' || branch === 'default')
+    ) {
+      const message = `The next step runs whichever way "${id}" decides. To branch, write this graph with nodes and edges.`;
+      result.warnings.push(warning(where, message));
+    }
+  }
+  return result;
+}
+
 /** Finding the nearest id means comparing with all of them, so only the first faults get one. */
 const MOST_SUGGESTIONS = 20;
 

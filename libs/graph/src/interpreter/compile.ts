@@ -1,15 +1,17 @@
-import { measureJson, type Json } from '@penstock/json';
-import { durableNodesIn, type DurableNode } from '../definition/gate';
+import type { Json } from '@penstock/json';
+import { demandsOf, type Demands } from '../definition/gate';
+import { writesOf } from '../definition/outline';
 import { graphSchema, type NodeDefinition } from '../definition/schema';
+import { longForm } from '../definition/short-form';
 import { entriesOf } from '../definition/wiring';
+import { mostBytesOfFindings } from '../logic/truth';
 import { NODE_TYPES } from '../nodes/catalog';
 import type { RunNode } from '../nodes/node-type';
-import { mostBytesOfFindings } from '../predicates/truth';
 import type { RetryPolicy } from '../runtime/effects';
 
 export interface CompiledNode {
   id: string;
-  /** Inside a `for-each`, the ids of the loops around it come first, joined by "/". */
+  /** In a nested graph, the ids of the nodes around it come first, joined by "/". */
   fullId: string;
   type: string;
   isStart: boolean;
@@ -23,19 +25,19 @@ export interface CompiledNode {
 }
 
 /** A definition as closures. It holds no state, so any number of runs can share it. */
-export interface Graph {
+export interface Graph extends Demands {
   entry: CompiledNode;
   /** Every node, those of nested graphs included. */
   nodes: CompiledNode[];
-  /** One that a run could come to and a gate cannot run, if there is any. */
-  durableNode: DurableNode | undefined;
+  /** No node of it has an effect, or waits. */
+  isPure: boolean;
 }
 
 const DEFAULT_RETRY: RetryPolicy = { maxAttempts: 5, initialMs: 1000, maxMs: 60_000 };
 
 /** Compiles a definition that `checkDefinition` has accepted, in this release or an earlier one. */
 export function compileGraph(definition: Json): Graph {
-  return compileWithin('', definition);
+  return compileWithin('', longForm(definition));
 }
 
 function compileWithin(prefix: string, definition: Json): Graph {
@@ -51,21 +53,22 @@ function compileWithin(prefix: string, definition: Json): Graph {
   return {
     entry: checked(entriesOf(nodes, edges)[0]),
     nodes: [...nodes, ...nested.flatMap((graph) => graph.nodes)],
-    durableNode: durableNodesIn(definition)[0],
+    isPure: parsed.nodes.every(({ type }) => NODE_TYPES.get(type)?.pure),
+    ...demandsOf(definition),
   };
 }
 
 function compileNode(node: NodeDefinition, fullId: string, nested: Graph[]): CompiledNode {
   const { id, type, config, onError = 'abort' } = node;
   const nodeType = checked(NODE_TYPES.get(type));
-  const run = nodeType.compile(config ?? {}, (definition) => {
+  const compileNested = (definition: Json) => {
     const graph = compileWithin(`${fullId}/`, definition);
     nested.push(graph);
     return graph;
-  });
+  };
+  const run = nodeType.compile(config ?? {}, { id, compileNested, writesOf });
   const retry = node.retry ? retryPolicyOf(node.retry) : DEFAULT_RETRY;
-  const mostOutputBytes =
-    nodeType.recordsOnlyFindings && mostBytesOfFindings(measureJson(config ?? {}).bytes);
+  const mostOutputBytes = nodeType.recordsOnlyFindings && mostBytesOfFindings(config ?? {});
   const isStart = type === 'start';
   return { id, fullId, type, isStart, onError, retry, run, mostOutputBytes, next: new Map() };
 }

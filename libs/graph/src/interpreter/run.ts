@@ -8,6 +8,7 @@ import type { Effects } from '../runtime/effects';
 import type { RunResult } from '../runtime/result';
 import type { Scope } from '../runtime/scope';
 import { StepError } from '../runtime/step-error';
+import { WorkMeter } from '../runtime/work';
 import type { Graph } from './compile';
 import { walk } from './walk';
 
@@ -30,8 +31,9 @@ export interface RunOptions {
 
 function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
   const { id, startedAt, input, event, variables = {}, limits = DEFAULT_LIMITS } = options;
+  const { edition = EDITION } = options;
   return {
-    run: { id, now: startedAt, event, variables, limits, edition: options.edition ?? EDITION },
+    run: { id, now: startedAt, event, variables, limits, edition, work: new WorkMeter(limits) },
     data: input,
     drafts: new Drafts(),
     dataBytes: options.inputBytes ?? measureJson(input).bytes,
@@ -66,6 +68,10 @@ export async function runGraph(graph: Graph, options: RunOptions): Promise<RunRe
     status: failure ? 'FAILED' : 'SUCCEEDED',
     output: end.scope.data,
     reasons: failure ? end.reasons : [],
+    // The errors of a run that succeeds were handled, and stay in their steps.
+    violations: failure
+      ? end.violations
+      : end.violations.filter(({ severity }) => severity !== 'error'),
     errorClass: failure?.errorClass ?? null,
     statusEntries: failure ? [] : end.statusEntries,
     emittedEvents: failure ? [] : end.emittedEvents,

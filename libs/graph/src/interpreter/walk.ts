@@ -1,7 +1,7 @@
 import type { Outcome, StepHost } from '../nodes/node-type';
 import type { Budget } from '../runtime/budget';
 import type { Effects, Element, StepEffects } from '../runtime/effects';
-import type { EmittedEvent, StatusEntry, Step } from '../runtime/result';
+import type { EmittedEvent, RuleViolation, StatusEntry, Step } from '../runtime/result';
 import type { Scope } from '../runtime/scope';
 import { StepError } from '../runtime/step-error';
 import type { CompiledNode, Graph } from './compile';
@@ -15,6 +15,7 @@ export interface WalkEnd {
   steps: Step[];
   /** The message of each failure, handled or not. */
   reasons: string[];
+  violations: RuleViolation[];
   statusEntries: StatusEntry[];
   emittedEvents: EmittedEvent[];
   /** What ended the walk, unless it succeeded. */
@@ -34,6 +35,7 @@ export async function walk(graph: Graph, scope: Scope, options: WalkOptions): Pr
     scope,
     steps: [],
     reasons: [],
+    violations: [],
     statusEntries: [],
     emittedEvents: [],
     failure: undefined,
@@ -70,16 +72,24 @@ export async function walk(graph: Graph, scope: Scope, options: WalkOptions): Pr
 function advance(node: CompiledNode, outcome: Outcome, end: WalkEnd): CompiledNode | undefined {
   end.scope.drafts.keep();
   if (outcome.scope) end.scope = outcome.scope;
-  if (outcome.statusEntries) end.statusEntries.push(...outcome.statusEntries);
-  if (outcome.emittedEvents) end.emittedEvents.push(...outcome.emittedEvents);
+  append(end.violations, outcome.violations);
+  append(end.statusEntries, outcome.statusEntries);
+  append(end.emittedEvents, outcome.emittedEvents);
 
   const { branch = 'success', refusal } = outcome;
-  const next = refusal === undefined ? follow(node, branch) : node.next.get(branch);
-  if (!next && refusal !== undefined) stop(end, new StepError('rejected', refusal));
-  if (!next && outcome.undecided !== undefined) {
-    stop(end, new StepError('undecidable', `Cannot decide "${node.id}": ${outcome.undecided}`));
-  }
+  const next = refusal ? node.next.get(branch) : follow(node, branch);
+  if (!next && refusal) stop(end, new StepError(refusal.errorClass, refusal.message));
   return next;
+}
+
+/** `push(...more)` would overflow the stack for the violations of a long list. */
+function append<T>(list: T[], more: T[] | undefined): void {
+  if (more) for (const each of more) list.push(each);
+}
+
+function noteFailure(end: WalkEnd, { message, options }: StepError): void {
+  append(end.reasons, options.reasons ?? [message]);
+  append(end.violations, options.violations);
 }
 
 function afterFailure(
@@ -87,7 +97,7 @@ function afterFailure(
   error: StepError,
   end: WalkEnd,
 ): CompiledNode | undefined {
-  if (!error.options.relayed) end.reasons.push(error.message);
+  noteFailure(end, error);
   const branch = branchAfter(node, error);
   if (branch !== null && error.options.scope) end.scope.drafts.keep();
   else end.scope.drafts.undo();
@@ -105,15 +115,15 @@ function branchAfter(node: CompiledNode, error: StepError): string | null {
   return node.onError === 'branch' ? 'error' : 'success';
 }
 
-/** `error` and `unknown` take only an edge that names them. */
+/** `error` takes only an edge that names it. */
 function follow(node: CompiledNode, branch: string): CompiledNode | undefined {
   const named = node.next.get(branch);
-  return named || branch === 'error' || branch === 'unknown' ? named : node.next.get(undefined);
+  return named || branch === 'error' ? named : node.next.get(undefined);
 }
 
 /** Ends the walk for a reason that is no step's failure. */
 function stop(end: WalkEnd, failure: StepError): WalkEnd {
-  if (!failure.options.relayed) end.reasons.push(failure.message);
+  noteFailure(end, failure);
   end.failure = failure;
   return end;
 }
@@ -165,9 +175,10 @@ class RunningStep implements StepHost {
     step.durationMs = Math.round(durationMs * 1000) / 1000;
 
     end.steps.push(step);
-    for (const { steps, reasons } of this.nested) {
-      end.steps.push(...steps);
-      end.reasons.push(...reasons);
+    for (const { steps, reasons, violations } of this.nested) {
+      append(end.steps, steps);
+      append(end.reasons, reasons);
+      append(end.violations, violations);
     }
     const recorded = overBudget ?? result;
     this.effects.end(recorded instanceof StepError ? recorded.errorClass : null);
@@ -186,7 +197,6 @@ class RunningStep implements StepHost {
       step.branch = result.branch ?? 'success';
       step.output = result.output ?? null;
       if (result.logs) step.logs = result.logs;
-      if (result.undecided !== undefined) step.logs = [result.undecided];
     }
   }
 }

@@ -63,12 +63,13 @@ export const approvalNode = defineNode({
       const output = result ?? { actionId: APPROVE, votes: [] };
       const branch = typeof output.actionId === 'string' ? output.actionId : EXPIRED;
       const verb = branch === EXPIRED ? 'has expired' : `was answered with "${branch}"`;
+      const refusal = { errorClass: 'rejected', message: `The request "${texts.title}" ${verb}` };
       return {
         branch,
         output,
         logs: actionLogs(result),
         scope: save?.(scope, output),
-        refusal: branch === APPROVE ? undefined : `The request "${texts.title}" ${verb}`,
+        refusal: branch === APPROVE ? undefined : refusal,
       };
     };
   },

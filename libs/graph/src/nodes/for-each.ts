@@ -5,11 +5,10 @@ import type { WalkEnd } from '../interpreter/walk';
 import { compileListReader } from '../paths/lists';
 import { compileReader } from '../paths/read';
 import { compileWriter } from '../paths/write';
-import { Drafts } from '../runtime/drafts';
 import type { Scope } from '../runtime/scope';
-import { StepError } from '../runtime/step-error';
 import { elementNameSchema, pathSchema, targetSchema } from '../schemas/fields';
-import { defineNode, type Outcome } from './node-type';
+import { failIfAnyDid, productsOf, viewOf } from './nested';
+import { defineNode } from './node-type';
 
 const MOST_AT_ONCE = 100;
 
@@ -26,8 +25,9 @@ export const forEachNode = defineNode({
   }),
   pure: false,
   branches: ['success'],
-  nestsGraph: true,
-  compile({ items, as, definition, resultFrom = as, saveAs, concurrency = 1 }, compileNested) {
+  nestedGraphs: ({ definition: graph }) =>
+    graph === undefined ? [] : [{ graph, at: ['definition'] }],
+  compile({ items, as, definition, resultFrom = as, saveAs, concurrency = 1 }, { compileNested }) {
     const graph = compileNested(definition);
     const readList = compileListReader(items);
     const readResult = compileReader(resultFrom);
@@ -37,15 +37,11 @@ export const forEachNode = defineNode({
       const list = readList(scope);
       const loop = { count: list.length, isConcurrent: concurrency > 1 };
       const ends = await walkEach(list, concurrency, (value, index) =>
-        host.walkNested(graph, viewOf(scope, as, value), { value, index, ...loop }),
+        host.walkNested(graph, withElement(scope, as, value), { value, index, ...loop }),
       );
-      failIfAnyDid(ends, items);
+      failIfAnyDid(ends, (index) => ({ logs: [`${items}[${index}] failed`] }));
 
-      const outcome: Outcome = {
-        output: { count: ends.length },
-        statusEntries: ends.flatMap((end) => end.statusEntries),
-        emittedEvents: ends.flatMap((end) => end.emittedEvents),
-      };
+      const outcome = { output: { count: ends.length }, ...productsOf(ends) };
       if (!save) return outcome;
       const found = ends.map((end) => readResult(end.scope));
       const results = found.map((result) => result ?? null);
@@ -62,11 +58,8 @@ export const forEachNode = defineNode({
   },
 });
 
-/** The data with the element under its name. What the inner graph writes stays in this view. */
-function viewOf(scope: Scope, name: string, element: Json): Scope {
-  const dataBytes = scope.dataBytes + measureJson({ [name]: element }).bytes;
-  scope.drafts.release();
-  return { ...scope, data: { ...scope.data, [name]: element }, dataBytes, drafts: new Drafts() };
+function withElement(scope: Scope, name: string, element: Json): Scope {
+  return viewOf(scope, { ...scope.data, [name]: element }, measureJson({ [name]: element }).bytes);
 }
 
 /** After a failure no further element starts, and those under way finish. */
@@ -88,17 +81,4 @@ async function walkEach(
   };
   await Promise.all(Array.from({ length: concurrency }, work));
   return ends;
-}
-
-/** The node's message is its element's, so the run's reasons need it only once. */
-function failIfAnyDid(ends: WalkEnd[], items: string): void {
-  const endedRun = ends.findIndex((end) => end.failure?.options.ends === 'run');
-  const index = endedRun === -1 ? ends.findIndex((end) => end.failure) : endedRun;
-  const failure = ends[index]?.failure;
-  if (!failure) return;
-  throw new StepError(failure.errorClass, failure.message, {
-    logs: [`${items}[${index}] failed`],
-    ends: endedRun === -1 ? undefined : 'run',
-    relayed: true,
-  });
 }

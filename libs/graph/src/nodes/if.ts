@@ -1,9 +1,9 @@
 import { closedObject } from '@penstock/validation';
+import { whyUnknown } from '../logic/explain';
+import type { Finding } from '../logic/truth';
 import { compilePredicate } from '../predicates/compile';
-import { whyUnknown } from '../predicates/explain';
 import { predicateSchema } from '../predicates/schema';
-import type { Finding } from '../predicates/truth';
-import { defineNode } from './node-type';
+import { defineNode, undecided } from './node-type';
 
 export const ifNode = defineNode({
   type: 'if',
@@ -12,13 +12,13 @@ export const ifNode = defineNode({
   pure: true,
   recordsOnlyFindings: true,
   branches: ['then', 'else', 'unknown'],
-  compile({ conditions }) {
+  compile({ conditions }, { id }) {
     const decide = compilePredicate(conditions);
     return (scope) => {
       const decidedBy: Finding[] = [];
       const result = decide(scope, decidedBy);
       const output = { result, decidedBy };
-      if (result === 'unknown') return { branch: result, output, undecided: whyUnknown(decidedBy) };
+      if (result === 'unknown') return undecided(id, whyUnknown(decidedBy), output);
       return { branch: result ? 'then' : 'else', output };
     };
   },

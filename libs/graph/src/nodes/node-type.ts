@@ -1,10 +1,11 @@
-import { parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
-import { withoutSaveRules } from '@penstock/validation';
+import { isJsonObject, parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
+import { withoutSaveRules, type Location, type Report } from '@penstock/validation';
 import type { z } from 'zod';
 import type { Graph } from '../interpreter/compile';
 import type { WalkEnd } from '../interpreter/walk';
+import { tryParsePath } from '../paths/parse';
 import type { Element, StepEffects } from '../runtime/effects';
-import type { EmittedEvent, StatusEntry } from '../runtime/result';
+import type { EmittedEvent, RuleViolation, StatusEntry } from '../runtime/result';
 import type { Scope } from '../runtime/scope';
 
 /** What a node did. It changes the run only by returning this, and fails by a `StepError`. */
@@ -13,23 +14,55 @@ export interface Outcome {
   branch?: string;
   output?: Json;
   logs?: string[];
-  /** With the branch `unknown`: the run's reason, if no edge takes it. */
-  undecided?: string;
-  /** The branch takes only an edge that names it. With none, the run is rejected for this. */
-  refusal?: string | undefined;
+  /** The branch takes only an edge that names it. With none, the run fails in this way. */
+  refusal?: { errorClass: string; message: string } | undefined;
   /** The scope with the node's writes. */
   scope?: Scope;
+  /** Only warnings. A node fails for an error. */
+  violations?: RuleViolation[];
   statusEntries?: StatusEntry[];
   emittedEvents?: EmittedEvent[];
 }
 
 export interface StepHost {
   effects: StepEffects;
-  /** Runs a nested graph for an element. Its steps are recorded after this one. */
+  /** Runs a nested graph. Its steps are recorded after this one. */
   walkNested(graph: Graph, scope: Scope, element: Element): Promise<WalkEnd>;
 }
 
 export type RunNode = (scope: Scope, host: StepHost) => Outcome | Promise<Outcome>;
+
+export interface CompileContext {
+  /** The node's own id. */
+  id: string;
+  writesOf: WritesOf;
+  compileNested: (definition: Json) => Graph;
+}
+
+/** A graph in a node's config. */
+export interface NestedGraph {
+  graph: Json;
+  /** Where it lies in the config. */
+  at: Location;
+  /** Set if the node has several. */
+  name?: string;
+}
+
+/** A path that a node may change. */
+export interface Write {
+  target: string;
+  /** The node may remove it, which in a list moves the elements behind it. */
+  removes?: boolean;
+}
+
+/** Gives what the nodes of a graph may write. */
+export type WritesOf = (definition: Json) => Write[];
+
+export interface Review {
+  refuse: Report;
+  warn: Report;
+  writesOf: WritesOf;
+}
 
 interface NodeSpec<Config> {
   type: string;
@@ -48,15 +81,27 @@ interface NodeSpec<Config> {
   continueWarning?: string;
   /** What the node can answer, `error` aside. */
   branches: string[] | ((config: Config) => string[]);
-  /** The config's `definition` is a graph of its own. */
-  nestsGraph?: true;
-  compile(config: Config, compileNested: (definition: Json) => Graph): RunNode;
+  /** The graphs in a config, which may be faulty. */
+  nestedGraphs?(config: JsonObject): NestedGraph[];
+  /** What a step may change in the data. The default is the config's `saveAs`. */
+  writes?(config: Config, writesOf: WritesOf): Write[];
+  /** The checks of a save that need a config which its schema accepts. */
+  review?(config: Config, review: Review): void;
+  compile(config: Config, context: CompileContext): RunNode;
 }
 
 /** A node type, whose functions take any config that its schema accepts. */
 export interface NodeType extends NodeSpec<unknown> {
   /** For an editor: the branches of a config that may be half written. One with no name yet is "". */
   draftBranches(config: Json): string[];
+  /** A faulty config writes nothing. */
+  writes(config: unknown, writesOf: WritesOf): Write[];
+}
+
+/** The outcome of a node that cannot tell which way to go. */
+export function undecided(id: string, why: string, output: Json): Outcome {
+  const refusal = { errorClass: 'undecidable', message: `Cannot decide "${id}": ${why}` };
+  return { branch: 'unknown', output, logs: [why], refusal };
 }
 
 /** The logs of an action's step, given its result. A test reports the action, and has none. */
@@ -85,6 +130,15 @@ export function defineNode<Config>(spec: NodeSpec<Config>): NodeType {
         return [];
       }
     },
-    compile: (config, compileNested) => spec.compile(stored.parse(config), compileNested),
+    writes(config, writesOf) {
+      if (!spec.writes) {
+        const saveAs = isJsonObject(config) ? config.saveAs : undefined;
+        return typeof saveAs === 'string' && tryParsePath(saveAs) ? [{ target: saveAs }] : [];
+      }
+      const { data } = stored.safeParse(config);
+      return data === undefined ? [] : spec.writes(data, writesOf);
+    },
+    review: spec.review && ((config, review) => spec.review?.(stored.parse(config), review)),
+    compile: (config, context) => spec.compile(stored.parse(config), context),
   };
 }

@@ -1,11 +1,11 @@
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { closedObject, nonEmptyText, type Report } from '@penstock/validation';
 import { z } from 'zod';
+import { whyUnknown } from '../logic/explain';
+import type { Finding } from '../logic/truth';
 import { compilePredicate } from '../predicates/compile';
-import { whyUnknown } from '../predicates/explain';
 import { predicateSchema } from '../predicates/schema';
-import type { Finding } from '../predicates/truth';
-import { defineNode } from './node-type';
+import { defineNode, undecided } from './node-type';
 
 const RESERVED_LABELS = new Set(['default', 'error', 'unknown']);
 
@@ -19,7 +19,7 @@ export const switchNode = defineNode({
   pure: true,
   recordsOnlyFindings: true,
   branches: ({ cases }) => [...cases.map(({ label }) => label), 'default', 'unknown'],
-  compile({ cases }) {
+  compile({ cases }, { id }) {
     const compiled = cases.map(({ label, when }) => ({ label, decide: compilePredicate(when) }));
     return (scope) => {
       const tried: Json[] = [];
@@ -29,9 +29,7 @@ export const switchNode = defineNode({
         const result = decide(scope, decidedBy);
         tried.push({ label, result, decidedBy });
         if (result === true) return { branch: label, output };
-        if (result === 'unknown') {
-          return { branch: result, output, undecided: whyUnknown(decidedBy) };
-        }
+        if (result === 'unknown') return undecided(id, whyUnknown(decidedBy), output);
       }
       return { branch: 'default', output };
     };

@@ -22,6 +22,13 @@ export const transformNode = defineNode({
   ),
   pure: true,
   branches: ['success'],
+  writes: ({ set = [], unset = [] }) => [
+    ...set.map(({ target, from, ifMissing = 'remove' }) => ({
+      target,
+      removes: from !== undefined && ifMissing === 'remove',
+    })),
+    ...unset.map((target) => ({ target, removes: true })),
+  ],
   compile({ set = [], unset = [] }) {
     const remove = compileRemover(unset);
     const assignments = set.map(({ target, ...source }) => ({

@@ -1,25 +1,28 @@
 import { closedObject } from '@penstock/validation';
+import { whyNotMet, whyUnknown } from '../logic/explain';
+import type { Finding } from '../logic/truth';
 import { compilePredicate } from '../predicates/compile';
-import { whyNotMet, whyUnknown } from '../predicates/explain';
 import { predicateSchema } from '../predicates/schema';
-import type { Finding } from '../predicates/truth';
-import { StepError } from '../runtime/step-error';
-import { templateSchema } from '../schemas/fields';
-import { compileMessage } from '../templates/template';
+import { codeSchema, templateSchema } from '../schemas/fields';
 import { defineNode } from './node-type';
+import { compileViolation, CONTINUE_WARNING, rejection } from './violations';
 
 export const validateNode = defineNode({
   type: 'validate',
   summary: 'Rejects the run unless the conditions pass.',
-  config: closedObject({ conditions: predicateSchema, message: templateSchema.optional() }),
+  config: closedObject({
+    conditions: predicateSchema,
+    message: templateSchema.optional(),
+    code: codeSchema.optional(),
+    field: templateSchema.optional(),
+  }),
   pure: true,
   recordsOnlyFindings: true,
-  continueWarning:
-    'With "continue", a run passes even if it breaks this rule. Use "abort" to reject it, or "branch" to handle it.',
+  continueWarning: CONTINUE_WARNING,
   branches: ['success'],
-  compile({ conditions, message = '' }) {
+  compile({ conditions, ...wording }, { id }) {
     const decide = compilePredicate(conditions);
-    const fillMessage = compileMessage(message);
+    const violationOf = compileViolation({ code: id, ...wording });
     return (scope) => {
       const decidedBy: Finding[] = [];
       const result = decide(scope, decidedBy);
@@ -27,7 +30,7 @@ export const validateNode = defineNode({
       if (result === true) return { output };
 
       const logs = result === 'unknown' ? [whyUnknown(decidedBy)] : [];
-      throw new StepError('rejected', fillMessage(scope) || whyNotMet(decidedBy), { output, logs });
+      throw rejection([violationOf(scope, () => whyNotMet(decidedBy))], { output, logs });
     };
   },
 });

@@ -15,7 +15,7 @@ function expressionMistake({ text, plainNames }: Path): string | undefined {
   if (name === undefined) return undefined;
   if (name.includes('{{')) return 'This is a path, such as order.id, and takes no {{ }}.';
   return (
-    'A path only names a value, and takes no filter, function or operator. ' +
+    'A path only names a value, and takes no filter, function or operator. A formula does. ' +
     `If a member really has this name, write [${JSON.stringify(name)}].`
   );
 }
@@ -41,7 +41,7 @@ function rootMistake({ text, segments, startsQuoted }: Path): string | undefined
   }
   if (root !== 'secrets' && root !== '$secrets') return undefined;
   return (
-    'This would read the input, since a secret can be used only in an http-request node. ' +
+    'This would read the input, since a secret can be used only in an http-request node or a grpc-request node. ' +
     `Write $root.${text} for the input's member.`
   );
 }

@@ -79,3 +79,14 @@ function unquote(quoted: string): string | undefined {
 export function indexOf(segment: string): number | undefined {
   return /^\d+$/.test(segment) ? Number(segment) : undefined;
 }
+
+/** Writes the segments that follow the start of a path, such as `.items[0]["x.y"]`. */
+export function printSegments(segments: string[], isIndex: (level: number) => boolean): string {
+  const printed = segments.map((segment, level) => {
+    if (isIndex(level)) return `[${segment}]`;
+    return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(segment)
+      ? `.${segment}`
+      : `[${JSON.stringify(segment)}]`;
+  });
+  return printed.join('');
+}

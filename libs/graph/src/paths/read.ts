@@ -1,6 +1,6 @@
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import type { Scope } from '../runtime/scope';
-import { missingValue } from '../runtime/step-error';
+import { missingValue, UnsetVariable } from '../runtime/step-error';
 import { countCharacters } from '../values/text';
 import { indexOf, parsePath, variableAt, type Path } from './parse';
 
@@ -15,6 +15,8 @@ const BUILT_IN_ROOTS = new Map<string, Reader>([
   ['$element', (scope) => scope.element],
   ['$root', (scope) => scope.data],
 ]);
+
+export const BUILT_IN_NAMES = [...BUILT_IN_ROOTS.keys(), '$vars'];
 
 export function builtInRoot(path: Path): Reader | undefined {
   return path.startsQuoted ? undefined : BUILT_IN_ROOTS.get(path.segments[0]);
@@ -33,7 +35,12 @@ export function compileReader(text: string): Reader {
     variable === undefined
       ? (builtInRoot(path) ?? ((scope) => rootMember(scope, first)))
       : (scope) => variablesWith(scope, variable);
-  const steps = rest.map((segment) => ({ segment, isInherited: segment in Object.prototype }));
+  return compileBelow(readRoot, rest);
+}
+
+/** Reads the members that lie below what another reader gives. */
+export function compileBelow(readRoot: Reader, segments: string[]): Reader {
+  const steps = segments.map((segment) => ({ segment, isInherited: segment in Object.prototype }));
   return (scope) => {
     let value = readRoot(scope);
     for (const { segment, isInherited } of steps) {
@@ -69,7 +76,7 @@ export function compileRequiredReader(path: string): (scope: Scope) => Json {
 function variablesWith(scope: Scope, name: string): Json | undefined {
   const { variables, edition } = scope.run;
   if (edition === 1) return rootMember(scope, '$vars');
-  if (!Object.hasOwn(variables, name)) throw missingValue(`$vars.${name}`);
+  if (!Object.hasOwn(variables, name)) throw new UnsetVariable(name);
   return variables;
 }
 
@@ -81,7 +88,7 @@ function rootMember(scope: Scope, name: string): Json | undefined {
   return ownMember(scope.data, name);
 }
 
-function member(value: Json | undefined, segment: string): Json | undefined {
+export function member(value: Json | undefined, segment: string): Json | undefined {
   if (isJsonObject(value)) return ownMember(value, segment);
   if (Array.isArray(value)) {
     if (segment === 'length') return value.length;

@@ -1,11 +1,11 @@
 import { printJson, type Json } from '@penstock/json';
+import type { Operator } from '../logic/operators';
 import { variableAt } from '../paths/parse';
 import { placeholdersIn, variablesIn } from '../templates/placeholders';
 import { preview } from '../values/describe';
 import { asInstant } from '../values/instants';
 import { asNumber, isNumber } from '../values/numbers';
 import { asTimeOfDay } from '../values/times-of-day';
-import type { Operator } from './operators';
 
 interface Comparison {
   field: Json | undefined;

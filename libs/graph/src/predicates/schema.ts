@@ -1,16 +1,18 @@
 import type { Json, JsonObject } from '@penstock/json';
 import { closedObject, oneOf, present, type Report } from '@penstock/validation';
 import { z } from 'zod';
+import { formulaSchema } from '../formulas/formula';
+import { OPERATORS, type Operator } from '../logic/operators';
+import { compilePattern } from '../logic/patterns';
 import { constantSchema, faultOf, pathSchema } from '../schemas/fields';
 import { comparisonMistake } from './mistakes';
-import { OPERATORS, type Operator } from './operators';
-import { compilePattern } from './patterns';
 
-/** Exactly one of `all`, `any`, `not`, or a `field` with its `op`. */
+/** Exactly one of `all`, `any`, `not`, `formula`, or a `field` with its `op`. */
 export interface Predicate {
   all?: Predicate[];
   any?: Predicate[];
   not?: Predicate;
+  formula?: string;
   field?: string;
   op?: string;
   value?: Json;
@@ -28,6 +30,7 @@ export const predicateSchema: z.ZodType<Predicate> = closedObject(
     all: z.array(nested).min(1).optional(),
     any: z.array(nested).min(1).optional(),
     not: nested.optional(),
+    formula: formulaSchema.optional(),
     field: pathSchema.optional(),
     op: oneOf('operator', [...OPERATORS.keys(), 'some', 'every']).optional(),
     value: constantSchema.optional(),
@@ -40,9 +43,10 @@ export const predicateSchema: z.ZodType<Predicate> = closedObject(
 
 function checkForm(predicate: JsonObject, report: Report, reportOnSave: Report): void {
   const isLeaf = present(predicate, LEAF_MEMBERS).length > 0;
-  const forms = present(predicate, ['all', 'any', 'not']).length + (isLeaf ? 1 : 0);
-  if (forms !== 1) report('A condition is exactly one of: all, any, not, or a field with an op.');
-  else if (isLeaf) checkLeaf(predicate, report, reportOnSave);
+  const forms = present(predicate, ['all', 'any', 'not', 'formula']).length + (isLeaf ? 1 : 0);
+  if (forms !== 1) {
+    report('A condition is exactly one of: all, any, not, formula, or a field with an op.');
+  } else if (isLeaf) checkLeaf(predicate, report, reportOnSave);
 }
 
 function checkLeaf(leaf: JsonObject, report: Report, reportOnSave: Report): void {

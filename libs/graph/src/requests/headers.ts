@@ -1,6 +1,11 @@
+import { numberAsText, saveRule } from '@penstock/validation';
+import { z } from 'zod';
+import { SyntaxFault } from '../paths/parse';
 import type { Scope } from '../runtime/scope';
 import { invalidValue } from '../runtime/step-error';
-import { fill, type Secrets, type Template } from '../templates/template';
+import { parsedBy } from '../schemas/fields';
+import { placeholderMistake } from '../templates/placeholders';
+import { fill, parseTemplate, type Secrets, type Template } from '../templates/template';
 
 /** These describe the connection or frame the message, which is the HTTP client's job. */
 const RESERVED = new Set([
@@ -24,6 +29,20 @@ export function headerValueFault(value: string): string | undefined {
     ? 'cannot hold a line break or a control character'
     : undefined;
 }
+
+export const headerNameSchema = parsedBy((name) => {
+  const fault = headerNameFault(name);
+  if (fault) throw new SyntaxFault(fault);
+});
+
+export const headerValueSchema = z.preprocess(
+  numberAsText,
+  parsedBy((value) => {
+    const fault = headerValueFault(value);
+    if (fault) throw new SyntaxFault(`A header ${fault}.`);
+    parseTemplate(value);
+  }).superRefine(saveRule(placeholderMistake)),
+);
 
 export function fillHeader(name: string, value: Template, scope: Scope, secrets?: Secrets): string {
   return fill(value, scope, {

@@ -1,4 +1,5 @@
 import type { Json } from '@penstock/json';
+import { z } from 'zod';
 import { EDITION, type Edition } from '../runtime/edition';
 import type { HttpRequest, RequestCall } from '../runtime/effects';
 import type { Scope } from '../runtime/scope';
@@ -20,7 +21,7 @@ interface RequestConfig {
 
 type FilledRequest = Pick<RequestCall, 'secretNames' | 'shown' | 'build'>;
 
-/** Gives a function that fills in an `http-request` node's request for one step. */
+/** Gives a function that fills in a node's request for one step. */
 export function compileRequest(config: RequestConfig): (scope: Scope) => FilledRequest {
   const current = compileInEdition(config, EDITION);
   let first: typeof current | undefined;
@@ -69,3 +70,7 @@ function compileInEdition(
     return { secretNames, shown, build };
   };
 }
+
+export const DEFAULT_TIMEOUT_MS = 10_000;
+
+export const timeoutSchema = z.int().min(1).max(30_000);

@@ -23,7 +23,7 @@ export class Budget {
     // Several elements of a `for-each` may meet the limit together. The first gives the reason.
     return new StepError('step_budget', message, {
       ends: 'run',
-      relayed: this.steps > maxSteps + 1,
+      reasons: this.steps > maxSteps + 1 ? [] : undefined,
     });
   }
 

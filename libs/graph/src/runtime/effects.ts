@@ -1,4 +1,6 @@
 import type { Json, JsonObject } from '@penstock/json';
+import type { Graph } from '../interpreter/compile';
+import type { JsonNumber } from '../values/numbers';
 import type { StatusEntry, Step } from './result';
 
 /**
@@ -14,14 +16,22 @@ export interface Effects {
 
 /** The effects of one step. */
 export interface StepEffects {
-  /** For the graph that a `for-each` runs on one element. Called in the elements' order. */
+  /** For a nested graph: that of an element, a branch or a callee. Called in their order. */
   forElement(element: Element): Effects;
   /** The reply, and any error, hold no secret. */
   request(call: RequestCall): Promise<HttpReply>;
   /** Gives the action's result, or `undefined` in a run that only reports its actions. */
   act(action: Action): Promise<JsonObject | undefined>;
+  /** Gives the graph that a `call-pipeline` runs inside this run. Without one, the call is an action. */
+  callee?(pipeline: string): Callee | undefined | Promise<Callee | undefined>;
   /** Called once, when the step's record is complete. */
   end(errorClass: string | null): void;
+}
+
+export interface Callee {
+  key: string;
+  version: number;
+  graph: Graph;
 }
 
 export interface Element {
@@ -40,8 +50,21 @@ export interface RetryPolicy {
   maxMs: number;
 }
 
-/** What only a durable run carries out. */
+/** What a run asks of a quota. The result has `allowed`, and what had been `used` before. */
+export interface QuotaTake {
+  kind: 'take-quota';
+  name: string;
+  key: string;
+  windowMs: number;
+  max: JsonNumber;
+  amount: JsonNumber;
+  /** How often the run has taken from this count before. */
+  ordinal: number;
+}
+
+/** A gate carries out only the first, and a durable run all. */
 export type Action =
+  | QuotaTake
   | { kind: 'write-status'; entry: StatusEntry }
   | { kind: 'set-subject-key'; key: string; value: string }
   | { kind: 'apply-order-status'; key: string; value: string; entry: StatusEntry }
@@ -54,6 +77,11 @@ export type Action =
 
 /** A request whose secrets are still to be filled in, so that the interpreter never holds one. */
 export interface RequestCall {
+  /**
+   * For gRPC, the `url` is the method's path, the `headers` are metadata, and the `body` is the message
+   * in protobuf's JSON form. The reply's `status` is then gRPC's, and its `body` explains a failure.
+   */
+  protocol: 'http' | 'grpc';
   connection: string | undefined;
   timeoutMs: number;
   /** Whether anything reads the reply's body. If not, one that cannot be read is null. */

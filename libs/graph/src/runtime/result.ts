@@ -4,6 +4,15 @@ export type StatusEntry = { statusTag: string; name: string; phase?: string; ide
 
 export type EmittedEvent = { eventType: string; payload: Json };
 
+/** A rule that the data breaks. Only an error rejects the run. */
+export type RuleViolation = {
+  code: string;
+  /** Null if the rule names none. */
+  field: string | null;
+  message: string;
+  severity: 'error' | 'warning';
+};
+
 export interface Step {
   nodeId: string;
   type: string;
@@ -15,7 +24,10 @@ export interface Step {
   error: string | null;
   logs: string[];
   durationMs: number;
-  /** Only inside a `for-each`: its id (nested ones joined by "/") and the element's index. */
+  /**
+   * Only in a nested graph: the id of the node around it (nested ones joined by "/"), and the index of
+   * its element or branch.
+   */
   within?: { nodeId: string; index: number };
 }
 
@@ -23,6 +35,7 @@ export interface RunResult {
   status: 'SUCCEEDED' | 'FAILED';
   output: JsonObject;
   reasons: string[];
+  violations: RuleViolation[];
   errorClass: string | null;
   statusEntries: StatusEntry[];
   emittedEvents: EmittedEvent[];

@@ -2,8 +2,9 @@ import type { Json, JsonObject } from '@penstock/json';
 import type { Limits } from '@penstock/validation';
 import type { Drafts } from './drafts';
 import type { Edition } from './edition';
+import type { WorkMeter } from './work';
 
-/** What stays the same for a whole run. */
+/** What all the steps of a run share. */
 export interface RunFacts {
   id: string;
   /** `$now`: when the run started, so that every step sees the same instant. */
@@ -12,6 +13,9 @@ export interface RunFacts {
   variables: Readonly<Record<string, string>>;
   limits: Limits;
   edition: Edition;
+  work: WorkMeter;
+  /** How often the run has taken from each quota. */
+  quotaTakes?: Map<string, number>;
 }
 
 /**
@@ -28,7 +32,7 @@ export interface Scope {
   readonly dataBytes: number;
   /** `$error`: the last failure that was handled. */
   readonly error: { message: string; class: string } | undefined;
-  /** The elements that the enclosing `map` sources are at. They hide members of `data`. */
+  /** The elements that the enclosing `map` sources or rule are at. They hide members of `data`. */
   readonly binding: Binding | undefined;
   /** Inside a `some` or `every`, paths start here and not at `data`. */
   readonly element: Json | undefined;

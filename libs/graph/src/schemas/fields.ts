@@ -27,7 +27,8 @@ export function parsedBy(parse: (text: string) => unknown) {
   });
 }
 
-const SECRET_OUTSIDE_REQUEST = 'A secret can be used only in an http-request node.';
+const SECRET_OUTSIDE_REQUEST =
+  'A secret can be used only in an http-request node or a grpc-request node.';
 
 export const ONLY_THE_PAYLOAD = 'This can read only the payload, and no variable or secret.';
 
@@ -78,3 +79,6 @@ export const constantSchema = literal.refine(
 export const numberSchema = z
   .custom<JsonNumber>(isNumber, 'This must be a number.')
   .meta({ type: 'number' });
+
+/** What tells a program which rule has been broken, such as `MIN_TOTAL`. */
+export const codeSchema = nameSchema(100);

@@ -1,32 +1,35 @@
 import { measureJson, type Json, type JsonObject } from '@penstock/json';
 import { closedObject, namedMembers, oneOf, present, type Report } from '@penstock/validation';
 import { z } from 'zod';
+import { compileFormula, formulaSchema } from '../formulas/formula';
+import type { Decide } from '../logic/decide';
+import { whyUnknown } from '../logic/explain';
+import type { Finding } from '../logic/truth';
 import { compileListReader } from '../paths/lists';
 import { compilePresentReader, compileReader, type Reader } from '../paths/read';
-import { compilePredicate, type Decide } from '../predicates/compile';
-import { whyUnknown } from '../predicates/explain';
+import { compilePredicate } from '../predicates/compile';
 import { predicateSchema, type Predicate } from '../predicates/schema';
-import type { Finding } from '../predicates/truth';
 import type { Scope } from '../runtime/scope';
-import { StepError, tooLarge } from '../runtime/step-error';
+import { atElement, StepError, tooLarge } from '../runtime/step-error';
 import { constantSchema, elementNameSchema, pathSchema, templateSchema } from '../schemas/fields';
 import { fill, parseTemplate } from '../templates/template';
 import { compileComputation, computationSchema, type Computation } from './compute';
 
-/** Where a `transform` gets a value. It has exactly one of the `KINDS`. */
+/** Where a node gets a value. It has exactly one of the `KINDS`. */
 export interface Source {
   from?: string;
   value?: Json;
   template?: string;
+  formula?: string;
   compute?: Computation;
   map?: Mapping;
   /** What becomes of the target if `from` is missing. The default is `remove`. */
   ifMissing?: 'remove' | 'keep' | 'fail';
 }
 
-const KINDS = ['from', 'value', 'template', 'compute', 'map'];
+const KINDS = ['from', 'value', 'template', 'formula', 'compute', 'map'];
 
-interface Mapping {
+export interface Mapping {
   items: string;
   as: string;
   fields: Record<string, Source>;
@@ -48,6 +51,7 @@ export const sourceShape = {
   from: pathSchema.optional(),
   value: constantSchema.optional(),
   template: templateSchema.optional(),
+  formula: formulaSchema.optional(),
   compute: computationSchema.optional(),
   map: mappingSchema.optional(),
   ifMissing: oneOf('ifMissing', ['remove', 'keep', 'fail']).optional(),
@@ -64,10 +68,12 @@ export function checkOneSource(source: JsonObject, report: Report): void {
 }
 
 /** Only a `from` can give `undefined`. */
-export function compileSource({ from, value, template, compute, map, ifMissing }: Source): Reader {
+export function compileSource(source: Source): Reader {
+  const { from, value, template, formula, compute, map, ifMissing } = source;
   if (from !== undefined) {
     return ifMissing === 'fail' ? compilePresentReader(from) : compileReader(from);
   }
+  if (formula !== undefined) return compileFormula(formula);
   if (compute) return compileComputation(compute);
   if (map) return compileMapping(map);
   if (template === undefined) return () => value;
@@ -99,7 +105,12 @@ function compileMapping({ items, as, fields, where }: Mapping): Reader {
     let bytes = 0;
     for (const [index, value] of readList(scope).entries()) {
       const binding = { name: as, value, outer: scope.binding };
-      const result = atElement(items, index, () => reshape({ ...scope, binding }));
+      let result: JsonObject | undefined;
+      try {
+        result = reshape({ ...scope, binding });
+      } catch (error) {
+        throw atElement(error, items, index);
+      }
       if (!result) continue;
       bytes += measureJson(result, limits.maxPayloadBytes).bytes;
       if (bytes > limits.maxPayloadBytes) throw tooLarge(`The list mapped from ${items}`, limits);
@@ -115,13 +126,4 @@ function isKept(decide: Decide, scope: Scope): boolean {
   const result = decide(scope, findings);
   if (result === 'unknown') throw new StepError('undecidable', whyUnknown(findings));
   return result;
-}
-
-function atElement<T>(items: string, index: number, work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    if (!(error instanceof StepError)) throw error;
-    throw new StepError(error.errorClass, `${items}[${index}]: ${error.message}`);
-  }
 }

@@ -32,3 +32,15 @@ export function compareInstants(left: Instant, right: Instant): number {
   if (leftDigits === rightDigits) return 0;
   return leftDigits < rightDigits ? -1 : 1;
 }
+
+const DAY_MS = 86_400_000;
+
+/** Reads a date with no time, such as `2027-03-01`, as the number of days since 1970. */
+export function asDay(value: Json): number | undefined {
+  const instant = typeof value === 'string' && value.length === 10 ? asInstant(value) : undefined;
+  return instant && instant.wholeSecondMs / DAY_MS;
+}
+
+export function dateOfDay(day: number): string {
+  return new Date(day * DAY_MS).toISOString().replace(/T.*/, '');
+}

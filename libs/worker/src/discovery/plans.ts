@@ -1,4 +1,4 @@
-import { checkDefinition } from '@penstock/graph';
+import { checkDefinition, longForm } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { fault, readText, readYaml, warning, type Problem } from './documents';
 
@@ -16,5 +16,7 @@ export async function readPlan(
     ...violations.map(({ path, message }) => fault(file, path ? `${path}: ${message}` : message)),
     ...warnings.map((message) => warning(file, message)),
   ];
-  return violations.length > 0 ? { problems } : { plan: printJson(parsed.value), problems };
+  return violations.length > 0
+    ? { problems }
+    : { plan: printJson(longForm(parsed.value)), problems };
 }

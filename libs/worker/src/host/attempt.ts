@@ -5,6 +5,7 @@ import {
   PARENT_HEADER,
   RUN_HEADER,
   type CodeRunIdentity,
+  type Input,
 } from '@penstock/restate';
 import { messageOf } from '@penstock/sdk/errors';
 import { ambient } from '@penstock/sdk/host';
@@ -13,7 +14,6 @@ import { plainFormat, serdeOf } from '@penstock/sdk/payloads';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import * as restate from '@restatedev/restate-sdk';
 import type { ExecutorClient } from './executor-client';
-import type { Input } from './input';
 import { isProcessing, type Handler } from './internals';
 import type { Hosted } from './modules';
 import { StepPlatform } from './platform';

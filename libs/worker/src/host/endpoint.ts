@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { format } from 'node:util';
 import { serviceNameOf, type WorkerSettings } from '@penstock/api';
-import { inputJudge } from '@penstock/restate';
+import { inputJudge, Inputs } from '@penstock/restate';
 import { ambient } from '@penstock/sdk/host';
 import { DEFAULT_CONNECTION_AGE_MS } from '@penstock/service-kit/config/defaults';
 import { retiringAfter } from '@penstock/service-kit/server/connection-age';
@@ -14,13 +14,9 @@ import { createEndpointHandler, type LoggerTransport } from '@restatedev/restate
 import type { Server } from '../server';
 import type { Live } from './attempt';
 import { ExecutorClient } from './executor-client';
-import { Input } from './input';
 import { judgeInput } from './input-judge';
 import { attempts, instrument } from './instrument';
 import type { Hosted } from './modules';
-
-/** Lets a handler find the stream that it is being run for. It never leaves this process. */
-const STREAM_HEADER = 'penstock-stream';
 
 const DRAIN_POLL_MS = 100;
 
@@ -37,12 +33,11 @@ export class Endpoint {
     this.answer(request, response),
   );
   private readonly sessions = new Set<http2.Http2Session>();
-  private readonly inputs = new Map<string, Input>();
+  private readonly inputs = new Inputs();
   private readonly bodies = new Set<object>();
   private readonly retireIfOld = retiringAfter(DEFAULT_CONNECTION_AGE_MS);
   private readonly executor: ExecutorClient;
   private readonly handler: ReturnType<typeof createEndpointHandler>;
-  private streams = 0;
 
   constructor(pipelines: Hosted[], { folder, server, settings, log }: Options) {
     const { identityKeys, suspendAfterMs, maxSteps, organizationId } = settings;
@@ -53,8 +48,8 @@ export class Endpoint {
       maxPayloadBytes: Number(settings.maxPayloadBytes),
       maxRecordBytes: Number(settings.maxRecordBytes),
     };
-    const liveOf = ({ attemptHeaders }: { attemptHeaders: ReadonlyMap<string, unknown> }): Live => {
-      const input = this.inputs.get(String(attemptHeaders.get(STREAM_HEADER)));
+    const liveOf = (request: Parameters<Inputs['of']>[0]): Live => {
+      const input = this.inputs.of(request);
       if (!input) throw new Error('Restate has hung up');
       return { folder, executor, input, log, limits, suspendAfterMs, bodies: this.bodies };
     };
@@ -84,7 +79,7 @@ export class Endpoint {
   async drain(): Promise<void> {
     const closing = [...this.sessions].map((session) => once(session, 'close').catch(() => {}));
     for (const session of this.sessions) session.close();
-    for (const input of this.inputs.values()) input.end();
+    this.inputs.endAll();
     const drained = Promise.all(closing)
       .then(() => this.executor.settled())
       .then(() => true);
@@ -95,20 +90,9 @@ export class Endpoint {
   }
 
   private answer(request: http2.Http2ServerRequest, response: http2.Http2ServerResponse): void {
-    const stream = String(this.streams++);
-    const input = new Input(request);
-    this.inputs.set(stream, input);
-    request.once('close', () => this.inputs.delete(stream));
+    const { input, standIn } = this.inputs.add(request);
     if (request.stream.session?.closed) input.end();
     this.retireIfOld(request, response);
-    // All that the SDK reads of a request.
-    const standIn = {
-      url: request.url,
-      httpVersionMajor: request.httpVersionMajor,
-      headers: { ...request.headers, [STREAM_HEADER]: stream },
-      once: request.once.bind(request),
-      [Symbol.asyncIterator]: () => input,
-    };
     Reflect.apply(this.handler, undefined, [standIn, response]);
   }
 }

@@ -118,7 +118,7 @@ export function deadLetterHandlers({
   async function summaryOf(call: MemberCall, id: string) {
     const run = toRunDocument(await reader.get(call.caller.organizationId, id));
     const reasons = run.reasons.slice(-1).map((reason) => reason.slice(0, LONGEST_REASON));
-    return runMessage({ ...run, output: null, reasons });
+    return runMessage({ ...run, output: null, reasons, violations: [] });
   }
 
   return memberService(DeadLetterService, {

@@ -12,6 +12,7 @@ import {
   type RunGateResponseSchema,
   type RunGatesRequest,
 } from '@penstock/api';
+import { NODE_TYPES } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { checked, parsePayload, payloadTooLarge } from '@penstock/service-kit';
 import { closedObject, type Limits } from '@penstock/validation';
@@ -140,8 +141,8 @@ function isHeavy(answer: GateAnswer): boolean {
   if (answer.verdict === 'SKIPPED') return false;
   let computeMs = 0;
   for (const { type, durationMs } of answer.run.steps) {
-    // A request mostly waits, and the time of a `for-each` is that of the steps in it.
-    if (type !== 'http-request' && type !== 'for-each') computeMs += durationMs;
+    // A step that is not pure mostly waits, or its time is that of the steps in it.
+    if (NODE_TYPES.get(type)?.pure) computeMs += durationMs;
   }
   return computeMs > HEAVY.computeMs || answer.json.length > HEAVY.recordLength;
 }

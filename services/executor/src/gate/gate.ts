@@ -2,6 +2,7 @@ import { failedPrecondition, notFound, subjectDocument, type SubjectDocument } f
 import type { JsonObject } from '@penstock/json';
 import { askerOf, type Asker } from '../shared/catalog/catalog';
 import type { CompiledGraph } from '../shared/catalog/compile';
+import { calleesOf, type CalleeCatalog, type Callees } from './callees';
 import type { FinishedRun, InlineCall, InlineRuns } from './inline-runs';
 
 /** Which gate is asked. */
@@ -16,15 +17,19 @@ export interface GateInput {
   inputBytes: number;
   subject?: SubjectDocument | null | undefined;
   correlationId?: string | null | undefined;
+  /** It takes nothing from quotas. */
+  isDry?: boolean | undefined;
 }
 
 export type GateAnswer =
   { verdict: 'SKIPPED' } | ({ verdict: 'ALLOWED' | 'REJECTED' | 'ERRORED' } & FinishedRun);
 
-export type GateGraph = Pick<CompiledGraph, 'id' | 'key' | 'trigger' | 'version' | 'graph'>;
+export type GateGraph = Pick<CompiledGraph, 'id' | 'key' | 'trigger' | 'version' | 'graph'> & {
+  callees?: Callees;
+};
 
 export interface GateDependencies {
-  catalog: {
+  catalog: CalleeCatalog & {
     triggered(
       asker: Asker,
       trigger: string,
@@ -45,7 +50,10 @@ export class Gate {
   }
 
   /** Gives the graph that a gate runs, or `undefined` if its inputs are to be skipped. */
-  async graphOf(call: InlineCall, { trigger, requirePipeline }: GateChoice) {
+  async graphOf(
+    call: InlineCall,
+    { trigger, requirePipeline }: GateChoice,
+  ): Promise<GateGraph | undefined> {
     const { graph: pipeline, listeners } = await this.deps.catalog.triggered(
       askerOf(call),
       trigger,
@@ -60,20 +68,23 @@ export class Gate {
       if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
       return undefined;
     }
-    const { durableNode } = pipeline.graph;
+    const { durableNode, calls } = pipeline.graph;
     if (durableNode) {
       throw failedPrecondition(
         `"${pipeline.key}" cannot be a gate: its node "${durableNode.id}" is a ${durableNode.type}, ` +
           'which runs only in durable runs. Start it with an event or with StartRun.',
       );
     }
-    return pipeline;
+    if (calls.length === 0) return pipeline;
+    const found = await calleesOf(this.deps.catalog, askerOf(call), pipeline);
+    if ('callees' in found) return { ...pipeline, callees: found.callees };
+    throw failedPrecondition(`"${pipeline.key}" cannot be a gate: it ${found.fault.message}.`);
   }
 
   async decide(
     call: InlineCall,
     pipeline: GateGraph | undefined,
-    { input, inputBytes, subject, correlationId }: GateInput,
+    { input, inputBytes, subject, correlationId, isDry }: GateInput,
   ): Promise<GateAnswer> {
     let answer: GateAnswer = { verdict: 'SKIPPED' };
     if (pipeline) {
@@ -84,6 +95,7 @@ export class Gate {
         inputBytes,
         subject: subjectDocument(subject ?? undefined),
         correlationId,
+        takesQuotas: !isDry,
       });
       const refusal = run.errorClass === 'rejected' ? 'REJECTED' : 'ERRORED';
       answer = { verdict: run.status === 'SUCCEEDED' ? 'ALLOWED' : refusal, run, json };

@@ -3,8 +3,10 @@ import { fullNodeId } from '@penstock/api';
 import {
   StepError,
   type Action,
+  type Callee,
   type Effects,
   type HttpReply,
+  type QuotaTake,
   type RequestCall,
   type Step,
   type StepEffects,
@@ -19,6 +21,7 @@ import {
 } from '@penstock/service-kit';
 import { cancelled } from '../shared/records/cancellation';
 import { stepTemplate } from '../shared/records/spans';
+import type { Callees } from './callees';
 
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 
@@ -35,14 +38,17 @@ export interface RunSurroundings {
   mocks: ReadonlyMap<string, HttpReply> | undefined;
   /** A request that may change something fails its step, unless it has a mock. */
   onlySafeMethods: boolean;
+  callees: Callees | undefined;
   turnStartedAt: number;
   signal(): AbortSignal;
   request(call: RequestCall, trace: Trace): Promise<HttpReply>;
+  /** Gives `undefined` in a run that takes nothing. */
+  takeQuota(take: QuotaTake): Promise<JsonObject> | undefined;
 }
 
 /**
  * The effects of a run that happens within its call: a span for each step, requests sent now, and
- * no action carried out.
+ * no action carried out but taking from a quota.
  */
 export class InlineEffects implements Effects {
   private stepStartedAt = 0;
@@ -93,7 +99,13 @@ class InlineStep implements StepEffects {
     throw new StepError('not_sent', `A test does not send ${method} ${url}. ${action}`);
   }
 
-  async act({ kind }: Action): Promise<JsonObject | undefined> {
+  callee(pipeline: string): Callee | undefined {
+    return this.run.mocks?.has(fullNodeId(this.step)) ? undefined : this.run.callees?.get(pipeline);
+  }
+
+  async act(action: Action): Promise<JsonObject | undefined> {
+    const { kind } = action;
+    if (kind === 'take-quota') return this.run.takeQuota(action);
     const mock = this.run.mocks?.get(fullNodeId(this.step));
     if (!mock) return undefined;
     if (kind === 'approval') return { votes: [], ...(isJsonObject(mock.body) && mock.body) };

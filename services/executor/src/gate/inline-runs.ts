@@ -22,8 +22,10 @@ import {
 import { askerOf, type Catalog, type Environment } from '../shared/catalog/catalog';
 import type { CompiledPipeline } from '../shared/catalog/compile';
 import type { RequestSender } from '../shared/egress/sender';
+import type { Quotas } from '../shared/quotas/quotas';
 import { CANCELLED } from '../shared/records/cancellation';
 import { runAttributes, runTemplate } from '../shared/records/spans';
+import type { Callees } from './callees';
 import { InlineEffects, type RunSurroundings } from './inline-effects';
 import { runEndedEvent, type EndedRun } from './record';
 import { Recorder } from './recorder';
@@ -34,7 +36,7 @@ export type InlineCall = Pick<MemberCall, 'caller' | 'trace' | 'signal'>;
 export interface InlineRun {
   kind: 'GATE' | 'TEST';
   /** A draft has a graph, and may lack the rest. */
-  pipeline: Partial<CompiledPipeline> & { graph: Graph };
+  pipeline: Partial<CompiledPipeline> & { graph: Graph; callees?: Callees | undefined };
   input: JsonObject;
   /** The size of the text that the input came in, which saves measuring it. */
   inputBytes?: number;
@@ -44,6 +46,7 @@ export interface InlineRun {
   mocks?: ReadonlyMap<string, HttpReply>;
   /** Of the requests without a mock, only GET, HEAD and OPTIONS are sent. */
   onlySafeMethods?: boolean;
+  takesQuotas?: boolean;
 }
 
 export interface FinishedRun {
@@ -55,6 +58,7 @@ export interface FinishedRun {
 interface InlineRunsDependencies {
   catalog: Pick<Catalog, 'environment'>;
   sender: RequestSender;
+  quotas: Pick<Quotas, 'take' | 'giveBack'>;
   outbox: Pick<Outbox, 'sendPacked'>;
 }
 
@@ -73,7 +77,6 @@ export class InlineRuns {
 
   /** Runs a graph. Its record is safe before this resolves. */
   async run(call: InlineCall, request: InlineRun): Promise<FinishedRun> {
-    const { clock, spans } = this.context;
     const environment = await this.deps.catalog.environment(askerOf(call));
     const [id, spanId, since] = [this.newId(), newSpanId(), performance.now()];
     const attributes = runAttributes(id, {
@@ -83,16 +86,32 @@ export class InlineRuns {
       subject: request.subject,
     });
     const [shared, trace] = [{ attributes }, traceAt(call.trace, spanId)];
-    const startedAt = timeOfId(id);
     const started = {
       id,
-      startedAt: new Date(startedAt).toISOString(),
+      startedAt: new Date(timeOfId(id)).toISOString(),
       call,
       request,
       environment,
       shared,
       trace,
+      mayHoldQuota: false,
     };
+    let hasSucceeded = false;
+    try {
+      const finished = await this.runAndRecord(started, { spanId, since });
+      hasSucceeded = finished.run.status === 'SUCCEEDED';
+      return finished;
+    } finally {
+      if (started.mayHoldQuota && !hasSucceeded) await this.deps.quotas.giveBack(id);
+    }
+  }
+
+  private async runAndRecord(
+    started: StartedRun,
+    span: { spanId: string; since: number },
+  ): Promise<FinishedRun> {
+    const { clock, spans } = this.context;
+    const { id, call, shared, trace } = started;
     const { result, outage } = await this.interpret(started);
     const run = toEndedRun(started, result, clock());
     const json = printJson(run);
@@ -100,8 +119,11 @@ export class InlineRuns {
     try {
       await this.recorder.record({ event, trace }, json.length);
     } finally {
-      const [template, durationMs] = [runTemplate(run), performance.now() - since];
-      spans.write({ id: spanId, template, shared, startedAt, durationMs }, call.trace);
+      const [template, durationMs] = [runTemplate(run), performance.now() - span.since];
+      spans.write(
+        { id: span.spanId, template, shared, startedAt: timeOfId(id), durationMs },
+        call.trace,
+      );
     }
     if (outage) throw outage;
     return { run, json };
@@ -111,6 +133,12 @@ export class InlineRuns {
     const { id, startedAt, call, request, environment, shared, trace } = started;
     const now = performance.now();
     let outage: ApiError | undefined;
+    // An outage of ours is not the graph's to handle: no `onError` may turn it into a pass.
+    const endOnOutage = (error: unknown): never => {
+      if (!isUnavailable(error)) throw error;
+      outage = error;
+      throw new StepError('unavailable', error.message, { ends: 'run' });
+    };
     const surroundings: RunSurroundings = {
       spans: this.context.spans,
       timeOrigin: Date.now() - now,
@@ -118,17 +146,21 @@ export class InlineRuns {
       signal: call.signal,
       mocks: request.mocks,
       onlySafeMethods: request.onlySafeMethods ?? false,
+      callees: request.pipeline.callees,
       turnStartedAt: now,
-      request: async (requestCall, stepTrace) => {
+      request: (requestCall, stepTrace) => {
         const sender = { ...askerOf(call), trace: stepTrace, gone: call.signal() };
-        try {
-          return await this.deps.sender.send(requestCall, sender, environment);
-        } catch (error) {
-          if (!isUnavailable(error)) throw error;
-          // An outage of ours is not the graph's to handle: no `onError` may turn it into a pass.
-          outage = error;
-          throw new StepError('unavailable', error.message, { ends: 'run' });
-        }
+        return this.deps.sender.send(requestCall, sender, environment).catch(endOnOutage);
+      },
+      takeQuota: (take) => {
+        if (!request.takesQuotas) return undefined;
+        started.mayHoldQuota = true;
+        const taker = {
+          organizationId: call.caller.organizationId,
+          runId: id,
+          subject: request.subject,
+        };
+        return this.deps.quotas.take(taker, take).catch(endOnOutage);
       },
     };
 
@@ -153,6 +185,8 @@ interface StartedRun {
   environment: Environment;
   shared: SharedAttributes;
   trace: Trace;
+  /** It has asked for some, even if no answer came. */
+  mayHoldQuota: boolean;
 }
 
 function toEndedRun(started: StartedRun, result: RunResult, now: number): EndedRun {
@@ -169,6 +203,7 @@ function toEndedRun(started: StartedRun, result: RunResult, now: number): EndedR
     input: request.input,
     output: result.output,
     reasons: result.reasons,
+    violations: result.violations,
     errorClass: result.errorClass,
     statusEntries: result.statusEntries,
     emittedEvents: result.emittedEvents,

@@ -11,6 +11,7 @@ import { AddReplayOrder } from './1798791000000-add-replay-order';
 import { IndexChildWorkflows } from './1798794000000-index-child-workflows';
 import { AddEagerEntries } from './1798797600000-add-eager-entries';
 import { AddAssumptions } from './1798884000000-add-assumptions';
+import { AddQuotas } from './1798970400000-add-quotas';
 
 export const schema: Schema = {
   name: 'executor',
@@ -29,5 +30,6 @@ export const schema: Schema = {
     IndexChildWorkflows,
     AddEagerEntries,
     AddAssumptions,
+    AddQuotas,
   ],
 };

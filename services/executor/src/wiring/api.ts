@@ -51,7 +51,7 @@ export function wireApi(
     effects,
     history,
   });
-  const tests = new TestRuns(limits, directory, inlineRuns);
+  const tests = new TestRuns(limits, directory, catalog, inlineRuns);
   const helped = { admission, answers, backtests, contexts, effects, gate, intake, people };
   return {
     rpcs: [

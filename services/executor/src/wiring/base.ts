@@ -4,6 +4,7 @@ import type { Gate } from '../gate/gate';
 import type { InlineRuns } from '../gate/inline-runs';
 import type { Catalog } from '../shared/catalog/catalog';
 import type { RequestSender } from '../shared/egress/sender';
+import type { Quotas } from '../shared/quotas/quotas';
 
 /** What both of the executor's roles are built on. */
 export interface Base {
@@ -15,6 +16,7 @@ export interface Base {
   outbox: Outbox;
   catalog: Catalog;
   sender: RequestSender;
+  quotas: Quotas;
   inlineRuns: InlineRuns;
   gate: Gate;
 }

@@ -23,7 +23,7 @@ import type { RunServices } from './runs';
 /** Executes graphs: eagerly, and at the endpoint that Restate calls. */
 export async function serveGraphs(
   context: ServiceContext,
-  { database, outbox, catalog, sender }: Base,
+  { database, outbox, catalog, sender, quotas }: Base,
   runs: RunServices,
   { fence, deletions }: { fence: Fence; deletions: Deletions },
 ): Promise<void> {
@@ -35,6 +35,7 @@ export async function serveGraphs(
     outbox,
     catalog,
     sender,
+    quotas,
     runStore,
     admission,
     answers,
@@ -64,6 +65,7 @@ export async function serveGraphs(
   });
   await serveEndpoint(context, restate, {
     services: [runner.service(), relay, knownGood],
+    inputs: runner.inputs,
     manifests: manifestHandler(context, database),
   });
 }

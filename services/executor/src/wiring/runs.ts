@@ -2,6 +2,7 @@ import type { ServiceContext } from '@penstock/service-kit';
 import { CodeEngine } from '../engines/code/engine';
 import { forgetEagerEntries } from '../engines/graph/eager-store';
 import { GraphEngine } from '../engines/graph/engine';
+import { giveBackQuotas } from '../engines/graph/quota-returns';
 import { recordUnfinishedCode } from '../engines/graph/replay-hazards';
 import { Contexts } from '../features/people/contexts';
 import { People } from '../features/people/people';
@@ -49,6 +50,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     forgetEagerEntries,
     watches.onRunsEnded,
     recordUnfinishedCode,
+    giveBackQuotas,
     releaseDelegated,
     answers.onRunsEnded,
     people.onRunsEnded,

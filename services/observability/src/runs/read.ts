@@ -15,6 +15,13 @@ const PART_BYTES = `(
   select coalesce(sum(octet_length(coalesce(p.summary, p.part))), 0) from run_parts p
   where runs.kind = 'DURABLE' and p.organization_id = runs.organization_id and p.run_id = runs.id)`;
 
+/** A run that release 0.1.0 recorded has no `violations`. */
+function parseRun(text: string): RunDocument {
+  const run = parseOwnJson<RunDocument>(text);
+  run.violations ??= [];
+  return run;
+}
+
 /** Unless it is to be `whole`, its large outputs are left out. */
 export async function readRun(
   sql: EntityManager,
@@ -28,7 +35,7 @@ export async function readRun(
   );
   if (!row) return undefined;
 
-  const run = parseOwnJson<RunDocument>(row.document);
+  const run = parseRun(row.document);
   await assembleRuns(sql, organizationId, [run], { whole });
   if (!whole) return run;
   const outputs: { position: number; output: string }[] = await sql.query(
@@ -48,7 +55,7 @@ export async function readSummary(sql: EntityManager, organizationId: string, id
     'select coalesce(summary, document) as text from runs where organization_id = $1 and id = $2',
     [organizationId, id],
   );
-  return row && withoutDetails(parseOwnJson<RunDocument>(row.text));
+  return row && withoutDetails(parseRun(row.text));
 }
 
 /** A filter that is left out, or empty, matches every run. */
@@ -112,9 +119,7 @@ export async function searchRuns(
     values,
   );
   const read = (text: string) =>
-    search.withDetails
-      ? parseOwnJson<RunDocument>(text)
-      : withoutDetails(parseOwnJson<RunDocument>(text));
+    search.withDetails ? parseRun(text) : withoutDetails(parseRun(text));
   const matches = rows.map(({ id, text }) => ({ id, run: text === null ? undefined : read(text) }));
   const runs = matches.flatMap(({ run }) => run ?? []);
   if (search.withDetails) await assembleRuns(sql, organizationId, runs, { whole: false });

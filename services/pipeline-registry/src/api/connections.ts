@@ -44,10 +44,11 @@ export function connectionHandlers(database: Database, changes: Changes) {
 
     updateConnection({ connection = create(ConnectionSchema), updateMask }, call) {
       const { organizationId } = call.caller;
-      const { name, baseUrl, auth, etag } = connection;
+      const { name, baseUrl, auth, descriptorSet, etag } = connection;
       const covers = maskedFields(updateMask, {
         base_url: baseUrl !== '',
         auth: auth !== undefined,
+        descriptor_set: descriptorSet.length > 0,
       });
       return changes.commit(call, async (change) => {
         const stored = connectionMessage(await getConnection(change.sql, organizationId, name));
@@ -56,6 +57,7 @@ export function connectionHandlers(database: Database, changes: Changes) {
           name,
           baseUrl: covers('base_url') ? baseUrl : stored.baseUrl,
           auth: covers('auth') ? auth : stored.auth,
+          descriptorSet: covers('descriptor_set') ? descriptorSet : stored.descriptorSet,
         });
       });
     },

@@ -14,7 +14,7 @@ import {
 import type { Changes } from '../changes/changes';
 import { registerCode } from '../code/register';
 import { listenersOf } from '../code/store';
-import { connectionMessage, Connections } from '../connections/store';
+import { connectionMessage, Connections, wholeConnections } from '../connections/store';
 import { peopleOf } from '../members/store';
 import { Organizations } from '../organizations/store';
 import { saveApprovedGraph } from '../pipelines/proposals';
@@ -89,6 +89,11 @@ export function directoryHandlers({
     async resolveSecret({ organizationId, name }) {
       const row = await database.use((sql) => sql.findOneBy(Secrets, { organizationId, name }));
       return row ? { value: cipher.open(row.sealedValue, ownerOf(row)), hosts: row.hosts } : {};
+    },
+
+    async resolveDescriptorSet({ organizationId, name }) {
+      const [row] = await database.use((sql) => wholeConnections(sql, { organizationId, name }));
+      return { descriptorSet: row?.descriptorSet };
     },
 
     resolvePipeline: (request) =>

@@ -34,6 +34,7 @@ import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { listProblems } from '../code/store';
 import { checkChange, checkDraft, type CheckedDraft, type Draft } from '../pipelines/draft';
+import { guardingGates } from '../pipelines/gate-guard';
 import { createPipeline, deletePipeline, updatePipeline } from '../pipelines/save';
 import { triggerWarnings } from '../pipelines/warnings';
 
@@ -59,13 +60,14 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
     return changes.commit(call, async (change) => {
       const row = await getPipeline(change.sql, call.caller.organizationId, pipeline);
       requireEtag(etag, row);
-      return write(change, row);
+      return guardingGates(change.sql, row, () => write(change, row));
     });
   }
 
   return memberService(PipelineService, {
     createPipeline(request, call) {
       const { key, name, trigger, enabled, gate, definitionJson } = request;
+      const { organizationId } = call.caller;
       const concurrency = concurrencyDocument(request.concurrency);
       const draft = checkDraft(
         { key, name, trigger, enabled, gate, concurrency, definitionJson },
@@ -77,7 +79,9 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
           answerWith(
             change,
             draft,
-            await createPipeline(change, call.caller.organizationId, draft),
+            await guardingGates(change.sql, { organizationId, key }, () =>
+              createPipeline(change, organizationId, draft),
+            ),
           ),
         ),
       );

@@ -75,10 +75,14 @@ export const Versions = new EntitySchema<VersionRow>({
 });
 
 /** By id or key. */
-export async function getPipeline(sql: EntityManager, organizationId: string, reference: string) {
+export async function findPipeline(sql: EntityManager, organizationId: string, reference: string) {
   const byId =
     isUuid(reference) && (await sql.findOneBy(Pipelines, { organizationId, id: reference }));
-  const row = byId || (await sql.findOneBy(Pipelines, { organizationId, key: reference }));
+  return byId || sql.findOneBy(Pipelines, { organizationId, key: reference });
+}
+
+export async function getPipeline(sql: EntityManager, organizationId: string, reference: string) {
+  const row = await findPipeline(sql, organizationId, reference);
   if (!row) throw notFound('pipeline', reference);
   return row;
 }

@@ -1,14 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   fileContent,
+  inFile,
+  invalid,
   permissionDenied,
   resourceLabel,
   resourceName,
   type Resource,
 } from '@penstock/api';
-import { variablesIn } from '@penstock/graph';
+import { shortForm, variablesReadBy } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
+import { GateGuard } from '../pipelines/gate-guard';
 import { triggerWarnings } from '../pipelines/warnings';
 import { Faults } from './faults';
 import { saveResource, type Saved, type Saving } from './save';
@@ -36,6 +39,7 @@ export async function apply(saving: Saving, wanted: Map<string, Wanted>, options
   const { pruned, kept } = pruning(options.prune ? stored : new Map(), wanted);
   requireMayChange(changes, options.permissions);
 
+  const gates = await GateGuard.before(sql, saving.organizationId);
   const faults = new Faults();
   const done: (Step & Saved)[] = [];
   for (const step of [...changes, ...pruned]) {
@@ -47,6 +51,16 @@ export async function apply(saving: Saving, wanted: Map<string, Wanted>, options
     done.push({ ...step, ...saved });
   }
   faults.refuseIfAny();
+  // Calls are judged once all is saved, so that a gate and what it calls can change together.
+  const broken = (await gates.broken()).map(({ key, violation }) => {
+    const file = [...wanted.values()].find(
+      ({ resource }) => resource.kind === 'graph' && resource.key === key,
+    );
+    return file
+      ? inFile(file.path, { ...violation, path: `definition.${violation.path}` })
+      : { ...violation, path: `graph "${key}"` };
+  });
+  if (broken.length > 0) throw invalid(broken);
 
   const warnings = [...(await warningsOf(sql, done)), ...unsetVariables(wanted, stored)];
   return {
@@ -64,10 +78,19 @@ export async function apply(saving: Saving, wanted: Map<string, Wanted>, options
   };
 }
 
+/** A file with `steps` says nothing of the order in which the stored edges are listed. */
+function contentOf(resource: Resource) {
+  return fileContent(
+    resource.kind === 'graph'
+      ? { ...resource, definition: shortForm(resource.definition) }
+      : resource,
+  );
+}
+
 function stepsTowards(wanted: Map<string, Wanted>, stored: Map<string, Stored>): Step[] {
   const steps = [...wanted].flatMap(([label, each]): Step[] => {
     const before = stored.get(label)?.resource;
-    if (before && isDeepStrictEqual(fileContent(before), fileContent(each.resource))) return [];
+    if (before && isDeepStrictEqual(contentOf(before), contentOf(each.resource))) return [];
     return [{ ...each, before, action: before ? 'update' : 'create' }];
   });
   const rank = ({ resource }: Step) => ORDER.indexOf(resource.kind);
@@ -114,7 +137,7 @@ function unsetVariables(wanted: Map<string, Wanted>, stored: Map<string, Stored>
   };
   return [...wanted.values()].flatMap(({ path, resource }) =>
     resource.kind === 'graph' && resource.enabled
-      ? [...new Set(variablesIn([resource.definition, resource.concurrency?.keyFrom ?? null]))]
+      ? [...new Set(variablesReadBy([resource.definition, resource.concurrency?.keyFrom ?? null]))]
           .filter(isUnset)
           .map((name) => `${path}: This reads {{vars.${name}}}, which is not set.`)
       : [],

@@ -2,7 +2,7 @@ import { gateInFile, resourceLabel, type Resource } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
 import { graphsOf, Pipelines } from '../catalog/pipelines';
-import { connectionMessage, Connections } from '../connections/store';
+import { connectionMessage, wholeConnections } from '../connections/store';
 import { isOwnSchedule, Schedules } from '../schedules/store';
 import { Variables } from '../variables/store';
 import { Webhooks } from '../webhooks/store';
@@ -28,9 +28,9 @@ export async function readStored(
   for (const { name, value } of await sql.find(Variables, byName)) {
     add({ kind: 'variable', name, value });
   }
-  for (const row of await sql.find(Connections, byName)) {
-    const { name, baseUrl, auth } = connectionMessage(row);
-    add({ kind: 'connection', name, baseUrl, auth });
+  for (const row of await wholeConnections(sql, where)) {
+    const { name, baseUrl, auth, descriptorSet } = connectionMessage(row);
+    add({ kind: 'connection', name, baseUrl, auth, descriptorSet });
   }
   for (const { definition, ...settings } of await graphsOf(sql, organizationId)) {
     add({

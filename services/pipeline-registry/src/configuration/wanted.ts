@@ -79,7 +79,7 @@ function namingField(resource: Resource): string {
 function check(resource: Resource, limits: Limits, now: Date): Omit<Wanted, 'path'> {
   switch (resource.kind) {
     case 'graph':
-      return { resource, warnings: checkGraph(resource, limits) };
+      return checkGraph(resource, limits);
     case 'schedule': {
       const inputJson = printJson(resource.input);
       const { cron, timezone } = checkSchedule({ ...resource, inputJson }, limits, now);
@@ -101,14 +101,15 @@ function check(resource: Resource, limits: Limits, now: Date): Omit<Wanted, 'pat
   return { resource, warnings: [] };
 }
 
-/** Gives its warnings. A fault's path starts at the top of the file. */
-function checkGraph(graph: ResourceOf<'graph'>, limits: Limits): string[] {
+/** A fault's path starts at the top of the file. */
+function checkGraph(graph: ResourceOf<'graph'>, limits: Limits): Omit<Wanted, 'path'> {
   try {
-    return checkedDefinition(
+    const { definition, warnings } = checkedDefinition(
       parsePayload(printJson(graph.definition), { field: 'definition', limits }),
       limits,
       { gate: isGate(graph) },
-    ).warnings;
+    );
+    return { resource: { ...graph, definition }, warnings };
   } catch (error) {
     if (!(error instanceof ApiError) || error.violations.length === 0) throw error;
     throw invalid(

@@ -1,6 +1,8 @@
 import { fields, invalidField, type ConnectionAuth } from '@penstock/api';
+import { readDescriptorSet } from '@penstock/api/descriptors';
 import { headerNameFault } from '@penstock/graph';
 import { checked, isListed } from '@penstock/service-kit';
+import { formatBytes } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { rules } from '../changes/rules';
@@ -10,7 +12,10 @@ export interface ConnectionDraft {
   name: string;
   baseUrl: string;
   auth?: ConnectionAuth | undefined;
+  descriptorSet: Uint8Array;
 }
+
+const LARGEST_DESCRIPTOR_SET = 2 * 1024 * 1024;
 
 const httpUrl = fields
   .line(2000)
@@ -54,10 +59,11 @@ const connectionRule = z.object({
 export async function checkConnection(
   sql: EntityManager,
   organizationId: string,
-  { name, baseUrl, auth }: ConnectionDraft,
+  { name, baseUrl, auth, descriptorSet }: ConnectionDraft,
 ): Promise<void> {
   const scheme = auth?.scheme.case ? { [auth.scheme.case]: auth.scheme.value } : {};
   checked(connectionRule, { name, baseUrl, auth: auth && { secret: auth.secret, ...scheme } });
+  if (descriptorSet.length > 0) checkDescriptorSet(descriptorSet);
   if (!auth) return;
   if (!auth.scheme.case) throw invalidField('auth', 'Choose basic, bearer, header or oauth2.');
 
@@ -72,4 +78,24 @@ export async function checkConnection(
       `The secret "${secret.name}" may not be sent to ${recipient.host}.`,
     );
   }
+}
+
+function checkDescriptorSet(bytes: Uint8Array): void {
+  const refuse = (fault: string) =>
+    invalidField(
+      'descriptorSet',
+      `${fault} Make one with "buf build --exclude-source-info -o FILE.binpb", or with protoc's --descriptor_set_out and --include_imports.`,
+    );
+  if (bytes.length > LARGEST_DESCRIPTOR_SET) {
+    throw refuse(`This is larger than the limit of ${formatBytes(LARGEST_DESCRIPTOR_SET)}.`);
+  }
+  let kinds: string[];
+  try {
+    kinds = [...readDescriptorSet(bytes)].map(({ kind }) => kind);
+  } catch (error) {
+    throw refuse(
+      `This is not a whole descriptor set (${error instanceof Error ? error.message : String(error)}).`,
+    );
+  }
+  if (!kinds.includes('service')) throw refuse('This describes no service.');
 }

@@ -40,6 +40,7 @@ async function save(
     name: draft.name,
     baseUrl: draft.baseUrl,
     auth: draft.auth ? toJsonString(ConnectionAuthSchema, draft.auth) : null,
+    descriptorSet: Buffer.from(draft.descriptorSet),
     etag: newEtag(),
     updatedAt: change.now,
   };
@@ -53,7 +54,7 @@ function announce(
   action: string,
   { organizationId, name, baseUrl }: ConnectionRow,
 ) {
-  const changed = [topics.environment(organizationId)];
+  const changed = [topics.environment(organizationId), topics.connection(organizationId, name)];
   return change.announce({
     organizationId,
     action,

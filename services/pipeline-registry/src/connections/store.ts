@@ -9,6 +9,8 @@ export interface ConnectionRow {
   baseUrl: string;
   /** A `ConnectionAuth`, as protobuf's JSON. */
   auth: string | null;
+  /** Empty if it has none. It may be large, so a query leaves it out unless it asks for it. */
+  descriptorSet?: Buffer;
   etag: string;
   updatedAt: Date;
 }
@@ -19,13 +21,27 @@ export const Connections = new EntitySchema<ConnectionRow>({
     ...namedInOrganization,
     baseUrl: { type: 'text', name: 'base_url' },
     auth: { type: 'text', nullable: true },
+    descriptorSet: { type: 'bytea', name: 'descriptor_set', select: false },
     etag: columns.text,
     updatedAt: columns.updatedAt,
   },
 });
 
+/** With their descriptor sets, in the order of their names. */
+export function wholeConnections(
+  sql: EntityManager,
+  where: { organizationId: string; name?: string },
+) {
+  return sql
+    .createQueryBuilder(Connections, 'it')
+    .addSelect('it.descriptorSet')
+    .where(where)
+    .orderBy('it.name')
+    .getMany();
+}
+
 export async function getConnection(sql: EntityManager, organizationId: string, name: string) {
-  const row = await sql.findOneBy(Connections, { organizationId, name });
+  const [row] = await wholeConnections(sql, { organizationId, name });
   if (!row) throw notFound('connection', name);
   return row;
 }
@@ -35,11 +51,13 @@ export function connectionUsing(sql: EntityManager, organizationId: string, secr
   return sql.findOneBy(Connections, { organizationId, auth });
 }
 
-export function connectionMessage({ name, baseUrl, auth, etag, updatedAt }: ConnectionRow) {
+export function connectionMessage(row: ConnectionRow) {
+  const { name, baseUrl, auth, descriptorSet = new Uint8Array(), etag, updatedAt } = row;
   return {
     name,
     baseUrl,
     auth: auth === null ? undefined : fromJsonString(ConnectionAuthSchema, auth),
+    descriptorSet,
     etag,
     updatedAt: timestampOf(updatedAt),
   };

@@ -5,6 +5,7 @@ import { type Limits } from '@penstock/validation';
 import { getPipeline, getVersion } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { checkChange } from './draft';
+import { guardingGates } from './gate-guard';
 import { updatePipeline } from './save';
 
 /** What someone has saved since the proposal was made is never written over. A repeat saves nothing. */
@@ -17,7 +18,10 @@ export async function saveApprovedGraph(
   if (stored.version === baseVersion) {
     const draft = await checkChange(change.sql, stored, { definitionJson }, limits);
     const note = { action: PIPELINE_UPDATED, detail: { proposedBy: `run:${runId}` } };
-    return { version: (await updatePipeline(change, stored, draft, note)).row.version };
+    const { row } = await guardingGates(change.sql, stored, () =>
+      updatePipeline(change, stored, draft, note),
+    );
+    return { version: row.version };
   }
 
   const next = await getVersion(change.sql, stored, baseVersion + 1);

@@ -16,6 +16,7 @@ import { AddWebhookSwitch } from './1798768800000-add-webhook-switch';
 import { AddVerifyTokens } from './1798790400000-add-verify-tokens';
 import { AddGatesAndEditions } from './1798794000000-add-gates-and-editions';
 import { AddKeyMakers } from './1798795000000-add-key-makers';
+import { AddDescriptorSets } from './1798970400000-add-descriptor-sets';
 
 export const schema: Schema = {
   name: 'registry',
@@ -41,5 +42,6 @@ export const schema: Schema = {
     AddVerifyTokens,
     AddGatesAndEditions,
     AddKeyMakers,
+    AddDescriptorSets,
   ],
 };

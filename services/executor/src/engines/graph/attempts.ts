@@ -105,7 +105,8 @@ export class Attempts {
     const backoffMs = backoffAfter(number, tried, this.policy);
     if (backoffMs === undefined && !cutOff.aborted) return { ...tried, ...times, spanId };
 
-    const errorClass = tried.errorClass ?? (tried.problem ? 'http' : null);
+    const ofReply = this.record.step.type === 'grpc-request' ? 'grpc' : 'http';
+    const errorClass = tried.errorClass ?? (tried.problem ? ofReply : null);
     const durationMs = times.endedAt - startedAt;
     reporter.writeSpan('attempt', this.record, { spanId, startedAt, durationMs, errorClass });
     return backoffMs === undefined

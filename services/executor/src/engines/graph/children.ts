@@ -93,14 +93,18 @@ export function resultOf(
   started: JsonObject,
   answer: ChildAnswer,
 ): JsonObject {
-  const { status, output, errorClass, reason } = answer;
+  const { status, output, errorClass, reason, violations } = answer;
   const who = action.kind === 'agent' ? "The agent's turn" : `The child "${action.pipeline}"`;
   if (status !== 'SUCCEEDED') {
     const verb = status === 'FAILED' ? `failed: ${reason}` : `was ${status.toLowerCase()}`;
     const cause = status === 'FAILED' && errorClass ? errorClass : 'child';
-    throw new StepError(cause, `${who} ${verb}`, { output: started });
+    // A child's rejection is its parent's, in the words of the rules.
+    const errors =
+      cause === 'rejected' ? violations?.filter(({ severity }) => severity === 'error') : [];
+    const reasons = errors?.length ? errors.map(({ message }) => message) : undefined;
+    throw new StepError(cause, `${who} ${verb}`, { output: started, violations, reasons });
   }
-  if (action.kind !== 'agent') return { ...started, output };
+  if (action.kind !== 'agent') return { ...started, output, ...(violations && { violations }) };
   const { outputError, ...turn } = isJsonObject(output) ? output : {};
   if (typeof outputError !== 'string') return { ...started, ...turn };
   throw new StepError('agent_invalid_output', outputError, { output: { ...started, ...turn } });

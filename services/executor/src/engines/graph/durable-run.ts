@@ -5,6 +5,7 @@ import type { EffectStore } from '../../runs/store/effect-store';
 import type { RunStore } from '../../runs/store/run-store';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { RequestSender } from '../../shared/egress/sender';
+import type { Quotas } from '../../shared/quotas/quotas';
 import type { EffectNames } from './effect-names';
 import type { Handover } from './handover';
 import type { Journal } from './journal';
@@ -19,6 +20,7 @@ export interface EffectDependencies {
   clock: () => number;
   catalog: Catalog;
   sender: RequestSender;
+  quotas: Quotas;
   runStore: RunStore;
   admission: Admission;
   answers: Answers;

@@ -4,6 +4,7 @@ import {
   type Effects,
   type Element,
   type HttpReply,
+  type QuotaTake,
   type RequestCall,
   type RetryPolicy,
   type Step,
@@ -91,11 +92,14 @@ class DurableStep implements StepEffects {
     );
   }
 
-  async act(action: Action): Promise<JsonObject> {
+  async act(action: Action): Promise<JsonObject | undefined> {
     const { deps, handover, written } = this.run;
     if (action.kind === 'write-status' && !handover.spec.subject) {
       this.record.notes.push('The run has no subject to write this to');
       return {};
+    }
+    if (action.kind === 'take-quota') {
+      return handover.spec.isDry ? undefined : this.takeQuota(action);
     }
     const names = this.beginEffect(printJson(action));
     if (action.kind === 'wait') return this.wait(action, names);
@@ -137,6 +141,15 @@ class DurableStep implements StepEffects {
     });
     await waits.sleep(Date.parse(result.until) - clock());
     return result;
+  }
+
+  /** A run that fails gives this back, so a replay of it takes again. */
+  private takeQuota(take: QuotaTake): Promise<JsonObject> {
+    const { id: runId, organizationId, spec } = this.run.handover;
+    const taker = { organizationId, runId, subject: spec.subject };
+    return this.attempts.untilSettled(this.site.orderedContext, async () => ({
+      value: await this.run.deps.quotas.take(taker, take),
+    }));
   }
 
   private notify(options: JsonObject, names: EffectContext): Promise<JsonObject> {

@@ -75,12 +75,13 @@ function toOutcome(
   { isCancelled }: Journal,
   result: RunResult,
 ): Outcome {
-  const { output, reasons, errorClass, statusEntries, emittedEvents } = result;
+  const { output, reasons, violations, errorClass, statusEntries, emittedEvents } = result;
   return {
     status: isCancelled && result.status === 'FAILED' ? 'CANCELLED' : result.status,
     output,
-    // Each element of a `for-each` that was under way gives the cancellation as its reason.
+    // Each element or branch that was under way gives the cancellation as its reason.
     reasons: isCancelled ? [...new Set(reasons)] : reasons,
+    ...(violations.length > 0 && { violations }),
     errorClass,
     statusEntries,
     emittedEvents,

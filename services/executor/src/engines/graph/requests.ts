@@ -1,4 +1,10 @@
-import type { HttpReply, RequestCall } from '@penstock/graph';
+import {
+  grpcStatusOf,
+  isSuccess,
+  summaryOf,
+  type HttpReply,
+  type RequestCall,
+} from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import { derivedId, type Trace } from '@penstock/service-kit';
 import { isRetryableStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
@@ -6,6 +12,8 @@ import type { Catalog } from '../../shared/catalog/catalog';
 import type { RequestSender } from '../../shared/egress/sender';
 import type { Memo } from './memory';
 import { asFailure, type Tried } from './retries';
+
+const RETRYABLE_IN_GRPC = new Set(['UNAVAILABLE', 'DEADLINE_EXCEEDED', 'RESOURCE_EXHAUSTED']);
 
 interface RequestsDependencies {
   clock: () => number;
@@ -42,9 +50,13 @@ export async function attemptRequest(
   };
   try {
     const value = await sender.send({ ...call, build }, asker, environment);
-    if (value.status >= 200 && value.status <= 299) return { value, memo };
-    const problem = `${call.shown.method} ${call.shown.url} answered ${value.status}`;
-    if (!isRetryableStatus(value.status)) return { value, memo, problem };
+    if (isSuccess(call, value)) return { value, memo };
+    const problem = summaryOf(call, value);
+    const isRetryable =
+      call.protocol === 'grpc'
+        ? RETRYABLE_IN_GRPC.has(grpcStatusOf(value))
+        : isRetryableStatus(value.status);
+    if (!isRetryable) return { value, memo, problem };
     const afterMs = retryAfterMs(value.headers['retry-after']?.toString(), clock());
     return { value, memo, problem, retryable: { afterMs } };
   } catch (error) {

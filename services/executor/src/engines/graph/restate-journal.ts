@@ -12,6 +12,7 @@ import {
 import type { Reporter } from './reporter';
 import type { Scheduler } from './scheduler';
 import type { StepBatch, StepBatches, StepRecord } from './step-batches';
+import type { Suspender } from './suspender';
 
 /** A replay has taken another path than the journal holds. */
 export class PathChanged extends Error {}
@@ -28,6 +29,7 @@ export function exactJson<T>(): Serde<T> {
 interface RestateJournalDependencies {
   restate: internal.ContextInternal;
   scheduler: Scheduler;
+  suspender: Suspender;
   batches: StepBatches;
   reporter: Reporter;
   /** The entries that the run committed before it came to Restate, by name. */
@@ -64,7 +66,7 @@ export class RestateJournal implements Journal, Waits {
     work: (isRepeat: boolean) => Promise<T>,
     brief?: StepRecord,
   ): Promise<T> {
-    const { restate, scheduler, batches, reporter, beforeWork, onError } = this.deps;
+    const { restate, scheduler, suspender, batches, reporter, beforeWork, onError } = this.deps;
     const batch = batches.cut();
     const isRepeat = !restate.isProcessing();
     this.unconfirmed.set(batch, { hasSpans: isRepeat });
@@ -92,8 +94,9 @@ export class RestateJournal implements Journal, Waits {
       align(batch, entry);
       for (const each of [...eagerBatches, batch]) this.unconfirmed.delete(each);
     };
-    const command = () => restate.run(name, perform, { serde: exactJson<Entry<T>>() });
-    return (await scheduler.wait(command, accept)).value;
+    const command = () =>
+      restate.run(name, () => suspender.during(perform), { serde: exactJson<Entry<T>>() });
+    return (await scheduler.wait(command, { accept })).value;
   }
 
   yieldTurn(): Promise<void> | undefined {
@@ -109,7 +112,10 @@ export class RestateJournal implements Journal, Waits {
   }
 
   async sleep(ms: number): Promise<void> {
-    await this.deps.scheduler.wait(() => this.deps.restate.sleep(Math.max(0, Math.ceil(ms))));
+    const { scheduler, restate, suspender } = this.deps;
+    await scheduler.wait(() => restate.sleep(Math.max(0, Math.ceil(ms))), {
+      isLong: ms > suspender.afterMs,
+    });
   }
 
   awakeable<T>(): { id: string; answer: () => Promise<T> } {
@@ -118,7 +124,9 @@ export class RestateJournal implements Journal, Waits {
   }
 
   signal<T>(name: string): Promise<T> {
-    return this.deps.scheduler.wait(() => this.deps.restate.signal(name, exactJson<T>()));
+    return this.deps.scheduler.wait(() => this.deps.restate.signal(name, exactJson<T>()), {
+      isLong: true,
+    });
   }
 
   /**

@@ -1,4 +1,5 @@
 import { isUnavailable, unavailable } from '@penstock/api';
+import { Inputs } from '@penstock/restate';
 import type { ServiceContext } from '@penstock/service-kit';
 import * as restate from '@restatedev/restate-sdk';
 import type { RequestedActions } from '../../runs/control/requested-actions';
@@ -18,6 +19,10 @@ import type { Progress } from './progress';
 import { recordable } from './recorded-outcome';
 import { exactJson, PathChanged, RestateJournal } from './restate-journal';
 import { Scheduler } from './scheduler';
+import { Suspender } from './suspender';
+
+/** Longer than a request can take. Restate then suspends a run whose step waits out an outage. */
+const INACTIVITY_MARGIN_MS = 60_000;
 
 interface GraphRunnerDependencies extends ExecutionDependencies {
   progress: Progress;
@@ -33,10 +38,15 @@ type Invocation = restate.internal.ContextInternal;
 
 /** Runs graphs for Restate, with the same interpreter as the gate. */
 export class GraphRunner {
+  readonly inputs = new Inputs();
+  private readonly suspendAfterMs: number;
+
   constructor(
     private readonly context: ServiceContext,
     private readonly deps: GraphRunnerDependencies,
-  ) {}
+  ) {
+    this.suspendAfterMs = readSuspendAfterMs(context.env);
+  }
 
   service() {
     const serdes = { input: exactJson<StoredHandover>(), output: exactJson<unknown>() };
@@ -48,7 +58,7 @@ export class GraphRunner {
       name: GRAPH_SERVICE,
       handlers: { run },
       options: {
-        inactivityTimeout: readSuspendAfterMs(this.context.env),
+        inactivityTimeout: this.suspendAfterMs && this.suspendAfterMs + INACTIVITY_MARGIN_MS,
         // History has the steps. The outcome is kept for a day, with the idempotency key.
         journalRetention: 0,
         onJournalMismatchErrors: 'pause',
@@ -67,11 +77,12 @@ export class GraphRunner {
     const { outcomes, effects } = this.deps;
     const { id, organizationId } = handover;
     const invocationId = invocation.request().id;
+    const suspender = new Suspender(this.inputs.of(invocation.request()), this.suspendAfterMs);
     try {
       const pipeline = await this.pipelineOf(handover, invocationId);
       await takeTurnToRun(this.context, handover, 'onRestate');
-      const scheduler = new Scheduler();
-      const run = this.assemble(invocation, handover, scheduler);
+      const scheduler = new Scheduler(suspender);
+      const run = this.assemble(invocation, handover, { scheduler, suspender });
       const result = await scheduler.drive(interpret(run, pipeline), () => run.journal.catchUp());
       await run.journal.close();
       const output = await recordable(effects, handover, await conclude(run, result));
@@ -80,6 +91,8 @@ export class GraphRunner {
     } catch (error) {
       if (!restate.internal.isSuspendedError(error)) await this.pauseOnFault(handover, error);
       throw error;
+    } finally {
+      suspender.close();
     }
   }
 
@@ -98,7 +111,11 @@ export class GraphRunner {
     throw unavailable("The run's version has gone, and the run is about to be ended.");
   }
 
-  private assemble(invocation: Invocation, handover: Handover, scheduler: Scheduler) {
+  private assemble(
+    invocation: Invocation,
+    handover: Handover,
+    pacing: { scheduler: Scheduler; suspender: Suspender },
+  ) {
     const { progress, fence } = this.deps;
     const { id: invocationId, attemptCompletedSignal } = invocation.request();
     const parts = assemble(this.context, this.deps, handover);
@@ -106,7 +123,7 @@ export class GraphRunner {
     let admission: Promise<void> | undefined;
     const journal = new RestateJournal({
       restate: invocation,
-      scheduler,
+      ...pacing,
       batches: parts.batches,
       reporter: parts.reporter,
       eagerEntries: new Map(handover.eagerEntries),

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { StepError } from '@penstock/graph';
 import { CancelledError, RestatePromise } from '@restatedev/restate-sdk';
 import { CANCELLED, CANCELLED_REASON } from '../../shared/records/cancellation';
+import type { Suspender } from './suspender';
 
 /**
  * How many steps a run takes before it lets other work have a turn. Part of the journal's format.
@@ -12,10 +13,11 @@ interface Waiter {
   /** Gives the function that lets the waiting step go on. */
   settled: RestatePromise<() => void>;
   reject: (error: StepError) => void;
+  isLong: boolean;
 }
 
 /**
- * Makes a run take the same turns on every replay, also when a `for-each` runs elements side by
+ * Makes a run take the same turns on every replay, also when elements or branches run side by
  * side. One step is resumed at a time, in the order of the journal, and only once all the others
  * have come to rest. Nothing here may depend on the clock.
  */
@@ -25,12 +27,20 @@ export class Scheduler {
   private steps = 0;
   private cancelled = false;
 
+  constructor(private readonly suspender: Suspender) {}
+
   get isCancelled(): boolean {
     return this.cancelled;
   }
 
-  /** Gives Restate a command, and waits for its result. What `accept` throws ends `drive`. */
-  wait<T>(command: () => RestatePromise<T>, accept?: (value: T) => void): Promise<T> {
+  /**
+   * Gives Restate a command, and waits for its result. What `accept` throws ends `drive`. `isLong`
+   * says that the result is not expected soon.
+   */
+  wait<T>(
+    command: () => RestatePromise<T>,
+    { accept, isLong = false }: { accept?: (value: T) => void; isLong?: boolean } = {},
+  ): Promise<T> {
     if (this.cancelled) return Promise.reject(cancellation());
     return new Promise((resolve, reject) => {
       const settled = command().map((value, failure) => () => {
@@ -41,7 +51,7 @@ export class Scheduler {
         accept?.(result);
         resolve(result);
       });
-      const waiter = { settled, reject };
+      const waiter = { settled, reject, isLong };
       this.waiters.add(waiter);
     });
   }
@@ -70,7 +80,9 @@ export class Scheduler {
       }
       if (state === 'working') atRest();
       if (this.waiters.size === 0) return work;
+      this.suspender.atRest([...this.waiters].every(({ isLong }) => isLong));
       await this.resumeNext();
+      this.suspender.wake();
     }
   }
 

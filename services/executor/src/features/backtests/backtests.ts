@@ -20,6 +20,7 @@ import {
   type Peer,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { calleesOf } from '../../gate/callees';
 import type { EventSpec, RunSpec } from '../../runs/store/run';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { Undecided } from './recording';
@@ -77,7 +78,8 @@ export class Backtests {
       this.context.settings.limits,
     );
     const draft = compileGraph(definition);
-    const surroundings = await this.surroundingsOf(call, pipelineId, definition);
+    const atGate = await this.atGate(call, key, draft);
+    const surroundings = { ...(await this.surroundingsOf(call, pipelineId, definition)), atGate };
     const { organizationId } = call.caller;
     const search = {
       organizationId,
@@ -148,11 +150,23 @@ export class Backtests {
     return new Map(rows.map(({ id, facts }) => [id, parseOwnJson<RunSpec>(facts).event]));
   }
 
+  private async atGate(
+    call: MemberCall,
+    key: string,
+    graph: Graph,
+  ): Promise<Surroundings['atGate']> {
+    if (graph.durableNode) {
+      return { refusal: `A gate cannot run "${graph.durableNode.id}", which is for durable runs` };
+    }
+    const found = await calleesOf(this.deps.catalog, askerOf(call), { key, graph });
+    return 'fault' in found ? { refusal: `The gate ${found.fault.message}` } : found;
+  }
+
   private async surroundingsOf(
     call: MemberCall,
     pipelineId: string,
     draft: Json,
-  ): Promise<Surroundings> {
+  ): Promise<Omit<Surroundings, 'atGate'>> {
     const { catalog } = this.deps;
     const { settings, draining } = this.context;
     const asker = askerOf(call);
@@ -169,6 +183,10 @@ export class Backtests {
       variables: (await catalog.environment(asker)).variables,
       limits: settings.limits,
       yieldTurn: () => (performance.now() - turnStartedAt < TURN_MS ? undefined : pause()),
+      async calleeAt(name, version) {
+        const current = await catalog.pipelineNamed(asker, name);
+        return current && catalog.versionOf(asker, current.id, version);
+      },
       async versionOf(number) {
         if (!versions.has(number)) {
           const found = await catalog.versionOf(asker, pipelineId, number);

@@ -1,9 +1,11 @@
 import { stepTree, type RunDocument, type StepBranch, type StepDocument } from '@penstock/api';
 import {
+  recordedReply,
   StepError,
+  summaryOf,
   type Action,
+  type Callee,
   type Effects,
-  type HttpReply,
   type RequestCall,
   type Step,
   type StepEffects,
@@ -18,6 +20,12 @@ type Result = { value: JsonObject } | { failure: StepError } | { unknown: string
 
 /** Failures that follow an effect which worked, and so say nothing of what it gave. */
 const OF_SAVING = new Set(['invalid_value', 'size_limit']);
+
+export interface RecordingSurroundings {
+  yieldTurn: Effects['yieldTurn'];
+  /** A version of a graph that a gate has run inside itself. */
+  calleeAt(pipeline: string, version: number): Promise<Callee | undefined>;
+}
 
 export function requestKey({ connection, shown }: RequestCall): string {
   return printJson([connection ?? null, shown.method, shown.url, shown.body ?? null]);
@@ -37,14 +45,14 @@ export class Recording {
 
   constructor(
     private readonly run: RunDocument,
-    private readonly yieldTurn: Effects['yieldTurn'],
+    private readonly surroundings: RecordingSurroundings,
   ) {}
 
   /** For that version. */
   effects(branches = stepTree(this.run.steps)): Effects {
     let taken = 0;
     return {
-      yieldTurn: this.yieldTurn,
+      yieldTurn: this.surroundings.yieldTurn,
       beginStep: (step) => this.stepEffects(step, branches[taken++]),
     };
   }
@@ -65,17 +73,31 @@ export class Recording {
     return {
       forElement: ({ index }) => this.effects(elements.get(index) ?? []),
       request: async (call) => {
-        const { method, url } = call.shown;
-        const reply = asReply(step.output);
-        const summary = `${method} ${url} answered ${reply?.status}`;
-        if (reply && !step.logs.includes(summary) && !step.error?.startsWith(summary)) {
+        const reply = recordedReply(call, step.output);
+        const summary = reply && summaryOf(call, reply);
+        if (summary && !step.logs.includes(summary) && !step.error?.startsWith(summary)) {
           throw notReproduced();
         }
-        return asReply(this.keep(requestKey(call), step, reply)) ?? Promise.reject(notReproduced());
+        this.keep(
+          requestKey(call),
+          step,
+          reply && isJsonObject(step.output) ? step.output : undefined,
+        );
+        return reply ?? Promise.reject(notReproduced());
       },
       act: async (action) => {
         const value = isJsonObject(step.output) ? step.output : {};
-        return this.keep(actionKey(action), step, step.error === null ? value : undefined);
+        // A quota that says no has answered, though its step fails.
+        const hasAnswer =
+          step.error === null || (action.kind === 'take-quota' && 'allowed' in value);
+        return this.keep(actionKey(action), step, hasAnswer ? value : undefined);
+      },
+      callee: async (pipeline) => {
+        const version = isJsonObject(step.output) ? step.output.version : undefined;
+        if (typeof version !== 'number') return undefined;
+        return (
+          (await this.surroundings.calleeAt(pipeline, version)) ?? Promise.reject(notReproduced())
+        );
       },
       end() {},
     };
@@ -96,20 +118,6 @@ export class Recording {
     results.push(isKnown ? { failure } : { unknown });
     throw failure;
   }
-}
-
-export function asReply(output: StepDocument['output'] | undefined): HttpReply | undefined {
-  if (!isJsonObject(output) || typeof output.status !== 'number') return undefined;
-  const headers = Object.entries(isJsonObject(output.headers) ? output.headers : {});
-  return {
-    status: output.status,
-    headers: Object.fromEntries(
-      headers.filter((entry): entry is [string, string | string[]] =>
-        [entry[1]].flat().every((value) => typeof value === 'string'),
-      ),
-    ),
-    body: output.body ?? null,
-  };
 }
 
 export function notReproduced(): Undecided {

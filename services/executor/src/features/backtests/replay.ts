@@ -1,5 +1,6 @@
 import type { RunDocument } from '@penstock/api';
 import {
+  recordedReply,
   runGraph,
   type Action,
   type Effects,
@@ -8,8 +9,16 @@ import {
   type RunResult,
 } from '@penstock/graph';
 import { isJsonObject, type JsonObject } from '@penstock/json';
+import type { Callees } from '../../gate/callees';
 import { differencesOf, type Ended } from './comparison';
-import { actionKey, asReply, notReproduced, Recording, requestKey, Undecided } from './recording';
+import {
+  actionKey,
+  notReproduced,
+  Recording,
+  requestKey,
+  Undecided,
+  type RecordingSurroundings,
+} from './recording';
 import { failedLoopsOf } from './timing';
 
 /** Where one of these is new, the run depends on an answer that nobody has given. */
@@ -25,8 +34,10 @@ const INTERRUPTIONS = new Set(['unavailable', 'lost', 'cancelled']);
 
 const NO_END = 'The recorded run did not reach an end of its own';
 
-export interface Surroundings extends Pick<RunOptions, 'variables' | 'limits'> {
-  yieldTurn: Effects['yieldTurn'];
+export interface Surroundings
+  extends Pick<RunOptions, 'variables' | 'limits'>, RecordingSurroundings {
+  /** What the draft would call in a gate, as it is today, or else why a gate would refuse the draft. */
+  atGate: { callees: Callees } | { refusal: string };
   versionOf(version: number): Promise<Version | undefined>;
 }
 
@@ -76,14 +87,15 @@ async function runDraft(
   event: JsonObject | undefined,
   surroundings: Surroundings,
 ): Promise<RunResult> {
-  const { variables, limits, yieldTurn } = surroundings;
+  const { variables, limits, yieldTurn, atGate } = surroundings;
   const { id, input, startedAt } = run;
   if (!isJsonObject(input) || !startedAt) throw new Undecided(NO_END);
   const options = { id, startedAt, input, event, variables, limits };
-  if (run.kind === 'GATE' && draft.durableNode) return refusedAtGate(input, draft.durableNode.id);
+  if (run.kind === 'GATE' && 'refusal' in atGate) return refusedAtGate(input, atGate.refusal);
+  const callees = run.kind === 'GATE' && 'callees' in atGate ? atGate.callees : undefined;
 
   async function reconstruct(): Promise<Recording> {
-    const recording = new Recording(run, yieldTurn);
+    const recording = new Recording(run, surroundings);
     const graph = (await surroundings.versionOf(run.version ?? 0))?.graph;
     const again = graph && (await runGraph(graph, { ...options, effects: recording.effects() }));
     if (!again || differencesOf(run, again).length > 0) throw notReproduced();
@@ -97,8 +109,9 @@ async function runDraft(
     yieldTurn,
     beginStep: ({ nodeId }) => ({
       forElement: () => effects,
+      callee: (pipeline) => callees?.get(pipeline),
       async request(call) {
-        const reply = asReply(await recall(requestKey(call)));
+        const reply = recordedReply(call, await recall(requestKey(call)));
         if (reply) return reply;
         const { method, url } = call.shown;
         throw new Undecided(
@@ -107,6 +120,12 @@ async function runDraft(
       },
       async act(action) {
         if (action.kind === 'wait' || action.kind === 'write-status') return {};
+        // A quota answers as it did then. One that the run did not ask counts as unused.
+        if (action.kind === 'take-quota') {
+          return run.steps.some(({ type }) => type === 'quota')
+            ? recall(actionKey(action))
+            : undefined;
+        }
         const result = await recall(actionKey(action));
         const novelty = ANSWERED.get(action.kind);
         if (result || !novelty) return result ?? {};
@@ -118,11 +137,12 @@ async function runDraft(
   return runGraph(draft, { ...options, effects });
 }
 
-function refusedAtGate(output: JsonObject, nodeId: string): RunResult {
+function refusedAtGate(output: JsonObject, refusal: string): RunResult {
   return {
     status: 'FAILED',
     errorClass: 'durable_only',
-    reasons: [`A gate cannot run "${nodeId}", which is for durable runs`],
+    reasons: [refusal],
+    violations: [],
     output,
     steps: [],
     statusEntries: [],

@@ -112,6 +112,7 @@ export class GitHubPolling {
     return (url) => {
       const shown = { method: 'GET', url, headers: HEADERS, body: undefined };
       const call = {
+        protocol: 'http' as const,
         connection,
         timeoutMs: TIMEOUT_MS,
         needsBody: true,

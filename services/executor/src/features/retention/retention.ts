@@ -65,6 +65,7 @@ export function startRetention({ log, clock }: ServiceContext, deps: RetentionDe
       'not exists (select from runs where id = run_id and stage is not null)',
       [],
     );
+    await remove('quota_counts', 'expires_at < now()', []);
     await remove('slots', 'held_until < now()', []);
     await remove('worker_replicas', 'seen_at < $1', [ago(HOUR_MS)]);
     // A chain cannot have grown before its first run was accepted.

@@ -1,48 +1,97 @@
-import { invalid } from '@penstock/api';
-import { type Graph, type HttpReply } from '@penstock/graph';
+import { invalid, invalidField } from '@penstock/api';
+import { GRPC_STATUSES, type Graph, type HttpReply } from '@penstock/graph';
 import { ownMember } from '@penstock/json';
 import { closedObject, literal, namedMembers, unknownName } from '@penstock/validation';
 import { z } from 'zod';
+import type { Callees } from '../../gate/callees';
+
+const headersSchema = namedMembers(z.union([z.string(), z.array(z.string())])).optional();
 
 export const mocksSchema = namedMembers(
   closedObject({
-    status: z.int().min(100).max(599),
-    headers: namedMembers(z.union([z.string(), z.array(z.string())])).optional(),
+    status: z
+      .union(
+        [z.int().min(0).max(599), z.enum(GRPC_STATUSES)],
+        'This must be an HTTP status such as 200, or a gRPC status such as "NOT_FOUND".',
+      )
+      .optional(),
+    headers: headersSchema,
+    metadata: headersSchema,
     body: literal.optional(),
   }),
 );
 
 export type Mocks = z.output<typeof mocksSchema>;
 
-const MOCKABLE = new Set(['http-request', 'call-pipeline', 'approval', 'agent']);
+const MOCKABLE = ['http-request', 'grpc-request', 'call-pipeline', 'approval', 'agent'];
+
+/** Graphs that call each other along many ways have far more full ids than nodes. */
+const MOST_MOCKABLE = 10_000;
+
+type Mockable = Pick<Graph['nodes'][number], 'id' | 'fullId' | 'type'>;
+
+/** A graph's nodes that can have a mock, and those of the graphs that it runs inside itself. */
+function mockableIn(graph: Graph, callees: Callees | undefined): Mockable[] {
+  const found: Mockable[] = [];
+  const waiting = [{ graph, prefix: '' }];
+  for (const {
+    graph: { nodes, calls },
+    prefix,
+  } of waiting) {
+    for (const { id, fullId, type } of nodes.filter((node) => MOCKABLE.includes(node.type))) {
+      if (found.push({ id, fullId: prefix + fullId, type }) > MOST_MOCKABLE) return found;
+      for (const call of calls.filter((each) => each.id === id)) {
+        const callee = callees?.get(call.pipeline);
+        if (callee) waiting.push({ graph: callee.graph, prefix: `${prefix}${fullId}/` });
+      }
+    }
+  }
+  return found;
+}
 
 /**
  * Gives the replies by the full ids of their nodes, such as `each/charge` for one inside a loop. A
  * node's own id will do, unless that is another node's full id. A mock under a misspelt id is
  * refused, since the real request could be sent in its place.
  */
-export function repliesOf(mocks: Mocks, graph: Graph): Map<string, HttpReply> {
-  const nodes = graph.nodes.filter(({ type }) => MOCKABLE.has(type));
-  const fullIds = nodes.map(({ fullId }) => fullId);
+export function repliesOf(mocks: Mocks, graph: Graph, callees?: Callees): Map<string, HttpReply> {
+  const nodes = mockableIn(graph, callees);
+  const fullIds = new Set(nodes.map(({ fullId }) => fullId));
   const names = [...new Set([...fullIds, ...nodes.map(({ id }) => id)])];
   const violations = Object.keys(mocks)
     .filter((name) => !names.includes(name))
     .map((name) => ({
       path: `mocks.${name}`,
-      message: unknownName('http-request, call-pipeline, approval or agent node', name, names),
+      message: unknownName(
+        'http-request, grpc-request, call-pipeline, approval or agent node',
+        name,
+        names,
+      ),
     }));
   if (violations.length > 0) throw invalid(violations);
 
   const replies = new Map<string, HttpReply>();
-  for (const { id, fullId } of nodes) {
-    const mock =
-      ownMember(mocks, fullId) ?? (fullIds.includes(id) ? undefined : ownMember(mocks, id));
-    if (mock) replies.set(fullId, replyOf(mock));
+  for (const { id, fullId, type } of nodes) {
+    const name = Object.hasOwn(mocks, fullId) || fullIds.has(id) ? fullId : id;
+    const mock = ownMember(mocks, name);
+    if (mock) replies.set(fullId, replyOf(mock, type, name));
   }
   return replies;
 }
 
-function replyOf({ status, headers = {}, body = null }: Mocks[string]): HttpReply {
-  const lowered = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]);
-  return { status, headers: Object.fromEntries(lowered), body };
+function replyOf(
+  { status = 200, headers, metadata, body = null }: Mocks[string],
+  type: string,
+  name: string,
+): HttpReply {
+  const lowered = Object.entries({ ...headers, ...metadata }).map(([key, value]) => [
+    key.toLowerCase(),
+    value,
+  ]);
+  const code = typeof status === 'string' ? GRPC_STATUSES.indexOf(status) : status;
+  const isGrpc = type === 'grpc-request';
+  if (!isGrpc && code < 100) {
+    throw invalidField(`mocks.${name}.status`, 'This must be an HTTP status, from 100 to 599.');
+  }
+  return { status: isGrpc && code === 200 ? 0 : code, headers: Object.fromEntries(lowered), body };
 }

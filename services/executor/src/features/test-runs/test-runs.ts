@@ -8,7 +8,9 @@ import {
   type MemberCall,
 } from '@penstock/service-kit';
 import { type Limits } from '@penstock/validation';
+import { calleesOf } from '../../gate/callees';
 import type { FinishedRun, InlineRun, InlineRuns } from '../../gate/inline-runs';
+import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { compile } from '../../shared/catalog/compile';
 import { repliesOf, type Mocks } from './mocks';
 
@@ -28,22 +30,41 @@ export class TestRuns {
   constructor(
     private readonly limits: Limits,
     private readonly directory: Directory,
+    private readonly catalog: Catalog,
     private readonly runs: InlineRuns,
   ) {}
 
   async run(call: MemberCall, request: TestRequest): Promise<FinishedRun> {
     const pipeline = await this.pipelineOf(call, request);
-    const mocks = repliesOf(request.mocks, pipeline.graph);
+    // What could be a gate runs as one. In any other graph, a call starts a child, which a test only reports.
+    const found = pipeline.graph.durableNode
+      ? undefined
+      : await calleesOf(this.catalog, askerOf(call), pipeline);
+    if (found && 'fault' in found && pipeline.isGate) {
+      throw failedPrecondition(`"${pipeline.key}" cannot be a gate: it ${found.fault.message}.`);
+    }
+    const callees = found && 'callees' in found ? found.callees : undefined;
+    const mocks = repliesOf(request.mocks, pipeline.graph, callees);
     const { input, send } = request;
-    return this.runs.run(call, { kind: 'TEST', pipeline, input, mocks, onlySafeMethods: !send });
+    return this.runs.run(call, {
+      kind: 'TEST',
+      pipeline: { ...pipeline, callees },
+      input,
+      mocks,
+      onlySafeMethods: !send,
+    });
   }
 
-  private async pipelineOf(call: MemberCall, request: TestRequest): Promise<InlineRun['pipeline']> {
+  private async pipelineOf(
+    call: MemberCall,
+    request: TestRequest,
+  ): Promise<InlineRun['pipeline'] & { isGate: boolean }> {
     const { pipeline, definitionJson } = request;
     if (definitionJson === '') {
       if (pipeline === '') throw invalidField('pipeline', 'Name a pipeline, or send a definition.');
-      const stored = compile(await this.directory.pipeline(call, pipeline, true));
-      if (!stored.code) return stored;
+      const found = await this.directory.pipeline(call, pipeline, true);
+      const stored = compile(found);
+      if (!stored.code) return { ...stored, isGate: found.gate ?? false };
       throw failedPrecondition(`"${stored.key}" is code. Test it with penstock/testing.`);
     }
 
@@ -56,6 +77,12 @@ export class TestRuns {
       { gate: saved?.gate },
     );
     const graph = compileGraph(definition);
-    return { id: saved?.id, key: saved?.key, trigger: saved?.trigger, graph };
+    return {
+      id: saved?.id,
+      key: saved?.key,
+      trigger: saved?.trigger,
+      graph,
+      isGate: saved?.gate ?? false,
+    };
   }
 }

@@ -7,6 +7,7 @@ import {
 } from '@penstock/api';
 import type { MemberCall, Message, TraceHeaders } from '@penstock/service-kit';
 import { createBirpc } from 'birpc';
+import type { Taker } from '../../shared/quotas/quotas';
 import type { GateCalls } from '../calls';
 import type { GateAnswer, GateGraph } from '../gate';
 
@@ -39,11 +40,22 @@ export interface MainFunctions {
   ): Promise<{ graph: SentGraph | undefined; listeners: { key: string }[] }>;
   environment(asker: SentAsker): Promise<ResolveEnvironmentResponse>;
   secret(asker: SentAsker, name: string): Promise<ResolveSecretResponse>;
+  descriptorSet(asker: SentAsker, name: string): Promise<Uint8Array>;
+  callable(asker: SentAsker, name: string): Promise<SentCallable | undefined>;
+  /** The take and its result are JSON texts, since an exact number cannot pass between threads. */
+  takeQuota(taker: Taker, takeJson: string): Promise<string>;
+  giveBackQuotas(runId: string): Promise<void>;
   sendPacked(messages: Message[]): Promise<void>;
   countVerdicts(verdicts: GateAnswer['verdict'][]): void;
 }
 
-export type SentGraph = Omit<GateGraph, 'graph'> & { definitionJson: string };
+export type SentGraph = Omit<GateGraph, 'graph' | 'callees'> & { definitionJson: string };
+
+/** Code has no `definitionJson`. */
+export type SentCallable = Pick<SentGraph, 'id' | 'key' | 'version'> & {
+  enabled: boolean;
+  definitionJson: string | undefined;
+};
 
 /** One of birpc's messages. `e` is what a function has thrown. */
 interface Packet {

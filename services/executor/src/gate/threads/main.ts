@@ -2,14 +2,15 @@
 import { setMaxListeners } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
 import { compileGraph, type Graph } from '@penstock/graph';
-import { parseJson } from '@penstock/json';
+import { parseJson, parseOwnJson, printJson } from '@penstock/json';
 import { Closers, createContext, NO_TRACE, traceFrom, traceHeaders } from '@penstock/service-kit';
 import { LRUCache } from 'lru-cache';
 import type { Asker } from '../../shared/catalog/catalog';
 import { COMPILED_GROWTH } from '../../shared/catalog/compile';
 import { RequestSender } from '../../shared/egress/sender';
+import type { Quotas } from '../../shared/quotas/quotas';
 import { gateCalls } from '../calls';
-import { Gate, type GateAnswer, type GateGraph } from '../gate';
+import { Gate, type GateAnswer } from '../gate';
 import { InlineRuns } from '../inline-runs';
 import {
   openChannel,
@@ -32,11 +33,14 @@ function sent({ organizationId, trace = NO_TRACE }: Asker): SentAsker {
 }
 
 /** A version never changes, so it is compiled once. */
-function compiled({ definitionJson, ...pipeline }: SentGraph): GateGraph {
-  const key = `${pipeline.id}/${pipeline.version}`;
+function compiled(
+  { id, version }: Pick<SentGraph, 'id' | 'version'>,
+  definitionJson: string,
+): Graph {
+  const key = `${id}/${version}`;
   const graph = graphs.get(key) ?? compileGraph(parseJson(definitionJson));
   graphs.set(key, graph, { size: COMPILED_GROWTH * definitionJson.length });
-  return { ...pipeline, graph };
+  return graph;
 }
 
 const main = openChannel<MainFunctions, ThreadFunctions>(parentPort, {
@@ -66,10 +70,32 @@ const catalog = {
   secret: (asker: Asker, name: string) => main.secret(sent(asker), name),
   async triggered(asker: Asker, trigger: string) {
     const { graph, listeners } = await main.triggered(sent(asker), trigger);
-    return { graph: graph && compiled(graph), listeners };
+    return {
+      graph: graph && { ...graph, graph: compiled(graph, graph.definitionJson) },
+      listeners,
+    };
   },
+  async callable(asker: Asker, name: string) {
+    const found = await main.callable(sent(asker), name);
+    return (
+      found && {
+        ...found,
+        graph: found.definitionJson ? compiled(found, found.definitionJson) : undefined,
+      }
+    );
+  },
+  descriptorSet: (asker: Asker, name: string) => main.descriptorSet(sent(asker), name),
+};
+const quotas: Pick<Quotas, 'take' | 'giveBack'> = {
+  take: async (taker, take) => parseOwnJson(await main.takeQuota(taker, printJson(take))),
+  giveBack: (runId) => main.giveBackQuotas(runId),
 };
 const sender = closers.add(new RequestSender(context, catalog));
-const runs = new InlineRuns(context, { catalog, sender, outbox: { sendPacked: main.sendPacked } });
+const runs = new InlineRuns(context, {
+  catalog,
+  sender,
+  quotas,
+  outbox: { sendPacked: main.sendPacked },
+});
 const gate = new Gate({ catalog, runs, onVerdict: (verdict) => verdicts.push(verdict) });
 const calls = gateCalls(gate, context.settings.limits);

@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { unavailable } from '@penstock/api';
+import { parseOwnJson, printJson } from '@penstock/json';
 import {
   traceFrom,
   traceHeaders,
@@ -8,6 +9,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { Asker, Catalog } from '../../shared/catalog/catalog';
+import type { Quotas } from '../../shared/quotas/quotas';
 import type { GateCalls } from '../calls';
 import type { GateDependencies } from '../gate';
 import { openChannel, type MainFunctions, type SentAsker, type ThreadFunctions } from './channel';
@@ -17,6 +19,7 @@ const PROGRAM = new URL('./gate-thread.js', import.meta.url);
 
 export interface ThreadDependencies extends Pick<GateDependencies, 'onVerdict'> {
   catalog: Catalog;
+  quotas: Quotas;
   outbox: Outbox;
 }
 
@@ -66,7 +69,7 @@ export class GateThread {
   }
 }
 
-function mainFunctions({ catalog, outbox, onVerdict }: ThreadDependencies): MainFunctions {
+function mainFunctions({ catalog, quotas, outbox, onVerdict }: ThreadDependencies): MainFunctions {
   const received = ({ organizationId, trace }: SentAsker): Asker => ({
     organizationId,
     trace: traceFrom((header) => trace[header]),
@@ -81,6 +84,16 @@ function mainFunctions({ catalog, outbox, onVerdict }: ThreadDependencies): Main
     },
     environment: (asker) => catalog.environment(received(asker)),
     secret: (asker, name) => catalog.secret(received(asker), name),
+    descriptorSet: (asker, name) => catalog.descriptorSet(received(asker), name),
+    async callable(asker, name) {
+      const found = await catalog.callable(received(asker), name);
+      if (!found) return undefined;
+      const { graph: _, ...sent } = found;
+      return sent;
+    },
+    takeQuota: async (taker, takeJson) =>
+      printJson(await quotas.take(taker, parseOwnJson(takeJson))),
+    giveBackQuotas: (runId) => quotas.giveBack(runId),
     sendPacked: (messages) => outbox.sendPacked(messages),
     countVerdicts: (verdicts) => verdicts.forEach(onVerdict),
   };

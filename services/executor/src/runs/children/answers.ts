@@ -1,4 +1,5 @@
 import type { FinalStatus } from '@penstock/api';
+import type { RuleViolation } from '@penstock/graph';
 import { printJson, type Json } from '@penstock/json';
 import { answerSignal } from '@penstock/restate';
 import {
@@ -23,6 +24,8 @@ export interface ChildAnswer {
   output: Json;
   errorClass: string | null;
   reason: string;
+  /** Unset if there are none. */
+  violations?: RuleViolation[];
   /** The first step of a graph whose failure it went on from. */
   handledFailure?: string;
 }
@@ -30,12 +33,13 @@ export interface ChildAnswer {
 /** Gives nothing while the run is live. */
 export function answerOf({ id: runId, spec, outcome, finishedAt }: Run) {
   if (!outcome) return undefined;
-  const { status, errorClass, reasons, handledFailure } = outcome;
+  const { status, errorClass, reasons, violations, handledFailure } = outcome;
   const answer: ChildAnswer = {
     status,
     output: status === 'SUCCEEDED' ? outcome.output : null,
     errorClass,
     reason: reasons.at(-1)?.slice(0, LONGEST_REASON) ?? '',
+    ...(violations && { violations }),
     ...(handledFailure && { handledFailure }),
   };
   return { ...answer, runId, pipeline: spec.pipelineKey, finishedAt: finishedAt?.toISOString() };

@@ -10,8 +10,9 @@ export const LARGEST_RECORDED_BYTES = 8 * 1024 * 1024;
 const SMALL_OUTCOME_BYTES = 32 * 1024;
 
 /** The size of an outcome, or somewhat more for a small one. A huge one is not measured to the end. */
-export function bytesOf({ output, reasons, statusEntries, emittedEvents }: Outcome): number {
-  const content = [output, reasons, statusEntries, emittedEvents];
+export function bytesOf(outcome: Outcome): number {
+  const { output, reasons, violations = [], statusEntries, emittedEvents } = outcome;
+  const content = [output, reasons, violations, statusEntries, emittedEvents];
   const most = mostBytesOf(content, SMALL_OUTCOME_BYTES);
   return most <= SMALL_OUTCOME_BYTES ? most : measureJson(content, LARGEST_RECORDED_BYTES).bytes;
 }

@@ -8,7 +8,7 @@ import {
   type RunStatusName,
   type SubjectDocument,
 } from '@penstock/api';
-import type { Edition, EmittedEvent, StatusEntry } from '@penstock/graph';
+import type { Edition, EmittedEvent, RuleViolation, StatusEntry } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
 import { costOf, type RunMetadata } from './metadata';
@@ -120,6 +120,8 @@ export interface Outcome {
   status: FinalStatus;
   output: Json;
   reasons: string[];
+  /** Unset if there are none. */
+  violations?: RuleViolation[];
   errorClass: string | null;
   statusEntries: StatusEntry[];
   emittedEvents: EmittedEvent[];
@@ -190,6 +192,7 @@ export function toRunDocument(run: Run, input: Json = null): RunDocument {
     input,
     output: outcome?.output ?? null,
     reasons: outcome?.reasons ?? (pauseReason ? [pauseReason.reason] : []),
+    violations: outcome?.violations ?? [],
     errorClass: outcome?.errorClass ?? pauseReason?.errorClass ?? null,
     statusEntries: outcome?.statusEntries ?? [],
     emittedEvents: outcome?.emittedEvents ?? [],

@@ -54,6 +54,7 @@ export class Catalog {
   private readonly triggers: DirectoryCache<Triggered>;
   private readonly environments: DirectoryCache<Environment>;
   private readonly secrets: DirectoryCache<ResolveSecretResponse>;
+  private readonly descriptorSets: DirectoryCache<Uint8Array>;
 
   constructor(directory: Directory) {
     this.pipelines = directory.cache(128 * MIB, (pipeline) => pipeline?.bytes ?? 0);
@@ -66,6 +67,7 @@ export class Catalog {
         JSON.stringify([variables, eventAliases]).length + 512 * connections.length,
     );
     this.secrets = directory.cache(16 * MIB, ({ value = '' }) => value.length);
+    this.descriptorSets = directory.cache(16 * MIB, ({ length }) => length);
   }
 
   /** The graph that a trigger runs, if it has one. */
@@ -82,6 +84,15 @@ export class Catalog {
   /** A pipeline as it is now, by id or key. */
   pipelineNamed(asker: Asker, name: string) {
     return this.resolve(asker, topics.pipeline(asker.organizationId, name), name, 0);
+  }
+
+  /** The same, as a gate that calls it sees it. A scenario is code, even if it runs its plan. */
+  async callable(asker: Asker, name: string) {
+    const pipeline = await this.pipelineNamed(asker, name);
+    if (!pipeline) return undefined;
+    const { id, key, version, enabled } = pipeline;
+    const { graph, definitionJson } = pipeline.code || pipeline.scenario ? {} : pipeline;
+    return { id, key, version, enabled, graph, definitionJson };
   }
 
   /** The same, refused unless a run of it can start. */
@@ -119,6 +130,18 @@ export class Catalog {
   secret({ organizationId, trace }: Asker, name: string) {
     return this.secrets.get(topics.secret(organizationId, name), trace, (registry, options) =>
       registry.resolveSecret({ organizationId, name }, options),
+    );
+  }
+
+  /** It is empty if the connection has none. */
+  descriptorSet({ organizationId, trace }: Asker, name: string): Promise<Uint8Array> {
+    return this.descriptorSets.get(
+      topics.connection(organizationId, name),
+      trace,
+      async (registry, options) => {
+        return (await registry.resolveDescriptorSet({ organizationId, name }, options))
+          .descriptorSet;
+      },
     );
   }
 

@@ -7,7 +7,7 @@ import {
   type Pipeline,
 } from '@penstock/api';
 import { compileInputCheck, type InputCheck } from '@penstock/api/input-check';
-import { compileGraph, fromFirstEdition, variablesIn, type Graph } from '@penstock/graph';
+import { compileGraph, fromFirstEdition, variablesReadBy, type Graph } from '@penstock/graph';
 import { parseJson, type Json } from '@penstock/json';
 
 /** Roughly how much larger a graph's closures are than its JSON. */
@@ -73,7 +73,7 @@ function compileAsCode(pipeline: Pipeline, standing: CodeStanding): CompiledCode
 
 export function compileAsGraph(pipeline: Pipeline): CompiledGraph {
   const definition = parseJson(pipeline.definitionJson);
-  const variableNames = variablesIn(definition);
+  const variableNames = variablesReadBy(definition);
   let firstEdition: Graph | undefined;
   return {
     ...commonOf(pipeline),

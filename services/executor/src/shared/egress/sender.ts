@@ -1,3 +1,4 @@
+import { Code } from '@connectrpc/connect';
 import type { Connection } from '@penstock/api';
 import { StepError, type HttpReply, type RequestCall } from '@penstock/graph';
 import {
@@ -12,6 +13,7 @@ import type { Catalog, Environment } from '../catalog/catalog';
 import { cancelled } from '../records/cancellation';
 import { authHeader, findConnection, resolveUrl } from './connections';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
+import type { GrpcClient } from './grpc/client';
 import { encodeBody } from './request-bodies';
 import { Scrubber } from './scrubber';
 import { Tokens } from './tokens';
@@ -25,8 +27,11 @@ interface Sender {
   gone?: AbortSignal;
 }
 
-/** One `http-request` step, while it is being sent. */
+/** One step's request, while it is being sent. */
 interface Sending {
+  exchange: Exchange;
+  /** The status with which a server refuses a credential. */
+  refusal: number;
   sender: Sender;
   environment: Environment;
   scrubber: Scrubber;
@@ -38,11 +43,13 @@ export class RequestSender {
   private readonly egress: Egress;
   private readonly exchange: Exchange;
   private readonly tokens: Tokens;
+  private grpc: Promise<GrpcClient> | undefined;
 
   constructor(
-    { env, tracer, settings, clock }: ServiceContext,
-    private readonly catalog: Pick<Catalog, 'secret'>,
+    private readonly context: ServiceContext,
+    private readonly catalog: Pick<Catalog, 'secret' | 'descriptorSet'>,
   ) {
+    const { env, tracer, settings, clock } = context;
     this.egress = new Egress(env);
     this.exchange = createExchange(this.egress.dispatcher, tracer, settings.limits);
     this.tokens = new Tokens(this.exchange, clock);
@@ -53,6 +60,10 @@ export class RequestSender {
     const connection = name === undefined ? undefined : findConnection(environment, name);
     // Before the timeout starts, so that a registry that is away never reads as a slow partner.
     const secrets = await this.fetchSecrets(sender, [...secretNames, ...authSecretOf(connection)]);
+    const protocol =
+      request.protocol === 'grpc' && connection
+        ? await this.overGrpc(sender, connection, timeoutMs)
+        : { exchange: this.exchange, refusal: 401 };
     const scrubber = new Scrubber();
     for (const { value } of secrets.values()) scrubber.add(value);
 
@@ -63,8 +74,10 @@ export class RequestSender {
       requireListed(environment, url);
       for (const each of secretNames) reveal(secrets, each, url);
 
-      const reply = await within(timeoutMs, sender.gone, url, (interrupter) =>
+      const reply = await within(request, sender.gone, url, (interrupter) =>
         this.authenticated(outgoing, connection, secrets, {
+          exchange: protocol.exchange,
+          refusal: protocol.refusal,
           sender,
           environment,
           scrubber,
@@ -81,8 +94,24 @@ export class RequestSender {
     }
   }
 
-  close(): Promise<void> {
-    return this.egress.close();
+  async close(): Promise<void> {
+    (await this.grpc)?.close();
+    await this.egress.close();
+  }
+
+  /** Most installations call no gRPC service, so its client is loaded when it is first needed. */
+  private async overGrpc(sender: Sender, { name, etag }: Connection, timeoutMs: number) {
+    this.grpc ??= import('./grpc/client').then(
+      (module) => new module.GrpcClient(this.context, this.egress),
+    );
+    const source = {
+      key: `${sender.organizationId} ${name} ${etag}`,
+      descriptorSet: await this.catalog.descriptorSet(sender, name),
+    };
+    return {
+      exchange: (await this.grpc).exchange(source, timeoutMs),
+      refusal: Code.Unauthenticated,
+    };
   }
 
   private async fetchSecrets(sender: Sender, names: string[]): Promise<Secrets> {
@@ -98,17 +127,17 @@ export class RequestSender {
     request: Outgoing,
     connection: Connection | undefined,
     secrets: Secrets,
-    { sender, environment, scrubber, interrupter }: Sending,
+    { exchange, refusal, sender, environment, scrubber, interrupter }: Sending,
   ): Promise<HttpReply> {
     const auth = connection?.auth;
-    if (!auth) return this.exchange(request, sender.trace, interrupter);
+    if (!auth) return exchange(request, sender.trace, interrupter);
     const sendWith = (credential: string) => {
       const [name, value] = authHeader(auth, credential);
       scrubber.add(credential);
       // The whole of a basic login, so that no part of it is left to decode.
       if (auth.scheme.case === 'basic') scrubber.add(value.slice('Basic '.length));
       const headers = { ...request.headers, [name]: value };
-      return this.exchange({ ...request, headers }, sender.trace, interrupter);
+      return exchange({ ...request, headers }, sender.trace, interrupter);
     };
     if (auth.scheme.case !== 'oauth2') return sendWith(reveal(secrets, auth.secret, request.url));
 
@@ -121,7 +150,7 @@ export class RequestSender {
     };
     const token = await this.tokens.get(client, sender.trace);
     const reply = await sendWith(token);
-    return reply.status === 401
+    return reply.status === refusal
       ? sendWith(await this.tokens.get(client, sender.trace, token))
       : reply;
   }
@@ -144,7 +173,7 @@ function reveal(secrets: Secrets, name: string, url: URL): string {
  * Gives up at the timeout, or when the caller does, even on work that is still resolving a name.
  */
 function within<T>(
-  timeoutMs: number,
+  { protocol, timeoutMs }: RequestCall,
   callerGone: AbortSignal | undefined,
   url: URL,
   work: (interrupter: Interrupter) => Promise<T>,
@@ -157,8 +186,8 @@ function within<T>(
       interrupter.interrupt(cancelled());
     };
     const timer = setTimeout(() => {
-      const message = `The request to ${url.host} timed out after ${timeoutMs} ms`;
-      const timeout = new StepError('http', message, { retryable: true });
+      const message = `The request to ${url.host} timed out after ${timeoutMs} ms${protocol === 'grpc' ? ' (DEADLINE_EXCEEDED)' : ''}`;
+      const timeout = new StepError(protocol, message, { retryable: true });
       interrupter.interrupt(timeout);
       // Work that waits only for a body that nothing needs gives its reply before this.
       setImmediate(reject, timeout);

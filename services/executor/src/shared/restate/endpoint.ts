@@ -1,4 +1,4 @@
-import { providePromiseWithResolvers } from '@penstock/restate';
+import { providePromiseWithResolvers, type Inputs } from '@penstock/restate';
 import {
   listen,
   readConfig,
@@ -45,6 +45,7 @@ export type Handle = Parameters<typeof listen>[1];
 export function endpointHandler(
   { env, log }: ServiceContext,
   services: EndpointOptions['services'],
+  inputs?: Inputs,
 ): Handle {
   providePromiseWithResolvers();
   const handler = createEndpointHandler({
@@ -56,7 +57,8 @@ export function endpointHandler(
     },
   });
   // Its overloads take HTTP/1 or HTTP/2, and it tells them apart itself.
-  return (...exchange) => Reflect.apply(handler, undefined, exchange);
+  return (request, response) =>
+    Reflect.apply(handler, undefined, [inputs?.add(request).standIn ?? request, response]);
 }
 
 /** Where on the endpoint Restate reads what an organization's worker serves. */
@@ -66,12 +68,16 @@ export const MANIFEST_PATH = '/workers/';
 export async function serveEndpoint(
   context: ServiceContext,
   restate: RestateClient,
-  { services, manifests }: { services: EndpointOptions['services']; manifests: Handle },
+  {
+    services,
+    inputs,
+    manifests,
+  }: { services: EndpointOptions['services']; inputs: Inputs; manifests: Handle },
 ): Promise<void> {
   const { env, settings, log, closers } = context;
   const config = readEndpointConfig(env);
   const concurrency = readMostAwake(env);
-  const own = endpointHandler(context, services);
+  const own = endpointHandler(context, services, inputs);
   const address = { ...settings, port: config.PENSTOCK_ENDPOINT_PORT };
   closers.add(
     await listen(address, (request, response) =>

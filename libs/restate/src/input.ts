@@ -1,3 +1,9 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
+
+/** Lets a handler find the stream that it is being run for. It never leaves this process. */
+const STREAM_HEADER = 'penstock-stream';
+
 const DONE = { done: true, value: undefined } as const;
 
 /**
@@ -48,5 +54,39 @@ export class Input implements AsyncIterator<Uint8Array> {
 
   private async discardRest(): Promise<void> {
     while (!(await this.source.next()).done);
+  }
+}
+
+type Request = Readable & { url?: string; httpVersionMajor: number; headers: IncomingHttpHeaders };
+
+/** The inputs of the invocations that an endpoint is answering. */
+export class Inputs {
+  private readonly open = new Map<string, Input>();
+  private count = 0;
+
+  /** Gives a request's input, and what the SDK is to get in the place of the request. */
+  add(request: Request): { input: Input; standIn: object } {
+    const stream = String(this.count++);
+    const input = new Input(request);
+    this.open.set(stream, input);
+    request.once('close', () => this.open.delete(stream));
+    // All that the SDK reads of a request.
+    const standIn = {
+      url: request.url,
+      httpVersionMajor: request.httpVersionMajor,
+      headers: { ...request.headers, [STREAM_HEADER]: stream },
+      once: request.once.bind(request),
+      [Symbol.asyncIterator]: () => input,
+    };
+    return { input, standIn };
+  }
+
+  /** Gives `undefined` if Restate has hung up. */
+  of({ attemptHeaders }: { attemptHeaders: ReadonlyMap<string, unknown> }): Input | undefined {
+    return this.open.get(String(attemptHeaders.get(STREAM_HEADER)));
+  }
+
+  endAll(): void {
+    for (const input of this.open.values()) input.end();
   }
 }

@@ -46,3 +46,19 @@ export function multiplyShort(left: number, right: number): number | undefined {
     leftPlaces + rightPlaces,
   );
 }
+
+/** Only where the quotient is short too. */
+export function divideShort(dividend: number, divisor: number): number | undefined {
+  const quotient = Number((dividend / divisor).toPrecision(15));
+  return multiplyShort(quotient, divisor) === dividend ? quotient + 0 : undefined;
+}
+
+/** Halves go away from zero. */
+export function roundShort(value: number, places: number): number | undefined {
+  const ownPlaces = placesOf(value);
+  if (!Number.isInteger(places) || places < 0 || places > MOST_PLACES) return undefined;
+  if (ownPlaces <= places) return value;
+  const step = scaleOf(ownPlaces - places);
+  const steps = Math.floor((Math.abs(unitsOf(value, ownPlaces)) + step / 2) / step);
+  return fromUnits(Math.sign(value) * steps, places);
+}

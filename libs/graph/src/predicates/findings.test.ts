@@ -1,7 +1,7 @@
 import { printJson } from '@penstock/json';
 import { chain, interpret, random, SEEDED } from '@penstock/test-harness';
 import fc from 'fast-check';
-import { mostBytesOfFindings } from './truth';
+import { mostBytesOfFindings } from '../logic/truth';
 
 /** Each character takes six bytes in JSON. */
 const text = '\u0001'.repeat(5000);
@@ -14,7 +14,7 @@ test('what conditions record never passes the bound that their size gives', asyn
     const config = { conditions };
     const definition = chain({ id: 'check', type: 'validate', config });
     const { steps } = await interpret(definition, input, { isStored: true });
-    expect(bytesOf(steps[0].output)).toBeLessThanOrEqual(mostBytesOfFindings(bytesOf(config)));
+    expect(bytesOf(steps[0].output)).toBeLessThanOrEqual(mostBytesOfFindings(config) ?? Infinity);
   };
   const inputs = [random.predicate, random.data, fc.constantFrom(...LARGE)];
   await fc.assert(fc.asyncProperty(...inputs, isBounded), { ...SEEDED, numRuns: 100 });

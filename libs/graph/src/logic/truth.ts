@@ -1,4 +1,4 @@
-import type { Json } from '@penstock/json';
+import { measureJson, printJson, type Json } from '@penstock/json';
 
 /** `unknown` keeps a malformed value from slipping through a rule. */
 export type Truth = boolean | 'unknown';
@@ -13,16 +13,20 @@ export type Finding = {
   result: Truth;
   /** Why the result is unknown. */
   why?: string;
+  /** Set where a formula met an absent or unusable value: the class with which a source would fail. */
+  errorClass?: string;
 };
 
 /** A condition takes at least the first, as in `{"field":"a","op":"eq"}`, and its previews at most the second. */
 const BYTES = { shortestCondition: 20, previews: 8192 };
 
 /**
- * No less than the size of what conditions of this size can find, on any data. Each finds once. A
+ * No less than the size of what the conditions in a config can find, on any data. Each finds once. A
  * finding holds previews of two values, and names paths that are all somewhere in the conditions.
+ * It is not known for a formula, which holds many conditions in few bytes.
  */
-export function mostBytesOfFindings(conditionBytes: number): number {
-  const findings = Math.ceil(conditionBytes / BYTES.shortestCondition);
-  return findings * (BYTES.previews + 8 * conditionBytes);
+export function mostBytesOfFindings(config: Json): number | undefined {
+  if (printJson(config).includes('"formula":')) return undefined;
+  const { bytes } = measureJson(config);
+  return Math.ceil(bytes / BYTES.shortestCondition) * (BYTES.previews + 8 * bytes);
 }

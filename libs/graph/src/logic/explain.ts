@@ -1,4 +1,5 @@
 import { printJson } from '@penstock/json';
+import { StepError } from '../runtime/step-error';
 import { describe } from '../values/describe';
 import { OPERATORS } from './operators';
 import type { Finding } from './truth';
@@ -26,4 +27,10 @@ function unmet({ field, op, value, actual, result }: Finding): string {
   }
   const demand = isFlag ? operator.phrase : `${operator.phrase} ${printJson(value)}`;
   return `${field} ${must} ${demand}, but it is ${describe(actual)}`;
+}
+
+/** The failure of a step that needs an answer where these findings give none. */
+export function undecidable(findings: Finding[]): StepError {
+  const errorClass = findings.find((finding) => finding.errorClass)?.errorClass;
+  return new StepError(errorClass ?? 'undecidable', whyUnknown(findings));
 }

@@ -1,0 +1,81 @@
+import { readRows, reviewTable, type Table } from '@penstock/graph';
+import type { JsonObject } from '@penstock/json';
+import { CsvError, parse } from 'csv-parse/sync';
+import { MalformedError, readText } from './files';
+
+const DELIMITERS = [',', ';', '\t'];
+
+export interface RowsFile {
+  rows: JsonObject[];
+  faults: string[];
+  /** Unset for a workbook. */
+  delimiter?: string;
+}
+
+/** Reads a table's rows from a CSV or .xlsx file. Its faults name the rows as a spreadsheet numbers them. */
+export async function readRowsFile(path: string, table: Table): Promise<RowsFile> {
+  if (/\.(?:xls|xlsb|ods|numbers)$/i.test(path)) {
+    throw new MalformedError(`${path} must be saved as CSV or as .xlsx.`);
+  }
+  const read = /\.xls[xm]$/i.test(path)
+    ? await rowsOfWorkbook(path, table)
+    : rowsOfCsv(await readText(path), table);
+  const { rows, numbers, faults } = read;
+  if (faults.length === 0) {
+    reviewTable(
+      { ...table, rows },
+      {
+        nameOf: (row) => `row ${numbers[row]}`,
+        refuse(message, [, row, column] = []) {
+          faults.push(
+            column === undefined
+              ? message
+              : `Row ${numbers[Number(row)]}, column "${String(column)}": ${message}`,
+          );
+        },
+      },
+    );
+  }
+  return read;
+}
+
+/** The delimiter is the one with which the header names the table's columns. */
+export function rowsOfCsv(text: string, table: Table) {
+  let best = { ...readRows(table, []), delimiter: ',' };
+  for (const delimiter of DELIMITERS) {
+    const options = {
+      delimiter,
+      record_delimiter: ['\r\n', '\n', '\r'],
+      relax_column_count: true,
+      relax_quotes: true,
+      ltrim: delimiter !== '\t',
+    };
+    try {
+      const read = readRows(table, parse(text, options), { presumesPoint: delimiter === ',' });
+      if (read.columnsFound > best.columnsFound) best = { ...read, delimiter };
+      if (best.faults.length === 0) break;
+    } catch (error) {
+      if (!(error instanceof CsvError)) throw error;
+      if (best.columnsFound === 0) best.faults = [`This is not valid CSV. ${error.message}.`];
+    }
+  }
+  return best;
+}
+
+/** The sheet is the one whose header names the table's columns. */
+async function rowsOfWorkbook(path: string, table: Table) {
+  const { readWorkbook } = await import('./workbook');
+  const sheets = (await readWorkbook(path)).map(({ name, cells }) => ({
+    name,
+    ...readRows(table, cells),
+  }));
+  const [best = { name: '', ...readRows(table, []) }, second] = sheets.toSorted(
+    (left, right) => right.columnsFound - left.columnsFound,
+  );
+  if (second?.columnsFound === table.inputs.length + table.outputs.length) {
+    best.faults = [
+      `The sheets "${best.name}" and "${second.name}" both have the table's columns. Hide or remove one.`,
+    ];
+  }
+  return best;
+}

@@ -1,0 +1,3 @@
+kind: connection
+name: risk
+baseUrl: http://127.0.0.1:4612

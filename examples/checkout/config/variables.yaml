@@ -1,0 +1,3 @@
+kind: variables
+values:
+  MAX_TOTAL: '20000'

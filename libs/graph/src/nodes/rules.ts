@@ -1,0 +1,118 @@
+import type { Json } from '@penstock/json';
+import { closedObject, oneOf } from '@penstock/validation';
+import { z } from 'zod';
+import { whyNotMet } from '../logic/explain';
+import type { Finding } from '../logic/truth';
+import { compileListReader } from '../paths/lists';
+import { compilePredicate } from '../predicates/compile';
+import { predicateSchema } from '../predicates/schema';
+import type { RuleViolation } from '../runtime/result';
+import type { Scope } from '../runtime/scope';
+import { isValueFault, tooLarge } from '../runtime/step-error';
+import { codeSchema, elementNameSchema, pathSchema, templateSchema } from '../schemas/fields';
+import { defineNode } from './node-type';
+import { compileViolation, CONTINUE_WARNING, rejection } from './violations';
+
+/** A step's output gives the findings behind this many of a rule's violations. */
+const MOST_EXPLAINED = 20;
+
+/** What a run pays for trying a rule on an element, and for a violation. */
+const WORK = { element: 2, violation: 20 };
+
+const ruleSchema = closedObject({
+  code: codeSchema,
+  field: templateSchema.optional(),
+  severity: oneOf('severity', ['error', 'warning']).optional(),
+  each: closedObject({ items: pathSchema, as: elementNameSchema }).optional(),
+  when: predicateSchema.optional(),
+  conditions: predicateSchema,
+  message: templateSchema.optional(),
+});
+
+/** How one rule has fared, as the step's output tells it. */
+type RuleReport = {
+  code: string;
+  result: 'passed' | 'violated' | 'skipped';
+  /** `index` is that of the element, in a rule with `each`. */
+  violated?: { index: number | null; decidedBy: Finding[] }[];
+};
+
+export const rulesNode = defineNode({
+  type: 'rules',
+  summary: 'Tries every rule, and rejects the run with all the violations at once.',
+  config: closedObject({ rules: z.array(ruleSchema).min(1) }),
+  pure: true,
+  continueWarning: CONTINUE_WARNING,
+  branches: ['success'],
+  compile({ rules }) {
+    const compiled = rules.map(compileRule);
+    return (scope) => {
+      const { limits, work } = scope.run;
+      const violations: RuleViolation[] = [];
+      let length = 0;
+      const add = (violation: RuleViolation) => {
+        work.spend(WORK.violation);
+        length += violation.message.length + (violation.field?.length ?? 0);
+        if (length > limits.maxPayloadBytes) throw tooLarge('The text of the violations', limits);
+        violations.push(violation);
+      };
+      const output = { rules: compiled.map((tryRule) => tryRule(scope, add)) };
+      if (violations.some(({ severity }) => severity === 'error')) {
+        throw rejection(violations, { output });
+      }
+      return { output, violations };
+    };
+  },
+});
+
+function compileRule(rule: z.output<typeof ruleSchema>) {
+  const { code, each, severity = 'error' } = rule;
+  const decideWhen = rule.when && compilePredicate(rule.when);
+  const decide = compilePredicate(rule.conditions);
+  const violationOf = compileViolation(rule);
+  const readList = each && compileListReader(each.items);
+
+  return (scope: Scope, add: (violation: RuleViolation) => void): RuleReport => {
+    const report: RuleReport = { code, result: 'skipped' };
+
+    function tryOn(view: Scope, index: number | null): void {
+      const doubts: Finding[] = [];
+      const applies = decideWhen?.(view, doubts) ?? true;
+      if (applies === false) return;
+      const decidedBy = applies === true ? [] : doubts;
+      if (applies === true && decide(view, decidedBy) === true) {
+        if (report.result === 'skipped') report.result = 'passed';
+        return;
+      }
+      add(violationOf(view, () => whyNotMet(decidedBy)));
+      report.result = 'violated';
+      report.violated ??= [];
+      if (report.violated.length < MOST_EXPLAINED) report.violated.push({ index, decidedBy });
+    }
+
+    if (!each || !readList) {
+      tryOn(scope, null);
+      return report;
+    }
+    let list: Json[];
+    try {
+      list = readList(scope);
+    } catch (error) {
+      if (!isValueFault(error)) throw error;
+      if (decideWhen?.(viewOf(scope, each.as, null, null), []) === false) return report;
+      // Nothing says that the elements keep the rule, and its own message is about one of them.
+      add({ code, field: each.items, message: error.message, severity });
+      return { code, result: 'violated' };
+    }
+    scope.run.work.spend(WORK.element * list.length);
+    for (const [index, element] of list.entries()) {
+      tryOn(viewOf(scope, each.as, element, index), index);
+    }
+    return report;
+  };
+}
+
+function viewOf(scope: Scope, name: string, element: Json, index: number | null): Scope {
+  const outer = { name: '$index', value: index, outer: scope.binding };
+  return { ...scope, binding: { name, value: element, outer } };
+}
