@@ -22,6 +22,7 @@ import { shapesStudy } from './load/shapes';
 import { growthStudy } from './scale/growth';
 import { historyStudy } from './scale/history';
 import { interpreterStudy } from './scale/interpreter';
+import { rulesStudy } from './scale/rules';
 import { soakStudy } from './scale/soak';
 import { startupStudy } from './scale/startup';
 import { waitingStudy } from './scale/waiting';
@@ -37,13 +38,15 @@ const { values: options } = parseArgs({
     cases: { type: 'string', default: '' },
     only: {
       type: 'string',
-      default: 'gate,durable,handover,code,backtest,console,interpreter,shapes,overload,neighbours',
+      default:
+        'gate,durable,handover,code,backtest,console,interpreter,rules,shapes,overload,neighbours',
     },
   },
 });
 
 const STUDIES: Record<string, Study> = {
   interpreter: interpreterStudy,
+  rules: rulesStudy,
   idle: idleStudy,
   shapes: shapesStudy,
   overload: overloadStudy,

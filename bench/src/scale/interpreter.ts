@@ -6,9 +6,9 @@ import { GRAPH, ORDER } from '../targets';
 
 const RUNS = 200_000;
 
-const effects: Effects & StepEffects = {
-  beginStep: () => effects,
-  forElement: () => effects,
+export const NO_EFFECTS: Effects & StepEffects = {
+  beginStep: () => NO_EFFECTS,
+  forElement: () => NO_EFFECTS,
   yieldTurn: () => undefined,
   request: () => Promise.reject(new Error('The graph makes no request')),
   act: async () => undefined,
@@ -24,7 +24,7 @@ export const interpreterStudy: Study = async ({ rounds }) => {
     startedAt: new Date().toISOString(),
     input,
     inputBytes: ORDER.length,
-    effects,
+    effects: NO_EFFECTS,
   };
   const { status, steps } = await runGraph(graph, options);
   assert.deepEqual([status, steps.length], ['SUCCEEDED', 10]);

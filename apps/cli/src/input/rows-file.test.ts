@@ -26,6 +26,10 @@ function read(content, name = 'rows.csv', columns = table) {
 test.each([
   ['a clean file', 'state,weight,unitPrice\nSP|RJ,[0..10.5),12.5\nPará,,1280.75\n'],
   [
+    'a program that prints doubles',
+    'state,weight,unitPrice\nSP|RJ,[0..10.499999999999998),12.500000000000002\nPará,,1280.75',
+  ],
+  [
     'Excel in Brazil',
     '\ufeffFreight, 2027;;\r\n;;\r\nSTATE;Weight ;Unit price\r\nSP | RJ;[0..10,5);R$ 12,50\r\n;;\r\nPará;;1.280,75\r\n;;\r\n',
   ],

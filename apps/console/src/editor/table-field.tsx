@@ -56,7 +56,7 @@ function Rows({
       description="An empty input matches anything. Write a list as SP|RJ, and a range as [0..10) or >= 10."
       at={at}
     >
-      <Table.ScrollContainer minWidth={columns.length * 84} type="native">
+      <Table.ScrollContainer minWidth={0} type="native">
         <Table verticalSpacing={2} horizontalSpacing={2} withRowBorders={false} fz="xs">
           <Table.Thead>
             <Table.Tr>
@@ -157,6 +157,7 @@ function Cell({ label, cell, isFaulty, read, onChange }: CellProps) {
       aria-label={label}
       autoComplete="off"
       error={isFaulty}
+      miw={`${Math.min(Math.max(cellText(cell).length, 4), 16) + 1}ch`}
       value={isCurrent ? typed : cellText(cell)}
       onChange={({ target }) => {
         setTyped(target.value);

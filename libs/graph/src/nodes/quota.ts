@@ -35,7 +35,7 @@ export const quotaNode = defineNode({
   type: 'quota',
   summary: 'Takes from an allowance, such as 5 an hour, and rejects the run if too little is left.',
   config: closedObject({
-    name: nameSchema(100),
+    name: nameSchema(100).meta({ title: 'Name of the quota' }),
     key: templateSchema.min(1),
     max: quantitySchema,
     window: z

@@ -1,3 +1,4 @@
+import type { Decimal } from 'decimal.js';
 import { Exact, isInRange, toJsonNumber } from '../arithmetic/amounts';
 import { SyntaxFault } from '../paths/parse';
 import type { JsonNumber } from '../values/numbers';
@@ -48,7 +49,15 @@ export function readNumber(text: string, usesPoint: boolean): JsonNumber {
       ? digits.replace(/[^\d,]/g, '').replace(',', '.')
       : digits.replace(/[^\d.]/g, '');
     const number = new Exact(sign + plain + exponent).times(isPercent ? '0.01' : 1);
-    if (isInRange(number)) return toJsonNumber(number);
+    if (isInRange(number)) return toJsonNumber(withoutNoise(number));
   }
   throw new SyntaxFault(`"${text}" is not a number. Write it like 1250.5 or -3.`);
+}
+
+/** Programs write 0.07 as 0.07000000000000001, which a spreadsheet shows and uses as 0.07. */
+function withoutNoise(number: Decimal): Decimal {
+  const shown = number.toSignificantDigits(15);
+  return !number.isInteger() && number.precision() <= 17 && shown.precision() <= 10
+    ? shown
+    : number;
 }

@@ -37,6 +37,7 @@ test('a run has every member, and history gives back the same', async () => {
     input: { total: 1 },
     output: { total: 1 },
     reasons: [],
+    violations: [],
     errorClass: null,
     statusEntries: [{ statusTag: 'ok', name: 'Checked' }],
     emittedEvents: [{ eventType: 'Checked', payload: {} }],

@@ -184,7 +184,8 @@ test("a child is a run of its own, whose output or failure is its parent's step'
 
   expect(await tenant.ended(await tenant.start(parent.key, { part: { total: 4 } }))).toMatchObject({
     errorClass: 'rejected',
-    reasons: [`The child "${child.key}" failed: Too small`],
+    reasons: ['Too small'],
+    steps: [{ error: `The child "${child.key}" failed: Too small` }],
   });
   expect(await tenant.runDurably(chain(nodes.child('none')))).toMatchObject({
     errorClass: 'missing_value',
