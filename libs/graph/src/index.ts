@@ -20,6 +20,7 @@ export {
   nodesMember,
   nodesOf,
   objectsIn,
+  writesOf,
 } from './definition/outline';
 export { longForm, shortForm } from './definition/short-form';
 export { variablesReadBy } from './definition/variables';
@@ -57,7 +58,9 @@ export type { EmittedEvent, RuleViolation, RunResult, StatusEntry, Step } from '
 export { readPath, runGraph, type RunOptions } from './interpreter/run';
 export { StepError } from './runtime/step-error';
 export { NODE_TYPES } from './nodes/catalog';
-export { parsePath, variableAt } from './paths/parse';
+export { violationsIn } from './nodes/violations';
+export { pathsInFormula } from './formulas/formula';
+export { parsePath, printSegments, variableAt } from './paths/parse';
 export type { Finding, Truth } from './logic/truth';
 export { canSendCharset } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';

@@ -76,6 +76,7 @@ function describe({ total, changed, undecided, changes, examples }: BacktestPipe
 function causeOf({ undecided, after, differences, outputDifferences: [first] }: BacktestExample) {
   if (!after) return undecided;
   if (differences.includes('outcome') && after.reasons.length > 0) return after.reasons.at(-1);
+  if (differences.join() === 'violations') return 'It has other violations';
   if (first) return `${first.path}: ${first.before || 'absent'} → ${first.after || 'absent'}`;
   return after.path.join(' → ');
 }

@@ -42,20 +42,20 @@ export class Attachments {
       return { ...content, definition: written };
     }
 
-    const writtenIds = new Set([...everyNode(written)].map(({ fullId }) => fullId));
+    const writtenIds = new Set([...everyNode(written)].map(({ uniqueId }) => uniqueId));
     const detached = new Map<JsonObject, JsonObject>();
-    for (const { node, fullId } of everyNode(definition)) {
+    for (const { node, uniqueId } of everyNode(definition)) {
       const table = tableOf(node);
       if (!table) continue;
       const { importedFrom, ...plain } = node;
-      const before = former?.tables.get(fullId);
-      const isInFile = before || (importedFrom !== undefined && !writtenIds.has(fullId));
+      const before = former?.tables.get(uniqueId);
+      const isInFile = before || (importedFrom !== undefined && !writtenIds.has(uniqueId));
       const rowsFile = isInFile
         ? this.placeRows(
             path,
             table,
             before,
-            typeof importedFrom === 'string' ? importedFrom : fullId,
+            typeof importedFrom === 'string' ? importedFrom : uniqueId,
           )
         : undefined;
       const { rows: _, ...config } = isJsonObject(node.config) ? node.config : {};
@@ -63,7 +63,7 @@ export class Attachments {
         node,
         rowsFile
           ? { ...plain, config: { ...config, rowsFile } }
-          : writtenIds.has(fullId)
+          : writtenIds.has(uniqueId)
             ? plain
             : node,
       );

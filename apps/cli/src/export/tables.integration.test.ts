@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchFolder, Tenant, useStack } from '@penstock/test-harness';
+import { nodes, scratchFolder, Tenant, useStack } from '@penstock/test-harness';
 import { writeXlsx } from 'hucre/xlsx';
 
 const stack = useStack();
@@ -107,4 +107,31 @@ test('rows that CSV cannot hold go into the YAML, and a workbook is never writte
     version: 2,
     output: { price: 1 },
   });
+});
+
+test('tables with one id in two branches keep their own files', async () => {
+  const branch = (name) => {
+    const config = {
+      inputs: [{ name: 'state', type: 'text', from: 'state' }],
+      outputs: [{ name: 'price', type: 'number', target: name }],
+      rowsFile: `${name}.csv`,
+    };
+    write(config.rowsFile, `state,price\n${name},1\n`);
+    return { steps: [{ id: 'table', type: 'decision-table', config }] };
+  };
+  write(
+    'both.json',
+    JSON.stringify({
+      key: 'both',
+      trigger: 'both',
+      definition: { steps: [nodes.parallel([branch('a'), branch('b')])] },
+    }),
+  );
+  await said('apply', folder);
+  write('a.csv', 'state,price\na,2\n');
+  expect(await said('apply', folder, '--dry-run')).toContain(
+    '"all/b0/table" @@\n-row 1 (state a): price 1',
+  );
+  await said('export', folder);
+  expect([read('a.csv'), read('b.csv')]).toEqual(['state,price\na,1\n', 'state,price\nb,1\n']);
 });

@@ -19,7 +19,7 @@ export interface AttachedTable {
 export interface Attached {
   /** The document as the server takes it, with what the other files hold. */
   content: Json;
-  /** By the full ids of their nodes. */
+  /** By the unique ids of their nodes. */
   tables: Map<string, AttachedTable>;
   /** A path starts with the file that has the fault, if that is not the document. */
   violations: FieldViolation[];
@@ -53,7 +53,7 @@ export async function readAttachments(path: string, content: Json): Promise<Atta
 
   const definition = content.definition ?? content;
   const filled = new Map<JsonObject, JsonObject>();
-  for (const { node, fullId, at } of everyNode(definition)) {
+  for (const { node, uniqueId, at } of everyNode(definition)) {
     const { rowsFile, ...config } = isJsonObject(node.config) ? node.config : {};
     if (node.type !== 'decision-table' || typeof rowsFile !== 'string') continue;
     const member = violation([...at, 'config', 'rowsFile'], '').path;
@@ -68,7 +68,7 @@ export async function readAttachments(path: string, content: Json): Promise<Atta
     const read = table && (await readRowsFile(file, table).catch(unreadable(member)));
     const { rows = [{}], faults = [], delimiter } = read ?? {};
     attached.violations.push(...faults.map((message) => ({ path: rowsFile, message })));
-    attached.tables.set(fullId, { rowsFile, path: file, rows, delimiter });
+    attached.tables.set(uniqueId, { rowsFile, path: file, rows, delimiter });
     const importedFrom = safeName(basename(file, extname(file))).slice(0, 100);
     filled.set(node, { ...node, config: { ...config, rows }, importedFrom });
   }

@@ -64,6 +64,7 @@ test.each([
   [`${HEADER}SP;;1\nTotal;;1`, 'Row 4: This looks like a row of totals'],
   [`${HEADER}SP;<= 5;1\n\nSP;>= 5;1`, 'row 3 and row 5 both match state "SP" and weight 5.'],
   [`${HEADER}SP;[5..1];1`, 'Row 3, column "weight": The range [5..1] is empty.'],
+  ['state,weight,unitPrice\nSP,>= 1.000,12', '"1.000" could be read two ways'],
   ['state,weight,unitPrice\nSP,,12,5', 'Row 2: It has 4 cells, and the header has 3.'],
   ['state,wieght,unitPrice\nSP,,1', 'The header in row 1 lacks "weight".'],
   ['state,weight,unitPrice,State\nSP,,1,RJ', 'has "state" more than once'],

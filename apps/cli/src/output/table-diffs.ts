@@ -16,9 +16,9 @@ export function withoutRows(definition: Json): Json {
 export function tableDiffLines(before: Json, after: Json, most = Infinity): string[] {
   const tablesIn = (definition: Json) =>
     new Map(
-      [...everyNode(definition)].flatMap(({ node, fullId }) => {
+      [...everyNode(definition)].flatMap(({ node, uniqueId }) => {
         const table = tableOf(node);
-        return table ? [[fullId, table] as const] : [];
+        return table ? [[uniqueId, table] as const] : [];
       }),
     );
   const [old, now] = [tablesIn(before), tablesIn(after)];

@@ -41,7 +41,7 @@ export function ObjectField({
   const requires = (name: string) => schema.required?.includes(name) ?? false;
   const isShown = (name: string) =>
     !hidesOptional ||
-    members.length <= 3 ||
+    members.length <= 4 ||
     requires(name) ||
     Object.hasOwn(object, name) ||
     opened.includes(name);

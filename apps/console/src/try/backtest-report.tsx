@@ -99,6 +99,7 @@ function Example({ example }: { example: BacktestExample }) {
       : outputDifferences.map(
           (each) => `${each.path}: ${each.before || 'absent'} → ${each.after || 'absent'}`,
         )),
+    !isOfOutcome && differences.includes('violations') && 'It has other violations',
     !isOfOutcome && differences.includes('path') && `New path: ${after?.path.join(' → ')}`,
   ];
   return (

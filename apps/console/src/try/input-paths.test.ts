@@ -53,3 +53,24 @@ test.each([
 ])('the input that a test asks for, where a path %s', (_, graph, paths) => {
   expect(inputPathsOf(graph)).toEqual(paths);
 });
+
+test('formulas, rules and tables ask for what they read, and not for their elements or outputs', () => {
+  const rules = [
+    {
+      code: 'A',
+      field: 'label',
+      each: { items: 'items', as: 'item' },
+      conditions: { formula: 'item.price * rate[0] > freight' },
+    },
+  ];
+  const table = {
+    inputs: [{ name: 'kg', type: 'number', formula: 'sum(parcels.map(p, p.kg)) + $vars.TARE' }],
+    outputs: [{ name: 'from', type: 'text', target: 'freight' }],
+    rows: [{ from: 'north' }],
+  };
+  const definition = chain(
+    { id: 't', type: 'decision-table', config: table },
+    { id: 'r', type: 'rules', config: { rules } },
+  );
+  expect(inputPathsOf(definition)).toEqual(['parcels', 'items', 'rate[0]']);
+});

@@ -1,4 +1,10 @@
-import { parsePath, placeholdersIn } from '@penstock/graph';
+import {
+  parsePath,
+  pathsInFormula,
+  placeholdersIn,
+  printSegments,
+  writesOf,
+} from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
 import { isWithin } from '../forms/paths';
 import { listOf, objectOf, textOf } from '../forms/schema';
@@ -6,8 +12,8 @@ import { modelOf, type Definition, type NodeModel } from '../graph/model';
 
 const PATH_MEMBERS = /^(?:field|from|items|\w+From)$/;
 /** Their members are named by the author, so a `from` there is no path. */
-const TEMPLATE_MEMBERS = /^(?:body|headers|about|reach|widget)$/;
-const CONSTANT_MEMBERS = /^(?:value|payload|\w+Schema)$/;
+const TEMPLATE_MEMBERS = /^(?:body|request|metadata|headers|about|reach|widget)$/;
+const CONSTANT_MEMBERS = /^(?:value|payload|rows|\w+Schema)$/;
 
 const isUnder = (path: string, names: string[]) =>
   names.some((name) => name !== '' && isWithin(path, name));
@@ -18,6 +24,14 @@ function pathsReadBy(value: Json): string[] {
   if (Array.isArray(value)) return value.flatMap(pathsReadBy);
   if (!isJsonObject(value)) return pathsFilledInto(value);
   return Object.entries(value).flatMap(([name, member]) => {
+    if (name === 'formula') {
+      return pathsInFormula(textOf(member)).map(
+        ([root, ...rest]) =>
+          (root ?? '') + printSegments(rest, (level) => /^\d+$/.test(rest[level] ?? '')),
+      );
+    }
+    // The `field` of a rule or a `validate` only labels its violation.
+    if (name === 'field' && 'conditions' in value) return [];
     if (typeof member === 'string' && PATH_MEMBERS.test(name)) {
       return name === 'resultFrom' ? [] : member;
     }
@@ -25,7 +39,7 @@ function pathsReadBy(value: Json): string[] {
     if (CONSTANT_MEMBERS.test(name) || (name === 'where' && 'op' in value)) return [];
     if (TEMPLATE_MEMBERS.test(name)) return pathsFilledInto(member);
     const paths = name === 'definition' ? inputPathsOf(member) : pathsReadBy(member);
-    return paths.filter((path) => !isUnder(path, [textOf(value.as)]));
+    return paths.filter((path) => !isUnder(path, [textOf(value.as ?? objectOf(value.each).as)]));
   });
 }
 
@@ -62,8 +76,9 @@ export function inputPathsOf(definition: Definition): string[] {
       for (const path of pathsReadBy(part).map(withoutRoot)) {
         if (!isUnder(path, written)) read.add(path.replace(/\.length$/, ''));
       }
-      written.push(textOf(part.target ?? part.saveAs));
+      written.push(textOf(part.target));
     }
+    written.push(...writesOf({ nodes: [node] }).map(({ target }) => target));
   }
   return [...read].filter(isOfInput);
 }

@@ -141,6 +141,7 @@ export function compileOperation(
   function fold(list: Json[], name: string, scope: Scope): Amount | undefined {
     let folded = folds.get(list);
     if (folded !== undefined) return folded;
+    if (isMetered) scope.run.work.spend(list.length);
     for (const [index, element] of list.entries()) {
       const amount = isShort(element) ? element + 0 : toAmount(element, `${name}[${index}]`);
       folded = folded === undefined ? amount : combine(folded, amount, scope);

@@ -54,21 +54,28 @@ export interface LocatedNode {
   node: JsonObject;
   /** The ids of the nodes around it come first, joined by "/". */
   fullId: string;
+  /** The same with the names of the branches, in which two nodes can have one full id. */
+  uniqueId: string;
   at: Location;
 }
 
 /** Every node, those of nested graphs too. */
 export function* everyNode(
   graph: Json,
-  within: Location = [],
-  prefix = '',
+  outer: Omit<LocatedNode, 'node'> = { fullId: '', uniqueId: '', at: [] },
 ): Generator<LocatedNode> {
   for (const [index, node] of nodesOf(graph)) {
-    const at = [...within, nodesMember(graph), index];
-    const fullId = prefix + (typeof node.id === 'string' ? node.id : '');
-    yield { node, fullId, at };
-    for (const nested of nestedGraphs(node)) {
-      yield* everyNode(nested.graph, [...at, 'config', ...nested.at], `${fullId}/`);
+    const id = typeof node.id === 'string' ? node.id : '';
+    const [fullId, uniqueId] = [outer.fullId + id, outer.uniqueId + id];
+    const at = [...outer.at, nodesMember(graph), index];
+    yield { node, fullId, uniqueId, at };
+    for (const { graph: inner, at: within, name } of nestedGraphs(node)) {
+      const branch = name === undefined ? '' : `${name}/`;
+      yield* everyNode(inner, {
+        fullId: `${fullId}/`,
+        uniqueId: `${uniqueId}/${branch}`,
+        at: [...at, 'config', ...within],
+      });
     }
   }
 }

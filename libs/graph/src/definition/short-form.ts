@@ -28,7 +28,10 @@ export function shortForm(graph: Json, prefersLong = (_nodes: Json[]) => false):
   const fits =
     textsOf(listIn(graph, 'edges')).toSorted().join() ===
     textsOf(edgesInOrder(graph)).toSorted().join();
-  return fits && !prefersLong(nodes)
+  const startsLate = nodes.some(
+    (node, index) => index > 0 && isJsonObject(node) && node.type === 'start',
+  );
+  return fits && !startsLate && !prefersLong(nodes)
     ? { steps: shortened, ...rest }
     : { ...graph, nodes: shortened };
 }

@@ -1,10 +1,14 @@
 import { isJsonObject, type Json } from '@penstock/json';
-import { variablesInFormula } from '../formulas/formula';
+import { pathsInFormula } from '../formulas/formula';
 import { variablesIn } from '../templates/placeholders';
 
 /** The names of the variables that a definition may read, in its paths, templates and formulas. */
 export function variablesReadBy(definition: Json): string[] {
-  return [...variablesIn(definition), ...formulasIn(definition).flatMap(variablesInFormula)];
+  const paths = formulasIn(definition).flatMap(pathsInFormula);
+  return [
+    ...variablesIn(definition),
+    ...paths.flatMap(([root, name]) => (root === '$vars' && name) || []),
+  ];
 }
 
 function formulasIn(value: Json): string[] {

@@ -109,6 +109,14 @@ export class Compiler {
 
   private path(expression: Expression): Reader {
     const { root, segments } = pathOf(expression);
+    if (
+      expression.kind === 'member' &&
+      segments.at(-1) === 'length' &&
+      expression.parts[0].text !== '$vars'
+    ) {
+      // Counting a text's characters goes through them all, which reading the text pays for.
+      return compileBelow(this.value(expression.parts[0]).read, ['length']);
+    }
     if (root.kind === 'name') return compilePath(root.name, segments, this.slots, root.span[0]);
     if (segments.length > 0 || root.kind !== 'member') {
       return compileBelow(meteringText(this.value(root).read), segments);
@@ -184,7 +192,7 @@ export class Compiler {
   }
 }
 
-function isLoop({ name, isMethod }: ExpressionOf<'call'>): boolean {
+export function isLoop({ name, isMethod }: ExpressionOf<'call'>): boolean {
   return isMethod && LOOP_NAMES.includes(name);
 }
 

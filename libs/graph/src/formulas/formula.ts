@@ -4,10 +4,10 @@ import { SyntaxFault } from '../paths/parse';
 import type { Scope } from '../runtime/scope';
 import { missingValue } from '../runtime/step-error';
 import { parsedBy } from '../schemas/fields';
-import { Compiler } from './compiler';
+import { Compiler, isLoop } from './compiler';
 import { pathOf } from './paths';
 import { FormulaFault } from './reader';
-import { allPartsOf, parseFormula, type Expression } from './syntax';
+import { parseFormula, type Expression } from './syntax';
 
 export const formulaSchema = parsedBy(compileFormula).meta({ format: 'formula' });
 
@@ -32,17 +32,23 @@ export function compileFormulaCondition(text: string): Decide {
   };
 }
 
-/** The names of the variables that a formula reads. Text that is no formula reads none. */
-export function variablesInFormula(text: string): string[] {
+/** The paths that a formula reads, each as its segments. Text that is no formula reads none. */
+export function pathsInFormula(text: string): string[][] {
   try {
-    return [...allPartsOf(parseFormula(text))].flatMap((part) => {
-      const { root, segments } = pathOf(part);
-      return root.kind === 'name' && root.name === '$vars' ? segments.slice(0, 1) : [];
-    });
+    return pathsIn(parseFormula(text));
   } catch (error) {
     if (error instanceof SyntaxFault) return [];
     throw error;
   }
+}
+
+function pathsIn(expression: Expression): string[][] {
+  const { root, segments } = pathOf(expression);
+  if (root.kind === 'name') return [[root.name, ...segments]];
+  if (root.kind === 'constant') return [];
+  const [list, element, body] = root.kind === 'call' && isLoop(root) ? root.parts : [];
+  if (!list || !element || !body) return root.parts.flatMap(pathsIn);
+  return [...pathsIn(list), ...pathsIn(body).filter(([name]) => name !== element.text)];
 }
 
 function compile<T>(text: string, build: (compiler: Compiler, whole: Expression) => T) {

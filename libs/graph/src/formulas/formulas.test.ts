@@ -200,12 +200,17 @@ describe('work', () => {
     'items.all(a, items.all(b, true))',
     'count(items.map(a, items))',
     'items.all(a, items == items)',
+    'items.all(a, max(spoilt) > 0)',
+    'count(items.map(a, long.length))',
     'items.all(a, lower(long) != "")',
     'items.all(a, !matches(long, "y"))',
     'items.all(a, count(distinct(items)) > 0)',
     "items.all(a, addBusinessDays('2027-01-01', 1000000) != '')",
   ])('%s runs out of it, whatever its onError', async (formula) => {
     const definition = { nodes: [{ ...setting(formula).nodes[0], onError: 'continue' }] };
-    expect((await interpret(definition, { items, long })).errorClass).toBe('step_budget');
+    expect(
+      (await interpret(definition, { items, long, spoilt: [...Array(20_000).fill(1), 'x'] }))
+        .errorClass,
+    ).toBe('step_budget');
   });
 });

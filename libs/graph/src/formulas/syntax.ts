@@ -36,15 +36,6 @@ export function parseFormula(text: string): Expression {
   return new Converter(text, reader.spans).convert(reader.readAll(), 0);
 }
 
-/** An expression and all that are inside it. */
-export function* allPartsOf(expression: Expression): Generator<Expression> {
-  const waiting = [expression];
-  for (let next = waiting.pop(); next; next = waiting.pop()) {
-    yield next;
-    if ('parts' in next) waiting.push(...next.parts);
-  }
-}
-
 /** Turns jsep's tree into ours. */
 class Converter {
   constructor(

@@ -1,13 +1,13 @@
-import { isJsonObject, parseOwnJson, printJson } from '@penstock/json';
+import { isJsonObject } from '@penstock/json';
 import { closedObject, nameSchema } from '@penstock/validation';
 import { compileRequiredReader } from '../paths/read';
 import { compileWriter } from '../paths/write';
-import type { RuleViolation } from '../runtime/result';
 import { invalidValue } from '../runtime/step-error';
 import { pathSchema, targetSchema } from '../schemas/fields';
 import { describe } from '../values/describe';
 import { failIfAnyDid, productsOf, viewOf } from './nested';
 import { actionLogs, defineNode } from './node-type';
+import { violationsIn } from './violations';
 
 export const callPipelineNode = defineNode({
   type: 'call-pipeline',
@@ -34,10 +34,11 @@ export const callPipelineNode = defineNode({
       if (!callee) {
         const result = await host.effects.act({ kind: 'call-pipeline', pipeline, handler, input });
         if (!result) return { output: { pipeline, input }, logs: actionLogs(result) };
-        const violations = Array.isArray(result.violations)
-          ? parseOwnJson<RuleViolation[]>(printJson(result.violations))
-          : [];
-        return { output: result, violations, scope: save?.(scope, result.output ?? null) };
+        return {
+          output: result,
+          violations: violationsIn(result),
+          scope: save?.(scope, result.output ?? null),
+        };
       }
 
       const element = { value: pipeline, index: 0, count: 1, isConcurrent: false };

@@ -87,3 +87,33 @@ test('warnings stay when a later step fails, and come out of loops', async () =>
   ]);
   expect(run.reasons).toEqual(['Too small']);
 });
+
+test('a when excuses a list that is absent, unless it is about the elements or the list is malformed', async () => {
+  const optional = rulesOf({ ...eachPositive, when: { field: 'items', op: 'exists' } });
+  const physical = rulesOf({
+    ...eachPositive,
+    when: { field: 'item.kind', op: 'eq', value: 'physical' },
+  });
+  expect([
+    await codesOf(optional, {}),
+    await codesOf(optional, { items: { 0: 0 } }),
+    await codesOf(physical, {}),
+  ]).toEqual([[], ['LINE'], ['LINE']]);
+});
+
+test("a rule's structured conditions count toward the run's work, and its warnings toward the record", async () => {
+  const limits = { maxSteps: 50, maxRecordBytes: 400_000 };
+  const when = { field: 'items', op: 'some', where: { field: '$element', op: 'lt', value: 0 } };
+  const nested = await interpret(
+    chain(rulesOf({ ...eachPositive, when })),
+    { items: Array(1000).fill(1) },
+    { limits },
+  );
+  const warn = rulesOf({ ...positive, severity: 'warning', message: '{{name}}' });
+  const loud = await interpret(
+    chain(nodes.forEach(chain(warn))),
+    { items: Array(20).fill(1), name: 'x'.repeat(10_000) },
+    { limits },
+  );
+  expect([nested.errorClass, loud.errorClass]).toEqual(['step_budget', 'record_budget']);
+});

@@ -1,4 +1,4 @@
-import type { Json } from '@penstock/json';
+import { printJson, type Json } from '@penstock/json';
 import { closedObject, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 import { whyNotMet } from '../logic/explain';
@@ -8,7 +8,7 @@ import { compilePredicate } from '../predicates/compile';
 import { predicateSchema } from '../predicates/schema';
 import type { RuleViolation } from '../runtime/result';
 import type { Scope } from '../runtime/scope';
-import { isValueFault, tooLarge } from '../runtime/step-error';
+import { isValueFault } from '../runtime/step-error';
 import { codeSchema, elementNameSchema, pathSchema, templateSchema } from '../schemas/fields';
 import { defineNode } from './node-type';
 import { compileViolation, CONTINUE_WARNING, rejection } from './violations';
@@ -16,8 +16,8 @@ import { compileViolation, CONTINUE_WARNING, rejection } from './violations';
 /** A step's output gives the findings behind this many of a rule's violations. */
 const MOST_EXPLAINED = 20;
 
-/** What a run pays for trying a rule on an element, and for a violation. */
-const WORK = { element: 2, violation: 20 };
+/** What a run pays for trying a rule on an element, besides its conditions. */
+const ELEMENT_WORK = 1;
 
 const ruleSchema = closedObject({
   code: codeSchema,
@@ -47,13 +47,9 @@ export const rulesNode = defineNode({
   compile({ rules }) {
     const compiled = rules.map(compileRule);
     return (scope) => {
-      const { limits, work } = scope.run;
       const violations: RuleViolation[] = [];
-      let length = 0;
       const add = (violation: RuleViolation) => {
-        work.spend(WORK.violation);
-        length += violation.message.length + (violation.field?.length ?? 0);
-        if (length > limits.maxPayloadBytes) throw tooLarge('The text of the violations', limits);
+        scope.run.work.spendOnViolation(violation);
         violations.push(violation);
       };
       const output = { rules: compiled.map((tryRule) => tryRule(scope, add)) };
@@ -67,9 +63,12 @@ export const rulesNode = defineNode({
 
 function compileRule(rule: z.output<typeof ruleSchema>) {
   const { code, each, severity = 'error' } = rule;
-  const decideWhen = rule.when && compilePredicate(rule.when);
-  const decide = compilePredicate(rule.conditions);
+  const decideWhen = rule.when && compilePredicate(rule.when, { isMetered: true });
+  const decide = compilePredicate(rule.conditions, { isMetered: true });
   const violationOf = compileViolation(rule);
+  const whenReadsElement = wordsIn([each?.as ?? '', '$index']).some((word) =>
+    wordsIn(rule.when).includes(word),
+  );
   const readList = each && compileListReader(each.items);
 
   return (scope: Scope, add: (violation: RuleViolation) => void): RuleReport => {
@@ -99,12 +98,13 @@ function compileRule(rule: z.output<typeof ruleSchema>) {
       list = readList(scope);
     } catch (error) {
       if (!isValueFault(error)) throw error;
-      if (decideWhen?.(viewOf(scope, each.as, null, null), []) === false) return report;
+      const isOptional = error.errorClass === 'missing_value' && !whenReadsElement;
+      if (isOptional && decideWhen?.(scope, []) === false) return report;
       // Nothing says that the elements keep the rule, and its own message is about one of them.
       add({ code, field: each.items, message: error.message, severity });
       return { code, result: 'violated' };
     }
-    scope.run.work.spend(WORK.element * list.length);
+    scope.run.work.spend(ELEMENT_WORK * list.length);
     for (const [index, element] of list.entries()) {
       tryOn(viewOf(scope, each.as, element, index), index);
     }
@@ -112,7 +112,10 @@ function compileRule(rule: z.output<typeof ruleSchema>) {
   };
 }
 
-function viewOf(scope: Scope, name: string, element: Json, index: number | null): Scope {
+const wordsIn = (value: unknown): string[] =>
+  printJson(value ?? null).match(/[$\p{L}\p{N}_]+/gu) ?? [];
+
+function viewOf(scope: Scope, name: string, element: Json, index: number): Scope {
   const outer = { name: '$index', value: index, outer: scope.binding };
   return { ...scope, binding: { name, value: element, outer } };
 }

@@ -1,3 +1,4 @@
+import { isJsonObject, parseOwnJson, printJson, type Json } from '@penstock/json';
 import type { RuleViolation } from '../runtime/result';
 import type { Scope } from '../runtime/scope';
 import { StepError, type StepErrorOptions } from '../runtime/step-error';
@@ -36,4 +37,10 @@ export function rejection(violations: RuleViolation[], options: StepErrorOptions
   const more = reasons.length > MOST_QUOTED ? [`and ${reasons.length - MOST_QUOTED} more`] : [];
   const message = [...reasons.slice(0, MOST_QUOTED), ...more].join('; ');
   return new StepError('rejected', message, { ...options, violations, reasons });
+}
+
+/** Those that the output of a `call-pipeline` step has from a child. */
+export function violationsIn(output: Json): RuleViolation[] {
+  const violations = isJsonObject(output) ? output.violations : undefined;
+  return Array.isArray(violations) ? parseOwnJson(printJson(violations)) : [];
 }

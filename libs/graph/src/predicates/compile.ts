@@ -1,18 +1,22 @@
 import { compileFormulaCondition } from '../formulas/formula';
 import { comparison, group, negation, quantifier, type Decide } from '../logic/decide';
-import { compileReader } from '../paths/read';
+import { variableAt } from '../paths/parse';
+import { compileReader, type Reader } from '../paths/read';
 import type { Predicate } from './schema';
 
-export function compilePredicate(predicate: Predicate): Decide {
+/** With `isMetered`, its work counts toward the run's bound, as a formula's always does. */
+export function compilePredicate(predicate: Predicate, { isMetered = false } = {}): Decide {
   const { all, any, not, formula, field = '', op = '', where } = predicate;
-  if (all) return group(all.map(compilePredicate), false);
-  if (any) return group(any.map(compilePredicate), true);
-  if (not) return negation(compilePredicate(not));
+  const compilePart = (part: Predicate) => compilePredicate(part, { isMetered });
+  const compileSide = (path: string) => (isMetered ? meteredReader(path, op) : compileReader(path));
+  if (all) return group(all.map(compilePart), false);
+  if (any) return group(any.map(compilePart), true);
+  if (not) return negation(compilePart(not));
   if (formula !== undefined) return compileFormulaCondition(formula);
 
-  const read = compileReader(field);
+  const read = compileSide(field);
   if (where) {
-    const decide = compilePredicate(where);
+    const decide = compilePart(where);
     return quantifier({
       field,
       op: op === 'some' ? op : 'every',
@@ -22,8 +26,24 @@ export function compilePredicate(predicate: Predicate): Decide {
     });
   }
   const { value: constant, valueFrom: name, ignoreCase } = predicate;
-  const other = name === undefined ? undefined : { name, read: compileReader(name) };
+  const other = name === undefined ? undefined : { name, read: compileSide(name) };
   return comparison({ field, read, op, other, constant, ignoreCase });
+}
+
+function meteredReader(path: string, op: string): Reader {
+  const read = compileReader(path);
+  const readMeasured =
+    /.\.length$/.test(path) && !variableAt(path)
+      ? compileReader(path.replace(/\.length$/, ''))
+      : undefined;
+  return (scope) => {
+    const [value, { work }] = [read(scope), scope.run];
+    work.spend(op === 'regex' && typeof value === 'string' ? 1 + value.length : 1);
+    if (op === 'eq' || op === 'ne') work.spendOnWhole(value);
+    else work.spendOnText(value);
+    work.spendOnText(readMeasured?.(scope));
+    return value;
+  };
 }
 
 /** Gives a path that starts where the list's path does. A formula cannot be joined to one. */

@@ -5,14 +5,14 @@ import type { ColumnType } from '../tables/schema';
 import { digitsOf } from '../values/numbers';
 import { normalized } from '../values/text';
 import { dateOrderOf, readDate, type DateOrder } from './dates';
-import { decimalMarkOf, readNumber } from './numbers';
+import { decimalMarkOf, readNumber, type DecimalPoint } from './numbers';
 
 /** What a spreadsheet holds in a cell. Only a workbook has other values than text. */
 export type SheetCell = string | number | boolean | Date | null;
 
 /** How a whole sheet writes its values, as far as it shows that. */
 export interface Conventions {
-  usesPoint: boolean;
+  point: DecimalPoint;
   dateOrder: DateOrder | undefined;
 }
 
@@ -61,8 +61,9 @@ export function conventionsOf(
     );
   };
   const [marks, orders] = [shownBy(cells.number, decimalMarkOf), shownBy(cells.date, dateOrderOf)];
+  const presumed = presumesPoint ? 'likely' : 'unknown';
   return {
-    usesPoint: !marks.has(',') && (presumesPoint || marks.has('.')),
+    point: marks.has(',') ? 'unknown' : marks.has('.') ? 'shown' : presumed,
     dateOrder: orders.size === 1 ? [...orders][0] : undefined,
   };
 }
@@ -90,7 +91,7 @@ export function readInputCell(
     const read = (bound: string) =>
       type === 'date'
         ? readDate(bound, conventions.dateOrder)
-        : digitsOf(readNumber(bound, conventions.usesPoint));
+        : digitsOf(readNumber(bound, conventions.point));
     return around(bounds.map(read));
   });
   return choices.length === 1 ? choices[0] : choices;
@@ -103,7 +104,7 @@ export function readOutputCell(type: ColumnType, cell: SheetCell, conventions: C
   throw new SyntaxFault(`The cell is empty. It needs ${KINDS[type]}.`);
 }
 
-function readValue(type: ColumnType, cell: SheetCell, { usesPoint, dateOrder }: Conventions): Json {
+function readValue(type: ColumnType, cell: SheetCell, { point, dateOrder }: Conventions): Json {
   if (cell instanceof Date && type !== 'date') {
     throw new SyntaxFault(
       `The spreadsheet has made a date of this cell, which should be ${KINDS[type]}.`,
@@ -124,7 +125,7 @@ function readValue(type: ColumnType, cell: SheetCell, { usesPoint, dateOrder }: 
   if (text.length > LONGEST_RANGE) {
     throw new SyntaxFault(`The cell is too long to be ${KINDS[type]}.`);
   }
-  if (type === 'number') return readNumber(text, usesPoint || typeof cell === 'number');
+  if (type === 'number') return readNumber(text, typeof cell === 'number' ? 'shown' : point);
   if (type === 'date') return readDate(text, dateOrder);
   const truth = TRUTH.get(text.normalize('NFKC').toLowerCase());
   if (truth === undefined) throw new SyntaxFault(`"${text}" is not true or false.`);
@@ -144,7 +145,7 @@ export function textOf(cell: SheetCell | undefined): string {
 export function readTypedCell(type: ColumnType, text: string, isInput: boolean): Json | undefined {
   try {
     return (isInput ? readInputCell : readOutputCell)(type, text, {
-      usesPoint: true,
+      point: 'shown',
       dateOrder: undefined,
     });
   } catch (error) {

@@ -31,12 +31,17 @@ export function decimalMarkOf(text: string): '.' | ',' | undefined {
   return point ? '.' : ',';
 }
 
+/** How sure it is that a sheet's decimal mark is the point. */
+export type DecimalPoint = 'shown' | 'likely' | 'unknown';
+
 /**
- * Reads a number as a spreadsheet shows it, or throws a `SyntaxFault`. `1.250` is taken only where
- * the point is known to be the decimal mark, and `1,250` never.
+ * Reads a number as a spreadsheet shows it, or throws a `SyntaxFault`. `1,250` is never taken, and
+ * `1.250` only where other numbers show the decimal point.
  */
-export function readNumber(text: string, usesPoint: boolean): JsonNumber {
+export function readNumber(text: string, point: DecimalPoint): JsonNumber {
   const { sign, digits, exponent, isPercent } = partsOf(text);
+  // A plain fraction has no zero at its end, and money has no three places.
+  const usesPoint = point === 'shown' || (point === 'likely' && !/0$|\p{Sc}/u.test(text));
   if (TWO_WAYS.test(digits) && !exponent && !(usesPoint && digits.includes('.'))) {
     const [whole, fraction] = [digits.replace(/\D/, ''), `${digits}0`];
     throw new SyntaxFault(

@@ -21,12 +21,16 @@ export function keepShared(rows: RowSet, others: RowSet): void {
   }
 }
 
+export function firstRowIn(word: number, bits: number): number {
+  return word * 32 + 31 - Math.clz32(bits & -bits);
+}
+
 /** The first row of a set from one on, or -1. */
 export function nextRow(rows: RowSet, from: number): number {
   let word = from >>> 5;
   let bits = (rows[word] ?? 0) & (-1 << from);
   while (bits === 0 && ++word < rows.length) bits = rows[word] ?? 0;
-  return bits === 0 ? -1 : word * 32 + 31 - Math.clz32(bits & -bits);
+  return bits === 0 ? -1 : firstRowIn(word, bits);
 }
 
 /**
@@ -39,9 +43,9 @@ export class ColumnIndex {
   private readonly changes: Int32Array;
   /** For each position, how many changes there have been up to and at it. */
   private readonly changesBy: Int32Array;
-  private readonly snapshots: RowSet[] = [];
-  /** How many changes lie between two snapshots. */
-  private readonly spacing: number;
+  /** For each position, the latest whole bitmap, and how many changes that has. */
+  private readonly snapshots: { rows: RowSet; changes: number }[] = [];
+  private readonly spare: RowSet;
 
   constructor(cells: Positions[], lastPosition: number) {
     const byPosition = Array.from({ length: lastPosition + 1 }, (): number[] => []);
@@ -56,21 +60,27 @@ export class ColumnIndex {
     this.changes = Int32Array.from(byPosition.flat());
 
     const rows = emptyRowSet(cells.length);
-    this.spacing = Math.max(8, rows.length >>> 3);
-    for (let done = 0; done <= this.changes.length; done++) {
-      if (done % this.spacing === 0) this.snapshots.push(rows.slice());
-      flip(rows, this.changes[done] ?? 0);
+    this.spare = rows.slice();
+    const spacing = Math.max(8, rows.length >>> 3);
+    let latest = { rows: rows.slice(), changes: 0 };
+    for (const [position, changed] of byPosition.entries()) {
+      for (const row of changed) flip(rows, row);
+      const changes = this.changesBy[position] ?? 0;
+      if (changes - latest.changes >= spacing) latest = { rows: rows.slice(), changes };
+      this.snapshots.push(latest);
     }
   }
 
-  /** Fills a set with the rows that have a position. */
-  rowsAt(position: number, rows: RowSet): void {
-    const count = this.changesBy[position] ?? 0;
-    const snapshot = Math.floor(count / this.spacing);
-    rows.set(this.snapshots[snapshot] ?? []);
-    for (let done = snapshot * this.spacing; done < count; done++) {
-      flip(rows, this.changes[done] ?? 0);
+  /** Gives the rows that have a position, which must not be changed, and hold until the next call. */
+  rowsAt(position: number): RowSet {
+    const { spare } = this;
+    const [snapshot, changes] = [this.snapshots[position], this.changesBy[position] ?? 0];
+    if (snapshot?.changes === changes) return snapshot.rows;
+    spare.set(snapshot?.rows ?? []);
+    for (let done = snapshot?.changes ?? 0; done < changes; done++) {
+      flip(spare, this.changes[done] ?? 0);
     }
+    return spare;
   }
 
   /**
@@ -78,7 +88,6 @@ export class ColumnIndex {
    * and does nothing, if that would take much longer than one lookup.
    */
   rowsTouching(positions: Positions, rows: RowSet): boolean {
-    const [first = 0] = positions[0] ?? [];
     // A row that lacks the first position of a run changes at the first one that it has.
     const spans = positions.map(
       ([from, to]) => [this.changesBy[from] ?? 0, this.changesBy[to] ?? 0] as const,
@@ -86,10 +95,9 @@ export class ColumnIndex {
     const work = spans.reduce((sum, [from, to]) => sum + to - from + rows.length, 0);
     if (work > 16 * rows.length + 64) return false;
 
-    this.rowsAt(first, rows);
-    const more = positions.length > 1 ? emptyRowSet(32 * rows.length) : rows;
-    for (const [from] of positions.slice(1)) {
-      this.rowsAt(from, more);
+    rows.fill(0);
+    for (const [from] of positions) {
+      const more = this.rowsAt(from);
       for (let word = 0; word < rows.length; word++) {
         rows[word] = (rows[word] ?? 0) | (more[word] ?? 0);
       }

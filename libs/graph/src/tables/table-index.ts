@@ -1,7 +1,14 @@
 import { ownMember, printJson } from '@penstock/json';
 import { ABSENT, Axis, intersection, type Positions } from './axis';
 import { parseCell, type Cell } from './cells';
-import { ColumnIndex, emptyRowSet, keepShared, nextRow, type RowSet } from './column-index';
+import {
+  ColumnIndex,
+  emptyRowSet,
+  firstRowIn,
+  keepShared,
+  nextRow,
+  type RowSet,
+} from './column-index';
 import type { Column, Table } from './schema';
 
 /** A set of inputs: some positions in each column. */
@@ -18,27 +25,28 @@ interface IndexedColumn {
 /** Finds the rows of a table whose cells are sound. Its lookups are synchronous, so runs can share it. */
 export class TableIndex {
   readonly columns: IndexedColumn[];
-  private readonly found: RowSet;
   private readonly ofColumn: RowSet;
   private readonly everyRow: RowSet;
 
   constructor({ inputs, rows }: Table) {
     this.columns = inputs.map((column) => indexColumn(column, rows));
-    [this.found, this.ofColumn] = [emptyRowSet(rows.length), emptyRowSet(rows.length)];
+    this.ofColumn = emptyRowSet(rows.length);
     this.everyRow = emptyRowSet(rows.length).fill(-1);
     if (rows.length % 32 > 0) this.everyRow[rows.length >>> 5] = ~(-1 << rows.length);
   }
 
   /** The first rows that match a position in each column. */
   lookUp(positions: number[], most: number): number[] {
-    const { columns, found, ofColumn } = this;
-    for (let column = 0; column < columns.length; column++) {
-      columns[column]?.index.rowsAt(positions[column] ?? ABSENT, column === 0 ? found : ofColumn);
-      if (column > 0) keepShared(found, ofColumn);
-    }
+    const sets = this.columns.map(({ index }, column) => index.rowsAt(positions[column] ?? ABSENT));
     const rows: number[] = [];
-    for (let row = nextRow(found, 0); row !== -1; row = nextRow(found, row + 1)) {
-      if (rows.push(row) === most) break;
+    for (let word = 0; word < this.everyRow.length; word++) {
+      let bits = -1;
+      for (let column = 0; bits !== 0 && column < sets.length; column++) {
+        bits &= sets[column]?.[word] ?? 0;
+      }
+      for (; bits !== 0; bits &= bits - 1) {
+        if (rows.push(firstRowIn(word, bits)) === most) return rows;
+      }
     }
     return rows;
   }

@@ -161,3 +161,24 @@ test('apply judges the calls once all is saved, and names the file', async () =>
   write('z', chain(rules(1)));
   expect((await tenant.command(['apply', folder])).code).toBe(0);
 });
+
+test("a backtest sees a change in the violations alone, and none in a child's", async () => {
+  await save('shared', chain(rules(50)));
+  await save('order', calling('shared'));
+  await tenant.recorded((await tenant.gate('shared.pre', { total: 60 })).body.id);
+  await tenant.ended(await tenant.start('order', { order: { total: 1 } }));
+  const backtest = async (key, definition) =>
+    (await tenant.rest(`POST /api/pipelines/${key}/backtest`, { definition })).body;
+  expect(await backtest('order', calling('shared'))).toMatchObject({
+    total: 1,
+    changed: 0,
+    undecided: 0,
+  });
+
+  const draft = rules(50);
+  draft.config.rules.pop();
+  expect((await backtest('shared', chain(draft))).examples).toMatchObject([
+    { differences: ['violations'] },
+    { differences: ['violations'] },
+  ]);
+});

@@ -13,7 +13,7 @@ export class AddQuotas extends ForwardMigration {
     );
     create index on quota_counts (expires_at);
 
-    -- A holder is a subject, or a run that has none. All the uses of one holder expire together.
+    -- A holder is a subject, or a run that has none.
     create table quota_uses (
       count_id uuid not null references quota_counts on delete cascade,
       holder uuid not null,
@@ -44,20 +44,21 @@ export class AddQuotas extends ForwardMigration {
       with expired as (
         delete from quota_uses where count_id = the_count and expires_at <= moment returning holder, amount
       )
-      select total - coalesce(sum(amount), 0) into total
-        from (select max(amount) as amount from expired group by holder) as holders;
+      select total - coalesce(sum(greatest(0, gone.amount - coalesce(kept.amount, 0))), 0) into total
+        from (select holder, max(amount) as amount from expired group by holder) as gone, lateral (
+          select max(amount) as amount from quota_uses
+          where count_id = the_count and holder = gone.holder and expires_at > moment
+        ) as kept;
 
-      select coalesce(max(amount), 0), max(expires_at) into held, ends
+      -- A retry expires with the use that covers it.
+      select coalesce(max(amount), 0), coalesce(max(expires_at) filter (where amount >= wanted), moment + length)
+        into held, ends
         from quota_uses where count_id = the_count and holder = the_holder;
       used_by_others := total - held;
       allowed := wanted <= held or used_by_others + wanted <= most;
 
-      if allowed and wanted > held then
-        total := used_by_others + wanted;
-        ends := moment + length;
-        update quota_uses set expires_at = ends where count_id = the_count and holder = the_holder;
-      end if;
       if allowed and wanted > 0 then
+        total := used_by_others + greatest(held, wanted);
         insert into quota_uses values (the_count, the_holder, the_run, wanted, ends) on conflict do nothing;
       end if;
       update quota_counts set used = total, expires_at = moment + length where id = the_count;

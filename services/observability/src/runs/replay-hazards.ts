@@ -14,7 +14,7 @@ import { readRun } from './read';
 
 const STARTS_A_CHILD = ['call-pipeline', 'agent'];
 /** A step of these types can have begun its effect without an attempt on record. */
-const MAY_LACK_ATTEMPTS = [...STARTS_A_CHILD, 'approval', 'wait', 'http-request'];
+const MAY_LACK_ATTEMPTS = [...STARTS_A_CHILD, 'approval', 'wait', 'http-request', 'grpc-request'];
 
 /**
  * Looks through a dead letter's recorded steps for something that makes a plain replay unsafe. It

@@ -60,7 +60,7 @@ export class Changes {
         return 'later';
       }),
     );
-    const watch = { task: "notice other replicas' changes", log: context.log, pauseMs: 250 };
+    const watch = { task: "notice other replicas' changes", log: context.log, pauseMs: 400 };
     this.loops.add(repeat(watch, () => this.noticeOtherReplicas()));
     context.draining.addEventListener('abort', () => this.followers.endHeldPolls());
   }

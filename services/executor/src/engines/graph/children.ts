@@ -102,7 +102,11 @@ export function resultOf(
     const errors =
       cause === 'rejected' ? violations?.filter(({ severity }) => severity === 'error') : [];
     const reasons = errors?.length ? errors.map(({ message }) => message) : undefined;
-    throw new StepError(cause, `${who} ${verb}`, { output: started, violations, reasons });
+    throw new StepError(cause, `${who} ${verb}`, {
+      output: { ...started, ...(violations && { violations }) },
+      violations,
+      reasons,
+    });
   }
   if (action.kind !== 'agent') return { ...started, output, ...(violations && { violations }) };
   const { outputError, ...turn } = isJsonObject(output) ? output : {};

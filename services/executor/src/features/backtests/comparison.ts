@@ -9,7 +9,7 @@ const LONGEST_TEXT = 300;
 const LONGEST_NAME = 100;
 
 /** What a recorded run and a replay both have. */
-export type Ended = Pick<RunDocument, 'errorClass' | 'reasons' | 'steps' | 'output'>;
+export type Ended = Pick<RunDocument, 'errorClass' | 'reasons' | 'violations' | 'steps' | 'output'>;
 
 export const outcomeOf = ({ errorClass }: Ended) => errorClass ?? 'succeeded';
 
@@ -24,7 +24,21 @@ export function differencesOf(before: Ended, after: Ended): string[] {
     path: old.length !== now.length || old.some((id, index) => id !== now[index]),
     output: !differences(before.output, after.output).next().done,
   };
-  return Object.entries(differs).flatMap(([what, does]) => (does ? what : []));
+  const found = Object.entries(differs).flatMap(([what, does]) => (does ? what : []));
+  // Another outcome or path has other violations as a matter of course.
+  if (differs.outcome || differs.path || predatesViolations(before)) return found;
+  return violationsOf(before) === violationsOf(after) ? found : [...found, 'violations'];
+}
+
+/** Their messages are wording, as reasons are. */
+function violationsOf({ violations }: Ended): string {
+  return printJson(violations.map(({ code, field, severity }) => [code, field, severity]));
+}
+
+/** Release 0.1.0 recorded none for a `validate`. */
+function predatesViolations({ errorClass, violations, steps }: Ended): boolean {
+  const hasRejection = steps.some(({ type, status }) => type === 'validate' && status === 'FAILED');
+  return errorClass !== null && hasRejection && violations.length === 0;
 }
 
 export function endingOf(run: Ended) {

@@ -3,6 +3,7 @@ import {
   recordedReply,
   StepError,
   summaryOf,
+  violationsIn,
   type Action,
   type Callee,
   type Effects,
@@ -112,7 +113,10 @@ export class Recording {
     }
     // Only the failure that ended the run has its class on record.
     const errorClass = step.branch === null && !step.within ? this.run.errorClass : null;
-    const failure = new StepError(errorClass ?? 'http', step.error ?? '', { output: step.output });
+    const failure = new StepError(errorClass ?? 'http', step.error ?? '', {
+      output: step.output,
+      violations: violationsIn(step.output),
+    });
     const isKnown = errorClass !== null && !OF_SAVING.has(errorClass);
     const unknown = `"${step.nodeId}" has no answer on record: ${step.error}`;
     results.push(isKnown ? { failure } : { unknown });

@@ -71,7 +71,9 @@ export async function replay(
 
   try {
     const replayed = await runDraft(draft, run, event, surroundings);
-    return version?.isDraft ? { ...replayed, steps: run.steps } : replayed;
+    return version?.isDraft
+      ? { ...replayed, steps: run.steps, violations: run.violations }
+      : replayed;
   } catch (error) {
     if (!(error instanceof Undecided)) throw error;
     if (version?.isDraft) return run;
@@ -98,7 +100,9 @@ async function runDraft(
     const recording = new Recording(run, surroundings);
     const graph = (await surroundings.versionOf(run.version ?? 0))?.graph;
     const again = graph && (await runGraph(graph, { ...options, effects: recording.effects() }));
-    if (!again || differencesOf(run, again).length > 0) throw notReproduced();
+    if (!again || differencesOf(run, again).some((what) => what !== 'violations')) {
+      throw notReproduced();
+    }
     return recording;
   }
   // Most gates make no request, and so need none.

@@ -166,3 +166,19 @@ test('tests and backtests take nothing, and a backtest answers as the quota did'
   }
   expect(statuses).toEqual(['SUCCEEDED', 'SUCCEEDED', 'FAILED']);
 });
+
+test('neither a retry nor a larger one that fails keeps the first take for longer', async () => {
+  const [ask, failing] = [await gateOf(byTotal), await gateOf(byTotal, nodes.atLeast(1000))];
+  await ask({ total: 90 }, 'a');
+  await age('50 minutes');
+  expect([
+    await ask({ total: 90 }, 'a'),
+    await failing({ total: 91 }, 'a'),
+    await ask({ total: 11 }, 'b'),
+  ]).toEqual(['passed', 'rejected', 'rejected']);
+  await age('11 minutes');
+  expect([await ask({ total: 100 }, 'b'), await ask({ total: 1 }, 'c')]).toEqual([
+    'passed',
+    'rejected',
+  ]);
+});

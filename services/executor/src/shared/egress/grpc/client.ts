@@ -213,6 +213,6 @@ function asReply(error: unknown): HttpReply {
   return {
     status: isBroken ? Code.Unavailable : error.code,
     headers: metadataOf(error.metadata),
-    body: error.rawMessage.slice(0, 2000),
+    body: error.rawMessage,
   };
 }

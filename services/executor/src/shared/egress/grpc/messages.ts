@@ -25,10 +25,7 @@ export function readRequest(type: DescMessage, json: string, registry: Registry)
     return fromJsonString(type, text, { registry });
   } catch (error) {
     const cause = error instanceof Error ? error.message : String(error);
-    throw new StepError(
-      'invalid_value',
-      `The request is no ${type.typeName}: ${cause.slice(0, 500)}`,
-    );
+    throw new StepError('invalid_value', `The request is no ${type.typeName}: ${cause}`);
   }
 }
 
