@@ -57,9 +57,10 @@ describe.each([
       const gate = (await tenant.gate(trigger, input)).body;
       const durable = await tenant.ended(await tenant.start(key, input));
       requests += durable.steps.filter(({ attempts }) => attempts.length > 0).length;
-      // Which of several elements meets the step limit depends on how their requests interleave.
+      // Which of several elements or branches meets the step limit depends on how they interleave.
       const isRace =
-        gate.errorClass === 'step_budget' && printJson(definition).includes('"concurrency":3');
+        gate.errorClass === 'step_budget' &&
+        /"concurrency":3|"type":"parallel"/.test(printJson(definition));
       expect(isRace ? durable.errorClass : gist(durable)).toEqual(
         isRace ? gate.errorClass : gist(gate),
       );
