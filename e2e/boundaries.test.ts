@@ -25,7 +25,7 @@ test.each([
   ['services/notifier/src/a.ts', '@penstock/hitl', false],
   ['services/executor/src/a.ts', '../../observability/src/main', false],
   ['services/executor/src/a.ts', '@penstock/test-harness', false],
-  ['services/executor/src/a.ts', 'nats', false],
+  ['services/executor/src/a.ts', '@nats-io/jetstream', false],
   ['services/executor/src/a.test.ts', '@penstock/pipeline-registry', false],
   ['services/executor/src/features/kv/a.ts', '../../runs/store/run', true],
   ['services/executor/src/runs/store/a.ts', '../../features/kv/store', false],

@@ -214,6 +214,16 @@ describe('an agent', () => {
     },
   );
 
+  test.concurrent(
+    'on a model that signs its thoughts goes on after its skills change',
+    async () => {
+      const { prompt } = models.script('One', 'Two');
+      const agent = { name: 'thoughtful', role: 'clerk', modelRef: 'thinker' };
+      await ask({ agent, prompt });
+      expect((await ask({ agent, prompt: 'More', skills: ['rhyme'] })).output.result).toBe('Two');
+    },
+  );
+
   test.concurrent('takes one turn at a time', async () => {
     const first = held('One');
     const { prompt, asked } = models.script(first, 'Two');

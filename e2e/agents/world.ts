@@ -20,7 +20,7 @@ const POSTING = `async ({ url }, context) => {
   return response.json();
 }`;
 
-/** A stack, and an organization whose worker has models at both fakes and these files. */
+/** A stack, and an organization whose worker has models at the fakes and these files. */
 export function useAgents(files, { permissions = [] } = {}) {
   const models = useModels();
   const world = Object.assign(usePeople(), { models });
@@ -29,6 +29,7 @@ export function useAgents(files, { permissions = [] } = {}) {
     models: {
       fast: models.settings('anthropic'),
       older: models.settings('anthropic', { model: 'claude-3-haiku-20240307' }),
+      thinker: models.settings('anthropic', { model: 'claude-sonnet-5-5' }),
       local: models.settings('openai-compatible'),
       pair: models.settings('openai-compatible', { concurrency: 2 }),
       impatient: models.settings('anthropic', { maxAttempts: 2 }),

@@ -54,6 +54,8 @@ function settingsFor(provider) {
 
 test.each([
   ['anthropic', 'anthropic', 'claude-haiku-4-5'],
+  ['openai', 'openai', 'gpt-5'],
+  ['google', 'gcp.gemini', 'gemini-3-flash'],
   ['openai-compatible', 'openai', 'local-model'],
 ])('a ticket is answered through %s, and all that it took shows', async (provider, name, model) => {
   const { tenant } = office;

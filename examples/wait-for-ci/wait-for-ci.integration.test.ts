@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConnectionService, SecretService, WebhookService } from '@penstock/api';
+import { ChannelService, ConnectionService, SecretService, WebhookService } from '@penstock/api';
 import {
   chain,
   eventually,
@@ -9,7 +9,7 @@ import {
   ROOT,
   scenario,
   Tenant,
-  useStack,
+  usePartner,
 } from '@penstock/test-harness';
 
 const SETTLED = 'github:checks.settled';
@@ -17,7 +17,7 @@ const SETTLED = 'github:checks.settled';
 const github = new FakeGitHub();
 beforeAll(() => github.start());
 afterAll(() => github.close());
-const stack = useStack();
+const { stack, partner } = usePartner();
 
 let tenant;
 let url;
@@ -247,5 +247,57 @@ describe('with a token', () => {
     const runId = await tenant.start('wait-for-ci', { repository: pull.repository, number: 7 });
     expect((await tenant.ended(runId)).output).toEqual({ conclusion: 'closed' });
     await eventually(() => expect(stack.output).toMatch(/acme\/hidden.*GitHub answered 404/));
+  });
+
+  async function expectSuccessOf(pull, runId) {
+    github.check(pull, 'test', 'success');
+    expect((await tenant.ended(runId)).output).toMatchObject({ conclusion: 'success' });
+  }
+
+  test('polling follows a renamed repository, and asks only for what has changed', async () => {
+    const pull = github.open();
+    const named = { ...pull };
+    github.rename(pull);
+    const runId = await waitFor(named);
+    await eventually(() =>
+      expect(github.unchanged.join()).toContain(`${pull.head.sha}/check-runs`),
+    );
+    await expectSuccessOf(pull, runId);
+  });
+
+  test.each(['primary', 'secondary'])('polling waits out a %s rate limit', async (kind) => {
+    const pull = github.open();
+    github.exhaust(kind, 3);
+    await expectSuccessOf(pull, await waitFor(pull));
+    expect(github.violations).toEqual([]);
+  });
+
+  test('a token that cannot read checks raises an alert, and an app can read them', async () => {
+    const { url: inbox, received } = partner.route();
+    const channels = tenant.client(ChannelService);
+    await channels.setChannel({ channel: { name: 'ops', kind: 'webhook', url: inbox } });
+    await channels.setStatusSurface({ status: { surface: { kind: 'webhook', endpoint: 'ops' } } });
+    const setSecret = (value) =>
+      tenant.client(SecretService).setSecret({ name: 'GITHUB', value, hosts: [github.host] });
+    await setSecret(github.fineGrainedToken);
+    const pull = github.open();
+    const runId = await waitFor(pull);
+    await eventually(() =>
+      expect(received.map(({ body }) => body).join()).toMatch(
+        /Polling GitHub keeps failing.*use a GitHub App/,
+      ),
+    );
+
+    const { id: appId, installationId, privateKey } = github.app;
+    await setSecret(privateKey.export({ type: 'pkcs1', format: 'pem' }));
+    const auth = {
+      secret: 'GITHUB',
+      scheme: { case: 'githubApp', value: { appId, installationId } },
+    };
+    await tenant
+      .client(ConnectionService)
+      .updateConnection({ connection: { name: 'github', auth } });
+    await expectSuccessOf(pull, runId);
+    expect(github.asked.filter((path) => path.startsWith('/app/'))).toHaveLength(1);
   });
 });

@@ -29,6 +29,8 @@ export interface StepSpec {
   /** Without one it is bookkeeping, which history does not show. */
   type?: 'model' | 'tool';
   maxRetryAttempts?: number;
+  /** What history shows as its output if it fails. */
+  outputOfFailure?: object | undefined;
 }
 
 export interface AgentSteps {

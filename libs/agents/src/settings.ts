@@ -24,7 +24,7 @@ const dollars = z.number().min(0);
 
 const model = closedObject(
   {
-    provider: oneOf('provider', ['anthropic', 'openai-compatible']),
+    provider: oneOf('provider', ['anthropic', 'openai', 'google', 'openai-compatible']),
     model: fields.line(200).min(1),
     baseUrl: url.optional(),
     apiKeyEnv: variable.optional(),
@@ -37,6 +37,8 @@ const model = closedObject(
     }).optional(),
     concurrency: z.int().min(1).max(10_000).default(8),
     maxOutputTokens: z.int().min(1).optional(),
+    structuredOutput: z.boolean().default(true),
+    providerOptions: z.record(z.string(), z.json()).optional(),
     maxAttempts: z.int().min(1).max(50).default(5),
     timeoutSeconds: z.number().positive().max(480).default(300),
   },

@@ -46,10 +46,13 @@ export interface ToolInput {
 
 const count = z.number().min(0);
 
-/** What the output of a step of the type `model` says of its call. */
-export const modelCallSchema = z.object({
-  provider: z.string(),
-  model: z.string(),
+/** What the output of a step of the type `model` says even if its call has failed. */
+export const modelTargetSchema = z.object({ provider: z.string(), model: z.string() });
+
+export type ModelTarget = z.output<typeof modelTargetSchema>;
+
+/** What it says of a call that was answered. */
+export const modelCallSchema = modelTargetSchema.extend({
   responseModel: z.string(),
   finishReason: z.string(),
   usage: z.object({

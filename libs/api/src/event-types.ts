@@ -71,3 +71,6 @@ export const BUILD_SETTLED = 'build.settled';
 export const PIPELINE_DELETED = 'pipeline.deleted';
 
 export const PIPELINE_UPDATED = 'pipeline.updated';
+
+/** The audit log's action for a pull request whose polls keep failing. */
+export const POLL_FAILING = 'github.poll-failing';

@@ -91,12 +91,13 @@ const auth = closedObject(
       audience: text.optional(),
       credentialsInBody: z.boolean().optional(),
     }).optional(),
+    githubApp: closedObject({ appId: text, installationId: text }).optional(),
   },
-  ({ basic, bearer, header, oauth2 }, report) => {
-    if ([basic, bearer, header, oauth2].filter((scheme) => scheme !== undefined).length === 1) {
+  ({ secret: _, ...schemes }, report) => {
+    if (Object.values(schemes).filter((scheme) => scheme !== undefined).length === 1) {
       return;
     }
-    report('Give exactly one of basic, bearer, header and oauth2, as in "bearer: {}".');
+    report('Give exactly one of basic, bearer, header, oauth2 and githubApp, as in "bearer: {}".');
   },
 );
 

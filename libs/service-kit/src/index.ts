@@ -1,12 +1,19 @@
 export { requirePermission, type Call, type MemberCall } from './auth/call';
-export { hashToken, tokenIn, unauthenticated, validHolder, type ResolveToken } from './auth/guard';
+export {
+  hashToken,
+  strangerMessage,
+  tokenIn,
+  unauthenticated,
+  validHolder,
+  type ResolveToken,
+} from './auth/guard';
 export { Bus } from './bus/bus';
-export { consumerSpanOf, eachReadable, followEach } from './bus/each-readable';
+export { eachReadable, followEach } from './bus/each-readable';
 export { consumeEvents, type Delivery } from './bus/consumer';
 export { Outbox, type ShrinkEvent } from './bus/outbox';
 export { changeMadeEvent } from './bus/change-made';
 export { Tails, type Place } from './bus/tails';
-export type { Message } from './bus/publisher';
+export type { Message } from './bus/stream';
 export {
   packEvents,
   unpackEvents,
@@ -29,7 +36,7 @@ export { isDeadlock } from './database/faults';
 export { preferIndexes, rangeRemover, rowRemover } from './database/remover';
 export { filtering, givenRows, type Columns } from './database/rows';
 export { anyId, execute, type Pipeline, type Statement } from './database/statements';
-export { CREATE_JOBS_TABLE, Queue } from './database/queue';
+export { CREATE_JOBS_TABLE, Queue, type Job } from './database/queue';
 export { workOn } from './database/queue-worker';
 export { Egress, EgressDenied, requireListed } from './egress/egress';
 export { decode } from './encoding/decode';
@@ -72,6 +79,16 @@ export {
   type TraceHeaders,
 } from './telemetry/trace';
 export { startTracing } from './telemetry/tracing';
+export {
+  consumerSpanOf,
+  errorTypeOf,
+  httpClientAttributes,
+  markFailed,
+  markStatus,
+  rpcAttributes,
+  serverAttributes,
+} from './telemetry/conventions';
+export { lostSpanCounter } from './telemetry/metrics';
 export { newSpanId } from './telemetry/ids';
 export { traceAt, type SharedAttributes, type Spans, type SpanTemplate } from './telemetry/spans';
 export { timesSchema } from './time/times';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { afterAll, afterEach, beforeAll } from 'vitest';
-import { FakeModels } from './fakes/models';
+import { FakeModels } from './fakes/models/server';
 import type { Files } from './features';
 
-/** Fakes of both providers. No test may send them what the real ones refuse. */
+/** Fakes of the providers. No test may send them what the real ones refuse. */
 export function useModels(): FakeModels {
   const models = new FakeModels();
   beforeAll(() => models.start());

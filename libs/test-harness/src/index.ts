@@ -6,6 +6,7 @@ export { runCli } from './cli';
 export { eventually } from './eventually';
 export { startFakeErp } from './fakes/erp';
 export { FakeGitHub } from './fakes/github';
+export { startMailServer } from './fakes/mail';
 export { startFakeServer } from './fakes/server';
 export { startTraceReceiver } from './fakes/traces';
 export { scenario, writeFiles, type Files } from './features';

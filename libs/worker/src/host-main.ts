@@ -4,9 +4,10 @@ import { Socket } from 'node:net';
 import { providePromiseWithResolvers } from '@penstock/restate';
 import { provideBigIntToJson } from '@penstock/sdk/payloads';
 import { skipInterimResponses } from '@penstock/service-kit/egress/interim-responses';
-import { Endpoint, traceFetches } from './host/endpoint';
+import { Endpoint } from './host/endpoint';
 import { Modules } from './host/modules';
 import { stepsOf } from './host/run-host';
+import { traceFetches } from './host/traced-fetch';
 import { createWorkerLog } from './log';
 import { cyclePipeline } from './proposals/cycle';
 import { CONNECTION, type Answer, type HostApi, type HostOptions, type Question } from './protocol';
@@ -16,7 +17,7 @@ const options: HostOptions = JSON.parse(process.argv[2] ?? '');
 const log = createWorkerLog(options);
 providePromiseWithResolvers();
 provideBigIntToJson();
-traceFetches();
+const tracing = traceFetches(log);
 skipInterimResponses();
 
 const modules = new Modules(options.cacheFolder);
@@ -33,6 +34,7 @@ const api: HostApi = {
   check: (path, journal) =>
     replayer.check(path === null ? null : modules.pipelines.get(path), journal),
   async serve(folder, paths, server, settings) {
+    await tracing;
     const pipelines = paths.flatMap((path) => modules.pipelines.get(path) ?? []);
     if (!endpoint) outlastSignals();
     endpoint = new Endpoint(pipelines, { folder, server, settings, log });

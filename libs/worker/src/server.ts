@@ -1,5 +1,6 @@
 import { Code, ConnectError, type Transport } from '@connectrpc/connect';
 import { createTransport } from '@penstock/service-kit/clients/transport';
+import { PEER_HEADER } from '@penstock/service-kit/config/defaults';
 
 /** Where Penstock is, and the worker's key. */
 export interface Server {
@@ -11,7 +12,7 @@ export interface Server {
 const TIMEOUT_MS = 120_000;
 
 export function transportTo({ url, key }: Server): Transport {
-  const headers = { authorization: `Bearer ${key}` };
+  const headers = { authorization: `Bearer ${key}`, [PEER_HEADER]: 'worker' };
   return createTransport({ baseUrl: url, headers, defaultTimeoutMs: TIMEOUT_MS });
 }
 

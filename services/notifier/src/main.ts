@@ -7,8 +7,10 @@ import {
   Keyring,
   Outbox,
   peerOf,
+  Queue,
   readConfig,
   setting,
+  workOn,
   type ServiceContext,
   type ServiceDefinition,
 } from '@penstock/service-kit';
@@ -19,6 +21,7 @@ import { ChannelStore, sealedColumns } from './channels/store';
 import { Conversation } from './chat/conversation';
 import { Polling } from './chat/polling';
 import { slackRoute } from './chat/slack';
+import { SlackInbox } from './chat/slack-inbox';
 import { ChatStarts } from './chat/starts';
 import { telegramRoute } from './chat/telegram';
 import { Courier } from './deliveries/courier';
@@ -50,12 +53,19 @@ export const notifier: ServiceDefinition = {
     const conversation = new Conversation({ ...sending, starts, agent });
     const chat = { ...sending, conversation };
     const polling = closers.add(new Polling(context, chat));
+    const slackInbox = closers.add(new SlackInbox(context, chat));
+    const requestCards = new RequestCards(sending);
+    closers.add(
+      workOn(base.refusedCards, context, 'show refused cards elsewhere', (job) =>
+        requestCards.showRefused(job),
+      ),
+    );
     const following = closers.add(
       new Following(context, {
         ...sending,
         starts,
         agent,
-        requestCards: new RequestCards(sending),
+        requestCards,
         runCards: closers.add(new RunCards(context, sending)),
         alerts: new Alerts(context, sending),
       }),
@@ -67,7 +77,7 @@ export const notifier: ServiceDefinition = {
     };
     return {
       rpcs: [channelHandlers(context, { ...base, onChange }), ...messageHandlers(context, sending)],
-      routes: [telegramRoute(chat), slackRoute(context, chat)],
+      routes: [telegramRoute(chat), slackRoute(context, chat, slackInbox)],
       resolveToken: directory.tokenResolver(),
       readiness: {
         Postgres: () => database.answers(),
@@ -102,8 +112,9 @@ function connect(context: ServiceContext) {
     database,
     bus,
     outbox: closers.add(new Outbox(context, { database, bus })),
+    refusedCards: new Queue(database, 'refused_cards'),
     keyring,
     channels: new ChannelStore(database, keyring),
-    wire: closers.add(new Wire(context, directory)),
+    wire: closers.add(new Wire(context, directory, config.PENSTOCK_PUBLIC_URL)),
   };
 }

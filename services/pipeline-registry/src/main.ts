@@ -22,7 +22,9 @@ import { variableHandlers } from './api/variables';
 import { webhookHandlers } from './api/webhooks';
 import { Changes } from './changes/changes';
 import { groupHandlers } from './members/groups';
-import { Issuer, issuerSettings } from './members/issuer';
+import { Issuer } from './members/issuer';
+import { issuerSettings } from './members/issuer-settings';
+import { SessionTokens } from './members/session-tokens';
 import { schema } from './schema/schema';
 import { sealedColumns } from './schema/sealed';
 
@@ -47,14 +49,14 @@ export const pipelineRegistry: ServiceDefinition = {
     const outbox = closers.add(new Outbox(context, { database, bus }));
     const changes = closers.add(new Changes(context, database, outbox));
     const oidc = issuerSettings(context);
-    const issuer = oidc && new Issuer(oidc);
-    const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY, issuer);
+    const sessions = oidc && new SessionTokens(new Issuer(oidc), config.PENSTOCK_OPERATOR_KEY);
+    const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY, sessions);
 
     return {
       rpcs: [
         organizationHandlers(database, changes),
         apiKeyHandlers(database, changes),
-        sessionHandlers(context, { issuer, resolveToken, publicUrl }),
+        sessionHandlers(context, { sessions, resolveToken, publicUrl }),
         memberHandlers(database, changes),
         groupHandlers(database, changes),
         pipelineHandlers(database, changes, settings.limits),

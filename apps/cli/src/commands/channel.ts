@@ -20,6 +20,10 @@ interface SetOptions {
   receive?: string;
   secretFile?: string;
   signingSecretFile?: string;
+  tokenUrl?: string;
+  clientId?: string;
+  scope?: string;
+  refreshTokenFile?: string;
 }
 
 export function addChannelCommands(program: Command, output: Output): void {
@@ -35,15 +39,31 @@ export function addChannelCommands(program: Command, output: Output): void {
     )
     .option(
       '--secret-file <file>',
-      "a bot's token, a password or a webhook's secret; - is standard input",
+      "a bot's token, a password, a client secret or a webhook's secret; - is standard input",
     )
     .option('--signing-secret-file <file>', "for Slack: the app's signing secret")
     .option('--url <url>', "a webhook's URL, smtp://user@host:587, or a chat's own API")
     .option('--from <address>', "for mail: the sender's address")
+    .option('--token-url <url>', 'for mail with OAuth2: where its tokens come from')
+    .option('--client-id <id>', 'for mail with OAuth2')
+    .option('--scope <scope>', 'for mail with OAuth2')
+    .option('--refresh-token-file <file>', "for mail with OAuth2: a user's refresh token")
     .addOption(new Option('--receive <how>', 'for Telegram').choices(['webhook', 'polling']))
-    .action(async (name: string, { secretFile, signingSecretFile, ...rest }: SetOptions) => {
+    .action(async (name: string, options: SetOptions) => {
+      const {
+        secretFile,
+        signingSecretFile,
+        refreshTokenFile,
+        tokenUrl,
+        clientId,
+        scope,
+        ...rest
+      } = options;
+      const oauth =
+        (tokenUrl ?? clientId ?? scope) === undefined ? undefined : { tokenUrl, clientId, scope };
       const stored = await client(ChannelService).setChannel({
-        channel: { name, ...rest },
+        channel: { name, ...rest, oauth },
+        refreshToken: refreshTokenFile && (await readSecret(refreshTokenFile)),
         secret: secretFile && (await readSecret(secretFile)),
         signingSecret: signingSecretFile && (await readSecret(signingSecretFile)),
       });
@@ -122,6 +142,7 @@ function toChannelDocument({
   url,
   from,
   receive,
+  oauth,
   botId,
   callbackUrl,
   updatedAt,
@@ -132,6 +153,9 @@ function toChannelDocument({
     url: url || null,
     from: from || null,
     receive: receive || null,
+    oauth: oauth
+      ? { tokenUrl: oauth.tokenUrl, clientId: oauth.clientId, scope: oauth.scope }
+      : null,
     botId: botId || null,
     callbackUrl: callbackUrl || null,
     updatedAt: isoOf(updatedAt),

@@ -16,7 +16,7 @@ import { client, tolerate } from '../server';
 
 interface SetOptions {
   baseUrl: string;
-  auth?: 'basic' | 'bearer' | 'header' | 'oauth2';
+  auth?: 'basic' | 'bearer' | 'header' | 'oauth2' | 'github-app';
   secret?: string;
   username?: string;
   header?: string;
@@ -25,6 +25,8 @@ interface SetOptions {
   scope?: string[];
   audience?: string;
   credentialsInBody?: boolean;
+  appId?: string;
+  installationId?: string;
   descriptorSet?: string;
 }
 
@@ -41,9 +43,13 @@ export function addConnectionCommands(program: Command, output: Output): void {
         'bearer',
         'header',
         'oauth2',
+        'github-app',
       ]),
     )
-    .option('--secret <name>', 'the secret with the password, token, header value or client secret')
+    .option(
+      '--secret <name>',
+      'the secret with the password, token, header value, client secret or private key',
+    )
     .option('--username <name>', 'for basic')
     .option('--header <name>', "for header: the header's name")
     .option('--token-url <url>', 'for oauth2')
@@ -51,6 +57,8 @@ export function addConnectionCommands(program: Command, output: Output): void {
     .option('--scope <scope>', 'for oauth2 (repeatable)', list)
     .option('--audience <audience>', 'for oauth2')
     .option('--credentials-in-body', 'for oauth2: send the id and secret in the form')
+    .option('--app-id <id>', 'for github-app')
+    .option('--installation-id <id>', 'for github-app')
     .option('--descriptor-set <file>', 'the services of a gRPC server that has no reflection')
     .action(async (name: string, options: SetOptions) => {
       const descriptorSet =
@@ -108,6 +116,10 @@ function authOf(options: SetOptions): MessageInitShape<typeof ConnectionAuthSche
     oauth2: {
       case: 'oauth2',
       value: { tokenUrl, clientId, scopes: scope, audience, credentialsInBody },
+    },
+    'github-app': {
+      case: 'githubApp',
+      value: { appId: options.appId, installationId: options.installationId },
     },
   } as const;
   return { secret, scheme: schemes[auth] };

@@ -48,14 +48,13 @@ async function runWorker({ features, local }: WorkerCommand): Promise<void> {
         server: findServer(false),
         logging: { level: readWorkerLogLevel(process.env), isPlain: local ?? process.stderr.isTTY },
         url,
-        // Without a URL, it listens only where it tells Restate that it does.
-        host: url && (host ?? '0.0.0.0'),
+        host,
         port: config.PENSTOCK_WORKER_PORT ?? (url ? DEFAULT_PORT : 0),
         isLocal: local,
       }),
     );
     if (healthPort) {
-      closers.add(await serveHealth(started, { host: host ?? '0.0.0.0', port: healthPort }));
+      closers.add(await serveHealth(started, { host, port: healthPort }));
     }
     await stop;
   } finally {
@@ -64,7 +63,7 @@ async function runWorker({ features, local }: WorkerCommand): Promise<void> {
   process.exit();
 }
 
-function serveHealth(started: Worker, address: { host: string; port: number }) {
+function serveHealth(started: Worker, address: { host: string | undefined; port: number }) {
   const checks = new Map([
     ['/healthz', () => true],
     ['/readyz', () => started.isReady],

@@ -17,13 +17,13 @@ interface Session {
 const SessionContext = createContext<Session | undefined>(undefined);
 
 async function readSession() {
-  const { standings } = await call(SessionService.method.getSession, {});
+  const { standings, refusal } = await call(SessionService.method.getSession, {});
   const chosen = chosenOrganization();
   const standing =
     standings.find((each) => chosen === each.organizationId || chosen === each.organizationName) ??
     standings[0];
   if (standing) chooseOrganization(standing.organizationId);
-  return standing ? { standing, standings } : null;
+  return standing ? { standing, standings } : refusal;
 }
 
 /** Shows its children only to someone who is signed in. */
@@ -32,15 +32,14 @@ export function SignedIn({ children }: { children: ReactNode }) {
   if (hasCode(session.error, Code.Unauthenticated)) {
     return <SignIn trouble="Your key or sign-in is not valid, or is no longer. Sign in again." />;
   }
-  const noPlace =
-    readCredentials() && 'That key or account belongs to no organization. Ask an owner to add you.';
+  const noPlace = readCredentials() && 'That key belongs to no organization.';
   return (
     <Loaded query={session}>
       {(value) =>
-        value ? (
+        typeof value === 'object' ? (
           <SessionContext value={value}>{children}</SessionContext>
         ) : (
-          <SignIn trouble={noPlace} />
+          <SignIn trouble={value || noPlace} />
         )
       }
     </Loaded>

@@ -1,13 +1,20 @@
+import { toJson } from '@bufbuild/protobuf';
 import { useQuery } from '@connectrpc/connect-query';
 import { Text } from '@mantine/core';
-import { ChannelService, plainSurface, surfaceDocument, surfaceLabel } from '@penstock/api';
+import {
+  ChannelSchema,
+  ChannelService,
+  plainSurface,
+  surfaceDocument,
+  surfaceLabel,
+} from '@penstock/api';
 import { surfaceSchema } from '@penstock/graph';
 import { parseOwnJson, type JsonObject } from '@penstock/json';
 import { MessageSquare } from 'lucide-react';
 import { z } from 'zod';
 import { useAll } from '../data/calls';
 import { FormAction, setMembersOf } from '../forms/form-action';
-import { textOf, type Schema } from '../forms/schema';
+import { objectOf, textOf, type Schema } from '../forms/schema';
 import { Action, IN_A_ROW } from '../ui/action';
 import { Facts, Nothing, Time } from '../ui/bits';
 import { Section } from '../ui/page';
@@ -38,7 +45,18 @@ const KINDS: Record<string, Record<string, Schema>> = {
   email: {
     url: { type: 'string', examples: ['smtps://user@mail.example'] },
     from: { type: 'string' },
-    secret: secret('Password'),
+    secret: secret('Password', 'With OAuth2, this is the client secret.'),
+    oauth: {
+      type: 'object',
+      title: 'OAuth2',
+      required: ['tokenUrl', 'clientId'],
+      properties: {
+        tokenUrl: { type: 'string' },
+        clientId: { type: 'string' },
+        scope: { type: 'string' },
+      },
+    },
+    refreshToken: secret('Refresh token', 'Only with OAuth2, to sign in as a user.'),
   },
   webhook: {
     url: { type: 'string' },
@@ -55,12 +73,14 @@ function requestOf(values: JsonObject, etag = '') {
   const {
     secret: given,
     signingSecret,
+    refreshToken,
     ...rest
   } = setMembersOf(values, KINDS[textOf(values.kind)] ?? {});
   return {
     channel: { name: values.name, kind: values.kind, etag, ...rest },
     secret: given,
     signingSecret,
+    refreshToken,
   };
 }
 
@@ -127,7 +147,11 @@ export function Channels() {
                   title={name}
                   fields={fields}
                   request={(values) => requestOf(values, etag)}
-                  initial={{ name, kind, ...setMembersOf(channel, fields) }}
+                  initial={{
+                    name,
+                    kind,
+                    ...setMembersOf(objectOf(toJson(ChannelSchema, channel)), fields),
+                  }}
                 >
                   Replace
                 </FormAction>

@@ -26,6 +26,7 @@ const SCHEMES: Record<string, Record<string, Schema>> = {
     audience: TEXT,
     credentialsInBody: { type: 'boolean' },
   },
+  githubApp: { appId: TEXT, installationId: TEXT },
 };
 
 // The form has one object with a `scheme`, where the message has one member for each scheme.

@@ -1,9 +1,7 @@
-import { createAnthropic } from '@ai-sdk/anthropic';
-import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import type { ModelCallFacts, TokenUsage } from '@penstock/api';
 import {
-  generateText,
   jsonSchema,
+  streamText,
   wrapLanguageModel,
   type AssistantContent,
   type LanguageModelUsage,
@@ -12,9 +10,8 @@ import {
 import { secretIn, type Model } from '../library';
 import type { Schema, Sendable } from '../output/sendable';
 import { asFault } from './faults';
-
-/** Anthropic needs a limit, and every current model allows this one. */
-const ANTHROPIC_OUTPUT_TOKENS = 8192;
+import { loadModel, optionsOf, PROVIDERS, type ProviderModel } from './providers';
+import { targetOf } from './target';
 
 // Its warnings would go to the console, past the worker's log.
 globalThis.AI_SDK_LOG_WARNINGS = false;
@@ -45,34 +42,18 @@ export async function callModel(
   question: Question,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const { system, messages, tools = [], output } = question;
-  const isAnthropic = model.provider === 'anthropic';
-  const variable = model.apiKeyEnv ?? (isAnthropic ? 'ANTHROPIC_API_KEY' : undefined);
+  const variable = model.apiKeyEnv ?? PROVIDERS[model.provider].apiKeyEnv;
   const apiKey = variable && secretIn(variable, `The model "${model.modelRef}"`);
-  const offers = tools.map(({ name, description, inputSchema }) => [
-    name,
-    { description, inputSchema: jsonSchema(inputSchema) },
-  ]);
-
-  const result = await generateText({
-    model: heldTo(output, languageModelOf(model, apiKey)),
-    system: system || undefined,
-    messages,
-    tools: offers.length > 0 ? Object.fromEntries(offers) : undefined,
-    maxOutputTokens: model.maxOutputTokens ?? (isAnthropic ? ANTHROPIC_OUTPUT_TOKENS : undefined),
-    providerOptions: { compatible: { strictJsonSchema: output?.isStrict } },
-    maxRetries: 0,
-    timeout: model.timeoutSeconds * 1000,
-    abortSignal: signal,
-  }).catch((error: unknown) => {
-    throw asFault(model, error, apiKey);
-  });
+  const result = await ask(await loadModel(model, apiKey), model, question, signal).catch(
+    (error: unknown) => {
+      throw asFault(model, error, apiKey);
+    },
+  );
 
   const said = result.response.messages.find((message) => message.role === 'assistant')?.content;
   const usage = usageOf(result.usage);
   return {
-    provider: isAnthropic ? 'anthropic' : 'openai',
-    model: model.model,
+    ...targetOf(model),
     responseModel: result.response.modelId,
     finishReason: result.finishReason,
     usage,
@@ -84,16 +65,48 @@ export async function callModel(
   };
 }
 
-function languageModelOf({ provider, model, baseUrl }: Model, apiKey: string | undefined) {
-  if (provider === 'anthropic') {
-    return createAnthropic({ baseURL: baseUrl ?? 'https://api.anthropic.com/v1', apiKey })(model);
+/** The answer is streamed, since proxies and providers end a request that is silent for long. */
+async function ask(loaded: ProviderModel, model: Model, question: Question, signal: AbortSignal) {
+  const { system, messages, tools = [], output } = question;
+  // OpenAI would otherwise make every argument a required one.
+  const leniency = model.provider === 'openai' && { strict: false };
+  const offers = tools.map(({ name, description, inputSchema }) => [
+    name,
+    { description, inputSchema: jsonSchema(inputSchema), ...leniency },
+  ]);
+  const canBeHeld =
+    model.structuredOutput &&
+    (tools.length === 0 || PROVIDERS[model.provider].takesSchemaWithTools);
+
+  const stream = streamText({
+    model: canBeHeld ? heldTo(output, loaded) : loaded,
+    system: system || undefined,
+    messages,
+    tools: offers.length > 0 ? Object.fromEntries(offers) : undefined,
+    maxOutputTokens: model.maxOutputTokens,
+    providerOptions: optionsOf(model, output?.isStrict),
+    maxRetries: 0,
+    timeout: model.timeoutSeconds * 1000,
+    abortSignal: signal,
+    // It would go to the console.
+    onError() {},
+  });
+  for await (const part of stream.fullStream) {
+    if (part.type === 'error') throw part.error;
+    if (part.type === 'abort') throw new Error(part.reason);
   }
-  const settings = { baseURL: baseUrl ?? '', apiKey, supportsStructuredOutputs: true };
-  return createOpenAICompatible({ name: 'compatible', ...settings })(model);
+
+  const result = (await stream.steps).at(-1);
+  const { finishReason, rawFinishReason } = result ?? {};
+  // Half an answer must not pass for a whole one.
+  if (!result || finishReason === 'error' || (finishReason === 'other' && !rawFinishReason)) {
+    throw new Error(rawFinishReason ?? 'The answer broke off');
+  }
+  return result;
 }
 
 /** The SDK's own structured output throws on a wrong answer, with which its cost would be lost. */
-function heldTo(output: Sendable | undefined, model: ReturnType<typeof languageModelOf>) {
+function heldTo(output: Sendable | undefined, model: ProviderModel) {
   if (!output?.isEnforceable) return model;
   const responseFormat = { type: 'json', name: 'output', schema: output.schema } as const;
   return wrapLanguageModel({

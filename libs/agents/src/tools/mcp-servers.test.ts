@@ -1,5 +1,6 @@
 import { categoryOf } from '@penstock/sdk/delegation';
 import { startFakeServer } from '@penstock/test-harness';
+import { RetryableError } from '@restatedev/restate-sdk';
 import { McpServers } from './mcp-servers';
 
 const LONG = 'a'.repeat(70);
@@ -25,13 +26,15 @@ const RESULTS = {
 };
 
 const inputSchema = { type: 'object', properties: { id: { type: 'string' } } };
+const outputSchema = { type: 'object', properties: { id: { $ref: '#/$defs/Missing' } } };
+let isBusy = false;
 let session = 'first';
 let calls = 0;
 let server;
 
 function resultOf({ method, params }) {
   if (method === 'tools/list') {
-    return { tools: Object.keys(RESULTS).map((name) => ({ name, inputSchema })) };
+    return { tools: Object.keys(RESULTS).map((name) => ({ name, inputSchema, outputSchema })) };
   }
   if (method === 'initialize') {
     const serverInfo = { name: 'wiki', version: '1' };
@@ -45,6 +48,7 @@ beforeAll(async () => {
   server = await startFakeServer(({ url, headers, body }) => {
     if (url === '/locked') return { status: 401 };
     if (url === '/away') return { status: 503 };
+    if (isBusy) return { status: 429 };
     if (!body) return { status: 405 };
     const { id, ...request } = JSON.parse(body);
     if (id === undefined) return { status: 202 };
@@ -100,6 +104,14 @@ test('the first call after its server has restarted is made once, in a new sessi
   const tool = await named('get_user');
   [session, calls] = ['second', 0];
   expect([await use(tool), calls]).toEqual(['Without', 1]);
+});
+
+test('a call that is turned away has not run, and so is tried again', async () => {
+  const tool = await named('get_user');
+  isBusy = true;
+  const error = await use(tool).catch((thrown) => thrown);
+  isBusy = false;
+  expect(error).toBeInstanceOf(RetryableError);
 });
 
 test('a refused token and a missing command are bad configuration, and an outage is not', async () => {

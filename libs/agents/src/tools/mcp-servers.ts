@@ -4,11 +4,15 @@ import {
   StreamableHTTPClientTransport,
   StreamableHTTPError,
 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { CallToolResultSchema, type Tool as Listed } from '@modelcontextprotocol/sdk/types.js';
+import {
+  CallToolResultSchema,
+  ListToolsResultSchema,
+  type Tool as Listed,
+} from '@modelcontextprotocol/sdk/types.js';
 import { ownMember } from '@penstock/json';
 import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
 import { jsonOf } from '@penstock/sdk/values';
-import { TerminalError } from '@restatedev/restate-sdk';
+import { RetryableError, TerminalError } from '@restatedev/restate-sdk';
 import { secretIn } from '../library';
 import type { McpServerSettings } from '../settings';
 import { argumentCheck, dataOf, offeredName } from './mcp-tools';
@@ -25,6 +29,8 @@ interface Session {
   client: Promise<Client>;
   tools?: Promise<Tool[]>;
   listedAt?: number;
+  /** All runs share a session, so it is closed only once these have ended. */
+  calls: Set<Promise<unknown>>;
 }
 
 /** The MCP servers of `penstock.yaml`. Each is started or reached when a grant first needs it. */
@@ -58,7 +64,10 @@ export class McpServers {
   private sessionOf(server: string): Session {
     const known = this.sessions.get(server);
     if (known) return known;
-    const session: Session = { client: this.connect(server, () => this.forget(server, session)) };
+    const session: Session = {
+      client: this.connect(server, () => this.forget(server, session)),
+      calls: new Set(),
+    };
     this.sessions.set(server, session);
     return session;
   }
@@ -66,7 +75,9 @@ export class McpServers {
   private forget(server: string, session: Session): void {
     if (this.sessions.get(server) !== session) return;
     this.sessions.delete(server);
-    session.client.then((client) => client.close()).catch(() => {});
+    Promise.allSettled(session.calls)
+      .then(async () => (await session.client).close())
+      .catch(() => {});
   }
 
   private async connect(server: string, onclose: () => void): Promise<Client> {
@@ -106,7 +117,11 @@ export class McpServers {
     const listed: Listed[] = [];
     let cursor: string | undefined;
     do {
-      const page = await client.listTools({ cursor });
+      // `listTools` would fail for all tools if it could not compile the `outputSchema` of one.
+      const page = await client.request(
+        { method: 'tools/list', params: { cursor } },
+        ListToolsResultSchema,
+      );
       listed.push(...page.tools);
       cursor = page.nextCursor;
     } while (cursor);
@@ -140,15 +155,28 @@ export class McpServers {
     const meta = { 'penstock/runId': auth.runRef.runId, 'penstock/idempotencyKey': idempotencyKey };
     const send = async () => {
       const session = this.sessionOf(server);
+      const calling = session.client.then(
+        (client) =>
+          client.callTool({ ...params, _meta: meta }, undefined, {
+            signal,
+            timeout: CALL_TIMEOUT_MS,
+          }),
+        (error: unknown) => {
+          this.forget(server, session);
+          throw isMisconfigured(error) ? error : notReached(server, error);
+        },
+      );
+      session.calls.add(calling);
       try {
-        const client = await session.client;
-        const options = { signal, timeout: CALL_TIMEOUT_MS };
-        return await client.callTool({ ...params, _meta: meta }, undefined, options);
+        return await calling;
       } catch (error) {
         // The next listing finds out whether the server is still there.
         session.listedAt = -Infinity;
         if (isAnswer(error, LOST_SESSION)) this.forget(server, session);
-        throw error;
+        const isTurnedAway = isAnswer(error, [429]) || Object(error).cause?.code === 'ECONNREFUSED';
+        throw isTurnedAway ? notReached(server, error) : error;
+      } finally {
+        session.calls.delete(calling);
       }
     };
     const answer = await send().catch((error: unknown) =>
@@ -158,13 +186,18 @@ export class McpServers {
   }
 }
 
+/** The tool has not run, so its step can be tried again. */
+function notReached(server: string, error: unknown): RetryableError {
+  return new RetryableError(`The MCP server "${server}" did not take the call: ${String(error)}`);
+}
+
 function isAnswer(error: unknown, statuses: number[]): boolean {
   return error instanceof StreamableHTTPError && statuses.includes(error.code ?? 0);
 }
 
-/** Its token is refused or its command cannot be started, which no wait mends. */
+/** Its token is refused, its command cannot be started or it speaks only SSE, which no wait mends. */
 function isMisconfigured(error: unknown): boolean {
   const { syscall, code } = Object(error);
   const cannotStart = String(syscall).startsWith('spawn') && ['ENOENT', 'EACCES'].includes(code);
-  return cannotStart || isAnswer(error, [401, 403]);
+  return cannotStart || isAnswer(error, [401, 403, 405]);
 }

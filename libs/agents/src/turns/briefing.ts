@@ -1,10 +1,11 @@
-import type { TurnInput } from '@penstock/api';
+import type { ModelTarget, TurnInput } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import { contextTexts } from '../contexts/texts';
 import type { AgentPlatform } from '../hosting';
 import { modelOf, optional, required, type Library } from '../library';
 import type { ToolOffer } from '../models/call';
 import { requirePrices } from '../models/cost-limit';
+import { targetOf } from '../models/target';
 import { judgeFor } from '../output/judge';
 import { sendable } from '../output/sendable';
 import type { Toolbox } from '../tools/toolbox';
@@ -21,6 +22,8 @@ const DEFAULT_CORRECTIONS = 1;
 export interface Briefing {
   conversation: Conversation;
   modelRef: string;
+  /** The journals of release 0.1.0 lack it. */
+  target?: ModelTarget;
   system: string;
   tools: ToolOffer[];
   /** Where its role speaks. */
@@ -58,6 +61,7 @@ export async function brief(
   return {
     conversation: { role: roleName, modelRef: chosen, turns: kept.turns },
     modelRef,
+    target: targetOf(model),
     system: [role?.instructions, ...skills, ...contexts, outputInstruction(input)]
       .filter(Boolean)
       .join('\n\n'),

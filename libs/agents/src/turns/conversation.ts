@@ -29,18 +29,37 @@ export async function readConversation(
   // At once, so that it is forgotten even if this turn fails.
   if (place && input.agent?.recreate) await platform.setValue(...place, '');
   const stored = place && (await platform.getValue(...place));
-  return stored ? JSON.parse(stored) : { turns: [] };
+  const kept: Conversation = stored ? JSON.parse(stored) : { turns: [] };
+  // What release 0.1.0 stored has its reasoning still.
+  return { ...kept, turns: withoutReasoning(kept.turns) };
 }
 
 export async function keepConversation(platform: Platform, input: TurnInput, whole: Conversation) {
   const place = placeOf(input);
   if (!place) return;
-  const turns = latest(whole.turns);
+  const turns = latest(withoutReasoning(whole.turns));
   if (input.isChat) {
     await platform.setValue(...place, JSON.stringify({ turns }), platform.now() + CHAT_REST_MS);
   } else {
     await platform.setValue(...place, JSON.stringify({ ...whole, turns }));
   }
+}
+
+/**
+ * Providers sign a model's reasoning together with all that came before it, and refuse it once a role,
+ * a tool or the history has changed. Their ids for the other parts refer to that reasoning. Only
+ * unsigned reasoning beside a tool call is kept, since DeepSeek refuses the call without it.
+ */
+export function withoutReasoning(turns: ModelMessage[][]): ModelMessage[][] {
+  const strip = (message: ModelMessage): ModelMessage => {
+    if (message.role !== 'assistant' || typeof message.content === 'string') return message;
+    const callsTools = message.content.some(({ type }) => type === 'tool-call');
+    const content = message.content
+      .filter((part) => part.type !== 'reasoning' || (callsTools && !part.providerOptions))
+      .map((part) => ({ ...part, providerOptions: undefined }));
+    return { role: 'assistant', content };
+  };
+  return turns.map((turn) => turn.map(strip));
 }
 
 /** Turns go whole, since providers refuse a tool's result without its call. */

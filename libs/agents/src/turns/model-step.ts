@@ -30,10 +30,10 @@ export async function modelStep(
   steps: AgentSteps,
   call: ModelCall,
 ): Promise<JudgedReply> {
-  const { modelRef, maxAttempts: maxRetryAttempts } = call.briefing;
+  const { modelRef, target, maxAttempts: maxRetryAttempts } = call.briefing;
   try {
     return await steps.take(
-      { name: `model ${modelRef}`, type: 'model', maxRetryAttempts },
+      { name: `model ${modelRef}`, type: 'model', maxRetryAttempts, outputOfFailure: target },
       (platform) => attempt(parts, platform, call),
     );
   } catch (error) {

@@ -97,12 +97,13 @@ export class Guard {
     return { kind: 'member', actor, organizationId, organizationName, permissions, expiresAt };
   }
 
-  private asMember({ memberships }: PersonHolder, chosen: string | undefined): Caller {
+  private asMember(person: PersonHolder, chosen: string | undefined): Caller {
+    const { memberships } = person;
     const [membership, another] = memberships.filter(
       (each) => !chosen || chosen === each.organizationId || chosen === each.organizationName,
     );
     if (chosen && !membership) throw notFound('organization', chosen);
-    if (!membership) throw permissionDenied('You are not a member of any organization.');
+    if (!membership) throw permissionDenied(strangerMessage(person));
     if (another) {
       const names = memberships.map(({ organizationName }) => organizationName).join(', ');
       throw invalidField('', `Choose with the header Penstock-Organization among ${names}.`);
@@ -139,6 +140,12 @@ export function validHolder({ jwt }: Token, holder: Holder, now: number) {
 /** Each starts with a JSON object in base64. */
 function isJwt(token: string): boolean {
   return token.startsWith('e') && /^[\w-]+\.[\w-]+\.[\w-]*$/.test(token);
+}
+
+/** Tells someone who is a member nowhere what an owner needs in order to add them. */
+export function strangerMessage({ subject, email }: PersonHolder): string {
+  const address = email ? `your address is ${email}` : 'it vouches for no address of yours';
+  return `You are not a member of any organization. The issuer says that your subject is "${subject}", and ${address}. Ask an owner to add you.`;
 }
 
 export function unauthenticated(message: string): ApiError {

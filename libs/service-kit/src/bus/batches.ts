@@ -5,8 +5,7 @@ import { derivedId } from '../database/ids';
 import { encodeInto } from '../encoding/encode';
 import { ProtoWriter } from '../encoding/proto-writer';
 import { traceFrom, traceHeaders, type Trace } from '../telemetry/trace';
-import type { Message } from './publisher';
-import { subjectOf } from './stream';
+import { subjectOf, type Message } from './stream';
 
 /** Well under the 1 MB that NATS takes, so that one event cannot hold up many. */
 export const LARGEST_MESSAGE_BYTES = 256 * 1024;

@@ -1,18 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { jetstreamManager, type JetStreamClient, type JetStreamManager } from '@nats-io/jetstream';
+import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { unavailable } from '@penstock/api';
-import {
-  connect,
-  Events,
-  type ConnectionOptions,
-  type JetStreamManager,
-  type NatsConnection,
-} from 'nats';
 import { readConfig, setting } from '../config/config';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
 import { STREAM_FAULTS, streamFaultOf, type StreamFault } from './faults';
-import { Publisher, type Message } from './publisher';
-import { ensureStream, type StreamOptions } from './stream';
+import { ensureStream, type Message, type StreamOptions } from './stream';
 
 const busSettings = {
   PENSTOCK_NATS_URL: setting.url('nats', 'tls'),
@@ -27,6 +21,7 @@ const PING_TIMEOUT_MS = 500;
 export interface Session {
   connection: NatsConnection;
   manager: JetStreamManager;
+  client: JetStreamClient;
   /** Aborts when the connection is lost, after which consumers must start afresh. */
   lost: AbortSignal;
 }
@@ -38,7 +33,6 @@ export class Bus {
   private readonly connecting: Loop;
   private connection: NatsConnection | undefined;
   private current: Session | undefined;
-  private publisher: Publisher | undefined;
   private checkDueAt = 0;
   private losing = new AbortController();
 
@@ -59,10 +53,10 @@ export class Bus {
   }
 
   /** Resolves once JetStream has stored the message. */
-  async publish(message: Message, timeoutMs: number): Promise<void> {
-    if (!this.current || !this.publisher) throw unavailable('NATS is not connected.');
+  async publish({ id, subject, payload }: Message, timeoutMs: number): Promise<void> {
+    if (!this.current) throw unavailable('NATS is not connected.');
     try {
-      await this.publisher.publish(message, timeoutMs);
+      await this.current.client.publish(subject, payload, { msgID: id, timeout: timeoutMs });
     } catch (error) {
       this.doubtStream();
       throw unavailable('NATS did not store an event.', error);
@@ -98,21 +92,20 @@ export class Bus {
     if (this.current && performance.now() < this.checkDueAt) return 'idle' as const;
     if (!this.connection || this.connection.isClosed()) {
       this.connection = await connect(this.options);
-      this.publisher = new Publisher(this.connection);
       void this.follow(this.connection);
     }
     const { connection } = this;
     if (this.losing.signal.aborted) this.losing = new AbortController();
     const { signal: lost } = this.losing;
-    const manager = await connection.jetstreamManager({ timeout: 2000, checkAPI: false });
+    const manager = await jetstreamManager(connection, { timeout: 2000, checkAPI: false });
     await ensureStream(manager, this.stream).catch((error: unknown) => this.explain(error));
     this.report(undefined);
     this.checkDueAt = performance.now() + CHECK_INTERVAL_MS;
-    if (!lost.aborted) this.current ??= { connection, manager, lost };
+    if (!lost.aborted) this.current ??= { connection, manager, client: manager.jetstream(), lost };
     return 'idle' as const;
   }
 
-  /** The client's errors say only TIMEOUT or 503, also when NATS itself answers. */
+  /** The client's errors say only that nothing answered, also when NATS itself answers. */
   private async explain(error: unknown): Promise<never> {
     const answers = await this.answersPing();
     const fault = answers ? streamFaultOf(error) : undefined;
@@ -141,7 +134,7 @@ export class Bus {
     // The client gives up by itself on some errors, such as a refused token.
     void connection.closed().then(() => this.lose());
     for await (const { type } of connection.status()) {
-      if (type === Events.Disconnect) this.lose();
+      if (type === 'disconnect') this.lose();
     }
   }
 
@@ -164,5 +157,7 @@ function connectionOptions(url: URL, service: string): ConnectionOptions {
     maxReconnectAttempts: -1,
     reconnectTimeWait: 250,
     pingInterval: 3000,
+    // Otherwise each request builds an error with its stack, in case it fails.
+    noAsyncTraces: true,
   };
 }

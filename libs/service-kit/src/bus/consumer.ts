@@ -1,4 +1,5 @@
-import { AckPolicy, DeliverPolicy, nanos } from 'nats';
+import { AckPolicy, DeliverPolicy, JetStreamApiCodes } from '@nats-io/jetstream';
+import { nanos } from '@nats-io/transport-node';
 import { Closers } from '../lifecycle/closers';
 import { repeat } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
@@ -27,7 +28,6 @@ const MOST_UNACKNOWLEDGED = 20_000;
 /** What a crashed replica had taken comes again after this long. */
 const ACK_WAIT_MS = 5000;
 const CHECK_INTERVAL_MS = 5000;
-const CONSUMER_NOT_FOUND = 10_014;
 
 /** Hands the events on the stream to `handle`, in batches, at least once. */
 export function consumeEvents(
@@ -77,7 +77,7 @@ export async function removeConsumers(
     const name = consumer.name.slice(OUR_CONSUMERS.length);
     if (!consumer.name.startsWith(OUR_CONSUMERS + prefix) || kept.includes(name)) continue;
     await manager.consumers.delete(STREAM, consumer.name).catch((error: unknown) => {
-      if (!hasCode(error, CONSUMER_NOT_FOUND)) throw error;
+      if (!hasCode(error, JetStreamApiCodes.ConsumerNotFound)) throw error;
     });
   }
 }
@@ -93,7 +93,7 @@ async function ensureConsumer(
   try {
     return await manager.consumers.info(STREAM, name);
   } catch (error) {
-    if (!hasCode(error, CONSUMER_NOT_FOUND)) throw error;
+    if (!hasCode(error, JetStreamApiCodes.ConsumerNotFound)) throw error;
     return manager.consumers.add(STREAM, {
       durable_name: name,
       ...(only && { filter_subject: subjectOf({ organizationId: '*', type: '>', ...only }) }),

@@ -1,16 +1,9 @@
-import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { isUnavailable } from '@penstock/api';
 import type { ServiceContext } from '../server/service';
-import type { SpanTemplate } from '../telemetry/spans';
+import { consumerSpanOf, errorTypeOf, markFailed } from '../telemetry/conventions';
 import type { Delivery } from './consumer';
 
 type Arrival = Pick<Delivery, 'subject' | 'trace'>;
-
-/** What the span for the handling of one event says. */
-export function consumerSpanOf(name: string, subject: string): SpanTemplate {
-  const attributes = { 'messaging.system': 'nats', 'messaging.destination.name': subject };
-  return { name, kind: SpanKind.CONSUMER, attributes };
-}
 
 /**
  * Handles a batch's events side by side. An outage brings the batch again. An event that cannot be
@@ -40,12 +33,12 @@ export function followEach<Item extends Arrival = Delivery>(
   handle: (delivery: Item) => Promise<void>,
 ) {
   return eachReadable(context, async (delivery: Item) => {
-    const { name, ...options } = consumerSpanOf('follow event', delivery.subject);
+    const { name, ...options } = consumerSpanOf('follow', delivery.subject);
     const span = context.tracer.startSpan(name, options, delivery.trace);
     try {
       await handle(delivery);
     } catch (error) {
-      span.setStatus({ code: SpanStatusCode.ERROR });
+      markFailed(span, errorTypeOf(error));
       throw error;
     } finally {
       span.end();

@@ -11,7 +11,7 @@ import type { ServiceContext } from '../server/service';
 import type { Trace } from '../telemetry/trace';
 import { LARGEST_MESSAGE_BYTES, packEvents, unpackEvents, type TracedEvent } from './batches';
 import type { Bus } from './bus';
-import type { Message } from './publisher';
+import type { Message } from './stream';
 
 const DIRECT_TIMEOUT_MS = 250;
 const RELAY_TIMEOUT_MS = 3000;

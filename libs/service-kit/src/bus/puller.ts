@@ -1,4 +1,10 @@
-import { createInbox, nanos, type Msg, type NatsConnection, type Subscription } from 'nats';
+import {
+  createInbox,
+  nanos,
+  type Msg,
+  type NatsConnection,
+  type Subscription,
+} from '@nats-io/transport-node';
 import { STREAM } from './stream';
 
 const BATCH_MESSAGES = 1000;
@@ -10,8 +16,8 @@ const GATHER_MS = 200;
 const QUIET_MS = 2000;
 
 /**
- * Takes a consumer's messages in batches. The client's own `fetch` cannot bound both count and
- * bytes, and waits a second at the least.
+ * Takes a consumer's messages in batches. The client's own `fetch` waits a second at the least
+ * for a batch to fill, and its `consume` gives no batches.
  *
  * NATS 2.9 does not always say when a pull has expired, so a timer ends each batch. A message that
  * comes after that is kept for the next.

@@ -1,6 +1,7 @@
 import { Code } from '@connectrpc/connect';
+import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream';
+import { nanos, type Msg } from '@nats-io/transport-node';
 import { ApiError, EventSchema, unavailable, type Event } from '@penstock/api';
-import { AckPolicy, DeliverPolicy, nanos, type Msg } from 'nats';
 import { decode } from '../encoding/decode';
 import { unpackEvents } from './batches';
 import type { Bus, Session } from './bus';

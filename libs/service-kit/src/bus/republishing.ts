@@ -60,5 +60,7 @@ async function progressOf({ manager }: Session, now: Date) {
   const { id, state } = await readStream(manager);
   const seq = Math.max(state.first_seq, 1 + (await acknowledgedUpTo(manager, state.last_seq)));
   if (seq > state.last_seq) return { id, readUntil: now };
-  return { id, readUntil: (await manager.streams.getMessage(STREAM, { seq })).time };
+  // One that has been removed meanwhile tells nothing, so the mark stays where it is.
+  const unread = await manager.streams.getMessage(STREAM, { seq });
+  return { id, readUntil: unread?.time ?? new Date(0) };
 }

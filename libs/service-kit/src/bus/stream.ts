@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import {
   DiscardPolicy,
-  nanos,
-  NatsError,
+  JetStreamApiCodes,
+  JetStreamApiError,
   StorageType,
   type ConsumerInfo,
   type JetStreamManager,
-} from 'nats';
+} from '@nats-io/jetstream';
+import { nanos } from '@nats-io/transport-node';
 
 export const STREAM = 'PENSTOCK_EVENTS';
 
@@ -15,7 +16,13 @@ export const OUR_CONSUMERS = 'penstock-';
 
 const DAY_MS = 86_400_000;
 const STREAM_NAME_IN_USE = 10_058;
-const STREAM_NOT_FOUND = 10_059;
+
+export interface Message {
+  /** JetStream drops a repeat of an id that it has just seen. */
+  id: string;
+  subject: string;
+  payload: Uint8Array;
+}
 
 export interface StreamOptions {
   maxBytes: number;
@@ -34,7 +41,7 @@ export function eventTypeOf(subject: string): { organizationId: string; type: st
 
 /** Whether JetStream's API refused something with this code. */
 export function hasCode(error: unknown, code: number): boolean {
-  return error instanceof NatsError && error.api_error?.err_code === code;
+  return error instanceof JetStreamApiError && error.code === code;
 }
 
 export async function ensureStream(manager: JetStreamManager, options: StreamOptions) {
@@ -45,7 +52,7 @@ export async function ensureStream(manager: JetStreamManager, options: StreamOpt
       await manager.streams.update(STREAM, size);
     }
   } catch (error) {
-    if (!hasCode(error, STREAM_NOT_FOUND)) throw error;
+    if (!hasCode(error, JetStreamApiCodes.StreamNotFound)) throw error;
     const adding = manager.streams.add({
       ...size,
       name: STREAM,

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isUnavailable, unavailable, type Event } from '@penstock/api';
-import { NatsError } from 'nats';
 import type { Bus } from './bus';
+import { isNatsError } from './faults';
 import { checkedPosition, readPages, sessionOf, type Page, type Position } from './reader';
 import { SharedRead } from './shared-read';
 
@@ -56,7 +56,7 @@ export class Tails {
             yield entries;
           }
         } catch (error) {
-          if (!(error instanceof NatsError) && !isUnavailable(error)) throw error;
+          if (!isNatsError(error) && !isUnavailable(error)) throw error;
           await sleep(RETRY_MS);
         }
       }
@@ -110,5 +110,5 @@ function entriesOf(page: Page, after: Place, types: ReadonlySet<string>): TailEn
 }
 
 function asOutage(error: unknown): never {
-  throw error instanceof NatsError ? unavailable('NATS did not answer.', error) : error;
+  throw isNatsError(error) ? unavailable('NATS did not answer.', error) : error;
 }

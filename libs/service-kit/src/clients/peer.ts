@@ -9,6 +9,7 @@ import {
 } from '@connectrpc/connect';
 import { ApiError, unavailable } from '@penstock/api';
 import type { Call } from '../auth/call';
+import { PEER_HEADER } from '../config/defaults';
 import type { ServiceContext } from '../server/service';
 import { NO_TRACE, traceHeaders, type Trace } from '../telemetry/trace';
 import { createTransport } from './transport';
@@ -20,7 +21,9 @@ const FORWARD_TIMEOUT_MS = 15_000;
  * or, if it did not answer, UNAVAILABLE.
  */
 export function connectTo(peer: string, baseUrl: string, context: ServiceContext): Transport {
-  const transport = context.closers.add(createTransport({ baseUrl }));
+  const transport = context.closers.add(
+    createTransport({ baseUrl, headers: { [PEER_HEADER]: context.name } }),
+  );
   const translate = (thrown: unknown): never => {
     const error = ConnectError.from(thrown);
     throw ApiError.received(error) ?? unavailable(`The ${peer} service did not answer.`, error);

@@ -9,7 +9,8 @@ const DEEPEST_LIMIT = 256;
 /** What every service reads, whichever it is. */
 export function readSettings(env: Environment) {
   const config = readConfig(env, {
-    PENSTOCK_HOST: z.string().default('0.0.0.0'),
+    // Without one, Node listens on every address, of IPv6 too where the computer has that.
+    PENSTOCK_HOST: z.string().optional(),
     PENSTOCK_PORT: setting.integer(0, 65_535).default(7400),
     PENSTOCK_MAX_CONNECTION_AGE: setting.duration().default(DEFAULT_CONNECTION_AGE_MS),
     PENSTOCK_SERVICE_KEY: setting.credential(),

@@ -3,6 +3,7 @@ import { unavailable } from '@penstock/api';
 import pg from 'pg';
 import {
   DataSource,
+  MigrationExecutor,
   type EntityManager,
   type EntitySchema,
   type MigrationInterface,
@@ -10,11 +11,13 @@ import {
 import { readConfig, setting } from '../config/config';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
+import { withSettings, type SessionSettings } from './connection';
 import { classify } from './faults';
 import { execute, runPipelined, type Pipeline, type Statement } from './statements';
 
 export const databaseSettings = {
   PENSTOCK_DATABASE_URL: setting.url('postgres', 'postgresql'),
+  PENSTOCK_DATABASE_POOL_SIZE: setting.integer(2, 1000).default(10),
 };
 
 /** A service's own part of Postgres. No other service reads it. */
@@ -47,9 +50,12 @@ function impatientSocket(): Socket {
   );
 }
 
-const optionsOf = ({ name }: Schema) => `-c search_path=${name} -c jit=off`;
-
-function dataSource(url: string, schema: Schema, poolOptions: pg.PoolConfig = {}): DataSource {
+function dataSource(
+  url: string,
+  schema: Schema,
+  { settings, ...poolOptions }: pg.PoolConfig & { settings?: SessionSettings } = {},
+): DataSource {
+  const configured = withSettings({ search_path: schema.name, jit: 'off', ...settings });
   return new DataSource({
     type: 'postgres',
     driver: pg,
@@ -62,7 +68,7 @@ function dataSource(url: string, schema: Schema, poolOptions: pg.PoolConfig = {}
     connectTimeoutMS: CONNECT_TIMEOUT_MS,
     // The next query reports an outage; an idle connection's loss needs no word.
     poolErrorHandler: () => {},
-    extra: { options: optionsOf(schema), keepAlive: true, ...poolOptions },
+    extra: { ...configured, keepAlive: true, ...poolOptions },
   });
 }
 
@@ -70,15 +76,24 @@ function dataSource(url: string, schema: Schema, poolOptions: pg.PoolConfig = {}
 export async function migrate(url: string, schema: Schema): Promise<string[]> {
   const source = await dataSource(url, schema).initialize();
   try {
-    // The lock is held by this connection, and ends with it.
-    const holder = source.createQueryRunner();
-    await holder.query('select pg_advisory_lock(hashtext($1))', [`penstock.${schema.name}`]);
-    if (!(await holder.hasSchema(schema.name))) await holder.createSchema(schema.name);
-    const ran = await source.runMigrations({ transaction: 'each' });
-    return ran.map(({ name }) => name);
+    const ran = [];
+    for (let name; (name = await source.transaction((sql) => runNextMigration(sql, schema)));) {
+      ran.push(name);
+    }
+    return ran;
   } finally {
     await source.destroy();
   }
+}
+
+/** The lock ends with the transaction, and so needs no session that outlasts it. */
+async function runNextMigration(sql: EntityManager, { name }: Schema) {
+  await sql.query('select pg_advisory_xact_lock(hashtext($1))', [`penstock.${name}`]);
+  // "if not exists" would still need the right to create one.
+  if (!(await sql.queryRunner?.hasSchema(name))) await sql.queryRunner?.createSchema(name);
+  const executor = new MigrationExecutor(sql.dataSource, sql.queryRunner);
+  const [next] = await executor.getPendingMigrations();
+  return next && (await executor.executeMigration(next)).name;
 }
 
 /** A service's connection pool. While Postgres is away, or not yet migrated, it is UNAVAILABLE. */
@@ -88,15 +103,18 @@ export class Database {
   private open = false;
 
   constructor({ env, log }: Pick<ServiceContext, 'env' | 'log'>, schema: Schema) {
-    const url = readConfig(env, databaseSettings).PENSTOCK_DATABASE_URL;
+    const config = readConfig(env, databaseSettings);
+    const url = config.PENSTOCK_DATABASE_URL;
     this.source = dataSource(url, schema, {
-      pipeline: true,
-      ...(schema.avoidsTableScans && { options: `${optionsOf(schema)} -c enable_seqscan=off` }),
-      statement_timeout: STATEMENT_TIMEOUT_MS,
+      max: config.PENSTOCK_DATABASE_POOL_SIZE,
       idleTimeoutMillis: IDLE_TIMEOUT_MS,
       stream: impatientSocket,
-      // So that a replica that has frozen does not keep its locks.
-      idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
+      settings: {
+        statement_timeout: STATEMENT_TIMEOUT_MS,
+        // So that a replica that has frozen does not keep its locks.
+        idle_in_transaction_session_timeout: STATEMENT_TIMEOUT_MS,
+        ...(schema.avoidsTableScans && { enable_seqscan: 'off' }),
+      },
     });
     this.opening = repeat({ task: 'open the database', log, pauseMs: 250 }, async () => {
       await migrate(url, schema);

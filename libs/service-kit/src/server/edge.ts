@@ -1,16 +1,11 @@
 import { Code } from '@connectrpc/connect';
-import {
-  INVALID_SPAN_CONTEXT,
-  SpanKind,
-  SpanStatusCode,
-  trace,
-  type Attributes,
-} from '@opentelemetry/api';
+import { INVALID_SPAN_CONTEXT, SpanKind, trace, type Attributes } from '@opentelemetry/api';
 import { ApiError, OVERLOADED } from '@penstock/api';
 import type { Call, Caller } from '../auth/call';
 import type { AccessRule, Guard } from '../auth/guard';
 import { Ticket, type LoadControl, type Tenant } from '../load/load-control';
-import { childTrace, NO_TRACE, traceFrom, traceIdOf, type Trace } from '../telemetry/trace';
+import { markStatus } from '../telemetry/conventions';
+import { childTrace, NO_TRACE, traceIdOf, type Trace } from '../telemetry/trace';
 import type { ServiceContext } from './service';
 import type { Shedding } from './shedding';
 
@@ -18,7 +13,14 @@ import type { Shedding } from './shedding';
 export interface Endpoint {
   name: string;
   access: AccessRule;
+  conventionOf: (incoming: Incoming) => CallConvention;
+}
+
+/** What a call's span says of it, which depends on its protocol. */
+export interface CallConvention {
   attributes: Attributes;
+  /** The status of the reply, as the protocol names it. */
+  statusOf: (error: ApiError | undefined) => number | string;
 }
 
 export interface Incoming extends Pick<Call, 'header' | 'signal' | 'timeoutMs'> {
@@ -36,7 +38,12 @@ interface Observed {
   enter: (tenant: Tenant) => Ticket;
 }
 
-const OUR_FAULTS = new Set([Code.Internal, Code.Unavailable, Code.DeadlineExceeded]);
+const OUR_FAULTS = new Set([
+  Code.Internal,
+  Code.Unavailable,
+  Code.DeadlineExceeded,
+  Code.Unimplemented,
+]);
 
 /** What every call passes through, whatever its protocol: its span, the guard, admission control and its errors. */
 export class Edge {
@@ -75,10 +82,12 @@ export class Edge {
     work: (observed: Observed) => Promise<T>,
   ): Promise<T> {
     const startedAt = performance.now();
-    const parent = traceFrom(incoming.header);
-    const span = this.startSpan(endpoint, parent);
+    const parent = this.context.propagation.extract(incoming.header);
+    const { attributes, statusOf } = endpoint.conventionOf(incoming);
+    const span = this.startSpan(endpoint, attributes, parent);
     const here = childTrace(span, parent);
     let code = 'OK';
+    let error: ApiError | undefined;
     let ticket: Ticket | undefined;
     try {
       return await work({
@@ -90,14 +99,14 @@ export class Edge {
         enter: (tenant) => (ticket = this.enter(tenant, incoming)),
       });
     } catch (thrown) {
-      const error = this.translate(thrown, endpoint, incoming, here);
+      error = this.translate(thrown, endpoint, incoming, here);
       code = error.toDocument().code;
       span.setAttribute('penstock.error.code', code);
-      if (OUR_FAULTS.has(error.code)) span.setStatus({ code: SpanStatusCode.ERROR, message: code });
       if (error.reason === OVERLOADED) this.context.metrics.overloaded.inc();
       throw error;
     } finally {
       incoming.afterReply(() => ticket?.close());
+      markStatus(span, statusOf(error), error !== undefined && OUR_FAULTS.has(error.code));
       span.end();
       this.account(endpoint, code, here, performance.now() - startedAt);
     }
@@ -119,7 +128,7 @@ export class Edge {
     }
   }
 
-  private startSpan({ name, access, attributes }: Endpoint, parent: Trace) {
+  private startSpan({ name, access }: Endpoint, attributes: Attributes, parent: Trace) {
     // Polling by services and workers belongs to no trace, and would bury the real ones.
     const isOwn = access.service || access.permission === 'worker:serve';
     if (isOwn && parent === NO_TRACE) return trace.wrapSpanContext(INVALID_SPAN_CONTEXT);

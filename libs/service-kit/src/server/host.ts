@@ -6,6 +6,7 @@ import { Closers } from '../lifecycle/closers';
 import { LoadControl } from '../load/load-control';
 import { createLog } from '../telemetry/log';
 import { collectProcessMetrics, createMetrics } from '../telemetry/metrics';
+import { logDiagnostics } from '../telemetry/span-losses';
 import { Certificate } from './certificate';
 import { Edge } from './edge';
 import { Readiness } from './health';
@@ -32,6 +33,7 @@ export async function hostServices(
   tuneRuntime();
   const settings = readSettings(env);
   const log = createLog(settings.logLevel);
+  logDiagnostics(env, log);
   const certificate = Certificate.of(env, log);
   const metrics = createMetrics();
   collectProcessMetrics(metrics.registry);

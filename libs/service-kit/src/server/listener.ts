@@ -11,7 +11,7 @@ export type NodeRequest = http.IncomingMessage | http2.Http2ServerRequest;
 export type NodeResponse = http.ServerResponse | http2.Http2ServerResponse;
 
 export interface ListenOptions {
-  host: string;
+  host: string | undefined;
   port: number;
   /** With one, it speaks only TLS. */
   certificate?: Certificate | undefined;

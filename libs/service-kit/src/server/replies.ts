@@ -27,7 +27,7 @@ const HTTP_STATUSES = new Map([
 
 export const JSON_TYPE = 'application/json; charset=utf-8';
 
-function httpStatusOf({ code, reason }: ApiError): number {
+export function httpStatusOf({ code, reason }: ApiError): number {
   return reason === PAYLOAD_TOO_LARGE ? 413 : (HTTP_STATUSES.get(code) ?? 500);
 }
 

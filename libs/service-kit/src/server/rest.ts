@@ -2,11 +2,12 @@ import { ApiError, type Permission } from '@penstock/api';
 import { asMemberCall, type MemberCall } from '../auth/call';
 import type { Ticket } from '../load/load-control';
 import { payloadTooLarge } from '../requests/payloads';
+import { httpServerAttributes, REDACTED } from '../telemetry/conventions';
 import type { Trace } from '../telemetry/trace';
 import type { Edge, Endpoint } from './edge';
 import { bodyText, discardBody, incomingOf, readBody } from './incoming';
 import { isGone, type NodeRequest, type NodeResponse } from './listener';
-import { JSON_TYPE, sendBody, sendError } from './replies';
+import { httpStatusOf, JSON_TYPE, sendBody, sendError } from './replies';
 
 export interface HttpCall {
   call: MemberCall;
@@ -60,13 +61,28 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
   if ('serve' in route) return route.serve;
   if ('json' in route) return (_, response) => send(response, { status: 200, json: route.json });
 
-  const endpoint: Endpoint = {
-    name: `${route.method} ${route.path}`,
-    access: 'permission' in route ? { permission: route.permission } : {},
-    attributes: { 'http.request.method': route.method, 'http.route': route.path },
-  };
+  const name = `${route.method} ${route.path}`;
+  const access = 'permission' in route ? { permission: route.permission } : {};
+  // The address of a route that takes no key may be all that guards it.
+  const hiddenPath = 'permission' in route ? undefined : route.path.replaceAll(/:\w+/g, REDACTED);
   const tooLarge = () => payloadTooLarge('The request', maxBodyBytes);
   return async (request, response, { params, query }) => {
+    let status = 200;
+    const noted = (answer: HttpAnswer) => {
+      ({ status } = answer);
+      return answer;
+    };
+    const endpoint: Endpoint = {
+      name,
+      access,
+      conventionOf: () => ({
+        attributes: httpServerAttributes(route, {
+          path: hiddenPath ?? request.url?.split('?', 1)[0] ?? '',
+          scheme: schemeOf(request),
+        }),
+        statusOf: (error) => (error ? httpStatusOf(error) : status),
+      }),
+    };
     const incoming = incomingOf(request, response);
     const read = (ticket: Ticket) =>
       readBody(request, { maxBytes: maxBodyBytes, tooLarge, ticket });
@@ -74,18 +90,20 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
       'permission' in route
         ? edge.serve(endpoint, incoming, async (call, ticket) => {
             const body = bodyText(await read(ticket), request.headers['content-type']);
-            return route.handle({ call: asMemberCall(call), params, query, body });
+            return noted(await route.handle({ call: asMemberCall(call), params, query, body }));
           })
         : edge.observe(endpoint, incoming, ({ trace, countFor, enter }) =>
-            route.handleSigned({
-              params,
-              query,
-              headers: request.headers,
-              trace,
-              readBytes: async (organizationId = '') =>
-                read(enter({ name: `${organizationId} unproven`, kind: 'anyone' })),
-              countFor,
-            }),
+            route
+              .handleSigned({
+                params,
+                query,
+                headers: request.headers,
+                trace,
+                readBytes: async (organizationId = '') =>
+                  read(enter({ name: `${organizationId} unproven`, kind: 'anyone' })),
+                countFor,
+              })
+              .then(noted),
           );
     try {
       send(response, await answering);
@@ -95,6 +113,11 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
       sendError(response, error);
     }
   };
+}
+
+/** The scheme that the caller has used, which a proxy in between may have changed. */
+function schemeOf({ headers, socket }: NodeRequest): string {
+  return headers['x-forwarded-proto'] === 'https' || 'encrypted' in socket ? 'https' : 'http';
 }
 
 const PAGE_HEADERS = {

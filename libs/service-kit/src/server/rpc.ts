@@ -7,10 +7,12 @@ import type {
   MessageShape,
 } from '@bufbuild/protobuf';
 import type { ConnectError, ConnectRouter, HandlerContext } from '@connectrpc/connect';
+import { codeToString } from '@connectrpc/connect/protocol-connect';
 import { accessOf, type ApiError } from '@penstock/api';
 import { asMemberCall, type Call, type MemberCall } from '../auth/call';
 import { encode } from '../encoding/encode';
-import type { Edge, Endpoint, Incoming } from './edge';
+import { rpcAttributes } from '../telemetry/conventions';
+import type { CallConvention, Edge, Endpoint, Incoming } from './edge';
 import { retryHeaders } from './replies';
 
 type Handler<Input extends DescMessage, Output extends DescMessage, AnyCall> = (
@@ -79,12 +81,9 @@ function bind(desc: DescService, handlers: object, narrow: (call: Call) => Call)
   const service: RpcService = { desc, methods: [], streams: [] };
   for (const method of desc.methods) {
     const handler = Reflect.get(handlers, method.localName);
+    const name = `${typeName}/${method.name}`;
     const bound = {
-      endpoint: {
-        name: `${typeName}/${method.name}`,
-        access: accessOf(method),
-        attributes: { 'rpc.system': 'grpc', 'rpc.service': typeName, 'rpc.method': method.name },
-      },
+      endpoint: { name, access: accessOf(method), conventionOf: rpcConventions(name) },
       handle: (request: unknown, call: Call) => handler(request, narrow(call)),
     };
     if (method.methodKind === 'server_streaming') {
@@ -92,6 +91,19 @@ function bind(desc: DescService, handlers: object, narrow: (call: Call) => Call)
     } else service.methods.push({ ...bound, desc: { ...method, methodKind: 'unary' } });
   }
   return service;
+}
+
+function rpcConventions(method: string): Endpoint['conventionOf'] {
+  const grpc: CallConvention = {
+    attributes: rpcAttributes('grpc', method),
+    // gRPC and Connect spell this one differently.
+    statusOf: (error) => error?.toDocument().code.replace('CANCELED', 'CANCELLED') ?? 'OK',
+  };
+  const connect: CallConvention = {
+    attributes: rpcAttributes('connectrpc', method),
+    statusOf: (error) => (error ? codeToString(error.code) : 'OK'),
+  };
+  return ({ header }) => (header('content-type')?.startsWith('application/grpc') ? grpc : connect);
 }
 
 /** Lets Connect serve a method, in every protocol and encoding that it knows. */

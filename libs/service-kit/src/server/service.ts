@@ -6,9 +6,10 @@ import type { Schema } from '../database/database';
 import type { Closers } from '../lifecycle/closers';
 import { FairScheduler } from '../load/scheduler';
 import { createLog, type Logger } from '../telemetry/log';
-import { createMetrics, type Metrics } from '../telemetry/metrics';
+import { createMetrics, lostSpanCounter, type Metrics } from '../telemetry/metrics';
+import { loadPropagation, type Propagation } from '../telemetry/propagation';
 import type { Spans } from '../telemetry/spans';
-import { startTracing } from '../telemetry/tracing';
+import { serviceNameOf, startTracing, type TracingOptions } from '../telemetry/tracing';
 import type { HttpRoute } from './rest';
 import type { RpcService } from './rpc';
 
@@ -20,6 +21,7 @@ export interface ServiceContext {
   log: Logger;
   tracer: Tracer;
   spans: Spans;
+  propagation: Propagation;
   metrics: Metrics;
   /** Milliseconds since 1970. */
   clock: () => number;
@@ -40,13 +42,16 @@ export async function createContext(
     metrics?: Metrics;
     draining?: AbortSignal;
     scheduler?: FairScheduler;
+    /** For a thread, whose own metrics nobody reads. */
+    countLost?: TracingOptions['countLost'];
   },
 ): Promise<ServiceContext> {
   const { closers, metrics = createMetrics(), draining = new AbortController().signal } = shared;
   const { scheduler = new FairScheduler() } = shared;
   const settings = readSettings(env);
   const log = createLog(settings.logLevel).child({ service: `penstock-${name}` });
-  const { tracer, spans } = closers.add(await startTracing(name, env));
+  const tracing = { env, log, countLost: shared.countLost ?? lostSpanCounter(metrics) };
+  const { tracer, spans } = closers.add(await startTracing(serviceNameOf(name, env), tracing));
   return {
     name,
     env,
@@ -54,6 +59,7 @@ export async function createContext(
     log,
     tracer,
     spans,
+    propagation: await loadPropagation(env, log),
     metrics,
     clock: Date.now,
     draining,

@@ -32,6 +32,12 @@ export function createMetrics() {
       help: 'Calls that were refused because this replica could not serve them soon.',
       registers,
     }),
+    droppedSpans: new Counter({
+      name: 'penstock_spans_dropped_total',
+      help: 'Spans that never reached the collector, by the cause.',
+      labelNames: ['cause'],
+      registers,
+    }),
     verdicts: new Counter({
       name: 'penstock_gate_verdicts_total',
       help: 'Answers of the gate.',
@@ -54,6 +60,12 @@ export function createMetrics() {
 }
 
 export type Metrics = ReturnType<typeof createMetrics>;
+
+export function lostSpanCounter({ droppedSpans }: Metrics) {
+  // Prometheus sees no increase in a series that begins with its first loss.
+  for (const cause of ['export_failed', 'queue_full']) droppedSpans.inc({ cause }, 0);
+  return (cause: string, spans: number) => droppedSpans.inc({ cause }, spans);
+}
 
 /** At prom-client's 10 ms, this timer would be much of what an idle service does. */
 const LAG_TIMER_MS = 100;

@@ -36,7 +36,14 @@ function fieldsOf(bytes, nesting = NESTING) {
 }
 
 function traceInto(send, batching = BATCHING, ended = []) {
-  const processor = new OtlpSpanProcessor({ send, shutdown: async () => {} }, batching);
+  const transport = {
+    send: async (request) => {
+      await send(request);
+      return { code: 0 };
+    },
+    shutdown: async () => {},
+  };
+  const processor = new OtlpSpanProcessor(transport, batching, () => {});
   const keeper = { onStart() {}, onEnd: (span) => ended.push(span) };
   const provider = new BasicTracerProvider({ spanProcessors: [processor, keeper] });
   return { processor, tracer: provider.getTracer('penstock') };
@@ -169,7 +176,7 @@ async function exportOneSpan(protocol, url) {
     OTEL_EXPORTER_OTLP_HEADERS: 'team=shop',
   };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  const tracing = await startTracing('sample', env);
+  const tracing = await startTracing('sample', { env, log: console, countLost() {} });
   tracing.tracer.startSpan('hello').end();
   await tracing.close();
 }

@@ -1,16 +1,10 @@
-import { TraceFlags } from '@opentelemetry/api';
+import { ExportResultCode } from '@opentelemetry/core';
 import type { ReadableSpan, SpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { ProtoWriter } from '../encoding/proto-writer';
 import { beginRequest, EndedSpanWriter, writeSpan } from './otlp-encoding';
 import type { OtlpRequest, OtlpTransport } from './otlp-transport';
-import { sampledSpans, type SpanOrigin, type Spans } from './spans';
-
-/** These mean what they do for the SDK's `BatchSpanProcessor`. */
-export interface Batching {
-  maxQueueSize: number;
-  maxExportBatchSize: number;
-  scheduledDelayMillis: number;
-}
+import type { OnLoss } from './span-losses';
+import { isSampled, sampledSpans, type Batching, type SpanOrigin, type Spans } from './spans';
 
 interface OpenRequest {
   writer: ProtoWriter;
@@ -36,13 +30,13 @@ export class OtlpSpanProcessor implements SpanProcessor {
   constructor(
     private readonly transport: OtlpTransport,
     private readonly batching: Batching,
+    private readonly onLoss: OnLoss,
   ) {}
 
   onStart(): void {}
 
   onEnd(span: ReadableSpan): void {
-    const isSampled = span.spanContext().traceFlags & TraceFlags.SAMPLED;
-    if (!isSampled || !this.hasRoom()) return;
+    if (!isSampled(span.spanContext()) || !this.admit()) return;
     const request = (this.open ??= this.openRequest(span));
     writeSpan(request.writer, span);
     this.count(request);
@@ -52,7 +46,7 @@ export class OtlpSpanProcessor implements SpanProcessor {
   spansOf(origin: SpanOrigin): Spans {
     const spanWriter = new EndedSpanWriter();
     return sampledSpans((span, parent) => {
-      if (!this.hasRoom()) return;
+      if (!this.admit()) return;
       const request = (this.open ??= this.openRequest(origin));
       spanWriter.write(request.writer, span, parent);
       this.count(request);
@@ -78,8 +72,10 @@ export class OtlpSpanProcessor implements SpanProcessor {
     await this.transport.shutdown();
   }
 
-  private hasRoom(): boolean {
-    return !this.isShutDown && this.queuedSpans < this.batching.maxQueueSize;
+  private admit(): boolean {
+    if (this.queuedSpans < this.batching.maxQueueSize) return !this.isShutDown;
+    this.onLoss('queue_full', 1);
+    return false;
   }
 
   private count(request: OpenRequest): void {
@@ -96,7 +92,8 @@ export class OtlpSpanProcessor implements SpanProcessor {
   private async sendAll(): Promise<void> {
     for (let request; (request = this.closed.shift());) {
       this.queuedSpans -= request.spans;
-      await this.transport.send(request);
+      const { code, error } = await this.transport.send(request);
+      if (code === ExportResultCode.FAILED) this.onLoss('export_failed', request.spans, error);
     }
     this.sending = undefined;
   }

@@ -1,3 +1,5 @@
+import type { ExportResult } from '@opentelemetry/core';
+
 export interface OtlpRequest {
   /** An encoded ExportTraceServiceRequest. */
   bytes: Uint8Array;
@@ -6,7 +8,7 @@ export interface OtlpRequest {
 
 export interface OtlpTransport {
   /** Resolves once the collector has the request, or it has been given up. */
-  send(request: OtlpRequest): Promise<unknown>;
+  send(request: OtlpRequest): Promise<ExportResult>;
   shutdown(): Promise<void>;
 }
 

@@ -48,22 +48,32 @@ export interface Spans {
   write(span: EndedSpan, parent: Trace): void;
 }
 
+/** These mean what they do for the SDK's `BatchSpanProcessor`. */
+export interface Batching {
+  maxQueueSize: number;
+  maxExportBatchSize: number;
+  scheduledDelayMillis: number;
+}
+
 export type SpanOrigin = Pick<ReadableSpan, 'resource' | 'instrumentationScope'>;
+
+export function isSampled({ traceFlags }: SpanContext): boolean {
+  return (traceFlags & TraceFlags.SAMPLED) !== 0;
+}
 
 /** Gives to `write` the spans whose parents are sampled. */
 export function sampledSpans(write: (span: EndedSpan, parent: SpanContext) => void): Spans {
   return {
     write(span, parent) {
       const context = trace.getSpanContext(parent);
-      if (context && context.traceFlags & TraceFlags.SAMPLED) write(span, context);
+      if (context && isSampled(context)) write(span, context);
     },
   };
 }
 
 /** Hands spans to one of the SDK's own processors. */
-export function spansTo(processor: SpanProcessor | undefined, origin: SpanOrigin): Spans {
+export function spansTo(processor: SpanProcessor, origin: SpanOrigin): Spans {
   return sampledSpans(({ id, template, shared, startedAt, durationMs }, parent) => {
-    if (!processor) return;
     const { traceId, traceFlags, traceState } = parent;
     const context = { traceId, spanId: id ?? newSpanId(), traceFlags, traceState };
     processor.onEnd({

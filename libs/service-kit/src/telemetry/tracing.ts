@@ -1,4 +1,5 @@
 import type { Tracer } from '@opentelemetry/api';
+import { parseKeyPairsIntoRecord } from '@opentelemetry/core';
 import {
   defaultResource,
   detectResources,
@@ -8,39 +9,30 @@ import {
 import {
   AlwaysOffSampler,
   BasicTracerProvider,
-  BatchSpanProcessor,
   ConsoleSpanExporter,
   type SpanProcessor,
 } from '@opentelemetry/sdk-trace-base';
-import { z } from 'zod';
-import { readConfig, setting, type Environment } from '../config/config';
+import { ATTR_SERVICE_NAME } from '@opentelemetry/semantic-conventions';
+import type { Environment } from '../config/config';
 import { idGenerator } from './ids';
+import type { Logger } from './log';
+import { readChoices, readCount } from './otel-settings';
 import { OtlpSpanProcessor } from './otlp-processor';
 import { otlpTransport } from './otlp-transport';
-import { spansTo, type Spans } from './spans';
-
-const protocol = setting.choice(['http/protobuf', 'http/json', 'grpc']);
-
-/** The SDK and its exporters read the other `OTEL_*` variables themselves. */
-const tracingSettings = {
-  OTEL_SDK_DISABLED: z.string().optional(),
-  OTEL_SERVICE_NAME: z.string().optional(),
-  OTEL_TRACES_EXPORTER: setting.choice(['otlp', 'console', 'none']).optional(),
-  OTEL_EXPORTER_OTLP_ENDPOINT: z.string().optional(),
-  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: z.string().optional(),
-  OTEL_EXPORTER_OTLP_PROTOCOL: protocol.default('http/protobuf'),
-  OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: protocol.optional(),
-  // The SDK's defaults would drop spans at a few hundred gates a second.
-  OTEL_BSP_MAX_QUEUE_SIZE: setting.integer().default(32_768),
-  OTEL_BSP_MAX_EXPORT_BATCH_SIZE: setting.integer().default(1024),
-  OTEL_BSP_SCHEDULE_DELAY: setting.integer(0).default(500),
-};
-
-type TracingConfig = z.output<z.ZodObject<typeof tracingSettings>>;
+import { batchingTo, reportLosses, type LossCause, type OnLoss } from './span-losses';
+import { spansTo, type Batching, type Spans } from './spans';
 
 const SCOPE = { name: 'penstock' };
+const PROTOCOLS = ['http/protobuf', 'http/json', 'grpc'] as const;
 
 const FLUSH_TIMEOUT_MS = 3000;
+
+export interface TracingOptions {
+  /** The SDK and its exporters read the `OTEL_*` variables that are not read here. */
+  env: Environment;
+  log: Pick<Logger, 'warn'>;
+  countLost: (cause: LossCause, spans: number) => void;
+}
 
 export interface Tracing {
   tracer: Tracer;
@@ -49,32 +41,39 @@ export interface Tracing {
   close(): Promise<void>;
 }
 
+/** The name that the settings give to a service's spans, or else its own. */
+export function serviceNameOf(service: string, env: Environment): string {
+  const attributes = parseKeyPairsIntoRecord(env.OTEL_RESOURCE_ATTRIBUTES);
+  return env.OTEL_SERVICE_NAME?.trim() || attributes[ATTR_SERVICE_NAME] || `penstock-${service}`;
+}
+
 /** Each service has a provider of its own, so it keeps its name in a shared process. */
-export async function startTracing(service: string, env: Environment): Promise<Tracing> {
-  const config = readConfig(env, tracingSettings);
-  const disabled = config.OTEL_SDK_DISABLED?.toLowerCase() === 'true';
-  const processor = disabled ? undefined : await createProcessor(config);
-  const name = config.OTEL_SERVICE_NAME ?? `penstock-${service}`;
+export async function startTracing(name: string, options: TracingOptions): Promise<Tracing> {
+  const disabled = options.env.OTEL_SDK_DISABLED?.trim().toLowerCase() === 'true';
+  const spanProcessors = disabled ? [] : await createProcessors(options);
 
   const resource = defaultResource()
     .merge(detectResources({ detectors: [envDetector] }))
-    .merge(resourceFromAttributes({ 'service.name': name }));
+    .merge(resourceFromAttributes({ [ATTR_SERVICE_NAME]: name }));
   const provider = new BasicTracerProvider({
     resource,
     idGenerator,
-    spanProcessors: processor ? [processor] : [],
+    spanProcessors,
     // Runs and logs still get their trace ids.
     ...(disabled && { sampler: new AlwaysOffSampler() }),
   });
 
-  const tracer = provider.getTracer(SCOPE.name);
   const origin = { resource, instrumentationScope: SCOPE };
+  const sinks = spanProcessors.map((processor) =>
+    processor instanceof OtlpSpanProcessor ? processor.spansOf(origin) : spansTo(processor, origin),
+  );
   return {
-    tracer,
-    spans:
-      processor instanceof OtlpSpanProcessor
-        ? processor.spansOf(origin)
-        : spansTo(processor, origin),
+    tracer: provider.getTracer(SCOPE.name),
+    spans: {
+      write(span, parent) {
+        for (const sink of sinks) sink.write(span, parent);
+      },
+    },
     close: () =>
       new Promise((resolve) => {
         const timer = setTimeout(resolve, FLUSH_TIMEOUT_MS);
@@ -88,22 +87,43 @@ export async function startTracing(service: string, env: Environment): Promise<T
 }
 
 /** Nothing is exported until an endpoint or an exporter is named. */
-async function createProcessor(config: TracingConfig): Promise<SpanProcessor | undefined> {
-  const endpoint = config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? config.OTEL_EXPORTER_OTLP_ENDPOINT;
-  const kind = config.OTEL_TRACES_EXPORTER ?? (endpoint ? 'otlp' : 'none');
-  if (kind === 'none') return undefined;
-  const batching = {
-    maxQueueSize: config.OTEL_BSP_MAX_QUEUE_SIZE,
-    maxExportBatchSize: Math.min(
-      config.OTEL_BSP_MAX_EXPORT_BATCH_SIZE,
-      config.OTEL_BSP_MAX_QUEUE_SIZE,
-    ),
-    scheduledDelayMillis: config.OTEL_BSP_SCHEDULE_DELAY,
-  };
-  if (kind === 'console') return new BatchSpanProcessor(new ConsoleSpanExporter(), batching);
+async function createProcessors(options: TracingOptions): Promise<SpanProcessor[]> {
+  const { env, log, countLost } = options;
+  const hasEndpoint = [
+    env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT,
+    env.OTEL_EXPORTER_OTLP_ENDPOINT,
+  ].some((endpoint) => endpoint?.trim());
+  const exporters =
+    readChoices(env, 'OTEL_TRACES_EXPORTER', ['otlp', 'console', 'none'], log) ??
+    (hasEndpoint ? ['otlp'] : []);
+  const [batching, onLoss] = [batchingOf(options), reportLosses(log, countLost)];
+  const processors = [];
+  if (exporters.includes('otlp')) processors.push(await otlpProcessor(options, batching, onLoss));
+  if (exporters.includes('console')) {
+    processors.push(batchingTo(new ConsoleSpanExporter(), batching, onLoss));
+  }
+  return processors;
+}
 
-  const chosen = config.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL ?? config.OTEL_EXPORTER_OTLP_PROTOCOL;
-  if (chosen !== 'http/json') return new OtlpSpanProcessor(await otlpTransport(chosen), batching);
+/** The SDK's defaults would drop spans at a few hundred gates a second. */
+function batchingOf({ env, log }: TracingOptions): Batching {
+  const maxQueueSize = readCount(env, 'OTEL_BSP_MAX_QUEUE_SIZE', 1, log) ?? 32_768;
+  const batchSize = readCount(env, 'OTEL_BSP_MAX_EXPORT_BATCH_SIZE', 1, log) ?? 1024;
+  return {
+    maxQueueSize,
+    maxExportBatchSize: Math.min(batchSize, maxQueueSize),
+    scheduledDelayMillis: readCount(env, 'OTEL_BSP_SCHEDULE_DELAY', 0, log) ?? 500,
+  };
+}
+
+async function otlpProcessor({ env, log }: TracingOptions, batching: Batching, onLoss: OnLoss) {
+  const [protocol = 'http/protobuf'] =
+    readChoices(env, 'OTEL_EXPORTER_OTLP_TRACES_PROTOCOL', PROTOCOLS, log) ??
+    readChoices(env, 'OTEL_EXPORTER_OTLP_PROTOCOL', PROTOCOLS, log) ??
+    [];
+  if (protocol !== 'http/json') {
+    return new OtlpSpanProcessor(await otlpTransport(protocol), batching, onLoss);
+  }
   const { OTLPTraceExporter } = await import('@opentelemetry/exporter-trace-otlp-http');
-  return new BatchSpanProcessor(new OTLPTraceExporter(), batching);
+  return batchingTo(new OTLPTraceExporter(), batching, onLoss);
 }

@@ -1,5 +1,6 @@
-import { createHmac, randomUUID } from 'node:crypto';
-import { startFakeServer, type Reply } from './server';
+import { createHmac, generateKeyPairSync, hash, randomUUID } from 'node:crypto';
+import { jwtVerify } from 'jose';
+import { startFakeServer, type Received, type Reply } from './server';
 
 interface CheckRun {
   id: number;
@@ -25,29 +26,59 @@ export interface GitHubDelivery {
   payload: object;
 }
 
+const refusal = (status: number, message: string): Reply => ({ status, body: { message } });
+
 /** GitHub's REST API for pull requests and checks on loopback, and its side of webhooks. */
 export class FakeGitHub {
   readonly token = 'a-token-for-tests';
+  /** GitHub lets no fine-grained token read checks. */
+  readonly fineGrainedToken = 'github_pat_for-tests';
+  readonly app = {
+    id: '1234',
+    installationId: '77',
+    ...generateKeyPairSync('rsa', { modulusLength: 2048 }),
+  };
   readonly secret = 'a-webhook-secret';
   /** The paths that it has been asked for. */
   readonly asked: string[] = [];
+  /** Those among them that it has answered with "not modified". */
+  readonly unchanged: string[] = [];
+  /** Requests that came while it had asked for none. */
+  readonly violations: string[] = [];
   url = '';
   host = '';
   close = async () => {};
   private readonly pulls: FakePullRequest[] = [];
   private readonly runs = new Map<string, CheckRun>();
+  private readonly tokens = new Set([this.token, this.fineGrainedToken]);
+  private readonly formerNames = new Map<string, FakePullRequest>();
+  private limit: { kind: 'primary' | 'secondary'; seconds: number; until?: number } | undefined;
   private count = 0;
 
   async start(): Promise<this> {
-    const server = await startFakeServer(({ url, headers }) => {
+    const server = await startFakeServer(async (request) => {
+      const { url, headers } = request;
       this.asked.push(url);
-      if (!headers['user-agent']) return { status: 403, body: { message: 'User agent required' } };
-      if (headers.authorization === `Bearer ${this.token}`) {
-        return this.answer(new URL(url, this.url));
+      if (!headers['user-agent']) return refusal(403, 'User agent required');
+      const token = headers.authorization?.replace('Bearer ', '') ?? '';
+      if (url.startsWith('/app/')) return this.grantToken(request, token);
+      if (!this.tokens.has(token)) return refusal(401, 'Bad credentials');
+      if (token === this.fineGrainedToken && url.includes('/check-')) {
+        return refusal(403, 'Resource not accessible by personal access token');
       }
-      return { status: 401, body: { message: 'Bad credentials' } };
+      return this.limited(url) ?? this.unlessKnown(request, this.answer(new URL(url, this.url)));
     });
     return Object.assign(this, { url: server.url, host: server.host, close: () => server.close() });
+  }
+
+  /** Refuses the next request, and takes none for so long after it. */
+  exhaust(kind: 'primary' | 'secondary', seconds: number): void {
+    this.limit = { kind, seconds };
+  }
+
+  rename(pull: FakePullRequest): void {
+    this.formerNames.set(pull.repository.toLowerCase(), pull);
+    pull.repository += '-renamed';
   }
 
   /** A pull request in a repository of its own. */
@@ -119,13 +150,56 @@ export class FakeGitHub {
     return (await fetch(url, { method: 'POST', headers, body })).status;
   }
 
+  private async grantToken({ method, url }: Received, proof: string): Promise<Reply> {
+    const { id, installationId, publicKey } = this.app;
+    const rules = { issuer: id, algorithms: ['RS256'], maxTokenAge: '10m' };
+    const { payload } = await jwtVerify(proof, publicKey, rules).catch(() => ({
+      payload: undefined,
+    }));
+    if (!payload?.exp || payload.exp > Date.now() / 1000 + 600) return refusal(401, 'Bad JWT');
+    if (method !== 'POST' || url !== `/app/installations/${installationId}/access_tokens`) {
+      return refusal(404, 'Not Found');
+    }
+    const token = `ghs_${randomUUID()}`;
+    this.tokens.add(token);
+    return { status: 201, body: { token, expires_at: new Date(Date.now() + 3_600_000) } };
+  }
+
+  private limited(url: string): Reply | undefined {
+    const { limit } = this;
+    if (!limit || Date.now() >= (limit.until ?? Infinity)) return undefined;
+    if (limit.until) this.violations.push(url);
+    const reset = Math.floor(Date.now() / 1000) + limit.seconds;
+    limit.until ??= 1000 * reset;
+    const headers: Record<string, string> =
+      limit.kind === 'primary'
+        ? { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(reset) }
+        : { 'retry-after': String(limit.seconds) };
+    return { ...refusal(403, 'API rate limit exceeded'), headers };
+  }
+
+  private unlessKnown({ url, headers }: Received, reply: Reply): Reply {
+    if (reply.status) return reply;
+    const etag = `W/"${hash('sha256', JSON.stringify(reply.body))}"`;
+    if (headers['if-none-match'] !== etag) return { ...reply, headers: { etag } };
+    this.unchanged.push(url);
+    return { status: 304, headers: { etag } };
+  }
+
   private answer({ pathname, searchParams }: URL): Reply {
     const [, name, kind, id, list] =
       /^\/repos\/([^/]+\/[^/]+)\/(\w+)\/(\w+)(?:\/(.+))?$/.exec(pathname) ?? [];
     const pull = this.pulls.find(
       ({ repository }) => repository.toLowerCase() === name?.toLowerCase(),
     );
-    if (!pull) return { status: 404, body: { message: 'Not Found' } };
+    const moved = name && this.formerNames.get(name.toLowerCase());
+    if (moved) {
+      return {
+        status: 301,
+        headers: { location: this.url + pathname.replace(name, moved.repository) },
+      };
+    }
+    if (!pull) return refusal(404, 'Not Found');
     if (kind === 'pulls') {
       return { body: { ...pull, base: { repo: { full_name: pull.repository } } } };
     }

@@ -2,22 +2,38 @@ import { once } from 'node:events';
 import { simpleParser, type ParsedMail } from 'mailparser';
 import { SMTPServer } from 'smtp-server';
 
-/** A real SMTP server on loopback, with no TLS. It knows no `nobody@`, and defers `busy@` once. */
-export async function startMailServer() {
+interface MailServerOptions {
+  /** With a certificate it offers STARTTLS or, if `secure`, speaks TLS from the start. */
+  tls?: { key: string; cert: string; secure: boolean };
+  /** Whether a password, or a token given by XOAUTH2, is right. */
+  accepts?: (login: { method: string; username?: string; secret: string | undefined }) => boolean;
+}
+
+/**
+ * A real SMTP server on loopback. It knows no `nobody@`, and defers `busy@` once. As Google's relay
+ * does, it turns away a client that greets it with no real name.
+ */
+export async function startMailServer({ tls, accepts = () => true }: MailServerOptions = {}) {
   const received: (ParsedMail & { recipients: string[] })[] = [];
   const logins: unknown[] = [];
   const deferred = new Set<string>();
   const refusal = (responseCode: number) => Object.assign(new Error('Not now'), { responseCode });
 
   const smtp = new SMTPServer({
-    authOptional: true,
-    allowInsecureAuth: true,
-    disabledCommands: ['STARTTLS'],
+    ...tls,
+    authOptional: !tls,
+    allowInsecureAuth: !tls,
+    authMethods: ['PLAIN', 'LOGIN', 'XOAUTH2'],
+    disabledCommands: tls ? [] : ['STARTTLS'],
     disableReverseLookup: true,
     closeTimeout: 100,
-    onAuth({ username, password }, _, done) {
-      logins.push(password);
-      done(null, { user: username });
+    onAuth({ method, username, password, accessToken }, _, done) {
+      const secret = password ?? accessToken;
+      logins.push(secret);
+      done(accepts({ method, username, secret }) ? null : refusal(535), { user: username });
+    },
+    onMailFrom(_, { hostNameAppearsAs: name }, done) {
+      done(/\.[a-z]+$/.test(name) ? null : refusal(421));
     },
     onRcptTo({ address }, _, done) {
       if (address.startsWith('nobody@')) return done(refusal(550));

@@ -5,6 +5,7 @@ import { startFakeServer, type Reply } from './server';
 const LONGEST_TEXT = 3000;
 const LONGEST_LABEL = 75;
 const MOST_BUTTONS = 25;
+const CALLBACK_MS = 3000;
 
 interface Element {
   text: string & { text: string };
@@ -81,13 +82,14 @@ export class FakeSlack {
     );
   }
 
-  reply(url: string, { channel, ts }: SlackMessage, text: string, user: string) {
+  reply(url: string, { channel, ts, thread }: SlackMessage, text: string, user: string) {
     const event = {
       type: 'message',
       channel,
       user,
       ts: `${Date.now() / 1000}`,
-      thread_ts: ts,
+      // A thread has no threads inside it.
+      thread_ts: thread ?? ts,
       text,
     };
     return this.call(url, JSON.stringify({ type: 'event_callback', event }));
@@ -105,7 +107,7 @@ export class FakeSlack {
       'x-slack-request-timestamp': seconds,
       'x-slack-signature': `v0=${signature}`,
     };
-    return fetch(url, { method: 'POST', headers, body });
+    return fetch(url, { method: 'POST', headers, body, signal: AbortSignal.timeout(CALLBACK_MS) });
   }
 
   private upload(method: string, call: Record<string, string>): Reply {

@@ -88,6 +88,7 @@ export class FakeTelegram {
     to: { botId: string; chatId: string; id?: number; topic?: number },
     text: string,
     userId: string,
+    more: object = {},
   ) {
     const message = {
       message_id: ++this.count,
@@ -98,6 +99,7 @@ export class FakeTelegram {
       message_thread_id: to.topic ?? to.id,
       is_topic_message: to.topic === undefined ? undefined : true,
       reply_to_message: to.id && { message_id: to.id },
+      ...more,
     };
     return this.deliver(to.botId, { message });
   }
@@ -128,6 +130,9 @@ export class FakeTelegram {
         );
       if (due().length === 0) await once(this.arrivals, botId);
       return ok(due());
+    }
+    if (method === 'setWebhook' && call.url.includes('//localhost')) {
+      return refusal(400, 'Bad Request: bad webhook: Failed to resolve host');
     }
     if (method === 'setWebhook') this.hooks.set(botId, call);
     if (method === 'deleteWebhook') this.hooks.delete(botId);

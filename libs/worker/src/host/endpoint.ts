@@ -1,4 +1,3 @@
-import { subscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import type { Socket } from 'node:net';
@@ -6,7 +5,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { format } from 'node:util';
 import { serviceNameOf, type WorkerSettings } from '@penstock/api';
 import { inputJudge, Inputs } from '@penstock/restate';
-import { ambient } from '@penstock/sdk/host';
 import { DEFAULT_CONNECTION_AGE_MS } from '@penstock/service-kit/config/defaults';
 import { retiringAfter } from '@penstock/service-kit/server/connection-age';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
@@ -103,21 +101,3 @@ const consoleOfRuns: LoggerTransport = ({ source, level, replaying, context }, .
   if (!isAuthors || replaying || !context?.request) return;
   attempts.get(context.request)?.log?.[level](format(...parts));
 };
-
-/** Has each `fetch` inside a step carry on the run's trace. Headers that the code sets are kept. */
-export function traceFetches(): void {
-  subscribe('undici:request:create', (message) => {
-    const { traceparent, tracestate, baggage } = ambient.getStore()?.platform?.traceHeaders ?? {};
-    const request = Reflect.get(Object(message), 'request');
-    // The headers are a flat list, in which each name is followed by its value.
-    const has = (name: string) =>
-      request.headers.some(
-        (each: string, at: number) => at % 2 === 0 && each.toLowerCase() === name,
-      );
-    if (traceparent && !has('traceparent')) {
-      request.addHeader('traceparent', traceparent);
-      if (tracestate && !has('tracestate')) request.addHeader('tracestate', tracestate);
-    }
-    if (baggage && !has('baggage')) request.addHeader('baggage', baggage);
-  });
-}

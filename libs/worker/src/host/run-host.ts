@@ -159,8 +159,12 @@ export class HostedRun implements RunHost, AgentSteps {
     });
   }
 
-  take<T>({ name, type, ...options }: StepSpec, work: (platform: AgentPlatform) => Promise<T>) {
-    return this.enter({ name, row: type && this.deps.steps.newRow(name, type), options }, work);
+  take<T>(
+    { name, type, outputOfFailure, ...options }: StepSpec,
+    work: (platform: AgentPlatform) => Promise<T>,
+  ) {
+    const row = type && this.deps.steps.newRow(name, type, outputOfFailure);
+    return this.enter({ name, row, options }, work);
   }
 
   setProgress({ percentage, stage, message }: Progress): void {

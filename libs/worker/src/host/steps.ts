@@ -31,6 +31,7 @@ export interface Row {
   /** When its first entry began, if it has two. */
   openedAt?: number;
   hasBegun?: boolean;
+  outputOfFailure?: object | undefined;
 }
 
 export interface Entry<T> {
@@ -63,8 +64,8 @@ export class Steps {
   ) {}
 
   /** Rows are numbered as their entries are written, so a replay gives each the same number. */
-  newRow(name: string, type: Row['type']): Row {
-    const row = { index: this.count++, name: name.toWellFormed(), type };
+  newRow(name: string, type: Row['type'], outputOfFailure?: object): Row {
+    const row = { index: this.count++, name: name.toWellFormed(), type, outputOfFailure };
     // Of those that are past the limit, history gets the first.
     if (row.index <= this.limits.maxSteps) this.open.add(row);
     return row;
@@ -195,9 +196,13 @@ export class Steps {
   }
 
   private report(row: Row, status: StepStatus, facts: Facts): void {
-    const { index, name, type } = row;
+    const { index, name, type, outputOfFailure } = row;
     const error = facts.error?.slice(0, LONGEST_ERROR).toWellFormed();
-    if (this.open.has(row)) this.reporter?.addStep({ index, name, type, status, ...facts, error });
+    const isShown = outputOfFailure && error !== undefined;
+    const output = isShown ? Buffer.from(JSON.stringify(outputOfFailure)) : facts.output;
+    if (this.open.has(row)) {
+      this.reporter?.addStep({ index, name, type, status, ...facts, output, error });
+    }
   }
 }
 

@@ -19,7 +19,7 @@ export class ConnectionRouter {
   private state: HostProcess | 'holding' | 'refusing' = 'holding';
 
   /** Gives the port. */
-  async listen(host: string, port: number): Promise<number> {
+  async listen(host: string | undefined, port: number): Promise<number> {
     await once(this.server.listen(port, host), 'listening');
     const bound = this.server.address();
     return typeof bound === 'object' && bound ? bound.port : port;

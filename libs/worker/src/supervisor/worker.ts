@@ -23,9 +23,9 @@ export interface WorkerOptions {
   folder: string;
   server: Server;
   logging: LogOptions;
-  /** Where Restate reaches it. The default is where it listens. */
+  /** Where Restate reaches it. Without one, it listens only on the address from which it reaches the server. */
   url?: string | undefined;
-  /** The default is the address from which it reaches the server. */
+  /** Where it listens if it has a `url`. The default is every address. */
   host?: string | undefined;
   /** 0 for any. */
   port: number;
@@ -60,10 +60,10 @@ export class Worker {
     const { server } = options;
     const replica = options.isLocal ? 'local' : randomUUID();
     const log = createWorkerLog(options.logging);
-    const host = options.host ?? (await addressToward(server.url));
+    const host = options.url ? options.host : await addressToward(server.url);
     const router = new ConnectionRouter();
     const port = await router.listen(host, options.port);
-    const url = options.url ?? `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+    const url = options.url ?? `http://${host && isIPv6(host) ? `[${host}]` : host}:${port}`;
     return new Worker(options, router, new Lease({ server, replica, url, router, log }), log);
   }
 

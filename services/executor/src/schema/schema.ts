@@ -12,6 +12,7 @@ import { IndexChildWorkflows } from './1798794000000-index-child-workflows';
 import { AddEagerEntries } from './1798797600000-add-eager-entries';
 import { AddAssumptions } from './1798884000000-add-assumptions';
 import { AddQuotas } from './1798970400000-add-quotas';
+import { AddGitHubPolls } from './1799056800000-add-github-polls';
 
 export const schema: Schema = {
   name: 'executor',
@@ -31,5 +32,6 @@ export const schema: Schema = {
     AddEagerEntries,
     AddAssumptions,
     AddQuotas,
+    AddGitHubPolls,
   ],
 };

@@ -1,5 +1,5 @@
 import { knownGood } from '@penstock/restate';
-import { startTracing, type ServiceContext } from '@penstock/service-kit';
+import { lostSpanCounter, startTracing, type ServiceContext } from '@penstock/service-kit';
 import { codeRunHandlers } from '../api/code-runs';
 import { workerHandlers } from '../api/workers';
 import { Adoption } from '../engines/code/adoption';
@@ -77,10 +77,14 @@ export async function serveWorkers(
   runs: RunServices,
   { fence, dispatcher }: { fence: Fence; dispatcher: Dispatcher },
 ) {
-  const { clock, closers, env } = context;
+  const { clock, closers, env, log, metrics } = context;
   const { limits } = context.settings;
   const { runStore, reader, restate, admission, outcomes, requestedActions } = runs;
-  const tracing = await startTracing('worker', { ...env, OTEL_SERVICE_NAME: undefined });
+  const tracing = await startTracing('penstock-worker', {
+    env,
+    log,
+    countLost: lostSpanCounter(metrics),
+  });
   const workerSpans = closers.add(tracing).spans;
 
   const onRequeued = () => dispatcher.wake();

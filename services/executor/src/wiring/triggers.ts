@@ -43,7 +43,7 @@ export function wireTriggers(
   );
   closers.add(followChatStarts(context, { bus, database, catalog, starter, people }));
   closers.add(followChatTurns(context, { bus, database, catalog, runStore, admission, people }));
-  closers.add(new GitHubPolling(context, { database, catalog, sender, pullRequests }));
+  closers.add(new GitHubPolling(context, { database, runStore, catalog, sender, pullRequests }));
   return {
     starter,
     publish: publisher({ catalog, backlog, admission, intake }),

@@ -101,7 +101,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDep
   }
 
   function toMessage(channel: Channel) {
-    const { id, name, kind, url, from, receive, botId, updatedAt } = channel;
+    const { id, name, kind, url, from, receive, oauth, botId, updatedAt } = channel;
     const isCalled = kind === 'slack' || receive === 'webhook';
     const callbackUrl = isCalled ? `${publicUrl}/channels/${kind}/${id}` : '';
     return {
@@ -110,6 +110,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDep
       url,
       from,
       receive,
+      oauth,
       botId,
       callbackUrl,
       updatedAt: timestampOf(updatedAt),

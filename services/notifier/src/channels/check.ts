@@ -3,8 +3,9 @@ import { fields } from '@penstock/api';
 import { addressSchema } from '@penstock/graph';
 import { checked } from '@penstock/service-kit';
 import { oneOf } from '@penstock/validation';
+import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { CHANNEL_KINDS } from './store';
+import { CHANNEL_KINDS, type Channel, type Secrets } from './store';
 
 const url = (protocol: RegExp, example: string) =>
   z
@@ -18,7 +19,14 @@ const apiUrl = z
 const unused = z.literal('', 'A channel of this kind does not take this.');
 const token = (form: RegExp, message: string) => z.string().max(500).regex(form, message);
 
-const rest = { url: apiUrl, from: unused, receive: unused, signingSecret: unused };
+const rest = {
+  url: apiUrl,
+  from: unused,
+  receive: unused,
+  signingSecret: unused,
+  refreshToken: unused,
+  oauth: z.undefined('Only a mail channel takes this.').optional(),
+};
 
 const RULES = {
   telegram: z.object({
@@ -31,12 +39,29 @@ const RULES = {
     secret: token(/^xox[\w.-]+$/, "This must be the app's bot token, which starts with xoxb-."),
     signingSecret: token(/^[!-~]{16,}$/, "This must be the app's signing secret."),
   }),
-  email: z.object({
-    ...rest,
-    url: url(/^smtps?$/, 'smtp://user@mail.example:587'),
-    from: addressSchema,
-    secret: z.string().max(2000),
-  }),
+  email: z
+    .object({
+      ...rest,
+      url: url(/^smtps?$/, 'smtp://user@mail.example:587'),
+      from: addressSchema,
+      secret: z.string().max(2000),
+      refreshToken: z.string().max(8000),
+      oauth: z
+        .object({
+          tokenUrl: url(/^https?$/, 'https://oauth2.googleapis.com/token'),
+          clientId: fields.line(500).min(1),
+          scope: fields.line(500),
+        })
+        .optional(),
+    })
+    .refine((mail) => !mail.oauth || URL.parse(mail.url)?.username, {
+      path: ['url'],
+      error: 'With OAuth2, this must name the user, as in smtp://user@mail.example.',
+    })
+    .refine((mail) => mail.oauth ?? !mail.refreshToken, {
+      path: ['refreshToken'],
+      error: 'This needs oauth.',
+    }),
   webhook: z.object({
     ...rest,
     url: url(/^https?$/, 'https://ops.example/hook'),
@@ -52,13 +77,23 @@ const identityRule = z.object({ name: fields.key, kind: oneOf('kind', CHANNEL_KI
 /** Checks a channel, and fills in what has a default. */
 export function checkChannel(request: { channel?: object | undefined }, publicUrl: string) {
   const { name, kind } = checked(identityRule, request.channel ?? {});
-  const rule: z.ZodType<Record<keyof typeof rest | 'secret', string>> = RULES[kind];
+  const rule: z.ZodType<Pick<Channel, 'url' | 'from' | 'receive' | 'oauth'> & Secrets> =
+    RULES[kind];
   const given = checked(rule, { ...request.channel, ...request });
   if (kind === 'webhook') given.secret ||= `whsec_${randomBytes(32).toString('base64')}`;
   if (kind === 'telegram') {
-    // Telegram calls only https addresses.
-    given.receive ||= publicUrl.startsWith('https:') ? 'webhook' : 'polling';
+    given.receive ||= canTelegramCall(new URL(publicUrl)) ? 'webhook' : 'polling';
     given.signingSecret = randomBytes(32).toString('base64url');
   }
   return { name, kind, ...given };
+}
+
+const TELEGRAM_PORTS = new Set(['', '80', '88', '8443']);
+const PRIVATE_NAME = /^[^.]*$|\.(?:localhost|local|internal|lan|home\.arpa)$/;
+
+function canTelegramCall({ protocol, hostname, port }: URL): boolean {
+  const isPublic = ipaddr.IPv4.isValid(hostname)
+    ? ipaddr.parse(hostname).range() === 'unicast'
+    : !PRIVATE_NAME.test(hostname);
+  return protocol === 'https:' && isPublic && TELEGRAM_PORTS.has(port);
 }

@@ -18,6 +18,7 @@ export interface ChannelSettings {
   botId: string;
   /** In Telegram, without its @. */
   botName?: string;
+  oauth?: { tokenUrl: string; clientId: string; scope: string } | undefined;
 }
 
 export interface Channel extends ChannelSettings {
@@ -31,6 +32,7 @@ export interface Secrets {
   secret: string;
   /** Proves the provider's callbacks. */
   signingSecret: string;
+  refreshToken?: string | undefined;
 }
 
 /** All that decides where an organization's messages go. */
@@ -70,8 +72,18 @@ export class ChannelStore {
 
   /** Another bot numbers its updates anew. */
   async save(sql: EntityManager, channel: Channel & Secrets): Promise<void> {
-    const { id, organizationId, name, updatedAt, secret, signingSecret, ...settings } = channel;
-    const sealed = this.cipher.seal(JSON.stringify({ secret, signingSecret }), `channel/${id}`);
+    const {
+      id,
+      organizationId,
+      name,
+      updatedAt,
+      secret,
+      signingSecret,
+      refreshToken,
+      ...settings
+    } = channel;
+    const secrets: Secrets = { secret, signingSecret, refreshToken };
+    const sealed = this.cipher.seal(JSON.stringify(secrets), `channel/${id}`);
     await sql.query(
       `insert into channels values ($1, $2, $3, $4, $5, $6)
        on conflict (id) do update set settings = $4, sealed = $5, updated_at = $6,

@@ -92,6 +92,69 @@ test("a forged or stale callback is refused, as is another organization's reques
   expect(await verifying.json()).toEqual({ challenge: 'abc' });
 });
 
+test('an anonymous administrator is nobody, even if the id that they all share is linked', async () => {
+  const office = await (await Office.create(world)).connect();
+  const { telegramUserId } = await office.hire('Operator', { role: 'operator' });
+  const chat = { botId: office.botId, chatId: `-${Office.newId()}` };
+  await telegram.say(chat, '/run order', telegramUserId, {
+    sender_chat: { id: Number(chat.chatId) },
+  });
+  await shown(() => telegram.in(chat.chatId), 'Write as yourself');
+});
+
+test("a photo's caption is a reply", async () => {
+  const office = await (await Office.create(world)).connect();
+  const { email, telegramUserId } = await office.hire('Member');
+  const id = await office.open({ kind: 'question', assignees: [email] });
+  const card = await shown(() => telegram.in(telegramUserId), 'May we?');
+  await office.drained();
+  await telegram.say(card, undefined, telegramUserId, { caption: 'This one' });
+  expect((await office.requests.waitRequest({ id })).request.answer.text).toBe('This one');
+});
+
+test('in Slack, a question that is asked inside a thread is answered there', async () => {
+  const office = await (await Office.create(world)).connect();
+  const { slackUserId } = await office.hire('Member');
+  const channel = `C${Office.newId()}`;
+  const thread = { id: '17.000100', messageId: '17.000100' };
+  const id = await office.open({
+    kind: 'question',
+    surfaces: [{ kind: 'slack', channel }],
+    thread,
+  });
+  const card = await shown(() => slack.in(channel), 'May we?');
+  expect(card.thread).toBe(thread.id);
+  await office.drained();
+  await slack.reply(office.slackUrl, card, 'Tomorrow', slackUserId);
+  expect((await office.requests.waitRequest({ id })).request.answer.text).toBe('Tomorrow');
+});
+
+test('a request whose every card is refused goes to the status surface', async () => {
+  const office = await (await Office.create(world)).connect();
+  const chatId = Office.newId();
+  await office.channels.setStatusSurface({ status: { surface: { kind: 'telegram', chatId } } });
+  await office.open({
+    surfaces: [
+      { kind: 'telegram', chatId: '403' },
+      { kind: 'slack', channel: 'missing' },
+    ],
+  });
+  await shown(() => telegram.in(chatId), 'May we?');
+});
+
+test('Telegram is given a link to localhost as text', async () => {
+  const office = await (await Office.create(world)).connect();
+  const chatId = Office.newId();
+  await office.send({
+    text: '[The run](https://localhost/run)',
+    parseMode: 'markdown',
+    surface: { kind: 'telegram', chatId },
+  });
+  expect((await shown(() => telegram.in(chatId), 'The run')).html).toBe(
+    'The run (https://localhost/run)',
+  );
+});
+
 describe('starting from chat', () => {
   let office;
   beforeAll(async () => {
@@ -129,12 +192,19 @@ describe('starting from chat', () => {
       await office.hire('Operator', { role: 'operator' }),
       await office.hire('Approver'),
     ];
-    const say = async (text, { slackUserId }) =>
-      (await slack.command(office.slackUrl, 'COPS', text, slackUserId)).text();
+    // What is not known at once is whispered later.
+    async function say(text, { slackUserId }) {
+      const before = slack.whispers.length;
+      const answer = await (await slack.command(office.slackUrl, 'COPS', text, slackUserId)).text();
+      return (
+        answer ||
+        eventually(() => slack.whispers.slice(before).find(({ user }) => user === slackUserId).text)
+      );
+    }
     expect(await say('run order', approver)).toContain('run:execute');
     expect(await say('run ordr', operator)).toContain('There is no pipeline');
     expect(await say('id', approver)).toContain('slack:COPS');
-    await say('run order {"to": 1}', operator);
+    await say('run order {“to”: 1}', operator);
     await shown(() => slack.in('COPS'), 'order was not started');
 
     await say('run order', operator);

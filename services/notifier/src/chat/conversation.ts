@@ -15,8 +15,9 @@ import type { Channel } from '../channels/store';
 import { contentOf } from '../deliveries/store';
 import { plainText, shortened } from '../text/spans';
 import { pressIn, type Press } from './presses';
-import { repliedTo } from './replies';
+import { askedInThread, repliedTo } from './replies';
 import type { ChatStarts } from './starts';
+import { typedJson } from './typed-json';
 
 interface ConversationDependencies {
   database: Database;
@@ -65,13 +66,13 @@ export class Conversation {
    * The card's edit says that a reply has counted.
    */
   async handleMessage(speaker: Speaker, remark: Remark): Promise<string | undefined> {
-    const { database, agent } = this.deps;
+    const { agent } = this.deps;
     const { channel, trace } = speaker;
-    const replied = remark.repliesTo && (await repliedTo(database, channel.id, remark.repliesTo));
+    const replied = remark.repliesTo && (await this.deliveryNamed(channel, remark.repliesTo));
     const { about, spans = [], thread } = replied ? contentOf(replied) : {};
     const quoted = thread ? '' : shortened(plainText(spans), LONGEST_QUOTE).toWellFormed();
     if (replied && replied.requestId) {
-      const answer = { id: replied.requestId, reply: { text: remark.text } };
+      const answer = { id: replied.requestId, reply: { text: typedJson(remark.text) } };
       // What is no answer, as to a request that has closed, is still for the agent.
       const refusal = await explained(
         () => this.answer(speaker, answer).then(() => undefined),
@@ -97,14 +98,31 @@ export class Conversation {
   command(speaker: Speaker, chat: SurfaceDocument, key: string, text: string) {
     const [, verb, pipeline, input = ''] = /^(\S*)\s*(\S*)\s*([^]*)/.exec(text.trim()) ?? [];
     return explained(async () => {
+      requireNamed(speaker);
       if (verb !== 'run' || !pipeline) {
         const ids = `You are ${speaker.userId}, and this chat is ${surfaceLabel(chat)}.`;
         return `${ids} To start a pipeline, give the command run with its name.`;
       }
       const person = await this.personOf(speaker);
-      await this.deps.starts.ask({ ...speaker, person, chat, key, pipeline, input });
-      return undefined;
+      await this.deps.starts.ask({
+        ...speaker,
+        person,
+        chat,
+        key,
+        pipeline,
+        input: typedJson(input),
+      });
+      // Slack shows nothing of a command, and the app may be unable to write where it was given.
+      return chat.kind === 'slack'
+        ? `${pipeline} is starting. If it has a form, that comes as a direct message.`
+        : undefined;
     });
+  }
+
+  private async deliveryNamed({ id, kind }: Channel, ref: string) {
+    const { database } = this.deps;
+    const asked = kind === 'slack' ? await askedInThread(database, id, ref) : undefined;
+    return asked ?? repliedTo(database, id, ref);
   }
 
   private async answer(speaker: Speaker, answer: Press | { id: string; reply: { text: string } }) {
@@ -117,12 +135,20 @@ export class Conversation {
     return request;
   }
 
-  private async personOf({ channel, userId, trace }: Speaker): Promise<Person> {
+  private async personOf(speaker: Speaker): Promise<Person> {
+    const { channel, userId, trace } = speaker;
+    requireNamed(speaker);
     const { people } = await this.deps.resolvePeople(channel.organizationId, trace);
     const link = channel.kind === 'slack' ? 'slackUserId' : 'telegramUserId';
-    const person = people.find(({ member }) => userId !== '' && member?.[link] === userId);
+    const person = people.find(({ member }) => member?.[link] === userId);
     if (person) return person;
     throw permissionDenied(`That does not count: your user, ${userId}, is linked to no member.`);
+  }
+}
+
+function requireNamed({ userId }: Speaker): void {
+  if (userId === '') {
+    throw permissionDenied('That does not count. Write as yourself, and not anonymously.');
   }
 }
 

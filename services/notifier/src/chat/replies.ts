@@ -6,6 +6,23 @@ const LOOKS = 10;
 const PAUSE_MS = 100;
 
 /**
+ * In Slack a reply names only the first message of its thread. So it is for the latest open request
+ * that was asked in that thread, if there is one.
+ */
+export async function askedInThread(database: Database, channelId: string, ref: string) {
+  const [chat, thread] = ref.split('/');
+  const [found] = await database.use((sql) =>
+    selectDeliveries(
+      sql,
+      `channel_id = $1 and is_live and request_id is not null and starts_with(refs[1], $2)
+         and strpos(content, $3) > 0 order by id desc limit 1`,
+      [channelId, `${chat}/`, `"thread":{"id":${JSON.stringify(thread)}`],
+    ),
+  );
+  return found;
+}
+
+/**
  * The delivery that a provider knows by this name, if it takes replies. One can come before the
  * name has been stored, so while the channel is sending, this looks again for a second.
  */

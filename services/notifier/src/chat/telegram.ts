@@ -8,7 +8,7 @@ import type { Conversation } from './conversation';
 
 const id = z.number().transform(String);
 
-/** Anything else, such as a photo, is passed over. */
+/** Anything else, such as a sticker, is passed over. */
 const updateSchema = z.object({
   callback_query: z
     .object({ id: z.string(), from: z.object({ id }), data: z.string().optional() })
@@ -19,8 +19,11 @@ const updateSchema = z.object({
       message_thread_id: id.optional(),
       is_topic_message: z.boolean().optional(),
       from: z.object({ id }),
+      /** Set for an anonymous administrator or a channel, all of whom share one `from`. */
+      sender_chat: z.object({}).optional(),
       chat: z.object({ id }),
-      text: z.string().transform((text) => text.toWellFormed()),
+      text: z.string().optional(),
+      caption: z.string().optional(),
       reply_to_message: z.object({ message_id: z.number() }).optional(),
     })
     .optional(),
@@ -60,10 +63,11 @@ export async function handleUpdate(
     const answer = { text, show_alert: !said?.startsWith('Recorded') };
     callTelegram(line, (api) => api.answerCallbackQuery(press.id, answer)).catch(() => {});
   }
-  if (!message) return;
+  const text = (message?.text ?? message?.caption)?.toWellFormed();
+  if (!message || !text) return;
 
-  const { message_id: messageId, chat, text, reply_to_message: replied } = message;
-  const speaker = { channel, userId: message.from.id, trace };
+  const { message_id: messageId, chat, reply_to_message: replied } = message;
+  const speaker = { channel, userId: message.sender_chat ? '' : message.from.id, trace };
   const surface = { kind: 'telegram', chatId: chat.id, botId: channel.name } as const;
   // In a group, a command is written /run@thebot, and may be meant for another.
   const [, verb, bot, rest = ''] = /^\/(run|id|start|help)(?:@(\w+))?(\s[^]*|$)/.exec(text) ?? [];

@@ -1,9 +1,11 @@
-import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
+import { SpanKind } from '@opentelemetry/api';
 import {
   childTrace,
+  errorTypeOf,
+  markFailed,
   traceFrom,
-  traceHeaders,
   type Database,
+  type Queue,
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
@@ -22,6 +24,8 @@ export interface DeliveryDependencies {
   database: Database;
   channels: ChannelStore;
   wire: Wire;
+  /** Gets a job for each request's card that has failed for good. */
+  refusedCards: Queue;
 }
 
 type Part = NonNullable<ReturnType<typeof nextPart>>;
@@ -44,6 +48,7 @@ export async function serveDestination(
   await database.transaction(async (sql) => {
     await sql.query('select from lanes where id = $1 for update', [destination]);
     const restMs = first ? await settle(sql, first, result, new Date(context.clock())) : 0;
+    if (first && result instanceof Fault) await noteIfRefused(sql, parts.refusedCards, first);
     await sql.query(
       `update lanes set holder = null, due_at = clock_timestamp() + $3 * interval '1 ms',
          has_work = exists (select from deliveries where ${waiting})
@@ -54,7 +59,7 @@ export async function serveDestination(
 }
 
 async function attempt(
-  { tracer }: ServiceContext,
+  { tracer, propagation }: ServiceContext,
   parts: DeliveryDependencies,
   delivery: Delivery,
 ) {
@@ -89,14 +94,18 @@ async function attempt(
       wire: parts.wire,
       address: addressOf(surface),
       key,
+      createdAt: delivery.createdAt,
       ref,
       file,
       after: refs[part.index - 1],
     };
-    const traced = { content: part.content, traceHeaders: traceHeaders(childTrace(span, parent)) };
+    const traced = {
+      content: part.content,
+      traceHeaders: propagation.inject(childTrace(span, parent)),
+    };
     return { ...part, ref: await provider.send({ ...sending, ...traced }) };
   } catch (error) {
-    span.setStatus({ code: SpanStatusCode.ERROR });
+    markFailed(span, errorTypeOf(error));
     return Fault.ofError(error);
   } finally {
     span.end();
@@ -130,6 +139,15 @@ async function settle(sql: EntityManager, tried: Delivery, result: Result, now: 
     ],
   );
   return paceMs;
+}
+
+async function noteIfRefused(sql: EntityManager, queue: Queue, { id, requestId }: Delivery) {
+  const [refused] = requestId
+    ? await selectDeliveries(sql, `id = $1 and status = 'FAILED'`, [id])
+    : [];
+  if (!refused || !requestId) return;
+  const headers = { ...refused.trace, organizationId: refused.organizationId, requestId };
+  await queue.add(sql, [{ headers, payload: new Uint8Array() }]);
 }
 
 /** Each pause is as long as the failing has lasted, so they double. */

@@ -5,7 +5,7 @@ import type { TraceHeaders } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { PROVIDERS } from '../providers/catalog';
 import type { Button, Content } from '../providers/provider';
-import { lines } from '../text/spans';
+import { lines, type Span } from '../text/spans';
 import { splitSpans } from '../text/split';
 
 export const DELIVERY_STATUSES = ['QUEUED', 'SENT', 'FAILED', 'UNROUTED'] as const;
@@ -90,13 +90,22 @@ export function nextPart(delivery: Delivery) {
   return undefined;
 }
 
-/** Telegram refuses a whole message for a button to a host such as `localhost`, so that is text. */
+/** Telegram refuses a whole message for a button to a host such as `localhost`, and drops a link to one. */
 function shownIn(
   kind: SurfaceDocument['kind'],
   { privateLink: href, ...content }: Content,
 ): Content {
+  const isRefused = (url: string) =>
+    kind === 'telegram' &&
+    url.startsWith('http') &&
+    /^[^.]*$|\.localhost$/.test(URL.parse(url)?.hostname ?? '');
   const isLocal = (button: Button): button is Button & { url: string } =>
-    kind === 'telegram' && 'url' in button && !new URL(button.url).hostname.includes('.');
+    'url' in button && isRefused(button.url);
+  const spelledOut = (span: Span): Span =>
+    span.href && isRefused(span.href)
+      ? { text: span.text === span.href ? span.href : `${span.text} (${span.href})` }
+      : span;
+
   const rows = content.buttons ?? [];
   const below = [
     ...rows
@@ -105,9 +114,9 @@ function shownIn(
       .map(({ text, url }) => `${text}: ${url}`),
     ...(href ? [{ text: kind === 'email' ? 'Open the request' : href, href }] : []),
   ];
-  if (below.length === 0) return content;
+  if (below.length === 0) return { ...content, spans: content.spans.map(spelledOut) };
   const buttons = rows
     .map((row) => row.filter((each) => !isLocal(each)))
     .filter((row) => row.length > 0);
-  return { ...content, spans: lines(content.spans, '', ...below), buttons };
+  return { ...content, spans: lines(content.spans, '', ...below).map(spelledOut), buttons };
 }

@@ -1,5 +1,6 @@
 import {
   BUILD_SETTLED,
+  POLL_FAILING,
   RUN_ENDED_EVENTS,
   RUN_EVENTS,
   surfaceDocument,
@@ -103,6 +104,9 @@ export class Alerts {
     if (detail.case === 'changeMade' && detail.value.action === BUILD_SETTLED) {
       return this.ofDeploy(detail.value, event);
     }
+    if (detail.case === 'changeMade' && detail.value.action === POLL_FAILING) {
+      return ofFailingPoll(detail.value, event);
+    }
     const isPause = type === RUN_EVENTS.paused;
     if (detail.case !== 'runChanged' || !(isPause || type === RUN_ENDED_EVENTS.FAILED)) {
       return undefined;
@@ -172,4 +176,18 @@ export class Alerts {
     const href = this.deps.traceUrl?.replaceAll('{traceId}', id);
     return href ? { text: id, href } : code(id);
   }
+}
+
+function ofFailingPoll({ target, detailJson }: ChangeMade, { id }: Event): Alert {
+  const { faults }: { faults: string[] } = JSON.parse(detailJson);
+  return {
+    cause: 'github-polling',
+    names: [id],
+    describe: () =>
+      lines(
+        bold(`Polling GitHub keeps failing for ${target}`),
+        ...faults.slice(0, MOST_LISTED),
+        'A run that waits for it hears only what webhooks deliver.',
+      ),
+  };
 }

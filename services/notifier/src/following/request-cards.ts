@@ -9,8 +9,8 @@ import {
   type Request,
 } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
-import type { Database, Peer, Trace } from '@penstock/service-kit';
-import type { Reach } from '../channels/store';
+import { traceFrom, type Database, type Job, type Peer, type Trace } from '@penstock/service-kit';
+import type { ChannelStore, Reach } from '../channels/store';
 import type { Post } from '../deliveries/post';
 import { routesOf, type Route } from '../deliveries/routing';
 import { selectDeliveries, type Delivery } from '../deliveries/store';
@@ -20,6 +20,7 @@ import { requestContent, type Occasion } from './request-content';
 
 interface RequestCardsDependencies {
   database: Database;
+  channels: ChannelStore;
   post: Post;
   publicUrl: string;
   hitl: Peer<typeof DeskService>;
@@ -38,6 +39,18 @@ interface RequestUpdate {
  */
 export class RequestCards {
   constructor(private readonly deps: RequestCardsDependencies) {}
+
+  /** Takes the news that one of a request's cards has failed, which may have been its last. */
+  async showRefused({ headers }: Job): Promise<void> {
+    const { organizationId = '', requestId: id = '' } = headers;
+    const update = {
+      organizationId,
+      id,
+      isReminder: false,
+      trace: traceFrom((name) => headers[name]),
+    };
+    await this.show(await this.deps.channels.reachOf(organizationId), update);
+  }
 
   async show(
     reach: Reach,
@@ -94,7 +107,7 @@ export class RequestCards {
       const reader = readerAt(to.surface, recipients);
       if (isOpen && isReminder && !hasVoted(request, reader)) await put(to, 'reminded');
     }
-    for (const to of routesOf(reach, surfacesOf(reach, request, described))) {
+    for (const to of routesOf(reach, surfacesOf(reach, described, request, shown))) {
       if (shown.some(({ destination }) => destination === to.destination)) continue;
       if (isOpen) await put(to, 'asked');
       // A program wants to hear of it, however soon it has closed.
@@ -104,10 +117,20 @@ export class RequestCards {
 }
 
 /** The status surface gets what would reach nobody else. */
-function surfacesOf(reach: Reach, request: Request, { recipients }: DescribeRequestResponse) {
+function surfacesOf(
+  reach: Reach,
+  { recipients }: DescribeRequestResponse,
+  request: Request,
+  shown: Delivery[],
+) {
   const own = recipients.filter(({ isWrittenTo }) => isWrittenTo).flatMap(addressesOf);
   const all = [...specOf(request).surfaces.map(surfaceDocument), ...own];
-  return routesOf(reach, all).length > 0 ? all : [reach.statusSurface];
+  const isRefused = ({ destination }: Route) =>
+    shown.some(
+      (each) =>
+        each.destination === destination && each.status === 'FAILED' && each.refs.length === 0,
+    );
+  return routesOf(reach, all).every(isRefused) ? [reach.statusSurface] : all;
 }
 
 function addressesOf({ member }: Recipient): SurfaceDocument[] {

@@ -4,6 +4,7 @@ import { createTransport } from 'nodemailer';
 import { htmlOf } from '../text/html';
 import { lines, plainText, shortened } from '../text/spans';
 import { Fault } from './fault';
+import { mailToken } from './mail-tokens';
 import type { Line, Provider } from './provider';
 import { TIMEOUT_MS } from './wire';
 
@@ -41,24 +42,41 @@ export const mail: Provider = {
 
 type Transport = ReturnType<typeof createTransport>;
 
-async function withServer(
-  { channel, wire }: Line,
-  work: (transport: Transport) => Promise<unknown>,
-) {
+type Work = (transport: Transport) => Promise<unknown>;
+
+type Credential = { pass: string } | { type: 'OAuth2'; accessToken: string };
+
+async function withServer(line: Line, work: Work): Promise<void> {
+  const { oauth, secret } = line.channel;
+  try {
+    if (!oauth) return await connect(line, { pass: secret }, work);
+    const sendWith = (accessToken: string) => connect(line, { type: 'OAuth2', accessToken }, work);
+    const token = await mailToken(line, oauth);
+    await sendWith(token).catch(async (error: unknown) => {
+      if (Reflect.get(Object(error), 'code') !== 'EAUTH') throw error;
+      await sendWith(await mailToken(line, oauth, token));
+    });
+  } catch (error) {
+    const isRefusal = error instanceof Error && Reflect.get(error, 'responseCode') >= 500;
+    throw isRefusal ? Fault.refusal(error.message) : Fault.ofError(error);
+  }
+}
+
+async function connect({ channel, wire }: Line, credential: Credential, work: Work): Promise<void> {
   const url = new URL(channel.url);
   const secure = url.protocol === 'smtps:';
   const port = Number(url.port) || (secure ? 465 : 587);
   const user = unescape(url.username);
-  let socket;
+  const connection = await wire.socketTo(channel.organizationId, url.hostname, port);
   try {
-    const connection = (socket = await wire.socketTo(channel.organizationId, url.hostname, port));
     await work(
       createTransport({
         host: url.hostname,
         port,
         secure,
-        // A password never travels in the clear.
-        ...(user && { auth: { user, pass: channel.secret }, requireTLS: true }),
+        name: ownName(wire.publicUrl, channel.from),
+        // A password or a token never travels in the clear.
+        ...(user && { auth: { user, ...credential }, requireTLS: true }),
         getSocket: (_, callback) => callback(null, { connection }),
         greetingTimeout: TIMEOUT_MS,
         socketTimeout: TIMEOUT_MS,
@@ -66,10 +84,13 @@ async function withServer(
         disableUrlAccess: true,
       }),
     );
-  } catch (error) {
-    const isRefusal = error instanceof Error && Reflect.get(error, 'responseCode') >= 500;
-    throw isRefusal ? Fault.refusal(error.message) : Fault.ofError(error);
   } finally {
-    socket?.end();
+    connection.end();
   }
+}
+
+/** Relays refuse a greeting that has no real name in it, such as a pod's or an address. */
+function ownName(publicUrl: string, from: string): string {
+  const { hostname } = new URL(publicUrl);
+  return /\.[a-z][\w-]*$/.test(hostname) ? hostname : from.slice(from.lastIndexOf('@') + 1);
 }

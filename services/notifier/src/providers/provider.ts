@@ -42,6 +42,7 @@ export interface Sending extends Line {
   address: string;
   /** The same at each attempt. */
   key: string;
+  createdAt: Date;
   content: Content;
   /** Set if the part has one. In a chat, it then has no text. */
   file: { name: string; bytes: Buffer } | undefined;

@@ -8,14 +8,14 @@ import { Fault } from './fault';
 import type { Provider } from './provider';
 
 export const webhook: Provider = {
-  async send({ channel, wire, key, content, file, traceHeaders }) {
+  async send({ channel, wire, key, createdAt, content, file, traceHeaders }) {
     const { spans, buttons = [], event } = content;
     const id = `msg_${derivedId(channel.organizationId, key)}`;
     const now = new Date();
     const links = buttons.flat().filter((button) => 'url' in button);
     const body = printJson({
       type: event?.type ?? 'message',
-      timestamp: now.toISOString(),
+      timestamp: createdAt.toISOString(),
       text: plainText(spans),
       html: htmlOf(spans),
       buttons: links,

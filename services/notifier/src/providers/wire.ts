@@ -7,6 +7,7 @@ import {
   type DirectoryCache,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { TokenCache } from '@penstock/service-kit/egress/token-cache';
 
 export const TIMEOUT_MS = 20_000;
 const LARGEST_REPLY_BYTES = 4 * 1024 * 1024;
@@ -21,10 +22,18 @@ interface Outgoing {
 
 /** The way out to providers. An organization chooses their addresses, so it is behind the guard. */
 export class Wire {
+  /** The access tokens of mail channels. */
+  readonly tokens: TokenCache;
   private readonly egress: Egress;
   private readonly lists: DirectoryCache<{ egressHosts: string[] }>;
 
-  constructor({ env }: ServiceContext, directory: Directory) {
+  constructor(
+    { env, clock }: ServiceContext,
+    directory: Directory,
+    /** Where this installation is reached. */
+    readonly publicUrl: string,
+  ) {
+    this.tokens = new TokenCache(clock);
     this.egress = new Egress(env);
     this.lists = directory.cache(16 * 1024 * 1024, ({ egressHosts }) => egressHosts.join().length);
   }

@@ -1,4 +1,3 @@
-import { SpanStatusCode } from '@opentelemetry/api';
 import { EventSchema, isUnavailable } from '@penstock/api';
 import {
   consumerSpanOf,
@@ -63,11 +62,9 @@ export class Intake {
   ): void {
     const templates = new Map<string, SpanTemplate>();
     for (const [index, { subject, trace }] of batch.entries()) {
-      const usual = templates.get(subject) ?? consumerSpanOf('record event', subject);
+      const usual = templates.get(subject) ?? consumerSpanOf('record', subject);
       templates.set(subject, usual);
-      const template = recorded[index]
-        ? usual
-        : { ...consumerSpanOf('record event', subject), status: { code: SpanStatusCode.ERROR } };
+      const template = recorded[index] ? usual : consumerSpanOf('record', subject, 'not_recorded');
       this.context.spans.write({ template, startedAt, durationMs }, trace);
     }
   }

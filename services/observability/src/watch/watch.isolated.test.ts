@@ -1,7 +1,8 @@
 import { Code } from '@connectrpc/connect';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
 import { ApiKeyService, WatchService } from '@penstock/api';
 import { chain, eventually, nodes, Tenant, usePartner } from '@penstock/test-harness';
-import { connect } from 'nats';
 
 const { stack, partner } = usePartner({ split: true });
 const opened = [];
@@ -36,7 +37,7 @@ async function watch(request = {}, watcher = tenant) {
 async function readersOfStream() {
   const { host, username: token } = new URL(stack.dev.natsUrl);
   const nats = await connect({ servers: host, token });
-  const consumers = await (await nats.jetstreamManager()).consumers.list('PENSTOCK_EVENTS').next();
+  const consumers = await (await jetstreamManager(nats)).consumers.list('PENSTOCK_EVENTS').next();
   await nats.close();
   return consumers.filter((each) => each && !each.config.durable_name).length;
 }

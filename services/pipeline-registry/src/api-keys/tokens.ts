@@ -3,7 +3,7 @@ import { create } from '@bufbuild/protobuf';
 import { KeyHolderSchema, PersonHolderSchema, timestampOf } from '@penstock/api';
 import { hashToken, type Database, type ResolveToken } from '@penstock/service-kit';
 import { IsNull } from 'typeorm';
-import type { Issuer } from '../members/issuer';
+import type { SessionTokens } from '../members/session-tokens';
 import { membershipsOf } from '../members/store';
 import { permissionsOf } from '../organizations/roles';
 import { Organizations } from '../organizations/store';
@@ -17,16 +17,18 @@ export function newToken(): string {
 export function tokenResolver(
   database: Database,
   operatorKey: string,
-  issuer: Issuer | undefined,
+  sessions: SessionTokens | undefined,
 ): ResolveToken {
   const operatorHash = hashToken(operatorKey);
   return async ({ hash, jwt }) => {
     if (hash === operatorHash) return { case: 'operator', value: true };
-    const identity = jwt ? await issuer?.verify(jwt) : undefined;
+    const identity = jwt ? await sessions?.identityOf(jwt) : undefined;
     if (identity) {
       const memberships = await database.use((sql) => membershipsOf(sql, identity));
       const expiresAt = timestampOf(identity.expiresAt);
-      return { case: 'person', value: create(PersonHolderSchema, { memberships, expiresAt }) };
+      const { subject, email } = identity;
+      const value = create(PersonHolderSchema, { memberships, expiresAt, subject, email });
+      return { case: 'person', value };
     }
     return database.use(async (sql) => {
       const key = await sql.findOneBy(ApiKeys, { hash, revokedAt: IsNull() });

@@ -1,36 +1,40 @@
 import { failedPrecondition, invalidField, memberActor, SessionService } from '@penstock/api';
 import {
   rpcService,
+  strangerMessage,
   tokenIn,
   validHolder,
   type Call,
   type ResolveToken,
   type ServiceContext,
 } from '@penstock/service-kit';
-import type { Issuer } from '../members/issuer';
+import type { SessionTokens } from '../members/session-tokens';
 import { SignInFlow } from '../sessions/sign-in';
 
 /** Its callers are unknown, and a token is a few kilobytes. */
 const LARGEST_REQUEST_BYTES = 64 * 1024;
 
 interface SessionsApiDependencies {
-  issuer: Issuer | undefined;
+  sessions: SessionTokens | undefined;
   resolveToken: ResolveToken;
   publicUrl: string;
 }
 
 export function sessionHandlers({ clock }: ServiceContext, parts: SessionsApiDependencies) {
-  const { issuer, resolveToken, publicUrl } = parts;
-  const configured = issuer && new SignInFlow(issuer, publicUrl);
+  const { sessions, resolveToken, publicUrl } = parts;
+  const configured = sessions && new SignInFlow(sessions, publicUrl);
 
   function flow(): SignInFlow {
     if (configured) return configured;
     throw failedPrecondition('This installation has no OIDC issuer. Sign in with a key.');
   }
 
-  async function standingsOf({ header, trace }: Call) {
+  async function holderOf({ header, trace }: Call) {
     const token = tokenIn(header);
-    const holder = token && validHolder(token, await resolveToken(token, trace), clock());
+    return token && validHolder(token, await resolveToken(token, trace), clock());
+  }
+
+  function standingsOf(holder: Awaited<ReturnType<typeof holderOf>>) {
     if (holder?.case === 'key') {
       const { keyId, organizationId, organizationName, permissions } = holder.value;
       return [{ organizationId, organizationName, permissions, actor: `key:${keyId}` }];
@@ -46,10 +50,13 @@ export function sessionHandlers({ clock }: ServiceContext, parts: SessionsApiDep
   }
 
   const service = rpcService(SessionService, {
-    getSession: async (_, call) => ({
-      standings: await standingsOf(call),
-      hasIssuer: issuer !== undefined,
-    }),
+    async getSession(_, call) {
+      const holder = await holderOf(call);
+      const standings = standingsOf(holder);
+      const isStranger = holder?.case === 'person' && standings.length === 0;
+      const refusal = isStranger ? strangerMessage(holder.value) : '';
+      return { standings, refusal, hasIssuer: sessions !== undefined };
+    },
 
     beginSignIn: () => flow().begin(),
 

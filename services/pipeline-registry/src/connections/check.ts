@@ -47,6 +47,12 @@ const authRule = z.object({
       audience: fields.line(500),
     })
     .optional(),
+  githubApp: z
+    .object({
+      appId: fields.line(100).min(1),
+      installationId: z.string().regex(/^\d{1,20}$/, 'This must be a number.'),
+    })
+    .optional(),
 });
 
 const connectionRule = z.object({
@@ -65,7 +71,9 @@ export async function checkConnection(
   checked(connectionRule, { name, baseUrl, auth: auth && { secret: auth.secret, ...scheme } });
   if (descriptorSet.length > 0) checkDescriptorSet(descriptorSet);
   if (!auth) return;
-  if (!auth.scheme.case) throw invalidField('auth', 'Choose basic, bearer, header or oauth2.');
+  if (!auth.scheme.case) {
+    throw invalidField('auth', 'Choose basic, bearer, header, oauth2 or githubApp.');
+  }
 
   const secret = await sql.findOneBy(Secrets, { organizationId, name: auth.secret });
   if (!secret) {

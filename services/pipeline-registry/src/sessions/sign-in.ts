@@ -1,7 +1,7 @@
 import { invalidField, timestampOf, unavailable } from '@penstock/api';
 import { unauthenticated } from '@penstock/service-kit';
 import * as oidc from 'openid-client';
-import type { Issuer } from '../members/issuer';
+import type { SessionTokens } from '../members/session-tokens';
 
 const TIMEOUT_SECONDS = 10;
 
@@ -11,17 +11,19 @@ export class SignInFlow {
   private readonly redirectUrl: string;
 
   constructor(
-    private readonly issuer: Issuer,
+    private readonly sessions: SessionTokens,
     publicUrl: string,
   ) {
     this.redirectUrl = `${publicUrl}/console/signed-in`;
   }
 
   async begin() {
+    const { scopes, extraParameters } = this.sessions.issuer.settings;
     const [verifier, state] = [oidc.randomPKCECodeVerifier(), oidc.randomState()];
     const url = oidc.buildAuthorizationUrl(await this.configuration(), {
+      ...extraParameters,
       redirect_uri: this.redirectUrl,
-      scope: this.issuer.settings.scopes,
+      scope: scopes,
       state,
       code_challenge: await oidc.calculatePKCECodeChallenge(verifier),
       code_challenge_method: 'S256',
@@ -51,14 +53,23 @@ export class SignInFlow {
     grant: (configuration: oidc.Configuration) => Promise<oidc.TokenEndpointResponse>,
   ) {
     const tokens = await grant(await this.configuration()).catch(asRefusal);
-    const { id_token: token = '', refresh_token: refreshToken } = tokens;
-    const identity = await this.issuer.verify(token);
-    if (!identity) throw unauthenticated('The OIDC issuer gave no ID token that holds.');
-    return { token, refreshToken, expiresAt: timestampOf(identity.expiresAt) };
+    const {
+      id_token: idToken = '',
+      access_token: accessToken,
+      refresh_token: refreshToken,
+    } = tokens;
+    const session = await this.sessions.open(idToken, accessToken);
+    if (!session) {
+      const { subjectClaim } = this.sessions.issuer.settings;
+      throw unauthenticated(
+        `The OIDC issuer gave no valid ID token with the claim "${subjectClaim}".`,
+      );
+    }
+    return { token: session.token, refreshToken, expiresAt: timestampOf(session.expiresAt) };
   }
 
   private configuration(): Promise<oidc.Configuration> {
-    const { url, clientId, clientSecret } = this.issuer.settings;
+    const { url, clientId, clientSecret } = this.sessions.issuer.settings;
     const execute = url.startsWith('http:') ? [oidc.allowInsecureRequests] : [];
     // Given the document's own URL, the library leaves it to `verify` to compare the issuer's name.
     const document = new URL(`${url.replace(/\/$/, '')}/.well-known/openid-configuration`);

@@ -1,6 +1,6 @@
 import { stepSpanId } from '@penstock/restate';
 import type { Spans } from '@penstock/service-kit';
-import { genAiAttributes } from '../../runs/admission/turn-attributes';
+import { genAiSpan } from '../../runs/admission/gen-ai-spans';
 import { traceOf, type Run } from '../../runs/store/run';
 import { runAttributes, stepTemplate } from '../../shared/records/spans';
 import type { StepUpdate } from './steps';
@@ -10,15 +10,14 @@ import type { StepUpdate } from './steps';
  * another. The worker does not, since only the run store knows whether a replay has told of it before.
  */
 export function writeStepSpans(spans: Spans, run: Run, updates: StepUpdate[]): void {
-  const attributes = runAttributes(run.id, run.spec);
+  const shared = { attributes: runAttributes(run.id, run.spec) };
   const trace = traceOf(run);
   for (const { step, attempt } of updates) {
     if (step.status === 'RUNNING') continue;
     const { startedAt = '', durationMs } = attempt ?? step;
     const id = attempt ? undefined : stepSpanId(run.id, step.place[0] ?? 0);
     const errorClass = step.status === 'SUCCEEDED' ? null : 'error';
-    const template = stepTemplate(attempt ? 'attempt' : 'step', step, errorClass);
-    const shared = { attributes: { ...attributes, ...genAiAttributes(step) } };
+    const template = genAiSpan(stepTemplate(attempt ? 'attempt' : 'step', step, errorClass), step);
     spans.write({ id, template, shared, startedAt: Date.parse(startedAt), durationMs }, trace);
   }
 }

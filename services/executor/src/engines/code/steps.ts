@@ -57,7 +57,9 @@ export class StepBook {
     const attempts = [...earlier, attempt].toSpliced(1, Math.max(0, earlier.length + 1 - most));
     this.attempts.set(String(index), attempts);
     const shown = status === StepStatus.RETRYING ? 'RETRYING' : 'RUNNING';
-    return { step: { ...this.stepOf(report, shown, attempts), error: attempt.error }, attempt };
+    const output = readSerialized(report.outputJson, null);
+    const step = { ...this.stepOf(report, shown, attempts), output, error: attempt.error };
+    return { step, attempt };
   }
 
   private end(report: StepReport): StepUpdate {

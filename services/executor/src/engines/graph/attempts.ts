@@ -5,7 +5,7 @@ import type { DurableRun } from './durable-run';
 import { asFailure, backoffAfter, type Tried } from './retries';
 import type { StepRecord } from './step-batches';
 
-type Attempt<T> = (trace: Trace) => Promise<Tried<T>>;
+type Attempt<T> = (trace: Trace, number: number) => Promise<Tried<T>>;
 
 /** An attempt as the journal holds it. */
 interface Attempted<T> extends Tried<T> {
@@ -100,7 +100,7 @@ export class Attempts {
     const { clock } = this.run.deps;
     const spanId = newSpanId();
     const startedAt = clock();
-    const tried = await attempt(traceAt(reporter.trace, spanId)).catch(asFailure<T>);
+    const tried = await attempt(traceAt(reporter.trace, spanId), number).catch(asFailure<T>);
     const times = { startedAt, endedAt: clock() };
     const backoffMs = backoffAfter(number, tried, this.policy);
     if (backoffMs === undefined && !cutOff.aborted) return { ...tried, ...times, spanId };

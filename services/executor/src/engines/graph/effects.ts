@@ -82,11 +82,11 @@ class DurableStep implements StepEffects {
     const { organizationId } = handover;
     const description = describeRequest(call);
     const names = this.beginEffect(description);
-    return this.attempts.untilSettled(names, async (trace) =>
+    return this.attempts.untilSettled(names, async (trace, number) =>
       attemptRequest(
         deps,
         { organizationId, trace },
-        { call, description },
+        { call, description, isRetry: number > 1 },
         await memory.recall(names),
       ),
     );

@@ -14,6 +14,8 @@ import type { Memo } from './memory';
 import { asFailure, type Tried } from './retries';
 
 const RETRYABLE_IN_GRPC = new Set(['UNAVAILABLE', 'DEADLINE_EXCEEDED', 'RESOURCE_EXHAUSTED']);
+/** A partner such as Stripe answers this while an earlier attempt with the same key is still at work. */
+const KEY_IN_USE = 409;
 
 interface RequestsDependencies {
   clock: () => number;
@@ -33,7 +35,7 @@ export function describeRequest({ connection, shown }: RequestCall): string {
 export async function attemptRequest(
   { clock, catalog, sender }: RequestsDependencies,
   asker: { organizationId: string; trace: Trace },
-  { call, description }: { call: RequestCall; description: string },
+  { call, description, isRetry }: { call: RequestCall; description: string; isRetry: boolean },
   earlier: Memo<HttpReply>,
 ): Promise<Tried<HttpReply>> {
   const environment = await catalog.environment(asker);
@@ -55,7 +57,7 @@ export async function attemptRequest(
     const isRetryable =
       call.protocol === 'grpc'
         ? RETRYABLE_IN_GRPC.has(grpcStatusOf(value))
-        : isRetryableStatus(value.status);
+        : isRetryableStatus(value.status) || (isRetry && value.status === KEY_IN_USE);
     if (!isRetryable) return { value, memo, problem };
     const afterMs = retryAfterMs(value.headers['retry-after']?.toString(), clock());
     return { value, memo, problem, retryable: { afterMs } };

@@ -9,13 +9,11 @@ import {
   repositoryName,
   sha,
 } from '../../triggers/webhooks/github/shapes';
+import type { Get } from './client';
 import type { Polled } from './pull-requests';
 
 const PAGE_SIZE = 100;
 const MOST_PAGES = 10;
-
-/** Gets a path of GitHub's API. */
-export type Get = (path: string) => Promise<{ status: number; body: Json }>;
 
 const ofPull = z.object({
   head: z.object({ sha }),
@@ -33,11 +31,13 @@ export async function readPullRequest(
   repository: string,
   number: number,
 ): Promise<Polled | undefined> {
-  const { status, body: document } = await get(`/repos/${repository}/pulls/${number}`);
-  if (status === 404) return undefined;
-  const plain = plainOf({ status, body: document });
+  const document = await get(`/repos/${repository}/pulls/${number}`);
+  if (document === undefined) return undefined;
+  const plain = plainOf(document);
   const { head, base } = ofPull.parse(plain);
-  const commit = `/repos/${repository}/commits/${head.sha}`;
+  // Under its present name, no further request is redirected.
+  const written = base?.repo.full_name;
+  const commit = `/repos/${written ?? repository}/commits/${head.sha}`;
 
   // Suites come first: one that has ended by now has all of its runs in the next list.
   const suites = await readAll(get, `${commit}/check-suites`, 'check_suites', withRuns);
@@ -48,7 +48,6 @@ export async function readPullRequest(
     ...(await readAll(get, `${commit}/check-runs`, 'check_runs', checkRun)),
     ...(await readAll(get, `${commit}/status`, 'statuses', commitStatus)),
   ];
-  const written = base?.repo.full_name;
   return {
     // A repository that has been renamed is still watched under its old name.
     repository: written?.toLowerCase() === repository ? written : repository,
@@ -70,7 +69,7 @@ async function readAll<Item>(get: Get, path: string, member: string, item: z.Zod
   throw new StepError('http', `A commit has ${MOST_PAGES * PAGE_SIZE} or more ${member}`);
 }
 
-function plainOf({ status, body }: Awaited<ReturnType<Get>>): unknown {
-  if (status !== 200) throw new StepError('http', `GitHub answered ${status}`);
+function plainOf(body: Json | undefined): unknown {
+  if (body === undefined) throw new StepError('http', 'GitHub answered 404');
   return parsePlain(printJson(body));
 }

@@ -46,6 +46,7 @@ export interface MainFunctions {
   takeQuota(taker: Taker, takeJson: string): Promise<string>;
   giveBackQuotas(runId: string): Promise<void>;
   sendPacked(messages: Message[]): Promise<void>;
+  countLostSpans(cause: string, spans: number): void;
   countVerdicts(verdicts: GateAnswer['verdict'][]): void;
 }
 

@@ -23,7 +23,10 @@ import {
 if (!parentPort) throw new Error('This program runs only as a thread of the executor');
 
 const closers = new Closers();
-const context = await createContext('executor', workerData, { closers });
+const context = await createContext('executor', workerData, {
+  closers,
+  countLost: (cause, spans) => void main.countLostSpans.asEvent(cause, spans),
+});
 const graphs = new LRUCache<string, Graph>({ maxSize: 32 * 1024 * 1024 });
 const underWay = new Map<number, AbortController>();
 const verdicts: GateAnswer['verdict'][] = [];

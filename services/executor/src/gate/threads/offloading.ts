@@ -30,7 +30,7 @@ export class Offloading {
   private readonly scores = new LRUCache<string, number>({ max: 10_000 });
 
   constructor(
-    private readonly context: Pick<ServiceContext, 'env' | 'log'>,
+    private readonly context: Pick<ServiceContext, 'env' | 'log' | 'metrics'>,
     private readonly calls: GateCalls,
     private readonly deps: ThreadDependencies,
   ) {}

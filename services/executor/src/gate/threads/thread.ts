@@ -2,6 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { unavailable } from '@penstock/api';
 import { parseOwnJson, printJson } from '@penstock/json';
 import {
+  lostSpanCounter,
   traceFrom,
   traceHeaders,
   type MemberCall,
@@ -36,9 +37,15 @@ export class GateThread {
   private readonly channel;
   private lastId = 0;
 
-  constructor({ env, log }: Pick<ServiceContext, 'env' | 'log'>, deps: ThreadDependencies) {
+  constructor(
+    { env, log, metrics }: Pick<ServiceContext, 'env' | 'log' | 'metrics'>,
+    deps: ThreadDependencies,
+  ) {
     this.worker = new Worker(PROGRAM, { workerData: { ...env } });
-    this.channel = openChannel<ThreadFunctions, MainFunctions>(this.worker, mainFunctions(deps));
+    this.channel = openChannel<ThreadFunctions, MainFunctions>(this.worker, {
+      ...mainFunctions(deps),
+      countLostSpans: lostSpanCounter(metrics),
+    });
     this.worker.on('error', (error) => log.error({ err: error }, 'A gate thread has failed'));
     this.worker.on('exit', () => {
       this.hasEnded = true;
@@ -69,7 +76,12 @@ export class GateThread {
   }
 }
 
-function mainFunctions({ catalog, quotas, outbox, onVerdict }: ThreadDependencies): MainFunctions {
+function mainFunctions({
+  catalog,
+  quotas,
+  outbox,
+  onVerdict,
+}: ThreadDependencies): Omit<MainFunctions, 'countLostSpans'> {
   const received = ({ organizationId, trace }: SentAsker): Asker => ({
     organizationId,
     trace: traceFrom((header) => trace[header]),

@@ -27,9 +27,9 @@ import type { RunTransaction } from '../store/transaction';
 import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
 import { concurrencyGroupOf } from './concurrency-keys';
+import { turnAttributes } from './gen-ai-spans';
 import type { QueueBypass } from './queue-bypass';
 import { targetOf, type Aim } from './targets';
-import { turnAttributes } from './turn-attributes';
 
 type Derived = 'pipelineKey' | 'version' | 'trigger' | 'trace' | 'traceId' | 'effects';
 

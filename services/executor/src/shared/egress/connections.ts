@@ -28,7 +28,7 @@ function resolveBelow(base: string, { url, isLink }: HttpRequest): URL | null {
   return URL.parse(/^https?:\/\//i.test(url) ? url : base + url.replace(/^(?![/?]|$)/, '/'));
 }
 
-/** The header that carries a credential: the secret itself or, for OAuth2, the token. */
+/** The header that carries a credential: the secret itself or the token that it was traded for. */
 export function authHeader(
   { scheme, secret }: ConnectionAuth,
   credential: string,

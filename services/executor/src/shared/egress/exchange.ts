@@ -1,7 +1,16 @@
-import { SpanKind, SpanStatusCode, type Tracer } from '@opentelemetry/api';
+import { SpanKind } from '@opentelemetry/api';
 import { StepError, type HttpReply } from '@penstock/graph';
-import { childTrace, EgressDenied, portOf, traceHeaders, type Trace } from '@penstock/service-kit';
-import { type Limits } from '@penstock/validation';
+import {
+  childTrace,
+  EgressDenied,
+  errorTypeOf,
+  httpClientAttributes,
+  markFailed,
+  markStatus,
+  portOf,
+  type ServiceContext,
+  type Trace,
+} from '@penstock/service-kit';
 import type { Dispatcher } from 'undici';
 import { readReply } from './replies';
 import { transfer, type Interrupter } from './transfer';
@@ -22,16 +31,18 @@ export type Exchange = (
   interrupter: Interrupter,
 ) => Promise<HttpReply>;
 
-export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: Limits): Exchange {
+export function createExchange(
+  dispatcher: Dispatcher,
+  {
+    tracer,
+    propagation,
+    settings: { limits },
+  }: Pick<ServiceContext, 'tracer' | 'propagation' | 'settings'>,
+): Exchange {
   return async ({ method, url, headers, body, needsBody }, trace, interrupter) => {
-    // The path and query may hold payload or a secret, so the span names only the host.
-    const attributes = {
-      'http.request.method': method,
-      'server.address': url.hostname,
-      'server.port': portOf(url),
-    };
+    const attributes = httpClientAttributes(method, url, portOf(url));
     const span = tracer.startSpan(method, { kind: SpanKind.CLIENT, attributes }, trace);
-    const { baggage, ...position } = traceHeaders(childTrace(span, trace));
+    const { baggage, ...position } = propagation.inject(childTrace(span, trace));
     try {
       const request = {
         origin: url.origin,
@@ -49,11 +60,10 @@ export function createExchange(dispatcher: Dispatcher, tracer: Tracer, limits: L
       };
       const mostBytes = limits.maxPayloadBytes;
       const response = await transfer(dispatcher, request, { interrupter, mostBytes });
-      span.setAttribute('http.response.status_code', response.status);
-      if (response.status >= 400) span.setStatus({ code: SpanStatusCode.ERROR });
+      markStatus(span, response.status, response.status >= 400);
       return await readReply(response, { host: url.host, limits, needsBody });
     } catch (error) {
-      span.setStatus({ code: SpanStatusCode.ERROR });
+      markFailed(span, error instanceof StepError ? error.errorClass : errorTypeOf(error));
       if (error instanceof EgressDenied) throw new StepError('egress_denied', error.message);
       if (error instanceof StepError || !(error instanceof Error)) throw error;
       const message = `The request to ${url.host} failed: ${error.message}`;

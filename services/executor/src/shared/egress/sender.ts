@@ -16,7 +16,7 @@ import { createExchange, type Exchange, type Outgoing } from './exchange';
 import type { GrpcClient } from './grpc/client';
 import { encodeBody } from './request-bodies';
 import { Scrubber } from './scrubber';
-import { Tokens } from './tokens';
+import { Tokens, tokenSourceOf } from './tokens';
 import { Interrupter } from './transfer';
 
 /** On whose behalf a request is sent. */
@@ -49,9 +49,9 @@ export class RequestSender {
     private readonly context: ServiceContext,
     private readonly catalog: Pick<Catalog, 'secret' | 'descriptorSet'>,
   ) {
-    const { env, tracer, settings, clock } = context;
+    const { env, clock } = context;
     this.egress = new Egress(env);
-    this.exchange = createExchange(this.egress.dispatcher, tracer, settings.limits);
+    this.exchange = createExchange(this.egress.dispatcher, context);
     this.tokens = new Tokens(this.exchange, clock);
   }
 
@@ -139,15 +139,12 @@ export class RequestSender {
       const headers = { ...request.headers, [name]: value };
       return exchange({ ...request, headers }, sender.trace, interrupter);
     };
-    if (auth.scheme.case !== 'oauth2') return sendWith(reveal(secrets, auth.secret, request.url));
+    const source = tokenSourceOf(connection);
+    if (!source) return sendWith(reveal(secrets, auth.secret, request.url));
 
-    const tokenUrl = new URL(auth.scheme.value.tokenUrl);
-    requireListed(environment, tokenUrl);
-    const client = {
-      organizationId: sender.organizationId,
-      auth: auth.scheme.value,
-      secret: reveal(secrets, auth.secret, tokenUrl),
-    };
+    requireListed(environment, source.url);
+    const secret = reveal(secrets, auth.secret, source.url);
+    const client = { ...source, organizationId: sender.organizationId, secret };
     const token = await this.tokens.get(client, sender.trace);
     const reply = await sendWith(token);
     return reply.status === refusal

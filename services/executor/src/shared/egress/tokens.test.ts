@@ -11,12 +11,17 @@ test('a token is renewed shortly before it expires, and is not shared between or
   const erp = keep(await startFakeErp({ id: 'id', secret: 'secret' }, 300));
   let now = 0;
   const tokens = new Tokens(
-    createExchange(keep(new Agent()), trace.getTracer('test'), DEFAULT_LIMITS),
+    createExchange(keep(new Agent()), {
+      tracer: trace.getTracer('test'),
+      propagation: { inject: () => ({}) },
+      settings: { limits: DEFAULT_LIMITS },
+    }),
     () => now,
   );
-  const auth = { tokenUrl: `${erp.url}/oauth/token`, clientId: 'id', scopes: ['orders', 'stock'] };
+  const scheme = { case: 'oauth2', value: { clientId: 'id', scopes: ['orders', 'stock'] } };
+  const url = new URL(`${erp.url}/oauth/token`);
   const tokenOf = (organizationId) =>
-    tokens.get({ organizationId, auth, secret: 'secret' }, ROOT_CONTEXT);
+    tokens.get({ organizationId, scheme, url, secret: 'secret' }, ROOT_CONTEXT);
 
   const first = await tokenOf('acme');
   expect(erp.received[0].body).toBe('grant_type=client_credentials&scope=orders+stock');

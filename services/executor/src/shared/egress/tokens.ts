@@ -1,93 +1,80 @@
-import { hash } from 'node:crypto';
-import type { OAuth2Auth } from '@penstock/api';
+import type { Connection, ConnectionAuth, OAuth2Auth } from '@penstock/api';
 import { headerValueFault, StepError } from '@penstock/graph';
 import { isJsonObject, type JsonObject } from '@penstock/json';
 import type { Trace } from '@penstock/service-kit';
 import { isRetryableStatus } from '@penstock/service-kit/egress/statuses';
-import { LRUCache } from 'lru-cache';
+import { TokenCache, type Grant } from '@penstock/service-kit/egress/token-cache';
 import type { Exchange, Outgoing } from './exchange';
+import { installationTokenRequest } from './github-app';
 import { Interrupter } from './transfer';
 
 const TOKEN_TIMEOUT_MS = 10_000;
-/** For a provider that does not say. A 401 ends it sooner. */
-const DEFAULT_LIFETIME_S = 3600;
-const RENEW_EARLY_S = 30;
 
-export interface TokenClient {
+/** The ways of authenticating in which the secret is traded for a token. */
+type TokenScheme = Extract<ConnectionAuth['scheme'], { case: 'oauth2' | 'githubApp' }>;
+
+export interface TokenSource {
+  scheme: TokenScheme;
+  /** Where the secret, or a proof of it, is sent. */
+  url: URL;
+}
+
+export interface TokenClient extends TokenSource {
   organizationId: string;
-  auth: OAuth2Auth;
   secret: string;
 }
 
-interface Entry {
-  token: Promise<string>;
-  /** Known once the provider has answered. */
-  value?: string;
-  renewAt: number;
+export function tokenSourceOf({ baseUrl, auth }: Connection): TokenSource | undefined {
+  const scheme = auth?.scheme;
+  if (scheme?.case === 'oauth2') return { scheme, url: new URL(scheme.value.tokenUrl) };
+  if (scheme?.case !== 'githubApp') return undefined;
+  const path = `/app/installations/${scheme.value.installationId}/access_tokens`;
+  return { scheme, url: new URL(baseUrl.replace(/\/+$/, '') + path) };
 }
 
-/** OAuth2 client-credentials tokens, in memory. Requests that need the same one share one fetch. */
+/** Fetches the tokens of connections, and keeps each until shortly before it expires. */
 export class Tokens {
-  private readonly entries = new LRUCache<string, Entry>({ max: 10_000 });
+  private readonly cache: TokenCache;
 
   constructor(
     private readonly exchange: Exchange,
     private readonly clock: () => number,
-  ) {}
+  ) {
+    this.cache = new TokenCache(clock);
+  }
 
   /** A token other than the `refused` one, which has just earned a 401. */
   get(client: TokenClient, trace: Trace, refused?: string): Promise<string> {
-    const key = hash('sha256', JSON.stringify(client));
-    const cached = this.entries.get(key);
-    const isRefused = refused !== undefined && cached?.value === refused;
-    if (cached && !isRefused && this.clock() < cached.renewAt) return cached.token;
-
-    const entry: Entry = {
-      renewAt: Infinity,
-      token: this.fetch(client, trace).then(
-        ({ value, lifetimeS }) => {
-          entry.value = value;
-          entry.renewAt = this.clock() + 1000 * Math.max(lifetimeS / 2, lifetimeS - RENEW_EARLY_S);
-          return value;
-        },
-        (error: unknown) => {
-          entry.renewAt = 0;
-          throw error;
-        },
-      ),
-    };
-    this.entries.set(key, entry);
-    return entry.token;
+    return this.cache.get(client, () => this.fetch(client, trace), refused);
   }
 
-  private async fetch(client: TokenClient, trace: Trace) {
-    const request = tokenRequest(client);
+  private async fetch({ scheme, url, secret }: TokenClient, trace: Trace): Promise<Grant> {
+    const request =
+      scheme.case === 'oauth2'
+        ? oauthRequest(scheme.value, secret, url)
+        : await installationTokenRequest(scheme.value, secret, url, this.clock());
     const interrupter = new Interrupter();
     const timeout = AbortSignal.timeout(TOKEN_TIMEOUT_MS);
     timeout.addEventListener('abort', () => interrupter.interrupt(timeout.reason));
     const { status, body } = await this.exchange(request, trace, interrupter);
+
     const grant: JsonObject = isJsonObject(body) ? body : {};
-    const value = grant.access_token;
-    if (
-      status >= 300 ||
-      typeof value !== 'string' ||
-      value === '' ||
-      !value.isWellFormed() ||
-      headerValueFault(value)
-    ) {
-      const cause = typeof grant.error === 'string' ? grant.error : 'no usable access_token';
-      throw new StepError(
-        'http',
-        `The token endpoint at ${request.url.host} answered ${status} (${cause})`,
-        { retryable: isRetryableStatus(status) },
-      );
+    // GitHub does not use OAuth's names. Its tokens last an hour, which is the default.
+    const [token, cause] =
+      scheme.case === 'oauth2' ? [grant.access_token, grant.error] : [grant.token, grant.message];
+    const isUsable = typeof token === 'string' && token !== '' && token.isWellFormed();
+    if (status < 300 && isUsable && !headerValueFault(token)) {
+      return { token, lifetimeS: grant.expires_in };
     }
-    const stated = Number(grant.expires_in ?? DEFAULT_LIFETIME_S);
-    return { value, lifetimeS: Number.isFinite(stated) ? stated : DEFAULT_LIFETIME_S };
+    throw new StepError(
+      'http',
+      `The token endpoint at ${url.host} answered ${status} (${typeof cause === 'string' ? cause : 'no usable access_token'})`,
+      { retryable: isRetryableStatus(status) },
+    );
   }
 }
 
-function tokenRequest({ auth, secret }: TokenClient): Outgoing {
+function oauthRequest(auth: OAuth2Auth, secret: string, url: URL): Outgoing {
   const form = new URLSearchParams({ grant_type: 'client_credentials' });
   if (auth.scopes.length > 0) form.set('scope', auth.scopes.join(' '));
   if (auth.audience) form.set('audience', auth.audience);
@@ -104,6 +91,5 @@ function tokenRequest({ auth, secret }: TokenClient): Outgoing {
     const login = [auth.clientId, secret].map(encodeURIComponent).join(':');
     headers.authorization = `Basic ${Buffer.from(login).toString('base64')}`;
   }
-  const url = new URL(auth.tokenUrl);
   return { method: 'POST', url, headers, body: form.toString(), needsBody: true };
 }

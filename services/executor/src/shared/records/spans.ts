@@ -1,7 +1,8 @@
 import { SpanStatusCode, type Attributes, type Span, type SpanStatus } from '@opentelemetry/api';
+import { ATTR_ERROR_TYPE } from '@opentelemetry/semantic-conventions';
 import type { RunDocument, SubjectDocument } from '@penstock/api';
 import type { Step } from '@penstock/graph';
-import type { SpanTemplate } from '@penstock/service-kit';
+import { markFailed, type SpanTemplate } from '@penstock/service-kit';
 import { LRUCache } from 'lru-cache';
 
 interface RunLabels {
@@ -87,14 +88,16 @@ export function runTemplate(
 
 function templateOf(name: string, attributes: Attributes, errorClass: string | null): SpanTemplate {
   if (errorClass !== null) attributes['penstock.error.class'] = errorClass;
-  return { name, attributes, status: statusOf(errorClass) };
+  const status = statusOf(errorClass);
+  if (status) attributes[ATTR_ERROR_TYPE] = status.message;
+  return { name, attributes, status };
 }
 
 /** Notes how a run ended. */
 export function markOutcome(span: Span, errorClass: string | null): void {
   if (errorClass !== null) span.setAttribute('penstock.error.class', errorClass);
   const status = statusOf(errorClass);
-  if (status) span.setStatus(status);
+  if (status?.message) markFailed(span, status.message);
 }
 
 /** A rule that says no has worked, so that is no error. A message could quote the payload. */

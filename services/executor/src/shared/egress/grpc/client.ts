@@ -1,15 +1,17 @@
 import type { DescMethodUnary, FileRegistry } from '@bufbuild/protobuf';
 import { Code, ConnectError, type Transport } from '@connectrpc/connect';
 import { createGrpcTransport } from '@connectrpc/connect-node';
-import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
+import { SpanKind } from '@opentelemetry/api';
 import { readDescriptorSet } from '@penstock/api/descriptors';
 import { grpcStatusOf, StepError, type HttpReply } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 import {
   childTrace,
   EgressDenied,
+  markStatus,
   portOf,
-  traceHeaders,
+  rpcAttributes,
+  serverAttributes,
   type Egress,
   type ServiceContext,
 } from '@penstock/service-kit';
@@ -35,6 +37,7 @@ interface Call {
   service: string;
   method: string;
   transport: Transport;
+  needsBody: boolean;
   options: { headers: Record<string, string>; signal: AbortSignal; timeoutMs: number };
 }
 
@@ -44,7 +47,7 @@ export class GrpcClient {
   private readonly schemas = new LRUCache<string, FileRegistry>({ max: 100 });
 
   constructor(
-    private readonly context: Pick<ServiceContext, 'tracer' | 'settings'>,
+    private readonly context: Pick<ServiceContext, 'tracer' | 'propagation' | 'settings'>,
     egress: Egress,
   ) {
     this.sessions = new Sessions(egress);
@@ -53,24 +56,16 @@ export class GrpcClient {
   /** One call and its reply, as one span. A fault of the network is a reply too, with gRPC's status for it. */
   exchange(source: SchemaSource, timeoutMs: number): Exchange {
     const deadline = performance.now() + timeoutMs;
-    return async ({ url, headers: given, body }, trace, interrupter) => {
+    return async ({ url, headers: given, body, needsBody }, trace, interrupter) => {
       const [, base = '', service = '', method = ''] =
         /^(.*)\/([^/]+)\/([^/]+)$/.exec(url.href) ?? [];
       const { 'content-type': _, ...metadata } = given;
       requireAscii(metadata);
-      const attributes = {
-        'rpc.system': 'grpc',
-        'rpc.service': service,
-        'rpc.method': method,
-        'server.address': url.hostname,
-        'server.port': portOf(url),
-      };
-      const span = this.context.tracer.startSpan(
-        `${service}/${method}`,
-        { kind: SpanKind.CLIENT, attributes },
-        trace,
-      );
-      const { baggage, ...position } = traceHeaders(childTrace(span, trace));
+      const name = `${service}/${method}`;
+      const attributes = { ...rpcAttributes('grpc', name), ...serverAttributes(url, portOf(url)) };
+      const { tracer, propagation } = this.context;
+      const span = tracer.startSpan(name, { kind: SpanKind.CLIENT, attributes }, trace);
+      const { baggage, ...position } = propagation.inject(childTrace(span, trace));
       const headers = {
         'user-agent': 'penstock',
         ...(baggage && { baggage }),
@@ -86,18 +81,23 @@ export class GrpcClient {
         timeoutMs: Math.max(1, Math.floor(deadline - performance.now())),
       };
 
-      let status: number | undefined;
+      let status = 'UNKNOWN';
       try {
-        const call = { service, method, transport: this.transportTo(base, url), options };
+        const call = {
+          service,
+          method,
+          transport: this.transportTo(base, url),
+          options,
+          needsBody,
+        };
         const reply = await this.call(source, call, Buffer.from(body ?? '{}').toString()).catch(
           asReply,
         );
-        status = reply.status;
-        if (grpcStatusOf(reply) === 'DEADLINE_EXCEEDED') this.sessions.retire(url);
+        status = grpcStatusOf(reply);
+        if (status === 'DEADLINE_EXCEEDED') this.sessions.retire(url);
         return reply;
       } finally {
-        span.setAttribute('rpc.grpc.status_code', status ?? Code.Unknown);
-        if (status !== 0) span.setStatus({ code: SpanStatusCode.ERROR });
+        markStatus(span, status, status !== 'OK');
         span.end();
       }
     };
@@ -114,7 +114,13 @@ export class GrpcClient {
       sessionManager: {
         authority: url.origin,
         request: (method, path, headers) =>
-          this.sessions.request(url, { ...headers, ':method': method, ':path': path }),
+          this.sessions.request(url, {
+            ...headers,
+            // Google's front ends do not know Connect's "application/grpc+proto", which means the same.
+            'content-type': 'application/grpc',
+            ':method': method,
+            ':path': path,
+          }),
         notifyResponseByteRead() {},
       },
     });
@@ -143,6 +149,8 @@ export class GrpcClient {
         body: parseJson(text, { maxDepth }),
       };
     } catch (error) {
+      // The call has succeeded, and nothing reads what it gave.
+      if (!call.needsBody) return { status: 0, headers: metadataOf(header, trailer), body: null };
       throw new StepError(
         'grpc',
         `The reply of ${call.service}/${call.method} cannot be read: ${messageOf(error)}`,

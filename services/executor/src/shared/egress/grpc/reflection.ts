@@ -21,6 +21,8 @@ export async function reflect(
   service: string,
   options: CallOptions,
 ): Promise<FileRegistry> {
+  const message = 'The server has no reflection. Give the connection a descriptor set';
+  let fault = new ConnectError(message, Code.Unimplemented);
   for (const { ServerReflection } of [v1, v1alpha]) {
     const client = createClient(ServerReflection, transport);
     const ask = async (messageRequest: Question) => {
@@ -41,11 +43,12 @@ export async function reflect(
     try {
       return linkDescriptors(await filesOf(service, ask));
     } catch (error) {
-      if (!(error instanceof ConnectError) || error.code !== Code.Unimplemented) throw error;
+      if (!(error instanceof ConnectError) || options.signal?.aborted) throw error;
+      // Some servers and proxies reset the stream of a service that they do not know.
+      if (error.code !== Code.Unimplemented) fault = error;
     }
   }
-  const message = 'The server has no reflection. Give the connection a descriptor set';
-  throw new ConnectError(message, Code.Unimplemented);
+  throw fault;
 }
 
 /** Most servers send a file with all that it imports, and the others are asked for each. */

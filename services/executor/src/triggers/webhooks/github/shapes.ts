@@ -7,6 +7,7 @@ const text = z
   .string()
   .transform((given) => given.replaceAll('\0', '').slice(0, 300).toWellFormed());
 const optionalText = text.nullish().catch(undefined);
+const time = z.iso.datetime({ offset: true }).transform(Date.parse).optional().catch(undefined);
 const id = z.number().int().min(0).catch(0);
 
 export const sha = z.string().regex(/^[\w-]{1,64}$/);
@@ -20,7 +21,14 @@ export interface Check {
   attempt: number;
   /** Null while it is pending. */
   conclusion: string | null;
-  facts: { name: string; url: string | null; suite?: string | undefined; isSuite?: true };
+  facts: {
+    name: string;
+    url: string | null;
+    suite?: string | undefined;
+    isSuite?: true;
+    startedAt?: number | undefined;
+    endedAt?: number | undefined;
+  };
 }
 
 /** What a pull request's own object says. */
@@ -28,7 +36,7 @@ export const pullRequest = z
   .object({
     number: pullNumber.optional(),
     state: optionalText,
-    updated_at: z.iso.datetime({ offset: true }).nullish().catch(undefined),
+    updated_at: time,
     head: z.object({ sha, ref: optionalText }).optional(),
   })
   .transform(({ number, state, updated_at: at, head }) => ({
@@ -36,7 +44,7 @@ export const pullRequest = z
     head: head?.sha,
     branch: head?.ref ?? undefined,
     isClosed: state ? state === 'closed' : undefined,
-    at: at ? Date.parse(at) : undefined,
+    at,
   }));
 
 export type PullRequestUpdate = z.output<typeof pullRequest>;
@@ -53,10 +61,22 @@ function suiteKey(suiteId: number): string {
 
 /** Two workflows may each have a job of one name, so a run is known by its suite too. */
 export const checkRun = progress
-  .extend({ name: text.catch(''), html_url: optionalText, check_suite: z.object({ id }).nullish() })
+  .extend({
+    name: text.catch(''),
+    html_url: optionalText,
+    started_at: time,
+    completed_at: time,
+    check_suite: z.object({ id }).nullish(),
+  })
   .transform((run): Check => {
     const suite = run.check_suite ? suiteKey(run.check_suite.id) : undefined;
-    const facts = { name: run.name, url: run.html_url ?? null, suite };
+    const facts = {
+      name: run.name,
+      url: run.html_url ?? null,
+      suite,
+      startedAt: run.started_at,
+      endedAt: run.completed_at,
+    };
     const key = `run/${run.check_suite?.id ?? 0}/${run.name}`;
     return { key, attempt: run.id, conclusion: conclusionOf(run), facts };
   });

@@ -1,8 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
-import { ANTHROPIC, OPENAI, type Asked, type Spoken } from './model-formats';
-import { faultInConversation } from './model-rules';
-import { startFakeServer, type Received, type Reply } from './server';
+import { startFakeServer, type Received, type Reply } from '../server';
+import { ANTHROPIC } from './anthropic';
+import { CHAT_COMPLETIONS } from './chat-completions';
+import { refuseIf, type Asked, type Exchange, type Spoken } from './format';
+import { GEMINI } from './gemini';
+import { RESPONSES } from './responses';
+import { faultInConversation } from './rules';
 
 /** Text is a model's answer, and a `status` is the provider's refusal. */
 type Line = string | Spoken | (Reply & { status: number });
@@ -16,17 +20,31 @@ interface Scene {
   abandoned: number;
 }
 
-const FORMATS = new Map([
-  ['/v1/messages', ANTHROPIC],
-  ['/v1/chat/completions', OPENAI],
-]);
+const FORMATS = [ANTHROPIC, CHAT_COMPLETIONS, RESPONSES, GEMINI];
+
+const MODELS = {
+  anthropic: 'claude-haiku-4-5',
+  openai: 'gpt-5',
+  google: 'gemini-3-flash',
+  'openai-compatible': 'local-model',
+};
 
 const refusal = (status: number, message: string): Reply => ({
   status,
-  body: { type: 'error', error: { type: 'invalid_request_error', message } },
+  body: {
+    type: 'error',
+    error: { type: 'invalid_request_error', code: status, status: 'REFUSED', message },
+  },
 });
 
-/** Anthropic's and OpenAI's APIs on loopback. Each call takes 1,000 tokens, and gives 100. */
+function streamed(exchange: Exchange, spoken: Spoken): Reply {
+  const { events, closing } = exchange.answer(spoken);
+  const sent = spoken.stop === 'broken' ? events.slice(0, -closing) : events;
+  const body = sent.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('');
+  return { headers: { 'content-type': 'text/event-stream' }, body };
+}
+
+/** The APIs of Anthropic, OpenAI and Google on loopback. Each call takes 1,000 tokens, and gives 100. */
 export class FakeModels {
   readonly key = 'a-key-for-tests';
   /** Each request that a provider would have refused. */
@@ -53,39 +71,39 @@ export class FakeModels {
   }
 
   /** A model of `penstock.yaml`, one call of which costs $0.0015. Its key is `MODEL_KEY`. */
-  settings(provider: 'anthropic' | 'openai-compatible', more: object = {}) {
-    const model = provider === 'anthropic' ? 'claude-haiku-4-5' : 'local-model';
+  settings(provider: keyof typeof MODELS, more: object = {}) {
+    const model = MODELS[provider];
     const prices = { input: 1, output: 5 };
     return { provider, model, baseUrl: this.url, apiKeyEnv: 'MODEL_KEY', prices, ...more };
   }
 
   private async answer({ url, headers, body }: Received, response: ServerResponse): Promise<Reply> {
-    const format = FORMATS.get(url);
+    const format = FORMATS.find(({ path }) => path.test(url));
     if (!format) return refusal(404, 'Not found');
     const [header, prefix] = format.keyHeader;
     if (headers[header] !== prefix + this.key) {
       return refusal(401, `Incorrect API key provided: ${String(headers[header])}`);
     }
 
-    let asked;
+    let exchange;
     try {
-      asked = format.read(body);
-      const fault = asked.fault ?? faultInConversation(asked.messages, asked.tools);
-      if (fault) throw new Error(fault);
+      exchange = format.read(JSON.parse(body), url);
+      refuseIf(faultInConversation(exchange.messages, exchange.tools));
     } catch (error) {
       this.violations.push(String(error));
       return refusal(400, String(error));
     }
 
+    const asked = { ...exchange, body: JSON.parse(body) };
     const said = asked.messages.map(({ text }) => text).join();
     const scene = this.scenes.get(said.match(/Scene [\da-f-]{36}/g)?.at(-1) ?? '');
     if (!scene) return refusal(400, 'The conversation names no scene');
     response.once('close', () => (scene.abandoned += Number(!response.writableEnded)));
     const next = scene.script[Math.min(scene.asked.push(asked), scene.script.length) - 1] ?? '';
     const line = typeof next === 'function' ? await next(asked) : next;
-    if (typeof line === 'string') return { body: format.write({ text: line }, asked) };
+    if (typeof line === 'string') return streamed(exchange, { text: line });
     return 'status' in line
       ? { ...refusal(line.status, 'Not now'), ...line }
-      : { body: format.write(line, asked) };
+      : streamed(exchange, line);
   }
 }
