@@ -24,7 +24,6 @@ describe.each([true, false])('split: %s', (split) => {
     const env = {
       ...collector.env,
       PENSTOCK_EGRESS_ALLOW: partner.host,
-      OTEL_RESOURCE_ATTRIBUTES: 'service.name=no',
     };
     tenant = await Tenant.create(await keep(new Stack({ split, env })).start());
   });

@@ -63,6 +63,14 @@ groups:
           summary: NATS is up but its JetStream does not answer, so history is not being updated.
           description: JetStream turns itself off when its disk is full. Free the disk, and restart NATS.
 
+      - alert: PenstockSpansDropped
+        expr: sum by (cause) (rate(penstock_spans_dropped_total[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value | humanize }} spans a second never reach the collector ({{ $labels.cause }}).'
+          description: The log of a service that drops them says why.
+
       - alert: PenstockGateSlow
         expr: >-
           histogram_quantile(0.99, sum by (le) (rate(
@@ -99,7 +107,7 @@ groups:
 
       - alert: PenstockBacklogStuck
         expr: >-
-          max by (service, backlog) (penstock_backlog{backlog=~"outbox|signals|answers|closings"}) > 100
+          max by (service, backlog) (penstock_backlog{backlog=~"outbox|signals|answers|closings|slack_callbacks"}) > 100
           or max by (service, backlog) (penstock_backlog{backlog=~"stream|queued_runs|deliveries"}) > 10000
         for: 10m
         labels: { severity: warning }

@@ -21,6 +21,7 @@ import {
   Cluster,
   credentials,
   deployWorker,
+  GO_CLIENT,
   pythonClient,
   renderWith,
   WORKSPACE,
@@ -55,10 +56,19 @@ beforeAll(async () => {
   // Third parties are on loopback here, which is the one address that the manifests are told of.
   const literals = ['PENSTOCK_EGRESS_ALLOW=127.0.0.1'];
   const configMapGenerator = [{ name: 'penstock', behavior: 'merge', literals }];
-  await cluster.apply([...renderWith('overlays/demo', { configMapGenerator }), secret]);
+  // Twelve processes share these few connections, and run their migrations over them too.
+  const pooling = {
+    op: 'add',
+    path: '/spec/template/spec/containers/0/env/-',
+    value: { name: 'PGBOUNCER_POOL_SIZE', value: '8' },
+  };
+  const patches = [
+    { target: { kind: 'StatefulSet', name: 'postgres' }, patch: JSON.stringify([pooling]) },
+  ];
+  await cluster.apply([...renderWith('overlays/demo', { configMapGenerator, patches }), secret]);
 
   const dev = { url: 'https://localhost', operatorKey: secret.stringData.PENSTOCK_OPERATOR_KEY };
-  office = await (await Office.create({ ...world, stack: { dev } })).connect();
+  office = await (await Office.create({ ...world, stack: { dev } })).connect({ receive: '' });
   ({ tenant } = office);
   payments = world.partner.route();
   await tenant.client(VariableService).setVariable({ name: 'PAYMENTS_URL', value: payments.url });
@@ -98,7 +108,7 @@ function gateThatAnswers() {
 const refund = (pipeline, orderId, amount) =>
   tenant.start(pipeline, { orderId, amount, askedBy: 'desk@example.com' });
 
-test('the orders example tells its whole story', async () => {
+test('behind PgBouncer in transaction mode, the orders example tells its whole story', async () => {
   const { stdout } = await execute(process.execPath, ['dist/orders/story.js'], {
     env: {
       ...cleanEnv(),
@@ -146,15 +156,18 @@ describe.each([
   ],
 ])('%s', (_, addresses) => {
   test.each([
-    [process.execPath, 'node/main.js'],
-    ['python3', 'python/main.py'],
-  ])('%s runs the example client %s', async (program, file) => {
-    const { stdout } = await execute(program, [`examples/clients/${file}`], {
+    ['node', process.execPath, ['main.js']],
+    ['python', 'python3', ['main.py']],
+    ['go', GO_CLIENT, []],
+  ])('the example client in %s runs', async (language, program, args) => {
+    const { stdout } = await execute(program, args, {
+      cwd: `examples/clients/${language}`,
       env: {
         ...pythonClient(),
         ...addresses,
         PENSTOCK_API_KEY: (await tenant.withKey({ role: 'caller' })).apiKey,
         GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: process.env.NODE_EXTRA_CA_CERTS,
+        SSL_CERT_FILE: process.env.NODE_EXTRA_CA_CERTS,
       },
     });
     expect(stdout).toBe(
@@ -166,6 +179,18 @@ describe.each([
 test("a worker's built-in tools read history and the registry, though it reaches only the runner", async () => {
   const id = await eventually(() => tenant.start('looks'));
   expect((await tenant.ended(id)).output).toEqual([true, true]);
+});
+
+test('Telegram is polled, since it cannot call localhost', async () => {
+  const { channels } = await office.channels.listChannels({});
+  expect(channels.find(({ kind }) => kind === 'telegram').receive).toBe('polling');
+});
+
+test("a runner that gets a gate's call says that no gate is ready, and not that there is none", async () => {
+  const response = await fetch(`http://${INSIDE.runner}/api/triggers/quote.pre`, {
+    method: 'POST',
+  });
+  expect([response.status, (await response.json()).code]).toEqual([503, 'UNAVAILABLE']);
 });
 
 test('the Ingress leads to the console, which is in the image', async () => {

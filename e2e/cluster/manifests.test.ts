@@ -1,4 +1,5 @@
-import { readdirSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { PUBLIC_SERVICES } from '@penstock/api';
 import {
   allows,
@@ -8,6 +9,7 @@ import {
   podsOf,
   render,
   renderWith,
+  WORKSPACE,
 } from '@penstock/test-harness/cluster';
 
 const OVERLAYS = readdirSync('k8s/overlays').map((name) => `overlays/${name}`);
@@ -25,6 +27,57 @@ test.each(['base', ...OVERLAYS, 'worker'])(
 test("so has the TLS component, but for Traefik's own kind", () => {
   const manifests = renderWith('overlays/production', { components: ['components/tls'] });
   expect(faultsIn(manifests.filter(({ kind }) => kind !== 'ServersTransport'))).toEqual([]);
+});
+
+describe('production, with the components that its file lists turned on,', () => {
+  const copy = join(WORKSPACE.folder, 'k8s');
+  cpSync('k8s', copy, { recursive: true });
+  const file = join(copy, 'overlays/production/kustomization.yaml');
+  writeFileSync(file, readFileSync(file, 'utf8').replaceAll(/^# (components:|  - )/gm, '$1'));
+  const manifests = render(relative('k8s', join(copy, 'overlays/production')));
+
+  test("has Gateway API's routes for all that the Ingress exposes", () => {
+    const [{ spec: ingress }] = ofKind(render('overlays/production'), 'Ingress');
+    const exposed = ingress.rules[0].http.paths.map(
+      ({ path, backend }) => `${path} ${backend.service.name}`,
+    );
+    const routed = (kind, pathOf) => {
+      const [{ spec }] = ofKind(manifests, kind);
+      const paths = spec.rules.flatMap(({ matches, backendRefs }) =>
+        matches.map((match) => `${pathOf(match)} ${backendRefs[0].name}`),
+      );
+      return [spec.hostnames, paths];
+    };
+    expect(ofKind(manifests, 'Ingress')).toEqual([]);
+    expect(routed('HTTPRoute', ({ path }) => path.value)).toEqual([
+      ['penstock.example.com'],
+      exposed,
+    ]);
+    expect(routed('GRPCRoute', ({ method }) => `/${method.service}`)).toEqual([
+      ['grpc.penstock.example.com'],
+      exposed.filter((path) => path.includes('.')),
+    ]);
+  });
+
+  // These addresses are only compared with the policies' ranges.
+  test('gives Restate an account, and lets it alone fetch credentials for that', () => {
+    const pods = podsOf(manifests);
+    const reaching = (address) =>
+      pods
+        .filter((from) => allows(manifests, { from, to: { address }, port: 80 }))
+        .map(({ name }) => name);
+    expect(['169.254.170.23', 'fd00:ec2::23', '169.254.0.1'].map(reaching)).toEqual([
+      ['restate'],
+      ['restate'],
+      [],
+    ]);
+    const accounts = pods.flatMap(({ spec }) => spec.serviceAccountName ?? []);
+    expect([accounts, namesOf(ofKind(manifests, 'ServiceAccount'))]).toEqual([
+      ['restate'],
+      ['restate'],
+    ]);
+    expect(faultsIn(ofKind(manifests, 'ServiceAccount'))).toEqual([]);
+  });
 });
 
 test.each([
@@ -156,13 +209,34 @@ describe.each(OVERLAYS)('%s, with a worker', (overlay) => {
     expect(['10.0.0.1', '169.254.0.1'].flatMap((address) => reaching({ address }))).toEqual([]);
   });
 
+  test('every pod reaches a DNS server that is no pod', () => {
+    const cut = pods.filter(
+      (from) => !allows(manifests, { from, to: { address: '169.254.20.10' }, port: 53 }),
+    );
+    expect(cut.map(({ name }) => name)).toEqual([]);
+  });
+
+  test('it works with IPv6 alone, and NATS knows its memory limit', () => {
+    const single = ofKind(manifests, 'Service').filter(
+      ({ spec }) => spec.ipFamilyPolicy !== 'PreferDualStack',
+    );
+    expect(namesOf(single)).toEqual(isDemo ? ['postgres'] : []);
+    const database = isDemo ? podNamed('postgres') : { address: '2001:db8::1' };
+    expect(allows(manifests, { from: podNamed('hitl'), to: database, port: 5432 })).toBe(true);
+    expect(podNamed('nats').container.env).toContainEqual({ name: 'GOMEMLIMIT', value: '900MiB' });
+  });
+
   test('the Ingress ends TLS, and exposes the public API and nothing else', () => {
     const [{ spec }] = ofKind(manifests, 'Ingress');
     const [{ data }] = ofKind(manifests, 'ConfigMap').filter(
       (each) => each.data.PENSTOCK_PUBLIC_URL,
     );
     const { host } = new URL(data.PENSTOCK_PUBLIC_URL);
-    expect(spec).toMatchObject({ tls: [{ hosts: [host] }], rules: [{ host }] });
+    expect(spec).toMatchObject({
+      ingressClassName: 'traefik',
+      tls: [{ hosts: [host] }],
+      rules: [{ host }],
+    });
     expect(spec.defaultBackend).toBeUndefined();
 
     const ownerOf = (typeName) => {

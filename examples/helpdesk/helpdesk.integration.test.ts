@@ -173,6 +173,36 @@ test('in Slack, the agent answers in the thread of a message from a graph', asyn
   expect(asked[0].system).toContain('Parcel lost');
 });
 
+test('in Slack, a reply in a thread answers what the agent has asked there', async () => {
+  const person = await office.hire('Helper');
+  const surface = { kind: 'slack', channel: `C${Office.newId()}` };
+  const config = {
+    text: 'Look',
+    parseMode: 'plain',
+    surface,
+    about: { context: 'ticket', entity: 'B' },
+  };
+  await tenant.runDurably(chain({ id: 'tell', type: 'notify', config }));
+  await office.drained();
+  const elsewhere = { context: 'ticket', entity: 'B', chat: `C${Office.newId()}` };
+  const { prompt, asked } = models.script({ calls: [['context_bind', elsewhere]] }, 'As you wish.');
+  await slack.reply(office.slackUrl, slack.in(surface.channel)[0], prompt, person.slackUserId);
+  await eventually(() => expect(slack.in(surface.channel)[1].buttons).not.toEqual([]));
+  await office.drained();
+  await slack.reply(
+    office.slackUrl,
+    slack.in(surface.channel)[1],
+    'Leave it here',
+    person.slackUserId,
+  );
+  await eventually(() =>
+    expect(asked[1].messages.at(-1)).toMatchObject({
+      role: 'tool',
+      text: expect.stringContaining('Leave it here'),
+    }),
+  );
+});
+
 test('an about that names nothing known is logged, and its message still goes', async () => {
   const chatId = Office.newId();
   const about = { context: 'invoice', entity: 1 };

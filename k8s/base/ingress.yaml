@@ -7,6 +7,7 @@ metadata:
   annotations:
     traefik.ingress.kubernetes.io/router.tls: 'true'
 spec:
+  ingressClassName: traefik
   tls:
     - hosts: [localhost]
       secretName: penstock-tls

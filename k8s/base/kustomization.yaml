@@ -34,3 +34,7 @@ patches:
     target: { kind: Deployment, labelSelector: app.kubernetes.io/component=service }
   - path: hardening.yaml
     target: { kind: Deployment|StatefulSet }
+  # A cluster with one family of addresses uses that one.
+  - target: { kind: Service }
+    patch: |
+      - { op: add, path: /spec/ipFamilyPolicy, value: PreferDualStack }

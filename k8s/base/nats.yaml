@@ -22,6 +22,9 @@ spec:
             - { name: route, containerPort: 6222 }
             - { name: monitor, containerPort: 8222 }
           env:
+            # Go does not read the memory limit below, and would collect its garbage too late.
+            - name: GOMEMLIMIT
+              value: 900MiB
             - name: POD_NAME
               valueFrom: { fieldRef: { fieldPath: metadata.name } }
             - name: NATS_TOKEN

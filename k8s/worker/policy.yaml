@@ -11,9 +11,8 @@ spec:
           podSelector: { matchLabels: { app.kubernetes.io/name: restate } }
       ports: [{ port: 7402 }]
   egress:
-    - to:
-        - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: kube-system } }
-      ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+    # To anywhere, since NodeLocal DNS, GKE's Cloud DNS and EKS Auto Mode answer from no pod.
+    - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
     - to:
         - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: penstock } }
           podSelector: { matchLabels: { app.kubernetes.io/name: runner } }

@@ -33,6 +33,9 @@ spec:
           envFrom:
             - secretRef: { name: worker }
           env:
+            # An MCP server that npx starts needs a home that it can write to.
+            - name: HOME
+              value: /tmp
             - name: NAMESPACE
               valueFrom: { fieldRef: { fieldPath: metadata.namespace } }
             - name: PENSTOCK_WORKER_URL
@@ -73,6 +76,7 @@ kind: Service
 metadata:
   name: worker
 spec:
+  ipFamilyPolicy: PreferDualStack
   selector: { app.kubernetes.io/name: worker }
   ports:
     - { name: endpoint, port: 7402, targetPort: endpoint }

@@ -15,6 +15,5 @@ spec:
   podSelector: {}
   policyTypes: [Egress]
   egress:
-    - to:
-        - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: kube-system } }
-      ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+    # To anywhere, since NodeLocal DNS, GKE's Cloud DNS and EKS Auto Mode answer from no pod.
+    - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]

@@ -62,3 +62,9 @@ spec:
           lifecycle:
             preStop:
               sleep: { seconds: 5 }
+          volumeMounts:
+            - { name: postgres-ca, mountPath: /etc/postgres-ca }
+      volumes:
+        # The authority of a managed Postgres, if the system does not know it.
+        - name: postgres-ca
+          configMap: { name: postgres-ca, optional: true }

@@ -13,9 +13,11 @@ resources:
   - budgets.yaml
   - policies.yaml
 
-# For TLS between services and to NATS:
+# The manual's page on Kubernetes says what each of these needs.
 # components:
 #   - ../../components/tls
+#   - ../../components/gateway-api
+#   - ../../components/pod-identity
 
 images:
   - { name: penstock, newName: registry.example.com/penstock, newTag: 0.2.0 }

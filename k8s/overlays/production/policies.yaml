@@ -9,7 +9,9 @@ spec:
     # Narrow this to your database's range.
     - to:
         - ipBlock: { cidr: 0.0.0.0/0 }
-      ports: [{ port: 5432 }]
+        - ipBlock: { cidr: '::/0' }
+      # The second is PgBouncer's.
+      ports: [{ port: 5432 }, { port: 6432 }]
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -14,7 +14,7 @@ spec:
                 matchLabels: { app.kubernetes.io/name: restate }
       containers:
         - name: restate
-          # Credentials for the object store, unless the pod's own identity will do.
+          # Credentials for the object store, unless components/pod-identity gives the pod its own.
           envFrom:
             - secretRef: { name: restate-snapshots, optional: true }
           env:

@@ -9,7 +9,7 @@ import {
   type HttpRoute,
   type ServiceDefinition,
 } from '@penstock/service-kit';
-import { gateHandlers, gateRoute } from './api/gate';
+import { ABSENT_GATE, gateHandlers, gateRoute } from './api/gate';
 import { openApiRoute } from './api/openapi';
 import { gateCalls } from './gate/calls';
 import { Gate, type GateAnswer } from './gate/gate';
@@ -82,7 +82,7 @@ export const executor: ServiceDefinition = {
       return { rpcs, routes: [...routes, openApiRoute(described)] };
     };
     const roles = [
-      ...(role === 'runner' ? [] : [gateRole]),
+      role === 'runner' ? { rpcs: [], routes: [ABSENT_GATE] } : gateRole,
       ...(role === 'gate' ? [] : [await runnerRole()]),
     ];
 

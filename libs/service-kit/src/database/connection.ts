@@ -11,6 +11,7 @@ const ENDS = /^(?:commit|rollback)$/i;
  * itself or a pooler such as PgBouncer. Poolers refuse settings in a connection's first message.
  */
 export function withSettings(settings: SessionSettings): pg.PoolConfig {
+  // oxlint-disable-next-line typescript/no-misused-promises -- the pool awaits it, whatever its type says
   return { pipeline: true, onConnect: (client) => configure(client, settings) };
 }
 

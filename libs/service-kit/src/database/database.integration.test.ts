@@ -53,6 +53,16 @@ test.each([
   await expect(lost).rejects.toThrow('The database did not answer.');
 });
 
+test('the pool is no larger than its setting', async () => {
+  const context = await backends.context({ PENSTOCK_DATABASE_POOL_SIZE: '2' });
+  const small = keep(new Database(context, schemaNamed('small')));
+  await eventually(() => small.query('select 1'));
+  const asking = Array.from({ length: 8 }, () =>
+    small.query('select pg_backend_pid() as pid, pg_sleep(0.05)'),
+  );
+  expect(new Set((await Promise.all(asking)).map(([{ pid }]) => pid)).size).toBe(2);
+});
+
 test('a job that fails stays, and the others of its batch are done', async () => {
   const queue = new Queue(database, 'mixed');
   for (const text of ['good', 'bad', 'fine']) await add(queue, text);

@@ -7,3 +7,5 @@ export { COMPOSE, KUBECTL, PROMTOOL, runTool } from './tools';
 export { faultsIn } from './validation';
 export { WORKSPACE } from './workspace';
 export { deploy, deployWorker } from './deploy';
+export { GO_CLIENT } from './go';
+export { startPgBouncer } from './pgbouncer';

@@ -4,17 +4,20 @@ import { join } from 'node:path';
 import { ensureInstalled } from '@penstock/local-stack';
 import { writeCertificate } from '../certificates';
 import { ROOT } from '../paths';
+import { prepareGo } from './go';
 import { buildImage } from './image';
 import { ofKind, render } from './manifests';
 import { namesOf } from './network';
 import { preparePython } from './python';
-import { COMPOSE, KUBECTL, pathOf, PROMTOOL, RECENT_NATS } from './tools';
+import { COMPOSE, KUBECTL, pathOf, PGBOUNCER, PROMTOOL, RECENT_NATS } from './tools';
 import { WORKSPACE } from './workspace';
 
-for (const program of [KUBECTL, COMPOSE, PROMTOOL, RECENT_NATS]) {
+for (const program of [KUBECTL, COMPOSE, PGBOUNCER, PROMTOOL, RECENT_NATS]) {
   ensureInstalled(program, console.log);
 }
 preparePython();
+console.log('Building the Go client…');
+prepareGo();
 
 console.log("Building the image's files…");
 buildImage();

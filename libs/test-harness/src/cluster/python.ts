@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { environmentBelow, toolsFolder, unpackFromApt } from '@penstock/local-stack';
-import { globSync } from 'tinyglobby';
 import { ROOT } from '../paths';
+import { clientProtos } from './client-protos';
 import { WORKSPACE } from './workspace';
 
 const NAME = 'python-grpc';
@@ -39,11 +39,10 @@ export function preparePython(): void {
   if (!isThere()) unpackFromApt(NAME, PACKAGES, { isThere });
   mkdirSync(stubs);
   const args = [
-    '--proto_path=proto',
     `--plugin=protoc-gen-grpc_python=${root}/usr/bin/grpc_python_plugin`,
     `--python_out=${stubs}`,
     `--grpc_python_out=${stubs}`,
-    ...globSync('proto/penstock/{common,executor}/v1/*.proto'),
+    ...clientProtos(),
   ];
   execFileSync('protoc', args, { env: pythonClient(), stdio: 'inherit' });
 }

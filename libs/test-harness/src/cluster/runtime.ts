@@ -8,6 +8,7 @@ import { Client, escapeIdentifier, escapeLiteral } from 'pg';
 import type { Launch, Placement } from './container';
 import { forward } from './forward';
 import type { PodTemplate } from './manifests';
+import { startPgBouncer } from './pgbouncer';
 import { WORKSPACE } from './workspace';
 
 export interface Running {
@@ -51,18 +52,26 @@ export function run(
   return { child, close: () => child.close() };
 }
 
-/** A real Postgres, set up as the image's entry point would from the same variables and `-c`s. */
+/**
+ * A real Postgres, set up as the image's entry point would from the same variables and `-c`s. A test
+ * that gives it `PGBOUNCER_POOL_SIZE` gets PgBouncer in front of it, in transaction mode.
+ */
 async function standInForPostgres(launch: Launch, placement: Placement): Promise<Running> {
   const closers = new Closers();
   const data = await DataFolder.claim(join(placement.folder, 'data'));
   closers.add(data);
   if (!existsSync(data.path('postgres'))) await initialize(data, launch);
 
-  const { url, child: server } = closers.add(await startPostgres(data));
+  const postgres = closers.add(await startPostgres(data));
+  const { POSTGRES_PASSWORD: password = '', PGBOUNCER_POOL_SIZE: size } = launch.env;
+  const direct = Object.assign(new URL(postgres.url), { password }).href;
+  const { url } = size
+    ? closers.add(await startPgBouncer(direct, { mode: 'transaction', size: Number(size) }))
+    : postgres;
   // It lets in no other address.
   const target = { host: '127.0.0.1', localAddress: '127.0.0.1', port: Number(new URL(url).port) };
   closers.add(await forward({ host: placement.address, port: 5432 }, async () => target));
-  return { server, close: () => closers.close() };
+  return { server: postgres.child, close: () => closers.close() };
 }
 
 async function initialize(data: DataFolder, { env, command }: Launch): Promise<void> {

@@ -19,6 +19,15 @@ function fromDebian13(name: string, oldest: Program['oldest'], versionArgs?: str
 export const KUBECTL = fromDebian13('kubectl', [1, 30], ['version', '--client']);
 export const COMPOSE = fromDebian13('docker-compose', [2, 20], ['version']);
 export const PROMTOOL = fromDebian13('promtool', [2, 40]);
+/** Debian 12's keeps no prepared statements, which is the harder case. */
+export const PGBOUNCER: Program = {
+  name: 'PgBouncer',
+  executable: 'pgbouncer',
+  aptPackage: 'pgbouncer',
+  brewFormula: 'pgbouncer',
+  folders: ['usr/sbin'],
+  oldest: [1, 18],
+};
 /** The first with `sync_interval`. */
 export const RECENT_NATS: Program = { ...NATS, debianRelease: 'trixie', oldest: [2, 10] };
 

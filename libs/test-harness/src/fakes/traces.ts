@@ -10,6 +10,8 @@ interface OtlpSpan {
   spanId: string;
   parentSpanId?: string;
   name: string;
+  /** 1 is internal, 2 server, 3 client and 5 consumer. */
+  kind: number;
   attributes: Attribute[];
   status: { code?: number };
 }

@@ -7,6 +7,7 @@ import {
   type CodeRunIdentity,
   type Input,
 } from '@penstock/restate';
+import { isProcessing, type Handler } from '@penstock/restate/sdk-internals';
 import { messageOf } from '@penstock/sdk/errors';
 import { ambient } from '@penstock/sdk/host';
 import { InvalidInput } from '@penstock/sdk/input-schema';
@@ -14,7 +15,6 @@ import { plainFormat, serdeOf } from '@penstock/sdk/payloads';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import * as restate from '@restatedev/restate-sdk';
 import type { ExecutorClient } from './executor-client';
-import { isProcessing, type Handler } from './internals';
 import type { Hosted } from './modules';
 import { StepPlatform } from './platform';
 import { Reporter } from './reporter';

@@ -1,9 +1,9 @@
 import type { CodeHandler } from '@penstock/api';
 import { millisecondsOf } from '@penstock/restate';
+import type { Handler, Pipeline } from '@penstock/restate/sdk-internals';
 import type { Duration } from '@restatedev/restate-sdk';
 import type { LoadedPipeline } from '../protocol';
 import { admissionRuleOf, formOf, hasFinerRules, schemaOf } from './input-rules';
-import type { Handler, Pipeline } from './internals';
 
 /** What the catalog says of a pipeline's code. */
 export function describePipeline(pipeline: Pipeline): LoadedPipeline {

@@ -1,11 +1,11 @@
 import type { FieldViolation } from '@penstock/api';
 import { LosslessJson } from '@penstock/json';
 import type { InputQuestion } from '@penstock/restate';
+import type { Pipeline } from '@penstock/restate/sdk-internals';
 import { safeParseAsync } from '@penstock/sdk/long-integers';
 import { serdeOf } from '@penstock/sdk/payloads';
 import { violation } from '@penstock/validation';
 import { schemaOf } from './input-rules';
-import type { Pipeline } from './internals';
 import { serdeFor } from './serdes';
 
 const MOST_VIOLATIONS = 20;

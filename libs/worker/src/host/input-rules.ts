@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { IS_URL } from '@penstock/api/input-check';
+import type { Handler } from '@penstock/restate/sdk-internals';
 import { INPUT_SCHEMA } from '@penstock/sdk/input-schema';
 import { defOf } from '@penstock/sdk/values';
 import { z } from 'zod';
-import type { Handler } from './internals';
 
 type Override = NonNullable<z.core.ToJSONSchemaParams['override']>;
 

@@ -1,7 +1,7 @@
 import { define, type Definition } from '@penstock/restate';
+import type { Handler } from '@penstock/restate/sdk-internals';
 import * as restate from '@restatedev/restate-sdk';
 import { Attempt, type Live } from './attempt';
-import type { Handler } from './internals';
 import type { Hosted } from './modules';
 
 /** The attempt that is being made for a request. */

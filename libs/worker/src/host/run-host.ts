@@ -9,6 +9,7 @@ import {
   stepSignal,
   type CodeRunIdentity,
 } from '@penstock/restate';
+import { isProcessing, reseed } from '@penstock/restate/sdk-internals';
 import {
   ambient,
   HOST,
@@ -22,7 +23,6 @@ import { formatOfStep, serdeOf, stepSerde, type JsonFormat } from '@penstock/sdk
 import * as restate from '@restatedev/restate-sdk';
 import type { Progress, RequestOutcome } from 'penstock/sdk';
 import type { ZodType } from 'zod';
-import { isProcessing, reseed } from './internals';
 import type { Hosted } from './modules';
 import type { StepPlatform } from './platform';
 import type { Reporter } from './reporter';

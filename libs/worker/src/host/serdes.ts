@@ -1,6 +1,6 @@
+import { isSchemaSerde, setDefaultSerde } from '@penstock/restate/sdk-internals';
 import { plainFormat, serdeOf, type JsonFormat } from '@penstock/sdk/payloads';
 import * as restate from '@restatedev/restate-sdk';
-import { isSchemaSerde, setDefaultSerde } from './internals';
 
 type Serde = restate.Serde<unknown>;
 

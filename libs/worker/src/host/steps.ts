@@ -1,5 +1,6 @@
 import type { CodeStepType } from '@penstock/api';
 import { StepStatus } from '@penstock/api/gen/penstock/common/v1/run_pb';
+import { onFailure } from '@penstock/restate/sdk-internals';
 import { messageOf, withCauses } from '@penstock/sdk/errors';
 import { formatBytes } from '@penstock/validation/limits';
 import {
@@ -9,7 +10,6 @@ import {
   type RunOptions,
   type Serde,
 } from '@restatedev/restate-sdk';
-import { onFailure } from './internals';
 import type { Reporter } from './reporter';
 import { readEntry, writeEntry, type StepEntry } from './step-entry';
 

@@ -2,8 +2,8 @@ import { sign } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import { join } from 'node:path';
+import { endingOf, leavesIn, replayOf } from '@penstock/restate/service-protocol';
 import { eventually, parked, ROOT, Tenant, usePartner } from '@penstock/test-harness';
-import { endingOf, leavesIn, replayOf } from './wire';
 
 // Runs that users have waiting must go on after an upgrade. Each file in this folder holds the
 // journals of parked runs with their graphs and code, and is played to the real runner and worker.

@@ -6,14 +6,17 @@ import {
   MOVED_REQUEST,
   type Definition,
 } from '@penstock/restate';
+import {
+  commandAt,
+  endingOf,
+  leavesIn,
+  replayRequest,
+  type Ending,
+} from '@penstock/restate/service-protocol';
 import { TerminalError, type HooksProvider } from '@restatedev/restate-sdk';
 import { createEndpointHandler } from '@restatedev/restate-sdk/fetch';
 import { DOUBTFUL_REQUEST } from '../host/wording';
 import { undecided, type Verdict } from '../protocol';
-import { endingOf, leavesIn, replayOf, type Ending } from './wire';
-
-/** That of a journal whose invocation has not reached a deployment yet. */
-const LATEST_PROTOCOL = 7;
 
 const CLEAN: Verdict = { verdict: 'clean', reason: '' };
 
@@ -60,13 +63,7 @@ export function playerOf(definition: Definition): Player {
   const handler = createEndpointHandler({ services: [definition], logger: () => {} });
   return async (journal) => {
     const done = new AbortController();
-    const version = journal.protocolVersion || LATEST_PROTOCOL;
-    const request = new Request(`http://check/invoke/${definition.name}/${journal.handler}`, {
-      method: 'POST',
-      headers: { 'content-type': `application/vnd.restate.invocation.v${version}` },
-      body: replayOf(journal),
-      signal: done.signal,
-    });
+    const request = replayRequest(definition.name, journal, done.signal);
     const watch = new Watch();
     const ending = handler(request, watch).then(async (response) => {
       if (!response.ok) return undecided(`The SDK answered ${response.status}`);
@@ -109,11 +106,10 @@ const KINDS = new Map([
   ['GetPromise', 'wait for a promise'],
 ]);
 
-/** Only commands count, from 0 for the input. */
-function entryAt({ entries }: Journal, index: number | undefined): string {
-  const entry = entries.filter(({ type }) => type.startsWith('Command'))[index ?? -1];
+function entryAt(journal: Journal, index: number | undefined): string {
+  const entry = commandAt(journal, index);
   if (!entry) return 'its journal';
-  const type = entry.type.replace('Command: ', '');
+  const { type } = entry;
   const kind = KINDS.get(type) ?? type.replace(/\B[A-Z]/g, ' $&').toLowerCase();
   return `journal entry ${index}, ${entry.name ? `the ${kind} "${entry.name}"` : `a ${kind}`}`;
 }

@@ -1,5 +1,5 @@
-import { GateService, runDocumentSchema } from '@penstock/api';
-import { memberService } from '@penstock/service-kit';
+import { GateService, runDocumentSchema, unavailable } from '@penstock/api';
+import { memberService, type HttpRoute } from '@penstock/service-kit';
 import { z } from 'zod';
 import { gateBodySchema } from '../gate/calls';
 import type { Offloading } from '../gate/threads/offloading';
@@ -37,3 +37,13 @@ export function gateRoute(gate: Offloading): RestRoute {
       gate.answer('rest', call, { trigger, body }, body.length),
   };
 }
+
+/**
+ * A proxy may drop the gate's route while no gate is ready, and the runner's then matches instead. A
+ * caller must not take that for a trigger that does not exist.
+ */
+export const ABSENT_GATE: HttpRoute = {
+  method: 'POST',
+  path: '/api/triggers/:trigger',
+  handleSigned: () => Promise.reject(unavailable('No gate is ready, and this is a runner.')),
+};

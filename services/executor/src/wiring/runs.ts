@@ -1,3 +1,4 @@
+import { RestateClient } from '@penstock/restate/client';
 import type { ServiceContext } from '@penstock/service-kit';
 import { CodeEngine } from '../engines/code/engine';
 import { forgetEagerEntries } from '../engines/graph/eager-store';
@@ -20,7 +21,6 @@ import { EffectStore } from '../runs/store/effect-store';
 import { RunReader } from '../runs/store/reader';
 import { RunStore } from '../runs/store/run-store';
 import { Waiters } from '../runs/store/waiters';
-import { RestateClient } from '../shared/restate/client';
 import { storeEmittedEvents } from '../triggers/events/end-effects';
 import { EventIntake } from '../triggers/events/intake';
 import type { Base } from './base';

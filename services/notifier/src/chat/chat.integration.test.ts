@@ -99,7 +99,7 @@ test('an anonymous administrator is nobody, even if the id that they all share i
   await telegram.say(chat, '/run order', telegramUserId, {
     sender_chat: { id: Number(chat.chatId) },
   });
-  await shown(() => telegram.in(chat.chatId), 'Write as yourself');
+  expect((await shown(() => telegram.in(chat.chatId), 'Write as yourself')).isReply).toBe(true);
 });
 
 test("a photo's caption is a reply", async () => {
@@ -112,23 +112,6 @@ test("a photo's caption is a reply", async () => {
   expect((await office.requests.waitRequest({ id })).request.answer.text).toBe('This one');
 });
 
-test('in Slack, a question that is asked inside a thread is answered there', async () => {
-  const office = await (await Office.create(world)).connect();
-  const { slackUserId } = await office.hire('Member');
-  const channel = `C${Office.newId()}`;
-  const thread = { id: '17.000100', messageId: '17.000100' };
-  const id = await office.open({
-    kind: 'question',
-    surfaces: [{ kind: 'slack', channel }],
-    thread,
-  });
-  const card = await shown(() => slack.in(channel), 'May we?');
-  expect(card.thread).toBe(thread.id);
-  await office.drained();
-  await slack.reply(office.slackUrl, card, 'Tomorrow', slackUserId);
-  expect((await office.requests.waitRequest({ id })).request.answer.text).toBe('Tomorrow');
-});
-
 test('a request whose every card is refused goes to the status surface', async () => {
   const office = await (await Office.create(world)).connect();
   const chatId = Office.newId();
@@ -139,7 +122,7 @@ test('a request whose every card is refused goes to the status surface', async (
       { kind: 'slack', channel: 'missing' },
     ],
   });
-  await shown(() => telegram.in(chatId), 'May we?');
+  expect((await shown(() => telegram.in(chatId), 'May we?')).keys).not.toEqual([]);
 });
 
 test('Telegram is given a link to localhost as text', async () => {

@@ -36,5 +36,5 @@ export function mailToken(
     const cause = answer?.error ?? 'no JSON';
     throw Fault.ofStatus(reply.status, `The token endpoint answered ${reply.status} (${cause})`);
   }
-  return wire.tokens.get([organizationId, tokenUrl, request.body], fetchToken, refused);
+  return wire.tokens.get([organizationId, tokenUrl, request.body], () => fetchToken(), refused);
 }

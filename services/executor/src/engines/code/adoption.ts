@@ -1,4 +1,6 @@
 import { notFound, type AdoptRunRequest } from '@penstock/api';
+import type { RestateClient } from '@penstock/restate/client';
+import { invocationRows, type InvocationRow } from '@penstock/restate/tables';
 import { Batcher, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
@@ -12,8 +14,6 @@ import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { readSerialized } from '../../shared/records/serialized';
-import type { RestateClient } from '../../shared/restate/client';
-import { invocationRows, type InvocationRow } from '../../shared/restate/tables';
 import { identityOf } from './handover';
 import { kindOf } from './workers/journals';
 

@@ -1,10 +1,10 @@
+import { UnknownTarget, type RestateClient } from '@penstock/restate/client';
 import type { Database } from '@penstock/service-kit';
 import type { ClaimedRun, Engine, StartResult } from '../../runs/store/engine';
 import { outcomeWithout, type Outcome, type Run } from '../../runs/store/run';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf } from '../../shared/catalog/compile';
 import { readSerialized } from '../../shared/records/serialized';
-import { UnknownTarget, type RestateClient } from '../../shared/restate/client';
 import { canStart, invocationOf } from './handover';
 import { servedPipelines } from './workers/store';
 

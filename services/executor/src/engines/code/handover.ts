@@ -1,8 +1,8 @@
 import { AGENT_PIPELINE, serviceNameOf } from '@penstock/api';
 import { RUN_HEADER, type CodeRunIdentity } from '@penstock/restate';
+import type { Invocation } from '@penstock/restate/client';
 import { isWorkflowRun, type CodeTarget, type Run } from '../../runs/store/run';
 import type { CompiledCode } from '../../shared/catalog/compile';
-import type { Invocation } from '../../shared/restate/client';
 
 export function identityOf({ id, spec }: Run, { code }: CompiledCode): CodeRunIdentity {
   const { traceparent = '', tracestate, baggage } = spec.trace;

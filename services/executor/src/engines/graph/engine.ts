@@ -1,4 +1,5 @@
 import { parseOwnJson } from '@penstock/json';
+import { GRAPH_SERVICE, type RestateClient } from '@penstock/restate/client';
 import type { Database } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { readEntries } from '../../runs/store/eager-leases';
@@ -7,7 +8,6 @@ import type { ClaimedRun, EagerEngine, Engine, StartResult } from '../../runs/st
 import type { Outcome, Run } from '../../runs/store/run';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { CompiledGraph } from '../../shared/catalog/compile';
-import { GRAPH_SERVICE, type RestateClient } from '../../shared/restate/client';
 import { printHandover, variablesOf } from './handover';
 import { readOutcome } from './recorded-outcome';
 

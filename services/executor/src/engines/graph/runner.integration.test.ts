@@ -78,6 +78,17 @@ test('a run shows its last failure while it waits out Retry-After', async () => 
   expect(route.received).toHaveLength(1);
 });
 
+test('a 409 is final at first, and is waited out once an earlier attempt may still be at work', async () => {
+  const statuses = [504, 409, 200, 409];
+  const route = partner.route(() => ({ status: statuses.shift() }));
+  const post = () => tenant.runDurably(chain(quickly(nodes.post(route.url))));
+  expect([(await post()).status, (await post()).status, statuses]).toEqual([
+    'SUCCEEDED',
+    'FAILED',
+    [],
+  ]);
+});
+
 test("the same request made twice has two keys, and an author's own key is kept", async () => {
   const route = partner.route();
   const own = nodes.request(route.url, { headers: { 'Idempotency-Key': 'mine' } });

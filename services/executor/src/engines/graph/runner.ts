@@ -1,10 +1,10 @@
 import { isUnavailable, unavailable } from '@penstock/api';
 import { Inputs } from '@penstock/restate';
+import { GRAPH_SERVICE } from '@penstock/restate/client';
 import type { ServiceContext } from '@penstock/service-kit';
 import * as restate from '@restatedev/restate-sdk';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { OutcomeCollector } from '../../runs/ending/outcome-collector';
-import { GRAPH_SERVICE } from '../../shared/restate/client';
 import { readSuspendAfterMs } from '../../shared/restate/endpoint';
 import {
   assemble,

@@ -13,13 +13,13 @@ import {
 } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { invocationOfAwakeable } from '@penstock/restate';
+import type { RestateClient } from '@penstock/restate/client';
 import { parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { selectRuns } from '../../runs/store/rows';
 import { stageSql } from '../../runs/store/stages';
 import type { Waiters } from '../../runs/store/waiters';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
-import type { RestateClient } from '../../shared/restate/client';
 import type { Starter } from '../../triggers/start/starter';
 
 /**

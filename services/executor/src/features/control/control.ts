@@ -1,4 +1,5 @@
 import { failedPrecondition, fields, isFinal, unavailable } from '@penstock/api';
+import type { RestateClient } from '@penstock/restate/client';
 import { checked, type Database, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import type { Admission } from '../../runs/admission/admission';
@@ -11,7 +12,6 @@ import { isStop, isWorkflowRun, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { Waiters } from '../../runs/store/waiters';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
-import type { RestateClient } from '../../shared/restate/client';
 
 /** How long a call waits to answer with the run as it has become. The requested action holds either way. */
 const TIMEOUT_MS = 5000;

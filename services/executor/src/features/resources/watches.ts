@@ -1,7 +1,7 @@
 import { stepSignal } from '@penstock/restate';
+import type { RestateClient } from '@penstock/restate/client';
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
 import type { EndHook } from '../../runs/ending/ending';
-import type { RestateClient } from '../../shared/restate/client';
 import { sendSignal } from '../../shared/restate/relay';
 import type { ArrivalHook } from '../../triggers/events/intake';
 import { addMentions, filedAs } from './store';

@@ -1,6 +1,6 @@
 import { differenceIn, JOURNAL_MISMATCH, MOVED_REQUEST } from '@penstock/restate';
+import type { PauseFailure } from '@penstock/restate/tables';
 import { PAUSE_CLASSES, type Cause } from '../../runs/store/metadata';
-import type { PauseFailure } from '../../shared/restate/tables';
 
 /** Restate's codes for a deployment that it cannot find or reach, or that turns it away. */
 const UNREACHABLE = new Set(['RT0010', 'RT0011', 'RT0012', 'RT0023']);

@@ -1,3 +1,5 @@
+import type { RestateClient } from '@penstock/restate/client';
+import { hasBeenPaused, pauseFailureOf, statusesOf } from '@penstock/restate/tables';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { OutcomeCollector } from '../../runs/ending/outcome-collector';
 import { PAUSE_CLASSES, type Cause } from '../../runs/store/metadata';
@@ -6,8 +8,6 @@ import type { Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import type { Catalog } from '../../shared/catalog/catalog';
-import type { RestateClient } from '../../shared/restate/client';
-import { hasBeenPaused, pauseFailureOf, statusesOf } from '../../shared/restate/tables';
 import { findingOf, type Fault } from './findings';
 import type { LiveRun } from './live-runs';
 import { pauseReasonFor } from './pause-reasons';

@@ -1,5 +1,5 @@
+import { unknownCallsOf } from '@penstock/restate/tables';
 import { scenarioOf } from '../../shared/catalog/compile';
-import { unknownCallsOf } from '../../shared/restate/tables';
 import { findingOf, type Fault } from './findings';
 import type { LiveRun } from './live-runs';
 import type { RepairDependencies } from './repairs';

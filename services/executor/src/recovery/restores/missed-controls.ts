@@ -1,7 +1,7 @@
+import type { RestateClient } from '@penstock/restate/client';
+import { hasBeenCancelled, hasBeenPaused, statusesOf } from '@penstock/restate/tables';
 import { isKill, isStop, type RequestedAction } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
-import type { RestateClient } from '../../shared/restate/client';
-import { hasBeenCancelled, hasBeenPaused, statusesOf } from '../../shared/restate/tables';
 import { findingOf, type Fault } from '../reconciler/findings';
 import type { LiveRun } from '../reconciler/live-runs';
 

@@ -1,8 +1,8 @@
 import { MAIN_HANDLER } from '@penstock/api';
+import type { RestateClient } from '@penstock/restate/client';
+import { statusesOf, unendedInvocations, type InvocationRow } from '@penstock/restate/tables';
 import type { Database } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
-import type { RestateClient } from '../../shared/restate/client';
-import { statusesOf, unendedInvocations, type InvocationRow } from '../../shared/restate/tables';
 import type { Fault, Finding } from '../reconciler/findings';
 
 const BATCH_INVOCATIONS = 500;

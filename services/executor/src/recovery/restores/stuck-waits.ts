@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Request } from '@penstock/api';
 import { answerSignal, invocationBytes, outcomeSignal, stepSignal } from '@penstock/restate';
+import type { RestateClient } from '@penstock/restate/client';
+import { invocationRows } from '@penstock/restate/tables';
 import type { Database } from '@penstock/service-kit';
 import type { Answers } from '../../runs/children/answers';
 import { delegationAt } from '../../runs/children/delegations';
@@ -8,9 +10,7 @@ import type { RequestedActions } from '../../runs/control/requested-actions';
 import { selectRuns } from '../../runs/store/rows';
 import { isKill } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
-import type { RestateClient } from '../../shared/restate/client';
 import { sendSignal } from '../../shared/restate/relay';
-import { invocationRows } from '../../shared/restate/tables';
 import { findingOf, type Fault, type Problem } from '../reconciler/findings';
 import type { LiveRun } from '../reconciler/live-runs';
 

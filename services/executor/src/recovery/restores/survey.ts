@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pipelineNameOf } from '@penstock/api';
+import { GRAPH_SERVICE } from '@penstock/restate/client';
 import { repeat, type Loop, type ServiceContext } from '@penstock/service-kit';
 import type { KnownService } from '../../engines/code/workers/store';
 import { scenarioOf } from '../../shared/catalog/compile';
-import { GRAPH_SERVICE } from '../../shared/restate/client';
 import { repairAll, type Fault, type Finding } from '../reconciler/findings';
 import { liveRuns, STAGES, type LiveRun } from '../reconciler/live-runs';
 import { differencesOf, type RepairDependencies } from '../reconciler/repairs';

@@ -2,6 +2,7 @@ import type { FinalStatus } from '@penstock/api';
 import type { RuleViolation } from '@penstock/graph';
 import { printJson, type Json } from '@penstock/json';
 import { answerSignal } from '@penstock/restate';
+import type { RestateClient } from '@penstock/restate/client';
 import {
   Queue,
   workOn,
@@ -9,7 +10,6 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
-import type { RestateClient } from '../../shared/restate/client';
 import { sendSignal } from '../../shared/restate/relay';
 import type { EndHook } from '../ending/ending';
 import type { Run } from '../store/run';

@@ -1,5 +1,5 @@
+import type { RestateClient } from '@penstock/restate/client';
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
-import type { RestateClient } from '../../shared/restate/client';
 import { delegationsOf } from '../children/delegations';
 import { cancelDelegated } from '../children/release';
 import type { Ending, RunEnd } from '../ending/ending';

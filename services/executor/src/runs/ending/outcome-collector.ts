@@ -1,8 +1,8 @@
 import { isUnavailable } from '@penstock/api';
+import type { Recorded, RestateClient } from '@penstock/restate/client';
 import { SizedBatcher, type ServiceContext } from '@penstock/service-kit';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { routeEvents, type RoutedEvent } from '../../shared/catalog/event-routes';
-import type { Recorded, RestateClient } from '../../shared/restate/client';
 import type { EngineName, Engines } from '../store/engine';
 import type { Outcome } from '../store/run';
 import type { RunStore } from '../store/run-store';

@@ -1,7 +1,7 @@
 import { measureJson, mostBytesOf } from '@penstock/json';
 import { ERROR_CLASS_KEY } from '@penstock/restate';
+import type { Recorded } from '@penstock/restate/client';
 import { CANCELLED, CANCELLED_REASON } from '../../shared/records/cancellation';
-import type { Recorded } from '../../shared/restate/client';
 import { outcomeWithout, type Outcome, type Run } from '../store/run';
 
 /** Restate retries for ever an invocation whose output is over 32 MiB. */

@@ -1,4 +1,5 @@
 import { providePromiseWithResolvers, type Inputs } from '@penstock/restate';
+import { GRAPH_SERVICE, type RestateClient } from '@penstock/restate/client';
 import {
   listen,
   readConfig,
@@ -9,7 +10,6 @@ import {
 } from '@penstock/service-kit';
 import { createEndpointHandler, type EndpointOptions } from '@restatedev/restate-sdk';
 import { z } from 'zod';
-import { GRAPH_SERVICE, type RestateClient } from './client';
 import { readMostAwake } from './share';
 
 const CHECK_INTERVAL_MS = 5000;
@@ -93,7 +93,7 @@ export async function serveEndpoint(
       // After the first time, only a Restate that has lost its state is told again.
       if (!isRegistered || deployments.length === 0) {
         // Each organization is a scope.
-        await restate.askAdmin('PUT', '/limits/rules', [{ pattern: '*', limits: { concurrency } }]);
+        await restate.limitScopes(concurrency);
         await register(restate, config.PENSTOCK_ENDPOINT_URL, deployments);
       }
       isRegistered = true;

@@ -1,6 +1,6 @@
 import { RELAY, type RelayedSignal } from '@penstock/restate';
+import type { RestateClient } from '@penstock/restate/client';
 import { InvocationIdParser, serde, service, type Context } from '@restatedev/restate-sdk';
-import type { RestateClient } from './client';
 
 export const relay = service({
   name: RELAY.service,

@@ -1,10 +1,10 @@
 import { invalid, isUnavailable, type FieldViolation } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { inputJudgeName, type InputQuestion } from '@penstock/restate';
+import type { RestateClient } from '@penstock/restate/client';
 import type { Database } from '@penstock/service-kit';
 import { servedPipelines } from '../../engines/code/workers/store';
 import type { Draft } from '../../runs/admission/admission';
-import type { RestateClient } from '../../shared/restate/client';
 
 const TIMEOUT_MS = 3000;
 

@@ -11,6 +11,7 @@ import {
 } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import type { Json } from '@penstock/json';
+import type { RestateClient } from '@penstock/restate/client';
 import {
   checked,
   derivedId,
@@ -30,7 +31,6 @@ import { chainAfter, isWorkflowRun, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
-import type { RestateClient } from '../../shared/restate/client';
 import { checkFinerRules } from './finer-rules';
 
 const startRule = z.object({

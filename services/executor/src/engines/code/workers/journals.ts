@@ -1,16 +1,16 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import { pipelineNameOf, unavailable, type JournalSchema } from '@penstock/api';
 import { knownGood } from '@penstock/restate';
-import type { Database } from '@penstock/service-kit';
-import { selectRuns } from '../../../runs/store/rows';
-import type { RestateClient } from '../../../shared/restate/client';
+import type { RestateClient } from '@penstock/restate/client';
 import {
   invocationRows,
   journalBytes,
   journalEntries,
   type EntryRow,
   type InvocationRow,
-} from '../../../shared/restate/tables';
+} from '@penstock/restate/tables';
+import type { Database } from '@penstock/service-kit';
+import { selectRuns } from '../../../runs/store/rows';
 
 const PAGE_RUNS = 250;
 const PAGE_BYTES = 8 * 1024 * 1024;

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { serviceNameOf } from '@penstock/api';
+import type { RestateClient } from '@penstock/restate/client';
+import { stalledOf } from '@penstock/restate/tables';
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
-import type { RestateClient } from '../../../shared/restate/client';
 import {
   listDeployments,
   MANIFEST_PATH,
@@ -9,7 +10,6 @@ import {
   readSuspendAfterMs,
   type Deployment,
 } from '../../../shared/restate/endpoint';
-import { stalledOf } from '../../../shared/restate/tables';
 import { IS_HELD, LEASE_COLUMNS, type Lease } from './store';
 
 /** How often it is made sure that Restate still has what it was told. */

@@ -1,8 +1,8 @@
-import type { Kind } from '@penstock/restate';
 import * as restate from '@restatedev/restate-sdk';
 import { z } from 'zod';
+import type { Kind } from './define';
 
-// All that the host knows of Restate's SDK beyond its public types. Its version is pinned for this.
+// All that Penstock knows of Restate's SDK beyond its public types. Its version is pinned for this.
 
 /** The numbers of the SDK's `HandlerKind` that run beside others of their key. */
 const SHARED = 2;

@@ -1,6 +1,6 @@
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import type { Journal } from '@penstock/api';
-import { invocationBytes } from '@penstock/restate';
+import { invocationBytes } from './ids';
 
 // As much of Restate's service protocol as it takes to play a journal to an SDK, and to read what
 // the SDK says to it.
@@ -42,8 +42,27 @@ const OFFSETS = new Map(
   }),
 );
 
-/** What Restate would send to replay the journal. */
-export function replayOf(journal: Journal): Buffer {
+/** That of a journal whose invocation has not reached a deployment yet. */
+const LATEST_PROTOCOL = 7;
+
+/** The request in which Restate would have a service replay the journal. */
+export function replayRequest(service: string, journal: Journal, signal?: AbortSignal): Request {
+  const version = journal.protocolVersion || LATEST_PROTOCOL;
+  return new Request(`http://check/invoke/${service}/${journal.handler}`, {
+    method: 'POST',
+    headers: { 'content-type': `application/vnd.restate.invocation.v${version}` },
+    body: replayOf(journal),
+    signal,
+  });
+}
+
+/** The entry that an SDK's error points at. Only commands count, from 0 for the input. */
+export function commandAt({ entries }: Journal, index: number | undefined) {
+  const entry = entries.filter(({ type }) => type.startsWith('Command'))[index ?? -1];
+  return entry && { type: entry.type.replace('Command: ', ''), name: entry.name };
+}
+
+function replayOf(journal: Journal): Buffer {
   const { invocationId, entries, key, idempotencyKey } = journal;
   const start = new BinaryWriter();
   start.tag(1, WireType.LengthDelimited).bytes(invocationBytes(invocationId));

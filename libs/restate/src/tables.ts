@@ -1,5 +1,5 @@
-import { isInvocationId } from '@penstock/restate';
 import { GRAPH_SERVICE, type RestateClient } from './client';
+import { isInvocationId } from './ids';
 
 // What Restate's SQL says of invocations. It takes no parameters, so only checked words go in.
 

@@ -115,6 +115,11 @@ export class RestateClient {
     if (answer.status >= 300) throw refusal(answer);
   }
 
+  /** Lets each scope have so many invocations awake at a time. */
+  async limitScopes(concurrency: number): Promise<void> {
+    await this.askAdmin('PUT', '/limits/rules', [{ pattern: '*', limits: { concurrency } }]);
+  }
+
   async requireUp(): Promise<void> {
     const request = { method: 'GET', path: '/health', timeoutMs: HEALTH_TIMEOUT_MS };
     const answer = await this.ask(this.admin, request);
