@@ -37,11 +37,8 @@ test('doctor fails a limit over a model with no prices, whose turns are refused'
 });
 
 test('a model that counts no tokens fails a limited turn, unless it is free', async () => {
-  const message = { role: 'assistant', content: 'Hi' };
-  const scene = models.script({
-    status: 200,
-    body: { choices: [{ message, finish_reason: 'stop' }] },
-  });
+  const chunk = { choices: [{ delta: { content: 'Hi' }, finish_reason: 'stop' }] };
+  const scene = models.script({ status: 200, body: `data: ${JSON.stringify(chunk)}\n\n` });
   expect((await tenant.ended(await turn('free', scene))).output.result).toBe('Hi');
   expect(await tenant.ended(await turn('paid', scene))).toMatchObject({
     errorClass: 'agent_config',

@@ -34,10 +34,12 @@ beforeAll(async () => {
   office = await (await Office.create(world)).connect();
   ({ tenant } = office);
   const settings = parse(readFileSync(join(FEATURES, 'penstock.yaml'), 'utf8'));
+  settings.chat.tools.push({ name: 'scenario_start', risky: false });
   const folder = world.stack.features({
     'penstock.yaml': stringify({ ...settings, models: { fast: models.settings('anthropic') } }),
     'house.context.md': 'We sell bolts.',
     'sales/order.context.md': 'This is about the order {{ entity }}.',
+    ...scenario('asker', `run: (ctx) => sdk.askQuestion(ctx, { title: 'Which parcel?' })`),
     ...helperIn('desk', 'desk-helper', 'tools: [widget_*]'),
     ...helperIn('desk/below', 'lister', 'reach: [order, ticket]'),
     ...helperIn(
@@ -173,8 +175,8 @@ test('in Slack, the agent answers in the thread of a message from a graph', asyn
   expect(asked[0].system).toContain('Parcel lost');
 });
 
-test('in Slack, a reply in a thread answers what the agent has asked there', async () => {
-  const person = await office.hire('Helper');
+test('in Slack, a reply in a thread answers a question that a run has asked there', async () => {
+  const person = await office.hire('Helper', { role: 'operator' });
   const surface = { kind: 'slack', channel: `C${Office.newId()}` };
   const config = {
     text: 'Look',
@@ -184,23 +186,16 @@ test('in Slack, a reply in a thread answers what the agent has asked there', asy
   };
   await tenant.runDurably(chain({ id: 'tell', type: 'notify', config }));
   await office.drained();
-  const elsewhere = { context: 'ticket', entity: 'B', chat: `C${Office.newId()}` };
-  const { prompt, asked } = models.script({ calls: [['context_bind', elsewhere]] }, 'As you wish.');
+  const { prompt } = models.script(
+    { calls: [['scenario_start', { scenarioId: 'asker' }]] },
+    'Started.',
+  );
   await slack.reply(office.slackUrl, slack.in(surface.channel)[0], prompt, person.slackUserId);
-  await eventually(() => expect(slack.in(surface.channel)[1].buttons).not.toEqual([]));
+  const card = () => slack.in(surface.channel).find(({ text }) => text.includes('Which parcel?'));
+  await eventually(() => expect(card().thread).toBeDefined());
   await office.drained();
-  await slack.reply(
-    office.slackUrl,
-    slack.in(surface.channel)[1],
-    'Leave it here',
-    person.slackUserId,
-  );
-  await eventually(() =>
-    expect(asked[1].messages.at(-1)).toMatchObject({
-      role: 'tool',
-      text: expect.stringContaining('Leave it here'),
-    }),
-  );
+  await slack.reply(office.slackUrl, card(), 'The small one', person.slackUserId);
+  await eventually(() => expect(card().text).toContain('The small one'));
 });
 
 test('an about that names nothing known is logged, and its message still goes', async () => {

@@ -76,7 +76,10 @@ function measure(work) {
     await work({
       use: (part) => part(sql),
       query: (text, values) => sql.query(text, values),
-      transaction: (part) => part(sql).finally(() => sql.query('reset all')),
+      transaction: (part) =>
+        part(sql).finally(() =>
+          sql.query('reset enable_seqscan; reset enable_sort; reset enable_incremental_sort'),
+        ),
     });
     const after = await counters();
     return { read: after.read - before.read, deleted: after.deleted - before.deleted };

@@ -84,7 +84,7 @@ test.each([
   [{ baseUrl: 'https://me:pw@erp.example' }, 'no credentials'],
   [{ baseUrl: 'https://other.example' }, 'may not be sent to other.example'],
   [{ auth: { ...bearer, secret: 'NONE' } }, 'There is no secret "NONE"'],
-  [{ auth: { secret: 'ERP' } }, 'Choose basic, bearer, header or oauth2'],
+  [{ auth: { secret: 'ERP' } }, 'Choose basic, bearer, header, oauth2 or githubApp'],
   [
     { auth: { secret: 'ERP', scheme: { case: 'oauth2', value: { clientId: 'c' } } } },
     'auth.oauth2.tokenUrl',
