@@ -34,12 +34,10 @@ beforeAll(async () => {
   office = await (await Office.create(world)).connect();
   ({ tenant } = office);
   const settings = parse(readFileSync(join(FEATURES, 'penstock.yaml'), 'utf8'));
-  settings.chat.tools.push({ name: 'scenario_start', risky: false });
   const folder = world.stack.features({
     'penstock.yaml': stringify({ ...settings, models: { fast: models.settings('anthropic') } }),
     'house.context.md': 'We sell bolts.',
     'sales/order.context.md': 'This is about the order {{ entity }}.',
-    ...scenario('asker', `run: (ctx) => sdk.askQuestion(ctx, { title: 'Which parcel?' })`),
     ...helperIn('desk', 'desk-helper', 'tools: [widget_*]'),
     ...helperIn('desk/below', 'lister', 'reach: [order, ticket]'),
     ...helperIn(
@@ -173,29 +171,6 @@ test('in Slack, the agent answers in the thread of a message from a graph', asyn
     expect(slack.in(surface.channel)[1]).toMatchObject({ text: 'It is lost.', thread: root.ts }),
   );
   expect(asked[0].system).toContain('Parcel lost');
-});
-
-test('in Slack, a reply in a thread answers a question that a run has asked there', async () => {
-  const person = await office.hire('Helper', { role: 'operator' });
-  const surface = { kind: 'slack', channel: `C${Office.newId()}` };
-  const config = {
-    text: 'Look',
-    parseMode: 'plain',
-    surface,
-    about: { context: 'ticket', entity: 'B' },
-  };
-  await tenant.runDurably(chain({ id: 'tell', type: 'notify', config }));
-  await office.drained();
-  const { prompt } = models.script(
-    { calls: [['scenario_start', { scenarioId: 'asker' }]] },
-    'Started.',
-  );
-  await slack.reply(office.slackUrl, slack.in(surface.channel)[0], prompt, person.slackUserId);
-  const card = () => slack.in(surface.channel).find(({ text }) => text.includes('Which parcel?'));
-  await eventually(() => expect(card().thread).toBeDefined());
-  await office.drained();
-  await slack.reply(office.slackUrl, card(), 'The small one', person.slackUserId);
-  await eventually(() => expect(card().text).toContain('The small one'));
 });
 
 test('an about that names nothing known is logged, and its message still goes', async () => {

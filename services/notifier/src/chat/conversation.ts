@@ -15,7 +15,7 @@ import type { Channel } from '../channels/store';
 import { contentOf } from '../deliveries/store';
 import { plainText, shortened } from '../text/spans';
 import { pressIn, type Press } from './presses';
-import { askedInThread, repliedTo } from './replies';
+import { repliedTo } from './replies';
 import type { ChatStarts } from './starts';
 import { typedJson } from './typed-json';
 
@@ -66,9 +66,9 @@ export class Conversation {
    * The card's edit says that a reply has counted.
    */
   async handleMessage(speaker: Speaker, remark: Remark): Promise<string | undefined> {
-    const { agent } = this.deps;
+    const { database, agent } = this.deps;
     const { channel, trace } = speaker;
-    const replied = remark.repliesTo && (await this.deliveryNamed(channel, remark.repliesTo));
+    const replied = remark.repliesTo && (await repliedTo(database, channel.id, remark.repliesTo));
     const { about, spans = [], thread } = replied ? contentOf(replied) : {};
     const quoted = thread ? '' : shortened(plainText(spans), LONGEST_QUOTE).toWellFormed();
     if (replied && replied.requestId) {
@@ -117,12 +117,6 @@ export class Conversation {
         ? `${pipeline} is starting. If it has a form, that comes as a direct message.`
         : undefined;
     });
-  }
-
-  private async deliveryNamed({ id, kind }: Channel, ref: string) {
-    const { database } = this.deps;
-    const asked = kind === 'slack' ? await askedInThread(database, id, ref) : undefined;
-    return asked ?? repliedTo(database, id, ref);
   }
 
   private async answer(speaker: Speaker, answer: Press | { id: string; reply: { text: string } }) {

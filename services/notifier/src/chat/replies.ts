@@ -1,26 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '@penstock/service-kit';
-import { contentOf, selectDeliveries, type Delivery } from '../deliveries/store';
+import { selectDeliveries, type Delivery } from '../deliveries/store';
 
 const LOOKS = 10;
 const PAUSE_MS = 100;
-
-/**
- * In Slack a reply names only the first message of its thread. So it is for the latest open
- * question or form in that thread, if there is one.
- */
-export async function askedInThread(database: Database, channelId: string, ref: string) {
-  const [chat, thread] = ref.split('/');
-  const open = await database.use((sql) =>
-    selectDeliveries(
-      sql,
-      `channel_id = $1 and is_live and request_id is not null and starts_with(refs[1], $2)
-         and strpos(content, $3) > 0 order by id desc`,
-      [channelId, `${chat}/`, JSON.stringify(thread)],
-    ),
-  );
-  return open.find((card) => contentOf(card).awaitsText && contentOf(card).thread?.id === thread);
-}
 
 /**
  * The delivery that a provider knows by this name, if it takes replies. One can come before the

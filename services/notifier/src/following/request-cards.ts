@@ -153,17 +153,13 @@ function readerAt(surface: SurfaceDocument, recipients: Recipient[]): Recipient 
 /** A chat's agent asks where it was spoken to. */
 function threadAt(surface: SurfaceDocument, request: Request) {
   const {
-    kind,
     thread,
     surfaces: [own],
   } = specOf(request);
   const isThere = own && addressOf(surfaceDocument(own)) === addressOf(surface);
-  if (!isThere || !thread?.messageId) return {};
-  const isTyped = kind === 'question' || kind === 'input';
-  return {
-    thread: { id: thread.id, messageId: thread.messageId },
-    ...(isTyped && { awaitsText: true as const }),
-  };
+  return isThere && thread?.messageId
+    ? { thread: { id: thread.id, messageId: thread.messageId } }
+    : {};
 }
 
 function hasVoted({ votes }: Request, reader: Recipient | undefined): boolean {

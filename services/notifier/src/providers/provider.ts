@@ -26,8 +26,6 @@ export interface Content {
   reader?: string;
   /** What it answers. */
   thread?: { id: string; messageId: string };
-  /** Set on a card in a thread that asks for a typed answer. */
-  awaitsText?: true;
   /** For a webhook. The default type is `message`. */
   event?: { type: string; data: Json };
 }

@@ -4,17 +4,9 @@ import { AddAttachments } from './1798776000000-add-attachments';
 import { AddContexts } from './1798779600000-add-contexts';
 import { AddRetentionIndexes } from './1798791000000-add-retention-indexes';
 import { NormalizeBindings } from './1798794000000-normalize-bindings';
-import { IndexOpenCards } from './1799056800000-index-open-cards';
 
 export const schema: Schema = {
   name: 'notifier',
   entities: [],
-  migrations: [
-    CreateNotifier,
-    AddAttachments,
-    AddContexts,
-    AddRetentionIndexes,
-    NormalizeBindings,
-    IndexOpenCards,
-  ],
+  migrations: [CreateNotifier, AddAttachments, AddContexts, AddRetentionIndexes, NormalizeBindings],
 };
