@@ -15,8 +15,10 @@ const { stack } = world;
 let tenant, office, settings, history, parked, request, unread;
 
 beforeAll(async () => {
+  world.mail.rules.needsRealName = false;
   ({ tenant, office, settings, history, parked, request, unread } = await fill(world));
   await stack.upgrade();
+  world.mail.rules.needsRealName = true;
 }, 300_000);
 
 const approve = async (runId) => office.answer(await office.pending(runId), APPROVE);

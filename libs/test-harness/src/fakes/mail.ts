@@ -17,6 +17,8 @@ export async function startMailServer({ tls, accepts = () => true }: MailServerO
   const received: (ParsedMail & { recipients: string[] })[] = [];
   const logins: unknown[] = [];
   const deferred = new Set<string>();
+  /** Tests turn this off for a release that greets with its address. */
+  const rules = { needsRealName: true };
   const refusal = (responseCode: number) => Object.assign(new Error('Not now'), { responseCode });
 
   const smtp = new SMTPServer({
@@ -33,7 +35,7 @@ export async function startMailServer({ tls, accepts = () => true }: MailServerO
       done(accepts({ method, username, secret }) ? null : refusal(535), { user: username });
     },
     onMailFrom(_, { hostNameAppearsAs: name }, done) {
-      done(/\.[a-z]+$/.test(name) ? null : refusal(421));
+      done(rules.needsRealName && !/\.[a-z]+$/.test(name) ? refusal(421) : null);
     },
     onRcptTo({ address }, _, done) {
       if (address.startsWith('nobody@')) return done(refusal(550));
@@ -59,6 +61,7 @@ export async function startMailServer({ tls, accepts = () => true }: MailServerO
   return {
     host,
     logins,
+    rules,
     to: (recipient: string) => received.filter(({ recipients }) => recipients.includes(recipient)),
     close: () => new Promise<void>((resolve) => smtp.close(resolve)),
   };

@@ -2,7 +2,7 @@ import { sign } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import { join } from 'node:path';
-import { endingOf, leavesIn, replayOf } from '@penstock/restate/service-protocol';
+import { endingOf, leavesIn, replayRequest } from '@penstock/restate/service-protocol';
 import { eventually, parked, ROOT, Tenant, usePartner } from '@penstock/test-harness';
 
 // Runs that users have waiting must go on after an upgrade. Each file in this folder holds the
@@ -85,7 +85,8 @@ async function play(journal, newIds: Map<string, string>) {
     'x-restate-signature-scheme': 'v1',
     'x-restate-jwt-v1': tokenFor(path),
   });
-  const output = Buffer.concat(await stream.end(replayOf({ ...journal, entries })).toArray());
+  const body = await replayRequest('', { ...journal, entries }).arrayBuffer();
+  const output = Buffer.concat(await stream.end(Buffer.from(body)).toArray());
   session.close();
   return endingOf(output);
 }
