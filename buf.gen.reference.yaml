@@ -1,9 +1,9 @@
-# The API reference. `npm run generate` runs this after buf.gen.yaml, whose code the plugin uses.
+# The reference of RPCs and messages. `npm run generate` runs this after buf.gen.yaml, whose code the plugin uses.
 version: v2
 clean: true
 plugins:
-  - local: [jiti, apps/api-reference/src/main.ts]
-    out: docs/reference
+  - local: [jiti, apps/reference/src/rpc/plugin.ts]
+    out: docs/reference/api/rpc
     # Pages link to each other, so one call must see every file.
     strategy: all
     opt:

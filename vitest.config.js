@@ -14,7 +14,7 @@ const globalSetup = 'libs/test-harness/src/global-setup.ts';
 /** CONTRIBUTING.md says what belongs in each suite, and which command runs it. */
 const SUITES = {
   unit: {
-    include: [`${SOURCES}/**/*.test.ts`],
+    include: [`${SOURCES}/**/*.test.ts`, 'e2e/manual/*.test.ts'],
     exclude: ['**/*.{integration,isolated}.test.ts', '**/node_modules/**'],
     maxWorkers: 2,
   },

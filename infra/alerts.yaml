@@ -13,6 +13,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: No replica of {{ $labels.service }} is being scraped.
+          runbook: docs/guides/on-call.md#penstockservicemissing
 
       - alert: PenstockRunnersMissing
         expr: absent(penstock_backlog{backlog="queued_runs"})
@@ -20,6 +21,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: No runner is reporting its queue, so durable runs and schedules may be waiting.
+          runbook: docs/guides/on-call.md#penstockrunnersmissing
 
       - alert: PenstockNotReady
         expr: count by (service) (penstock_ready == 0)
@@ -28,6 +30,7 @@ groups:
         annotations:
           summary: '{{ $value }} replicas of {{ $labels.service }} take no calls.'
           description: A replica's /readyz names what it waits for.
+          runbook: docs/guides/on-call.md#penstocknotready
 
       - alert: PenstockCallsFailing
         expr: >-
@@ -37,7 +40,8 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: '{{ $value | humanizePercentage }} of the calls to {{ $labels.service }} fail.'
-          description: INTERNAL is logged with its trace id. UNAVAILABLE means that a dependency is away.
+          description: INTERNAL is logged with its trace id. UNAVAILABLE means that a dependency is down.
+          runbook: docs/guides/on-call.md#penstockcallsfailing
 
       - alert: PenstockOverloaded
         expr: sum(rate(penstock_overloaded_calls_total[1m])) > 0
@@ -46,6 +50,7 @@ groups:
         annotations:
           summary: '{{ $value | humanize }} calls a second are refused, since they cannot be served soon.'
           description: Add replicas, or slow down the organization that gets the refusals.
+          runbook: docs/guides/on-call.md#penstockoverloaded
 
       - alert: PenstockStreamOutOfStorage
         expr: max(penstock_stream_fault{cause="storage"}) > 0
@@ -54,6 +59,7 @@ groups:
         annotations:
           summary: NATS has too little storage for the event stream, so history is not being updated.
           description: Free the disk of NATS or raise its max_file_store, or else lower PENSTOCK_STREAM_MAX_BYTES.
+          runbook: docs/guides/on-call.md#penstockstreamoutofstorage
 
       - alert: PenstockJetStreamOff
         expr: max(penstock_stream_fault{cause="jetstream"}) > 0
@@ -62,6 +68,7 @@ groups:
         annotations:
           summary: NATS is up but its JetStream does not answer, so history is not being updated.
           description: JetStream turns itself off when its disk is full. Free the disk, and restart NATS.
+          runbook: docs/guides/on-call.md#penstockjetstreamoff
 
       - alert: PenstockSpansDropped
         expr: sum by (cause) (rate(penstock_spans_dropped_total[5m])) > 0
@@ -70,6 +77,7 @@ groups:
         annotations:
           summary: '{{ $value | humanize }} spans a second never reach the collector ({{ $labels.cause }}).'
           description: The log of a service that drops them says why.
+          runbook: docs/guides/on-call.md#penstockspansdropped
 
       - alert: PenstockGateSlow
         expr: >-
@@ -80,6 +88,7 @@ groups:
         annotations:
           summary: One gate call in a hundred takes {{ $value | humanizeDuration }} or more.
           description: '"penstock pipeline metrics" shows which step is slow.'
+          runbook: docs/guides/on-call.md#penstockgateslow
 
       - alert: PenstockGateErrors
         expr: >-
@@ -89,13 +98,15 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: '{{ $value | humanizePercentage }} of gates end in an error, and so refuse what they were asked.'
+          runbook: docs/guides/on-call.md#penstockgateerrors
 
       - alert: PenstockNewDeadLetters
         expr: delta(max(penstock_backlog{backlog="dead_letters"})[15m:1m]) > 0
         labels: { severity: warning }
         annotations:
           summary: Runs have failed for good.
-          description: '"penstock dlq list" shows an organization''s.'
+          description: '"penstock dlq list" shows the dead letters of an organization.'
+          runbook: docs/guides/on-call.md#penstocknewdeadletters
 
       - alert: PenstockEventsParked
         expr: max(penstock_backlog{backlog="parked"}) > 0
@@ -104,6 +115,7 @@ groups:
         annotations:
           summary: History could not apply {{ $value }} events.
           description: The table observability.parked_events has each with its cause.
+          runbook: docs/guides/on-call.md#penstockeventsparked
 
       - alert: PenstockBacklogStuck
         expr: >-
@@ -113,11 +125,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: '{{ $value }} items wait in the {{ $labels.backlog }} of {{ $labels.service }}.'
-          description: docs/operations.md says what each backlog waits for.
+          runbook: docs/guides/on-call.md#penstockbacklogstuck
 
       - alert: PenstockOutboxNearlyFull
         expr: max by (service) (penstock_backlog{backlog="outbox"}) > 800000
         labels: { severity: critical }
         annotations:
           summary: The outbox of {{ $labels.service }} is near PENSTOCK_OUTBOX_LIMIT, past which calls get 503.
-          description: NATS is away, or its stream is full because history is not reading it.
+          description: NATS is down, or its stream is full because history is not reading it.
+          runbook: docs/guides/on-call.md#penstockoutboxnearlyfull

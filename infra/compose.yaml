@@ -1,4 +1,4 @@
-# The stack of k8s/overlays/demo on one computer, at http://localhost:7400. docs/kubernetes.md has the commands.
+# The stack of k8s/overlays/demo on one computer, at http://localhost:7400. docs/guides/kubernetes.md has the commands.
 name: penstock
 
 x-settings: &settings

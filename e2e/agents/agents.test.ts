@@ -534,7 +534,7 @@ describe('the built-in tools', () => {
     try {
       const call = (name, args) => client.callTool({ name, arguments: args });
       const { tools } = await client.listTools();
-      const manual = readFileSync(join(ROOT, 'docs/tools.md'), 'utf8');
+      const manual = readFileSync(join(ROOT, 'docs/reference/agents/tools.md'), 'utf8');
       expect(tools.filter(({ name }) => !manual.includes(`\`${name}\``))).toEqual([]);
       const { runId } = (await call('scenario_start', { scenarioId })).structuredContent;
       expect(await call('run_kill', { runId })).toMatchObject({

@@ -12,7 +12,7 @@ import {
 } from '@penstock/local-stack';
 import { eventually, type Stack } from '@penstock/test-harness';
 
-// The commands of docs/backups.md, on local stacks.
+// The commands of docs/guides/backups.md, on local stacks.
 
 const run = promisify(execFile);
 

@@ -247,7 +247,7 @@ test.each([
     'A graph needs at least one node',
   ],
   [(key) => lowered(key, { proposer: { pipeline: 'lone' } }), 'It changes the loop'],
-  [() => 'Lower it', 'It is no ProposerAnswer'],
+  [() => 'Lower it', 'It is not a ProposerAnswer'],
 ])("a graph's proposal is refused (%#)", async (answerFor, reason) => {
   const { key } = await tenant.save(looping(50));
   expect((await round(key, { answer: answerFor(key) })).reasons[0]).toContain(reason);

@@ -1,20 +1,12 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { Command, CommanderError } from 'commander';
-import { addCommands } from './commands';
-import { Output } from './output/output';
+import { CommanderError } from 'commander';
+import { createProgram } from './program';
 
 // Relative to the built command, in `dist/`.
 const manifest = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
 
-const program = new Command('penstock')
-  .description('Run business pipelines, and the platform that runs them.')
-  .version(manifest.version)
-  .option('--json', 'print JSON, in the shapes of the REST API')
-  .configureHelp({ showGlobalOptions: true })
-  .exitOverride();
-const output = new Output(() => program.opts().json === true);
-await addCommands(program, output, process.argv.slice(2));
+const { program, output } = await createProgram(manifest.version, process.argv.slice(2));
 
 // A reader such as `head` may stop early.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

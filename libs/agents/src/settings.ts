@@ -15,7 +15,7 @@ const variable = z
   .string()
   .regex(
     /^[A-Z_][A-Z\d_]*$/,
-    'This is the name of an environment variable, such as MODEL_API_KEY.',
+    'This must be the name of an environment variable, such as MODEL_API_KEY.',
   );
 
 const url = z.url({ protocol: /^https?$/, error: 'This must be an http or https URL.' });
@@ -77,7 +77,10 @@ const grant = z.preprocess(
   closedObject({
     name: z
       .string()
-      .regex(/^(?=.)[\w-]{0,64}\*?$/, 'This is the name of a tool, or its start and a "*".'),
+      .regex(
+        /^(?=.)[\w-]{0,64}\*?$/,
+        'This must be the name of a tool, or the start of a name followed by "*".',
+      ),
     risky: z.boolean().optional(),
     assignees: requestOptionSchemas.approval.shape.assignees,
   }),

@@ -26,7 +26,7 @@ export const fields = {
     .refine((text) => text === text.trim(), 'A trigger cannot start or end with a space.'),
   /** One that is missing fails nothing, so a template in its place would go unnoticed. */
   path: line(500)
-    .refine((text) => !text.includes('{{'), 'This is a path, such as order.id, and takes no {{ }}.')
+    .refine((text) => !text.includes('{{'), 'This must be a path such as order.id, without {{ }}.')
     .pipe(payloadPathSchema),
   /** A path as a graph reads it, which may start at `$event` or `$vars`. */
   runPath: line(500).pipe(pathSchema),

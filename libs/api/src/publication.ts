@@ -43,7 +43,7 @@ export const publicationSchema = closedObject(
   },
   ({ subject, statusEntries }, report) => {
     if (!subject && Array.isArray(statusEntries) && statusEntries.length > 0) {
-      report('Status entries need a subject, whose history they join.', ['subject']);
+      report('Status entries need a subject, because they are added to its history.', ['subject']);
     }
   },
 );

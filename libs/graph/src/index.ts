@@ -55,7 +55,8 @@ export type {
   StepEffects,
 } from './runtime/effects';
 export type { EmittedEvent, RuleViolation, RunResult, StatusEntry, Step } from './runtime/result';
-export { readPath, runGraph, type RunOptions } from './interpreter/run';
+export { FUNCTION_NAMES } from './formulas/compiler';
+export { evaluateFormula, readPath, runGraph, type RunOptions } from './interpreter/run';
 export { StepError } from './runtime/step-error';
 export { NODE_TYPES } from './nodes/catalog';
 export { violationsIn } from './nodes/violations';

@@ -63,7 +63,10 @@ const authors = z.array(z.string()).default([]);
 
 const subscribeRule = z.strictObject({
   name: z.string().optional(),
-  expiresAtMs: milliseconds.min(LONGEST_LOOK_BACK_MS, 'This is a time, in milliseconds since 1970'),
+  expiresAtMs: milliseconds.min(
+    LONGEST_LOOK_BACK_MS,
+    'This must be a time, in milliseconds since 1970',
+  ),
   sinceMs: milliseconds.optional(),
   policy: z
     .strictObject({ authors, ignoreAuthors: authors, ignoreOwn: z.boolean().default(true) })

@@ -80,8 +80,12 @@ test('a dry run calls no tool, sends nothing, and asks and binds nothing', async
   expect((await sdk.callTool(ctx, 'pay')).data).toEqual({ dryRun: true });
   await sdk.notify(ctx, { text: 'Hello', parseMode: 'plain' });
   await sdk.emitEvent(ctx, 'Paid', {});
-  await expect(sdk.awaitApproval(ctx, { title: 'May I?' })).rejects.toThrow('can ask nobody');
-  await expect(sdk.bindContext(ctx, { chat: 1, context: 'a' })).rejects.toThrow('can bind nothing');
+  await expect(sdk.awaitApproval(ctx, { title: 'May I?' })).rejects.toThrow(
+    'cannot open an approval request',
+  );
+  await expect(sdk.bindContext(ctx, { chat: 1, context: 'a' })).rejects.toThrow(
+    'cannot bind a context',
+  );
   expect(ctx.mock).toMatchObject({ messages: [], events: [], requests: [], bindings: [] });
 });
 

@@ -86,7 +86,7 @@ export class MockPlatform implements Platform {
   }
 
   async askPeople(kind: string, optionsJson: string) {
-    this.refuseIfDry('can ask nobody');
+    this.refuseIfDry('cannot open an approval request');
     const options = JSON.parse(optionsJson);
     this.record.requests.push({ kind, ...options });
     const expiresAt = new Date(this.now() + (options.expiresInMs ?? 0)).toISOString();
@@ -116,7 +116,7 @@ export class MockPlatform implements Platform {
   }
 
   async bindContext(optionsJson: string, remove: boolean): Promise<void> {
-    this.refuseIfDry('can bind nothing');
+    this.refuseIfDry('cannot bind a context');
     this.record.bindings.push({ ...JSON.parse(optionsJson), bound: !remove });
   }
 

@@ -32,7 +32,7 @@ export const executor: ServiceDefinition = {
   async start(context) {
     const { closers, metrics, settings } = context;
     const config = readConfig(context.env, {
-      PENSTOCK_EXECUTOR_ROLE: setting.choice(['gate', 'runner', 'both']).default('both'),
+      PENSTOCK_EXECUTOR_ROLE: setting.choice(['gate', 'runner', 'both']),
       PENSTOCK_REGISTRY_URL: setting.url('http', 'https'),
       PENSTOCK_OBSERVABILITY_URL: setting.url('http', 'https'),
     });

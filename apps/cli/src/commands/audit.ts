@@ -8,9 +8,9 @@ import { client } from '../server';
 export function addAuditCommand(program: Command, output: Output): void {
   program
     .command('audit')
-    .option('--action <action>', 'such as pipeline.updated')
-    .option('--target <target>', 'the id or name of what changed')
-    .option('--limit <count>', 'at most this many', wholeNumber(1), 50)
+    .option('--action <action>', 'only this action, such as pipeline.updated')
+    .option('--target <target>', 'only changes to the thing with this id or name')
+    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
     .action(async ({ limit, ...filters }: { action?: string; target?: string; limit: number }) => {
       const entries = await readAll(
         (page) => client(AuditService).listAuditEntries({ ...page, ...filters }),

@@ -33,22 +33,33 @@ export function addChannelCommands(program: Command, output: Output): void {
     .command('set <name>')
     .description('create or replace a channel, after trying its credentials')
     .addOption(
-      new Option('--kind <kind>')
+      new Option('--kind <kind>', 'the kind of channel')
         .choices(['telegram', 'slack', 'email', 'webhook'])
         .makeOptionMandatory(),
     )
     .option(
       '--secret-file <file>',
-      "a bot's token, a password, a client secret or a webhook's secret; - is standard input",
+      "a file with the bot's token, the password, the client secret or the webhook's secret, or - for standard input",
     )
-    .option('--signing-secret-file <file>', "for Slack: the app's signing secret")
-    .option('--url <url>', "a webhook's URL, smtp://user@host:587, or a chat's own API")
+    .option('--signing-secret-file <file>', "for Slack: a file with the app's signing secret")
+    .option(
+      '--url <url>',
+      "the URL of a webhook, of a mail server (smtp://user@host:587), or of your own server for a chat's API",
+    )
     .option('--from <address>', "for mail: the sender's address")
-    .option('--token-url <url>', 'for mail with OAuth2: where its tokens come from')
-    .option('--client-id <id>', 'for mail with OAuth2')
-    .option('--scope <scope>', 'for mail with OAuth2')
-    .option('--refresh-token-file <file>', "for mail with OAuth2: a user's refresh token")
-    .addOption(new Option('--receive <how>', 'for Telegram').choices(['webhook', 'polling']))
+    .option('--token-url <url>', 'for mail with OAuth2: the URL that issues tokens')
+    .option('--client-id <id>', "for mail with OAuth2: the client's id")
+    .option('--scope <scope>', 'for mail with OAuth2: the scope to ask for')
+    .option(
+      '--refresh-token-file <file>',
+      "for mail with OAuth2: a file with a user's refresh token",
+    )
+    .addOption(
+      new Option('--receive <how>', 'for Telegram: how updates are received').choices([
+        'webhook',
+        'polling',
+      ]),
+    )
     .action(async (name: string, options: SetOptions) => {
       const {
         secretFile,
@@ -106,10 +117,12 @@ export function addChannelCommands(program: Command, output: Output): void {
 
   channel
     .command('status')
-    .description('show or set the status surface')
+    .description(
+      'show or set the status surface, which gets alerts and the messages that name no destination',
+    )
     .argument(
       '[surface]',
-      'such as slack:#ops, or none',
+      'the chat, mailbox or webhook, such as slack:#ops, or none',
       (text) => text !== 'none' && surface(text),
     )
     .addOption(

@@ -36,7 +36,7 @@ export function addConnectionCommands(program: Command, output: Output): void {
   connection
     .command('set <name>')
     .description('create or replace a connection')
-    .requiredOption('--base-url <url>', 'where its requests go')
+    .requiredOption('--base-url <url>', 'the URL under which its HTTP requests and gRPC calls go')
     .addOption(
       new Option('--auth <scheme>', 'how it authenticates').choices([
         'basic',
@@ -50,16 +50,19 @@ export function addConnectionCommands(program: Command, output: Output): void {
       '--secret <name>',
       'the secret with the password, token, header value, client secret or private key',
     )
-    .option('--username <name>', 'for basic')
+    .option('--username <name>', 'for basic: the user name')
     .option('--header <name>', "for header: the header's name")
-    .option('--token-url <url>', 'for oauth2')
-    .option('--client-id <id>', 'for oauth2')
-    .option('--scope <scope>', 'for oauth2 (repeatable)', list)
-    .option('--audience <audience>', 'for oauth2')
-    .option('--credentials-in-body', 'for oauth2: send the id and secret in the form')
-    .option('--app-id <id>', 'for github-app')
-    .option('--installation-id <id>', 'for github-app')
-    .option('--descriptor-set <file>', 'the services of a gRPC server that has no reflection')
+    .option('--token-url <url>', 'for oauth2: the URL that issues tokens')
+    .option('--client-id <id>', "for oauth2: the client's id")
+    .option('--scope <scope>', 'for oauth2: a scope to ask for (repeatable)', list)
+    .option('--audience <audience>', 'for oauth2: the audience to ask for')
+    .option(
+      '--credentials-in-body',
+      "for oauth2: send the client's id and secret in the body, and not in a header",
+    )
+    .option('--app-id <id>', "for github-app: the app's id")
+    .option('--installation-id <id>', "for github-app: the id of the app's installation")
+    .option('--descriptor-set <file>', 'a descriptor set, for a gRPC server that has no reflection')
     .action(async (name: string, options: SetOptions) => {
       const descriptorSet =
         options.descriptorSet === undefined ? undefined : await readBytes(options.descriptorSet);

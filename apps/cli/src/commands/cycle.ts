@@ -9,8 +9,12 @@ import { endOf } from '../waiting';
 export function addCycleCommand(program: Command, output: Output): void {
   program
     .command('cycle <name>')
-    .option('--idempotency-key <key>', 'repeating a key gives the first run', notEmpty)
-    .option('--wait', 'print the run once it has ended')
+    .option(
+      '--idempotency-key <key>',
+      'makes a retry safe: the same key again gives the first run, and starts nothing',
+      notEmpty,
+    )
+    .option('--wait', 'wait until the run has ended, and print it')
     .action(async (entity: string, options: { idempotencyKey?: string; wait?: boolean }) => {
       const { idempotencyKey, wait } = options;
       const input = { entity };

@@ -21,7 +21,7 @@ export function addDlqCommands(program: Command, output: Output): void {
 
   withFilter(dlq.command('list'))
     .description('list open dead letters, newest first')
-    .option('--limit <count>', 'at most this many', wholeNumber(1), 50)
+    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
     .action(async (options: FilterOptions & { limit: number }) => {
       const runs = await readAll(
         (page) => client(DeadLetterService).listDeadLetters({ ...page, filter: filterOf(options) }),
@@ -42,11 +42,11 @@ export function addDlqCommands(program: Command, output: Output): void {
     });
 
   withChoice(dlq.command('replay [ids...]'))
-    .description("run them again on their pipelines' current versions, oldest first")
+    .description("run dead letters again on their pipelines' current versions, oldest first")
     .addOption(
       new Option(
         '--from <point>',
-        '"start" repeats everything under new keys, and "failure" reuses what succeeded',
+        'where the replay begins; "start" repeats every effect under new idempotency keys, and "failure" reuses what succeeded',
       ).choices(REPLAY_POINTS),
     )
     .action(async (ids: string[], { from, ...options }: ChoiceOptions & { from?: string }) => {
@@ -77,7 +77,7 @@ export function addDlqCommands(program: Command, output: Output): void {
     });
 
   withChoice(dlq.command('discard [ids...]'))
-    .description('give them up')
+    .description('give up on dead letters, so that they are no longer listed')
     .action(async (ids: string[], options: ChoiceOptions) => {
       const pages = await settle(client(DeadLetterService).discardDeadLetters, ids, options);
       const discarded = pages.flatMap((page) => page.runIds);
@@ -88,13 +88,13 @@ export function addDlqCommands(program: Command, output: Output): void {
 function withFilter(command: Command): Command {
   return command
     .option('--pipeline <key>', 'only this pipeline', notEmpty)
-    .option('--error-class <class>', 'such as http', notEmpty)
-    .option('--since <time>', 'such as 2h or 2027-03-01', time('ago'))
-    .option('--until <time>', 'likewise', time('ago'));
+    .option('--error-class <class>', 'only this error class, such as http', notEmpty)
+    .option('--since <time>', 'the start of the period, such as 2h or 2027-03-01', time('ago'))
+    .option('--until <time>', 'the end of the period, written like --since', time('ago'));
 }
 
 function withChoice(command: Command): Command {
-  return withFilter(command).option('--all', 'every open dead letter');
+  return withFilter(command).option('--all', 'choose every open dead letter');
 }
 
 function filterOf({ pipeline, errorClass, since, until }: FilterOptions) {
@@ -114,7 +114,11 @@ async function settle<Page extends { nextPageToken: string }>(
   options: ChoiceOptions,
 ): Promise<Page[]> {
   const isFiltered = Object.keys(options).length > 0;
-  if (runIds.length > 0 === isFiltered) throw new CliError('Give ids, or else a filter or --all.');
+  if (runIds.length > 0 === isFiltered) {
+    throw new CliError(
+      'Say which dead letters you mean: give their ids, a filter such as --pipeline, or --all. Ids cannot be mixed with the other two.',
+    );
+  }
   if (!isFiltered) return [await call({ runIds })];
   return readAll(
     ({ pageToken }) => call({ filter: filterOf(options), pageToken }),

@@ -23,17 +23,25 @@ export function addEventCommands(program: Command, output: Output): void {
   const event = program.command('event');
 
   withLabelOptions(event.command('publish <type>'))
-    .description('store an event, whose pipelines then run once')
-    .argument('[payload]', 'a JSON object, @file or -', '{}')
-    .option('--id <id>', 'its id; one that was seen before starts nothing', notEmpty)
+    .description('publish an event, which starts each pipeline on its trigger once')
+    .argument(
+      '[payload]',
+      'a JSON object, given as text, as @file, or as - for standard input',
+      '{}',
+    )
+    .option('--id <id>', "the event's id; an id that has been used before starts nothing", notEmpty)
     .option(
       '--resource <key>',
-      'what it is about, for the runs that wait on that; repeatable',
+      'a resource such as ticket:42, for the code that waits on it (repeatable)',
       repeated,
     )
-    .option('--author <name>', 'who caused it', notEmpty)
-    .option('--wait', 'print its run, once that has ended')
-    .option('--pipeline <name>', 'the run to wait for, if it starts several', notEmpty)
+    .option('--author <name>', 'who caused the event', notEmpty)
+    .option('--wait', "wait until the event's run has ended, and print it")
+    .option(
+      '--pipeline <name>',
+      'the pipeline whose run to wait for, if the event starts several',
+      notEmpty,
+    )
     .action(async (type: string, argument: string, options: PublishOptions) => {
       const payloadJson = printJson(await readJsonArgument(argument, 'The payload'));
       const { resource: resources, author } = options;

@@ -14,8 +14,11 @@ import { client } from '../server';
 export function addExportCommand(program: Command, output: Output): void {
   program
     .command('export')
-    .argument('<folder>', 'where new files go; those that are there are brought up to date')
-    .argument('[path...]', 'other places with files to bring up to date')
+    .argument(
+      '<folder>',
+      'the folder for new files; the files already in it are brought up to date',
+    )
+    .argument('[path...]', 'other folders or files to bring up to date')
     .action(async (folder: string, others: string[]) => {
       const done = await exportTo(folder, others).catch((error: unknown) => {
         if (!(error instanceof Error && 'syscall' in error)) throw error;
@@ -26,7 +29,7 @@ export function addExportCommand(program: Command, output: Output): void {
         ...created.map((path) => plain(`create ${path}`)),
         ...updated.map((path) => plain(`update ${path}`)),
         ...warnings.map(warningLine),
-        ...(replaced ? [plain(`What the updated files held is in ${replaced}`)] : []),
+        ...(replaced ? [plain(`The earlier content of the updated files is in ${replaced}`)] : []),
         `Exported: ${created.length} created, ${updated.length} updated, ${unchanged} unchanged.`,
       ]);
     });

@@ -6,7 +6,7 @@ import type { Output } from '../output/output';
 
 export const FEATURES = [
   '--features <folder>',
-  'where the code pipelines are',
+  'the folder that holds the code pipelines',
   'features',
 ] as const;
 
@@ -21,7 +21,10 @@ export function addFeatureCommands(program: Command, output: Output): void {
   program
     .command('doctor')
     .addOption(
-      new Option('--check <check>', 'pipelines needs no server; replay also tries every live run')
+      new Option(
+        '--check <check>',
+        'what to check; "pipelines" needs no server, and "replay" also tries the code on every live run',
+      )
         .choices(['pipelines', 'replay'])
         .default('pipelines'),
     )
@@ -34,9 +37,12 @@ export function addFeatureCommands(program: Command, output: Output): void {
     .command('scenario')
     .command('plan <id>')
     .description("have a model draft a scenario's plan from its description")
-    .option('--model <modelRef>', "the default is the scenario's, or else that of penstock.yaml")
+    .option(
+      '--model <modelRef>',
+      "the model to use; the default is the scenario's, or else that of penstock.yaml",
+    )
     .option('--attempts <count>', 'how many drafts may be made', wholeNumber(1, 20), 5)
-    .option('--force', 'replace the plan that is there')
+    .option('--force', 'replace an existing plan')
     .option(...FEATURES)
     .action(async (id: string, options: PlanOptions) =>
       (await import('../features/plan')).plan(id, options, output),

@@ -17,22 +17,23 @@ const MODULES: Module[] = [
       setup: 'install the programs that `dev` needs: Postgres and nats-server',
       dev: 'run the whole platform on this computer',
       serve: 'run one service, configured by environment variables',
-      worker: "serve a features folder to Restate, with its organization's key",
+      worker: 'run a worker, which executes the code pipelines in a features folder',
       credentials: "generate a new installation's keys and passwords",
-      migrate: "bring every service's schema in PENSTOCK_DATABASE_URL up to date",
+      migrate: "migrate every service's tables in the database at PENSTOCK_DATABASE_URL",
     },
     load: async () => (await import('./platform')).addPlatformCommands,
   },
   {
     commands: {
-      reseal: 'move stored secrets to PENSTOCK_ENCRYPTION_KEY; exits 1 if any are under another',
+      reseal:
+        'encrypt stored secrets again with PENSTOCK_ENCRYPTION_KEY, and exit 1 if any are left under another key',
     },
     load: async () => (await import('./reseal')).addResealCommand,
   },
   {
     commands: {
-      init: 'start a features folder with a first pipeline, and give an editor its types',
-      doctor: 'check a features folder before it is deployed; nothing is changed',
+      init: 'create a features folder with a first code pipeline, and set up its types for your editor',
+      doctor: 'check a features folder before you deploy it, without changing anything',
       scenario: 'work on a scenario of a features folder',
     },
     load: async () => (await import('./features')).addFeatureCommands,
@@ -45,25 +46,27 @@ const MODULES: Module[] = [
   },
   {
     commands: {
-      cycle: 'have a change to a graph or a scenario proposed, for a person to decide on',
+      cycle:
+        'ask for a proposed change to a graph or a scenario, which a person then approves or denies',
     },
     load: async () => (await import('./cycle')).addCycleCommand,
   },
   {
     commands: {
-      apply: 'make the organization match some files, all or nothing, and show the diff',
+      apply:
+        'change the organization to match a set of files, in one transaction, and show the diff',
     },
     load: async () => (await import('./apply')).addApplyCommand,
   },
   {
     commands: {
-      export: "write the organization's files for `apply`, without secrets",
+      export: "write the organization's configuration as files for `apply`, leaving out secrets",
     },
     load: async () => (await import('./export')).addExportCommand,
   },
   {
     commands: {
-      trigger: "ask the gate: run a trigger's graph now",
+      trigger: 'ask a gate: run the graph on a trigger now, and print its verdict',
     },
     load: async () => (await import('./trigger')).addTriggerCommand,
   },
@@ -81,13 +84,13 @@ const MODULES: Module[] = [
   },
   {
     commands: {
-      dlq: 'list, replay and discard dead letters',
+      dlq: 'list, replay and discard dead letters, which are durable runs that have failed',
     },
     load: async () => (await import('./dlq')).addDlqCommands,
   },
   {
     commands: {
-      request: 'ask people, and answer for them',
+      request: 'list, open and answer approval requests',
     },
     load: async () => (await import('./request')).addRequestCommands,
   },
@@ -99,13 +102,13 @@ const MODULES: Module[] = [
   },
   {
     commands: {
-      subject: 'read what events and runs are about',
+      subject: 'read subjects, such as orders, which are what events and runs are about',
     },
     load: async () => (await import('./subject')).addSubjectCommands,
   },
   {
     commands: {
-      webhook: 'manage endpoints for signed deliveries',
+      webhook: 'manage the endpoints that receive webhooks from other systems',
     },
     load: async () => (await import('./webhook')).addWebhookCommands,
   },
@@ -117,25 +120,27 @@ const MODULES: Module[] = [
   },
   {
     commands: {
-      secret: 'manage the secrets that requests send',
+      secret: 'manage the secrets that graphs send to other systems',
     },
     load: async () => (await import('./secret')).addSecretCommands,
   },
   {
     commands: {
-      connection: 'manage base URLs and their authentication',
+      connection:
+        'manage connections, which hold the base URL and authentication of another system',
     },
     load: async () => (await import('./connection')).addConnectionCommands,
   },
   {
     commands: {
-      variable: 'manage the values of {{vars.NAME}}',
+      variable: 'manage variables, which graphs read as $vars.NAME',
     },
     load: async () => (await import('./variable')).addVariableCommands,
   },
   {
     commands: {
-      channel: 'manage the ways to reach people',
+      channel:
+        'manage channels: the Telegram bots, Slack apps, mail servers and webhooks that reach people',
     },
     load: async () => (await import('./channel')).addChannelCommands,
   },
@@ -171,7 +176,7 @@ const MODULES: Module[] = [
   },
   {
     commands: {
-      mcp: "serve the built-in tools to an MCP client, within the API key's permissions",
+      mcp: "serve Penstock's built-in tools to an MCP client, within the API key's permissions",
     },
     load: async () => (await import('./mcp')).addMcpCommand,
   },

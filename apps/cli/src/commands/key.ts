@@ -17,12 +17,15 @@ export function addKeyCommands(program: Command, output: Output): void {
 
   key
     .command('create')
-    .description('create a key and print { id, apiKey }; it is shown only this once')
-    .option('--role <role>', 'viewer, approver, caller, operator, editor, worker or owner')
-    .option('--permission <permission>', 'a single permission (repeatable)', list)
+    .description('create a key and print { id, apiKey }; the key is never shown again')
+    .option(
+      '--role <role>',
+      'the role of the key: viewer, approver, caller, operator, editor, worker or owner',
+    )
+    .option('--permission <permission>', 'a single permission to add (repeatable)', list)
     .option('--org <name>', "the organization; the operator's key may name any")
     .option('--name <label>', 'a label for people')
-    .option('--expires <time>', 'such as 90d or 2027-03-01', time('ahead'))
+    .option('--expires <time>', 'when the key expires, such as 90d or 2027-03-01', time('ahead'))
     .action(async ({ role, permission, org, name, expires }: CreateOptions) => {
       const created = await client(ApiKeyService, { asOperator: org !== undefined }).createApiKey({
         organization: org,

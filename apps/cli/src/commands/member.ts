@@ -20,18 +20,25 @@ export function addMemberCommands(program: Command, output: Output): void {
 
   member
     .command('set <email>')
-    .description('add a member, or change what is given; an empty value clears it')
-    .option('--role <role>', 'viewer, approver, caller, operator, editor or owner')
-    .option('--name <name>', 'as cards show them')
-    .option('--group <group>', 'all the groups that they are in (repeatable)', list)
+    .description('add a member, or change the options that you give; an empty value clears one')
+    .option('--role <role>', 'their role: viewer, approver, caller, operator, editor or owner')
+    .option('--name <name>', 'the name that messages show')
+    .option(
+      '--group <group>',
+      'a group that they are in; those that you give replace all their groups (repeatable)',
+      list,
+    )
     .option(
       '--capability <name>',
-      'what they may grant besides their permissions (repeatable)',
+      'a capability that they may grant, besides their own permissions (repeatable)',
       list,
     )
     .option('--slack <id>', 'their member ID in Slack')
     .option('--telegram <id>', 'their user id in Telegram, which the bot tells them for /id')
-    .option('--subject <sub>', 'their OIDC subject, if the issuer verifies no addresses')
+    .option(
+      '--subject <sub>',
+      'their OIDC subject, which is needed if the provider does not verify addresses',
+    )
     .action(async (email: string, options: SetOptions) => {
       const given = {
         name: options.name,

@@ -25,12 +25,22 @@ export function addMessageCommands(program: Command, output: Output): void {
 
   message
     .command('send <text>')
-    .description('queue a message; - reads its text from standard input')
-    .option('--to <surface>', 'such as slack:#ops; the default is the status surface', surface)
-    .addOption(
-      new Option('--parse-mode <mode>').choices(['plain', 'markdown', 'html']).default('plain'),
+    .description('queue a message; give - as the text to read it from standard input')
+    .option(
+      '--to <surface>',
+      'where to send it, such as slack:#ops; the default is the status surface',
+      surface,
     )
-    .option('--idempotency-key <key>', 'repeating a key queues nothing', notEmpty)
+    .addOption(
+      new Option('--parse-mode <mode>', 'how the text is formatted')
+        .choices(['plain', 'markdown', 'html'])
+        .default('plain'),
+    )
+    .option(
+      '--idempotency-key <key>',
+      'makes a retry safe: the same key again queues no second message',
+      notEmpty,
+    )
     .action(async (given: string, { to, parseMode, idempotencyKey }: SendOptions) => {
       const text = given === '-' ? await readText('-') : given;
       const { delivery } = await client(MessageService).sendMessage({
@@ -47,9 +57,9 @@ export function addMessageCommands(program: Command, output: Output): void {
   message
     .command('list')
     .description('list deliveries, newest first')
-    .option('--status <status>', 'queued, sent, failed or unrouted', notEmpty)
-    .option('--run <id>', "only this run's", notEmpty)
-    .option('--limit <count>', 'at most so many', wholeNumber(1), 50)
+    .option('--status <status>', 'only this status: queued, sent, failed or unrouted', notEmpty)
+    .option('--run <id>', 'only those of this run', notEmpty)
+    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
     .action(async ({ status, run, limit }: { status?: string; run?: string; limit: number }) => {
       const filter = { status: status?.toUpperCase(), runId: run };
       const found = await readAll(

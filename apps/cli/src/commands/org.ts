@@ -48,14 +48,22 @@ export function addOrgCommands(program: Command, output: Output): void {
     .command('update [name]')
     .description("change an organization's settings; the default is your own")
     .option('--retention-days <days>', 'how long ended runs are kept', wholeNumber(1))
-    .option('--egress-host <host>', 'the only hosts that its graphs may call (repeatable)', list)
-    .addOption(new Option('--any-egress', 'empty that list').conflicts('egressHost'))
+    .option(
+      '--egress-host <host>',
+      'allow its graphs to call only the hosts that you give (repeatable)',
+      list,
+    )
+    .addOption(
+      new Option('--any-egress', "remove the organization's limit on hosts").conflicts(
+        'egressHost',
+      ),
+    )
     .option(
       '--alias <type=trigger>',
       'give an event type a trigger of your own (repeatable)',
       pairs,
     )
-    .option('--remove-alias <type>', 'take one away (repeatable)', list)
+    .option('--remove-alias <type>', 'remove the alias of an event type (repeatable)', list)
     .action(async (name: string | undefined, options: UpdateOptions) => {
       const { retentionDays, egressHost, anyEgress, alias, removeAlias } = options;
       const paths = [];

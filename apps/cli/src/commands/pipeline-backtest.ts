@@ -28,16 +28,30 @@ interface Options {
 export function addBacktestCommand(pipeline: Command, output: Output): void {
   pipeline
     .command('backtest <file>')
-    .description("replay a graph's file over its recorded runs, sending nothing")
-    .option('--pipeline <key>', "whose runs, if not those of the file's key", notEmpty)
-    .option('--since <time>', 'only runs since then, such as 7d or 2027-03-01', time('ago'))
-    .option('--limit <count>', 'the newest this many runs (default: 1000)', wholeNumber(1, 100_000))
+    .description(
+      'show which recorded runs would have ended differently under a changed graph, without sending anything',
+    )
+    .option(
+      '--pipeline <key>',
+      "the pipeline whose runs to use; the default is the file's key",
+      notEmpty,
+    )
+    .option(
+      '--since <time>',
+      'use only runs since this time, such as 7d or 2027-03-01',
+      time('ago'),
+    )
+    .option(
+      '--limit <count>',
+      'how many of the newest runs to use (default: 1000)',
+      wholeNumber(1, 100_000),
+    )
     .option('--check', 'exit 1 if any run would change, or is undecided')
     .action(async (path: string, { since, limit, check, ...options }: Options) => {
       const file = refuseFaulty(await readGraphFile(path));
       const key = options.pipeline ?? file.pipeline?.key;
       if (!key) {
-        throw new CliError('The file holds a bare definition. Name its graph with --pipeline.');
+        throw new CliError('The file has a definition but no key. Name its graph with --pipeline.');
       }
       const request = { pipeline: key, definitionJson: printJson(file.definition), limit };
       const reports = client(TestService).backtestPipeline(

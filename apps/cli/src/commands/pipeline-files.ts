@@ -27,7 +27,7 @@ export function addFileCommands(pipeline: Command, output: Output): void {
 
   pipeline
     .command('save <file>')
-    .description('create or update the pipeline in a file of { key, trigger, definition, ... }')
+    .description('create or update a graph from a file with its key, trigger and definition')
     .action(async (path: string) =>
       printSaved(output, await save(refuseFaulty(await readGraphFile(path)))),
     );
@@ -46,7 +46,7 @@ export function refuseFaulty(file: GraphFile): GraphFile {
 /** A file that does not mention `name`, `enabled`, `gate` or `concurrency` leaves them as they are. */
 async function save({ pipeline, definition }: GraphFile) {
   if (!pipeline) {
-    throw new CliError('The file holds a bare definition. Give it a key and a trigger.');
+    throw new CliError('The file has only a definition. Give it a key and a trigger.');
   }
   const { key, trigger, name, enabled, gate, concurrency } = pipeline;
   const values = {

@@ -10,8 +10,8 @@ export function addMetricsCommand(pipeline: Command, output: Output): void {
   pipeline
     .command('metrics <key>')
     .description('show counts, failure rates and latencies, by version and step')
-    .option('--since <time>', 'such as 24h or 2027-03-01', time('ago'))
-    .option('--until <time>', 'likewise', time('ago'))
+    .option('--since <time>', 'the start of the period, such as 24h or 2027-03-01', time('ago'))
+    .option('--until <time>', 'the end of the period, written like --since', time('ago'))
     .action(async (key: string, { since, until }: { since?: Date; until?: Date }) => {
       const request = { pipeline: key, since: timestampOf(since), until: timestampOf(until) };
       const answer = await client(MetricsService).getPipelineMetrics(request);

@@ -30,20 +30,24 @@ interface RunOptions extends LabelOptions {
   wait?: boolean;
 }
 
-const TARGET_KEY = ['--target-key <key>', "an object's key, or a workflow's id", notEmpty] as const;
+const TARGET_KEY = [
+  '--target-key <key>',
+  'for a code pipeline, the key of an object or the id of a workflow',
+  notEmpty,
+] as const;
 
 export function addDurableCommands(pipeline: Command, output: Output): void {
   withLabelOptions(pipeline.command('run <name>'))
     .description('start a durable run')
-    .argument('[input]', 'JSON, @file or -', '{}')
-    .option('--handler <name>', 'the default is run')
+    .argument('[input]', 'JSON, given as text, as @file, or as - for standard input', '{}')
+    .option('--handler <name>', 'the handler of a code pipeline to call; the default is run')
     .option(...TARGET_KEY)
     .option(
       '--idempotency-key <key>',
-      'repeating a key gives the first run, and starts nothing',
+      'makes a retry safe: the same key again gives the first run, and starts nothing',
       notEmpty,
     )
-    .option('--wait', 'print the run once it has ended')
+    .option('--wait', 'wait until the run has ended, and print it')
     .action(async (name: string, argument: string, options: RunOptions) => {
       const { handler, targetKey, idempotencyKey, wait } = options;
       const input = await readJsonArgument(argument, 'The input');
@@ -72,8 +76,10 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
 
   pipeline
     .command('status <idempotency-key>')
-    .description("print a run's output; exits 3 while it is live, and 4 if there is none")
-    .requiredOption('--name <name>', 'the pipeline')
+    .description(
+      'print the output of the run with an idempotency key; exit 3 if it has not ended, and 4 if there is no such run',
+    )
+    .requiredOption('--name <name>', 'the pipeline that was started')
     .option(...TARGET_KEY)
     .action(async (key: string, { name, targetKey }: { name: string; targetKey?: string }) => {
       const known = { case: 'idempotencyKey', value: key } as const;
@@ -97,9 +103,11 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
 
   pipeline
     .command('reconcile')
-    .description('compare live runs with Restate')
-    .option('--apply', 'mend what differs')
-    .option('--all', "for every organization, which takes the operator's key")
+    .description(
+      'compare the live runs in Postgres with those in Restate, and exit 1 if any differ',
+    )
+    .option('--apply', 'repair the runs that differ')
+    .option('--all', "cover every organization, which needs the operator's key")
     .action(async ({ apply = false, all = false }: { apply?: boolean; all?: boolean }) => {
       // With any other key, the call would pass for one that has covered them all.
       if (all) await client(OrganizationService, { asOperator: true }).listOrganizations({});
@@ -119,7 +127,7 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
               restate: ({ restateStatus }) => restateStatus,
               problem: ({ problem }) => problem,
             })),
-        `Live runs compared: ${compared}. ${apply ? 'Mended' : 'Differing'}: ${differences.length}.`,
+        `Live runs compared: ${compared}. ${apply ? 'Repaired' : 'Differing'}: ${differences.length}.`,
       ]);
       if (!apply && differences.length > 0) process.exitCode = EXIT_FAILED;
     });

@@ -41,8 +41,12 @@ export function addVersionCommands(pipeline: Command, output: Output): void {
   pipeline
     .command('diff <key-or-file>')
     .description('compare two versions, or a file with what is saved')
-    .argument('[from]', 'a version; the default is the one before', wholeNumber(1))
-    .argument('[to]', 'a version; the default is the current one', wholeNumber(1))
+    .argument(
+      '[from]',
+      'the older version; the default is the one before the newer',
+      wholeNumber(1),
+    )
+    .argument('[to]', 'the newer version; the default is the current one', wholeNumber(1))
     .action(async (target: string, from?: number, to?: number) => {
       const isFile = /\.(?:json|ya?ml)$/i.test(target) && existsSync(target);
       printDiff(
@@ -54,7 +58,11 @@ export function addVersionCommands(pipeline: Command, output: Output): void {
   pipeline
     .command('rollback <key>')
     .description("save an earlier version's definition as the next version")
-    .argument('[version]', 'the default is the one before the current', wholeNumber(1))
+    .argument(
+      '[version]',
+      'the version to go back to; the default is the one before the current one',
+      wholeNumber(1),
+    )
     .action(async (key: string, wanted?: number) => {
       const { version, etag } = await current(key);
       const request = { pipeline: key, version: wanted ?? before(key, version), etag };

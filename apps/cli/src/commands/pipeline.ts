@@ -52,7 +52,9 @@ export function addPipelineCommands(program: Command, output: Output): void {
 
   pipeline
     .command('problems')
-    .description("list what is wrong in the worker's features folder; exits 1 for an error")
+    .description(
+      'list the faults in the features folder that is being served, and exit 1 if one is an error',
+    )
     .action(async () => {
       const problems = await readAll(client(PipelineService).listCodeProblems, (page) =>
         page.problems.map(problemDocument),
@@ -97,11 +99,17 @@ export function addPipelineCommands(program: Command, output: Output): void {
 
   pipeline
     .command('test <key>')
-    .description('run a pipeline on a sample, outside its history')
-    .argument('[input]', 'a JSON object, @file or -', '{}')
+    .description('run a graph on a sample input, without adding to its history')
+    .argument('[input]', 'a JSON object, given as text, as @file, or as - for standard input', '{}')
     .option('--draft <file>', 'run this graph in place of the saved one')
-    .option('--mocks <json>', 'replies for requests: { "<node id>": { status, headers?, body? } }')
-    .option('--send', 'really send the POST, PUT, PATCH and DELETE requests that have no mock')
+    .option(
+      '--mocks <json>',
+      'replies to use in place of calls, as { "<node id>": { status, headers?, body? } }',
+    )
+    .option(
+      '--send',
+      'really send the gRPC calls, and the HTTP requests that may change something, if they have no mock',
+    )
     .action(
       async (
         key: string,

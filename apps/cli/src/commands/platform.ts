@@ -15,15 +15,15 @@ export function addPlatformCommands(program: Command, output: Output): void {
   program
     .command('dev')
     .option('--port <number>', 'the one port that serves everything', wholeNumber(0, 65_535), 7400)
-    .option('--data <folder>', 'where all its state is kept', '.penstock')
+    .option('--data <folder>', 'the folder that holds all its data', '.penstock')
     .option(...FEATURES)
-    .option('--empty', 'load no examples')
+    .option('--empty', 'start without the example pipeline')
     .option('--split', 'run each service in a process of its own, as in a cluster')
     .action(async (options: DevOptions) => (await import('../platform/dev')).dev(options, output));
 
   program
     .command('serve')
-    .addArgument(new Argument('<service>').choices(SERVICE_NAMES))
+    .addArgument(new Argument('<service>', 'the service to run').choices(SERVICE_NAMES))
     .addOption(
       new Option('--role <role>', "the executor's role").choices(['gate', 'runner', 'both']),
     )
@@ -40,11 +40,14 @@ export function addPlatformCommands(program: Command, output: Output): void {
   program
     .command('credentials')
     .addOption(
-      new Option('--format <format>', 'a Kubernetes Secret, or an .env file for Compose')
+      new Option(
+        '--format <format>',
+        'whether to print a Kubernetes Secret, or an .env file for Compose',
+      )
         .choices(['secret', 'env'])
         .default('secret'),
     )
-    .option('--database-url <url>', 'a Postgres of your own, in place of the bundled one')
+    .option('--database-url <url>', 'the URL of your own Postgres, in place of the bundled one')
     .action(async (options: CredentialsOptions) =>
       (await import('../platform/credentials')).printCredentials(options, output),
     );

@@ -45,10 +45,10 @@ export function addRequestCommands(program: Command, output: Output): void {
 
   request
     .command('list')
-    .description('list the pending requests, newest first')
-    .option('--all', 'also those that have closed')
-    .option('--run <id>', "only this run's", notEmpty)
-    .option('--limit <count>', 'at most so many', wholeNumber(1), 1000)
+    .description('list the open approval requests, newest first')
+    .option('--all', 'also list those that have closed')
+    .option('--run <id>', 'only those of this run', notEmpty)
+    .option('--limit <count>', 'the most to list', wholeNumber(1), 1000)
     .action(async ({ all, run, limit }: { all?: boolean; run?: string; limit: number }) => {
       const filter = { status: all ? '' : 'PENDING', runId: run };
       const found = await readAll(
@@ -66,26 +66,38 @@ export function addRequestCommands(program: Command, output: Output): void {
           run: ({ runId }) => runId,
           expires: ({ expiresAt }) => expiresAt,
         },
-        all ? 'There are no requests.' : 'No request is pending.',
+        all ? 'There are no approval requests.' : 'No approval request is open.',
       );
     });
 
   request
     .command('get <id>')
-    .description('show a request, and who has answered')
+    .description('show an approval request, and who has answered it')
     .action(async (id: string) => print((await client(RequestService).getRequest({ id })).request));
 
   request
     .command('open <title>')
-    .description('open an approval that belongs to no run')
-    .option('--message <text>', 'more about it')
-    .option('--action <id>', 'in the place of approve and deny (repeatable)', list)
-    .option('--assignee <who>', 'an address, group:NAME or role:NAME (repeatable)', list)
+    .description('open an approval request that belongs to no run')
+    .option('--message <text>', 'more text to show below the title')
+    .option('--action <id>', 'an action to offer in place of approve and deny (repeatable)', list)
+    .option(
+      '--assignee <who>',
+      'who may answer: a mail address, group:NAME or role:NAME (repeatable)',
+      list,
+    )
     .option('--surface <surface>', 'where else to show it, such as slack:#ops', surface)
-    .option('--quorum <count>', 'how many must agree', wholeNumber(1))
-    .option('--requester <address>', 'who may not approve it', notEmpty)
-    .option('--expires <span>', 'such as 12h; the default is 7d', duration)
-    .option('--idempotency-key <key>', 'repeating a key gives the first request', notEmpty)
+    .option('--quorum <count>', 'how many people must agree', wholeNumber(1))
+    .option(
+      '--requester <address>',
+      'the person who is asking, and who therefore may not approve it',
+      notEmpty,
+    )
+    .option('--expires <span>', 'how long it stays open, such as 12h; the default is 7d', duration)
+    .option(
+      '--idempotency-key <key>',
+      'makes a retry safe: the same key again gives the first approval request',
+      notEmpty,
+    )
     .action(async (title: string, options: OpenOptions) => {
       const { message, quorum, requester, idempotencyKey } = options;
       const spec = {
@@ -103,10 +115,15 @@ export function addRequestCommands(program: Command, output: Output): void {
 
   request
     .command('answer <id>')
-    .description('answer a request; one that is refused, late or beaten exits 1')
-    .option('--action <action>', "such as approve, or one of a question's options")
-    .option('--note <text>', 'why')
-    .option('--data <json>', "what the request's schema asks for, as JSON, @file or -")
+    .description(
+      'answer an approval request, and exit 1 if the answer is refused, or the approval request has already closed',
+    )
+    .option(
+      '--action <action>',
+      "the action to choose, such as approve, or one of a question's options",
+    )
+    .option('--note <text>', 'a note to store with the answer')
+    .option('--data <json>', 'the data that its schema asks for, as JSON text, @file or -')
     .option('--text <text>', 'a typed reply, which is never an approval')
     .action(async (id: string, { data, ...rest }: AnswerOptions) => {
       const dataJson = data === undefined ? '' : printJson(await readJsonArgument(data, 'data'));
@@ -125,8 +142,8 @@ export function addRequestCommands(program: Command, output: Output): void {
 
   request
     .command('cancel <id>')
-    .description('close a request without an answer')
-    .option('--reason <text>', 'for whoever waits on it')
+    .description('close an approval request without an answer')
+    .option('--reason <text>', 'the reason to give to whoever waits on it')
     .action(async (id: string, { reason }: { reason?: string }) =>
       print((await client(RequestService).cancelRequest({ id, reason })).request),
     );

@@ -27,9 +27,9 @@ export function addControlCommands(run: Command, output: Output): void {
 
   run
     .command('resolve <awakeable-id>')
-    .description('answer an awakeable that a code run waits on')
-    .argument('[value]', 'JSON, @file or -', 'null')
-    .option('--reject <message>', 'make the wait throw instead', notEmpty)
+    .description('resolve an awakeable, which is a promise that a code run waits on')
+    .argument('[value]', 'JSON, given as text, as @file, or as - for standard input', 'null')
+    .option('--reject <message>', "make the run's wait throw an error with this message", notEmpty)
     .action(async (id: string, argument: string, { reject }: { reject?: string }) => {
       const answer = reject
         ? ({ case: 'rejection', value: reject } as const)
@@ -46,7 +46,7 @@ export function addControlCommands(run: Command, output: Output): void {
     .description("kill a run, and start the pipeline's current version on the same input")
     .option(
       '--idempotency-key <key>',
-      'repeating a key gives the first rerun, and starts nothing',
+      'makes a retry safe: the same key again gives the first rerun, and starts nothing',
       notEmpty,
     )
     .action(async (id: string, options: { idempotencyKey?: string }) => {

@@ -23,8 +23,12 @@ export function addWatchCommand(run: Command, output: Output): void {
     .command('watch [id]')
     .description('print lifecycle events as they happen; with an id, until that run has ended')
     .option('--pipeline <key>', 'only this pipeline')
-    .option('--type <type>', 'such as pipeline:run.failed or pipeline:step.* (repeatable)', list)
-    .option('--cursor <cursor>', 'resume after this; --json prints one with each event')
+    .option(
+      '--type <type>',
+      'only this type of event, such as pipeline:run.failed or pipeline:step.* (repeatable)',
+      list,
+    )
+    .option('--cursor <cursor>', 'resume after this cursor; --json prints one with each event')
     .action((id: string | undefined, filter: Filter) =>
       id === undefined ? follow(output, filter) : followToEnd(output, id, filter),
     );

@@ -32,13 +32,13 @@ export function addRunCommands(program: Command, output: Output): void {
     .command('list')
     .description('search runs, newest first')
     .option('--pipeline <key>', 'only this pipeline')
-    .option('--status <status>', RUN_STATUSES.join(', '), status)
-    .option('--subject <type:id>', 'only runs about this', subject)
-    .option('--correlation-id <id>', 'only runs with this reference')
+    .option('--status <status>', `only this status: ${RUN_STATUSES.join(', ')}`, status)
+    .option('--subject <type:id>', 'only runs about this subject, such as order:1042', subject)
+    .option('--correlation-id <id>', 'only runs with this correlation id')
     .option('--trace-id <id>', 'only runs in this trace')
-    .option('--since <time>', 'such as 2h or 2027-03-01', time('ago'))
-    .option('--until <time>', 'likewise', time('ago'))
-    .option('--limit <count>', 'at most this many', wholeNumber(1), 50)
+    .option('--since <time>', 'the start of the period, such as 2h or 2027-03-01', time('ago'))
+    .option('--until <time>', 'the end of the period, written like --since', time('ago'))
+    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
     .action(async ({ subject: about, since, until, limit, ...filters }: ListOptions) => {
       const search = {
         ...filters,

@@ -36,10 +36,17 @@ export function addScheduleCommands(program: Command, output: Output): void {
   schedule
     .command('set <key>')
     .description('create or replace a schedule')
-    .requiredOption('--pipeline <key>', 'what it runs')
-    .requiredOption('--cron <expression>', 'five fields, or six with seconds first')
-    .option('--timezone <zone>', 'such as America/New_York', notEmpty, 'UTC')
-    .option('--input <json>', "each run's input: a JSON object, @file or -", '{}')
+    .requiredOption('--pipeline <key>', 'the pipeline to run')
+    .requiredOption(
+      '--cron <expression>',
+      'a cron expression of five fields, or six with seconds first',
+    )
+    .option('--timezone <zone>', 'the time zone, such as America/New_York', notEmpty, 'UTC')
+    .option(
+      '--input <json>',
+      'the input of each run, which is a JSON object given as text, as @file, or as -',
+      '{}',
+    )
     .action(async (key: string, { input, ...options }: SetOptions) => {
       const inputJson = printJson(await readJsonArgument(input, 'The input'));
       const values = { key, inputJson, ...options };
@@ -56,7 +63,7 @@ export function addScheduleCommands(program: Command, output: Output): void {
 
   schedule
     .command('list')
-    .description('list schedules with their next and last fires')
+    .description('list schedules, with the next and the last time of each')
     .action(async () => {
       const { schedules, braked } = await client(ScheduleOverviewService).getScheduleOverview({});
       output.list(
@@ -98,13 +105,18 @@ export function addScheduleCommands(program: Command, output: Output): void {
     await client(ScheduleService).setScheduleBrake({ braked });
     output.done(
       { braked },
-      braked ? 'No schedule fires until: penstock schedule release' : 'Schedules fire again.',
+      braked
+        ? 'All schedules are stopped. To let them fire again, run: penstock schedule release'
+        : 'Schedules fire again.',
     );
   };
-  schedule.command('brake').description('stop all schedules').action(setBrake(true));
+  schedule
+    .command('brake')
+    .description("stop all the organization's schedules until you release them")
+    .action(setBrake(true));
   schedule
     .command('release')
-    .description('let them fire again, from their next due times')
+    .description('release the brake, so that schedules run again from their next due times')
     .action(setBrake(false));
 }
 

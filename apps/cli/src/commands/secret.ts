@@ -11,7 +11,7 @@ export function addSecretCommands(program: Command, output: Output): void {
   secret
     .command('set <name>')
     .description('create or replace a secret, reading its value from standard input')
-    .requiredOption('--host <host>', 'a host that it may be sent to (repeatable)', list)
+    .requiredOption('--host <host>', 'a host that the secret may be sent to (repeatable)', list)
     .option('--from-file <file>', 'read the value from a file')
     .action(
       async (

@@ -11,7 +11,7 @@ export function addSubjectCommands(program: Command, output: Output): void {
     .command('subject')
     .command('get')
     .description('show a subject with its keys and status history')
-    .argument('<type:id>', 'such as order:1042', typeAndId)
+    .argument('<type:id>', 'the subject, such as order:1042', typeAndId)
     .action(async (about: { type: string; id: string }) => {
       const found = await client(SubjectService).getSubject(about);
       const keys = found.subject?.keys ?? {};

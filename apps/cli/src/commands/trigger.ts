@@ -15,8 +15,14 @@ type TriggerOptions = LabelOptions & { requirePipeline?: boolean; each?: string 
 
 export function addTriggerCommand(program: Command, output: Output): void {
   withLabelOptions(program.command('trigger <name>'))
-    .argument('[input]', 'a JSON object, @file or -; the default is {}')
-    .option('--each <file>', 'ask about each JSON object in a file, which has one on each line')
+    .argument(
+      '[input]',
+      'a JSON object, given as text, as @file, or as - for standard input; the default is {}',
+    )
+    .option(
+      '--each <file>',
+      'ask about every input in a file, which holds one JSON object on each line',
+    )
     .option('--require-pipeline', 'fail if the trigger has no enabled graph')
     .action(async (trigger: string, argument: string | undefined, options: TriggerOptions) => {
       const { requirePipeline, each: file } = options;

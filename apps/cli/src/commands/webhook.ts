@@ -19,7 +19,7 @@ type Settings = Partial<Omit<Webhook, '$typeName' | '$unknown'>> & { verifyToken
 
 const SECRET_FILE = [
   '--secret-file <file>',
-  'its secret, or - for standard input; otherwise one is made',
+  'a file with the secret, or - for standard input; by default a secret is generated',
 ] as const;
 
 export function addWebhookCommands(program: Command, output: Output): void {
@@ -65,7 +65,7 @@ export function addWebhookCommands(program: Command, output: Output): void {
     .command('rotate <key>')
     .description('give an endpoint a new secret')
     .option(...SECRET_FILE)
-    .option('--overlap <span>', 'how long the old one still works; the default is 24h', duration)
+    .option('--overlap <span>', 'how long the old secret still works; the default is 24h', duration)
     .action(
       async (key: string, { secretFile, overlap }: { secretFile?: string; overlap?: number }) => {
         const secret = await secretIn(secretFile);
@@ -125,21 +125,33 @@ export function addWebhookCommands(program: Command, output: Output): void {
 
 function withReading(command: Command): Command {
   return command
-    .option('--header <name>', 'for hmac-sha256 and token: where the signature or token is')
-    .option('--event-type <type>', 'the type of every delivery')
-    .option('--event-type-header <name>', 'or the header that holds the type')
-    .option('--event-type-field <path>', 'or its path in the payload')
-    .option('--event-type-prefix <prefix>', 'goes before a type that is read, such as erp.')
+    .option(
+      '--header <name>',
+      'for hmac-sha256 and token: the header that holds the signature or the token',
+    )
+    .option('--event-type <type>', 'the event type to give every delivery')
+    .option('--event-type-header <name>', 'the header that holds the event type')
+    .option('--event-type-field <path>', 'the path of the event type in the payload')
+    .option(
+      '--event-type-prefix <prefix>',
+      'a prefix such as "erp." for an event type that is read from a delivery',
+    )
     .option('--delivery-id-header <name>', "the header with the sender's id for a delivery")
-    .option('--delivery-id-field <path>', 'or its path in the payload')
+    .option('--delivery-id-field <path>', "the path of a delivery's id in the payload")
     .option(
       '--resources <template>',
-      'what a delivery is about: ticket:{{id}}; repeatable',
+      'a template for a resource that a delivery is about, such as ticket:{{id}} (repeatable)',
       repeated,
     )
-    .option('--author-field <path>', 'the path of its author in the payload')
-    .option('--connection <name>', 'for github: polls watched pull requests through this')
-    .option('--verify-token-file <file>', 'for meta: its verify token, or - for standard input');
+    .option('--author-field <path>', "the path of a delivery's author in the payload")
+    .option(
+      '--connection <name>',
+      'for github: the connection through which pull requests are polled',
+    )
+    .option(
+      '--verify-token-file <file>',
+      'for meta: a file with the verify token, or - for standard input',
+    );
 }
 
 async function withVerifyToken({ verifyTokenFile, ...values }: Settings) {

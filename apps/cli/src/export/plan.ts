@@ -73,7 +73,9 @@ function indexOf(documents: Document[]) {
   for (const document of documents) {
     const { path, content } = document;
     if (!isJsonObject(content) || !['kind', 'key', 'definition'].some((each) => each in content)) {
-      warnings.push(`${path}: This describes nothing of Penstock's, so apply will refuse it.`);
+      warnings.push(
+        `${path}: This is not a kind of file that Penstock knows, so apply will refuse it.`,
+      );
       continue;
     }
     const file = { document, before: content, after: { ...content } };

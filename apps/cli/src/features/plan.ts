@@ -26,7 +26,7 @@ export async function plan(
   if (found.fault !== undefined) throw new CliError(found.fault);
   const file = join(features, found.planFile);
   if (existsSync(file) && !force) {
-    throw new CliError(`${file} is there. To replace it, add --force.`);
+    throw new CliError(`${file} already exists. To replace it, add --force.`);
   }
 
   const refusals: string[][] = [];
@@ -51,7 +51,7 @@ export async function plan(
     `Wrote ${file}, after ${counted(drafts, 'draft')} for ${costInWords({ totalUsd: costUsd, spend: [] })}.`,
     ...warnings.map((warning) => `warning: ${warning}`),
     found.primary
-      ? `${found.primary} outranks it, unless execution.engine is "workflow".`
+      ? `${found.primary} runs in its place, unless execution.engine is "workflow".`
       : 'Read it: a worker that serves this folder runs it from now on.',
   ]);
 }

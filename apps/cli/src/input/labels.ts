@@ -10,9 +10,13 @@ export interface LabelOptions {
 
 export function withLabelOptions(command: Command): Command {
   return command
-    .option('--subject <type:id>', 'what it is about', subject)
-    .option('--subject-key <name=value>', 'another name of the subject (repeatable)', pairs)
-    .option('--correlation-id <id>', 'your own reference');
+    .option('--subject <type:id>', 'the subject that it is about, such as order:1042', subject)
+    .option(
+      '--subject-key <name=value>',
+      'another name of the subject, such as externalCode=SO-1001 (repeatable)',
+      pairs,
+    )
+    .option('--correlation-id <id>', 'a reference of your own, by which you can search history');
 }
 
 export function labelsOf({ subject: about, subjectKey: keys, correlationId }: LabelOptions) {

@@ -24,7 +24,7 @@ export const reseal = explained(async ({ check }: { check?: boolean }, output: O
     if (!check) await resealAll(sql, cipher);
     return countByKey(sql, COLUMNS);
   }).catch((error: Error) => {
-    throw new CliError(`Could not go through the secrets: ${error.message}`, EXIT_FAILED);
+    throw new CliError(`Could not read the stored secrets: ${error.message}`, EXIT_FAILED);
   });
 
   const keys = counts.map(({ keyId, count }) => ({

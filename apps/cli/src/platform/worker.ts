@@ -18,7 +18,7 @@ export interface WorkerCommand {
 }
 
 export function readWorkerLogLevel(env: Environment): string {
-  const level = setting.choice(['debug', 'info', 'warn', 'error', 'silent']).default('info');
+  const level = setting.choice(['debug', 'info', 'warn', 'error', 'silent']);
   return readConfig(env, { PENSTOCK_LOG_LEVEL: level }).PENSTOCK_LOG_LEVEL;
 }
 

@@ -125,7 +125,7 @@ export class Gateway {
 
     const stopping = new AbortController();
     const timer = setTimeout(
-      () => stopping.abort(new Error('It has taken five minutes')),
+      () => stopping.abort(new Error('It did not finish within five minutes')),
       TIMEOUT_MS,
     );
     const signal = AbortSignal.any([platform.signal, stopping.signal]);

@@ -33,7 +33,7 @@ export class Toolbox {
   async granted(scenario: string | null, capabilities: string[] | undefined, name: string) {
     const grant = grantFor(this.grantsOf(scenario), name);
     if (!grant) {
-      const who = scenario ? `The scenario "${scenario}"` : 'A graph that is no plan';
+      const who = scenario ? `The scenario "${scenario}"` : 'A graph that is not a plan';
       throw failure('not_granted', `${who} has no grant for the tool "${name}"`);
     }
     const tool = (await this.named([name])).find((each) => each.name === name);

@@ -12,6 +12,8 @@ import { compileLookup, compilePath, pathOf, type Slots } from './paths';
 import { FormulaFault } from './reader';
 import type { Expression, ExpressionOf } from './syntax';
 
+export const FUNCTION_NAMES = [...FUNCTIONS.keys(), ...LOOP_NAMES];
+
 const ARITHMETIC = new Map([
   ['+', arithmetic(add)],
   ['-', arithmetic(subtract)],
@@ -142,10 +144,7 @@ export class Compiler {
     const known = FUNCTIONS.get(name);
     if (LOOP_NAMES.includes(name) && !known) throw loopFault(name, nameAt);
     if (!known) {
-      throw new FormulaFault(
-        nameAt,
-        unknownName('function', name, [...FUNCTIONS.keys(), ...LOOP_NAMES]),
-      );
+      throw new FormulaFault(nameAt, unknownName('function', name, FUNCTION_NAMES));
     }
     const [least, most] = known.arity;
     if (parts.length < least || parts.length > most) {

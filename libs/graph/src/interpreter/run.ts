@@ -1,5 +1,6 @@
 import { measureJson, type Json, type JsonObject } from '@penstock/json';
 import { DEFAULT_LIMITS, type Limits } from '@penstock/validation';
+import { compileFormula } from '../formulas/formula';
 import { compileReader } from '../paths/read';
 import { Budget } from '../runtime/budget';
 import { Drafts } from '../runtime/drafts';
@@ -41,6 +42,11 @@ function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
     binding: undefined,
     element: undefined,
   };
+}
+
+/** Computes a formula that reads no data, such as an example in the manual. */
+export function evaluateFormula(formula: string): Json {
+  return compileFormula(formula)(firstScope({ id: '', startedAt: '', input: {} }));
 }
 
 /** Reads a path before there is a run. With no step to fail, an unset variable is only missing. */

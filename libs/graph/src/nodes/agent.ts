@@ -9,7 +9,7 @@ import { actionLogs, asJsonObject, defineNode } from './node-type';
 
 export const agentNode = defineNode({
   type: 'agent',
-  summary: 'Has an agent take a turn, and waits for its answer.',
+  summary: 'Gives a prompt to an agent, and waits for its answer.',
   config: closedObject({
     ...turnShape,
     agent: closedObject({ ...agentShape, name: templateSchema.min(1).optional() }).optional(),

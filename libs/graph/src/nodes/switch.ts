@@ -11,7 +11,7 @@ const RESERVED_LABELS = new Set(['default', 'error', 'unknown']);
 
 export const switchNode = defineNode({
   type: 'switch',
-  summary: 'Goes the way of the first case that matches.',
+  summary: 'Takes the branch of the first case that matches.',
   config: closedObject(
     { cases: z.array(closedObject({ label: nonEmptyText, when: predicateSchema })).min(1) },
     checkLabels,

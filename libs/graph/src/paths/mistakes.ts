@@ -13,7 +13,7 @@ function expressionMistake({ text, plainNames }: Path): string | undefined {
     (each, index) => EXPRESSION.test(each) || (index === 0 && BLOCK_TAG.test(text)),
   );
   if (name === undefined) return undefined;
-  if (name.includes('{{')) return 'This is a path, such as order.id, and takes no {{ }}.';
+  if (name.includes('{{')) return 'This must be a path such as order.id, without {{ }}.';
   return (
     'A path only names a value, and takes no filter, function or operator. A formula does. ' +
     `If a member really has this name, write [${JSON.stringify(name)}].`

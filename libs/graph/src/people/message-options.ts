@@ -32,7 +32,10 @@ const attachmentSchema = closedObject({
   name: z
     .string()
     .max(200)
-    .regex(/^[^\p{C}/\\";]+$/u, 'This is a name such as report.csv, with no folder, quote or ";".'),
+    .regex(
+      /^[^\p{C}/\\";]+$/u,
+      'This must be a name such as report.csv, with no folder, quote or ";".',
+    ),
   base64: z
     .string()
     .min(1)

@@ -97,7 +97,11 @@ export const requestOptionSchemas = {
   ),
   question: closedObject({
     ...common,
-    options: z.array(nameSchema(500)).max(25).refine(isDistinct, 'Two are the same.').optional(),
+    options: z
+      .array(nameSchema(500))
+      .max(25)
+      .refine(isDistinct, 'Two options are the same.')
+      .optional(),
   }),
   grant: closedObject({ ...common, capabilities: z.array(nameSchema(200)).min(1).max(50) }),
   input: closedObject({ ...common, inputSchema: jsonSchema, widget: widgetSchema.optional() }),

@@ -59,7 +59,7 @@ export const sourceShape = {
 
 export function checkOneSource(source: JsonObject, report: Report): void {
   if (source.ifMissing !== undefined && source.from === undefined) {
-    report('Only a from takes an ifMissing.', ['ifMissing']);
+    report('ifMissing can be used only together with from.', ['ifMissing']);
   }
   const given = present(source, KINDS);
   if (given.length === 1) return;

@@ -74,7 +74,7 @@ function report(remarks: Iterable<Remark>, to: Report): number {
   let count = 0;
   for (const remark of remarks) {
     if (count++ === MOST_REPORTED) {
-      to(`There are more like these ${MOST_REPORTED}.`, ['rows']);
+      to(`Only the first ${MOST_REPORTED} of this kind are shown.`, ['rows']);
       break;
     }
     to(...remark);

@@ -10,8 +10,8 @@ import { ensureStream, type Message, type StreamOptions } from './stream';
 
 const busSettings = {
   PENSTOCK_NATS_URL: setting.url('nats', 'tls'),
-  PENSTOCK_NATS_REPLICAS: setting.integer(1, 5).default(1),
-  PENSTOCK_STREAM_MAX_BYTES: setting.bytes().default(2 ** 30),
+  PENSTOCK_NATS_REPLICAS: setting.integer(1, 5),
+  PENSTOCK_STREAM_MAX_BYTES: setting.bytes(),
 };
 
 /** How often the stream is looked at while nothing speaks against it. */

@@ -51,7 +51,7 @@ export class Outbox {
   ) {
     const { env, log } = context;
     this.maxWaiting = readConfig(env, {
-      PENSTOCK_OUTBOX_LIMIT: setting.integer().default(1_000_000),
+      PENSTOCK_OUTBOX_LIMIT: setting.integer(),
     }).PENSTOCK_OUTBOX_LIMIT;
     this.queue = new Queue(options.database, 'outbox');
     this.relay = this.closers.add(

@@ -18,7 +18,7 @@ import { asService, blameOwnKey, connectTo } from './peer';
 
 const directorySettings = {
   PENSTOCK_REGISTRY_URL: setting.url('http', 'https'),
-  PENSTOCK_STALE_LIMIT: setting.duration().default(60_000),
+  PENSTOCK_STALE_LIMIT: setting.duration(),
 };
 
 const MIB = 1024 * 1024;

@@ -10,8 +10,11 @@ test.each([
 });
 
 test('sizes take units, and an empty variable takes its default', () => {
-  const shape = { A: setting.bytes(), B: setting.bytes().default(7) };
-  expect(readConfig({ A: '4MiB', B: '' }, shape)).toEqual({ A: 4_194_304, B: 7 });
+  const shape = { A: setting.bytes(), PENSTOCK_STREAM_MAX_BYTES: setting.bytes() };
+  expect(readConfig({ A: '4MiB', PENSTOCK_STREAM_MAX_BYTES: '' }, shape)).toEqual({
+    A: 4_194_304,
+    PENSTOCK_STREAM_MAX_BYTES: 1_073_741_824,
+  });
 });
 
 test('every bad variable is named, and no value is shown', () => {

@@ -1,13 +1,24 @@
 import { z } from 'zod';
+import { SETTINGS, type SettingName } from './catalog';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** Names each variable that is wrong, and never shows its value. */
 export class ConfigError extends Error {}
 
-/** Reads and checks environment variables. An empty one counts as unset. */
-export function readConfig<Shape extends z.core.$ZodLooseShape>(env: Environment, shape: Shape) {
-  const values = Object.keys(shape).map((name) => [name, env[name]?.trim() || undefined]);
+/** A shape with a name that the catalog lacks does not compile, so every variable is in the manual. */
+type Catalogued<Shape> = Shape & Record<Exclude<keyof Shape, SettingName>, never>;
+
+/** Reads and checks environment variables. One that is unset or empty gets the catalog's default. */
+export function readConfig<Shape extends z.core.$ZodLooseShape>(
+  env: Environment,
+  given: Catalogued<Shape>,
+) {
+  const shape: Shape = given;
+  const values = Object.keys(shape).map((name) => [
+    name,
+    env[name]?.trim() || SETTINGS.get(name)?.default,
+  ]);
   const result = z.object(shape).safeParse(Object.fromEntries(values));
   if (result.success) return result.data;
   const faults = result.error.issues.map(({ path, message }) => {

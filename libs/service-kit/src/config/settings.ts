@@ -1,7 +1,6 @@
-import { DEFAULT_LIMITS, type Limits } from '@penstock/validation';
+import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { readConfig, setting, type Environment } from './config';
-import { DEFAULT_CONNECTION_AGE_MS } from './defaults';
 
 /** Deeper data would overflow the stack of the code that walks it. */
 const DEEPEST_LIMIT = 256;
@@ -11,18 +10,16 @@ export function readSettings(env: Environment) {
   const config = readConfig(env, {
     // Without one, Node listens on every address, of IPv6 too where the computer has that.
     PENSTOCK_HOST: z.string().optional(),
-    PENSTOCK_PORT: setting.integer(0, 65_535).default(7400),
-    PENSTOCK_MAX_CONNECTION_AGE: setting.duration().default(DEFAULT_CONNECTION_AGE_MS),
+    PENSTOCK_PORT: setting.integer(0, 65_535),
+    PENSTOCK_MAX_CONNECTION_AGE: setting.duration(),
     PENSTOCK_SERVICE_KEY: setting.credential(),
-    PENSTOCK_LOG_LEVEL: setting
-      .choice(['debug', 'info', 'warn', 'error', 'silent'])
-      .default('info'),
-    PENSTOCK_RATE_LIMIT: setting.integer().default(20_000),
-    PENSTOCK_MAX_PAYLOAD_BYTES: setting.bytes().default(DEFAULT_LIMITS.maxPayloadBytes),
-    PENSTOCK_MAX_DEPTH: setting.integer(16, DEEPEST_LIMIT).default(DEFAULT_LIMITS.maxDepth),
-    PENSTOCK_MAX_NODES: setting.integer().default(DEFAULT_LIMITS.maxNodes),
-    PENSTOCK_MAX_STEPS: setting.integer(1, 50_000).default(DEFAULT_LIMITS.maxSteps),
-    PENSTOCK_MAX_RECORD_BYTES: setting.bytes().default(DEFAULT_LIMITS.maxRecordBytes),
+    PENSTOCK_LOG_LEVEL: setting.choice(['debug', 'info', 'warn', 'error', 'silent']),
+    PENSTOCK_RATE_LIMIT: setting.integer(),
+    PENSTOCK_MAX_PAYLOAD_BYTES: setting.bytes(),
+    PENSTOCK_MAX_DEPTH: setting.integer(16, DEEPEST_LIMIT),
+    PENSTOCK_MAX_NODES: setting.integer(),
+    PENSTOCK_MAX_STEPS: setting.integer(1, 50_000),
+    PENSTOCK_MAX_RECORD_BYTES: setting.bytes(),
   });
   const limits: Limits = {
     maxPayloadBytes: config.PENSTOCK_MAX_PAYLOAD_BYTES,

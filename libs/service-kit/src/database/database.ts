@@ -17,7 +17,7 @@ import { execute, runPipelined, type Pipeline, type Statement } from './statemen
 
 export const databaseSettings = {
   PENSTOCK_DATABASE_URL: setting.url('postgres', 'postgresql'),
-  PENSTOCK_DATABASE_POOL_SIZE: setting.integer(2, 1000).default(10),
+  PENSTOCK_DATABASE_POOL_SIZE: setting.integer(2, 1000),
 };
 
 /** A service's own part of Postgres. No other service reads it. */

@@ -23,7 +23,7 @@ export function createMetrics() {
     }),
     streamFault: new Gauge({
       name: 'penstock_stream_fault',
-      help: 'Whether NATS is connected, but does not keep the event stream, for this cause.',
+      help: 'Whether NATS is connected but cannot keep the event stream, by the cause.',
       labelNames: ['service', 'cause'],
       registers,
     }),
@@ -52,7 +52,7 @@ export function createMetrics() {
     }),
     backlog: new Gauge({
       name: 'penstock_backlog',
-      help: 'Items that wait, by where they do.',
+      help: 'The items that are waiting in each backlog.',
       labelNames: ['service', 'backlog'],
       registers,
     }),

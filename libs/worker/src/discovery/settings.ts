@@ -16,7 +16,7 @@ const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, contex
   try {
     compileInputCheck(schema);
   } catch (error) {
-    context.addIssue({ code: 'custom', message: `This is no JSON Schema: ${String(error)}` });
+    context.addIssue({ code: 'custom', message: `This is not a JSON Schema: ${String(error)}` });
   }
 });
 

@@ -173,5 +173,7 @@ function doubtsOf(file: string, trigger: string): Problem[] {
     return [fault(file, message)];
   }
   if (/[.:]/.test(trigger)) return [];
-  return [warning(file, `"${trigger}" is no event's trigger. Did you mean "event.${trigger}"?`)];
+  return [
+    warning(file, `"${trigger}" is not the trigger of any event. Did you mean "event.${trigger}"?`),
+  ];
 }

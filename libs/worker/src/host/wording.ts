@@ -14,7 +14,7 @@ const WAITING_HELPERS = /^(?:awaitApproval(?:Dispatch)?|askQuestion|requestGrant
 const SHORTEST_LITERAL = 3;
 
 export const DOUBTFUL_REQUEST =
-  'Its request has a new title and a wait has come or gone, so another may stand in its place';
+  'Its approval request has a new title, and a wait has been added or removed, so the code may now ask something else at this point';
 
 /** Journals hold this shape. */
 export interface Stamp {

@@ -55,13 +55,13 @@ export async function propose(
     given = await answering.orTimeout(deadlineMs);
   } catch (error) {
     if (!(error instanceof TimeoutError)) throw error;
-    throw failure('review_deadline', 'The proposer has been silent past reviewDeadlineHours');
+    throw failure('review_deadline', 'The proposer did not answer within reviewDeadlineHours');
   }
 
   const answer = given.structuredOutput;
   if (answer === null || Reflect.get(Object(answer), 'files')?.length === 0) return undefined;
   const { data, error } = answerRule.safeParse(answer);
-  if (error) throw refusal(`It is no ProposerAnswer. ${issuesOf(error)}`);
+  if (error) throw refusal(`It is not a ProposerAnswer. ${issuesOf(error)}`);
   return data;
 }
 

@@ -46,8 +46,8 @@ export function scenarioSubject(
       if (now === before) continue;
       throw refusal(
         before === null
-          ? `${path} is there, and its proposer has not seen it.`
-          : `${path} is not as its proposer has seen it.`,
+          ? `${path} already exists, and was not shown to the proposer.`
+          : `${path} has changed since it was shown to the proposer.`,
       );
     }
     await repository.requireCommitted(edits);

@@ -91,13 +91,17 @@ function verdictOn(journal: Journal, ending: Ending, { end }: Watch): Verdict {
     };
   }
   if (ending.kind === 'end') {
-    if (ending.hasFailed) return undecided('The code now throws where the run has got to');
+    if (ending.hasFailed) {
+      return undecided('The code now throws at the point that the run has reached');
+    }
     return journal.awaitingJson ? undecided('The code now ends where the run waits') : CLEAN;
   }
   const awaited = journal.awaitingJson && leavesIn(journal.awaitingJson);
   // Restate may list some that have come since.
   const isSame = !awaited || ending.awaiting.every((leaf) => awaited.has(leaf));
-  return isSame ? CLEAN : undecided('The code now waits for something other than the run does');
+  return isSame
+    ? CLEAN
+    : undecided('The code now waits for something other than what the run is waiting for');
 }
 
 const KINDS = new Map([

@@ -42,7 +42,7 @@ export function historyRoutes(observability: Transport): RestRoute[] {
       path: '/api/runs/:id',
       permission: 'run:read',
       operationId: 'getRun',
-      summary: 'Read a run whole.',
+      summary: 'Read a run with its input, output and steps.',
       answers: { 200: ['The run.', runDocumentSchema] },
       async handle({ call, params }) {
         const { runJson } = await runs.getRun({ id: params.id, asJson: true }, forwarding(call));

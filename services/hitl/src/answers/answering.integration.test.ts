@@ -201,7 +201,9 @@ describe("Penstock's own form", () => {
     await expect(widgets.submitWidget({ id, dataJson: '{}' })).rejects.toMatchObject({
       rawMessage: 'data.iban: This is missing.',
     });
-    await expect(show({ type: 'thing' })).rejects.toThrow('state.schema: This is no JSON Schema');
+    await expect(show({ type: 'thing' })).rejects.toThrow(
+      'state.schema: This is not a JSON Schema',
+    );
   });
 });
 

@@ -23,7 +23,7 @@ export function widgetHandlers({ widgets, answering, links }: WidgetsApiDependen
     const visit = await links.visitOf(link);
     const admission = visit && (await links.admit(visit, trace));
     if (admission && 'attempt' in admission) return admission.attempt;
-    throw new ApiError(Code.NotFound, 'This link has expired, was withdrawn, or is not whole.');
+    throw new ApiError(Code.NotFound, 'This link has expired, was withdrawn, or is incomplete.');
   }
 
   return rpcService(WidgetService, {

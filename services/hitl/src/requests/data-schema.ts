@@ -28,7 +28,10 @@ export function requireSchema({ kind, schemaJson }: Asked): void {
   if (fault) throw invalidField(path, fault);
   const { type = 'object' } = JSON.parse(schemaJson);
   if (kind === 'input' && ![type].flat().includes('object')) {
-    throw invalidField(`${path}.type`, 'An input is an object. Make this one of its properties.');
+    throw invalidField(
+      `${path}.type`,
+      'The schema of an input must describe an object. Make this one of its properties.',
+    );
   }
 }
 
@@ -41,7 +44,7 @@ export function schemaFault(schemaJson: string): string | undefined {
     checkOf(schemaJson);
     return undefined;
   } catch (error) {
-    return `This is no JSON Schema: ${String(error)}`;
+    return `This is not a JSON Schema: ${String(error)}`;
   }
 }
 
@@ -52,7 +55,9 @@ export function schemaFault(schemaJson: string): string | undefined {
 export function fitting({ kind, schemaJson }: Asked, text: string, limits: Limits): string {
   const bounded = { ...limits, maxPayloadBytes: LARGEST_DATA_BYTES };
   const given = parsePayload(text, { field: 'data', limits: bounded });
-  if (kind === 'input' && !isJsonObject(given)) throw invalidField('data', 'This is no object.');
+  if (kind === 'input' && !isJsonObject(given)) {
+    throw invalidField('data', 'This must be an object.');
+  }
   if (!schemaJson) return printJson(given);
 
   const check = checkOf(schemaJson);

@@ -39,7 +39,7 @@ test.concurrent(
     expect(await stored()).toEqual([]);
     await expect(
       messages.setBinding({ binding: { ...binding, chat: 'slack:#ops' } }),
-    ).rejects.toThrow("is no chat's id");
+    ).rejects.toThrow('is not the id of a chat');
   },
 );
 

@@ -30,7 +30,7 @@ export function bareIds(given: Place): Place {
 /** The member that no message could match, and what to give instead. */
 export function unmatchable({ chat, thread }: Place): [field: string, message: string] | undefined {
   if (/^[#@]|[:/\s]/.test(chat)) {
-    return ['chat', `"${chat}" is no chat's id. Give one such as -100123 or C0123456789.`];
+    return ['chat', `"${chat}" is not the id of a chat. Give one such as -100123 or C0123456789.`];
   }
   if (/^D[A-Z\d]{8,}$/.test(chat)) {
     return ['chat', "For Slack's direct messages, give the user's id, such as U0123456789."];

@@ -65,7 +65,9 @@ export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDep
   ) {
     const { text, parseMode, surface: named, chatId, buttons, file } = optionsOf(message);
     const spans = parseText(text, parseMode);
-    if (plainText(spans).trim() === '') throw invalidField('text', 'This is nothing but markup.');
+    if (plainText(spans).trim() === '') {
+      throw invalidField('text', 'This has only markup, and no text to show.');
+    }
     const reach = await channels.reachOf(origin.organizationId);
     const surface = named ?? (chatId ? { kind: 'telegram' as const, chatId } : reach.statusSurface);
     const to = (surface && routeOf(reach, surface)) ?? { surface };

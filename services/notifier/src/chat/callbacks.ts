@@ -30,7 +30,10 @@ export function requireProof(given: string | string[] | undefined, expected: str
 }
 
 export function notTheProviders(): ApiError {
-  return new ApiError(Code.Unauthenticated, "This callback is not the provider's.");
+  return new ApiError(
+    Code.Unauthenticated,
+    'This callback cannot be verified as coming from the provider.',
+  );
 }
 
 export function jsonIn(text: string): unknown {

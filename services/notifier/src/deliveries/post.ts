@@ -126,6 +126,6 @@ async function hasRoom(sql: EntityManager, { kind, to }: Letter): Promise<boolea
     [to.destination],
   );
   if (past.length === 0 || kind === 'card') return past.length === 0;
-  const message = `The limit of ${most} messages waits for ${surfaceLabel(to.surface)} already.`;
+  const message = `The queue for ${surfaceLabel(to.surface)} has reached its limit of ${most} messages.`;
   throw new ApiError(Code.ResourceExhausted, message, { reason: 'QUEUE_FULL' });
 }

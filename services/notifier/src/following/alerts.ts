@@ -187,7 +187,7 @@ function ofFailingPoll({ target, detailJson }: ChangeMade, { id }: Event): Alert
       lines(
         bold(`Polling GitHub keeps failing for ${target}`),
         ...faults.slice(0, MOST_LISTED),
-        'A run that waits for it hears only what webhooks deliver.',
+        'A run that waits for it receives only what webhooks deliver.',
       ),
   };
 }

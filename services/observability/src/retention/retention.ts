@@ -27,7 +27,7 @@ export function startRetention(
   directory: Directory,
 ): Loop {
   const { PENSTOCK_AUDIT_RETENTION_DAYS: auditDays } = readConfig(context.env, {
-    PENSTOCK_AUDIT_RETENTION_DAYS: setting.integer(1, 3650).default(365),
+    PENSTOCK_AUDIT_RETENTION_DAYS: setting.integer(1, 3650),
   });
   return repeatSweep(
     { task: 'remove old history', log: context.log },

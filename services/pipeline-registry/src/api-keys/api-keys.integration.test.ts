@@ -86,7 +86,7 @@ test.each([
   [{}, 'Give a role or permissions'],
   [{ role: 'editer' }, 'Did you mean "editor"?'],
   [{ permissions: ['run:kil'] }, 'Did you mean "run:kill"?'],
-  [{ role: 'viewer', expiresAt: timestampOf('2020-01-01') }, 'must lie ahead'],
+  [{ role: 'viewer', expiresAt: timestampOf('2020-01-01') }, 'must be in the future'],
 ])('a faulty key is refused', async (request, fault) => {
   await expect(owner.client(ApiKeyService).createApiKey(request)).rejects.toThrow(fault);
 });

@@ -81,7 +81,7 @@ async function createKey(change: Change, request: CreateApiKeyRequest, token: st
   const wanted = checked(keyRule, { ...request, role: request.role || undefined });
   const { name, role = '', permissions, expiresAt = null } = wanted;
   if (!role && permissions.length === 0) throw invalidField('role', 'Give a role or permissions.');
-  if (expiresAt && expiresAt <= now) throw invalidField('expiresAt', 'This must lie ahead.');
+  if (expiresAt && expiresAt <= now) throw invalidField('expiresAt', 'This must be in the future.');
 
   const row: ApiKeyRow = {
     id: uuid(),

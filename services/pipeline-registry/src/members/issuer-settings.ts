@@ -18,13 +18,10 @@ export function issuerSettings({ env }: ServiceContext): IssuerSettings | undefi
   const config = readConfig(env, {
     PENSTOCK_OIDC_ISSUER: setting.url('http', 'https').optional(),
     PENSTOCK_OIDC_AUDIENCE: z.string().optional(),
-    PENSTOCK_OIDC_SUBJECT_CLAIM: z.string().default('sub'),
+    PENSTOCK_OIDC_SUBJECT_CLAIM: z.string(),
     PENSTOCK_OIDC_CLIENT_ID: z.string().optional(),
     PENSTOCK_OIDC_CLIENT_SECRET: z.string().optional(),
-    PENSTOCK_OIDC_SCOPES: z
-      .string()
-      .regex(/\bopenid\b/, 'must hold openid')
-      .default('openid email'),
+    PENSTOCK_OIDC_SCOPES: z.string().regex(/\bopenid\b/, 'must hold openid'),
     PENSTOCK_OIDC_EXTRA_PARAMS: z
       .string()
       .regex(

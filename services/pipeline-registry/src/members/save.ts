@@ -23,10 +23,13 @@ const ruleFor = (groups: string[]) =>
     capabilities: z.array(fields.line(200).min(1)).max(100).transform(distinct),
     slackUserId: z
       .string()
-      .regex(/^(?:[UW][A-Z\d]{2,30})?$/, 'This is a member ID from Slack, such as U012AB3CD.'),
+      .regex(/^(?:[UW][A-Z\d]{2,30})?$/, 'This must be a member ID from Slack, such as U012AB3CD.'),
     telegramUserId: z
       .string()
-      .regex(/^(?:[1-9]\d{0,19})?$/, 'This is a number. The bot tells it to whoever sends /id.'),
+      .regex(
+        /^(?:[1-9]\d{0,19})?$/,
+        'This must be a number. The bot gives it to whoever sends /id.',
+      ),
     oidcSubject: fields.line(255),
   });
 

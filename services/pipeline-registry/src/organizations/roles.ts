@@ -29,5 +29,7 @@ export function requireHeld({ caller: giver }: Call, given: string[]): void {
   if (giver.kind !== 'member') return;
   const beyond = given.filter((permission) => !giver.permissions.includes(permission));
   if (beyond.length === 0) return;
-  throw permissionDenied(`You cannot give what you do not hold: ${beyond.join(', ')}.`);
+  throw permissionDenied(
+    `You cannot give permissions that you do not hold yourself: ${beyond.join(', ')}.`,
+  );
 }

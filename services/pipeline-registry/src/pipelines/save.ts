@@ -66,7 +66,7 @@ export async function updatePipeline(
   const isRenamed = key !== stored.key || name !== stored.name;
   if (stored.codeState && (graph || isRenamed || trigger || draft.gate)) {
     throw failedPrecondition(
-      `"${stored.key}" is code. Only its enabled and concurrency can be changed here.`,
+      `"${stored.key}" is code. Only its settings "enabled" and "concurrency" can be changed here.`,
     );
   }
   if (key !== stored.key) await requireFreeKey(sql, stored.organizationId, key);

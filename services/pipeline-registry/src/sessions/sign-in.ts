@@ -94,5 +94,5 @@ function asRefusal(error: unknown): never {
   const isInvalid = error instanceof oidc.ClientError && /INVALID|JWT/.test(error.code ?? '');
   if (!isInvalid) throw unavailable('The OIDC issuer did not answer.', error);
   const cause = error.cause instanceof Error ? error.cause.message : error.message;
-  throw unauthenticated(`The OIDC issuer's answer does not hold: ${cause}. Sign in again.`);
+  throw unauthenticated(`The OIDC issuer's answer is not valid: ${cause}. Sign in again.`);
 }

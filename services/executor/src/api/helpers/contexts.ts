@@ -36,7 +36,7 @@ export function contextHelpers(
     async bindContext({ origin, optionsJson, remove }: BindContextRequest, call: MemberCall) {
       const { run, key } = await originOf(call, origin);
       const { organizationId, spec } = run;
-      if (spec.isDry) throw failedPrecondition('A dry run can bind nothing.');
+      if (spec.isDry) throw failedPrecondition('A dry run cannot bind a context.');
       // A step that is retried must not undo what has been bound since.
       if (key && (await effects.recall(spec.effects.lineage, key))) return {};
 

@@ -126,6 +126,6 @@ export class Recording {
 
 export function notReproduced(): Undecided {
   return new Undecided(
-    'Its own version no longer does what is on record, so its requests are not known. A variable may have changed',
+    'The version that it ran no longer does what is on record, so the HTTP requests that it sent are not known. A variable may have changed',
   );
 }

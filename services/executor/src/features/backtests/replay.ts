@@ -32,7 +32,7 @@ const ANSWERED = new Map<Action['kind'], string>([
 /** A run that ended so was stopped by Penstock, and not by its graph. */
 const INTERRUPTIONS = new Set(['unavailable', 'lost', 'cancelled']);
 
-const NO_END = 'The recorded run did not reach an end of its own';
+const NO_END = 'The recorded run was stopped before it ended';
 
 export interface Surroundings
   extends Pick<RunOptions, 'variables' | 'limits'>, RecordingSurroundings {

@@ -45,7 +45,7 @@ export class GitHubPolling {
     private readonly context: ServiceContext,
     private readonly deps: GitHubPollingDependencies,
   ) {
-    const settings = { PENSTOCK_GITHUB_POLL_INTERVAL: setting.duration().default(300_000) };
+    const settings = { PENSTOCK_GITHUB_POLL_INTERVAL: setting.duration() };
     this.everyMs = readConfig(context.env, settings).PENSTOCK_GITHUB_POLL_INTERVAL;
     this.client = new GitHubClient(context.clock, deps);
     const task = { task: 'poll pull requests', log: context.log, pauseMs: 1000 };

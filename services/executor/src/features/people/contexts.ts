@@ -5,7 +5,7 @@ import type { RunIdentity } from '../../runs/store/run';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf } from '../../shared/catalog/compile';
 
-const SHAPELESS = { fault: 'It is no entity, context or list of contexts.' };
+const SHAPELESS = { fault: 'It must be an entity, a context or a list of contexts.' };
 
 /** The contexts of an organization's features folder, as a run names them. */
 export class Contexts {

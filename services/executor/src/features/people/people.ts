@@ -75,7 +75,7 @@ export class People implements PeoplePort {
   /** The run is marked first, so that its end cannot miss the request. */
   async ask(question: Question) {
     const { run, invocationId, step, isDetached, trace } = question;
-    if (run.spec.isDry) throw failedPrecondition('A dry run can ask nobody.');
+    if (run.spec.isDry) throw failedPrecondition('A dry run cannot open an approval request.');
     const given = isJsonObject(question.options) ? question.options : {};
     const about = await this.deps.contexts.about(run, given.about);
     const spec = specFor({ ...question, options: { ...given, about } });

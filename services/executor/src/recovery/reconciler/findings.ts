@@ -50,7 +50,9 @@ export async function repairAll(log: ServiceContext['log'], faults: Fault[]): Pr
     const labels = { problem, run_id: runId, invocation_id: invocationId };
     try {
       await repair();
-      if (problem !== 'status') log.warn(labels, 'Mended a run that a restore had left amiss');
+      if (problem !== 'status') {
+        log.warn(labels, 'Repaired a run on which Postgres and Restate disagreed');
+      }
     } catch (error) {
       if (isUnavailable(error)) throw error;
       log.error({ ...labels, err: error }, 'Could not reconcile a run');

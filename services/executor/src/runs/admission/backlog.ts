@@ -26,7 +26,7 @@ export class Backlog {
     private readonly database: Database,
   ) {
     this.limit = readConfig(context.env, {
-      PENSTOCK_MAX_QUEUED_RUNS: setting.integer().default(1_000_000),
+      PENSTOCK_MAX_QUEUED_RUNS: setting.integer(),
     }).PENSTOCK_MAX_QUEUED_RUNS;
     const options = { task: 'count queued runs', log: context.log, pauseMs: COUNT_INTERVAL_MS };
     this.counting = repeat(options, async () => {

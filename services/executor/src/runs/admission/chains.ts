@@ -11,8 +11,8 @@ export class ChainLimits {
 
   constructor(env: Environment) {
     const config = readConfig(env, {
-      PENSTOCK_MAX_CHAIN_DEPTH: setting.integer().default(32),
-      PENSTOCK_MAX_CHAIN_RUNS: setting.integer(1, 100_000_000).default(10_000),
+      PENSTOCK_MAX_CHAIN_DEPTH: setting.integer(),
+      PENSTOCK_MAX_CHAIN_RUNS: setting.integer(1, 100_000_000),
     });
     this.maxDepth = config.PENSTOCK_MAX_CHAIN_DEPTH;
     this.maxRuns = config.PENSTOCK_MAX_CHAIN_RUNS;

@@ -16,7 +16,7 @@ const CHECK_INTERVAL_MS = 5000;
 const PROBLEMS = new Set(['warn', 'error']);
 
 const endpointSettings = {
-  PENSTOCK_ENDPOINT_PORT: setting.integer(1, 65_535).default(7401),
+  PENSTOCK_ENDPOINT_PORT: setting.integer(1, 65_535),
   PENSTOCK_ENDPOINT_URL: setting.url('http', 'https').transform((url) => new URL(url).href),
   PENSTOCK_RESTATE_IDENTITY_KEYS: z
     .string()
@@ -35,7 +35,7 @@ export function readEndpointConfig(env: Environment): EndpointConfig {
 
 /** How long a waiting run stays in memory. 0 replays every run at each step. */
 export function readSuspendAfterMs(env: Environment): number {
-  const settings = { PENSTOCK_SUSPEND_AFTER_MS: setting.integer(0, 600_000).default(2000) };
+  const settings = { PENSTOCK_SUSPEND_AFTER_MS: setting.integer(0, 600_000) };
   return readConfig(env, settings).PENSTOCK_SUSPEND_AFTER_MS;
 }
 

@@ -2,7 +2,7 @@ import { readConfig, setting, type Environment } from '@penstock/service-kit';
 
 /** How many of an organization's runs may be at work before the dispatcher starts no more. */
 export function readShare(env: Environment): number {
-  const settings = { PENSTOCK_MAX_ACTIVE_RUNS: setting.integer(1, 100_000).default(200) };
+  const settings = { PENSTOCK_MAX_ACTIVE_RUNS: setting.integer(1, 100_000) };
   return readConfig(env, settings).PENSTOCK_MAX_ACTIVE_RUNS;
 }
 

@@ -30,7 +30,7 @@ export function manifestHandler(context: ServiceContext, database: Database): Ha
   const path = new RegExp(`${MANIFEST_PATH}([\\da-f-]{36})/discover$`);
   const answer = async (...[request, response]: Parameters<Handle>) => {
     const [, organizationId] = path.exec(request.url ?? '') ?? [];
-    if (!organizationId) throw new RangeError('This is no discovery');
+    if (!organizationId) throw new RangeError('This is not a discovery request');
     const [row] = await database.query<{ services: string }>(
       'select services from worker_leases where organization_id = $1',
       [organizationId],

@@ -36,7 +36,7 @@ export class Upkeep {
     private readonly deps: UpkeepDependencies,
   ) {
     this.goneAfterMs = readConfig(context.env, {
-      PENSTOCK_REMOVED_AFTER: setting.duration().default(5 * 60_000),
+      PENSTOCK_REMOVED_AFTER: setting.duration(),
     }).PENSTOCK_REMOVED_AFTER;
     const options = { task: 'look after code runs', log: context.log, pauseMs: ROUND_MS };
     this.loop = repeat(options, () => this.round());

@@ -25,7 +25,10 @@ export function readRequest(type: DescMessage, json: string, registry: Registry)
     return fromJsonString(type, text, { registry });
   } catch (error) {
     const cause = error instanceof Error ? error.message : String(error);
-    throw new StepError('invalid_value', `The request is no ${type.typeName}: ${cause}`);
+    throw new StepError(
+      'invalid_value',
+      `The gRPC request is not a valid ${type.typeName}: ${cause}`,
+    );
   }
 }
 
