@@ -37,13 +37,12 @@ function exchangesIn(content) {
   return [...found].map(([, command, shown]) => ({ command, shown }));
 }
 
-async function check(terminal, { content }) {
+async function expectShownOutput(terminal, { content }) {
   for (const { command, shown } of exchangesIn(content)) {
     const compare = () =>
       expect(`${command}\n${steady(terminal.run(command))}`).toBe(`${command}\n${steady(shown)}`);
     await (ONLY_READS.test(command) ? eventually(compare) : compare());
   }
-  return content;
 }
 
 /** Gives the block with today's output. What has not really changed stays as it is. */
@@ -55,6 +54,15 @@ async function record(terminal, { content }) {
     recorded += `$ ${command}\n${steady(printed) === steady(shown) ? shown : printed}`;
   }
   return recorded;
+}
+
+/** Replaces the last block first, so that the earlier ones keep their lines. */
+function rewrite({ path, text }, recordings) {
+  const lines = text.split('\n');
+  for (const [{ line, content }, recorded] of recordings.toReversed()) {
+    lines.splice(line, content.split('\n').length - 1, recorded.trimEnd());
+  }
+  writeFileSync(join(ROOT, path), lines.join('\n'));
 }
 
 test('the README, the tutorial and the guides to rules are among the pages that run', () => {
@@ -71,20 +79,17 @@ test('the README, the tutorial and the guides to rules are among the pages that 
 test.each(pages)('$path prints what it shows', async (page) => {
   const terminal = new Terminal();
   onTestFinished(() => terminal.close());
-  const lines = page.text.split('\n');
+  const recordings = [];
 
   for (const block of page.blocks) {
-    const { language, file, content, line } = block;
+    const { language, file, content } = block;
     if (file) writeFiles(terminal.stack.folder, { [file]: content });
     else if (language === 'sh' && content.includes('npm start')) await terminal.start(content);
     else if (language === 'console') {
-      const followed = await (isRecording ? record : check)(terminal, block);
-      const length = content.split('\n').length - 1;
-      lines.fill(undefined, line, line + length)[line] = followed.trimEnd();
+      if (isRecording) recordings.push([block, await record(terminal, block)]);
+      else await expectShownOutput(terminal, block);
     }
   }
 
-  const text = lines.filter((each) => each !== undefined).join('\n');
-  if (isRecording) writeFileSync(join(ROOT, page.path), text);
-  else expect(text).toBe(page.text);
+  if (isRecording) rewrite(page, recordings);
 });
