@@ -119,7 +119,7 @@ groups:
 
       - alert: PenstockBacklogStuck
         expr: >-
-          max by (service, backlog) (penstock_backlog{backlog=~"outbox|signals|answers|closings|slack_callbacks"}) > 100
+          max by (service, backlog) (penstock_backlog{backlog=~"outbox|signals|answers|closings|slack_callbacks|refused_cards"}) > 100
           or max by (service, backlog) (penstock_backlog{backlog=~"stream|queued_runs|deliveries"}) > 10000
         for: 10m
         labels: { severity: warning }

@@ -52,7 +52,7 @@ test('every alert has an entry in the runbook, and names it', () => {
   expect(entries).toEqual(rules.map(({ alert }) => alert.toLowerCase()));
 });
 
-test('every graph that a page shows would be saved', () => {
+test('every graph that a page shows would be saved, with no warning', () => {
   const graphs = blocks
     .filter(({ language, content }) => language === 'yaml' && /^ *(?:nodes|steps):/m.test(content))
     // A table's rows are read by the command, so the pages that run cover those.
@@ -60,10 +60,10 @@ test('every graph that a page shows would be saved', () => {
   const faults = graphs.flatMap(({ content, place }) => {
     const { value, fault } = parseYaml(content);
     if (fault) return [`${place}: ${fault}`];
-    const { violations } = checkDefinition(
+    const { violations, warnings } = checkDefinition(
       Array.isArray(value) ? { steps: value } : (value.definition ?? value),
     );
-    return violations.map(({ message }) => `${place}: ${message}`);
+    return [...violations, ...warnings].map(({ message }) => `${place}: ${message}`);
   });
   expect(graphs.length).toBeGreaterThan(20);
   expect(faults).toEqual([]);

@@ -4,7 +4,7 @@ import { code, page, table } from './markdown';
 const INTRODUCTION = `Penstock is configured with environment variables. If one has a bad value, the process stops and names it. An empty variable counts as not set.
 Give every service the same limits.
 
-- A duration is a number with \`ms\`, \`s\`, \`m\` or \`h\`, such as \`5m\`. A bare number is seconds.
+- A duration is a number with \`ms\`, \`s\`, \`m\` or \`h\`, such as \`5m\`. A bare number is seconds, and the shortest duration is one second.
 - A size is a number with \`KiB\`, \`MiB\` or \`GiB\`, such as \`4MiB\`. A bare number is bytes.
 - "Executor" means both of its roles, the gate and the runner. [Services](operations/services.md) describes each process.
 

@@ -42,7 +42,7 @@ function engineWith(slowTest: SlowTest) {
 }
 
 /**
- * Throws if it is no JSON Schema. Only the `formats` that are given are checked and, without a
+ * Throws if it is not a JSON Schema. Only the `formats` that are given are checked and, without a
  * `slowTest`, no pattern that would need it.
  */
 export function compileInputCheck(

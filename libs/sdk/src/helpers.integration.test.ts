@@ -157,7 +157,7 @@ test('a wrong call is terminal, and names its fault', async () => {
     /OrderConfirmed is wrong. order/,
     /Only Penstock/,
     /must be an object/,
-    /expiresAtMs: This is a time/,
+    /expiresAtMs: This must be a time/,
     /inside ctx.run/,
   ];
   expect([output, cost]).toEqual([faults.map((fault) => expect.stringMatching(fault)), null]);

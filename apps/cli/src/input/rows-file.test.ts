@@ -58,6 +58,7 @@ test.each([
   [`${HEADER}SP;>= 1.000;2`, 'Row 3, column "weight": "1.000" could be read two ways.'],
   [`${HEADER}SP;;`, 'Row 3: It has no output.'],
   [`${HEADER}SP;;12 kg`, '"12 kg" is not a number'],
+  [`${HEADER}SP;1-6;1`, 'Write a range like [1..6]'],
   [`${HEADER}#N/A;;1`, "the spreadsheet's error #N/A"],
   [`${HEADER}-;;1`, 'For "any", leave the cell empty'],
   [`${HEADER}SP;< 1;1\nsp;> 1;1`, 'Row 4, column "state": "sp" is spelt "SP" in row 3.'],

@@ -1,7 +1,7 @@
 # The words of docs/reference/graphs/nodes.md. The generator checks the fields and the examples
 # against each node's schema, which also says what is required and what the choices are.
 start:
-  about: A `start` node marks where a run begins. You need one only if every other node has an edge that enters it, as in a cycle.
+  about: A `start` node marks where a run begins. Without one, the run begins at the one node that no edge enters. You need one if there is no such node, as in a cycle, or if there are several.
   example: |
     - { id: start, type: start }
 
@@ -35,7 +35,10 @@ rules:
     rules: The list of [rules](rules.md#the-fields-of-a-rule).
 
 if:
-  about: An `if` node chooses between two paths. Give its edges the branches `then` and `else`.
+  about: |
+    An `if` node chooses between two paths. Give its edges the branches `then` and `else`.
+
+    A comparison with a field that is absent is false, so the run takes `else`. Write the condition so that `else` is the careful path: release an order if its total is at most the limit, and otherwise ask.
   example: |
     - id: abroad
       type: if
@@ -91,7 +94,7 @@ transform:
 set-status:
   about: |
     A `set-status` node adds a line to the run's `statusEntries`. A durable run writes those lines to its [subject](../runs/events.md#subjects) when it succeeds.
-    A gate only returns them, because its caller may still decide not to save the order.
+    A gate only returns them, because its caller may still decide not to save the order. If a run has no subject, its lines stay with the run alone.
   example: |
     - id: sent
       type: set-status
@@ -116,7 +119,7 @@ emit-event:
     payloadFrom: The path of the payload, in place of a constant one.
 
 fail:
-  about: A `fail` node ends the run as failed. It is often the last node of an error path.
+  about: A `fail` node ends the run as failed, whatever its `onError` says. It is often the last node of an error path.
   example: |
     - id: give-up
       type: fail

@@ -7,7 +7,7 @@ import type { Schema } from './sendable';
 
 export type Verdict = { output: unknown } | { mistakes: string[] };
 
-/** Throws if it is no JSON Schema. */
+/** Throws if it is not a JSON Schema. */
 export function judgeFor(schema: Schema): (text: string) => Verdict {
   const check = compiled(schema);
   return (text) => {
@@ -27,7 +27,7 @@ function compiled(schema: Schema) {
   try {
     return compileInputCheck(schema, briefTest(), fullFormats);
   } catch (error) {
-    throw failure(BAD_CONFIGURATION, `outputSchema is no JSON Schema: ${String(error)}`);
+    throw failure(BAD_CONFIGURATION, `outputSchema is not a JSON Schema: ${String(error)}`);
   }
 }
 

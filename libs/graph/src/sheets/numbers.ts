@@ -56,7 +56,9 @@ export function readNumber(text: string, point: DecimalPoint): JsonNumber {
     const number = new Exact(sign + plain + exponent).times(isPercent ? '0.01' : 1);
     if (isInRange(number)) return toJsonNumber(withoutNoise(number));
   }
-  throw new SyntaxFault(`"${text}" is not a number. Write it like 1250.5 or -3.`);
+  const [, low, high] = /^(\d+) ?[-–] ?(\d+)$/.exec(text) ?? [];
+  const advice = high ? `Write a range like [${low}..${high}].` : 'Write it like 1250.5 or -3.';
+  throw new SyntaxFault(`"${text}" is not a number. ${advice}`);
 }
 
 /** Programs write 0.07 as 0.07000000000000001, which a spreadsheet shows and uses as 0.07. */

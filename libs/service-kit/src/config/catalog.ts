@@ -143,7 +143,7 @@ const DURABLE_RUNS = {
   PENSTOCK_SUSPEND_AFTER_MS: byDefault(
     2000,
     'Runner',
-    "How long a waiting run stays in the memory of a runner or a worker. A graph's run leaves at once if it waits for people, or for longer than this. For testing, 0 makes Restate execute every run and replay it at each step.",
+    "The milliseconds, from 0 to 600000, for which a waiting run stays in the memory of a runner or a worker. A graph's run leaves at once if it waits for people, or for longer than this. For testing, 0 makes Restate execute every run and replay it at each step.",
   ),
   PENSTOCK_REMOVED_AFTER: byDefault(
     '5m',
@@ -207,7 +207,7 @@ const LIMITS = {
   ),
   PENSTOCK_OUTBOX_LIMIT: byDefault(
     1_000_000,
-    ALL,
+    'All services but observability',
     "The most batches of events in a service's outbox. Beyond it, calls get 503.",
   ),
 };

@@ -65,7 +65,7 @@ export const egressPolicySetting = z
     const entries = list.split(',').map((entry) => entry.trim());
     const allowances = entries.filter(Boolean).flatMap((entry) => {
       const allowance = parseAllowance(entry);
-      if (!allowance) context.addIssue(`holds "${entry}", which is no host or CIDR range`);
+      if (!allowance) context.addIssue(`holds "${entry}", which is not a host or CIDR range`);
       return allowance ?? [];
     });
     return new EgressPolicy(allowances);

@@ -94,7 +94,7 @@ const BROKEN = [
   [
     'grasping/grasping.scenario.md',
     2,
-    'or its start',
+    'or the start of a name',
     withSettings('grasping', 'tools: ["*_all"]'),
   ],
   [
@@ -232,7 +232,7 @@ const BROKEN = [
   [
     'schema/schema.scenario.md',
     2,
-    'no JSON Schema',
+    'not a JSON Schema',
     withSettings('schema', 'inputSchema: { schema: { type: text } }'),
   ],
   [

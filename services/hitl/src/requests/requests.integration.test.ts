@@ -100,8 +100,8 @@ test.each([
   [{ actions: [{ id: 'a' }, { id: 'a' }] }, 'the same id'],
   [{ surfaces: [{ kind: 'pigeon' }] }, 'A surface has the kind'],
   [{ kind: 'question', quorum: 2 }, 'quorum'],
-  [{ kind: 'input', schemaJson: '{"type":"thing"}' }, 'no JSON Schema'],
-  [{ kind: 'input', schemaJson: '{"type":"string"}' }, 'An input is an object'],
+  [{ kind: 'input', schemaJson: '{"type":"thing"}' }, 'not a JSON Schema'],
+  [{ kind: 'input', schemaJson: '{"type":"string"}' }, 'must describe an object'],
   [{ expiresInMs: Number.NaN }, 'expiresInMs'],
 ])('%j is refused', async (spec, cause) => {
   await expect(office.open(spec)).rejects.toThrow(cause);
