@@ -41,5 +41,5 @@ test.each([
 });
 
 test.each(['10.0.0.0/33', 'http://erp.example', '*'])('%j is a bad setting', (allow) => {
-  expect(() => egressPolicySetting.parse(allow)).toThrow('no host or CIDR range');
+  expect(() => egressPolicySetting.parse(allow)).toThrow('not a host or CIDR range');
 });

@@ -92,7 +92,7 @@ test('a member is refused with the cause', async () => {
   await expect(create({ email: 'a@example.com, b@example.com' })).rejects.toThrow(
     'one mail address',
   );
-  await expect(create({ telegramUserId: '@name' })).rejects.toThrow('This is a number');
+  await expect(create({ telegramUserId: '@name' })).rejects.toThrow('This must be a number');
   for (const taken of [{ email: ` ${email.toUpperCase()}` }, { slackUserId }]) {
     await expect(create(taken)).rejects.toMatchObject({ code: Code.AlreadyExists });
   }
