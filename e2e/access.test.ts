@@ -221,7 +221,14 @@ const NAMING_NOTHING = [
  * `isolation.integration.test.ts`.
  */
 const ABOUT_CODE = [
-  ['CallHandler', 'ResolveAwakeable', 'ListCodeProblems', 'AdoptRun', 'ReportRuns'],
+  [
+    'CallHandler',
+    'ResolveAwakeable',
+    'ListCodeProblems',
+    'AdoptRun',
+    'VerifyInvocation',
+    'ReportRuns',
+  ],
   ['RenewLease', 'ListJournals', 'GetKnownGoodJournal', 'ActivateBuild'],
   HelperService.methods.map(({ name }) => name),
 ].flat();
@@ -262,7 +269,8 @@ describe.each(RPCS.filter(({ access }) => !access.anyone))('$name', (rpc) => {
 
   test('refuses a key with every permission but its own', async () => {
     const needed = rpc.access.permission;
-    const enough = needed === 'run:read' ? [needed, 'pipeline:read'] : [needed];
+    const others = rpc.access.ownRuns ? ['pipeline:read', 'run:read-own'] : ['pipeline:read'];
+    const enough = needed === 'run:read' ? [needed, ...others] : [needed];
     const almost = await stranger.withKey({
       permissions: PERMISSIONS.filter((each) => !enough.includes(each)),
     });

@@ -59,6 +59,7 @@ services:
     command: [penstock, serve, executor, --role, runner]
     environment:
       <<: *settings
+      PENSTOCK_WORKER_NETWORKS: worker:7402
       PENSTOCK_RESTATE_IDENTITY_KEYS: ${PENSTOCK_RESTATE_IDENTITY_KEYS:?}
 
   # Compose has no one-way networks, so this code can reach Restate. Give it only code that you trust.

@@ -39,9 +39,11 @@ export function clientOf<Desc extends DescService>(
   return createClient(service, transport);
 }
 
-export function findServer(asOperator: boolean): Server {
+export function findServer(
+  asOperator: boolean,
+  key = process.env.PENSTOCK_API_KEY?.trim(),
+): Server {
   const url = process.env.PENSTOCK_URL?.trim();
-  const key = process.env.PENSTOCK_API_KEY?.trim();
   if (key && !/^[!-~]+$/.test(key)) throw new CliError('PENSTOCK_API_KEY does not hold a key.');
   const organization = process.env.PENSTOCK_ORGANIZATION?.trim();
   if (organization && !/^[\w.-]+$/.test(organization)) {

@@ -6,6 +6,7 @@ export const PERMISSIONS = [
   'pipeline:write',
   'pipeline:run',
   'run:read',
+  'run:read-own',
   'run:execute',
   'run:kill',
   'event:publish',

@@ -7,14 +7,3 @@ export const AGENT_PIPELINE = 'agent';
 export const CYCLE_PIPELINE = 'cycle';
 
 export const BUILT_IN_PIPELINES = [AGENT_PIPELINE, CYCLE_PIPELINE];
-
-/** Restate's names are one installation's, and each organization has these of its own. */
-export function serviceNameOf(pipeline: string, organizationId: string): string {
-  return BUILT_IN_PIPELINES.includes(pipeline)
-    ? `penstock-${pipeline}-${organizationId}`
-    : pipeline;
-}
-
-export function pipelineNameOf(service: string): string {
-  return BUILT_IN_PIPELINES.find((name) => service.startsWith(`penstock-${name}-`)) ?? service;
-}

@@ -41,6 +41,7 @@ export * from './access';
 export * from './agents';
 export * from './backtest-document';
 export * from './built-ins';
+export * from './service-names';
 export * from './code-definition';
 export * from './contexts';
 export * from './cycles';

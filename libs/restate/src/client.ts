@@ -78,9 +78,9 @@ export class RestateClient {
 
   /** Gives what a service's handler returns. */
   // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- the handler decides the shape
-  async call<T>({ service, handler, body }: Invocation, timeoutMs: number): Promise<T> {
+  async call<T>({ service, handler, headers, body }: Invocation, timeoutMs: number): Promise<T> {
     const path = `/restate/call/${service}/${handler}`;
-    return jsonOf(await this.ask(this.ingress, { method: 'POST', path, body, timeoutMs }));
+    return jsonOf(await this.ask(this.ingress, { method: 'POST', path, headers, body, timeoutMs }));
   }
 
   /** `attach` waits some seconds for the invocation to end, and `output` does not. */

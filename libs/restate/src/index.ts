@@ -8,3 +8,4 @@ export { knownGood } from './known-good';
 export { differenceIn, JOURNAL_MISMATCH, MOVED_REQUEST, withoutNames } from './mismatch';
 export { providePromiseWithResolvers } from './polyfill';
 export * from './relay';
+export * from './signatures';

@@ -1,5 +1,6 @@
 import type { FieldViolation } from '@penstock/api';
-import { service, type Context } from '@restatedev/restate-sdk';
+import { service, TerminalError, type Context } from '@restatedev/restate-sdk';
+import { isSigned, SIGNATURE_HEADER } from './signatures';
 
 export interface InputQuestion {
   pipeline: string;
@@ -18,12 +19,18 @@ export function inputJudgeName(organizationId: string): string {
  * is no run: it is tried once, and Restate keeps nothing of it.
  */
 export function inputJudge(
-  organizationId: string,
+  { organizationId, signingKey }: { organizationId: string; signingKey: string },
   judge: (question: InputQuestion) => Promise<FieldViolation[]>,
 ) {
   return service({
     name: inputJudgeName(organizationId),
-    handlers: { judge: (_: Context, question: InputQuestion) => judge(question) },
+    handlers: {
+      async judge(context: Context, question: InputQuestion) {
+        const signature = context.request().headers.get(SIGNATURE_HEADER);
+        if (isSigned(signingKey, question.inputJson, signature)) return judge(question);
+        throw new TerminalError('Only the executor may ask this');
+      },
+    },
     options: {
       retryPolicy: { maxAttempts: 1, onMaxAttempts: 'kill' },
       journalRetention: 0,

@@ -110,6 +110,7 @@ export interface Asking {
 
 export interface RunHost {
   readonly runId: string;
+  readonly organizationId?: string;
   /** Only `name` is compared on replay, so it is the helper's own and never holds an argument. */
   step<T>(name: string, work: Work<T>): RestatePromise<T>;
   wait(name: string, label?: string): Wait;

@@ -1,4 +1,11 @@
-export { requirePermission, type Call, type MemberCall } from './auth/call';
+export {
+  asMemberCall,
+  isHiddenFrom,
+  requirePermission,
+  soleStarterFor,
+  type Call,
+  type MemberCall,
+} from './auth/call';
 export {
   hashToken,
   strangerMessage,
@@ -93,3 +100,5 @@ export { newSpanId } from './telemetry/ids';
 export { traceAt, type SharedAttributes, type Spans, type SpanTemplate } from './telemetry/spans';
 export { timesSchema } from './time/times';
 export { Timetable } from './time/timetable';
+export { egressPolicySetting, type EgressPolicy } from './egress/policy';
+export { fingerprintOf, LookupLimit } from './auth/lookup-limit';

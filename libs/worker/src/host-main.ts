@@ -31,14 +31,18 @@ const api: HostApi = {
   loadDescribed: async (path, id, scenario) => modules.loadDescribed(path, id, scenario),
   loadBuiltIns: async (library) => modules.loadBuiltIns(library, [cyclePipeline(library, stepsOf)]),
   importedFiles: async () => modules.importedFiles(),
-  check: (path, journal) =>
-    replayer.check(path === null ? null : modules.pipelines.get(path), journal),
-  async serve(folder, paths, server, settings) {
-    await tracing;
-    const pipelines = paths.flatMap((path) => modules.pipelines.get(path) ?? []);
+  check: (path, journal, settings) =>
+    replayer.check(path === null ? null : modules.pipelines.get(path), journal, settings),
+  async serve(assignment) {
     if (!endpoint) outlastSignals();
-    endpoint = new Endpoint(pipelines, { folder, server, settings, log });
+    endpoint ??= new Endpoint(log);
+    await tracing;
+    endpoint.serve(
+      assignment.paths.flatMap((path) => modules.pipelines.get(path) ?? []),
+      assignment,
+    );
   },
+  release: async (key, then) => endpoint?.release(key, then),
   ping: async () => {},
   drain: async () => endpoint?.drain(),
 };

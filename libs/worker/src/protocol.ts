@@ -33,6 +33,24 @@ export interface HostOptions extends LogOptions {
   isConfined?: boolean;
 }
 
+/** What a build serves for one organization. */
+export interface Assignment {
+  folder: string;
+  paths: string[];
+  server: Server;
+  settings: WorkerSettings;
+}
+
+/**
+ * What happens to Restate's calls while nothing serves them. `holding` has Restate see a pause and no
+ * failure, and `refusing` has it try another replica.
+ */
+export type Absence = 'holding' | 'refusing';
+
+/** Longer than a check takes. */
+export const LONGEST_HOLD_MS = 45_000;
+export const MOST_HELD = 1000;
+
 export interface HostApi {
   /** Gives the names of the events that a file declares for its feature. */
   loadEvents(path: string, feature: string): Promise<Loaded<string[]>>;
@@ -48,11 +66,16 @@ export interface HostApi {
   /**
    * Replays a journal against a file that has been loaded or, with none, the known-good handler.
    */
-  check(path: string | null, journal: Journal): Promise<Verdict>;
-  /** Answers for these files on each connection that is passed from now on. */
-  serve(folder: string, paths: string[], server: Server, settings: WorkerSettings): Promise<void>;
+  check(path: string | null, journal: Journal, settings: WorkerSettings): Promise<Verdict>;
+  /** Answers Restate's calls for one key's organization, on the connections that are passed. */
+  serve(assignment: Assignment): Promise<void>;
+  /**
+   * Stops answering for a key's organization, whose runs leave at their next wait. Resolves once
+   * they all have, and their reports are stored.
+   */
+  release(key: string, then: Absence): Promise<void>;
   ping(): Promise<void>;
-  /** Has each run leave at its next wait. Resolves once all have, and their reports are stored. */
+  /** Does the same for every organization. */
   drain(): Promise<void>;
 }
 

@@ -40,7 +40,7 @@ export const observability: ServiceDefinition = {
       rpcs: [
         runHandlers(database, directory),
         metricsHandlers(context, database, directory),
-        watchHandlers(context, bus, directory),
+        watchHandlers(context, { bus, database, directory }),
         auditHandlers(database),
         ingestHandlers(database, projection, context.settings.limits),
       ],

@@ -2,11 +2,13 @@ import {
   Bus,
   Database,
   Keyring,
+  LookupLimit,
   Outbox,
   readConfig,
   setting,
   type ServiceDefinition,
 } from '@penstock/service-kit';
+import { fingerprintLister } from './api-keys/fingerprints';
 import { tokenResolver } from './api-keys/tokens';
 import { apiKeyHandlers } from './api/api-keys';
 import { configurationHandlers } from './api/configuration';
@@ -52,6 +54,9 @@ export const pipelineRegistry: ServiceDefinition = {
     const sessions = oidc && new SessionTokens(new Issuer(oidc), config.PENSTOCK_OPERATOR_KEY);
     const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY, sessions);
 
+    const fingerprints = fingerprintLister(database, config.PENSTOCK_OPERATOR_KEY);
+    const lookupLimit = new LookupLimit(() => fingerprints.recent());
+
     return {
       rpcs: [
         organizationHandlers(database, changes),
@@ -66,9 +71,19 @@ export const pipelineRegistry: ServiceDefinition = {
         webhookHandlers({ database, changes, cipher, publicUrl }),
         scheduleHandlers(database, changes, settings.limits),
         configurationHandlers(context, { database, changes, cipher, publicUrl }),
-        directoryHandlers({ database, changes, cipher, limits: settings.limits, resolveToken }),
+        directoryHandlers({
+          database,
+          changes,
+          cipher,
+          limits: settings.limits,
+          resolveToken,
+          fingerprints: fingerprints.now,
+        }),
       ],
-      resolveToken,
+      async resolveToken(token, trace) {
+        if (!token.jwt) await lookupLimit.admit(token.hash);
+        return resolveToken(token, trace);
+      },
       readiness: { Postgres: () => database.answers(), ...cipher.readiness },
     };
   },

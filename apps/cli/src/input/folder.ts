@@ -31,6 +31,19 @@ export function documentsAt(path: string, visited = new Set<string>()): string[]
   }
 }
 
+/** The folders directly in a folder, by name. A document beside them would be applied to nobody. */
+export function subfoldersOf(path: string): string[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CliError(`${path} is not a folder.`);
+  }
+  const names = readdirSync(path).filter((name) => !NOT_OURS.test(name));
+  const folders = names.filter((name) => statSync(join(path, name)).isDirectory());
+  const stray = names.find((name) => DOCUMENT.test(name) && !folders.includes(name));
+  if (stray) throw new CliError(`${join(path, stray)} is not in an organization's folder.`);
+  if (folders.length === 0) throw new CliError(`There is no organization's folder in ${path}.`);
+  return folders.toSorted();
+}
+
 export interface Document extends Omit<Attached, 'violations'> {
   path: string;
   /** What the file itself holds. */

@@ -2,7 +2,6 @@ import { hash } from 'node:crypto';
 import type { ApplyConfigurationResponse, ResourceChange } from '@penstock/api';
 import { isJsonObject, parseJson, type Json } from '@penstock/json';
 import { structuredPatch } from 'diff';
-import type { Output } from './output';
 import { warningLine } from './pipeline';
 import { tableDiffLines, withoutRows } from './table-diffs';
 import { diffLine, paint, plain } from './text';
@@ -15,7 +14,8 @@ const MOST_TABLE_LINES = 200;
 
 type ChangeDocument = ReturnType<typeof changeDocument>;
 
-export function printApplied(output: Output, answer: ApplyConfigurationResponse, dryRun: boolean) {
+/** What an apply has done, for programs and for people. */
+export function describeApplied(answer: ApplyConfigurationResponse, dryRun: boolean) {
   const { unchanged, warnings } = answer;
   const changes = answer.changes.map(changeDocument);
   const kept = answer.kept.map(({ kind, name }) => ({ kind, name }));
@@ -25,7 +25,7 @@ export function printApplied(output: Output, answer: ApplyConfigurationResponse,
     ? `Dry run, so nothing was changed. It would be: ${tally}`
     : `Applied: ${tally}`;
 
-  output.result({ dryRun, changes, unchanged, kept, warnings }, () => [
+  const lines = () => [
     ...changes.flatMap(changeLines),
     ...kept.map(({ kind, name }) =>
       plain(`keep ${kind} ${name}: it has no file, and stays in force`),
@@ -33,7 +33,8 @@ export function printApplied(output: Output, answer: ApplyConfigurationResponse,
     ...warnings.map(warningLine),
     ...changes.flatMap(endpointLines),
     changes.length === 0 ? `No changes: ${unchanged} unchanged.` : summary,
-  ]);
+  ];
+  return { document: { dryRun, changes, unchanged, kept, warnings }, lines };
 }
 
 function changeDocument(change: ResourceChange) {

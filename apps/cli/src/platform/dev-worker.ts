@@ -20,7 +20,13 @@ export async function startDevWorker({ features, split, server, folder, closers 
     const logging = { level: readWorkerLogLevel(process.env), isPlain: true };
     const address = { host: LOOPBACK, port: 0, isLocal: true };
     const worker = closers.add(
-      await Worker.start({ folder: resolve(features), server, logging, ...address }),
+      await Worker.start({
+        folder: resolve(features),
+        serverUrl: server.url,
+        keys: [server.key],
+        logging,
+        ...address,
+      }),
     );
     await waitUntil('The worker', async () => worker.isServing);
     return undefined;
@@ -39,6 +45,7 @@ export async function startDevWorker({ features, split, server, folder, closers 
         ...process.env,
         PENSTOCK_URL: server.url,
         PENSTOCK_API_KEY: server.key,
+        PENSTOCK_API_KEY_FILE: undefined,
         PENSTOCK_HOST: LOOPBACK,
         PENSTOCK_WORKER_URL: undefined,
         PENSTOCK_WORKER_PORT: undefined,

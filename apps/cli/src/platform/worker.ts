@@ -5,6 +5,8 @@ import { Closers } from '@penstock/service-kit/lifecycle/closers';
 import { listen } from '@penstock/service-kit/server/listener';
 import { Worker } from '@penstock/worker';
 import { z } from 'zod';
+import { CliError } from '../failures';
+import { readText } from '../input/files';
 import { findServer } from '../server';
 import { explained } from './explained';
 import { askedToStop } from './signals';
@@ -45,7 +47,7 @@ async function runWorker({ features, local }: WorkerCommand): Promise<void> {
     const started = closers.add(
       await Worker.start({
         folder: resolve(features),
-        server: findServer(false),
+        ...(await readKeys()),
         logging: { level: readWorkerLogLevel(process.env), isPlain: local ?? process.stderr.isTTY },
         url,
         host,
@@ -61,6 +63,16 @@ async function runWorker({ features, local }: WorkerCommand): Promise<void> {
     await closers.close();
   }
   process.exit();
+}
+
+/** The keys in the environment and in the file, or else that of the local stack. */
+async function readKeys(): Promise<{ serverUrl: string; keys: string[] }> {
+  const { PENSTOCK_API_KEY: given = '', PENSTOCK_API_KEY_FILE: file } = process.env;
+  const lines = file ? (await readText(file)).replace(/#.*/g, '') : '';
+  const keys = [...new Set(`${given},${lines}`.split(/[\s,]+/).filter(Boolean))];
+  if (file && keys.length === 0) throw new CliError(`There is no key in ${file}.`);
+  const { url, key } = findServer(false, keys.join());
+  return { serverUrl: url, keys: key.split(',') };
 }
 
 function serveHealth(started: Worker, address: { host: string | undefined; port: number }) {

@@ -1,4 +1,5 @@
 import { failure } from '@penstock/sdk/delegation';
+import { ambient } from '@penstock/sdk/host';
 import { unknownName } from '@penstock/validation';
 import { optional, valueOf, type Library } from '../library';
 import type { ToolOffer } from '../models/call';
@@ -11,7 +12,8 @@ import type { Tool } from './tool';
 /** Every tool that a build has, and which of them a scenario may use. */
 export class Toolbox {
   private readonly local: Tool[];
-  private servers: Promise<McpServers> | undefined;
+  /** By organization. A server may keep state for a session, so organizations share none. */
+  private readonly servers = new Map<string | undefined, Promise<McpServers>>();
 
   constructor(
     private readonly library: Library,
@@ -50,20 +52,25 @@ export class Toolbox {
     return optional(this.library.scenarios, scenario)?.tools ?? [];
   }
 
+  private ownServers(): Promise<McpServers> {
+    const { mcpServers, folder } = this.library;
+    const organizationId = ambient.getStore()?.host.organizationId;
+    // Most workers have none, and its SDK is large.
+    const servers =
+      this.servers.get(organizationId) ??
+      import('./mcp-servers').then(({ McpServers }) => new McpServers(mcpServers ?? {}, folder));
+    this.servers.set(organizationId, servers);
+    return servers;
+  }
+
   private async named(patterns: string[]): Promise<Tool[]> {
-    const { mcpServers, toolFiles, folder } = this.library;
+    const { mcpServers, toolFiles } = this.library;
     const isNamed = ({ name }: { name: string }) => patterns.some((each) => matches(each, name));
     const servers = Object.keys(mcpServers ?? {}).filter((server) =>
       patterns.some((pattern) => reaches(pattern, server)),
     );
     const remote = await Promise.all(
-      servers.map(async (server) => {
-        // Most workers have none, and its SDK is large.
-        this.servers ??= import('./mcp-servers').then(
-          ({ McpServers }) => new McpServers(mcpServers ?? {}, folder),
-        );
-        return (await this.servers).toolsOf(server);
-      }),
+      servers.map(async (server) => (await this.ownServers()).toolsOf(server)),
     );
     const found = [...this.local, ...remote.flat()].filter(isNamed);
 

@@ -53,6 +53,17 @@ export function requirePermission({ caller }: MemberCall, permission: Permission
   if (!caller.permissions.includes(permission)) throw lacking(permission);
 }
 
+/** If the caller may read only the runs that it has started, gives the `startedBy` of those. */
+export function soleStarterFor({ caller: { permissions, actor } }: MemberCall): string | undefined {
+  const isLimited = permissions.includes('run:read-own') && !permissions.includes('run:read');
+  return isLimited ? actor : undefined;
+}
+
+export function isHiddenFrom(call: MemberCall, run: { startedBy: string | null }): boolean {
+  const starter = soleStarterFor(call);
+  return starter !== undefined && run.startedBy !== starter;
+}
+
 export function lacking(permission: string): ApiError {
   return new ApiError(Code.PermissionDenied, `This needs the permission ${permission}.`);
 }

@@ -23,6 +23,7 @@ export interface AccessRule {
   operator?: boolean;
   service?: boolean;
   anyone?: boolean;
+  ownRuns?: boolean | undefined;
 }
 
 /** `jwt` is the token itself if it is one, and otherwise empty. */
@@ -66,6 +67,7 @@ export class Guard {
     if (chosen && chosen !== caller.organizationId && chosen !== caller.organizationName) {
       throw notFound('organization', chosen);
     }
+    if (rule.ownRuns && caller.permissions.includes('run:read-own')) return caller;
     if (!rule.permission || !caller.permissions.includes(rule.permission)) throw refusal(rule);
     return forRun(caller, rule.permission, header(ON_BEHALF_HEADER));
   }

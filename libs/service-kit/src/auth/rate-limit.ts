@@ -14,6 +14,12 @@ export class RateLimit {
   constructor(private readonly perSecond: number) {}
 
   take(organizationId: string, now: number): void {
+    if (this.tryTake(organizationId, now)) return;
+    throw rateLimited(`The organization is over its limit of ${this.perSecond} requests a second.`);
+  }
+
+  /** Says whether there was a token to take. */
+  tryTake(organizationId: string, now: number): boolean {
     let bucket = this.buckets.get(organizationId);
     if (!bucket) {
       bucket = { tokens: this.perSecond, filledAt: now };
@@ -23,11 +29,9 @@ export class RateLimit {
     bucket.tokens = Math.min(this.perSecond, bucket.tokens + earned);
     bucket.filledAt = now;
 
-    if (bucket.tokens < 1) {
-      const message = `The organization is over its limit of ${this.perSecond} requests a second.`;
-      throw new ApiError(Code.ResourceExhausted, message, { reason: 'RATE_LIMITED' });
-    }
+    if (bucket.tokens < 1) return false;
     bucket.tokens--;
+    return true;
   }
 
   /** Takes tokens whether or not they are there. */
@@ -35,4 +39,8 @@ export class RateLimit {
     const bucket = this.buckets.get(organizationId);
     if (bucket) bucket.tokens -= tokens;
   }
+}
+
+export function rateLimited(message: string): ApiError {
+  return new ApiError(Code.ResourceExhausted, message, { reason: 'RATE_LIMITED' });
 }

@@ -10,6 +10,7 @@ import {
 import { LRUCache } from 'lru-cache';
 import type { MemberCall } from '../auth/call';
 import type { ResolveToken } from '../auth/guard';
+import { LookupLimit } from '../auth/lookup-limit';
 import { readConfig, setting } from '../config/config';
 import { repeat, type Loop } from '../lifecycle/repeat';
 import type { ServiceContext } from '../server/service';
@@ -49,6 +50,9 @@ export interface DirectoryCache<T> {
  * the stale limit, or something is not cached, the result is UNAVAILABLE: never a guess.
  */
 export class Directory {
+  /** Comes before each lookup of something that a caller has named without proving who they are. */
+  readonly lookupLimit = new LookupLimit(() => this.fingerprints());
+  private listing: Promise<Set<string>> | undefined;
   private readonly registry: Registry;
   private readonly staleLimitMs: number;
   private readonly caches: { delete(topic: string): unknown; clear(): void }[] = [];
@@ -129,6 +133,7 @@ export class Directory {
       if (unknown.has(hash)) return { case: undefined };
       const topic = topics.token(hash);
       const holder = await holders.get(topic, trace, async (registry, options) => {
+        await this.lookupLimit.admitToken({ hash, jwt });
         return (await registry.resolveToken({ hash, jwt }, options)).holder;
       });
       if (holder.case === undefined) {
@@ -175,6 +180,19 @@ export class Directory {
     return this.polling.close();
   }
 
+  private fingerprints(): Promise<Set<string>> {
+    this.listing ??= this.ask(undefined, (registry, options) =>
+      registry.listFingerprints({}, options),
+    ).then(
+      ({ fingerprints }) => new Set(fingerprints),
+      (error: unknown) => {
+        this.listing = undefined;
+        throw error;
+      },
+    );
+    return this.listing;
+  }
+
   /** The registry holds each poll for a few seconds, or until something changes. */
   private async poll(closing: AbortSignal) {
     const askedAt = performance.now();
@@ -197,7 +215,10 @@ export class Directory {
     }
     this.revision = changes.revision;
     this.confirmedAt = askedAt;
-    if (isOutdated || changes.topics.length > 0) for (const listener of this.listeners) listener();
+    if (isOutdated || changes.topics.length > 0) {
+      this.listing = undefined;
+      for (const listener of this.listeners) listener();
+    }
     return 'now' as const;
   }
 }

@@ -145,6 +145,16 @@ const DURABLE_RUNS = {
     'Runner',
     "The milliseconds, from 0 to 600000, for which a waiting run stays in the memory of a runner or a worker. A graph's run leaves at once if it waits for people, or for longer than this. For testing, 0 makes Restate execute every run and replay it at each step.",
   ),
+  PENSTOCK_KV_QUOTA: byDefault(
+    '1GiB',
+    'Runner',
+    'The most that each organization can keep in the key-value store of code and agents. An entry counts as its scope, key and value, and 100 bytes more.',
+  ),
+  PENSTOCK_WORKER_NETWORKS: byDefault(
+    'localhost,127.0.0.0/8,::1',
+    'Runner',
+    'The hosts and CIDR ranges that workers may be at, separated by commas. Each can have a port. A worker whose URL has a name must match a host, such as `*.svc.cluster.local:7402`, and not a range.',
+  ),
   PENSTOCK_REMOVED_AFTER: byDefault(
     '5m',
     'Runner',
@@ -254,6 +264,10 @@ const WORKERS_AND_COMMAND = {
   PENSTOCK_ORGANIZATION: optional(
     'Command',
     'The organization to act in, for a person who is a member of several.',
+  ),
+  PENSTOCK_API_KEY_FILE: optional(
+    'Worker',
+    'A file with the keys of the organizations that the worker serves, one on each line. You can also put several keys in `PENSTOCK_API_KEY`, with commas between them.',
   ),
   PENSTOCK_WORKER_URL: optional(
     'Worker',

@@ -21,11 +21,20 @@ export class EgressPolicy {
   permits(url: URL, address: string): boolean {
     // This turns ::ffff:10.0.0.1 into 10.0.0.1.
     const parsed = ipaddr.process(address);
-    return (
-      isPublic(parsed) ||
-      this.allowances.some((allowance) =>
-        'network' in allowance ? covers(allowance, parsed, url) : matchesHost(allowance, url),
-      )
+    return isPublic(parsed) || this.allows(url, parsed);
+  }
+
+  /** Whether the list has the URL's host as it is written. A range covers an address, but no name. */
+  lists(url: URL): boolean {
+    const literal = url.hostname.replace(/^\[|\]$/g, '');
+    return this.allows(url, ipaddr.isValid(literal) ? ipaddr.process(literal) : undefined);
+  }
+
+  private allows(url: URL, address: Address | undefined): boolean {
+    return this.allowances.some((allowance) =>
+      'network' in allowance
+        ? address && covers(allowance, address, url)
+        : matchesHost(allowance, url),
     );
   }
 }
@@ -55,7 +64,7 @@ function parseAllowance(text: string): Allowance | undefined {
 }
 
 /**
- * Reads `PENSTOCK_EGRESS_ALLOW`: hosts or CIDR ranges with commas between, each with an optional
+ * Reads a setting such as `PENSTOCK_EGRESS_ALLOW`: hosts or CIDR ranges with commas between, each with an optional
  * port.
  */
 export const egressPolicySetting = z

@@ -44,7 +44,11 @@ interface RouteAddress {
 }
 
 export type HttpRoute =
-  | (RouteAddress & { permission: Permission; handle(request: HttpCall): Promise<HttpAnswer> })
+  | (RouteAddress & {
+      permission: Permission;
+      ownRuns?: true;
+      handle(request: HttpCall): Promise<HttpAnswer>;
+    })
   | (RouteAddress & { handleSigned(request: SignedCall): Promise<HttpAnswer> })
   /** A fixed document that anyone may read. */
   | (RouteAddress & { json: string })
@@ -62,7 +66,8 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
   if ('json' in route) return (_, response) => send(response, { status: 200, json: route.json });
 
   const name = `${route.method} ${route.path}`;
-  const access = 'permission' in route ? { permission: route.permission } : {};
+  const access =
+    'permission' in route ? { permission: route.permission, ownRuns: route.ownRuns } : {};
   // The address of a route that takes no key may be all that guards it.
   const hiddenPath = 'permission' in route ? undefined : route.path.replaceAll(/:\w+/g, REDACTED);
   const tooLarge = () => payloadTooLarge('The request', maxBodyBytes);

@@ -2,8 +2,10 @@ import { LosslessJson } from '@penstock/json';
 import {
   ERROR_CLASS_KEY,
   FAILURE_KEY,
+  isSigned,
   PARENT_HEADER,
   RUN_HEADER,
+  SIGNATURE_HEADER,
   type CodeRunIdentity,
   type Input,
 } from '@penstock/restate';
@@ -16,6 +18,7 @@ import type { Logger } from '@penstock/service-kit/telemetry/log';
 import * as restate from '@restatedev/restate-sdk';
 import type { ExecutorClient } from './executor-client';
 import type { Hosted } from './modules';
+import type { Organization } from './organization';
 import { StepPlatform } from './platform';
 import { Reporter } from './reporter';
 import { HostedRun } from './run-host';
@@ -57,6 +60,7 @@ export class Attempt {
   constructor(
     private readonly pipeline: Hosted,
     private readonly handler: Handler,
+    private readonly organization: Organization,
     private readonly live: Live | undefined,
   ) {}
 
@@ -117,6 +121,7 @@ export class Attempt {
     const hosted = new HostedRun({
       context,
       identity,
+      names: this.organization.names,
       steps,
       reporter,
       serde,
@@ -147,7 +152,17 @@ export class Attempt {
   private async identify(context: restate.Context, bytes: Uint8Array): Promise<CodeRunIdentity> {
     const { id: invocationId, headers, attemptCompletedSignal } = context.request();
     const given = headers.get(RUN_HEADER);
-    if (given) return JSON.parse(given);
+    if (given) {
+      const { executor } = this.live ?? {};
+      // Another organization's worker can send this header too, but cannot sign it.
+      if (!isSigned(this.organization.signingKey, given, headers.get(SIGNATURE_HEADER))) {
+        await executor?.persist(
+          () => executor.runs.verifyInvocation({ invocationId }),
+          attemptCompletedSignal,
+        );
+      }
+      return JSON.parse(given);
+    }
 
     const adopt = async () => {
       const executor = this.live?.executor;

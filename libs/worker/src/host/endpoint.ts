@@ -1,67 +1,35 @@
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { format } from 'node:util';
-import { serviceNameOf, type WorkerSettings } from '@penstock/api';
-import { inputJudge, Inputs } from '@penstock/restate';
 import { DEFAULT_CONNECTION_AGE_MS } from '@penstock/service-kit/config/defaults';
 import { retiringAfter } from '@penstock/service-kit/server/connection-age';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
-import { createEndpointHandler, type LoggerTransport } from '@restatedev/restate-sdk';
-import type { Server } from '../server';
-import type { Live } from './attempt';
-import { ExecutorClient } from './executor-client';
-import { judgeInput } from './input-judge';
-import { attempts, instrument } from './instrument';
+import { LONGEST_HOLD_MS, MOST_HELD, type Absence, type Assignment } from '../protocol';
 import type { Hosted } from './modules';
+import { Tenant } from './tenant';
 
-const DRAIN_POLL_MS = 100;
-
-interface Options {
-  folder: string;
-  server: Server;
-  settings: WorkerSettings;
-  log: Logger;
+interface Call {
+  request: http2.Http2ServerRequest;
+  response: http2.Http2ServerResponse;
 }
 
-/** Answers Restate for a build's pipelines, on the connections that the worker passes on. */
+/**
+ * Answers Restate on the connections that the worker passes on. All organizations share those, and
+ * the start of a call's path says which one it is for.
+ */
 export class Endpoint {
-  private readonly server = http2.createServer({ maxSessionMemory: 256 }, (request, response) =>
-    this.answer(request, response),
-  );
+  private readonly server = http2.createServer({ maxSessionMemory: 256 }, (request, response) => {
+    this.retireIfOld(request, response);
+    this.route({ request, response });
+  });
   private readonly sessions = new Set<http2.Http2Session>();
-  private readonly inputs = new Inputs();
-  private readonly bodies = new Set<object>();
   private readonly retireIfOld = retiringAfter(DEFAULT_CONNECTION_AGE_MS);
-  private readonly executor: ExecutorClient;
-  private readonly handler: ReturnType<typeof createEndpointHandler>;
+  /** By API key. An organization has two while its key is being replaced. */
+  private readonly tenants = new Map<string, Tenant>();
+  /** The calls that wait for their organization to be served. */
+  private readonly held = new Map<Call, NodeJS.Timeout>();
 
-  constructor(pipelines: Hosted[], { folder, server, settings, log }: Options) {
-    const { identityKeys, suspendAfterMs, maxSteps, organizationId } = settings;
-    if (identityKeys.length === 0) throw new TypeError("Restate's requests could not be checked");
-    const executor = new ExecutorClient(server, log);
-    const limits = {
-      maxSteps,
-      maxPayloadBytes: Number(settings.maxPayloadBytes),
-      maxRecordBytes: Number(settings.maxRecordBytes),
-    };
-    const liveOf = (request: Parameters<Inputs['of']>[0]): Live => {
-      const input = this.inputs.of(request);
-      if (!input) throw new Error('Restate has hung up');
-      return { folder, executor, input, log, limits, suspendAfterMs, bodies: this.bodies };
-    };
-    this.executor = executor;
-    this.handler = createEndpointHandler({
-      services: [
-        ...pipelines.map((pipeline) =>
-          instrument(pipeline, { liveOf }, serviceNameOf(pipeline.name, organizationId)),
-        ),
-        inputJudge(organizationId, (question) => judgeInput(pipelines, question)),
-      ],
-      identityKeys,
-      logger: consoleOfRuns,
-    });
+  constructor(private readonly log: Logger) {
     this.server.on('session', (session) => {
       this.sessions.add(session);
       session.once('close', () => this.sessions.delete(session));
@@ -73,31 +41,62 @@ export class Endpoint {
     this.server.emit('connection', socket);
   }
 
+  serve(pipelines: Hosted[], assignment: Assignment): void {
+    const { key } = assignment.server;
+    const tenant = this.tenants.get(key) ?? new Tenant(assignment, this.log);
+    tenant.serve(pipelines, assignment.settings);
+    this.tenants.set(key, tenant);
+    this.routeHeld();
+  }
+
+  async release(key: string, then: Absence): Promise<void> {
+    const tenant = this.tenants.get(key);
+    if (tenant) tenant.state = then;
+    const isIdle = [...this.tenants.values()].every(({ state }) => state !== 'serving');
+    if (isIdle) return this.drain();
+    this.routeHeld();
+    await tenant?.drain();
+  }
+
   /** Restate then opens new connections, which the worker gives to whichever build serves. */
   async drain(): Promise<void> {
     const closing = [...this.sessions].map((session) => once(session, 'close').catch(() => {}));
+    for (const call of this.held.keys()) this.refuse(call);
     for (const session of this.sessions) session.close();
-    this.inputs.endAll();
-    const drained = Promise.all(closing)
-      .then(() => this.executor.settled())
-      .then(() => true);
-    // All but an author's step can be done again, so nothing else waits for an executor that is
-    // gone.
-    const isInVain = () => this.executor.isCutOff && this.bodies.size === 0;
-    while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)])) && !isInVain());
+    const closed = Promise.all(closing);
+    await Promise.all([...this.tenants.values()].map((tenant) => tenant.drain(closed)));
   }
 
-  private answer(request: http2.Http2ServerRequest, response: http2.Http2ServerResponse): void {
-    const { input, standIn } = this.inputs.add(request);
-    if (request.stream.session?.closed) input.end();
-    this.retireIfOld(request, response);
-    Reflect.apply(this.handler, undefined, [standIn, response]);
+  private route(call: Call): void {
+    const { request, response } = call;
+    const [, organizationId] = request.url.split('/', 2);
+    const own = [...this.tenants.values()].filter((each) => each.organizationId === organizationId);
+    // A call that was already on its way when its connection began to close is still answered.
+    const isClosing = request.stream.session?.closed ?? true;
+    const tenant = own.find(({ state }) => state === 'serving') ?? (isClosing ? own[0] : undefined);
+    const mayHold = !isClosing && own[0]?.state !== 'refusing' && this.held.size < MOST_HELD;
+
+    if (tenant) tenant.answer(request, response);
+    else if (mayHold) {
+      this.held.set(
+        call,
+        setTimeout(() => this.refuse(call), LONGEST_HOLD_MS),
+      );
+    } else this.refuse(call);
+  }
+
+  private routeHeld(): void {
+    const waiting = [...this.held];
+    this.held.clear();
+    for (const [call, timer] of waiting) {
+      clearTimeout(timer);
+      if (!call.request.stream.closed) this.route(call);
+    }
+  }
+
+  private refuse(call: Call): void {
+    clearTimeout(this.held.get(call));
+    this.held.delete(call);
+    call.request.stream.close(http2.constants.NGHTTP2_REFUSED_STREAM);
   }
 }
-
-/** Passes on what a handler writes to `ctx.console`. What the SDK says, the run's history does. */
-const consoleOfRuns: LoggerTransport = ({ source, level, replaying, context }, ...parts) => {
-  const isAuthors = ['USER'].includes(source);
-  if (!isAuthors || replaying || !context?.request) return;
-  attempts.get(context.request)?.log?.[level](format(...parts));
-};

@@ -3,12 +3,14 @@ import type { Handler } from '@penstock/restate/sdk-internals';
 import * as restate from '@restatedev/restate-sdk';
 import { Attempt, type Live } from './attempt';
 import type { Hosted } from './modules';
+import type { Organization } from './organization';
 
 /** The attempt that is being made for a request. */
 export const attempts = new WeakMap<restate.Request, Attempt>();
 
 /** Where a pipeline's attempts come from: Restate, or a check. */
 export interface Source {
+  organization: Organization;
   liveOf(request: restate.Request): Live | undefined;
   /** They go around the author's. */
   hooks?: restate.HooksProvider[];
@@ -40,7 +42,7 @@ function routeOf(pipeline: Hosted, handler: Handler, source: Source) {
     options: { input: binary, output: binary, asTerminalError, explicitCancellation, hooks },
     handle(context: restate.Context, input: Uint8Array) {
       const request = context.request();
-      const attempt = new Attempt(pipeline, handler, source.liveOf(request));
+      const attempt = new Attempt(pipeline, handler, source.organization, source.liveOf(request));
       attempts.set(request, attempt);
       return attempt.run(context, input);
     },

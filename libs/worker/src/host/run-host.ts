@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { AgentPlatform, AgentSteps, StepSpec } from '@penstock/agents';
+import { calledServiceOf, type Names } from '@penstock/api';
 import {
   answerSignal,
   MOVED_REQUEST,
@@ -34,6 +35,7 @@ import { DOUBTFUL_REQUEST } from './wording';
 const BOOKKEEPING = /^(?:db|emit|journal)-/;
 
 interface Addressed {
+  service: string;
   key?: string;
   idempotencyKey?: string;
   headers?: Record<string, string>;
@@ -42,6 +44,7 @@ interface Addressed {
 interface HostedRunDependencies {
   context: restate.Context;
   identity: CodeRunIdentity;
+  names: Names;
   steps: Steps;
   reporter: Reporter | undefined;
   /** The author's, if the handler or its pipeline has one. */
@@ -63,13 +66,17 @@ export class HostedRun implements RunHost, AgentSteps {
     return this.deps.identity.id;
   }
 
+  get organizationId(): string {
+    return this.deps.names.organizationId;
+  }
+
   get format(): JsonFormat {
     return this.deps.format;
   }
 
   /** Changes the context in place, since Restate's clients and combinators hold on to it. */
   install(): void {
-    const { context, identity, format, serde } = this.deps;
+    const { context, identity, names, format, serde } = this.deps;
     const { id: runId, definitionHash, loopLaunched } = identity;
     const plain = context.run.bind(context);
     const call = context.genericCall.bind(context);
@@ -77,7 +84,8 @@ export class HostedRun implements RunHost, AgentSteps {
     const linked = <Call extends Addressed>(made: Call): Call => {
       const { [RUN_HEADER]: _, ...headers } = made.headers ?? {};
       const keys = { key: nameOf(made.key), idempotencyKey: nameOf(made.idempotencyKey) };
-      return { ...made, ...keys, headers: { ...headers, [PARENT_HEADER]: runId } };
+      const service = calledServiceOf(names, made.service);
+      return { ...made, ...keys, service, headers: { ...headers, [PARENT_HEADER]: runId } };
     };
     const changes: Partial<restate.Context> = {
       runRef: { runKind: 'pipeline', runId, definitionHash },

@@ -1,32 +1,38 @@
-import type { Journal } from '@penstock/api';
+import type { Journal, WorkerSettings } from '@penstock/api';
 import { knownGood } from '@penstock/restate';
 import { messageOf } from '@penstock/sdk/errors';
 import { instrument } from '../host/instrument';
 import type { Hosted } from '../host/modules';
+import { organizationIn, type Organization } from '../host/organization';
 import { undecided, type Verdict } from '../protocol';
 import { checkHooks, playerOf, type Player } from './play';
 
 /** Replays journals against the code that this process has loaded. */
 export class Replayer {
-  private readonly players = new Map<Hosted, Player>();
+  private readonly players = new Map<string, Player>();
 
   /** `null` stands for the known-good handler, whose steps are harmless. */
-  async check(pipeline: Hosted | null | undefined, journal: Journal): Promise<Verdict> {
+  async check(
+    pipeline: Hosted | null | undefined,
+    journal: Journal,
+    settings: WorkerSettings,
+  ): Promise<Verdict> {
     try {
       if (pipeline === null) return await playerOf(knownGood)(journal);
       if (!pipeline) return undecided('Its pipeline is not loaded');
       const reason = differenceInShape(pipeline, journal);
-      return reason ? { verdict: 'mismatch', reason } : await this.playerFor(pipeline)(journal);
+      if (reason) return { verdict: 'mismatch', reason };
+      return await this.playerFor(pipeline, organizationIn(settings))(journal);
     } catch (error) {
       return undecided(messageOf(error));
     }
   }
 
-  private playerFor(pipeline: Hosted): Player {
-    const player =
-      this.players.get(pipeline) ??
-      playerOf(instrument(pipeline, { liveOf: () => undefined, hooks: [checkHooks] }));
-    this.players.set(pipeline, player);
+  private playerFor(pipeline: Hosted, organization: Organization): Player {
+    const key = `${organization.id} ${pipeline.file} ${pipeline.name}`;
+    const source = { organization, liveOf: () => undefined, hooks: [checkHooks] };
+    const player = this.players.get(key) ?? playerOf(instrument(pipeline, source));
+    this.players.set(key, player);
     return player;
   }
 }

@@ -1,9 +1,13 @@
+import { create } from '@bufbuild/protobuf';
 import { Code, ConnectError, type Client } from '@connectrpc/connect';
 import {
   settlementOf,
+  WorkerSettingsSchema,
   type CodeChangePolicy,
   type Journal,
+  type ListJournalsResponse,
   type WorkerService,
+  type WorkerSettings,
 } from '@penstock/api';
 import { servedBy } from '../discovery/discover';
 import { undecided, type Verdict } from '../protocol';
@@ -44,9 +48,12 @@ export async function checkBuild(
     workers.listJournals({ pageToken }, { signal, timeoutMs: CHECK_MS });
   const runs: RunVerdict[] = [];
 
+  let settings = create(WorkerSettingsSchema);
   let listing: ReturnType<typeof list> | undefined = list('');
   while (listing && leftMs() > 0) {
-    const { journals, unread, nextPageToken }: Awaited<typeof listing> = await listing;
+    const page: ListJournalsResponse = await listing;
+    const { journals, unread, nextPageToken } = page;
+    settings = page.settings ?? settings;
     listing = nextPageToken ? list(nextPageToken) : undefined;
     // It is read while this page is played. If it fails, that is heard when it is awaited.
     listing?.catch(() => {});
@@ -57,13 +64,14 @@ export async function checkBuild(
       signal?.throwIfAborted();
       const verdict =
         leftMs() > 0
-          ? await play(build, journal, leftMs())
+          ? await play(build, journal, settings, leftMs())
           : undecided('It was not checked in time');
       runs.push(judged(build, journal, verdict));
     }
   }
 
-  const isTrusted = !runs.some(({ action }) => action) || (await passesKnownGood(build, workers));
+  const isTrusted =
+    !runs.some(({ action }) => action) || (await passesKnownGood(build, workers, settings));
   const doubted = {
     ...undecided('The check fails a journal that is known to be good'),
     action: null,
@@ -74,12 +82,17 @@ export async function checkBuild(
   };
 }
 
-async function play(build: Build, journal: Journal, leftMs: number): Promise<Verdict> {
+async function play(
+  build: Build,
+  journal: Journal,
+  settings: WorkerSettings,
+  leftMs: number,
+): Promise<Verdict> {
   const path = build.pathOf(journal.pipeline);
   if (!path) return undecided('Its pipeline is not served');
   try {
     const timeoutMs = Math.max(1000, Math.min(JOURNAL_TIMEOUT_MS, leftMs));
-    return await build.host.ask('check', [path, journal], timeoutMs);
+    return await build.host.ask('check', [path, journal, settings], timeoutMs);
   } catch (error) {
     if (!(error instanceof HostEnded) || !(await build.revive())) throw error;
     return undecided(`Its replay ${error.message}`);
@@ -98,8 +111,15 @@ function judged({ catalog }: Build, journal: Journal, found: Verdict): RunVerdic
   return { runId, pipeline, ...found, action };
 }
 
-async function passesKnownGood(build: Build, workers: Workers): Promise<boolean> {
+async function passesKnownGood(
+  build: Build,
+  workers: Workers,
+  settings: WorkerSettings,
+): Promise<boolean> {
   const { journal } = await workers.getKnownGoodJournal({});
   if (!journal) throw new ConnectError('The answer holds no journal.', Code.Internal);
-  return (await build.host.ask('check', [null, journal], JOURNAL_TIMEOUT_MS)).verdict === 'clean';
+  return (
+    (await build.host.ask('check', [null, journal, settings], JOURNAL_TIMEOUT_MS)).verdict ===
+    'clean'
+  );
 }

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
+import { LONGEST_HOLD_MS, MOST_HELD, type Absence } from '../protocol';
 import type { HostProcess } from './host-process';
 
-/** Longer than a check takes. */
-const LONGEST_HOLD_MS = 45_000;
-const MOST_HELD = 1000;
+type Destination = HostProcess | Absence;
 
 /**
  * The port that Restate calls. It passes each connection, unread, to the build that serves. Between
@@ -16,7 +15,8 @@ export class ConnectionRouter {
     { pauseOnConnect: true, keepAlive: true },
     (socket) => this.admit(socket),
   );
-  private state: HostProcess | 'holding' | 'refusing' = 'holding';
+  private readonly wanted = new Map<string, Destination>();
+  private state: Destination = 'holding';
 
   /** Gives the port. */
   async listen(host: string | undefined, port: number): Promise<number> {
@@ -25,8 +25,19 @@ export class ConnectionRouter {
     return typeof bound === 'object' && bound ? bound.port : port;
   }
 
-  /** `refusing` has Restate try another replica. */
-  turnTo(state: typeof this.state): void {
+  /** Notes what one key's lease wants. A build that serves any organization gets every connection. */
+  route(key: string, destination: Destination): void {
+    const all = [...this.wanted.set(key, destination).values()];
+    const host = all.find((each) => typeof each === 'object');
+    this.turnTo(host ?? (all.includes('holding') ? 'holding' : 'refusing'));
+  }
+
+  close(): void {
+    this.turnTo('refusing');
+    this.server.close();
+  }
+
+  private turnTo(state: Destination): void {
     this.state = state;
     if (state === 'holding') return;
     for (const [socket, timer] of this.held) {
@@ -34,11 +45,6 @@ export class ConnectionRouter {
       this.held.delete(socket);
       this.admit(socket);
     }
-  }
-
-  close(): void {
-    this.turnTo('refusing');
-    this.server.close();
   }
 
   private admit(socket: Socket): void {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Code, ConnectError, createClient } from '@connectrpc/connect';
 import {
   BUILT_IN_PIPELINES,
@@ -6,13 +7,16 @@ import {
   unavailable,
   WorkerService,
   type RenewLeaseResponse,
+  type WorkerSettings,
 } from '@penstock/api';
 import { repeat, type Loop } from '@penstock/service-kit/lifecycle/repeat';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
+import type { Absence } from '../protocol';
 import { transportTo, type Server } from '../server';
 import { activate } from './activation';
 import type { Build } from './build';
 import type { ConnectionRouter } from './connection-router';
+import type { HostProcess } from './host-process';
 
 const RENEW_MS = 1000;
 /** While a handover is under way. */
@@ -28,6 +32,8 @@ interface Options {
   url: string;
   router: ConnectionRouter;
   log: Logger;
+  /** The worker has other keys too. */
+  isShared: boolean;
 }
 
 /** What the lease knows of the build that it is held for. */
@@ -35,16 +41,19 @@ interface LeaseState {
   build: Build;
   isEdit: boolean;
   hasServed: boolean;
-  isSetUp: boolean;
+  /** What its process was last told to serve. It is unset while that serves nothing for this key. */
+  assigned?: { host: HostProcess; settings: WorkerSettings } | undefined;
   /** A check of it has failed, and that has been logged. */
   hasFailed?: boolean;
   checking?: AbortController | undefined;
 }
 
-/** Has one replica's build serve when, and only when, the executor says that it is its turn. */
+/** Has one replica's build serve an organization when, and only when, the executor says that it is its turn. */
 export class Lease {
   /** `routed` once Restate calls it, and `superseded` once a newer build has taken its place. */
   state: 'starting' | 'serving' | 'routed' | 'standing by' | 'superseded' = 'starting';
+  /** The executor does not take its key, or its address. */
+  isRefused = false;
   private readonly workers;
   private readonly loop: Loop;
   private leaseState: LeaseState | undefined;
@@ -65,7 +74,7 @@ export class Lease {
     former?.checking?.abort();
     await this.stopAnswering(former, build ? 'holding' : 'refusing');
     this.state = 'starting';
-    this.leaseState = build && { build, isEdit, hasServed: false, isSetUp: false };
+    this.leaseState = build && { build, isEdit, hasServed: false };
     if (former && !build) await this.renew(former, { leaving: true }).catch(() => {});
     this.loop.wake();
   }
@@ -107,9 +116,12 @@ export class Lease {
     const { replica, url } = this.options;
     const request = { replica, url, build: build.id, hasServed, reloaded: isEdit, ...state };
     try {
-      return await this.workers.renewLease(request, { timeoutMs: CALL_TIMEOUT_MS });
+      const answer = await this.workers.renewLease(request, { timeoutMs: CALL_TIMEOUT_MS });
+      this.isRefused = false;
+      return answer;
     } catch (error) {
       const { code, rawMessage } = ConnectError.from(error);
+      this.isRefused = code === Code.Unauthenticated || code === Code.PermissionDenied;
       throw code === Code.Unavailable
         ? unavailable(`${rawMessage}.`)
         : new Error(rawMessage, { cause: error });
@@ -121,24 +133,30 @@ export class Lease {
     answer: RenewLeaseResponse,
     sentAt: number,
   ): Promise<void> {
-    const { server, router, log, url } = this.options;
+    const { server, router, log, url, isShared } = this.options;
     const { build } = leaseState;
-    if (!leaseState.isSetUp && answer.settings) {
+    const { host, folder } = build;
+    const { settings } = answer;
+    // Another organization's check may have replaced the process, and settings change too.
+    const { assigned } = leaseState;
+    if (settings && !(assigned?.host === host && isDeepStrictEqual(assigned.settings, settings))) {
       const paths = answer.pipelines.flatMap((name) => build.pathOf(name) ?? []);
-      await build.host.ask('serve', [build.folder, paths, server, answer.settings]);
+      await host.ask('serve', [{ folder, paths, server, settings }]);
       if (leaseState !== this.leaseState) return;
-      Object.assign(leaseState, { isSetUp: true, hasServed: true });
+      Object.assign(leaseState, { assigned: { host, settings }, hasServed: true });
     }
+
     clearTimeout(this.lapse);
     const leftMs = sentAt + answer.leaseMs - performance.now();
     this.lapse = setTimeout(() => void this.stopAnswering(leaseState, 'holding'), leftMs);
     if (!this.isAnswering) this.servingSince = sentAt;
     this.isAnswering = true;
-    router.turnTo(build.host);
+    router.route(server.key, host);
 
     if (answer.routed && this.state !== 'routed') {
       const names = answer.pipelines.filter((name) => !BUILT_IN_PIPELINES.includes(name));
-      log.info(`Serving ${names.join(', ') || 'no pipelines'}.`);
+      const whom = isShared ? ` for ${settings?.organizationName}` : '';
+      log.info(`Serving ${names.join(', ') || 'no pipelines'}${whom}.`);
     }
     if (
       !answer.routed &&
@@ -162,8 +180,7 @@ export class Lease {
   private check(leaseState: LeaseState): void {
     const { replica, log } = this.options;
     const checking = new AbortController();
-    // The check may have to start its process again.
-    Object.assign(leaseState, { checking, isSetUp: false });
+    leaseState.checking = checking;
     const work = async () => {
       try {
         await activate({
@@ -187,14 +204,13 @@ export class Lease {
     void work();
   }
 
-  private async stopAnswering(
-    leaseState: LeaseState | undefined,
-    then: 'holding' | 'refusing',
-  ): Promise<void> {
+  private async stopAnswering(leaseState: LeaseState | undefined, then: Absence): Promise<void> {
+    const { router, server } = this.options;
     clearTimeout(this.lapse);
-    this.options.router.turnTo(then);
+    router.route(server.key, then);
     if (!this.isAnswering) return;
-    const draining = leaseState?.build.host.ask('drain', []).catch(() => {});
+    if (leaseState) leaseState.assigned = undefined;
+    const draining = leaseState?.build.host.ask('release', [server.key, then]).catch(() => {});
     await Promise.race([draining, sleep(DRAIN_TIMEOUT_MS)]);
     this.isAnswering = false;
   }

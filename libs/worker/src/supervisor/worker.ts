@@ -7,7 +7,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import { problemLine } from '../discovery/documents';
 import { createWorkerLog, type LogOptions } from '../log';
-import type { Server } from '../server';
 import type { Build } from './build';
 import { ConnectionRouter } from './connection-router';
 import { Lease } from './lease';
@@ -21,7 +20,10 @@ const SHUTDOWN_TIMEOUT_MS = 35_000;
 export interface WorkerOptions {
   /** An absolute path. */
   folder: string;
-  server: Server;
+  /** Where Penstock is. */
+  serverUrl: string;
+  /** One for each organization that it is to serve. */
+  keys: string[];
   logging: LogOptions;
   /** Where Restate reaches it. Without one, it listens only on the address from which it reaches the server. */
   url?: string | undefined;
@@ -36,7 +38,7 @@ export interface WorkerOptions {
   isLocal?: boolean | undefined;
 }
 
-/** Serves one organization's features folder to Restate. */
+/** Serves a features folder to Restate. Its code is loaded once, however many organizations it serves. */
 export class Worker {
   private readonly loader: Loader;
   private readonly retiring = new Map<Build, Promise<void>>();
@@ -46,7 +48,7 @@ export class Worker {
   private constructor(
     { folder, logging, isLocal }: WorkerOptions,
     private readonly router: ConnectionRouter,
-    private readonly lease: Lease,
+    private readonly leases: Lease[],
     private readonly log: Logger,
   ) {
     const onBuild = (build: Build | undefined, isEdit: boolean) => {
@@ -57,32 +59,44 @@ export class Worker {
   }
 
   static async start(options: WorkerOptions): Promise<Worker> {
-    const { server } = options;
-    const replica = options.isLocal ? 'local' : randomUUID();
+    const { serverUrl, keys } = options;
     const log = createWorkerLog(options.logging);
-    const host = options.url ? options.host : await addressToward(server.url);
+    const host = options.url ? options.host : await addressToward(serverUrl);
     const router = new ConnectionRouter();
     const port = await router.listen(host, options.port);
     const url = options.url ?? `http://${host && isIPv6(host) ? `[${host}]` : host}:${port}`;
-    return new Worker(options, router, new Lease({ server, replica, url, router, log }), log);
+    const isShared = keys.length > 1;
+    const leases = keys.map((key, index) => {
+      const replica = options.isLocal ? 'local' : randomUUID();
+      const own = isShared ? log.child({}, { msgPrefix: `Key ${index + 1}: ` }) : log;
+      return new Lease({
+        server: { url: serverUrl, key },
+        replica,
+        url,
+        router,
+        log: own,
+        isShared,
+      });
+    });
+    return new Worker(options, router, leases, log);
   }
 
   /** It has nothing to serve, or Restate is calling it. */
   get isServing(): boolean {
-    return this.isEmpty || this.lease.state === 'routed';
+    return this.allAre(['routed']);
   }
 
   /**
    * One that stands by from its start is ready, or a rollback could never replace the newer ones.
    */
   get isReady(): boolean {
-    return this.isEmpty || ['serving', 'routed', 'standing by'].includes(this.lease.state);
+    return this.allAre(['serving', 'routed', 'standing by']);
   }
 
   /** Lets the steps under way finish, and leaves the rest of each run to the next worker. */
   async close(): Promise<void> {
     await this.loader.close();
-    await this.lease.close();
+    await Promise.all(this.leases.map((lease) => lease.close()));
     this.router.close();
     if (this.build) this.retire(this.build);
     await Promise.race([
@@ -93,13 +107,21 @@ export class Worker {
     await Promise.all(this.retiring.values());
   }
 
+  /** One revoked key must not take the worker away from the other organizations. */
+  private allAre(states: Lease['state'][]): boolean {
+    const accepted = this.leases.filter(({ isRefused }) => !isRefused);
+    return (
+      this.isEmpty || (accepted.length > 0 && accepted.every(({ state }) => states.includes(state)))
+    );
+  }
+
   private async replace(build: Build | undefined, isEdit: boolean): Promise<void> {
     const former = this.build;
     if (former?.hasCrashed) this.log.warn("The code's process has ended, and is started again.");
     for (const problem of build?.catalog.problems ?? []) this.log.warn(problemLine(problem));
     this.build = build;
     this.isEmpty = !build;
-    await this.lease.offer(build, isEdit);
+    await Promise.all(this.leases.map((lease) => lease.offer(build, isEdit)));
     if (former) this.retire(former);
   }
 

@@ -12,6 +12,11 @@ export function codeRunHandlers(adoption: Adoption, reports: Reports, limits: Li
   const service = memberService(CodeRunService, {
     adoptRun: (request, call) => adoption.adopt(call, request),
 
+    async verifyInvocation({ invocationId }, call) {
+      await adoption.verify(call, invocationId);
+      return {};
+    },
+
     async reportRuns(request, { caller }) {
       if (request.reports.length > MOST_REPORTS) {
         throw invalidField('reports', `There can be at most ${MOST_REPORTS}.`);

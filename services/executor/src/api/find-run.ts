@@ -1,5 +1,5 @@
 import { failedPrecondition, invalidField, notFound, type WaitRunRequest } from '@penstock/api';
-import type { Database, MemberCall } from '@penstock/service-kit';
+import { isHiddenFrom, type Database, type MemberCall } from '@penstock/service-kit';
 import { causeOfKey } from '../runs/admission/repeats';
 import type { RunReader } from '../runs/store/reader';
 import { runsCausedBy } from '../runs/store/rows';
@@ -16,7 +16,7 @@ export async function findRun(
   const { organizationId } = call.caller;
   if (!known.value) throw invalidField('runId', 'Give a runId, an eventId or an idempotencyKey.');
   const { value } = known;
-  if (known.case === 'runId') return reader.get(organizationId, value);
+  if (known.case === 'runId') return reader.getFor(call, value);
 
   const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
   if (name && !pipeline) throw notFound('pipeline', name);
@@ -24,6 +24,7 @@ export async function findRun(
   const cause = isEvent ? causeOfEvent(value) : causeOfKey(value);
   const runs = await database.use((sql) => runsCausedBy(sql, organizationId, cause));
   const [run, other] = runs
+    .filter(({ spec }) => !isHiddenFrom(call, spec))
     .filter(({ pipelineId }) => !pipeline || pipelineId === pipeline.id)
     .filter(({ spec }) => !targetKey || spec.code?.key === targetKey);
   if (!run) {

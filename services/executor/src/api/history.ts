@@ -41,6 +41,7 @@ export function historyRoutes(observability: Transport): RestRoute[] {
       method: 'GET',
       path: '/api/runs/:id',
       permission: 'run:read',
+      ownRuns: true,
       operationId: 'getRun',
       summary: 'Read a run with its input, output and steps.',
       answers: { 200: ['The run.', runDocumentSchema] },

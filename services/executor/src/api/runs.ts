@@ -10,8 +10,10 @@ import {
   type WaitRunRequest,
 } from '@penstock/api';
 import {
+  isHiddenFrom,
   requirePermission,
   rpcService,
+  soleStarterFor,
   type Call,
   type Database,
   type MemberCall,
@@ -43,6 +45,12 @@ interface RunsApiDependencies {
 
 const hasEnded = ({ status }: Run) => isFinal(status);
 
+/** For a repeated start by another key, such as the one that has replaced the first. */
+function withoutContent(run: Run): Run {
+  const spec = { ...run.spec, subject: null, correlationId: null };
+  return { ...run, spec, outcome: null, metadata: null, lastFailure: null };
+}
+
 function waitMsOf(duration: Duration, field: string): number {
   const ms = durationMs(duration);
   if (ms < 0) throw invalidField(field, 'This cannot be negative.');
@@ -59,8 +67,9 @@ export function durableRunHandlers(deps: RunsApiDependencies) {
 
   async function startRun(request: StartRunRequest, call: MemberCall) {
     const waitMs = request.wait ? waitMsOf(request.wait, 'wait') : 0;
-    if (waitMs > 0) requirePermission(call, 'run:read');
+    if (waitMs > 0 && !soleStarterFor(call)) requirePermission(call, 'run:read');
     const { run, ...repeat } = await starter.start(call, request);
+    if (isHiddenFrom(call, run.spec)) return { ...answer(withoutContent(run)), ...repeat };
     const timeoutMs = repeat.conflict ? 0 : waitMs;
     const latest = await waiters.until(call, run, hasEnded, timeoutMs).catch((error: unknown) => {
       // The run is stored, and UNAVAILABLE would tell its caller to start it again.

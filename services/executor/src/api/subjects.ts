@@ -33,6 +33,7 @@ export function subjectRoute(database: Database): RestRoute {
     method: 'GET',
     path: '/api/subjects/:type/:id',
     permission: 'run:read',
+    ownRuns: true,
     operationId: 'getSubject',
     summary: 'Read a subject with its keys and its status history, oldest first.',
     answers: { 200: ['The subject.', subjectShape] },

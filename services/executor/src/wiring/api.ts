@@ -15,6 +15,7 @@ import type { Backtests } from '../features/backtests/backtests';
 import { Calls } from '../features/control/calls';
 import { Control } from '../features/control/control';
 import { DeadLetters } from '../features/dead-letters/dead-letters';
+import { KvQuota } from '../features/kv/quota';
 import { TestRuns } from '../features/test-runs/test-runs';
 import type { Survey } from '../recovery/restores/survey';
 import type { ScheduleCatalog } from '../triggers/schedules/catalog';
@@ -31,7 +32,7 @@ interface ApiDependencies {
 
 /** The runner's RPCs and REST routes, with the features that only a call reaches. */
 export function wireApi(
-  { clock, settings: { limits } }: ServiceContext,
+  { clock, env, settings: { limits } }: ServiceContext,
   { registry, observability, directory, database, catalog, inlineRuns, gate }: Base,
   runs: RunServices,
   { triggers: { starter, publish, webhooks }, survey, backtests, schedules }: ApiDependencies,
@@ -52,7 +53,18 @@ export function wireApi(
     history,
   });
   const tests = new TestRuns(limits, directory, catalog, inlineRuns);
-  const helped = { admission, answers, backtests, contexts, effects, gate, intake, people };
+  const kvQuota = new KvQuota({ clock, env }, database);
+  const helped = {
+    kvQuota,
+    admission,
+    answers,
+    backtests,
+    contexts,
+    effects,
+    gate,
+    intake,
+    people,
+  };
   return {
     rpcs: [
       testHandlers(tests, backtests, limits),

@@ -53,7 +53,7 @@ export async function serveGraphs(
     runs.engines.graph.startEagerlyWith(eager);
   }
 
-  const { outcomes, requestedActions } = runs;
+  const { outcomes, requestedActions, provenance } = runs;
   const progress = new Progress(runStore);
   const runner = new GraphRunner(context, {
     ...execution,
@@ -61,6 +61,7 @@ export async function serveGraphs(
     outcomes,
     requestedActions,
     fence,
+    provenance,
     deletions,
   });
   await serveEndpoint(context, restate, {
@@ -79,7 +80,7 @@ export async function serveWorkers(
 ) {
   const { clock, closers, env, log, metrics } = context;
   const { limits } = context.settings;
-  const { runStore, reader, restate, admission, outcomes, requestedActions } = runs;
+  const { runStore, reader, restate, provenance, admission, outcomes, requestedActions } = runs;
   const tracing = await startTracing('penstock-worker', {
     env,
     log,
@@ -92,12 +93,22 @@ export async function serveWorkers(
     new Upkeep(context, { database, runStore, requestedActions, onRequeued }),
   );
   const onRouted = () => upkeep.wake();
-  const routing = closers.add(new Routing(context, { database, restate, onRouted }));
+  const routing = closers.add(new Routing(context, { database, catalog, restate, onRouted }));
   const settlement = new Settlement({ runStore, admission, requestedActions });
-  const adoption = new Adoption(limits, { catalog, runStore, reader, restate, admission });
+  const adoption = new Adoption(limits, { catalog, runStore, reader, provenance, admission });
   const reports = new Reports({ runStore, admission, outcomes, requestedActions, workerSpans });
   return [
-    workerHandlers(context, { clock, database, directory, restate, fence, routing, settlement }),
+    workerHandlers(context, {
+      clock,
+      database,
+      directory,
+      catalog,
+      restate,
+      provenance,
+      fence,
+      routing,
+      settlement,
+    }),
     codeRunHandlers(adoption, reports, limits),
   ];
 }

@@ -21,6 +21,7 @@ import { EffectStore } from '../runs/store/effect-store';
 import { RunReader } from '../runs/store/reader';
 import { RunStore } from '../runs/store/run-store';
 import { Waiters } from '../runs/store/waiters';
+import { Provenance } from '../shared/restate/provenance';
 import { storeEmittedEvents } from '../triggers/events/end-effects';
 import { EventIntake } from '../triggers/events/intake';
 import type { Base } from './base';
@@ -33,6 +34,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
   const runStore = new RunStore(clock, database, outbox);
   const reader = new RunReader(database);
   const restate = closers.add(new RestateClient(context.env));
+  const provenance = new Provenance(settings.serviceKey, restate);
   const backlog = closers.add(new Backlog(context, database));
   const bypass = new QueueBypass(context);
   const admission = new Admission(context, backlog, catalog, bypass);
@@ -56,8 +58,15 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     people.onRunsEnded,
   ]);
   const engines = {
-    graph: new GraphEngine({ database, catalog, restate, effects, limits: settings.limits }),
-    code: new CodeEngine({ database, catalog, restate }),
+    graph: new GraphEngine({
+      database,
+      catalog,
+      restate,
+      provenance,
+      effects,
+      limits: settings.limits,
+    }),
+    code: new CodeEngine({ database, catalog, restate, provenance }),
   };
   const outcomes = new OutcomeCollector(context, { runStore, catalog, restate, engines, ending });
   const requestedActions = closers.add(
@@ -68,6 +77,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     runStore,
     reader,
     restate,
+    provenance,
     backlog,
     bypass,
     admission,

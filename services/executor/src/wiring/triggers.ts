@@ -20,12 +20,18 @@ export type Triggers = ReturnType<typeof wireTriggers>;
 export function wireTriggers(
   context: ServiceContext,
   { database, directory, bus, catalog, sender }: Base,
-  { runStore, reader, restate, backlog, admission, intake, people }: RunServices,
+  { runStore, reader, restate, provenance, backlog, admission, intake, people }: RunServices,
   { schedules, history }: { schedules: ScheduleCatalog; history: Backtests['history'] },
 ) {
   const { closers, settings } = context;
   const queue = { database, runStore, catalog, backlog, admission };
-  const starter = new Starter(settings.limits, { ...queue, reader, restate, registerSubjects });
+  const starter = new Starter(settings.limits, {
+    ...queue,
+    reader,
+    restate,
+    provenance,
+    registerSubjects,
+  });
   const pullRequests = new PullRequests({ runStore, catalog, intake });
 
   const ticker = closers.add(new Ticker(context, { ...queue, schedules }));

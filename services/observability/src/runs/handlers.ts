@@ -2,9 +2,11 @@ import { fields, notFound, runMessage, RunService, RunStatus } from '@penstock/a
 import { printJson } from '@penstock/json';
 import {
   checked,
+  isHiddenFrom,
   memberService,
   pageOf,
   readPage,
+  soleStarterFor,
   type Database,
   type Directory,
 } from '@penstock/service-kit';
@@ -28,7 +30,7 @@ export function runHandlers(database: Database, directory: Directory) {
     async getRun({ id, asJson }, call) {
       const { organizationId } = call.caller;
       const run = isUuid(id) && (await database.use((sql) => readRun(sql, organizationId, id)));
-      if (!run) throw notFound('run', id);
+      if (!run || isHiddenFrom(call, run)) throw notFound('run', id);
       return asJson ? { runJson: printJson(run) } : { run: runMessage(run) };
     },
 
@@ -41,6 +43,7 @@ export function runHandlers(database: Database, directory: Directory) {
       const search = {
         ...filters,
         pipelineId: pipeline?.id,
+        startedBy: soleStarterFor(call),
         beforeId: page.after,
         limit: page.limit,
       };
@@ -48,7 +51,7 @@ export function runHandlers(database: Database, directory: Directory) {
 
       const fitting = rows.filter(({ run }) => run).length;
       const { items, nextPageToken } = pageOf(rows, Math.min(page.size, fitting), ({ id }) => id);
-      const runs = items.flatMap(({ run }) => run ?? []);
+      const runs = items.flatMap(({ run }) => (run && !isHiddenFrom(call, run) ? run : []));
       if (request.asJson) return { runsJson: runs.map((run) => printJson(run)), nextPageToken };
       return { runs: runs.map(runMessage), nextPageToken };
     },

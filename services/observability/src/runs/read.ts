@@ -66,6 +66,8 @@ export interface RunSearch {
   subjectId?: string;
   correlationId?: string;
   traceId?: string;
+  /** This also matches a run whose payload has such a member, so check the runs that it gives. */
+  startedBy?: string | undefined;
   since?: Date | undefined;
   until?: Date | undefined;
   beforeId?: string | undefined;
@@ -73,6 +75,12 @@ export interface RunSearch {
   isDecided?: boolean;
   withDetails: boolean;
   limit: number;
+}
+
+/** A pattern for the JSON text that has a member, at any depth. */
+export function containing(name: string, value: string): string {
+  const member = `${JSON.stringify(name)}:${JSON.stringify(value)}`;
+  return `%${member.replace(/[\\%_]/g, '\\$&')}%`;
 }
 
 function conditionsOf(organizationId: string, search: RunSearch) {
@@ -84,6 +92,10 @@ function conditionsOf(organizationId: string, search: RunSearch) {
     ['subject_id =', search.subjectId],
     ['correlation_id =', search.correlationId],
     ['trace_id =', search.traceId],
+    [
+      'coalesce(summary, document) like',
+      search.startedBy && containing('startedBy', search.startedBy),
+    ],
     ['id >=', search.since && firstIdAt(search.since.getTime())],
     ['id <', search.until && firstIdAt(search.until.getTime())],
     ['id <', search.beforeId],

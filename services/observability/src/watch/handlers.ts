@@ -2,14 +2,17 @@ import { Code } from '@connectrpc/connect';
 import { ApiError, unavailable, WatchService } from '@penstock/api';
 import {
   memberService,
+  soleStarterFor,
   Tails,
   takeTurn,
   type Bus,
+  type Database,
   type Directory,
   type ServiceContext,
 } from '@penstock/service-kit';
 import { cursorAt, placeOf } from './cursor';
 import { compileFilter } from './filter';
+import { ownRunsFilter } from './own-runs';
 
 /** For each organization and replica.  */
 const MOST_WATCHES = 100;
@@ -18,7 +21,16 @@ const BEAT_MS = 2000;
 /** After this many, a watch lets other organizations' calls, and history, have their turn. */
 const EVENTS_PER_TURN = 16;
 
-export function watchHandlers(context: ServiceContext, bus: Bus, directory: Directory) {
+interface WatchDependencies {
+  bus: Bus;
+  database: Database;
+  directory: Directory;
+}
+
+export function watchHandlers(
+  context: ServiceContext,
+  { bus, database, directory }: WatchDependencies,
+) {
   const tails = new Tails(bus);
   const watches = new Map<string, number>();
   const count = (organizationId: string, change: number) => {
@@ -40,6 +52,7 @@ export function watchHandlers(context: ServiceContext, bus: Bus, directory: Dire
         pipelineId: pipeline?.id,
         seesRequests,
       });
+      const isOwn = soleStarterFor(call) && ownRunsFilter(database, call);
       const over = new AbortController();
       const end = () => over.abort();
       for (const signal of [call.signal(), context.draining]) {
@@ -62,7 +75,8 @@ export function watchHandlers(context: ServiceContext, bus: Bus, directory: Dire
               await call.confirm();
               beatAt = performance.now();
             }
-            const isWanted = event !== undefined && matches(event);
+            const isWanted =
+              event !== undefined && matches(event) && (!isOwn || (await isOwn(event)));
             if (!isWanted && (!isBeat || place.position === sentPosition)) continue;
             sentPosition = place.position;
             if (++sent % EVENTS_PER_TURN === 0) await takeTurn(context, organizationId);

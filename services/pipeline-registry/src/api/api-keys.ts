@@ -102,7 +102,7 @@ async function createKey(change: Change, request: CreateApiKeyRequest, token: st
     action: 'key.created',
     target: row.id,
     detail: { name, role, permissions },
-    topics: row.createdBy ? [topics.people(organization.id)] : [],
+    topics: [topics.token(row.hash), ...(row.createdBy ? [topics.people(organization.id)] : [])],
   });
   return row;
 }

@@ -3,12 +3,14 @@ import {
   ConfigurationService,
   fileContent,
   invalidField,
+  PERMISSIONS,
   resourceName,
 } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import {
-  memberService,
+  asMemberCall,
   requirePermission,
+  rpcService,
   type Cipher,
   type Database,
   type ServiceContext,
@@ -17,6 +19,7 @@ import type { Change, Changes } from '../changes/changes';
 import { apply } from '../configuration/apply';
 import { readStored } from '../configuration/stored';
 import { readWanted } from '../configuration/wanted';
+import { organizationFor } from '../organizations/store';
 
 interface ConfigurationApiDependencies {
   database: Database;
@@ -30,11 +33,13 @@ export function configurationHandlers(
   parts: ConfigurationApiDependencies,
 ) {
   const { database, changes, cipher, publicUrl } = parts;
-  const service = memberService(ConfigurationService, {
+  const service = rpcService(ConfigurationService, {
     async applyConfiguration({ files, dryRun, prune }, call) {
+      const { caller } = call;
       // The answer shows what is stored.
-      requirePermission(call, 'pipeline:read');
-      const { organizationId, permissions } = call.caller;
+      if (caller.kind === 'member') requirePermission(asMemberCall(call), 'pipeline:read');
+      const permissions = caller.kind === 'member' ? caller.permissions : PERMISSIONS;
+      const { id: organizationId } = await database.use((sql) => organizationFor(sql, call, ''));
       const wanted = await readWanted(files, settings.limits, new Date(clock()));
       if (prune && wanted.size === 0) {
         throw invalidField('', 'No file describes anything, so pruning would disable everything.');
@@ -48,7 +53,8 @@ export function configurationHandlers(
       return { ...plan, changes: plan.changes.map((each) => ({ ...each, ...noEndpoint })) };
     },
 
-    async exportConfiguration(_, { caller }) {
+    async exportConfiguration(_, call) {
+      const { caller } = asMemberCall(call);
       const stored = await database.snapshot((sql) => readStored(sql, caller.organizationId));
       return {
         resources: [...stored.values()].map(({ resource, runsCode }) => ({

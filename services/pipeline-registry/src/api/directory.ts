@@ -13,7 +13,7 @@ import {
 } from '../catalog/pipelines';
 import type { Changes } from '../changes/changes';
 import { registerCode } from '../code/register';
-import { listenersOf } from '../code/store';
+import { codeNamesOf, listenersOf } from '../code/store';
 import { connectionMessage, Connections, wholeConnections } from '../connections/store';
 import { peopleOf } from '../members/store';
 import { Organizations } from '../organizations/store';
@@ -33,6 +33,7 @@ interface DirectoryApiDependencies {
   cipher: Cipher;
   limits: Limits;
   resolveToken: ResolveToken;
+  fingerprints: () => Promise<Set<string>>;
 }
 
 export function directoryHandlers({
@@ -41,11 +42,14 @@ export function directoryHandlers({
   cipher,
   limits,
   resolveToken,
+  fingerprints,
 }: DirectoryApiDependencies) {
   const service = rpcService(DirectoryService, {
     pollChanges: (request, call) => changes.since(request, call),
 
     resolveToken: async (token, call) => ({ holder: await resolveToken(token, call.trace) }),
+
+    listFingerprints: async () => ({ fingerprints: [...(await fingerprints())] }),
 
     resolvePeople: ({ organizationId }) =>
       database.snapshot(async (sql) => ({
@@ -80,6 +84,7 @@ export function directoryHandlers({
           organizationName,
           egressHosts,
           eventAliases,
+          codeNames: await codeNamesOf(sql, organizationId),
           variables: Object.fromEntries(variables.map(({ name, value }) => [name, value])),
           connections: connections.map(connectionMessage),
           pollingWebhooks: github.filter(({ reading }) => reading.connection).map(webhookMessage),

@@ -19,7 +19,7 @@ import { z } from 'zod';
 import { pipelineMessage } from '../catalog/pipelines';
 import type { Change } from '../changes/changes';
 import { saveServed, saveUnserved } from './save';
-import { claimNames, codePipelines, namesInUse, saveProblems } from './store';
+import { codePipelines, namesOfGraphs, saveProblems } from './store';
 
 const MOST_PIPELINES = 1000;
 
@@ -33,7 +33,7 @@ export async function registerCode(change: Change, request: RegisterCodeRequest)
   const { sql } = change;
   const { organizationId, catalog = create(CodeCatalogSchema) } = request;
   const offered = offersIn(catalog);
-  const inUse = await namesInUse(
+  const inUse = await namesOfGraphs(
     sql,
     organizationId,
     offered.map(({ name }) => name),
@@ -41,12 +41,6 @@ export async function registerCode(change: Change, request: RegisterCodeRequest)
   const { accepted, refusals, refusedFiles } = refuse(offered, inUse);
   const stored = await codePipelines(sql, organizationId);
 
-  await claimNames(
-    sql,
-    organizationId,
-    // Every organization has these.
-    accepted.flatMap(({ name }) => (BUILT_IN_PIPELINES.includes(name) ? [] : name)),
-  );
   for (const offer of accepted) {
     await saveServed(change, organizationId, offer, stored.get(offer.name));
     stored.delete(offer.name);
@@ -100,7 +94,7 @@ function refuse(offered: Offered[], inUse: Set<string>) {
   const refusals = offered
     .filter(({ name }) => inUse.has(name))
     .map(({ name, definition: { file, scenario } }) => {
-      const message = `The name "${name}" is in use, by a graph or by another organization.`;
+      const message = `The name "${name}" is in use by a graph.`;
       causes.set(scenario, `${file}: ${message}`);
       return { file, line: 0, message, warning: false };
     });

@@ -1,4 +1,9 @@
-import { problemDocument, type CodeDefinition, type ProblemDocument } from '@penstock/api';
+import {
+  problemDocument,
+  type CodeDefinition,
+  type Names,
+  type ProblemDocument,
+} from '@penstock/api';
 import type { Page } from '@penstock/service-kit';
 import { ArrayContains, In, IsNull, Not, type EntityManager } from 'typeorm';
 import { Pipelines, type PipelineRow } from '../catalog/pipelines';
@@ -36,21 +41,21 @@ export function listenersOf(sql: EntityManager, organizationId: string, trigger:
   return sql.find(Pipelines, { where, order: { key: 'ASC' } });
 }
 
-/** Those of some names that another organization has, or one of this one's graphs. */
-export async function namesInUse(sql: EntityManager, organizationId: string, names: string[]) {
-  const rows: { name: string }[] = await sql.query(
-    `select name from code_names where name = any($2) and organization_id <> $1
-     union select key from pipelines where organization_id = $1 and key = any($2) and code_state is null`,
-    [organizationId, names],
-  );
-  return new Set(rows.map(({ name }) => name));
+/** Those of some names that the organization's graphs have. */
+export async function namesOfGraphs(sql: EntityManager, organizationId: string, names: string[]) {
+  const rows = await sql.findBy(Pipelines, { organizationId, key: In(names), codeState: IsNull() });
+  return new Set(rows.map(({ key }) => key));
 }
 
-export async function claimNames(sql: EntityManager, organizationId: string, names: string[]) {
-  await sql.query('insert into code_names select unnest($2::text[]), $1 on conflict do nothing', [
-    organizationId,
-    names,
-  ]);
+/** The table `code_names` lists the pipelines that Restate has under their plain names. */
+export async function codeNamesOf(sql: EntityManager, organizationId: string) {
+  const [names]: Names[] = await sql.query(
+    `select id as "organizationId", code_namespace as namespace,
+       array(select name from code_names where organization_id = id order by name) as "plainNames"
+     from organizations where id = $1`,
+    [organizationId],
+  );
+  return names;
 }
 
 /** Errors come first, so the first page shows whether there are any. */

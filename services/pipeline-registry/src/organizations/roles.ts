@@ -2,7 +2,7 @@ import { permissionDenied, PERMISSIONS, type Permission } from '@penstock/api';
 import type { Call } from '@penstock/service-kit';
 
 const viewer: Permission[] = ['pipeline:read', 'run:read', 'request:read'];
-const caller: Permission[] = ['pipeline:run', 'event:publish', 'run:read', 'run:execute'];
+const caller: Permission[] = ['pipeline:run', 'event:publish', 'run:read-own', 'run:execute'];
 const operator: Permission[] = [...new Set([...viewer, ...caller]), 'run:kill', 'request:answer'];
 
 export const ROLES = new Map<string, readonly Permission[]>([
@@ -22,6 +22,7 @@ export const ROLES = new Map<string, readonly Permission[]>([
 export function permissionsOf(key: { role: string; permissions?: string[] }): string[] {
   const all = new Set([...(ROLES.get(key.role) ?? []), ...(key.permissions ?? [])]);
   if (all.has('pipeline:read')) all.add('run:read');
+  if (all.has('run:read')) all.add('run:read-own');
   return [...all];
 }
 

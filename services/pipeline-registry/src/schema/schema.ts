@@ -17,6 +17,7 @@ import { AddVerifyTokens } from './1798790400000-add-verify-tokens';
 import { AddGatesAndEditions } from './1798794000000-add-gates-and-editions';
 import { AddKeyMakers } from './1798795000000-add-key-makers';
 import { AddDescriptorSets } from './1798970400000-add-descriptor-sets';
+import { AddCodeNamespaces } from './1799143200000-add-code-namespaces';
 
 export const schema: Schema = {
   name: 'registry',
@@ -43,5 +44,6 @@ export const schema: Schema = {
     AddGatesAndEditions,
     AddKeyMakers,
     AddDescriptorSets,
+    AddCodeNamespaces,
   ],
 };

@@ -4,6 +4,7 @@ import type { Limits } from '@penstock/validation';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { SCRATCH_MS, scratchScope, writesToScratch } from '../../features/kv/dry-runs';
+import type { KvQuota } from '../../features/kv/quota';
 import { readValue, writeValue } from '../../features/kv/store';
 import type { RunReader } from '../../runs/store/reader';
 import type { Run } from '../../runs/store/run';
@@ -20,9 +21,13 @@ interface KvHelperDependencies {
   clock: () => number;
   database: Database;
   reader: RunReader;
+  kvQuota: KvQuota;
 }
 
-export function kvHelpers({ clock, database, reader }: KvHelperDependencies, limits: Limits) {
+export function kvHelpers(
+  { clock, database, reader, kvQuota }: KvHelperDependencies,
+  limits: Limits,
+) {
   const { originOf } = origins(reader);
   /** All that is needed of a run never changes. The store finds out itself whether it is still live. */
   const known = new LRUCache<string, Pick<Run, 'id' | 'organizationId' | 'spec'>>({ max: 500 });
@@ -56,15 +61,15 @@ export function kvHelpers({ clock, database, reader }: KvHelperDependencies, lim
       if (value) parsePayload(value, { field: 'value', limits });
       const key = effectKeyOf(run.id, request.origin);
       const effect = key ? { lineage: run.spec.effects.lineage, key } : undefined;
-      const place = { organizationId: run.organizationId, runId: run.id, ...name };
-      const isLive = (await writesToScratch(reader, run))
-        ? // An empty value hides the real one.
-          await writeValue(
-            database,
-            { ...place, scope: scratchScope(run, place.scope) },
-            { value: value ?? '', expiresAt: expiresAt ?? new Date(clock() + SCRATCH_MS), effect },
-          )
-        : await writeValue(database, place, { value, expiresAt, effect });
+      const isScratch = await writesToScratch(reader, run);
+      const scope = isScratch ? scratchScope(run, name.scope) : name.scope;
+      const place = { organizationId: run.organizationId, runId: run.id, ...name, scope };
+      // In a scratch scope, an empty value hides the real one.
+      const change = isScratch
+        ? { value: value ?? '', expiresAt: expiresAt ?? new Date(clock() + SCRATCH_MS), effect }
+        : { value, expiresAt, effect };
+      const write = () => writeValue(database, place, change);
+      const isLive = await (value ? kvQuota.within(place, value, write) : write());
       if (!isLive) throw runHasEnded();
       return {};
     },

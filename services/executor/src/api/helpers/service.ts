@@ -4,6 +4,7 @@ import { checked, memberService, parsePayload } from '@penstock/service-kit';
 import { type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { bookSpend, spendSchema } from '../../features/delegation/spend';
+import type { KvQuota } from '../../features/kv/quota';
 import type { Contexts } from '../../features/people/contexts';
 import type { People } from '../../features/people/people';
 import type { Gate } from '../../gate/gate';
@@ -28,6 +29,7 @@ interface HelperServiceDependencies extends DelegationDependencies, ProposalDepe
   intake: EventIntake;
   gate: Gate;
   people: People;
+  kvQuota: KvQuota;
 }
 
 const eventRule = z.object({ type: eventTypeSchema, resources: resourcesSchema });

@@ -1,6 +1,10 @@
-import { notFound, type AdoptRunRequest } from '@penstock/api';
-import type { RestateClient } from '@penstock/restate/client';
-import { invocationRows, type InvocationRow } from '@penstock/restate/tables';
+import {
+  BUILT_IN_PIPELINES,
+  failedPrecondition,
+  notFound,
+  type AdoptRunRequest,
+} from '@penstock/api';
+import type { InvocationRow } from '@penstock/restate/tables';
 import { Batcher, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
@@ -14,20 +18,18 @@ import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { readSerialized } from '../../shared/records/serialized';
+import { isFromExecutor, type Provenance } from '../../shared/restate/provenance';
 import { identityOf } from './handover';
 import { kindOf } from './workers/journals';
+
+const FOREIGN_CALL = 'A pipeline cannot be called from outside its organization';
 
 interface AdoptionDependencies {
   catalog: Catalog;
   runStore: RunStore;
   reader: RunReader;
-  restate: RestateClient;
+  provenance: Provenance;
   admission: Admission;
-}
-
-interface Lookup {
-  id: string;
-  row?: InvocationRow | undefined;
 }
 
 interface Pending {
@@ -40,20 +42,12 @@ interface Pending {
  * asked, since a worker could otherwise claim another organization's.
  */
 export class Adoption {
-  private readonly lookups: Batcher<Lookup>;
   private readonly writes: Batcher<Pending>;
 
   constructor(
     private readonly limits: Limits,
     private readonly deps: AdoptionDependencies,
   ) {
-    this.lookups = new Batcher(async (lookups) => {
-      const rows = await invocationRows(
-        deps.restate,
-        lookups.map(({ id }) => id),
-      );
-      for (const lookup of lookups) lookup.row = rows.get(lookup.id);
-    });
     this.writes = new Batcher((all) =>
       deps.runStore.write((transaction) => this.store(transaction, all)),
     );
@@ -61,14 +55,11 @@ export class Adoption {
 
   async adopt(call: MemberCall, request: AdoptRunRequest) {
     const { catalog } = this.deps;
-    const lookup: Lookup = { id: request.invocationId };
-    await this.lookups.add(lookup);
-    const { row } = lookup;
-    const pipeline = row && (await catalog.pipelineNamed(askerOf(call), row.service));
-    if (!row || !pipeline?.code) throw notFound('invocation', request.invocationId);
-    if (row.caller && !(await catalog.pipelineNamed(askerOf(call), row.caller))?.code) {
-      return { refusal: `"${row.service}" cannot be called from outside its organization` };
-    }
+    const { row, pipeline } = await this.find(call, request.invocationId);
+    const isCallable =
+      !BUILT_IN_PIPELINES.includes(pipeline.key) &&
+      (row.caller === undefined || (await catalog.pipelineServedAs(askerOf(call), row.caller)));
+    if (!isCallable) return { refusal: FOREIGN_CALL };
 
     const draft: Draft = {
       ...(await this.inheritance(call, request.parentId, row)),
@@ -87,6 +78,20 @@ export class Adoption {
     if (!run) throw new TypeError('An invocation was neither found nor adopted');
     if (run.outcome) return { refusal: run.outcome.reasons[0] };
     return { identityJson: JSON.stringify(identityOf(run, pipeline)) };
+  }
+
+  /** Refuses an invocation that says which run it is, unless the executor has started it. */
+  async verify(call: MemberCall, invocationId: string): Promise<void> {
+    const { row } = await this.find(call, invocationId);
+    if (!isFromExecutor(row)) throw failedPrecondition(FOREIGN_CALL);
+  }
+
+  private async find(call: MemberCall, invocationId: string) {
+    const { provenance, catalog } = this.deps;
+    const row = await provenance.invocation(invocationId);
+    const pipeline = row && (await catalog.pipelineServedAs(askerOf(call), row.service));
+    if (!row || !pipeline) throw notFound('invocation', invocationId);
+    return { row, pipeline };
   }
 
   /** A parent that sent it long ago may have been removed since. */

@@ -5,6 +5,7 @@ import { outcomeWithout, type Outcome, type Run } from '../../runs/store/run';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf } from '../../shared/catalog/compile';
 import { readSerialized } from '../../shared/records/serialized';
+import type { Provenance } from '../../shared/restate/provenance';
 import { canStart, invocationOf } from './handover';
 import { servedPipelines } from './workers/store';
 
@@ -12,6 +13,7 @@ interface CodeEngineDependencies {
   database: Database;
   catalog: Catalog;
   restate: RestateClient;
+  provenance: Provenance;
 }
 
 /** Starts code runs. Restate then calls the organization's worker to execute each. */
@@ -42,18 +44,23 @@ export class CodeEngine implements Engine {
 
   /** One that Restate may have already is sent again whether or not its worker is there. */
   private async handOver(claimed: ClaimedRun, served: Set<string>): Promise<StartResult> {
-    const { catalog, restate } = this.deps;
+    const { catalog, restate, provenance } = this.deps;
     const { run, input, isFirstClaim } = claimed;
     if (isFirstClaim && !served.has(run.pipelineId)) return { type: 'workerMissing' };
     const { organizationId, pipelineId } = run;
-    const current = await catalog.pipelineNamed({ organizationId }, pipelineId);
+    const [current, names] = await Promise.all([
+      catalog.pipelineNamed({ organizationId }, pipelineId),
+      catalog.codeNames({ organizationId }),
+    ]);
     const pipeline = current && scenarioOf(current);
     const target = run.spec.code;
     if (!pipeline || !target || !canStart(pipeline, target)) {
       return { type: 'ended', outcome: withoutHandler(run) };
     }
     try {
-      const invocationId = await restate.send(invocationOf(run, target, pipeline, input));
+      const invocationId = await restate.send(
+        invocationOf(run, { target, pipeline, names, input }, provenance),
+      );
       return { type: 'started', invocationId };
     } catch (error) {
       if (error instanceof UnknownTarget) return { type: 'workerMissing' };

@@ -1,8 +1,9 @@
-import { AGENT_PIPELINE, serviceNameOf } from '@penstock/api';
+import { AGENT_PIPELINE, serviceNameOf, type Names } from '@penstock/api';
 import { RUN_HEADER, type CodeRunIdentity } from '@penstock/restate';
 import type { Invocation } from '@penstock/restate/client';
-import { isWorkflowRun, type CodeTarget, type Run } from '../../runs/store/run';
+import { idempotencyKeyOf, isWorkflowRun, type CodeTarget, type Run } from '../../runs/store/run';
 import type { CompiledCode } from '../../shared/catalog/compile';
+import type { Provenance } from '../../shared/restate/provenance';
 
 export function identityOf({ id, spec }: Run, { code }: CompiledCode): CodeRunIdentity {
   const { traceparent = '', tracestate, baggage } = spec.trace;
@@ -28,19 +29,26 @@ export function isStartable(pipeline: string, handler: { private: boolean }): bo
   return !handler.private || pipeline === AGENT_PIPELINE;
 }
 
-export function invocationOf(
-  run: Run,
-  target: CodeTarget,
-  pipeline: CompiledCode,
-  input: string,
-): Invocation {
+interface Start {
+  target: CodeTarget;
+  pipeline: CompiledCode;
+  names: Names;
+  input: string;
+}
+
+export function invocationOf(run: Run, start: Start, provenance: Provenance): Invocation {
+  const { target, pipeline, names, input } = start;
+  const identity = JSON.stringify(identityOf(run, pipeline));
   return {
-    service: serviceNameOf(pipeline.key, run.organizationId),
+    service: serviceNameOf(names, pipeline.key),
     key: target.key,
     handler: target.handler,
     // Restate takes none for a workflow, whose id does the same.
-    idempotencyKey: isWorkflowRun(target) ? undefined : run.id,
-    headers: { [RUN_HEADER]: JSON.stringify(identityOf(run, pipeline)) },
+    idempotencyKey: isWorkflowRun(target) ? undefined : idempotencyKeyOf(run),
+    headers: {
+      [RUN_HEADER]: identity,
+      ...provenance.headersForWorker(run.organizationId, identity),
+    },
     body: input,
   };
 }

@@ -5,9 +5,10 @@ import type { Limits } from '@penstock/validation';
 import { readEntries } from '../../runs/store/eager-leases';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { ClaimedRun, EagerEngine, Engine, StartResult } from '../../runs/store/engine';
-import type { Outcome, Run } from '../../runs/store/run';
+import { idempotencyKeyOf, type Outcome, type Run } from '../../runs/store/run';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { CompiledGraph } from '../../shared/catalog/compile';
+import type { Provenance } from '../../shared/restate/provenance';
 import { printHandover, variablesOf } from './handover';
 import { readOutcome } from './recorded-outcome';
 
@@ -15,6 +16,7 @@ interface GraphEngineDependencies {
   database: Database;
   catalog: Catalog;
   restate: RestateClient;
+  provenance: Provenance;
   effects: EffectStore;
   limits: Limits;
 }
@@ -52,7 +54,7 @@ export class GraphEngine implements Engine {
     input: string,
     pipeline: CompiledGraph | undefined,
   ): Promise<StartResult> {
-    const { database, catalog, restate, limits } = this.deps;
+    const { database, catalog, restate, provenance, limits } = this.deps;
     const eager = run.metadata?.eager;
     const body = printHandover(run, {
       edition: pipeline?.edition ?? 1,
@@ -64,7 +66,12 @@ export class GraphEngine implements Engine {
       eagerEntries: eager ? await readEntries(database, run.id) : [],
     });
     const target = { scope: run.organizationId, service: GRAPH_SERVICE, handler: 'run' };
-    const invocationId = await restate.send({ ...target, idempotencyKey: run.id, body });
+    const invocationId = await restate.send({
+      ...target,
+      idempotencyKey: idempotencyKeyOf(run),
+      headers: provenance.headersForGraph(run),
+      body,
+    });
     return { type: 'started', invocationId };
   }
 }

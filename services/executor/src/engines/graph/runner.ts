@@ -6,6 +6,7 @@ import * as restate from '@restatedev/restate-sdk';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { OutcomeCollector } from '../../runs/ending/outcome-collector';
 import { readSuspendAfterMs } from '../../shared/restate/endpoint';
+import type { Provenance } from '../../shared/restate/provenance';
 import {
   assemble,
   conclude,
@@ -26,6 +27,7 @@ const INACTIVITY_MARGIN_MS = 60_000;
 
 interface GraphRunnerDependencies extends ExecutionDependencies {
   progress: Progress;
+  provenance: Provenance;
   outcomes: OutcomeCollector;
   requestedActions: RequestedActions;
   /** Has the runs of a pipeline that no longer exists ended and removed. */
@@ -74,7 +76,11 @@ export class GraphRunner {
   }
 
   private async invoke(invocation: Invocation, handover: Handover): Promise<unknown> {
-    const { outcomes, effects } = this.deps;
+    const { outcomes, effects, provenance } = this.deps;
+    // Nothing in the input is believed before this.
+    if (!(await provenance.isOwnGraphRun(handover, invocation.request()))) {
+      throw new restate.TerminalError('Only the executor may start a graph');
+    }
     const { id, organizationId } = handover;
     const invocationId = invocation.request().id;
     const suspender = new Suspender(this.inputs.of(invocation.request()), this.suspendAfterMs);

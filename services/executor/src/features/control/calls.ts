@@ -14,7 +14,7 @@ import {
 import { printJson } from '@penstock/json';
 import { invocationOfAwakeable } from '@penstock/restate';
 import type { RestateClient } from '@penstock/restate/client';
-import { parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
+import { isHiddenFrom, parsePayload, type Database, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { selectRuns } from '../../runs/store/rows';
 import { stageSql } from '../../runs/store/stages';
@@ -59,6 +59,12 @@ export class Calls {
       },
     );
     if (conflict) throw new ApiError(Code.AlreadyExists, conflict);
+    if (isHiddenFrom(call, started.spec)) {
+      throw new ApiError(
+        Code.AlreadyExists,
+        'Another key has made this call. Nothing was started.',
+      );
+    }
     const { id, status, outcome } = await waiters.until(call, started, (run) =>
       isFinal(run.status),
     );

@@ -43,7 +43,7 @@ export class Control {
   constructor(private readonly deps: ControlDependencies) {}
 
   async ask(call: MemberCall, id: string, verb: Verb): Promise<Run> {
-    const run = await this.requestedAction(call, await this.find(call, id), verb);
+    const run = await this.requestedAction(call, await this.deps.reader.getFor(call, id), verb);
     if (isFinal(run.status) && run.status !== VERBS[verb].leadsTo) {
       throw failedPrecondition(`The run has already ended as ${run.status}.`);
     }
@@ -53,7 +53,7 @@ export class Control {
   async reset(call: MemberCall, request: { id: string; idempotencyKey: string }): Promise<Run> {
     const { database, catalog, runStore, admission } = this.deps;
     const key = checked(keyRule, request).idempotencyKey;
-    const found = await this.find(call, request.id);
+    const found = await this.deps.reader.getFor(call, request.id);
     const { id, organizationId, pipelineId } = found;
     // Before the kill, so that a run which cannot start again is left alone.
     const { code } = found.spec;
@@ -86,10 +86,6 @@ export class Control {
     });
   }
 
-  private find({ caller }: MemberCall, id: string): Promise<Run> {
-    return this.deps.reader.get(caller.organizationId, id);
-  }
-
   private async requestedAction(call: MemberCall, found: Run, verb: Verb): Promise<Run> {
     const { restate, runStore, requestedActions, waiters } = this.deps;
     if (isFinal(found.status)) return found;
@@ -100,7 +96,7 @@ export class Control {
       requestedActions.request(transaction, run, verb);
       transaction.audit(call, VERBS[verb].action, run);
     });
-    const requested = await this.find(call, found.id);
+    const requested = await this.deps.reader.getFor(call, found.id);
     return waiters.until(
       call,
       requested,

@@ -1,5 +1,5 @@
+import { writtenNameOf } from '@penstock/api';
 import { unknownCallsOf } from '@penstock/restate/tables';
-import { scenarioOf } from '../../shared/catalog/compile';
 import { findingOf, type Fault } from './findings';
 import type { LiveRun } from './live-runs';
 import type { RepairDependencies } from './repairs';
@@ -32,9 +32,9 @@ async function reasonFor(
   { organizationId }: LiveRun,
   { service, handler }: { service: string; handler: string },
 ): Promise<string | undefined> {
-  const name = service.slice(0, LONGEST_NAME);
-  const pipeline = await catalog.pipelineNamed({ organizationId }, name);
-  const called = pipeline && scenarioOf(pipeline);
+  const asker = { organizationId };
+  const name = writtenNameOf(await catalog.codeNames(asker), service).slice(0, LONGEST_NAME);
+  const called = await catalog.pipelineServedAs(asker, service);
   if (!called) return `It calls the service "${name}", which does not exist`;
   const mayHaveIt =
     called.standing.state !== 'served' ||

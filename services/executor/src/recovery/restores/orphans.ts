@@ -2,7 +2,7 @@ import { MAIN_HANDLER } from '@penstock/api';
 import type { RestateClient } from '@penstock/restate/client';
 import { statusesOf, unendedInvocations, type InvocationRow } from '@penstock/restate/tables';
 import type { Database } from '@penstock/service-kit';
-import { validate as isUuid } from 'uuid';
+import { runIdIn } from '../../runs/store/run';
 import type { Fault, Finding } from '../reconciler/findings';
 
 const BATCH_INVOCATIONS = 500;
@@ -33,7 +33,7 @@ export async function* orphansIn(
     const known = page.filter(mustHaveRun).map((row) => ({
       ...row,
       organizationId: row.scope ?? owners.get(row.service) ?? '',
-      runId: isUuid(row.idempotency_key) ? (row.idempotency_key ?? '') : '',
+      runId: runIdIn(row.idempotency_key) ?? '',
     }));
     for (let start = 0; start < known.length; start += BATCH_INVOCATIONS) {
       const unmatched = await withoutRun(deps, known.slice(start, start + BATCH_INVOCATIONS));
@@ -69,7 +69,8 @@ type Invoked = InvocationRow & { organizationId: string; runId: string };
 /** One that a run has called or sent gets its own run only as it begins. */
 function mustHaveRun(row: InvocationRow): boolean {
   const { caller, idempotency_key: key, type, handler, journal_size: entries = 0 } = row;
-  const isHandedOver = isUuid(key) || (type === 'workflow' && handler === MAIN_HANDLER);
+  const isHandedOver =
+    runIdIn(key) !== undefined || (type === 'workflow' && handler === MAIN_HANDLER);
   return (isHandedOver && !caller) || entries > UNADOPTED_ENTRIES;
 }
 

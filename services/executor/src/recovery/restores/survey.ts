@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pipelineNameOf } from '@penstock/api';
 import { GRAPH_SERVICE } from '@penstock/restate/client';
 import { repeat, type Loop, type ServiceContext } from '@penstock/service-kit';
 import type { KnownService } from '../../engines/code/workers/store';
-import { scenarioOf } from '../../shared/catalog/compile';
 import { repairAll, type Fault, type Finding } from '../reconciler/findings';
 import { liveRuns, STAGES, type LiveRun } from '../reconciler/live-runs';
 import { differencesOf, type RepairDependencies } from '../reconciler/repairs';
@@ -101,8 +99,9 @@ export class Survey {
     for (const { organizationId, services } of leases) {
       const known: KnownService[] = JSON.parse(services);
       for (const { name } of known) {
-        const pipeline = await catalog.pipelineNamed({ organizationId }, pipelineNameOf(name));
-        if (pipeline && scenarioOf(pipeline)) owners.set(name, organizationId);
+        if (await catalog.pipelineServedAs({ organizationId }, name)) {
+          owners.set(name, organizationId);
+        }
       }
     }
     return owners;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { ApiError, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
 import { EDITION } from '@penstock/graph';
 import { printJson, type Json } from '@penstock/json';
@@ -31,7 +32,7 @@ import { turnAttributes } from './gen-ai-spans';
 import type { QueueBypass } from './queue-bypass';
 import { targetOf, type Aim } from './targets';
 
-type Derived = 'pipelineKey' | 'version' | 'trigger' | 'trace' | 'traceId' | 'effects';
+type Derived = 'pipelineKey' | 'version' | 'trigger' | 'trace' | 'traceId' | 'effects' | 'salt';
 
 /** A run that is to be accepted. */
 export interface Draft extends Omit<RunSpec, Derived> {
@@ -163,6 +164,7 @@ export class Admission {
         trigger,
         trace: traceHeaders(below),
         traceId: traceIdOf(below),
+        salt: randomUUID(),
         effects: effects ?? {
           lineage: id,
           context: { byValue: id, byPosition: id },

@@ -1,5 +1,5 @@
 import { notFound } from '@penstock/api';
-import { Batcher, type Database } from '@penstock/service-kit';
+import { Batcher, isHiddenFrom, type Database, type MemberCall } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import { runsById } from './rows';
 import type { Run } from './run';
@@ -25,6 +25,13 @@ export class RunReader {
   async get(organizationId: string, id: string): Promise<Run> {
     const run = await this.find(organizationId, id);
     if (!run) throw notFound('durable run', id);
+    return run;
+  }
+
+  /** The same for a user's call, which may be limited to the runs that its key has started. */
+  async getFor(call: MemberCall, id: string): Promise<Run> {
+    const run = await this.get(call.caller.organizationId, id);
+    if (isHiddenFrom(call, run.spec)) throw notFound('durable run', id);
     return run;
   }
 

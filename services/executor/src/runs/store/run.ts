@@ -11,6 +11,7 @@ import {
 import type { Edition, EmittedEvent, RuleViolation, StatusEntry } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
+import { validate as isUuid } from 'uuid';
 import { costOf, type RunMetadata } from './metadata';
 import type { Stage } from './stages';
 import type { Surfaces } from './surfaces';
@@ -87,6 +88,22 @@ export interface RunSpec {
   /** It proposes a change, and is to send, ask and bind nothing. */
   isDry?: true | undefined;
   effects: EffectSpec;
+  /** A random text that only `idempotencyKeyOf` shows. Unset if release 0.1.0 accepted the run. */
+  salt?: string | undefined;
+}
+
+/**
+ * The key under which Restate has a run. Any worker that knew it could read or cancel the run, so
+ * the run's id alone must not give it away.
+ */
+export function idempotencyKeyOf({ id, spec: { salt } }: Pick<Run, 'id' | 'spec'>): string {
+  return salt ? `${id}.${salt}` : id;
+}
+
+/** The reverse of that. It gives `undefined` for a key that code has chosen. */
+export function runIdIn(idempotencyKey = ''): string | undefined {
+  const [id] = idempotencyKey.split('.');
+  return isUuid(id) ? id : undefined;
 }
 
 /**

@@ -4,7 +4,10 @@ import {
   failedPrecondition,
   isNotFound,
   notFound,
+  pipelineNameOf,
   topics,
+  unavailable,
+  type Names,
   type ResolveEnvironmentResponse,
   type ResolveSecretResponse,
 } from '@penstock/api';
@@ -13,6 +16,7 @@ import {
   compile,
   compileAsGraph,
   scenarioOf,
+  type CompiledCode,
   type CompiledGraph,
   type CompiledPipeline,
 } from './compile';
@@ -125,6 +129,21 @@ export class Catalog {
     return this.environments.get(topics.environment(organizationId), trace, (registry, options) =>
       registry.resolveEnvironment({ organizationId }, options),
     );
+  }
+
+  /** How the organization's code pipelines are named inside Restate. */
+  async codeNames(asker: Asker): Promise<Names> {
+    const { codeNames } = await this.environment(asker);
+    if (!codeNames) throw unavailable('The registry has not been upgraded yet.');
+    return codeNames;
+  }
+
+  /** The organization's pipeline that a service in Restate runs, if it runs one. */
+  async pipelineServedAs(asker: Asker, service: string): Promise<CompiledCode | undefined> {
+    const name = pipelineNameOf(await this.codeNames(asker), service);
+    const pipeline = name === undefined ? undefined : await this.pipelineNamed(asker, name);
+    // A pipeline's id finds it too, but is not its name.
+    return pipeline && pipeline.key === name ? scenarioOf(pipeline) : undefined;
   }
 
   secret({ organizationId, trace }: Asker, name: string) {

@@ -29,6 +29,8 @@ export interface RouteDescription {
 
 export interface RestRoute extends RouteDescription {
   permission: Permission;
+  /** It is also open to a key that may read only its own runs, and shows that key no other. */
+  ownRuns?: true;
   handle(request: HttpCall): Promise<HttpAnswer>;
 }
 

@@ -5,18 +5,25 @@ import type { RestateClient } from '@penstock/restate/client';
 import type { Database } from '@penstock/service-kit';
 import { servedPipelines } from '../../engines/code/workers/store';
 import type { Draft } from '../../runs/admission/admission';
+import type { Provenance } from '../../shared/restate/provenance';
 
 const TIMEOUT_MS = 3000;
 
 /** JSON Schema takes any integer for a number, while `z.number()` takes none that it would round. */
 const MAY_HOLD_LONG_INTEGER = /(?:^|[:,[])-?\d{16}/;
 
+interface FinerRulesDependencies {
+  database: Database;
+  restate: RestateClient;
+  provenance: Provenance;
+}
+
 /**
  * Refuses input that breaks a rule which JSON Schema cannot say, such as a refinement. Only the
  * worker can tell. If it does not, the run is accepted, and its input is checked as it begins.
  */
 export async function checkFinerRules(
-  { database, restate }: { database: Database; restate: RestateClient },
+  { database, restate, provenance }: FinerRulesDependencies,
   { organizationId, pipeline, code, input }: Draft,
 ): Promise<void> {
   const handler = pipeline.code?.handlers.find(({ name }) => name === code?.handler);
@@ -30,7 +37,11 @@ export async function checkFinerRules(
     handler: handler.name,
     inputJson,
   };
-  const judge = { service: inputJudgeName(organizationId), handler: 'judge' };
+  const judge = {
+    service: inputJudgeName(organizationId),
+    handler: 'judge',
+    headers: provenance.headersForWorker(organizationId, inputJson),
+  };
   const violations = await restate
     .call<FieldViolation[]>({ ...judge, body: JSON.stringify(question) }, TIMEOUT_MS)
     .catch((error: unknown) => {

@@ -31,6 +31,7 @@ import { chainAfter, isWorkflowRun, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
+import type { Provenance } from '../../shared/restate/provenance';
 import { checkFinerRules } from './finer-rules';
 
 const startRule = z.object({
@@ -49,6 +50,7 @@ interface StarterDependencies {
   backlog: Backlog;
   admission: Admission;
   restate: RestateClient;
+  provenance: Provenance;
   /** Stores the subjects that new runs are about. */
   registerSubjects: (
     transaction: RunTransaction,

@@ -1,7 +1,13 @@
 import { basename } from 'node:path';
-import { failedPrecondition, serviceNameOf, type ActivateBuildRequest } from '@penstock/api';
+import {
+  failedPrecondition,
+  serviceNameOf,
+  type ActivateBuildRequest,
+  type Names,
+} from '@penstock/api';
 import type { Database, Directory, MemberCall } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
+import type { Catalog } from '../../../shared/catalog/catalog';
 import { compile, scenarioOf, type CompiledCode } from '../../../shared/catalog/compile';
 import { isStartable } from '../handover';
 import type { Settlement } from './settlement';
@@ -13,6 +19,7 @@ interface ActivationDependencies {
   clock: () => number;
   database: Database;
   directory: Directory;
+  catalog: Catalog;
   settlement: Settlement;
   /** Stops the runs that a restored Restate has brought back by mistake. */
   fence: { admitCode(organizationId: string, names: string[]): Promise<void> };
@@ -24,7 +31,7 @@ export async function activateBuild(
   call: MemberCall,
   request: ActivateBuildRequest,
 ) {
-  const { clock, database, directory, settlement, fence } = deps;
+  const { clock, database, directory, catalog, settlement, fence } = deps;
   const { organizationId, actor } = call.caller;
   const isOlder = await database.transaction(async (sql) => {
     await requireTurn(sql, organizationId, request);
@@ -41,9 +48,10 @@ export async function activateBuild(
   const pipelines = registered.pipelines.flatMap((each) => scenarioOf(compile(each)) ?? []);
   const served = pipelines.filter(({ standing }) => standing.state === 'served');
   const settled = await settlement.settle(call, request, { served, isOlder });
+  const names = await catalog.codeNames({ organizationId });
   await fence.admitCode(
     organizationId,
-    pipelines.map(({ key }) => serviceNameOf(key, organizationId)),
+    pipelines.map(({ key }) => serviceNameOf(names, key)),
   );
 
   await database.transaction(async (sql) => {
@@ -54,7 +62,7 @@ export async function activateBuild(
       (each) =>
         each.standing.state !== 'gone' || lost.get(each)?.some((source) => awaited.has(source)),
     );
-    const services = known.map((each) => serviceOf(each, organizationId));
+    const services = known.map((each) => serviceOf(each, names));
     // An older build lacks the files that a newer one added, and nobody has removed those.
     const doomed = isOlder
       ? []
@@ -110,12 +118,12 @@ async function withLiveRuns(sql: EntityManager, organizationId: string, sources:
   return new Set(rows.map(({ source }) => source));
 }
 
-function serviceOf({ key, code }: CompiledCode, organizationId: string): KnownService {
+function serviceOf({ key, code }: CompiledCode, names: Names): KnownService {
   const handlers = code.handlers.map(
     ({ form: _form, inputSchema: _schema, description: _text, ...handler }) => ({
       ...handler,
       private: !isStartable(key, handler),
     }),
   );
-  return { name: serviceNameOf(key, organizationId), kind: code.kind, handlers };
+  return { name: serviceNameOf(names, key), kind: code.kind, handlers };
 }

@@ -40,45 +40,31 @@ beforeAll(async () => {
   otherKey = await other.withKey({ role: 'worker' });
   await other.save(chain({ id: 'start', type: 'start' }), { key: 'a-graph' });
   const files = {
-    ...scenario('theirs', 'run: async () => "stolen"'),
     ...scenario('a-graph', 'run: async () => 1'),
-    ...scenario(
-      'mine',
-      `run: async (ctx) => sdk.kvGet(ctx, 'a', 'b'),
-      call: async (ctx) => ctx.serviceClient({ name: 'theirs' }).run({})`,
-    ),
+    ...scenario('mine', `run: async (ctx) => sdk.kvGet(ctx, 'a', 'b')`),
   };
   await stack.addWorker(otherKey, stack.features(files)).serving();
 });
 
-test("a name that is another organization's, or a graph's, is refused, and the rest is served", async () => {
+test("a name that is a graph's is refused, and the rest is served", async () => {
   const { problems } = await other.client(PipelineService).listCodeProblems({});
   expect(problems.map(({ file, message }) => [file, message.includes('is in use')])).toEqual([
     ['a-graph/a-graph.pipeline.ts', true],
-    ['theirs/theirs.pipeline.ts', true],
   ]);
   await expect(other.start('theirs')).rejects.toMatchObject({ code: Code.NotFound });
   expect(await other.ended(await other.start('mine'))).toMatchObject({
     status: 'SUCCEEDED',
     output: null,
   });
-
-  const { deployments } = JSON.parse(await stack.restate('GET', '/deployments'));
-  const its = deployments.find(({ uri }) => uri.endsWith(other.organization.id));
-  expect(new Set(its.services.map(({ name }) => name))).toEqual(
-    new Set([
-      'mine',
-      `penstock-agent-${other.organization.id}`,
-      `penstock-cycle-${other.organization.id}`,
-      `penstock-input-${other.organization.id}`,
-    ]),
-  );
 });
 
-test("its code cannot call another organization's", async () => {
-  const { reasons } = await other.ended(await other.start('mine', {}, { handler: 'call' }));
-  expect(reasons).toEqual(['"theirs" cannot be called from outside its organization']);
-});
+test.each(['http://169.254.169.254', 'http://10.0.0.7:7402', 'http://worker.example:7402'])(
+  'a worker cannot point Restate at %s',
+  async (url) => {
+    const renewing = otherKey.client(WorkerService).renewLease({ replica: 'r', build: 'b', url });
+    await expect(renewing).rejects.toThrow('PENSTOCK_WORKER_NETWORKS');
+  },
+);
 
 test("its key reads no other organization's journals, and cannot claim its invocations", async () => {
   const { journals } = await owner.client(WorkerService).listJournals({});

@@ -1,5 +1,5 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
-import { pipelineNameOf, unavailable, type JournalSchema } from '@penstock/api';
+import { unavailable, type JournalSchema } from '@penstock/api';
 import { knownGood } from '@penstock/restate';
 import type { RestateClient } from '@penstock/restate/client';
 import {
@@ -55,7 +55,13 @@ export async function listJournals(
     // One that has no command yet runs any code.
     if (!row || row.status === 'completed' || (row.journal_size ?? 0) < 1) return [];
     const isChild = run.spec.parent !== undefined;
-    return { runId: run.id, isChild, row, fits: (sizes.get(row.id) ?? 0) <= LARGEST_JOURNAL_BYTES };
+    return {
+      runId: run.id,
+      pipeline: run.spec.pipelineKey,
+      isChild,
+      row,
+      fits: (sizes.get(row.id) ?? 0) <= LARGEST_JOURNAL_BYTES,
+    };
   });
   const fitting = page.filter(({ fits }) => fits);
   const entries = await entriesOf(
@@ -68,9 +74,7 @@ export async function listJournals(
       const journal = journalOf(row, entries.get(row.id) ?? []);
       return journal ? { ...journal, ...run } : [];
     }),
-    unread: page.flatMap(({ fits, runId, row }) =>
-      fits ? [] : { runId, pipeline: pipelineNameOf(row.service) },
-    ),
+    unread: page.flatMap(({ fits, runId, pipeline }) => (fits ? [] : { runId, pipeline })),
     nextPageToken: isLast ? '' : ids.at(past === -1 ? -1 : past - 1),
   };
 }
@@ -99,7 +103,6 @@ function journalOf(row: InvocationRow, all: EntryRow[]): Journal | undefined {
   if (size === 0 || entries.length !== size) return undefined;
   return {
     invocationId: row.id,
-    pipeline: pipelineNameOf(row.service),
     kind: kindOf(row),
     handler: row.handler,
     key: row.key,

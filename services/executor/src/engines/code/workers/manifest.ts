@@ -37,7 +37,7 @@ export function manifestHandler(context: ServiceContext, database: Database): Ha
     );
     const services: KnownService[] = JSON.parse(row?.services ?? '[]');
     const outlines = services.map((service) => outlineOf(service, forcesReplay));
-    const judge = inputJudge(organizationId, async () => []);
+    const judge = inputJudge({ organizationId, signingKey: '' }, async () => []);
     endpointHandler(context, [...outlines, judge])(request, response);
   };
   return (request, response) => {

@@ -1,5 +1,5 @@
-import { fields, Turn, type RenewLeaseRequest } from '@penstock/api';
-import { checked } from '@penstock/service-kit';
+import { fields, permissionDenied, Turn, type RenewLeaseRequest } from '@penstock/api';
+import { checked, type EgressPolicy } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
 import { lockLease, rankOf, replicasOf, saveLease, saveReplica, type Lease } from './store';
@@ -25,8 +25,14 @@ export async function renewLease(
   sql: EntityManager,
   organizationId: string,
   request: RenewLeaseRequest,
+  networks: EgressPolicy,
 ): Promise<{ turn: Turn; lease: Lease }> {
   const { replica: id, build, url } = checked(renewalRule, request);
+  if (!networks.lists(new URL(url))) {
+    throw permissionDenied(
+      `A worker may not be at ${url}. The operator lists the addresses of workers in PENSTOCK_WORKER_NETWORKS.`,
+    );
+  }
   const { now, ...before } = await lockLease(sql, organizationId);
   const { rank } = await rankOf(sql, organizationId, build, { promoted: request.reloaded });
   const replicas = await replicasOf(sql, organizationId);

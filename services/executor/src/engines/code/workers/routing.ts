@@ -3,6 +3,7 @@ import { serviceNameOf } from '@penstock/api';
 import type { RestateClient } from '@penstock/restate/client';
 import { stalledOf } from '@penstock/restate/tables';
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
+import type { Catalog } from '../../../shared/catalog/catalog';
 import {
   listDeployments,
   MANIFEST_PATH,
@@ -18,6 +19,7 @@ const MOST_NUDGED = 10_000;
 
 interface RoutingDependencies {
   database: Database;
+  catalog: Catalog;
   restate: RestateClient;
   onRouted: () => void;
 }
@@ -149,8 +151,9 @@ export class Routing {
    * child that it gave up on before any worker saw it is no run yet, so nothing else resumes that.
    */
   private async nudge({ organizationId, servedNames }: Task): Promise<void> {
-    const { database, restate } = this.deps;
-    const services = servedNames.map((name) => serviceNameOf(name, organizationId));
+    const { database, catalog, restate } = this.deps;
+    const names = await catalog.codeNames({ organizationId });
+    const services = servedNames.map((name) => serviceNameOf(names, name));
     for (const id of await stalledOf(restate, services, MOST_NUDGED)) {
       const held = await database.query(
         `select from runs
@@ -164,7 +167,7 @@ export class Routing {
   }
 }
 
-/** The path keeps two organizations apart, even if their workers give one address. */
+/** The path tells a worker which of its organizations a call is for. */
 function uriOf({ url, organizationId }: Lease): string {
   return `${url}/${organizationId}`;
 }
