@@ -212,7 +212,7 @@ const NAMING_NOTHING = [
   ['ListSchedules', 'SetScheduleBrake', 'GetScheduleOverview'],
   ['CreateMember', 'ListMembers', 'CreateGroup', 'ListGroups', 'OpenRequest', 'ListRequests'],
   ['SetChannel', 'ListChannels', 'GetStatusSurface', 'SetStatusSurface'],
-  ['ApplyConfiguration', 'ExportConfiguration'],
+  ['ApplyConfiguration', 'ExportConfiguration', 'EraseSubject'],
   ['SendMessage', 'ListDeliveries', 'GetTelegramStatus', 'SetBinding'],
 ].flat();
 

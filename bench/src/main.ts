@@ -22,6 +22,7 @@ import { shapesStudy } from './load/shapes';
 import { growthStudy } from './scale/growth';
 import { historyStudy } from './scale/history';
 import { interpreterStudy } from './scale/interpreter';
+import { erasureStudy, redactionStudy } from './scale/personal-data';
 import { rulesStudy } from './scale/rules';
 import { soakStudy } from './scale/soak';
 import { startupStudy } from './scale/startup';
@@ -57,6 +58,8 @@ const STUDIES: Record<string, Study> = {
   growth: growthStudy,
   waiting: waitingStudy,
   history: historyStudy,
+  redaction: redactionStudy,
+  erasure: erasureStudy,
   soak: soakStudy,
 };
 

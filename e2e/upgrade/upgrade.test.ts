@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { AuditService, DeadLetterService, PipelineService, ScheduleService } from '@penstock/api';
 import { printJson } from '@penstock/json';
-import { eventually, usePeople } from '@penstock/test-harness';
+import { eventually, Tenant, usePeople } from '@penstock/test-harness';
 import { fill, ORDER, SUBJECT } from './fill';
 import { FEATURES, LENIENT_GATES } from './pipelines';
 
@@ -111,6 +111,14 @@ test("parked code finishes with its object's state and its stored values, and ch
     output: { actionId: 'approve', tab: [40, 5], kept: { ok: true } },
   });
   expect(parked.bank.received).toHaveLength(1);
+});
+
+test('another organization can serve the same names, and has state of its own', async () => {
+  const other = await Tenant.create(stack);
+  await stack.addWorker(other, stack.features(FEATURES)).serving();
+  const add = async (who, amount) =>
+    (await who.ended(await who.start('tab', amount, { targetKey: 'table-1' }))).output;
+  expect([await add(other, 1), await add(tenant, 2)]).toEqual([[1], [40, 5, 2]]);
 });
 
 test('parked code that has passed on large numbers finishes', async () => {

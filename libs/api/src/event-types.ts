@@ -74,3 +74,5 @@ export const PIPELINE_UPDATED = 'pipeline.updated';
 
 /** The audit log's action for a pull request whose polls keep failing. */
 export const POLL_FAILING = 'github.poll-failing';
+
+export const SUBJECT_ERASED = 'subject.erased';

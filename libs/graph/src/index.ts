@@ -67,7 +67,6 @@ export { canSendCharset } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';
 export { placeholdersIn, variablesIn } from './templates/placeholders';
 export { keyText } from './paths/keys';
-export { REDACTED } from './templates/template';
 export { dataTemplateSchema, fillDataTemplate } from './interpreter/data-template';
 export {
   escapeFor,

@@ -5,4 +5,11 @@ export { measureJson, mostBytesOf, type JsonSize } from './measure';
 export { JsonError, parseJson, parseNumber, parseOwnJson } from './parse';
 export { parsePlain, printPlain } from './plain';
 export { printJson } from './print';
-export { ExactNumber, isJsonObject, ownMember, type Json, type JsonObject } from './value';
+export {
+  ExactNumber,
+  isJsonObject,
+  ownMember,
+  REDACTED,
+  type Json,
+  type JsonObject,
+} from './value';

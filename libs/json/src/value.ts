@@ -36,3 +36,6 @@ export function isJsonObject(value: unknown): value is JsonObject {
 export function ownMember<T>(object: Readonly<Record<string, T>>, name: string): T | undefined {
   return Object.hasOwn(object, name) ? object[name] : undefined;
 }
+
+/** What stands in the place of a secret, or of a value that an organization does not store. */
+export const REDACTED = '[redacted]';

@@ -45,6 +45,8 @@ export async function startRestate(folder: DataFolder, ports: RestatePorts = {})
     RESTATE_REQUEST_IDENTITY_PRIVATE_KEY_PEM_FILE: folder.path(KEY_FILE),
     RESTATE_LOG_FILTER: 'warn',
     RESTATE_LOG_DISABLE_ANSI_CODES: 'true',
+    // With this set, a search of Restate's files can show what has been written to them.
+    RESTATE_ROCKSDB_DISABLE_WAL_COMPRESSION: process.env.RESTATE_ROCKSDB_DISABLE_WAL_COMPRESSION,
   };
   const logFile = folder.path('logs', 'restate.log');
   const child = new Child(serverProgram(), args, {

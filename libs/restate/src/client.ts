@@ -100,7 +100,7 @@ export class RestateClient {
   }
 
   /** Says false if the invocation is gone, has ended, or is not yet where it can be paused. */
-  async control(invocationId: string, verb: 'cancel' | 'kill' | 'pause' | 'resume') {
+  async control(invocationId: string, verb: 'cancel' | 'kill' | 'pause' | 'resume' | 'purge') {
     const path = `/invocations/${invocationId}/${verb}`;
     const answer = await this.ask(this.admin, { method: 'PATCH', path });
     if (answer.status === 404 || answer.status === 409) return false;

@@ -26,6 +26,8 @@ export interface CodeRunIdentity {
   loopLaunched: boolean;
   /** Its code reads long integers as bigints, and passes on every number with all its digits. */
   hasExactNumbers?: true;
+  /** Set if it redacts values. All that it writes to Restate is then sealed. */
+  redactPaths?: string[] | undefined;
 }
 
 /** A step's span is written when the step is over, and its requests name it before that. */

@@ -84,3 +84,8 @@ const SCHEMA_SERDE = restate.serde.schema(z.unknown()).constructor;
 export function isSchemaSerde(value: unknown): boolean {
   return value instanceof SCHEMA_SERDE;
 }
+
+/** The SDK has one for a whole endpoint, and stops comparing payloads on replay if it is given one. */
+export function setJournalCodec(context: restate.Context, codec: restate.JournalValueCodec): void {
+  Reflect.set(context, 'journalValueCodec', codec);
+}

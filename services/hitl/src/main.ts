@@ -4,6 +4,7 @@ import {
   Directory,
   Outbox,
   readConfig,
+  Redactors,
   setting,
   type ServiceDefinition,
 } from '@penstock/service-kit';
@@ -40,7 +41,13 @@ export const hitl: ServiceDefinition = {
     closers.add(startRetention(context, database, directory));
 
     const resolvePeople = directory.peopleResolver();
-    const answering = new Answering(context, book, resolvePeople, config.PENSTOCK_PUBLIC_URL);
+    const answering = new Answering(
+      context,
+      book,
+      resolvePeople,
+      config.PENSTOCK_PUBLIC_URL,
+      new Redactors(directory),
+    );
     const parts = {
       database,
       book,

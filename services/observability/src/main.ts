@@ -42,7 +42,7 @@ export const observability: ServiceDefinition = {
         metricsHandlers(context, database, directory),
         watchHandlers(context, { bus, database, directory }),
         auditHandlers(database),
-        ingestHandlers(database, projection, context.settings.limits),
+        ingestHandlers(context, database, projection),
       ],
       routes: consoleRoutes(context),
       resolveToken: directory.tokenResolver(),

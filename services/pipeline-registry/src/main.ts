@@ -2,13 +2,12 @@ import {
   Bus,
   Database,
   Keyring,
-  LookupLimit,
   Outbox,
   readConfig,
   setting,
   type ServiceDefinition,
 } from '@penstock/service-kit';
-import { fingerprintLister } from './api-keys/fingerprints';
+import { listFingerprints } from './api-keys/fingerprints';
 import { tokenResolver } from './api-keys/tokens';
 import { apiKeyHandlers } from './api/api-keys';
 import { configurationHandlers } from './api/configuration';
@@ -54,12 +53,9 @@ export const pipelineRegistry: ServiceDefinition = {
     const sessions = oidc && new SessionTokens(new Issuer(oidc), config.PENSTOCK_OPERATOR_KEY);
     const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY, sessions);
 
-    const fingerprints = fingerprintLister(database, config.PENSTOCK_OPERATOR_KEY);
-    const lookupLimit = new LookupLimit(() => fingerprints.recent());
-
     return {
       rpcs: [
-        organizationHandlers(database, changes),
+        organizationHandlers(database, changes, cipher),
         apiKeyHandlers(database, changes),
         sessionHandlers(context, { sessions, resolveToken, publicUrl }),
         memberHandlers(database, changes),
@@ -77,13 +73,10 @@ export const pipelineRegistry: ServiceDefinition = {
           cipher,
           limits: settings.limits,
           resolveToken,
-          fingerprints: fingerprints.now,
+          fingerprints: () => listFingerprints(database, config.PENSTOCK_OPERATOR_KEY),
         }),
       ],
-      async resolveToken(token, trace) {
-        if (!token.jwt) await lookupLimit.admit(token.hash);
-        return resolveToken(token, trace);
-      },
+      resolveToken,
       readiness: { Postgres: () => database.answers(), ...cipher.readiness },
     };
   },

@@ -102,7 +102,7 @@ const MODULES: Module[] = [
   },
   {
     commands: {
-      subject: 'read subjects, such as orders, which are what events and runs are about',
+      subject: 'read and erase subjects, such as orders, which are what events and runs are about',
     },
     load: async () => (await import('./subject')).addSubjectCommands,
   },

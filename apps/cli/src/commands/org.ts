@@ -11,6 +11,8 @@ interface UpdateOptions {
   anyEgress?: boolean;
   alias?: Record<string, string>;
   removeAlias?: string[];
+  redact?: string[];
+  stopRedacting?: string[];
 }
 
 export function addOrgCommands(program: Command, output: Output): void {
@@ -64,12 +66,20 @@ export function addOrgCommands(program: Command, output: Output): void {
       pairs,
     )
     .option('--remove-alias <type>', 'remove the alias of an event type (repeatable)', list)
+    .option(
+      '--redact <path>',
+      "never store the values at a path, such as '**.cardNumber' (repeatable)",
+      list,
+    )
+    .option('--stop-redacting <path>', 'remove a path that --redact has added (repeatable)', list)
     .action(async (name: string | undefined, options: UpdateOptions) => {
       const { retentionDays, egressHost, anyEgress, alias, removeAlias } = options;
+      const { redact, stopRedacting } = options;
       const paths = [];
       if (retentionDays) paths.push('retention_days');
       if (egressHost || anyEgress) paths.push('egress_hosts');
       if (alias || removeAlias) paths.push('event_aliases');
+      if (redact || stopRedacting) paths.push('redact_paths');
       if (paths.length === 0) {
         throw new CliError('Say what to change. See: penstock org update --help');
       }
@@ -78,7 +88,11 @@ export function addOrgCommands(program: Command, output: Output): void {
       const { organization: stored } = await service.getOrganization({ organization: name });
       const eventAliases = { ...stored?.eventAliases, ...alias };
       for (const type of removeAlias ?? []) delete eventAliases[type];
+      const known = stored?.redactPaths ?? [];
+      const unknown = stopRedacting?.find((path) => !known.includes(path));
+      if (unknown !== undefined) throw new CliError(`The path ${unknown} is not being redacted.`);
       const organization = {
+        redactPaths: [...known.filter((path) => !stopRedacting?.includes(path)), ...(redact ?? [])],
         name,
         retentionDays,
         egressHosts: egressHost,
@@ -95,9 +109,18 @@ function toOrganizationDocument({
   retentionDays,
   egressHosts,
   eventAliases,
+  redactPaths,
   createdAt,
 }: Organization) {
-  return { id, name, retentionDays, egressHosts, eventAliases, createdAt: isoOf(createdAt) };
+  return {
+    id,
+    name,
+    retentionDays,
+    egressHosts,
+    eventAliases,
+    redactPaths,
+    createdAt: isoOf(createdAt),
+  };
 }
 
 const COLUMNS: Columns<ReturnType<typeof toOrganizationDocument>> = {
@@ -109,4 +132,5 @@ const COLUMNS: Columns<ReturnType<typeof toOrganizationDocument>> = {
     Object.entries(eventAliases)
       .map((pair) => pair.join('='))
       .join(', ') || null,
+  redacted: ({ redactPaths }) => redactPaths.join(', ') || null,
 };

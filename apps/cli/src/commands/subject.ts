@@ -1,14 +1,26 @@
-import { isoOf, statusEntryDocument, SubjectService, type RecordedStatus } from '@penstock/api';
+import { create } from '@bufbuild/protobuf';
+import {
+  ErasedCountsSchema,
+  isoOf,
+  statusEntryDocument,
+  SubjectService,
+  type EraseSubjectResponse,
+  type RecordedStatus,
+} from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
 import type { Command } from 'commander';
+import { CliError } from '../failures';
 import { subject as typeAndId } from '../input/options';
 import { table, type Output } from '../output/output';
 import { plain } from '../output/text';
 import { client } from '../server';
 
+const ERASE_TIMEOUT_MS = 30 * 60_000;
+
 export function addSubjectCommands(program: Command, output: Output): void {
-  program
-    .command('subject')
+  const subject = program.command('subject');
+
+  subject
     .command('get')
     .description('show a subject with its keys and status history')
     .argument('<type:id>', 'the subject, such as order:1042', typeAndId)
@@ -34,6 +46,53 @@ export function addSubjectCommands(program: Command, output: Output): void {
             })),
       ]);
     });
+
+  subject
+    .command('erase')
+    .description('remove the personal data of a subject, and of every subject that has it as a key')
+    .argument('<type:id>', 'the subject, such as customer:c1', typeAndId)
+    .option('--yes', 'confirm the erasure, which cannot be undone')
+    .option('--kill', 'kill their live runs first')
+    .action(
+      async (about: { type: string; id: string }, { yes, kill }: { yes?: true; kill?: true }) => {
+        if (!yes) throw new CliError('An erasure cannot be undone. To go ahead, add --yes.');
+        const erasing = client(SubjectService).eraseSubject(
+          { ...about, kill },
+          { timeoutMs: ERASE_TIMEOUT_MS },
+        );
+        const receipt = toReceiptDocument(await erasing);
+        const { id, removed, expiresAt } = receipt;
+        output.result(receipt, () => [
+          `The erasure ${id} has finished.`,
+          '',
+          ...table([removed], {
+            subjects: ({ subjects }) => subjects,
+            runs: ({ runs }) => runs,
+            statuses: ({ statusEntries }) => statusEntries,
+            events: ({ events }) => events,
+            requests: ({ requests }) => requests,
+            messages: ({ messages }) => messages,
+          }),
+          '',
+          `The last copies expire at ${expiresAt.nats} in NATS, and at ${expiresAt.restate} in Restate.`,
+          'Backups are not changed. After a restore, erase the subject again.',
+        ]);
+      },
+    );
+}
+
+function toReceiptDocument({
+  id,
+  removed: counts,
+  natsExpiresAt,
+  restateExpiresAt,
+}: EraseSubjectResponse) {
+  const { $typeName: _, ...removed } = counts ?? create(ErasedCountsSchema);
+  return {
+    id,
+    removed,
+    expiresAt: { nats: isoOf(natsExpiresAt), restate: isoOf(restateExpiresAt) },
+  };
 }
 
 function toStatusDocument({ entry, identifierJson, runId, at }: RecordedStatus) {

@@ -64,8 +64,12 @@ function methodSection(method: DescMethod, linkTo: LinkTo): string[] {
 }
 
 function needsOf(method: DescMethod): string {
-  const { permission, operator } = accessOf(method);
-  return [permission && code(permission), operator && "the operator's key"]
+  const { permission, ownRuns, operator } = accessOf(method);
+  return [
+    permission && code(permission),
+    ownRuns && code('run:read-own'),
+    operator && "the operator's key",
+  ]
     .filter(Boolean)
     .join(' or ');
 }

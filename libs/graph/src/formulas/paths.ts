@@ -71,6 +71,8 @@ export function compileLookup(container: Argument, key: Argument): Reader {
     }
     if (!isJsonObject(within)) return undefined;
     const asWritten = member(within, String(wanted));
-    return asWritten === undefined ? member(within, keyText(wanted)) : asWritten;
+    const found = asWritten === undefined ? member(within, keyText(wanted)) : asWritten;
+    scope.run.onUse?.(found);
+    return found;
   };
 }

@@ -7,13 +7,13 @@ import { Drafts } from '../runtime/drafts';
 import { EDITION, type Edition } from '../runtime/edition';
 import type { Effects } from '../runtime/effects';
 import type { RunResult } from '../runtime/result';
-import type { Scope } from '../runtime/scope';
+import type { Observers, Scope } from '../runtime/scope';
 import { StepError } from '../runtime/step-error';
 import { WorkMeter } from '../runtime/work';
 import type { Graph } from './compile';
 import { walk } from './walk';
 
-export interface RunOptions {
+export interface RunOptions extends Observers {
   id: string;
   /** An ISO 8601 instant, which the graph reads as `$now`. */
   startedAt: string;
@@ -32,9 +32,10 @@ export interface RunOptions {
 
 function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
   const { id, startedAt, input, event, variables = {}, limits = DEFAULT_LIMITS } = options;
-  const { edition = EDITION } = options;
+  const { edition = EDITION, onWrite, onUse } = options;
+  const work = new WorkMeter(limits);
   return {
-    run: { id, now: startedAt, event, variables, limits, edition, work: new WorkMeter(limits) },
+    run: { id, now: startedAt, event, variables, limits, edition, work, onWrite, onUse },
     data: input,
     drafts: new Drafts(),
     dataBytes: options.inputBytes ?? measureJson(input).bytes,

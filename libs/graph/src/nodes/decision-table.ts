@@ -70,6 +70,7 @@ export const decisionTableNode = defineNode({
       const faults: string[] = [];
       for (const { name, type, path, read, axis } of readers) {
         const value: Json = read(scope) ?? null;
+        scope.run.onUse?.(value);
         lookedUp[name] = preview(value);
         const key = value === null ? undefined : keyOf(type, value);
         positions.push(key === undefined || !axis ? ABSENT : axis.positionOf(key));

@@ -3,7 +3,7 @@ import { closedObject, literal } from '@penstock/validation';
 import { z } from 'zod';
 import type { WalkEnd } from '../interpreter/walk';
 import { compileListReader } from '../paths/lists';
-import { compileReader } from '../paths/read';
+import { compileCopier } from '../paths/read';
 import { compileWriter } from '../paths/write';
 import type { Scope } from '../runtime/scope';
 import { elementNameSchema, pathSchema, targetSchema } from '../schemas/fields';
@@ -30,7 +30,7 @@ export const forEachNode = defineNode({
   compile({ items, as, definition, resultFrom = as, saveAs, concurrency = 1 }, { compileNested }) {
     const graph = compileNested(definition);
     const readList = compileListReader(items);
-    const readResult = compileReader(resultFrom);
+    const readResult = compileCopier(resultFrom);
     const save = saveAs === undefined ? undefined : compileWriter(saveAs);
 
     return async (scope, host) => {

@@ -2,7 +2,7 @@ import { isJsonObject, type Json } from '@penstock/json';
 import { closedObject, literal, nameSchema } from '@penstock/validation';
 import { z } from 'zod';
 import type { WalkEnd } from '../interpreter/walk';
-import { compileReader } from '../paths/read';
+import { compileCopier } from '../paths/read';
 import { compileRemover, compileWriter } from '../paths/write';
 import type { Scope } from '../runtime/scope';
 import { clashesAmong, regionsOf } from './branch-writes';
@@ -87,7 +87,7 @@ export const parallelNode = defineNode({
 /** Gives a function that copies into a scope what a branch has changed between its start and its end. */
 function compileMerge(definition: Json, writesOf: WritesOf) {
   const regions = regionsOf(writesOf(definition)).map(({ path }) => ({
-    read: compileReader(path),
+    read: compileCopier(path),
     write: compileWriter(path),
     remove: compileRemover([path]),
   }));

@@ -23,11 +23,23 @@ export function builtInRoot(path: Path): Reader | undefined {
 }
 
 export function compileReader(text: string): Reader {
+  return compilePath(text, false);
+}
+
+/** For a value that is passed on as it is. */
+export function compileCopier(text: string): Reader {
+  return compilePath(text, true);
+}
+
+function compilePath(text: string, isCopy: boolean): Reader {
   const path = parsePath(text);
   const [first, ...rest] = path.segments;
   if (first === '$root' && !path.startsQuoted && rest.length > 0) {
     // As if from outside any `where`, so that a `map`'s element can be reached too.
-    const read = compileReader(rest.map((segment) => `[${JSON.stringify(segment)}]`).join(''));
+    const read = compilePath(
+      rest.map((segment) => `[${JSON.stringify(segment)}]`).join(''),
+      isCopy,
+    );
     return (scope) => read({ ...scope, element: undefined });
   }
   const variable = variableAt(text);
@@ -35,26 +47,33 @@ export function compileReader(text: string): Reader {
     variable === undefined
       ? (builtInRoot(path) ?? ((scope) => rootMember(scope, first)))
       : (scope) => variablesWith(scope, variable);
-  return compileBelow(readRoot, rest);
+  return compileBelow(readRoot, rest, isCopy);
 }
 
 /** Reads the members that lie below what another reader gives. */
-export function compileBelow(readRoot: Reader, segments: string[]): Reader {
+export function compileBelow(readRoot: Reader, segments: string[], isCopy = false): Reader {
   const steps = segments.map((segment) => ({ segment, isInherited: segment in Object.prototype }));
   return (scope) => {
     let value = readRoot(scope);
     for (const { segment, isInherited } of steps) {
       // Only a name that every object has, such as `constructor`, needs the slower look.
-      value = !isInherited && isJsonObject(value) ? value[segment] : member(value, segment);
+      if (!isInherited && isJsonObject(value)) value = value[segment];
+      else {
+        if (typeof value === 'string') scope.run.onUse?.(value);
+        value = member(value, segment);
+      }
     }
+    if (!isCopy) scope.run.onUse?.(value);
     if (typeof value === 'object' && value !== null) scope.drafts.release();
     return value;
   };
 }
 
 /** The reader fails the step if the value is missing. `null` is a value. */
-export function compilePresentReader(path: string): (scope: Scope) => Json {
-  const read = compileReader(path);
+export function compilePresentReader(
+  path: string,
+  read = compileReader(path),
+): (scope: Scope) => Json {
   return (scope) => {
     const value = read(scope);
     if (value === undefined) throw missingValue(path);

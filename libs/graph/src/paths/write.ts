@@ -35,6 +35,7 @@ export function compileWriter(text: string): Writer {
       );
     }
 
+    scope.run.onWrite?.(value, path.segments);
     const data = withMember(scope.data, 0, { path, value, drafts: scope.drafts });
     let dataBytes = scope.dataBytes + parentBytes + size.bytes;
     if (dataBytes > limits.maxPayloadBytes) {

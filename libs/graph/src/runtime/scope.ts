@@ -4,8 +4,16 @@ import type { Drafts } from './drafts';
 import type { Edition } from './edition';
 import type { WorkMeter } from './work';
 
+/** For whoever must follow certain values through a run. They cannot change it. */
+export interface Observers {
+  /** Sees each value that is written to the data. */
+  onWrite?: ((value: Json, segments: readonly string[]) => void) | undefined;
+  /** Sees each value that is compared or computed with, and none that is only copied or quoted. */
+  onUse?: ((value: Json | undefined) => void) | undefined;
+}
+
 /** What all the steps of a run share. */
-export interface RunFacts {
+export interface RunFacts extends Observers {
   id: string;
   /** `$now`: when the run started, so that every step sees the same instant. */
   now: string;

@@ -6,7 +6,7 @@ import type { Decide } from '../logic/decide';
 import { whyUnknown } from '../logic/explain';
 import type { Finding } from '../logic/truth';
 import { compileListReader } from '../paths/lists';
-import { compilePresentReader, compileReader, type Reader } from '../paths/read';
+import { compileCopier, compilePresentReader, type Reader } from '../paths/read';
 import { compilePredicate } from '../predicates/compile';
 import { predicateSchema, type Predicate } from '../predicates/schema';
 import type { Scope } from '../runtime/scope';
@@ -71,7 +71,8 @@ export function checkOneSource(source: JsonObject, report: Report): void {
 export function compileSource(source: Source): Reader {
   const { from, value, template, formula, compute, map, ifMissing } = source;
   if (from !== undefined) {
-    return ifMissing === 'fail' ? compilePresentReader(from) : compileReader(from);
+    const copy = compileCopier(from);
+    return ifMissing === 'fail' ? compilePresentReader(from, copy) : copy;
   }
   if (formula !== undefined) return compileFormula(formula);
   if (compute) return compileComputation(compute);

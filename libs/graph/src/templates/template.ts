@@ -1,12 +1,9 @@
-import { ownMember, printJson, type Json } from '@penstock/json';
+import { ownMember, printJson, REDACTED, type Json } from '@penstock/json';
 import { parsePath, SyntaxFault } from '../paths/parse';
-import { compileReader } from '../paths/read';
+import { compileCopier } from '../paths/read';
 import type { Scope } from '../runtime/scope';
 import { missingValue, tooLarge } from '../runtime/step-error';
 import { digitsOf } from '../values/numbers';
-
-/** Stands wherever a secret would have been shown. */
-export const REDACTED = '[redacted]';
 
 const UNCLOSED = 'A "{{" has no "}}" to close it. For the braces themselves, write \\{{.';
 
@@ -53,7 +50,7 @@ function parsePlaceholder(path: string): Placeholder {
   const { segments, startsQuoted } = parsePath(path);
   const [root, name = ''] = segments;
   if (startsQuoted || (root !== 'vars' && root !== 'secrets')) {
-    return { path, source: 'data', name: '', read: compileReader(path) };
+    return { path, source: 'data', name: '', read: compileCopier(path) };
   }
   if (segments.length !== 2 || !/^[\w-]+$/.test(name)) {
     throw new SyntaxFault(

@@ -6,7 +6,16 @@ import type { ServiceContext } from '../server/service';
 import { unpackEvents, type PackedEvent } from './batches';
 import type { Bus, Session } from './bus';
 import { Puller } from './puller';
-import { hasCode, makeRoom, OUR_CONSUMERS, ourConsumers, STREAM, subjectOf } from './stream';
+import {
+  hasCode,
+  makeRoom,
+  OUR_CONSUMERS,
+  ourConsumers,
+  readStreamRetentionMs,
+  removeOldMessages,
+  STREAM,
+  subjectOf,
+} from './stream';
 
 /** One event from the stream. */
 export interface Delivery extends PackedEvent {
@@ -31,7 +40,7 @@ const CHECK_INTERVAL_MS = 5000;
 
 /** Hands the events on the stream to `handle`, in batches, at least once. */
 export function consumeEvents(
-  context: Pick<ServiceContext, 'name' | 'log' | 'metrics'>,
+  context: Pick<ServiceContext, 'name' | 'log' | 'metrics' | 'env'>,
   bus: Bus,
   options: ConsumerOptions,
 ): Closers {
@@ -51,6 +60,7 @@ export function consumeEvents(
 
   // The consumer that takes everything looks after the stream.
   if (options.only) return loops;
+  const retentionMs = readStreamRetentionMs(context.env);
   loops.add(
     repeat({ task: 'tend the stream', log, pauseMs: 2000 }, async () => {
       const manager = bus.session?.manager;
@@ -59,6 +69,7 @@ export function consumeEvents(
       const waiting = info.num_pending + info.num_ack_pending;
       metrics.backlog.set({ service: context.name, backlog: 'stream' }, waiting);
       await makeRoom(manager).catch(bus.rethrow);
+      await removeOldMessages(manager, retentionMs).catch(bus.rethrow);
       return 'later';
     }),
   );

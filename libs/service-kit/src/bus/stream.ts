@@ -8,6 +8,7 @@ import {
   type JetStreamManager,
 } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
+import { readConfig, setting, type Environment } from '../config/config';
 
 export const STREAM = 'PENSTOCK_EVENTS';
 
@@ -109,4 +110,30 @@ export async function makeRoom(manager: JetStreamManager): Promise<void> {
   const middle = Math.floor((state.first_seq + state.last_seq) / 2);
   const last = Math.min(middle, await acknowledgedUpTo(manager, state.last_seq));
   if (last >= state.first_seq) await manager.streams.purge(STREAM, { seq: last + 1 });
+}
+
+/**
+ * Removes the messages that are older than `retentionMs`, if all of our consumers have read them.
+ * The stream's own limit of age would remove unread ones too.
+ */
+export async function removeOldMessages(manager: JetStreamManager, retentionMs: number) {
+  const { state } = await manager.streams.info(STREAM);
+  // It goes a little early, so that nothing outlives the retention and this is seldom needed.
+  const before = (share: number) => Date.now() - share * retentionMs;
+  if (state.messages === 0 || Date.parse(state.first_ts) > before(0.99)) return;
+
+  // The first message that stays is found by bisection.
+  let [first, end] = [state.first_seq, (await acknowledgedUpTo(manager, state.last_seq)) + 1];
+  while (first < end) {
+    const seq = Math.floor((first + end) / 2);
+    const message = await manager.streams.getMessage(STREAM, { seq });
+    if (message && message.time.getTime() > before(0.98)) end = seq;
+    else first = seq + 1;
+  }
+  if (first > state.first_seq) await manager.streams.purge(STREAM, { seq: first });
+}
+
+export function readStreamRetentionMs(env: Environment): number {
+  return readConfig(env, { PENSTOCK_STREAM_RETENTION: setting.duration() })
+    .PENSTOCK_STREAM_RETENTION;
 }

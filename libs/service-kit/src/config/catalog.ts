@@ -210,6 +210,11 @@ const LIMITS = {
     'The greatest depth of a chain of runs that start each other.',
   ),
   PENSTOCK_MAX_CHAIN_RUNS: byDefault(10_000, 'Runner', 'The most runs in one such chain.'),
+  PENSTOCK_STREAM_RETENTION: byDefault(
+    '24h',
+    'Observability',
+    'How long the stream keeps an event that has been read. A watch can resume from that far back, and an erased payload stays in the stream for that long.',
+  ),
   PENSTOCK_STREAM_MAX_BYTES: byDefault(
     '1GiB',
     ALL,

@@ -36,6 +36,10 @@ export class Cipher {
     return this.keysById.has(keyId);
   }
 
+  canOpen(sealed: Buffer): boolean {
+    return this.hasKey(sealed.toString('hex', 0, KEY_ID_BYTES));
+  }
+
   seal(text: string, owner: string): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.key, nonce).setAAD(Buffer.from(owner));

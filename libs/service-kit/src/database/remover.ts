@@ -91,6 +91,46 @@ async function nextKeys(sql: EntityManager, range: IndexRange, after: string | u
   return rows.map(({ text }) => text);
 }
 
+/** About a second's reading of rows with large texts. */
+const ROWS_IN_A_SCAN = 100_000;
+
+/**
+ * Runs a statement over a whole range of an index, a stretch at a time, so that none takes long.
+ * `statementFor` gets the conditions of a stretch, whose parameters come after its own `values`.
+ */
+export async function scanRange<Row>(
+  database: Database,
+  range: IndexRange,
+  statementFor: (conditions: string) => string,
+  values: unknown[],
+): Promise<Row[]> {
+  const { table, key } = range;
+  const found: Row[][] = [];
+  let after: string | undefined;
+  do {
+    after = await database.transaction(async (sql) => {
+      await preferIndexes(sql);
+      const rest = within(range, [[`${key} >`, after]]);
+      const [last]: { text: string }[] = await sql.query(
+        `select ${key}::text as text from ${table} where ${rest.conditions}
+         order by organization_id, ${key} offset ${ROWS_IN_A_SCAN} limit 1`,
+        rest.values,
+      );
+      const stretch = within(
+        range,
+        [
+          [`${key} >`, after],
+          [`${key} <=`, last?.text],
+        ],
+        values,
+      );
+      found.push(await sql.query(statementFor(stretch.conditions), stretch.values));
+      return last?.text;
+    });
+  } while (after !== undefined);
+  return found.flat();
+}
+
 type Test = [comparison: string, value: unknown];
 
 /** Joins a range's own conditions and the tests that have a value. Their parameters come last. */

@@ -9,7 +9,7 @@ import {
   type CodeRunIdentity,
   type Input,
 } from '@penstock/restate';
-import { isProcessing, type Handler } from '@penstock/restate/sdk-internals';
+import { isProcessing, setJournalCodec, type Handler } from '@penstock/restate/sdk-internals';
 import { messageOf } from '@penstock/sdk/errors';
 import { ambient } from '@penstock/sdk/host';
 import { InvalidInput } from '@penstock/sdk/input-schema';
@@ -20,6 +20,7 @@ import type { ExecutorClient } from './executor-client';
 import type { Hosted } from './modules';
 import type { Organization } from './organization';
 import { StepPlatform } from './platform';
+import { RunRedaction } from './redaction';
 import { Reporter } from './reporter';
 import { HostedRun } from './run-host';
 import { serdeFor } from './serdes';
@@ -50,6 +51,7 @@ const UNLIMITED = { maxPayloadBytes: Infinity, maxSteps: Infinity, maxRecordByte
 /** One pass through a handler: from its start, through its journal, until it ends or is cut off. */
 export class Attempt {
   log: Logger | undefined;
+  redaction: RunRedaction | undefined;
   private steps: Steps | undefined;
   private reporter: Reporter | undefined;
   private hosted: HostedRun | undefined;
@@ -72,7 +74,10 @@ export class Attempt {
       const hosted = await this.begin(context, bytes, serde);
       const { format } = hosted;
       const own = serdeOf(format, 'print');
-      const input = deserialized(serdeFor(options.input ?? serde, own), bytes);
+      const input = deserialized(
+        serdeFor(options.input ?? serde, own),
+        this.redaction?.decode(bytes) ?? bytes,
+      );
       const output = await ambient.run({ host: hosted, format }, () =>
         this.handler.call(context, input),
       );
@@ -84,8 +89,9 @@ export class Attempt {
         maxPayloadBytes,
       );
       await this.end(context, undefined);
-      return written;
-    } catch (error) {
+      return this.redaction?.encodeResult(written) ?? written;
+    } catch (thrown) {
+      const error = this.redaction?.error(thrown) ?? thrown;
       if (error instanceof restate.RetryableError) throw error;
       await this.end(context, error);
       throw asOutcome(error);
@@ -116,8 +122,14 @@ export class Attempt {
       trace_id: identity.traceparent.split('-')[1],
     });
 
-    const reporter = live && new Reporter(live.executor, identity.id, isReplay);
-    const steps = new Steps(context.run.bind(context), live?.limits ?? UNLIMITED, reporter);
+    const redaction = this.redactionOf(context, identity);
+    const reporter = live && new Reporter(live.executor, identity.id, isReplay, redaction);
+    const steps = new Steps(
+      context.run.bind(context),
+      live?.limits ?? UNLIMITED,
+      reporter,
+      redaction,
+    );
     const hosted = new HostedRun({
       context,
       identity,
@@ -132,13 +144,13 @@ export class Attempt {
       platformFor(row) {
         if (!live) throw new TypeError('A check has taken a step');
         return new StepPlatform(
-          { folder: live.folder, executor: live.executor, identity, signal },
+          { folder: live.folder, executor: live.executor, identity, signal, redaction },
           row,
         );
       },
     });
     hosted.install();
-    Object.assign(this, { reporter, steps, hosted });
+    Object.assign(this, { reporter, steps, hosted, redaction });
     if (live && !signal.aborted) {
       this.ticker = setInterval(
         () => (signal.aborted ? clearInterval(this.ticker) : this.tick(live)),
@@ -146,6 +158,16 @@ export class Attempt {
       );
     }
     return hosted;
+  }
+
+  /** Every run gets one, because another run may seal what this one is about to read. */
+  private redactionOf(context: restate.Context, { redactPaths }: CodeRunIdentity) {
+    const redaction = new RunRedaction(redactPaths, this.organization.dataKey);
+    setJournalCodec(context, {
+      encode: (bytes) => redaction.encode(bytes),
+      decode: async (bytes) => redaction.decode(bytes),
+    });
+    return redaction;
   }
 
   /** A run that one of Restate's clients started gets its identity in its first journal entry. */

@@ -4,6 +4,7 @@ import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@pensto
 import { parseJson } from '@penstock/sdk/json';
 import { withPage } from '../widgets/pages';
 import type { ExecutorClient } from './executor-client';
+import type { RunRedaction } from './redaction';
 import type { Row } from './steps';
 
 export interface Caller {
@@ -12,6 +13,7 @@ export interface Caller {
   identity: CodeRunIdentity;
   /** Aborts when Restate no longer listens to the attempt. */
   signal: AbortSignal;
+  redaction: RunRedaction;
 }
 
 /** Penstock as one step reaches it. */
@@ -50,7 +52,8 @@ export class StepPlatform implements AgentPlatform {
   }
 
   async getValue(scope: string, key: string): Promise<string> {
-    return (await this.call(this.helpers.getValue, { scope, key })).valueJson;
+    const { valueJson } = await this.call(this.helpers.getValue, { scope, key });
+    return this.caller.redaction.open(valueJson);
   }
 
   async setValue(scope: string, key: string, valueJson: string, expiresAtMs?: number) {
@@ -62,7 +65,8 @@ export class StepPlatform implements AgentPlatform {
   }
 
   async askGate(trigger: string, inputJson: string): Promise<string> {
-    return (await this.call(this.helpers.askGate, { trigger, inputJson })).answerJson;
+    const { answerJson } = await this.call(this.helpers.askGate, { trigger, inputJson });
+    return this.caller.redaction.open(answerJson);
   }
 
   async bookSpend(spend: Parameters<Platform['bookSpend']>[0]): Promise<void> {
@@ -77,8 +81,9 @@ export class StepPlatform implements AgentPlatform {
     return (await this.call(this.helpers.watchResource, { query })).ready;
   }
 
-  readResource(query: ResourceQuery) {
-    return this.call(this.helpers.readResource, { query });
+  async readResource(query: ResourceQuery) {
+    const { eventsJson, cursor } = await this.call(this.helpers.readResource, { query });
+    return { eventsJson: this.caller.redaction.open(eventsJson), cursor };
   }
 
   async askPeople(kind: string, givenJson: string, detached: boolean) {
@@ -116,7 +121,7 @@ export class StepPlatform implements AgentPlatform {
   async waitDelegated(runId: string): Promise<Answer> {
     for (;;) {
       const { answerJson } = await this.call(this.helpers.waitDelegated, { runId });
-      if (answerJson) return parseJson(answerJson);
+      if (answerJson) return parseJson(this.caller.redaction.open(answerJson));
       this.signal.throwIfAborted();
     }
   }
@@ -138,10 +143,11 @@ export class StepPlatform implements AgentPlatform {
     method: (request: Request, options: { headers: Record<string, string> }) => Promise<Response>,
     request: NoInfer<Request>,
   ): Promise<Response> {
-    const { executor, identity, signal } = this.caller;
+    const { executor, identity, signal, redaction } = this.caller;
     const origin = {
       runId: identity.id,
       index: this.makesOneChange ? this.row?.index : undefined,
+      redactedValues: redaction.valuesIn(request),
     };
     const headers = this.traceHeaders;
     return executor.persist(() => method({ ...request, origin }, { headers }), signal);

@@ -1,6 +1,7 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import type { StepReportSchema } from '@penstock/api/gen/penstock/executor/v1/code_runs_pb';
 import type { ExecutorClient, Report } from './executor-client';
+import type { RunRedaction } from './redaction';
 
 /** A report ends with the step that takes it past this size. */
 const REPORT_BYTES = 1024 * 1024;
@@ -32,14 +33,31 @@ export class Reporter {
     private readonly runId: string,
     /** An earlier attempt may have told of some steps already. */
     private mayRepeat: boolean,
+    private readonly redaction: RunRedaction,
   ) {}
 
   addStep(step: StepUpdate): void {
-    this.steps.push(step);
+    const { redaction } = this;
+    const output = step.output && redaction.output(step.output);
+    this.steps.push({ ...step, name: redaction.stepName(step.name ?? ''), output });
   }
 
   add(changes: typeof this.changes): void {
-    Object.assign(this.changes, changes);
+    const redacted = (text: string | undefined) => text && this.redaction.text(text);
+    const { summary, failure, progress } = changes;
+    Object.assign(
+      this.changes,
+      changes,
+      summary && { summary: redacted(summary) },
+      failure && { failure: redacted(failure) },
+      progress && {
+        progress: {
+          ...progress,
+          stage: redacted(progress.stage),
+          message: redacted(progress.message),
+        },
+      },
+    );
   }
 
   /** Resolves once all that has been added is stored. */

@@ -10,6 +10,7 @@ import {
   type RunOptions,
   type Serde,
 } from '@restatedev/restate-sdk';
+import type { RunRedaction } from './redaction';
 import type { Reporter } from './reporter';
 import { readEntry, writeEntry, type StepEntry } from './step-entry';
 
@@ -61,6 +62,7 @@ export class Steps {
     private readonly limits: StepLimits,
     /** Unset in a check, which tells nobody. */
     private readonly reporter: Reporter | undefined,
+    private readonly redaction: RunRedaction,
   ) {}
 
   /** Rows are numbered as their entries are written, so a replay gives each the same number. */
@@ -77,7 +79,7 @@ export class Steps {
     let written: Uint8Array = new Uint8Array();
     const body = async () => {
       const result = await this.attempt(entry);
-      written = writeEntry(result);
+      written = this.redaction.encodeResult(writeEntry(result));
       return result.value;
     };
     const ofEntry: Serde<T> = {
@@ -88,7 +90,7 @@ export class Steps {
         return serde.deserialize(result.output);
       },
     };
-    const promise = this.run(name, body, { ...options, serde: ofEntry });
+    const promise = this.run(this.redaction.stepName(name), body, { ...options, serde: ofEntry });
     if (row) onFailure(promise, ({ message }) => this.end(row, { error: message }));
     return promise;
   }
@@ -150,7 +152,7 @@ export class Steps {
         // Restate ends this attempt on hearing of the failure, and the journal does not keep it.
         await this.reporter?.flush();
       }
-      throw withCauses(error);
+      throw this.redaction.error(withCauses(error));
     } finally {
       this.executing--;
     }
@@ -197,7 +199,8 @@ export class Steps {
 
   private report(row: Row, status: StepStatus, facts: Facts): void {
     const { index, name, type, outputOfFailure } = row;
-    const error = facts.error?.slice(0, LONGEST_ERROR).toWellFormed();
+    const error =
+      facts.error && this.redaction.text(facts.error).slice(0, LONGEST_ERROR).toWellFormed();
     const isShown = outputOfFailure && error !== undefined;
     const output = isShown ? Buffer.from(JSON.stringify(outputOfFailure)) : facts.output;
     if (this.open.has(row)) {

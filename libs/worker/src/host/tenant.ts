@@ -59,7 +59,7 @@ export class Tenant {
             serviceNameOf(organization.names, pipeline.name),
           ),
         ),
-        inputJudge(settings, (question) => judgeInput(pipelines, question)),
+        inputJudge(settings, (question) => judgeInput(pipelines, question, organization.dataKey)),
       ],
       identityKeys,
       logger: consoleOfRuns,
@@ -88,5 +88,6 @@ export class Tenant {
 const consoleOfRuns: LoggerTransport = ({ source, level, replaying, context }, ...parts) => {
   const isAuthors = ['USER'].includes(source);
   if (!isAuthors || replaying || !context?.request) return;
-  attempts.get(context.request)?.log?.[level](format(...parts));
+  const { log, redaction } = attempts.get(context.request) ?? {};
+  if (redaction) log?.[level](redaction.text(format(...parts)));
 };

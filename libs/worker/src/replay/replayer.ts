@@ -29,7 +29,7 @@ export class Replayer {
   }
 
   private playerFor(pipeline: Hosted, organization: Organization): Player {
-    const key = `${organization.id} ${pipeline.file} ${pipeline.name}`;
+    const key = `${organization.id} ${Boolean(organization.dataKey)} ${pipeline.file} ${pipeline.name}`;
     const source = { organization, liveOf: () => undefined, hooks: [checkHooks] };
     const player = this.players.get(key) ?? playerOf(instrument(pipeline, source));
     this.players.set(key, player);

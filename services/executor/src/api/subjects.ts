@@ -1,6 +1,8 @@
-import { notFound, statusEntryMessage, SubjectService, timestampOf } from '@penstock/api';
+import { fields, notFound, statusEntryMessage, SubjectService, timestampOf } from '@penstock/api';
 import { printJson } from '@penstock/json';
-import { memberService, type Database, type MemberCall } from '@penstock/service-kit';
+import { checked, memberService, type Database, type MemberCall } from '@penstock/service-kit';
+import { z } from 'zod';
+import type { Erasures } from '../features/erasure/erasures';
 import { readHistory, readSubject } from '../features/subjects/store';
 import { answer, type RestRoute } from '../shared/rest/route';
 import { subjectShape } from './shapes';
@@ -13,8 +15,12 @@ function getSubject(database: Database, { caller }: MemberCall, type: string, id
   });
 }
 
-export function subjectHandlers(database: Database) {
+const subjectRule = z.object({ type: fields.line(200).min(1), id: fields.line(200).min(1) });
+
+export function subjectHandlers(database: Database, erasures: Erasures) {
   return memberService(SubjectService, {
+    eraseSubject: (request, call) => erasures.erase(call, checked(subjectRule, request), request),
+
     async getSubject({ type, id }, call) {
       const { subject, history } = await getSubject(database, call, type, id);
       const statusHistory = history.map(({ entry, runId, at }) => ({

@@ -39,6 +39,7 @@ export function workerHandlers(
     organizationId,
     organizationName,
     codeNames: await deps.catalog.codeNames({ organizationId }),
+    dataKey: (await deps.catalog.redactors.keyOf(organizationId)).bytes,
     signingKey: deps.provenance.signingKeyOf(organizationId),
   });
 

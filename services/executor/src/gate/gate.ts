@@ -3,7 +3,7 @@ import type { JsonObject } from '@penstock/json';
 import { askerOf, type Asker } from '../shared/catalog/catalog';
 import type { CompiledGraph } from '../shared/catalog/compile';
 import { calleesOf, type CalleeCatalog, type Callees } from './callees';
-import type { FinishedRun, InlineCall, InlineRuns } from './inline-runs';
+import type { FinishedRun, InlineCall, InlineRun, InlineRuns } from './inline-runs';
 
 /** Which gate is asked. */
 export interface GateChoice {
@@ -19,6 +19,7 @@ export interface GateInput {
   correlationId?: string | null | undefined;
   /** It takes nothing from quotas. */
   isDry?: boolean | undefined;
+  redactor?: InlineRun['redactor'];
 }
 
 export type GateAnswer =
@@ -84,7 +85,7 @@ export class Gate {
   async decide(
     call: InlineCall,
     pipeline: GateGraph | undefined,
-    { input, inputBytes, subject, correlationId, isDry }: GateInput,
+    { input, inputBytes, subject, correlationId, isDry, redactor }: GateInput,
   ): Promise<GateAnswer> {
     let answer: GateAnswer = { verdict: 'SKIPPED' };
     if (pipeline) {
@@ -96,6 +97,7 @@ export class Gate {
         subject: subjectDocument(subject ?? undefined),
         correlationId,
         takesQuotas: !isDry,
+        redactor,
       });
       const refusal = run.errorClass === 'rejected' ? 'REJECTED' : 'ERRORED';
       answer = { verdict: run.status === 'SUCCEEDED' ? 'ALLOWED' : refusal, run, json };

@@ -10,6 +10,7 @@ import { printJson, type JsonObject } from '@penstock/json';
 import {
   idMaker,
   newSpanId,
+  Redactor,
   timeOfId,
   traceAt,
   traceIdOf,
@@ -24,6 +25,7 @@ import type { CompiledPipeline } from '../shared/catalog/compile';
 import type { RequestSender } from '../shared/egress/sender';
 import type { Quotas } from '../shared/quotas/quotas';
 import { CANCELLED } from '../shared/records/cancellation';
+import { noted, redactedRun } from '../shared/records/redaction';
 import { runAttributes, runTemplate } from '../shared/records/spans';
 import type { Callees } from './callees';
 import { InlineEffects, type RunSurroundings } from './inline-effects';
@@ -47,6 +49,8 @@ export interface InlineRun {
   /** Of the requests without a mock, only GET, HEAD and OPTIONS are sent. */
   onlySafeMethods?: boolean;
   takesQuotas?: boolean;
+  /** That of the run which asks, if it has one. It learns what this run redacts. */
+  redactor?: Redactor | undefined;
 }
 
 export interface FinishedRun {
@@ -94,6 +98,7 @@ export class InlineRuns {
       environment,
       shared,
       trace,
+      redactor: redactorOf(request, environment),
       mayHoldQuota: false,
     };
     let hasSucceeded = false;
@@ -115,7 +120,13 @@ export class InlineRuns {
     const { result, outage } = await this.interpret(started);
     const run = toEndedRun(started, result, clock());
     const json = printJson(run);
-    const event = runEndedEvent(call.caller.organizationId, run, json);
+    // The caller gets the real values, and the record does not.
+    const kept = started.redactor ? redactedRun(started.redactor, run) : run;
+    const event = runEndedEvent(
+      call.caller.organizationId,
+      kept,
+      kept === run ? json : printJson(kept),
+    );
     try {
       await this.recorder.record({ event, trace }, json.length);
     } finally {
@@ -130,7 +141,7 @@ export class InlineRuns {
   }
 
   private async interpret(started: StartedRun) {
-    const { id, startedAt, call, request, environment, shared, trace } = started;
+    const { id, startedAt, call, request, environment, shared, trace, redactor } = started;
     const now = performance.now();
     let outage: ApiError | undefined;
     // An outage of ours is not the graph's to handle: no `onError` may turn it into a pass.
@@ -150,7 +161,8 @@ export class InlineRuns {
       turnStartedAt: now,
       request: (requestCall, stepTrace) => {
         const sender = { ...askerOf(call), trace: stepTrace, gone: call.signal() };
-        return this.deps.sender.send(requestCall, sender, environment).catch(endOnOutage);
+        const replying = this.deps.sender.send(requestCall, sender, environment).catch(endOnOutage);
+        return redactor ? replying.then((reply) => noted(redactor, reply)) : replying;
       },
       takeQuota: (take) => {
         if (!request.takesQuotas) return undefined;
@@ -171,6 +183,7 @@ export class InlineRuns {
       inputBytes: request.inputBytes,
       variables: environment.variables,
       limits: this.context.settings.limits,
+      onWrite: redactor && ((value, at) => redactor.note(value, at)),
       effects: new InlineEffects(surroundings, trace),
     });
     return { result, outage };
@@ -185,8 +198,16 @@ interface StartedRun {
   environment: Environment;
   shared: SharedAttributes;
   trace: Trace;
+  redactor: Redactor | undefined;
   /** It has asked for some, even if no answer came. */
   mayHoldQuota: boolean;
+}
+
+function redactorOf({ redactor, input, mocks }: InlineRun, { redactPaths }: Environment) {
+  if (!redactor && redactPaths.length === 0) return undefined;
+  const own = redactor ?? new Redactor(redactPaths, { expectsEchoes: false });
+  for (const mock of mocks?.values() ?? []) own.noteResult(mock);
+  return own.note(input);
 }
 
 function toEndedRun(started: StartedRun, result: RunResult, now: number): EndedRun {

@@ -13,6 +13,7 @@ import { AddEagerEntries } from './1798797600000-add-eager-entries';
 import { AddAssumptions } from './1798884000000-add-assumptions';
 import { AddQuotas } from './1798970400000-add-quotas';
 import { AddGitHubPolls } from './1799056800000-add-github-polls';
+import { AddPersonalData } from './1799143200000-add-personal-data';
 
 export const schema: Schema = {
   name: 'executor',
@@ -33,5 +34,6 @@ export const schema: Schema = {
     AddAssumptions,
     AddQuotas,
     AddGitHubPolls,
+    AddPersonalData,
   ],
 };

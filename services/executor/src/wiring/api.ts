@@ -15,6 +15,7 @@ import type { Backtests } from '../features/backtests/backtests';
 import { Calls } from '../features/control/calls';
 import { Control } from '../features/control/control';
 import { DeadLetters } from '../features/dead-letters/dead-letters';
+import { Erasures } from '../features/erasure/erasures';
 import { KvQuota } from '../features/kv/quota';
 import { TestRuns } from '../features/test-runs/test-runs';
 import type { Survey } from '../recovery/restores/survey';
@@ -32,11 +33,13 @@ interface ApiDependencies {
 
 /** The runner's RPCs and REST routes, with the features that only a call reaches. */
 export function wireApi(
-  { clock, env, settings: { limits } }: ServiceContext,
+  context: ServiceContext,
   { registry, observability, directory, database, catalog, inlineRuns, gate }: Base,
   runs: RunServices,
   { triggers: { starter, publish, webhooks }, survey, backtests, schedules }: ApiDependencies,
 ) {
+  const { clock, env, closers } = context;
+  const { limits } = context.settings;
   const { runStore, reader, restate, admission, effects, requestedActions, waiters } = runs;
   const { answers, contexts, intake, people } = runs;
   const stores = { database, catalog, runStore, reader };
@@ -52,6 +55,9 @@ export function wireApi(
     effects,
     history,
   });
+  const erasures = closers.add(
+    new Erasures(context, { database, runStore, restate, requestedActions, history, people }),
+  );
   const tests = new TestRuns(limits, directory, catalog, inlineRuns);
   const kvQuota = new KvQuota({ clock, env }, database);
   const helped = {
@@ -71,7 +77,7 @@ export function wireApi(
       eventHandlers(publish, database, limits),
       durableRunHandlers({ ...stores, starter, waiters, control, survey, calls }),
       deadLetterHandlers({ clock, database, catalog, reader, deadLetters }),
-      subjectHandlers(database),
+      subjectHandlers(database, erasures),
       helperHandlers({ ...stores, ...helped, clock, directory, waiters }, limits),
       ...toolRelays(registry, observability),
       scheduleOverviewHandlers(clock, database, schedules),

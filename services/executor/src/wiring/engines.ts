@@ -94,7 +94,7 @@ export async function serveWorkers(
   );
   const onRouted = () => upkeep.wake();
   const routing = closers.add(new Routing(context, { database, catalog, restate, onRouted }));
-  const settlement = new Settlement({ runStore, admission, requestedActions });
+  const settlement = new Settlement({ runStore, catalog, admission, requestedActions });
   const adoption = new Adoption(limits, { catalog, runStore, reader, provenance, admission });
   const reports = new Reports({ runStore, admission, outcomes, requestedActions, workerSpans });
   return [

@@ -39,7 +39,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
   const bypass = new QueueBypass(context);
   const admission = new Admission(context, backlog, catalog, bypass);
   const watches = closers.add(new Watches(context, { database, restate }));
-  const intake = new EventIntake(runStore, admission, [recordArrivals, watches.onArrival]);
+  const intake = new EventIntake(runStore, catalog, admission, [recordArrivals, watches.onArrival]);
   const effects = closers.add(new EffectStore(database));
   const contexts = new Contexts(context, catalog);
   const people = closers.add(new People(context, { database, runStore, contexts }));

@@ -16,7 +16,13 @@ import {
   type Request,
 } from '@penstock/api';
 import { DENY } from '@penstock/graph';
-import type { MemberCall, ResolvePeople, ServiceContext, Trace } from '@penstock/service-kit';
+import type {
+  MemberCall,
+  Redactors,
+  ResolvePeople,
+  ServiceContext,
+  Trace,
+} from '@penstock/service-kit';
 import { actorOf, isRequester, mayAnswer, suffice } from '../requests/assignees';
 import type { Book, Entry } from '../requests/book';
 import { fittingForm } from '../requests/form-schema';
@@ -24,6 +30,7 @@ import { getRequest, type Stored } from '../requests/store';
 import { aliasesOf } from './aliases';
 import { requireOpen } from './closed';
 import { holds, readReply, type Holdings } from './reading';
+import { keptChanges, withRealData } from './redaction';
 
 const MOST_COMMENTS = 20;
 const HAS_VOTED = 'You have already answered this request, and count once.';
@@ -62,6 +69,7 @@ export class Answering {
     private readonly book: Book,
     private readonly resolvePeople: ResolvePeople,
     private readonly publicUrl: string,
+    private readonly redactors: Redactors,
   ) {}
 
   answer(attempt: Attempt): Promise<Request> {
@@ -106,7 +114,11 @@ export class Answering {
   }
 
   private async record(entry: Entry, stored: Stored, voter: Voter, attempt: Attempt) {
-    const { request } = stored;
+    const paths = stored.inside.run?.redactPaths;
+    const redactor = paths?.length
+      ? await this.redactors.of(stored.organizationId, paths)
+      : undefined;
+    const request = withRealData(stored, redactor);
     const spec = specOf(request);
     const { actor, name } = voter;
     const { organizationId, channel, trace } = attempt;
@@ -139,8 +151,11 @@ export class Answering {
     const votes = [...request.votes, { ...cast(actionId, answer.note), dataJson: answer.dataJson }];
     const agreeing = votes.filter((vote) => agrees(vote, answer)).length;
     if (agreeing < quorumFor(spec, actionId)) {
-      await entry.revise(stored, REQUEST_EVENTS.updated, { votes });
-    } else await entry.close(stored, 'ANSWERED', { votes, answer });
+      await entry.revise(stored, REQUEST_EVENTS.updated, keptChanges(stored, { votes }, redactor));
+    } else {
+      const closing = { votes, answer, closedAt: timestampOf(entry.now) };
+      await entry.close(stored, 'ANSWERED', keptChanges(stored, closing, redactor));
+    }
     entry.audit({ actor, trace }, 'request.answered', stored, { actionId, channel });
   }
 

@@ -36,6 +36,15 @@ export function deskHandlers(parts: DeskApiDependencies) {
       return {};
     },
 
+    async eraseRequests({ organizationId, runIds }) {
+      const gone = await database.query(
+        `with gone as (delete from requests where organization_id = $1 and run_id = any($2) returning 1)
+         table gone`,
+        [organizationId, runIds],
+      );
+      return { removed: gone.length };
+    },
+
     async describeRequest({ organizationId, id, key, statusAddress, withPage }, { trace }) {
       if (key) {
         const found = await database.use((sql) => requestWithKey(sql, organizationId, key));

@@ -21,6 +21,13 @@ export function startRetention(
       const before = new Date(clock() - kept * DAY_MS);
       await remove('requests', 'organization_id = $1 and closed_at < $2', [organizationId, before]);
     }
+    // Its run has had it long since. Until now, a run from a backup might have asked for it again.
+    await database.query(
+      `update requests set inside = inside::jsonb - 'sealedData' - 'sealedOutcome'
+       where organization_id = any($1) and closed_at between $2::timestamptz - interval '7 days' and $2
+         and inside::text like '%"sealedData"%'`,
+      [Object.keys(days), new Date(clock() - 3_600_000)],
+    );
     await remove('ended_runs', 'ended_at < $1', [new Date(clock() - DAY_MS)]);
   });
 }

@@ -52,9 +52,12 @@ export class Signals {
 }
 
 /** What brings a closed request's outcome to the run that waits for it, if one does. */
-export function outcomeSignals({ request, inside: { run } }: Stored): RelayedSignal[] {
+export function outcomeSignals({
+  request,
+  inside: { run, sealedOutcome },
+}: Stored): RelayedSignal[] {
   if (!run?.signal) return [];
-  const valueJson = printJson(requestOutcome(request));
+  const valueJson = sealedOutcome ?? printJson(requestOutcome(request));
   return [{ invocationId: run.invocationId, name: run.signal, valueJson }];
 }
 

@@ -12,6 +12,10 @@ export interface Inside {
   linkKey: string;
   run: Omit<RunOrigin, '$typeName'> | undefined;
   surfacesOnly: boolean;
+  /** Set if an answer's data has a value that the run redacts. It holds each vote's real data. */
+  sealedData?: string | undefined;
+  /** Set if it has closed with such data. It is the outcome that the run gets. */
+  sealedOutcome?: string | undefined;
 }
 
 export interface Stored {
@@ -64,7 +68,7 @@ export function savingOf(stored: Stored, key?: string): Statement {
   const { organizationId, request, inside } = stored;
   return {
     text: `insert into requests values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-     on conflict (id) do update set status = $5, due_at = $6, closed_at = $7, request = $8`,
+     on conflict (id) do update set status = $5, due_at = $6, closed_at = $7, request = $8, inside = $9`,
     values: [
       request.id,
       organizationId,

@@ -32,6 +32,7 @@ import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { requireKnownContext, setBinding } from '../agent/bindings';
 import type { ChannelStore } from '../channels/store';
+import { eraseMessages } from '../deliveries/erasure';
 import type { Letter, Post } from '../deliveries/post';
 import { botOf, routeOf } from '../deliveries/routing';
 import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from '../deliveries/store';
@@ -140,6 +141,10 @@ export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDep
   });
 
   const forRuns = rpcService(PostService, {
+    eraseMessages: async ({ organizationId, runIds }) => ({
+      removed: await eraseMessages(database, organizationId, runIds),
+    }),
+
     async sendOnBehalf({ organizationId, message, key, runId, thread }, { trace }) {
       return { id: (await send(message, { organizationId, key, runId, trace }, thread))?.id };
     },

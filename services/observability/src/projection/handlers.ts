@@ -1,14 +1,25 @@
+import { timestampDate } from '@bufbuild/protobuf/wkt';
 import { IngestService, invalidField } from '@penstock/api';
 import { printJson } from '@penstock/json';
-import { rpcService, type Database } from '@penstock/service-kit';
-import type { Limits } from '@penstock/validation';
+import {
+  readStreamRetentionMs,
+  rpcService,
+  type Database,
+  type ServiceContext,
+} from '@penstock/service-kit';
+import { eraseRuns, markErased, runsOfSubjects, subjectsWithKey } from '../runs/erasure';
 import { outlineRun } from '../runs/outline';
 import { readSummary } from '../runs/read';
 import { listRecords } from '../runs/records';
 import { findReplayHazard } from '../runs/replay-hazards';
 import type { Projection } from './projection';
 
-export function ingestHandlers(database: Database, projection: Projection, limits: Limits) {
+export function ingestHandlers(
+  { env, settings: { limits } }: ServiceContext,
+  database: Database,
+  projection: Projection,
+) {
+  const streamRetentionMs = readStreamRetentionMs(env);
   const service = rpcService(IngestService, {
     async outlineRun({ organizationId, runId }) {
       const outline = await database.use((sql) => outlineRun(sql, organizationId, runId));
@@ -25,6 +36,24 @@ export function ingestHandlers(database: Database, projection: Projection, limit
     async findReplayHazard(request) {
       const hazard = await database.use((sql) => findReplayHazard(sql, request));
       return { hazardJson: hazard ? JSON.stringify(hazard) : '' };
+    },
+
+    findSubjectsByKey: async ({ organizationId, name, value }) => ({
+      subjects: await subjectsWithKey(database, organizationId, name, value),
+    }),
+
+    findRunsOfSubjects: async ({ organizationId, subjects }) => ({
+      runIds: await database.use((sql) => runsOfSubjects(sql, organizationId, subjects)),
+    }),
+
+    async eraseHistory({ organizationId, runIds, subjects, before }) {
+      if (before) {
+        await database.transaction((sql) =>
+          markErased(sql, organizationId, subjects, timestampDate(before)),
+        );
+      }
+      await database.transaction((sql) => eraseRuns(sql, organizationId, runIds));
+      return { streamRetentionMs };
     },
 
     async recordEvent({ event }) {

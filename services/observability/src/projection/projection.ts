@@ -4,6 +4,7 @@ import type { EntityManager } from 'typeorm';
 import { insertAuditEntry } from '../audit/store';
 import { addToRollups } from '../metrics/rollups';
 import { markPipelineDeleted } from '../retention/store';
+import { eraseLateArrivals } from '../runs/erasure';
 import { insertLargeOutputs, upsertRuns } from '../runs/insert';
 import { createPartitions, lacksPartition } from '../runs/partitions';
 import { insertParts, rowOfSteps, rowsOfChange, timeOf, type PartRow } from '../runs/parts';
@@ -27,6 +28,7 @@ export class Projection {
       await insertLargeOutputs(sql, fresh);
       const counted = fresh.filter(({ run }) => run.kind !== 'TEST');
       await addToRollups(sql, [...counted, ...(await insertParts(sql, parts))]);
+      await eraseLateArrivals(sql, [...runs, ...parts]);
       for (const { event, change } of changes) await applyChange(sql, event, change);
     };
 

@@ -42,6 +42,7 @@ export async function sweep(database: Database, rules: RetentionRules, closing: 
   const daysAgo = (days: number) => rules.now - days * DAY_MS;
   const remover = new Remover(database, closing);
   await remover.deletedPipelines(daysAgo(DELETION_MARK_DAYS));
+  await remover.erasureMarksBefore(daysAgo(DELETION_MARK_DAYS));
   await remover.auditEntriesBefore(daysAgo(rules.auditDays));
 
   const organizations = Object.entries(rules.runDays);

@@ -41,6 +41,10 @@ export class Remover {
     await this.remove('rollups', 'organization_id = $1 and hour <= $2', [organizationId, lastHour]);
   }
 
+  async erasureMarksBefore(timeMs: number): Promise<void> {
+    await this.remove('erasures', 'erased_at < $1', [new Date(timeMs)]);
+  }
+
   async auditEntriesBefore(timeMs: number): Promise<void> {
     await this.remove('audit_entries', 'id < $1', [firstIdAt(timeMs)], 'id');
   }

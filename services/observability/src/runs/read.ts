@@ -71,7 +71,7 @@ export interface RunSearch {
   since?: Date | undefined;
   until?: Date | undefined;
   beforeId?: string | undefined;
-  /** Only runs that have succeeded or failed. */
+  /** Only runs that have succeeded or failed, and have not been erased. */
   isDecided?: boolean;
   withDetails: boolean;
   limit: number;
@@ -100,7 +100,9 @@ function conditionsOf(organizationId: string, search: RunSearch) {
     ['id <', search.until && firstIdAt(search.until.getTime())],
     ['id <', search.beforeId],
   ]);
-  const decided = search.isDecided ? ` and status in ('SUCCEEDED', 'FAILED')` : '';
+  const decided = search.isDecided
+    ? ` and status in ('SUCCEEDED', 'FAILED') and is_erased is null`
+    : '';
   return { conditions: `${conditions} and kind <> 'TEST' and ${NOT_DELETED}${decided}`, values };
 }
 

@@ -2,9 +2,10 @@ import type { Schema } from '@penstock/service-kit';
 import { CreateObservability } from './1798675200000-create-observability';
 import { AddDurableHistory } from './1798704000000-add-durable-history';
 import { PartitionRunDetails } from './1798790400000-partition-run-details';
+import { AddErasures } from './1799143200000-add-erasures';
 
 export const schema: Schema = {
   name: 'observability',
   entities: [],
-  migrations: [CreateObservability, AddDurableHistory, PartitionRunDetails],
+  migrations: [CreateObservability, AddDurableHistory, PartitionRunDetails, AddErasures],
 };

@@ -23,7 +23,7 @@ test('roles come in pages', async () => {
 test('roles are the documented sets of permissions', async () => {
   const { roles } = await owner.client(ApiKeyService).listRoles({});
   const viewer = ['pipeline:read', 'run:read', 'request:read'];
-  const caller = ['pipeline:run', 'event:publish', 'run:read', 'run:execute'];
+  const caller = ['pipeline:run', 'event:publish', 'run:read-own', 'run:execute'];
   const operator = [...viewer, ...caller, 'run:kill', 'request:answer'];
   const editor = [...operator, 'pipeline:write'];
   expect(

@@ -16,6 +16,7 @@ import { registerCode } from '../code/register';
 import { codeNamesOf, listenersOf } from '../code/store';
 import { connectionMessage, Connections, wholeConnections } from '../connections/store';
 import { peopleOf } from '../members/store';
+import { openDataKey } from '../organizations/data-keys';
 import { Organizations } from '../organizations/store';
 import { saveApprovedGraph } from '../pipelines/proposals';
 import { resolveSchedules, scheduledOrganizations } from '../schedules/store';
@@ -33,7 +34,7 @@ interface DirectoryApiDependencies {
   cipher: Cipher;
   limits: Limits;
   resolveToken: ResolveToken;
-  fingerprints: () => Promise<Set<string>>;
+  fingerprints: () => Promise<string[]>;
 }
 
 export function directoryHandlers({
@@ -49,7 +50,7 @@ export function directoryHandlers({
 
     resolveToken: async (token, call) => ({ holder: await resolveToken(token, call.trace) }),
 
-    listFingerprints: async () => ({ fingerprints: [...(await fingerprints())] }),
+    listFingerprints: async () => ({ fingerprints: await fingerprints() }),
 
     resolvePeople: ({ organizationId }) =>
       database.snapshot(async (sql) => ({
@@ -73,6 +74,7 @@ export function directoryHandlers({
           name: organizationName,
           egressHosts,
           eventAliases,
+          redactPaths,
         } = await sql.findOneByOrFail(Organizations, { id: organizationId });
         const variables = await sql.findBy(Variables, { organizationId });
         const connections = await sql.findBy(Connections, { organizationId });
@@ -84,12 +86,18 @@ export function directoryHandlers({
           organizationName,
           egressHosts,
           eventAliases,
+          redactPaths,
           codeNames: await codeNamesOf(sql, organizationId),
           variables: Object.fromEntries(variables.map(({ name, value }) => [name, value])),
           connections: connections.map(connectionMessage),
           pollingWebhooks: github.filter(({ reading }) => reading.connection).map(webhookMessage),
         };
       }),
+
+    async resolveDataKey({ organizationId: id }) {
+      const organization = await database.use((sql) => sql.findOneByOrFail(Organizations, { id }));
+      return { key: openDataKey(cipher, organization) };
+    },
 
     async resolveSecret({ organizationId, name }) {
       const row = await database.use((sql) => sql.findOneBy(Secrets, { organizationId, name }));

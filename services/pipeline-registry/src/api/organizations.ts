@@ -12,9 +12,11 @@ import {
   maskedFields,
   newEtag,
   pageOf,
+  parseRedactionPath,
   readPage,
   requireEtag,
   rpcService,
+  type Cipher,
   type Database,
 } from '@penstock/service-kit';
 import { namedMembers } from '@penstock/validation';
@@ -23,6 +25,7 @@ import { z } from 'zod';
 import type { Change, Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { rules } from '../changes/rules';
+import { sealedDataKeyFor } from '../organizations/data-keys';
 import {
   listOrganizations,
   organizationFor,
@@ -32,6 +35,7 @@ import {
 
 const DEFAULT_RETENTION_DAYS = 30;
 const MOST_ALIASES = 200;
+const MOST_REDACT_PATHS = 100;
 
 const nameRule = z.object({
   name: fields.key.refine((name) => !isUuid(name), 'A name cannot look like an id.'),
@@ -40,13 +44,22 @@ const nameRule = z.object({
 const settingsRule = z.object({
   retentionDays: z.int().min(1).max(3650),
   egressHosts: rules.hosts,
+  redactPaths: z
+    .array(
+      fields.line(300).refine(parseRedactionPath, {
+        error:
+          'Write a path like order.customer.cpf, items.*.cpf or **.cardNumber. A wildcard stands for a whole name.',
+      }),
+    )
+    .max(MOST_REDACT_PATHS)
+    .transform((paths) => [...new Set(paths)]),
   eventAliases: namedMembers(fields.trigger, eventTypeSchema).refine(
     (aliases) => Object.keys(aliases).length <= MOST_ALIASES,
     `There can be no more than ${MOST_ALIASES} aliases.`,
   ),
 });
 
-export function organizationHandlers(database: Database, changes: Changes) {
+export function organizationHandlers(database: Database, changes: Changes, cipher: Cipher) {
   return rpcService(OrganizationService, {
     createOrganization: (request, call) =>
       changes.commit(call, (change) =>
@@ -69,7 +82,7 @@ export function organizationHandlers(database: Database, changes: Changes) {
 
     updateOrganization: (request, call) =>
       changes.commit(call, async (change) => ({
-        organization: toMessage(await updateOrganization(change, request)),
+        organization: toMessage(await updateOrganization(change, request, cipher)),
       })),
   });
 }
@@ -84,6 +97,8 @@ async function createOrganization({ sql, now, announce }: Change, name: string) 
     egressHosts: [],
     eventAliases: {},
     schedulesBraked: false,
+    redactPaths: [],
+    sealedDataKey: null,
     etag: newEtag(),
     createdAt: now,
   };
@@ -99,7 +114,11 @@ async function createOrganization({ sql, now, announce }: Change, name: string) 
   return row;
 }
 
-async function updateOrganization(change: Change, request: UpdateOrganizationRequest) {
+async function updateOrganization(
+  change: Change,
+  request: UpdateOrganizationRequest,
+  cipher: Cipher,
+) {
   const { sql, call, announce } = change;
   const {
     id = '',
@@ -108,6 +127,7 @@ async function updateOrganization(change: Change, request: UpdateOrganizationReq
     retentionDays = 0,
     egressHosts = [],
     eventAliases = {},
+    redactPaths = [],
   } = request.organization ?? {};
   const stored = await organizationFor(sql, call, id || name);
   requireEtag(etag, stored);
@@ -115,14 +135,17 @@ async function updateOrganization(change: Change, request: UpdateOrganizationReq
   const covers = maskedFields(request.updateMask, {
     retention_days: retentionDays !== 0,
     egress_hosts: egressHosts.length > 0,
+    redact_paths: redactPaths.length > 0,
     event_aliases: Object.keys(eventAliases).length > 0,
   });
   const settings = checked(settingsRule, {
     retentionDays: covers('retention_days') ? retentionDays : stored.retentionDays,
     egressHosts: covers('egress_hosts') ? egressHosts : stored.egressHosts,
+    redactPaths: covers('redact_paths') ? redactPaths : stored.redactPaths,
     eventAliases: covers('event_aliases') ? eventAliases : stored.eventAliases,
   });
   const row = { ...stored, ...settings, etag: newEtag() };
+  if (row.redactPaths.length > 0) row.sealedDataKey = sealedDataKeyFor(cipher, row);
   await sql.update(Organizations, { id: row.id }, row);
   await announce({
     organizationId: row.id,
@@ -134,6 +157,6 @@ async function updateOrganization(change: Change, request: UpdateOrganizationReq
   return row;
 }
 
-function toMessage(row: OrganizationRow) {
+function toMessage({ sealedDataKey: _, ...row }: OrganizationRow) {
   return { ...row, createdAt: timestampOf(row.createdAt) };
 }

@@ -11,6 +11,8 @@ export interface OrganizationRow {
   egressHosts: string[];
   eventAliases: Record<string, string>;
   schedulesBraked: boolean;
+  redactPaths: string[];
+  sealedDataKey: Buffer | null;
   etag: string;
   createdAt: Date;
 }
@@ -24,6 +26,8 @@ export const Organizations = new EntitySchema<OrganizationRow>({
     egressHosts: { ...columns.textList, name: 'egress_hosts' },
     eventAliases: { type: 'json', name: 'event_aliases' },
     schedulesBraked: { type: 'boolean', name: 'schedules_braked' },
+    redactPaths: { ...columns.textList, name: 'redact_paths' },
+    sealedDataKey: { type: 'bytea', name: 'sealed_data_key', nullable: true },
     etag: columns.text,
     createdAt: columns.createdAt,
   },

@@ -18,6 +18,7 @@ import { AddGatesAndEditions } from './1798794000000-add-gates-and-editions';
 import { AddKeyMakers } from './1798795000000-add-key-makers';
 import { AddDescriptorSets } from './1798970400000-add-descriptor-sets';
 import { AddCodeNamespaces } from './1799143200000-add-code-namespaces';
+import { AddRedaction } from './1799146800000-add-redaction';
 
 export const schema: Schema = {
   name: 'registry',
@@ -45,5 +46,6 @@ export const schema: Schema = {
     AddKeyMakers,
     AddDescriptorSets,
     AddCodeNamespaces,
+    AddRedaction,
   ],
 };

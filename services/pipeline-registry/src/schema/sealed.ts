@@ -6,4 +6,5 @@ export const sealedColumns: SealedColumn[] = [
   { table: 'registry.webhooks', column: 'sealed_secret', owner: `'webhook/' || id` },
   { table: 'registry.webhooks', column: 'sealed_old_secret', owner: `'webhook/' || id` },
   { table: 'registry.webhooks', column: 'sealed_verify_token', owner: `'webhook/' || id` },
+  { table: 'registry.organizations', column: 'sealed_data_key', owner: `'data-key/' || id` },
 ];

@@ -9,19 +9,18 @@ import {
   type ReadSpendRequest,
   type WaitDelegatedRequest,
 } from '@penstock/api';
-import { printJson } from '@penstock/json';
 import { checked, parsePayload, type MemberCall } from '@penstock/service-kit';
 import { oneOf, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { Delegator, type DelegatorDependencies } from '../../features/delegation/delegator';
 import { holdSlot } from '../../features/delegation/slots';
 import { payerOf } from '../../features/delegation/spend';
-import { answerOf } from '../../runs/children/answers';
 import { delegationsOf } from '../../runs/children/delegations';
+import { answerTexts } from '../../runs/store/answer';
 import { costOf } from '../../runs/store/metadata';
 import type { RunReader } from '../../runs/store/reader';
 import type { Waiters } from '../../runs/store/waiters';
-import { origins } from './origins';
+import { origins, redactorOfCall } from './origins';
 
 /** Within the time for which a worker waits for any call. */
 const TIMEOUT_MS = 20_000;
@@ -56,7 +55,13 @@ export function delegationHelpers(deps: DelegationDependencies, limits: Limits) 
       if (!caller.invocationId) throw unavailable('The run is still being handed over.');
       const { kind, definitionHash, ...order } = checked(orderRule, request);
       const input = parsePayload(request.inputJson || '{}', { field: 'input', limits });
-      const site = { caller, step: key ? String(index) : randomUUID(), trace: call.trace };
+      const redactor = await redactorOfCall(deps.catalog, caller, request);
+      const site = {
+        caller,
+        step: key ? String(index) : randomUUID(),
+        trace: call.trace,
+        redactor,
+      };
       if (kind === 'workflow') {
         return { runId: await delegator.toWorkflow(site, { ...order, input }) };
       }
@@ -74,8 +79,8 @@ export function delegationHelpers(deps: DelegationDependencies, limits: Limits) 
       if (!own.some((each) => each.runId === runId)) throw notFound('delegated run', runId);
       const first = await reader.get(organizationId, runId);
       const run = await waiters.until(call, first, ({ status }) => isFinal(status), TIMEOUT_MS);
-      const answer = answerOf(run);
-      return { answerJson: answer && printJson(answer) };
+      if (!run.outcome) return {};
+      return { answerJson: (await database.use((sql) => answerTexts(sql, [run])))(run) };
     },
 
     async holdSlot(request: HoldSlotRequest, call: MemberCall) {

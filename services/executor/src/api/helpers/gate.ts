@@ -7,16 +7,21 @@ import type { Gate, GateAnswer, GateGraph } from '../../gate/gate';
 import { parseInput } from '../../gate/input';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { RunReader } from '../../runs/store/reader';
-import { origins } from './origins';
+import type { Catalog } from '../../shared/catalog/catalog';
+import { origins, redactorOfCall } from './origins';
 
 interface GateHelperDependencies {
+  catalog: Catalog;
   reader: RunReader;
   effects: EffectStore;
   gate: Gate;
 }
 
 /** The helper by which code asks a gate. A step that is retried gets the answer that it had. */
-export function gateHelpers({ reader, effects, gate }: GateHelperDependencies, limits: Limits) {
+export function gateHelpers(
+  { catalog, reader, effects, gate }: GateHelperDependencies,
+  limits: Limits,
+) {
   const { stepOf } = origins(reader);
 
   return {
@@ -32,6 +37,7 @@ export function gateHelpers({ reader, effects, gate }: GateHelperDependencies, l
       if (isDry && pipeline) requireQuiet(pipeline);
       const input = parseInput(request.inputJson, limits);
       const inputBytes = Buffer.byteLength(request.inputJson);
+      const redactor = await redactorOfCall(catalog, run, request);
       const asRun = { ...call, caller: { ...call.caller, actor: `run:${run.id}` } };
       const answer = await gate.decide(asRun, pipeline, {
         input,
@@ -39,8 +45,10 @@ export function gateHelpers({ reader, effects, gate }: GateHelperDependencies, l
         subject,
         correlationId,
         isDry,
+        redactor,
       });
-      const answerJson = printJson(resultOf(answer, input));
+      const result = resultOf(answer, input);
+      const answerJson = redactor?.sealJson(result) ?? printJson(result);
       await effects.keep(lineage, [[key, answerJson]]);
       return { answerJson };
     },

@@ -8,8 +8,9 @@ import type { KvQuota } from '../../features/kv/quota';
 import { readValue, writeValue } from '../../features/kv/store';
 import type { RunReader } from '../../runs/store/reader';
 import type { Run } from '../../runs/store/run';
+import type { Catalog } from '../../shared/catalog/catalog';
 import { instantSchema } from './instants';
-import { effectKeyOf, origins, runHasEnded } from './origins';
+import { effectKeyOf, origins, redactorOfCall, runHasEnded } from './origins';
 
 const keyRule = z.object({
   scope: fields.line(200).min(1),
@@ -20,12 +21,13 @@ const keyRule = z.object({
 interface KvHelperDependencies {
   clock: () => number;
   database: Database;
+  catalog: Catalog;
   reader: RunReader;
   kvQuota: KvQuota;
 }
 
 export function kvHelpers(
-  { clock, database, reader, kvQuota }: KvHelperDependencies,
+  { clock, database, catalog, reader, kvQuota }: KvHelperDependencies,
   limits: Limits,
 ) {
   const { originOf } = origins(reader);
@@ -57,8 +59,11 @@ export function kvHelpers(
     async setValue(request: SetValueRequest, call: MemberCall) {
       const run = await runOf(call, request.origin);
       const { expiresAtMs: expiresAt, ...name } = checked(keyRule, request);
-      const value = request.valueJson || undefined;
-      if (value) parsePayload(value, { field: 'value', limits });
+      const { valueJson } = request;
+      const parsed = valueJson ? parsePayload(valueJson, { field: 'value', limits }) : undefined;
+      const redactor = await redactorOfCall(catalog, run, request);
+      // The worker opens it, since only code reads these values.
+      const value = valueJson ? (redactor?.note(parsed).seal(valueJson) ?? valueJson) : undefined;
       const key = effectKeyOf(run.id, request.origin);
       const effect = key ? { lineage: run.spec.effects.lineage, key } : undefined;
       const isScratch = await writesToScratch(reader, run);

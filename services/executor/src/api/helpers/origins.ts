@@ -2,6 +2,7 @@ import { failedPrecondition, invalidField, type StepOrigin } from '@penstock/api
 import { derivedId, type MemberCall } from '@penstock/service-kit';
 import type { RunReader } from '../../runs/store/reader';
 import type { Run } from '../../runs/store/run';
+import type { Catalog } from '../../shared/catalog/catalog';
 
 /** The step that a call is made from. */
 interface Origin {
@@ -35,4 +36,13 @@ export function origins(reader: RunReader) {
   }
 
   return { originOf, stepOf };
+}
+
+/** The redactor of a helper's run, if it has one. It knows the redacted values that the call holds. */
+export function redactorOfCall(
+  catalog: Catalog,
+  run: Pick<Run, 'organizationId' | 'spec'>,
+  request: { origin?: StepOrigin | undefined },
+) {
+  return catalog.redactorOf(run, request.origin?.redactedValues);
 }

@@ -14,7 +14,7 @@ import type { People } from '../../features/people/people';
 import { withStarter } from '../../features/proposals/starter';
 import type { RunReader } from '../../runs/store/reader';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
-import { origins } from './origins';
+import { origins, redactorOfCall } from './origins';
 
 const askRule = z.object({ kind: oneOf('kind', REQUEST_KINDS) });
 
@@ -43,6 +43,7 @@ export function peopleHelpers(
         kind: checked(askRule, request).kind,
         options: await withStarter(reader, run, optionsIn(request.optionsJson)),
         isDetached: request.detached,
+        redactor: await redactorOfCall(catalog, run, request),
         defaultExpiryHours: pipeline?.code?.approvalExpiresInHours,
         trace: call.trace,
       });
@@ -51,7 +52,8 @@ export function peopleHelpers(
 
     async notify(request: NotifyRequest, call: MemberCall) {
       const { run, key = randomUUID() } = await originOf(call, request.origin);
-      const voice = { organizationId: run.organizationId, run, key, trace: call.trace };
+      const redactor = await redactorOfCall(catalog, run, request);
+      const voice = { organizationId: run.organizationId, run, key, trace: call.trace, redactor };
       return { id: await people.notify(voice, optionsIn(request.optionsJson)) };
     },
 

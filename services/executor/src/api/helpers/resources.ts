@@ -5,11 +5,12 @@ import {
   type ReadResourceRequest,
   type WatchResourceRequest,
 } from '@penstock/api';
-import { printJson } from '@penstock/json';
-import { checked, type Database, type MemberCall } from '@penstock/service-kit';
+import { parseJson, printJson } from '@penstock/json';
+import { checked, isSealed, type Database, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
 import { cursorAt, filedAs, readEvents, watchResource } from '../../features/resources/store';
 import type { RunReader } from '../../runs/store/reader';
+import type { Catalog } from '../../shared/catalog/catalog';
 import { instantSchema } from './instants';
 import { origins } from './origins';
 
@@ -24,8 +25,14 @@ const queryRule = z.object({
   ignoredAuthors: names,
 });
 
+interface ResourceHelperDependencies {
+  database: Database;
+  catalog: Catalog;
+  reader: RunReader;
+}
+
 /** The helpers behind a wait on a resource. */
-export function resourceHelpers({ database, reader }: { database: Database; reader: RunReader }) {
+export function resourceHelpers({ database, catalog, reader }: ResourceHelperDependencies) {
   const { originOf, stepOf } = origins(reader);
 
   async function queryOf(call: MemberCall, request: WatchResourceRequest | ReadResourceRequest) {
@@ -51,7 +58,14 @@ export function resourceHelpers({ database, reader }: { database: Database; read
     async readResource(request: ReadResourceRequest, call: MemberCall) {
       const query = await queryOf(call, request);
       const { events, cursor } = await database.use((sql) => readEvents(sql, query));
-      return { eventsJson: printJson(events), cursor };
+      const opener = events.some(({ payload }) => isSealed(payload))
+        ? await catalog.redactors.of(query.organizationId)
+        : undefined;
+      const opened = events.map((event) => ({
+        ...event,
+        payload: parseJson(opener?.open(event.payload) ?? event.payload),
+      }));
+      return { eventsJson: opener?.sealJson(opened) ?? printJson(opened), cursor };
     },
   };
 }

@@ -16,7 +16,7 @@ import { contextHelpers } from './contexts';
 import { delegationHelpers, type DelegationDependencies } from './delegation';
 import { gateHelpers } from './gate';
 import { kvHelpers } from './kv';
-import { origins } from './origins';
+import { origins, redactorOfCall } from './origins';
 import { peopleHelpers } from './people';
 import { cycleHelpers, type ProposalDependencies } from './proposals';
 import { resourceHelpers } from './resources';
@@ -56,7 +56,8 @@ export function helperHandlers(deps: HelperServiceDependencies, limits: Limits) 
       if (run.spec.isDry) return { id };
       const events = await routeEvents(catalog, askerOf(call), [{ eventType, payload }]);
       const arrival = { ...arrivalFrom(run, id, events), resources, author: `run:${run.id}` };
-      await intake.accept(arrival, request.payloadJson.length);
+      const redactor = await redactorOfCall(catalog, run, request);
+      await intake.accept({ ...arrival, redactor }, request.payloadJson.length);
       return { id };
     },
 

@@ -5,19 +5,30 @@ import {
   type PushToWidgetRequest,
   type TakeSubmitsRequest,
 } from '@penstock/api';
+import { printJson } from '@penstock/json';
 import { stepSignal } from '@penstock/restate';
-import type { MemberCall } from '@penstock/service-kit';
+import type { MemberCall, Redactor } from '@penstock/service-kit';
 import type { People } from '../../features/people/people';
 import type { RunReader } from '../../runs/store/reader';
-import { origins } from './origins';
+import type { Catalog } from '../../shared/catalog/catalog';
+import { readSerialized } from '../../shared/records/serialized';
+import { origins, redactorOfCall } from './origins';
+
+interface WidgetHelperDependencies {
+  catalog: Catalog;
+  reader: RunReader;
+  people: People;
+}
 
 /** The helpers that reach an open widget. One is opened as any request is. */
-export function widgetHelpers({ reader, people }: { reader: RunReader; people: People }) {
+export function widgetHelpers({ catalog, reader, people }: WidgetHelperDependencies) {
   const { originOf, stepOf } = origins(reader);
   return {
-    async pushToWidget({ origin, change }: PushToWidgetRequest, call: MemberCall) {
+    async pushToWidget({ origin, change: given }: PushToWidgetRequest, call: MemberCall) {
       const { run, key = randomUUID() } = await originOf(call, origin);
       if (run.spec.isDry) throw failedPrecondition('A dry run cannot change a widget.');
+      const redactor = await redactorOfCall(catalog, run, { origin });
+      const change = given && redactor ? redactedChange(given, redactor) : given;
       const { wasOpen } = await people.hitl(call.trace, (desk, options) =>
         desk.changeOnBehalf({ organizationId: run.organizationId, change, key }, options),
       );
@@ -41,4 +52,14 @@ export function widgetHelpers({ reader, people }: { reader: RunReader; people: P
       return { batch };
     },
   };
+}
+
+/** A page is stored and shown, so it gets no redacted value. */
+function redactedChange<Change extends object>(change: Change, redactor: Redactor): Change {
+  const members = Object.entries(change).map(([name, text]) => {
+    if (!name.endsWith('Json') || typeof text !== 'string' || text === '') return [name, text];
+    const value = readSerialized(text, null);
+    return [name, value === null ? text : printJson(redactor.note(value).value(value))];
+  });
+  return { ...change, ...Object.fromEntries(members) };
 }

@@ -5,7 +5,7 @@ import {
   type AdoptRunRequest,
 } from '@penstock/api';
 import type { InvocationRow } from '@penstock/restate/tables';
-import { Batcher, type MemberCall } from '@penstock/service-kit';
+import { Batcher, isSealed, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
 import type { Admission, Draft } from '../../runs/admission/admission';
@@ -61,13 +61,19 @@ export class Adoption {
       (row.caller === undefined || (await catalog.pipelineServedAs(askerOf(call), row.caller)));
     if (!isCallable) return { refusal: FOREIGN_CALL };
 
+    const { organizationId } = call.caller;
+    const opener = isSealed(request.inputJson)
+      ? await catalog.redactors.of(organizationId)
+      : undefined;
+    const inputJson = opener?.open(request.inputJson) ?? request.inputJson;
     const draft: Draft = {
       ...(await this.inheritance(call, request.parentId, row)),
-      organizationId: call.caller.organizationId,
+      organizationId,
+      redactor: opener,
       organizationName: call.caller.organizationName,
       pipeline,
       code: { kind: kindOf(row), handler: row.handler, key: row.key ?? null },
-      input: readSerialized(request.inputJson, request.inputJson, this.limits.maxDepth),
+      input: readSerialized(inputJson, inputJson, this.limits.maxDepth),
       cause: null,
       invocationId: row.id,
       unattended: false,

@@ -2,6 +2,7 @@ import { UnknownTarget, type RestateClient } from '@penstock/restate/client';
 import type { Database } from '@penstock/service-kit';
 import type { ClaimedRun, Engine, StartResult } from '../../runs/store/engine';
 import { outcomeWithout, type Outcome, type Run } from '../../runs/store/run';
+import { openInput } from '../../runs/store/sealed';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf } from '../../shared/catalog/compile';
 import { readSerialized } from '../../shared/records/serialized';
@@ -45,7 +46,7 @@ export class CodeEngine implements Engine {
   /** One that Restate may have already is sent again whether or not its worker is there. */
   private async handOver(claimed: ClaimedRun, served: Set<string>): Promise<StartResult> {
     const { catalog, restate, provenance } = this.deps;
-    const { run, input, isFirstClaim } = claimed;
+    const { run, isFirstClaim } = claimed;
     if (isFirstClaim && !served.has(run.pipelineId)) return { type: 'workerMissing' };
     const { organizationId, pipelineId } = run;
     const [current, names] = await Promise.all([
@@ -57,6 +58,8 @@ export class CodeEngine implements Engine {
     if (!pipeline || !target || !canStart(pipeline, target)) {
       return { type: 'ended', outcome: withoutHandler(run) };
     }
+    const { inputJson, redactor } = await openInput(catalog, run, claimed.input);
+    const input = redactor?.seal(inputJson) ?? inputJson;
     try {
       const invocationId = await restate.send(
         invocationOf(run, { target, pipeline, names, input }, provenance),

@@ -15,6 +15,7 @@ export function identityOf({ id, spec }: Run, { code }: CompiledCode): CodeRunId
     baggage,
     loopLaunched: spec.isDry ?? false,
     hasExactNumbers: true,
+    redactPaths: spec.redactPaths,
   };
 }
 

@@ -31,6 +31,7 @@ export async function awaitApproval(run: DurableRun, approval: Approval): Promis
     step,
     options,
     isDetached: false,
+    redactor: handover.redactor,
   };
   const opened = await attempts.untilSettled<JsonObject>(
     names,

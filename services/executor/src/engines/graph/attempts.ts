@@ -1,4 +1,5 @@
 import { StepError, type RetryPolicy } from '@penstock/graph';
+import type { Json } from '@penstock/json';
 import { derivedId, newSpanId, traceAt, type Trace } from '@penstock/service-kit';
 import type { EffectContext } from '../../runs/store/run';
 import type { DurableRun } from './durable-run';
@@ -31,7 +32,7 @@ export class Attempts {
    * Tries until there is a value or a failure that another attempt would not fix. `thenWaits` says
    * that the step goes on after that.
    */
-  async untilSettled<T>(
+  async untilSettled<T extends Json>(
     names: EffectContext,
     attempt: Attempt<T>,
     { thenWaits = false } = {},
@@ -85,7 +86,13 @@ export class Attempts {
     const { lineage } = handover.spec.effects;
     const salvaging = (isRepeat: boolean) =>
       deps.effects.salvaging(
-        { lineage, key: derivedId(handover.id, name), isRepeat, cutOff },
+        {
+          lineage,
+          key: derivedId(handover.id, name),
+          isRepeat,
+          cutOff,
+          redactor: handover.redactor,
+        },
         work,
       );
     return journal.entry(name, salvaging, thenWaits ? undefined : this.record);
@@ -95,12 +102,14 @@ export class Attempts {
    * What the attempt does is traced below a span that is written afterwards. That is the step's own
    * if the step ends here, and otherwise one for the attempt, written at once.
    */
-  private async make<T>(number: number, attempt: Attempt<T>): Promise<Attempted<T>> {
+  private async make<T extends Json>(number: number, attempt: Attempt<T>): Promise<Attempted<T>> {
     const { reporter, cutOff } = this.run;
     const { clock } = this.run.deps;
     const spanId = newSpanId();
     const startedAt = clock();
     const tried = await attempt(traceAt(reporter.trace, spanId), number).catch(asFailure<T>);
+    // Before its entry is sealed, so that a replay knows of these values too.
+    this.run.handover.redactor?.noteResult(tried.value);
     const times = { startedAt, endedAt: clock() };
     const backoffMs = backoffAfter(number, tried, this.policy);
     if (backoffMs === undefined && !cutOff.aborted) return { ...tried, ...times, spanId };

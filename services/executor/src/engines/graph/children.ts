@@ -4,13 +4,15 @@ import { StepError, type Action } from '@penstock/graph';
 import { isJsonObject, type JsonObject } from '@penstock/json';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import { targetOf } from '../../runs/admission/targets';
-import type { Answers, ChildAnswer } from '../../runs/children/answers';
+import type { Answers } from '../../runs/children/answers';
 import { agentChildSpec, type ChildSpec } from '../../runs/children/child-specs';
 import { inheritanceOf } from '../../runs/children/inheritance';
+import type { ChildAnswer } from '../../runs/store/answer';
 import { runsCausedBy } from '../../runs/store/rows';
 import type { EffectSpec, RunIdentity } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import { isRefusal, type Catalog } from '../../shared/catalog/catalog';
+import type { Handover } from './handover';
 
 export type ChildAction = Extract<Action, { kind: 'call-pipeline' | 'agent' }>;
 
@@ -30,7 +32,7 @@ interface ChildCall extends Pick<EffectSpec, 'context' | 'volatile'> {
 /** Queues a child, unless this call has already done so, and gives its id. */
 export async function startChild(
   deps: ChildrenDependencies,
-  parent: RunIdentity,
+  parent: Handover,
   call: ChildCall,
 ): Promise<string> {
   const draft = await draftOf(deps.catalog, parent, call);
@@ -51,12 +53,13 @@ export async function startChild(
   return child.id;
 }
 
-async function draftOf(catalog: Catalog, parent: RunIdentity, call: ChildCall) {
+async function draftOf(catalog: Catalog, parent: Handover, call: ChildCall) {
   const { action, awakeableId, context, volatile } = call;
   const inherited = inheritanceOf(parent);
   return {
     ...inherited,
     ...(await childSpecOf(catalog, parent, action)),
+    redactor: parent.redactor,
     cause: `child/${parent.id}/${context.byValue}`,
     parent: { ...inherited.parent, awakeableId },
     effects: { ...parent.spec.effects, context, volatile },

@@ -49,7 +49,12 @@ export class EagerRun {
         const hasLapsed = context.clock() - this.leasedAt > LEASE_MS - LEASE_MARGIN_MS;
         if (hasLapsed || context.draining.aborted) throw new NeedsRestate();
       },
-      commit: (number, text) => deps.store.commit({ runId: handover.id, number, text }),
+      commit: (number, text) =>
+        deps.store.commit({
+          runId: handover.id,
+          number,
+          text: handover.redactor?.seal(text) ?? text,
+        }),
     });
     this.run = { ...parts, journal: this.journal, cutOff: NEVER };
   }
@@ -86,12 +91,12 @@ export class EagerRun {
   }
 
   private async runToEnd(pipeline: CompiledGraph): Promise<Omit<EagerEnd, 'stepEvents'>> {
-    const { organizationId } = this.run.handover;
+    const { organizationId, redactor } = this.run.handover;
     await takeTurnToRun(this.context, this.run.handover, 'eager');
     const outcome = await conclude(this.run, await interpret(this.run, pipeline));
     const events = await routeEvents(this.deps.catalog, { organizationId }, outcome.emittedEvents);
     this.journal.cut();
-    return { outcome, events };
+    return { outcome, events, redactor };
   }
 
   /** Restate waits out an outage, and pauses the run for a fault of ours. */

@@ -1,6 +1,6 @@
 import { isUnavailable } from '@penstock/api';
 import { EDITION, type Graph } from '@penstock/graph';
-import { isJsonObject, mostBytesOf, type Json } from '@penstock/json';
+import { isJsonObject, mostBytesOf } from '@penstock/json';
 import {
   repeat,
   timeOfId,
@@ -15,7 +15,7 @@ import {
   lockExpired,
   renewLeases,
 } from '../../runs/store/eager-leases';
-import type { EagerEngine, EagerStart } from '../../runs/store/engine';
+import type { EagerEngine, EagerStart, ParsedInput } from '../../runs/store/engine';
 import type { Run } from '../../runs/store/run';
 import type { CompiledGraph, CompiledPipeline } from '../../shared/catalog/compile';
 import { EagerRun } from './eager-run';
@@ -66,7 +66,12 @@ export class EagerRunner implements EagerEngine {
     });
   }
 
-  async offer(run: Run, pipeline: CompiledPipeline, input: Json): Promise<EagerStart | undefined> {
+  async offer(
+    run: Run,
+    pipeline: CompiledPipeline,
+    start: ParsedInput,
+  ): Promise<EagerStart | undefined> {
+    const { input } = start;
     const { catalog } = this.deps;
     if (pipeline.code || !isJsonObject(input) || !this.accepts(run, pipeline)) return undefined;
     const settings = {
@@ -76,7 +81,7 @@ export class EagerRunner implements EagerEngine {
     return {
       settings,
       execute: (started) =>
-        this.execute(started, eagerHandover(started, settings, input), pipeline),
+        this.execute(started, eagerHandover(started, settings, { ...start, input }), pipeline),
     };
   }
 

@@ -1,5 +1,6 @@
 import { AGENT_PIPELINE, fullNodeId } from '@penstock/api';
 import {
+  StepError,
   type Action,
   type Effects,
   type Element,
@@ -11,12 +12,15 @@ import {
   type StepEffects,
 } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
-import type { ChildAnswer } from '../../runs/children/answers';
+import type { Redactor } from '@penstock/service-kit';
+import type { ChildAnswer } from '../../runs/store/answer';
 import type { EffectContext } from '../../runs/store/run';
+import { noted, redactedEntry } from '../../shared/records/redaction';
 import { asStepError, awaitApproval } from './approvals';
 import { Attempts } from './attempts';
 import { resultOf, startChild, type ChildAction } from './children';
 import type { DurableRun } from './durable-run';
+import type { SubjectAction } from './ports';
 import { attemptRequest, describeRequest } from './requests';
 import type { Tried } from './retries';
 import type { StepRecord } from './step-batches';
@@ -104,16 +108,18 @@ class DurableStep implements StepEffects {
     const names = this.beginEffect(printJson(action));
     if (action.kind === 'wait') return this.wait(action, names);
     if (action.kind === 'call-pipeline' || action.kind === 'agent') {
-      return this.callChild(action, names);
+      return noted(handover.redactor, await this.callChild(action, names));
     }
 
     if (action.kind === 'approval') {
       const { attempts, record } = this;
-      return awaitApproval(this.run, { attempts, place: record.place, names, ...action });
+      const approval = { attempts, place: record.place, names, ...action };
+      return noted(handover.redactor, await awaitApproval(this.run, approval));
     }
     if (action.kind === 'notify') return this.notify(action.options, names);
 
-    const perform = (anchor: string) => deps.subjects.perform(handover, action, anchor);
+    const perform = (anchor: string) =>
+      deps.subjects.perform(handover, toKeep(action, handover.redactor), anchor);
     const result = await this.attempts.untilSettled(names, () => this.once(names, perform));
     if (action.kind === 'write-status') written.add(action.entry);
     return result;
@@ -156,7 +162,13 @@ class DurableStep implements StepEffects {
     const { deps, handover: run } = this.run;
     return this.attempts.untilSettled(names, (trace) =>
       this.once(names, async (key) => {
-        const voice = { organizationId: run.organizationId, run, key, trace };
+        const voice = {
+          organizationId: run.organizationId,
+          run,
+          key,
+          trace,
+          redactor: run.redactor,
+        };
         return { deliveryId: await deps.people.notify(voice, options).catch(asStepError) };
       }),
     );
@@ -203,4 +215,17 @@ class DurableStep implements StepEffects {
     this.run.failures.noteEffect(fullNodeId(this.record.step));
     return this.run.names.next(this.site.orderedContext, description);
   }
+}
+
+/** A subject keeps its statuses and its keys for good. A key that was redacted would find nothing. */
+function toKeep(action: SubjectAction, redactor: Redactor | undefined): SubjectAction {
+  if (!redactor) return action;
+  if (action.kind !== 'set-subject-key') {
+    return { ...action, entry: redactedEntry(redactor, action.entry) };
+  }
+  if (redactor.withoutLongValues(action.value) === action.value) return action;
+  throw new StepError(
+    'invalid_value',
+    `The key "${action.key}" would store a value that the organization redacts`,
+  );
 }

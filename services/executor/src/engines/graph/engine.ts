@@ -1,11 +1,12 @@
 import { parseOwnJson } from '@penstock/json';
 import { GRAPH_SERVICE, type RestateClient } from '@penstock/restate/client';
-import type { Database } from '@penstock/service-kit';
+import type { Database, Redactor } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { readEntries } from '../../runs/store/eager-leases';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { ClaimedRun, EagerEngine, Engine, StartResult } from '../../runs/store/engine';
 import { idempotencyKeyOf, type Outcome, type Run } from '../../runs/store/run';
+import { openInput, type RealInput } from '../../runs/store/sealed';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { CompiledGraph } from '../../shared/catalog/compile';
 import type { Provenance } from '../../shared/restate/provenance';
@@ -31,8 +32,8 @@ export class GraphEngine implements Engine {
     return runs.map((claimed) => this.startOne(claimed));
   }
 
-  readOutcome(output: string): Promise<Outcome | undefined> {
-    return readOutcome(this.deps.effects, output);
+  readOutcome(output: string, redactor: Redactor | undefined): Promise<Outcome | undefined> {
+    return readOutcome(this.deps.effects, output, redactor);
   }
 
   /** From now on, a run that has come from the queue may be executed in this process. */
@@ -40,18 +41,21 @@ export class GraphEngine implements Engine {
     this.eager = engine;
   }
 
-  private async startOne({ run, input, isFirstClaim }: ClaimedRun): Promise<StartResult> {
+  private async startOne({ run, input: stored, isFirstClaim }: ClaimedRun): Promise<StartResult> {
+    const input = await openInput(this.deps.catalog, run, stored);
     const asker = { organizationId: run.organizationId };
     const pipeline = await this.deps.catalog.versionOf(asker, run.pipelineId, run.spec.version);
     const start =
-      pipeline && isFirstClaim && (await this.eager?.offer(run, pipeline, parseOwnJson(input)));
+      pipeline &&
+      isFirstClaim &&
+      (await this.eager?.offer(run, pipeline, { ...input, input: parseOwnJson(input.inputJson) }));
     return start ? { type: 'eager', start } : this.handOver(run, input, pipeline);
   }
 
   /** A run whose pipeline has gone is handed over too: Restate may have it already, to be killed. */
   private async handOver(
     run: Run,
-    input: string,
+    input: RealInput,
     pipeline: CompiledGraph | undefined,
   ): Promise<StartResult> {
     const { database, catalog, restate, provenance, limits } = this.deps;

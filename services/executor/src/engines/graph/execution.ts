@@ -1,4 +1,4 @@
-import { runGraph, type RunResult } from '@penstock/graph';
+import { runGraph, type RunOptions, type RunResult } from '@penstock/graph';
 import { takeTurn, type Outbox, type ServiceContext } from '@penstock/service-kit';
 import type { Outcome } from '../../runs/store/run';
 import type { CompiledGraph } from '../../shared/catalog/compile';
@@ -32,7 +32,7 @@ export function takeTurnToRun(
 
 /** Builds all of a run but its journal, which needs some of this. */
 export function assemble(context: ServiceContext, deps: ExecutionDependencies, handover: Handover) {
-  const memory = new Memory(deps.effects, handover.spec.effects);
+  const memory = new Memory(deps.effects, handover.spec.effects, handover.redactor);
   const failures = new HandledFailures(deps.effects, handover.spec.effects);
   return {
     deps,
@@ -54,9 +54,10 @@ export async function saveBeforeEffect(run: Pick<DurableRun, 'handover' | 'memor
 }
 
 export function interpret(run: DurableRun, pipeline: CompiledGraph): Promise<RunResult> {
-  const { id, format, spec, startedAt, variables, limits, input } = run.handover;
+  const { id, format, spec, startedAt, variables, limits, input, redactor } = run.handover;
   const effects = DurableEffects.of(run);
-  const options = { id, startedAt, variables, limits, input, event: spec.event, effects };
+  const onWrite: RunOptions['onWrite'] = redactor && ((value, at) => redactor.note(value, at));
+  const options = { id, startedAt, variables, limits, input, event: spec.event, effects, onWrite };
   return format === 1
     ? runGraph(pipeline.firstEditionGraph(), { ...options, edition: 1 })
     : runGraph(pipeline.graph, options);
@@ -65,6 +66,7 @@ export function interpret(run: DurableRun, pipeline: CompiledGraph): Promise<Run
 /** Gives the run's outcome, once whatever a replay could need has been stored. */
 export async function conclude(run: DurableRun, result: RunResult): Promise<Outcome> {
   const outcome = toOutcome(run, run.journal, result);
+  for (const { payload } of outcome.emittedEvents) run.handover.redactor?.note(payload);
   // A child that succeeds may yet be run again, by a replay of its parent.
   if (outcome.status !== 'SUCCEEDED' || run.handover.spec.parent) await run.memory.save();
   return outcome;

@@ -1,6 +1,10 @@
+import { unavailable } from '@penstock/api';
 import { ownMember, printJson, type JsonObject } from '@penstock/json';
+import type { Redactor } from '@penstock/service-kit';
+import type { ParsedInput } from '../../runs/store/engine';
 import type { RunSettings } from '../../runs/store/metadata';
 import type { Run, RunIdentity } from '../../runs/store/run';
+import type { RealInput } from '../../runs/store/sealed';
 import type { Catalog } from '../../shared/catalog/catalog';
 import type { CompiledGraph } from '../../shared/catalog/compile';
 import type { Entry } from './journal';
@@ -14,6 +18,9 @@ import type { Entry } from './journal';
  */
 export const JOURNAL_FORMAT = 2;
 
+/** That of a run which redacts values. Its input and each entry are sealed, around those of another format. */
+export const SEALED_FORMAT = 3;
+
 /** What Restate starts a run with. It fixes all that the run's pure nodes can read. */
 export interface Handover extends RunIdentity, RunSettings {
   format: number;
@@ -23,6 +30,8 @@ export interface Handover extends RunIdentity, RunSettings {
   eagerEntries?: [name: string, entry: Entry][];
   /** It was being paused or stopped when it ceased to be eager. */
   hasRequestedAction?: true;
+  /** Set if the run redacts values. It is no part of the journal. */
+  redactor?: Redactor | undefined;
 }
 
 /** The same, under the names that journals have. */
@@ -31,8 +40,23 @@ export type StoredHandover = Omit<Handover, 'spec' | 'concurrencyGroup'> & {
   lane: Handover['concurrencyGroup'];
 };
 
-export function readHandover({ facts, lane, ...rest }: StoredHandover): Handover {
-  return { ...rest, spec: facts, concurrencyGroup: lane };
+export type SealedHandover = Pick<Handover, 'format' | 'id' | 'organizationId'> & {
+  sealed: string;
+};
+
+export async function readHandover(
+  catalog: Catalog,
+  stored: StoredHandover | SealedHandover,
+  values?: string[],
+): Promise<Handover> {
+  if (stored.format > SEALED_FORMAT) throw unavailable('The run was started by a newer release.');
+  if ('sealed' in stored) {
+    const opener = await catalog.redactors.of(stored.organizationId);
+    return readHandover(catalog, opener.openJson<StoredHandover>(stored.sealed), opener.values);
+  }
+  const { facts, lane, ...rest } = stored;
+  const handover = { ...rest, spec: facts, concurrencyGroup: lane };
+  return { ...handover, redactor: await catalog.redactorOf(handover, values) };
 }
 
 /**
@@ -65,27 +89,44 @@ function headOf(run: Run, format: number, settings: RunSettings) {
   return { format, id, organizationId, pipelineId, concurrencyGroup, spec, startedAt, ...settings };
 }
 
-export function eagerHandover(run: Run, settings: RunSettings, input: JsonObject): Handover {
-  return { ...headOf(run, JOURNAL_FORMAT, settings), input };
+export function eagerHandover(
+  run: Run,
+  settings: RunSettings,
+  { input, event, redactor }: ParsedInput & { input: JsonObject },
+): Handover {
+  const head = headOf(run, JOURNAL_FORMAT, settings);
+  return redactor
+    ? { ...head, spec: { ...head.spec, event }, input, redactor }
+    : { ...head, input };
 }
 
 interface HandoverContent {
   /** The edition of the graph language in which the run's version was saved. */
   edition: number;
   settings: RunSettings;
-  input: string;
+  input: RealInput;
   eagerEntries: string[];
 }
 
 /** The input and the entries are spliced in as the text that they were stored as. */
 export function printHandover(run: Run, content: HandoverContent): string {
-  const { edition, settings, input, eagerEntries } = content;
+  const { edition, settings } = content;
+  const { inputJson, event, redactor } = content.input;
+  const eagerEntries = content.eagerEntries.map((entry) => redactor?.open(entry) ?? entry);
   const { spec, concurrencyGroup, ...rest } = headOf(run, formatOf(run, edition), settings);
   const head: Omit<StoredHandover, 'input'> = {
     ...rest,
-    facts: spec,
+    facts: { ...spec, event },
     lane: concurrencyGroup,
     ...(run.metadata?.eager && run.requestedAction && { hasRequestedAction: true }),
   };
-  return `${printJson(head).slice(0, -1)},"eagerEntries":[${eagerEntries.join()}],"input":${input}}`;
+  const text = `${printJson(head).slice(0, -1)},"eagerEntries":[${eagerEntries.join()}],"input":${inputJson}}`;
+  if (!redactor) return text;
+  const { id, organizationId } = run;
+  return printJson({
+    format: SEALED_FORMAT,
+    id,
+    organizationId,
+    sealed: redactor.seal(text),
+  } satisfies SealedHandover);
 }

@@ -1,3 +1,4 @@
+import type { Redactor } from '@penstock/service-kit';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { EffectContext, EffectSpec } from '../../runs/store/run';
 
@@ -18,13 +19,14 @@ export class Memory {
   constructor(
     private readonly store: EffectStore,
     private readonly spec: EffectSpec,
+    private readonly redactor: Redactor | undefined,
   ) {}
 
   /** For an effect that no run has tried, this has only an anchor. */
   async recall<T>({ byValue, byPosition }: EffectContext): Promise<Memo<T>> {
     const { lineage, recalls } = this.spec;
     for (const name of recalls ? new Set([byValue, byPosition]) : []) {
-      const memo = await this.store.recall<Memo<T>>(lineage, name);
+      const memo = await this.store.recall<Memo<T>>(lineage, name, this.redactor);
       if (memo) return memo;
     }
     return { anchor: byValue };
@@ -37,7 +39,7 @@ export class Memory {
   /** Stores what has been noted since the last time. */
   async save(): Promise<void> {
     const saving = [...this.unsaved];
-    await this.store.keep(this.spec.lineage, saving);
+    await this.store.keep(this.spec.lineage, saving, this.redactor);
     for (const [name] of saving) this.unsaved.delete(name);
   }
 }

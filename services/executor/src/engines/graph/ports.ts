@@ -1,11 +1,13 @@
 import type { Action, RequestKind } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
-import type { Trace } from '@penstock/service-kit';
+import type { Redactor, Trace } from '@penstock/service-kit';
 import type { RunIdentity } from '../../runs/store/run';
 
 // What a graph's steps need from the features above this layer. The wiring passes those in.
 
 export interface Question {
+  /** The run's, if it redacts values. People see none of those. */
+  redactor?: Redactor | undefined;
   run: RunIdentity;
   invocationId: string;
   /** Names the step within its run. The same step opens one request. */
@@ -20,6 +22,8 @@ export interface Question {
 
 /** Who sends a message. The same key queues one message. */
 export interface MessageOrigin {
+  /** The run's, if it redacts values. People see none of those. */
+  redactor?: Redactor | undefined;
   organizationId: string;
   run?: RunIdentity;
   key: string;
@@ -30,7 +34,7 @@ export interface PeoplePort {
   /** Opens a request for people, and gives its id. */
   ask(question: Question): Promise<{ id: string }>;
   /** Queues a message, and gives its delivery's id. */
-  notify(origin: MessageOrigin, options: unknown): Promise<string>;
+  notify(origin: MessageOrigin, options: JsonObject): Promise<string>;
 }
 
 type SubjectActionKind = 'write-status' | 'set-subject-key' | 'apply-order-status';

@@ -1,23 +1,30 @@
 import { parseOwnJson } from '@penstock/json';
-import { derivedId } from '@penstock/service-kit';
+import { derivedId, type Redactor } from '@penstock/service-kit';
 import { bytesOf, LARGEST_RECORDED_BYTES } from '../../runs/ending/outcomes';
 import type { EffectStore } from '../../runs/store/effect-store';
-import type { Outcome, RunIdentity } from '../../runs/store/run';
+import type { Outcome } from '../../runs/store/run';
+import type { Handover } from './handover';
 
 interface Pointer {
   keptAt: { lineage: string; key: string };
 }
 
 /** What Restate is to record: the outcome or, if that is large, where it has been put. */
-export async function recordable(store: EffectStore, run: RunIdentity, outcome: Outcome) {
+export async function recordable(store: EffectStore, run: Handover, outcome: Outcome) {
   if (bytesOf(outcome) <= LARGEST_RECORDED_BYTES) return outcome;
   const keptAt = { lineage: run.spec.effects.lineage, key: derivedId(run.id, 'outcome') };
-  await store.keep(keptAt.lineage, [[keptAt.key, outcome]]);
+  await store.keep(keptAt.lineage, [[keptAt.key, outcome]], run.redactor);
   return { keptAt } satisfies Pointer;
 }
 
 /** Gives `undefined` if it had been put aside, and has gone since the run has ended. */
-export async function readOutcome(store: EffectStore, text: string): Promise<Outcome | undefined> {
+export async function readOutcome(
+  store: EffectStore,
+  text: string,
+  redactor: Redactor | undefined,
+): Promise<Outcome | undefined> {
   const output = parseOwnJson<Outcome | Pointer>(text);
-  return 'keptAt' in output ? store.recall(output.keptAt.lineage, output.keptAt.key) : output;
+  return 'keptAt' in output
+    ? store.recall(output.keptAt.lineage, output.keptAt.key, redactor)
+    : output;
 }

@@ -9,7 +9,9 @@ import {
 } from '@penstock/service-kit';
 import { traceOf, type RunIdentity } from '../../runs/store/run';
 import { stepEvents } from '../../runs/store/step-events';
+import { redactedStep } from '../../shared/records/redaction';
 import { runAttributes, stepTemplate } from '../../shared/records/spans';
+import type { Handover } from './handover';
 import type { StepBatch, StepRecord } from './step-batches';
 
 /**
@@ -23,7 +25,7 @@ export class Reporter {
   constructor(
     private readonly context: Pick<ServiceContext, 'spans' | 'clock'>,
     private readonly outbox: Outbox,
-    private readonly run: RunIdentity,
+    private readonly run: RunIdentity & Pick<Handover, 'redactor'>,
   ) {
     this.trace = traceOf(run);
     this.shared = { attributes: runAttributes(run.id, run.spec) };
@@ -36,7 +38,7 @@ export class Reporter {
       ...opened.map((record) => openStep(record, 'RUNNING')),
       ...retrying.map((record) => openStep(record, 'RETRYING')),
     ];
-    const events = stepEvents(this.run, steps, {
+    const events = stepEvents(this.run, this.redacted(steps), {
       at: new Date(this.context.clock()),
       idOf: (type) => derivedId(this.run.id, `${type} ${number}`),
     });
@@ -46,7 +48,7 @@ export class Reporter {
   /** Tells of these batches together. Only the transaction that ends the run may store the events. */
   eventsAtEnd(batches: StepBatch[]): TracedEvent[] {
     const steps = batches.flatMap(({ ended }) => ended.map(endedStep));
-    const events = stepEvents(this.run, steps, {
+    const events = stepEvents(this.run, this.redacted(steps), {
       at: new Date(this.context.clock()),
       idOf: (type) => derivedId(this.run.id, `${type} end`),
     });
@@ -68,6 +70,11 @@ export class Reporter {
         errorClass,
       });
     }
+  }
+
+  private redacted(steps: PlacedStep[]): PlacedStep[] {
+    const { redactor } = this.run;
+    return redactor ? steps.map((step) => redactedStep(redactor, step)) : steps;
   }
 
   /** An attempt that does not end its step has a span of its own. */

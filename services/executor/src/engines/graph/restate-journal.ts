@@ -1,4 +1,5 @@
 import { parseOwnJson, printJson } from '@penstock/json';
+import type { Redactor } from '@penstock/service-kit';
 import type { internal, Serde } from '@restatedev/restate-sdk';
 import {
   BRIEF_MS,
@@ -17,12 +18,15 @@ import type { Suspender } from './suspender';
 /** A replay has taken another path than the journal holds. */
 export class PathChanged extends Error {}
 
-/** JSON with its numbers exact. */
-export function exactJson<T>(): Serde<T> {
+/** JSON with its numbers exact. With a redactor, it is sealed. */
+export function exactJson<T>(redactor?: Redactor): Serde<T> {
   return {
     contentType: 'application/json',
-    serialize: (value) => Buffer.from(printJson(value)),
-    deserialize: (bytes) => parseOwnJson(new TextDecoder().decode(bytes)),
+    serialize: (value) => Buffer.from(redactor?.sealJson(value) ?? printJson(value)),
+    deserialize(bytes) {
+      const text = new TextDecoder().decode(bytes);
+      return parseOwnJson(redactor?.open(text) ?? text);
+    },
   };
 }
 
@@ -32,6 +36,7 @@ interface RestateJournalDependencies {
   suspender: Suspender;
   batches: StepBatches;
   reporter: Reporter;
+  redactor: Redactor | undefined;
   /** The entries that the run committed before it came to Restate, by name. */
   eagerEntries: Map<string, Entry>;
   announce: Waits['announce'];
@@ -95,7 +100,9 @@ export class RestateJournal implements Journal, Waits {
       for (const each of [...eagerBatches, batch]) this.unconfirmed.delete(each);
     };
     const command = () =>
-      restate.run(name, () => suspender.during(perform), { serde: exactJson<Entry<T>>() });
+      restate.run(name, () => suspender.during(perform), {
+        serde: exactJson<Entry<T>>(this.deps.redactor),
+      });
     return (await scheduler.wait(command, { accept })).value;
   }
 
@@ -119,14 +126,17 @@ export class RestateJournal implements Journal, Waits {
   }
 
   awakeable<T>(): { id: string; answer: () => Promise<T> } {
-    const { id, promise } = this.deps.restate.awakeable(exactJson<T>());
+    const { id, promise } = this.deps.restate.awakeable(exactJson<T>(this.deps.redactor));
     return { id, answer: () => this.deps.scheduler.wait(() => promise) };
   }
 
   signal<T>(name: string): Promise<T> {
-    return this.deps.scheduler.wait(() => this.deps.restate.signal(name, exactJson<T>()), {
-      isLong: true,
-    });
+    return this.deps.scheduler.wait(
+      () => this.deps.restate.signal(name, exactJson<T>(this.deps.redactor)),
+      {
+        isLong: true,
+      },
+    );
   }
 
   /**

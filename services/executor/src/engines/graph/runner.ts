@@ -15,7 +15,7 @@ import {
   takeTurnToRun,
   type ExecutionDependencies,
 } from './execution';
-import { JOURNAL_FORMAT, readHandover, type Handover, type StoredHandover } from './handover';
+import { readHandover, type Handover, type SealedHandover, type StoredHandover } from './handover';
 import type { Progress } from './progress';
 import { recordable } from './recorded-outcome';
 import { exactJson, PathChanged, RestateJournal } from './restate-journal';
@@ -51,10 +51,15 @@ export class GraphRunner {
   }
 
   service() {
-    const serdes = { input: exactJson<StoredHandover>(), output: exactJson<unknown>() };
-    const run = restate.createServiceHandler(serdes, (context, stored: StoredHandover) =>
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the SDK's own way to it
-      this.invoke(context as Invocation, readHandover(stored)),
+    const serdes = {
+      input: exactJson<StoredHandover | SealedHandover>(),
+      output: restate.serde.binary,
+    };
+    const run = restate.createServiceHandler(
+      serdes,
+      (context, stored: StoredHandover | SealedHandover) =>
+        // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the SDK's own way to it
+        this.invoke(context as Invocation, stored),
     );
     return restate.service({
       name: GRAPH_SERVICE,
@@ -75,13 +80,17 @@ export class GraphRunner {
     });
   }
 
-  private async invoke(invocation: Invocation, handover: Handover): Promise<unknown> {
-    const { outcomes, effects, provenance } = this.deps;
+  private async invoke(
+    invocation: Invocation,
+    stored: StoredHandover | SealedHandover,
+  ): Promise<Uint8Array> {
+    const { outcomes, effects, provenance, catalog } = this.deps;
     // Nothing in the input is believed before this.
-    if (!(await provenance.isOwnGraphRun(handover, invocation.request()))) {
+    if (!(await provenance.isOwnGraphRun(stored, invocation.request()))) {
       throw new restate.TerminalError('Only the executor may start a graph');
     }
-    const { id, organizationId } = handover;
+    const handover = await readHandover(catalog, stored);
+    const { id, organizationId, redactor } = handover;
     const invocationId = invocation.request().id;
     const suspender = new Suspender(this.inputs.of(invocation.request()), this.suspendAfterMs);
     try {
@@ -93,7 +102,7 @@ export class GraphRunner {
       await run.journal.close();
       const output = await recordable(effects, handover, await conclude(run, result));
       outcomes.expect({ id, organizationId, invocationId, engine: 'graph' });
-      return output;
+      return exactJson(redactor).serialize(output);
     } catch (error) {
       if (!restate.internal.isSuspendedError(error)) await this.pauseOnFault(handover, error);
       throw error;
@@ -104,8 +113,7 @@ export class GraphRunner {
 
   /** It is UNAVAILABLE if the run must not go on here and now. */
   private async pipelineOf(handover: Handover, invocationId: string) {
-    const { organizationId, pipelineId, format, spec } = handover;
-    if (format > JOURNAL_FORMAT) throw unavailable('The run was started by a newer release.');
+    const { organizationId, pipelineId, spec } = handover;
     const { catalog, fence, deletions } = this.deps;
     const pipeline = await catalog.versionOf({ organizationId }, pipelineId, spec.version);
     // A restored Postgres may lack the version, the run, and nothing else of the pipeline.
@@ -132,9 +140,15 @@ export class GraphRunner {
       ...pacing,
       batches: parts.batches,
       reporter: parts.reporter,
+      redactor: handover.redactor,
       eagerEntries: new Map(handover.eagerEntries),
       announce: (retrying, answered) =>
-        progress.note({ runId: handover.id, invocationId, retrying, answered }),
+        progress.note({
+          runId: handover.id,
+          invocationId,
+          retrying: retrying && (handover.redactor?.text(retrying) ?? retrying),
+          answered,
+        }),
       beforeWork: async () => {
         await (admission ??= fence.admitGraph(handover, invocationId));
         await saveBeforeEffect(parts);

@@ -8,7 +8,7 @@ import {
   type RunOptions,
   type RunResult,
 } from '@penstock/graph';
-import { isJsonObject, type JsonObject } from '@penstock/json';
+import { isJsonObject, REDACTED, type Json, type JsonObject } from '@penstock/json';
 import type { Callees } from '../../gate/callees';
 import { differencesOf, type Ended } from './comparison';
 import {
@@ -138,7 +138,16 @@ async function runDraft(
       end() {},
     }),
   };
-  return runGraph(draft, { ...options, effects });
+  let hasUsedRedacted = false;
+  const onUse = (value: Json | undefined) => (hasUsedRedacted ||= isRedacted(value));
+  const result = await runGraph(draft, { ...options, effects, onUse });
+  if (hasUsedRedacted) throw new Undecided('A decision would read a value that has been redacted');
+  return result;
+}
+
+function isRedacted(value: Json | undefined): boolean {
+  const holdsMark = (each: Json | undefined) => typeof each === 'string' && each.includes(REDACTED);
+  return Array.isArray(value) ? value.some(holdsMark) : holdsMark(value);
 }
 
 function refusedAtGate(output: JsonObject, refusal: string): RunResult {

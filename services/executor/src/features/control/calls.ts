@@ -80,11 +80,16 @@ export class Calls {
     if (!invocationId) throw invalidField('id', 'This is not the id of an awakeable.');
     const isRejection = answer.case === 'rejection';
     const text = answer.value || (isRejection ? 'Rejected' : 'null');
-    if (!isRejection) parsePayload(text, { field: 'value', limits: this.limits });
+    const value = isRejection
+      ? undefined
+      : parsePayload(text, { field: 'value', limits: this.limits });
 
     const run = await this.runOf(call, invocationId);
     if (!run) throw notFound('live run with the awakeable', id);
-    const body = isRejection ? text.slice(0, LONGEST_REJECTION) : text;
+    const redactor = await this.deps.catalog.redactorOf(run);
+    const body = isRejection
+      ? text.slice(0, LONGEST_REJECTION)
+      : (redactor?.note(value).seal(text) ?? text);
     await this.deps.restate.answerAwakeable(id, isRejection ? 'reject' : 'resolve', body);
     return { runId: run.id };
   }

@@ -1,4 +1,5 @@
 import { failedPrecondition, fields, isFinal, unavailable } from '@penstock/api';
+import { parseOwnJson } from '@penstock/json';
 import type { RestateClient } from '@penstock/restate/client';
 import { checked, type Database, type MemberCall } from '@penstock/service-kit';
 import { z } from 'zod';
@@ -7,9 +8,10 @@ import { rerunOf } from '../../runs/admission/reruns';
 import { targetOf } from '../../runs/admission/targets';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { RunReader } from '../../runs/store/reader';
-import { inputJsonOf, inputOf, runsCausedBy } from '../../runs/store/rows';
+import { runsCausedBy } from '../../runs/store/rows';
 import { isStop, isWorkflowRun, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
+import { inputToRepeat } from '../../runs/store/sealed';
 import type { Waiters } from '../../runs/store/waiters';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 
@@ -63,21 +65,30 @@ export class Control {
       );
     }
     const pipeline = await catalog.runnable(askerOf(call), pipelineId);
+    const cause = key ? `reset/${id}/${key}` : null;
+    const [first] = cause
+      ? await database.use((sql) => runsCausedBy(sql, organizationId, cause))
+      : [];
+    if (first) return first;
+    const input = await database.use((sql) => inputToRepeat(sql, catalog, found));
     if (code) {
-      const input = await database.use((sql) => inputOf(sql, id));
-      targetOf(pipeline, { handler: code.handler, key: code.key ?? '' }, input, id);
+      targetOf(
+        pipeline,
+        { handler: code.handler, key: code.key ?? '' },
+        parseOwnJson(input.inputJson),
+        id,
+      );
     }
     if (!isFinal((await this.requestedAction(call, found, 'kill')).status)) {
       throw unavailable('The run has not ended yet.');
     }
 
-    const cause = key ? `reset/${id}/${key}` : null;
     return runStore.write(async (transaction) => {
       const [old = found] = await transaction.lock([id]);
       const [earlier] = cause ? await runsCausedBy(transaction.sql, organizationId, cause) : [];
       if (earlier) return earlier;
       const anew = { pipeline, cause, trace: call.trace, rerunBy: call.caller.actor };
-      const draft = rerunOf(old, await inputJsonOf(transaction.sql, old.id), anew);
+      const draft = rerunOf(old, input, anew);
       const [rerun] = await admission.admit(transaction, [draft]);
       if (!rerun) throw new TypeError('A reset was neither found nor started');
       transaction.apply(old, { type: 'deadLetterSettled', as: 'REPLAYED' });

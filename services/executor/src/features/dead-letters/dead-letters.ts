@@ -5,9 +5,10 @@ import type { Admission, Draft } from '../../runs/admission/admission';
 import { rerunOf } from '../../runs/admission/reruns';
 import { inheritanceOfPositions } from '../../runs/store/bulk-updates';
 import type { RunReader } from '../../runs/store/reader';
-import { inputsOf, runsCausedBy } from '../../runs/store/rows';
+import { runsCausedBy } from '../../runs/store/rows';
 import type { EffectSpec, Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
+import { openInput, storedInputsOf } from '../../runs/store/sealed';
 import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, isRefusal, type Catalog } from '../../shared/catalog/catalog';
 import type { CompiledPipeline } from '../../shared/catalog/compile';
@@ -99,10 +100,10 @@ export class DeadLetters {
     from: ReplayPoint | undefined,
   ): Promise<Replay[]> {
     const { sql } = transaction;
-    const { admission } = this.deps;
+    const { admission, catalog } = this.deps;
     const ids = checked.flatMap((each) => ('pipeline' in each ? each.id : []));
     const locked = new Map((await transaction.lock(ids)).map((run) => [run.id, run]));
-    const inputs = await inputsOf(sql, ids);
+    const inputs = await storedInputsOf(sql, ids);
 
     const [replays, drafts]: [Replay[], (Draft & { id: string })[]] = [[], []];
     for (const each of checked) {
@@ -111,12 +112,15 @@ export class DeadLetters {
         continue;
       }
       const { id, pipeline } = each;
-      const [old, inputJson] = [locked.get(id), inputs.get(id)];
-      if (!old || inputJson === undefined) {
+      const [old, stored] = [locked.get(id), inputs.get(id)];
+      if (!old || stored === undefined) {
         replays.push({ deadLetterId: id, refusal: notFound('dead letter', id).message });
       } else if (old.deadLetter === 'OPEN') {
         const anew = { pipeline, cause: causeOfReplay(id), trace: call.trace };
-        const draft = rerunOf(old, inputJson, { ...anew, rerunBy: call.caller.actor });
+        const draft = rerunOf(old, await openInput(catalog, old, stored), {
+          ...anew,
+          rerunBy: call.caller.actor,
+        });
         // Without the old run's effects, it has new keys and finds no results to reuse.
         const reuse = from !== 'start' && { effects: reusing(old.spec.effects, from) };
         const rerunId = admission.newId();

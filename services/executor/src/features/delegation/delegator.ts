@@ -1,6 +1,6 @@
 import { failedPrecondition, unavailable } from '@penstock/api';
 import type { Json } from '@penstock/json';
-import type { Database, Trace } from '@penstock/service-kit';
+import type { Database, Redactor, Trace } from '@penstock/service-kit';
 import type { Admission, Draft } from '../../runs/admission/admission';
 import { causeOfKey } from '../../runs/admission/repeats';
 import type { Answers } from '../../runs/children/answers';
@@ -31,6 +31,7 @@ export interface Site {
   caller: Run;
   step: string;
   trace: Trace;
+  redactor: Redactor | undefined;
 }
 
 interface WorkflowOrder {
@@ -119,6 +120,6 @@ export class Delegator {
   }
 }
 
-function draftOf({ caller, trace }: Site, childSpec: ChildSpec, cause: string): Draft {
-  return { ...inheritanceOf(caller), ...childSpec, cause, trace };
+function draftOf({ caller, trace, redactor }: Site, childSpec: ChildSpec, cause: string): Draft {
+  return { ...inheritanceOf(caller), ...childSpec, cause, trace, redactor };
 }

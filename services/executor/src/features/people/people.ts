@@ -11,7 +11,7 @@ import {
   type Request,
 } from '@penstock/api';
 import { messageOptionsSchema } from '@penstock/graph';
-import { isJsonObject } from '@penstock/json';
+import { isJsonObject, type Json } from '@penstock/json';
 import { outcomeSignal } from '@penstock/restate';
 import {
   Batcher,
@@ -35,6 +35,7 @@ import type { Run, RunIdentity } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
 import type { Contexts } from './contexts';
+import { forPeople } from './redaction';
 
 type Asker = Pick<RunIdentity, 'id' | 'organizationId'>;
 
@@ -74,15 +75,21 @@ export class People implements PeoplePort {
 
   /** The run is marked first, so that its end cannot miss the request. */
   async ask(question: Question) {
-    const { run, invocationId, step, isDetached, trace } = question;
+    const { run, invocationId, step, isDetached, trace, redactor } = question;
     if (run.spec.isDry) throw failedPrecondition('A dry run cannot open an approval request.');
-    const given = isJsonObject(question.options) ? question.options : {};
+    const given = forPeople(isJsonObject(question.options) ? question.options : {}, redactor);
     const about = await this.deps.contexts.about(run, given.about);
     const spec = specFor({ ...question, options: { ...given, about } });
     await this.markAsking(run, step, !isDetached);
     const { id, organizationId, pipelineId } = run;
     const signal = isDetached ? '' : outcomeSignal(id, step);
-    const origin = { id, pipelineId, pipelineKey: run.spec.pipelineKey, ...run.spec.chain };
+    const origin = {
+      id,
+      pipelineId,
+      pipelineKey: run.spec.pipelineKey,
+      redactPaths: run.spec.redactPaths,
+      ...run.spec.chain,
+    };
     const request = { organizationId, spec, key: keyOf(id, step), openedBy: `run:${id}` };
     return this.hitl(trace, (desk, options) =>
       desk.openOnBehalf({ ...request, run: { ...origin, invocationId, signal } }, options),
@@ -121,9 +128,10 @@ export class People implements PeoplePort {
 
   /** Gives the delivery's id. What has no surface here goes to the status surface. */
   async notify(
-    { organizationId, run, key, trace }: MessageOrigin,
-    given: unknown,
+    { organizationId, run, key, trace, redactor }: MessageOrigin,
+    written: Json,
   ): Promise<string> {
+    const given = isJsonObject(written) ? forPeople(written, redactor) : written;
     const { to = 'ops', buttons = [], ...options } = checked(messageOptionsSchema, given);
     if (run?.spec.isDry) return 'dry-run';
     const { text, parseMode, chatId, file } = options;

@@ -1,4 +1,3 @@
-import { parseJson } from '@penstock/json';
 import { givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { lockNames } from '../../runs/store/locks';
@@ -145,7 +144,7 @@ export async function readEvents(sql: EntityManager, query: Query) {
     eventId,
     source,
     name,
-    payload: parseJson(payload),
+    payload,
     resources,
     author: author || null,
     createdAt: createdAt.toISOString(),

@@ -6,7 +6,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import { dropLiveRuns } from '../../runs/store/bulk-updates';
-import { endedRunsOf } from './ended-runs';
+import { endedRunsOf } from '../../runs/store/ended-runs';
 
 /**
  * Cancels the live runs of deleted pipelines, and removes the ended ones. A pipeline stays marked

@@ -9,8 +9,9 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
+import { endedRunsOf } from '../../runs/store/ended-runs';
+import { REMOVAL_OF_UNWANTED_ANSWERS } from '../../runs/store/sealed';
 import type { ScheduleCatalog } from '../../triggers/schedules/catalog';
-import { endedRunsOf } from './ended-runs';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -59,6 +60,7 @@ export function startRetention({ log, clock }: ServiceContext, deps: RetentionDe
        and not exists (select from runs where lineage = effects.lineage and dead_letter = 'OPEN')`,
       [ago(HOUR_MS)],
     );
+    await database.query(REMOVAL_OF_UNWANTED_ANSWERS);
     await remove('kv', 'expires_at < $1', [ago(0)]);
     await remove(
       'watches',

@@ -7,6 +7,7 @@ import {
   idMaker,
   traceHeaders,
   traceIdOf,
+  type Redactor,
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
@@ -29,10 +30,20 @@ import type { Backlog } from './backlog';
 import { ChainLimits } from './chains';
 import { concurrencyGroupOf } from './concurrency-keys';
 import { turnAttributes } from './gen-ai-spans';
+import { keptInput } from './kept-input';
 import type { QueueBypass } from './queue-bypass';
 import { targetOf, type Aim } from './targets';
 
-type Derived = 'pipelineKey' | 'version' | 'trigger' | 'trace' | 'traceId' | 'effects' | 'salt';
+type Derived =
+  | 'pipelineKey'
+  | 'version'
+  | 'trigger'
+  | 'trace'
+  | 'traceId'
+  | 'effects'
+  | 'salt'
+  | 'redactPaths'
+  | 'lacksInput';
 
 /** A run that is to be accepted. */
 export interface Draft extends Omit<RunSpec, Derived> {
@@ -55,6 +66,8 @@ export interface Draft extends Omit<RunSpec, Derived> {
   aim?: Aim;
   /** It goes ahead of its organization's queue and its pipeline's limit. */
   isUrgent?: boolean;
+  /** That of the run or the event which gives rise to it, if that has one. */
+  redactor?: Redactor | undefined;
   /** Set if Restate is running it already. */
   invocationId?: string;
 }
@@ -88,8 +101,14 @@ export class Admission {
     const groups = await Promise.all(
       drafts.map((draft) => concurrencyGroupOf(this.catalog, draft)),
     );
+    const redactors = await Promise.all(drafts.map((draft) => this.redactorFor(draft)));
     const made = drafts.map((draft, index) =>
-      this.make(draft, transaction.now, refusals[index], groups[index] ?? null),
+      this.make(
+        { ...draft, redactor: redactors[index] },
+        transaction.now,
+        refusals[index],
+        groups[index] ?? null,
+      ),
     );
     const bypasses = await this.bypass.choose(transaction, made);
     const rows = made.map(({ run }) => bypasses.get(run.id)?.row ?? run);
@@ -113,13 +132,19 @@ export class Admission {
       } else if (row) {
         // An urgent run goes to Restate whether or not its worker is there.
         const isFirstClaim = run.stage === 'ready';
-        transaction.leased.push({ run: row, input: row.inputJson, isFirstClaim });
+        transaction.leased.push({ run: row, input: row.sealed ?? row.inputJson, isFirstClaim });
       } else if (run.status === 'QUEUED') {
         transaction.queued++;
         transaction.afterCommit.push(() => this.backlog.noteQueued(run.organizationId));
       }
       return run;
     });
+  }
+
+  /** A graph that redacts nothing has no key for the answer of a child that does. */
+  private async redactorFor(draft: Draft): Promise<Redactor | undefined> {
+    if (draft.parent?.awakeableId && !draft.redactor) return undefined;
+    return this.catalog.redactorFor(draft, draft.redactor);
   }
 
   private make(draft: Draft, now: Date, pastLimit: string | undefined, ownGroup: string | null) {
@@ -136,9 +161,12 @@ export class Admission {
       aim: _aim,
       isUrgent,
       invocationId,
+      redactor,
       ...given
     } = draft;
+    const kept = redactor && keptInput(redactor, { input, inputJson, event: given.event });
     const { code, refusal } = aimed(draft, id, pastLimit);
+    if (refusal && redactor) refusal.reason = redactor.text(refusal.reason);
     const labels = { ...given, pipelineKey: pipeline.key, version: pipeline.version };
     const attributes = { ...runAttributes(id, labels), ...turnAttributes(pipeline.key, code) };
     const span = this.context.tracer.startSpan(`run ${pipeline.key}`, { attributes }, trace);
@@ -152,11 +180,12 @@ export class Admission {
       // Restate has seen to it that one which it is running has an id of its own.
       workflowId: isWorkflowRun(code) && !invocationId && !refusal ? (code?.key ?? null) : null,
       isDescribed: pipeline.code?.isDescribed ?? false,
-      input,
-      inputJson,
+      inputJson: kept?.inputJson ?? inputJson,
+      sealed: kept?.sealed,
       concurrencyGroup,
       spec: {
         ...labels,
+        ...kept?.spec,
         code,
         surfaces: given.isDry
           ? { cardOf: null }
@@ -183,6 +212,7 @@ export class Admission {
     return {
       run,
       pipeline,
+      start: { input, event: given.event, redactor },
       span,
       limit: concurrency && { slots: concurrency.limit, setAt: updatedAt },
     };

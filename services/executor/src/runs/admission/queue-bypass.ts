@@ -3,7 +3,7 @@ import { LARGE_BODY_BYTES, type ServiceContext } from '@penstock/service-kit';
 import { LRUCache } from 'lru-cache';
 import type { CompiledPipeline } from '../../shared/catalog/compile';
 import { readShare } from '../../shared/restate/share';
-import type { EagerEngine, EagerStart } from '../store/engine';
+import type { EagerEngine, EagerStart, ParsedInput } from '../store/engine';
 import type { NewRun } from '../store/rows';
 import { transition, type RunEvent } from '../store/state-machine';
 import type { RunTransaction } from '../store/transaction';
@@ -40,7 +40,7 @@ export class QueueBypass {
   /** Says which of these runs skip the queue, by id. */
   async choose(
     transaction: RunTransaction,
-    made: { run: NewRun; pipeline: CompiledPipeline }[],
+    made: { run: NewRun; pipeline: CompiledPipeline; start: ParsedInput }[],
   ): Promise<Map<string, Bypass>> {
     const startable = made.filter(
       ({ run }) =>
@@ -56,11 +56,11 @@ export class QueueBypass {
       return stage === 'dispatching' || left > 0;
     });
 
-    const bypasses = chosen.map(async ({ run, pipeline }) => {
+    const bypasses = chosen.map(async ({ run, pipeline, start }) => {
       // Without the registry, a run can still be accepted.
       const eager =
         run.stage === 'ready'
-          ? await this.eager?.offer(run, pipeline, run.input).catch(unlessUnavailable)
+          ? await this.eager?.offer(run, pipeline, start).catch(unlessUnavailable)
           : undefined;
       const event: RunEvent = eager
         ? { type: 'startedEagerly', settings: eager.settings }

@@ -1,5 +1,6 @@
 import { MAIN_HANDLER } from '@penstock/api';
 import { differences, type Json } from '@penstock/json';
+import { Redactor } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { inputOf, runsCausedBy, selectRuns } from '../store/rows';
 import { isWorkflowRun, type Run } from '../store/run';
@@ -34,7 +35,14 @@ export async function firstRunOf(sql: EntityManager, start: RepeatedStart) {
     .find(isAsked);
   if (!run) return undefined;
 
-  const isSame = !targetKey || differences(await inputOf(sql, run.id), start.input).next().done;
+  const { redactPaths, lacksInput } = run.spec;
+  const given = redactPaths
+    ? new Redactor(redactPaths).note(start.input).value(start.input)
+    : start.input;
+  const isSame =
+    !targetKey ||
+    lacksInput === 'erased' ||
+    differences(await inputOf(sql, run.id), given).next().done;
   const conflict =
     `The id "${id}" of ${run.spec.pipelineKey} has already run with other input, as the run ` +
     `${run.id}. Nothing was started. Use a new id.`;

@@ -1,15 +1,16 @@
 import { parseOwnJson } from '@penstock/json';
 import { scenarioOf } from '../../shared/catalog/compile';
 import { isWorkflowRun, type Run } from '../store/run';
+import type { RealInput } from '../store/sealed';
 import type { Draft } from './admission';
 
 /** A run on the whole stored input of another. It has no parent, and starts a chain of its own. */
 export function rerunOf(
   { id, organizationId, spec }: Run,
-  inputJson: string,
+  { inputJson, event, redactor }: RealInput,
   anew: Pick<Draft, 'pipeline' | 'cause' | 'trace' | 'rerunBy'>,
 ): Draft {
-  const { organizationName, startedBy, subject, correlationId, event, due, unattended } = spec;
+  const { organizationName, startedBy, subject, correlationId, due, unattended } = spec;
   const { code, trigger, isDry } = spec;
   return {
     organizationId,
@@ -27,6 +28,7 @@ export function rerunOf(
     ...(scenarioOf(anew.pipeline) && { trigger }),
     input: parseOwnJson(inputJson),
     inputJson,
+    redactor,
     rerunOf: id,
     ...anew,
   };

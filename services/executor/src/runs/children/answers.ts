@@ -1,6 +1,3 @@
-import type { FinalStatus } from '@penstock/api';
-import type { RuleViolation } from '@penstock/graph';
-import { printJson, type Json } from '@penstock/json';
 import { answerSignal } from '@penstock/restate';
 import type { RestateClient } from '@penstock/restate/client';
 import {
@@ -12,38 +9,10 @@ import {
 } from '@penstock/service-kit';
 import { sendSignal } from '../../shared/restate/relay';
 import type { EndHook } from '../ending/ending';
+import { answerTexts } from '../store/answer';
 import type { Run } from '../store/run';
 import type { RunTransaction } from '../store/transaction';
 import { stepsAwaiting } from './delegations';
-
-const LONGEST_REASON = 10_000;
-
-/** What a caller is told of a run's end. Restate's journals hold this shape. */
-export interface ChildAnswer {
-  status: FinalStatus;
-  output: Json;
-  errorClass: string | null;
-  reason: string;
-  /** Unset if there are none. */
-  violations?: RuleViolation[];
-  /** The first step of a graph whose failure it went on from. */
-  handledFailure?: string;
-}
-
-/** Gives nothing while the run is live. */
-export function answerOf({ id: runId, spec, outcome, finishedAt }: Run) {
-  if (!outcome) return undefined;
-  const { status, errorClass, reasons, violations, handledFailure } = outcome;
-  const answer: ChildAnswer = {
-    status,
-    output: status === 'SUCCEEDED' ? outcome.output : null,
-    errorClass,
-    reason: reasons.at(-1)?.slice(0, LONGEST_REASON) ?? '',
-    ...(violations && { violations }),
-    ...(handledFailure && { handledFailure }),
-  };
-  return { ...answer, runId, pipeline: spec.pipelineKey, finishedAt: finishedAt?.toISOString() };
-}
 
 /** Gets the end of each run to the steps that wait for it, at least once, through any crash. */
 export class Answers {
@@ -70,6 +39,7 @@ export class Answers {
       transaction.sql,
       ended.flatMap(({ id, metadata }) => (metadata?.isAwaited ? id : [])),
     );
+    const textOf = await answerTexts(transaction.sql, ended, transaction.sealedAnswers);
     const jobs = ended.flatMap((run) => {
       const awakeableId = run.spec.parent?.awakeableId;
       const addresses: Record<string, string>[] = steps
@@ -81,7 +51,7 @@ export class Answers {
       if (awakeableId) addresses.push({ awakeableId });
       return addresses.map((headers) => ({
         headers,
-        payload: Buffer.from(printJson(answerOf(run))),
+        payload: Buffer.from(textOf(run)),
       }));
     });
     await this.queue.add(transaction.sql, jobs);

@@ -1,6 +1,8 @@
-import type { ServiceContext } from '@penstock/service-kit';
+import type { Redactor, ServiceContext } from '@penstock/service-kit';
 import type { RoutedEvent } from '../../shared/catalog/event-routes';
+import { redactedResult } from '../../shared/records/redaction';
 import { markOutcome, runAttributes } from '../../shared/records/spans';
+import { answerOf } from '../store/answer';
 import { traceOf, type Outcome, type Run } from '../store/run';
 import type { RunTransaction } from '../store/transaction';
 
@@ -9,6 +11,8 @@ export interface RunEnd {
   outcome: Outcome;
   /** Its emitted events, with their graphs. */
   events?: RoutedEvent[];
+  /** Knows the values that the run redacts, if it redacts any. */
+  redactor?: Redactor | undefined;
 }
 
 /** What a feature does when runs end. It commits with their ends, or not at all. */
@@ -25,8 +29,9 @@ export class Ending {
   ) {}
 
   /** Ends runs that the transaction has locked. */
-  async end(transaction: RunTransaction, ends: RunEnd[]): Promise<void> {
-    if (ends.length === 0) return;
+  async end(transaction: RunTransaction, given: RunEnd[]): Promise<void> {
+    if (given.length === 0) return;
+    const ends = given.map((each) => withoutRedactedValues(transaction, each));
     for (const each of ends) this.finish(transaction, each);
     for (const hook of this.hooks) await hook(transaction, ends);
   }
@@ -46,4 +51,17 @@ export class Ending {
       metrics.runsEnded.inc({ status });
     });
   }
+}
+
+/** Only a parent gets the real outcome. The row, history and the hooks get the redacted one. */
+function withoutRedactedValues(transaction: RunTransaction, end: RunEnd): RunEnd {
+  const { run, outcome, redactor } = end;
+  if (!redactor) return end;
+  redactor.note(outcome.output);
+  for (const { payload } of outcome.emittedEvents) redactor.note(payload);
+  if (run.spec.parent || run.metadata?.isAwaited) {
+    const answer = answerOf({ ...run, outcome, finishedAt: transaction.now });
+    transaction.sealedAnswers.set(run.id, redactor.sealJson(answer));
+  }
+  return { ...end, outcome: redactedResult(redactor, outcome) };
 }

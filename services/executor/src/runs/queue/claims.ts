@@ -55,7 +55,7 @@ const CLAIM = `with recursive waiting (organization_id) as (
     set stage = ${DISPATCHING}, lease_until = now() + ${LEASE},
       started_at = case status when 'QUEUED' then $2 else started_at end
     where id = any(array(select id from weighed where place <= ${BATCH_RUNS} and bytes_before < ${BATCH_BYTES}))
-    returning ${RUN_COLUMNS}, input, position, id not in (select id from abandoned) as "isFirstClaim"
+    returning ${RUN_COLUMNS}, coalesce(sealed, input) as input, position, id not in (select id from abandoned) as "isFirstClaim"
   )
   select * from claimed order by position`;
 

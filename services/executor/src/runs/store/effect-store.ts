@@ -1,5 +1,5 @@
 import { parseOwnJson, printJson } from '@penstock/json';
-import { Batcher, givenRows, type Database } from '@penstock/service-kit';
+import { Batcher, givenRows, type Database, type Redactor } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 
 const STATEMENT_BYTES = 8 * 1024 * 1024;
@@ -20,14 +20,16 @@ export class EffectStore {
 
   constructor(private readonly database: Database) {}
 
-  async recall<T>(lineage: string, key: string): Promise<T | undefined> {
+  /** A result that has been kept with a redactor is sealed, and needs one to be recalled. */
+  async recall<T>(lineage: string, key: string, redactor?: Redactor): Promise<T | undefined> {
     const lookup: Lookup = { lineage, key };
     await this.lookups.add(lookup);
-    return lookup.result === undefined ? undefined : parseOwnJson<T>(lookup.result);
+    const { result } = lookup;
+    return result === undefined ? undefined : parseOwnJson<T>(redactor?.open(result) ?? result);
   }
 
-  keep(lineage: string, results: Results): Promise<void> {
-    return this.database.use((sql) => keepEffects(sql, lineage, results));
+  keep(lineage: string, results: Results, redactor?: Redactor): Promise<void> {
+    return this.database.use((sql) => keepEffects(sql, lineage, results, redactor));
   }
 
   /**
@@ -36,14 +38,14 @@ export class EffectStore {
    * entry.
    */
   async salvaging<T>(attempt: CutOffAttempt, work: () => Promise<T>): Promise<T> {
-    const { lineage, key, isRepeat, cutOff } = attempt;
+    const { lineage, key, isRepeat, cutOff, redactor } = attempt;
     if (isRepeat) {
       await this.underWay.get(key)?.catch(() => {});
-      const kept = await this.recall<T>(lineage, key);
+      const kept = await this.recall<T>(lineage, key, redactor);
       if (kept !== undefined) return kept;
     }
     const working = work().then(async (result) => {
-      if (cutOff.aborted) await this.keep(lineage, [[key, result]]);
+      if (cutOff.aborted) await this.keep(lineage, [[key, result]], redactor);
       return result;
     });
     this.underWay.set(key, working);
@@ -68,11 +70,16 @@ export class EffectStore {
 }
 
 /** Stores results under their keys, in place of any that are there. */
-export async function keepEffects(sql: EntityManager, lineage: string, results: Results) {
+export async function keepEffects(
+  sql: EntityManager,
+  lineage: string,
+  results: Results,
+  redactor?: Redactor,
+) {
   let rows: { key: string; text: string }[] = [];
   let bytes = 0;
   for (const [key, result] of results) {
-    const text = printJson(result);
+    const text = redactor?.sealJson(result) ?? printJson(result);
     rows.push({ key, text });
     bytes += text.length;
     if (bytes < STATEMENT_BYTES) continue;
@@ -100,4 +107,5 @@ interface CutOffAttempt {
   key: string;
   isRepeat: boolean;
   cutOff: AbortSignal;
+  redactor: Redactor | undefined;
 }

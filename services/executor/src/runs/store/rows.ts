@@ -57,16 +57,11 @@ export function runsCausedBy(sql: EntityManager, organizationId: string, cause: 
   return selectRuns(sql, 'organization_id = $1 and cause = $2', [organizationId, cause]);
 }
 
-export async function inputsOf(sql: EntityManager, ids: string[]): Promise<Map<string, string>> {
-  const text = `select id, input from runs where id = ${anyId(1)}`;
-  const rows = await execute<{ id: string; input: string }>(sql, { text, values: [ids] });
-  return new Map(rows.map(({ id, input }) => [id, input]));
-}
-
+/** As it is shown, with `[redacted]` in the place of a redacted value. */
 export async function inputJsonOf(sql: EntityManager, id: string): Promise<string> {
-  const inputJson = (await inputsOf(sql, [id])).get(id);
-  if (inputJson === undefined) throw notFound('durable run', id);
-  return inputJson;
+  const [row]: { input: string }[] = await sql.query('select input from runs where id = $1', [id]);
+  if (!row) throw notFound('durable run', id);
+  return row.input;
 }
 
 export async function inputOf(sql: EntityManager, id: string): Promise<Json> {
@@ -95,8 +90,10 @@ export interface NewRun extends Run {
   workflowId: string | null;
   /** An agent is to carry out its scenario's description. */
   isDescribed: boolean;
-  input: Json;
+  /** As it is kept and shown. */
   inputJson: string;
+  /** Set if the run redacts values. */
+  sealed: string | undefined;
 }
 
 /** Stores runs in their order, and gives the ids of those whose cause is new. */
@@ -128,6 +125,7 @@ function insertionOf(runs: NewRun[]): Statement {
     lane: ['uuid', (run) => run.concurrencyGroup],
     facts: ['text', (run) => printJson(run.spec)],
     input: ['text', (run) => run.inputJson],
+    sealed: ['text', (run) => (run.stage || run.deadLetter ? run.sealed : null)],
     ...STATE_COLUMNS,
   });
   return {

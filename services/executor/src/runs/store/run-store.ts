@@ -3,6 +3,7 @@ import { isUnavailable } from '@penstock/api';
 import { isDeadlock, type Database, type Outbox, type Statement } from '@penstock/service-kit';
 import { grantsOfFreeSlots } from './concurrency-groups';
 import { updatesOf } from './rows';
+import { removalsOfSealed } from './sealed';
 import { RunTransaction } from './transaction';
 
 const MOST_TRIES = 3;
@@ -60,6 +61,7 @@ export class RunStore extends EventEmitter<RunStoreEvents> {
       last.push(
         ...begun.lastWrites,
         ...updatesOf([...begun.changed]),
+        ...removalsOfSealed(begun.closed, begun.sealedAnswers),
         ...statements,
         ...grantsOfFreeSlots([...begun.groups.values()]),
       );

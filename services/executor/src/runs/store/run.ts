@@ -90,6 +90,10 @@ export interface RunSpec {
   effects: EffectSpec;
   /** A random text that only `idempotencyKeyOf` shows. Unset if release 0.1.0 accepted the run. */
   salt?: string | undefined;
+  /** Set if its organization redacted values when it was accepted. What it needs of those is sealed. */
+  redactPaths?: string[] | undefined;
+  /** Its stored input lacks something: a redacted value or, after an erasure, everything. */
+  lacksInput?: 'redacted' | 'erased' | undefined;
 }
 
 /**

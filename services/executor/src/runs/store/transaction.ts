@@ -25,11 +25,15 @@ export class RunTransaction {
   /** The new runs that it has leased to this replica's dispatcher. */
   readonly leased: ClaimedRun[] = [];
   readonly changed = new Set<Run>();
+  /** Those that it has ended, and the dead letters that it has settled. */
+  readonly closed = new Set<Run>();
   readonly events: TracedEvent[] = [];
   /** The concurrency groups in which a slot or a run may have come free, by id. */
   readonly groups = new Map<string, ConcurrencyGroup>();
   /** Writes whose results nothing needs. They are sent with the commit, which saves a wait for each. */
   readonly lastWrites: Statement[] = [];
+  /** The real answers of the children that it has ended, sealed, by run id. */
+  readonly sealedAnswers = new Map<string, string>();
   readonly afterCommit: (() => void)[] = [];
 
   constructor(
@@ -65,6 +69,7 @@ export class RunTransaction {
   apply(run: Run, event: RunEvent): boolean {
     const next = transition(run, event, this.now);
     if (next) this.update(run, next);
+    if (next && run.stage === null) this.closed.add(run);
     return next !== undefined;
   }
 

@@ -11,7 +11,13 @@ import {
   type ResolveEnvironmentResponse,
   type ResolveSecretResponse,
 } from '@penstock/api';
-import type { Directory, DirectoryCache, Trace } from '@penstock/service-kit';
+import {
+  Redactors,
+  type Directory,
+  type DirectoryCache,
+  type Redactor,
+  type Trace,
+} from '@penstock/service-kit';
 import {
   compile,
   compileAsGraph,
@@ -54,6 +60,7 @@ interface Triggered {
 
 /** What a run needs from the registry, held in memory so that a gate touches no database. */
 export class Catalog {
+  readonly redactors: Redactors;
   private readonly pipelines: DirectoryCache<CompiledPipeline | undefined>;
   private readonly triggers: DirectoryCache<Triggered>;
   private readonly environments: DirectoryCache<Environment>;
@@ -61,6 +68,7 @@ export class Catalog {
   private readonly descriptorSets: DirectoryCache<Uint8Array>;
 
   constructor(directory: Directory) {
+    this.redactors = new Redactors(directory);
     this.pipelines = directory.cache(128 * MIB, (pipeline) => pipeline?.bytes ?? 0);
     this.triggers = directory.cache(192 * MIB, ({ graph, listeners }) =>
       listeners.reduce((sum, { bytes }) => sum + bytes, graph?.bytes ?? 0),
@@ -129,6 +137,29 @@ export class Catalog {
     return this.environments.get(topics.environment(organizationId), trace, (registry, options) =>
       registry.resolveEnvironment({ organizationId }, options),
     );
+  }
+
+  /**
+   * The redactor for something new, if its organization redacts anything. What a run gives rise to
+   * goes on being redacted even if the paths have been removed since.
+   */
+  async redactorFor(asker: Asker, origin?: Redactor): Promise<Redactor | undefined> {
+    const { redactPaths } = await this.environment(asker);
+    const paths = redactPaths.length > 0 ? redactPaths : origin?.paths;
+    return paths?.length
+      ? this.redactors.of(asker.organizationId, paths, origin?.values)
+      : undefined;
+  }
+
+  /** The redactor of a run that has been accepted, if it redacts anything. */
+  async redactorOf(
+    {
+      organizationId,
+      spec,
+    }: { organizationId: string; spec: { redactPaths?: string[] | undefined } },
+    values?: string[],
+  ): Promise<Redactor | undefined> {
+    return spec.redactPaths && this.redactors.of(organizationId, spec.redactPaths, values);
   }
 
   /** How the organization's code pipelines are named inside Restate. */

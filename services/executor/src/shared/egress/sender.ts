@@ -6,6 +6,7 @@ import {
   EgressDenied,
   isListed,
   requireListed,
+  Scrubber,
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
@@ -15,7 +16,6 @@ import { authHeader, findConnection, resolveUrl } from './connections';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
 import type { GrpcClient } from './grpc/client';
 import { encodeBody } from './request-bodies';
-import { Scrubber } from './scrubber';
 import { Tokens, tokenSourceOf } from './tokens';
 import { Interrupter } from './transfer';
 
@@ -84,7 +84,7 @@ export class RequestSender {
           interrupter,
         }),
       );
-      return scrubber.reply(reply);
+      return scrubbed(reply, scrubber);
     } catch (error) {
       if (error instanceof EgressDenied) {
         throw new StepError('egress_denied', scrubber.text(error.message));
@@ -154,6 +154,19 @@ export class RequestSender {
 }
 
 type Secrets = ReadonlyMap<string, { value: string; hosts: string[] }>;
+
+function scrubbed(reply: HttpReply, scrubber: Scrubber): HttpReply {
+  if (scrubber.isEmpty) return reply;
+  const headers = Object.entries(reply.headers).map(([name, value]) => [
+    scrubber.lowerCaseText(name),
+    scrubber.value(value),
+  ]);
+  return {
+    status: reply.status,
+    headers: Object.fromEntries(headers),
+    body: scrubber.value(reply.body),
+  };
+}
 
 function authSecretOf(connection: Connection | undefined): string[] {
   return connection?.auth ? [connection.auth.secret] : [];

@@ -9,10 +9,13 @@ export function storeEmittedEvents(intake: EventIntake): EndHook {
   return (transaction, ends) => intake.store(transaction, ends.flatMap(arrivalsOf));
 }
 
-function arrivalsOf({ run, events = [] }: RunEnd): Arrival[] {
+function arrivalsOf({ run, events = [], redactor }: RunEnd): Arrival[] {
   return events.map((event, index) => {
     const content = run.spec.parent ? [event.type, event.payload] : [run.id];
-    return arrivalFrom(run, endEffectName(run, ['event', index, ...content]), [event]);
+    return {
+      ...arrivalFrom(run, endEffectName(run, ['event', index, ...content]), [event]),
+      redactor,
+    };
   });
 }
 

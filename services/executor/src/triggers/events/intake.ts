@@ -1,8 +1,16 @@
 import type { SubjectDocument } from '@penstock/api';
 import type { StatusEntry } from '@penstock/graph';
 import { isJsonObject, printJson } from '@penstock/json';
-import { derivedId, execute, givenRows, SizedBatcher, type Trace } from '@penstock/service-kit';
+import {
+  derivedId,
+  execute,
+  givenRows,
+  SizedBatcher,
+  type Redactor,
+  type Trace,
+} from '@penstock/service-kit';
 import type { Admission, Draft } from '../../runs/admission/admission';
+import { subjectName } from '../../runs/store/erasure';
 import {
   chainAfter,
   traceOf,
@@ -12,7 +20,9 @@ import {
 } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import type { RunTransaction } from '../../runs/store/transaction';
+import type { Catalog } from '../../shared/catalog/catalog';
 import type { RoutedEvent } from '../../shared/catalog/event-routes';
+import { redactedEntry } from '../../shared/records/redaction';
 
 /** Events that are stored together or not at all, and what they say of their subject. */
 export interface Arrival {
@@ -33,6 +43,8 @@ export interface Arrival {
   /** What the first event is about, and who caused it, for the runs that wait on that. */
   resources?: string[] | null | undefined;
   author?: string | null | undefined;
+  /** That of the run which gives rise to it, if that has one. */
+  redactor?: Redactor | undefined;
 }
 
 /** What a feature does with new events. It commits with them, or not at all. */
@@ -63,6 +75,7 @@ export class EventIntake {
 
   constructor(
     runStore: RunStore,
+    private readonly catalog: Catalog,
     private readonly admission: Admission,
     private readonly hooks: ArrivalHook[],
   ) {
@@ -72,12 +85,15 @@ export class EventIntake {
   }
 
   /** Resolves once the arrival is safe. `bytes` is roughly its size. */
-  accept(arrival: Arrival, bytes: number): Promise<void> {
+  async accept(arrival: Arrival, bytes: number): Promise<void> {
+    // Here, an outage of the registry fails only this arrival, and not its whole batch.
+    await this.catalog.environment(arrival);
     return this.batcher.add(arrival, bytes);
   }
 
   /** Stores arrivals as part of a transaction. */
-  async store(transaction: RunTransaction, arrivals: Arrival[]): Promise<void> {
+  async store(transaction: RunTransaction, given: Arrival[]): Promise<void> {
+    const arrivals = await Promise.all(given.map((arrival) => this.withRedactor(arrival)));
     const all = arrivals.map((arrival) => ({ arrival, events: eventsOf(arrival) }));
     const unseen = await insertEvents(
       transaction,
@@ -96,6 +112,15 @@ export class EventIntake {
     for (const hook of this.hooks) await hook(transaction, freshArrivals);
     const drafts = fresh.flatMap(({ events }) => events).flatMap(draftsOf);
     await this.admission.admit(transaction, drafts, { areNew: true });
+  }
+
+  private async withRedactor(arrival: Arrival): Promise<Arrival> {
+    const redactor = await this.catalog.redactorFor(arrival, arrival.redactor);
+    if (!redactor) return arrival;
+    for (const { payload } of arrival.events) redactor.note(payload);
+    redactor.note(arrival.headers).note(arrival.query);
+    const statusEntries = arrival.statusEntries?.map((entry) => redactedEntry(redactor, entry));
+    return { ...arrival, statusEntries, redactor };
   }
 }
 
@@ -123,6 +148,7 @@ function draftsOf({ id, type, payload, payloadJson, trigger, pipelines, arrival 
     headers = {},
     query,
     chain,
+    redactor,
   } = arrival;
   return pipelines.map((pipeline) => ({
     organizationId,
@@ -140,8 +166,16 @@ function draftsOf({ id, type, payload, payloadJson, trigger, pipelines, arrival 
     startedBy,
     trace,
     chain,
+    redactor,
     unattended: true,
   }));
+}
+
+/** Code that waits on a resource needs the real payload, and may begin to wait only later. */
+function keptPayloadOf({ payload, payloadJson, arrival: { redactor, resources } }: Event): string {
+  const shown = redactor?.value(payload) ?? payload;
+  if (!redactor || shown === payload) return payloadJson;
+  return resources?.length ? redactor.seal(payloadJson) : printJson(shown);
 }
 
 /** Gives "<organization id>/<id>" for each event that was not there already. */
@@ -151,14 +185,15 @@ async function insertEvents({ sql, now }: RunTransaction, events: Event[]): Prom
     organization_id: ['uuid', ({ arrival }) => arrival.organizationId],
     id: ['text', ({ id }) => id],
     type: ['text', ({ type }) => type],
-    payload: ['text', ({ payloadJson }) => payloadJson],
+    payload: ['text', keptPayloadOf],
     received_at: ['timestamptz', () => now],
     webhook_id: ['uuid', ({ arrival }) => arrival.webhookId],
+    subject: ['text', ({ arrival: { subject } }) => subject && subjectName(subject)],
     turn: ['int', (_, index) => index],
   });
   // In the key's order, so that two replicas with the same events cannot deadlock.
   const inserted = await execute<{ key: string }>(sql, {
-    text: `insert into events select organization_id, id, type, payload, received_at, webhook_id from ${source}
+    text: `insert into events select organization_id, id, type, payload, received_at, webhook_id, subject from ${source}
      order by organization_id, id, turn
      on conflict do nothing returning organization_id || '/' || id as key`,
     values,

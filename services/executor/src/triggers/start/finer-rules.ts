@@ -24,7 +24,7 @@ interface FinerRulesDependencies {
  */
 export async function checkFinerRules(
   { database, restate, provenance }: FinerRulesDependencies,
-  { organizationId, pipeline, code, input }: Draft,
+  { organizationId, pipeline, code, input, redactor }: Draft,
 ): Promise<void> {
   const handler = pipeline.code?.handlers.find(({ name }) => name === code?.handler);
   if (!handler?.inputSchema) return;
@@ -35,12 +35,12 @@ export async function checkFinerRules(
   const question: InputQuestion = {
     pipeline: pipeline.key,
     handler: handler.name,
-    inputJson,
+    inputJson: redactor?.note(input).seal(inputJson) ?? inputJson,
   };
   const judge = {
     service: inputJudgeName(organizationId),
     handler: 'judge',
-    headers: provenance.headersForWorker(organizationId, inputJson),
+    headers: provenance.headersForWorker(organizationId, question.inputJson),
   };
   const violations = await restate
     .call<FieldViolation[]>({ ...judge, body: JSON.stringify(question) }, TIMEOUT_MS)

@@ -123,6 +123,8 @@ export class Starter {
     let refusal: unknown;
     try {
       const draft = await this.draftOf(call, asked, input);
+      // Here, an outage of the registry fails only this start, and not its whole batch.
+      draft.redactor = await this.deps.catalog.redactorFor(draft);
       await checkFinerRules(this.deps, draft);
       const invocation = chat ?? draft.surfaces?.invocation;
       const start: Start = {

@@ -11,10 +11,12 @@ import type { Admission } from '../../../runs/admission/admission';
 import { rerunOf } from '../../../runs/admission/reruns';
 import type { RequestedActions } from '../../../runs/control/requested-actions';
 import { PAUSE_CLASSES } from '../../../runs/store/metadata';
-import { inputJsonOf, selectRuns } from '../../../runs/store/rows';
+import { selectRuns } from '../../../runs/store/rows';
 import { isKill, isStop, isWorkflowRun, type Run } from '../../../runs/store/run';
 import type { RunStore } from '../../../runs/store/run-store';
+import { inputToRepeat } from '../../../runs/store/sealed';
 import type { RunTransaction } from '../../../runs/store/transaction';
+import type { Catalog } from '../../../shared/catalog/catalog';
 import type { CompiledCode } from '../../../shared/catalog/compile';
 
 /** So many runs share a transaction, and an entry in the audit log. */
@@ -49,6 +51,7 @@ export class Settlement {
     private readonly deps: {
       runStore: RunStore;
       admission: Admission;
+      catalog: Catalog;
       requestedActions: RequestedActions;
     },
   ) {}
@@ -118,8 +121,8 @@ export class Settlement {
     }
     if (action === 'restart' && run.requestedAction === 'kill') {
       const anew = { pipeline, cause: `restart/${run.id}`, trace: NO_TRACE };
-      const inputJson = await inputJsonOf(transaction.sql, run.id);
-      await admission.admit(transaction, [rerunOf(run, inputJson, anew)]);
+      const input = await inputToRepeat(transaction.sql, this.deps.catalog, run);
+      await admission.admit(transaction, [rerunOf(run, input, anew)]);
     }
     return true;
   }

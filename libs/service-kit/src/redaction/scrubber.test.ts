@@ -67,16 +67,11 @@ test('a secret is scrubbed from the middle of base64, at any alignment', () => {
   );
 });
 
-test('a reply is scrubbed in its headers, names, strings and numbers', () => {
-  const reply = {
-    status: 200,
-    headers: { echo: 'is hunter2' },
-    body: { hunter2: ['hunter2', 48_151_623, 7, null] },
-  };
-  expect(scrubberOf('hunter2', '48151623').reply(reply)).toEqual({
-    status: 200,
-    headers: { echo: 'is [redacted]' },
-    body: { '[redacted]': ['[redacted]', '[redacted]', 7, null] },
+test('a value is scrubbed in its names, strings and numbers', () => {
+  expect(
+    scrubberOf('hunter2', '48151623').value({ hunter2: ['is hunter2', 48_151_623, 7, null] }),
+  ).toEqual({
+    '[redacted]': ['is [redacted]', '[redacted]', 7, null],
   });
 });
 
@@ -88,15 +83,12 @@ test.each(['é/"\\'.repeat(2048), 'aB3/'.repeat(2048)])(
 );
 
 test("a secret is scrubbed as parsed JSON and as a header's name, and a short one spares other numbers", () => {
-  const reply = {
-    status: 200,
-    headers: { abcdef: '0' },
-    body: { key: { pw: 'x' }, total: 12_345, pin: 1234 },
-  };
-  expect(scrubberOf('{ "pw": "x" }', 'AbCdEf', '1234').reply(reply)).toEqual({
-    status: 200,
-    headers: { '[redacted]': '0' },
-    body: { key: '[redacted]', total: 12_345, pin: '[redacted]' },
+  const scrubber = scrubberOf('{ "pw": "x" }', 'AbCdEf', '1234');
+  expect(scrubber.lowerCaseText('abcdef')).toBe('[redacted]');
+  expect(scrubber.value({ key: { pw: 'x' }, total: 12_345, pin: 1234 })).toEqual({
+    key: '[redacted]',
+    total: 12_345,
+    pin: '[redacted]',
   });
 });
 

@@ -1,4 +1,4 @@
-export type Span = [start: number, end: number];
+import type { Found, Needles } from './needles';
 
 interface Escaping {
   /** Matches one escape. */
@@ -15,6 +15,8 @@ const XML_ENTITIES: Record<string, string> = {
 };
 
 const characterOf = (code: number) => String.fromCodePoint(Math.min(code, 0x10ffff));
+
+const MAY_BE_ESCAPED = /[%\\&\n]/;
 
 const ESCAPINGS: Escaping[] = [
   {
@@ -38,22 +40,19 @@ const ESCAPINGS: Escaping[] = [
  * XML-escaped, wrapped, or under two such layers. Encoders differ in what they escape, so it is the text that is
  * decoded.
  */
-export function occurrences(text: string, needles: ReadonlySet<string>, layers = 2): Span[] {
-  const spans: Span[] = [];
-  for (const needle of needles) {
-    for (let at = text.indexOf(needle); at !== -1; at = text.indexOf(needle, at + needle.length)) {
-      spans.push([at, at + needle.length]);
-    }
-  }
-  if (layers === 0) return spans;
+export function occurrences(text: string, needles: Needles, layers = 2): Found[] {
+  // Decoding never makes a text longer.
+  if (text.length < needles.shortest) return [];
+  const spans = needles.findIn(text);
+  if (layers === 0 || !MAY_BE_ESCAPED.test(text)) return spans;
 
   for (const escaping of ESCAPINGS) {
     const decoded = text.replace(escaping.pattern, escaping.decode);
     const found = decoded === text ? [] : occurrences(decoded, needles, layers - 1);
     if (found.length === 0) continue;
     const origins = originsOf(text, escaping);
-    for (const [start, end] of found) {
-      spans.push([origins[start] ?? 0, origins[end] ?? text.length]);
+    for (const [start, end, needle] of found) {
+      spans.push([origins[start] ?? 0, origins[end] ?? text.length, needle]);
     }
   }
   return spans;
