@@ -4,6 +4,7 @@ import { chain, nodes, Tenant, type Stack } from '@penstock/test-harness';
 import { median, recorded, type Study, type StudyDependencies } from '../cases';
 import { gateTenant, urlOf } from '../load/bystander';
 import { ORDER, overRest } from '../targets';
+import { msEach, processorMs } from '../usage';
 
 const CALLS = 12_800;
 const PATHS = ['**.cardNumber', 'order.customer.cpf', 'order.customer.email'];
@@ -16,11 +17,12 @@ export const redactionStudy: Study = async (deps) => {
   const series = [await gateWith(deps, []), await gateWith(deps, PATHS)];
   // The first round warms up.
   for (let round = 1; round <= deps.rounds + 1; round++) {
-    for (const each of series) each.rates.push(await each.sample(round));
+    for (const each of series) await each.sample(round);
   }
-  return series.map(({ paths, rates }) => ({
+  return series.map(({ paths, rates, gateMs }) => ({
     'redacted paths': paths.length,
     'runs a second': Math.round(median(rates.slice(1))),
+    "the gate's processor ms": Number(median(gateMs.slice(1)).toFixed(3)),
   }));
 };
 
@@ -35,13 +37,14 @@ async function gateWith({ stack, send }: StudyDependencies, paths: string[]) {
   order.payment = { cardNumber: '4929173650818427' };
   const target = overRest(urlOf(stack, 'gate'), authorization, JSON.stringify({ order }));
 
-  const rates: number[] = [];
+  const [rates, gateMs]: [number[], number[]] = [[], []];
   const sample = async (round: number) => {
-    const { perSecond } = await send(target, 64, CALLS);
+    const before = processorMs(stack);
+    rates.push((await send(target, 64, CALLS)).perSecond);
+    gateMs.push(msEach(stack, before, CALLS).gate ?? 0);
     await recorded(stack, id, round * CALLS);
-    return perSecond;
   };
-  return { paths, rates, sample };
+  return { paths, rates, gateMs, sample };
 }
 
 /** How long it takes to erase one customer of an organization that has a million stored runs. */

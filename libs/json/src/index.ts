@@ -5,6 +5,7 @@ export { measureJson, mostBytesOf, type JsonSize } from './measure';
 export { JsonError, parseJson, parseNumber, parseOwnJson } from './parse';
 export { parsePlain, printPlain } from './plain';
 export { printJson } from './print';
+export { printPair } from './print-pair';
 export {
   ExactNumber,
   isJsonObject,

@@ -25,8 +25,9 @@ export class PathState {
   readonly isMatch: boolean;
   private readonly rests: Segment[][];
   /** The members that some path names here. Every other member leads to the same state. */
-  private readonly named = new Map<string, PathState | undefined>();
-  private other: PathState | null | undefined;
+  private readonly names: string[];
+  private readonly named: (PathState | null)[] = [];
+  private other: { state: PathState | null } | undefined;
 
   constructor(
     rests: Segment[][],
@@ -34,20 +35,15 @@ export class PathState {
   ) {
     this.rests = withEmptyDepths(rests);
     this.isMatch = this.rests.some((rest) => rest.length === 0);
-    for (const [first] of this.rests) {
-      if (typeof first === 'string') this.named.set(first, undefined);
-    }
+    this.names = this.rests.map(([first]) => first).filter((first) => typeof first === 'string');
   }
 
-  /** Gives null if nothing at or below that member can match. */
+  /** Gives null if nothing at or below that member can match. All that is below a match matches. */
   below(name: string): PathState | null {
-    if (!this.named.has(name)) {
-      if (this.other === undefined) this.other = this.after(undefined);
-      return this.other;
-    }
-    const state = this.named.get(name) ?? this.after(name);
-    this.named.set(name, state ?? undefined);
-    return state;
+    if (this.isMatch) return this;
+    const index = this.names.indexOf(name);
+    if (index === -1) return (this.other ??= { state: this.after(undefined) }).state;
+    return (this.named[index] ??= this.after(name));
   }
 
   private after(name: string | undefined): PathState | null {

@@ -48,7 +48,7 @@ export class Redactor {
   /** Notes what stands at the paths in a payload, or in a value that is written at a place in one. */
   note(value: Json | undefined, at: readonly string[] = []): this {
     let state: PathState | null = this.root;
-    for (const segment of at) if (state && !state.isMatch) state = state.below(segment);
+    for (const segment of at) state = state && state.below(segment);
     this.noteBelow(value, state);
     return this;
   }
@@ -74,8 +74,7 @@ export class Redactor {
 
   /** Gives the same object if there is nothing to redact in it. */
   value(value: Json): Json {
-    const masked = maskedBelow(value, this.root);
-    return this.scrubber.isEmpty ? masked : this.scrubber.value(masked);
+    return this.scrubber.value(value, true, this.root);
   }
 
   /** For names and settings, which a short value could match by chance, and so break. */
@@ -116,11 +115,10 @@ export class Redactor {
 
   private noteBelow(value: Json | undefined, state: PathState | null): void {
     if (!state || value === undefined || value === null || typeof value === 'boolean') return;
-    const below = (name: string) => (state.isMatch ? state : state.below(name));
     if (Array.isArray(value)) {
-      for (const [index, element] of value.entries()) this.noteBelow(element, below(String(index)));
+      value.forEach((element, index) => this.noteBelow(element, state.below(String(index))));
     } else if (isJsonObject(value)) {
-      for (const name of Object.keys(value)) this.noteBelow(value[name], below(name));
+      for (const name of Object.keys(value)) this.noteBelow(value[name], state.below(name));
     } else if (state.isMatch) this.add(String(value));
   }
 
@@ -135,24 +133,4 @@ export class Redactor {
     else if (this.expectsEchoes) this.scrubber.add(value);
     else this.scrubber.addForm(value.trim(), value);
   }
-}
-
-/** Replaces whatever stands at the paths, including what cannot be found by its value. */
-function maskedBelow(value: Json, state: PathState | null): Json {
-  if (!state || value === null) return value;
-  if (state.isMatch) return REDACTED;
-  if (Array.isArray(value)) {
-    const elements = value.map((each, index) => maskedBelow(each, state.below(String(index))));
-    return elements.every((each, index) => each === value[index]) ? value : elements;
-  }
-  if (!isJsonObject(value)) return value;
-  let masked = value;
-  for (const name of Object.keys(value)) {
-    const member = value[name] ?? null;
-    const next = maskedBelow(member, state.below(name));
-    if (next === member) continue;
-    if (masked === value) masked = { ...value };
-    Object.defineProperty(masked, name, { value: next });
-  }
-  return masked;
 }

@@ -2,6 +2,7 @@ import { isJsonObject, printJson, REDACTED, type Json, type JsonObject } from '@
 import { echoesOf, reprinted } from './echoes';
 import { Needles, type Found } from './needles';
 import { occurrences } from './occurrences';
+import type { PathState } from './paths';
 
 /** A shorter value stands inside other numbers by chance. */
 const SHORTEST_INSIDE_NUMBER = 8;
@@ -45,6 +46,7 @@ export class Scrubber {
   }
 
   text(text: string, withWords = true): string {
+    if (text.length < this.forms.shortest && text.length < this.words.shortest) return text;
     return replaced(text, this.find(text, withWords));
   }
 
@@ -55,35 +57,55 @@ export class Scrubber {
     return replaced(text, occurrences(text, forms));
   }
 
-  /** Gives the same object wherever nothing in it has changed. */
-  value(value: Json, withWords = true): Json {
+  /**
+   * Gives the same object wherever nothing in it has changed. With `paths`, it also replaces whatever
+   * stands at those, including what cannot be found by its value.
+   */
+  value(value: Json, withWords = true, paths: PathState | null = null): Json {
+    if (value === null || (!paths && this.isEmpty)) return value;
+    if (paths?.isMatch) return REDACTED;
     if (typeof value === 'string') return this.text(value, withWords);
-    if (value === null || typeof value === 'boolean') return value;
+    if (typeof value === 'boolean') return value;
     if (!Array.isArray(value) && !isJsonObject(value)) {
       return this.hasNumber(String(value), withWords) ? REDACTED : value;
     }
     if (this.documents.size > 0 && this.documents.has(printJson(value))) return REDACTED;
-    if (!Array.isArray(value)) return this.object(value, withWords);
-    const elements = value.map((element) => this.value(element, withWords));
-    return elements.every((each, index) => each === value[index]) ? value : elements;
+    return Array.isArray(value)
+      ? this.list(value, withWords, paths)
+      : this.object(value, withWords, paths);
   }
 
-  private object(object: JsonObject, withWords: boolean): JsonObject {
-    let changed: Map<string, [string, Json]> | undefined;
-    for (const name of Object.keys(object)) {
-      const member = object[name] ?? null;
-      const [newName, newMember] = [this.text(name, false), this.value(member, withWords)];
-      if (newName !== name || newMember !== member) {
-        (changed ??= new Map()).set(name, [newName, newMember]);
-      }
+  private list(list: Json[], withWords: boolean, paths: PathState | null): Json[] {
+    let changed = list;
+    for (let index = 0; index < list.length; index++) {
+      const element = list[index] ?? null;
+      const next = this.value(element, withWords, paths && paths.below(String(index)));
+      if (next === element) continue;
+      if (changed === list) changed = [...list];
+      changed[index] = next;
     }
-    if (!changed) return object;
+    return changed;
+  }
+
+  private object(object: JsonObject, withWords: boolean, paths: PathState | null): JsonObject {
+    let changed = object;
+    let isRenamed = false;
+    for (const name of Object.keys(object)) {
+      isRenamed ||= this.text(name, false) !== name;
+      const member = object[name] ?? null;
+      const next = this.value(member, withWords, paths && paths.below(name));
+      if (next === member) continue;
+      if (changed === object) changed = { ...object };
+      changed[name] = next;
+    }
+    if (!isRenamed) return changed;
     return Object.fromEntries(
-      Object.entries(object).map((entry) => changed.get(entry[0]) ?? entry),
+      Object.entries(changed).map(([name, member]) => [this.text(name, false), member]),
     );
   }
 
   private hasNumber(digits: string, withWords: boolean): boolean {
+    if (digits.length < this.forms.shortest && digits.length < this.words.shortest) return false;
     if (this.forms.has(digits) || (withWords && this.words.has(digits))) return true;
     if (digits.length <= SHORTEST_INSIDE_NUMBER) return false;
     return this.forms.findIn(digits).some(([start, end]) => end - start >= SHORTEST_INSIDE_NUMBER);

@@ -6,7 +6,7 @@ import {
   type SubjectDocument,
 } from '@penstock/api';
 import { runGraph, StepError, type Graph, type HttpReply, type RunResult } from '@penstock/graph';
-import { printJson, type JsonObject } from '@penstock/json';
+import { printPair, type JsonObject } from '@penstock/json';
 import {
   idMaker,
   newSpanId,
@@ -119,14 +119,10 @@ export class InlineRuns {
     const { id, call, shared, trace } = started;
     const { result, outage } = await this.interpret(started);
     const run = toEndedRun(started, result, clock());
-    const json = printJson(run);
     // The caller gets the real values, and the record does not.
     const kept = started.redactor ? redactedRun(started.redactor, run) : run;
-    const event = runEndedEvent(
-      call.caller.organizationId,
-      kept,
-      kept === run ? json : printJson(kept),
-    );
+    const [json, keptJson] = printPair(run, kept);
+    const event = runEndedEvent(call.caller.organizationId, kept, keptJson);
     try {
       await this.recorder.record({ event, trace }, json.length);
     } finally {

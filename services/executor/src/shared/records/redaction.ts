@@ -37,10 +37,12 @@ export function redactedEntry(redactor: Redactor, entry: StatusEntry): StatusEnt
 
 export function redactedStep<T extends StepDocument>(redactor: Redactor, step: T): T {
   const { output, error, logs, attempts } = step;
+  const redactedOutput = redactor.value(output);
+  if (redactedOutput === output && !error && logs.length === 0 && !attempts) return step;
   const quoted = (text: string | null) => text && redactor.text(text);
   const redacted = {
     ...step,
-    output: redactor.value(output),
+    output: redactedOutput,
     error: quoted(error),
     logs: logs.map((line) => redactor.text(line)),
   };
