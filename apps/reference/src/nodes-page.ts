@@ -16,7 +16,7 @@ const noteSchema = z.strictObject({
 type Note = z.output<typeof noteSchema>;
 
 const INTRODUCTION = `A node is one step of a [graph](definitions.md). Its \`type\` says what it does, and its \`config\` holds the fields that this page lists.
-Every node can also have [\`onError\`](definitions.md#when-a-step-fails) and [\`retry\`](../runs/durable.md#retries).
+Every node can also have [\`onError\`](definitions.md#when-a-step-fails), [\`retry\`](../runs/durable.md#retries) and [\`undo\`](../runs/undo.md).
 
 Many fields take a [path](data.md#paths) such as \`order.total\`, a [template](data.md#templates) such as \`Order {{order.id}}\`, or a [condition](conditions.md).
 A node that has to wait, or that changes something in Penstock at once, works only in a durable run and not in a [gate](definitions.md#gates).`;

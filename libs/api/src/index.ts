@@ -72,3 +72,4 @@ export * from './timestamps';
 export * from './topics';
 export * from './webhook-document';
 export { checkedDefinition } from './definitions';
+export { intervalMsOf } from './rates';

@@ -10,6 +10,8 @@ export type ReplayPoint = (typeof REPLAY_POINTS)[number];
 export type ReplayHazard =
   /** The later step may have undone what an earlier one did, which a replay would take as done. */
   | { kind: 'effect-after-failure'; failedStep: string; laterStep: string }
+  /** An undo has failed, so nobody knows whether the effect of its step still stands. */
+  | { kind: 'failed-undo'; step: string }
   /** A child that is code stopped part way. It can only be run again from its beginning. */
   | { kind: 'unfinished-code'; pipeline: string }
   /** History lacks a run that would have to be examined. */

@@ -106,6 +106,8 @@ const connectionFile = closedObject({
   name: text,
   baseUrl: text,
   auth: auth.nullish(),
+  rate: optionalText,
+  maxConcurrent: z.int().default(0),
   descriptorSet: z
     .base64('This must be base64. To name a file, write descriptorSetFile.')
     .optional(),

@@ -40,6 +40,8 @@ export type Resource =
       baseUrl: string;
       auth?: ConnectionAuth | undefined;
       descriptorSet: Uint8Array;
+      rate: string;
+      maxConcurrent: number;
     }
   | { kind: 'variable'; name: string; value: string };
 
@@ -55,7 +57,12 @@ export function resourceLabel(resource: Resource): string {
   return `${kind} ${JSON.stringify(name)}`;
 }
 
-const DEFAULTS: Record<string, string> = { enabled: 'true', timezone: '"UTC"', input: '{}' };
+const DEFAULTS: Record<string, string> = {
+  enabled: 'true',
+  timezone: '"UTC"',
+  input: '{}',
+  maxConcurrent: '0',
+};
 const EMPTY = new Set([undefined, 'null', '""', '[]']);
 
 /** The shortest file that describes a resource. Two that mean the same give equal contents. */

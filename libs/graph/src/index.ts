@@ -46,6 +46,7 @@ export type {
   Action,
   Callee,
   Effects,
+  EventWait,
   Element,
   HttpReply,
   HttpRequest,
@@ -86,3 +87,4 @@ export { addressSchema, surfaceSchema, type SurfaceDocument } from './people/sur
 export { withDefaults } from './people/defaults';
 export { ENGINE_WIDGETS, isReviewPage, WIDGET_ACTION } from './people/widget';
 export { loopOf, loopSchema, type LoopSettings } from './definition/loop';
+export { isUndoId } from './definition/undo';

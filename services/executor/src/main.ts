@@ -19,6 +19,7 @@ import { Offloading } from './gate/threads/offloading';
 import { schema } from './schema/schema';
 import { Catalog } from './shared/catalog/catalog';
 import { RequestSender } from './shared/egress/sender';
+import { Throttles, type ExecuteThrottling } from './shared/egress/throttles';
 import { Quotas } from './shared/quotas/quotas';
 import { startRunnerRole } from './wiring/runner-role';
 
@@ -48,7 +49,9 @@ export const executor: ServiceDefinition = {
     const relays = role === 'gate' ? 'none' : 'all';
     const outbox = closers.add(new Outbox(context, { database, bus, shrink, relays }));
     const catalog = new Catalog(directory);
-    const sender = closers.add(new RequestSender(context, catalog));
+    const executeThrottling: ExecuteThrottling = (statement) => database.execute(statement);
+    const throttles = new Throttles(executeThrottling, context.clock);
+    const sender = closers.add(new RequestSender(context, catalog, throttles));
     const quotas = closers.add(new Quotas(context, database));
     const inlineRuns = new InlineRuns(context, { catalog, sender, quotas, outbox });
     const onVerdict = (verdict: GateAnswer['verdict']) => metrics.verdicts.inc({ verdict });
@@ -57,6 +60,7 @@ export const executor: ServiceDefinition = {
       new Offloading(context, gateCalls(gate, settings.limits), {
         catalog,
         quotas,
+        executeThrottling,
         outbox,
         onVerdict,
       }),

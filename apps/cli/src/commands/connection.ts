@@ -10,7 +10,7 @@ import {
 import { Option, type Command } from 'commander';
 import { CliError } from '../failures';
 import { readBytes } from '../input/files';
-import { list } from '../input/options';
+import { list, wholeNumber } from '../input/options';
 import { table, type Output } from '../output/output';
 import { client, tolerate } from '../server';
 
@@ -28,6 +28,8 @@ interface SetOptions {
   appId?: string;
   installationId?: string;
   descriptorSet?: string;
+  rate?: string;
+  maxConcurrent?: number;
 }
 
 export function addConnectionCommands(program: Command, output: Output): void {
@@ -62,6 +64,12 @@ export function addConnectionCommands(program: Command, output: Output): void {
     )
     .option('--app-id <id>', "for github-app: the app's id")
     .option('--installation-id <id>', "for github-app: the id of the app's installation")
+    .option('--rate <rate>', 'the most requests to send, such as 5/s or 100/m')
+    .option(
+      '--max-concurrent <count>',
+      'the most requests to have under way at once',
+      wholeNumber(1),
+    )
     .option('--descriptor-set <file>', 'a descriptor set, for a gRPC server that has no reflection')
     .action(async (name: string, options: SetOptions) => {
       const descriptorSet =
@@ -71,6 +79,8 @@ export function addConnectionCommands(program: Command, output: Output): void {
         baseUrl: options.baseUrl,
         auth: authOf(options),
         descriptorSet,
+        rate: options.rate,
+        maxConcurrent: options.maxConcurrent,
       });
       output.done(saved.connection && toJson(ConnectionSchema, saved.connection), `Set ${name}.`);
     });
@@ -103,6 +113,8 @@ const COLUMNS = {
   'base url': ({ baseUrl }: Connection) => baseUrl,
   auth: ({ auth }: Connection) => auth?.scheme.case,
   secret: ({ auth }: Connection) => auth?.secret,
+  limits: ({ rate, maxConcurrent }: Connection) =>
+    [rate, maxConcurrent && `${maxConcurrent} at once`].filter(Boolean).join(', ') || undefined,
 };
 
 function authOf(options: SetOptions): MessageInitShape<typeof ConnectionAuthSchema> | undefined {
@@ -130,7 +142,7 @@ function authOf(options: SetOptions): MessageInitShape<typeof ConnectionAuthSche
 
 async function save(connection: MessageInitShape<typeof ConnectionSchema>) {
   const connections = client(ConnectionService);
-  const updateMask = { paths: ['base_url', 'auth', 'descriptor_set'] };
+  const updateMask = { paths: ['base_url', 'auth', 'descriptor_set', 'rate', 'max_concurrent'] };
   const updating = connections.updateConnection({ connection, updateMask });
   const updated = await updating.catch(tolerate(Code.NotFound));
   return updated ?? connections.createConnection({ connection });

@@ -10,6 +10,7 @@ import {
   Gauge,
   GitBranch,
   Globe,
+  Hourglass,
   KeyRound,
   ListChecks,
   MessageSquare,
@@ -126,6 +127,10 @@ const LOOKS = new Map<Json | undefined, Look>([
       gist: ({ durationMs, until }) =>
         typeof durationMs === 'number' ? duration(durationMs) : textOf(until),
     },
+  ],
+  [
+    'wait-for-event',
+    { label: 'Wait for event', icon: Hourglass, tone: 'quiet', gist: text('resource') },
   ],
   [
     'call-pipeline',

@@ -272,6 +272,18 @@ wait:
     durationMs: How long to wait. Give either this or `until`.
     until: When to go on. It is an ISO 8601 instant, a path to one, or a template that gives one.
 
+wait-for-event:
+  about: A `wait-for-event` node waits until an event or a webhook names a [resource](../runs/events.md#resources). [Waiting for an event](../runs/events.md#waiting-for-an-event) has the details.
+  example: |
+    - id: paid
+      type: wait-for-event
+      config: { resource: 'order:{{order.id}}', types: [PaymentReceived], timeoutMs: 172800000, saveAs: payment }
+  fields:
+    resource: A template for the resource that the event must name.
+    types: The types of event to wait for. By default, any type will do.
+    timeoutMs: How long to wait. By default, there is no limit.
+    saveAs: Where to put the event, as `{ eventId, type, payload }`.
+
 approval:
   about: An `approval` node opens an approval request, and waits until people have chosen an action. [Approval requests](../people/approvals.md#in-a-graph) has the details.
   example: |

@@ -71,6 +71,7 @@ function checkGraph(graph: Json, at: Location): CheckResult {
     const { id, onError } = node;
     const { branches, ...result } = checkNode(node, [...at, member, index]);
     results.push(result);
+    if (isJsonObject(node.undo)) results.push(checkNode(node.undo, [...at, member, index, 'undo']));
     if (typeof id !== 'string') continue;
     nodes.push({
       index,

@@ -3,6 +3,8 @@ import { violation, type Location, type Violation } from '@penstock/validation';
 import { edgesOf, nestedGraphs, nodesMember, nodesOf, typeOf } from './outline';
 import { entriesOf, reachedFrom } from './wiring';
 
+const WITH_UNDO = 'step with an undo';
+
 interface ReachedNode {
   id: string;
   node: JsonObject;
@@ -42,8 +44,8 @@ export function demandsOf(graph: Json): Demands {
 export function gateViolations(definition: Json): Violation[] {
   return durableAmong(reachedNodesIn(definition, [])).map(({ id, type, at }) =>
     violation(
-      [...at, 'type'],
-      `This pipeline is a gate, and "${id}" has the type "${type}", which runs only in durable runs. ` +
+      [...at, type === WITH_UNDO ? 'undo' : 'type'],
+      `This pipeline is a gate, and "${id}" has ${type === WITH_UNDO ? 'an undo' : `the type "${type}"`}, which runs only in durable runs. ` +
         'Move it to a graph that an event starts, or set gate: false if nothing asks this one as a gate.',
     ),
   );
@@ -57,7 +59,8 @@ function durableAmong(reached: ReachedNode[]): DurableNode[] {
       type?.type === 'call-pipeline' &&
       isJsonObject(node.config) &&
       (node.config.handler ?? 'run') !== 'run';
-    return type && (type.durableOnly || callsCode) ? { id, type: type.type, at } : [];
+    if (type && (type.durableOnly || callsCode)) return { id, type: type.type, at };
+    return node.undo === undefined ? [] : { id, type: WITH_UNDO, at };
   });
 }
 

@@ -1,10 +1,10 @@
 import { closedObject, literal, nameSchema, nonEmptyText, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 import { NODE_TYPES } from '../nodes/catalog';
-import { durationSchema, numberSchema } from '../schemas/fields';
+import { numberSchema } from '../schemas/fields';
 import { loopSchema } from './loop';
-
-const MOST_ATTEMPTS = 100;
+import { retrySchema } from './retry';
+import { undoSchema } from './undo';
 
 /** What every node has. Its config is its type's business. */
 export const nodeShape = {
@@ -14,11 +14,8 @@ export const nodeShape = {
   config: literal.optional(),
   onError: oneOf('onError', ['abort', 'branch', 'continue']).optional(),
   // A gate does not retry, so there this changes nothing.
-  retry: closedObject({
-    maxAttempts: z.int().min(1).max(MOST_ATTEMPTS).optional(),
-    initialMs: durationSchema.optional(),
-    maxMs: durationSchema.optional(),
-  }).optional(),
+  retry: retrySchema.optional(),
+  undo: undoSchema.optional(),
   position: closedObject({ x: numberSchema, y: numberSchema }).optional(),
   // The name, without its extension, of the file that a table's rows came from. `export` writes that again.
   importedFrom: nameSchema().optional(),

@@ -3,6 +3,7 @@ import { demandsOf, type Demands } from '../definition/gate';
 import { writesOf } from '../definition/outline';
 import { graphSchema, type NodeDefinition } from '../definition/schema';
 import { longForm } from '../definition/short-form';
+import { undoIdOf } from '../definition/undo';
 import { entriesOf } from '../definition/wiring';
 import { mostBytesOfFindings } from '../logic/truth';
 import { NODE_TYPES } from '../nodes/catalog';
@@ -18,6 +19,7 @@ export interface CompiledNode {
   onError: 'abort' | 'branch' | 'continue';
   retry: RetryPolicy;
   run: RunNode;
+  undo: CompiledNode | undefined;
   /** No less than the size of any output of its steps, if that is known beforehand. */
   mostOutputBytes: number | undefined;
   /** Where each branch leads. The edge with no branch is under `undefined`. */
@@ -31,6 +33,7 @@ export interface Graph extends Demands {
   nodes: CompiledNode[];
   /** No node of it has an effect, or waits. */
   isPure: boolean;
+  hasUndo: boolean;
 }
 
 const DEFAULT_RETRY: RetryPolicy = { maxAttempts: 5, initialMs: 1000, maxMs: 60_000 };
@@ -54,6 +57,7 @@ function compileWithin(prefix: string, definition: Json): Graph {
     entry: checked(entriesOf(nodes, edges)[0]),
     nodes: [...nodes, ...nested.flatMap((graph) => graph.nodes)],
     isPure: parsed.nodes.every(({ type }) => NODE_TYPES.get(type)?.pure),
+    hasUndo: nodes.some(({ undo }) => undo) || nested.some(({ hasUndo }) => hasUndo),
     ...demandsOf(definition),
   };
 }
@@ -70,7 +74,10 @@ function compileNode(node: NodeDefinition, fullId: string, nested: Graph[]): Com
   const retry = node.retry ? retryPolicyOf(node.retry) : DEFAULT_RETRY;
   const mostOutputBytes = nodeType.recordsOnlyFindings && mostBytesOfFindings(config ?? {});
   const isStart = type === 'start';
-  return { id, fullId, type, isStart, onError, retry, run, mostOutputBytes, next: new Map() };
+  const undoId = undoIdOf(fullId);
+  const undo =
+    node.undo && compileNode({ retry: node.retry, ...node.undo, id: undoId }, undoId, nested);
+  return { id, fullId, type, isStart, onError, retry, run, undo, mostOutputBytes, next: new Map() };
 }
 
 function retryPolicyOf(given: Partial<RetryPolicy>): RetryPolicy {

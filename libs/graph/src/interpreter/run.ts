@@ -11,7 +11,8 @@ import type { Observers, Scope } from '../runtime/scope';
 import { StepError } from '../runtime/step-error';
 import { WorkMeter } from '../runtime/work';
 import type { Graph } from './compile';
-import { walk } from './walk';
+import { undoAll } from './undo';
+import { walk, type Undoable } from './walk';
 
 export interface RunOptions extends Observers {
   id: string;
@@ -69,9 +70,10 @@ export function readPath(
 export async function runGraph(graph: Graph, options: RunOptions): Promise<RunResult> {
   const scope = firstScope(options);
   const budget = new Budget(scope.run.limits);
-  const end = await walk(graph, scope, { effects: options.effects, budget });
+  const undoables: Undoable[] = [];
+  const end = await walk(graph, scope, { effects: options.effects, budget, undoables });
   const { failure } = end;
-  return {
+  const result: RunResult = {
     status: failure ? 'FAILED' : 'SUCCEEDED',
     output: end.scope.data,
     reasons: failure ? end.reasons : [],
@@ -84,4 +86,6 @@ export async function runGraph(graph: Graph, options: RunOptions): Promise<RunRe
     emittedEvents: failure ? [] : end.emittedEvents,
     steps: end.steps,
   };
+  if (failure && undoables.length > 0) await undoAll(undoables, failure, result);
+  return result;
 }

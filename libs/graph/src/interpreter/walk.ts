@@ -22,14 +22,30 @@ export interface WalkEnd {
   failure: StepError | undefined;
 }
 
+/** A step that has succeeded, and whose node has an `undo`. */
+export interface Undoable {
+  nodeId: string;
+  undo: CompiledNode;
+  /** As the step left it. */
+  scope: Scope;
+  effects: StepEffects;
+  within: Step['within'];
+}
+
 export interface WalkOptions {
+  /** All the walks of a run add to this one list, in the order in which their steps end. */
+  undoables: Undoable[];
   effects: Effects;
   budget: Budget;
   within?: Step['within'];
 }
 
 /** Follows a graph from its entry. It awaits only where a node does, or its turn is over. */
-export async function walk(graph: Graph, scope: Scope, options: WalkOptions): Promise<WalkEnd> {
+export async function walk(
+  graph: Pick<Graph, 'entry'>,
+  scope: Scope,
+  options: WalkOptions,
+): Promise<WalkEnd> {
   const { effects, budget } = options;
   const end: WalkEnd = {
     scope,
@@ -63,6 +79,18 @@ export async function walk(graph: Graph, scope: Scope, options: WalkOptions): Pr
     const startedAt = now;
     now = clock.now();
     result = running.finish(result, now - startedAt, end);
+    if (node.undo && !(result instanceof StepError)) {
+      const left = result.scope ?? end.scope;
+      left.drafts.release();
+      const { fullId: nodeId, undo } = node;
+      options.undoables.push({
+        nodeId,
+        undo,
+        scope: left,
+        effects: running.effects,
+        within: options.within,
+      });
+    }
     node =
       result instanceof StepError ? afterFailure(node, result, end) : advance(node, result, end);
   }
@@ -150,16 +178,17 @@ class RunningStep implements StepHost {
       durationMs: 0,
     };
     if (options.within) this.step.within = options.within;
-    this.effects = options.effects.beginStep(this.step, node.retry);
+    this.effects = options.effects.beginStep(this.step, node.retry, node.undo !== undefined);
   }
 
   async walkNested(graph: Graph, scope: Scope, element: Element): Promise<WalkEnd> {
     const { index } = element;
-    const { budget, within: outer } = this.options;
+    const { budget, undoables, within: outer } = this.options;
     const nodeId = outer ? `${outer.nodeId}/${this.node.id}` : this.node.id;
     const end = await walk(graph, scope, {
       effects: this.effects.forElement(element),
       budget,
+      undoables,
       within: { nodeId, index },
     });
     this.nested[index] = end;

@@ -21,6 +21,7 @@ import { switchNode } from './switch';
 import { transformNode } from './transform';
 import { validateNode } from './validate';
 import { waitNode } from './wait';
+import { waitForEventNode } from './wait-for-event';
 
 export const NODE_TYPES: ReadonlyMap<string, NodeType> = new Map(
   [
@@ -43,6 +44,7 @@ export const NODE_TYPES: ReadonlyMap<string, NodeType> = new Map(
     setSubjectKeyNode,
     applyOrderStatusNode,
     waitNode,
+    waitForEventNode,
     approvalNode,
     notifyNode,
     agentNode,

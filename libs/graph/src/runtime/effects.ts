@@ -9,7 +9,7 @@ import type { StatusEntry, Step } from './result';
  */
 export interface Effects {
   /** Called before each step of this graph. */
-  beginStep(step: Readonly<Step>, retry: RetryPolicy): StepEffects;
+  beginStep(step: Readonly<Step>, retry: RetryPolicy, hasUndo: boolean): StepEffects;
   /** Called before each node runs. A promise lets other work have a turn first. */
   yieldTurn(): Promise<void> | undefined;
 }
@@ -24,6 +24,8 @@ export interface StepEffects {
   act(action: Action): Promise<JsonObject | undefined>;
   /** Gives the graph that a `call-pipeline` runs inside this run. Without one, the call is an action. */
   callee?(pipeline: string): Callee | undefined | Promise<Callee | undefined>;
+  /** Gives the effects for this step's `undo`. A run that cannot undo anything lacks this. */
+  forUndo?(): Effects;
   /** Called once, when the step's record is complete. */
   end(errorClass: string | null): void;
 }
@@ -62,6 +64,15 @@ export interface QuotaTake {
   ordinal: number;
 }
 
+/** The result has the event's `eventId`, `type` and `payload`, or else `timedOut`. */
+export interface EventWait {
+  kind: 'wait-for-event';
+  resource: string;
+  /** An empty list stands for any type. */
+  types: string[];
+  timeoutMs: number | null;
+}
+
 /** A gate carries out only the first, and a durable run all. */
 export type Action =
   | QuotaTake
@@ -70,6 +81,7 @@ export type Action =
   | { kind: 'apply-order-status'; key: string; value: string; entry: StatusEntry }
   | { kind: 'wait'; durationMs: number }
   | { kind: 'wait'; until: string }
+  | EventWait
   | { kind: 'call-pipeline'; pipeline: string; handler: string; input: JsonObject }
   | { kind: 'approval'; options: JsonObject }
   | { kind: 'notify'; options: JsonObject }

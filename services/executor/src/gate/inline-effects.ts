@@ -23,6 +23,9 @@ import { cancelled } from '../shared/records/cancellation';
 import { stepTemplate } from '../shared/records/spans';
 import type { Callees } from './callees';
 
+/** The status with which a mock says that no event came. */
+const TIMED_OUT = 408;
+
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 
 /** The longest that a run computes before it lets other work have a turn. */
@@ -109,6 +112,10 @@ class InlineStep implements StepEffects {
     const mock = this.run.mocks?.get(fullNodeId(this.step));
     if (!mock) return undefined;
     if (kind === 'approval') return { votes: [], ...(isJsonObject(mock.body) && mock.body) };
+    if (action.kind === 'wait-for-event') {
+      if (mock.status === TIMED_OUT) return { timedOut: true };
+      return { eventId: null, type: action.types[0] ?? null, payload: mock.body };
+    }
     if (kind === 'agent') {
       const result = typeof mock.body === 'string' ? mock.body : printJson(mock.body);
       return { runId: null, result, structuredOutput: mock.body };

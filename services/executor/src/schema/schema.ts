@@ -14,6 +14,7 @@ import { AddAssumptions } from './1798884000000-add-assumptions';
 import { AddQuotas } from './1798970400000-add-quotas';
 import { AddGitHubPolls } from './1799056800000-add-github-polls';
 import { AddPersonalData } from './1799143200000-add-personal-data';
+import { AddFlows } from './1799229600000-add-flows';
 
 export const schema: Schema = {
   name: 'executor',
@@ -35,5 +36,6 @@ export const schema: Schema = {
     AddQuotas,
     AddGitHubPolls,
     AddPersonalData,
+    AddFlows,
   ],
 };

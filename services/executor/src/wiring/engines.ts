@@ -11,6 +11,7 @@ import { Upkeep } from '../engines/code/workers/upkeep';
 import { EagerRunner } from '../engines/graph/eager-runner';
 import { Progress } from '../engines/graph/progress';
 import { GraphRunner } from '../engines/graph/runner';
+import { resourcesForGraphs } from '../features/resources/graph-waits';
 import type { Deletions } from '../features/retention/deletions';
 import { SubjectActions } from '../features/subjects/actions';
 import type { Fence } from '../recovery/restores/fence';
@@ -42,6 +43,7 @@ export async function serveGraphs(
     effects,
     people,
     subjects,
+    resources: resourcesForGraphs(database, clock),
   };
 
   const eager = closers.add(

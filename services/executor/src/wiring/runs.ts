@@ -5,6 +5,7 @@ import { forgetEagerEntries } from '../engines/graph/eager-store';
 import { GraphEngine } from '../engines/graph/engine';
 import { giveBackQuotas } from '../engines/graph/quota-returns';
 import { recordUnfinishedCode } from '../engines/graph/replay-hazards';
+import { giveUpTurns } from '../engines/graph/turn-returns';
 import { Contexts } from '../features/people/contexts';
 import { People } from '../features/people/people';
 import { Watches } from '../features/resources/watches';
@@ -53,6 +54,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     watches.onRunsEnded,
     recordUnfinishedCode,
     giveBackQuotas,
+    giveUpTurns,
     releaseDelegated,
     answers.onRunsEnded,
     people.onRunsEnded,

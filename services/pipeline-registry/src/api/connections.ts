@@ -44,11 +44,13 @@ export function connectionHandlers(database: Database, changes: Changes) {
 
     updateConnection({ connection = create(ConnectionSchema), updateMask }, call) {
       const { organizationId } = call.caller;
-      const { name, baseUrl, auth, descriptorSet, etag } = connection;
+      const { name, baseUrl, auth, descriptorSet, rate, maxConcurrent, etag } = connection;
       const covers = maskedFields(updateMask, {
         base_url: baseUrl !== '',
         auth: auth !== undefined,
         descriptor_set: descriptorSet.length > 0,
+        rate: rate !== '',
+        max_concurrent: maxConcurrent !== 0,
       });
       return changes.commit(call, async (change) => {
         const stored = connectionMessage(await getConnection(change.sql, organizationId, name));
@@ -58,6 +60,8 @@ export function connectionHandlers(database: Database, changes: Changes) {
           baseUrl: covers('base_url') ? baseUrl : stored.baseUrl,
           auth: covers('auth') ? auth : stored.auth,
           descriptorSet: covers('descriptor_set') ? descriptorSet : stored.descriptorSet,
+          rate: covers('rate') ? rate : stored.rate,
+          maxConcurrent: covers('max_concurrent') ? maxConcurrent : stored.maxConcurrent,
         });
       });
     },

@@ -29,8 +29,8 @@ export async function readStored(
     add({ kind: 'variable', name, value });
   }
   for (const row of await wholeConnections(sql, where)) {
-    const { name, baseUrl, auth, descriptorSet } = connectionMessage(row);
-    add({ kind: 'connection', name, baseUrl, auth, descriptorSet });
+    const { name, baseUrl, auth, descriptorSet, rate, maxConcurrent } = connectionMessage(row);
+    add({ kind: 'connection', name, baseUrl, auth, descriptorSet, rate, maxConcurrent });
   }
   for (const { definition, ...settings } of await graphsOf(sql, organizationId)) {
     add({

@@ -1,4 +1,4 @@
-import { fields, invalidField, type ConnectionAuth } from '@penstock/api';
+import { fields, intervalMsOf, invalidField, type ConnectionAuth } from '@penstock/api';
 import { readDescriptorSet } from '@penstock/api/descriptors';
 import { headerNameFault } from '@penstock/graph';
 import { checked, isListed } from '@penstock/service-kit';
@@ -13,6 +13,8 @@ export interface ConnectionDraft {
   baseUrl: string;
   auth?: ConnectionAuth | undefined;
   descriptorSet: Uint8Array;
+  rate: string;
+  maxConcurrent: number;
 }
 
 const LARGEST_DESCRIPTOR_SET = 2 * 1024 * 1024;
@@ -59,16 +61,23 @@ const connectionRule = z.object({
   name: rules.name,
   baseUrl: httpUrl.refine((text) => !text.includes('?'), 'A base URL cannot have a query.'),
   auth: authRule.optional(),
+  rate: z
+    .string()
+    .refine(
+      (rate) => rate === '' || intervalMsOf(rate),
+      'This must be a rate such as 5/s, 100/m, 1000/h or 20/10s.',
+    ),
+  maxConcurrent: z.int().min(0).max(1000),
 });
 
 /** Refuses a connection that could never work, now and not at its first request. */
 export async function checkConnection(
   sql: EntityManager,
   organizationId: string,
-  { name, baseUrl, auth, descriptorSet }: ConnectionDraft,
+  { auth, descriptorSet, ...settings }: ConnectionDraft,
 ): Promise<void> {
   const scheme = auth?.scheme.case ? { [auth.scheme.case]: auth.scheme.value } : {};
-  checked(connectionRule, { name, baseUrl, auth: auth && { secret: auth.secret, ...scheme } });
+  checked(connectionRule, { ...settings, auth: auth && { secret: auth.secret, ...scheme } });
   if (descriptorSet.length > 0) checkDescriptorSet(descriptorSet);
   if (!auth) return;
   if (!auth.scheme.case) {
@@ -79,7 +88,9 @@ export async function checkConnection(
   if (!secret) {
     throw invalidField('auth.secret', `There is no secret "${auth.secret}". Set it first.`);
   }
-  const recipient = new URL(auth.scheme.case === 'oauth2' ? auth.scheme.value.tokenUrl : baseUrl);
+  const recipient = new URL(
+    auth.scheme.case === 'oauth2' ? auth.scheme.value.tokenUrl : settings.baseUrl,
+  );
   if (!isListed(secret.hosts, recipient)) {
     throw invalidField(
       'auth.secret',

@@ -41,6 +41,8 @@ async function save(
     baseUrl: draft.baseUrl,
     auth: draft.auth ? toJsonString(ConnectionAuthSchema, draft.auth) : null,
     descriptorSet: Buffer.from(draft.descriptorSet),
+    rate: draft.rate,
+    maxConcurrent: draft.maxConcurrent,
     etag: newEtag(),
     updatedAt: change.now,
   };

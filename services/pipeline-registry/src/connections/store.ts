@@ -11,6 +11,8 @@ export interface ConnectionRow {
   auth: string | null;
   /** Empty if it has none. It may be large, so a query leaves it out unless it asks for it. */
   descriptorSet?: Buffer;
+  rate: string;
+  maxConcurrent: number;
   etag: string;
   updatedAt: Date;
 }
@@ -22,6 +24,8 @@ export const Connections = new EntitySchema<ConnectionRow>({
     baseUrl: { type: 'text', name: 'base_url' },
     auth: { type: 'text', nullable: true },
     descriptorSet: { type: 'bytea', name: 'descriptor_set', select: false },
+    rate: columns.text,
+    maxConcurrent: { type: 'int', name: 'max_concurrent' },
     etag: columns.text,
     updatedAt: columns.updatedAt,
   },
@@ -58,6 +62,8 @@ export function connectionMessage(row: ConnectionRow) {
     baseUrl,
     auth: auth === null ? undefined : fromJsonString(ConnectionAuthSchema, auth),
     descriptorSet,
+    rate: row.rate,
+    maxConcurrent: row.maxConcurrent,
     etag,
     updatedAt: timestampOf(updatedAt),
   };

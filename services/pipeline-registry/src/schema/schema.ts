@@ -19,6 +19,7 @@ import { AddKeyMakers } from './1798795000000-add-key-makers';
 import { AddDescriptorSets } from './1798970400000-add-descriptor-sets';
 import { AddCodeNamespaces } from './1799143200000-add-code-namespaces';
 import { AddRedaction } from './1799146800000-add-redaction';
+import { AddConnectionLimits } from './1799229600000-add-connection-limits';
 
 export const schema: Schema = {
   name: 'registry',
@@ -47,5 +48,6 @@ export const schema: Schema = {
     AddDescriptorSets,
     AddCodeNamespaces,
     AddRedaction,
+    AddConnectionLimits,
   ],
 };

@@ -4,6 +4,7 @@ import { derivedId, newSpanId, traceAt, type Trace } from '@penstock/service-kit
 import type { EffectContext } from '../../runs/store/run';
 import type { DurableRun } from './durable-run';
 import { asFailure, backoffAfter, type Tried } from './retries';
+import type { WaitOptions } from './scheduler';
 import type { StepRecord } from './step-batches';
 
 type Attempt<T> = (trace: Trace, number: number) => Promise<Tried<T>>;
@@ -18,6 +19,12 @@ interface Attempted<T> extends Tried<T> {
   backoffMs?: number | undefined;
 }
 
+/**
+ * What a cancellation of the run does to a step. It `fails` most at once. One that has an undo
+ * `finishes its attempt`, so that it is known whether there is anything to undo. An undo `goes on`.
+ */
+export type OnCancellation = 'fails' | 'finishes its attempt' | 'goes on';
+
 /** The journal entries of one step: its attempts at an effect, and its suspensions. */
 export class Attempts {
   private entries = 0;
@@ -26,7 +33,13 @@ export class Attempts {
     private readonly run: DurableRun,
     private readonly record: StepRecord,
     private readonly policy: RetryPolicy,
+    readonly onCancellation: OnCancellation,
   ) {}
+
+  /** For the step's waits. */
+  get waitOptions(): WaitOptions {
+    return { isShielded: this.onCancellation === 'goes on' };
+  }
 
   /**
    * Tries until there is a value or a failure that another attempt would not fix. `thenWaits` says
@@ -39,7 +52,7 @@ export class Attempts {
   ): Promise<T> {
     const { run, record } = this;
     for (let number = 1; ; number++) {
-      const made = await this.journaled(() => this.make(number, attempt), thenWaits);
+      const made = await this.makeInTurn(number, attempt, thenWaits);
       const error = made.problem ?? null;
       const startedAt = new Date(made.startedAt).toISOString();
       const durationMs = made.endedAt - made.startedAt;
@@ -55,7 +68,9 @@ export class Attempts {
 
       run.batches.retry(record);
       await this.suspend(error);
-      await run.journal.waits().sleep(made.endedAt + made.backoffMs - run.deps.clock());
+      await run.journal
+        .waits()
+        .sleep(made.endedAt + made.backoffMs - run.deps.clock(), this.waitOptions);
     }
   }
 
@@ -65,10 +80,27 @@ export class Attempts {
    */
   async suspend(retrying: string | null, answered?: string): Promise<void> {
     const waits = this.run.journal.waits();
-    await this.run.journal.entry(this.nextName(), async () => {
-      await waits.announce(retrying, answered);
-      return null;
-    });
+    await this.once(() => waits.announce(retrying, answered));
+  }
+
+  /** Does some work of ours in an entry of its own. It is no attempt at the step's effect. */
+  async once(work: () => Promise<void>): Promise<void> {
+    const isShielded = this.onCancellation !== 'fails';
+    await this.run.journal.entry(this.nextName(), () => work().then(() => null), { isShielded });
+  }
+
+  /** Waiting for a turn uses up no attempt. */
+  private async makeInTurn<T extends Json>(
+    number: number,
+    attempt: Attempt<T>,
+    thenWaits: boolean,
+  ) {
+    const { journal, deps } = this.run;
+    for (;;) {
+      const made = await this.journaled(() => this.make(number, attempt), thenWaits);
+      if (made.deferredMs === undefined) return made;
+      await journal.waits().sleep(made.endedAt + made.deferredMs - deps.clock(), this.waitOptions);
+    }
   }
 
   private async settle<T>(made: Attempted<T>, number: number): Promise<T> {
@@ -95,7 +127,13 @@ export class Attempts {
         },
         work,
       );
-    return journal.entry(name, salvaging, thenWaits ? undefined : this.record);
+    const isShielded =
+      this.onCancellation === 'goes on' ||
+      (this.onCancellation === 'finishes its attempt' && !journal.isCancelled);
+    return journal.entry(name, salvaging, {
+      brief: thenWaits ? undefined : this.record,
+      isShielded,
+    });
   }
 
   /**
@@ -111,6 +149,10 @@ export class Attempts {
     // Before its entry is sealed, so that a replay knows of these values too.
     this.run.handover.redactor?.noteResult(tried.value);
     const times = { startedAt, endedAt: clock() };
+    if (tried.deferredMs !== undefined) {
+      await this.run.journal.waits().announce();
+      return { ...tried, ...times };
+    }
     const backoffMs = backoffAfter(number, tried, this.policy);
     if (backoffMs === undefined && !cutOff.aborted) return { ...tried, ...times, spanId };
 

@@ -7,6 +7,7 @@ import { targetOf } from '../../runs/admission/targets';
 import type { Answers } from '../../runs/children/answers';
 import { agentChildSpec, type ChildSpec } from '../../runs/children/child-specs';
 import { inheritanceOf } from '../../runs/children/inheritance';
+import { cancelDelegated } from '../../runs/children/release';
 import type { ChildAnswer } from '../../runs/store/answer';
 import { runsCausedBy } from '../../runs/store/rows';
 import type { EffectSpec, RunIdentity } from '../../runs/store/run';
@@ -51,6 +52,10 @@ export async function startChild(
     throw new StepError('chain_limit', child.outcome?.reasons[0] ?? '');
   }
   return child.id;
+}
+
+export function cancelChild({ runStore }: ChildrenDependencies, runId: string): Promise<void> {
+  return runStore.write((transaction) => cancelDelegated(transaction, [{ runId }]));
 }
 
 async function draftOf(catalog: Catalog, parent: Handover, call: ChildCall) {

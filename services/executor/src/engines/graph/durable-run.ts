@@ -7,10 +7,11 @@ import type { Catalog } from '../../shared/catalog/catalog';
 import type { RequestSender } from '../../shared/egress/sender';
 import type { Quotas } from '../../shared/quotas/quotas';
 import type { EffectNames } from './effect-names';
+import type { EventWaits } from './event-waits';
 import type { Handover } from './handover';
 import type { Journal } from './journal';
 import type { Memory } from './memory';
-import type { PeoplePort, SubjectsPort } from './ports';
+import type { PeoplePort, ResourcesPort, SubjectsPort } from './ports';
 import type { HandledFailures } from './replay-hazards';
 import type { Reporter } from './reporter';
 import type { StepBatches } from './step-batches';
@@ -27,6 +28,7 @@ export interface EffectDependencies {
   subjects: SubjectsPort;
   effects: EffectStore;
   people: PeoplePort;
+  resources: ResourcesPort;
 }
 
 /** What the steps of one execution share. A replay builds all of it anew. */
@@ -39,6 +41,7 @@ export interface DurableRun {
   names: EffectNames;
   memory: Memory;
   failures: HandledFailures;
+  eventWaits: EventWaits;
   /** Aborts when Restate no longer listens to this invocation. */
   cutOff: AbortSignal;
   /** The entries that `immediate` has written to the subject. */

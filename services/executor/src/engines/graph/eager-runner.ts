@@ -31,7 +31,7 @@ const RENEW_MS = 500;
 /** By an estimate that is several times too high. */
 const LARGE_INPUT_BYTES = 1024 * 1024;
 
-const WAITING_NODES = new Set(['wait', 'approval', 'call-pipeline', 'agent']);
+const WAITING_NODES = new Set(['wait', 'wait-for-event', 'approval', 'call-pipeline', 'agent']);
 
 interface EagerRunnerDependencies extends ExecutionDependencies {
   database: Database;
@@ -100,6 +100,8 @@ export class EagerRunner implements EagerEngine {
       spec.effects.edition === EDITION &&
       // A restored Postgres can have an older run as queued that Restate has begun since.
       timeOfId(id) >= this.since &&
+      // Restate ends a cancelled run that it has not begun without calling us, so nothing would be undone.
+      !graph.hasUndo &&
       !isBoundToWait(graph)
     );
   }

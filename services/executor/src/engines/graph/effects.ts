@@ -12,13 +12,13 @@ import {
   type StepEffects,
 } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
-import type { Redactor } from '@penstock/service-kit';
+import { derivedId, type Redactor } from '@penstock/service-kit';
 import type { ChildAnswer } from '../../runs/store/answer';
 import type { EffectContext } from '../../runs/store/run';
 import { noted, redactedEntry } from '../../shared/records/redaction';
 import { asStepError, awaitApproval } from './approvals';
 import { Attempts } from './attempts';
-import { resultOf, startChild, type ChildAction } from './children';
+import { cancelChild, resultOf, startChild, type ChildAction } from './children';
 import type { DurableRun } from './durable-run';
 import type { SubjectAction } from './ports';
 import { attemptRequest, describeRequest } from './requests';
@@ -36,29 +36,44 @@ interface Site {
    * that run one by one are told apart by order alone, which survives any edit of their list.
    */
   orderedContext: EffectContext;
+  /** For each step around it that has an undo, the names of the effects which that would undo. */
+  undoScopes: EffectContext[][];
+  /** Set if the graph is the undo of a step. */
+  undoing?: { step: string; names: EffectContext[] };
 }
 
 /** The effects of a durable run: each goes through its journal, and none is repeated. */
 export class DurableEffects implements Effects {
-  private steps = 0;
-
   constructor(
     private readonly run: DurableRun,
     private readonly site: Site,
+    private readonly counter = { steps: 0 },
+    /** An undo is counted among the steps of the outermost graph. */
+    private readonly outermost = counter,
   ) {}
 
   static of(run: DurableRun): DurableEffects {
     const { context } = run.handover.spec.effects;
-    return new DurableEffects(run, { place: [], context, orderedContext: context });
+    return new DurableEffects(run, { place: [], context, orderedContext: context, undoScopes: [] });
   }
 
-  beginStep(step: Readonly<Step>, retry: RetryPolicy): StepEffects {
-    const record = this.run.batches.begin(step, [...this.site.place, this.steps++]);
-    return new DurableStep(this.run, this.site, record, new Attempts(this.run, record, retry));
+  beginStep(step: Readonly<Step>, retry: RetryPolicy, hasUndo: boolean): StepEffects {
+    const { run, site } = this;
+    const record = run.batches.begin(step, [...site.place, this.counter.steps++]);
+    const undoScopes = hasUndo ? [...site.undoScopes, []] : site.undoScopes;
+    const unlessUndoing = undoScopes.length > 0 ? 'finishes its attempt' : 'fails';
+    const attempts = new Attempts(run, record, retry, site.undoing ? 'goes on' : unlessUndoing);
+    return new DurableStep(
+      run,
+      hasUndo ? { ...site, undoScopes } : site,
+      record,
+      attempts,
+      this.outermost,
+    );
   }
 
   yieldTurn(): Promise<void> | undefined {
-    return this.run.journal.yieldTurn();
+    return this.site.undoing ? undefined : this.run.journal.yieldTurn();
   }
 }
 
@@ -68,17 +83,32 @@ class DurableStep implements StepEffects {
     private readonly site: Site,
     private readonly record: StepRecord,
     private readonly attempts: Attempts,
+    private readonly outermost: { steps: number },
   ) {}
 
   forElement(element: Element): Effects {
     // Only Restate's journal records in which order elements that run side by side go on.
     if (element.isConcurrent) this.run.journal.waits();
     const context = this.run.names.ofElement(this.site.context, element);
-    return new DurableEffects(this.run, {
+    const site = {
       place: [...this.record.place, element.index],
       context,
       orderedContext: element.isConcurrent ? context : this.site.orderedContext,
-    });
+      undoScopes: this.site.undoScopes,
+    };
+    return new DurableEffects(this.run, site, { steps: 0 }, this.outermost);
+  }
+
+  /** An undo's effects are named for this run alone, so they have their own keys, and no replay reuses them. */
+  forUndo(): Effects {
+    const name = derivedId(this.run.handover.id, `undo ${this.record.place.join('.')}`);
+    const context = { byValue: name, byPosition: name };
+    const undoing = {
+      step: fullNodeId(this.record.step),
+      names: this.site.undoScopes.at(-1) ?? [],
+    };
+    const site = { place: [], context, orderedContext: context, undoScopes: [], undoing };
+    return new DurableEffects(this.run, site, this.outermost);
   }
 
   request(call: RequestCall): Promise<HttpReply> {
@@ -89,7 +119,11 @@ class DurableStep implements StepEffects {
     return this.attempts.untilSettled(names, async (trace, number) =>
       attemptRequest(
         deps,
-        { organizationId, trace },
+        {
+          organizationId,
+          trace,
+          queued: { runId: handover.id, step: this.record.place.join('.') },
+        },
         { call, description, isRetry: number > 1 },
         await memory.recall(names),
       ),
@@ -107,6 +141,9 @@ class DurableStep implements StepEffects {
     }
     const names = this.beginEffect(printJson(action));
     if (action.kind === 'wait') return this.wait(action, names);
+    if (action.kind === 'wait-for-event') {
+      return this.run.eventWaits.next(this.run, this.attempts, names, action);
+    }
     if (action.kind === 'call-pipeline' || action.kind === 'agent') {
       return noted(handover.redactor, await this.callChild(action, names));
     }
@@ -130,6 +167,10 @@ class DurableStep implements StepEffects {
     if (errorClass !== null && step.branch !== null) {
       this.run.failures.noteFailure(fullNodeId(step));
     }
+    const { undoing } = this.site;
+    const { failures, memory, handover } = this.run;
+    if (undoing && errorClass !== null) failures.noteFailedUndo(undoing.step);
+    else for (const names of undoing?.names ?? []) memory.noteUndone(names, handover.id);
     this.run.batches.end(this.record, errorClass);
   }
 
@@ -179,19 +220,39 @@ class DurableStep implements StepEffects {
     const waits = this.run.journal.waits();
     const awakeable = waits.awakeable<ChildAnswer>();
     const pipeline = action.kind === 'agent' ? AGENT_PIPELINE : action.pipeline;
-    const context = this.run.names.ofChild(this.site.context, pipeline);
-    const call = { action, awakeableId: awakeable.id, context, volatile: this.run.names.volatile };
+    const childNames = this.withinUndoScopes(this.run.names.ofChild(this.site.context, pipeline));
+
     const begin = async (): Promise<Tried<JsonObject>> => {
       const { anchor, value } = await memory.recall<JsonObject>(names);
       if (value) return { value, memo: { anchor }, recalled: true };
       await waits.announce();
+      // Once a child has been undone, it must not find its earlier results.
+      const { anchor: name } = await memory.recall(childNames);
+      const context =
+        name === childNames.byValue ? childNames : { byValue: name, byPosition: name };
+      const call = {
+        action,
+        awakeableId: awakeable.id,
+        context,
+        volatile: this.run.names.volatile,
+      };
       return { value: { runId: await startChild(deps, handover, call) } };
     };
     const started = await this.attempts.untilSettled(names, begin, { thenWaits: true });
     // What has been recalled holds more than the run's id.
-    if (Object.keys(started).length > 1) return started;
+    const { runId, ...recalled } = started;
+    if (typeof runId !== 'string' || Object.keys(recalled).length > 0) return started;
 
-    const answer = await awakeable.answer();
+    const answer = await awakeable
+      .answer(this.attempts.waitOptions)
+      .catch(async (cancellation: unknown) => {
+        if (this.attempts.onCancellation !== 'finishes its attempt') throw cancellation;
+        // The child may yet succeed, and must then be undone.
+        await this.attempts.once(() => cancelChild(deps, runId));
+        const last = await awakeable.answer({ isShielded: true });
+        if (last.status !== 'SUCCEEDED') throw cancellation;
+        return last;
+      });
     this.run.failures.noteFailure(answer.handledFailure);
     const value = resultOf(action, started, answer);
     memory.note(names, { anchor: names.byValue, value });
@@ -212,8 +273,13 @@ class DurableStep implements StepEffects {
 
   /** Gives the names of the effect that this step is about to attempt. */
   private beginEffect(description: string): EffectContext {
-    this.run.failures.noteEffect(fullNodeId(this.record.step));
-    return this.run.names.next(this.site.orderedContext, description);
+    if (!this.site.undoing) this.run.failures.noteEffect(fullNodeId(this.record.step));
+    return this.withinUndoScopes(this.run.names.next(this.site.orderedContext, description));
+  }
+
+  private withinUndoScopes(names: EffectContext): EffectContext {
+    for (const scope of this.site.undoScopes) scope.push(names);
+    return names;
   }
 }
 

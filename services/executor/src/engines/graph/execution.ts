@@ -5,6 +5,7 @@ import type { CompiledGraph } from '../../shared/catalog/compile';
 import type { DurableRun, EffectDependencies } from './durable-run';
 import { EffectNames } from './effect-names';
 import { DurableEffects } from './effects';
+import { EventWaits } from './event-waits';
 import type { Handover } from './handover';
 import type { Journal } from './journal';
 import { Memory } from './memory';
@@ -43,6 +44,7 @@ export function assemble(context: ServiceContext, deps: ExecutionDependencies, h
     reporter: new Reporter(context, deps.outbox, handover),
     names: new EffectNames(handover),
     written: new Set(),
+    eventWaits: new EventWaits(handover),
   } satisfies Omit<DurableRun, 'journal' | 'cutOff'>;
 }
 
@@ -69,6 +71,7 @@ export async function conclude(run: DurableRun, result: RunResult): Promise<Outc
   for (const { payload } of outcome.emittedEvents) run.handover.redactor?.note(payload);
   // A child that succeeds may yet be run again, by a replay of its parent.
   if (outcome.status !== 'SUCCEEDED' || run.handover.spec.parent) await run.memory.save();
+  await run.failures.saveFailedUndo();
   return outcome;
 }
 

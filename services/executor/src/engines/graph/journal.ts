@@ -1,3 +1,4 @@
+import type { WaitOptions } from './scheduler';
 import type { StepBatch, StepRecord } from './step-batches';
 
 /** A step that takes longer than this is shown in history while it runs. */
@@ -25,6 +26,10 @@ export function stillOpenIn({ opened }: StepBatch): StepRecord[] {
   return opened.filter(({ endedAt, attempts }) => endedAt === undefined && attempts.length === 0);
 }
 
+export interface EntryOptions extends WaitOptions {
+  brief?: StepRecord | undefined;
+}
+
 /** Where a run records its effects, so that none is repeated. It is in Postgres or in Restate. */
 export interface Journal {
   readonly isCancelled: boolean;
@@ -34,7 +39,11 @@ export interface Journal {
    * entry and did not finish it. A step that is `brief` ends with the work, as a rule, so its start
    * is reported only if that takes long.
    */
-  entry<T>(name: string, work: (isRepeat: boolean) => Promise<T>, brief?: StepRecord): Promise<T>;
+  entry<T>(
+    name: string,
+    work: (isRepeat: boolean) => Promise<T>,
+    options?: EntryOptions,
+  ): Promise<T>;
 
   /** Comes before each step. It gives a promise if the run must let other work have a turn. */
   yieldTurn(): Promise<void> | undefined;
@@ -48,9 +57,11 @@ export interface Waits {
   /** Tells the run store that the run is about to wait and, if so, for which failure. */
   announce(retrying?: string | null, answered?: string): Promise<void>;
   /** Holds no process, once Restate has suspended the run. */
-  sleep(ms: number): Promise<void>;
+  sleep(ms: number, options?: WaitOptions): Promise<void>;
   /** Something for another run to resolve, and the way to wait for it. */
-  awakeable<T>(): { id: string; answer: () => Promise<T> };
+  awakeable<T>(): { id: string; answer: (options?: WaitOptions) => Promise<T> };
   /** Waits for a named signal, which may have come already. */
   signal<T>(name: string): Promise<T>;
+  /** Waits for a signal that carries nothing, but for no longer than this. */
+  signalWithin(name: string, ms: number): Promise<void>;
 }

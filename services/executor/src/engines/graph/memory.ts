@@ -1,4 +1,4 @@
-import type { Redactor } from '@penstock/service-kit';
+import { derivedId, type Redactor } from '@penstock/service-kit';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { EffectContext, EffectSpec } from '../../runs/store/run';
 
@@ -34,6 +34,11 @@ export class Memory {
 
   note({ byValue, byPosition }: EffectContext, memo: Memo): void {
     if (this.spec.keeps) this.unsaved.set(byValue, memo).set(byPosition, memo);
+  }
+
+  /** Has a replay do this effect again, under a new key. */
+  noteUndone(names: EffectContext, runId: string): void {
+    this.note(names, { anchor: derivedId(runId, `undone ${names.byValue}`) });
   }
 
   /** Stores what has been noted since the last time. */

@@ -1,4 +1,4 @@
-import type { Action, RequestKind } from '@penstock/graph';
+import type { Action, EventWait, RequestKind } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import type { Redactor, Trace } from '@penstock/service-kit';
 import type { RunIdentity } from '../../runs/store/run';
@@ -47,4 +47,22 @@ export type SubjectAction<Kind extends SubjectActionKind = SubjectActionKind> = 
 export interface SubjectsPort {
   /** With the same effect key, doing an action again changes nothing. */
   perform(run: RunIdentity, action: SubjectAction, effect: string): Promise<JsonObject>;
+}
+
+/** The next event that a step would take. */
+export interface EventSearch extends Pick<EventWait, 'resource' | 'types'> {
+  run: RunIdentity;
+  since: Date;
+  /** The step's deadline, if it has one. */
+  until: Date | undefined;
+  exceptIds: string[];
+  /** If no such event is there and the deadline is still to come, the step with this number is signalled. */
+  watch: number;
+}
+
+export interface ResourcesPort {
+  /** The payload is JSON text, which may be sealed. */
+  nextEvent(
+    search: EventSearch,
+  ): Promise<{ eventId: string; type: string; payload: string } | 'watching' | 'timed out'>;
 }

@@ -7,7 +7,7 @@ import type { EffectSpec } from '../../runs/store/run';
 // A hazard is stored beside the results of its lineage, which a run shares with its children and
 // its replays. So it applies to every replay that would reuse those results, and lasts as long.
 
-const KINDS = ['effect-after-failure', 'unfinished-code'] as const;
+const KINDS = ['effect-after-failure', 'failed-undo', 'unfinished-code'] as const;
 
 const keyOf = (lineage: string, kind: ReplayHazard['kind']) => derivedId(lineage, `hazard ${kind}`);
 
@@ -38,6 +38,14 @@ export class HandledFailures {
   noteEffect(laterStep: string): void {
     if (this.first === undefined) return;
     this.hazard ??= { kind: 'effect-after-failure', failedStep: this.first, laterStep };
+  }
+
+  noteFailedUndo(step: string): void {
+    this.hazard ??= { kind: 'failed-undo', step };
+  }
+
+  async saveFailedUndo(): Promise<void> {
+    if (this.hazard?.kind === 'failed-undo') await this.save();
   }
 
   /** Call it before an effect is attempted, so that a run which is then killed or lost is known. */

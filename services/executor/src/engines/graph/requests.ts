@@ -6,10 +6,11 @@ import {
   type RequestCall,
 } from '@penstock/graph';
 import { printJson } from '@penstock/json';
-import { derivedId, type Trace } from '@penstock/service-kit';
+import { derivedId } from '@penstock/service-kit';
 import { isRetryableStatus, retryAfterMs } from '@penstock/service-kit/egress/statuses';
 import type { Catalog } from '../../shared/catalog/catalog';
-import type { RequestSender } from '../../shared/egress/sender';
+import type { RequestSender, Sender } from '../../shared/egress/sender';
+import { Deferred } from '../../shared/egress/throttles';
 import type { Memo } from './memory';
 import { asFailure, type Tried } from './retries';
 
@@ -34,7 +35,7 @@ export function describeRequest({ connection, shown }: RequestCall): string {
 /** Makes one attempt at a request, unless a run that this one replays has had its reply. */
 export async function attemptRequest(
   { clock, catalog, sender }: RequestsDependencies,
-  asker: { organizationId: string; trace: Trace },
+  asker: Sender,
   { call, description, isRetry }: { call: RequestCall; description: string; isRetry: boolean },
   earlier: Memo<HttpReply>,
 ): Promise<Tried<HttpReply>> {
@@ -62,6 +63,7 @@ export async function attemptRequest(
     const afterMs = retryAfterMs(value.headers['retry-after']?.toString(), clock());
     return { value, memo, problem, retryable: { afterMs } };
   } catch (error) {
+    if (error instanceof Deferred) return { deferredMs: error.waitMs };
     return { ...asFailure<HttpReply>(error), memo };
   }
 }

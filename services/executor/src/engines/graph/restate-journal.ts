@@ -1,17 +1,18 @@
 import { parseOwnJson, printJson } from '@penstock/json';
 import type { Redactor } from '@penstock/service-kit';
-import type { internal, Serde } from '@restatedev/restate-sdk';
+import { RestatePromise, serde, type internal, type Serde } from '@restatedev/restate-sdk';
 import {
   BRIEF_MS,
   decisionsIn,
   openingTimesIn,
   stillOpenIn,
   type Entry,
+  type EntryOptions,
   type Journal,
   type Waits,
 } from './journal';
 import type { Reporter } from './reporter';
-import type { Scheduler } from './scheduler';
+import type { Scheduler, WaitOptions } from './scheduler';
 import type { StepBatch, StepBatches, StepRecord } from './step-batches';
 import type { Suspender } from './suspender';
 
@@ -69,7 +70,7 @@ export class RestateJournal implements Journal, Waits {
   async entry<T>(
     name: string,
     work: (isRepeat: boolean) => Promise<T>,
-    brief?: StepRecord,
+    { brief, isShielded }: EntryOptions = {},
   ): Promise<T> {
     const { restate, scheduler, suspender, batches, reporter, beforeWork, onError } = this.deps;
     const batch = batches.cut();
@@ -103,7 +104,7 @@ export class RestateJournal implements Journal, Waits {
       restate.run(name, () => suspender.during(perform), {
         serde: exactJson<Entry<T>>(this.deps.redactor),
       });
-    return (await scheduler.wait(command, { accept })).value;
+    return (await scheduler.wait(command, { accept, isShielded })).value;
   }
 
   yieldTurn(): Promise<void> | undefined {
@@ -118,16 +119,20 @@ export class RestateJournal implements Journal, Waits {
     return this.deps.announce(retrying, answered);
   }
 
-  async sleep(ms: number): Promise<void> {
+  async sleep(ms: number, options?: WaitOptions): Promise<void> {
     const { scheduler, restate, suspender } = this.deps;
     await scheduler.wait(() => restate.sleep(Math.max(0, Math.ceil(ms))), {
+      ...options,
       isLong: ms > suspender.afterMs,
     });
   }
 
-  awakeable<T>(): { id: string; answer: () => Promise<T> } {
+  awakeable<T>() {
     const { id, promise } = this.deps.restate.awakeable(exactJson<T>(this.deps.redactor));
-    return { id, answer: () => this.deps.scheduler.wait(() => promise) };
+    return {
+      id,
+      answer: (options?: WaitOptions) => this.deps.scheduler.wait(() => promise, options),
+    };
   }
 
   signal<T>(name: string): Promise<T> {
@@ -137,6 +142,16 @@ export class RestateJournal implements Journal, Waits {
         isLong: true,
       },
     );
+  }
+
+  async signalWithin(name: string, ms: number): Promise<void> {
+    const { scheduler, restate } = this.deps;
+    const either = () => {
+      const signal = restate.signal(name, serde.binary);
+      if (ms === Infinity) return signal;
+      return RestatePromise.race([signal, restate.sleep(Math.max(0, Math.ceil(ms)))]);
+    };
+    await scheduler.wait(either, { isLong: true });
   }
 
   /**

@@ -20,6 +20,8 @@ export interface Tried<T> {
   memo?: Omit<Memo, 'value'>;
   /** The value is an earlier run's. */
   recalled?: true;
+  /** Set if it was not made, since its turn at a connection comes only after about this long. */
+  deferredMs?: number;
 }
 
 /** How long to wait after an attempt, counted from 1. `undefined` if there is to be no other. */

@@ -14,6 +14,12 @@ interface Waiter {
   settled: RestatePromise<() => void>;
   reject: (error: StepError) => void;
   isLong: boolean;
+  isShielded: boolean;
+}
+
+export interface WaitOptions {
+  /** A cancellation of the run does not end this wait. */
+  isShielded?: boolean | undefined;
 }
 
 /**
@@ -39,9 +45,13 @@ export class Scheduler {
    */
   wait<T>(
     command: () => RestatePromise<T>,
-    { accept, isLong = false }: { accept?: (value: T) => void; isLong?: boolean } = {},
+    {
+      accept,
+      isLong = false,
+      isShielded = false,
+    }: WaitOptions & { accept?: (value: T) => void; isLong?: boolean } = {},
   ): Promise<T> {
-    if (this.cancelled) return Promise.reject(cancellation());
+    if (this.cancelled && !isShielded) return Promise.reject(cancellation());
     return new Promise((resolve, reject) => {
       const settled = command().map((value, failure) => () => {
         this.waiters.delete(waiter);
@@ -51,7 +61,7 @@ export class Scheduler {
         accept?.(result);
         resolve(result);
       });
-      const waiter = { settled, reject, isLong };
+      const waiter = { settled, reject, isLong, isShielded };
       this.waiters.add(waiter);
     });
   }
@@ -89,15 +99,18 @@ export class Scheduler {
   private async resumeNext(): Promise<void> {
     const [first, ...others] = [...this.waiters].map(({ settled }) => settled);
     try {
-      const resume = await (first && others.length > 0
-        ? RestatePromise.race([first, ...others])
-        : first);
+      // A cancellation spoils the promise that is awaited, so a shielded one is awaited through a race.
+      const needsRace = others.length > 0 || [...this.waiters].some(({ isShielded }) => isShielded);
+      const resume = await (first && needsRace ? RestatePromise.race([first, ...others]) : first);
       resume?.();
     } catch (error) {
       if (!(error instanceof CancelledError)) throw error;
       this.cancelled = true;
-      for (const { reject } of this.waiters) reject(cancellation());
-      this.waiters.clear();
+      for (const waiter of this.waiters) {
+        if (waiter.isShielded) continue;
+        waiter.reject(cancellation());
+        this.waiters.delete(waiter);
+      }
     }
   }
 }

@@ -9,7 +9,7 @@ import {
   type BacktestPipelineResponse,
   type RunDocument,
 } from '@penstock/api';
-import { compileGraph, sameMeaning, type Graph } from '@penstock/graph';
+import { compileGraph, isUndoId, sameMeaning, type Graph } from '@penstock/graph';
 import { parseOwnJson, type Json } from '@penstock/json';
 import {
   parsePayload,
@@ -125,7 +125,9 @@ export class Backtests {
     const runs: RunDocument[] = [];
     for (const json of runsJson) {
       await surroundings.yieldTurn();
-      runs.push(parseOwnJson<RunDocument>(json));
+      const run = parseOwnJson<RunDocument>(json);
+      // A backtest undoes nothing.
+      runs.push({ ...run, steps: run.steps.filter(({ nodeId }) => !isUndoId(nodeId)) });
     }
     const events = await this.eventsOf(runs);
     for (const run of runs) {

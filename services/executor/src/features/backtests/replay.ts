@@ -24,6 +24,7 @@ import { failedLoopsOf } from './timing';
 /** Where one of these is new, the run depends on an answer that nobody has given. */
 const ANSWERED = new Map<Action['kind'], string>([
   ['approval', 'ask people something else'],
+  ['wait-for-event', 'wait for another event'],
   ['call-pipeline', 'call a child with another input'],
   ['agent', 'ask an agent something else'],
   ['apply-order-status', 'look for another order'],

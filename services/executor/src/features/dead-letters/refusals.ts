@@ -67,6 +67,9 @@ function explain(hazard: ReplayHazard): string {
     const [failed, later] = [hazard.failedStep, hazard.laterStep].map((id) => JSON.stringify(id));
     return `It handled the failure of ${failed} and then ran ${later}, which may have undone an earlier step.`;
   }
+  if (hazard.kind === 'failed-undo') {
+    return `The undo of ${JSON.stringify(hazard.step)} has failed, so that step may or may not have been undone.`;
+  }
   return hazard.kind === 'unfinished-code'
     ? `Its child "${hazard.pipeline}" is code that stopped part way, and any replay repeats that child's finished steps.`
     : 'History does not hold all that it did, so it may have undone one of its own steps.';

@@ -11,6 +11,7 @@ export interface Mention {
   organizationId: string;
   resource: string;
   eventId: string;
+  type: string;
   source: string;
   author: string;
   resources: string[];
@@ -49,7 +50,10 @@ function valuesOf({ organizationId, resource, cursor, until, authors, ignoredAut
  * A resource's events take their positions under this lock, so they commit in that order, and none
  * can slip in behind a cursor or between a look and a watch.
  */
-async function lock(sql: EntityManager, all: Pick<Mention, 'organizationId' | 'resource'>[]) {
+export async function lockResources(
+  sql: EntityManager,
+  all: Pick<Mention, 'organizationId' | 'resource'>[],
+) {
   await lockNames(
     sql,
     all.map(({ organizationId, resource }) => `${organizationId}/${resource}`),
@@ -58,7 +62,7 @@ async function lock(sql: EntityManager, all: Pick<Mention, 'organizationId' | 'r
 
 /** Says whether some step was waiting for one of them. */
 export async function addMentions(sql: EntityManager, mentions: Mention[], now: Date) {
-  await lock(sql, mentions);
+  await lockResources(sql, mentions);
   const { source, values } = givenRows(mentions, {
     organization_id: ['uuid', (each) => each.organizationId],
     resource: ['text', (each) => each.resource],
@@ -66,17 +70,19 @@ export async function addMentions(sql: EntityManager, mentions: Mention[], now: 
     source: ['text', (each) => each.source],
     author: ['text', (each) => each.author],
     resources: ['text', (each) => JSON.stringify(each.resources)],
+    type: ['text', (each) => each.type],
   });
   const due: unknown[] = await sql.query(
     `with added as (
        insert into resource_events (organization_id, resource, event_id, source, author, resources, created_at)
        select organization_id, resource, event_id, source, author,
-              array(select json_array_elements_text(resources::json)), $7
-       from ${source} returning organization_id, resource, author
+              array(select json_array_elements_text(resources::json)), $8
+       from ${source}
      ), due as (
-       update watches w set is_due = true from added
-       where w.organization_id = added.organization_id and w.resource = added.resource
-         and ${passes('added.author', 'w.authors', 'w.ignored_authors')}
+       update watches w set is_due = true from ${source}
+       where w.organization_id = given.organization_id and w.resource = given.resource
+         and ${passes('given.author', 'w.authors', 'w.ignored_authors')}
+         and (w.types = '{}' or given.type = any(w.types))
        returning 1
      )
      select from due limit 1`,
@@ -105,7 +111,7 @@ export async function cursorAt(
 /** Says that an event is there already, or else leaves a watch for the next. */
 export async function watchResource(sql: EntityManager, query: Query): Promise<boolean> {
   const { runId, step, organizationId, resource, authors, ignoredAuthors } = query;
-  await lock(sql, [query]);
+  await lockResources(sql, [query]);
   const found: unknown[] = await sql.query(
     `select from resource_events r where ${MATCHES} limit 1`,
     valuesOf(query),

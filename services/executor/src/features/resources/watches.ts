@@ -25,9 +25,15 @@ export class Watches {
   /** Files new events under the resources that they name. */
   readonly onArrival: ArrivalHook = async (transaction, arrivals) => {
     const mentions = arrivals.flatMap(
-      ({ organizationId, id, startedBy, author, resources: named }) => {
+      ({ organizationId, id, events: [first], startedBy, author, resources: named }) => {
         const resources = [...new Set(named)];
-        const event = { organizationId, eventId: id, source: startedBy, author: author ?? '' };
+        const event = {
+          organizationId,
+          eventId: id,
+          type: first?.type ?? '',
+          source: startedBy,
+          author: author ?? '',
+        };
         const filed = [...new Set(resources.map(filedAs))];
         return filed.map((resource) => ({ ...event, resource, resources }));
       },
@@ -37,12 +43,14 @@ export class Watches {
     }
   };
 
-  /** Code that has not succeeded may have left steps waiting. */
-  readonly onRunsEnded: EndHook = async ({ sql }, ends) => {
+  /** A run that has not succeeded may have left steps waiting, and so may a graph whose wait has timed out. */
+  readonly onRunsEnded: EndHook = async ({ lastWrites }, ends) => {
     const ids = ends.flatMap(({ run }) =>
-      run.spec.code && run.status !== 'SUCCEEDED' ? run.id : [],
+      run.invocationId && !(run.spec.code && run.status === 'SUCCEEDED') ? run.id : [],
     );
-    if (ids.length > 0) await sql.query('delete from watches where run_id = any($1)', [ids]);
+    if (ids.length > 0) {
+      lastWrites.push({ text: 'delete from watches where run_id = any($1)', values: [ids] });
+    }
   };
 
   close(): Promise<void> {

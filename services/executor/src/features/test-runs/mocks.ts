@@ -23,7 +23,14 @@ export const mocksSchema = namedMembers(
 
 export type Mocks = z.output<typeof mocksSchema>;
 
-const MOCKABLE = ['http-request', 'grpc-request', 'call-pipeline', 'approval', 'agent'];
+const MOCKABLE = [
+  'http-request',
+  'grpc-request',
+  'call-pipeline',
+  'wait-for-event',
+  'approval',
+  'agent',
+];
 
 /** Graphs that call each other along many ways have far more full ids than nodes. */
 const MOST_MOCKABLE = 10_000;
@@ -63,7 +70,7 @@ export function repliesOf(mocks: Mocks, graph: Graph, callees?: Callees): Map<st
     .map((name) => ({
       path: `mocks.${name}`,
       message: unknownName(
-        'http-request, grpc-request, call-pipeline, approval or agent node',
+        'http-request, grpc-request, call-pipeline, wait-for-event, approval or agent node',
         name,
         names,
       ),

@@ -7,6 +7,7 @@ import {
 } from '@penstock/api';
 import type { MemberCall, Message, TraceHeaders } from '@penstock/service-kit';
 import { createBirpc } from 'birpc';
+import type { ExecuteThrottling } from '../../shared/egress/throttles';
 import type { Taker } from '../../shared/quotas/quotas';
 import type { GateCalls } from '../calls';
 import type { GateAnswer, GateGraph } from '../gate';
@@ -45,6 +46,7 @@ export interface MainFunctions {
   /** The take and its result are JSON texts, since an exact number cannot pass between threads. */
   takeQuota(taker: Taker, takeJson: string): Promise<string>;
   giveBackQuotas(runId: string): Promise<void>;
+  executeThrottling: ExecuteThrottling;
   sendPacked(messages: Message[]): Promise<void>;
   countLostSpans(cause: string, spans: number): void;
   countVerdicts(verdicts: GateAnswer['verdict'][]): void;

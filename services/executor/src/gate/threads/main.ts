@@ -8,6 +8,7 @@ import { LRUCache } from 'lru-cache';
 import type { Asker } from '../../shared/catalog/catalog';
 import { COMPILED_GROWTH } from '../../shared/catalog/compile';
 import { RequestSender } from '../../shared/egress/sender';
+import { Throttles } from '../../shared/egress/throttles';
 import type { Quotas } from '../../shared/quotas/quotas';
 import { gateCalls } from '../calls';
 import { Gate, type GateAnswer } from '../gate';
@@ -93,7 +94,8 @@ const quotas: Pick<Quotas, 'take' | 'giveBack'> = {
   take: async (taker, take) => parseOwnJson(await main.takeQuota(taker, printJson(take))),
   giveBack: (runId) => main.giveBackQuotas(runId),
 };
-const sender = closers.add(new RequestSender(context, catalog));
+const throttles = new Throttles(main.executeThrottling, context.clock);
+const sender = closers.add(new RequestSender(context, catalog, throttles));
 const runs = new InlineRuns(context, {
   catalog,
   sender,

@@ -10,6 +10,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { Asker, Catalog } from '../../shared/catalog/catalog';
+import type { ExecuteThrottling } from '../../shared/egress/throttles';
 import type { Quotas } from '../../shared/quotas/quotas';
 import type { GateCalls } from '../calls';
 import type { GateDependencies } from '../gate';
@@ -21,6 +22,7 @@ const PROGRAM = new URL('./gate-thread.js', import.meta.url);
 export interface ThreadDependencies extends Pick<GateDependencies, 'onVerdict'> {
   catalog: Catalog;
   quotas: Quotas;
+  executeThrottling: ExecuteThrottling;
   outbox: Outbox;
 }
 
@@ -79,6 +81,7 @@ export class GateThread {
 function mainFunctions({
   catalog,
   quotas,
+  executeThrottling,
   outbox,
   onVerdict,
 }: ThreadDependencies): Omit<MainFunctions, 'countLostSpans'> {
@@ -106,6 +109,7 @@ function mainFunctions({
     takeQuota: async (taker, takeJson) =>
       printJson(await quotas.take(taker, parseOwnJson(takeJson))),
     giveBackQuotas: (runId) => quotas.giveBack(runId),
+    executeThrottling,
     sendPacked: (messages) => outbox.sendPacked(messages),
     countVerdicts: (verdicts) => verdicts.forEach(onVerdict),
   };

@@ -3,7 +3,10 @@ import type { RunTransaction } from '../store/transaction';
 import { removeDelegations, type Delegation } from './delegations';
 
 /** Cancels the runs that these steps wait for, unless they are being stopped already. */
-export async function cancelDelegated({ sql, now }: RunTransaction, delegations: Delegation[]) {
+export async function cancelDelegated(
+  { sql, now }: RunTransaction,
+  delegations: Pick<Delegation, 'runId'>[],
+) {
   if (delegations.length === 0) return;
   await sql.query(
     `update runs set wish = 'cancel', wish_due_at = $2

@@ -16,15 +16,13 @@ import { authHeader, findConnection, resolveUrl } from './connections';
 import { createExchange, type Exchange, type Outgoing } from './exchange';
 import type { GrpcClient } from './grpc/client';
 import { encodeBody } from './request-bodies';
+import type { Requester, Throttles } from './throttles';
 import { Tokens, tokenSourceOf } from './tokens';
 import { Interrupter } from './transfer';
 
 /** On whose behalf a request is sent. */
-interface Sender {
-  organizationId: string;
+export interface Sender extends Requester {
   trace: Trace;
-  /** Aborts when nobody waits for the reply any more. */
-  gone?: AbortSignal;
 }
 
 /** One step's request, while it is being sent. */
@@ -48,6 +46,7 @@ export class RequestSender {
   constructor(
     private readonly context: ServiceContext,
     private readonly catalog: Pick<Catalog, 'secret' | 'descriptorSet'>,
+    private readonly throttles: Throttles,
   ) {
     const { env, clock } = context;
     this.egress = new Egress(env);
@@ -74,16 +73,20 @@ export class RequestSender {
       requireListed(environment, url);
       for (const each of secretNames) reveal(secrets, each, url);
 
-      const reply = await within(request, sender.gone, url, (interrupter) =>
-        this.authenticated(outgoing, connection, secrets, {
-          exchange: protocol.exchange,
-          refusal: protocol.refusal,
-          sender,
-          environment,
-          scrubber,
-          interrupter,
-        }),
-      );
+      const send = () =>
+        within(request, sender.gone, url, (interrupter) =>
+          this.authenticated(outgoing, connection, secrets, {
+            exchange: protocol.exchange,
+            refusal: protocol.refusal,
+            sender,
+            environment,
+            scrubber,
+            interrupter,
+          }),
+        );
+      const reply = await (connection
+        ? this.throttles.inTurn(connection, sender, timeoutMs, send)
+        : send());
       return scrubbed(reply, scrubber);
     } catch (error) {
       if (error instanceof EgressDenied) {
