@@ -166,7 +166,10 @@ test('no sealed column is left out of a rotation', async () => {
      from information_schema.columns where column_name like 'sealed%' order by 1`,
   );
   expect(columns.map(({ name }) => name)).toEqual([
+    // Its key is an organization's own, which is in `sealed_data_key`.
+    'executor.runs.sealed',
     'notifier.channels.sealed',
+    'registry.organizations.sealed_data_key',
     'registry.secrets.sealed_value',
     'registry.webhooks.sealed_old_secret',
     'registry.webhooks.sealed_secret',

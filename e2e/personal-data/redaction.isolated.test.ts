@@ -23,6 +23,7 @@ const CARD = '4929173650818427';
 /** This one first appears in a partner's reply, and that one in a form. */
 const ISSUED = '5310846297135508';
 const TYPED = '6011584930276413';
+const TAX_ID = '529.982.247-25';
 /** It travels beside the card and is not redacted, which shows that the searches work. */
 const CONTROL = 'control-7c1e9b2f4a';
 
@@ -207,6 +208,25 @@ test('an event, a retry, an approval with a form, a child and an emitted event',
   expect(answered.answer.dataJson).toBe('{"cardNumber":"[redacted]"}');
 });
 
+test('a value stays out of a message in Markdown, and of a text that is cut short', async () => {
+  const say = {
+    id: 'say',
+    type: 'notify',
+    config: { parseMode: 'markdown', text: '*Tax id* {{order.customer.cpf}}' },
+  };
+  const check = {
+    id: 'check',
+    type: 'if',
+    config: { conditions: { field: 'cardNumber', op: 'eq', value: 'other' } },
+  };
+  const input = { cardNumber: TYPED.repeat(20), order: { customer: { cpf: TAX_ID } } };
+  const { steps } = await tenant.runDurably(chain(say, check), input);
+  expect(steps.map(({ status }) => status)).toEqual(['SUCCEEDED', 'SUCCEEDED']);
+  expect(steps[1].output.decidedBy[0].actual).toBe('[redacted]…');
+  await office.drained();
+  expect(JSON.stringify(world.telegram.messages)).toContain('Tax id [redacted]');
+});
+
 test('a webhook, its dead letter and the replay of that', async () => {
   let isUp = false;
   const [first, bank] = [echoing(), partner.route(() => (isUp ? { body: {} } : { status: 400 }))];
@@ -300,7 +320,7 @@ test('after all that, no dump, file, span, log or message has any of the values'
   expect(filesWith(stack, CONTROL).join()).toMatch(/nats.*extra-0.log|extra-0.log.*nats/s);
   expect(filesWith(stack, 'penstock-outcome').join()).toContain('restate');
 
-  for (const value of [CARD, ISSUED, TYPED]) {
+  for (const value of [CARD, ISSUED, TYPED, TAX_ID]) {
     expect([tablesWith(stack, value), filesWith(stack, value)]).toEqual([[], []]);
     expect(holds(sent + spans, value)).toBe(false);
   }

@@ -52,7 +52,14 @@ export function occurrences(text: string, needles: Needles, layers = 2): Found[]
     if (found.length === 0) continue;
     const origins = originsOf(text, escaping);
     for (const [start, end, needle] of found) {
-      spans.push([origins[start] ?? 0, origins[end] ?? text.length, needle]);
+      let last = origins[end] ?? text.length;
+      // A line break after it has been decoded to nothing, and is no part of it.
+      while (text[last - 1] === '\n' || text[last - 1] === '\r') last--;
+      spans.push([
+        origins[start] ?? 0,
+        needle.endsWith('\n') ? (origins[end] ?? text.length) : last,
+        needle,
+      ]);
     }
   }
   return spans;

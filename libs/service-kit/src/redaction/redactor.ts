@@ -72,6 +72,11 @@ export class Redactor {
     return this.scrubber.text(text);
   }
 
+  /** For text that has some characters swapped for others, one for one. `plain` is how it reads. */
+  disguisedText(text: string, plain: string): string {
+    return this.scrubber.disguisedText(text, plain);
+  }
+
   /** Gives the same object if there is nothing to redact in it. */
   value(value: Json): Json {
     return this.scrubber.value(value, true, this.root);
@@ -126,6 +131,7 @@ export class Redactor {
     if (this.noted.has(value) || value.trim() === '' || value === REDACTED) return;
     this.noted.add(value);
     this.lookFor(value);
+    if (value.includes('\r')) this.add(value.replace(/\r\n?/g, '\n'));
   }
 
   private lookFor(value: string): void {

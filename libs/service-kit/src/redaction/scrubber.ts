@@ -50,6 +50,11 @@ export class Scrubber {
     return replaced(text, this.find(text, withWords));
   }
 
+  /** For text that has some characters swapped for others, one for one. `plain` is how it reads. */
+  disguisedText(text: string, plain: string): string {
+    return replaced(text, this.find(plain, true));
+  }
+
   /** For a header's name, which has lost its letter case. */
   lowerCaseText(text: string): string {
     const forms = new Needles();

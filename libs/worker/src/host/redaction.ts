@@ -1,5 +1,5 @@
-import { inspect } from 'node:util';
-import { JsonError, parseJson, printJson, type Json } from '@penstock/json';
+import { format, inspect } from 'node:util';
+import { JsonError, parseJson, printJson, printPlain, type Json } from '@penstock/json';
 import { withCauses } from '@penstock/sdk/errors';
 import { isSealed, type DataKey } from '@penstock/service-kit/redaction/data-key';
 import { Redactor } from '@penstock/service-kit/redaction/redactor';
@@ -70,6 +70,18 @@ export class RunRedaction {
 
   text(text: string): string {
     return this.paths ? this.seen.text(text) : text;
+  }
+
+  /** What is logged inside a step may be a partner's reply that has not been noted yet. */
+  logLine(parts: unknown[]): string {
+    for (const part of this.paths ? parts : []) {
+      try {
+        this.seen.noteResult(parseJson(printPlain(part) ?? 'null'));
+      } catch {
+        // An object that refers to itself is no reply.
+      }
+    }
+    return this.text(format(...parts));
   }
 
   /** A replay is compared by the names of its steps. */

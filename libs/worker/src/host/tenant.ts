@@ -1,6 +1,5 @@
 import type http2 from 'node:http2';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { format } from 'node:util';
 import { serviceNameOf, type WorkerSettings } from '@penstock/api';
 import { inputJudge, Inputs } from '@penstock/restate';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
@@ -89,5 +88,5 @@ const consoleOfRuns: LoggerTransport = ({ source, level, replaying, context }, .
   const isAuthors = ['USER'].includes(source);
   if (!isAuthors || replaying || !context?.request) return;
   const { log, redaction } = attempts.get(context.request) ?? {};
-  if (redaction) log?.[level](redaction.text(format(...parts)));
+  if (redaction) log?.[level](redaction.logLine(parts));
 };

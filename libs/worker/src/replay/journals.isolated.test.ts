@@ -2,6 +2,9 @@ import { sign } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import { join } from 'node:path';
+import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
+import { DataFolder } from '@penstock/local-stack';
+import { RUN_HEADER, SIGNATURE_HEADER, sign as signText } from '@penstock/restate';
 import { endingOf, leavesIn, replayRequest } from '@penstock/restate/service-protocol';
 import { eventually, parked, ROOT, Tenant, usePartner } from '@penstock/test-harness';
 
@@ -9,6 +12,11 @@ import { eventually, parked, ROOT, Tenant, usePartner } from '@penstock/test-har
 // journals of parked runs with their graphs and code, and is played to the real runner and worker.
 // None is ever edited. `RECORD_JOURNALS=<name>` adds one, for a new kind of entry or a new format.
 const FOLDER = join(ROOT, 'libs/worker/src/replay/journals');
+
+const recordings = readdirSync(FOLDER).map((name) => ({
+  name,
+  ...JSON.parse(readFileSync(join(FOLDER, name), 'utf8')),
+}));
 
 const { partner, stack } = usePartner({ env: { PENSTOCK_SUSPEND_AFTER_MS: '200' } });
 
@@ -21,6 +29,15 @@ const folder = stack.features({});
 
 beforeAll(async () => {
   tenant = await Tenant.create(stack);
+  // The journals have the plain names that pipelines keep if release 0.1.0 has served them.
+  const served = [parked, ...recordings.map(({ features }) => ({ FEATURES: features }))];
+  const names = served.flatMap(({ FEATURES }) =>
+    Object.keys(FEATURES).flatMap((path) => /([^/]+)\.scenario\.md$/.exec(path)?.[1] ?? []),
+  );
+  await stack.sql(
+    'insert into registry.code_names (name, organization_id) select distinct unnest($1::text[]), $2::uuid',
+    [names, tenant.organization.id],
+  );
   worker = stack.addWorker(tenant, folder);
 });
 
@@ -76,11 +93,13 @@ async function play(journal, newIds: Map<string, string>) {
       ),
     };
   });
+  entries[0].raw = signed(journal, entries[0].raw);
+  const { origin, pathname } = new URL(deployments.find(serves).uri);
   const path = `/invoke/${journal.target}`;
-  const session = connect(deployments.find(serves).uri);
+  const session = connect(origin);
   const stream = session.request({
     ':method': 'POST',
-    ':path': path,
+    ':path': pathname.replace(/\/$/, '') + path,
     'content-type': `application/vnd.restate.invocation.v${journal.protocolVersion}`,
     'x-restate-signature-scheme': 'v1',
     'x-restate-jwt-v1': tokenFor(path),
@@ -89,6 +108,25 @@ async function play(journal, newIds: Map<string, string>) {
   const output = Buffer.concat(await stream.end(Buffer.from(body)).toArray());
   session.close();
   return endingOf(output);
+}
+
+/** This Restate has never had the invocation, and so cannot vouch for it. A signature does that. */
+function signed({ target }, input: Buffer): Buffer {
+  const { serviceKey } = new DataFolder(join(stack.folder, '.penstock')).credentials();
+  const text = input.toString();
+  const [, id, organizationId] = /"id":"(.{36})","organizationId":"(.{36})"/.exec(text) ?? [];
+  const signature = target.startsWith('penstock-graph/')
+    ? signText(serviceKey, `graph/${organizationId}/${id}`)
+    : signText(signText(serviceKey, `worker/${tenant.organization.id}`), runHeaderIn(input));
+  const header = new BinaryWriter().tag(1, WireType.LengthDelimited).fork();
+  header.tag(1, WireType.LengthDelimited).string(SIGNATURE_HEADER);
+  header.tag(2, WireType.LengthDelimited).string(signature);
+  return Buffer.concat([input, header.join().finish()]);
+}
+
+function runHeaderIn(input: Buffer): string {
+  const at = input.indexOf(`${RUN_HEADER}\x12`);
+  return at === -1 ? '' : new BinaryReader(input.subarray(at + RUN_HEADER.length + 1)).string();
 }
 
 function tokenFor(aud: string): string {
@@ -128,12 +166,9 @@ test('what parks today replays, and fails once an entry is not what the code wri
   if (name) writeFileSync(join(FOLDER, `${name}.json`), JSON.stringify(recording, undefined, 2));
 });
 
-test.each(readdirSync(FOLDER).filter((name) => name.endsWith('.json')))(
-  'the runs in %s still wait where they did',
-  async (name) => {
-    const { ids, graphs, features, journals } = JSON.parse(
-      readFileSync(join(FOLDER, name), 'utf8'),
-    );
+test.each(recordings)(
+  'the runs in $name still wait where they did',
+  async ({ name, ids, graphs, features, journals }) => {
     const owner = await Tenant.create(stack);
     const newIds = new Map([[ids.organization, owner.organization.id]]);
     for (const [key, definition] of Object.entries(graphs)) {

@@ -13,6 +13,8 @@ import {
   memberService,
   pageOf,
   readPage,
+  requirePermission,
+  soleStarterFor,
   type Database,
   type MemberCall,
 } from '@penstock/service-kit';
@@ -86,6 +88,7 @@ export function deadLetterHandlers({
       throw invalidField('runIds', 'Give either runIds or a filter.');
     }
     if (filter) {
+      if (soleStarterFor(call)) requirePermission(call, 'run:read');
       // Each page ends where the first did, or replays that fail again would keep it going for
       // ever.
       const page = readPage({ pageSize: MOST_AT_ONCE, pageToken }, isRange);
@@ -111,6 +114,7 @@ export function deadLetterHandlers({
     );
     const unknown = given.find((id) => !ids.includes(id));
     if (unknown !== undefined) throw notFound('dead letter', unknown);
+    if (soleStarterFor(call)) for (const id of ids) await reader.getFor(call, id);
     return { ids, nextPageToken: '' };
   }
 

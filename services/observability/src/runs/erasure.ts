@@ -106,15 +106,17 @@ async function coveredAmong(
   organizationId: string,
   ids: string[],
 ): Promise<string[]> {
-  const rows: { id: string; isErased: boolean | null; subject: string | null }[] = await sql.query(
-    `select id, is_erased as "isErased", case when subject_id is not null then ${OWN_SUBJECT} end as subject
+  const rows: { id: string; isErased: boolean | null; subject: string | null; kind: string }[] =
+    await sql.query(
+      `select id, kind, is_erased as "isErased", case when subject_id is not null then ${OWN_SUBJECT} end as subject
      from runs where organization_id = $1 and id = any($2) order by id for update`,
-    [organizationId, ids],
-  );
-  const runs = rows.map((row) => ({
-    ...row,
-    digests: row.subject ? digestsOf(organizationId, JSON.parse(row.subject)) : [],
-  }));
+      [organizationId, ids],
+    );
+  const runs = rows.map((row) => {
+    const digests = row.subject ? digestsOf(organizationId, JSON.parse(row.subject)) : [];
+    // The executor knew the keys of a durable run's subject, and whether they had since been changed.
+    return { ...row, digests: row.kind === 'DURABLE' ? digests.slice(0, 1) : digests };
+  });
   const marks: { digest: string; at: Date }[] = await sql.query(
     'select digest, erased_at as at from erasures where organization_id = $1 and digest = any($2)',
     [organizationId, runs.flatMap(({ digests }) => digests)],

@@ -1,26 +1,24 @@
 import { AGENT_PIPELINE, fullNodeId } from '@penstock/api';
-import {
-  StepError,
-  type Action,
-  type Effects,
-  type Element,
-  type HttpReply,
-  type QuotaTake,
-  type RequestCall,
-  type RetryPolicy,
-  type Step,
-  type StepEffects,
+import type {
+  Action,
+  Effects,
+  Element,
+  HttpReply,
+  QuotaTake,
+  RequestCall,
+  RetryPolicy,
+  Step,
+  StepEffects,
 } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
-import { derivedId, type Redactor } from '@penstock/service-kit';
+import { derivedId } from '@penstock/service-kit';
 import type { ChildAnswer } from '../../runs/store/answer';
 import type { EffectContext } from '../../runs/store/run';
-import { noted, redactedEntry } from '../../shared/records/redaction';
+import { noted } from '../../shared/records/redaction';
 import { asStepError, awaitApproval } from './approvals';
 import { Attempts } from './attempts';
 import { cancelChild, resultOf, startChild, type ChildAction } from './children';
 import type { DurableRun } from './durable-run';
-import type { SubjectAction } from './ports';
 import { attemptRequest, describeRequest } from './requests';
 import type { Tried } from './retries';
 import type { StepRecord } from './step-batches';
@@ -155,8 +153,7 @@ class DurableStep implements StepEffects {
     }
     if (action.kind === 'notify') return this.notify(action.options, names);
 
-    const perform = (anchor: string) =>
-      deps.subjects.perform(handover, toKeep(action, handover.redactor), anchor);
+    const perform = (anchor: string) => deps.subjects.perform(handover, action, anchor);
     const result = await this.attempts.untilSettled(names, () => this.once(names, perform));
     if (action.kind === 'write-status') written.add(action.entry);
     return result;
@@ -281,17 +278,4 @@ class DurableStep implements StepEffects {
     for (const scope of this.site.undoScopes) scope.push(names);
     return names;
   }
-}
-
-/** A subject keeps its statuses and its keys for good. A key that was redacted would find nothing. */
-function toKeep(action: SubjectAction, redactor: Redactor | undefined): SubjectAction {
-  if (!redactor) return action;
-  if (action.kind !== 'set-subject-key') {
-    return { ...action, entry: redactedEntry(redactor, action.entry) };
-  }
-  if (redactor.withoutLongValues(action.value) === action.value) return action;
-  throw new StepError(
-    'invalid_value',
-    `The key "${action.key}" would store a value that the organization redacts`,
-  );
 }

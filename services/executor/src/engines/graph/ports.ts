@@ -44,9 +44,11 @@ export type SubjectAction<Kind extends SubjectActionKind = SubjectActionKind> = 
   { kind: Kind }
 >;
 
+export type ActingRun = RunIdentity & { redactor?: Redactor | undefined };
+
 export interface SubjectsPort {
   /** With the same effect key, doing an action again changes nothing. */
-  perform(run: RunIdentity, action: SubjectAction, effect: string): Promise<JsonObject>;
+  perform(run: ActingRun, action: SubjectAction, effect: string): Promise<JsonObject>;
 }
 
 /** The next event that a step would take. */

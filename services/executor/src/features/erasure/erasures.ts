@@ -20,7 +20,7 @@ import {
 import pLimit from 'p-limit';
 import { v7 as uuid } from 'uuid';
 import type { RequestedActions } from '../../runs/control/requested-actions';
-import { emptyRuns } from '../../runs/store/erasure';
+import { emptyRuns, runsFollowing } from '../../runs/store/erasure';
 import type { RunStore } from '../../runs/store/run-store';
 import type { People } from '../people/people';
 import {
@@ -36,6 +36,7 @@ import {
   emptyEvents,
   insertErasure,
   markFinished,
+  postpone,
   removeErasure,
   removeSubjects,
   saveProgress,
@@ -161,10 +162,20 @@ export class Erasures {
     }
   }
 
-  /** The end of a run may have sent an alert or a card, which has arrived since. */
+  /** Since then, the end of a run may have sent an alert or a card, or started a run on its lifecycle event. */
   private async finishOff(erasure: Erasure): Promise<void> {
-    for (const runIds of inBatches(erasure.runIds)) await this.eraseElsewhere(erasure, runIds);
-    await removeErasure(this.deps.database, erasure);
+    const { database } = this.deps;
+    if (erasure.runIds.length > 0) {
+      await this.include(
+        erasure,
+        await runsFollowing(database, erasure.organizationId, erasure.runIds),
+      );
+    }
+    // Such a run is left to end, and is erased at a later look.
+    const isDone = (await liveAmong(database, erasure.runIds)).length === 0;
+    await this.emptyAll(erasure);
+    if (!isDone) return postpone(database, erasure);
+    await removeErasure(database, erasure);
   }
 
   /** Only an erasure that may kill has any. They may have started children meanwhile. */
@@ -222,6 +233,7 @@ export class Erasures {
 
   private async emptyAll(erasure: Erasure): Promise<void> {
     const { database, runStore, restate } = this.deps;
+    const live = new Set(await liveAmong(database, erasure.runIds));
     for (const runIds of inBatches(erasure.runIds)) {
       const { runs, events } = await runStore.write(async (transaction) => {
         const ended = (await transaction.lock(runIds)).filter(({ stage }) => stage === null);
@@ -233,7 +245,10 @@ export class Erasures {
         };
       });
       erasure.receipt.events += events;
-      await this.eraseElsewhere(erasure, runIds);
+      await this.eraseElsewhere(
+        erasure,
+        runIds.filter((id) => !live.has(id)),
+      );
       // Code can ask Restate to keep its journal and its workflow's state for longer than a day.
       const invocationIds = runs.flatMap(
         ({ spec, invocationId }) => (spec.code && invocationId) || [],

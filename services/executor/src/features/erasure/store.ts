@@ -76,6 +76,12 @@ export async function markFinished(sql: EntityManager, { id }: Erasure): Promise
   return marked.length > 0;
 }
 
+export async function postpone(database: Database, { id }: Erasure): Promise<void> {
+  await database.query(`update erasures set due_at = now() + interval '10 minutes' where id = $1`, [
+    id,
+  ]);
+}
+
 export async function removeErasure(database: Database, { id }: Erasure): Promise<void> {
   await database.query('delete from erasures where id = $1', [id]);
 }

@@ -1,11 +1,11 @@
-import { StepError } from '@penstock/graph';
+import { StepError, type StatusEntry } from '@penstock/graph';
 import { printJson, type JsonObject } from '@penstock/json';
 import type { Database } from '@penstock/service-kit';
-import type { SubjectAction, SubjectsPort } from '../../engines/graph/ports';
-import type { RunIdentity } from '../../runs/store/run';
+import type { ActingRun, SubjectAction, SubjectsPort } from '../../engines/graph/ports';
 import type { RunStore } from '../../runs/store/run-store';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { routeEvents } from '../../shared/catalog/event-routes';
+import { redactedEntry } from '../../shared/records/redaction';
 import { arrivalFrom, type EventIntake } from '../../triggers/events/intake';
 import { appendEntries, readSubject, registerSubjects, subjectsWithKey } from './store';
 
@@ -23,17 +23,34 @@ interface SubjectActionsDependencies {
 export class SubjectActions implements SubjectsPort {
   constructor(private readonly deps: SubjectActionsDependencies) {}
 
-  async perform(run: RunIdentity, action: SubjectAction, effect: string): Promise<JsonObject> {
+  async perform(run: ActingRun, action: SubjectAction, effect: string): Promise<JsonObject> {
     if (action.kind === 'apply-order-status') return this.applyOrderStatus(run, action, effect);
     const { id: runId, organizationId, spec } = run;
     if (!spec.subject) {
       throw new StepError('missing_value', 'The run has no subject. Start it with one');
     }
+    // A subject keeps its keys for good, and one that was redacted would find nothing.
+    if (
+      action.kind === 'set-subject-key' &&
+      run.redactor &&
+      run.redactor.text(action.value) !== action.value
+    ) {
+      throw new StepError(
+        'invalid_value',
+        `The key "${action.key}" would store a value that the organization redacts`,
+      );
+    }
     const { type, id } = spec.subject;
     await this.deps.runStore.write<unknown>((transaction) =>
       action.kind === 'write-status'
         ? appendEntries(transaction, [
-            { organizationId, subject: { type, id }, entry: action.entry, runId, effect },
+            {
+              organizationId,
+              subject: { type, id },
+              entry: toKeep(run, action.entry),
+              runId,
+              effect,
+            },
           ])
         : registerSubjects(transaction, [
             { organizationId, subject: { type, id, keys: { [action.key]: action.value } } },
@@ -43,7 +60,7 @@ export class SubjectActions implements SubjectsPort {
   }
 
   private async applyOrderStatus(
-    run: RunIdentity,
+    run: ActingRun,
     { key, value, entry }: SubjectAction<'apply-order-status'>,
     effect: string,
   ): Promise<JsonObject> {
@@ -55,10 +72,12 @@ export class SubjectActions implements SubjectsPort {
     const events = await routeEvents(catalog, { organizationId }, [changed]);
     await runStore.write(async (transaction) => {
       const written = await appendEntries(transaction, [
-        { organizationId, subject, entry, runId, effect },
+        { organizationId, subject, entry: toKeep(run, entry), runId, effect },
       ]);
       if (written > 0) {
-        await intake.store(transaction, [{ ...arrivalFrom(run, effect, events), subject }]);
+        await intake.store(transaction, [
+          { ...arrivalFrom(run, effect, events), subject, redactor: run.redactor },
+        ]);
       }
     });
     return { subject };
@@ -81,4 +100,8 @@ export class SubjectActions implements SubjectsPort {
       return order;
     });
   }
+}
+
+function toKeep({ redactor }: ActingRun, entry: StatusEntry): StatusEntry {
+  return redactor ? redactedEntry(redactor, entry) : entry;
 }

@@ -41,10 +41,31 @@ export async function runsAbout(
 }
 
 /** The runs with no subject that follow from these, such as one that a lifecycle event has started. */
-export async function runsFollowing(database: Database, organizationId: string, rootIds: string[]) {
+export async function runsFollowing(database: Database, organizationId: string, runIds: string[]) {
   const rootId = `split_part(split_part(facts, '"chain":{"rootId":"', 2), '"', 1)`;
-  const rows = await scanRuns(database, organizationId, rootId, rootIds);
-  return rows.flatMap(({ id, facts }) => (parseOwnJson<RunSpec>(facts).subject ? [] : id));
+  const roots = await database.query<{ id: string }>(
+    `select distinct ${rootId} as id from runs where id = any($1) and ${rootId} <> ''`,
+    [runIds],
+  );
+  const rows = await scanRuns(
+    database,
+    organizationId,
+    rootId,
+    runIds.concat(roots.map(({ id }) => id)),
+  );
+  const chained = rows
+    .map(({ id, facts }) => ({ id, ...parseOwnJson<RunSpec>(facts) }))
+    .filter(({ subject }) => !subject)
+    .toSorted((left, right) => (left.chain?.depth ?? 0) - (right.chain?.depth ?? 0));
+
+  // A chain can also hold the runs of other subjects, and what follows from those stays.
+  const covered = new Set(runIds);
+  return chained.flatMap(({ id, chain, parent, startedBy }) => {
+    const causes = [chain?.rootId, parent?.id, startedBy.replace(/^run:/, '')];
+    if (covered.has(id) || !causes.some((cause) => cause && covered.has(cause))) return [];
+    covered.add(id);
+    return id;
+  });
 }
 
 export function subjectName({ type, id }: SubjectDocument): string {
