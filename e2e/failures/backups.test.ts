@@ -82,7 +82,7 @@ const childOf = async (tenant, id) =>
   (await tenant.until(id, ({ children }) => children[0])).children[0].id;
 
 function suspended(stack, ids) {
-  const query = `select idempotency_key as id from sys_invocation_status where status = 'suspended'`;
+  const query = `select substr(idempotency_key, 1, 36) as id from sys_invocation_status where status = 'suspended'`;
   return eventually(async () => {
     const { rows } = JSON.parse(await stack.restate('POST', '/query', { query }));
     expect(rows.map(({ id }) => id)).toEqual(expect.arrayContaining(ids));
@@ -318,7 +318,7 @@ describe('Restate, and then Postgres', () => {
 
   test('runs that were killed or paused in between have sent nothing more', async () => {
     const { tenant, control } = inside(stack);
-    const query = `select idempotency_key as id, status from sys_invocation_status
+    const query = `select substr(idempotency_key, 1, 36) as id, status from sys_invocation_status
       where status <> 'completed'`;
     await eventually(async () => {
       const { rows } = JSON.parse(await stack.restate('POST', '/query', { query }));
@@ -349,7 +349,7 @@ test('Postgres, and then Restate: what Postgres never heard of is stopped or los
   expect((await tenant.ended(runs.child)).status).toBe('SUCCEEDED');
   expect((await tenant.ended(runs.killedGraph)).status).toBe('KILLED');
 
-  const query = `select status from sys_invocation_status where idempotency_key = '${runs.newVersion}'`;
+  const query = `select status from sys_invocation_status where idempotency_key like '${runs.newVersion}.%'`;
   await eventually(async () =>
     expect(await stack.restate('POST', '/query', { query })).toContain('completed'),
   );

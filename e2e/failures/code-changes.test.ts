@@ -58,7 +58,7 @@ async function serve(files) {
 
 const suspended = (name: string, count = 1) =>
   eventually(async () => {
-    const query = `select id from sys_invocation_status where target_service_name = '${name}' and status = 'suspended'`;
+    const query = `select id from sys_invocation_status where target_service_name like 'penstock-%-${name}' and status = 'suspended'`;
     expect(JSON.parse(await stack.restate('POST', '/query', { query })).rows).toHaveLength(count);
   });
 

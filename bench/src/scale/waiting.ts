@@ -26,7 +26,7 @@ export const waitingStudy: Study = async ({ stack }) => {
   const { child } = await stack.addWorker(tenant, features).serving();
   const server = { url: stack.dev.urls?.runner ?? stack.dev.url, apiKey: tenant.apiKey };
   const count = async (status: string) => {
-    const query = `select count(*) as n from sys_invocation_status where target_service_name = 'waits' and status ${status}`;
+    const query = `select count(*) as n from sys_invocation_status where target_service_name like 'penstock-%-waits' and status ${status}`;
     return Number(JSON.parse(await stack.restate('POST', '/query', { query })).rows[0].n);
   };
 
