@@ -27,7 +27,7 @@ const SUITES = {
   },
   replay: {
     include: [
-      'services/executor/src/engines/graph/runner.integration.test.ts',
+      'services/executor/src/engines/graph/{runner,undo,event-waits}.integration.test.ts',
       'libs/sdk/src/helpers.integration.test.ts',
       'e2e/{access,agents/agents,console-api,people,stock-clients}.test.ts',
     ],

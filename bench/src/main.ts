@@ -17,6 +17,7 @@ import { distanceStudy } from './load/distance';
 import { idleStudy } from './load/idle';
 import { neighboursStudy } from './load/neighbours';
 import { overloadStudy } from './load/overload';
+import { partnerStudy, startStrictErp } from './load/partner';
 import { pathsStudy } from './load/paths';
 import { shapesStudy } from './load/shapes';
 import { growthStudy } from './scale/growth';
@@ -79,9 +80,10 @@ try {
   const collector = closers.add(await startSpanCounter());
   const sink = closers.add(await startSink());
   const waitingSink = closers.add(await startSink());
+  const erp = closers.add(await startStrictErp());
   const env = {
     OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
-    PENSTOCK_EGRESS_ALLOW: `${sink.host},${waitingSink.host}`,
+    PENSTOCK_EGRESS_ALLOW: `${sink.host},${waitingSink.host},${erp.host}`,
   };
   const stack = await closers.add(new Stack({ split: !options['one-process'], env })).start();
   const { send, offer } = loadGenerator(h2load, stack.folder);
@@ -131,7 +133,7 @@ try {
     rounds: Number(options.rounds),
     minutes: Number(options.minutes),
   };
-  for (const [name, study] of Object.entries(STUDIES)) {
+  for (const [name, study] of Object.entries({ ...STUDIES, partner: partnerStudy(erp) })) {
     if (isWanted(name)) console.table(await study(studied));
   }
 } finally {

@@ -27,3 +27,8 @@ test('a percentile is within 10% of the true one', () => {
     { ...SEEDED, numRuns: 50 },
   );
 });
+
+test('equal bins count as one, so a median is never above its 95th percentile', () => {
+  const bins = [10.4, 10].map((ms) => ({ bin: binOf(10), count: 10, failed: 0, totalMs: 10 * ms }));
+  expect(measureOf(bins)).toMatchObject({ p50Ms: 10.2, p95Ms: 10.2 });
+});

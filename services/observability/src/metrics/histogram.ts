@@ -15,7 +15,13 @@ export function binOf(durationMs: number): number {
 
 /** Counts and percentiles of some bins, in any order. A percentile is the mean of its bin. */
 export function measureOf(bins: Bin[]) {
-  const sorted = bins.toSorted((left, right) => left.bin - right.bin);
+  // Bins of the same width from several hours or pipelines have different means, and count as one.
+  const sorted = groupsOf(bins, 'bin')
+    .toSorted(([left], [right]) => left - right)
+    .map(([, same]) => ({
+      count: same.reduce((sum, bin) => sum + bin.count, 0),
+      totalMs: same.reduce((sum, bin) => sum + bin.totalMs, 0),
+    }));
   const count = bins.reduce((sum, bin) => sum + bin.count, 0);
   const failed = bins.reduce((sum, bin) => sum + bin.failed, 0);
 

@@ -12,6 +12,7 @@ const MARGIN = 1.08;
 /** A durable run sleeps in Restate until its turn is this near, and then waits in its runner. */
 const NEAR_MS = 1000;
 const LONGEST_WAIT_IN_RUNNER_MS = 5000;
+const LATE_MS = 30;
 const LONGEST_HOLD_MS = 3_600_000;
 
 /** Tells a durable run to come back later. It keeps its place in the queue. */
@@ -90,8 +91,15 @@ export class Throttles {
     const { connection, requester, timeoutMs } = turn;
     const deadline = performance.now() + (requester.queued ? LONGEST_WAIT_IN_RUNNER_MS : timeoutMs);
     for (;;) {
+      const askedAt = performance.now();
       const { granted, waitMs } = await this.take(turn);
-      if (granted) return waitMs > 0 ? sleep(waitMs) : undefined;
+      if (granted) {
+        if (waitMs > 0) await sleep(waitMs);
+        // A request that leaves late must not be followed too closely by the next.
+        const isLate = connection.rate && performance.now() - askedAt - waitMs > LATE_MS;
+        if (isLate) void this.holdFor(turn.throttleId, intervalMsOf(connection.rate) ?? 0);
+        return;
+      }
       const leftMs = deadline - performance.now();
       if (requester.queued && (waitMs > 1.5 * NEAR_MS || leftMs <= 0)) {
         throw new Deferred(Math.ceil(Math.max(0, waitMs - NEAR_MS)));
@@ -143,13 +151,17 @@ export class Throttles {
     const askedMs = retryAfterMs(reply.headers['retry-after']?.toString(), this.clock());
     const ttl = Math.ceil(Math.min(askedMs, LONGEST_HOLD_MS));
     if (ttl <= 0) return reply;
+    if (await this.holdFor(throttleId(), ttl)) this.held.set(etag, true, { ttl });
+    return reply;
+  }
+
+  /** Says false if Postgres is away. The next request then gets the partner's refusal itself. */
+  private holdFor(throttleId: string, ms: number): Promise<boolean> {
     const text = `insert into throttles values ($1, clock_timestamp() + $2 * interval '1 ms')
       on conflict (id) do update set next_at = greatest(throttles.next_at, excluded.next_at)`;
-    await this.execute({ text, values: [throttleId(), ttl] }).then(
-      () => this.held.set(etag, true, { ttl }),
-      // Without Postgres, the next request gets the partner's refusal itself.
-      () => {},
+    return this.execute({ text, values: [throttleId, ms] }).then(
+      () => true,
+      () => false,
     );
-    return reply;
   }
 }
