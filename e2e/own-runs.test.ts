@@ -70,3 +70,19 @@ test('its watch has the steps and changes of its own runs alone', async () => {
   expect(new Set(seen.map(({ runId }) => runId))).toEqual(new Set([id]));
   expect(seen.map(({ type }) => type)).toContain('pipeline:step.completed');
 });
+
+test('it replays its own dead letters, and no others', async () => {
+  const { type } = await owner.listen(
+    chain({ id: 'fail', type: 'fail', config: { message: 'No' } }),
+  );
+  const [own, other] = [await caller.publish(type), await owner.publish(type)];
+  for (const id of [own, other]) await owner.ended(id);
+  const { replayDeadLetters } = caller.client(DeadLetterService);
+  await expect(replayDeadLetters({ filter: {} })).rejects.toMatchObject({
+    code: Code.PermissionDenied,
+  });
+  await expect(replayDeadLetters({ runIds: [other] })).rejects.toMatchObject({
+    code: Code.NotFound,
+  });
+  expect((await replayDeadLetters({ runIds: [own] })).replays[0].runId).not.toBe('');
+});

@@ -174,6 +174,33 @@ test('a record that was on its way is erased as it arrives, and a later one is k
   });
 });
 
+test('a run that a late lifecycle event starts is erased at the second look', async () => {
+  const audits = async () => (await tenant.executions(graphs.audit.key)).length;
+  const before = await audits();
+  await stack.kill(['nats']);
+  const subject = subjectOf('c7-erased', 1);
+  const run = await tenant.publish(graphs.failing.type, { name: 'c7-erased' }, { subject });
+  await tenant.client(DurableRunService).waitRun({ run: { case: 'runId', value: run } });
+  await erase('c7-erased');
+  await stack.revive('nats');
+  await eventually(async () => expect(await audits()).toBe(before + 1));
+  await eventually(async () => {
+    await stack.sql('update executor.erasures set due_at = now()');
+    expect(tablesWith(stack, 'c7-erased')).toEqual([]);
+  });
+});
+
+test("a live run is left whole if its subject's key has been given to another customer", async () => {
+  const subject = subjectOf('c8', 1);
+  const run = await tenant.publish(graphs.flow.type, { name: 'Kept' }, { subject });
+  const request = await office.pending(run);
+  const corrected = { ...subject, keys: { customer: 'c9' } };
+  await tenant.rest('POST /api/events', { type: 'Corrected', payload: {}, subject: corrected });
+  await erase('c8');
+  await office.answer(request, { action: 'approve' });
+  expect((await tenant.ended(run)).input).toEqual({ name: 'Kept' });
+});
+
 test('it survives kill -9 of its runner half way', async () => {
   await historyOf('c6-erased');
   stack.signal('hitl', 'SIGSTOP');

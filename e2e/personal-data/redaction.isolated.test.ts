@@ -84,6 +84,7 @@ const FEATURES = {
       sdk.reportRunSummary('Charged ' + number);
       return { charged: number };
     },
+    log: (ctx) => ctx.run('read', () => ctx.console.warn({ cardNumber: '${ISSUED.slice(0, 8)}' + '${ISSUED.slice(8)}' })),
     fail: async (ctx, { cardNumber }) => { throw new Error('No such card: ' + cardNumber); },
     agent: async (ctx, { cardNumber, prompt }) => (await sdk.runAgent(ctx, { prompt: prompt + ' ' + cardNumber })).result`,
     { frontmatter: 'tools: [pay]' },
@@ -227,6 +228,20 @@ test('a value stays out of a message in Markdown, and of a text that is cut shor
   expect(JSON.stringify(world.telegram.messages)).toContain('Tax id [redacted]');
 });
 
+test("whoever listens for an order's new status gets the real value", async () => {
+  const [bank, subject] = [echoing(), { type: 'order', id: '2', keys: { externalCode: 'SO-2' } }];
+  await tenant.rest('POST /api/events', { type: 'Placed', payload: {}, subject });
+  await tenant.save(chain(nodes.post(bank.url, { card: '{{identifier}}' })), {
+    trigger: 'event.SubjectStatusChanged',
+  });
+  const config = { statusTag: 'ok', name: 'Paid', identifierFrom: 'cardNumber' };
+  await tenant.runDurably(chain({ id: 'apply', type: 'apply-order-status', config }), {
+    ...order,
+    externalCode: 'SO-2',
+  });
+  await eventually(() => expect(cardsAt(bank)).toEqual([CARD]));
+});
+
 test('a webhook, its dead letter and the replay of that', async () => {
   let isUp = false;
   const [first, bank] = [echoing(), partner.route(() => (isUp ? { body: {} } : { status: 400 }))];
@@ -282,6 +297,8 @@ test('code, with its state, its helpers and its failures', async () => {
   expect(cardsAt(bank)).toEqual([CARD, CARD]);
   await eventually(() => expect(cardsAt(later)).toEqual([CARD]));
 
+  const logged = await tenant.ended(await tenant.start('checkout', {}, { handler: 'log' }));
+  expect(logged.status).toBe('SUCCEEDED');
   const failed = await tenant.ended(await tenant.start('checkout', order, { handler: 'fail' }));
   expect(failed.reasons).toEqual(['No such card: [redacted]']);
   const taken = await tenant.ended(

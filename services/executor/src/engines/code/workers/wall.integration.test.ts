@@ -141,14 +141,17 @@ test("the names that it could guess, and a run's id, lead to none of another org
   expect(read).toMatchObject({ status: 'FAILED', output: null });
 });
 
-test.each(['cancel', 'signal', 'attach'])("it cannot %s a graph's run by its id", async (action) => {
-  const id = await north.start((await north.save(chain(nodes.wait(1500)))).key, { secret: 1 });
-  await north.reaches(id, 'RUNNING');
-  const graph = { service: 'penstock-graph', method: 'run', scope: north.organization.id };
-  const attempt = await asRogue({ ...graph, idempotencyKey: id, parameter: {} }, action);
-  expect(attempt.output).toBeNull();
-  expect(await north.ended(id)).toMatchObject({ status: 'SUCCEEDED', output: { secret: 1 } });
-});
+test.each(['cancel', 'signal', 'attach'])(
+  "it cannot %s a graph's run by its id",
+  async (action) => {
+    const id = await north.start((await north.save(chain(nodes.wait(1500)))).key, { secret: 1 });
+    await north.reaches(id, 'RUNNING');
+    const graph = { service: 'penstock-graph', method: 'run', scope: north.organization.id };
+    const attempt = await asRogue({ ...graph, idempotencyKey: id, parameter: {} }, action);
+    expect(attempt.output).toBeNull();
+    expect(await north.ended(id)).toMatchObject({ status: 'SUCCEEDED', output: { secret: 1 } });
+  },
+);
 
 test('it cannot start the graph runner, for another organization or for its own', async () => {
   const { url, received } = partner.route();
