@@ -41,7 +41,7 @@ export function rowRemover(database: Database, closing: AbortSignal) {
   };
 }
 
-/** A stretch of an index on `(organization_id, key)` or, without an organization, on `(key)`. */
+/** A range of an index on `(organization_id, key)` or, without an organization, on `(key)`. */
 export interface IndexRange {
   table: string;
   organizationId?: string;
@@ -95,8 +95,8 @@ async function nextKeys(sql: EntityManager, range: IndexRange, after: string | u
 const ROWS_IN_A_SCAN = 100_000;
 
 /**
- * Runs a statement over a whole range of an index, a stretch at a time, so that none takes long.
- * `statementFor` gets the conditions of a stretch, whose parameters come after its own `values`.
+ * Runs a statement over a whole range of an index, a page at a time, so that none takes long.
+ * `statementFor` gets the conditions of a page, whose parameters come after its own `values`.
  */
 export async function scanRange<Row>(
   database: Database,
@@ -116,7 +116,7 @@ export async function scanRange<Row>(
          order by organization_id, ${key} offset ${ROWS_IN_A_SCAN} limit 1`,
         rest.values,
       );
-      const stretch = within(
+      const page = within(
         range,
         [
           [`${key} >`, after],
@@ -124,7 +124,7 @@ export async function scanRange<Row>(
         ],
         values,
       );
-      found.push(await sql.query(statementFor(stretch.conditions), stretch.values));
+      found.push(await sql.query(statementFor(page.conditions), page.values));
       return last?.text;
     });
   } while (after !== undefined);

@@ -3,9 +3,8 @@ import type { ServiceContext } from '@penstock/service-kit';
 import { CodeEngine } from '../engines/code/engine';
 import { forgetEagerEntries } from '../engines/graph/eager-store';
 import { GraphEngine } from '../engines/graph/engine';
-import { giveBackQuotas } from '../engines/graph/quota-returns';
 import { recordUnfinishedCode } from '../engines/graph/replay-hazards';
-import { giveUpTurns } from '../engines/graph/turn-returns';
+import { giveBackQuotasAndTurns } from '../engines/graph/returns';
 import { Contexts } from '../features/people/contexts';
 import { People } from '../features/people/people';
 import { Watches } from '../features/resources/watches';
@@ -53,8 +52,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     forgetEagerEntries,
     watches.onRunsEnded,
     recordUnfinishedCode,
-    giveBackQuotas,
-    giveUpTurns,
+    giveBackQuotasAndTurns,
     releaseDelegated,
     answers.onRunsEnded,
     people.onRunsEnded,

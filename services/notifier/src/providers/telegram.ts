@@ -38,9 +38,9 @@ export async function callTelegram<T>(
     }
     const { retry_after: seconds, migrate_to_chat_id: newId } = error.parameters;
     if (newId) throw new Moved(String(newId));
-    const remedy =
+    const advice =
       error.method === 'setWebhook' ? '. To do without a webhook, receive by polling' : '';
-    const message = `Telegram answered ${error.error_code}: ${error.description}${remedy}`;
+    const message = `Telegram answered ${error.error_code}: ${error.description}${advice}`;
     throw Fault.ofStatus(error.error_code, message, seconds && seconds * 1000);
   }
 }

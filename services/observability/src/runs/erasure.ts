@@ -27,8 +27,8 @@ export async function subjectsWithKey(
   const rows = await scanRange<{ subject: string }>(
     database,
     { table: 'runs', organizationId, key: 'id' },
-    (stretch) => `select ${OWN_SUBJECT} as subject from runs
-      where ${stretch} and subject_id is not null and coalesce(summary, document) like any($1)`,
+    (page) => `select ${OWN_SUBJECT} as subject from runs
+      where ${page} and subject_id is not null and coalesce(summary, document) like any($1)`,
     [forms.map((form) => containing(name, form))],
   );
   return [...new Set(rows.map(({ subject }) => subject))]

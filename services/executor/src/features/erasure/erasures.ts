@@ -171,10 +171,9 @@ export class Erasures {
         await runsFollowing(database, erasure.organizationId, erasure.runIds),
       );
     }
+    const { hasLiveRuns } = await this.emptyAll(erasure);
     // Such a run is left to end, and is erased at a later look.
-    const isDone = (await liveAmong(database, erasure.runIds)).length === 0;
-    await this.emptyAll(erasure);
-    if (!isDone) return postpone(database, erasure);
+    if (hasLiveRuns) return postpone(database, erasure);
     await removeErasure(database, erasure);
   }
 
@@ -231,12 +230,15 @@ export class Erasures {
     await saveRunIds(this.deps.database, erasure);
   }
 
-  private async emptyAll(erasure: Erasure): Promise<void> {
+  /** Passes over the runs that are live. */
+  private async emptyAll(erasure: Erasure): Promise<{ hasLiveRuns: boolean }> {
     const { database, runStore, restate } = this.deps;
-    const live = new Set(await liveAmong(database, erasure.runIds));
+    const live = new Set<string>();
     for (const runIds of inBatches(erasure.runIds)) {
       const { runs, events } = await runStore.write(async (transaction) => {
-        const ended = (await transaction.lock(runIds)).filter(({ stage }) => stage === null);
+        const locked = await transaction.lock(runIds);
+        for (const { id, stage } of locked) if (stage !== null) live.add(id);
+        const ended = locked.filter(({ stage }) => stage === null);
         await emptyRuns(transaction, ended);
         const eventIds = ended.flatMap(({ spec }) => spec.event?.id ?? []);
         return {
@@ -256,6 +258,7 @@ export class Erasures {
       await pLimit(PURGES_AT_ONCE).map(invocationIds, (id) => restate.control(id, 'purge'));
       await saveProgress(database, erasure);
     }
+    return { hasLiveRuns: live.size > 0 };
   }
 
   private async eraseElsewhere(

@@ -131,7 +131,7 @@ export async function removeSubjects(
   const events = await scanRange(
     database,
     { table: 'events', organizationId, key: 'received_at' },
-    (stretch) => emptyingEvents(`${stretch} and subject = any($1)`),
+    (page) => emptyingEvents(`${page} and subject = any($1)`),
     [subjects.map(subjectName)],
   );
   await removeFrom('subject_keys');

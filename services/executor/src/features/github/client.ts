@@ -109,8 +109,8 @@ function pauseAskedBy({ status, headers, body }: HttpReply, now: number): number
 
 function causeIn(body: Json): string {
   if (!isJsonObject(body) || typeof body.message !== 'string') return '';
-  const remedy = body.message.includes('not accessible by personal access token')
+  const advice = body.message.includes('not accessible by personal access token')
     ? '. A fine-grained token cannot read checks, so use a GitHub App or a classic token'
     : '';
-  return `: ${body.message.slice(0, 200)}${remedy}`;
+  return `: ${body.message.slice(0, 200)}${advice}`;
 }
