@@ -99,6 +99,9 @@ test("a page cannot read the console's credentials, call the API, or leave", asy
     expect(blocked.join()).toContain('frame-src');
   });
   expect(received).toEqual([]);
+  // The frame has a process of its own, whose reports of what it blocked may come at any time.
+  await page.context().close();
+  browser.takeMishaps();
   await helper('closeWidget', widgetId);
 });
 
