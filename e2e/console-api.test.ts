@@ -59,7 +59,7 @@ test("a series has every period, and no deleted pipeline's runs", async () => {
   );
   const read = () => tenant.client(MetricsService).getRunSeries({ periods: 3, periodHours: 6 });
 
-  const counts = ({ periods }) => periods.map(({ runs }) => `${runs.failed}/${runs.count}`);
+  const counts = ({ periods }) => periods.map(({ runs }) => `${runs.rejected}/${runs.count}`);
   expect(counts((await read()).total)).toEqual(['0/0', '0/1', '1/2']);
   await tenant.rest(`DELETE /api/pipelines/${doomed.id}`);
   await eventually(async () =>

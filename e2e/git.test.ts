@@ -100,7 +100,7 @@ test('graph files apply as they are, wherever they lie, and other files are pass
   symlinkSync(join(ROOT, 'examples/orders/pipelines'), join(folder, 'all/orders'));
   symlinkSync('..', join(folder, 'all/a/loop'));
   await json('apply all all/a two.yml', folder);
-  expect(await keysOf()).toEqual(['check-order', 'erp-status', 'one', 'send-to-erp', 'two']);
+  expect(await keysOf()).toEqual(['check-order', 'fulfil-order', 'one', 'two']);
 });
 
 test('one folder serves two organizations, and the diff shows what changes', async () => {

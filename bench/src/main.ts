@@ -20,6 +20,7 @@ import { overloadStudy } from './load/overload';
 import { partnerStudy, startStrictErp } from './load/partner';
 import { pathsStudy } from './load/paths';
 import { shapesStudy } from './load/shapes';
+import { bulkStudy } from './scale/bulk-actions';
 import { growthStudy } from './scale/growth';
 import { historyStudy } from './scale/history';
 import { interpreterStudy } from './scale/interpreter';
@@ -59,6 +60,7 @@ const STUDIES: Record<string, Study> = {
   growth: growthStudy,
   waiting: waitingStudy,
   history: historyStudy,
+  bulk: bulkStudy,
   redaction: redactionStudy,
   erasure: erasureStudy,
   soak: soakStudy,

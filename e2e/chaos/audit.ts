@@ -105,7 +105,8 @@ function faultsOfRun(
   invocations,
 ) {
   const run = `The run ${id} of ${pipeline}`;
-  if (status !== 'SUCCEEDED') return `${run} is ${status}: ${outcome}`;
+  const isUndone = pipeline === 'undone' && outcome?.includes('"reasons":["Called off"]');
+  if (status !== (isUndone ? 'FAILED' : 'SUCCEEDED')) return `${run} is ${status}: ${outcome}`;
   if (recorded.get(id)?.status !== status) {
     return `${run} is ${recorded.get(id)?.status} in history`;
   }

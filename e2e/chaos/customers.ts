@@ -2,7 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DurableRunService, RequestService } from '@penstock/api';
 
-const KINDS = ['gate', 'gate', 'gate', 'gate', 'event', 'event', 'approved', 'coded', 'delegated'];
+const KINDS = [
+  'gate',
+  'gate',
+  'gate',
+  'gate',
+  'event',
+  'event',
+  'approved',
+  'coded',
+  'delegated',
+  'undone',
+];
 const CUSTOMERS = 3;
 const PAUSE_MS = 400;
 const TIMEOUT_MS = 3000;
@@ -54,16 +65,28 @@ export class Customers {
     else this.unanswered++;
   }
 
-  /** As a careful client does, it repeats a call until that is acknowledged. Then it does so once more. */
   async order(kind, name) {
-    const send = () => tried(kind === 'event' ? this.publish(name) : this.start(kind, name));
-    while (!(await send())) {
-      if (!this.isAnswering) return;
+    const isTaken = await this.deliver(() =>
+      kind === 'event' ? this.publish(name) : this.start(kind, name),
+    );
+    if (!isTaken) return;
+    this.work.push({ name, kind });
+    if (kind !== 'undone') return;
+    const payment = { id: `paid-${name}`, type: 'Paid', payload: {}, resources: [`work:${name}`] };
+    await this.deliver(
+      async () => (await this.tenant.rest('POST /api/events', payment)).status === 202,
+    );
+  }
+
+  /** As a careful client does, it repeats a call until that is acknowledged. Then it does so once more. */
+  async deliver(call) {
+    while (!(await tried(call()))) {
+      if (!this.isAnswering) return false;
       this.unanswered++;
       await sleep(PAUSE_MS);
     }
-    this.work.push({ name, kind });
-    await send();
+    await tried(call());
+    return true;
   }
 
   async publish(name) {

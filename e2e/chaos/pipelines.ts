@@ -21,6 +21,23 @@ export const graphsFor = (url) => {
     },
     followed: { trigger: 'event.Followed', definition: chain(post('followed')) },
     eager: { trigger: 'eager', definition: chain(...SLOW_EFFECTS.map((each) => post(each, each))) },
+    // Its event is sent once it has been accepted. It then rejects the work, and undoes both steps.
+    undone: {
+      trigger: 'undone',
+      definition: chain(
+        ...['book', 'reserve'].map((effect) => ({
+          ...post(effect, effect),
+          undo: { type: 'http-request', config: post(`undo ${effect}`).config },
+        })),
+        {
+          id: 'paid',
+          type: 'wait-for-event',
+          config: { resource: 'work:{{name}}', timeoutMs: 86_400_000 },
+        },
+        post('paid', 'after'),
+        { id: 'reject', type: 'fail', config: { message: 'Called off' } },
+      ),
+    },
     approved: {
       trigger: 'approved',
       definition: {
@@ -65,6 +82,7 @@ export const featuresFor = (url, model) => ({
 export const EXPECTED = {
   event: { runs: ['followed', 'placed'], effects: ['followed', 'placed'] },
   eager: { runs: ['eager'], effects: SLOW_EFFECTS },
+  undone: { runs: ['undone'], effects: ['book', 'paid', 'reserve', 'undo book', 'undo reserve'] },
   approved: { runs: ['approved'], effects: ['approved'] },
   coded: { runs: ['coded', 'followed'], effects: ['coded', 'followed'], costUsd: 1 },
   delegated: { runs: ['agent', 'delegated'], effects: ['tool'], costUsd: 0.003 },

@@ -117,7 +117,7 @@ test('behind PgBouncer in transaction mode, the orders example tells its whole s
     },
   });
   expect(stdout).toMatch(
-    /The minimum order is 5000 cents[^]*The ERP books SO-1001[^]*Invoiced .* INV-SO-1001/,
+    /The minimum order is 5000 cents[^]*The ERP books SO-1001[^]*Shipped under INV-[^]*cancels SO-1002/,
   );
 });
 

@@ -37,9 +37,9 @@ beforeAll(async () => {
   );
   await stack.addWorker(tenant, stack.features(code)).serving();
   graphs = {
-    gate: await tenant.save(chain(nodes.set('seen', true))),
+    gate: await tenant.save(chain(nodes.set('seen', true)), { index: { name: 'name' } }),
     flow: await tenant.listen(chain(ask, nodes.child('greet'), nodes.status('Sent to {{name}}'))),
-    failing: await tenant.listen(chain(refuse)),
+    failing: await tenant.listen(chain(refuse), { index: { name: 'name' } }),
     audit: await tenant.save(chain(nodes.set('seen', true)), { trigger: 'pipeline:run.failed' }),
   };
 });

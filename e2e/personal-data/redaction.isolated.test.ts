@@ -273,8 +273,9 @@ test('a webhook, its dead letter and the replay of that', async () => {
 
 test('code, with its state, its helpers and its failures', async () => {
   const [bank, later] = [echoing(), echoing()];
-  const gate = await tenant.save(chain(nodes.set('checked', true)));
-  await tenant.save(chain(charge(later.url)), { trigger: 'event.Charged' });
+  const index = { ref: 'ref' };
+  const gate = await tenant.save(chain(nodes.set('checked', true)), { index });
+  await tenant.save(chain(charge(later.url)), { trigger: 'event.Charged', index });
   const id = await tenant.start('checkout', {
     ...order,
     url: bank.url,

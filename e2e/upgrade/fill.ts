@@ -58,7 +58,8 @@ async function storeHistory({ partner }, tenant) {
   await tenant.rest(`PATCH /api/pipelines/${gate.id}`, { definition: chain(nodes.atLeast(50)) });
   const ids = [];
   for (const input of [ORDER, { total: 20 }, { total: 60, note: 'x'.repeat(300_000) }]) {
-    ids.push((await tenant.gate('order.pre', input, { subject: SUBJECT })).body.id);
+    const subject = { ...SUBJECT, keys: { code: 'E-1042' } };
+    ids.push((await tenant.gate('order.pre', input, { subject })).body.id);
   }
   ids.push((await tenant.runDurably(chain(nodes.status('Paid')), ORDER, { subject: SUBJECT })).id);
 

@@ -1,5 +1,11 @@
 import { join } from 'node:path';
-import { AuditService, DeadLetterService, PipelineService, ScheduleService } from '@penstock/api';
+import {
+  AuditService,
+  DeadLetterService,
+  PipelineService,
+  RunService,
+  ScheduleService,
+} from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { eventually, Tenant, usePeople } from '@penstock/test-harness';
 import { fill, ORDER, SUBJECT } from './fill';
@@ -31,6 +37,13 @@ test('history has every run as it was', async () => {
     .client(AuditService)
     .listAuditEntries({ target: history.gate.id });
   expect(entries.map(({ action }) => action)).toEqual(['pipeline.updated', 'pipeline.created']);
+});
+
+test("earlier runs are found by their error class and their subject's key", async () => {
+  const search = { statuses: ['REJECTED'], subjectKeys: { code: 'E-1042' } };
+  const { runs } = await tenant.client(RunService).listRuns(search);
+  const rejected = history.runs.filter(({ errorClass }) => errorClass === 'rejected');
+  expect(runs.map(({ id }) => id)).toEqual([rejected[0].id]);
 });
 
 test('the messages that were left unread in the stream reach history', async () => {

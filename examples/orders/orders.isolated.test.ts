@@ -13,7 +13,7 @@ beforeAll(async () => {
   spans = collector.spans;
 });
 
-test('a draft is gated, saved, sent to the ERP, and given the status that the ERP reports', () => {
+test('one order is rejected, one is shipped, and one is cancelled and undone', () => {
   const { stdout, stderr } = story;
   expect(stderr).toBe('');
   expect(stdout).toContain(
@@ -24,14 +24,21 @@ test('a draft is gated, saved, sent to the ERP, and given the status that the ER
     'The ERP grants an OAuth2 token',
     'The ERP is busy, and answers 503',
     'The ERP books SO-1001: [{"material":"VALVE-7","quantity":2,"price":83.17},{"material":"PIPE-3","quantity":10,"price":19.99}]',
-    'The ERP sends its signed webhook, and gets 202',
+    'The ERP reports the payment in a signed webhook, and gets 202',
+    'The ERP books SO-1002: [{"material":"VALVE-7","quantity":2,"price":83.17}]',
+    'The ERP cancels SO-1002',
+  ]);
+  expect(stdout.match(/(?<=^The warehouse ).*/gm)).toEqual([
+    'reserves R-1001',
+    'ships SH-1001',
+    'reserves R-1002',
+    'cancels R-1002',
   ]);
   const history = stdout.slice(stdout.indexOf('== penstock subject get'));
-  expect(history).toContain('externalCode = SO-1001');
-  expect(history.match(/(?<=Z +success +)\S.*/g).map((line) => line.split(/ {2,}/))).toEqual([
-    ['Accepted', 'intake', '-'],
-    ['Sent to the ERP as SO-1001', 'erp', '-'],
-    ['Invoiced', '-', 'INV-SO-1001'],
+  expect(history.match(/(?<=Z +success +)\S.*/g).map((line) => line.split(/ {2,}/)[0])).toEqual([
+    'Accepted',
+    'Booked as SO-1001',
+    expect.stringContaining('Shipped under INV-'),
   ]);
 });
 
@@ -48,18 +55,16 @@ test('one trace leads from the gate to the ERP and back, and no span in it lacks
     'run check-order',
     'step minimum',
   ]);
-  expect(lineage(trace.find(({ name }) => name === 'step record'))).toEqual([
+  expect(lineage(trace.find(({ name }) => name === 'POST /api/hooks/:id'))).toEqual([
     'PlaceOrder',
     'penstock.executor.v1.EventService/PublishEvent',
-    'run send-to-erp',
+    'run fulfil-order',
     'step create',
     'POST',
     'POST /sales-orders',
     'POST /api/hooks/:id',
-    'run erp-status',
-    'step record',
   ]);
   expect(trace.map(({ service }) => service)).toEqual(
-    expect.arrayContaining(['orders', 'penstock-executor', 'penstock-observability', 'erp']),
+    expect.arrayContaining(['orders', 'penstock-executor', 'penstock-observability', 'partners']),
   );
 });

@@ -1,5 +1,11 @@
 import assert from 'node:assert/strict';
-import { MetricsService, OrganizationService, RunService, RunStatus } from '@penstock/api';
+import {
+  MetricsService,
+  OrganizationService,
+  RunService,
+  RunStatus,
+  timestampOf,
+} from '@penstock/api';
 import { firstIdAt } from '@penstock/service-kit';
 import { Tenant, type Stack } from '@penstock/test-harness';
 import { median, recorded, type Study } from '../cases';
@@ -29,6 +35,17 @@ export const historyStudy: Study = async ({ stack, send }) => {
     'Failed runs': () => list({ status: RunStatus.FAILED }),
     'Search by subject': () => list({ subjectType: 'order', subjectId: 'o77777' }),
     'Search by correlation id': () => list({ correlationId: 'c77777' }),
+    'Several statuses': () => list({ statuses: ['ERRORED', 'CANCELLED', 'KILLED'] }),
+    'An error class': () => list({ errorClass: 'http' }),
+    "A violation's code": () => list({ violationCode: 'MIN_TOTAL' }),
+    "A subject's key": () => list({ subjectKeys: { code: 'e77777' } }),
+    'The start of an id': () => list({ idPrefix: firstIdAt(Date.now() - DAY_MS).slice(0, 6) }),
+    'Runs until a time': () => list({ until: timestampOf(new Date(Date.now() - 5 * DAY_MS)) }),
+    'One customer': () => list({ pipeline: id, where: ['customer=c7777'] }),
+    'Half of the totals': () => list({ pipeline: id, where: ['total>50000'] }),
+    'One total in 200': () => list({ pipeline: id, where: ['total>99500'] }),
+    'One customer, and half of the totals': () =>
+      list({ where: ['customer=c7777', 'total<90000'] }),
     Metrics: () => metrics.getPipelineMetrics({ pipeline: id, since: { seconds: 0n } }),
   };
 
@@ -73,10 +90,12 @@ async function spreadOverDays(stack: Stack, pipelineId: string): Promise<void> {
   const today = Math.floor(Date.now() / DAY_MS) * DAY_MS;
   for (let day = today - DAYS * DAY_MS; day < today; day += DAY_MS) {
     const name = new Date(day).toISOString().slice(0, 10).replaceAll('-', '_');
-    await stack.sql(
-      `create table observability.runs_${name} partition of observability.runs
-       for values from ('${firstIdAt(day)}') to ('${firstIdAt(day + DAY_MS)}')`,
-    );
+    for (const table of ['runs', 'run_values']) {
+      await stack.sql(
+        `create table observability.${table}_${name} partition of observability.${table}
+         for values from ('${firstIdAt(day)}') to ('${firstIdAt(day + DAY_MS)}')`,
+      );
+    }
   }
   await stack.sql(
     `insert into observability.rollups
@@ -87,19 +106,31 @@ async function spreadOverDays(stack: Stack, pipelineId: string): Promise<void> {
   );
 }
 
-/** Copies of one real run, under new ids and labels. One in a hundred has failed. */
+/** Copies of one real run, under new ids and labels. One in a hundred has failed, and a customer has ten. */
 async function addRuns(stack: Stack, pipelineId: string, from: number, to: number): Promise<void> {
   await stack.sql(
     `insert into observability.runs
-       (id, organization_id, pipeline_id, kind, status, subject_type, subject_id, correlation_id, trace_id, document)
+       (id, organization_id, pipeline_id, kind, status, error_class, subject_type, subject_id, correlation_id, trace_id, document)
      select (lpad(to_hex($2::bigint - (n - ${from}) * $3::bigint), 12, '0') || '7000a' || left(md5(n::text), 15))::uuid,
        organization_id, pipeline_id, kind, case when n % 100 = 0 then 'FAILED' else status end,
-       'order', 'o' || n, 'c' || n, md5(n::text)::uuid, document
+       case n % 200 when 0 then 'http' when 100 then 'rejected' end, 'order', 'o' || n, 'c' || n, md5(n::text)::uuid, document
      from (select * from observability.runs where pipeline_id = $1 limit 1) as model,
        generate_series(${from + 1}::bigint, ${to}) as n`,
     [pipelineId, Date.now() - 60_000, Math.floor(((DAYS - 0.01) * DAY_MS) / (to - from))],
   );
-  await stack.sql('analyze observability.runs');
+  await stack.sql(
+    `insert into observability.run_values
+     select organization_id, id, pipeline_id, name, value, number
+     from (select *, substr(subject_id, 2)::bigint as n from observability.runs where subject_id like 'o%') as run,
+       lateral (values
+         ('index.customer', 'c' || n / 10, null),
+         ('index.total', (n * 7919 % 100000)::text, n * 7919 % 100000),
+         ('key.code', 'e' || n, null),
+         ('violation', case when error_class = 'rejected' then 'MIN_TOTAL' end, null)
+       ) as given (name, value, number)
+     where n > ${from} and value is not null`,
+  );
+  await stack.sql('vacuum analyze observability.runs, observability.run_values');
 }
 
 /** Another organization keeps its runs for longer, so no day can be dropped whole. */

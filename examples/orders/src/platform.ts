@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import type { Erp } from './erp';
+import type { Partners } from './partners';
 
 const PENSTOCK = resolve('dist/penstock.js');
 
@@ -34,15 +34,15 @@ export function installedPlatform(databaseUrl: string): Platform {
   return { url, databaseUrl, penstock: commandIn({}), close() {} };
 }
 
-/** A `penstock dev` of the example's own, whose graphs may call the ERP on loopback. */
-export async function startPlatform(erp: Erp): Promise<Platform> {
+/** A `penstock dev` of the example's own, whose graphs may call the partners on loopback. */
+export async function startPlatform(partners: Partners): Promise<Platform> {
   const cwd = mkdtempSync(join(tmpdir(), 'penstock-orders-'));
   // Without the two that would point the command at another Penstock.
   const env = {
     ...process.env,
     PENSTOCK_URL: '',
     PENSTOCK_API_KEY: '',
-    PENSTOCK_EGRESS_ALLOW: erp.host,
+    PENSTOCK_EGRESS_ALLOW: partners.host,
   };
   const args = [PENSTOCK, 'dev', '--empty', '--port', '0'];
   const dev = spawn(process.execPath, args, { cwd, env, stdio: ['ignore', 'ignore', 'inherit'] });
@@ -69,23 +69,19 @@ export async function startPlatform(erp: Erp): Promise<Platform> {
 }
 
 /** What the organization sets up once, with the commands that its people would type. */
-export async function setUp(platform: Platform, erp: Erp): Promise<{ apiKey: string }> {
-  await platform.penstock(`secret set erp-client --host ${erp.host}`, erp.client.secret);
+export async function setUp(
+  platform: Pick<Platform, 'penstock'>,
+  partners: Partners,
+): Promise<{ apiKey: string }> {
+  const { host, client } = partners;
+  await platform.penstock(`secret set erp-client --host ${host}`, client.secret);
   await platform.penstock(
-    `connection set erp --base-url http://${erp.host} --auth oauth2 --secret erp-client ` +
-      `--token-url http://${erp.host}/oauth/token --client-id ${erp.client.id}`,
+    `connection set erp --base-url http://${host} --rate 5/s --auth oauth2 --secret erp-client ` +
+      `--token-url http://${host}/oauth/token --client-id ${client.id}`,
   );
-  for (const name of ['check-order', 'send-to-erp', 'erp-status']) {
-    await platform.penstock([
-      'pipeline',
-      'save',
-      resolve(`examples/orders/pipelines/${name}.yaml`),
-    ]);
-  }
-  erp.subscriber = JSON.parse(
-    await platform.penstock(
-      'webhook create erp --scheme standard-webhooks --event-type-field type --event-type-prefix erp. --json',
-    ),
-  );
+  await platform.penstock(`connection set warehouse --base-url http://${host}`);
+  const applying = platform.penstock(['apply', resolve('examples/orders/pipelines'), '--json']);
+  const { changes } = JSON.parse(await applying);
+  partners.subscriber = changes.find(({ kind }: { kind: string }) => kind === 'webhook');
   return JSON.parse(await platform.penstock('key create --role caller --json'));
 }

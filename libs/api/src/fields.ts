@@ -28,6 +28,13 @@ export const fields = {
   path: line(500)
     .refine((text) => !text.includes('{{'), 'This must be a path such as order.id, without {{ }}.')
     .pipe(payloadPathSchema),
+  /** It is typed before a comparison, as in `total>1000`. */
+  indexName: z
+    .string()
+    .regex(
+      /^[A-Za-z][\w.-]{0,49}$/,
+      'Use up to 50 letters, digits, ".", "_" and "-", and start with a letter.',
+    ),
   /** A path as a graph reads it, which may start at `$event` or `$vars`. */
   runPath: line(500).pipe(pathSchema),
   /** A time that JavaScript and Postgres can both hold. */

@@ -1,5 +1,5 @@
-import { parseJson } from '@penstock/json';
-import { closedObject, literal } from '@penstock/validation';
+import { parseJson, printJson } from '@penstock/json';
+import { closedObject, literal, namedMembers } from '@penstock/validation';
 import { z } from 'zod';
 import { fields } from './fields';
 import type { Concurrency, Pipeline } from './gen/penstock/registry/v1/pipelines_pb';
@@ -24,6 +24,16 @@ export function concurrencyDocument(
   return keyFrom ? { limit, keyFrom } : { limit };
 }
 
+const MOST_INDEXED = 10;
+
+/** The paths in a run's input that history can search, by name. */
+export const indexInput = namedMembers(fields.path, fields.indexName).refine(
+  (index) => Object.keys(index).length <= MOST_INDEXED,
+  `A pipeline indexes at most ${MOST_INDEXED} values.`,
+);
+
+export type IndexDocument = Record<string, string>;
+
 /** Whether callers ask a pipeline as a gate. Unless it says so itself, its trigger decides. */
 export function isGate({ gate, trigger }: { gate?: boolean | null; trigger: string }): boolean {
   return gate ?? trigger.endsWith('.pre');
@@ -43,7 +53,10 @@ export const pipelineInput = closedObject({
   enabled: z.boolean().optional(),
   gate: z.boolean().nullish(),
   concurrency: concurrencyInput.nullish(),
+  index: indexInput.nullish(),
   etag: fields.line(200).optional(),
+  /** A file never holds or releases a pipeline. */
+  held: ignored,
   id: ignored,
   code: ignored,
   version: ignored,
@@ -54,6 +67,26 @@ export const pipelineInput = closedObject({
 
 /** A graph's file may name its kind, as the others in its folder do. */
 export const graphFileInput = pipelineInput.extend({ kind: z.literal('graph').optional() });
+
+type PipelineMembers = Partial<Omit<z.output<typeof pipelineInput>, 'held'>> & { held?: boolean };
+
+/** The registry's fields for a body or a file, and the mask of those that it mentions. */
+export function pipelineFields(members: PipelineMembers) {
+  const { key, trigger, name, enabled, held, gate, concurrency, index, definition } = members;
+  const mentioned = { key, trigger, name, enabled, held, gate, concurrency, index };
+  const paths = Object.entries({ ...mentioned, definition_json: definition }).flatMap(
+    ([path, value]) => (value === undefined ? [] : path),
+  );
+  const values = {
+    ...mentioned,
+    name: name ?? '',
+    gate: gate ?? undefined,
+    concurrency: concurrency ?? undefined,
+    index: index ?? {},
+    definitionJson: definition === undefined ? '' : printJson(definition),
+  };
+  return { values, updateMask: { paths } };
+}
 
 /** A pipeline in its REST shape. One from a list has no `definition`. */
 export function pipelineDocument(pipeline: Pipeline | undefined) {
@@ -66,7 +99,9 @@ export function pipelineDocument(pipeline: Pipeline | undefined) {
     trigger,
     enabled,
     gate: isGate(pipeline),
+    held: pipeline.held,
     concurrency: concurrencyDocument(pipeline.concurrency),
+    index: pipeline.index,
     code: code ? { state: code.state, cause: code.cause || null, triggers: code.triggers } : null,
     version,
     etag,

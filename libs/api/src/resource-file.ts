@@ -40,6 +40,7 @@ const graphFile = graphFileInput.transform((file): Resource[] => {
     enabled: file.enabled ?? true,
     gate: gateInFile(file),
     concurrency: concurrency ?? null,
+    index: file.index ?? {},
   };
   return [{ kind: 'graph', key, name: name ?? '', trigger, ...settings, definition }];
 });

@@ -5,7 +5,7 @@ import {
   ConnectionAuthSchema,
   type ConnectionAuth,
 } from './gen/penstock/registry/v1/connections_pb';
-import type { ConcurrencyDocument } from './pipeline-document';
+import type { ConcurrencyDocument, IndexDocument } from './pipeline-document';
 import type { WebhookReading } from './webhook-document';
 
 /** What one apply can hold. It keeps every other change to the registry waiting. */
@@ -22,6 +22,7 @@ export type Resource =
       /** Null where the trigger implies it. */
       gate: boolean | null;
       concurrency: ConcurrencyDocument | null;
+      index: IndexDocument;
       definition: Json;
     }
   | {
@@ -61,6 +62,7 @@ const DEFAULTS: Record<string, string> = {
   enabled: 'true',
   timezone: '"UTC"',
   input: '{}',
+  index: '{}',
   maxConcurrent: '0',
 };
 const EMPTY = new Set([undefined, 'null', '""', '[]']);

@@ -1,14 +1,18 @@
 import { RunStatus } from './gen/penstock/common/v1/run_pb';
 import type { RunDigest, StepTiming } from './gen/penstock/events/v1/events_pb';
 import type { RunDocument, StepDocument } from './run-document';
+import { searchValuesOf, type NamedValue } from './search-values';
 import { fullNodeId } from './step-tree';
 
 /** History stores a run of up to this many characters as it comes, and summarizes a larger one. */
 export const LARGEST_UNSUMMARIZED = 16 * 1024;
 
-export type Timing = Pick<StepTiming, 'nodeId' | 'durationMs' | 'failed'>;
+export type Timing = Pick<StepTiming, 'nodeId' | 'durationMs' | 'failed' | 'rejected'>;
 
-export type Digest = Omit<RunDigest, '$typeName' | '$unknown' | 'steps'> & { steps: Timing[] };
+export type Digest = Omit<RunDigest, '$typeName' | '$unknown' | 'steps' | 'values'> & {
+  steps: Timing[];
+  values: NamedValue[];
+};
 
 /** What history indexes and counts of a gate's or a test's run. */
 export function runDigestOf(run: RunDocument): Digest {
@@ -21,14 +25,20 @@ export function runDigestOf(run: RunDocument): Digest {
     traceId: run.traceId ?? '',
     // Finer than the run's own times, which are whole milliseconds.
     durationMs: run.steps.reduce((sum, step) => sum + (step.within ? 0 : step.durationMs), 0),
-    steps: run.steps.map(timingOf),
+    steps: run.steps.map((step) =>
+      timingOf(step, run.errorClass === 'rejected' && step.branch === null),
+    ),
+    errorClass: run.errorClass ?? '',
+    values: searchValuesOf(run),
   };
 }
 
-export function timingOf(step: StepDocument): Timing {
+export function timingOf(step: StepDocument, isRejection = false): Timing {
+  const hasFailed = step.status === 'FAILED';
   return {
     nodeId: fullNodeId(step).toWellFormed(),
     durationMs: step.durationMs,
-    failed: step.status === 'FAILED',
+    failed: hasFailed && !isRejection,
+    rejected: hasFailed && isRejection,
   };
 }

@@ -116,6 +116,8 @@ export const runDocumentSchema = z
     trigger: text,
     startedBy: z.string(),
     ...durableMembersSchema.shape,
+    /** Only if its pipeline has an index. */
+    index: z.record(z.string(), literal).optional(),
   })
   .meta({ id: 'Run' });
 
@@ -133,4 +135,6 @@ export type SpendDocument = z.output<typeof spendSchema>;
 export interface PlacedStep extends StepDocument {
   /** Its index among its graph's steps, after the place of any node around it and the element or branch there. */
   place: number[];
+  /** It has ended its graph by rejecting the input. */
+  isRejection?: true | undefined;
 }

@@ -1,6 +1,6 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import type { RuleViolation, StatusEntry } from '@penstock/graph';
-import { parseJson, printJson, type Json } from '@penstock/json';
+import { parseJson, parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
 import { codeFields, codeMembers } from './code-members';
 import {
   DeadLetterState,
@@ -77,6 +77,7 @@ export function runMessage(run: RunDocument): MessageInitShape<typeof RunSchema>
       status: RunStatus[status],
       at: timestampOf(at),
     })),
+    indexJson: jsonText(run.index ?? null),
     ...codeFields(run),
   };
 }
@@ -144,6 +145,7 @@ export function runDocument(run: Run | undefined): RunDocument {
       at: isoOf(at) ?? '',
     })),
     ...codeMembers(run),
+    ...(run.indexJson && { index: parseOwnJson<JsonObject>(run.indexJson) }),
   };
 }
 

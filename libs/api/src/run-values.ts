@@ -1,5 +1,5 @@
 import type { Json } from '@penstock/json';
-import type { DurableMembers, SubjectDocument } from './run-document';
+import type { DurableMembers, RunDocument, SubjectDocument } from './run-document';
 
 // These are apart from a run's schema, so that a client which only reads runs need not load Zod.
 
@@ -14,6 +14,9 @@ export const RUN_STATUSES = [
   ...FINAL_STATUSES,
 ] as const;
 
+/** A search can also tell the failed runs that a rule has rejected from the others. */
+export const SEARCH_STATUSES = [...RUN_STATUSES, 'REJECTED', 'ERRORED'] as const;
+
 export const RUN_KINDS = ['GATE', 'TEST', 'DURABLE'] as const;
 
 export const STEP_STATUSES = ['RUNNING', 'RETRYING', 'SUCCEEDED', 'FAILED'] as const;
@@ -26,6 +29,11 @@ export type FinalStatus = (typeof FINAL_STATUSES)[number];
 
 export function isFinal(status: RunStatusName): status is FinalStatus {
   return FINAL_STATUSES.some((final) => final === status);
+}
+
+/** Its status, where a rejection has one of its own. */
+export function shownStatus({ status, errorClass }: Pick<RunDocument, 'status' | 'errorClass'>) {
+  return errorClass === 'rejected' ? 'REJECTED' : status;
 }
 
 export const NOT_DURABLE: DurableMembers = {

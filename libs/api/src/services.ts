@@ -1,4 +1,5 @@
 import type { DescService } from '@bufbuild/protobuf';
+import { BulkActionService } from './gen/penstock/executor/v1/bulk_actions_pb';
 import { CodeRunService } from './gen/penstock/executor/v1/code_runs_pb';
 import { DeadLetterService } from './gen/penstock/executor/v1/dead_letters_pb';
 import { EventService } from './gen/penstock/executor/v1/events_pb';
@@ -35,6 +36,7 @@ export const PUBLIC_SERVICES: readonly DescService[] = [
   TestService,
   EventService,
   DurableRunService,
+  BulkActionService,
   DeadLetterService,
   SubjectService,
   ScheduleOverviewService,

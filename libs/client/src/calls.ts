@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Code, ConnectError } from '@connectrpc/connect';
 import { context, propagation } from '@opentelemetry/api';
-import { ApiError, OVERLOADED, type Run } from '@penstock/api';
+import { ApiError, OVERLOADED } from '@penstock/api';
 
 const RETRY_MS = 500;
 
@@ -64,7 +64,7 @@ function isPassing(error: ConnectError): boolean {
   return isOutage || ApiError.received(error)?.reason === OVERLOADED;
 }
 
-export function present(run: Run | undefined): Run {
+export function present<T>(run: T | undefined): T {
   if (!run) throw new ConnectError('The answer holds no run.', Code.Internal);
   return run;
 }

@@ -1,12 +1,18 @@
+import type { MessageInitShape } from '@bufbuild/protobuf';
 import { durationFromMs, type Duration } from '@bufbuild/protobuf/wkt';
 import { Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
 import {
+  BulkActionService,
   DurableRunService,
   EventService,
   GateService,
+  RunService,
   WatchService,
+  type BulkAction,
   type Event,
+  type ListRunsRequestSchema,
+  type ReplayPoint,
   type Run,
 } from '@penstock/api';
 import { parsePlain } from '@penstock/json';
@@ -43,6 +49,7 @@ interface Target {
 
 type StartOptions = Labels & CallOptions & Target & { handler?: string };
 
+type RunSearch = MessageInitShape<typeof ListRunsRequestSchema>;
 type GateOptions = CallOptions & { requirePipeline?: boolean };
 
 /** What other teams' services need of Penstock. A call that fails throws a `ConnectError`. */
@@ -159,6 +166,31 @@ export class Penstock {
         await waitOut(error, options.signal);
       }
     }
+  }
+
+  /** Gives a page of the runs that match a search, newest first, such as `{ where: ['customer=c1'] }`. */
+  async listRuns(search: RunSearch, options: CallOptions = {}) {
+    const history = createClient(RunService, this.transport);
+    const { runs, nextPageToken } = await history.listRuns(search, callOf(options));
+    return { runs, nextPageToken };
+  }
+
+  /** Runs a failed run again, and gives the new run. A repeat gives the same one. */
+  async replayRun(id: string, options: CallOptions & { from?: ReplayPoint } = {}): Promise<Run> {
+    const runs = createClient(DurableRunService, this.transport);
+    return present((await runs.replayRun({ id, from: options.from }, callOf(options))).run);
+  }
+
+  /** Starts an action on some runs, or on the live ones that match a search. The server carries it out. */
+  async actOnRuns(
+    action: 'cancel' | 'kill' | 'pause' | 'resume',
+    runs: string[] | RunSearch,
+    options: CallOptions & Pick<Target, 'idempotencyKey'> = {},
+  ): Promise<BulkAction> {
+    const choice = Array.isArray(runs) ? { runIds: runs } : { filter: runs };
+    const request = { action, ...choice, idempotencyKey: options.idempotencyKey };
+    const actions = createClient(BulkActionService, this.transport);
+    return present((await actions.startBulkAction(request, callOf(options))).bulkAction);
   }
 
   /**

@@ -26,6 +26,8 @@ export interface CodeRunIdentity {
   loopLaunched: boolean;
   /** Its code reads long integers as bigints, and passes on every number with all its digits. */
   hasExactNumbers?: true;
+  /** Set if it goes on from another run's failure: `forced` if a person has accepted the hazards. */
+  replay?: 'plain' | 'forced' | undefined;
   /** Set if it redacts values. All that it writes to Restate is then sealed. */
   redactPaths?: string[] | undefined;
 }

@@ -64,6 +64,12 @@ export function onFailure(
   settled.catch(listener);
 }
 
+/** The same for a success. */
+export function onSuccess<T>(promise: Promise<T>, listener: (value: T) => void): void {
+  const settled: Promise<T> | undefined = Reflect.get(promise, 'publicPromise')?.call(promise);
+  settled?.then(listener, () => {});
+}
+
 /** The SDK's own generator, from another seed. */
 export function reseed(context: restate.Context, seed: bigint): void {
   context.rand = Reflect.construct(context.rand.constructor, [seed]);

@@ -1,5 +1,6 @@
 interface Node {
   id: string;
+  [member: string]: unknown;
 }
 
 /** A definition whose nodes follow each other in a line. */

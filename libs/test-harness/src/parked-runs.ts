@@ -24,6 +24,22 @@ export function graphsFor(partner: Partner) {
     ),
     retries: chain(Object.assign(nodes.request(busy), { retry })),
     calls: chain(nodes.child('waits')),
+    listens: {
+      nodes: [
+        { id: 'lapse', type: 'wait-for-event', config: { resource: 'none', timeoutMs: 1 } },
+        { id: 'listen', type: 'wait-for-event', config: { resource: 'none', timeoutMs: LONG } },
+      ],
+      edges: [{ from: 'lapse', to: 'listen', branch: 'timeout' }],
+    },
+    undoes: chain(
+      Object.assign(nodes.post(url, 1, 'first'), {
+        undo: { type: 'http-request', config: nodes.post(busy).config, retry },
+      }),
+      Object.assign(nodes.post(url, 2, 'second'), {
+        undo: { type: 'http-request', config: nodes.post(url).config },
+      }),
+      nodes.atLeast(100),
+    ),
     asks: {
       nodes: [
         { id: 'say', type: 'notify', config: { text: 'Hi', parseMode: 'plain' } },
@@ -110,6 +126,8 @@ export const STARTS = [
     'loops',
     'retries',
     'calls',
+    'listens',
+    'undoes',
     'asks',
     'parked-asking',
     'parked-service',

@@ -120,13 +120,13 @@ export class Tenant {
   /** Saves a graph under a key and a trigger of its own, unless others are given. */
   async save(
     definition: unknown,
-    fields: { key?: string; trigger?: string; concurrency?: object } = {},
+    fields: { key?: string; trigger?: string; [setting: string]: unknown } = {},
   ) {
-    const { key = uniqueName('graph'), trigger = key, concurrency } = fields;
+    const { key = uniqueName('graph'), trigger = key, ...settings } = fields;
     const { status, text, body } = await this.rest('POST /api/pipelines', {
       key,
       trigger,
-      concurrency,
+      ...settings,
       definition,
     });
     if (status !== 201 || typeof body.id !== 'string') throw new Error(`Not saved: ${text}`);
@@ -144,7 +144,7 @@ export class Tenant {
   }
 
   /** Saves a graph under an event type of its own. */
-  async listen(definition: unknown, fields: { concurrency?: object } = {}) {
+  async listen(definition: unknown, fields: object = {}) {
     const type = uniqueName('Happened');
     return { type, ...(await this.save(definition, { ...fields, trigger: `event.${type}` })) };
   }

@@ -1,7 +1,7 @@
-import { DeadLetterService, readAll, REPLAY_POINTS, runDocument, timestampOf } from '@penstock/api';
-import { Option, type Command } from 'commander';
+import { DeadLetterService, readAll, runDocument, timestampOf } from '@penstock/api';
+import type { Command } from 'commander';
 import { CliError, EXIT_FAILED } from '../failures';
-import { notEmpty, time, wholeNumber } from '../input/options';
+import { notEmpty, replayPointOption, time, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
 
@@ -43,12 +43,7 @@ export function addDlqCommands(program: Command, output: Output): void {
 
   withChoice(dlq.command('replay [ids...]'))
     .description("run dead letters again on their pipelines' current versions, oldest first")
-    .addOption(
-      new Option(
-        '--from <point>',
-        'where the replay begins; "start" repeats every effect under new idempotency keys, and "failure" reuses what succeeded',
-      ).choices(REPLAY_POINTS),
-    )
+    .addOption(replayPointOption())
     .action(async (ids: string[], { from, ...options }: ChoiceOptions & { from?: string }) => {
       const pages = await settle(
         (choice) => client(DeadLetterService).replayDeadLetters({ ...choice, from }),

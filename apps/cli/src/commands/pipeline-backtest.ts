@@ -16,7 +16,6 @@ import { client } from '../server';
 import { refuseFaulty } from './pipeline-files';
 
 const MOST_LISTED = 20;
-const ERASE_LINE = '\r\u001B[K';
 
 interface Options {
   pipeline?: string;
@@ -60,7 +59,7 @@ export function addBacktestCommand(pipeline: Command, output: Output): void {
       );
       for await (const report of reports) {
         const progress = report.done ? '' : `Replayed ${report.total} of ${report.planned}`;
-        if (process.stderr.isTTY) process.stderr.write(ERASE_LINE + progress);
+        if (process.stderr.isTTY) output.progress(progress);
         if (!report.done) continue;
         output.result(backtestDocument(report), () => describe(report));
         if (check && report.changed + report.undecided > 0) process.exitCode = EXIT_FAILED;

@@ -1,7 +1,6 @@
 import { Code } from '@connectrpc/connect';
-import { PipelineService } from '@penstock/api';
+import { pipelineFields, PipelineService } from '@penstock/api';
 import { definitionJsonSchema } from '@penstock/graph';
-import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { CliError, EXIT_FAILED } from '../failures';
 import { readGraphFile, type GraphFile } from '../input/graph-file';
@@ -43,28 +42,13 @@ export function refuseFaulty(file: GraphFile): GraphFile {
   throw new CliError(file.violations.map(violationLine).join('\n'), EXIT_FAILED);
 }
 
-/** A file that does not mention `name`, `enabled`, `gate` or `concurrency` leaves them as they are. */
+/** A setting that the file does not mention stays as it is. */
 async function save({ pipeline, definition }: GraphFile) {
   if (!pipeline) {
     throw new CliError('The file has only a definition. Give it a key and a trigger.');
   }
-  const { key, trigger, name, enabled, gate, concurrency } = pipeline;
-  const values = {
-    key,
-    trigger,
-    name: name ?? '',
-    enabled,
-    gate: gate ?? undefined,
-    concurrency: concurrency ?? undefined,
-    definitionJson: printJson(definition),
-  };
-  const paths = ['trigger', 'definition_json'];
-  if (name !== undefined) paths.push('name');
-  if (enabled !== undefined) paths.push('enabled');
-  if (gate !== undefined) paths.push('gate');
-  if (concurrency !== undefined) paths.push('concurrency');
-
+  const { values, updateMask } = pipelineFields({ ...pipeline, definition, held: undefined });
   const pipelines = client(PipelineService);
-  const updating = pipelines.updatePipeline({ pipeline: values, updateMask: { paths } });
+  const updating = pipelines.updatePipeline({ pipeline: values, updateMask });
   return (await updating.catch(tolerate(Code.NotFound))) ?? pipelines.createPipeline(values);
 }

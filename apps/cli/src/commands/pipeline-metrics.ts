@@ -1,5 +1,11 @@
 import { create } from '@bufbuild/protobuf';
-import { MeasureSchema, MetricsService, timestampOf, type Measure } from '@penstock/api';
+import {
+  MeasureSchema,
+  MetricsService,
+  timestampOf,
+  type Measure,
+  type ViolationCount,
+} from '@penstock/api';
 import type { Command } from 'commander';
 import { time } from '../input/options';
 import { table, type Output } from '../output/output';
@@ -9,7 +15,9 @@ import { client } from '../server';
 export function addMetricsCommand(pipeline: Command, output: Output): void {
   pipeline
     .command('metrics <key>')
-    .description('show counts, failure rates and latencies, by version and step')
+    .description(
+      'show counts, rejections, failures and latencies, by version and step, and violations by code',
+    )
     .option('--since <time>', 'the start of the period, such as 24h or 2027-03-01', time('ago'))
     .option('--until <time>', 'the end of the period, written like --since', time('ago'))
     .action(async (key: string, { since, until }: { since?: Date; until?: Date }) => {
@@ -19,6 +27,7 @@ export function addMetricsCommand(pipeline: Command, output: Output): void {
       const versions = answer.versions.map(({ version, ...measures }) => ({
         version,
         runs: figuresOf(measures.runs),
+        violations: countsOf(measures.violations),
         steps: measures.steps.map(({ nodeId, measure }) => ({ nodeId, ...figuresOf(measure) })),
       }));
 
@@ -26,20 +35,32 @@ export function addMetricsCommand(pipeline: Command, output: Output): void {
         { label: `version ${each.version}`, ...each.runs },
         ...each.steps.map((step) => ({ label: `  ${step.nodeId}`, ...step })),
       ]);
-      output.result({ runs, versions }, () =>
-        table([{ label: 'all runs', ...runs }, ...rows], {
+      const violations = countsOf(answer.violations);
+      output.result({ runs, violations, versions }, () => [
+        ...table([{ label: 'all runs', ...runs }, ...rows], {
           '': ({ label }) => label,
           count: ({ count }) => count,
-          failed: ({ failureRate }) => `${(100 * failureRate).toFixed(1)}%`,
+          rejected: ({ rejected, count }) => percent(count && rejected / count),
+          failed: ({ failureRate }) => percent(failureRate),
           p50: ({ p50Ms }) => milliseconds(p50Ms),
           p95: ({ p95Ms }) => milliseconds(p95Ms),
           p99: ({ p99Ms }) => milliseconds(p99Ms),
         }),
-      );
+        ...(violations.length > 0
+          ? ['', ...table(violations, { violation: ({ code }) => code, runs: (each) => each.runs })]
+          : []),
+      ]);
     });
 }
 
 function figuresOf(measure: Measure = create(MeasureSchema)) {
-  const { count, failed, failureRate, p50Ms, p95Ms, p99Ms } = measure;
-  return { count: Number(count), failed: Number(failed), failureRate, p50Ms, p95Ms, p99Ms };
+  const { count, rejected, failed, failureRate, p50Ms, p95Ms, p99Ms } = measure;
+  const counts = { count: Number(count), rejected: Number(rejected), failed: Number(failed) };
+  return { ...counts, failureRate, p50Ms, p95Ms, p99Ms };
 }
+
+function countsOf(violations: ViolationCount[]) {
+  return violations.map(({ code, runs }) => ({ code, runs: Number(runs) }));
+}
+
+const percent = (share: number) => `${(100 * share).toFixed(1)}%`;

@@ -9,10 +9,11 @@ import {
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { EXIT_FAILED } from '../failures';
+import { confirm, hasTerminal } from '../input/confirm';
 import { readJsonArgument } from '../input/files';
 import { readGraphFile } from '../input/graph-file';
 import type { Output } from '../output/output';
-import { printSaved } from '../output/pipeline';
+import { printSaved, stateOf } from '../output/pipeline';
 import { problemLine } from '../output/problems';
 import { printOwnRun } from '../output/run';
 import { client } from '../server';
@@ -21,6 +22,13 @@ import { addFileCommands, refuseFaulty } from './pipeline-files';
 import { addMetricsCommand } from './pipeline-metrics';
 import { addDurableCommands } from './pipeline-runs';
 import { addVersionCommands } from './pipeline-versions';
+
+const SWITCHES = [
+  ['enable', { enabled: true }, 'enable a pipeline'],
+  ['disable', { enabled: false }, 'disable a pipeline'],
+  ['hold', { held: true }, "accept a pipeline's durable runs, but keep them queued"],
+  ['release', { held: false }, 'let the runs of a held pipeline start, oldest first'],
+] as const;
 
 export function addPipelineCommands(program: Command, output: Output): void {
   const pipeline = program.command('pipeline');
@@ -42,8 +50,7 @@ export function addPipelineCommands(program: Command, output: Output): void {
           kind: ({ code }) => (code ? 'code' : 'graph'),
           trigger: ({ trigger, code }) => (code ? code.triggers.join(', ') || null : trigger),
           version: ({ version }) => version,
-          state: ({ enabled, code }) =>
-            code?.state === 'broken' ? 'broken' : enabled ? 'enabled' : 'disabled',
+          state: (each) => (each.code?.state === 'broken' ? 'broken' : stateOf(each)),
           name: ({ name }) => name,
         },
         'There are no pipelines. Save one with: penstock pipeline save FILE',
@@ -76,15 +83,15 @@ export function addPipelineCommands(program: Command, output: Output): void {
       output.json(document);
     });
 
-  for (const [verb, enabled] of [
-    ['enable', true],
-    ['disable', false],
-  ] as const) {
+  for (const [verb, change, description] of SWITCHES) {
     pipeline
       .command(`${verb} <key>`)
-      .description(`${verb} a pipeline`)
+      .description(description)
       .action(async (key: string) => {
-        const request = { pipeline: { id: key, enabled }, updateMask: { paths: ['enabled'] } };
+        const request = {
+          pipeline: { id: key, ...change },
+          updateMask: { paths: Object.keys(change) },
+        };
         printSaved(output, await client(PipelineService).updatePipeline(request));
       });
   }
@@ -92,7 +99,12 @@ export function addPipelineCommands(program: Command, output: Output): void {
   pipeline
     .command('delete <key>')
     .description('delete a pipeline, with its versions and run history, and cancel its live runs')
-    .action(async (key: string) => {
+    .option('--yes', 'do not ask first on a terminal')
+    .action(async (key: string, { yes }: { yes?: true }) => {
+      if (!yes && hasTerminal()) {
+        await client(PipelineService).getPipeline({ pipeline: key });
+        await confirm(`Delete ${key} with its versions and run history, and cancel its live runs?`);
+      }
       await client(PipelineService).deletePipeline({ pipeline: key });
       output.done({ deleted: key }, `Deleted ${key}.`);
     });

@@ -3,27 +3,13 @@ import { runDocument } from '@penstock/api/run-message';
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';
-import { notEmpty } from '../input/options';
+import { notEmpty, replayPointOption } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
-
-const CONTROLS = [
-  ['cancel', 'cancelRun', 'tell a run to stop at its next wait, and cancel its children'],
-  ['kill', 'killRun', 'stop a run and its children at once'],
-  ['pause', 'pauseRun', 'hold a run until it is resumed'],
-  ['resume', 'resumeRun', 'let a paused run go on'],
-] as const;
+import { addActionCommands } from './run-actions';
 
 export function addControlCommands(run: Command, output: Output): void {
-  for (const [verb, method, description] of CONTROLS) {
-    run
-      .command(`${verb} <id>`)
-      .description(description)
-      .action(async (id: string) => {
-        const changed = runDocument((await client(DurableRunService)[method]({ id })).run);
-        output.done(changed, `The run ${id} is ${changed.status}.`);
-      });
-  }
+  addActionCommands(run, output);
 
   run
     .command('resolve <awakeable-id>')
@@ -39,6 +25,19 @@ export function addControlCommands(run: Command, output: Output): void {
           } as const);
       const { runId } = await client(DurableRunService).resolveAwakeable({ id, answer });
       output.done({ runId }, `The run ${runId} has its answer.`);
+    });
+
+  run
+    .command('replay <id>')
+    .description("run a failed run again on its pipeline's current version, from where it failed")
+    .addOption(replayPointOption())
+    .action(async (id: string, { from }: { from?: string }) => {
+      const answer = await client(DurableRunService).replayRun({ id, from });
+      const replay = runDocument(answer.run);
+      output.done(
+        replay,
+        `The run ${replay.id} ${answer.existing ? 'already ' : ''}replays ${id}.`,
+      );
     });
 
   run

@@ -1,4 +1,5 @@
-import { InvalidArgumentError } from 'commander';
+import { REPLAY_POINTS } from '@penstock/api/replays';
+import { InvalidArgumentError, Option } from 'commander';
 
 export function wholeNumber(least: number, most = 2 ** 31 - 1) {
   return (text: string): number => {
@@ -85,4 +86,11 @@ export function surface(text: string): { kind: string } & Record<string, string>
   throw new InvalidArgumentError(
     'It must be slack:CHANNEL, telegram:CHAT, email:ADDRESS or webhook:NAME.',
   );
+}
+
+export function replayPointOption(): Option {
+  return new Option(
+    '--from <point>',
+    'where the replay begins; "start" repeats every effect under new idempotency keys, and "failure" reuses what succeeded',
+  ).choices(REPLAY_POINTS);
 }

@@ -8,6 +8,8 @@ type Cell = string | number | bigint | null | undefined;
 /** A table's headings, each with how to fill its column. */
 export type Columns<Item> = Record<string, (item: Item) => Cell>;
 
+const ERASE_LINE = '\r\u001B[K';
+
 const BORDERS = ['top', 'bottom', 'left', 'right'].flatMap((side) => [side, `${side}-mid`]);
 const CORNERS = [
   'top-left',
@@ -53,6 +55,12 @@ export class Output {
 
   complain(message: string): void {
     process.stderr.write(`${message.split('\n').map(plain).join('\n')}\n`);
+  }
+
+  /** On a terminal, each text takes the place of the last, and an empty one clears the line. */
+  progress(text: string): void {
+    if (process.stderr.isTTY) process.stderr.write(ERASE_LINE + text);
+    else if (text) this.complain(text);
   }
 
   refusal(error: ApiError): void {

@@ -11,11 +11,14 @@ export function printSaved(
   saved: { pipeline?: Pipeline; warnings: string[] },
 ): void {
   const document = { ...pipelineDocument(saved.pipeline), warnings: saved.warnings };
-  const { key, version, enabled, trigger } = document;
+  const { key, version, trigger } = document;
   output.result(document, () => [
-    plain(
-      `${key} is at version ${version}, ${enabled ? 'enabled' : 'disabled'}${trigger && ` on ${trigger}`}.`,
-    ),
+    plain(`${key} is at version ${version}, ${stateOf(document)}${trigger && ` on ${trigger}`}.`),
     ...saved.warnings.map(warningLine),
   ]);
+}
+
+export function stateOf({ enabled, held }: { enabled: boolean; held: boolean }): string {
+  if (!enabled) return 'disabled';
+  return held ? 'held' : 'enabled';
 }

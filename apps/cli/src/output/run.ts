@@ -12,6 +12,10 @@ export function printRun(output: Output, run: RunDocument): void {
     ...heading(run),
     ...(run.steps.length > 0 ? [''] : []),
     ...run.steps.flatMap(stepLines),
+    ...section(
+      'Index',
+      Object.entries(run.index ?? {}).map(([name, value]) => `${name} = ${printJson(value)}`),
+    ),
     ...section('Summary', run.summary?.split('\n') ?? []),
     ...section('Progress', progressLines(run)),
     ...section('Spend', spendLines(run)),

@@ -36,6 +36,9 @@ const LINES = {
   dotProps: { r: 2, strokeWidth: 0 },
 } as const;
 
+const rejectedShare = ({ count, rejected }: Measure) =>
+  percent(count ? Number(rejected) / Number(count) : 0);
+
 export function measureColumns<Item>(
   counted: string,
   measureOf: (item: Item) => Measure | undefined,
@@ -46,6 +49,7 @@ export function measureColumns<Item>(
   };
   return {
     [counted]: column(({ count }) => whole(count)),
+    Rejected: column(rejectedShare),
     Failed: column(({ failureRate }) => percent(failureRate)),
     Median: column(({ p50Ms }) => duration(p50Ms)),
     p95: column(({ p95Ms }) => duration(p95Ms)),
@@ -56,12 +60,15 @@ export function measureColumns<Item>(
 export function Charts({ series: { runs: total, periods } }: { series: RunSeries }) {
   const format = periods.length === 24 ? HOUR : DAY_AND_HOUR;
   const data = periods.map(({ start, runs }) => {
-    const [count, failed] = [Number(runs?.count), Number(runs?.failed)];
+    const [count = 0, rejected = 0, failed = 0] = [runs?.count, runs?.rejected, runs?.failed].map(
+      Number,
+    );
     // A period with no run has no rate and no latency, which is not the same as 0.
     const measured = count > 0 ? runs : undefined;
     return {
       time: start && format.format(timestampDate(start)),
-      others: count - failed,
+      others: count - rejected - failed,
+      rejected,
       failed,
       rate: measured?.failureRate,
       p50: measured?.p50Ms,
@@ -71,9 +78,10 @@ export function Charts({ series: { runs: total, periods } }: { series: RunSeries
   if (!total) return null;
   return (
     <>
-      <SimpleGrid cols={{ base: 2, md: 4 }}>
+      <SimpleGrid cols={{ base: 2, md: 5 }}>
         <Figure label="Runs">{whole(total.count)}</Figure>
-        <Figure label="Failed or rejected">{percent(total.failureRate)}</Figure>
+        <Figure label="Rejected">{rejectedShare(total)}</Figure>
+        <Figure label="Failed">{percent(total.failureRate)}</Figure>
         <Figure label="Median latency">{duration(total.p50Ms)}</Figure>
         <Figure label="95th percentile">{duration(total.p95Ms)}</Figure>
       </SimpleGrid>
@@ -87,7 +95,8 @@ export function Charts({ series: { runs: total, periods } }: { series: RunSeries
           maxBarWidth={28}
           yAxisProps={{ allowDecimals: false }}
           series={[
-            { name: 'failed', label: 'Failed or rejected', color: 'var(--series-bad)' },
+            { name: 'failed', label: 'Failed', color: 'var(--series-bad)' },
+            { name: 'rejected', label: 'Rejected', color: 'var(--series-rejected)' },
             { name: 'others', label: 'Others', color: 'var(--series)' },
           ]}
         />
@@ -100,7 +109,7 @@ export function Charts({ series: { runs: total, periods } }: { series: RunSeries
             data={data}
             withLegend
             valueFormatter={percent}
-            series={[{ name: 'rate', label: 'Failed or rejected', color: 'var(--series-bad)' }]}
+            series={[{ name: 'rate', label: 'Failed', color: 'var(--series-bad)' }]}
           />
         </Chart>
         <Chart title="Latency">

@@ -11,6 +11,7 @@ export function PipelineState({ pipeline, all }: { pipeline: Pipeline; all: Pipe
     );
   }
   if (!enabled) return <Pill tone="quiet">Disabled</Pill>;
+  if (pipeline.held) return <Pill tone="warn">Held</Pill>;
   const winner = code ? undefined : winnerOver(pipeline, all);
   return winner ? (
     <Pill tone="warn">{winner.key} runs instead</Pill>

@@ -1,6 +1,6 @@
 import { Anchor, Group, NativeSelect, Text, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
-import { RUN_STATUSES, RunService, RunStatus, timestampOf, type RunDocument } from '@penstock/api';
+import { RunService, SEARCH_STATUSES, timestampOf, type RunDocument } from '@penstock/api';
 import { parseOwnJson } from '@penstock/json';
 import { Activity, Search } from 'lucide-react';
 import { useMemo } from 'react';
@@ -26,7 +26,7 @@ const SPANS = [
 ];
 const STATUSES = [
   { value: '', label: 'Any status' },
-  ...RUN_STATUSES.map((value) => ({ value, label: spelledOut(value) })),
+  ...SEARCH_STATUSES.map((value) => ({ value, label: spelledOut(value) })),
 ];
 
 const RUN_ID = /^[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}(?:-[\da-f]+){2}$/i;
@@ -62,12 +62,12 @@ function Runs({ only }: { only?: string }) {
     () => (hours > 0 ? timestampOf(new Date(Date.now() - hours * 3_600_000)) : undefined),
     [hours],
   );
-  const status = RUN_STATUSES.find((each) => each === search('status'));
+  const status = SEARCH_STATUSES.find((each) => each === search('status'));
   const runs = usePages({
     method: RunService.method.listRuns,
     input: {
       pipeline: only ?? search('pipeline'),
-      status: status && RunStatus[status],
+      statuses: status ? [status] : [],
       since,
       asJson: true,
       ...filterFor(text, search('by')),

@@ -60,7 +60,7 @@ export async function seedShop(world: World) {
   const tenant = Tenant.demo(world.stack);
   const office = new Office(world, tenant);
   const save = async (file: string) =>
-    tenant.rest('POST /api/pipelines', parse(readFileSync(join(ROOT, 'examples', file), 'utf8')));
+    tenant.rest('POST /api/pipelines', parse(readFileSync(join(ROOT, file), 'utf8')));
   const erp = world.partner.route(({ body }, call) => {
     if (body.includes('Customer 2"')) {
       return { status: 422, body: { error: 'The customer is blocked' } };
@@ -81,10 +81,10 @@ export async function seedShop(world: World) {
   await office.hire('Controller', { groups: ['finance'] });
   await office.connect();
   for (const file of [
-    'order-gate/order-checks.yaml',
-    'orders/pipelines/send-to-erp.yaml',
-    'orders/pipelines/erp-status.yaml',
-    'refunds/refund-graph.yaml',
+    'examples/order-gate/order-checks.yaml',
+    'libs/test-harness/src/browser/graphs/send-to-erp.yaml',
+    'libs/test-harness/src/browser/graphs/erp-status.yaml',
+    'examples/refunds/refund-graph.yaml',
   ]) {
     await save(file);
   }

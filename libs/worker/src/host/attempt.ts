@@ -1,3 +1,4 @@
+import { BUILT_IN_PIPELINES } from '@penstock/api';
 import { LosslessJson } from '@penstock/json';
 import {
   ERROR_CLASS_KEY,
@@ -16,6 +17,8 @@ import { InvalidInput } from '@penstock/sdk/input-schema';
 import { plainFormat, serdeOf } from '@penstock/sdk/payloads';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import * as restate from '@restatedev/restate-sdk';
+import { CheckpointStore } from './checkpoint-store';
+import { restorePromises } from './checkpointed-context';
 import type { ExecutorClient } from './executor-client';
 import type { Hosted } from './modules';
 import type { Organization } from './organization';
@@ -55,6 +58,7 @@ export class Attempt {
   private steps: Steps | undefined;
   private reporter: Reporter | undefined;
   private hosted: HostedRun | undefined;
+  private saveCheckpoint: (() => Promise<void>) | undefined;
   private ticker: NodeJS.Timeout | undefined;
   private quietMs = 0;
   private ageMs = 0;
@@ -71,7 +75,7 @@ export class Attempt {
     const serde = options.serde ?? this.pipeline.options.serde;
     this.live?.input.open();
     try {
-      const hosted = await this.begin(context, bytes, serde);
+      const { hosted, checkpoint } = await this.begin(context, bytes, serde);
       const { format } = hosted;
       const own = serdeOf(format, 'print');
       const input = deserialized(
@@ -81,6 +85,7 @@ export class Attempt {
       const output = await ambient.run({ host: hosted, format }, () =>
         this.handler.call(context, input),
       );
+      checkpoint.requireAllReached();
       const { maxPayloadBytes } = this.live?.limits ?? UNLIMITED;
       const written = serialized(
         serdeFor(options.output ?? serde, own),
@@ -93,6 +98,9 @@ export class Attempt {
     } catch (thrown) {
       const error = this.redaction?.error(thrown) ?? thrown;
       if (error instanceof restate.RetryableError) throw error;
+      if (isProcessing(context) && !(error instanceof restate.CancelledError)) {
+        await this.saveCheckpoint?.();
+      }
       await this.end(context, error);
       throw asOutcome(error);
     }
@@ -130,11 +138,18 @@ export class Attempt {
       reporter,
       redaction,
     );
+    const store = new CheckpointStore({ context, identity, redaction, executor: live?.executor });
+    const checkpoint = await store.load();
+    await restorePromises(context, checkpoint);
+    if (live && !BUILT_IN_PIPELINES.includes(pipeline.name)) {
+      this.saveCheckpoint = () => store.save(checkpoint, steps);
+    }
     const hosted = new HostedRun({
       context,
       identity,
       names: this.organization.names,
       steps,
+      checkpoint,
       reporter,
       serde,
       format: identity.hasExactNumbers ? new LosslessJson() : plainFormat,
@@ -157,7 +172,7 @@ export class Attempt {
         TICK_MS,
       );
     }
-    return hosted;
+    return { hosted, checkpoint };
   }
 
   /** Every run gets one, because another run may seal what this one is about to read. */

@@ -24,6 +24,8 @@ import { formatOfStep, serdeOf, stepSerde, type JsonFormat } from '@penstock/sdk
 import * as restate from '@restatedev/restate-sdk';
 import type { Progress, RequestOutcome } from 'penstock/sdk';
 import type { ZodType } from 'zod';
+import type { Action, Checkpoint } from './checkpoint';
+import { useCheckpoint, watch } from './checkpointed-context';
 import type { Hosted } from './modules';
 import type { StepPlatform } from './platform';
 import type { Reporter } from './reporter';
@@ -41,17 +43,25 @@ interface Addressed {
   headers?: Record<string, string>;
 }
 
+interface OpenedStep {
+  row: Row;
+  action: Action;
+  opening: restate.RestatePromise<unknown>;
+  signal: string;
+}
+
 interface HostedRunDependencies {
   context: restate.Context;
   identity: CodeRunIdentity;
   names: Names;
   steps: Steps;
+  checkpoint: Checkpoint;
   reporter: Reporter | undefined;
   /** The author's, if the handler or its pipeline has one. */
   serde: restate.Serde<unknown> | undefined;
   format: JsonFormat;
   events: Map<string, ZodType>;
-  source: Pick<Hosted, 'wording' | 'file'>;
+  source: Pick<Hosted, 'wording' | 'file' | 'kind'>;
   bodies: Set<object>;
   platformFor(row: Row | undefined): StepPlatform;
 }
@@ -76,9 +86,8 @@ export class HostedRun implements RunHost, AgentSteps {
 
   /** Changes the context in place, since Restate's clients and combinators hold on to it. */
   install(): void {
-    const { context, identity, names, format, serde } = this.deps;
+    const { context, identity, names, format, serde, checkpoint, source } = this.deps;
     const { id: runId, definitionHash, loopLaunched } = identity;
-    const plain = context.run.bind(context);
     const call = context.genericCall.bind(context);
     const send = context.genericSend.bind(context);
     const linked = <Call extends Addressed>(made: Call): Call => {
@@ -90,28 +99,47 @@ export class HostedRun implements RunHost, AgentSteps {
     const changes: Partial<restate.Context> = {
       runRef: { runKind: 'pipeline', runId, definitionHash },
       loopLaunched,
-      date: { now: () => plain(() => Date.now()), toJSON: () => plain(() => new Date().toJSON()) },
       genericCall: (made) => call(linked(made)),
       genericSend: (made) => send(linked(made)),
     };
-    Object.assign(context, changes, { run: this.run.bind(this), [HOST]: this });
+    Object.assign(context, changes);
+    useCheckpoint(context, checkpoint, {
+      serde: serdeFor(serde, serdeOf(format)),
+      kind: source.kind,
+    });
+    Object.assign(context, { run: this.run.bind(this), [HOST]: this });
     useFormat(context, format, serde);
     // A check cannot learn Restate's own seed.
-    reseed(context, BigInt(`0x${hash('sha256', runId).slice(0, 16)}`));
+    reseed(context, BigInt(`0x${hash('sha256', checkpoint.seed).slice(0, 16)}`));
   }
 
   step<T>(name: string, work: (platform: StepPlatform) => Promise<T>): restate.RestatePromise<T> {
-    return this.enter({ name, row: this.deps.steps.newRow(name, 'helper') }, work);
+    const { steps, checkpoint } = this.deps;
+    if (name === 'openWidget') {
+      checkpoint.noteObstacle('It opened a widget, which closed when it failed.');
+    }
+    const action = checkpoint.begin('step', name);
+    return this.enter({ name, action, row: steps.newRow(name, 'helper') }, work);
   }
 
   wait(name: string, label = name): Wait {
-    const { context, steps } = this.deps;
+    const { context, steps, checkpoint } = this.deps;
     const row = steps.newRow(label, 'helper');
+    const [opening, closing] = [
+      checkpoint.begin('wait', `open ${label}`),
+      checkpoint.begin('wait', label),
+    ];
+    // A wait that had not ended begins anew.
+    opening.earlier &&= closing.earlier && opening.earlier;
     return {
-      open: (work) => this.enter({ name: `journal-${name}`, row, opens: true }, work),
+      open: (work) =>
+        this.enter({ name: `journal-${name}`, row, action: opening, opens: true }, work),
       rest: (ms) =>
-        restate.RestatePromise.race([context.signal(stepSignal(row.index)), context.sleep(ms)]),
-      close: (work) => this.enter({ name, row }, work),
+        restate.RestatePromise.race([
+          context.signal(stepSignal(row.index)),
+          context.sleep(closing.earlier ? 0 : ms),
+        ]),
+      close: (work) => this.enter({ name, row, action: closing }, work),
     };
   }
 
@@ -119,11 +147,12 @@ export class HostedRun implements RunHost, AgentSteps {
     { name, title, open }: Asking,
     read: (outcome: RequestOutcome) => T,
   ): restate.RestatePromise<T> {
-    const { context, steps, identity } = this.deps;
-    const { wording, file } = this.deps.source;
+    const { steps, checkpoint, source } = this.deps;
+    const { wording, file } = source;
+    const action = checkpoint.begin('step', `${name} ${title}`);
     const row = steps.newRow(name, 'helper');
     const opening = this.enter({ name, row, opens: true }, async (platform) => ({
-      hitlId: await open(platform),
+      hitlId: action.earlier ? '' : await open(platform),
       stamp: wording.stampOf(file, title),
     })).map((opened, failure) => {
       if (!opened) throw failure;
@@ -133,17 +162,8 @@ export class HostedRun implements RunHost, AgentSteps {
       // This is no TerminalError, so the attempt ends here, and no answer is handed on.
       throw new Error(message);
     });
-    const outcome = context.signal(
-      outcomeSignal(identity.id, row.index),
-      serdeOf<RequestOutcome>(this.format),
-    );
-    return restate.RestatePromise.all([opening, outcome]).map((both, failure) => {
-      if (!both) throw failure;
-      const [, closed] = both;
-      return steps.conclude(row, Date.parse(closed.closedAt ?? ''), serdeOf(this.format), () =>
-        read(closed),
-      );
-    });
+    const signal = outcomeSignal(this.runId, row.index);
+    return this.answered({ row, action, opening, signal }, read, ({ closedAt }) => closedAt);
   }
 
   delegate<T>(
@@ -151,20 +171,11 @@ export class HostedRun implements RunHost, AgentSteps {
     open: Work<string>,
     read: (answer: Answer) => T,
   ): restate.RestatePromise<T> {
-    const { context, steps } = this.deps;
-    const row = steps.newRow(name, 'helper');
-    const opening = this.enter({ name, row, opens: true }, open);
-    const answer = context.signal(
-      answerSignal(this.runId, row.index),
-      serdeOf<Answer>(this.format),
-    );
-    return restate.RestatePromise.all([opening, answer]).map((both, failure) => {
-      if (!both) throw failure;
-      const [, ended] = both;
-      return steps.conclude(row, Date.parse(ended.finishedAt), serdeOf(this.format), () =>
-        read(ended),
-      );
-    });
+    const action = this.deps.checkpoint.begin('call', name);
+    const row = this.deps.steps.newRow(name, 'helper');
+    const opening = this.enter({ name, row, opens: true }, action.earlier ? async () => '' : open);
+    const signal = answerSignal(this.runId, row.index);
+    return this.answered({ row, action, opening, signal }, read, ({ finishedAt }) => finishedAt);
   }
 
   take<T>(
@@ -200,24 +211,52 @@ export class HostedRun implements RunHost, AgentSteps {
     second?: restate.RunAction<unknown>,
     options?: restate.RunOptions<unknown>,
   ): restate.RestatePromise<unknown> {
-    const [name, action] = typeof first === 'function' ? ['', first] : [nameOf(first), second];
-    if (typeof name !== 'string' || typeof action !== 'function') {
+    const [name, work] = typeof first === 'function' ? ['', first] : [nameOf(first), second];
+    if (typeof name !== 'string' || typeof work !== 'function') {
       throw new TypeError('ctx.run takes a name and a function');
     }
     if (ambient.getStore()?.platform) {
       throw new restate.TerminalError(`The step "${name}" cannot be taken inside another`);
     }
-    const { steps, serde, bodies } = this.deps;
+    const { steps, serde, bodies, checkpoint } = this.deps;
+    const action = checkpoint.begin('step', name || 'run');
     const row = BOOKKEEPING.test(name) ? undefined : steps.newRow(name || 'run', 'run');
     const body = async () => {
       bodies.add(body);
       try {
-        return await action();
+        return await work();
       } finally {
         bodies.delete(body);
       }
     };
-    return this.enter({ name, row, options }, body, options?.serde ?? serde);
+    return this.enter({ name, row, action, options }, body, options?.serde ?? serde);
+  }
+
+  /** Ends a step that has been opened, once a signal has brought its answer. */
+  private answered<Given, T>(
+    { row, action, opening, signal }: OpenedStep,
+    read: (answer: Given) => T,
+    timeOf: (answer: Given) => string | null,
+  ): restate.RestatePromise<T> {
+    const { context, steps } = this.deps;
+    const serde = serdeOf<Given>(this.format);
+    row.reused = action.earlier !== undefined;
+    const answer = action.earlier
+      ? restate.RestatePromise.resolve(serde.deserialize(action.earlier))
+      : context.signal(signal, serde);
+    const result = restate.RestatePromise.all([opening, answer]).map<T>((both, failure) => {
+      if (!both) throw failure;
+      const [, given] = both;
+      const value = steps.conclude<T>(
+        row,
+        Date.parse(timeOf(given) ?? ''),
+        serdeOf(this.format),
+        () => read(given),
+      );
+      action.finish(serde.serialize(given));
+      return value;
+    });
+    return watch(action, result);
   }
 
   private enter<T>(

@@ -10,6 +10,8 @@ import {
   type RunOptions,
   type Serde,
 } from '@restatedev/restate-sdk';
+import type { Action } from './checkpoint';
+import { watch } from './checkpointed-context';
 import type { RunRedaction } from './redaction';
 import type { Reporter } from './reporter';
 import { readEntry, writeEntry, type StepEntry } from './step-entry';
@@ -32,6 +34,8 @@ export interface Row {
   /** When its first entry began, if it has two. */
   openedAt?: number;
   hasBegun?: boolean;
+  /** It has the result that it had in the run that this one replays. */
+  reused?: boolean;
   outputOfFailure?: object | undefined;
 }
 
@@ -42,6 +46,8 @@ export interface Entry<T> {
   row: Row | undefined;
   /** Its success does not end its row. */
   opens?: boolean;
+  /** Keeps its result for a replay, and may have one from the run that this one replays. */
+  action?: Action | undefined;
   serde: Serde<T>;
   options?: RunOptions<T> | undefined;
   work(): T | Promise<T>;
@@ -74,25 +80,29 @@ export class Steps {
   }
 
   enter<T>(entry: Entry<T>): RestatePromise<T> {
-    const { name, row, serde, options } = entry;
+    const { name, row, action, serde, options } = entry;
+    if (row && action?.earlier) row.reused = true;
     // The body writes the entry itself, where a result that cannot be kept fails the step for good.
     let written: Uint8Array = new Uint8Array();
     const body = async () => {
       const result = await this.attempt(entry);
       written = this.redaction.encodeResult(writeEntry(result));
+      // The run may fail before anything reads the entry.
+      action?.keep(result.output);
       return result.value;
     };
     const ofEntry: Serde<T> = {
       serialize: () => written,
       deserialize: (bytes) => {
         const result = readEntry(bytes);
+        action?.finish(result.output);
         if (row) this.confirm(row, result, entry.opens);
         return serde.deserialize(result.output);
       },
     };
     const promise = this.run(this.redaction.stepName(name), body, { ...options, serde: ofEntry });
     if (row) onFailure(promise, ({ message }) => this.end(row, { error: message }));
-    return promise;
+    return action ? watch(action, promise) : promise;
   }
 
   /** Ends a step that was opened earlier, with what `read` gives or throws. */
@@ -137,8 +147,9 @@ export class Steps {
     this.executing++;
     try {
       this.requireRoom(row);
-      const value = await entry.work();
-      const output = this.written(serde, value, row);
+      const earlier = entry.action?.earlier;
+      const value = earlier ? serde.deserialize(earlier) : await entry.work();
+      const output = earlier ?? this.written(serde, value, row);
       return { startedAtMs, durationMs: durationMs(), output, value };
     } catch (error) {
       if (row) {
@@ -198,13 +209,13 @@ export class Steps {
   }
 
   private report(row: Row, status: StepStatus, facts: Facts): void {
-    const { index, name, type, outputOfFailure } = row;
+    const { index, name, type, reused, outputOfFailure } = row;
     const error =
       facts.error && this.redaction.text(facts.error).slice(0, LONGEST_ERROR).toWellFormed();
     const isShown = outputOfFailure && error !== undefined;
     const output = isShown ? Buffer.from(JSON.stringify(outputOfFailure)) : facts.output;
     if (this.open.has(row)) {
-      this.reporter?.addStep({ index, name, type, status, ...facts, output, error });
+      this.reporter?.addStep({ index, name, type, status, reused, ...facts, output, error });
     }
   }
 }

@@ -43,6 +43,10 @@ const filterRule = z.object({
 
 const replayRule = z.object({ from: oneOf('starting point', REPLAY_POINTS).optional() });
 
+export function replayPointOf({ from }: { from: string }) {
+  return checked(replayRule, { from: from || undefined }).from;
+}
+
 /** The position that a page ended at, and the id below which all pages lie. */
 function isRange(cursor: string): boolean {
   const [position = '', beforeId = ''] = cursor.split(' ');
@@ -136,7 +140,7 @@ export function deadLetterHandlers({
     },
 
     async replayDeadLetters(request, call) {
-      const { from } = checked(replayRule, { from: request.from || undefined });
+      const from = replayPointOf(request);
       const { ids, nextPageToken } = await choose(call, request);
       return { replays: await deadLetters.replay(call, ids, from), nextPageToken };
     },

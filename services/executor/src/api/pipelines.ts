@@ -1,6 +1,11 @@
 import { createClient, type Transport } from '@connectrpc/connect';
-import { pipelineDocument, pipelineInput, PipelineService, type Pipeline } from '@penstock/api';
-import { printJson } from '@penstock/json';
+import {
+  pipelineDocument,
+  pipelineFields,
+  pipelineInput,
+  PipelineService,
+  type Pipeline,
+} from '@penstock/api';
 import { forwarding, type MemberCall } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
@@ -69,17 +74,9 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       headers: IDEMPOTENCY_KEY,
       body: pipelineBody,
       answers: { 201: ['The pipeline, with any warnings.', pipelineShape] },
-      async handle({ call, body: { key, trigger, definition, name, enabled, gate, concurrency } }) {
-        const request = {
-          key,
-          trigger,
-          definitionJson: printJson(definition),
-          name: name ?? '',
-          enabled,
-          gate: gate ?? undefined,
-          concurrency: concurrency ?? undefined,
-          idempotencyKey: call.header('idempotency-key'),
-        };
+      async handle({ call, body: { held: _, ...body } }) {
+        const idempotencyKey = call.header('idempotency-key');
+        const request = { ...pipelineFields(body).values, idempotencyKey };
         return saved(await pipelines.createPipeline(request, forwarding(call)), 201);
       },
     }),
@@ -90,39 +87,12 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       operationId: 'updatePipeline',
       summary: 'Change the members that are sent.',
       headers: IF_MATCH,
-      body: pipelineBody.partial(),
+      body: pipelineBody.extend({ held: z.boolean() }).partial(),
       answers: { 200: ['The pipeline, with any warnings.', pipelineShape] },
-      async handle({
-        call,
-        params,
-        body: { key, trigger, definition, name, enabled, gate, concurrency, etag },
-      }) {
-        const sent = {
-          key,
-          trigger,
-          name,
-          enabled,
-          gate,
-          concurrency,
-          definition_json: definition,
-        };
-        const paths = Object.entries(sent).flatMap(([path, value]) =>
-          value === undefined ? [] : path,
-        );
-        const pipeline = {
-          id: params.id,
-          key,
-          trigger,
-          name: name ?? '',
-          enabled,
-          gate: gate ?? undefined,
-          concurrency: concurrency ?? undefined,
-          definitionJson: definition === undefined ? '' : printJson(definition),
-          etag: etag ?? ifMatch(call),
-        };
-        return saved(
-          await pipelines.updatePipeline({ pipeline, updateMask: { paths } }, forwarding(call)),
-        );
+      async handle({ call, params, body }) {
+        const { values, updateMask } = pipelineFields(body);
+        const pipeline = { ...values, id: params.id, etag: body.etag ?? ifMatch(call) };
+        return saved(await pipelines.updatePipeline({ pipeline, updateMask }, forwarding(call)));
       },
     }),
     {

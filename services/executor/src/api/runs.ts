@@ -20,7 +20,9 @@ import {
 } from '@penstock/service-kit';
 import { asMemberCall } from '@penstock/service-kit/auth/call';
 import type { Calls } from '../features/control/calls';
-import type { Control, Verb } from '../features/control/control';
+import type { Control } from '../features/control/control';
+import type { Verb } from '../features/control/verbs';
+import type { DeadLetters } from '../features/dead-letters/dead-letters';
 import type { Finding } from '../recovery/reconciler/findings';
 import type { Survey } from '../recovery/restores/survey';
 import type { RunReader } from '../runs/store/reader';
@@ -29,6 +31,7 @@ import type { RunStore } from '../runs/store/run-store';
 import type { Waiters } from '../runs/store/waiters';
 import type { Catalog } from '../shared/catalog/catalog';
 import type { Starter } from '../triggers/start/starter';
+import { replayPointOf } from './dead-letters';
 import { findRun } from './find-run';
 
 interface RunsApiDependencies {
@@ -41,13 +44,14 @@ interface RunsApiDependencies {
   control: Control;
   survey: Survey;
   calls: Calls;
+  deadLetters: DeadLetters;
 }
 
 const hasEnded = ({ status }: Run) => isFinal(status);
 
 /** For a repeated start by another key, such as the one that has replaced the first. */
 function withoutContent(run: Run): Run {
-  const spec = { ...run.spec, subject: null, correlationId: null };
+  const spec = { ...run.spec, subject: null, correlationId: null, index: undefined };
   return { ...run, spec, outcome: null, metadata: null, lastFailure: null };
 }
 
@@ -109,6 +113,15 @@ export function durableRunHandlers(deps: RunsApiDependencies) {
     pauseRun: ask('pause'),
     resumeRun: ask('resume'),
     resetRun: async (request, call) => answer(await control.reset(asMemberCall(call), request)),
+
+    async replayRun(request, call) {
+      const { run, existing } = await deps.deadLetters.replayRun(
+        asMemberCall(call),
+        request.id,
+        replayPointOf(request),
+      );
+      return { ...answer(run), existing };
+    },
 
     async reconcileRuns({ apply }, call) {
       const isOperator = call.caller.kind === 'operator';

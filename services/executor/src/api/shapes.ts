@@ -28,6 +28,8 @@ export const pipelineShape = z
     enabled: z.boolean(),
     gate: z.boolean(),
     concurrency: z.object({ limit: z.int(), keyFrom: z.string().optional() }).nullable(),
+    held: z.boolean(),
+    index: z.record(z.string(), z.string()),
     code: z.object({ state: z.string(), cause: text, triggers: z.array(z.string()) }).nullable(),
     version: z.int(),
     etag: z.string(),

@@ -25,7 +25,10 @@ export interface GateInput {
 export type GateAnswer =
   { verdict: 'SKIPPED' } | ({ verdict: 'ALLOWED' | 'REJECTED' | 'ERRORED' } & FinishedRun);
 
-export type GateGraph = Pick<CompiledGraph, 'id' | 'key' | 'trigger' | 'version' | 'graph'> & {
+export type GateGraph = Pick<
+  CompiledGraph,
+  'id' | 'key' | 'trigger' | 'version' | 'graph' | 'index'
+> & {
   callees?: Callees;
 };
 

@@ -25,6 +25,7 @@ import type { CompiledPipeline } from '../shared/catalog/compile';
 import type { RequestSender } from '../shared/egress/sender';
 import type { Quotas } from '../shared/quotas/quotas';
 import { CANCELLED } from '../shared/records/cancellation';
+import { indexedValues } from '../shared/records/indexed-values';
 import { noted, redactedRun } from '../shared/records/redaction';
 import { runAttributes, runTemplate } from '../shared/records/spans';
 import type { Callees } from './callees';
@@ -121,6 +122,8 @@ export class InlineRuns {
     const run = toEndedRun(started, result, clock());
     // The caller gets the real values, and the record does not.
     const kept = started.redactor ? redactedRun(started.redactor, run) : run;
+    const { index } = started.request.pipeline;
+    if (index) run.index = kept.index = indexedValues(index, kept.input);
     const [json, keptJson] = printPair(run, kept);
     const event = runEndedEvent(call.caller.organizationId, kept, keptJson);
     try {

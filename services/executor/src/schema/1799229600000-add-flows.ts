@@ -6,6 +6,21 @@ export class AddFlows extends ForwardMigration {
     -- The types of event that the step waits for. An empty list stands for any.
     alter table watches add types text[] not null default '{}';
 
+    create index on runs (pipeline_id, position) where stage = 'on_hold';
+
+    -- A failed run can be replayed, so the effects of its lineage are kept.
+    create index on runs (lineage) where status = 'FAILED';
+
+    -- One action on many runs. Each run's own row says whether it is still to be carried out.
+    create table bulk_actions (
+      id uuid primary key,
+      organization_id uuid not null,
+      action text not null,
+      run_ids uuid[] not null,
+      skipped integer not null,
+      created_at timestamptz not null
+    );
+
     -- One row for each version of a connection that has a limit, or that its partner has asked to
     -- hold. Whoever changes its turns locks it first.
     create table throttles (

@@ -1,5 +1,6 @@
 import type { ServiceContext } from '@penstock/service-kit';
 import { backtestRoute } from '../api/backtests';
+import { bulkActionHandlers } from '../api/bulk-actions';
 import { deadLetterHandlers } from '../api/dead-letters';
 import { eventHandlers, eventRoute } from '../api/events';
 import { helperHandlers } from '../api/helpers/service';
@@ -12,6 +13,7 @@ import { testHandlers, testRoute } from '../api/test-runs';
 import { toolRelays } from '../api/tool-relays';
 import { createWebhookRoute, deliveryRoutes } from '../api/webhooks';
 import type { Backtests } from '../features/backtests/backtests';
+import { BulkActions } from '../features/control/bulk-actions';
 import { Calls } from '../features/control/calls';
 import { Control } from '../features/control/control';
 import { DeadLetters } from '../features/dead-letters/dead-letters';
@@ -55,6 +57,7 @@ export function wireApi(
     effects,
     history,
   });
+  const bulkActions = new BulkActions({ database, runStore, requestedActions });
   const erasures = closers.add(
     new Erasures(context, { database, runStore, restate, requestedActions, history, people }),
   );
@@ -75,8 +78,9 @@ export function wireApi(
     rpcs: [
       testHandlers(tests, backtests, limits),
       eventHandlers(publish, database, limits),
-      durableRunHandlers({ ...stores, starter, waiters, control, survey, calls }),
+      durableRunHandlers({ ...stores, starter, waiters, control, survey, calls, deadLetters }),
       deadLetterHandlers({ clock, database, catalog, reader, deadLetters }),
+      bulkActionHandlers({ clock, database, catalog, reader, history, bulkActions }),
       subjectHandlers(database, erasures),
       helperHandlers({ ...stores, ...helped, clock, directory, waiters }, limits),
       ...toolRelays(registry, observability),

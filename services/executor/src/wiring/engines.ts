@@ -111,6 +111,6 @@ export async function serveWorkers(
       routing,
       settlement,
     }),
-    codeRunHandlers(adoption, reports, limits),
+    codeRunHandlers({ adoption, reports, reader, effects: runs.effects }, limits),
   ];
 }

@@ -4,6 +4,7 @@ import { Deletions } from '../features/retention/deletions';
 import { followRegistry } from '../features/retention/registry-changes';
 import { startRetention } from '../features/retention/retention';
 import { Dispatcher } from '../runs/queue/dispatcher';
+import { startReleasing } from '../runs/queue/holds';
 import { ScheduleCatalog } from '../triggers/schedules/catalog';
 import { wireApi } from './api';
 import type { Base } from './base';
@@ -29,8 +30,11 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
 
   await serveGraphs(context, base, runs, { fence, deletions });
   const dispatcher = closers.add(
-    new Dispatcher(context, { database, runStore, backlog, engines, ending }),
+    new Dispatcher(context, { database, runStore, catalog, backlog, engines, ending }),
   );
+  const onRequeued = () => dispatcher.wake();
+  const releasing = closers.add(startReleasing(context, { database, catalog, onRequeued }));
+  directory.onChange(() => releasing.wake());
   const workerRpcs = await serveWorkers(context, base, runs, { fence, dispatcher });
   closers.add(followRegistry(context, { bus, database, directory, runStore, deletions }));
 

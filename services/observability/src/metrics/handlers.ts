@@ -10,6 +10,7 @@ import { z } from 'zod';
 import { groupsOf, measureOf } from './histogram';
 import { readRollups, WHOLE_RUN, type NodeBin } from './rollups';
 import { readSeries } from './series';
+import { readViolations } from './violations';
 
 const seriesRule = z.object({
   periods: z
@@ -39,12 +40,22 @@ export function metricsHandlers(
     async getPipelineMetrics(request, call) {
       const range = checked(queryRule, request);
       const { id: pipelineId } = await directory.pipeline(call, request.pipeline);
-      const bins = await database.use((sql) =>
-        readRollups(sql, call.caller.organizationId, { pipelineId, ...range }),
-      );
+      const query = { pipelineId, ...range };
+      const { organizationId } = call.caller;
+      const { bins, violations } = await database.snapshot(async (sql) => ({
+        bins: await readRollups(sql, organizationId, query),
+        violations: await readViolations(sql, organizationId, query),
+      }));
+      const violationsOf = (wanted: number) =>
+        violations.filter(({ version }) => version === wanted);
       return {
         runs: measureOf(bins.filter(({ nodeId }) => nodeId === WHOLE_RUN)),
-        versions: groupsOf(bins, 'version').map(([version, its]) => ({ version, ...byNode(its) })),
+        violations: violationsOf(0),
+        versions: groupsOf(bins, 'version').map(([version, its]) => ({
+          version,
+          ...byNode(its),
+          violations: violationsOf(version),
+        })),
       };
     },
 

@@ -11,7 +11,13 @@ test('a percentile is within 10% of the true one', () => {
     fc.property(durations, (all) => {
       const bins = new Map();
       for (const ms of all) {
-        const bin = bins.get(binOf(ms)) ?? { bin: binOf(ms), count: 0, failed: 0, totalMs: 0 };
+        const bin = bins.get(binOf(ms)) ?? {
+          bin: binOf(ms),
+          count: 0,
+          failed: 0,
+          rejected: 0,
+          totalMs: 0,
+        };
         bins.set(bin.bin, { ...bin, count: bin.count + 1, totalMs: bin.totalMs + ms });
       }
       const { p50Ms, p95Ms, p99Ms } = measureOf([...bins.values()]);
@@ -29,6 +35,12 @@ test('a percentile is within 10% of the true one', () => {
 });
 
 test('equal bins count as one, so a median is never above its 95th percentile', () => {
-  const bins = [10.4, 10].map((ms) => ({ bin: binOf(10), count: 10, failed: 0, totalMs: 10 * ms }));
+  const bins = [10.4, 10].map((ms) => ({
+    bin: binOf(10),
+    count: 10,
+    failed: 0,
+    rejected: 0,
+    totalMs: 10 * ms,
+  }));
   expect(measureOf(bins)).toMatchObject({ p50Ms: 10.2, p95Ms: 10.2 });
 });

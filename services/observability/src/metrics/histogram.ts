@@ -5,6 +5,7 @@ export interface Bin {
   bin: number;
   count: number;
   failed: number;
+  rejected: number;
   totalMs: number;
 }
 
@@ -33,6 +34,7 @@ export function measureOf(bins: Bin[]) {
   return {
     count: BigInt(count),
     failed: BigInt(failed),
+    rejected: BigInt(bins.reduce((sum, bin) => sum + bin.rejected, 0)),
     failureRate: count === 0 ? 0 : failed / count,
     p50Ms: percentile(0.5),
     p95Ms: percentile(0.95),

@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
-import type { RunDocument, Timing } from '@penstock/api';
-import { execute, givenRows, timeOfId } from '@penstock/service-kit';
+import type { NamedValue, RunDocument, Timing } from '@penstock/api';
+import { execute, filtering, givenRows, timeOfId } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { binOf, type Bin } from './histogram';
 
 export const HOUR_MS = 3_600_000;
+
+export const startOfHour = (timeMs: number) => Math.floor(timeMs / HOUR_MS) * HOUR_MS;
 
 /** The `node` of the bins that measure whole runs. */
 export const WHOLE_RUN = '';
@@ -16,6 +18,7 @@ export interface Measured {
   organizationId: string;
   run: Pick<RunDocument, 'id' | 'pipelineId' | 'version'>;
   timings: Timing[];
+  values: NamedValue[];
 }
 
 /** The histograms of one version in one hour, by node and then by bin. */
@@ -46,6 +49,7 @@ export async function addToRollups(sql: EntityManager, rows: Measured[]): Promis
     organization_id: ['uuid', (each) => each.organizationId],
     count: ['bigint', (each) => each.count],
     failed: ['bigint', (each) => each.failed],
+    rejected: ['bigint', (each) => each.rejected],
     total_ms: ['float8', (each) => each.totalMs],
   });
   // In the key's order, so that two replicas cannot deadlock.
@@ -55,6 +59,7 @@ export async function addToRollups(sql: EntityManager, rows: Measured[]): Promis
      on conflict (pipeline_id, hour, version, node, bin) do update
      set count = stored.count + excluded.count,
          failed = stored.failed + excluded.failed,
+         rejected = stored.rejected + excluded.rejected,
          total_ms = stored.total_ms + excluded.total_ms`,
     values,
   });
@@ -64,7 +69,7 @@ function tally(rows: Measured[]): Iterable<Hour> {
   const hours = new Map<string, Hour>();
   for (const { organizationId, run, timings } of rows) {
     const { pipelineId, version } = run;
-    const start = Math.floor(timeOfId(run.id) / HOUR_MS) * HOUR_MS;
+    const start = startOfHour(timeOfId(run.id));
     const key = `${pipelineId}/${version}/${start}`;
     let hour = hours.get(key);
     if (!hour) {
@@ -72,20 +77,21 @@ function tally(rows: Measured[]): Iterable<Hour> {
       hours.set(key, hour);
     }
 
-    for (const { nodeId, failed, durationMs } of timings) count(hour, nodeId, durationMs, failed);
+    for (const timing of timings) count(hour, timing);
   }
   return hours.values();
 }
 
-function count({ nodes }: Hour, nodeId: string, durationMs: number, failed: boolean): void {
+function count({ nodes }: Hour, { nodeId, durationMs, failed, rejected }: Timing): void {
   const histogram = nodes.get(nodeId) ?? new Map<number, Bin>();
   nodes.set(nodeId, histogram);
   const index = binOf(durationMs);
-  const bin = histogram.get(index) ?? { bin: index, count: 0, failed: 0, totalMs: 0 };
+  const bin = histogram.get(index) ?? { bin: index, count: 0, failed: 0, rejected: 0, totalMs: 0 };
   histogram.set(index, bin);
   bin.count++;
   bin.totalMs += durationMs;
   if (failed) bin.failed++;
+  if (rejected) bin.rejected++;
 }
 
 /** A node's id is any string, but a key in Postgres is short and holds no NUL. */
@@ -113,21 +119,34 @@ export interface NodeBin extends Bin {
 export async function readRollups(
   sql: EntityManager,
   organizationId: string,
-  { pipelineId, version, since, until }: RollupQuery,
+  query: RollupQuery,
 ): Promise<NodeBin[]> {
-  const firstHour = since && new Date(Math.floor(since.getTime() / HOUR_MS) * HOUR_MS);
+  const { conditions, values } = hoursOf(organizationId, query);
   const rows: (Bin & { version: number; node: string })[] = await sql.query(
-    `select version, node, bin, sum(count)::float8 as count, sum(failed)::float8 as failed,
-            sum(total_ms) as "totalMs"
-     from rollups
-     where organization_id = $1 and pipeline_id = $2 and ($3 = 0 or version = $3)
-       and hour >= coalesce($4, '-infinity'::timestamptz) and hour < coalesce($5, 'infinity'::timestamptz)
+    `select version, node, bin, ${BIN_SUMS} from rollups where ${conditions}
      group by version, node, bin
      order by version desc, node collate "C"`,
-    [organizationId, pipelineId, version, firstHour, until],
+    values,
   );
   return rows.map(({ node, ...bin }) => ({
     ...bin,
     nodeId: node === WHOLE_RUN ? WHOLE_RUN : String(JSON.parse(node)),
   }));
+}
+
+export const BIN_SUMS = `sum(count)::float8 as count, sum(failed)::float8 as failed,
+  sum(rejected)::float8 as rejected, sum(total_ms) as "totalMs"`;
+
+/** Chooses a pipeline's rows in a table that counts by the hour. */
+export function hoursOf(
+  organizationId: string,
+  { pipelineId, version, since, until }: RollupQuery,
+) {
+  return filtering([
+    ['organization_id =', organizationId],
+    ['pipeline_id =', pipelineId],
+    ['version =', version ? String(version) : undefined],
+    ['hour >=', since && new Date(startOfHour(since.getTime())).toISOString()],
+    ['hour <', until?.toISOString()],
+  ]);
 }

@@ -1,7 +1,7 @@
 import { timestampOf } from '@penstock/api';
 import type { EntityManager } from 'typeorm';
 import { groupsOf, measureOf, type Bin } from './histogram';
-import { HOUR_MS, WHOLE_RUN } from './rollups';
+import { BIN_SUMS, HOUR_MS, WHOLE_RUN } from './rollups';
 
 interface SeriesQuery {
   pipelineId: string | undefined;
@@ -19,7 +19,7 @@ export async function readSeries(sql: EntityManager, organizationId: string, que
   const startMs = (Math.floor(now / HOUR_MS) + 1) * HOUR_MS - periods * periodMs;
   const bins: PeriodBin[] = await sql.query(
     `select pipeline_id as "pipelineId", floor(extract(epoch from hour - $3) / $4)::int as period, bin,
-            sum(count)::float8 as count, sum(failed)::float8 as failed, sum(total_ms) as "totalMs"
+            ${BIN_SUMS}
      from rollups
      where organization_id = $1 and ($2::uuid is null or pipeline_id = $2) and hour >= $3 and node = $5
        and not exists (select from deleted_pipelines d where d.pipeline_id = rollups.pipeline_id)

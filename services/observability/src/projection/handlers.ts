@@ -1,7 +1,8 @@
 import { timestampDate } from '@bufbuild/protobuf/wkt';
-import { IngestService, invalidField } from '@penstock/api';
+import { IngestService, invalidField, runSearchRule } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import {
+  checked,
   readStreamRetentionMs,
   rpcService,
   type Database,
@@ -12,6 +13,7 @@ import { outlineRun } from '../runs/outline';
 import { readSummary } from '../runs/read';
 import { listRecords } from '../runs/records';
 import { findReplayHazard } from '../runs/replay-hazards';
+import { matchesAmong, unknownAmong } from '../runs/search';
 import type { Projection } from './projection';
 
 export function ingestHandlers(
@@ -45,6 +47,14 @@ export function ingestHandlers(
     findRunsOfSubjects: async ({ organizationId, subjects }) => ({
       runIds: await database.use((sql) => runsOfSubjects(sql, organizationId, subjects)),
     }),
+
+    matchRuns({ organizationId, runIds, search }) {
+      const filters = { ...checked(runSearchRule, search), organizationId, statuses: [] };
+      return database.snapshot(async (sql) => ({
+        runIds: await matchesAmong(sql, filters, runIds),
+        unknownIds: await unknownAmong(sql, runIds),
+      }));
+    },
 
     async eraseHistory({ organizationId, runIds, subjects, before }) {
       if (before) {

@@ -3,12 +3,14 @@ import type { Database } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { insertAuditEntry } from '../audit/store';
 import { addToRollups } from '../metrics/rollups';
+import { countViolations } from '../metrics/violations';
 import { markPipelineDeleted } from '../retention/store';
 import { eraseLateArrivals } from '../runs/erasure';
 import { insertLargeOutputs, upsertRuns } from '../runs/insert';
 import { createPartitions, lacksPartition } from '../runs/partitions';
 import { insertParts, rowOfSteps, rowsOfChange, timeOf, type PartRow } from '../runs/parts';
 import { inlineRowOf, type InlineRow, type RunRow } from '../runs/rows';
+import { insertValues } from '../runs/values';
 
 /** Turns events into history. The result is the same in any order, and however often each comes. */
 export class Projection {
@@ -26,8 +28,11 @@ export class Projection {
       // Taking the id out passes over a run that came twice in this batch.
       const fresh = inline.filter(({ run }) => written.delete(run.id));
       await insertLargeOutputs(sql, fresh);
-      const counted = fresh.filter(({ run }) => run.kind !== 'TEST');
-      await addToRollups(sql, [...counted, ...(await insertParts(sql, parts))]);
+      const gates = fresh.filter(({ run }) => run.kind !== 'TEST');
+      const counted = [...gates, ...(await insertParts(sql, parts))];
+      await insertValues(sql, counted);
+      await addToRollups(sql, counted);
+      await countViolations(sql, counted);
       await eraseLateArrivals(sql, [...runs, ...parts]);
       for (const { event, change } of changes) await applyChange(sql, event, change);
     };

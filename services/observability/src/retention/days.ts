@@ -14,7 +14,12 @@ const MOST_KEPT_RUNS = 10_000;
 const MOST_KEPT_BYTES = 64 * 1024 * 1024;
 
 /** The columns that hold nearly all of a row's bytes. */
-const LARGE_COLUMNS = { runs: 'document', step_outputs: 'output', run_parts: 'part' };
+const LARGE_COLUMNS = {
+  runs: 'document',
+  step_outputs: 'output',
+  run_parts: 'part',
+  run_values: 'value',
+};
 
 /** The runs in a day's partition that were not settled before the time `$1`. */
 const keptIn = (runs: string) =>
@@ -45,7 +50,7 @@ async function dropDay(sql: EntityManager, day: number, cutoff: Date): Promise<v
   if (!runs || !(await isWorthDropping(sql, runs, partitions, cutoff))) return;
 
   // In the order in which the projection writes to them.
-  await sql.query('lock table only runs, only step_outputs, only run_parts');
+  await sql.query('lock table only runs, only step_outputs, only run_parts, only run_values');
   const hasKept = (await countKept(sql, runs, cutoff)) > 0;
   if (hasKept) await carryOver(sql, runs, partitions, cutoff);
   const dropped = partitions.map(({ name }) => `"${hasKept ? expiredName(name) : name}"`);

@@ -13,6 +13,8 @@ export async function markPipelineDeleted(sql: EntityManager, pipelineId: string
 /** Whether the run that a row belongs to has gone. As a join, this could read all runs. */
 const RUN_IS_GONE = '(select true from runs where runs.id = run_id) is null';
 
+const HOURLY_TABLES = ['rollups', 'violation_counts'];
+
 /** Removes history, and stops early when the service closes. */
 export class Remover {
   private readonly remove: ReturnType<typeof rowRemover>;
@@ -34,11 +36,13 @@ export class Remover {
       `coalesce(settled_at, '-infinity') < $1`,
       [new Date(timeMs)],
     );
-    for (const table of ['step_outputs', 'run_parts']) {
+    for (const table of ['step_outputs', 'run_parts', 'run_values']) {
       await this.removeIn({ ...range, table, key: 'run_id' }, RUN_IS_GONE);
     }
     const lastHour = new Date(timeMs - HOUR_MS);
-    await this.remove('rollups', 'organization_id = $1 and hour <= $2', [organizationId, lastHour]);
+    for (const table of HOURLY_TABLES) {
+      await this.remove(table, 'organization_id = $1 and hour <= $2', [organizationId, lastHour]);
+    }
   }
 
   async erasureMarksBefore(timeMs: number): Promise<void> {
@@ -59,7 +63,7 @@ export class Remover {
     for (const [table, key] of Object.entries(RUN_ID_COLUMNS)) {
       await this.remove(table, 'pipeline_id = any($1)', ids, key);
     }
-    await this.remove('rollups', 'pipeline_id = any($1)', ids);
+    for (const table of HOURLY_TABLES) await this.remove(table, 'pipeline_id = any($1)', ids);
     const forgotten = [...ids, new Date(forgetBeforeMs)];
     await this.remove('deleted_pipelines', 'pipeline_id = any($1) and deleted_at < $2', forgotten);
   }

@@ -84,7 +84,10 @@ function comparePlaces(left: number[], right: number[]): number {
 }
 
 /** A run that was stopped from outside could not report the step that it was in. */
-function shown({ place: _place, ...step }: PlacedStep, run: RunDocument): StepDocument {
+function shown(
+  { place: _place, isRejection: _isRejection, ...step }: PlacedStep,
+  run: RunDocument,
+): StepDocument {
   const { status, finishedAt, reasons } = run;
   if (!finishedAt || status === 'SUCCEEDED' || hasEnded(step)) return step;
   const durationMs = Math.max(0, Date.parse(finishedAt) - Date.parse(step.startedAt ?? finishedAt));

@@ -10,13 +10,16 @@ import {
   type Database,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import { containing } from './read';
+import { containing } from './conditions';
 import { withoutDetails } from './rows';
 
 /** The last `subject` of a record is the run's own, since its payloads all come before that. */
 const OWN_SUBJECT = String.raw`substring(coalesce(summary, document) from '.*"subject":(\{.*),"correlationId":')`;
 
-/** A gate stores its subject's keys nowhere else, so this reads all of an organization's records. */
+/**
+ * Reads all of an organization's records. `run_values` would be quicker, but it lacks the keys of the
+ * runs that release 0.1.0 has stored after a rollback.
+ */
 export async function subjectsWithKey(
   database: Database,
   organizationId: string,
@@ -161,7 +164,9 @@ export async function eraseRuns(
      where organization_id = $1 and run_id = any($2)`,
     its,
   );
-  await sql.query('delete from step_outputs where organization_id = $1 and run_id = any($2)', its);
+  for (const table of ['step_outputs', 'run_values']) {
+    await sql.query(`delete from ${table} where organization_id = $1 and run_id = any($2)`, its);
+  }
   await sql.query(
     `delete from parked_events
      where exists (select from unnest($1::text[]) as run where position(convert_to(run, 'UTF8') in payload) > 0)`,
@@ -180,5 +185,6 @@ function emptied(run: RunDocument): RunDocument {
     targetKey: null,
     progress: null,
     summary: null,
+    index: undefined,
   };
 }

@@ -1,4 +1,11 @@
-import { fields, notFound, runMessage, RunService, RunStatus } from '@penstock/api';
+import {
+  invalidField,
+  notFound,
+  runMessage,
+  runSearchRule,
+  RunService,
+  type IndexDocument,
+} from '@penstock/api';
 import { printJson } from '@penstock/json';
 import {
   checked,
@@ -10,20 +17,13 @@ import {
   type Database,
   type Directory,
 } from '@penstock/service-kit';
+import { unknownName } from '@penstock/validation';
+import type { EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
-import { z } from 'zod';
-import { readRun, searchRuns } from './read';
-
-const searchRule = z.object({
-  status: z.enum(RunStatus).transform((status) => (status ? RunStatus[status] : undefined)),
-  subjectType: fields.line(200),
-  subjectId: fields.line(200),
-  correlationId: fields.line(200),
-  traceId: z.string().regex(/^(?:[\da-f]{32})?$/i, 'A trace id is 32 hex digits.'),
-  since: fields.timestamp.optional(),
-  until: fields.timestamp.optional(),
-  withDetails: z.boolean(),
-});
+import type { RunSearch } from './conditions';
+import { readPageOfRuns, readRun } from './read';
+import { findRuns } from './search';
+import { isIndexed } from './values';
 
 export function runHandlers(database: Database, directory: Directory) {
   return memberService(RunService, {
@@ -36,19 +36,23 @@ export function runHandlers(database: Database, directory: Directory) {
 
     async listRuns(request, call) {
       const page = readPage(request, isUuid);
-      const filters = checked(searchRule, request);
+      const filters = checked(runSearchRule, request);
       const pipeline = request.pipeline
         ? await directory.pipeline(call, request.pipeline)
         : undefined;
+      const { organizationId } = call.caller;
       const search = {
         ...filters,
+        organizationId,
         pipelineId: pipeline?.id,
         startedBy: soleStarterFor(call),
         beforeId: page.after,
-        limit: page.limit,
       };
-      const rows = await database.use((sql) => searchRuns(sql, call.caller.organizationId, search));
-
+      const rows = await database.use(async (sql) => {
+        const ids = await findRuns(sql, search, page.limit);
+        if (ids.length === 0 && pipeline) await requireIndexed(sql, search, pipeline.index);
+        return readPageOfRuns(sql, organizationId, ids, request);
+      });
       const fitting = rows.filter(({ run }) => run).length;
       const { items, nextPageToken } = pageOf(rows, Math.min(page.size, fitting), ({ id }) => id);
       const runs = items.flatMap(({ run }) => (run && !isHiddenFrom(call, run) ? run : []));
@@ -56,4 +60,12 @@ export function runHandlers(database: Database, directory: Directory) {
       return { runs: runs.map(runMessage), nextPageToken };
     },
   });
+}
+
+/** A misspelt name is refused, since it would seem that no run matches. An earlier index may have had it. */
+async function requireIndexed(sql: EntityManager, search: RunSearch, index: IndexDocument) {
+  for (const name of search.indexNames ?? []) {
+    if (Object.hasOwn(index, name) || (await isIndexed(sql, search.organizationId, name))) continue;
+    throw invalidField('where', unknownName('indexed value', name, Object.keys(index)));
+  }
 }

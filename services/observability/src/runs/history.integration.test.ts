@@ -89,7 +89,7 @@ test('metrics count runs and failures by version and step', async () => {
   for (const total of [1, 50, 60, 70]) await record(trigger, { total, items: [1, 2] });
 
   const metrics = await tenant.client(MetricsService).getPipelineMetrics({ pipeline: id });
-  expect(metrics.runs).toMatchObject({ count: 4n, failed: 1n, failureRate: 0.25 });
+  expect(metrics.runs).toMatchObject({ count: 4n, rejected: 1n, failed: 0n, failureRate: 0 });
   expect(metrics.runs.p99Ms).toBeGreaterThan(0);
   expect(metrics.versions).toMatchObject([
     {

@@ -11,6 +11,7 @@ export async function upsertRuns(sql: EntityManager, batch: RunRow[]): Promise<S
     pipeline_id: ['uuid', ({ run }) => run.pipelineId],
     kind: ['text', ({ run }) => run.kind],
     status: ['text', ({ run }) => run.status],
+    error_class: ['text', ({ run }) => run.errorClass],
     subject_type: ['text', ({ run }) => run.subject?.type],
     subject_id: ['text', ({ run }) => run.subject?.id],
     correlation_id: ['text', ({ run }) => run.correlationId],
@@ -27,7 +28,8 @@ export async function upsertRuns(sql: EntityManager, batch: RunRow[]): Promise<S
     text: `insert into runs as stored (${names})
      select distinct on (id) * from ${source} order by id, revision desc
      on conflict (id) do update
-     set status = excluded.status, revision = excluded.revision, settled_at = excluded.settled_at,
+     set status = excluded.status, error_class = excluded.error_class,
+        revision = excluded.revision, settled_at = excluded.settled_at,
          summary = excluded.summary, document = excluded.document
      where excluded.revision > stored.revision
      returning id`,

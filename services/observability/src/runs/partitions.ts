@@ -5,12 +5,17 @@ export const DAY_MS = 86_400_000;
 
 const NO_PARTITION = '23514';
 
-const PARTITIONED_TABLES = ['runs', 'step_outputs', 'run_parts'] as const;
+const PARTITIONED_TABLES = ['runs', 'step_outputs', 'run_parts', 'run_values'] as const;
 
 type PartitionedTable = (typeof PARTITIONED_TABLES)[number];
 
 /** Each table is partitioned by the day in its run's id. */
-export const RUN_ID_COLUMNS = { runs: 'id', step_outputs: 'run_id', run_parts: 'run_id' };
+export const RUN_ID_COLUMNS = {
+  runs: 'id',
+  step_outputs: 'run_id',
+  run_parts: 'run_id',
+  run_values: 'run_id',
+};
 
 export interface Partition {
   table: PartitionedTable;

@@ -3,6 +3,7 @@ import {
   isFinal,
   LARGEST_UNSUMMARIZED,
   RUN_EVENTS,
+  searchValuesOf,
   timingOf,
   type Event,
   type PlacedStep,
@@ -14,13 +15,14 @@ import {
 import { parseOwnJson, printJson, type Json } from '@penstock/json';
 import { execute, givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
-import { WHOLE_RUN, type Measured } from '../metrics/rollups';
+import type { Measured } from '../metrics/rollups';
 import {
   isStoredAsItCame,
   labelsOf,
   LARGEST_INLINE_OUTPUT,
   omitLargeOutputs,
   parseLabels,
+  timingOfRun,
   withoutDetails,
   type RunRow,
 } from './rows';
@@ -64,7 +66,8 @@ export function rowsOfChange(event: Event, changed: RunChanged): { run: RunRow; 
       eventId: event.id,
       part: printJson(part),
       summary: null,
-      timings: ends ? [{ nodeId: WHOLE_RUN, failed: status === 'FAILED', durationMs }] : [],
+      timings: ends ? [timingOfRun(run, durationMs)] : [],
+      values: ends || revision === 1 ? searchValuesOf(run) : [],
     },
   };
 }
@@ -77,7 +80,8 @@ function withoutInput({ runJson, revision }: RunChanged): {
 } {
   if (revision > 1 && isStoredAsItCame(runJson)) {
     const run = parseLabels<RunDocument>(runJson);
-    if (run.input === null) return { run, input: null, document: runJson };
+    // An indexed value may be a long number.
+    if (run.input === null && !run.index) return { run, input: null, document: runJson };
   }
   const run = parseOwnJson<RunDocument>(runJson);
   const { input } = run;
@@ -100,7 +104,8 @@ export function rowOfSteps(event: Event, changed: StepsChanged): PartRow {
     eventId: event.id,
     part,
     summary: hasLarge ? printJson({ steps }) : null,
-    timings: steps.filter(hasEnded).map(timingOf),
+    timings: steps.filter(hasEnded).map((step) => timingOf(step, step.isRejection)),
+    values: [],
   };
 }
 

@@ -2,7 +2,8 @@ import { timestampDate } from '@bufbuild/protobuf/wkt';
 import type { ListRecordsRequest, RunDocument } from '@penstock/api';
 import { isJsonObject, printJson } from '@penstock/json';
 import type { EntityManager } from 'typeorm';
-import { countRuns, readRun, searchRuns } from './read';
+import { readPageOfRuns, readRun } from './read';
+import { findRuns } from './search';
 
 /** Small enough that neither service holds its event loop for long. */
 const PAGE_SIZE = 100;
@@ -11,12 +12,15 @@ const PAGE_SIZE = 100;
 export async function listRecords(sql: EntityManager, request: ListRecordsRequest) {
   const { organizationId, pipelineId, beforeId, limit } = request;
   const since = request.since && timestampDate(request.since);
-  const search = { pipelineId, since, beforeId, limit, isDecided: true, withDetails: true };
-  const count = beforeId ? 0 : await countRuns(sql, organizationId, search);
-  const page = { ...search, limit: Math.min(limit, PAGE_SIZE) };
-
+  const search = { organizationId, pipelineId, since, beforeId, isDecided: true };
+  // The first page also says how many there are.
+  const ids = await findRuns(sql, search, beforeId ? Math.min(limit, PAGE_SIZE) : limit);
+  const count = beforeId ? 0 : ids.length;
+  const page = await readPageOfRuns(sql, organizationId, ids.slice(0, PAGE_SIZE), {
+    withDetails: true,
+  });
   const runsJson = [];
-  for (const { run } of await searchRuns(sql, organizationId, page)) {
+  for (const { run } of page) {
     if (!run) break;
     const isPartial = lacksOutput(run);
     const whole = isPartial ? await readRun(sql, organizationId, run.id) : run;

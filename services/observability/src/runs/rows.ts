@@ -4,6 +4,7 @@ import {
   RunKind,
   RunStatus,
   type Digest,
+  type NamedValue,
   type RunChanged,
   type RunDocument,
   type StepDocument,
@@ -16,7 +17,10 @@ import { WHOLE_RUN } from '../metrics/rollups';
 export const LARGEST_INLINE_OUTPUT = 64 * 1024;
 
 type Labels = Record<'id' | 'kind' | 'status', string> &
-  Pick<RunDocument, 'pipelineId' | 'version' | 'subject' | 'correlationId' | 'traceId'>;
+  Pick<
+    RunDocument,
+    'pipelineId' | 'version' | 'errorClass' | 'subject' | 'correlationId' | 'traceId'
+  >;
 
 /** A run as it is stored. It keeps nothing of the parsed payloads, which a batch would pile up. */
 export interface RunRow {
@@ -36,6 +40,7 @@ export interface RunRow {
 /** A gate or a test, whose one event holds all of it. */
 export interface InlineRow extends RunRow {
   timings: Timing[];
+  values: NamedValue[];
   largeOutputs: { position: number; output: string }[];
 }
 
@@ -55,8 +60,15 @@ export function inlineRowOf(organizationId: string, changed: RunChanged): Inline
   const { runJson, digest } = changed;
   const isSmall = isStoredAsItCame(runJson);
   if (digest && isSmall) {
-    const [run, timings] = [labelsIn(changed, digest), timingsIn(digest)];
-    return { organizationId, run, timings, document: runJson, summary: null, largeOutputs: [] };
+    const run = labelsIn(changed, digest);
+    return {
+      organizationId,
+      run,
+      ...measuredIn(digest),
+      document: runJson,
+      summary: null,
+      largeOutputs: [],
+    };
   }
 
   const run = parseOwnJson<RunDocument>(runJson);
@@ -64,7 +76,7 @@ export function inlineRowOf(organizationId: string, changed: RunChanged): Inline
   return {
     organizationId,
     run: labelsOf(run),
-    timings: timingsIn(runDigestOf(run)),
+    ...measuredIn(runDigestOf(run)),
     document: largeOutputs.length > 0 || runJson.includes('\n') ? printJson(run) : runJson,
     summary: isSmall ? null : printJson(withoutDetails(run)),
     largeOutputs,
@@ -82,8 +94,17 @@ export function omitLargeOutputs(steps: StepDocument[]): InlineRow['largeOutputs
   });
 }
 
-function timingsIn({ steps, status, durationMs }: Digest): Timing[] {
-  return [...steps, { nodeId: WHOLE_RUN, durationMs, failed: status === RunStatus.FAILED }];
+function measuredIn({ steps, status, errorClass, durationMs, values }: Digest) {
+  const whole = timingOfRun({ status: RunStatus[status], errorClass }, durationMs);
+  return { timings: [...steps, whole], values };
+}
+
+export function timingOfRun(
+  { status, errorClass }: Pick<Labels, 'status' | 'errorClass'>,
+  durationMs: number,
+): Timing {
+  const rejected = errorClass === 'rejected';
+  return { nodeId: WHOLE_RUN, durationMs, failed: status === 'FAILED' && !rejected, rejected };
 }
 
 function labelsIn({ runId, pipelineId, kind }: RunChanged, digest: Digest): Labels {
@@ -94,6 +115,7 @@ function labelsIn({ runId, pipelineId, kind }: RunChanged, digest: Digest): Labe
     version: version || null,
     kind: RunKind[kind],
     status: RunStatus[status],
+    errorClass: digest.errorClass || null,
     subject: subjectType ? { type: subjectType, id: subjectId } : null,
     correlationId: correlationId || null,
     traceId,
@@ -101,8 +123,9 @@ function labelsIn({ runId, pipelineId, kind }: RunChanged, digest: Digest): Labe
 }
 
 export function labelsOf(run: RunDocument): Labels {
-  const { id, pipelineId, version, kind, status, subject, correlationId, traceId } = run;
-  return { id, pipelineId, version, kind, status, subject, correlationId, traceId };
+  const { id, pipelineId, version, kind, status, errorClass, subject, correlationId, traceId } =
+    run;
+  return { id, pipelineId, version, kind, status, errorClass, subject, correlationId, traceId };
 }
 
 export function withoutDetails(run: RunDocument): RunDocument {

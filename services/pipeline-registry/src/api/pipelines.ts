@@ -66,11 +66,11 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
 
   return memberService(PipelineService, {
     createPipeline(request, call) {
-      const { key, name, trigger, enabled, gate, definitionJson } = request;
+      const { key, name, trigger, enabled, gate, index, definitionJson } = request;
       const { organizationId } = call.caller;
       const concurrency = concurrencyDocument(request.concurrency);
       const draft = checkDraft(
-        { key, name, trigger, enabled, gate, concurrency, definitionJson },
+        { key, name, trigger, enabled, gate, concurrency, index, definitionJson },
         limits,
         isGate(request),
       );
@@ -163,7 +163,7 @@ async function answerWith(
 }
 
 function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipelineRequest): Draft {
-  const { key, name, trigger, enabled, gate, definitionJson } = pipeline;
+  const { key, name, trigger, enabled, held, gate, index, definitionJson } = pipeline;
   const covers = maskedFields(updateMask, {
     key: key !== '',
     name: name !== '',
@@ -171,6 +171,8 @@ function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipeli
     enabled,
     gate: gate !== undefined,
     concurrency: pipeline.concurrency !== undefined,
+    held,
+    index: Object.keys(index).length > 0,
     definition_json: definitionJson !== '',
   });
   return {
@@ -180,6 +182,8 @@ function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipeli
     enabled: covers('enabled') ? enabled : undefined,
     gate: covers('gate') ? (gate ?? null) : undefined,
     concurrency: covers('concurrency') ? concurrencyDocument(pipeline.concurrency) : undefined,
+    held: covers('held') ? held : undefined,
+    index: covers('index') ? index : undefined,
     definitionJson: covers('definition_json') ? definitionJson : undefined,
   };
 }

@@ -5,6 +5,7 @@ import {
   timestampOf,
   type CodeState,
   type ConcurrencyDocument,
+  type IndexDocument,
 } from '@penstock/api';
 import type { Page } from '@penstock/service-kit';
 import { And, EntitySchema, In, IsNull, LessThan, Not, type EntityManager } from 'typeorm';
@@ -20,7 +21,9 @@ export interface PipelineRow {
   enabled: boolean;
   /** Null if it has not been set, and so follows the trigger. */
   gate: boolean | null;
+  held: boolean;
   concurrency: ConcurrencyDocument | null;
+  index: IndexDocument;
   /** Null for a graph. */
   codeState: CodeState | null;
   codeCause: string;
@@ -51,7 +54,9 @@ export const Pipelines = new EntitySchema<PipelineRow>({
     trigger: columns.text,
     enabled: { type: 'boolean' },
     gate: { type: 'boolean', nullable: true },
+    held: { type: 'boolean' },
     concurrency: { type: 'json', nullable: true },
+    index: { type: 'json' },
     codeState: { type: 'text', name: 'code_state', nullable: true },
     codeCause: { type: 'text', name: 'code_cause' },
     codeTriggers: { type: 'text', name: 'code_triggers', array: true },
@@ -132,10 +137,10 @@ export async function getVersion(
 export function graphsOf(sql: EntityManager, organizationId: string) {
   type Settings = Pick<
     PipelineRow,
-    'key' | 'name' | 'trigger' | 'enabled' | 'gate' | 'concurrency'
+    'key' | 'name' | 'trigger' | 'enabled' | 'gate' | 'concurrency' | 'index'
   >;
   return sql.query<(Settings & { definition: string })[]>(
-    `select key, name, trigger, enabled, gate, concurrency, definition
+    `select key, name, trigger, enabled, gate, concurrency, "index", definition
      from pipelines p join pipeline_versions v on (v.pipeline_id, v.version) = (p.id, p.version)
      where organization_id = $1 and code_state is null order by key`,
     [organizationId],
@@ -155,13 +160,13 @@ export function listVersions(sql: EntityManager, pipeline: PipelineRow, page: Pa
 }
 
 export function pipelineMessage(row: PipelineRow, definitionJson = '') {
-  const { id, key, name, trigger, enabled, version, etag } = row;
+  const { id, key, name, trigger, enabled, held, index, version, etag } = row;
   const times = { createdAt: timestampOf(row.createdAt), updatedAt: timestampOf(row.updatedAt) };
   const concurrency = row.concurrency ?? undefined;
   const code = row.codeState
     ? { state: row.codeState, cause: row.codeCause, triggers: row.codeTriggers }
     : undefined;
-  const settings = { name, trigger, enabled, gate: isGate(row), concurrency, code };
+  const settings = { name, trigger, enabled, held, gate: isGate(row), concurrency, index, code };
   return { id, key, ...settings, version, etag, definitionJson, ...times };
 }
 

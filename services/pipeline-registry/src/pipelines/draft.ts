@@ -2,9 +2,11 @@ import {
   checkedDefinition,
   concurrencyInput,
   fields,
+  indexInput,
   invalid,
   isGate,
   type ConcurrencyDocument,
+  type IndexDocument,
 } from '@penstock/api';
 import { gateViolations } from '@penstock/graph';
 import { parseJson, type Json } from '@penstock/json';
@@ -22,7 +24,9 @@ export interface Draft {
   enabled?: boolean;
   /** Null lets it follow the trigger. */
   gate?: boolean | null;
+  held?: boolean;
   concurrency?: ConcurrencyDocument | null;
+  index?: IndexDocument;
   definitionJson?: string;
 }
 
@@ -35,6 +39,7 @@ const fieldRules = z.object({
   name: fields.line(200).optional(),
   trigger: fields.trigger.optional(),
   concurrency: concurrencyInput.nullish(),
+  index: indexInput.optional(),
 });
 
 /** Refuses a draft with the faults of its fields and of its definition together. */

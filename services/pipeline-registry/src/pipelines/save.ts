@@ -19,7 +19,16 @@ import { setOwnSchedule } from '../schedules/own';
 import { Schedules } from '../schedules/store';
 import { gateAfter, type CheckedDraft } from './draft';
 
-const SETTINGS = ['key', 'name', 'trigger', 'enabled', 'gate', 'concurrency'] as const;
+const SETTINGS = [
+  'key',
+  'name',
+  'trigger',
+  'enabled',
+  'held',
+  'gate',
+  'concurrency',
+  'index',
+] as const;
 
 export async function createPipeline(change: Change, organizationId: string, draft: CheckedDraft) {
   const { sql, now } = change;
@@ -33,7 +42,9 @@ export async function createPipeline(change: Change, organizationId: string, dra
     trigger,
     enabled,
     gate: draft.gate ?? null,
+    held: false,
     concurrency,
+    index: draft.index ?? {},
     codeState: null,
     codeCause: '',
     codeTriggers: [],
@@ -61,12 +72,14 @@ export async function updatePipeline(
   const {
     trigger = stored.trigger,
     enabled = stored.enabled,
+    held = stored.held,
     concurrency = stored.concurrency,
+    index = stored.index,
   } = draft;
   const isRenamed = key !== stored.key || name !== stored.name;
   if (stored.codeState && (graph || isRenamed || trigger || draft.gate)) {
     throw failedPrecondition(
-      `"${stored.key}" is code. Only its settings "enabled" and "concurrency" can be changed here.`,
+      `"${stored.key}" is code. Only its settings "enabled", "held", "concurrency" and "index" can be changed here.`,
     );
   }
   if (key !== stored.key) await requireFreeKey(sql, stored.organizationId, key);
@@ -80,7 +93,9 @@ export async function updatePipeline(
     trigger,
     enabled,
     gate: gateAfter(stored, draft),
+    held,
     concurrency,
+    index,
   };
   const changed: string[] = SETTINGS.filter(
     (field) => !isDeepStrictEqual(row[field], stored[field]),
@@ -102,7 +117,13 @@ export async function updatePipeline(
   if (changed.includes('enabled')) {
     await sql.update(Schedules, { pipelineId: row.id }, { activeSince: now });
   }
-  await announcePipeline(change, note.action, row, { ...note.detail, changed }, stored);
+  await announcePipeline(
+    change,
+    note.action,
+    row,
+    { ...note.detail, changed, ...(changed.includes('held') && { held }) },
+    stored,
+  );
   return { row, definition };
 }
 

@@ -1,4 +1,4 @@
-import { DEFAULT_ALIASES, LIFECYCLE_EVENTS } from '@penstock/api';
+import { DEFAULT_ALIASES, isGate, LIFECYCLE_EVENTS } from '@penstock/api';
 import { ownMember } from '@penstock/json';
 import { unknownName } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
@@ -6,11 +6,13 @@ import { contenders, type PipelineRow } from '../catalog/pipelines';
 import { Organizations } from '../organizations/store';
 
 const SHADOWED_NAMED = 5;
+const GATE_IS_NOT_HELD = 'A hold keeps only durable runs queued. Gate calls are still answered.';
 
 /** Why a pipeline, or another on its trigger, may not run when its author expects it to. */
 export async function triggerWarnings(sql: EntityManager, row: PipelineRow): Promise<string[]> {
   if (!row.enabled || row.codeState) return [];
-  return [...(await neverFired(sql, row)), ...(await shadowing(sql, row))];
+  const ofHold = row.held && isGate(row) ? [GATE_IS_NOT_HELD] : [];
+  return [...(await neverFired(sql, row)), ...(await shadowing(sql, row)), ...ofHold];
 }
 
 async function neverFired(sql: EntityManager, { organizationId, trigger }: PipelineRow) {

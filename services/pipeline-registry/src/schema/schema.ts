@@ -19,7 +19,7 @@ import { AddKeyMakers } from './1798795000000-add-key-makers';
 import { AddDescriptorSets } from './1798970400000-add-descriptor-sets';
 import { AddCodeNamespaces } from './1799143200000-add-code-namespaces';
 import { AddRedaction } from './1799146800000-add-redaction';
-import { AddConnectionLimits } from './1799229600000-add-connection-limits';
+import { AddFlows } from './1799229600000-add-flows';
 
 export const schema: Schema = {
   name: 'registry',
@@ -48,6 +48,6 @@ export const schema: Schema = {
     AddDescriptorSets,
     AddCodeNamespaces,
     AddRedaction,
-    AddConnectionLimits,
+    AddFlows,
   ],
 };

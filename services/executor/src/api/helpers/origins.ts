@@ -16,13 +16,19 @@ export function runHasEnded() {
   return failedPrecondition('The run has ended.');
 }
 
-export function effectKeyOf(runId: string, origin: StepOrigin | undefined): Origin['key'] {
+export function effectKeyOf(
+  runId: string,
+  origin: Pick<StepOrigin, 'index'> | undefined,
+): Origin['key'] {
   return origin?.index === undefined ? undefined : derivedId(runId, `step ${origin.index}`);
 }
 
 /** Finds the live code run, of the caller's own organization, that a helper acts for. */
 export function origins(reader: RunReader) {
-  async function originOf(call: MemberCall, origin: StepOrigin | undefined): Promise<Origin> {
+  async function originOf(
+    call: MemberCall,
+    origin: Pick<StepOrigin, 'runId' | 'index'> | undefined,
+  ): Promise<Origin> {
     const run = await reader.get(call.caller.organizationId, origin?.runId ?? '');
     if (!run.spec.code) throw invalidField('origin.runId', 'This is not a code run.');
     if (run.stage === null) throw runHasEnded();

@@ -7,6 +7,7 @@ import type { Provenance } from '../../shared/restate/provenance';
 
 export function identityOf({ id, spec }: Run, { code }: CompiledCode): CodeRunIdentity {
   const { traceparent = '', tracestate, baggage } = spec.trace;
+  const replayKind = spec.effects.isForced ? 'forced' : 'plain';
   return {
     id,
     definitionHash: code.definitionHash,
@@ -16,6 +17,7 @@ export function identityOf({ id, spec }: Run, { code }: CompiledCode): CodeRunId
     loopLaunched: spec.isDry ?? false,
     hasExactNumbers: true,
     redactPaths: spec.redactPaths,
+    replay: spec.rerunOf && spec.effects.recalls ? replayKind : undefined,
   };
 }
 

@@ -5,6 +5,7 @@ import {
   type PlacedStep,
   type StepReport,
 } from '@penstock/api';
+import { REUSED } from '../../runs/store/effect-store';
 import { including, isIn, type RunMetadata } from '../../runs/store/metadata';
 import { readSerialized } from '../../shared/records/serialized';
 
@@ -99,7 +100,7 @@ export class StepBook {
       branch: null,
       output: null,
       error: null,
-      logs: [],
+      logs: report.reused ? [REUSED] : [],
       durationMs: 0,
       startedAt: attempts[0]?.startedAt ?? this.timeOf(report.startedAtMs),
       attempts,

@@ -1,6 +1,7 @@
 import { StepError, type RetryPolicy } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { derivedId, newSpanId, traceAt, type Trace } from '@penstock/service-kit';
+import { REUSED } from '../../runs/store/effect-store';
 import type { EffectContext } from '../../runs/store/run';
 import type { DurableRun } from './durable-run';
 import { asFailure, backoffAfter, type Tried } from './retries';
@@ -106,7 +107,7 @@ export class Attempts {
   private async settle<T>(made: Attempted<T>, number: number): Promise<T> {
     const { value, errorClass = 'failed', problem = '', recalled, spanId } = made;
     this.record.spanId = spanId;
-    if (recalled) this.record.notes.push('An earlier run did this, and its result is used again');
+    if (recalled) this.record.notes.push(REUSED);
     if (number > 1) await this.suspend(null);
     if (value !== undefined) return value;
     throw new StepError(errorClass, problem);

@@ -44,6 +44,7 @@ export class Memory {
   /** Stores what has been noted since the last time. */
   async save(): Promise<void> {
     const saving = [...this.unsaved];
+    if (saving.length === 0) return;
     await this.store.keep(this.spec.lineage, saving, this.redactor);
     for (const [name] of saving) this.unsaved.delete(name);
   }

@@ -112,6 +112,7 @@ function endedStep(record: StepRecord): PlacedStep {
     startedAt: new Date(startedAt).toISOString(),
     attempts,
     place,
+    isRejection: (record.errorClass === 'rejected' && branch === null) || undefined,
   };
 }
 

@@ -9,23 +9,15 @@ import { targetOf } from '../../runs/admission/targets';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import type { RunReader } from '../../runs/store/reader';
 import { runsCausedBy } from '../../runs/store/rows';
-import { isStop, isWorkflowRun, type Run } from '../../runs/store/run';
+import { isWorkflowRun, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import { inputToRepeat } from '../../runs/store/sealed';
 import type { Waiters } from '../../runs/store/waiters';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
+import { isNeeded, isOverruled, VERBS, type Verb } from './verbs';
 
 /** How long a call waits to answer with the run as it has become. The requested action holds either way. */
 const TIMEOUT_MS = 5000;
-
-const VERBS = {
-  cancel: { action: 'run.cancelled', leadsTo: 'CANCELLED' },
-  kill: { action: 'run.killed', leadsTo: 'KILLED' },
-  pause: { action: 'run.paused', leadsTo: 'PAUSED' },
-  resume: { action: 'run.resumed', leadsTo: 'RUNNING' },
-} as const;
-
-export type Verb = keyof typeof VERBS;
 
 const keyRule = z.object({ idempotencyKey: fields.line(200) });
 
@@ -103,6 +95,7 @@ export class Control {
     await restate.requireUp();
     await runStore.write(async (transaction) => {
       const [run] = await transaction.lockLive([found.id]);
+      if (run && isOverruled(run, verb)) throw failedPrecondition('The run is being stopped.');
       if (!run || !isNeeded(run, verb)) return;
       requestedActions.request(transaction, run, verb);
       transaction.audit(call, VERBS[verb].action, run);
@@ -115,12 +108,4 @@ export class Control {
       TIMEOUT_MS,
     );
   }
-}
-
-function isNeeded({ requestedAction, status }: Run, verb: Verb): boolean {
-  if (verb === 'kill') return requestedAction !== 'kill';
-  if (verb === 'cancel') return !isStop(requestedAction);
-  if (isStop(requestedAction)) throw failedPrecondition('The run is being stopped.');
-  const willBePaused = requestedAction === null ? status === 'PAUSED' : requestedAction === 'pause';
-  return willBePaused !== (verb === 'pause');
 }

@@ -1,4 +1,4 @@
-import { notFound, type ReplayPoint } from '@penstock/api';
+import { failedPrecondition, notFound, type ReplayPoint } from '@penstock/api';
 import type { Database, MemberCall } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Admission, Draft } from '../../runs/admission/admission';
@@ -8,11 +8,11 @@ import type { RunReader } from '../../runs/store/reader';
 import { runsCausedBy } from '../../runs/store/rows';
 import type { EffectSpec, Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
-import { openInput, storedInputsOf } from '../../runs/store/sealed';
+import { inputToRepeat, openInput, storedInputsOf, type RealInput } from '../../runs/store/sealed';
 import type { RunTransaction } from '../../runs/store/transaction';
 import { askerOf, isRefusal, type Catalog } from '../../shared/catalog/catalog';
 import type { CompiledPipeline } from '../../shared/catalog/compile';
-import { refusalOf, type Refusal, type RefusalDependencies } from './refusals';
+import { refusalOf, requireReplayable, type Refusal, type RefusalDependencies } from './refusals';
 import { batchesOf } from './store';
 
 interface DeadLettersDependencies extends RefusalDependencies {
@@ -32,6 +32,13 @@ export interface Replay extends Partial<Refusal> {
 /** A dead letter that can be replayed, or else the answer for it. */
 type Checked = { id: string; pipeline: CompiledPipeline } | Replay;
 
+interface Replaying {
+  old: Run;
+  input: RealInput;
+  pipeline: CompiledPipeline;
+  from: ReplayPoint | undefined;
+}
+
 /** Settles dead letters. Many share a transaction, unless their inputs or outcomes are large. */
 export class DeadLetters {
   constructor(private readonly deps: DeadLettersDependencies) {}
@@ -43,6 +50,35 @@ export class DeadLetters {
       return this.deps.runStore.write((transaction) =>
         this.start(transaction, call, checked, from),
       );
+    });
+  }
+
+  /** The same for any one failed run, whether or not it is an open dead letter. */
+  async replayRun(call: MemberCall, id: string, from: ReplayPoint | undefined) {
+    const { database, reader, catalog, runStore, admission } = this.deps;
+    const found = await reader.getFor(call, id);
+    const earlier = await database.use((sql) => replayOf(sql, found));
+    if (earlier) return { run: earlier, existing: true };
+    await requireReplayable(reader, found, from);
+    const pipeline = await catalog.runnable(askerOf(call), found.pipelineId);
+    await database.use((sql) => inputToRepeat(sql, catalog, found));
+    const refusal = await refusalOf(this.deps, found, { pipeline, from, trace: call.trace });
+    if (refusal) throw failedPrecondition(refusal.refusal);
+
+    return runStore.write(async (transaction) => {
+      const [old] = await transaction.lock([found.id]);
+      if (!old) throw notFound('durable run', id);
+      const first = await replayOf(transaction.sql, old);
+      if (first) return { run: first, existing: true };
+      if (old.deadLetter !== found.deadLetter) {
+        throw failedPrecondition('Someone has just settled the run.');
+      }
+      const input = await inputToRepeat(transaction.sql, catalog, old);
+      const draft = this.draftOf(transaction, call, { old, input, pipeline, from });
+      const [run] = await admission.admit(transaction, [draft]);
+      if (!run) throw new TypeError('A replay was neither found nor started');
+      transaction.lastWrites.push(inheritanceOfPositions([run.id], [old.id]));
+      return { run, existing: false };
     });
   }
 
@@ -116,18 +152,10 @@ export class DeadLetters {
       if (!old || stored === undefined) {
         replays.push({ deadLetterId: id, refusal: notFound('dead letter', id).message });
       } else if (old.deadLetter === 'OPEN') {
-        const anew = { pipeline, cause: causeOfReplay(id), trace: call.trace };
-        const draft = rerunOf(old, await openInput(catalog, old, stored), {
-          ...anew,
-          rerunBy: call.caller.actor,
-        });
-        // Without the old run's effects, it has new keys and finds no results to reuse.
-        const reuse = from !== 'start' && { effects: reusing(old.spec.effects, from) };
-        const rerunId = admission.newId();
-        drafts.push({ ...draft, ...reuse, id: rerunId, unattended: true });
-        transaction.apply(old, { type: 'deadLetterSettled', as: 'REPLAYED' });
-        transaction.audit(call, 'dead_letter.replayed', old, { rerunId, from: from ?? null });
-        replays.push({ deadLetterId: id, runId: rerunId });
+        const input = await openInput(catalog, old, stored);
+        const draft = this.draftOf(transaction, call, { old, input, pipeline, from });
+        drafts.push(draft);
+        replays.push({ deadLetterId: id, runId: draft.id });
       } else replays.push(await settled(sql, old));
     }
 
@@ -140,21 +168,48 @@ export class DeadLetters {
     transaction.lastWrites.push(inheritanceOfPositions(rerunIds, oldIds));
     return replays;
   }
+
+  /** Settles a locked run, and gives the draft of its replay. */
+  private draftOf(
+    transaction: RunTransaction,
+    call: MemberCall,
+    { old, input, pipeline, from }: Replaying,
+  ) {
+    const anew = {
+      pipeline,
+      cause: causeOfReplay(old.id),
+      trace: call.trace,
+      rerunBy: call.caller.actor,
+    };
+    // Without the old run's effects, it has new keys and finds no results to reuse.
+    const reuse = from !== 'start' && { effects: reusing(old.spec.effects, from) };
+    const id = this.deps.admission.newId();
+    const isOpen = transaction.apply(old, { type: 'deadLetterSettled', as: 'REPLAYED' });
+    const action = isOpen ? 'dead_letter.replayed' : 'run.replayed';
+    transaction.audit(call, action, old, { rerunId: id, from: from ?? null });
+    return { ...rerunOf(old, input, anew), ...reuse, id, unattended: true };
+  }
 }
 
 const causeOfReplay = (id: string) => `replay/${id}`;
 
 /** A plain replay has been found safe, so the only hazards of its lineage are those it records. */
 function reusing(old: EffectSpec, from: 'failure' | undefined): EffectSpec {
-  return { ...old, recalls: true, keeps: true, ...(!from && { recordsHazards: true }) };
+  return {
+    ...old,
+    recalls: true,
+    keeps: true,
+    isForced: from && true,
+    ...(!from && { recordsHazards: true }),
+  };
 }
 
 /** The answer for a dead letter that someone has already replayed or discarded. */
-async function settled(
-  sql: EntityManager,
-  { id, organizationId, deadLetter }: Run,
-): Promise<Replay> {
-  if (deadLetter === 'DISCARDED') return { deadLetterId: id, refusal: 'It was discarded.' };
-  const [earlier] = await runsCausedBy(sql, organizationId, causeOfReplay(id));
-  return { deadLetterId: id, runId: earlier?.id, startedEarlier: true };
+async function settled(sql: EntityManager, run: Run): Promise<Replay> {
+  if (run.deadLetter === 'DISCARDED') return { deadLetterId: run.id, refusal: 'It was discarded.' };
+  return { deadLetterId: run.id, runId: (await replayOf(sql, run))?.id, startedEarlier: true };
+}
+
+async function replayOf(sql: EntityManager, { id, organizationId }: Run): Promise<Run | undefined> {
+  return (await runsCausedBy(sql, organizationId, causeOfReplay(id)))[0];
 }

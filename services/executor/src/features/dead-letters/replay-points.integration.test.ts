@@ -178,37 +178,69 @@ test.concurrent('a bulk replay passes over an unsafe run and lists it', async ()
   });
 });
 
-test.concurrent('code is replayed only when it is asked to repeat its steps', async () => {
-  const tenant = await Tenant.create(stack);
-  const card = partner.route();
-  const folder = scratchFolder();
-  const charges = `run: async (ctx) => {
+test.concurrent(
+  'code that has left no checkpoint, or that a graph called, cannot just go on',
+  async () => {
+    const tenant = await Tenant.create(stack);
+    const card = partner.route();
+    const folder = scratchFolder();
+    const charges = `run: async (ctx) => {
     await ctx.run('charge', () => post('${card.url}'));
     throw new TerminalError('Out of stock');
   }`;
-  writeFiles(folder, scenario('charge-and-fail', charges, { frontmatter: 'on: event.Charge' }));
-  await stack.addWorker(await tenant.withKey({ role: 'worker' }), folder).serving();
+    writeFiles(folder, scenario('charge-and-fail', charges, { frontmatter: 'on: event.Charge' }));
+    await stack.addWorker(await tenant.withKey({ role: 'worker' }), folder).serving();
 
-  const { id } = await tenant.ended(await tenant.publish('Charge'));
-  for (const from of [undefined, 'failure']) {
-    expect(await replay(tenant, id, from)).toMatchObject({
-      runId: '',
-      refusal: expect.stringContaining('--from start'),
-      allowedFrom: ['start'],
+    const { id } = await tenant.ended(await tenant.publish('Charge'));
+    await stack.sql('delete from executor.effects where lineage = $1', [id]);
+    for (const from of [undefined, 'failure']) {
+      expect(await replay(tenant, id, from)).toMatchObject({
+        runId: '',
+        refusal: expect.stringContaining('--from start'),
+        allowedFrom: ['start'],
+      });
+    }
+    expect(card.received).toHaveLength(1);
+    await replayed(tenant, id, 'start');
+    expect(card.received).toHaveLength(2);
+
+    const parent = await deadLetterOf(tenant, chain(nodes.child('charge-and-fail')));
+    await tenant.ended((await tenant.ended(parent.id)).steps[0].output.runId);
+    const why = 'Its child "charge-and-fail" is code';
+    expect((await replay(tenant, parent.id)).refusal).toContain(why);
+    await asStoredBefore(tenant, parent.id);
+    expect((await replay(tenant, parent.id)).refusal).toContain(why);
+    expect(card.received).toHaveLength(3);
+  },
+);
+
+test.concurrent(
+  'a failed run that is no dead letter is replayed once, from its failure',
+  async () => {
+    const [tenant, erp] = [await Tenant.create(stack), shop()];
+    const { key } = await tenant.save(chain(erp.create, erp.pay));
+    const parent = await tenant.save(chain(nodes.child(key)));
+    const failed = await tenant.ended(await tenant.start(parent.key));
+    expect(failed.deadLetter).toBe(null);
+    const child = await tenant.until(failed.id, ({ children }) => children.length);
+    const refused = await tenant.command(`run replay ${child.children[0].id}`);
+    expect([refused.code, refused.stderr]).toEqual([
+      1,
+      expect.stringContaining(`child of ${failed.id}`),
+    ]);
+
+    erp.state.isBroken = false;
+    const first = JSON.parse((await tenant.command(`run replay ${failed.id} --json`)).stdout);
+    expect(await tenant.ended(first.id)).toMatchObject({ status: 'SUCCEEDED', rerunOf: failed.id });
+    expect(erp.calls()).toEqual([1, 2, 0]);
+    const runs = tenant.client(DurableRunService);
+    expect(await runs.replayRun({ id: failed.id })).toMatchObject({
+      existing: true,
+      run: { id: first.id },
     });
-  }
-  expect(card.received).toHaveLength(1);
-  await replayed(tenant, id, 'start');
-  expect(card.received).toHaveLength(2);
-
-  const parent = await deadLetterOf(tenant, chain(nodes.child('charge-and-fail')));
-  await tenant.ended((await tenant.ended(parent.id)).steps[0].output.runId);
-  const why = 'Its child "charge-and-fail" is code';
-  expect((await replay(tenant, parent.id)).refusal).toContain(why);
-  await asStoredBefore(tenant, parent.id);
-  expect((await replay(tenant, parent.id)).refusal).toContain(why);
-  expect(card.received).toHaveLength(3);
-});
+    await expect(runs.replayRun({ id: first.id })).rejects.toThrow('only a failed run');
+  },
+);
 
 test.concurrent.each(['ids', 'a filter'])(
   'dead letters that are chosen by %s are replayed in the order of their first acceptance',

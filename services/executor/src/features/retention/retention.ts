@@ -18,6 +18,8 @@ const DAY_MS = 24 * HOUR_MS;
 /** A chain that has not grown for this long is counted from nothing again. */
 const CHAIN_DAYS = 30;
 
+const BULK_ACTION_DAYS = 7;
+
 interface RetentionDependencies {
   database: Database;
   directory: Directory;
@@ -26,7 +28,7 @@ interface RetentionDependencies {
 
 /**
  * Removes ended runs and the ids of events once their organization's retention is over. It never
- * removes a live run or an open dead letter, nor the effects that a replay of one would recall.
+ * removes a live run or an open dead letter, nor the effects that a replay of a failed run would recall.
  */
 export function startRetention({ log, clock }: ServiceContext, deps: RetentionDependencies): Loop {
   const { database, directory, schedules } = deps;
@@ -57,7 +59,8 @@ export function startRetention({ log, clock }: ServiceContext, deps: RetentionDe
       { table: 'effects', key: 'lineage' },
       `kept_at < $1
        and not exists (select from runs where lineage = effects.lineage and stage is not null)
-       and not exists (select from runs where lineage = effects.lineage and dead_letter = 'OPEN')`,
+       and not exists (select from runs where lineage = effects.lineage
+         and status = 'FAILED' and dead_letter is distinct from 'REPLAYED')`,
       [ago(HOUR_MS)],
     );
     await database.query(REMOVAL_OF_UNWANTED_ANSWERS);
@@ -67,6 +70,7 @@ export function startRetention({ log, clock }: ServiceContext, deps: RetentionDe
       'not exists (select from runs where id = run_id and stage is not null)',
       [],
     );
+    await remove('bulk_actions', 'created_at < $1', [ago(BULK_ACTION_DAYS * DAY_MS)]);
     await remove('quota_counts', 'expires_at < now()', []);
     await remove('slots', 'held_until < now()', []);
     await remove('worker_replicas', 'seen_at < $1', [ago(HOUR_MS)]);

@@ -94,8 +94,8 @@ function mainFunctions({
       const found = await catalog.triggered(received(asker), name);
       const listeners = found.listeners.map(({ key }) => ({ key }));
       if (!found.graph) return { graph: undefined, listeners };
-      const { id, key, trigger, version, definitionJson } = found.graph;
-      return { graph: { id, key, trigger, version, definitionJson }, listeners };
+      const { id, key, trigger, version, index, definitionJson } = found.graph;
+      return { graph: { id, key, trigger, version, index, definitionJson }, listeners };
     },
     environment: (asker) => catalog.environment(received(asker)),
     secret: (asker, name) => catalog.secret(received(asker), name),

@@ -13,6 +13,7 @@ import {
 } from '@penstock/service-kit';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf, type CompiledPipeline } from '../../shared/catalog/compile';
+import { indexedValues } from '../../shared/records/indexed-values';
 import { markOutcome, runAttributes } from '../../shared/records/spans';
 import type { Cause } from '../store/metadata';
 import { insertionOfNew, insertRuns, type NewRun } from '../store/rows';
@@ -42,6 +43,7 @@ type Derived =
   | 'traceId'
   | 'effects'
   | 'salt'
+  | 'index'
   | 'redactPaths'
   | 'lacksInput';
 
@@ -194,12 +196,14 @@ export class Admission {
         trace: traceHeaders(below),
         traceId: traceIdOf(below),
         salt: randomUUID(),
+        index: pipeline.index && indexedValues(pipeline.index, kept?.input ?? input),
         effects: effects ?? {
           lineage: id,
           context: { byValue: id, byPosition: id },
           volatile: [],
           recalls: false,
-          keeps: given.unattended,
+          // Only a dead letter keeps redacted values past its end.
+          keeps: given.unattended || !redactor,
           recordsHazards: true,
           edition: EDITION,
         },

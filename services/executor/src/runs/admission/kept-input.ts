@@ -23,6 +23,7 @@ export function keptInput(redactor: Redactor, { input, inputJson, event }: Given
     event: event && Object.assign({}, event, { headers, query }),
   };
   return {
+    input: shown,
     inputJson: shown === input ? inputJson : printJson(shown),
     sealed: sealInput(redactor, inputJson, event),
     spec,

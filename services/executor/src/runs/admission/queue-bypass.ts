@@ -43,9 +43,9 @@ export class QueueBypass {
     made: { run: NewRun; pipeline: CompiledPipeline; start: ParsedInput }[],
   ): Promise<Map<string, Bypass>> {
     const startable = made.filter(
-      ({ run }) =>
+      ({ run, pipeline }) =>
         run.stage === 'dispatching' ||
-        (run.stage === 'ready' && run.inputJson.length <= LARGE_BODY_BYTES),
+        (run.stage === 'ready' && !pipeline.held && run.inputJson.length <= LARGE_BODY_BYTES),
     );
     const ready = startable.filter(({ run }) => run.stage === 'ready');
     const asking = this.context.draining.aborted ? [] : ready.map(({ run }) => run.organizationId);

@@ -73,6 +73,10 @@ export class RequestedActions {
     });
   }
 
+  wake(): void {
+    this.loop.wake();
+  }
+
   close(): Promise<void> {
     return this.loop.close();
   }

@@ -5,6 +5,7 @@ import {
   type Loop,
   type ServiceContext,
 } from '@penstock/service-kit';
+import type { Catalog } from '../../shared/catalog/catalog';
 import { readShare } from '../../shared/restate/share';
 import type { Backlog } from '../admission/backlog';
 import type { Ending, RunEnd } from '../ending/ending';
@@ -15,10 +16,12 @@ import type { RunStore } from '../store/run-store';
 import { isStartable } from '../store/state-machine';
 import type { RunTransaction } from '../store/transaction';
 import { claimOf, shortenLeases } from './claims';
+import { heldAmong } from './holds';
 
 interface DispatcherDependencies {
   database: Database;
   runStore: RunStore;
+  catalog: Catalog;
   backlog: Backlog;
   engines: Engines;
   ending: Ending;
@@ -137,8 +140,15 @@ export class Dispatcher {
   private async start(claimed: ClaimedRun[]) {
     const results = new Map<string, Started>();
     const errors: unknown[] = [];
+    const held = await heldAmong(this.deps.catalog, claimed).catch((error: unknown) => {
+      errors.push(error);
+    });
+    if (!held) return { results, errors };
+    for (const { run } of held) {
+      results.set(run.id, { result: { type: 'held' }, claimedAt: run.startedAt?.getTime() });
+    }
     const starting = Object.entries(this.deps.engines).flatMap(([name, engine]) => {
-      const theirs = claimed.filter(({ run }) => engineOf(run) === name);
+      const theirs = claimed.filter((each) => engineOf(each.run) === name && !held.has(each));
       return engine.start(theirs).map((start, index) =>
         start.then(
           (result) => {
@@ -176,6 +186,8 @@ export class Dispatcher {
         const { settings, execute } = result.start;
         if (!transaction.apply(run, { type: 'startedEagerly', settings })) continue;
         transaction.afterCommit.push(() => execute(run));
+      } else if (result.type === 'held') {
+        if (run.startedAt?.getTime() === claimedAt) transaction.apply(run, { type: 'held' });
       } else if (result.type !== 'ended') transaction.apply(run, result);
       else if (run.stage === 'dispatching') ends.push({ run, outcome: result.outcome });
     }

@@ -1,4 +1,5 @@
 import { anyId, type Database, type Statement } from '@penstock/service-kit';
+import type { RequestedAction } from './run';
 import { QUEUED_STAGES, stageSql, STARTED_STAGES } from './stages';
 import { MOVES } from './state-machine';
 
@@ -9,20 +10,26 @@ const RUNS_AT_ONCE = 5000;
 /** A run's place in the order of acceptance. A replay has that of the run which it repeats. */
 export const ACCEPTANCE_ORDER = 'coalesce(first_position, position)';
 
-/** Queues the runs whose workers are back. `servedIds` is a query for those pipelines' ids. */
-export async function requeueServed(database: Database, servedIds: string) {
-  const { from, to } = MOVES.workerReturned;
+/** Queues the oldest of the runs that have waited for some pipelines. `pipelineIds` is a query. */
+export async function requeue(
+  database: Database,
+  move: 'workerReturned' | 'released',
+  pipelineIds: string,
+  values: unknown[] = [],
+) {
+  const { from, to } = MOVES[move];
   const moved = await database.query(
     `with moved as (
        update runs set stage = ${stageSql(to)} where id = any(array(
-         select next.id from (${servedIds}) as served, lateral (
-           select id from runs where pipeline_id = served.id and stage = ${stageSql(from)}
+         select next.id from (${pipelineIds}) as pipeline, lateral (
+           select id from runs where pipeline_id = pipeline.id and stage = ${stageSql(from)}
            order by position limit ${RUNS_AT_ONCE} for update skip locked
          ) as next
        ))
        returning 1
      )
      table moved`,
+    values,
   );
   return { hasMoved: moved.length > 0, mayHaveMore: moved.length >= RUNS_AT_ONCE };
 }
@@ -66,6 +73,18 @@ export async function dropLiveRuns(
       signal.throwIfAborted();
     }
   }
+}
+
+/**
+ * Requests an action for runs that the transaction has locked. The action that is due last is carried
+ * out first, so these go in their order, and any that is requested later goes ahead of them.
+ */
+export function requestOfAction(ids: string[], action: RequestedAction, now: Date): Statement {
+  return {
+    text: `update runs set wish = $2, wish_due_at = $3::timestamptz - given.place * interval '1 ms'
+      from unnest($1::uuid[]) with ordinality as given (id, place) where runs.id = given.id`,
+    values: [ids, action, now],
+  };
 }
 
 /** Gives each replay the place that its dead letter has in the order of acceptance. */

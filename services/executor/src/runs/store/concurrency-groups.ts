@@ -22,7 +22,7 @@ export const UNLIMITED = 2 ** 31 - 1;
 
 const { slotGranted, slotGrantedWhilePaused } = MOVES;
 const BLOCKED = stageSql(slotGranted.from);
-const HOLDS_A_SLOT = `stage in (${stageSql('ready', 'paused', 'awaitingWorker', ...STARTED_STAGES)})`;
+const HOLDS_A_SLOT = `stage in (${stageSql('ready', 'paused', 'awaitingWorker', 'onHold', ...STARTED_STAGES)})`;
 
 /**
  * Gives each free slot to the blocked run that was accepted first, and forgets an empty group.

@@ -4,6 +4,9 @@ import type { EntityManager } from 'typeorm';
 
 const STATEMENT_BYTES = 8 * 1024 * 1024;
 
+/** What the log of a step says if a replay has not done it again. */
+export const REUSED = 'An earlier run did this, and its result is used again';
+
 type Results = Iterable<[key: string, result: unknown]>;
 
 interface Lookup {

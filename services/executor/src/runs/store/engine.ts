@@ -18,6 +18,7 @@ export type StartResult =
   | { type: 'started'; invocationId: string }
   | { type: 'eager'; start: EagerStart }
   | { type: 'workerMissing' }
+  | { type: 'held' }
   /** It can never start. */
   | { type: 'ended'; outcome: Outcome };
 

@@ -84,6 +84,7 @@ export async function emptyRuns(transaction: RunTransaction, runs: Run[]): Promi
       ...spec,
       subject: null,
       correlationId: null,
+      index: undefined,
       event,
       surfaces: { cardOf: null },
       lacksInput: 'erased',

@@ -9,7 +9,7 @@ import {
   type SubjectDocument,
 } from '@penstock/api';
 import type { Edition, EmittedEvent, RuleViolation, StatusEntry } from '@penstock/graph';
-import type { Json } from '@penstock/json';
+import type { Json, JsonObject } from '@penstock/json';
 import { traceFrom, type Trace, type TraceHeaders } from '@penstock/service-kit';
 import { validate as isUuid } from 'uuid';
 import { costOf, type RunMetadata } from './metadata';
@@ -92,6 +92,8 @@ export interface RunSpec {
   salt?: string | undefined;
   /** Set if its organization redacted values when it was accepted. What it needs of those is sealed. */
   redactPaths?: string[] | undefined;
+  /** Set if its pipeline has an index. */
+  index?: JsonObject | undefined;
   /** Its stored input lacks something: a redacted value or, after an erasure, everything. */
   lacksInput?: 'redacted' | 'erased' | undefined;
 }
@@ -128,6 +130,8 @@ export interface EffectSpec {
   volatile: string[];
   /** An earlier run may have left results. */
   recalls: boolean;
+  /** A person has asked to reuse them despite any hazard. */
+  isForced?: true | undefined;
   /** A later run may need this one's. */
   keeps: boolean;
   /** Its lineage records whatever makes a plain replay unsafe. Unset if release 0.1.0 began it. */
@@ -243,5 +247,6 @@ export function toRunDocument(run: Run, input: Json = null): RunDocument {
     progress: metadata?.progress ?? null,
     summary: (run.status === 'SUCCEEDED' && metadata?.summary) || null,
     cost: costOf(metadata?.spend),
+    ...(spec.index && { index: spec.index }),
   };
 }

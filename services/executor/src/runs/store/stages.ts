@@ -4,6 +4,7 @@
  * - A `blocked` run waits for a slot in its concurrency group.
  * - A `ready` run waits for its organization's turn, and a `paused` one for a person.
  * - An `awaitingWorker` run is code that no worker serves at the moment.
+ * - An `onHold` run waits for its pipeline to be released.
  * - An `eager` run is leased to a runner that executes it, without Restate.
  * - A `dispatching` run is leased to a dispatcher. From here on, Restate may have it.
  * - A `working` run is being executed through Restate.
@@ -17,6 +18,7 @@ const STORED_NAMES = {
   ready: 'ready',
   paused: 'paused',
   awaitingWorker: 'unserved',
+  onHold: 'on_hold',
   eager: 'eager',
   dispatching: 'handing',
   working: 'working',
@@ -24,7 +26,13 @@ const STORED_NAMES = {
 };
 
 /** Restate cannot have a run in one of these stages. */
-export const QUEUED_STAGES: readonly Stage[] = ['blocked', 'ready', 'paused', 'awaitingWorker'];
+export const QUEUED_STAGES: readonly Stage[] = [
+  'blocked',
+  'ready',
+  'paused',
+  'awaitingWorker',
+  'onHold',
+];
 
 /** A run in one of these stages counts against its organization's share. */
 export const ACTIVE_STAGES: readonly Stage[] = ['eager', 'dispatching', 'working'];

@@ -14,6 +14,7 @@ export const MOVES = {
   slotGrantedWhilePaused: { from: 'blocked', to: 'paused' },
   claimed: { from: 'ready', to: 'dispatching' },
   workerReturned: { from: 'awaitingWorker', to: 'ready' },
+  released: { from: 'onHold', to: 'ready' },
   suspended: { from: 'working', to: 'suspended' },
 } as const satisfies Record<string, { from: Stage; to: Stage }>;
 
@@ -24,6 +25,8 @@ export type RunEvent =
   | { type: 'leased' }
   /** A dispatcher has found no worker for it. */
   | { type: 'workerMissing' }
+  /** A dispatcher has found that its pipeline is held. */
+  | { type: 'held' }
   /** A runner executes it by itself. */
   | { type: 'startedEagerly'; settings: RunSettings }
   /** Its eager part is over, and a dispatcher is to give it to Restate. */
@@ -71,6 +74,9 @@ export function transition(run: Subject, event: RunEvent, now: Date): Transition
       if (stage !== 'dispatching') return undefined;
       return { changes: { stage: 'awaitingWorker', startedAt: null } };
 
+    case 'held':
+      if (stage !== 'dispatching') return undefined;
+      return { changes: { stage: 'onHold', startedAt: null } };
     case 'startedEagerly': {
       if (run.status !== 'QUEUED' || !isStartable(stage)) return undefined;
       const metadata = { ...run.metadata, eager: event.settings };

@@ -4,6 +4,7 @@ import {
   type CodeDefinition,
   type CodeStanding,
   type ConcurrencyDocument,
+  type IndexDocument,
   type Pipeline,
 } from '@penstock/api';
 import { compileInputCheck, type InputCheck } from '@penstock/api/input-check';
@@ -19,7 +20,10 @@ interface Common {
   trigger: string;
   version: number;
   enabled: boolean;
+  held: boolean;
   concurrency: ConcurrencyDocument | null;
+  /** Unset if it indexes nothing. */
+  index: IndexDocument | undefined;
   createdAt: number;
   updatedAt: number;
   /** The edition of the graph language in which this version was saved. Unset if found by trigger. */
@@ -93,7 +97,9 @@ function commonOf(pipeline: Pipeline): Common {
     trigger,
     version,
     enabled,
+    held: pipeline.held,
     concurrency: concurrencyDocument(pipeline.concurrency),
+    index: Object.keys(pipeline.index).length > 0 ? pipeline.index : undefined,
     createdAt: createdAt ? timestampMs(createdAt) : 0,
     updatedAt: updatedAt ? timestampMs(updatedAt) : 0,
     bytes: COMPILED_GROWTH * definitionJson.length,

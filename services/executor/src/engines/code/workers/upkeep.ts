@@ -7,7 +7,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { RequestedActions } from '../../../runs/control/requested-actions';
-import { requeueServed, suspendUnserved } from '../../../runs/store/bulk-updates';
+import { requeue, suspendUnserved } from '../../../runs/store/bulk-updates';
 import { PAUSE_CLASSES } from '../../../runs/store/metadata';
 import { selectRuns } from '../../../runs/store/rows';
 import type { RunStore } from '../../../runs/store/run-store';
@@ -57,7 +57,7 @@ export class Upkeep {
       `select ${LEASE_COLUMNS}, ${IS_HELD} as "isHeld" from worker_leases`,
     );
     if (leases.length === 0) return 'idle';
-    const requeued = await requeueServed(database, SERVED_IDS);
+    const requeued = await requeue(database, 'workerReturned', SERVED_IDS);
     if (requeued.hasMoved) this.deps.onRequeued();
     await suspendUnserved(database, SERVED_IDS);
     await this.resume();

@@ -1,0 +1,3 @@
+kind: variables
+values:
+  APPROVAL_CENTS: '30000'
