@@ -19,12 +19,17 @@ const SUITES = {
     maxWorkers: 2,
   },
   integration: {
-    include: [`${SOURCES}/**/*.integration.test.ts`, 'e2e/*.test.ts', 'e2e/agents/*.test.ts'],
+    include: [
+      '{apps,libs,services}/**/*.integration.test.ts',
+      'e2e/*.test.ts',
+      'e2e/agents/*.test.ts',
+    ],
     exclude: ['**/*.isolated.test.ts', '**/node_modules/**'],
     globalSetup,
     // These tests often wait for a timer or a poll, so more files run at once than there are cores.
     maxWorkers: 4,
   },
+  examples: { include: ['examples/**/*.integration.test.ts'], globalSetup, maxWorkers: 4 },
   replay: {
     include: [
       'services/executor/src/engines/graph/{runner,undo,event-waits}.integration.test.ts',

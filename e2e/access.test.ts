@@ -4,6 +4,7 @@ import { createFileRegistry, fromBinary } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import {
   accessOf,
+  BulkActionService,
   ChannelService,
   ConnectionService,
   GroupService,
@@ -85,6 +86,9 @@ beforeAll(async () => {
     dropped: await office.open({}),
     page: await office.open({ kind: 'widget', widget: { html: '<p>' } }),
   };
+  const { bulkAction } = await victim
+    .client(BulkActionService)
+    .startBulkAction({ action: 'resume', runIds: [live] });
   theirs = {
     ...requests,
     organization,
@@ -94,6 +98,7 @@ beforeAll(async () => {
     live,
     doomed,
     deadLetter,
+    bulkActionId: bulkAction.id,
   };
 });
 
@@ -137,6 +142,7 @@ const namingTheirs = ({
   asked,
   dropped,
   page,
+  bulkActionId,
 }) => ({
   GetOrganization: { organization },
   UpdateOrganization: { organization: { id: organization, retentionDays: 1 } },
@@ -170,6 +176,9 @@ const namingTheirs = ({
   CancelRun: { id: live },
   KillRun: { id: doomed },
   ResetRun: { id: doomed },
+  ReplayRun: { id: deadLetter },
+  StartBulkAction: { action: 'resume', runIds: [live] },
+  GetBulkAction: { id: bulkActionId },
   ListDeadLetters: { filter: { pipeline } },
   ReplayDeadLetters: { runIds: [deadLetter] },
   DiscardDeadLetters: { runIds: [deadLetter] },
@@ -228,6 +237,8 @@ const ABOUT_CODE = [
     'AdoptRun',
     'VerifyInvocation',
     'ReportRuns',
+    'SaveCheckpoint',
+    'GetCheckpoint',
   ],
   ['RenewLease', 'ListJournals', 'GetKnownGoodJournal', 'ActivateBuild'],
   HelperService.methods.map(({ name }) => name),

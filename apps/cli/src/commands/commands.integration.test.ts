@@ -96,7 +96,7 @@ test('a run is found again, in the same shape', async () => {
   );
   expect(await json(`run get ${run.id}`)).toEqual(run);
   expect((await penstock('run list --correlation-id cart')).stdout).toMatch(
-    /order-checks v1 +FAILED/,
+    /order-checks v1 +REJECTED/,
   );
   expect((await penstock('pipeline metrics order-checks')).stdout).toMatch(/minimum +\d+ +[\d.]+%/);
 });

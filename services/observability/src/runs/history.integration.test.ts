@@ -98,7 +98,7 @@ test('metrics count runs and failures by version and step', async () => {
       steps: [
         { nodeId: 'loop', measure: { count: 3n, failed: 0n } },
         { nodeId: 'loop/odd\0id', measure: { count: 6n, failed: 0n } },
-        { nodeId: 'minimum', measure: { count: 4n, failed: 1n } },
+        { nodeId: 'minimum', measure: { count: 4n, rejected: 1n, failed: 0n } },
       ],
     },
   ]);

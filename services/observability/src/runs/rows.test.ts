@@ -10,6 +10,7 @@ const RUN = {
   version: 3,
   kind: 'GATE',
   status: 'SUCCEEDED',
+  errorClass: null,
   subject: null,
   correlationId: null,
   traceId: 'ab'.repeat(16),
