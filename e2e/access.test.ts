@@ -67,6 +67,9 @@ beforeAll(async () => {
     await victim.listen(chain(nodes.wait(3_600_000))),
     await victim.listen(chain({ id: 'theirs', type: 'fail', config: { message: 'theirs' } })),
   ];
+  await victim.rest(`PUT /api/pipelines/${waiting.id}/candidate`, {
+    definition: chain(nodes.wait(1)),
+  });
   const subject = { type: 'order', id: 'theirs' };
   const [live, doomed] = [
     await victim.publish(waiting.type, {}, { subject }),
@@ -99,6 +102,7 @@ beforeAll(async () => {
     doomed,
     deadLetter,
     bulkActionId: bulkAction.id,
+    tried: waiting.id,
   };
 });
 
@@ -143,6 +147,7 @@ const namingTheirs = ({
   dropped,
   page,
   bulkActionId,
+  tried,
 }) => ({
   GetOrganization: { organization },
   UpdateOrganization: { organization: { id: organization, retentionDays: 1 } },
@@ -155,6 +160,11 @@ const namingTheirs = ({
   ListPipelineVersions: { pipeline },
   GetPipelineVersion: { pipeline, version: 1 },
   RollbackPipeline: { pipeline, version: 1 },
+  SetCandidate: { pipeline, definitionJson: JSON.stringify(chain(nodes.atLeast(1))) },
+  GetCandidate: { pipeline },
+  GetShadowReport: { pipeline },
+  PromoteCandidate: { pipeline },
+  DiscardCandidate: { pipeline: tried },
   DeleteSecret: { name: 'theirs' },
   DeleteVariable: { name: 'theirs' },
   GetConnection: { name: 'theirs' },
@@ -221,7 +231,7 @@ const NAMING_NOTHING = [
   ['ListSchedules', 'SetScheduleBrake', 'GetScheduleOverview'],
   ['CreateMember', 'ListMembers', 'CreateGroup', 'ListGroups', 'OpenRequest', 'ListRequests'],
   ['SetChannel', 'ListChannels', 'GetStatusSurface', 'SetStatusSurface'],
-  ['ApplyConfiguration', 'ExportConfiguration', 'EraseSubject'],
+  ['ApplyConfiguration', 'ExportConfiguration', 'EraseSubject', 'RecordMeasure'],
   ['SendMessage', 'ListDeliveries', 'GetTelegramStatus', 'SetBinding'],
 ].flat();
 

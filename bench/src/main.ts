@@ -21,6 +21,7 @@ import { partnerStudy, startStrictErp } from './load/partner';
 import { pathsStudy } from './load/paths';
 import { shapesStudy } from './load/shapes';
 import { bulkStudy } from './scale/bulk-actions';
+import { checkStudy, impactStudy, shadowStudy } from './scale/changes';
 import { growthStudy } from './scale/growth';
 import { historyStudy } from './scale/history';
 import { interpreterStudy } from './scale/interpreter';
@@ -61,6 +62,9 @@ const STUDIES: Record<string, Study> = {
   waiting: waitingStudy,
   history: historyStudy,
   bulk: bulkStudy,
+  shadow: shadowStudy,
+  impact: impactStudy,
+  check: checkStudy,
   redaction: redactionStudy,
   erasure: erasureStudy,
   soak: soakStudy,

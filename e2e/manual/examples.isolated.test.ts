@@ -12,7 +12,7 @@ const isRecording = process.env.RECORD_MANUAL === '1';
 const SETTLE_MS = 3000;
 
 /** These only read, so they are repeated until what they read has caught up. */
-const ONLY_READS = /penstock \w+ (?:list|get|status|problems)\b|curl .*:4318/;
+const ONLY_READS = /penstock \w+ (?:list|get|status|problems|candidate)\b|curl .*:4318/;
 
 const pages = readEveryPage().filter(({ blocks }) =>
   blocks.some(({ language }) => language === 'console'),

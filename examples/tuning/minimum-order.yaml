@@ -10,4 +10,5 @@ definition:
   loop:
     proposer: { pipeline: tune-minimum }
     schedule: 0 6 * * MON
-    instructions: Never go below 20.
+    goal: { measure: margin, direction: up }
+    instructions: Never go above 100.

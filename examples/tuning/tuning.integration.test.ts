@@ -1,7 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PipelineService, ScheduleService, WidgetService } from '@penstock/api';
+import {
+  MetricsService,
+  OrganizationService,
+  PipelineService,
+  ScheduleService,
+  WidgetService,
+} from '@penstock/api';
 import {
   chain,
   eventually,
@@ -118,18 +124,29 @@ const round = async (entity, script) => tenant.ended(await begin(entity, script)
 test('a proposer suggests a threshold, a person sees its diff and backtest, and it is the next version', async () => {
   const env = { PENSTOCK_URL: world.stack.dev.url, PENSTOCK_API_KEY: tenant.apiKey };
   expect((await runCli(['apply', join(EXAMPLE, 'minimum-order.yaml')], { env })).code).toBe(0);
-  for (const total of [10, 45, 48, 80]) {
-    await tenant.recorded((await tenant.gate('order.pre', { total })).body.id);
+  /** Delivering an order costs 15, and the shop earns a fifth of its total. */
+  async function trade(week) {
+    for (const total of [10, 50, 55, 200]) {
+      const subject = { type: 'order', id: `${week}-${total}` };
+      const { body: run } = await tenant.recorded(
+        (await tenant.gate('order.pre', { total }, { subject })).body.id,
+      );
+      if (run.status !== 'SUCCEEDED') continue;
+      await tenant.command(`measure record margin ${total / 5 - 15} --subject order:${subject.id}`);
+    }
   }
+  await trade(1);
   const { id: runId } = JSON.parse(
     (await runCli(['cycle', 'minimum-order', '--json'], { env })).stdout,
   );
 
-  const id = await office.pending(runId, 'Change minimum-order: Lower the minimum order to 40');
+  const id = await office.pending(runId, 'Change minimum-order: Raise the minimum order to 60');
   const { message } = (await office.read(id)).spec;
-  expect(message).toMatch(/^3 of the last 4 orders[^]*\n- +"value": 50\n\+ +"value": 40\n/);
+  expect(message).toMatch(
+    /^The mean margin of an order is 5.33[^]*\n- +"value": 50\n\+ +"value": 60\n/,
+  );
   expect(message).toContain(
-    'Of 4 recorded runs, 2 would change, and 0 are undecided.\n2 rejected → succeeded',
+    'Of 4 recorded runs, 2 would change, and 0 are undecided.\n2 succeeded → rejected (margin -9)',
   );
   expect(
     (await tenant.ended(await tenant.start('cycle', { entity: 'minimum-order' }))).output.outcome,
@@ -148,7 +165,13 @@ test('a proposer suggests a threshold, a person sees its diff and backtest, and 
     .submitWidget({ id, dataJson: '{"verdict":"approve"}' });
 
   expect((await tenant.ended(runId)).output).toMatchObject({ outcome: 'adopted', version: 2 });
-  expect((await tenant.gate('order.pre', { total: 45 })).status).toBe(200);
+  await trade(2);
+  await eventually(async () => {
+    const { versions } = await tenant
+      .client(MetricsService)
+      .getPipelineMetrics({ pipeline: 'minimum-order' });
+    expect(versions.map(({ measures }) => measures[0].sum)).toEqual([25, 16]);
+  });
   const { version } = await tenant
     .client(PipelineService)
     .getPipelineVersion({ pipeline: 'minimum-order', version: 2 });
@@ -363,4 +386,38 @@ test('with no proposer an agent does it, on a schedule, and its code is not run 
   await office.answer(review, { action: 'approve' });
   expect((await tenant.ended(second)).reasons[0]).toContain('It fails doctor');
   expect(existsSync(join(folder, 'lone/extra.tool.ts'))).toBe(false);
+});
+
+test('where review is required, a round that only one person has seen waits for a second', async () => {
+  const [{ key }, other] = [await tenant.save(looping(50)), await tenant.save(looping(50))];
+  const scheduled = {
+    schedule: {
+      key: 'by-schedule',
+      pipeline: 'cycle',
+      cron: '* * * * * *',
+      inputJson: JSON.stringify({ entity: other.key }),
+    },
+  };
+  await tenant
+    .client(OrganizationService)
+    .updateOrganization({ organization: { requireReview: true } });
+  const runId = await begin(key, { answer: lowered(key) });
+  await office.answer(await office.pending(runId), { action: 'approve' });
+  expect((await tenant.ended(runId)).output.version).toBe(2);
+
+  nextScript = { answer: lowered(other.key) };
+  await tenant.client(ScheduleService).createSchedule(scheduled);
+  const request = await eventually(async () => {
+    const { requests } = await office.requests.listRequests({ status: 'PENDING' });
+    const found = requests.find(({ spec }) => spec.title.includes(other.key));
+    expect(found).toBeDefined();
+    return found;
+  });
+  await tenant.client(ScheduleService).deleteSchedule({ key: 'by-schedule' });
+  await office.answer(request.id, { action: 'approve' });
+  expect((await tenant.ended(request.runId)).output.waitsForReview).toBe(true);
+  expect(await graphNamed(other.key)).toMatchObject({
+    version: 1,
+    candidate: { reviewId: expect.any(String) },
+  });
 });

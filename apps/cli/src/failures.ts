@@ -63,5 +63,6 @@ export function reportFailure(error: unknown, output: Output): number {
     return EXIT_FAILED;
   }
   output.refusal(refusal);
-  return WRONG_CALLS.has(refusal.code) ? EXIT_WRONG_CALL : EXIT_FAILED;
+  const hasFailedTest = refusal.violations.some(({ path }) => /^tests\[\d+\]$/.test(path));
+  return WRONG_CALLS.has(refusal.code) && !hasFailedTest ? EXIT_WRONG_CALL : EXIT_FAILED;
 }

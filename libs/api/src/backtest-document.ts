@@ -1,4 +1,8 @@
-import type { BacktestEnding, BacktestPipelineResponse } from './gen/penstock/executor/v1/tests_pb';
+import type {
+  BacktestEnding,
+  BacktestPipelineResponse,
+  GetShadowReportResponse,
+} from './gen/penstock/executor/v1/tests_pb';
 import { subjectDocument } from './run-values';
 import { isoOf } from './timestamps';
 
@@ -10,6 +14,13 @@ export function backtestDocument(result: BacktestPipelineResponse) {
     changed,
     undecided,
     changes: result.changes.map(({ before, after, count }) => ({ before, after, count })),
+    impact: result.impact.map(({ from, to, runs, measures, note }) => ({
+      from,
+      to,
+      runs,
+      measures,
+      ...(note && { note }),
+    })),
     examples: result.examples.map((example) => ({
       runId: example.runId,
       subject: subjectDocument(example.subject),
@@ -26,6 +37,39 @@ export function backtestDocument(result: BacktestPipelineResponse) {
       undecided: example.undecided || null,
     })),
   };
+}
+
+/** A candidate's shadow report in its REST shape. */
+export function shadowDocument({ report, seen, sampled }: GetShadowReportResponse) {
+  if (!report) throw new TypeError('The answer holds no report');
+  return { ...backtestDocument(report), seen: Number(seen), sampled };
+}
+
+export type BacktestDocument = ReturnType<typeof backtestDocument>;
+
+/** Says for people what a backtest or a shadow has found. `runs` names what was replayed. */
+export function backtestLines(
+  result: Omit<BacktestDocument, 'examples' | 'impact'> & Partial<Pick<BacktestDocument, 'impact'>>,
+  runs: string,
+): string[] {
+  const { total, changed, undecided } = result;
+  const counts = `${changed} would change, and ${undecided} ${undecided === 1 ? 'is' : 'are'} undecided`;
+  return [`Of ${total} ${runs}${total === 1 ? '' : 's'}, ${counts}.`, ...changeLines(result)];
+}
+
+/** Such as "41 succeeded → rejected (paid 88,000, refunded 1,200)". */
+export function changeLines({
+  changes,
+  impact = [],
+}: Pick<BacktestDocument, 'changes'> & Partial<Pick<BacktestDocument, 'impact'>>) {
+  return changes.map(({ before, after, count }) => {
+    const { measures = {}, note } =
+      impact.find(({ from, to }) => from === before && to === after) ?? {};
+    const sums = Object.entries(measures).map(
+      ([name, sum]) => `${name} ${sum.toLocaleString('en', { maximumFractionDigits: 6 })}`,
+    );
+    return `${count} ${before} → ${after}${sums.length > 0 ? ` (${sums.join(', ')})` : ''}${note ? `. ${note}` : ''}`;
+  });
 }
 
 function endingDocument(ending: BacktestEnding | undefined) {

@@ -6,4 +6,7 @@ export const AGENT_PIPELINE = 'agent';
 /** A round of proposing a change is a run of it. */
 export const CYCLE_PIPELINE = 'cycle';
 
-export const BUILT_IN_PIPELINES = [AGENT_PIPELINE, CYCLE_PIPELINE];
+/** A call of a scenario's `measure` is a run of it. A worker serves it only if a scenario has one. */
+export const MEASURE_PIPELINE = 'penstock-measure';
+
+export const BUILT_IN_PIPELINES = [AGENT_PIPELINE, CYCLE_PIPELINE, MEASURE_PIPELINE];

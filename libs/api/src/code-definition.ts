@@ -112,6 +112,8 @@ export const codeDefinitionSchema = z.object({
   /** Only the agents' own pipeline has these: all that the folder defines. */
   contexts: z.array(z.object({ name: z.string(), keyed: z.boolean().nullable() })).optional(),
   loop: loopSchema.optional(),
+  /** Set if it exports `measure`, which is called this long after each run has ended. */
+  measureAfterMs: milliseconds.optional(),
 });
 
 export type CodeDefinition = z.output<typeof codeDefinitionSchema>;

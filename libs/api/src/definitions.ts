@@ -1,6 +1,7 @@
-import { checkDefinition, longForm } from '@penstock/graph';
+import { checkDefinition, longForm, savedTestsSchema } from '@penstock/graph';
 import type { Json } from '@penstock/json';
-import type { Limits, Violation } from '@penstock/validation';
+import { findViolations, type Limits, type Violation } from '@penstock/validation';
+import { z } from 'zod';
 import { invalid } from './errors';
 
 interface DefinitionOptions {
@@ -19,4 +20,13 @@ export function checkedDefinition(
   const faults = violations.map(({ path, message }) => ({ path: path || 'definition', message }));
   if (otherFaults.length + faults.length > 0) throw invalid([...otherFaults, ...faults]);
   return { definition: longForm(definition), warnings };
+}
+
+export function checkTests(tests: Json): void {
+  const violations = testViolations(tests);
+  if (violations.length > 0) throw invalid(violations);
+}
+
+export function testViolations(tests: Json): Violation[] {
+  return findViolations(z.object({ tests: savedTestsSchema }), { tests });
 }

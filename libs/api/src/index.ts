@@ -74,5 +74,6 @@ export * from './surfaces';
 export * from './timestamps';
 export * from './topics';
 export * from './webhook-document';
-export { checkedDefinition } from './definitions';
+export * from './measures';
+export { checkedDefinition, checkTests, testViolations } from './definitions';
 export { intervalMsOf } from './rates';

@@ -2,7 +2,7 @@ import { parseJson, printJson } from '@penstock/json';
 import { closedObject, literal, namedMembers } from '@penstock/validation';
 import { z } from 'zod';
 import { fields } from './fields';
-import type { Concurrency, Pipeline } from './gen/penstock/registry/v1/pipelines_pb';
+import type { Candidate, Concurrency, Pipeline } from './gen/penstock/registry/v1/pipelines_pb';
 import { isoOf } from './timestamps';
 
 /** Lets a caller send back what it read. */
@@ -54,6 +54,9 @@ export const pipelineInput = closedObject({
   gate: z.boolean().nullish(),
   concurrency: concurrencyInput.nullish(),
   index: indexInput.nullish(),
+  tests: literal.optional(),
+  candidate: ignored,
+  reviewId: ignored,
   etag: fields.line(200).optional(),
   /** A file never holds or releases a pipeline. */
   held: ignored,
@@ -72,11 +75,14 @@ type PipelineMembers = Partial<Omit<z.output<typeof pipelineInput>, 'held'>> & {
 
 /** The registry's fields for a body or a file, and the mask of those that it mentions. */
 export function pipelineFields(members: PipelineMembers) {
-  const { key, trigger, name, enabled, held, gate, concurrency, index, definition } = members;
+  const { key, trigger, name, enabled, held, gate, concurrency, index, definition, tests } =
+    members;
   const mentioned = { key, trigger, name, enabled, held, gate, concurrency, index };
-  const paths = Object.entries({ ...mentioned, definition_json: definition }).flatMap(
-    ([path, value]) => (value === undefined ? [] : path),
-  );
+  const paths = Object.entries({
+    ...mentioned,
+    definition_json: definition,
+    tests_json: tests,
+  }).flatMap(([path, value]) => (value === undefined ? [] : path));
   const values = {
     ...mentioned,
     name: name ?? '',
@@ -84,6 +90,7 @@ export function pipelineFields(members: PipelineMembers) {
     concurrency: concurrency ?? undefined,
     index: index ?? {},
     definitionJson: definition === undefined ? '' : printJson(definition),
+    testsJson: tests === undefined ? '' : printJson(tests ?? []),
   };
   return { values, updateMask: { paths } };
 }
@@ -108,7 +115,28 @@ export function pipelineDocument(pipeline: Pipeline | undefined) {
     createdAt: isoOf(pipeline.createdAt),
     updatedAt: isoOf(pipeline.updatedAt),
     ...(definitionJson === '' ? {} : { definition: parseJson(definitionJson) }),
+    ...(pipeline.testsJson === '' ? {} : { tests: parseJson(pipeline.testsJson) }),
+    ...(pipeline.candidate && { candidate: candidateDocument(pipeline.candidate) }),
   };
 }
 
 export type PipelineDocument = ReturnType<typeof pipelineDocument>;
+
+/** A candidate in its REST shape. One inside a pipeline has no `definition`. */
+export function candidateDocument(candidate: Candidate | undefined) {
+  if (!candidate) throw new TypeError('The registry answered without a candidate');
+  const { number, definitionJson, testsJson, percent, activePercent, author, baseVersion } =
+    candidate;
+  return {
+    number,
+    ...(definitionJson === '' ? {} : { definition: parseJson(definitionJson) }),
+    ...(testsJson === '' ? {} : { tests: parseJson(testsJson) }),
+    percent,
+    activePercent,
+    author,
+    baseVersion,
+    reviewId: candidate.reviewId || null,
+    approvedBy: candidate.approvedBy || null,
+    createdAt: isoOf(candidate.createdAt),
+  };
+}

@@ -12,6 +12,8 @@ export interface RecentRuns {
     /** When the first of them began. */
     since: string | null;
   };
+  /** Its business measures, such as `paid`, for each of its latest versions that has any. */
+  measures?: { version: number; name: string; count: number; sum: number; mean: number }[];
   /** The latest 20 of those that failed, newest first. */
   failures: {
     runId: string;

@@ -42,7 +42,17 @@ const graphFile = graphFileInput.transform((file): Resource[] => {
     concurrency: concurrency ?? null,
     index: file.index ?? {},
   };
-  return [{ kind: 'graph', key, name: name ?? '', trigger, ...settings, definition }];
+  return [
+    {
+      kind: 'graph',
+      key,
+      name: name ?? '',
+      trigger,
+      ...settings,
+      definition,
+      tests: file.tests ?? [],
+    },
+  ];
 });
 
 const scheduleFile = closedObject({

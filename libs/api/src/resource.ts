@@ -24,6 +24,7 @@ export type Resource =
       concurrency: ConcurrencyDocument | null;
       index: IndexDocument;
       definition: Json;
+      tests: Json;
     }
   | {
       kind: 'schedule';

@@ -1,6 +1,7 @@
 import { RunStatus } from './gen/penstock/common/v1/run_pb';
 import type { RunDigest, StepTiming } from './gen/penstock/events/v1/events_pb';
 import type { RunDocument, StepDocument } from './run-document';
+import { shadowOf, versionRunBy } from './run-values';
 import { searchValuesOf, type NamedValue } from './search-values';
 import { fullNodeId } from './step-tree';
 
@@ -17,7 +18,8 @@ export type Digest = Omit<RunDigest, '$typeName' | '$unknown' | 'steps' | 'value
 /** What history indexes and counts of a gate's or a test's run. */
 export function runDigestOf(run: RunDocument): Digest {
   return {
-    version: run.version ?? 0,
+    version: versionRunBy(run),
+    shadowedBy: shadowOf(run),
     status: RunStatus[run.status],
     subjectType: run.subject?.type ?? '',
     subjectId: run.subject?.id ?? '',

@@ -116,6 +116,10 @@ export const runDocumentSchema = z
     trigger: text,
     startedBy: z.string(),
     ...durableMembersSchema.shape,
+    /** Only if its pipeline has a canary. */
+    candidate: z.boolean().optional(),
+    /** Only if its pipeline has a candidate. */
+    candidateNumber: z.int().optional(),
     /** Only if its pipeline has an index. */
     index: z.record(z.string(), literal).optional(),
   })

@@ -77,6 +77,8 @@ export function runMessage(run: RunDocument): MessageInitShape<typeof RunSchema>
       status: RunStatus[status],
       at: timestampOf(at),
     })),
+    candidate: run.candidate,
+    candidateNumber: run.candidateNumber,
     indexJson: jsonText(run.index ?? null),
     ...codeFields(run),
   };
@@ -145,6 +147,8 @@ export function runDocument(run: Run | undefined): RunDocument {
       at: isoOf(at) ?? '',
     })),
     ...codeMembers(run),
+    ...(run.candidate !== undefined && { candidate: run.candidate }),
+    ...(run.candidateNumber > 0 && { candidateNumber: run.candidateNumber }),
     ...(run.indexJson && { index: parseOwnJson<JsonObject>(run.indexJson) }),
   };
 }

@@ -36,6 +36,22 @@ export function shownStatus({ status, errorClass }: Pick<RunDocument, 'status' |
   return errorClass === 'rejected' ? 'REJECTED' : status;
 }
 
+export type Side = Pick<RunDocument, 'candidate' | 'candidateNumber'>;
+
+/** The number under which the registry has what a run ran. That of a candidate is negative. */
+export function versionRunBy({
+  version,
+  candidate,
+  candidateNumber = 0,
+}: Side & { version: number | null }): number {
+  return candidate ? -candidateNumber : (version ?? 0);
+}
+
+/** The number of the candidate that a run is to be replayed on, or 0. */
+export function shadowOf({ candidate, candidateNumber = 0 }: Side): number {
+  return candidate ? 0 : candidateNumber;
+}
+
 export const NOT_DURABLE: DurableMembers = {
   eventId: null,
   parentId: null,

@@ -13,5 +13,6 @@ export const topics = {
   /** Outdates what is known of every token. */
   memberships: 'memberships',
   scheduledOrganizations: 'schedules',
+  reviews: 'reviews',
   lifecycleTriggers: 'listeners',
 };

@@ -48,6 +48,10 @@ export interface NewEvent {
   emittedEvents?: EmittedEvent[];
 }
 
+export type NewMeasure = { name: string; value: number; id?: string } & (
+  { subject: Subject } | { runId: string }
+);
+
 export function textOf(payload: Payload): string {
   return typeof payload === 'string' ? payload : printPlain(payload);
 }

@@ -17,7 +17,14 @@ import {
 } from '@penstock/api';
 import { parsePlain } from '@penstock/json';
 import { callOf, present, waitOut, waitRequestOf, type CallOptions, type KnownRun } from './calls';
-import { requestOf, textOf, type NewEvent, type Payload, type Subject } from './events';
+import {
+  requestOf,
+  textOf,
+  type NewEvent,
+  type NewMeasure,
+  type Payload,
+  type Subject,
+} from './events';
 import { gateResultOf, type GateResult } from './gates';
 
 const NO_TIMEOUT = 0;
@@ -109,6 +116,12 @@ export class Penstock {
   async publishEvent(event: NewEvent, options: CallOptions = {}): Promise<string> {
     const events = createClient(EventService, this.transport);
     return (await events.publishEvent(requestOf(event), callOf(options))).id;
+  }
+
+  /** Records a business number, such as what was paid, and gives its id. With an `id`, a retry is safe. */
+  async recordMeasure(measure: NewMeasure, options: CallOptions = {}): Promise<string> {
+    const events = createClient(EventService, this.transport);
+    return (await events.recordMeasure(measure, callOf(options))).id;
   }
 
   /** Gives the run once it is stored. It throws if a workflow's id has run with other input. */

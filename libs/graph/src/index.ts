@@ -88,3 +88,8 @@ export { withDefaults } from './people/defaults';
 export { ENGINE_WIDGETS, isReviewPage, WIDGET_ACTION } from './people/widget';
 export { loopOf, loopSchema, type LoopSettings } from './definition/loop';
 export { isUndoId } from './definition/undo';
+export { Coverage, type Gap } from './testing/coverage';
+export { mockedResult, mocksSchema, repliesOf, type Mocks } from './testing/mocks';
+export { graphsCalledBy, runSavedTest, type TestResult } from './testing/run-test';
+export { savedTestsSchema, type SavedTest } from './testing/schema';
+export { measureNameSchema, millisecondsIn } from './schemas/fields';

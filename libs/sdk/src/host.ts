@@ -60,6 +60,7 @@ export interface Platform {
   setValue(scope: string, key: string, valueJson: string, expiresAtMs?: number): Promise<void>;
   /** Gives the event's id. */
   emitEvent(type: string, payloadJson: string, resources: string[]): Promise<string>;
+  recordMeasure(measureJson: string): Promise<void>;
   askGate(trigger: string, inputJson: string): Promise<string>;
   bookSpend(spend: {
     service: string;

@@ -19,6 +19,7 @@ export {
   type BindOptions,
   type ContextRef,
 } from './contexts';
+export { recordMeasure, type Measure, type MeasuredRun } from './measures';
 export { defineEvent, emitEvent, type EventDefinition, type Events } from './events';
 export { runGate, type GateAnswer } from './gate';
 export { withInputSchema, type InputOptions } from './input-schema';

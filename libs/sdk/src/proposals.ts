@@ -5,6 +5,8 @@ export interface ProposerBrief extends RecentRuns {
   entity: { kind: 'graph' | 'scenario'; id: string; version: number };
   /** A graph's definition, or the text files of a scenario's feature. */
   files: { path: string; content: string }[];
+  /** `loop.goal`: the measure that is to be improved. */
+  goal?: { measure: string; direction: string };
   /** `loop.instructions` of `penstock.yaml`, and of the graph or scenario. */
   instructions: { brain: string; entity: string };
 }

@@ -35,6 +35,7 @@ export function mockContext(options: MockOptions = {}): MockContext {
     steps: [],
     calls: [],
     events: [],
+    measures: [],
     requests: [],
     messages: [],
     widgetChanges: [],

@@ -1,6 +1,7 @@
 import type {
   BindOptions,
   GateAnswer,
+  Measure,
   NotifyOptions,
   Progress,
   RequestOutcome,
@@ -67,6 +68,7 @@ export interface MockRecord {
   /** Its calls and sends. `delayMs` is set for a send. */
   calls: { target: string; key: string | undefined; input: unknown; delayMs?: number }[];
   events: { name: string; payload: unknown; resources: string[] }[];
+  measures: Measure[];
   /** What it has asked of people, with the options as they were given. */
   requests: ({ kind: string } & Record<string, unknown>)[];
   messages: NotifyOptions[];

@@ -48,6 +48,10 @@ export class MockPlatform implements Platform {
     return randomUUID();
   }
 
+  async recordMeasure(measureJson: string): Promise<void> {
+    if (!this.options.loopLaunched) this.record.measures.push(JSON.parse(measureJson));
+  }
+
   async askGate(trigger: string, inputJson: string): Promise<string> {
     const gate = ownMember(this.options.gates ?? {}, trigger);
     const output = parseJson(inputJson);

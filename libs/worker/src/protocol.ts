@@ -8,6 +8,8 @@ import type { Server } from './server';
 /** What a pipeline file's default export turns out to be. */
 export interface LoadedPipeline extends Pick<CodeDefinition, 'kind' | 'handlers' | 'opsSurface'> {
   name: string;
+  /** Its file exports `measure`. */
+  hasMeasure?: boolean;
 }
 
 export interface Fault {

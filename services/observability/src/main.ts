@@ -7,6 +7,7 @@ import {
 } from '@penstock/service-kit';
 import { auditHandlers } from './audit/handlers';
 import { consoleRoutes } from './console/routes';
+import { Measures } from './measures/store';
 import { metricsHandlers } from './metrics/handlers';
 import { ingestHandlers } from './projection/handlers';
 import { Intake } from './projection/intake';
@@ -27,6 +28,7 @@ export const observability: ServiceDefinition = {
     const bus = closers.add(new Bus(context));
     const retention = closers.add(startRetention(context, database, directory));
     const projection = new Projection(database, () => retention.wake());
+    const measures = closers.add(new Measures(context, database));
     const intake = closers.add(new Intake(context, database, projection));
     closers.add(
       consumeEvents(context, bus, {
@@ -42,7 +44,7 @@ export const observability: ServiceDefinition = {
         metricsHandlers(context, database, directory),
         watchHandlers(context, { bus, database, directory }),
         auditHandlers(database),
-        ingestHandlers(context, database, projection),
+        ingestHandlers(context, database, projection, measures),
       ],
       routes: consoleRoutes(context),
       resolveToken: directory.tokenResolver(),

@@ -26,6 +26,7 @@ import { groupHandlers } from './members/groups';
 import { Issuer } from './members/issuer';
 import { issuerSettings } from './members/issuer-settings';
 import { SessionTokens } from './members/session-tokens';
+import { safeguards } from './reviews/safeguards';
 import { schema } from './schema/schema';
 import { sealedColumns } from './schema/sealed';
 
@@ -48,7 +49,9 @@ export const pipelineRegistry: ServiceDefinition = {
     const cipher = closers.add(new Keyring(context, database, sealedColumns));
     const bus = closers.add(new Bus(context));
     const outbox = closers.add(new Outbox(context, { database, bus }));
-    const changes = closers.add(new Changes(context, database, outbox));
+    const changes = closers.add(
+      new Changes(context, database, outbox, safeguards(database, settings.limits)),
+    );
     const oidc = issuerSettings(context);
     const sessions = oidc && new SessionTokens(new Issuer(oidc), config.PENSTOCK_OPERATOR_KEY);
     const resolveToken = tokenResolver(database, config.PENSTOCK_OPERATOR_KEY, sessions);

@@ -78,6 +78,12 @@ const MODULES: Module[] = [
   },
   {
     commands: {
+      measure: 'record business numbers that become known after a run, such as what was paid',
+    },
+    load: async () => (await import('./measure')).addMeasureCommands,
+  },
+  {
+    commands: {
       run: 'read, follow and control runs',
     },
     load: async () => (await import('./run')).addRunCommands,

@@ -13,6 +13,7 @@ interface UpdateOptions {
   removeAlias?: string[];
   redact?: string[];
   stopRedacting?: string[];
+  requireReview?: boolean;
 }
 
 export function addOrgCommands(program: Command, output: Output): void {
@@ -72,14 +73,20 @@ export function addOrgCommands(program: Command, output: Output): void {
       list,
     )
     .option('--stop-redacting <path>', 'remove a path that --redact has added (repeatable)', list)
+    .option(
+      '--require-review',
+      'have a second person approve each change to a pipeline or a variable',
+    )
+    .option('--no-require-review', 'let changes take effect at once')
     .action(async (name: string | undefined, options: UpdateOptions) => {
       const { retentionDays, egressHost, anyEgress, alias, removeAlias } = options;
-      const { redact, stopRedacting } = options;
+      const { redact, stopRedacting, requireReview } = options;
       const paths = [];
       if (retentionDays) paths.push('retention_days');
       if (egressHost || anyEgress) paths.push('egress_hosts');
       if (alias || removeAlias) paths.push('event_aliases');
       if (redact || stopRedacting) paths.push('redact_paths');
+      if (requireReview !== undefined) paths.push('require_review');
       if (paths.length === 0) {
         throw new CliError('Say what to change. See: penstock org update --help');
       }
@@ -97,6 +104,7 @@ export function addOrgCommands(program: Command, output: Output): void {
         retentionDays,
         egressHosts: egressHost,
         eventAliases,
+        requireReview,
         etag: stored?.etag,
       };
       show(await service.updateOrganization({ organization, updateMask: { paths } }));
@@ -110,6 +118,7 @@ function toOrganizationDocument({
   egressHosts,
   eventAliases,
   redactPaths,
+  requireReview,
   createdAt,
 }: Organization) {
   return {
@@ -119,6 +128,7 @@ function toOrganizationDocument({
     egressHosts,
     eventAliases,
     redactPaths,
+    requireReview,
     createdAt: isoOf(createdAt),
   };
 }
@@ -133,4 +143,5 @@ const COLUMNS: Columns<ReturnType<typeof toOrganizationDocument>> = {
       .map((pair) => pair.join('='))
       .join(', ') || null,
   redacted: ({ redactPaths }) => redactPaths.join(', ') || null,
+  review: ({ requireReview }) => (requireReview ? 'required' : null),
 };

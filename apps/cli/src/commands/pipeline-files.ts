@@ -1,11 +1,12 @@
 import { Code } from '@connectrpc/connect';
-import { pipelineFields, PipelineService } from '@penstock/api';
+import { candidateDocument, pipelineFields, PipelineService } from '@penstock/api';
 import { definitionJsonSchema } from '@penstock/graph';
 import type { Command } from 'commander';
 import { CliError, EXIT_FAILED } from '../failures';
 import { readGraphFile, type GraphFile } from '../input/graph-file';
+import { decimal } from '../input/options';
 import { violationLine, type Output } from '../output/output';
-import { printSaved, warningLine } from '../output/pipeline';
+import { candidateLines, printSaved, warningLine } from '../output/pipeline';
 import { paint } from '../output/text';
 import { client, tolerate } from '../server';
 
@@ -27,8 +28,34 @@ export function addFileCommands(pipeline: Command, output: Output): void {
   pipeline
     .command('save <file>')
     .description('create or update a graph from a file with its key, trigger and definition')
-    .action(async (path: string) =>
-      printSaved(output, await save(refuseFaulty(await readGraphFile(path)))),
+    .option(
+      '--candidate',
+      "save the definition as the graph's candidate, which is not yet in force",
+    )
+    .option(
+      '--percent <share>',
+      'with --candidate, the share of subjects that really gets it',
+      decimal,
+    )
+    .action(
+      async (path: string, { candidate, percent }: { candidate?: true; percent?: number }) => {
+        if (percent !== undefined && !candidate) throw new CliError('--percent needs --candidate.');
+        const { pipeline: settings, definition } = refuseFaulty(await readGraphFile(path));
+        if (!settings) {
+          throw new CliError('The file has only a definition. Give it a key and a trigger.');
+        }
+        // A setting that the file does not mention stays as it is.
+        const fields = pipelineFields({ ...settings, definition, held: undefined });
+        if (!candidate) return printSaved(output, await save(fields));
+        const { definitionJson, testsJson } = fields.values;
+        const request = { pipeline: settings.key, definitionJson, testsJson, percent };
+        const saved = await client(PipelineService).setCandidate(request);
+        const document = { ...candidateDocument(saved.candidate), warnings: saved.warnings };
+        output.result(document, () => [
+          ...candidateLines(settings.key, document),
+          ...saved.warnings.map(warningLine),
+        ]);
+      },
     );
 
   pipeline
@@ -42,12 +69,7 @@ export function refuseFaulty(file: GraphFile): GraphFile {
   throw new CliError(file.violations.map(violationLine).join('\n'), EXIT_FAILED);
 }
 
-/** A setting that the file does not mention stays as it is. */
-async function save({ pipeline, definition }: GraphFile) {
-  if (!pipeline) {
-    throw new CliError('The file has only a definition. Give it a key and a trigger.');
-  }
-  const { values, updateMask } = pipelineFields({ ...pipeline, definition, held: undefined });
+async function save({ values, updateMask }: ReturnType<typeof pipelineFields>) {
   const pipelines = client(PipelineService);
   const updating = pipelines.updatePipeline({ pipeline: values, updateMask });
   return (await updating.catch(tolerate(Code.NotFound))) ?? pipelines.createPipeline(values);

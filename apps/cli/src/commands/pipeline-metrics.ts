@@ -16,7 +16,7 @@ export function addMetricsCommand(pipeline: Command, output: Output): void {
   pipeline
     .command('metrics <key>')
     .description(
-      'show counts, rejections, failures and latencies, by version and step, and violations by code',
+      'show counts, rejections, failures and latencies, by version and step, violations by code, and measures',
     )
     .option('--since <time>', 'the start of the period, such as 24h or 2027-03-01', time('ago'))
     .option('--until <time>', 'the end of the period, written like --since', time('ago'))
@@ -24,18 +24,30 @@ export function addMetricsCommand(pipeline: Command, output: Output): void {
       const request = { pipeline: key, since: timestampOf(since), until: timestampOf(until) };
       const answer = await client(MetricsService).getPipelineMetrics(request);
       const runs = figuresOf(answer.runs);
-      const versions = answer.versions.map(({ version, ...measures }) => ({
-        version,
-        runs: figuresOf(measures.runs),
-        violations: countsOf(measures.violations),
-        steps: measures.steps.map(({ nodeId, measure }) => ({ nodeId, ...figuresOf(measure) })),
-      }));
+      const versions = answer.versions.map(
+        ({ version, candidate, candidateNumber, ...measures }) => ({
+          version,
+          ...(candidate && { candidate, candidateNumber }),
+          measures: measures.measures.map(({ name, count, sum, mean }) => ({
+            name,
+            count,
+            sum,
+            mean,
+          })),
+          runs: figuresOf(measures.runs),
+          violations: countsOf(measures.violations),
+          steps: measures.steps.map(({ nodeId, measure }) => ({ nodeId, ...figuresOf(measure) })),
+        }),
+      );
 
       const rows = versions.flatMap((each) => [
-        { label: `version ${each.version}`, ...each.runs },
+        { label: labelOf(each), ...each.runs },
         ...each.steps.map((step) => ({ label: `  ${step.nodeId}`, ...step })),
       ]);
       const violations = countsOf(answer.violations);
+      const totals = versions.flatMap((each) =>
+        each.measures.map((total) => ({ of: labelOf(each), ...total })),
+      );
       output.result({ runs, violations, versions }, () => [
         ...table([{ label: 'all runs', ...runs }, ...rows], {
           '': ({ label }) => label,
@@ -49,8 +61,24 @@ export function addMetricsCommand(pipeline: Command, output: Output): void {
         ...(violations.length > 0
           ? ['', ...table(violations, { violation: ({ code }) => code, runs: (each) => each.runs })]
           : []),
+        ...(totals.length > 0
+          ? [
+              '',
+              ...table(totals, {
+                measure: ({ name }) => name,
+                of: ({ of }) => of,
+                count: ({ count }) => count,
+                sum: ({ sum }) => sum,
+                mean: ({ mean }) => Number(mean.toFixed(4)),
+              }),
+            ]
+          : []),
       ]);
     });
+}
+
+function labelOf({ version, candidateNumber }: { version: number; candidateNumber?: number }) {
+  return candidateNumber ? `candidate ${candidateNumber}` : `version ${version}`;
 }
 
 function figuresOf(measure: Measure = create(MeasureSchema)) {

@@ -13,11 +13,13 @@ import { confirm, hasTerminal } from '../input/confirm';
 import { readJsonArgument } from '../input/files';
 import { readGraphFile } from '../input/graph-file';
 import type { Output } from '../output/output';
-import { printSaved, stateOf } from '../output/pipeline';
+import { printChanged, printSaved, stateOf } from '../output/pipeline';
 import { problemLine } from '../output/problems';
 import { printOwnRun } from '../output/run';
 import { client } from '../server';
 import { addBacktestCommand } from './pipeline-backtest';
+import { addCandidateCommands } from './pipeline-candidates';
+import { addCheckCommand } from './pipeline-check';
 import { addFileCommands, refuseFaulty } from './pipeline-files';
 import { addMetricsCommand } from './pipeline-metrics';
 import { addDurableCommands } from './pipeline-runs';
@@ -33,7 +35,9 @@ const SWITCHES = [
 export function addPipelineCommands(program: Command, output: Output): void {
   const pipeline = program.command('pipeline');
   addFileCommands(pipeline, output);
+  addCheckCommand(pipeline, output);
   addBacktestCommand(pipeline, output);
+  addCandidateCommands(pipeline, output);
 
   pipeline
     .command('list')
@@ -105,8 +109,8 @@ export function addPipelineCommands(program: Command, output: Output): void {
         await client(PipelineService).getPipeline({ pipeline: key });
         await confirm(`Delete ${key} with its versions and run history, and cancel its live runs?`);
       }
-      await client(PipelineService).deletePipeline({ pipeline: key });
-      output.done({ deleted: key }, `Deleted ${key}.`);
+      const answer = await client(PipelineService).deletePipeline({ pipeline: key });
+      printChanged(output, answer, { deleted: key }, `Deleted ${key}.`);
     });
 
   pipeline

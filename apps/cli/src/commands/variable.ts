@@ -1,6 +1,7 @@
 import { readAll, VariableService } from '@penstock/api';
 import type { Command } from 'commander';
 import type { Output } from '../output/output';
+import { printChanged } from '../output/pipeline';
 import { client } from '../server';
 
 export function addVariableCommands(program: Command, output: Output): void {
@@ -10,8 +11,8 @@ export function addVariableCommands(program: Command, output: Output): void {
     .command('set <name> <value>')
     .description('create or replace a variable')
     .action(async (name: string, value: string) => {
-      await client(VariableService).setVariable({ name, value });
-      output.done({ name, value }, `Set ${name}.`);
+      const answer = await client(VariableService).setVariable({ name, value });
+      printChanged(output, answer, { name, value }, `Set ${name}.`);
     });
 
   variable
@@ -33,7 +34,7 @@ export function addVariableCommands(program: Command, output: Output): void {
     .command('delete <name>')
     .description('delete a variable')
     .action(async (name: string) => {
-      await client(VariableService).deleteVariable({ name });
-      output.done({ deleted: name }, `Deleted ${name}.`);
+      const answer = await client(VariableService).deleteVariable({ name });
+      printChanged(output, answer, { deleted: name }, `Deleted ${name}.`);
     });
 }

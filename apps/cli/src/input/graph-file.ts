@@ -1,4 +1,4 @@
-import { graphFileInput, isGate } from '@penstock/api';
+import { graphFileInput, isGate, testViolations } from '@penstock/api';
 import { checkDefinition, type CheckResult } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
 import { findViolations, type Violation } from '@penstock/validation';
@@ -43,7 +43,11 @@ export async function readGraphFile(path: string, { offline = false } = {}): Pro
   return {
     definition: definition ?? null,
     pipeline,
-    violations: [...findViolations(graphFileInput, document), ...(graph?.violations ?? [])],
+    violations: [
+      ...findViolations(graphFileInput, document),
+      ...(graph?.violations ?? []),
+      ...testViolations(document.tests ?? []),
+    ],
     warnings: graph?.warnings ?? [],
   };
 }

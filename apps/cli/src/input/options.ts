@@ -9,6 +9,11 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1) {
   };
 }
 
+export function decimal(text: string): number {
+  if (/^-?\d+(?:\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a number such as 12.5, with a point for decimals.');
+}
+
 /** An empty value, as from an unset shell variable, must not come to mean "all" or "no key". */
 export function notEmpty(text: string): string {
   if (text.trim() !== '') return text;

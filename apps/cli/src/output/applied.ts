@@ -12,18 +12,21 @@ const LONGEST_DIFF = 2000;
 
 const MOST_TABLE_LINES = 200;
 
+const PARTLY_WAITS =
+  'The changes to graphs and variables wait for a review by a second person. Any others have been made.';
+
 type ChangeDocument = ReturnType<typeof changeDocument>;
 
 /** What an apply has done, for programs and for people. */
 export function describeApplied(answer: ApplyConfigurationResponse, dryRun: boolean) {
-  const { unchanged, warnings } = answer;
+  const { unchanged, warnings, reviewId } = answer;
   const changes = answer.changes.map(changeDocument);
   const kept = answer.kept.map(({ kind, name }) => ({ kind, name }));
   const count = (wanted: string) => changes.filter(({ action }) => action === wanted).length;
   const tally = `${count('create')} created, ${count('update')} updated, ${count('prune')} pruned, ${unchanged} unchanged.`;
   const summary = dryRun
     ? `Dry run, so nothing was changed. It would be: ${tally}`
-    : `Applied: ${tally}`;
+    : `${reviewId ? 'Asked for' : 'Applied'}: ${tally}`;
 
   const lines = () => [
     ...changes.flatMap(changeLines),
@@ -33,8 +36,19 @@ export function describeApplied(answer: ApplyConfigurationResponse, dryRun: bool
     ...warnings.map(warningLine),
     ...changes.flatMap(endpointLines),
     changes.length === 0 ? `No changes: ${unchanged} unchanged.` : summary,
+    ...(reviewId ? [dryRun ? 'It would wait for a review.' : PARTLY_WAITS] : []),
   ];
-  return { document: { dryRun, changes, unchanged, kept, warnings }, lines };
+  return {
+    document: {
+      dryRun,
+      changes,
+      unchanged,
+      kept,
+      warnings,
+      ...(reviewId && !dryRun && { reviewId }),
+    },
+    lines,
+  };
 }
 
 function changeDocument(change: ResourceChange) {

@@ -51,7 +51,8 @@ export function printOwnRun(output: Output, run: RunDocument): void {
 
 function heading(run: RunDocument): string[] {
   const status = run.errorClass ? `${run.status} (${run.errorClass})` : run.status;
-  const version = run.version === null ? 'draft' : `v${run.version}`;
+  const saved = run.candidate ? `candidate ${run.candidateNumber}` : `v${run.version}`;
+  const version = run.version === null ? 'draft' : saved;
   const facts = [
     `run ${run.id}`,
     `trace ${run.traceId}`,

@@ -10,7 +10,7 @@ import { usePipelines } from '../pipelines/queries';
 import { rivalryOf } from '../pipelines/triggers';
 import { useRescue, useRescued } from '../session/rescue';
 import { useCan } from '../session/session';
-import { complain, confirmDone, warn } from '../ui/action';
+import { complain, confirmDone, tellIfWaiting, warn } from '../ui/action';
 import { pipelinePath } from '../ui/bits';
 import { Page } from '../ui/page';
 import { Editor } from './editor';
@@ -60,12 +60,12 @@ export function NewGraphPage() {
       gate: chosenGate,
       definitionJson: printJson(definition),
     };
-    const { warnings } = await call(createPipeline, request).catch((error: unknown) => {
+    const answer = await call(createPipeline, request).catch((error: unknown) => {
       complain(error);
       throw error;
     });
-    confirmDone('Saved as version 1.');
-    warn(warnings);
+    if (!tellIfWaiting(answer)) confirmDone('Saved as version 1.');
+    warn(answer.warnings);
     await navigate(pipelinePath(key), { replace: true });
   });
   const refusalOf = (field: string) =>

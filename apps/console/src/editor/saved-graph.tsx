@@ -10,7 +10,7 @@ import { textOf } from '../forms/schema';
 import { GraphView } from '../graph/graph-view';
 import { useVersion } from '../pipelines/queries';
 import { useRescue, useRescued } from '../session/rescue';
-import { complain, confirmDone, warn } from '../ui/action';
+import { complain, confirmDone, tellIfWaiting, warn } from '../ui/action';
 import { actorName } from '../ui/words';
 import { Changes } from '../versions/changes';
 import { compareGraphs } from '../versions/diff';
@@ -50,7 +50,9 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
         pipeline: { id, etag, definitionJson: text },
         updateMask: { paths: ['definition_json'] },
       };
-      const { pipeline: saved = base, warnings } = await call(updatePipeline, request);
+      const answer = await call(updatePipeline, request);
+      if (tellIfWaiting(answer)) return warn(answer.warnings);
+      const { pipeline: saved = base, warnings } = answer;
       setBase(saved);
       setTheirs(undefined);
       confirmDone(

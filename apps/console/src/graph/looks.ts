@@ -18,6 +18,7 @@ import {
   Play,
   Radio,
   Repeat,
+  Ruler,
   ShieldCheck,
   Sparkles,
   Split,
@@ -114,6 +115,7 @@ const LOOKS = new Map<Json | undefined, Look>([
     'set-subject-key',
     { label: 'Set subject key', icon: KeyRound, tone: 'busy', gist: text('key') },
   ],
+  ['record-measure', { label: 'Record measure', icon: Ruler, tone: 'busy', gist: text('name') }],
   [
     'apply-order-status',
     { label: 'Apply order status', icon: PackageCheck, tone: 'busy', gist: text('name') },

@@ -70,8 +70,10 @@ export function StepHeat({
 }) {
   const [search, setSearch] = useSearch();
   const versions =
-    useQuery(MetricsService.method.getPipelineMetrics, { pipeline: pipeline.id, since }).data
-      ?.versions ?? [];
+    useQuery(MetricsService.method.getPipelineMetrics, {
+      pipeline: pipeline.id,
+      since,
+    }).data?.versions.filter(({ candidate }) => !candidate) ?? [];
   const { version = 0, steps } =
     versions.find((each) => String(each.version) === search('version')) ?? versions[0] ?? {};
   const heat = HEATS.find(({ value }) => value === search('heat')) ?? VOLUME;

@@ -104,7 +104,7 @@ export function RunOverview({ run, isChild, onShowFailure }: Props) {
 function RunFacts({ run }: { run: RunDocument }) {
   const { id, pipelineKey, version, traceId, cost, reruns } = run;
   const took = durationOf(run);
-  const name = `${pipelineKey}, version ${version}`;
+  const name = `${pipelineKey}, ${run.candidate ? `candidate ${run.candidateNumber}` : `version ${version}`}`;
   const pipeline = useCan()(PipelineService.method.getPipeline) ? (
     <Anchor component={Link} to={pipelinePath(pipelineKey ?? '')} inherit>
       {name}

@@ -38,8 +38,10 @@ export function RunPage() {
 
 function RunView({ run }: { run: RunDocument }) {
   const [search, setSearch] = useSearch();
-  const definitionJson = useVersion(run.handler ? '' : (run.pipelineId ?? ''), run.version ?? 0)
-    .data?.definitionJson;
+  const definitionJson = useVersion(
+    run.handler || run.candidate ? '' : (run.pipelineId ?? ''),
+    run.version ?? 0,
+  ).data?.definitionJson;
   const definition = useMemo(
     () => (definitionJson ? graphIn(definitionJson) : undefined),
     [definitionJson],

@@ -18,6 +18,13 @@ export function confirmDone(message: ReactNode): void {
   notifications.show({ message, role: 'status' });
 }
 
+/** Says so, and gives true, if a call's change has not been made because it waits for a review. */
+export function tellIfWaiting(answer: object): boolean {
+  const waits = 'reviewId' in answer && Boolean(answer.reviewId);
+  if (waits) warn(['The change waits for a review by a second person, who finds it in the inbox.']);
+  return waits;
+}
+
 export function warn(warnings: string[]): void {
   for (const message of warnings) {
     notifications.show({ message, color: 'yellow', autoClose: 15_000 });
@@ -54,7 +61,9 @@ export function Action<In extends DescMessage, Out extends DescMessage>({
   const [asked, setAsked] = useState<typeof offer>();
   const close = () => setAsked(undefined);
   const change = useChange((sent: MessageInitShape<In>) =>
-    call(method, sent).then(onDone, complain).finally(close),
+    call(method, sent)
+      .then((answer) => tellIfWaiting(answer) || onDone?.(answer), complain)
+      .finally(close),
   );
   if (!useCan()(method)) return null;
   return (

@@ -262,6 +262,25 @@ apply-order-status:
     name: A template for the text that people read.
     identifierFrom: The path of a value to store as the line's `identifier`, such as an invoice number.
 
+record-measure:
+  about: |
+    A `record-measure` node records a [measure](../runs/measures.md), which is a business number such as what was paid. Give its value with exactly one of `value`, `from` and `formula`.
+  example: |
+    - id: paid
+      type: record-measure
+      config:
+        name: paid
+        from: payment.amount
+        subject: { type: order, id: '{{payment.orderId}}' }
+  fields:
+    name: The measure's name.
+    value: A number, or a template that gives one.
+    from: The path of the value.
+    formula: A formula for the value.
+    id: A template for the measure's id. A repeated id changes nothing. By default, each step has its own.
+    subject: The `type` and `id` of the subject that it is about, as templates. The default is the run's subject or, if it has none, the run.
+    runId: A template for the id of the run that it is about, in the place of a subject.
+
 wait:
   about: A `wait` node pauses the run. A waiting run holds no process, so it can wait for months.
   example: |

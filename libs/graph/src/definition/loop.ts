@@ -1,7 +1,8 @@
 import { isJsonObject, type Json } from '@penstock/json';
-import { closedObject, nameSchema } from '@penstock/validation';
+import { closedObject, nameSchema, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 import { someAssignees } from '../people/request-options';
+import { measureNameSchema } from '../schemas/fields';
 
 /** How changes to a graph or a scenario are proposed. */
 export const loopSchema = closedObject({
@@ -18,6 +19,11 @@ export const loopSchema = closedObject({
     )
     .optional(),
   instructions: z.string().max(10_000).optional(),
+  /** The measure that a proposer is to improve. */
+  goal: closedObject({
+    measure: measureNameSchema,
+    direction: oneOf('direction', ['up', 'down', 'increase', 'decrease', 'maximize', 'minimize']),
+  }).optional(),
   reviewDeadlineHours: z.number().positive().max(8760).optional(),
   assignees: someAssignees.optional(),
 });

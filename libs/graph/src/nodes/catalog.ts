@@ -13,6 +13,7 @@ import type { NodeType } from './node-type';
 import { notifyNode } from './notify';
 import { parallelNode } from './parallel';
 import { quotaNode } from './quota';
+import { recordMeasureNode } from './record-measure';
 import { rulesNode } from './rules';
 import { setStatusNode } from './set-status';
 import { setSubjectKeyNode } from './set-subject-key';
@@ -43,6 +44,7 @@ export const NODE_TYPES: ReadonlyMap<string, NodeType> = new Map(
     quotaNode,
     setSubjectKeyNode,
     applyOrderStatusNode,
+    recordMeasureNode,
     waitNode,
     waitForEventNode,
     approvalNode,

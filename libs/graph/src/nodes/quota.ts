@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { toAmount, toJsonNumber } from '../arithmetic/amounts';
 import type { Scope } from '../runtime/scope';
 import { invalidValue, missingValue } from '../runtime/step-error';
-import { codeSchema, numberSchema, templateSchema } from '../schemas/fields';
+import { codeSchema, millisecondsIn, numberSchema, templateSchema } from '../schemas/fields';
 import { checkOneSource, compileSource, sourceShape } from '../sources/source';
 import { fill, parseTemplate } from '../templates/template';
 import { describe, preview } from '../values/describe';
@@ -12,13 +12,7 @@ import { normalized } from '../values/text';
 import { defineNode } from './node-type';
 import { compileViolation, CONTINUE_WARNING, rejection } from './violations';
 
-const MS_PER_UNIT: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const LONGEST_WINDOW_DAYS = 366;
-
-function millisecondsIn(window: string): number {
-  const [, count, unit = ''] = /^([1-9]\d*)([smhd])$/.exec(window) ?? [];
-  return Number(count) * (MS_PER_UNIT[unit] ?? NaN);
-}
 
 const quantitySchema = z.union(
   [

@@ -79,6 +79,7 @@ export type Action =
   | { kind: 'write-status'; entry: StatusEntry }
   | { kind: 'set-subject-key'; key: string; value: string }
   | { kind: 'apply-order-status'; key: string; value: string; entry: StatusEntry }
+  | { kind: 'record-measure'; measure: JsonObject }
   | { kind: 'wait'; durationMs: number }
   | { kind: 'wait'; until: string }
   | EventWait

@@ -82,3 +82,18 @@ export const numberSchema = z
 
 /** What tells a program which rule has been broken, such as `MIN_TOTAL`. */
 export const codeSchema = nameSchema(100);
+
+export const measureNameSchema = z
+  .string()
+  .regex(
+    /^[A-Za-z][\w.-]{0,99}$/,
+    'Use up to 100 letters, digits, ".", "_" and "-", and start with a letter.',
+  );
+
+const MS_PER_UNIT: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** Reads a time such as `30s` or `7d`. Any other text gives `NaN`. */
+export function millisecondsIn(time: string): number {
+  const [, count, unit = ''] = /^([1-9]\d*)([smhd])$/.exec(time) ?? [];
+  return Number(count) * (MS_PER_UNIT[unit] ?? NaN);
+}

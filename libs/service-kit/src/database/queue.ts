@@ -48,7 +48,7 @@ export class Queue {
    * The statement that adds jobs, and gives their ids in order. If they are `leased`, the caller is
    * to handle and `settle` them once it has committed, and another worker gets them only if it does not.
    */
-  insertion(jobs: Job[], { leased = false } = {}): Statement {
+  insertion(jobs: Job[], { leased = false, delayMs = 0 } = {}): Statement {
     // The payloads go as one run of bytes, since an array of them would be sent as hex.
     let end = 0;
     const { source, values } = givenRows(jobs, {
@@ -61,7 +61,7 @@ export class Queue {
       text: `insert into jobs (queue, headers, payload, due_at)
         select $4, headers::json, substr($5::bytea, stop - size + 1, size), now() + make_interval(secs => $6)
         from ${source} returning id`,
-      values: [...values, this.name, payloads, leased ? LEASE_SECONDS : 0],
+      values: [...values, this.name, payloads, leased ? LEASE_SECONDS : delayMs / 1000],
     };
   }
 
@@ -89,9 +89,10 @@ export class Queue {
     );
   }
 
+  /** Jobs that have been put off until later do not count. */
   async size(): Promise<number> {
     const [row] = await this.database.query<{ size: number }>(
-      'select count(*)::int as size from jobs where queue = $1',
+      `select count(*)::int as size from jobs where queue = $1 and due_at <= now() + interval '${LEASE_SECONDS} seconds'`,
       [this.name],
     );
     return row?.size ?? 0;

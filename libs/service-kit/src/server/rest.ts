@@ -38,7 +38,7 @@ export interface HttpAnswer {
 }
 
 interface RouteAddress {
-  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** Such as `/api/pipelines/:id`. */
   path: string;
 }

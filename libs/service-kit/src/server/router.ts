@@ -118,7 +118,9 @@ function createHttpRouter({ served, readiness, metrics, limits }: RouterOptions)
   return (request: NodeRequest, response: NodeResponse): Promise<void> | void => {
     const { url = '/' } = request;
     const method = request.method === 'HEAD' ? 'GET' : request.method;
-    const known = (['GET', 'POST', 'PATCH', 'DELETE'] as const).find((each) => each === method);
+    const known = (['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const).find(
+      (each) => each === method,
+    );
     const match = known && router.find(known, url);
     if (!match) {
       const message = `There is no route ${method} ${url.replace(/\?.*/s, '')}.`;

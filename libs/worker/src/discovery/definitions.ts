@@ -1,7 +1,13 @@
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { AGENT_PIPELINE, CYCLE_PIPELINE, MAIN_HANDLER, type CodeDefinition } from '@penstock/api';
+import {
+  AGENT_PIPELINE,
+  CYCLE_PIPELINE,
+  MAIN_HANDLER,
+  MEASURE_PIPELINE,
+  type CodeDefinition,
+} from '@penstock/api';
 import type { LoadedPipeline } from '../protocol';
 import { DEFAULTS_FILE } from './ownership';
 import type { Scenario } from './survey';
@@ -22,7 +28,7 @@ export async function hashOf(
 export function definitionOf(
   scenario: Scenario,
   file: string,
-  { kind, handlers, opsSurface }: LoadedPipeline,
+  { kind, handlers, opsSurface, hasMeasure }: LoadedPipeline,
   { definitionHash, reach }: Pick<CodeDefinition, 'definitionHash' | 'reach'>,
 ): CodeDefinition {
   const { id, primary, settings, body, onCodeChange, approvalExpiresInHours, plan } = scenario;
@@ -58,6 +64,7 @@ export function definitionOf(
     ...(isCodeless && { isDescribed: true, plan }),
     ...(reach?.length && { reach }),
     ...(own.loop && { loop: own.loop }),
+    ...(isMain && hasMeasure && { measureAfterMs: own.measureAfter ?? 0 }),
   };
 }
 
@@ -65,6 +72,11 @@ const BUILT_INS: Record<string, Pick<CodeDefinition, 'title' | 'description'>> =
   [AGENT_PIPELINE]: {
     title: 'Agents',
     description: "Each run is an agent's turn, an answer in a chat, or a call of a tool from code.",
+  },
+  [MEASURE_PIPELINE]: {
+    title: 'Measures',
+    description:
+      "Each run calls a scenario's measure for one of its runs, and records the numbers.",
   },
   [CYCLE_PIPELINE]: {
     title: 'Cycles',

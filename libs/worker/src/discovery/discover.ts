@@ -144,6 +144,9 @@ async function loadScenario(search: Search, scenario: Scenario, served: Found[],
         ({ path, message }) => `${path}: ${message}`,
       ),
       ...startFaults(definition),
+      ...(file === scenario.primary && scenario.settings.measureAfter && !loaded.value.hasMeasure
+        ? ['Its scenario has measureAfter, so it must export a function named "measure".']
+        : []),
     ];
     faults.push(...messages.map((message) => fault(file, message)));
     found.push({ name, definition });

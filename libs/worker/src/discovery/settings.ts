@@ -1,7 +1,12 @@
 import { agentSettings, scenarioAgentSettings } from '@penstock/agents/files';
 import { CODE_CHANGE_POLICIES, fields, targetKeySchema } from '@penstock/api';
 import { compileInputCheck } from '@penstock/api/input-check';
-import { loopSchema, outputCorrectionsSchema, surfaceSchema } from '@penstock/graph';
+import {
+  loopSchema,
+  millisecondsIn,
+  outputCorrectionsSchema,
+  surfaceSchema,
+} from '@penstock/graph';
 import { timesSchema } from '@penstock/service-kit/time/times';
 import { closedObject, numberAsText, oneOf } from '@penstock/validation';
 import { z } from 'zod';
@@ -27,6 +32,17 @@ const schedule = z.preprocess(
   ),
 );
 
+const DELAY_FORM = 'Write a time such as 30s, 15m, 2h or 7d, of at most 366 days.';
+
+/** A bare number counts milliseconds. */
+const delay = z.preprocess(
+  (given) => (typeof given === 'string' ? millisecondsIn(given) : given),
+  z
+    .int(DELAY_FORM)
+    .min(0, DELAY_FORM)
+    .max(366 * 86_400_000, DELAY_FORM),
+);
+
 /** The frontmatter of a `.scenario.md`. */
 export const scenarioSettings = z.object({
   name: text(200),
@@ -45,6 +61,7 @@ export const scenarioSettings = z.object({
     onCodeChange,
   }).nullish(),
   chatbot: z.looseObject({ surface: surfaceSchema.nullish() }).nullish(),
+  measureAfter: delay.nullish(),
   ...scenarioAgentSettings,
   loop: loopSchema.extend({ schedule: schedule.optional() }).nullish(),
 });

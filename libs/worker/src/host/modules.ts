@@ -10,6 +10,7 @@ import type { Fault, Loaded, LoadedPipeline } from '../protocol';
 import { Compiler } from './compiler';
 import { describePipeline } from './describe';
 import { faultOf, isAuthors, USE_OUR_RESTATE } from './load-faults';
+import { measurePipeline, type MeasureFunction } from './measures';
 import { stepsOf } from './run-host';
 import { Wording } from './wording';
 
@@ -33,6 +34,7 @@ export class Modules {
   readonly pipelines = new Map<string, Hosted>();
   private readonly events = new Map<string, Map<string, zod.ZodType>>();
   private readonly tools = new Map<string, Tool>();
+  private readonly measures = new Map<string, MeasureFunction>();
   private readonly compiler: Compiler;
   private readonly jiti: Jiti;
   private readonly wording = new Wording();
@@ -84,7 +86,10 @@ export class Modules {
         file: realpathSync(path),
         wording: this.wording,
       });
-      return { ...described, opsSurface };
+      const measure = Object.hasOwn(exported, 'measure') ? exported.measure : undefined;
+      if (typeof measure !== 'function') return { ...described, opsSurface };
+      this.measures.set(described.name, (run) => measure(run));
+      return { ...described, opsSurface, hasMeasure: true };
     });
   }
 
@@ -101,12 +106,13 @@ export class Modules {
     return this.hostOurs(path, describedPipeline(id, scenario));
   }
 
-  /** Hosts the agents' pipeline, and the `others` that every worker serves. */
+  /** Hosts the pipelines of agents and of measures, and the `others` that every worker serves. */
   loadBuiltIns(library: Library, others: { name: string }[]): LoadedPipeline[] {
     const tools = library.toolFiles.flatMap(
       (each) => ('value' in each && this.tools.get(each.value)) || [],
     );
-    const all = [agentPipeline(library, tools, stepsOf), ...others];
+    const all: { name: string }[] = [agentPipeline(library, tools, stepsOf), ...others];
+    if (this.measures.size > 0) all.push(measurePipeline(this.measures));
     return all.map((definition) => this.hostOurs(definition.name, definition));
   }
 

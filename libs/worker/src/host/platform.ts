@@ -64,6 +64,10 @@ export class StepPlatform implements AgentPlatform {
     return (await this.call(this.helpers.emitEvent, { type, payloadJson, resources })).id;
   }
 
+  async recordMeasure(measureJson: string): Promise<void> {
+    await this.call(this.helpers.recordRunMeasure, { measureJson });
+  }
+
   async askGate(trigger: string, inputJson: string): Promise<string> {
     const { answerJson } = await this.call(this.helpers.askGate, { trigger, inputJson });
     return this.caller.redaction.open(answerJson);

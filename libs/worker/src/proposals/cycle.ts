@@ -50,12 +50,14 @@ export function cyclePipeline(library: Library, hostOf: (ctx: restate.Context) =
     const begun = await host.step('brief', (platform) => briefOn(entity, platform, runId));
     if (!begun) return ended('skipped', `Another round for ${entity} is under way.`);
     const { standing, files, brain } = begun;
-    const { id, version, loop, figures, failures } = standing;
+    const { id, version, loop, figures, failures, measures } = standing;
     const brief: ProposerBrief = {
       entity: { kind: standing.definitionJson ? 'graph' : 'scenario', id, version },
       files,
       figures,
       failures,
+      measures,
+      goal: loop.goal,
       instructions: { brain, entity: loop.instructions ?? '' },
     };
 

@@ -45,7 +45,8 @@ export function graphSubject(
     async adopt([edit], { requestId }) {
       const request = { definitionJson: edit?.after, requestId };
       const { version } = await platform.call(platform.helpers.adoptProposedGraph, request);
-      return { version };
+      // Where review is required, a round that had only one person needs a second.
+      return version > 0 ? { version } : { waitsForReview: true };
     },
   };
 }

@@ -1,4 +1,5 @@
 import {
+  backtestLines,
   changeInMessage,
   PROPOSAL_PERMISSION,
   type backtestDocument,
@@ -63,12 +64,10 @@ function diffOf({ path, before, after }: Edit): string {
   return patch.slice(patch.indexOf('--- '));
 }
 
-function totalsOf({ total, changed, undecided, changes }: Backtest): string[] {
-  if (total === 0) return ['There is no recorded run to replay.'];
-  return [
-    `Of ${total} recorded ${total === 1 ? 'run' : 'runs'}, ${changed} would change, and ${undecided} ${undecided === 1 ? 'is' : 'are'} undecided.`,
-    ...changes.map(({ before, after, count }) => `${count} ${before} → ${after}`),
-  ];
+function totalsOf(backtest: Backtest): string[] {
+  return backtest.total === 0
+    ? ['There is no recorded run to replay.']
+    : backtestLines(backtest, 'recorded run');
 }
 
 function examplesOf({ examples }: Backtest): string[] {

@@ -1,10 +1,10 @@
 import { backtestDocument, fields, type BacktestPipelineRequest } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import { checked, type MemberCall } from '@penstock/service-kit';
-import { closedObject, type Limits } from '@penstock/validation';
+import { closedObject, namedMembers, numberAsText, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Backtests } from '../features/backtests/backtests';
-import { answer, restRoute } from '../shared/rest/route';
+import { answer, restRoute, wellFormedText } from '../shared/rest/route';
 import { backtestShape, definitionShape } from './shapes';
 
 const DEFAULT_LIMIT = 1000;
@@ -21,12 +21,12 @@ const sinceRule = z
 
 export function backtestHandler(backtests: Backtests) {
   return (request: BacktestPipelineRequest, call: MemberCall) => {
-    const { pipeline, definitionJson } = request;
+    const { pipeline, definitionJson, variables } = request;
     const { since, limit } = checked(requestRule, {
       ...request,
       limit: request.limit || DEFAULT_LIMIT,
     });
-    return backtests.run(call, { pipeline, definitionJson, since, limit });
+    return backtests.run(call, { pipeline, definitionJson, variables, since, limit });
   };
 }
 
@@ -36,9 +36,10 @@ export function backtestRoute(backtests: Backtests, limits: Limits) {
     path: '/api/pipelines/:id/backtest',
     permission: 'pipeline:write',
     operationId: 'backtestPipeline',
-    summary: "Replay a draft over the graph's recorded runs, sending nothing.",
+    summary: "Replay a draft, or other variables, over the graph's recorded runs, sending nothing.",
     body: closedObject({
-      definition: definitionShape,
+      definition: definitionShape.nullish(),
+      variables: namedMembers(z.preprocess(numberAsText, wellFormedText)).nullish(),
       since: sinceRule.nullish(),
       limit: limitRule.nullish(),
     }),
@@ -46,7 +47,8 @@ export function backtestRoute(backtests: Backtests, limits: Limits) {
     async handle({ call, params, body }) {
       const result = await backtests.result(call, {
         pipeline: params.id ?? '',
-        definitionJson: printJson(body.definition ?? null),
+        definitionJson: (body.definition ?? null) === null ? '' : printJson(body.definition),
+        variables: body.variables ?? {},
         since: body.since ? new Date(body.since) : undefined,
         limit: body.limit ?? DEFAULT_LIMIT,
       });

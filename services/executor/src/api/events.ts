@@ -2,11 +2,16 @@ import { EventService, identifier, publicationIn, publicationSchema } from '@pen
 import { checked, memberService, parsePayload, type Database } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { z } from 'zod';
+import type { Measures } from '../features/measures/measures';
 import { answer, restRoute } from '../shared/rest/route';
 import type { Publish } from '../triggers/events/publish';
 import { listDeliveries } from '../triggers/webhooks/log';
+import { measureHandler } from './measures';
 
-export function eventHandlers(publish: Publish, database: Database, limits: Limits) {
+export function eventHandlers(
+  { publish, measures, database }: { publish: Publish; measures: Measures; database: Database },
+  limits: Limits,
+) {
   return memberService(EventService, {
     async publishEvent(request, call) {
       const parse = (text: string, field: string) => parsePayload(text, { field, limits });
@@ -17,6 +22,8 @@ export function eventHandlers(publish: Publish, database: Database, limits: Limi
       );
       return { id: await publish(call, publication, bytes) };
     },
+
+    recordMeasure: measureHandler(measures),
 
     listWebhookDeliveries: (request, { caller }) =>
       listDeliveries(database, caller.organizationId, request),

@@ -26,6 +26,8 @@ const pipelineBody = pipelineInput.extend({
   definition: definitionShape,
 });
 
+export const WAITS_FOR_REVIEW = 'The change waits for a review, and has not been made yet.';
+
 const IF_MATCH = { 'If-Match': "The pipeline's etag. If it is stale, the answer is 409." };
 
 /** These are clients of the registry, which checks the caller's key again. */
@@ -73,7 +75,10 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       summary: 'Save a new graph.',
       headers: IDEMPOTENCY_KEY,
       body: pipelineBody,
-      answers: { 201: ['The pipeline, with any warnings.', pipelineShape] },
+      answers: {
+        201: ['The pipeline, with any warnings.', pipelineShape],
+        202: [WAITS_FOR_REVIEW, pipelineShape],
+      },
       async handle({ call, body: { held: _, ...body } }) {
         const idempotencyKey = call.header('idempotency-key');
         const request = { ...pipelineFields(body).values, idempotencyKey };
@@ -88,7 +93,10 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       summary: 'Change the members that are sent.',
       headers: IF_MATCH,
       body: pipelineBody.extend({ held: z.boolean() }).partial(),
-      answers: { 200: ['The pipeline, with any warnings.', pipelineShape] },
+      answers: {
+        200: ['The pipeline, with any warnings.', pipelineShape],
+        202: [WAITS_FOR_REVIEW, pipelineShape],
+      },
       async handle({ call, params, body }) {
         const { values, updateMask } = pipelineFields(body);
         const pipeline = { ...values, id: params.id, etag: body.etag ?? ifMatch(call) };
@@ -103,13 +111,13 @@ export function pipelineRoutes(registry: Transport, limits: Limits): RestRoute[]
       summary:
         'Delete a pipeline, with its versions and its run history, and cancel its live runs.',
       headers: IF_MATCH,
-      answers: { 204: ['Deleted.'] },
+      answers: { 202: [WAITS_FOR_REVIEW, z.object({ reviewId: z.string() })], 204: ['Deleted.'] },
       async handle({ call, params }) {
-        await pipelines.deletePipeline(
+        const { reviewId } = await pipelines.deletePipeline(
           { pipeline: params.id, etag: ifMatch(call) },
           forwarding(call),
         );
-        return { status: 204 };
+        return reviewId ? answer({ reviewId }, 202) : { status: 204 };
       },
     },
   ];
@@ -120,6 +128,10 @@ function ifMatch(call: MemberCall): string {
   return etag === '*' ? '' : etag;
 }
 
-function saved({ pipeline, warnings }: { pipeline?: Pipeline; warnings: string[] }, status = 200) {
-  return answer({ ...pipelineDocument(pipeline), warnings }, status);
+export function saved(
+  { pipeline, warnings, reviewId }: { pipeline?: Pipeline; warnings: string[]; reviewId: string },
+  status = 200,
+) {
+  const document = { ...pipelineDocument(pipeline), warnings };
+  return reviewId ? answer({ ...document, reviewId }, 202) : answer(document, status);
 }

@@ -19,6 +19,22 @@ export const skippedShape = z
   .object({ status: z.literal('SKIPPED'), output: literal })
   .meta({ id: 'Skipped' });
 
+const warnings = z.array(z.string()).optional();
+
+export const candidateShape = z.object({
+  number: z.int(),
+  definition: definitionShape.optional(),
+  tests: literal.optional(),
+  percent: z.number(),
+  activePercent: z.number().describe('The share that gets it now.'),
+  author: z.string(),
+  baseVersion: z.int(),
+  reviewId: text,
+  approvedBy: text,
+  createdAt: instant,
+  warnings,
+});
+
 export const pipelineShape = z
   .object({
     id: z.string(),
@@ -36,7 +52,10 @@ export const pipelineShape = z
     createdAt: instant,
     updatedAt: instant,
     definition: definitionShape.optional(),
-    warnings: z.array(z.string()).optional(),
+    tests: literal.optional(),
+    candidate: candidateShape.optional(),
+    reviewId: z.string().optional(),
+    warnings,
   })
   .meta({ id: 'Pipeline' }) satisfies z.ZodType<PipelineDocument>;
 
@@ -101,6 +120,15 @@ export const backtestShape = z.object({
   changed: z.int(),
   undecided: z.int(),
   changes: z.array(z.object({ before: z.string(), after: z.string(), count: z.int() })),
+  impact: z.array(
+    z.object({
+      from: z.string(),
+      to: z.string(),
+      runs: z.int(),
+      measures: z.record(z.string(), z.number()),
+      note: z.string().optional(),
+    }),
+  ),
   examples: z.array(
     z.object({
       runId: z.string(),
@@ -109,7 +137,7 @@ export const backtestShape = z.object({
       startedAt: z.string().nullable(),
       before: endingShape,
       after: endingShape.nullable(),
-      differences: z.array(z.enum(['outcome', 'path', 'output'])),
+      differences: z.array(z.enum(['outcome', 'path', 'output', 'violations'])),
       outputDifferences: z.array(
         z.object({ path: z.string(), before: z.string().nullable(), after: z.string().nullable() }),
       ),

@@ -1,19 +1,31 @@
 import { runDocumentSchema, runMessage, TestService } from '@penstock/api';
+import { mocksSchema } from '@penstock/graph';
 import { printJson } from '@penstock/json';
-import { checked, memberService, parsePayload } from '@penstock/service-kit';
+import { checked, memberService, parsePayload, type Directory } from '@penstock/service-kit';
 import { closedObject, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Backtests } from '../features/backtests/backtests';
-import { mocksSchema } from '../features/test-runs/mocks';
+import type { Shadows } from '../features/backtests/shadows';
 import type { TestRuns } from '../features/test-runs/test-runs';
 import { inputSchema, parseInput } from '../gate/input';
+import { askerOf } from '../shared/catalog/catalog';
 import { restRoute } from '../shared/rest/route';
 import { backtestHandler } from './backtests';
 import { definitionShape } from './shapes';
 
 const mocksRule = z.object({ mocks: mocksSchema });
 
-export function testHandlers(tests: TestRuns, backtests: Backtests, limits: Limits) {
+interface TestApiDependencies {
+  directory: Directory;
+  tests: TestRuns;
+  backtests: Backtests;
+  shadows: Shadows;
+}
+
+export function testHandlers(
+  { directory, tests, backtests, shadows }: TestApiDependencies,
+  limits: Limits,
+) {
   return memberService(TestService, {
     async testPipeline({ pipeline, definitionJson, inputJson, mocksJson, send }, call) {
       const input = parseInput(inputJson, limits);
@@ -31,6 +43,9 @@ export function testHandlers(tests: TestRuns, backtests: Backtests, limits: Limi
     },
 
     backtestPipeline: backtestHandler(backtests),
+
+    getShadowReport: async ({ pipeline }, call) =>
+      shadows.report(askerOf(call), await directory.pipeline(call, pipeline)),
   });
 }
 

@@ -1,8 +1,9 @@
 import { failedPrecondition, notFound, subjectDocument, type SubjectDocument } from '@penstock/api';
+import type { Graph } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import { askerOf, type Asker } from '../shared/catalog/catalog';
 import type { CompiledGraph } from '../shared/catalog/compile';
-import { calleesOf, type CalleeCatalog, type Callees } from './callees';
+import { calleesOf, type CalleeCatalog } from './callees';
 import type { FinishedRun, InlineCall, InlineRun, InlineRuns } from './inline-runs';
 
 /** Which gate is asked. */
@@ -28,9 +29,8 @@ export type GateAnswer =
 export type GateGraph = Pick<
   CompiledGraph,
   'id' | 'key' | 'trigger' | 'version' | 'graph' | 'index'
-> & {
-  callees?: Callees;
-};
+> &
+  Pick<InlineRun['pipeline'], 'callees' | 'candidate'>;
 
 export interface GateDependencies {
   catalog: CalleeCatalog & {
@@ -72,17 +72,18 @@ export class Gate {
       if (requirePipeline) throw notFound('enabled pipeline with the trigger', trigger);
       return undefined;
     }
-    const { durableNode, calls } = pipeline.graph;
-    if (durableNode) {
-      throw failedPrecondition(
-        `"${pipeline.key}" cannot be a gate: its node "${durableNode.id}" is a ${durableNode.type}, ` +
-          'which runs only in durable runs. Start it with an event or with StartRun.',
-      );
+    const found = await this.prepared(call, pipeline.key, pipeline);
+    if (typeof found === 'string') {
+      throw failedPrecondition(`"${pipeline.key}" cannot be a gate: ${found}`);
     }
-    if (calls.length === 0) return pipeline;
-    const found = await calleesOf(this.deps.catalog, askerOf(call), pipeline);
-    if ('callees' in found) return { ...pipeline, callees: found.callees };
-    throw failedPrecondition(`"${pipeline.key}" cannot be a gate: it ${found.fault.message}.`);
+    const { candidate } = pipeline;
+    if (!candidate?.canary) return found;
+    // A canary that no gate could run gets no calls, since the version in force can answer them.
+    const canary = await this.prepared(call, pipeline.key, candidate.canary);
+    return {
+      ...found,
+      candidate: { ...candidate, canary: typeof canary === 'string' ? undefined : canary },
+    };
   }
 
   async decide(
@@ -107,5 +108,18 @@ export class Gate {
     }
     this.deps.onVerdict(answer.verdict);
     return answer;
+  }
+
+  /** Adds the graphs that a graph calls, or else says why a gate cannot run it. */
+  private prepared<Found extends { graph: Graph }>(call: InlineCall, key: string, found: Found) {
+    const { graph } = found;
+    if (graph.durableNode) {
+      const { id, type } = graph.durableNode;
+      return `its node "${id}" is a ${type}, which runs only in durable runs. Start it with an event or with StartRun.`;
+    }
+    if (graph.calls.length === 0) return found;
+    return calleesOf(this.deps.catalog, askerOf(call), { key, graph }).then((called) =>
+      'callees' in called ? { ...found, callees: called.callees } : `it ${called.fault.message}.`,
+    );
   }
 }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fullNodeId } from '@penstock/api';
 import {
+  mockedResult,
   StepError,
   type Action,
   type Callee,
@@ -11,7 +12,7 @@ import {
   type Step,
   type StepEffects,
 } from '@penstock/graph';
-import { isJsonObject, printJson, type JsonObject } from '@penstock/json';
+import type { JsonObject } from '@penstock/json';
 import {
   newSpanId,
   traceAt,
@@ -22,9 +23,6 @@ import {
 import { cancelled } from '../shared/records/cancellation';
 import { stepTemplate } from '../shared/records/spans';
 import type { Callees } from './callees';
-
-/** The status with which a mock says that no event came. */
-const TIMED_OUT = 408;
 
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS']);
 
@@ -107,21 +105,9 @@ class InlineStep implements StepEffects {
   }
 
   async act(action: Action): Promise<JsonObject | undefined> {
-    const { kind } = action;
-    if (kind === 'take-quota') return this.run.takeQuota(action);
+    if (action.kind === 'take-quota') return this.run.takeQuota(action);
     const mock = this.run.mocks?.get(fullNodeId(this.step));
-    if (!mock) return undefined;
-    if (kind === 'approval') return { votes: [], ...(isJsonObject(mock.body) && mock.body) };
-    if (action.kind === 'wait-for-event') {
-      if (mock.status === TIMED_OUT) return { timedOut: true };
-      return { eventId: null, type: action.types[0] ?? null, payload: mock.body };
-    }
-    if (kind === 'agent') {
-      const result = typeof mock.body === 'string' ? mock.body : printJson(mock.body);
-      return { runId: null, result, structuredOutput: mock.body };
-    }
-    if (mock.status >= 200 && mock.status <= 299) return { runId: null, output: mock.body };
-    throw new StepError('child', `The mock of the child has the status ${mock.status}`);
+    return mock && mockedResult(action, mock);
   }
 
   end(errorClass: string | null): void {

@@ -3,6 +3,7 @@ import {
   NOT_DURABLE,
   type ApiError,
   type RunDocument,
+  type Side,
   type SubjectDocument,
 } from '@penstock/api';
 import { runGraph, StepError, type Graph, type HttpReply, type RunResult } from '@penstock/graph';
@@ -20,6 +21,7 @@ import {
   type SharedAttributes,
   type Trace,
 } from '@penstock/service-kit';
+import { sideOf, type Candidate } from '../shared/catalog/canary';
 import { askerOf, type Catalog, type Environment } from '../shared/catalog/catalog';
 import type { CompiledPipeline } from '../shared/catalog/compile';
 import type { RequestSender } from '../shared/egress/sender';
@@ -36,10 +38,16 @@ import { Recorder } from './recorder';
 /** What a run needs of the call that it happens in. */
 export type InlineCall = Pick<MemberCall, 'caller' | 'trace' | 'signal'>;
 
+interface Runnable {
+  graph: Graph;
+  callees?: Callees | undefined;
+}
+
 export interface InlineRun {
   kind: 'GATE' | 'TEST';
   /** A draft has a graph, and may lack the rest. */
-  pipeline: Partial<CompiledPipeline> & { graph: Graph; callees?: Callees | undefined };
+  pipeline: Partial<Pick<CompiledPipeline, 'id' | 'key' | 'trigger' | 'version' | 'index'>> &
+    Runnable & { candidate?: Candidate<Runnable> | undefined };
   input: JsonObject;
   /** The size of the text that the input came in, which saves measuring it. */
   inputBytes?: number;
@@ -91,8 +99,15 @@ export class InlineRuns {
       subject: request.subject,
     });
     const [shared, trace] = [{ attributes }, traceAt(call.trace, spanId)];
+    const { id: pipelineId = '', candidate } = request.pipeline;
+    const side =
+      candidate && request.kind === 'GATE'
+        ? sideOf(pipelineId, candidate, { id, subject: request.subject })
+        : undefined;
     const started = {
       id,
+      side,
+      runnable: (side?.candidate && candidate?.canary) || request.pipeline,
       startedAt: new Date(timeOfId(id)).toISOString(),
       call,
       request,
@@ -120,6 +135,7 @@ export class InlineRuns {
     const { id, call, shared, trace } = started;
     const { result, outage } = await this.interpret(started);
     const run = toEndedRun(started, result, clock());
+    if (started.side) Object.assign(run, started.side);
     // The caller gets the real values, and the record does not.
     const kept = started.redactor ? redactedRun(started.redactor, run) : run;
     const { index } = started.request.pipeline;
@@ -156,7 +172,7 @@ export class InlineRuns {
       signal: call.signal,
       mocks: request.mocks,
       onlySafeMethods: request.onlySafeMethods ?? false,
-      callees: request.pipeline.callees,
+      callees: started.runnable.callees,
       turnStartedAt: now,
       request: (requestCall, stepTrace) => {
         const sender = { ...askerOf(call), trace: stepTrace, gone: call.signal() };
@@ -175,7 +191,7 @@ export class InlineRuns {
       },
     };
 
-    const result = await runGraph(request.pipeline.graph, {
+    const result = await runGraph(started.runnable.graph, {
       id,
       startedAt,
       input: request.input,
@@ -191,6 +207,9 @@ export class InlineRuns {
 
 interface StartedRun {
   id: string;
+  side: Side | undefined;
+  /** The graph in force, or its canary. */
+  runnable: Runnable;
   startedAt: string;
   call: InlineCall;
   request: InlineRun;

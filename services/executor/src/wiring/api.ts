@@ -1,10 +1,12 @@
 import type { ServiceContext } from '@penstock/service-kit';
 import { backtestRoute } from '../api/backtests';
 import { bulkActionHandlers } from '../api/bulk-actions';
+import { candidateRoutes } from '../api/candidates';
 import { deadLetterHandlers } from '../api/dead-letters';
 import { eventHandlers, eventRoute } from '../api/events';
 import { helperHandlers } from '../api/helpers/service';
 import { historyRoutes } from '../api/history';
+import { measureRoute } from '../api/measures';
 import { pipelineRoutes } from '../api/pipelines';
 import { durableRunHandlers } from '../api/runs';
 import { scheduleOverviewHandlers } from '../api/schedules';
@@ -13,6 +15,7 @@ import { testHandlers, testRoute } from '../api/test-runs';
 import { toolRelays } from '../api/tool-relays';
 import { createWebhookRoute, deliveryRoutes } from '../api/webhooks';
 import type { Backtests } from '../features/backtests/backtests';
+import type { Shadows } from '../features/backtests/shadows';
 import { BulkActions } from '../features/control/bulk-actions';
 import { Calls } from '../features/control/calls';
 import { Control } from '../features/control/control';
@@ -30,6 +33,7 @@ interface ApiDependencies {
   triggers: Triggers;
   survey: Survey;
   backtests: Backtests;
+  shadows: Shadows;
   schedules: ScheduleCatalog;
 }
 
@@ -38,16 +42,21 @@ export function wireApi(
   context: ServiceContext,
   { registry, observability, directory, database, catalog, inlineRuns, gate }: Base,
   runs: RunServices,
-  { triggers: { starter, publish, webhooks }, survey, backtests, schedules }: ApiDependencies,
+  {
+    triggers: { starter, publish, webhooks },
+    survey,
+    backtests,
+    shadows,
+    schedules,
+  }: ApiDependencies,
 ) {
   const { clock, env, closers } = context;
   const { limits } = context.settings;
   const { runStore, reader, restate, admission, effects, requestedActions, waiters } = runs;
-  const { answers, contexts, intake, people } = runs;
+  const { answers, contexts, intake, people, history, measures } = runs;
   const stores = { database, catalog, runStore, reader };
   const control = new Control({ ...stores, restate, admission, requestedActions, waiters });
   const calls = new Calls(limits, { database, catalog, restate, starter, waiters });
-  const { history } = backtests;
   const deadLetters = new DeadLetters({
     database,
     runStore,
@@ -71,13 +80,15 @@ export function wireApi(
     contexts,
     effects,
     gate,
+    history,
+    measures,
     intake,
     people,
   };
   return {
     rpcs: [
-      testHandlers(tests, backtests, limits),
-      eventHandlers(publish, database, limits),
+      testHandlers({ directory, tests, backtests, shadows }, limits),
+      eventHandlers({ publish, measures, database }, limits),
       durableRunHandlers({ ...stores, starter, waiters, control, survey, calls, deadLetters }),
       deadLetterHandlers({ clock, database, catalog, reader, deadLetters }),
       bulkActionHandlers({ clock, database, catalog, reader, history, bulkActions }),
@@ -88,6 +99,8 @@ export function wireApi(
     ],
     routes: [
       ...pipelineRoutes(registry, limits),
+      ...candidateRoutes({ registry, directory, shadows }, limits),
+      measureRoute(measures, limits),
       ...historyRoutes(observability),
       testRoute(tests, limits),
       backtestRoute(backtests, limits),

@@ -43,6 +43,7 @@ export async function serveGraphs(
     effects,
     people,
     subjects,
+    measures: runs.measures,
     resources: resourcesForGraphs(database, clock),
   };
 

@@ -1,8 +1,10 @@
 import type { ServiceContext } from '@penstock/service-kit';
 import { Backtests } from '../features/backtests/backtests';
+import { Shadows } from '../features/backtests/shadows';
 import { Deletions } from '../features/retention/deletions';
 import { followRegistry } from '../features/retention/registry-changes';
 import { startRetention } from '../features/retention/retention';
+import { Reviews } from '../features/reviews/reviews';
 import { Dispatcher } from '../runs/queue/dispatcher';
 import { startReleasing } from '../runs/queue/holds';
 import { ScheduleCatalog } from '../triggers/schedules/catalog';
@@ -19,7 +21,7 @@ import { wireTriggers } from './triggers';
  */
 export async function startRunnerRole(context: ServiceContext, base: Base) {
   const { closers } = context;
-  const { database, directory, bus, catalog, observability } = base;
+  const { database, directory, bus, catalog } = base;
   const runs = wireRuns(context, base);
   const { runStore, backlog, engines, ending } = runs;
   const { fence, survey } = wireRecovery(context, base, runs);
@@ -38,8 +40,17 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   const workerRpcs = await serveWorkers(context, base, runs, { fence, dispatcher });
   closers.add(followRegistry(context, { bus, database, directory, runStore, deletions }));
 
-  const backtests = new Backtests(context, { directory, catalog, database, observability });
-  const triggers = wireTriggers(context, base, runs, { schedules, history: backtests.history });
-  const { rpcs, routes } = wireApi(context, base, runs, { triggers, survey, backtests, schedules });
+  const replaying = { directory, catalog, database, history: runs.history };
+  const backtests = new Backtests(context, replaying);
+  const shadows = closers.add(new Shadows(context, replaying));
+  closers.add(new Reviews(context, { bus, database, directory, people: runs.people, shadows }));
+  const triggers = wireTriggers(context, base, runs, schedules);
+  const { rpcs, routes } = wireApi(context, base, runs, {
+    triggers,
+    survey,
+    backtests,
+    shadows,
+    schedules,
+  });
   return { rpcs: [...rpcs, ...workerRpcs], routes };
 }

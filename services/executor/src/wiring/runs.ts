@@ -1,10 +1,13 @@
+import { IngestService } from '@penstock/api';
 import { RestateClient } from '@penstock/restate/client';
-import type { ServiceContext } from '@penstock/service-kit';
+import { peerOf, type ServiceContext } from '@penstock/service-kit';
 import { CodeEngine } from '../engines/code/engine';
 import { forgetEagerEntries } from '../engines/graph/eager-store';
 import { GraphEngine } from '../engines/graph/engine';
 import { recordUnfinishedCode } from '../engines/graph/replay-hazards';
 import { giveBackQuotasAndTurns } from '../engines/graph/returns';
+import { Measures } from '../features/measures/measures';
+import { ScenarioMeasures } from '../features/measures/scenarios';
 import { Contexts } from '../features/people/contexts';
 import { People } from '../features/people/people';
 import { Watches } from '../features/resources/watches';
@@ -29,7 +32,10 @@ import type { Base } from './base';
 export type RunServices = ReturnType<typeof wireRuns>;
 
 /** How runs are accepted, stored, controlled and ended, with the features that hook into that. */
-export function wireRuns(context: ServiceContext, { database, outbox, catalog }: Base) {
+export function wireRuns(
+  context: ServiceContext,
+  { database, outbox, catalog, observability }: Base,
+) {
   const { clock, closers, settings } = context;
   const runStore = new RunStore(clock, database, outbox);
   const reader = new RunReader(database);
@@ -45,6 +51,11 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
   const people = closers.add(new People(context, { database, runStore, contexts }));
   const answers = closers.add(new Answers(context, database, restate));
 
+  const history = peerOf(context, IngestService, observability);
+  const measures = new Measures(history);
+  const scenarioMeasures = closers.add(
+    new ScenarioMeasures(context, { database, catalog, runStore, reader, admission }),
+  );
   const ending = new Ending(context, [
     writeStatusEntries,
     storeEmittedEvents(intake),
@@ -56,6 +67,7 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     releaseDelegated,
     answers.onRunsEnded,
     people.onRunsEnded,
+    scenarioMeasures.onRunsEnded,
   ]);
   const engines = {
     graph: new GraphEngine({
@@ -85,6 +97,8 @@ export function wireRuns(context: ServiceContext, { database, outbox, catalog }:
     effects,
     contexts,
     people,
+    history,
+    measures,
     answers,
     ending,
     engines,

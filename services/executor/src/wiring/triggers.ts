@@ -1,5 +1,4 @@
 import type { ServiceContext } from '@penstock/service-kit';
-import type { Backtests } from '../features/backtests/backtests';
 import { followChatStarts } from '../features/chat/starts';
 import { followChatTurns } from '../features/chat/turns';
 import { GitHubPolling } from '../features/github/polling';
@@ -20,8 +19,18 @@ export type Triggers = ReturnType<typeof wireTriggers>;
 export function wireTriggers(
   context: ServiceContext,
   { database, directory, bus, catalog, sender }: Base,
-  { runStore, reader, restate, provenance, backlog, admission, intake, people }: RunServices,
-  { schedules, history }: { schedules: ScheduleCatalog; history: Backtests['history'] },
+  {
+    runStore,
+    reader,
+    restate,
+    provenance,
+    backlog,
+    admission,
+    intake,
+    people,
+    history,
+  }: RunServices,
+  schedules: ScheduleCatalog,
 ) {
   const { closers, settings } = context;
   const queue = { database, runStore, catalog, backlog, admission };

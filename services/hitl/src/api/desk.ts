@@ -1,5 +1,5 @@
 import { create } from '@bufbuild/protobuf';
-import { DeskService, RequestSpecSchema, specOf } from '@penstock/api';
+import { DeskService, REQUEST_EVENTS, RequestSpecSchema, specOf } from '@penstock/api';
 import { rpcService, type Database, type ResolvePeople } from '@penstock/service-kit';
 import type { Answering } from '../answers/answering';
 import type { Links } from '../pages/links';
@@ -33,6 +33,20 @@ export function deskHandlers(parts: DeskApiDependencies) {
 
     async closeForRun(ended) {
       await book.write((entry) => closeForRun(entry, ended));
+      return {};
+    },
+
+    async amendRequest({ message, cancellation, ...named }) {
+      await book.write(async (entry) => {
+        const stored = await getRequest(entry.sql, named, 'for update');
+        if (message) {
+          const spec = { ...specOf(stored.request), message };
+          await entry.revise(stored, REQUEST_EVENTS.updated, { spec });
+        }
+        if (cancellation && !stored.request.closedAt) {
+          await entry.close(stored, 'CANCELLED', { reason: `cancelled: ${cancellation}` });
+        }
+      });
       return {};
     },
 

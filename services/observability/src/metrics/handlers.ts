@@ -7,8 +7,9 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import { z } from 'zod';
+import { readMeasureTotals } from '../measures/totals';
 import { groupsOf, measureOf } from './histogram';
-import { readRollups, WHOLE_RUN, type NodeBin } from './rollups';
+import { HOUR_MS, readRollups, startOfHour, WHOLE_RUN, type NodeBin } from './rollups';
 import { readSeries } from './series';
 import { readViolations } from './violations';
 
@@ -42,9 +43,10 @@ export function metricsHandlers(
       const { id: pipelineId } = await directory.pipeline(call, request.pipeline);
       const query = { pipelineId, ...range };
       const { organizationId } = call.caller;
-      const { bins, violations } = await database.snapshot(async (sql) => ({
+      const { bins, violations, measures } = await database.snapshot(async (sql) => ({
         bins: await readRollups(sql, organizationId, query),
         violations: await readViolations(sql, organizationId, query),
+        measures: await readMeasureTotals(sql, organizationId, { ...query, ...wholeHours(range) }),
       }));
       const violationsOf = (wanted: number) =>
         violations.filter(({ version }) => version === wanted);
@@ -52,7 +54,8 @@ export function metricsHandlers(
         runs: measureOf(bins.filter(({ nodeId }) => nodeId === WHOLE_RUN)),
         violations: violationsOf(0),
         versions: groupsOf(bins, 'version').map(([version, its]) => ({
-          version,
+          ...sideOf(version),
+          measures: measures.filter((each) => each.version === version),
           ...byNode(its),
           violations: violationsOf(version),
         })),
@@ -66,6 +69,18 @@ export function metricsHandlers(
       return database.use((sql) => readSeries(sql, call.caller.organizationId, query));
     },
   });
+}
+
+/** Runs are counted by the hour, and their measures cover the same time. */
+function wholeHours({ since, until }: z.output<typeof queryRule>) {
+  return {
+    since: since && new Date(startOfHour(since.getTime())),
+    until: until && new Date(startOfHour(until.getTime() + HOUR_MS - 1)),
+  };
+}
+
+function sideOf(version: number) {
+  return version < 0 ? { candidate: true, candidateNumber: -version } : { version };
 }
 
 function byNode(bins: NodeBin[]) {

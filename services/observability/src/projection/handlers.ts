@@ -8,18 +8,22 @@ import {
   type Database,
   type ServiceContext,
 } from '@penstock/service-kit';
+import type { Measures } from '../measures/store';
+import { readMeasureTotals, sumMeasures } from '../measures/totals';
 import { eraseRuns, markErased, runsOfSubjects, subjectsWithKey } from '../runs/erasure';
 import { outlineRun } from '../runs/outline';
 import { readSummary } from '../runs/read';
 import { listRecords } from '../runs/records';
 import { findReplayHazard } from '../runs/replay-hazards';
 import { matchesAmong, unknownAmong } from '../runs/search';
+import { readShadow, storeShadowResults, takeShadowRuns } from '../shadows/store';
 import type { Projection } from './projection';
 
 export function ingestHandlers(
   { env, settings: { limits } }: ServiceContext,
   database: Database,
   projection: Projection,
+  measures: Measures,
 ) {
   const streamRetentionMs = readStreamRetentionMs(env);
   const service = rpcService(IngestService, {
@@ -65,6 +69,36 @@ export function ingestHandlers(
       await database.transaction((sql) => eraseRuns(sql, organizationId, runIds));
       return { streamRetentionMs };
     },
+
+    async storeMeasure(request) {
+      await measures.store(request);
+      return {};
+    },
+
+    sumMeasures: async ({ organizationId, runIds }) => ({
+      measures: await database.use((sql) => sumMeasures(sql, organizationId, runIds)),
+    }),
+
+    async listMeasureTotals({ organizationId, pipelineId }) {
+      const totals = await database.use((sql) =>
+        readMeasureTotals(sql, organizationId, { pipelineId }),
+      );
+      const numbers = new Set(totals.map(({ version }) => version).filter((each) => each > 0));
+      const measuresOf = (wanted: number) => totals.filter(({ version }) => version === wanted);
+      return {
+        versions: [...numbers].map((version) => ({ version, measures: measuresOf(version) })),
+      };
+    },
+
+    takeShadowRuns: () => database.transaction(takeShadowRuns),
+
+    async storeShadowResults({ shadow, results }) {
+      if (shadow) await database.transaction((sql) => storeShadowResults(sql, shadow, results));
+      return {};
+    },
+
+    readShadow: async ({ shadow }) =>
+      shadow ? database.snapshot((sql) => readShadow(sql, shadow)) : {},
 
     async recordEvent({ event }) {
       if (!event) throw invalidField('event', 'This is required.');

@@ -11,6 +11,7 @@ import { createPartitions, lacksPartition } from '../runs/partitions';
 import { insertParts, rowOfSteps, rowsOfChange, timeOf, type PartRow } from '../runs/parts';
 import { inlineRowOf, type InlineRow, type RunRow } from '../runs/rows';
 import { insertValues } from '../runs/values';
+import { queueForShadows } from '../shadows/sampling';
 
 /** Turns events into history. The result is the same in any order, and however often each comes. */
 export class Projection {
@@ -33,6 +34,7 @@ export class Projection {
       await insertValues(sql, counted);
       await addToRollups(sql, counted);
       await countViolations(sql, counted);
+      await queueForShadows(sql, counted);
       await eraseLateArrivals(sql, [...runs, ...parts]);
       for (const { event, change } of changes) await applyChange(sql, event, change);
     };

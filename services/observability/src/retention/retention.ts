@@ -43,6 +43,7 @@ export async function sweep(database: Database, rules: RetentionRules, closing: 
   const remover = new Remover(database, closing);
   await remover.deletedPipelines(daysAgo(DELETION_MARK_DAYS));
   await remover.erasureMarksBefore(daysAgo(DELETION_MARK_DAYS));
+  await remover.replacedShadows();
   await remover.auditEntriesBefore(daysAgo(rules.auditDays));
 
   const organizations = Object.entries(rules.runDays);

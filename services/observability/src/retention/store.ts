@@ -39,10 +39,34 @@ export class Remover {
     for (const table of ['step_outputs', 'run_parts', 'run_values']) {
       await this.removeIn({ ...range, table, key: 'run_id' }, RUN_IS_GONE);
     }
+    await this.remove('measures', 'organization_id = $1 and recorded_at < $2', [
+      organizationId,
+      new Date(timeMs),
+    ]);
+    await this.remove('measure_runs', 'organization_id = $1 and run_id < $2', [
+      organizationId,
+      range.before,
+    ]);
+    await this.remove('shadows', 'organization_id = $1 and seen_at < $2', [
+      organizationId,
+      new Date(timeMs),
+    ]);
+    await this.database.query(
+      'update shadow_runs set example = null where run_id < $2 and organization_id = $1 and example is not null',
+      [organizationId, range.before],
+    );
     const lastHour = new Date(timeMs - HOUR_MS);
     for (const table of HOURLY_TABLES) {
       await this.remove(table, 'organization_id = $1 and hour <= $2', [organizationId, lastHour]);
     }
+  }
+
+  async replacedShadows(): Promise<void> {
+    await this.remove(
+      'shadows',
+      '(pipeline_id, number) not in (select pipeline_id, max(number) from shadows group by 1)',
+      [],
+    );
   }
 
   async erasureMarksBefore(timeMs: number): Promise<void> {
@@ -63,7 +87,9 @@ export class Remover {
     for (const [table, key] of Object.entries(RUN_ID_COLUMNS)) {
       await this.remove(table, 'pipeline_id = any($1)', ids, key);
     }
-    for (const table of HOURLY_TABLES) await this.remove(table, 'pipeline_id = any($1)', ids);
+    for (const table of [...HOURLY_TABLES, 'measure_runs', 'shadows']) {
+      await this.remove(table, 'pipeline_id = any($1)', ids);
+    }
     const forgotten = [...ids, new Date(forgetBeforeMs)];
     await this.remove('deleted_pipelines', 'pipeline_id = any($1) and deleted_at < $2', forgotten);
   }

@@ -79,6 +79,12 @@ export async function markErased(
        set erased_at = greatest(erasures.erased_at, excluded.erased_at)`,
     [organizationId, subjects.flatMap((subject) => digestsOf(organizationId, subject)), at],
   );
+  await sql.query(
+    `delete from measures
+     where organization_id = $1 and subject_id = any($3) and recorded_at <= $4
+       and (subject_type, subject_id) in (select * from unnest($2::text[], $3::text[]))`,
+    [organizationId, subjects.map(({ type }) => type), subjects.map(({ id }) => id), at],
+  );
 }
 
 /** Erases those of these runs, which have just been written to, that an earlier erasure covers. */
@@ -164,7 +170,11 @@ export async function eraseRuns(
      where organization_id = $1 and run_id = any($2)`,
     its,
   );
-  for (const table of ['step_outputs', 'run_values']) {
+  await sql.query(
+    'update shadow_runs set example = null where organization_id = $1 and run_id = any($2)',
+    its,
+  );
+  for (const table of ['step_outputs', 'run_values', 'measures']) {
     await sql.query(`delete from ${table} where organization_id = $1 and run_id = any($2)`, its);
   }
   await sql.query(

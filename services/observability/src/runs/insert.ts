@@ -9,6 +9,7 @@ export async function upsertRuns(sql: EntityManager, batch: RunRow[]): Promise<S
     id: ['uuid', ({ run }) => run.id],
     organization_id: ['uuid', ({ organizationId }) => organizationId],
     pipeline_id: ['uuid', ({ run }) => run.pipelineId],
+    version: ['int', ({ run }) => run.version],
     kind: ['text', ({ run }) => run.kind],
     status: ['text', ({ run }) => run.status],
     error_class: ['text', ({ run }) => run.errorClass],

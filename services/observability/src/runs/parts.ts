@@ -4,6 +4,7 @@ import {
   LARGEST_UNSUMMARIZED,
   RUN_EVENTS,
   searchValuesOf,
+  shadowOf,
   timingOf,
   type Event,
   type PlacedStep,
@@ -17,6 +18,7 @@ import { execute, givenRows } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Measured } from '../metrics/rollups';
 import {
+  isDecided,
   isStoredAsItCame,
   labelsOf,
   LARGEST_INLINE_OUTPUT,
@@ -36,6 +38,8 @@ export interface Part {
 
 export interface PartRow extends Measured {
   eventId: string;
+  /** Set on the event of the run's end, if the run is to be replayed on a candidate. */
+  shadowedBy?: number;
   part: string;
   summary: string | null;
 }
@@ -68,6 +72,7 @@ export function rowsOfChange(event: Event, changed: RunChanged): { run: RunRow; 
       summary: null,
       timings: ends ? [timingOfRun(run, durationMs)] : [],
       values: ends || revision === 1 ? searchValuesOf(run) : [],
+      shadowedBy: ends && isDecided(status) ? shadowOf(run) : 0,
     },
   };
 }

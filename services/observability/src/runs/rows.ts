@@ -3,6 +3,7 @@ import {
   runDigestOf,
   RunKind,
   RunStatus,
+  versionRunBy,
   type Digest,
   type NamedValue,
   type RunChanged,
@@ -41,6 +42,8 @@ export interface RunRow {
 export interface InlineRow extends RunRow {
   timings: Timing[];
   values: NamedValue[];
+  /** The number of the candidate that it is to be replayed on, or 0. */
+  shadowedBy: number;
   largeOutputs: { position: number; output: string }[];
 }
 
@@ -94,10 +97,17 @@ export function omitLargeOutputs(steps: StepDocument[]): InlineRow['largeOutputs
   });
 }
 
-function measuredIn({ steps, status, errorClass, durationMs, values }: Digest) {
+function measuredIn({ steps, status, errorClass, durationMs, values, shadowedBy }: Digest) {
   const whole = timingOfRun({ status: RunStatus[status], errorClass }, durationMs);
-  return { timings: [...steps, whole], values };
+  return {
+    timings: [...steps, whole],
+    values,
+    shadowedBy: isDecided(RunStatus[status]) ? shadowedBy : 0,
+  };
 }
+
+/** Whether a run has ended by its graph's decision, and was not stopped. */
+export const isDecided = (status: string) => status === 'SUCCEEDED' || status === 'FAILED';
 
 export function timingOfRun(
   { status, errorClass }: Pick<Labels, 'status' | 'errorClass'>,
@@ -122,9 +132,10 @@ function labelsIn({ runId, pipelineId, kind }: RunChanged, digest: Digest): Labe
   };
 }
 
+/** The version of a run that got a candidate is negative. */
 export function labelsOf(run: RunDocument): Labels {
-  const { id, pipelineId, version, kind, status, errorClass, subject, correlationId, traceId } =
-    run;
+  const { id, pipelineId, kind, status, errorClass, subject, correlationId, traceId } = run;
+  const version = versionRunBy(run) || null;
   return { id, pipelineId, version, kind, status, errorClass, subject, correlationId, traceId };
 }
 

@@ -4,6 +4,7 @@ import { AddDurableHistory } from './1798704000000-add-durable-history';
 import { PartitionRunDetails } from './1798790400000-partition-run-details';
 import { AddErasures } from './1799143200000-add-erasures';
 import { AddRunValues } from './1799229600000-add-run-values';
+import { AddMeasuresAndShadows } from './1799316000000-add-measures-and-shadows';
 
 export const schema: Schema = {
   name: 'observability',
@@ -14,5 +15,6 @@ export const schema: Schema = {
     PartitionRunDetails,
     AddErasures,
     AddRunValues,
+    AddMeasuresAndShadows,
   ],
 };

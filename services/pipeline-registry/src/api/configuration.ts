@@ -15,7 +15,8 @@ import {
   type Database,
   type ServiceContext,
 } from '@penstock/service-kit';
-import type { Change, Changes } from '../changes/changes';
+import type { Change } from '../changes/change';
+import type { Changes } from '../changes/changes';
 import { apply } from '../configuration/apply';
 import { readStored } from '../configuration/stored';
 import { readWanted } from '../configuration/wanted';

@@ -6,10 +6,9 @@ import { keyMakersOf } from '../api-keys/store';
 import {
   contenders,
   getPipeline,
-  getVersion,
   pipelineMessage,
+  runnableMessage,
   triggersInUse,
-  withDefinition,
 } from '../catalog/pipelines';
 import type { Changes } from '../changes/changes';
 import { registerCode } from '../code/register';
@@ -18,12 +17,13 @@ import { connectionMessage, Connections, wholeConnections } from '../connections
 import { peopleOf } from '../members/store';
 import { openDataKey } from '../organizations/data-keys';
 import { Organizations } from '../organizations/store';
-import { saveApprovedGraph } from '../pipelines/proposals';
+import { saveApprovedGraph } from '../reviews/proposals';
 import { resolveSchedules, scheduledOrganizations } from '../schedules/store';
 import { ownerOf, Secrets } from '../secrets/store';
 import { Variables } from '../variables/store';
 import { openSecrets } from '../webhooks/secrets';
 import { webhookMessage, Webhooks } from '../webhooks/store';
+import { reviewHandlers } from './reviews';
 
 /** An organization's code pipelines, with their schemas. */
 const LARGEST_CATALOG_BYTES = 64 * 1024 * 1024;
@@ -46,6 +46,8 @@ export function directoryHandlers({
   fingerprints,
 }: DirectoryApiDependencies) {
   const service = rpcService(DirectoryService, {
+    ...reviewHandlers(database, changes, limits),
+
     pollChanges: (request, call) => changes.since(request, call),
 
     resolveToken: async (token, call) => ({ holder: await resolveToken(token, call.trace) }),
@@ -63,9 +65,9 @@ export function directoryHandlers({
         const [winner] = await contenders(sql, organizationId, trigger, 1);
         const listeners = [];
         for (const row of await listenersOf(sql, organizationId, trigger)) {
-          listeners.push(await withDefinition(sql, row));
+          listeners.push((await runnableMessage(sql, row)).pipeline);
         }
-        return { pipeline: winner && (await withDefinition(sql, winner)), listeners };
+        return { pipeline: winner && (await runnableMessage(sql, winner)).pipeline, listeners };
       }),
 
     resolveEnvironment: ({ organizationId }) =>
@@ -113,12 +115,7 @@ export function directoryHandlers({
       database.snapshot(async (sql) => {
         const row = await getPipeline(sql, request.organizationId, request.pipeline);
         if (!request.withDefinition) return { pipeline: pipelineMessage(row) };
-        const { version, definition, edition } = await getVersion(
-          sql,
-          row,
-          request.version || row.version,
-        );
-        return { pipeline: pipelineMessage({ ...row, version }, definition), edition };
+        return runnableMessage(sql, row, request.version || row.version);
       }),
 
     async resolveWebhook({ id }) {

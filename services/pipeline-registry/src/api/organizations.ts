@@ -22,7 +22,8 @@ import {
 import { namedMembers } from '@penstock/validation';
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import type { Change, Changes } from '../changes/changes';
+import type { Change } from '../changes/change';
+import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { rules } from '../changes/rules';
 import { sealedDataKeyFor } from '../organizations/data-keys';
@@ -32,6 +33,7 @@ import {
   Organizations,
   type OrganizationRow,
 } from '../organizations/store';
+import { withdrawReviews } from '../reviews/store';
 
 const DEFAULT_RETENTION_DAYS = 30;
 const MOST_ALIASES = 200;
@@ -43,6 +45,7 @@ const nameRule = z.object({
 
 const settingsRule = z.object({
   retentionDays: z.int().min(1).max(3650),
+  requireReview: z.boolean(),
   egressHosts: rules.hosts,
   redactPaths: z
     .array(
@@ -98,6 +101,7 @@ async function createOrganization({ sql, now, announce }: Change, name: string) 
     eventAliases: {},
     schedulesBraked: false,
     redactPaths: [],
+    requireReview: false,
     sealedDataKey: null,
     etag: newEtag(),
     createdAt: now,
@@ -128,6 +132,7 @@ async function updateOrganization(
     egressHosts = [],
     eventAliases = {},
     redactPaths = [],
+    requireReview = false,
   } = request.organization ?? {};
   const stored = await organizationFor(sql, call, id || name);
   requireEtag(etag, stored);
@@ -135,18 +140,29 @@ async function updateOrganization(
   const covers = maskedFields(request.updateMask, {
     retention_days: retentionDays !== 0,
     egress_hosts: egressHosts.length > 0,
+    require_review: requireReview,
     redact_paths: redactPaths.length > 0,
     event_aliases: Object.keys(eventAliases).length > 0,
   });
   const settings = checked(settingsRule, {
     retentionDays: covers('retention_days') ? retentionDays : stored.retentionDays,
     egressHosts: covers('egress_hosts') ? egressHosts : stored.egressHosts,
+    requireReview: covers('require_review') ? requireReview : stored.requireReview,
     redactPaths: covers('redact_paths') ? redactPaths : stored.redactPaths,
     eventAliases: covers('event_aliases') ? eventAliases : stored.eventAliases,
   });
   const row = { ...stored, ...settings, etag: newEtag() };
   if (row.redactPaths.length > 0) row.sealedDataKey = sealedDataKeyFor(cipher, row);
   await sql.update(Organizations, { id: row.id }, row);
+  if (stored.requireReview && !row.requireReview) {
+    await withdrawReviews(change, row.id);
+    await announce({
+      organizationId: row.id,
+      action: 'review.turned_off',
+      target: row.id,
+      topics: [],
+    });
+  }
   await announce({
     organizationId: row.id,
     action: 'organization.updated',

@@ -1,7 +1,6 @@
 import { create } from '@bufbuild/protobuf';
 import {
   concurrencyDocument,
-  failedPrecondition,
   isGate,
   PipelineSchema,
   PipelineService,
@@ -22,21 +21,24 @@ import {
 import { type Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import {
+  getNumberedVersion,
   getPipeline,
   getVersion,
   listPipelines,
   listVersions,
   pipelineMessage,
-  withDefinition,
   type PipelineRow,
 } from '../catalog/pipelines';
-import type { Change, Changes } from '../changes/changes';
+import type { Change } from '../changes/change';
+import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { listProblems } from '../code/store';
-import { checkChange, checkDraft, type CheckedDraft, type Draft } from '../pipelines/draft';
+import { checkChange, checkDraft, type Draft } from '../pipelines/draft';
 import { guardingGates } from '../pipelines/gate-guard';
+import { rollBack } from '../pipelines/rollback';
 import { createPipeline, deletePipeline, updatePipeline } from '../pipelines/save';
-import { triggerWarnings } from '../pipelines/warnings';
+import { candidateHandlers } from './candidates';
+import { answerWith } from './saved-pipeline';
 
 const isCount = (cursor: string) => /^\d{1,9}$/.test(cursor);
 
@@ -65,12 +67,14 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
   }
 
   return memberService(PipelineService, {
+    ...candidateHandlers(database, changes, limits),
+
     createPipeline(request, call) {
-      const { key, name, trigger, enabled, gate, index, definitionJson } = request;
+      const { key, name, trigger, enabled, gate, index, definitionJson, testsJson } = request;
       const { organizationId } = call.caller;
       const concurrency = concurrencyDocument(request.concurrency);
       const draft = checkDraft(
-        { key, name, trigger, enabled, gate, concurrency, index, definitionJson },
+        { key, name, trigger, enabled, gate, concurrency, index, definitionJson, testsJson },
         limits,
         isGate(request),
       );
@@ -88,9 +92,10 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
     },
 
     getPipeline: ({ pipeline }, call) =>
-      reading(call, pipeline, async (sql, row) => ({
-        pipeline: await withDefinition(sql, row),
-      })),
+      reading(call, pipeline, async (sql, row) => {
+        const { definition, tests } = await getVersion(sql, row);
+        return { pipeline: pipelineMessage(row, definition, tests) };
+      }),
 
     async listPipelines(request, call) {
       const { organizationId } = call.caller;
@@ -112,7 +117,7 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
     deletePipeline: (request, call) =>
       changing(call, request, async (change, row) => {
         await deletePipeline(change, row);
-        return {};
+        return { reviewId: change.reviewId };
       }),
 
     listPipelineVersions: (request, call) =>
@@ -125,18 +130,13 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
 
     getPipelineVersion: ({ pipeline, version }, call) =>
       reading(call, pipeline, async (sql, row) => ({
-        version: versionMessage(await getVersion(sql, row, version)),
+        version: versionMessage(await getNumberedVersion(sql, row, version)),
       })),
 
     rollbackPipeline: (request, call) =>
       changing(call, request, async (change, row) => {
-        if (row.codeState) {
-          throw failedPrecondition(`"${row.key}" is code. Deploy its earlier files instead.`);
-        }
-        const { definition, version } = await getVersion(change.sql, row, request.version);
-        const draft = await checkChange(change.sql, row, { definitionJson: definition }, limits);
-        const note = { action: 'pipeline.rolled_back', detail: { toVersion: version } };
-        return answerWith(change, draft, await updatePipeline(change, row, draft, note));
+        const { draft, saved } = await rollBack(change, row, request.version, limits);
+        return answerWith(change, draft, saved);
       }),
 
     async listCodeProblems(request, { caller }) {
@@ -150,20 +150,8 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
   });
 }
 
-async function answerWith(
-  { sql }: Change,
-  draft: CheckedDraft,
-  { row, definition }: { row: PipelineRow; definition: string },
-) {
-  const warnings = [...(draft.graph?.warnings ?? []), ...(await triggerWarnings(sql, row))];
-  return {
-    pipeline: pipelineMessage(row, definition),
-    warnings: warnings.map((warning) => warning.toWellFormed()),
-  };
-}
-
 function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipelineRequest): Draft {
-  const { key, name, trigger, enabled, held, gate, index, definitionJson } = pipeline;
+  const { key, name, trigger, enabled, held, gate, index, definitionJson, testsJson } = pipeline;
   const covers = maskedFields(updateMask, {
     key: key !== '',
     name: name !== '',
@@ -174,6 +162,7 @@ function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipeli
     held,
     index: Object.keys(index).length > 0,
     definition_json: definitionJson !== '',
+    tests_json: testsJson !== '',
   });
   return {
     key: covers('key') ? key : undefined,
@@ -184,6 +173,7 @@ function draftOf({ pipeline = create(PipelineSchema), updateMask }: UpdatePipeli
     concurrency: covers('concurrency') ? concurrencyDocument(pipeline.concurrency) : undefined,
     held: covers('held') ? held : undefined,
     index: covers('index') ? index : undefined,
+    testsJson: covers('tests_json') ? testsJson : undefined,
     definitionJson: covers('definition_json') ? definitionJson : undefined,
   };
 }

@@ -11,7 +11,8 @@ import {
 } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
-import type { Change, Changes } from '../changes/changes';
+import type { Change } from '../changes/change';
+import type { Changes } from '../changes/changes';
 import { pageByKey } from '../changes/columns';
 import { once } from '../changes/idempotency';
 import { Organizations } from '../organizations/store';

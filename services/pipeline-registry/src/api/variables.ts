@@ -1,4 +1,4 @@
-import { alreadyExists, notFound, timestampOf, VariableService } from '@penstock/api';
+import { alreadyExists, timestampOf, VariableService } from '@penstock/api';
 import {
   checked,
   etagOf,
@@ -10,7 +10,7 @@ import {
 } from '@penstock/service-kit';
 import type { Changes } from '../changes/changes';
 import { pageByName } from '../changes/columns';
-import { announceVariable, saveVariable, variableRule } from '../variables/save';
+import { deleteVariable, saveVariable, variableRule } from '../variables/save';
 import { Variables, type VariableRow } from '../variables/store';
 
 export function variableHandlers(database: Database, changes: Changes) {
@@ -25,7 +25,8 @@ export function variableHandlers(database: Database, changes: Changes) {
         });
         if (stored && request.createOnly) throw alreadyExists('variable name', variable.name);
         requireEtag(request.etag, stored && toMessage(stored));
-        return { variable: toMessage(await saveVariable(change, organizationId, variable)) };
+        const saved = await saveVariable(change, organizationId, variable);
+        return { variable: toMessage(saved), reviewId: change.reviewId };
       });
     },
 
@@ -42,11 +43,8 @@ export function variableHandlers(database: Database, changes: Changes) {
     deleteVariable({ name }, call) {
       const { organizationId } = call.caller;
       return changes.commit(call, async (change) => {
-        const row = await change.sql.findOneBy(Variables, { organizationId, name });
-        if (!row) throw notFound('variable', name);
-        await change.sql.delete(Variables, { organizationId, name });
-        await announceVariable(change, 'variable.deleted', row);
-        return {};
+        await deleteVariable(change, organizationId, name);
+        return { reviewId: change.reviewId };
       });
     },
   });

@@ -8,7 +8,7 @@ import {
   type IndexDocument,
 } from '@penstock/api';
 import type { Page } from '@penstock/service-kit';
-import { And, EntitySchema, In, IsNull, LessThan, Not, type EntityManager } from 'typeorm';
+import { And, Between, EntitySchema, In, IsNull, Not, type EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
 import { columns, pageByKey } from '../changes/columns';
 
@@ -24,6 +24,7 @@ export interface PipelineRow {
   held: boolean;
   concurrency: ConcurrencyDocument | null;
   index: IndexDocument;
+  candidate: CandidateState | null;
   /** Null for a graph. */
   codeState: CodeState | null;
   codeCause: string;
@@ -34,10 +35,26 @@ export interface PipelineRow {
   updatedAt: Date;
 }
 
+/** Its definition is the version with the negative of its number. Stored rows hold this shape. */
+export interface CandidateState {
+  number: number;
+  /** Whether that version's tests are to replace the pipeline's. */
+  hasOwnTests: boolean;
+  percent: number;
+  activePercent: number;
+  author: string;
+  baseVersion: number;
+  reviewId: string;
+  approvedBy: string;
+  createdAt: string;
+}
+
 export interface VersionRow {
   pipelineId: string;
   version: number;
   definition: string;
+  /** A JSON list. */
+  tests: string;
   /** That of the graph language when this version was saved. */
   edition: number;
   createdBy: string;
@@ -57,6 +74,7 @@ export const Pipelines = new EntitySchema<PipelineRow>({
     held: { type: 'boolean' },
     concurrency: { type: 'json', nullable: true },
     index: { type: 'json' },
+    candidate: { type: 'json', nullable: true },
     codeState: { type: 'text', name: 'code_state', nullable: true },
     codeCause: { type: 'text', name: 'code_cause' },
     codeTriggers: { type: 'text', name: 'code_triggers', array: true },
@@ -73,6 +91,7 @@ export const Versions = new EntitySchema<VersionRow>({
     pipelineId: { type: 'uuid', name: 'pipeline_id', primary: true },
     version: { type: 'integer', primary: true },
     definition: columns.text,
+    tests: columns.text,
     edition: { type: 'integer' },
     createdBy: { type: 'text', name: 'created_by' },
     createdAt: columns.createdAt,
@@ -139,8 +158,8 @@ export function graphsOf(sql: EntityManager, organizationId: string) {
     PipelineRow,
     'key' | 'name' | 'trigger' | 'enabled' | 'gate' | 'concurrency' | 'index'
   >;
-  return sql.query<(Settings & { definition: string })[]>(
-    `select key, name, trigger, enabled, gate, concurrency, "index", definition
+  return sql.query<(Settings & { definition: string; tests: string })[]>(
+    `select key, name, trigger, enabled, gate, concurrency, "index", definition, tests
      from pipelines p join pipeline_versions v on (v.pipeline_id, v.version) = (p.id, p.version)
      where organization_id = $1 and code_state is null order by key`,
     [organizationId],
@@ -152,14 +171,26 @@ export function listVersions(sql: EntityManager, pipeline: PipelineRow, page: Pa
     select: { pipelineId: true, version: true, createdBy: true, createdAt: true },
     where: {
       pipelineId: pipeline.id,
-      version: LessThan(Number(page.after ?? pipeline.version + 1)),
+      version: Between(1, Number(page.after ?? pipeline.version + 1) - 1),
     },
     order: { version: 'DESC' },
     take: page.limit,
   });
 }
 
-export function pipelineMessage(row: PipelineRow, definitionJson = '') {
+export const NO_TESTS = '[]';
+
+export function candidateMessage(state: CandidateState, stored?: VersionRow) {
+  const testsJson = state.hasOwnTests ? stored?.tests : '';
+  return {
+    ...state,
+    createdAt: timestampOf(state.createdAt),
+    definitionJson: stored?.definition,
+    testsJson,
+  };
+}
+
+export function pipelineMessage(row: PipelineRow, definitionJson = '', tests = NO_TESTS) {
   const { id, key, name, trigger, enabled, held, index, version, etag } = row;
   const times = { createdAt: timestampOf(row.createdAt), updatedAt: timestampOf(row.updatedAt) };
   const concurrency = row.concurrency ?? undefined;
@@ -167,9 +198,25 @@ export function pipelineMessage(row: PipelineRow, definitionJson = '') {
     ? { state: row.codeState, cause: row.codeCause, triggers: row.codeTriggers }
     : undefined;
   const settings = { name, trigger, enabled, held, gate: isGate(row), concurrency, index, code };
-  return { id, key, ...settings, version, etag, definitionJson, ...times };
+  const candidate = row.candidate ? candidateMessage(row.candidate) : undefined;
+  const testsJson = tests === NO_TESTS ? '' : tests;
+  return { id, key, ...settings, version, etag, definitionJson, testsJson, candidate, ...times };
 }
 
-export async function withDefinition(sql: EntityManager, row: PipelineRow) {
-  return pipelineMessage(row, (await getVersion(sql, row)).definition);
+/** A version that users can name. */
+export function getNumberedVersion(sql: EntityManager, pipeline: PipelineRow, version: number) {
+  if (version < 1) throw notFound(`version of ${pipeline.key} numbered`, version);
+  return getVersion(sql, pipeline, version);
+}
+
+/** As the executor needs it: with its definition and that of its canary, and without its tests. */
+export async function runnableMessage(sql: EntityManager, row: PipelineRow, version = row.version) {
+  const { definition, edition } = await getVersion(sql, row, version);
+  const pipeline = pipelineMessage({ ...row, version }, definition);
+  if (pipeline.candidate?.activePercent && version === row.version) {
+    pipeline.candidate.definitionJson = (
+      await getVersion(sql, row, -pipeline.candidate.number)
+    ).definition;
+  }
+  return { pipeline, edition };
 }

@@ -1,5 +1,4 @@
 import { REGISTRY_CHANGED_EVENT, type PollChangesRequest } from '@penstock/api';
-import type { JsonObject } from '@penstock/json';
 import {
   changeMadeEvent,
   Closers,
@@ -10,6 +9,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
+import { attemptAt, type Change, type Safeguards } from './change';
 import { Followers } from './followers';
 import { forgetOldCalls } from './idempotency';
 import {
@@ -19,25 +19,6 @@ import {
   revisionsSince,
   type RevisionsSince,
 } from './revisions';
-
-/** One write to the registry, inside its transaction. */
-export interface Change {
-  sql: EntityManager;
-  call: Call;
-  now: Date;
-  /** Says what was done. A call that changed nothing says nothing. */
-  announce: (announcement: Announcement) => Promise<void>;
-}
-
-export interface Announcement {
-  organizationId: string;
-  action: string;
-  target: string;
-  /** For the audit log. Never a secret. */
-  detail?: JsonObject;
-  /** What other services have cached that is now out of date. */
-  topics: string[];
-}
 
 /**
  * The one way to write: a change, its revision and its audit event commit together or not at all.
@@ -52,6 +33,7 @@ export class Changes {
     private readonly context: ServiceContext,
     private readonly database: Database,
     private readonly outbox: Outbox,
+    private readonly safeguards: Safeguards,
   ) {
     const sweep = { task: 'forget old idempotency keys', log: context.log, pauseMs: 60_000 };
     this.loops.add(
@@ -67,8 +49,8 @@ export class Changes {
 
   async commit<T>(call: Call, work: (change: Change) => Promise<T>): Promise<T> {
     const { result, revision, publish } = await this.inTurn(call, async (sql) => {
-      const { announcements, now, done } = await this.perform(sql, call, work);
-      const outdated = [...new Set(announcements.flatMap(({ topics }) => topics))];
+      const { announcements, topics, now, done } = await this.perform(sql, call, work);
+      const outdated = [...topics];
       const events = announcements.map((announcement) => ({
         event: changeMadeEvent(REGISTRY_CHANGED_EVENT, call, now, announcement),
         trace: call.trace,
@@ -124,14 +106,22 @@ export class Changes {
     return 'later' as const;
   }
 
+  /** Work that needs a review is done in full, so that it meets every check. It is then undone, and done again without its edits. */
   private async perform<T>(sql: EntityManager, call: Call, work: (change: Change) => Promise<T>) {
     await lockRevisions(sql);
     const now = new Date(this.context.clock());
-    const announcements: Announcement[] = [];
-    const announce = async (announcement: Announcement) => {
-      announcements.push(announcement);
-    };
-    return { done: await work({ sql, call, now, announce }), now, announcements };
+    await sql.query('savepoint unreviewed');
+    const whole = attemptAt({ sql, call, now, reviewId: undefined }, this.safeguards);
+    const done = await work(whole.change);
+    const testsPassed = whole.testsPassed + (await this.safeguards.requireTests(whole));
+    const reviewId = await this.safeguards.reviewFor(whole);
+    if (!reviewId) return { ...whole, done, now };
+
+    await sql.query('rollback to savepoint unreviewed');
+    const deferred = attemptAt({ sql, call, now, reviewId }, this.safeguards);
+    const waiting = await work(deferred.change);
+    await this.safeguards.openReview(deferred, testsPassed);
+    return { ...deferred, done: waiting, now };
   }
 
   /**

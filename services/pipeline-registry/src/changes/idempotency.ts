@@ -13,7 +13,7 @@ import { ApiError, fields } from '@penstock/api';
 import { checked } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
-import type { Change } from './changes';
+import type { Change } from './change';
 
 const keyRule = z.object({ idempotencyKey: fields.line(200) });
 

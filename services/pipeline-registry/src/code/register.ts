@@ -17,7 +17,7 @@ import { checked, parsePayload } from '@penstock/service-kit';
 import { DEFAULT_LIMITS } from '@penstock/validation';
 import { z } from 'zod';
 import { pipelineMessage } from '../catalog/pipelines';
-import type { Change } from '../changes/changes';
+import type { Change } from '../changes/change';
 import { saveServed, saveUnserved } from './save';
 import { codePipelines, namesOfGraphs, saveProblems } from './store';
 

@@ -1,9 +1,9 @@
 import { CYCLE_SCHEDULE_PREFIX, type CodeState } from '@penstock/api';
 import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
-import { Pipelines, type PipelineRow } from '../catalog/pipelines';
-import type { Change } from '../changes/changes';
-import { addVersion, announcePipeline } from '../pipelines/save';
+import { NO_TESTS, Pipelines, type PipelineRow } from '../catalog/pipelines';
+import type { Change } from '../changes/change';
+import { addVersion, announcePipeline } from '../pipelines/records';
 import { setOwnSchedule } from '../schedules/own';
 import { SCENARIO_PREFIX } from '../schedules/store';
 import type { Offered } from './register';
@@ -32,6 +32,7 @@ export async function saveServed(
     held: false,
     concurrency: null,
     index: {},
+    candidate: null,
     createdAt: now,
     ...stored?.row,
     name: definition.title,
@@ -43,7 +44,7 @@ export async function saveServed(
     updatedAt: now,
   };
   await sql.upsert(Pipelines, row, ['id']);
-  if (isNew) await addVersion(change, row, definitionJson);
+  if (isNew) await addVersion(change, row, { definition: definitionJson, tests: NO_TESTS });
   // What fell due while the scenario was broken fires late, as after any downtime.
   const hasRun = stored?.row.codeState === 'served' || stored?.row.codeState === 'broken';
   await setOwnSchedule(change, row, SCENARIO_PREFIX, definition.schedule, hasRun);

@@ -72,6 +72,7 @@ export async function apply(saving: Saving, wanted: Map<string, Wanted>, options
       afterJson: printJson(fileContent(resource)),
       ...endpoint,
     })),
+    reviewId: saving.change.reviewId,
     unchanged: wanted.size - changes.length,
     kept: kept.map(resourceName),
     warnings: warnings.map((warning) => warning.toWellFormed()),

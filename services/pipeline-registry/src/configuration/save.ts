@@ -2,7 +2,7 @@ import { invalidField, type Resource, type ResourceOf } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import type { Cipher } from '@penstock/service-kit';
 import { Pipelines, type PipelineRow } from '../catalog/pipelines';
-import type { Change } from '../changes/changes';
+import type { Change } from '../changes/change';
 import { createConnection, updateConnection } from '../connections/save';
 import { createPipeline, updatePipeline } from '../pipelines/save';
 import { createSchedule, saveSchedule } from '../schedules/save';
@@ -54,7 +54,11 @@ export async function saveResource(
 async function saveGraph({ change, organizationId }: Saving, graph: ResourceOf<'graph'>) {
   const stored = await change.sql.findOneBy(Pipelines, { organizationId, key: graph.key });
   if (stored?.codeState) throw invalidField('key', `"${graph.key}" is a code pipeline's name.`);
-  const draft = { ...graph, graph: { definition: graph.definition, warnings: [] } };
+  const draft = {
+    ...graph,
+    tests: printJson(graph.tests),
+    graph: { definition: graph.definition, warnings: [] },
+  };
   const saved = stored
     ? await updatePipeline(change, stored, draft)
     : await createPipeline(change, organizationId, draft);

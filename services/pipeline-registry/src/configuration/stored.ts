@@ -32,12 +32,13 @@ export async function readStored(
     const { name, baseUrl, auth, descriptorSet, rate, maxConcurrent } = connectionMessage(row);
     add({ kind: 'connection', name, baseUrl, auth, descriptorSet, rate, maxConcurrent });
   }
-  for (const { definition, ...settings } of await graphsOf(sql, organizationId)) {
+  for (const { definition, tests, ...settings } of await graphsOf(sql, organizationId)) {
     add({
       kind: 'graph',
       ...settings,
       gate: gateInFile(settings),
       definition: parseJson(definition),
+      tests: parseJson(tests),
     });
   }
   for (const { key, scheme, reading, enabled } of await sql.find(Webhooks, byKey)) {

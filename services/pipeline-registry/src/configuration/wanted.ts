@@ -3,6 +3,7 @@ import {
   ApiError,
   APPLY_LIMITS,
   checkedDefinition,
+  checkTests,
   invalid,
   invalidField,
   isGate,
@@ -79,6 +80,7 @@ function namingField(resource: Resource): string {
 function check(resource: Resource, limits: Limits, now: Date): Omit<Wanted, 'path'> {
   switch (resource.kind) {
     case 'graph':
+      checkTests(resource.tests);
       return checkGraph(resource, limits);
     case 'schedule': {
       const inputJson = printJson(resource.input);

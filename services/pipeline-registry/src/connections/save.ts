@@ -1,7 +1,7 @@
 import { toJsonString } from '@bufbuild/protobuf';
 import { alreadyExists, ConnectionAuthSchema, topics } from '@penstock/api';
 import { newEtag } from '@penstock/service-kit';
-import type { Change } from '../changes/changes';
+import type { Change } from '../changes/change';
 import { requireRoom } from '../changes/rules';
 import { checkConnection, type ConnectionDraft } from './check';
 import { connectionMessage, Connections, type ConnectionRow } from './store';

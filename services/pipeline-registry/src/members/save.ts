@@ -5,7 +5,7 @@ import { checked, newEtag } from '@penstock/service-kit';
 import { oneOf } from '@penstock/validation';
 import { Not } from 'typeorm';
 import { z } from 'zod';
-import type { Change } from '../changes/changes';
+import type { Change } from '../changes/change';
 import { permissionsOf, requireHeld, ROLES } from '../organizations/roles';
 import { groupNames, memberMessage, Members, type MemberRow } from './store';
 

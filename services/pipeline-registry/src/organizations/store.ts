@@ -12,6 +12,7 @@ export interface OrganizationRow {
   eventAliases: Record<string, string>;
   schedulesBraked: boolean;
   redactPaths: string[];
+  requireReview: boolean;
   sealedDataKey: Buffer | null;
   etag: string;
   createdAt: Date;
@@ -27,6 +28,7 @@ export const Organizations = new EntitySchema<OrganizationRow>({
     eventAliases: { type: 'json', name: 'event_aliases' },
     schedulesBraked: { type: 'boolean', name: 'schedules_braked' },
     redactPaths: { ...columns.textList, name: 'redact_paths' },
+    requireReview: { type: 'boolean', name: 'require_review' },
     sealedDataKey: { type: 'bytea', name: 'sealed_data_key', nullable: true },
     etag: columns.text,
     createdAt: columns.createdAt,

@@ -5,16 +5,17 @@ import {
   indexInput,
   invalid,
   isGate,
+  testViolations,
   type ConcurrencyDocument,
   type IndexDocument,
 } from '@penstock/api';
 import { gateViolations } from '@penstock/graph';
-import { parseJson, type Json } from '@penstock/json';
+import { parseJson, printJson, type Json } from '@penstock/json';
 import { parsePayload } from '@penstock/service-kit';
 import { findViolations, type Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
-import { getVersion, type PipelineRow } from '../catalog/pipelines';
+import { getVersion, NO_TESTS, type PipelineRow } from '../catalog/pipelines';
 
 /** What a caller wants a pipeline to be. What is left out stays as it is. */
 export interface Draft {
@@ -28,9 +29,13 @@ export interface Draft {
   concurrency?: ConcurrencyDocument | null;
   index?: IndexDocument;
   definitionJson?: string;
+  /** Empty for none. */
+  testsJson?: string;
 }
 
-export interface CheckedDraft extends Omit<Draft, 'definitionJson'> {
+export interface CheckedDraft extends Omit<Draft, 'definitionJson' | 'testsJson'> {
+  /** As they are stored. */
+  tests?: string;
   graph?: { definition: Json; warnings: string[] };
 }
 
@@ -44,11 +49,19 @@ const fieldRules = z.object({
 
 /** Refuses a draft with the faults of its fields and of its definition together. */
 export function checkDraft(
-  { definitionJson, ...rest }: Draft,
+  { definitionJson, testsJson, ...settings }: Draft,
   limits: Limits,
   gate: boolean,
 ): CheckedDraft {
-  const otherFaults = findViolations(fieldRules, rest);
+  const tests =
+    testsJson === undefined
+      ? undefined
+      : parsePayload(testsJson || NO_TESTS, { field: 'tests', limits });
+  const rest = { ...settings, tests: tests === undefined ? undefined : printJson(tests) };
+  const otherFaults = [
+    ...findViolations(fieldRules, rest),
+    ...(tests === undefined ? [] : testViolations(tests)),
+  ];
   if (definitionJson !== undefined) {
     return {
       ...rest,

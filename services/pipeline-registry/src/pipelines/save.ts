@@ -3,45 +3,51 @@ import {
   alreadyExists,
   CYCLE_SCHEDULE_PREFIX,
   failedPrecondition,
-  LIFECYCLE_EVENTS,
   PIPELINE_DELETED,
   PIPELINE_UPDATED,
-  topics,
 } from '@penstock/api';
-import { EDITION, loopOf, sameMeaning } from '@penstock/graph';
+import { loopOf, sameMeaning } from '@penstock/graph';
 import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import { newEtag } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { v7 as uuid } from 'uuid';
-import { getVersion, Pipelines, Versions, type PipelineRow } from '../catalog/pipelines';
-import type { Change } from '../changes/changes';
+import {
+  getVersion,
+  NO_TESTS,
+  Pipelines,
+  Versions,
+  type PipelineRow,
+  type VersionRow,
+} from '../catalog/pipelines';
+import type { Change } from '../changes/change';
+import type { Switches } from '../changes/edits';
 import { setOwnSchedule } from '../schedules/own';
 import { Schedules } from '../schedules/store';
+import { storeCandidate } from './candidates';
 import { gateAfter, type CheckedDraft } from './draft';
+import { addVersion, announcePipeline } from './records';
 
-const SETTINGS = [
-  'key',
-  'name',
-  'trigger',
-  'enabled',
-  'held',
-  'gate',
-  'concurrency',
-  'index',
-] as const;
+const SWITCHES = ['key', 'trigger', 'enabled', 'gate', 'concurrency'] as const;
+const SETTINGS = [...SWITCHES, 'name', 'held', 'index'] as const;
 
+/** One that waits for a review is stored as disabled. */
 export async function createPipeline(change: Change, organizationId: string, draft: CheckedDraft) {
   const { sql, now } = change;
   const { key = '', name = '', trigger = '', enabled = true, concurrency = null, graph } = draft;
   await requireFreeKey(sql, organizationId, key);
+  const id = uuid();
+  const isOn =
+    enabled &&
+    change.admit(organizationId, { kind: 'switches', pipelineId: id, switches: { enabled } });
   const row: PipelineRow = {
-    id: uuid(),
+    id,
     organizationId,
     key,
     name,
     trigger,
-    enabled,
+    enabled: isOn,
     gate: draft.gate ?? null,
+    candidate: null,
     held: false,
     concurrency,
     index: draft.index ?? {},
@@ -55,29 +61,27 @@ export async function createPipeline(change: Change, organizationId: string, dra
   };
   const definition = printJson(graph?.definition);
   await sql.insert(Pipelines, row);
-  await addVersion(change, row, definition);
+  const { tests = NO_TESTS } = draft;
+  await addVersion(change, row, { definition, tests });
   await saveCycleSchedule(change, row, definition);
   await announcePipeline(change, 'pipeline.created', row);
-  return { row, definition };
+  return { row, definition, tests };
 }
 
 export async function updatePipeline(
   change: Change,
   stored: PipelineRow,
-  draft: CheckedDraft,
+  wanted: CheckedDraft,
   note: { action: string; detail?: JsonObject } = { action: PIPELINE_UPDATED },
 ) {
   const { sql, now } = change;
-  const { key = stored.key, name = stored.name, graph } = draft;
-  const {
-    trigger = stored.trigger,
-    enabled = stored.enabled,
-    held = stored.held,
-    concurrency = stored.concurrency,
-    index = stored.index,
-  } = draft;
+  const { key = stored.key, name = stored.name } = wanted;
   const isRenamed = key !== stored.key || name !== stored.name;
-  if (stored.codeState && (graph || isRenamed || trigger || draft.gate)) {
+  const hasTests = (wanted.tests ?? NO_TESTS) !== NO_TESTS;
+  if (
+    stored.codeState &&
+    (wanted.graph || hasTests || isRenamed || wanted.trigger || wanted.gate)
+  ) {
     throw failedPrecondition(
       `"${stored.key}" is code. Only its settings "enabled", "held", "concurrency" and "index" can be changed here.`,
     );
@@ -85,30 +89,23 @@ export async function updatePipeline(
   if (key !== stored.key) await requireFreeKey(sql, stored.organizationId, key);
 
   const current = await getVersion(sql, stored);
+  const { row, graph, tests = current.tests } = await admitted(change, stored, wanted, current);
   const definition = graph ? printJson(graph.definition) : current.definition;
-  const row = {
-    ...stored,
-    key,
-    name,
-    trigger,
-    enabled,
-    gate: gateAfter(stored, draft),
-    held,
-    concurrency,
-    index,
-  };
   const changed: string[] = SETTINGS.filter(
     (field) => !isDeepStrictEqual(row[field], stored[field]),
   );
   if (definition !== current.definition) changed.push('definition');
-  if (changed.length === 0) return { row: stored, definition };
+  if (tests !== current.tests) changed.push('tests');
+  if (changed.length === 0) return { row, definition, tests };
 
-  if (graph && !sameMeaning(graph.definition, parseJson(current.definition))) {
+  if (graph?.isNew) {
     row.version++;
-    await addVersion(change, row, definition);
-  } else if (definition !== current.definition) {
-    // The same graph, laid out differently.
-    await sql.update(Versions, { pipelineId: row.id, version: row.version }, { definition });
+    await addVersion(change, row, { definition, tests });
+    // Whoever saves a version means it for everyone, and the candidate does not have its changes.
+    row.candidate &&= { ...row.candidate, activePercent: 0 };
+  } else if (definition !== current.definition || tests !== current.tests) {
+    // The same graph, laid out differently or with other tests.
+    await sql.update(Versions, { pipelineId: row.id, version: row.version }, { definition, tests });
   }
   row.etag = newEtag();
   row.updatedAt = now;
@@ -117,14 +114,43 @@ export async function updatePipeline(
   if (changed.includes('enabled')) {
     await sql.update(Schedules, { pipelineId: row.id }, { activeSince: now });
   }
-  await announcePipeline(
-    change,
-    note.action,
-    row,
-    { ...note.detail, changed, ...(changed.includes('held') && { held }) },
-    stored,
+  const detail = { ...note.detail, changed, ...(changed.includes('held') && { held: row.held }) };
+  await announcePipeline(change, note.action, row, detail, stored);
+  return { row, definition, tests };
+}
+
+/** Gives the part of a draft that is to be saved now. A definition that has to wait becomes the candidate. */
+async function admitted(
+  change: Change,
+  stored: PipelineRow,
+  draft: CheckedDraft,
+  current: VersionRow,
+) {
+  const { id: pipelineId, organizationId } = stored;
+  const { name = stored.name, held = stored.held, index = stored.index, graph, tests } = draft;
+  const row = { ...stored, name, held, index };
+  const given = { ...draft, gate: gateAfter(stored, draft) };
+  const differing = SWITCHES.filter(
+    (each) => given[each] !== undefined && !isDeepStrictEqual(given[each], stored[each]),
   );
-  return { row, definition };
+  const switches: Switches = Object.fromEntries(differing.map((each) => [each, given[each]]));
+  if (
+    differing.length > 0 &&
+    change.admit(organizationId, { kind: 'switches', pipelineId, switches })
+  ) {
+    Object.assign(row, switches);
+  }
+
+  const isNew =
+    graph !== undefined && !sameMeaning(graph.definition, parseJson(current.definition));
+  if (!isNew) return { row, graph: graph && { ...graph, isNew }, tests };
+  if (change.reviewId) {
+    row.candidate = await storeCandidate(change, stored, { definition: graph.definition, tests });
+  }
+  const promotion = { kind: 'promotion', pipelineId, number: row.candidate?.number ?? 0 } as const;
+  return change.admit(organizationId, promotion)
+    ? { row, graph: { ...graph, isNew }, tests }
+    : { row };
 }
 
 export async function deletePipeline(change: Change, row: PipelineRow): Promise<void> {
@@ -133,6 +159,7 @@ export async function deletePipeline(change: Change, row: PipelineRow): Promise<
       `"${row.key}" is code, and its file is still there. Remove that first.`,
     );
   }
+  if (!change.admit(row.organizationId, { kind: 'deletion', pipelineId: row.id })) return;
   await change.sql.delete(Pipelines, { id: row.id });
   await announcePipeline(change, PIPELINE_DELETED, row);
 }
@@ -146,44 +173,4 @@ async function requireFreeKey(sql: EntityManager, organizationId: string, key: s
   if (await sql.existsBy(Pipelines, { organizationId, key })) {
     throw alreadyExists('pipeline key', key);
   }
-}
-
-export async function addVersion({ sql, call, now }: Change, row: PipelineRow, definition: string) {
-  await sql.insert(Versions, {
-    pipelineId: row.id,
-    version: row.version,
-    definition,
-    edition: EDITION,
-    createdBy: call.caller.actor,
-    createdAt: now,
-  });
-}
-
-export async function announcePipeline(
-  change: Change,
-  action: string,
-  row: PipelineRow,
-  detail: JsonObject = {},
-  former = row,
-): Promise<void> {
-  const { id, organizationId, key, trigger, enabled, version } = row;
-  const isScheduled = row.codeState || (await change.sql.existsBy(Schedules, { pipelineId: id }));
-  const triggers = [row, former].flatMap((each) => [each.trigger, ...each.codeTriggers]);
-  return change.announce({
-    organizationId,
-    action,
-    target: id,
-    detail: { key, trigger, enabled, version, ...detail },
-    topics: [
-      ...new Set([
-        ...triggers.map((each) => topics.trigger(organizationId, each)),
-        ...[id, key, former.key].map((each) => topics.pipeline(organizationId, each)),
-        topics.schedules(organizationId),
-        ...(isScheduled ? [topics.scheduledOrganizations] : []),
-        ...(triggers.some((each) => LIFECYCLE_EVENTS.includes(each))
-          ? [topics.lifecycleTriggers]
-          : []),
-      ]),
-    ],
-  });
 }

@@ -3,7 +3,7 @@ import { Like } from 'typeorm';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { PipelineRow } from '../catalog/pipelines';
-import type { Change } from '../changes/changes';
+import type { Change } from '../changes/change';
 import { Schedules } from './store';
 
 /**

@@ -2,7 +2,7 @@ import { alreadyExists, topics } from '@penstock/api';
 import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
 import { getPipeline } from '../catalog/pipelines';
-import type { Change } from '../changes/changes';
+import type { Change } from '../changes/change';
 import { requireRoom } from '../changes/rules';
 import type { CheckedSchedule } from './check';
 import { Schedules, type ScheduleRow } from './store';

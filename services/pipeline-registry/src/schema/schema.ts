@@ -4,6 +4,7 @@ import { Pipelines, Versions } from '../catalog/pipelines';
 import { Connections } from '../connections/store';
 import { Groups, Members } from '../members/store';
 import { Organizations } from '../organizations/store';
+import { Reviews } from '../reviews/store';
 import { Schedules } from '../schedules/store';
 import { Secrets } from '../secrets/store';
 import { Variables } from '../variables/store';
@@ -20,6 +21,7 @@ import { AddDescriptorSets } from './1798970400000-add-descriptor-sets';
 import { AddCodeNamespaces } from './1799143200000-add-code-namespaces';
 import { AddRedaction } from './1799146800000-add-redaction';
 import { AddFlows } from './1799229600000-add-flows';
+import { AddSafeChanges } from './1799316000000-add-safe-changes';
 
 export const schema: Schema = {
   name: 'registry',
@@ -35,6 +37,7 @@ export const schema: Schema = {
     Schedules,
     Members,
     Groups,
+    Reviews,
   ],
   migrations: [
     CreateRegistry,
@@ -49,5 +52,6 @@ export const schema: Schema = {
     AddCodeNamespaces,
     AddRedaction,
     AddFlows,
+    AddSafeChanges,
   ],
 };

@@ -8,7 +8,7 @@ import {
 } from '@penstock/api';
 import { newEtag, type Cipher } from '@penstock/service-kit';
 import { v4 as randomId } from 'uuid';
-import type { Change } from '../changes/changes';
+import type { Change } from '../changes/change';
 import { requireRoom } from '../changes/rules';
 import { Connections } from '../connections/store';
 import { checkWebhook, type WebhookDraft } from './check';

@@ -9,18 +9,26 @@ import {
   type AdoptProposedGraphRequest,
   type BeginCycleRequest,
   type EntityStanding,
+  type IngestService,
   type StepOrigin,
   type TryProposedGraphRequest,
 } from '@penstock/api';
 import { APPROVE, loopOf } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
-import { checked, parsePayload, type Directory, type MemberCall } from '@penstock/service-kit';
+import {
+  checked,
+  parsePayload,
+  type Directory,
+  type MemberCall,
+  type Peer,
+} from '@penstock/service-kit';
 import { type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Backtests } from '../../features/backtests/backtests';
 import type { People } from '../../features/people/people';
 import { requireShown } from '../../features/proposals/approved-change';
 import { recentRuns } from '../../features/proposals/figures';
+import { personWhoStarted } from '../../features/proposals/starter';
 import { proposerNamed } from '../../runs/children/child-specs';
 import { lockNames } from '../../runs/store/locks';
 import type { RunMetadata } from '../../runs/store/metadata';
@@ -44,11 +52,12 @@ export interface ProposalDependencies {
   reader: RunReader;
   people: People;
   backtests: Backtests;
+  history: Peer<typeof IngestService>;
 }
 
 /** What a round of proposing asks of Penstock. Its worker's key could do none of it by itself. */
 export function cycleHelpers(
-  { directory, catalog, runStore, reader, people, backtests }: ProposalDependencies,
+  { directory, catalog, runStore, reader, people, backtests, history }: ProposalDependencies,
   limits: Limits,
 ) {
   const { originOf } = origins(reader);
@@ -89,14 +98,20 @@ export function cycleHelpers(
         loop,
         ...(code ? { file: JSON.parse(definitionJson).file } : { definitionJson, gate }),
         proposerFile: proposer?.code.file,
-        ...(await recentRuns(backtests.history, { organizationId, pipelineId }, call.trace)),
+        ...(await recentRuns(history, { organizationId, pipelineId }, call.trace)),
       };
       return { standingJson: JSON.stringify(standing) };
     },
 
     async tryProposedGraph({ origin, definitionJson }: TryProposedGraphRequest, call: MemberCall) {
       const { pipelineId: pipeline } = subjectOf(await cycleAt(call, origin));
-      const request = { pipeline, definitionJson, since: undefined, limit: BACKTEST_RUNS };
+      const request = {
+        pipeline,
+        definitionJson,
+        variables: {},
+        since: undefined,
+        limit: BACKTEST_RUNS,
+      };
       const { examples, ...counts } = backtestDocument(await backtests.result(call, request));
       // Whoever may read requests sees these, so they hold no value of a payload.
       const shown = examples
@@ -133,6 +148,7 @@ export function cycleHelpers(
         baseVersion,
         runId,
         actor: request.votes.at(-1)?.by,
+        starter: await personWhoStarted(reader, run),
       };
       const { version } = await directory.ask(call.trace, (registry, options) =>
         registry.saveApprovedGraph(

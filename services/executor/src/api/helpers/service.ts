@@ -5,6 +5,7 @@ import { type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { bookSpend, spendSchema } from '../../features/delegation/spend';
 import type { KvQuota } from '../../features/kv/quota';
+import type { Measures } from '../../features/measures/measures';
 import type { Contexts } from '../../features/people/contexts';
 import type { People } from '../../features/people/people';
 import type { Gate } from '../../gate/gate';
@@ -30,6 +31,7 @@ interface HelperServiceDependencies extends DelegationDependencies, ProposalDepe
   gate: Gate;
   people: People;
   kvQuota: KvQuota;
+  measures: Measures;
 }
 
 const eventRule = z.object({ type: eventTypeSchema, resources: resourcesSchema });
@@ -37,7 +39,7 @@ const eventRule = z.object({ type: eventTypeSchema, resources: resourcesSchema }
 /** What the SDK's helpers do, each on behalf of a live run. */
 export function helperHandlers(deps: HelperServiceDependencies, limits: Limits) {
   const { catalog, runStore, reader, intake } = deps;
-  const { stepOf } = origins(reader);
+  const { originOf, stepOf } = origins(reader);
 
   return memberService(HelperService, {
     ...peopleHelpers(deps, limits),
@@ -59,6 +61,14 @@ export function helperHandlers(deps: HelperServiceDependencies, limits: Limits) 
       const redactor = await redactorOfCall(catalog, run, request);
       await intake.accept({ ...arrival, redactor }, request.payloadJson.length);
       return { id };
+    },
+
+    async recordRunMeasure(request, call) {
+      const { run, key } = await originOf(call, request.origin);
+      const measure = parsePayload(request.measureJson, { field: 'measure', limits });
+      const redactor = await redactorOfCall(catalog, run, request);
+      await deps.measures.recordFor({ ...run, redactor }, measure, { key, trace: call.trace });
+      return {};
     },
 
     async bookSpend(request, call) {

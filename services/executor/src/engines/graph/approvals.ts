@@ -1,5 +1,5 @@
 import { Code } from '@connectrpc/connect';
-import { ApiError, unavailable, type RequestOutcome } from '@penstock/api';
+import { ApiError, unavailable, versionRunBy, type RequestOutcome } from '@penstock/api';
 import { StepError } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import { outcomeSignal } from '@penstock/restate';
@@ -41,7 +41,7 @@ export async function awaitApproval(run: DurableRun, approval: Approval): Promis
       const pipeline = await deps.catalog.versionOf(
         handover,
         handover.pipelineId,
-        handover.spec.version,
+        versionRunBy(handover.spec),
       );
       const defaultExpiryHours = pipeline?.scenario?.code.approvalExpiresInHours;
       const { id: hitlId } = await deps.people

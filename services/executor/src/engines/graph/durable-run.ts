@@ -11,7 +11,7 @@ import type { EventWaits } from './event-waits';
 import type { Handover } from './handover';
 import type { Journal } from './journal';
 import type { Memory } from './memory';
-import type { PeoplePort, ResourcesPort, SubjectsPort } from './ports';
+import type { MeasuresPort, PeoplePort, ResourcesPort, SubjectsPort } from './ports';
 import type { HandledFailures } from './replay-hazards';
 import type { Reporter } from './reporter';
 import type { StepBatches } from './step-batches';
@@ -29,6 +29,7 @@ export interface EffectDependencies {
   effects: EffectStore;
   people: PeoplePort;
   resources: ResourcesPort;
+  measures: MeasuresPort;
 }
 
 /** What the steps of one execution share. A replay builds all of it anew. */

@@ -152,6 +152,7 @@ class DurableStep implements StepEffects {
       return noted(handover.redactor, await awaitApproval(this.run, approval));
     }
     if (action.kind === 'notify') return this.notify(action.options, names);
+    if (action.kind === 'record-measure') return this.recordMeasure(action.measure, names);
 
     const perform = (anchor: string) => deps.subjects.perform(handover, action, anchor);
     const result = await this.attempts.untilSettled(names, () => this.once(names, perform));
@@ -208,6 +209,16 @@ class DurableStep implements StepEffects {
           redactor: run.redactor,
         };
         return { deliveryId: await deps.people.notify(voice, options).catch(asStepError) };
+      }),
+    );
+  }
+
+  private recordMeasure(measure: JsonObject, names: EffectContext): Promise<JsonObject> {
+    const { deps, handover } = this.run;
+    return this.attempts.untilSettled(names, (trace) =>
+      this.once(names, async (key) => {
+        await deps.measures.recordFor(handover, measure, { key, trace }).catch(asStepError);
+        return {};
       }),
     );
   }

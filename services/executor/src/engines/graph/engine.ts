@@ -1,3 +1,4 @@
+import { versionRunBy } from '@penstock/api';
 import { parseOwnJson } from '@penstock/json';
 import { GRAPH_SERVICE, type RestateClient } from '@penstock/restate/client';
 import type { Database, Redactor } from '@penstock/service-kit';
@@ -44,7 +45,11 @@ export class GraphEngine implements Engine {
   private async startOne({ run, input: stored, isFirstClaim }: ClaimedRun): Promise<StartResult> {
     const input = await openInput(this.deps.catalog, run, stored);
     const asker = { organizationId: run.organizationId };
-    const pipeline = await this.deps.catalog.versionOf(asker, run.pipelineId, run.spec.version);
+    const pipeline = await this.deps.catalog.versionOf(
+      asker,
+      run.pipelineId,
+      versionRunBy(run.spec),
+    );
     const start =
       pipeline &&
       isFirstClaim &&

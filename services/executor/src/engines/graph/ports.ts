@@ -1,5 +1,5 @@
 import type { Action, EventWait, RequestKind } from '@penstock/graph';
-import type { JsonObject } from '@penstock/json';
+import type { Json, JsonObject } from '@penstock/json';
 import type { Redactor, Trace } from '@penstock/service-kit';
 import type { RunIdentity } from '../../runs/store/run';
 
@@ -67,4 +67,13 @@ export interface ResourcesPort {
   nextEvent(
     search: EventSearch,
   ): Promise<{ eventId: string; type: string; payload: string } | 'watching' | 'timed out'>;
+}
+
+export interface MeasuresPort {
+  /** By default the measure is about the run's subject, or else the run, and has the effect's key as its id. */
+  recordFor(
+    run: ActingRun,
+    measure: Json,
+    effect: { key: string | undefined; trace: Trace },
+  ): Promise<void>;
 }

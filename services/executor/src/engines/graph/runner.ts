@@ -1,4 +1,4 @@
-import { isUnavailable, unavailable } from '@penstock/api';
+import { isUnavailable, unavailable, versionRunBy } from '@penstock/api';
 import { Inputs } from '@penstock/restate';
 import { GRAPH_SERVICE } from '@penstock/restate/client';
 import type { ServiceContext } from '@penstock/service-kit';
@@ -115,7 +115,7 @@ export class GraphRunner {
   private async pipelineOf(handover: Handover, invocationId: string) {
     const { organizationId, pipelineId, spec } = handover;
     const { catalog, fence, deletions } = this.deps;
-    const pipeline = await catalog.versionOf({ organizationId }, pipelineId, spec.version);
+    const pipeline = await catalog.versionOf({ organizationId }, pipelineId, versionRunBy(spec));
     // A restored Postgres may lack the version, the run, and nothing else of the pipeline.
     if (!pipeline || handover.hasRequestedAction) await fence.admitGraph(handover, invocationId);
     if (pipeline) return pipeline;

@@ -39,6 +39,7 @@ test('it names the runs whose outcome, path or output would change, and records 
     changed: 0,
     undecided: 0,
     changes: [],
+    impact: [],
     examples: [],
   });
 
@@ -126,14 +127,15 @@ test('replies keep to their elements, across versions, loops side by side and la
   await tenant.rest(`PATCH /api/pipelines/${graph.id}`, { definition: chain(nodes.set('x', 1)) });
   await tenant.recorded((await tenant.gate(graph.trigger, { items: [[6]] })).body.id);
 
-  expect(await backtest(graph, loop)).toMatchObject({ total: 3, changed: 0, undecided: 1 });
+  expect(await backtest(graph, loop)).toMatchObject({ total: 3, changed: 2, undecided: 1 });
 });
 
 test('a request that got no reply fails again, and a changed variable leaves its runs undecided', async () => {
+  const renamed = ({ nodes: [node] }) => chain({ ...node, id: 'renamed' });
   const unanswered = chain(nodes.request(partner.heldRoute().url, { timeoutMs: 1 }));
-  expect(await backtest(await recorded(unanswered, [{}]), unanswered)).toMatchObject({
+  expect(await backtest(await recorded(unanswered, [{}]), renamed(unanswered))).toMatchObject({
     total: 1,
-    changed: 0,
+    changes: [{ before: 'http', after: 'http' }],
     undecided: 0,
   });
 
@@ -144,7 +146,7 @@ test('a request that got no reply fails again, and a changed variable leaves its
   const graph = await recorded(definition, [{}]);
   await setUrl();
   await eventually(async () =>
-    expect(await backtest(graph, definition)).toMatchObject({ changed: 0, undecided: 1 }),
+    expect(await backtest(graph, renamed(definition))).toMatchObject({ changed: 0, undecided: 1 }),
   );
 });
 

@@ -26,19 +26,13 @@ export function differencesOf(before: Ended, after: Ended): string[] {
   };
   const found = Object.entries(differs).flatMap(([what, does]) => (does ? what : []));
   // Another outcome or path has other violations as a matter of course.
-  if (differs.outcome || differs.path || predatesViolations(before)) return found;
+  if (differs.outcome || differs.path) return found;
   return violationsOf(before) === violationsOf(after) ? found : [...found, 'violations'];
 }
 
 /** Their messages are wording, as reasons are. */
 function violationsOf({ violations }: Ended): string {
   return printJson(violations.map(({ code, field, severity }) => [code, field, severity]));
-}
-
-/** Release 0.1.0 recorded none for a `validate`. */
-function predatesViolations({ errorClass, violations, steps }: Ended): boolean {
-  const hasRejection = steps.some(({ type, status }) => type === 'validate' && status === 'FAILED');
-  return errorClass !== null && hasRejection && violations.length === 0;
 }
 
 export function endingOf(run: Ended) {

@@ -1,4 +1,4 @@
-import type { RunDocument } from '@penstock/api';
+import { versionRunBy, type RunDocument } from '@penstock/api';
 import {
   recordedReply,
   runGraph,
@@ -10,6 +10,7 @@ import {
 } from '@penstock/graph';
 import { isJsonObject, REDACTED, type Json, type JsonObject } from '@penstock/json';
 import type { Callees } from '../../gate/callees';
+import type { CompiledGraph } from '../../shared/catalog/compile';
 import { differencesOf, type Ended } from './comparison';
 import {
   actionKey,
@@ -19,7 +20,7 @@ import {
   Undecided,
   type RecordingSurroundings,
 } from './recording';
-import { failedLoopsOf } from './timing';
+import { concurrentLoopsIn, failedLoopsOf } from './timing';
 
 /** Where one of these is new, the run depends on an answer that nobody has given. */
 const ANSWERED = new Map<Action['kind'], string>([
@@ -30,6 +31,9 @@ const ANSWERED = new Map<Action['kind'], string>([
   ['apply-order-status', 'look for another order'],
 ]);
 
+/** Nothing that a run goes on with comes of these. */
+const UNANSWERED = new Set<Action['kind']>(['wait', 'write-status', 'record-measure']);
+
 /** A run that ended so was stopped by Penstock, and not by its graph. */
 const INTERRUPTIONS = new Set(['unavailable', 'lost', 'cancelled']);
 
@@ -37,47 +41,36 @@ const NO_END = 'The recorded run was stopped before it ended';
 
 export interface Surroundings
   extends Pick<RunOptions, 'variables' | 'limits'>, RecordingSurroundings {
-  /** What the draft would call in a gate, as it is today, or else why a gate would refuse the draft. */
-  atGate: { callees: Callees } | { refusal: string };
-  versionOf(version: number): Promise<Version | undefined>;
+  /** A version or a candidate of the graph that recorded runs have used. */
+  versionOf(version: number): Promise<CompiledGraph | undefined>;
 }
 
-/** A version of the graph that recorded runs have used. */
-export interface Version {
+/** A graph that recorded runs are replayed on. */
+export interface Draft extends Pick<RunOptions, 'variables'> {
   graph: Graph;
-  /** It means the same as the draft. */
-  isDraft: boolean;
-  concurrentLoops: string[];
+  /** What it would call in a gate, as it is today, or else why a gate would refuse it. */
+  atGate: { callees: Callees } | { refusal: string };
 }
 
-/**
- * Runs a draft on a recorded run's input, and sends nothing. It may throw `Undecided`.
- *
- * When a loop whose elements run side by side fails, how far each element has come depends on timing,
- * which a replay cannot repeat. For the run's own version, that alone is no change.
- */
+/** Runs a draft on a recorded run's input, and sends nothing. It may throw `Undecided`. */
 export async function replay(
-  draft: Graph,
+  draft: Draft,
   run: RunDocument,
   event: JsonObject | undefined,
   surroundings: Surroundings,
 ): Promise<Ended> {
   const wasStopped = INTERRUPTIONS.has(run.errorClass ?? '') && run.steps.at(-1)?.type !== 'fail';
   if (wasStopped) throw new Undecided(NO_END);
-  const failedLoops = failedLoopsOf(run);
-  const version =
-    failedLoops.length > 0 ? await surroundings.versionOf(run.version ?? 0) : undefined;
-  const loop = failedLoops.find((id) => version?.concurrentLoops.includes(id));
-  if (loop === undefined) return runDraft(draft, run, event, surroundings);
-
   try {
-    const replayed = await runDraft(draft, run, event, surroundings);
-    return version?.isDraft
-      ? { ...replayed, steps: run.steps, violations: run.violations }
-      : replayed;
+    return await runDraft(draft, run, event, surroundings);
   } catch (error) {
-    if (!(error instanceof Undecided)) throw error;
-    if (version?.isDraft) return run;
+    const failedLoops = error instanceof Undecided ? failedLoopsOf(run) : [];
+    const version =
+      failedLoops.length > 0 ? await surroundings.versionOf(versionRunBy(run)) : undefined;
+    // How far each element of such a loop had come depended on timing, which a replay cannot repeat.
+    const loop =
+      version && concurrentLoopsIn(version.definition).find((id) => failedLoops.includes(id));
+    if (!loop) throw error;
     throw new Undecided(
       `"${loop}" failed while its elements ran side by side, so what the rest of them would get is not on record`,
     );
@@ -85,12 +78,12 @@ export async function replay(
 }
 
 async function runDraft(
-  draft: Graph,
+  { graph: draft, atGate, variables: own }: Draft,
   run: RunDocument,
   event: JsonObject | undefined,
   surroundings: Surroundings,
 ): Promise<RunResult> {
-  const { variables, limits, yieldTurn, atGate } = surroundings;
+  const { variables, limits, yieldTurn } = surroundings;
   const { id, input, startedAt } = run;
   if (!isJsonObject(input) || !startedAt) throw new Undecided(NO_END);
   const options = { id, startedAt, input, event, variables, limits };
@@ -99,7 +92,7 @@ async function runDraft(
 
   async function reconstruct(): Promise<Recording> {
     const recording = new Recording(run, surroundings);
-    const graph = (await surroundings.versionOf(run.version ?? 0))?.graph;
+    const graph = (await surroundings.versionOf(versionRunBy(run)))?.graph;
     const again = graph && (await runGraph(graph, { ...options, effects: recording.effects() }));
     if (!again || differencesOf(run, again).some((what) => what !== 'violations')) {
       throw notReproduced();
@@ -124,7 +117,7 @@ async function runDraft(
         );
       },
       async act(action) {
-        if (action.kind === 'wait' || action.kind === 'write-status') return {};
+        if (UNANSWERED.has(action.kind)) return {};
         // A quota answers as it did then. One that the run did not ask counts as unused.
         if (action.kind === 'take-quota') {
           return run.steps.some(({ type }) => type === 'quota')
@@ -141,7 +134,7 @@ async function runDraft(
   };
   let hasUsedRedacted = false;
   const onUse = (value: Json | undefined) => (hasUsedRedacted ||= isRedacted(value));
-  const result = await runGraph(draft, { ...options, effects, onUse });
+  const result = await runGraph(draft, { ...options, variables: own, effects, onUse });
   if (hasUsedRedacted) throw new Undecided('A decision would read a value that has been redacted');
   return result;
 }

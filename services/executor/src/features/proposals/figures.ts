@@ -4,8 +4,9 @@ import type { Peer, Trace } from '@penstock/service-kit';
 
 const RECENT_RUNS = 200;
 const RECENT_FAILURES = 20;
+const RECENT_VERSIONS = 10;
 
-type Recent = Pick<EntityStanding, 'figures' | 'failures'>;
+type Recent = Pick<EntityStanding, 'figures' | 'failures' | 'measures'>;
 
 /** How a pipeline has done lately. No input or output is in it, since it may go to a model's provider. */
 export async function recentRuns(
@@ -27,7 +28,15 @@ export async function recentRuns(
   for (const { outcome } of runs) outcomes.set(outcome, (outcomes.get(outcome) ?? 0) + 1);
   const durations = runs.flatMap(({ durationMs }) => durationMs ?? []).toSorted((a, b) => a - b);
   const quantile = (share: number) => durations[Math.ceil(share * durations.length) - 1] ?? null;
+  const { versions } = await history(trace, (client, options) =>
+    client.listMeasureTotals(search, options),
+  );
   return {
+    measures: versions
+      .slice(0, RECENT_VERSIONS)
+      .flatMap(({ version, measures }) =>
+        measures.map(({ name, count, sum, mean }) => ({ version, name, count, sum, mean })),
+      ),
     figures: {
       runs: runs.length,
       outcomes: Object.fromEntries(outcomes),

@@ -11,10 +11,14 @@ const BY_RUN = 'run:';
  */
 export async function withStarter(reader: RunReader, run: Run, options: Json): Promise<Json> {
   if (run.spec.pipelineKey !== CYCLE_PIPELINE || !isJsonObject(options)) return options;
+  const starter = await personWhoStarted(reader, run);
+  return starter ? { ...options, requester: starter.replace(/^member:/, '') } : options;
+}
+
+/** Gives nothing for a schedule or a webhook, which is nobody. */
+export async function personWhoStarted(reader: RunReader, run: Run): Promise<string | undefined> {
   const starter = await starterOf(reader, run);
-  // A schedule or a webhook is nobody.
-  if (!/^(?:member|key):/.test(starter)) return options;
-  return { ...options, requester: starter.replace(/^member:/, '') };
+  return /^(?:member|key):/.test(starter) ? starter : undefined;
 }
 
 /** A run that another run started, as with an agent's tool, is the doing of that one's starter. */

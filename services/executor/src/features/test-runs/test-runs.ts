@@ -1,5 +1,5 @@
-import { checkedDefinition, failedPrecondition, invalidField } from '@penstock/api';
-import { compileGraph } from '@penstock/graph';
+import { checkedDefinition, failedPrecondition, invalid, invalidField } from '@penstock/api';
+import { compileGraph, repliesOf, type Mocks } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import {
   parsePayload,
@@ -12,7 +12,6 @@ import { calleesOf } from '../../gate/callees';
 import type { FinishedRun, InlineRun, InlineRuns } from '../../gate/inline-runs';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
 import { compile } from '../../shared/catalog/compile';
-import { repliesOf, type Mocks } from './mocks';
 
 export interface TestRequest {
   /** An id or key. Empty for a draft that has never been saved. */
@@ -44,7 +43,8 @@ export class TestRuns {
       throw failedPrecondition(`"${pipeline.key}" cannot be a gate: it ${found.fault.message}.`);
     }
     const callees = found && 'callees' in found ? found.callees : undefined;
-    const mocks = repliesOf(request.mocks, pipeline.graph, callees);
+    const { replies: mocks, violations } = repliesOf(request.mocks, pipeline.graph, callees);
+    if (violations.length > 0) throw invalid(violations);
     const { input, send } = request;
     return this.runs.run(call, {
       kind: 'TEST',

@@ -7,6 +7,7 @@ import {
 } from '@penstock/api';
 import type { MemberCall, Message, TraceHeaders } from '@penstock/service-kit';
 import { createBirpc } from 'birpc';
+import type { Candidate } from '../../shared/catalog/canary';
 import type { ExecuteThrottling } from '../../shared/egress/throttles';
 import type { Taker } from '../../shared/quotas/quotas';
 import type { GateCalls } from '../calls';
@@ -52,7 +53,11 @@ export interface MainFunctions {
   countVerdicts(verdicts: GateAnswer['verdict'][]): void;
 }
 
-export type SentGraph = Omit<GateGraph, 'graph' | 'callees'> & { definitionJson: string };
+export type SentGraph = Omit<GateGraph, 'graph' | 'callees' | 'candidate'> & {
+  definitionJson: string;
+  /** Its canary is a definition, as JSON. */
+  candidate: Candidate<string> | undefined;
+};
 
 /** Code has no `definitionJson`. */
 export type SentCallable = Pick<SentGraph, 'id' | 'key' | 'version'> & {

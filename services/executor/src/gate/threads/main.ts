@@ -11,7 +11,7 @@ import { RequestSender } from '../../shared/egress/sender';
 import { Throttles } from '../../shared/egress/throttles';
 import type { Quotas } from '../../shared/quotas/quotas';
 import { gateCalls } from '../calls';
-import { Gate, type GateAnswer } from '../gate';
+import { Gate, type GateAnswer, type GateGraph } from '../gate';
 import { InlineRuns } from '../inline-runs';
 import {
   openChannel,
@@ -47,6 +47,14 @@ function compiled(
   return graph;
 }
 
+function received({ candidate, ...pipeline }: SentGraph): GateGraph {
+  const canary = candidate?.canary
+    ? { graph: compiled({ id: pipeline.id, version: -candidate.number }, candidate.canary) }
+    : undefined;
+  const graph = compiled(pipeline, pipeline.definitionJson);
+  return { ...pipeline, graph, candidate: candidate && { ...candidate, canary } };
+}
+
 const main = openChannel<MainFunctions, ThreadFunctions>(parentPort, {
   async answer(name, { id, caller, trace }, request): Promise<unknown> {
     const gone = new AbortController();
@@ -75,7 +83,7 @@ const catalog = {
   async triggered(asker: Asker, trigger: string) {
     const { graph, listeners } = await main.triggered(sent(asker), trigger);
     return {
-      graph: graph && { ...graph, graph: compiled(graph, graph.definitionJson) },
+      graph: graph && received(graph),
       listeners,
     };
   },

@@ -95,7 +95,11 @@ function mainFunctions({
       const listeners = found.listeners.map(({ key }) => ({ key }));
       if (!found.graph) return { graph: undefined, listeners };
       const { id, key, trigger, version, index, definitionJson } = found.graph;
-      return { graph: { id, key, trigger, version, index, definitionJson }, listeners };
+      const candidate = found.graph.candidate && {
+        ...found.graph.candidate,
+        canary: found.graph.candidate.canary?.definitionJson,
+      };
+      return { graph: { id, key, trigger, version, index, definitionJson, candidate }, listeners };
     },
     environment: (asker) => catalog.environment(received(asker)),
     secret: (asker, name) => catalog.secret(received(asker), name),

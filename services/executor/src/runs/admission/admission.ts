@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { ApiError, RUN_ENDED_EVENTS, RUN_EVENTS } from '@penstock/api';
+import { ApiError, MAIN_HANDLER, RUN_ENDED_EVENTS, RUN_EVENTS, type Side } from '@penstock/api';
 import { EDITION } from '@penstock/graph';
 import { printJson, type Json } from '@penstock/json';
 import {
@@ -11,6 +11,7 @@ import {
   type ServiceContext,
   type Trace,
 } from '@penstock/service-kit';
+import { sideOf } from '../../shared/catalog/canary';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf, type CompiledPipeline } from '../../shared/catalog/compile';
 import { indexedValues } from '../../shared/records/indexed-values';
@@ -44,6 +45,8 @@ type Derived =
   | 'effects'
   | 'salt'
   | 'index'
+  | 'measure'
+  | keyof Side
   | 'redactPaths'
   | 'lacksInput';
 
@@ -169,7 +172,9 @@ export class Admission {
     const kept = redactor && keptInput(redactor, { input, inputJson, event: given.event });
     const { code, refusal } = aimed(draft, id, pastLimit);
     if (refusal && redactor) refusal.reason = redactor.text(refusal.reason);
-    const labels = { ...given, pipelineKey: pipeline.key, version: pipeline.version };
+    const candidate = pipeline.code ? undefined : pipeline.candidate;
+    const side = candidate && sideOf(pipeline.id, candidate, { id, subject: given.subject });
+    const labels = { ...given, pipelineKey: pipeline.key, version: pipeline.version, ...side };
     const attributes = { ...runAttributes(id, labels), ...turnAttributes(pipeline.key, code) };
     const span = this.context.tracer.startSpan(`run ${pipeline.key}`, { attributes }, trace);
     const below = childTrace(span, trace);
@@ -196,6 +201,7 @@ export class Admission {
         trace: traceHeaders(below),
         traceId: traceIdOf(below),
         salt: randomUUID(),
+        measure: measureOf(draft, code),
         index: pipeline.index && indexedValues(pipeline.index, kept?.input ?? input),
         effects: effects ?? {
           lineage: id,
@@ -215,12 +221,19 @@ export class Admission {
     const { concurrency, updatedAt } = pipeline;
     return {
       run,
-      pipeline,
+      pipeline: (side?.candidate && candidate?.canary) || pipeline,
       start: { input, event: given.event, redactor },
       span,
       limit: concurrency && { slots: concurrency.limit, setAt: updatedAt },
     };
   }
+}
+
+function measureOf({ pipeline, isDry }: Draft, target: RunSpec['code']): RunSpec['measure'] {
+  if (pipeline.code?.measureAfterMs === undefined || target?.handler !== MAIN_HANDLER || isDry) {
+    return undefined;
+  }
+  return { afterMs: pipeline.code.measureAfterMs, definitionHash: pipeline.code.definitionHash };
 }
 
 function acceptanceOf(

@@ -6,6 +6,7 @@ import {
   type FinalStatus,
   type RunDocument,
   type RunStatusName,
+  type Side,
   type SubjectDocument,
 } from '@penstock/api';
 import type { Edition, EmittedEvent, RuleViolation, StatusEntry } from '@penstock/graph';
@@ -57,7 +58,7 @@ export interface Chain {
 }
 
 /** What is settled when a run is accepted. Stored rows and Restate's journals hold this shape. */
-export interface RunSpec {
+export interface RunSpec extends Side {
   organizationName: string;
   pipelineKey: string;
   version: number;
@@ -94,6 +95,8 @@ export interface RunSpec {
   redactPaths?: string[] | undefined;
   /** Set if its pipeline has an index. */
   index?: JsonObject | undefined;
+  /** Set if its scenario's `measure` is to be called, this long after its end. */
+  measure?: { afterMs: number; definitionHash: string } | undefined;
   /** Its stored input lacks something: a redacted value or, after an erasure, everything. */
   lacksInput?: 'redacted' | 'erased' | undefined;
 }
@@ -247,6 +250,8 @@ export function toRunDocument(run: Run, input: Json = null): RunDocument {
     progress: metadata?.progress ?? null,
     summary: (run.status === 'SUCCEEDED' && metadata?.summary) || null,
     cost: costOf(metadata?.spend),
+    ...(spec.candidate !== undefined && { candidate: spec.candidate }),
+    ...(spec.candidateNumber && { candidateNumber: spec.candidateNumber }),
     ...(spec.index && { index: spec.index }),
   };
 }

@@ -1,4 +1,4 @@
-import { STEP_EVENTS, timestampOf, type PlacedStep } from '@penstock/api';
+import { STEP_EVENTS, timestampOf, versionRunBy, type PlacedStep } from '@penstock/api';
 import { printJson } from '@penstock/json';
 import type { NewEvent } from '@penstock/service-kit';
 import type { RunIdentity } from './run';
@@ -12,7 +12,7 @@ export function stepEvents(
   return [...new Set(steps.map(({ status }) => status))].map((status) => {
     const type = STEP_EVENTS[status];
     const stepsJson = printJson(steps.filter((step) => step.status === status));
-    const value = { runId, pipelineId, version: spec.version, stepsJson, ...spec.chain };
+    const value = { runId, pipelineId, version: versionRunBy(spec), stepsJson, ...spec.chain };
     return {
       id: idOf(type),
       organizationId,

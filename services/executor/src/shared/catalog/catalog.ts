@@ -121,7 +121,8 @@ export class Catalog {
   }
 
   /**
-   * The version that a graph's run started with. It is gone only if the pipeline has been deleted.
+   * The version that a graph's run started with, or the candidate if the number is negative. It is
+   * gone only if the pipeline has been deleted.
    */
   async versionOf(asker: Asker, pipelineId: string, version: number) {
     const current = await this.pipelineNamed(asker, pipelineId);

@@ -10,6 +10,7 @@ import {
 import { compileInputCheck, type InputCheck } from '@penstock/api/input-check';
 import { compileGraph, fromFirstEdition, variablesReadBy, type Graph } from '@penstock/graph';
 import { parseJson, type Json } from '@penstock/json';
+import type { Candidate } from './canary';
 
 /** Roughly how much larger a graph's closures are than its JSON. */
 export const COMPILED_GROWTH = 8;
@@ -40,6 +41,7 @@ export interface CompiledGraph extends Common {
   /** The same, for a run that keeps edition 1 of the graph language. */
   firstEditionGraph(): Graph;
   variableNames: string[];
+  candidate: Candidate<CompiledGraph> | undefined;
   /** Set if it is a scenario's plan. */
   scenario?: CompiledCode;
 }
@@ -86,7 +88,17 @@ export function compileAsGraph(pipeline: Pipeline): CompiledGraph {
     graph: compileGraph(definition),
     firstEditionGraph: () => (firstEdition ??= compileGraph(fromFirstEdition(definition))),
     variableNames,
+    candidate: candidateOf(pipeline),
   };
+}
+
+function candidateOf(pipeline: Pipeline): CompiledGraph['candidate'] {
+  if (pipeline.candidate?.baseVersion !== pipeline.version) return undefined;
+  const { number, activePercent: percent, definitionJson } = pipeline.candidate;
+  const canary = definitionJson
+    ? compileAsGraph({ ...pipeline, definitionJson, version: -number })
+    : undefined;
+  return { number, percent, canary };
 }
 
 function commonOf(pipeline: Pipeline): Common {
@@ -102,6 +114,7 @@ function commonOf(pipeline: Pipeline): Common {
     index: Object.keys(pipeline.index).length > 0 ? pipeline.index : undefined,
     createdAt: createdAt ? timestampMs(createdAt) : 0,
     updatedAt: updatedAt ? timestampMs(updatedAt) : 0,
-    bytes: COMPILED_GROWTH * definitionJson.length,
+    bytes:
+      COMPILED_GROWTH * (definitionJson.length + (pipeline.candidate?.definitionJson.length ?? 0)),
   };
 }

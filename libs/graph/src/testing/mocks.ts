@@ -1,9 +1,21 @@
-import { invalid, invalidField } from '@penstock/api';
-import { GRPC_STATUSES, type Graph, type HttpReply } from '@penstock/graph';
-import { ownMember } from '@penstock/json';
-import { closedObject, literal, namedMembers, unknownName } from '@penstock/validation';
+import { isJsonObject, ownMember, printJson, type JsonObject } from '@penstock/json';
+import {
+  closedObject,
+  literal,
+  namedMembers,
+  unknownName,
+  type Violation,
+} from '@penstock/validation';
 import { z } from 'zod';
-import type { Callees } from '../../gate/callees';
+import type { Graph } from '../interpreter/compile';
+import { GRPC_STATUSES } from '../requests/replies';
+import type { Action, Callee, HttpReply } from '../runtime/effects';
+import { StepError } from '../runtime/step-error';
+
+type Callees = ReadonlyMap<string, Callee>;
+
+/** The status with which a mock says that no event came. */
+const TIMED_OUT = 408;
 
 const headersSchema = namedMembers(z.union([z.string(), z.array(z.string())])).optional();
 
@@ -61,11 +73,11 @@ function mockableIn(graph: Graph, callees: Callees | undefined): Mockable[] {
  * node's own id will do, unless that is another node's full id. A mock under a misspelt id is
  * refused, since the real request could be sent in its place.
  */
-export function repliesOf(mocks: Mocks, graph: Graph, callees?: Callees): Map<string, HttpReply> {
+export function repliesOf(mocks: Mocks, graph: Graph, callees?: Callees) {
   const nodes = mockableIn(graph, callees);
   const fullIds = new Set(nodes.map(({ fullId }) => fullId));
   const names = [...new Set([...fullIds, ...nodes.map(({ id }) => id)])];
-  const violations = Object.keys(mocks)
+  const violations: Violation[] = Object.keys(mocks)
     .filter((name) => !names.includes(name))
     .map((name) => ({
       path: `mocks.${name}`,
@@ -75,30 +87,49 @@ export function repliesOf(mocks: Mocks, graph: Graph, callees?: Callees): Map<st
         names,
       ),
     }));
-  if (violations.length > 0) throw invalid(violations);
 
   const replies = new Map<string, HttpReply>();
   for (const { id, fullId, type } of nodes) {
     const name = Object.hasOwn(mocks, fullId) || fullIds.has(id) ? fullId : id;
     const mock = ownMember(mocks, name);
-    if (mock) replies.set(fullId, replyOf(mock, type, name));
+    if (!mock) continue;
+    const reply = replyOf(mock, type);
+    if (reply) replies.set(fullId, reply);
+    else {
+      violations.push({
+        path: `mocks.${name}.status`,
+        message: 'This must be an HTTP status, from 100 to 599.',
+      });
+    }
   }
-  return replies;
+  return { replies, violations };
 }
 
 function replyOf(
   { status = 200, headers, metadata, body = null }: Mocks[string],
   type: string,
-  name: string,
-): HttpReply {
+): HttpReply | undefined {
   const lowered = Object.entries({ ...headers, ...metadata }).map(([key, value]) => [
     key.toLowerCase(),
     value,
   ]);
   const code = typeof status === 'string' ? GRPC_STATUSES.indexOf(status) : status;
   const isGrpc = type === 'grpc-request';
-  if (!isGrpc && code < 100) {
-    throw invalidField(`mocks.${name}.status`, 'This must be an HTTP status, from 100 to 599.');
-  }
+  if (!isGrpc && code < 100) return undefined;
   return { status: isGrpc && code === 200 ? 0 : code, headers: Object.fromEntries(lowered), body };
+}
+
+/** The result of an action whose node has a mock. */
+export function mockedResult(action: Action, mock: HttpReply): JsonObject {
+  if (action.kind === 'approval') return { votes: [], ...(isJsonObject(mock.body) && mock.body) };
+  if (action.kind === 'wait-for-event') {
+    if (mock.status === TIMED_OUT) return { timedOut: true };
+    return { eventId: null, type: action.types[0] ?? null, payload: mock.body };
+  }
+  if (action.kind === 'agent') {
+    const result = typeof mock.body === 'string' ? mock.body : printJson(mock.body);
+    return { runId: null, result, structuredOutput: mock.body };
+  }
+  if (mock.status >= 200 && mock.status <= 299) return { runId: null, output: mock.body };
+  throw new StepError('child', `The mock of the child has the status ${mock.status}`);
 }
