@@ -1,5 +1,6 @@
 import { candidateDocument, PipelineService, shadowDocument, TestService } from '@penstock/api';
 import type { Command } from 'commander';
+import { wholeNumber } from '../input/options';
 import { replayLines } from '../output/backtest';
 import type { Output } from '../output/output';
 import { candidateLines, printSaved } from '../output/pipeline';
@@ -36,8 +37,13 @@ export function addCandidateCommands(pipeline: Command, output: Output): void {
   pipeline
     .command('promote <key>')
     .description("make a graph's candidate its next version")
-    .action(async (key: string) =>
-      printSaved(output, await client(PipelineService).promoteCandidate({ pipeline: key })),
+    .option(
+      '--number <number>',
+      'only if it is still the candidate with this number',
+      wholeNumber(1),
+    )
+    .action(async (key: string, { number }: { number?: number }) =>
+      printSaved(output, await client(PipelineService).promoteCandidate({ pipeline: key, number })),
     );
 
   pipeline

@@ -1,7 +1,7 @@
 import { createClient, type Transport } from '@connectrpc/connect';
 import { candidateDocument, PipelineService, shadowDocument } from '@penstock/api';
 import { printJson } from '@penstock/json';
-import { forwarding, type Directory } from '@penstock/service-kit';
+import { checked, forwarding, type Directory } from '@penstock/service-kit';
 import { closedObject, literal, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import type { Shadows } from '../features/backtests/shadows';
@@ -11,6 +11,8 @@ import { saved, WAITS_FOR_REVIEW } from './pipelines';
 import { backtestShape, candidateShape, definitionShape, pipelineShape } from './shapes';
 
 const path = '/api/pipelines/:id/candidate';
+
+const numberRule = z.object({ number: z.coerce.number().int().min(1).max(1e9).optional() });
 
 const shadowShape = backtestShape.extend({
   seen: z.int().describe('How many runs there have been.'),
@@ -74,13 +76,16 @@ export function candidateRoutes(
       path: `${path}/promote`,
       permission: 'pipeline:write',
       operationId: 'promoteCandidate',
-      summary: 'Make the candidate the next version.',
+      summary:
+        'Make the candidate the next version. With `?number=`, only if it is the candidate with that number.',
       answers: {
         200: ['The pipeline, with any warnings.', pipelineShape],
         202: [WAITS_FOR_REVIEW, pipelineShape],
       },
-      handle: async ({ call, params }) =>
-        saved(await pipelines.promoteCandidate({ pipeline: params.id }, forwarding(call))),
+      async handle({ call, params, query }) {
+        const request = { pipeline: params.id, ...checked(numberRule, query) };
+        return saved(await pipelines.promoteCandidate(request, forwarding(call)));
+      },
     },
     {
       method: 'DELETE',

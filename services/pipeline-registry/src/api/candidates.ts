@@ -93,6 +93,12 @@ export function candidateHandlers(database: Database, changes: Changes, limits: 
           throw new ApiError(Code.Aborted, 'Someone has replaced the candidate since you read it.');
         }
         const reviewer = await reviewerOf(change, row);
+        const { isReplacement, reviewId, approvedBy } = candidateOf(row);
+        if (reviewId && !approvedBy && isReplacement && !number) {
+          throw failedPrecondition(
+            'This candidate has replaced an earlier one. To approve it, answer its approval request, or read it and give its number.',
+          );
+        }
         if (reviewer) change.markReviewed();
         const { draft, saved } = await guardingGates(change.sql, row, () =>
           promoteCandidate(change, row, limits, reviewer ? { reviewer } : {}),

@@ -40,6 +40,8 @@ export interface CandidateState {
   number: number;
   /** Whether that version's tests are to replace the pipeline's. */
   hasOwnTests: boolean;
+  /** It has taken the place of another, which is the one that a reviewer may have read. */
+  isReplacement: boolean;
   percent: number;
   activePercent: number;
   author: string;

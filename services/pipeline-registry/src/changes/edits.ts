@@ -15,5 +15,7 @@ export type Edit =
   /** The candidate with this number is to become the next version, or to run as a shadow and a canary. */
   | { kind: 'promotion' | 'trial'; pipelineId: string; number: number }
   | { kind: 'deletion'; pipelineId: string }
+  /** Tests need no review, but wait with the edits that they may depend on. */
+  | { kind: 'tests'; pipelineId: string; testsJson: string }
   /** Null deletes it. */
   | { kind: 'variable'; name: string; value: string | null };

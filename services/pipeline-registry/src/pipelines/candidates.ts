@@ -62,6 +62,7 @@ export async function storeCandidate(
     const number = 1 - Math.min(0, lowest);
     await addVersion(change, { id: row.id, version: -number }, content);
     const fresh = {
+      isReplacement: row.candidate !== null,
       percent: 0,
       activePercent: 0,
       reviewId: '',

@@ -143,7 +143,11 @@ async function admitted(
 
   const isNew =
     graph !== undefined && !sameMeaning(graph.definition, parseJson(current.definition));
-  if (!isNew) return { row, graph: graph && { ...graph, isNew }, tests };
+  if (!isNew) {
+    const haveToWait = change.reviewId && tests !== undefined && tests !== current.tests;
+    if (haveToWait) change.admit(organizationId, { kind: 'tests', pipelineId, testsJson: tests });
+    return { row, graph: graph && { ...graph, isNew }, tests: haveToWait ? undefined : tests };
+  }
   if (change.reviewId) {
     row.candidate = await storeCandidate(change, stored, { definition: graph.definition, tests });
   }

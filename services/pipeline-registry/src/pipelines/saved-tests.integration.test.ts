@@ -153,3 +153,11 @@ test('check names the branches, rules and rows that no test reaches', async () =
 1 passed, 0 failed.
 `);
 });
+
+test('a variable that only a canary reads is guarded too', async () => {
+  const tenant = await Tenant.create(stack);
+  await setMinimum(tenant, '50');
+  const { key } = await tenant.save(chain(nodes.atLeast(50)), { tests: [allows(60)] });
+  await tenant.rest(`PUT /api/pipelines/${key}/candidate`, { definition: byVariable, percent: 5 });
+  await expect(setMinimum(tenant, '70')).rejects.toThrow(`${key}'s canary: The test "allows 60"`);
+});

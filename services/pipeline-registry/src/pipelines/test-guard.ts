@@ -8,7 +8,7 @@ import {
   variablesReadBy,
   type Callee,
 } from '@penstock/graph';
-import { parseJson } from '@penstock/json';
+import { parseJson, type Json } from '@penstock/json';
 import type { Database } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
@@ -88,12 +88,20 @@ function touchedBy(announcements: Announcement[]): Touched | undefined {
 
 async function runTests(sql: EntityManager, touched: Touched, limits: Limits) {
   const { organizationId, ids } = touched;
-  const tested = await sql.query<{ id: string; key: string; definition: string; tests: string }[]>(
-    `select id, key, definition, tests
-     from pipelines p join pipeline_versions v on (v.pipeline_id, v.version) = (p.id, p.version)
-     where organization_id = $1 and tests <> '${NO_TESTS}'
-       and (id = any($2) or definition like '%"call-pipeline"%' or definition like any($3))
-     order by key`,
+  const tested = await sql.query<
+    { id: string; key: string; canary: string | null; tests: string }[]
+  >(
+    `select id, key, canary, tested.tests
+     from pipelines p join pipeline_versions v on (v.pipeline_id, v.version) = (p.id, p.version), lateral (
+       select null as canary, v.definition, v.tests
+       union all
+       select c.definition, c.definition, case when (candidate ->> 'hasOwnTests')::boolean then c.tests else v.tests end
+       from pipeline_versions c
+       where (c.pipeline_id, c.version) = (p.id, -(candidate ->> 'number')::int) and (candidate ->> 'activePercent')::float8 > 0
+     ) as tested
+     where organization_id = $1 and tested.tests <> '${NO_TESTS}'
+       and (id = any($2) or tested.definition like '%"call-pipeline"%' or tested.definition like any($3))
+     order by key, canary nulls first`,
     [organizationId, [...ids], [...touched.variables].map((name) => `%${name}%`)],
   );
   const failures: Failure[] = [];
@@ -103,8 +111,10 @@ async function runTests(sql: EntityManager, touched: Touched, limits: Limits) {
   const stored = await sql.findBy(Variables, { organizationId });
   const variables = Object.fromEntries(stored.map(({ name, value }) => [name, value]));
   const [find, yieldTurn] = [graphFinder(sql, organizationId), timeKeeper()];
-  for (const { id, key, tests } of tested) {
-    const own = await find(key);
+  for (const { key, canary, tests, ...row } of tested) {
+    // A canary is guarded like a graph of its own that the change has not touched.
+    const [id, label] = canary ? [`${row.id} canary`, `${key}'s canary`] : [row.id, key];
+    const own = canary ? { id, ...compiled(parseJson(canary)) } : await find(key);
     if (!own) continue;
     const { callees, isComplete } = await graphsCalledBy(own.graph, find);
     const isAffected = [own, ...callees.values()].some(
@@ -124,13 +134,18 @@ async function runTests(sql: EntityManager, touched: Touched, limits: Limits) {
           id,
           name,
           path: `tests[${index}]`,
-          message: `${key}: ${failure}`.toWellFormed(),
+          message: `${label}: ${failure}`.toWellFormed(),
         });
       }
     }
   }
   return { failures, count };
 }
+
+const compiled = (definition: Json) => ({
+  graph: compileGraph(definition),
+  variables: variablesReadBy(definition),
+});
 
 function graphFinder(sql: EntityManager, organizationId: string) {
   const known = new Map<string, (Callee & { id: string; variables: string[] }) | undefined>();
@@ -139,10 +154,7 @@ function graphFinder(sql: EntityManager, organizationId: string) {
     const row = await findPipeline(sql, organizationId, name);
     const definition =
       row && !row.codeState ? parseJson((await getVersion(sql, row)).definition) : undefined;
-    const found =
-      row && definition
-        ? { ...row, graph: compileGraph(definition), variables: variablesReadBy(definition) }
-        : undefined;
+    const found = row && definition ? { ...row, ...compiled(definition) } : undefined;
     known.set(name, found);
     return found;
   };

@@ -33,6 +33,7 @@ export async function describeReview(sql: EntityManager, review: ReviewRow) {
       testsPassed === 0
         ? 'No saved test covers it.'
         : `It passes the ${testsPassed} saved ${testsPassed === 1 ? 'test that covers' : 'tests that cover'} it.`,
+    hasSeveralParts: more > 0,
     pipelineIds: edits.flatMap((edit) => ('number' in edit ? edit.pipelineId : [])),
   };
 }
@@ -54,6 +55,12 @@ async function describeEdit(sql: EntityManager, organizationId: string, edit: Ed
   const settings = { key, trigger, enabled, gate, concurrency };
   if (edit.kind === 'deletion') {
     return { title: `Delete ${key}`, diff: diffOf(key, settings, undefined) };
+  }
+  if (edit.kind === 'tests') {
+    return {
+      title: `Change the tests of ${key}`,
+      diff: diffOf(`${key} tests`, parseJson(current.tests), parseJson(edit.testsJson)),
+    };
   }
   if (edit.kind === 'switches') {
     const { enabled: isOn } = edit.switches;

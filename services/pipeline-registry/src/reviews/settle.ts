@@ -5,7 +5,7 @@ import type { Change } from '../changes/change';
 import type { Edit } from '../changes/edits';
 import { putCandidate } from '../pipelines/candidates';
 import { checkChange } from '../pipelines/draft';
-import { GateGuard } from '../pipelines/gate-guard';
+import { GateGuard, guardingGates } from '../pipelines/gate-guard';
 import { promoteCandidate } from '../pipelines/promotion';
 import { deletePipeline, updatePipeline } from '../pipelines/save';
 import { deleteVariable, saveVariable } from '../variables/save';
@@ -65,19 +65,23 @@ async function makeEdit(
   }
   const row = await getPipeline(change.sql, organizationId, edit.pipelineId);
   if (edit.kind === 'deletion') return deletePipeline(change, row);
-  if (edit.kind === 'switches') {
-    return updatePipeline(change, row, await checkChange(change.sql, row, edit.switches, limits));
+  if (edit.kind === 'switches' || edit.kind === 'tests') {
+    const wanted = edit.kind === 'tests' ? { testsJson: edit.testsJson } : edit.switches;
+    return updatePipeline(change, row, await checkChange(change.sql, row, wanted, limits));
   }
   const { candidate } = row;
   if (candidate?.number !== edit.number) {
     throw failedPrecondition(`The candidate of "${row.key}" has been replaced.`);
   }
   if (edit.kind === 'promotion') return promoteCandidate(change, row, limits, { reviewer });
-  const activePercent = candidate.baseVersion === row.version ? candidate.percent : 0;
+  // A canary has to pass whatever a promotion would.
+  await change.tryOut((trial) =>
+    guardingGates(trial.sql, row, () => promoteCandidate(trial, row, limits)),
+  );
   return putCandidate(
     change,
     row,
-    { ...candidate, activePercent, approvedBy: reviewer },
+    { ...candidate, activePercent: candidate.percent, approvedBy: reviewer },
     'candidate.approved',
     { reviewer },
   );

@@ -36,9 +36,7 @@ export function targetsOf(edit: Edit): string[] {
   if (edit.kind === 'switches') {
     return Object.keys(edit.switches).map((name) => `${name} ${edit.pipelineId}`);
   }
-  return [
-    edit.kind === 'deletion' ? `deletion ${edit.pipelineId}` : candidateTarget(edit.pipelineId),
-  ];
+  return ['number' in edit ? candidateTarget(edit.pipelineId) : `${edit.kind} ${edit.pipelineId}`];
 }
 
 /** Withdraws an organization's reviews, or those that would change any of these targets. */

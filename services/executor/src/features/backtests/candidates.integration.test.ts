@@ -205,3 +205,21 @@ test.concurrent(
     expect((await backtest({ variables: { MNI: '15' } })).violations[0].path).toBe('variables.MNI');
   },
 );
+
+test.concurrent("another value of a child's variable leaves a durable run undecided", async () => {
+  const tenant = await Tenant.create(stack);
+  await tenant.client(VariableService).setVariable({ name: 'MIN', value: '50' });
+  const child = await tenant.save(
+    chain({
+      id: 'minimum',
+      type: 'validate',
+      config: { conditions: { field: 'total', op: 'gte', valueFrom: '$vars.MIN' } },
+    }),
+  );
+  const { key } = await tenant.save(chain(nodes.child(child.key)));
+  await tenant.ended(await tenant.start(key, { total: 60 }));
+  const { body } = await tenant.rest(`POST /api/pipelines/${key}/backtest`, {
+    variables: { MIN: '70' },
+  });
+  expect(body).toMatchObject({ total: 1, undecided: 1 });
+});

@@ -48,6 +48,8 @@ export interface Surroundings
 /** A graph that recorded runs are replayed on. */
 export interface Draft extends Pick<RunOptions, 'variables'> {
   graph: Graph;
+  /** The children that read a variable which it has a value of its own for. */
+  affectedChildren: string[];
   /** What it would call in a gate, as it is today, or else why a gate would refuse it. */
   atGate: { callees: Callees } | { refusal: string };
 }
@@ -78,7 +80,7 @@ export async function replay(
 }
 
 async function runDraft(
-  { graph: draft, atGate, variables: own }: Draft,
+  { graph: draft, atGate, affectedChildren, variables: own }: Draft,
   run: RunDocument,
   event: JsonObject | undefined,
   surroundings: Surroundings,
@@ -123,6 +125,11 @@ async function runDraft(
           return run.steps.some(({ type }) => type === 'quota')
             ? recall(actionKey(action))
             : undefined;
+        }
+        if (action.kind === 'call-pipeline' && affectedChildren.includes(action.pipeline)) {
+          throw new Undecided(
+            `"${nodeId}" would call a child that reads one of the changed variables`,
+          );
         }
         const result = await recall(actionKey(action));
         const novelty = ANSWERED.get(action.kind);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { unavailable, versionRunBy, type RunDocument } from '@penstock/api';
-import { isUndoId, type Graph } from '@penstock/graph';
+import { graphsCalledBy, isUndoId, type Graph } from '@penstock/graph';
 import { parseOwnJson } from '@penstock/json';
 import type { Database, ServiceContext } from '@penstock/service-kit';
 import { calleesOf } from '../../gate/callees';
@@ -52,6 +52,14 @@ export async function replayerFor(
   const prepared = async (graph: Graph, own?: Record<string, string>): Promise<Draft> => ({
     graph,
     variables: { ...variables, ...own },
+    affectedChildren: own
+      ? await childrenThatRead(
+          catalog,
+          asker,
+          graph,
+          Object.keys(own).filter((name) => own[name] !== variables[name]),
+        )
+      : [],
     atGate: await atGate(catalog, asker, { key: live.key, graph }),
   });
   const [inForce, tried] = [
@@ -115,6 +123,25 @@ async function atGate(
   }
   const found = await calleesOf(catalog, asker, caller);
   return 'fault' in found ? { refusal: `The gate ${found.fault.message}` } : found;
+}
+
+/** The graphs that a graph calls which read one of these variables, or call one that does. */
+async function childrenThatRead(catalog: Catalog, asker: Asker, graph: Graph, variables: string[]) {
+  const find = async (name: string) => {
+    const found = await catalog.pipelineNamed(asker, name);
+    return found?.code ? undefined : found;
+  };
+  const children = [];
+  for (const { pipeline } of graph.calls) {
+    const child = await find(pipeline);
+    const below = child
+      ? [child, ...(await graphsCalledBy(child.graph, find)).callees.values()]
+      : [];
+    if (below.some(({ variableNames }) => variableNames.some((name) => variables.includes(name)))) {
+      children.push(pipeline);
+    }
+  }
+  return children;
 }
 
 function turnTaker({ draining }: ServiceContext, signal: AbortSignal) {

@@ -29,6 +29,9 @@ export function reviewSpec(review: DescribeReviewResponse, shadows: ShadowOf[]) 
       : diff.trimEnd(),
     `Tests: ${tests}`,
     shadows.map(shadowParagraph).join('\n\n').slice(0, LONGEST_SHADOWS),
+    review.hasSeveralParts &&
+      shadows.length > 0 &&
+      'A shadow uses the variables and shared graphs that are in force, so it does not show the other parts of this change.',
   ];
   return requestSpecOf('approval', {
     title: title.slice(0, LONGEST_TITLE),

@@ -125,6 +125,12 @@ test.concurrent(
     expect((await author.rest('POST /api/pipelines/gate/candidate/promote')).status).toBe(403);
     await accepted(author.rest('PATCH /api/pipelines/gate', { definition: atLeast(80) }));
     await eventually(async () => expect((await pending()).id).not.toBe(id));
+    expect((await second.rest('POST /api/pipelines/gate/candidate/promote')).text).toContain(
+      'has replaced an earlier one',
+    );
+    expect((await second.rest('POST /api/pipelines/gate/candidate/promote?number=2')).status).toBe(
+      409,
+    );
     await answer(second, 'deny');
     await eventually(async () => expect((await candidate()).code).toBe('NOT_FOUND'));
     expect(await verdict()).toBe('SUCCEEDED');
@@ -177,4 +183,23 @@ test.concurrent('only an admin turns review off, and that is audited', async () 
     expect(entries[0].detailJson).toContain('"requireReview":false');
   });
   expect((await author.rest('DELETE /api/pipelines/gate')).status).toBe(204);
+});
+
+test.concurrent('tests wait with the variable that they depend on', async () => {
+  const { author, second, answer } = await reviewed();
+  const tests = [{ name: 'refuses 60', input: { total: 60 }, expect: { outcome: 'rejected' } }];
+  writeFiles(stack.folder, {
+    'both/variables.json': JSON.stringify({ kind: 'variables', values: { MIN: '70' } }),
+    'both/shared.json': JSON.stringify({
+      key: 'shared',
+      trigger: 'shared',
+      definition: byVariable,
+      tests,
+    }),
+  });
+  const stored = async () => (await author.rest('GET /api/pipelines/shared')).body.tests;
+  expect((await author.command('apply both')).code).toBe(0);
+  expect(await stored()).toBeUndefined();
+  await answer(second, 'approve');
+  await eventually(async () => expect(await stored()).toEqual(tests));
 });
