@@ -23,6 +23,8 @@ export class KvQuota {
   private readonly usage = new LRUCache<string, { bytes: number }>({ max: 10_000, ttl: COUNT_MS });
   /** One count at a time for each organization, so that writes which race do not all pass. */
   private readonly counting = new Map<string, Promise<unknown>>();
+  /** The writes that passed without a count and have not ended, with their organizations. */
+  private readonly uncounted = new Map<Promise<unknown>, string>();
 
   constructor(
     private readonly context: Pick<ServiceContext, 'env' | 'clock'>,
@@ -37,7 +39,11 @@ export class KvQuota {
   async within<T>(entry: Entry, value: string, write: () => Promise<T>): Promise<T> {
     const { organizationId, scope, key } = entry;
     const bytes = Buffer.byteLength(scope + key + value) + ROW_BYTES;
-    if (this.reserve(organizationId, bytes)) return write();
+    if (!this.counting.has(organizationId) && this.reserve(organizationId, bytes)) {
+      const writing = write();
+      this.uncounted.set(writing, organizationId);
+      return writing.finally(() => this.uncounted.delete(writing));
+    }
 
     const turn = async () => {
       if (!this.reserve(organizationId, bytes)) await this.recount(entry, bytes);
@@ -59,6 +65,10 @@ export class KvQuota {
   }
 
   private async recount({ organizationId, scope, key }: Entry, bytes: number): Promise<void> {
+    // A count would miss a write that is still on its way.
+    await Promise.allSettled(
+      [...this.uncounted].flatMap(([writing, id]) => (id === organizationId ? [writing] : [])),
+    );
     const [row] = await this.database.query<{ total: number; replaced: number }>(
       `select coalesce(sum(bytes), 0)::float8 as total,
          coalesce(sum(bytes) filter (where scope = $2 and key = $3), 0)::float8 as replaced
