@@ -349,7 +349,7 @@ test('a path that could only be a slip is refused, and a path can be removed', a
     'A wildcard stands for a whole name',
   );
   const { stdout } = await tenant.command(['org', 'update', '--stop-redacting', '**.cardNumber']);
-  expect(stdout).toMatch(/ {2}order\.customer\.cpf$/m);
+  expect(stdout).toMatch(/ {2}order\.customer\.cpf {2}-$/m);
   const { id } = await tenant.run(chain(copy), {
     cardNumber: '1234567890',
     order: { customer: { cpf: 12_345_678_909 } },

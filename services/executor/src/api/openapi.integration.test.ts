@@ -50,6 +50,14 @@ test('each route of the OpenAPI document takes and answers what it describes', a
     definition: chain(nodes.status('Done')),
   });
 
+  await call('POST /api/measures', '', 202, { name: 'paid', value: 10, subject });
+  const candidate = { definition: chain(nodes.status('Next')) };
+  await call('PUT /api/pipelines/{id}/candidate', 'a', 200, candidate);
+  await call('GET /api/pipelines/{id}/candidate', 'a', 200);
+  await call('DELETE /api/pipelines/{id}/candidate', 'a', 204);
+  await call('PUT /api/pipelines/{id}/candidate', 'a', 200, { ...candidate, percent: 10 });
+  await call('POST /api/pipelines/{id}/candidate/promote', 'a', 200);
+
   const durable = await tenant.listen(chain(nodes.wait(1), nodes.status('Done')), {
     concurrency: { limit: 1 },
   });

@@ -105,9 +105,11 @@ test("a test mocks a callee's request, and a backtest replays it on the callee o
   await tenant.recorded((await tenant.gate('order.pre', input)).body.id);
   await change('shared', { definition: chain(nodes.post(erp.url), rules(100)) });
   const { body } = await tenant.rest('POST /api/pipelines/order/backtest', {
-    definition: calling('shared'),
+    definition: chain(nodes.status('Done')),
   });
-  expect([body.changed, body.undecided, erp.received.length]).toEqual([1, 0, 1]);
+  // The version in force would reject the order today, although the recorded run allowed it.
+  expect(body.changes).toEqual([{ before: 'rejected', after: 'succeeded', count: 1 }]);
+  expect([body.undecided, erp.received.length]).toEqual([0, 1]);
 });
 
 test('no change may leave a gate with a callee that it cannot run', async () => {

@@ -35,8 +35,8 @@ test.concurrent('a durable run, a test and a backtest read $vars too', async () 
   expect((await tenant.rest(`POST /api/pipelines/${key}/test`, { input })).body.status).toBe(
     'SUCCEEDED',
   );
-  await setVariable(tenant, 'MAX', '100');
-  const { body } = await tenant.rest(`POST /api/pipelines/${key}/backtest`, { definition });
+  const variables = { MAX: '100' };
+  const { body } = await tenant.rest(`POST /api/pipelines/${key}/backtest`, { variables });
   expect(body.changes).toEqual([{ before: 'succeeded', after: 'rejected', count: 1 }]);
 });
 

@@ -41,7 +41,8 @@ test('one that emits it twice is stopped by the number of runs from one root', a
 test('a graph that calls itself is stopped, even with a limit of one at a time', async () => {
   await tenant.save(chain(nodes.child('self')), { key: 'self', concurrency: { limit: 1 } });
   await tenant.start('self');
-  expect(await tally()).toEqual({ 'FAILED chain_limit': 33, 'FAILED chain_limit OPEN': 1 });
+  // The refused child is no dead letter, because a replay of the first run would run it again.
+  expect(await tally()).toEqual({ 'FAILED chain_limit': 34 });
 });
 
 test('a child that the limit refuses is no dead letter where its first ancestor becomes one', async () => {
