@@ -423,7 +423,7 @@ describe.each([
     const good = { email: 'a@example.com', count: '3', code: ' ok ' };
     expect((await odd('typed', good)).output).toEqual({ ...good, count: 3, code: 'ok' });
     await expect(odd('typed', { ...good, email: 4 })).rejects.toThrow(
-      'input.email: This must be string.',
+      'input.email: This must be text.',
     );
     await expect(odd('typed', { email: good.email })).rejects.toThrow(
       'input.code: This is missing.',

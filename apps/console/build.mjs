@@ -20,6 +20,8 @@ const { metafile } = await build({
   format: 'esm',
   target: ['es2023', 'chrome120', 'firefox120', 'safari17'],
   define: { 'process.env.NODE_ENV': '"production"' },
+  // Zod would try `new Function`, which the content security policy reports. Any chunk may load it first.
+  banner: { js: 'globalThis.__zod_globalConfig ??= { jitless: true };' },
   loader: { '.woff2': 'file' },
   metafile: true,
   logLevel: 'warning',

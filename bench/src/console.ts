@@ -6,6 +6,7 @@ import { percentile } from './h2load';
 
 const NODES = 200;
 const STEPS = 1000;
+const ROWS = 10_000;
 const GESTURE_STEPS = 60;
 
 /** From now on, the page notes how long each of its frames takes. */
@@ -23,10 +24,21 @@ const WATCH_FRAMES = `{
 const line = (length: number) =>
   chain(...Array.from({ length }, (_, index) => nodes.atLeast(index, `check ${index}`)));
 
-/** The editor on a large graph, and a long run, in a Chromium that has no GPU. */
+const table = {
+  id: 'prices',
+  type: 'decision-table',
+  config: {
+    inputs: [{ name: 'kg', type: 'number', from: 'kg' }],
+    outputs: [{ name: 'price', type: 'number', target: 'price' }],
+    rows: Array.from({ length: ROWS }, (_, kg) => ({ kg: `[${kg}..${kg + 1})`, price: kg })),
+  },
+};
+
+/** The editor on a large graph and a large table, and a long run, in a Chromium that has no GPU. */
 export async function consoleWorkload(stack: Stack): Promise<Workload> {
   const owner = await Tenant.create(stack);
   const { key } = await owner.save(line(NODES));
+  await owner.save(chain(table), { key: 'prices' });
   const { id } = await owner.run(line(STEPS), { total: STEPS });
   const runId = typeof id === 'string' ? id : '';
   await owner.recorded(runId);
@@ -57,7 +69,20 @@ export async function consoleWorkload(stack: Stack): Promise<Workload> {
     const typing = await frames(page, () =>
       page.keyboard.type('a'.repeat(GESTURE_STEPS), { delay: 80 }),
     );
-    return { run, editor, drag, typing };
+    return { run, editor, drag, typing, ...(await onTable(page)) };
+  }
+
+  async function onTable(page: Page) {
+    page.on('dialog', (dialog) => void dialog.accept());
+    await page.goto(`${stack.dev.url}/console/pipelines/prices`);
+    await page.locator('.card', { hasText: 'prices' }).click();
+    await page.getByLabel('price in row 2', { exact: true }).click();
+    const cell = await frames(page, () => page.keyboard.type('1'.repeat(10), { delay: 80 }));
+    const leaving = await timed(() => page.keyboard.press('Enter'));
+    const scroll = await frames(page, async () => {
+      for (let step = 0; step < GESTURE_STEPS; step++) await page.mouse.wheel(0, 120);
+    });
+    return { cell, leaving, scroll };
   }
 
   return {
@@ -81,6 +106,8 @@ export async function consoleWorkload(stack: Stack): Promise<Workload> {
         `A run of ${STEPS} steps opened in ${at(0.5, 'run')} ms, and a graph of ${NODES} nodes in ${at(0.5, 'editor')} ms.`,
         `A frame took p50 ${at(0.5, 'drag')} ms and p95 ${at(0.95, 'drag')} ms while dragging,`,
         `and p50 ${at(0.5, 'typing')} ms and p95 ${at(0.95, 'typing')} ms while typing.`,
+        `In a table of ${ROWS} rows, a frame took p95 ${at(0.95, 'scroll')} ms while scrolling and ${at(0.95, 'cell')} ms while typing,`,
+        `and leaving a changed cell took ${at(0.5, 'leaving')} ms.`,
       ].join(' ');
     },
   };

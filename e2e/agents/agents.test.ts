@@ -77,7 +77,7 @@ describe('output', () => {
         structuredOutput: { stars: 5, note },
         costUsd: 0.003,
       });
-      expect(lastSaid(scene)).toContain('output.stars: This must be <= 5.');
+      expect(lastSaid(scene)).toContain('output.stars: This must be at most 5.');
       expect(scene.asked[0].schema.properties.stars).toEqual({
         type: 'integer',
         description: 'At least 1. At most 5.',

@@ -196,6 +196,8 @@ test('runs are searched, walked by keyboard down into a child, and controlled', 
   await field(page, 'Search runs').fill('order:8');
   await expectToSee(page, 'No run matches');
   await field(page, 'Search runs').fill(id);
+  await expectTexts(names, ['parent']);
+  await names.click();
   await page.waitForURL(`**/runs/${id}`);
   expect(await page.getByRole('link', { name: 'Open the trace' }).getAttribute('href')).toBe(
     `https://traces.example/${traceId}`,

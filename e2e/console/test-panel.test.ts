@@ -37,6 +37,8 @@ test('the copy of a loop has ids of its own inside', async () => {
   await card(page, 'Lines').locator('strong').click();
   await button(page, 'Duplicate').click();
   await button(page, 'Save').click();
+  await expectToSee(page, 'Nothing leads to "Lines (copy)"');
+  await button(page, 'Save anyway').click();
   await expectToSee(page, /^Saved/);
   await eventually(async () => {
     const { definition } = (await tenant.rest(`GET /api/pipelines/${key}`)).body;

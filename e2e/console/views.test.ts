@@ -46,6 +46,8 @@ const OWNERS_VIEWS = {
   '/settings/keys': 'Active',
   '/settings/channels': 'telegram',
   '/settings/audit': 'pipeline.created',
+  '/settings/organization': 'Erase a subject',
+  '/pipelines/order-checks/candidate': 'No candidate',
 };
 
 async function visit(page, path, text) {
@@ -84,7 +86,7 @@ test('a viewer is offered nothing that would be refused', async () => {
   const looking =
     /^(?:Copy |Zoom |Fit View|Show |Version \d|Deliveries of|Back to the run|Step$|Open )/;
   const places =
-    'Graph,Runs,Metrics,Versions,Overview,Dead letters,Schedules,Webhooks,Messages,Secrets,Connections,Variables';
+    'Graph,Runs,Metrics,Versions,Saved tests,Overview,Dead letters,Schedules,Webhooks,Messages,Secrets,Connections,Variables';
   expect([...offered].filter((name) => !looking.test(name)).join()).toBe(places);
 });
 

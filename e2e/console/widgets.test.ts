@@ -1,5 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MetricsService } from '@penstock/api';
 import { eventually, Office, ROOT, scenario, usePeople } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
 import { parse } from 'yaml';
@@ -57,7 +58,7 @@ test('a page takes three submits in order across a restart, shows state and an i
   await button(page, 'Correct them').click();
   await field(frame, 'Nuts').fill('-1');
   await button(frame, 'Book these').click();
-  await expectText(frame.getByRole('alert'), 'data.counts[0][1]: This must be >= 0.');
+  await expectText(frame.getByRole('alert'), 'data.counts[0][1]: This must be at least 0.');
   await field(frame, 'Nuts').fill('5');
   await button(frame, 'Book these').click();
   expect((await tenant.ended(runId)).output).toEqual({
@@ -141,7 +142,7 @@ test("Penstock's own form answers an input, field by field", async () => {
   ]);
   const page = await browser.open(tenant, `/inbox/${await office.pending(runId)}`);
   await button(page, 'Submit').click();
-  await expectToSee(page, 'This must be <= 9.');
+  await expectToSee(page, 'This must be at most 9.');
   await page.getByLabel('Boxes').fill('8');
   await button(page, 'Submit').click();
   expect((await tenant.ended(runId)).output).toEqual({ boxes: 8 });
@@ -154,18 +155,26 @@ test.each(['light', 'dark'])(
       readFileSync(join(ROOT, 'examples/tuning/minimum-order.yaml'), 'utf8'),
     );
     const { key } = await tenant.save(definition);
-    for (const total of [10, 45, 80]) {
+    for (const total of [10, 55, 80]) {
       await tenant.recorded(
         (await tenant.gate(key, { total }, { subject: { type: 'order', id: total } })).body.id,
       );
     }
+    const measure = { name: 'margin', id: key, value: 4, subject: { type: 'order', id: '80' } };
+    expect((await tenant.rest('POST /api/measures', measure)).status).toBe(202);
+    await eventually(async () => {
+      const { versions } = await tenant
+        .client(MetricsService)
+        .getPipelineMetrics({ pipeline: key });
+      expect(versions[0].measures).toHaveLength(1);
+    });
     const starter = await tenant.withKey({ role: 'editor' });
     const runId = await starter.start('cycle', { entity: key });
     const page = await browser.open(tenant, `/inbox/${await office.pending(runId)}`, {
       colorScheme,
     });
-    await expectText(field(page, 'Diff'), /- +"value": 50\n\+ +"value": 40/);
-    await expectToSee(page, 'order 45: rejected → succeeded');
+    await expectText(field(page, 'Diff'), /- +"value": 50\n\+ +"value": 60/);
+    await expectToSee(page, 'order 55: succeeded → rejected');
     expect(await browser.barriersOn(page)).toEqual([]);
     await button(page, 'Approve').click();
     expect((await tenant.ended(runId)).output.version).toBe(2);

@@ -1,4 +1,3 @@
-import './no-eval';
 import '@fontsource-variable/inter/index.css';
 import '@mantine/core/styles.css';
 import '@mantine/charts/styles.css';

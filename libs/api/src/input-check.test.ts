@@ -9,18 +9,18 @@ const size = z.union([z.literal('auto'), z.number().min(1)]);
 const pair = { prefixItems: [{ type: 'string' }, {}], items: false, minItems: 2, maxItems: 2 };
 
 test.each([
-  [z.string().nullable(), 5, ['a: This must be string or null.']],
-  [z.email().nullable(), 'x', ['a: This must be in the format "email".']],
-  [size, true, ['a: This must be "auto" or number.']],
-  [size.nullable(), 'big', ['a: This must be "auto" or number or null.']],
-  [z.array(size), [0, 2, 0], ['a[0]: This must be >= 1.', 'a[2]: This must be >= 1.']],
+  [z.string().nullable(), 5, ['a: This must be text or null.']],
+  [z.email().nullable(), 'x', ['a: This must be a mail address.']],
+  [size, true, ['a: This must be "auto" or a number.']],
+  [size.nullable(), 'big', ['a: This must be "auto" or a number or null.']],
+  [z.array(size), [0, 2, 0], ['a[0]: This must be at least 1.', 'a[2]: This must be at least 1.']],
   [
     payment,
     { by: 'bank', days: 1.5 },
-    ['a.iban: This is missing.', 'a.days: This must be integer.'],
+    ['a.iban: This is missing.', 'a.days: This must be a whole number.'],
   ],
   [payment.nullable(), { by: 'cash' }, ['a.by: This must be "card" or "bank".']],
-  [payment, 7, ['a: This must be object.']],
+  [payment, 7, ['a: This must be an object.']],
   [z.object({ n: z.number() }).meta({ id: 'N' }).nullable(), {}, ['a.n: This is missing.']],
   [
     { oneOf: [{ minimum: 1 }, { maximum: 9 }] },
@@ -28,14 +28,10 @@ test.each([
     ['a: This fits more than one of its alternatives.'],
   ],
   [pair, ['x'], ['a: This must have at least 2 items.']],
-  [pair, [1, 2, 3], ['a: This must have at most 2 items.', 'a[0]: This must be string.']],
+  [pair, [1, 2, 3], ['a: This must have at most 2 items.', 'a[0]: This must be text.']],
   [z.object({ 'km/h': z.literal(5) }), { 'km/h': 6 }, ['a["km/h"]: This must be 5.']],
   [z.object({ 'due-by': z.string() }), {}, ['a["due-by"]: This is missing.']],
-  [
-    z.object({ 7: z.string().min(2) }),
-    { 7: 'x' },
-    ['a.7: This must not have fewer than 2 characters.'],
-  ],
+  [z.object({ 7: z.string().min(2) }), { 7: 'x' }, ['a.7: This must have at least 2 characters.']],
 ])('a value is told only what is wrong with it (%#)', (schema, value, expected) => {
   const check = compileInputCheck(schema instanceof z.ZodType ? z.toJSONSchema(schema) : schema);
   expect(check(value, 'a').map(({ path, message }) => `${path}: ${message}`)).toEqual(expected);

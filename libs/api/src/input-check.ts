@@ -103,30 +103,93 @@ function locationOf(input: unknown, { instancePath, params }: ErrorObject): (str
   return member === undefined ? steps : [...steps, member];
 }
 
-function messageOf({ keyword, params, message = '', parentSchema }: ErrorObject): string {
-  if (keyword === 'required') return 'This is missing.';
-  if (keyword === 'additionalProperties') return 'This member is unknown.';
-  if (keyword === 'enum') {
-    return `This must be one of ${JSON.stringify(params.allowedValues)}.`;
+const KINDS: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  integer: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'an object',
+};
+
+const BOUNDS: Record<string, string> = {
+  '>=': 'at least',
+  '<=': 'at most',
+  '>': 'more than',
+  '<': 'less than',
+};
+
+const FORMATS: Record<string, string> = {
+  email: 'a mail address',
+  uuid: 'a UUID',
+  date: 'a date such as 2027-03-01',
+  'date-time': 'a time such as 2027-03-01T09:00:00Z',
+  ipv4: 'an IPv4 address',
+  ipv6: 'an IPv6 address',
+  uri: 'a URL',
+};
+
+const counted = (count: number, thing: string) => `${count} ${thing}${count === 1 ? '' : 's'}`;
+
+/** A schema can word its own faults, with `errorMessage` as one text or as a text for each keyword. */
+function messageOf(error: ErrorObject): string {
+  const { keyword, parentSchema } = error;
+  const given: unknown = parentSchema?.errorMessage;
+  const isOfMember = keyword === 'required' || keyword === 'additionalProperties';
+  const own =
+    typeof given === 'string' ? !isOfMember && given : Reflect.get(Object(given), keyword);
+  return typeof own === 'string' ? own : `This ${faultOf(error)}.`;
+}
+
+function faultOf({ keyword, params, message = '', parentSchema }: ErrorObject): string {
+  const bound = keyword.startsWith('min') ? 'least' : 'most';
+  const format = FORMATS[parentSchema?.[NAMED_FORMAT] ?? parentSchema?.format];
+  switch (keyword) {
+    case 'required':
+      return 'is missing';
+    case 'additionalProperties':
+      return 'member is unknown';
+    case 'enum':
+      return `must be one of ${JSON.stringify(params.allowedValues)}`;
+    case 'const':
+      return `must be ${JSON.stringify(params.allowedValue)}`;
+    case 'type':
+      return `must be ${[params.type]
+        .flat()
+        .map((type) => KINDS[type] ?? type)
+        .join(' or ')}`;
+    case 'minimum':
+    case 'maximum':
+    case 'exclusiveMinimum':
+    case 'exclusiveMaximum':
+      return `must be ${BOUNDS[params.comparison]} ${params.limit}`;
+    case 'minLength':
+    case 'maxLength':
+      return `must have at ${bound} ${counted(params.limit, 'character')}`;
+    case 'minItems':
+    case 'maxItems':
+    case 'items':
+      return `must have at ${bound} ${counted(params.limit, 'item')}`;
+    case 'anyOf':
+    case 'oneOf':
+      return `fits ${params.passingSchemas ? 'more than one' : 'none'} of its alternatives`;
+    case 'pattern':
+      return format ? `must be ${format}` : unfitPattern(params.pattern, parentSchema);
+    default:
+      return keyword === 'format' && format
+        ? `must be ${format}`
+        : message.replace('must NOT', 'must not');
   }
-  if (keyword === 'const') {
-    return `This must be ${JSON.stringify(params.allowedValue)}.`;
+}
+
+/** The pattern itself is shown only if the schema has nothing plainer to say. */
+function unfitPattern(
+  pattern: string,
+  { examples, description }: ErrorObject['parentSchema'] = {},
+): string {
+  if (typeof examples?.[0] === 'string') return `must be written like ${examples[0]}`;
+  if (typeof description === 'string') {
+    return `does not have the right form. ${description.replace(/\.$/, '')}`;
   }
-  if (keyword === 'type') {
-    return `This must be ${[params.type].flat().join(' or ')}.`;
-  }
-  if (keyword === 'minItems' || keyword === 'maxItems' || keyword === 'items') {
-    const bound = keyword === 'minItems' ? 'least' : 'most';
-    const items = params.limit === 1 ? 'item' : 'items';
-    return `This must have at ${bound} ${params.limit} ${items}.`;
-  }
-  if (keyword === 'anyOf' || keyword === 'oneOf') {
-    const count = params.passingSchemas ? 'more than one' : 'none';
-    return `This fits ${count} of its alternatives.`;
-  }
-  const format = parentSchema?.[NAMED_FORMAT] ?? parentSchema?.format;
-  if (keyword === 'pattern' && WELL_KNOWN_FORMATS.has(format)) {
-    return `This must be in the format "${format}".`;
-  }
-  return `This ${message.replace('must NOT', 'must not')}.`;
+  return `does not have the right form, which is ${pattern}`;
 }

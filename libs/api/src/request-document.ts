@@ -14,6 +14,9 @@ import { isoOf } from './timestamps';
 
 export const REQUEST_STATUSES = ['PENDING', 'ANSWERED', 'EXPIRED', 'CANCELLED'] as const;
 
+/** With the value `console`, an answer is recorded as given there. */
+export const CLIENT_HEADER = 'penstock-client';
+
 export type VoteDocument = ReturnType<typeof voteDocument>;
 
 /** How a request stands: what its run is told, and its events hold. Journals hold this shape. */
@@ -113,7 +116,7 @@ export function deadlineOf({ expiresAt }: Request): string | undefined {
 export function voteLine(request: Request, { name, channel, actionId, note }: Vote): string {
   const chosen = actionLabel(specOf(request), actionId);
   const said = chosen && note ? `${chosen} (${note})` : chosen || note;
-  return `${name}, by ${channel}${said ? `: ${said}` : ''}`;
+  return `${name}, ${channel === 'console' ? 'in the console' : `by ${channel}`}${said ? `: ${said}` : ''}`;
 }
 
 /** A typed "Approve" must not read as a vote. */

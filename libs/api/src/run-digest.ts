@@ -28,15 +28,19 @@ export function runDigestOf(run: RunDocument): Digest {
     // Finer than the run's own times, which are whole milliseconds.
     durationMs: run.steps.reduce((sum, step) => sum + (step.within ? 0 : step.durationMs), 0),
     steps: run.steps.map((step) =>
-      timingOf(step, run.errorClass === 'rejected' && step.branch === null),
+      timingOf(step, {
+        isRejection: run.errorClass === 'rejected' && step.branch === null,
+        isCancelled: run.status === 'CANCELLED' && step.branch === null,
+      }),
     ),
     errorClass: run.errorClass ?? '',
     values: searchValuesOf(run),
   };
 }
 
-export function timingOf(step: StepDocument, isRejection = false): Timing {
-  const hasFailed = step.status === 'FAILED';
+/** As for a whole run, neither a rejection nor a cancellation counts as a failure. */
+export function timingOf(step: StepDocument, { isRejection = false, isCancelled = false }): Timing {
+  const hasFailed = step.status === 'FAILED' && !isCancelled;
   return {
     nodeId: fullNodeId(step).toWellFormed(),
     durationMs: step.durationMs,

@@ -29,6 +29,9 @@ const stepSchema = z
     startedAt: z.string().optional(),
     /** Only in a durable run. */
     attempts: z.array(attemptSchema).optional(),
+    /** Only while a graph's step is retrying. */
+    nextAttemptAt: z.string().optional(),
+    maxAttempts: z.int().optional(),
   })
   .meta({ id: 'Step' });
 
@@ -116,6 +119,8 @@ export const runDocumentSchema = z
     trigger: text,
     startedBy: z.string(),
     ...durableMembersSchema.shape,
+    /** Only while someone has paused it. */
+    pausedBy: z.string().optional(),
     /** Only if its pipeline has a canary. */
     candidate: z.boolean().optional(),
     /** Only if its pipeline has a candidate. */
@@ -141,4 +146,6 @@ export interface PlacedStep extends StepDocument {
   place: number[];
   /** It has ended its graph by rejecting the input. */
   isRejection?: true | undefined;
+  /** It has failed only because its run was cancelled. */
+  isCancelled?: true | undefined;
 }

@@ -77,6 +77,7 @@ export function runMessage(run: RunDocument): MessageInitShape<typeof RunSchema>
       status: RunStatus[status],
       at: timestampOf(at),
     })),
+    pausedBy: run.pausedBy,
     candidate: run.candidate,
     candidateNumber: run.candidateNumber,
     indexJson: jsonText(run.index ?? null),
@@ -96,6 +97,8 @@ function stepMessage(step: StepDocument): MessageInitShape<typeof StepSchema> {
     durationMs: step.durationMs,
     within: step.within && { nodeId: text(step.within.nodeId), index: step.within.index },
     startedAt: timestampOf(step.startedAt),
+    nextAttemptAt: timestampOf(step.nextAttemptAt),
+    maxAttempts: step.maxAttempts,
     attempts: step.attempts?.map(({ startedAt, durationMs, error }) => ({
       startedAt: timestampOf(startedAt),
       durationMs,
@@ -147,6 +150,7 @@ export function runDocument(run: Run | undefined): RunDocument {
       at: isoOf(at) ?? '',
     })),
     ...codeMembers(run),
+    ...(run.pausedBy && { pausedBy: run.pausedBy }),
     ...(run.candidate !== undefined && { candidate: run.candidate }),
     ...(run.candidateNumber > 0 && { candidateNumber: run.candidateNumber }),
     ...(run.indexJson && { index: parseOwnJson<JsonObject>(run.indexJson) }),
@@ -161,7 +165,9 @@ function stepDocument(step: StepMessage): StepDocument {
     durationMs: attempt.durationMs,
     error: attempt.error || null,
   }));
+  const nextAttemptAt = isoOf(step.nextAttemptAt);
   return {
+    ...(nextAttemptAt && { nextAttemptAt, maxAttempts: step.maxAttempts }),
     nodeId: step.nodeId,
     type: step.type,
     status,

@@ -26,6 +26,7 @@ export const runSearchRule = z
   .object({
     status: z.enum(RunStatus),
     statuses: z.array(oneOf('status', SEARCH_STATUSES)),
+    text: fields.line(500),
     errorClass: fields.line(100),
     violationCode: fields.line(200),
     subjectType: fields.line(200),

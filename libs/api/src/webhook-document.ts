@@ -67,3 +67,9 @@ export function webhookDocument(answer: {
 }
 
 export type WebhookDocument = ReturnType<typeof webhookDocument>;
+
+/** Aliases do not apply, so a sender reaches only what its endpoint's type or prefix allows. */
+export function triggerOfWebhook(type: string | undefined): string {
+  if (type === undefined) return 'webhook.received';
+  return type.includes('.') ? type : `event.${type}`;
+}

@@ -28,8 +28,8 @@ export { cellText, describeTableChanges, tableChanges, type RowChange } from './
 export { tableOf, type ColumnType, type Table } from './tables/schema';
 export { reviewTable } from './tables/review';
 export { readRows, type SheetCell } from './sheets/read';
-export { readTypedCell } from './sheets/cells';
-export { writeRows } from './sheets/write';
+export { readBlock, readTypedCell } from './sheets/cells';
+export { csvOf, rowsOfCsv, type ParseCsv } from './sheets/csv';
 export {
   GRPC_STATUSES,
   grpcStatusOf,
@@ -57,7 +57,13 @@ export type {
 } from './runtime/effects';
 export type { EmittedEvent, RuleViolation, RunResult, StatusEntry, Step } from './runtime/result';
 export { FUNCTION_NAMES } from './formulas/compiler';
-export { evaluateFormula, readPath, runGraph, type RunOptions } from './interpreter/run';
+export {
+  evaluateCondition,
+  evaluateFormula,
+  readPath,
+  runGraph,
+  type RunOptions,
+} from './interpreter/run';
 export { StepError } from './runtime/step-error';
 export { NODE_TYPES } from './nodes/catalog';
 export { violationsIn } from './nodes/violations';

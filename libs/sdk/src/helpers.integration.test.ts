@@ -187,7 +187,7 @@ test('an event starts its graph and each pipeline that lists it, in one trace', 
   expect((await endedRuns('second', 2))[1]).toMatchObject({
     errorClass: 'invalid_input',
     deadLetter: 'OPEN',
-    reasons: ['input.amount: This must be >= 0.'],
+    reasons: ['input.amount: This must be at least 0.'],
   });
 });
 

@@ -2,21 +2,22 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import {
+  csvOf,
   everyNode,
   mapNodes,
   nestedGraphs,
   nodesMember,
   nodesOf,
+  rowsOfCsv,
   shortForm,
   tableOf,
-  writeRows,
   type Table,
 } from '@penstock/graph';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
+import { parse } from 'csv-parse/sync';
 import { besideDocument, type AttachedTable } from '../input/attachments';
 import { safeName } from '../input/file-names';
 import type { Document } from '../input/folder';
-import { rowsOfCsv } from '../input/rows-file';
 import type { FileWrite } from './write';
 
 /** Turns what the server has into what its files hold, and gathers the files that those name. */
@@ -89,7 +90,7 @@ export class Attachments {
   ) {
     if (before && isDeepStrictEqual(before.rows, table.rows)) return before.rowsFile;
     const text = csvOf(table, before?.delimiter ?? ',');
-    const read = rowsOfCsv(text, table);
+    const read = rowsOfCsv(text, table, parse);
     if (read.faults.length > 0 || !isDeepStrictEqual(read.rows, table.rows)) {
       this.warnings.push(
         `${document}: A CSV file could not hold the rows of "${name}" exactly, so they are in this file.`,
@@ -143,16 +144,6 @@ export class Attachments {
     this.files.push({ path: besideDocument(document, relative), bytes, isNew: true });
     return relative;
   }
-}
-
-/** Where semicolons part the cells, spreadsheets expect a decimal comma. */
-function csvOf(table: Table, delimiter: string): string {
-  const quoted = (cell: string) =>
-    cell.includes(delimiter) || /[";\t\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
-  const lines = writeRows(table, { decimalComma: delimiter === ';' }).map((cells) =>
-    cells.map(quoted).join(delimiter),
-  );
-  return `${lines.join('\n')}\n`;
 }
 
 /** The ids of the nodes that a file lists under `nodes`, and not under `steps`. */

@@ -1,9 +1,7 @@
-import { readRows, reviewTable, type Table } from '@penstock/graph';
+import { readRows, reviewTable, rowsOfCsv, type Table } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
-import { CsvError, parse } from 'csv-parse/sync';
+import { parse } from 'csv-parse/sync';
 import { MalformedError, readText } from './files';
-
-const DELIMITERS = [',', ';', '\t'];
 
 export interface RowsFile {
   rows: JsonObject[];
@@ -19,7 +17,7 @@ export async function readRowsFile(path: string, table: Table): Promise<RowsFile
   }
   const read = /\.xls[xm]$/i.test(path)
     ? await rowsOfWorkbook(path, table)
-    : rowsOfCsv(await readText(path), table);
+    : rowsOfCsv(await readText(path), table, parse);
   const { rows, numbers, faults } = read;
   if (faults.length === 0) {
     reviewTable(
@@ -37,29 +35,6 @@ export async function readRowsFile(path: string, table: Table): Promise<RowsFile
     );
   }
   return read;
-}
-
-/** The delimiter is the one with which the header names the table's columns. */
-export function rowsOfCsv(text: string, table: Table) {
-  let best = { ...readRows(table, []), delimiter: ',' };
-  for (const delimiter of DELIMITERS) {
-    const options = {
-      delimiter,
-      record_delimiter: ['\r\n', '\n', '\r'],
-      relax_column_count: true,
-      relax_quotes: true,
-      ltrim: delimiter !== '\t',
-    };
-    try {
-      const read = readRows(table, parse(text, options), { presumesPoint: delimiter === ',' });
-      if (read.columnsFound > best.columnsFound) best = { ...read, delimiter };
-      if (best.faults.length === 0) break;
-    } catch (error) {
-      if (!(error instanceof CsvError)) throw error;
-      if (best.columnsFound === 0) best.faults = [`This is not valid CSV. ${error.message}.`];
-    }
-  }
-  return best;
 }
 
 /** The sheet is the one whose header names the table's columns. */

@@ -22,7 +22,7 @@ export function call<In extends DescMessage, Out extends DescMessage>(
   return callUnaryMethod(transport, method, input, { signal });
 }
 
-const readAgain = () => void queryClient.invalidateQueries();
+export const readAgain = () => void queryClient.invalidateQueries();
 
 /** A change. Whatever is on the page is read again once it is made. */
 export function useChange<Input, Result>(change: (input: Input) => Promise<Result>) {

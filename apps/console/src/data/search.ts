@@ -14,3 +14,6 @@ export function useSearch() {
   };
   return [read, write] as const;
 }
+
+/** The state of a navigation away from a draft that has been saved, or whose graph has gone. */
+export const NOTHING_TO_LOSE = 'nothing to lose';

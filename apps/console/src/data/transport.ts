@@ -1,6 +1,6 @@
 import { Code, ConnectError, createClient, type Interceptor } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-web';
-import { SessionService } from '@penstock/api';
+import { CLIENT_HEADER, MemberService, SessionService } from '@penstock/api';
 import { QueryClient } from '@tanstack/react-query';
 import {
   chosenOrganization,
@@ -51,13 +51,18 @@ async function currentToken(): Promise<string | undefined> {
 const withCredentials: Interceptor = (next) => async (request) => {
   const token = await currentToken();
   if (token) request.header.set('authorization', `Bearer ${token}`);
+  request.header.set(CLIENT_HEADER, 'console');
   const isAboutSession = request.service === SessionService;
   if (!isAboutSession) request.header.set('penstock-organization', chosenOrganization() ?? '');
   try {
     return await next(request);
   } catch (error) {
-    // A key can be revoked, or a role changed, while the page is open.
-    if (!isAboutSession && hasCode(error, Code.Unauthenticated, Code.PermissionDenied)) {
+    // A key can be revoked, a role changed or a member removed while the page is open.
+    if (
+      !isAboutSession &&
+      request.method !== MemberService.method.listNames &&
+      hasCode(error, Code.Unauthenticated, Code.PermissionDenied, Code.NotFound)
+    ) {
       void queryClient.invalidateQueries({ queryKey: SESSION_QUERY });
     }
     throw error;

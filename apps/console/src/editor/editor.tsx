@@ -1,5 +1,4 @@
 import { Button, Divider, SegmentedControl, Stack, Tabs } from '@mantine/core';
-import { useHotkeys } from '@mantine/hooks';
 import { PipelineService, TestService, type Pipeline } from '@penstock/api';
 import { ownMember } from '@penstock/json';
 import { Network, Plus, Redo2, Undo2 } from 'lucide-react';
@@ -10,15 +9,21 @@ import { JsonField } from '../forms/scalars';
 import { Canvas } from '../graph/canvas';
 import { NOTHING } from '../graph/elements';
 import { Trail } from '../graph/graph-view';
+import type { Definition } from '../graph/model';
 import { useCan } from '../session/session';
 import { BacktestPanel } from '../try/backtest-panel';
 import { useSample } from '../try/sample';
+import { withTest } from '../try/save-as-test';
+import { useSavedTests } from '../try/saved-tests';
+import { SavedTestsPanel } from '../try/saved-tests-panel';
 import { TestPanel, useTest } from '../try/test-panel';
 import { IconButton } from '../ui/bits';
+import { Question } from '../ui/question';
 import { tidy } from './edits';
 import { faultOverlay, Faults } from './faults';
 import type { Draft } from './history';
 import { LeavingGuard } from './leaving';
+import { SaveButtons } from './save-buttons';
 import { travel, useShortcuts } from './shortcuts';
 import { StepPanel } from './step-panel';
 import { useWorkbench } from './workbench';
@@ -32,9 +37,22 @@ interface Props {
   isChanged: boolean;
   isSaving: boolean;
   onSave: () => void;
+  /** Unset where the draft cannot become a candidate. */
+  onSaveCandidate?: (() => void) | undefined;
+  /** The definition that is in force. */
+  saved?: Definition;
 }
 
-export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }: Props) {
+export function Editor({
+  draft,
+  pipeline,
+  isGate,
+  saved,
+  onSave,
+  onSaveCandidate,
+  ...state
+}: Props) {
+  const { isChanged, isSaving } = state;
   const can = useCan();
   const isReadOnly = !can(PipelineService.method.updatePipeline);
   const bench = useWorkbench(draft, isGate);
@@ -42,19 +60,20 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
   const offered = {
     step: true,
     test: can(TestService.method.testPipeline),
+    tests: true,
     backtest: pipeline !== undefined && can(TestService.method.backtestPipeline),
   };
   const panel = ownMember(offered, bench.panel) ? bench.panel : 'step';
   const sample = useSample(pipeline);
-  const test = useTest(settled);
+  const test = useTest(settled, sample.value);
+  const savedTests = useSavedTests(settled, draft.tests, panel === 'tests');
+  const [isLeavingJson, askToLeaveJson] = useState(false);
   const { isReadable, onUnreadable } = useReadability();
   const [view, setView] = useState('Graph');
   const [framing, reframe] = useReducer((count: number) => count + 1, 0);
   const faults = useMemo(() => faultOverlay(settled, check.violations), [settled, check]);
   const isSound = check.violations.length === 0 && isReadable;
-  const canSave = isSound && !isReadOnly && !isSaving;
   useShortcuts(bench, isReadOnly || view !== 'Graph');
-  useHotkeys([['mod+s', () => canSave && onSave()]], []);
 
   const changes = (
     <>
@@ -117,7 +136,11 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
     <div className="split">
       <div className="column">
         <div className="toolbar">
-          {!isReadOnly && changes}
+          {!isReadOnly && (
+            <fieldset className="bare" disabled={!isReadable && view === 'JSON'}>
+              {changes}
+            </fieldset>
+          )}
           <span style={{ flex: 1 }} />
           <Faults bench={bench} />
           <SegmentedControl
@@ -125,21 +148,18 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
             aria-label="View"
             data={['Graph', 'JSON']}
             value={view}
-            onChange={setView}
-            disabled={!isReadable}
+            onChange={(next) => (isReadable ? setView(next) : askToLeaveJson(true))}
+            disabled={!isReadable && view !== 'JSON'}
           />
           {!isReadOnly && (
-            <Button
-              size="xs"
-              fz="sm"
-              ml={6}
-              variant={isChanged ? 'filled' : 'default'}
-              disabled={!isSound}
-              loading={isSaving}
-              onClick={onSave}
-            >
-              Save
-            </Button>
+            <SaveButtons
+              bench={bench}
+              saved={saved}
+              isSound={isSound}
+              {...state}
+              onSave={onSave}
+              onSaveCandidate={onSaveCandidate}
+            />
           )}
         </div>
         {view === 'JSON' ? (
@@ -149,7 +169,11 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
             <Canvas
               model={bench.model}
               prefix={bench.prefix}
-              overlay={(panel === 'test' && test.overlay) || faults}
+              overlay={
+                (panel === 'test' && test.overlay) ||
+                (panel === 'tests' && savedTests.overlay) ||
+                faults
+              }
               selection={bench.selection}
               onSelect={bench.select}
               onOpen={bench.open}
@@ -175,12 +199,14 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
         <Tabs.List>
           <Tabs.Tab value="step">Step</Tabs.Tab>
           {offered.test && <Tabs.Tab value="test">Test</Tabs.Tab>}
+          <Tabs.Tab value="tests">Saved tests</Tabs.Tab>
           {offered.backtest && <Tabs.Tab value="backtest">Backtest</Tabs.Tab>}
         </Tabs.List>
         <Tabs.Panel value="step">
           <StepPanel
             bench={bench}
             sample={sample.value}
+            lastTest={test.isCurrent ? test.run : undefined}
             isReadOnly={isReadOnly}
             onUnreadable={onUnreadable}
           />
@@ -194,6 +220,23 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
               sample={sample}
               isSound={isSound}
               isDraft={!isReadOnly}
+              onSaveAsTest={
+                isReadOnly
+                  ? undefined
+                  : (added) => {
+                      draft.make({ replace: { tests: withTest(draft.tests, added) } });
+                      bench.showPanel('tests');
+                    }
+              }
+            />
+          )}
+        </Tabs.Panel>
+        <Tabs.Panel value="tests">
+          {panel === 'tests' && (
+            <SavedTestsPanel
+              {...savedTests}
+              tests={draft.tests}
+              onChange={isReadOnly ? undefined : (tests) => draft.make({ replace: { tests } })}
             />
           )}
         </Tabs.Panel>
@@ -203,7 +246,21 @@ export function Editor({ draft, pipeline, isGate, isChanged, isSaving, onSave }:
           )}
         </Tabs.Panel>
       </Tabs>
-      <LeavingGuard isChanged={isChanged && !isSaving} />
+      <LeavingGuard isChanged={(isChanged || !isReadable) && !isSaving} />
+      {isLeavingJson && (
+        <Question
+          title="Leave the JSON?"
+          yes="Discard the text"
+          no="Keep editing"
+          onNo={() => askToLeaveJson(false)}
+          onYes={() => {
+            askToLeaveJson(false);
+            setView('Graph');
+          }}
+        >
+          It is not valid yet, so what you have typed since it last was would be lost.
+        </Question>
+      )}
     </div>
   );
 }

@@ -172,6 +172,7 @@ export function insertOnEdge(
     : entered;
 }
 
+/** The edges that led to a removed step go on to where it led, if that is one place. */
 export function remove(graph: Definition, { nodes, edges }: Selection): JsonObject {
   const kept = withNodes(
     graph,
@@ -179,9 +180,22 @@ export function remove(graph: Definition, { nodes, edges }: Selection): JsonObje
   );
   const [before, after] = [idsOf(graph), idsOf(kept)];
   const isGone = (id: Json | undefined) => before.has(id) && !after.has(id);
-  const stays = (edge: Json, index: number) =>
-    !edges.includes(index) && !isGone(objectOf(edge).from) && !isGone(objectOf(edge).to);
-  return withEdges(kept, edgesOf(graph).filter(stays));
+  const all = edgesOf(graph).map(objectOf);
+  const successorOf = (id: Json | undefined): Json | undefined => {
+    const reached = new Set([id]);
+    for (const each of reached) {
+      if (isGone(each)) for (const { from, to } of all) if (from === each) reached.add(to);
+    }
+    const [only, another] = [...reached].filter((each) => !isGone(each));
+    return another === undefined ? only : undefined;
+  };
+  const left = all.flatMap((edge, index): Json[] => {
+    if (isGone(edge.from)) return [];
+    if (!isGone(edge.to)) return edges.includes(index) ? [] : [edge];
+    const to = successorOf(edge.to);
+    return to === undefined || to === edge.from ? [] : [{ ...edge, to }];
+  });
+  return withEdges(kept, left);
 }
 
 /** Its edges follow a new id or a renamed branch, and go with a branch that is removed. */
@@ -234,13 +248,26 @@ export function paste(graph: Definition, copied: Json, whole = graph): JsonObjec
   );
   const shift = rightEnd + NODE_GAP - Math.min(...[...theirPlaces.values()].map(({ x }) => x));
 
+  const names = new Set<Json | undefined>(here.nodes.flatMap(({ node }) => node.name ?? []));
   const placed = there.nodes.map(({ index, node }) => {
     const { x, y } = theirPlaces.get(index) ?? { x: 0, y: 0 };
-    return { ...node, position: { x: x + shift, y } };
+    return {
+      ...node,
+      ...(names.has(node.name) && { name: freeName(textOf(node.name), names) }),
+      position: { x: x + shift, y },
+    };
   });
   const { nodes, edges } = graphWithFreeIds(withNodes(copied, placed), idsIn(whole));
   return withEdges(withNodes(graph, [...nodesOf(move(graph, new Map())), ...nodes]), [
     ...edgesOf(graph),
     ...edges,
   ]);
+}
+
+function freeName(name: string, taken: Set<Json | undefined>): string {
+  const stem = name.replace(/ \(copy(?: \d+)?\)$/, '');
+  let free = `${stem} (copy)`;
+  for (let number = 2; taken.has(free); number++) free = `${stem} (copy ${number})`;
+  taken.add(free);
+  return free;
 }

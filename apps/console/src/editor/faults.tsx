@@ -1,5 +1,6 @@
 import { Button, Popover, Stack, Text, UnstyledButton } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
+import type { JsonObject } from '@penstock/json';
 import type { Violation } from '@penstock/validation';
 import { CircleAlert, TriangleAlert } from 'lucide-react';
 import { textOf } from '../forms/schema';
@@ -20,6 +21,32 @@ function placeOf(path: string) {
     /^(nodes|edges)\[(\d+)\]/.exec(path.slice(inward.map(([text]) => text).join('').length)) ?? [];
   const own = (wanted: string) => (member === wanted ? [Number(index)] : []);
   return { nesting, nodes: own('nodes'), edges: own('edges') };
+}
+
+function stepAt(definition: Definition, path: string): JsonObject | undefined {
+  const {
+    nesting,
+    nodes: [index],
+  } = placeOf(path);
+  return index === undefined ? undefined : nodeAt(descend(definition, nesting).graph, index);
+}
+
+/** Says a warning with its step's name, in the place of a path such as `nodes[2]`. */
+export function withStepNames(warning: string, definition: Definition): string {
+  const step = stepAt(definition, warning);
+  if (!step) return warning;
+  const [name, message] = [`"${titleOf(step)}"`, warning.replace(/^\S+: /, '')];
+  const named = message.replace(`"${textOf(step.id)}"`, () => name);
+  return named.includes(name) ? named : `${name}: ${named}`;
+}
+
+/** The steps that no run can come to, by their ids. */
+export function unreachableIn(definition: Definition, warnings: string[]): Map<string, string> {
+  const steps = warnings
+    .filter((line) => line.endsWith(' is unreachable.'))
+    .map((line) => stepAt(definition, line))
+    .filter((step) => step !== undefined);
+  return new Map(steps.map((step) => [textOf(step.id), titleOf(step)]));
 }
 
 export function faultOverlay(definition: Definition, violations: Violation[]): Overlay {
@@ -48,7 +75,7 @@ export function Faults({ bench }: { bench: Workbench }) {
   const isFaulty = violations.length > 0;
   const all = isFaulty
     ? violations
-    : warnings.map((line) => ({ path: line, message: line.replace(/^\S+: /, '') }));
+    : warnings.map((line) => ({ path: line, message: withStepNames(line, bench.settled) }));
   if (all.length === 0) return null;
 
   const Icon = isFaulty ? CircleAlert : TriangleAlert;
@@ -90,9 +117,9 @@ export function Faults({ bench }: { bench: Workbench }) {
                   bench.show(selection, nesting);
                 }}
               >
-                {node && (
+                {node && isFaulty && (
                   <Text size="xs" c="dimmed">
-                    {[titleOf(node), isFaulty && member].filter(Boolean).join(' · ')}
+                    {[titleOf(node), member].filter(Boolean).join(' · ')}
                   </Text>
                 )}
                 <Text size="sm" className="prose">

@@ -1,4 +1,5 @@
 import { Button, Divider, Group, NativeSelect, Stack, Text, Title } from '@mantine/core';
+import { fullNodeId, type RunDocument } from '@penstock/api';
 import { nestedGraphs, NODE_TYPES } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { CopyPlus, Trash2 } from 'lucide-react';
@@ -14,12 +15,14 @@ import { useVariables } from '../pipelines/queries';
 import { IconButton } from '../ui/bits';
 import { ConditionField } from './condition-field';
 import { connect, DEFINITION_SCHEMA, NEW_GRAPH, replaceNode, schemaOf } from './edits';
+import { FormulaField } from './formula-field';
 import { duplicate } from './shortcuts';
 import { OperandField, SourceField } from './source-field';
 import { TableField } from './table-field';
 import type { Workbench } from './workbench';
 
-const widgetFor: Form['widgetFor'] = ({ name, title, items, properties }) => {
+const widgetFor: Form['widgetFor'] = ({ name, title, format, items, properties }) => {
+  if (format === 'formula') return FormulaField;
   if (items?.properties?.definition && !title) return BranchesField;
   if (properties?.rows && properties.hit) return TableField;
   if (name === 'predicate') return ConditionField;
@@ -60,12 +63,13 @@ interface Props {
   bench: Workbench;
   chosen: NodeModel;
   sample: Json | undefined;
+  lastTest: RunDocument | undefined;
   isReadOnly: boolean;
   onUnreadable: Form['onUnreadable'];
 }
 
 /** The form of one node, drawn from its type's schema. */
-export function Inspector({ bench, chosen, sample, isReadOnly, onUnreadable }: Props) {
+export function Inspector({ bench, chosen, sample, lastTest, isReadOnly, onUnreadable }: Props) {
   const { index, id, node } = chosen;
   const at = [...bench.at, 'nodes', index];
   const type = NODE_TYPES.get(textOf(node.type));
@@ -91,6 +95,9 @@ export function Inspector({ bench, chosen, sample, isReadOnly, onUnreadable }: P
     sample: bench.around.reduce((outer, { config }) => withElement(outer, config), sample),
     variables: useVariables().data,
     widgetFor,
+    warnings: bench.check.warnings,
+    tested: lastTest?.steps.findLast((step) => fullNodeId(step) === bench.prefix + id)?.output,
+    isReadOnly,
     hidesOptional: true,
     onUnreadable,
   };
@@ -157,6 +164,12 @@ export function Inspector({ bench, chosen, sample, isReadOnly, onUnreadable }: P
             <details open={node.retry !== undefined}>
               <summary>Retries in a durable run</summary>
               <Field {...member('retry', '')} />
+            </details>
+          )}
+          {properties.undo && (
+            <details open={node.undo !== undefined}>
+              <summary>Undo, if a durable run fails later</summary>
+              <Field {...member('undo', 'Undo it with')} />
             </details>
           )}
         </Stack>

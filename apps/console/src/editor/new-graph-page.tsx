@@ -5,7 +5,9 @@ import { useState } from 'react';
 import { Navigate, useNavigate } from 'react-router';
 import { call, useChange } from '../data/calls';
 import { faultsOf } from '../data/errors';
-import { textOf } from '../forms/schema';
+import { useSearch } from '../data/search';
+import { listOf, textOf } from '../forms/schema';
+import { EXAMPLES } from '../pipelines/examples';
 import { usePipelines } from '../pipelines/queries';
 import { rivalryOf } from '../pipelines/triggers';
 import { useRescue, useRescued } from '../session/rescue';
@@ -15,6 +17,7 @@ import { pipelinePath } from '../ui/bits';
 import { Page } from '../ui/page';
 import { Editor } from './editor';
 import { NEW_GRAPH } from './edits';
+import { withStepNames } from './faults';
 import { useDraft } from './history';
 
 const { createPipeline } = PipelineService.method;
@@ -36,19 +39,28 @@ function keyFor(name: string): string {
 export function NewGraphPage() {
   const navigate = useNavigate();
   const rescued = useRescued(NEW);
-  const draft = useDraft(() => rescued?.definition ?? NEW_GRAPH);
-  const [name, setName] = useState(textOf(rescued?.name));
+  const [search] = useSearch();
+  const example = EXAMPLES.find((each) => each.key === search('example'));
+  const first = rescued ?? example;
+  const draft = useDraft(() => ({
+    definition: first?.definition ?? NEW_GRAPH,
+    tests: listOf(first?.tests),
+  }));
+  const [name, setName] = useState(textOf(first?.name));
   const [typedKey, setKey] = useState(textOf(rescued?.key) || undefined);
-  const [trigger, setTrigger] = useState(textOf(rescued?.trigger));
+  const [trigger, setTrigger] = useState(textOf(first?.trigger));
   // Until the box is touched, it follows the trigger.
   const [chosenGate, setGate] = useState(
     typeof rescued?.gate === 'boolean' ? rescued.gate : undefined,
   );
   const gate = isGate({ gate: chosenGate, trigger: trigger.trim() });
   const key = typedKey ?? keyFor(name);
-  const { definition = null } = draft;
+  const { definition = null, tests } = draft;
   const isChanged = definition !== NEW_GRAPH;
-  useRescue(NEW, () => isChanged && { name, key, trigger, gate: chosenGate ?? null, definition });
+  useRescue(
+    NEW,
+    () => isChanged && { name, key, trigger, gate: chosenGate ?? null, definition, tests },
+  );
   const others = usePipelines().data ?? [];
   const rivalry = rivalryOf({ key, trigger: trigger.trim() }, others);
 
@@ -59,13 +71,14 @@ export function NewGraphPage() {
       trigger: trigger.trim(),
       gate: chosenGate,
       definitionJson: printJson(definition),
+      testsJson: printJson(tests),
     };
     const answer = await call(createPipeline, request).catch((error: unknown) => {
       complain(error);
       throw error;
     });
     if (!tellIfWaiting(answer)) confirmDone('Saved as version 1.');
-    warn(answer.warnings);
+    warn(answer.warnings.map((line) => withStepNames(line, definition)));
     await navigate(pipelinePath(key), { replace: true });
   });
   const refusalOf = (field: string) =>

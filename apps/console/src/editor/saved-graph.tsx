@@ -1,133 +1,200 @@
 import { fromJsonString, toJsonString } from '@bufbuild/protobuf';
 import { Code } from '@connectrpc/connect';
-import { Button, Group, Modal, Text } from '@mantine/core';
+import { useQuery } from '@connectrpc/connect-query';
+import { Alert, Button, Group } from '@mantine/core';
 import { isGate, PipelineSchema, PipelineService, type Pipeline } from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
-import { useMemo, useState } from 'react';
-import { call, useChange } from '../data/calls';
+import { useEffect, useMemo, useState } from 'react';
+import { useNavigate } from 'react-router';
+import { call, readAgain, useChange } from '../data/calls';
+import { NOTHING_TO_LOSE } from '../data/search';
 import { hasCode } from '../data/transport';
-import { textOf } from '../forms/schema';
-import { GraphView } from '../graph/graph-view';
-import { useVersion } from '../pipelines/queries';
+import { listOf, objectOf, textOf } from '../forms/schema';
 import { useRescue, useRescued } from '../session/rescue';
 import { complain, confirmDone, tellIfWaiting, warn } from '../ui/action';
+import { pipelinePath } from '../ui/bits';
 import { actorName } from '../ui/words';
-import { Changes } from '../versions/changes';
-import { compareGraphs } from '../versions/diff';
+import { Clashes } from './clashes';
 import { Editor } from './editor';
-import { useDraft } from './history';
+import { withStepNames } from './faults';
+import { useDraft, type Content } from './history';
+import { isSame, merge, type Clash } from './merge';
 
-const { getPipeline, updatePipeline } = PipelineService.method;
+const { getPipeline, updatePipeline, setCandidate, listPipelineVersions } = PipelineService.method;
 
-/** The editor of a graph that exists. A save never lands on a definition that its author has not seen. */
+const WATCH_MS = 3000;
+
+function contentOf({ definitionJson, testsJson }: Pipeline): Content {
+  return { definition: parseJson(definitionJson), tests: listOf(parseJson(testsJson || '[]')) };
+}
+
+/** The editor of a graph that exists. A save never undoes a change that its author has not seen. */
 export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
+  const navigate = useNavigate();
   const rescued = useRescued(pipeline.id);
   const [base, setBase] = useState(() =>
     rescued ? fromJsonString(PipelineSchema, textOf(rescued.base)) : pipeline,
   );
-  const [theirs, setTheirs] = useState<Pipeline>();
-  const draft = useDraft(() => parseJson(textOf(rescued?.text) || pipeline.definitionJson));
-  const text = useMemo(() => printJson(draft.definition ?? null), [draft.definition]);
-  const baseText = useMemo(() => printJson(parseJson(base.definitionJson)), [base]);
-  const isChanged = text !== baseText;
-  useRescue(pipeline.id, () => isChanged && { base: toJsonString(PipelineSchema, base), text });
+  const saved = useMemo(() => contentOf(base), [base]);
+  const draft = useDraft(() =>
+    rescued ? { definition: rescued.definition, tests: listOf(rescued.tests) } : saved,
+  );
+  const { definition = null, tests } = draft;
+  const mine = useMemo(() => ({ definition, tests }), [definition, tests]);
+  const isChanged = useMemo(() => !isSame(mine, wholeOf(saved)), [mine, saved]);
+  useRescue(pipeline.id, () => isChanged && { base: toJsonString(PipelineSchema, base), ...mine });
+  const [conflict, setConflict] = useState<{
+    theirs: Pipeline;
+    clashes: Clash[];
+    saves: boolean;
+  }>();
 
-  function load(saved: Pipeline): void {
-    setBase(saved);
-    setTheirs(undefined);
-    draft.make({ load: parseJson(saved.definitionJson) });
+  /** Unless it is `fresh`, this can be undone. */
+  function take(theirs: Pipeline, content: Content, { fresh = false } = {}): void {
+    setBase(theirs);
+    setConflict(undefined);
+    draft.make(fresh ? { load: content } : { replace: content });
   }
+
   // With nothing to lose, it follows what is saved.
+  const isBehind =
+    pipeline.definitionJson !== base.definitionJson || pipeline.testsJson !== base.testsJson;
   const [seen, setSeen] = useState(pipeline);
   if (seen !== pipeline) {
     setSeen(pipeline);
-    if (!isChanged && pipeline.definitionJson !== base.definitionJson) load(pipeline);
+    if (!isChanged && isBehind) take(pipeline, contentOf(pipeline), { fresh: true });
+  }
+  const newest = useNewestVersion(pipeline);
+
+  /** Gives the draft with their changes in it, unless someone has to choose first. */
+  function join(
+    theirs: Pipeline,
+    { saves, winner }: { saves: boolean; winner?: 'mine' | 'theirs' },
+  ) {
+    const { merged, clashes } = merge(
+      wholeOf(saved),
+      mine,
+      wholeOf(contentOf(theirs)),
+      winner ?? 'mine',
+    );
+    if (clashes.length > 0 && !winner) return setConflict({ theirs, clashes, saves });
+    const content = {
+      definition: objectOf(merged).definition ?? null,
+      tests: listOf(objectOf(merged).tests),
+    };
+    take(theirs, content);
+    return content;
   }
 
-  async function saveOver({ id, etag, version, definitionJson }: Pipeline): Promise<void> {
+  async function saveOver(over: Pipeline, content: typeof mine): Promise<void> {
+    const { id, etag, version } = over;
+    const request = {
+      pipeline: { id, etag, ...textsOf(content) },
+      updateMask: { paths: ['definition_json', 'tests_json'] },
+    };
+    const answer = await call(updatePipeline, request);
+    warn(answer.warnings.map((line) => withStepNames(line, content.definition)));
+    if (tellIfWaiting(answer)) return;
+    const { pipeline: stored = over } = answer;
+    setBase(stored);
+    confirmDone(
+      stored.version > version
+        ? `Saved as version ${stored.version}.`
+        : `Saved. It does what it did, so it stays version ${version}.`,
+    );
+  }
+
+  async function save(): Promise<void> {
     try {
-      const request = {
-        pipeline: { id, etag, definitionJson: text },
-        updateMask: { paths: ['definition_json'] },
-      };
-      const answer = await call(updatePipeline, request);
-      if (tellIfWaiting(answer)) return warn(answer.warnings);
-      const { pipeline: saved = base, warnings } = answer;
-      setBase(saved);
-      setTheirs(undefined);
-      confirmDone(
-        saved.version > version
-          ? `Saved as version ${saved.version}.`
-          : `Saved. It does what it did, so it stays version ${version}.`,
-      );
-      warn(warnings);
+      await saveOver(base, mine);
     } catch (error) {
       if (!hasCode(error, Code.Aborted)) throw error;
-      const { pipeline: current = base } = await call(getPipeline, { pipeline: id });
-      // A new name or trigger is not what this save would replace.
-      if (current.definitionJson === definitionJson && current.etag !== etag) {
-        return saveOver(current);
+      const { pipeline: theirs = base } = await call(getPipeline, { pipeline: base.id });
+      // The answer to an earlier save of the same may have been lost.
+      if (theirs.version > base.version && isSame(wholeOf(contentOf(theirs)), mine)) {
+        setBase(theirs);
+        return confirmDone(`Saved as version ${theirs.version}.`);
       }
-      setTheirs(current);
+      const content = join(theirs, { saves: true });
+      if (content && theirs.version > base.version) {
+        confirmDone(`Your changes have been merged with version ${theirs.version}.`);
+      }
+      if (content) await saveOver(theirs, content);
     }
   }
-  const saving = useChange((over: Pipeline) => saveOver(over).catch(complain));
 
+  async function saveAsCandidate(): Promise<void> {
+    const { warnings } = await call(setCandidate, { pipeline: base.id, ...textsOf(mine) });
+    warn(warnings.map((line) => withStepNames(line, definition)));
+    await navigate(`${pipelinePath(pipeline.key)}/candidate`, { state: NOTHING_TO_LOSE });
+  }
+
+  const saving = useChange((work: () => Promise<void>) => work().catch(complain));
+  const isOvertaken = isChanged && pipeline.version > base.version;
   return (
     <>
+      {isOvertaken && (
+        <Alert color="yellow" radius={0} role="status">
+          <Group justify="space-between" gap="xs">
+            {newest ? actorName(newest.createdBy) : 'Someone else'} has saved version{' '}
+            {pipeline.version} since you began.
+            <Button
+              size="compact-sm"
+              variant="default"
+              onClick={() => join(pipeline, { saves: false })}
+            >
+              Bring in their changes
+            </Button>
+          </Group>
+        </Alert>
+      )}
       <Editor
         draft={draft}
+        saved={saved.definition}
         pipeline={pipeline}
         isGate={isGate(pipeline)}
         isChanged={isChanged}
         isSaving={saving.isPending}
-        onSave={() => saving.mutate(base)}
+        onSave={() => saving.mutate(save)}
+        onSaveCandidate={
+          isChanged && !isOvertaken ? () => saving.mutate(saveAsCandidate) : undefined
+        }
       />
-      {theirs && (
-        <Modal
-          opened
-          size={1000}
-          title="Someone else has saved this graph"
-          onClose={() => setTheirs(undefined)}
-        >
-          <Theirs base={base} theirs={theirs} />
-          <Group justify="flex-end" mt="md" gap="xs">
-            <Button variant="default" onClick={() => setTheirs(undefined)} data-autofocus>
-              Keep editing mine
-            </Button>
-            <Button variant="default" onClick={() => load(theirs)}>
-              Drop mine and open theirs
-            </Button>
-            <Button color="red" loading={saving.isPending} onClick={() => saving.mutate(theirs)}>
-              Replace theirs with mine
-            </Button>
-          </Group>
-        </Modal>
+      {conflict && (
+        <Clashes
+          {...conflict}
+          onClose={() => setConflict(undefined)}
+          onDrop={() => {
+            take(conflict.theirs, contentOf(conflict.theirs));
+            confirmDone('Dropped. Undo brings your draft back.');
+          }}
+          onChoose={(winner) => {
+            const content = join(conflict.theirs, { saves: conflict.saves, winner });
+            if (content && conflict.saves) saving.mutate(() => saveOver(conflict.theirs, content));
+          }}
+        />
       )}
     </>
   );
 }
 
-function Theirs({ base, theirs }: { base: Pipeline; theirs: Pipeline }) {
-  const diff = useMemo(
-    () => compareGraphs(parseJson(base.definitionJson), parseJson(theirs.definitionJson)),
-    [base, theirs],
+const wholeOf = ({ definition = null, tests }: Content) => ({ definition, tests });
+
+function textsOf({ definition = null, tests }: Content) {
+  return { definitionJson: printJson(definition), testsJson: printJson(tests) };
+}
+
+/** Has the pipeline read again once someone has saved a version. A definition can be too large to ask for often. */
+function useNewestVersion({ id, version }: Pipeline) {
+  const { data } = useQuery(
+    listPipelineVersions,
+    { pipeline: id, pageSize: 1 },
+    { refetchInterval: WATCH_MS },
   );
-  const author = useVersion(theirs.id, theirs.version).data?.createdBy;
-  const by = author && theirs.version > base.version ? `, by ${actorName(author)}` : '';
-  return (
-    <>
-      <Text size="sm" mb="sm">
-        Yours was not saved. This is what has changed since you opened it. It is now version{' '}
-        {theirs.version}
-        {by}.
-      </Text>
-      <div className="split framed" style={{ height: '52dvh' }}>
-        <GraphView definition={diff.union} overlay={diff.overlay} />
-        <div className="panel" style={{ padding: 16 }} tabIndex={0}>
-          <Changes changes={diff.changes} />
-        </div>
-      </div>
-    </>
-  );
+  const newest = data?.versions[0];
+  const hasNews = newest !== undefined && newest.version > version;
+  useEffect(() => {
+    if (hasNews) readAgain();
+  }, [hasNews]);
+  return newest;
 }

@@ -1,4 +1,5 @@
 import { Button, Group, Stack, Text, Title } from '@mantine/core';
+import type { RunDocument } from '@penstock/api';
 import type { Json } from '@penstock/json';
 import { MousePointerClick } from 'lucide-react';
 import { useRef } from 'react';
@@ -16,6 +17,7 @@ import type { Workbench } from './workbench';
 interface Props {
   bench: Workbench;
   sample: Json | undefined;
+  lastTest: RunDocument | undefined;
   isReadOnly: boolean;
   onUnreadable: Form['onUnreadable'];
 }

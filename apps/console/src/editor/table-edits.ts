@@ -1,11 +1,18 @@
+import type { ColumnType } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import { listOf, objectOf, textOf } from '../forms/schema';
+
+const TYPES: ColumnType[] = ['text', 'number', 'date', 'boolean'];
 
 export function columnsOf({ inputs, outputs }: JsonObject) {
   return [inputs, outputs].flatMap((side) =>
     listOf(side)
       .map(objectOf)
-      .map(({ name, type }) => ({ name: textOf(name), type, isInput: side === inputs })),
+      .map(({ name, type }) => ({
+        name: textOf(name),
+        type: TYPES.find((each) => each === type) ?? 'text',
+        isInput: side === inputs,
+      })),
   );
 }
 

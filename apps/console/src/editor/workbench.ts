@@ -9,7 +9,7 @@ import { connect, editAt, move, remove } from './edits';
 import type { Draft } from './history';
 
 /** The operator may have raised the limit, and the server holds a save to it. */
-const LIMITS = { ...DEFAULT_LIMITS, maxNodes: Infinity };
+export const LIMITS = { ...DEFAULT_LIMITS, maxNodes: Infinity };
 
 /** What the parts of the editor share: the graph that is open, what is chosen in it, and its faults. */
 export function useWorkbench(draft: Draft, gate: boolean) {

@@ -16,6 +16,11 @@ export interface Form {
   variables?: readonly { name: string; value: string }[] | undefined;
   /** Fields that are drawn in a way of their own. */
   widgetFor?: (schema: Schema) => ComponentType<FieldProps> | undefined;
+  /** The editor's, each of which starts with its path. */
+  warnings?: readonly string[];
+  /** What the step gave in the last test. */
+  tested?: Json | undefined;
+  isReadOnly?: boolean;
   /** Optional members are left out until they are asked for. */
   hidesOptional?: boolean;
   /** Told of each field that starts, or stops, holding text that is no value. */

@@ -1,7 +1,7 @@
 import { Stack } from '@mantine/core';
 import type { Json } from '@penstock/json';
 import type { Violation } from '@penstock/validation';
-import { useReducer } from 'react';
+import { useEffect, useReducer, useRef } from 'react';
 import { FaultList, FormContext, pathOf } from './context';
 import { Field } from './field';
 import { isWithin } from './paths';
@@ -28,8 +28,19 @@ export function SchemaForm({ schema, value, onChange, name, faults, onUnreadable
   const at = name ? [name] : [];
   const paths = Object.keys(schema.properties ?? {}).map((member) => pathOf([...at, member]));
   const isOnField = ({ path }: Violation) => paths.some((each) => isWithin(path, each));
+  const form = useRef<HTMLDivElement>(null);
+  const refusal = JSON.stringify(faults);
+  // The first fault may lie off the screen.
+  useEffect(() => {
+    const first = form.current?.querySelector<HTMLElement>(
+      '[aria-invalid="true"], .mantine-InputWrapper-error, [role="alert"]',
+    );
+    if (faults.length === 0 || !first) return;
+    first.scrollIntoView({ block: 'center' });
+    first.focus({ preventScroll: true });
+  }, [refusal]);
   return (
-    <Stack gap="sm">
+    <Stack gap="sm" ref={form}>
       <FormContext value={{ root: schema, faults: faults.filter(isOnField), onUnreadable }}>
         <Field
           schema={schema}

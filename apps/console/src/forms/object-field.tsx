@@ -1,4 +1,4 @@
-import { Menu, NativeSelect, Stack } from '@mantine/core';
+import { Anchor, Menu, NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import { useState } from 'react';
 import { FieldGroup, useForm } from './context';
@@ -68,6 +68,20 @@ export function ObjectField({
             onChange={(next) => set(name, next)}
           />
         ))}
+      {label && !isRequired && !isBare && isJsonObject(value) && (
+        <Anchor
+          component="button"
+          type="button"
+          size="xs"
+          w="fit-content"
+          onClick={() => {
+            askFor(false);
+            onChange(undefined);
+          }}
+        >
+          Clear {label.toLowerCase()}
+        </Anchor>
+      )}
       {hidden.length > 0 && (
         <Menu position="bottom-start">
           <Menu.Target>

@@ -48,11 +48,6 @@ export function TextField(props: InputProps) {
     onChange: ({ target }: { target: { value: string } }) => onChange(target.value || undefined),
   };
   if (schema.format === 'password') return <PasswordInput {...input} autoComplete="new-password" />;
-  if (schema.format === 'formula') {
-    return (
-      <Textarea {...input} classNames={{ input: 'mono' }} spellCheck={false} autosize maxRows={8} />
-    );
-  }
   const canHaveLines =
     schema.format === 'template' || input.value.includes('\n') || (schema.maxLength ?? 0) > 2000;
   return canHaveLines ? (

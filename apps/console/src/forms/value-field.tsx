@@ -25,9 +25,18 @@ function converted(value: Json | undefined, kind: string): Json | undefined {
   return kind === 'number' ? numberOrText(shown(value)) : (readJson(shown(value)).value ?? value);
 }
 
+/** `{"amount": {{order.total}}}` means the value itself, which a graph writes as `"{{order.total}}"`. */
+function withQuotedPlaceholders(text: string): string {
+  return text.replace(/"(?:[^"\\]|\\.)*"|\{\{[^{}]*\}\}/g, (part) =>
+    part.startsWith('"') ? part : JSON.stringify(part),
+  );
+}
+
 /** `50`, `true`, `[1]` and `{"a": 1}` are what they look like. Anything else is text. */
 function guessed(text: string): Json {
-  return /^\s*(?:[[{]|true|false)/.test(text) ? (readJson(text).value ?? text) : numberOrText(text);
+  return /^\s*(?:[[{]|true|false)/.test(text)
+    ? (readJson(withQuotedPlaceholders(text)).value ?? text)
+    : numberOrText(text);
 }
 
 /** Any value. Until a kind is chosen it is guessed, unless the value that it is `like` is text. */

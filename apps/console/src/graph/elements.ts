@@ -1,5 +1,6 @@
 import { Position, type NodeHandle } from '@xyflow/react';
 import { useMemo, useRef } from 'react';
+import { laneFor, type Box } from './lanes';
 import { sizeOf } from './layout';
 import { lookOf } from './looks';
 import {
@@ -85,10 +86,20 @@ function wireOf(
   edge: EdgeModel,
   { overlay, prefix, selection }: Scene,
   old: WireEdge | undefined,
+  boxes: Map<number, Box>,
 ): WireEdge {
   const { index, from, port, to, branch } = edge;
   const tone = overlay?.edges.get(edgeKey(prefix + from.id, branch, to.id));
   const name = edgeName(edge);
+  const [start, end] = [boxes.get(from.index), boxes.get(to.index)];
+  const lane =
+    start &&
+    end &&
+    laneFor(
+      { x: start.x + (start.width * (port + 0.5)) / from.ports.length, y: start.y + start.height },
+      { x: end.x + end.width / 2, y: end.y },
+      [...boxes.values()],
+    );
   const wire = {
     id: String(index),
     type: 'wire',
@@ -98,7 +109,7 @@ function wireOf(
     targetHandle: 'in',
     selected: selection.edges.includes(index),
     ariaLabel: name,
-    data: { tone, isFaded: !tone && overlay?.fadesRest === true, name },
+    data: { tone, isFaded: !tone && overlay?.fadesRest === true, name, lane },
   };
   return old && JSON.stringify(old) === JSON.stringify(wire) ? old : wire;
 }
@@ -117,13 +128,19 @@ export function useElements(scene: Scene) {
     return [...kept.current.nodes.values()];
   }, [model, places, prefix, overlay, selection]);
   const edges = useMemo(() => {
+    const boxes = new Map(
+      model.nodes.map((each) => [
+        each.index,
+        { x: 0, y: 0, ...places.get(each.index), ...sizeOf(each) },
+      ]),
+    );
     kept.current.edges = new Map(
       model.edges.map((each) => [
         each.index,
-        wireOf(each, scene, kept.current.edges.get(each.index)),
+        wireOf(each, scene, kept.current.edges.get(each.index), boxes),
       ]),
     );
     return [...kept.current.edges.values()];
-  }, [model, prefix, overlay, selection]);
+  }, [model, places, prefix, overlay, selection]);
   return { nodes, edges };
 }

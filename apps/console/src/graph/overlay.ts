@@ -1,5 +1,6 @@
 import { fullNodeId, stepTree, type StepBranch, type StepDocument } from '@penstock/api';
-import { toneOf, type Tone } from '../ui/tones';
+import { DENY } from '@penstock/graph';
+import { toneOfStep, type Tone } from '../ui/tones';
 import { duration } from '../ui/words';
 
 export interface Mark {
@@ -36,8 +37,13 @@ export function pathOverlay(steps: readonly StepDocument[]): Overlay {
     // A failure shows, however many other elements went well.
     if (overlay.nodes.get(id)?.tone === 'bad') return;
     const done = count > 1 ? `${count} times` : duration(step.durationMs);
-    const note = step.status === 'SUCCEEDED' ? done : step.status.toLowerCase();
-    overlay.nodes.set(id, { tone: toneOf(step.status), note });
+    const note =
+      step.branch === DENY
+        ? 'denied'
+        : step.status === 'SUCCEEDED'
+          ? done
+          : step.status.toLowerCase();
+    overlay.nodes.set(id, { tone: toneOfStep(step), note });
   }
 
   function follow(branches: StepBranch[]): void {

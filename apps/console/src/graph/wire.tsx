@@ -2,26 +2,35 @@ import {
   BaseEdge,
   EdgeLabelRenderer,
   getBezierPath,
-  getSmoothStepPath,
   type Edge,
   type EdgeProps,
 } from '@xyflow/react';
 import { Plus } from 'lucide-react';
 import { createContext, memo, use } from 'react';
 import type { Tone } from '../ui/tones';
+import { pathAround } from './lanes';
 
-export type WireEdge = Edge<{ tone: Tone | undefined; isFaded: boolean; name: string }>;
+export type WireEdge = Edge<{
+  tone: Tone | undefined;
+  isFaded: boolean;
+  name: string;
+  lane: number | undefined;
+}>;
 
 /** Offers to insert a step on the edge with this index. Unset where nothing can be changed. */
 export const InsertContext = createContext<((index: number) => void) | undefined>(undefined);
 
 export const Wire = memo(function Wire(props: EdgeProps<WireEdge>) {
-  const { id, data, sourceY, targetX, targetY } = props;
+  const { id, data, sourceX, sourceY, targetX, targetY } = props;
   const insert = use(InsertContext);
-  const goesBack = targetY < sourceY;
-  const [path, x, y] = goesBack
-    ? getSmoothStepPath({ ...props, borderRadius: 14 })
-    : getBezierPath(props);
+  const [path, x, y] =
+    data?.lane === undefined
+      ? getBezierPath(props)
+      : [
+          pathAround({ x: sourceX, y: sourceY }, { x: targetX, y: targetY }, data.lane),
+          data.lane,
+          (sourceY + targetY) / 2,
+        ];
   return (
     <g className="wire" data-tone={data?.tone} data-faded={data?.isFaded || undefined}>
       <BaseEdge path={path} />

@@ -1,6 +1,7 @@
 import { Button, Group, Text } from '@mantine/core';
 import { commentLine, voteData, voteLine, type Request, type Vote } from '@penstock/api';
 import { DENY } from '@penstock/graph';
+import { withKeyNames } from '../ui/standing';
 import type { AnswerData } from './answer-data';
 
 interface Props {
@@ -10,7 +11,8 @@ interface Props {
 }
 
 /** What each person has said, with the data that they gave. */
-export function Votes({ request, data }: Props) {
+export function Votes({ request: given, data }: Props) {
+  const request = withKeyNames(given);
   const canAdopt = (vote: Vote) => data && vote.actionId !== DENY && !data.shows(vote);
   return (
     <div>

@@ -1,8 +1,9 @@
 import { timestampDate } from '@bufbuild/protobuf/wkt';
 import { BarChart, LineChart } from '@mantine/charts';
-import { Paper, SimpleGrid, Title } from '@mantine/core';
-import type { Measure, RunSeries } from '@penstock/api';
+import { NativeSelect, Paper, SimpleGrid, Title } from '@mantine/core';
+import { isoOf, type Measure, type RunSeries } from '@penstock/api';
 import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
 import { Figure } from '../ui/bits';
 import { duration, percent, whole } from '../ui/words';
 
@@ -57,7 +58,21 @@ export function measureColumns<Item>(
   };
 }
 
-export function Charts({ series: { runs: total, periods } }: { series: RunSeries }) {
+/** `runsPath` is that of the list which has the series' runs. */
+export function Charts({
+  series: { runs: total, periods },
+  runsPath,
+}: {
+  series: RunSeries;
+  runsPath: string;
+}) {
+  const navigate = useNavigate();
+  const pathOfPeriod = (index: number) => {
+    const [from = '', to = ''] = [index, index + 1].map(
+      (each) => isoOf(periods[each]?.start) ?? '',
+    );
+    return `${runsPath}?${new URLSearchParams({ from, ...(to && { to }) })}`;
+  };
   const format = periods.length === 24 ? HOUR : DAY_AND_HOUR;
   const data = periods.map(({ start, runs }) => {
     const [count = 0, rejected = 0, failed = 0] = [runs?.count, runs?.rejected, runs?.failed].map(
@@ -93,11 +108,33 @@ export function Charts({ series: { runs: total, periods } }: { series: RunSeries
           withLegend
           valueFormatter={whole}
           maxBarWidth={28}
+          barChartProps={{
+            style: { cursor: 'pointer' },
+            onClick: ({ activeIndex }) => {
+              if (activeIndex !== null && activeIndex !== undefined) {
+                void navigate(pathOfPeriod(Number(activeIndex)));
+              }
+            },
+          }}
           yAxisProps={{ allowDecimals: false }}
           series={[
             { name: 'failed', label: 'Failed', color: 'var(--series-bad)' },
             { name: 'rejected', label: 'Rejected', color: 'var(--series-rejected)' },
             { name: 'others', label: 'Others', color: 'var(--series)' },
+          ]}
+        />
+        <NativeSelect
+          size="xs"
+          w="fit-content"
+          mt="xs"
+          aria-label="Show the runs of a period"
+          value=""
+          onChange={({ target }) => void navigate(pathOfPeriod(Number(target.value)))}
+          data={[
+            { value: '', label: 'Show the runs of…' },
+            ...data.flatMap(({ time = '', rate }, index) =>
+              rate === undefined ? [] : { value: String(index), label: time },
+            ),
           ]}
         />
       </Chart>
@@ -109,6 +146,7 @@ export function Charts({ series: { runs: total, periods } }: { series: RunSeries
             data={data}
             withLegend
             valueFormatter={percent}
+            yAxisProps={{ domain: [0, data.some(({ rate = 0 }) => rate > 0.1) ? 1 : 0.1] }}
             series={[{ name: 'rate', label: 'Failed', color: 'var(--series-bad)' }]}
           />
         </Chart>

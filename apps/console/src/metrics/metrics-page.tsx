@@ -7,12 +7,12 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useSearch } from '../data/search';
 import { usePipeline, usePipelines } from '../pipelines/queries';
-import { pipelinePath } from '../ui/bits';
+import { Muted, pipelinePath } from '../ui/bits';
 import { Body, Page, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { DataTable } from '../ui/table';
+import { Breakdown } from './breakdown';
 import { Charts, measureColumns } from './charts';
-import { StepHeat } from './step-heat';
 
 const REFRESH_MS = 15_000;
 const DAY = { value: '', label: '24 hours', periods: 24, periodHours: 1 };
@@ -22,7 +22,7 @@ const SPANS = [
   { value: 'month', label: '30 days', periods: 30, periodHours: 24 },
 ];
 
-function useSeries(pipeline = '') {
+function useSeries(pipeline = '', runsPath = '/runs') {
   const [search, setSearch] = useSearch();
   const { value, periods, periodHours } =
     SPANS.find((each) => each.value === search('span')) ?? DAY;
@@ -45,7 +45,7 @@ function useSeries(pipeline = '') {
       {(series) =>
         series.total?.runs?.count ? (
           <>
-            <Charts series={series.total} />
+            <Charts series={series.total} runsPath={runsPath} />
             {rest(series)}
           </>
         ) : (
@@ -56,7 +56,7 @@ function useSeries(pipeline = '') {
       }
     </Loaded>
   );
-  return { picker, show };
+  return { picker, show, readAt: query.dataUpdatedAt };
 }
 
 export function MetricsPage() {
@@ -69,7 +69,7 @@ export function MetricsPage() {
         {key}
       </Anchor>
     ) : (
-      <code>{pipelineId}</code>
+      <Muted>A deleted or built-in pipeline</Muted>
     );
   };
   return (
@@ -96,12 +96,12 @@ export function MetricsPage() {
 
 export function MetricsTab() {
   const pipeline = usePipeline();
-  const { picker, show } = useSeries(pipeline.id);
+  const { picker, show, readAt } = useSeries(pipeline.id, `${pipelinePath(pipeline.key)}/runs`);
   return (
     <Body>
       <Group>{picker}</Group>
       {show(({ total }) => (
-        <StepHeat pipeline={pipeline} since={total?.periods[0]?.start} />
+        <Breakdown pipeline={pipeline} since={total?.periods[0]?.start} readAt={readAt} />
       ))}
     </Body>
   );

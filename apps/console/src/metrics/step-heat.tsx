@@ -1,11 +1,10 @@
-import type { Timestamp } from '@bufbuild/protobuf/wkt';
-import { useQuery } from '@connectrpc/connect-query';
 import { NativeSelect, SegmentedControl } from '@mantine/core';
-import { MetricsService, type Measure, type Pipeline, type StepMetrics } from '@penstock/api';
+import type { Measure, Pipeline, StepMetrics, VersionMetrics } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import { useMemo } from 'react';
 import { useSearch } from '../data/search';
 import { GraphView } from '../graph/graph-view';
+import { stepTitlesIn } from '../graph/model';
 import type { Overlay } from '../graph/overlay';
 import { useVersion } from '../pipelines/queries';
 import { Section } from '../ui/page';
@@ -63,23 +62,19 @@ function overlayOf(steps: StepMetrics[], { tone, read, print }: Heat): Overlay {
 /** Each step's measure, on the graph and in a table. Code has only the table. */
 export function StepHeat({
   pipeline,
-  since,
+  versions,
 }: {
   pipeline: Pipeline;
-  since: Timestamp | undefined;
+  versions: VersionMetrics[];
 }) {
   const [search, setSearch] = useSearch();
-  const versions =
-    useQuery(MetricsService.method.getPipelineMetrics, {
-      pipeline: pipeline.id,
-      since,
-    }).data?.versions.filter(({ candidate }) => !candidate) ?? [];
   const { version = 0, steps } =
     versions.find((each) => String(each.version) === search('version')) ?? versions[0] ?? {};
   const heat = HEATS.find(({ value }) => value === search('heat')) ?? VOLUME;
   const definitionJson = useVersion(pipeline.code ? '' : pipeline.id, version).data?.definitionJson;
   const definition = useMemo(() => definitionJson && parseJson(definitionJson), [definitionJson]);
   const overlay = useMemo(() => overlayOf(steps ?? [], heat), [steps, heat]);
+  const titles = useMemo(() => stepTitlesIn(definition), [definition]);
   if (!steps?.length) return null;
 
   const choices = (
@@ -118,7 +113,7 @@ export function StepHeat({
         items={steps}
         keyOf={({ nodeId }) => nodeId}
         columns={{
-          Step: ({ nodeId }) => <code>{nodeId}</code>,
+          Step: ({ nodeId }) => titles.get(nodeId) ?? nodeId,
           ...measureColumns('Times', ({ measure }: StepMetrics) => measure),
         }}
       />

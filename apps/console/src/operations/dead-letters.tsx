@@ -13,6 +13,7 @@ import { Nothing, Pill, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
 import { aboutRun, counted } from '../ui/words';
+import { Causes } from './causes';
 
 const { listDeadLetters, replayDeadLetters } = DeadLetterService.method;
 
@@ -35,7 +36,7 @@ export function DeadLetters() {
   const listed = letters.data ?? [];
   const runIds = listed.slice(-MOST_AT_ONCE).map(({ id }) => id);
   const [passedOver, setPassedOver] = useState<Replay[]>([]);
-  const report = ({ replays }: ReplayDeadLettersResponse) => {
+  const report = ({ replays }: Pick<ReplayDeadLettersResponse, 'replays'>) => {
     const started = replays.filter(({ refusal, startedEarlier }) => !refusal && !startedEarlier);
     confirmDone(`Replayed ${counted(started.length, 'run')}.`);
     const answered = new Set(replays.map(({ deadLetterId }) => deadLetterId));
@@ -83,6 +84,11 @@ export function DeadLetters() {
       actions={actions}
     >
       <PassedOver replays={passedOver} onReplayed={report} onClose={() => setPassedOver([])} />
+      <Causes
+        filter={filter}
+        replayWarning={REPLAY_WARNING}
+        onReplayed={(replays) => report({ replays })}
+      />
       <Listing
         query={letters}
         keyOf={({ id }) => id}

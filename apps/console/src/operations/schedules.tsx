@@ -1,6 +1,6 @@
 import { useQuery } from '@connectrpc/connect-query';
 import { Alert, Text } from '@mantine/core';
-import { ScheduleOverviewService, ScheduleService, type Schedule } from '@penstock/api';
+import { RunStatus, ScheduleOverviewService, ScheduleService, type Schedule } from '@penstock/api';
 import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import { CalendarClock } from 'lucide-react';
 import { LIVE_MS, useAll } from '../data/calls';
@@ -8,7 +8,7 @@ import { FormAction } from '../forms/form-action';
 import type { Schema } from '../forms/schema';
 import { usePipelines } from '../pipelines/queries';
 import { Action, IN_A_ROW } from '../ui/action';
-import { Nothing, Pill, RunLink, Time } from '../ui/bits';
+import { Nothing, Pill, RunLink, Status, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
 
@@ -21,6 +21,9 @@ const scheduleOf = ({ input, ...rest }: JsonObject) => ({
   ...rest,
   inputJson: printJson(input ?? {}),
 });
+
+/** A scenario's file or a graph's loop sets such a schedule, so here it can only be disabled. */
+const isOwn = (key: string) => key.includes(':');
 
 export function Schedules() {
   const schedules = useAll({ method: listSchedules, input: {}, itemsOf: (page) => page.schedules });
@@ -96,10 +99,11 @@ export function Schedules() {
               <Time at={statusOf(each)?.nextDueAt} />
             ),
           Last: (each) => {
-            const { lastDueAt, lastRunId = '', lastWasLate } = statusOf(each) ?? {};
+            const { lastDueAt, lastRunId = '', lastWasLate, lastRunStatus } = statusOf(each) ?? {};
             return lastDueAt ? (
               <>
                 <Time at={lastDueAt} /> <RunLink id={lastRunId} />{' '}
+                {lastRunStatus ? <Status status={RunStatus[lastRunStatus]} /> : null}{' '}
                 {lastWasLate && <Pill tone="warn">Late</Pill>}
               </>
             ) : (
@@ -109,20 +113,22 @@ export function Schedules() {
         }}
         actions={({ key, etag, pipeline, cron, timezone, inputJson, enabled = true }) => (
           <>
-            <FormAction
-              look={IN_A_ROW}
-              method={updateSchedule}
-              title={key}
-              fields={fields}
-              required={REQUIRED}
-              initial={{ pipeline, cron, timezone, input: parseJson(inputJson || '{}') }}
-              request={(values) => ({
-                schedule: { ...scheduleOf(values), key, etag },
-                updateMask: 'pipeline,cron,timezone,inputJson',
-              })}
-            >
-              Edit
-            </FormAction>
+            {!isOwn(key) && (
+              <FormAction
+                look={IN_A_ROW}
+                method={updateSchedule}
+                title={key}
+                fields={fields}
+                required={REQUIRED}
+                initial={{ pipeline, cron, timezone, input: parseJson(inputJson || '{}') }}
+                request={(values) => ({
+                  schedule: { ...scheduleOf(values), key, etag },
+                  updateMask: 'pipeline,cron,timezone,inputJson',
+                })}
+              >
+                Edit
+              </FormAction>
+            )}
             <Action
               {...IN_A_ROW}
               method={updateSchedule}
@@ -130,14 +136,16 @@ export function Schedules() {
             >
               {enabled ? 'Disable' : 'Enable'}
             </Action>
-            <Action
-              {...IN_A_ROW}
-              method={deleteSchedule}
-              input={{ key }}
-              warning={`"${key}" will not fire again.`}
-            >
-              Delete
-            </Action>
+            {!isOwn(key) && (
+              <Action
+                {...IN_A_ROW}
+                method={deleteSchedule}
+                input={{ key }}
+                warning={`"${key}" will not fire again.`}
+              >
+                Delete
+              </Action>
+            )}
           </>
         )}
       />

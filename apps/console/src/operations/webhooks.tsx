@@ -2,6 +2,7 @@ import { Anchor, Group, Text } from '@mantine/core';
 import {
   EventService,
   RunStatus,
+  triggerOfWebhook,
   WEBHOOK_SCHEMES,
   WebhookService,
   type Webhook,
@@ -48,6 +49,21 @@ const VERIFY_TOKEN: Schema = {
   ...SECRET,
   description: 'Meta sends it when it tries the endpoint. Leave it empty to have one made.',
 };
+
+/** Where each delivery names its own type, this shows where. */
+function triggerFiredBy({
+  eventType,
+  eventTypeHeader,
+  eventTypeField,
+  eventTypePrefix,
+  scheme,
+}: Webhook): string {
+  const named = eventTypeHeader || eventTypeField;
+  if (named) return triggerOfWebhook(`${eventTypePrefix}<${named.replaceAll('.', ' ')}>`);
+  return scheme === 'github' && !eventType
+    ? 'By the kind of event'
+    : triggerOfWebhook(eventType ? eventTypePrefix + eventType : undefined);
+}
 
 export function Webhooks() {
   const [search, setSearch] = useSearch();
@@ -109,6 +125,7 @@ export function Webhooks() {
               </>
             ),
             Scheme: ({ scheme }) => scheme,
+            Fires: (webhook) => <code>{triggerFiredBy(webhook)}</code>,
             URL: ({ url }) => (
               <Group gap={2} wrap="nowrap">
                 <Text span truncate fz="xs" className="mono">
@@ -195,9 +212,13 @@ function Deliveries({ webhook: { id, key } }: { webhook: Webhook }) {
         columns={{
           Received: ({ receivedAt }) => <Time at={receivedAt} />,
           Type: ({ eventType }) => <code>{eventType}</code>,
-          Runs: ({ runs }) =>
+          Runs: ({ runs, pipelineKeys }) =>
             runs.length === 0 ? (
-              <Muted>No pipeline had its trigger</Muted>
+              <Muted>
+                {pipelineKeys.length > 0
+                  ? `It started ${pipelineKeys.join(', ')}, whose runs are no longer kept`
+                  : 'No pipeline had its trigger'}
+              </Muted>
             ) : (
               runs.map((run) => (
                 <Group key={run.id} gap="xs">

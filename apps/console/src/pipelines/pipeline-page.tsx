@@ -7,6 +7,7 @@ import {
   type Pipeline,
 } from '@penstock/api';
 import { Outlet, useNavigate, useParams } from 'react-router';
+import { NOTHING_TO_LOSE } from '../data/search';
 import { FormAction } from '../forms/form-action';
 import type { Schema } from '../forms/schema';
 import { useCan } from '../session/session';
@@ -41,6 +42,14 @@ const CONCURRENCY: Schema = {
   },
 };
 
+const INDEX: Schema = {
+  type: 'object',
+  title: 'Indexed values',
+  description:
+    'Values of the input that runs can be searched by, such as customer for order.customer.id.',
+  additionalProperties: { type: 'string' },
+};
+
 export function PipelinePage() {
   const { key = '' } = useParams();
   const query = useQuery(getPipeline, { pipeline: key }, { select: ({ pipeline }) => pipeline });
@@ -57,6 +66,7 @@ function Frame({ pipeline }: { pipeline: Pipeline }) {
     { to: `${base}/runs`, label: 'Runs' },
     { to: `${base}/metrics`, label: 'Metrics' },
     { to: `${base}/versions`, label: 'Versions' },
+    ...(pipeline.candidate ? [{ to: `${base}/candidate`, label: 'Candidate' }] : []),
     ...(useCan()(DurableRunService.method.startRun)
       ? [{ to: `${base}/start`, label: 'Start' }]
       : []),
@@ -81,11 +91,15 @@ function Frame({ pipeline }: { pipeline: Pipeline }) {
 }
 
 function Controls({ pipeline }: { pipeline: Pipeline }) {
-  const { id, key, etag, name, trigger, enabled, gate, code } = pipeline;
+  const { id, key, etag, name, trigger, enabled, held, gate, index, code } = pipeline;
   const navigate = useNavigate();
-  const fields = { ...(code ? {} : OF_GRAPH), concurrency: CONCURRENCY };
+  const fields = { ...(code ? {} : OF_GRAPH), concurrency: CONCURRENCY, index: INDEX };
   const concurrency = concurrencyDocument(pipeline.concurrency);
-  const initial = { ...(!code && { name, trigger, gate }), ...(concurrency && { concurrency }) };
+  const initial = {
+    ...(!code && { name, trigger, gate }),
+    ...(concurrency && { concurrency }),
+    index,
+  };
   const disabling = code
     ? 'Nothing starts it until it is enabled again.'
     : `Nothing starts it until it is enabled again. If no other graph has "${trigger}", its gate lets everything through.`;
@@ -114,12 +128,25 @@ function Controls({ pipeline }: { pipeline: Pipeline }) {
       >
         {enabled ? 'Disable' : 'Enable'}
       </Action>
+      {(held || !gate) && (
+        <Action
+          method={updatePipeline}
+          input={{ pipeline: { id, held: !held }, updateMask: { paths: ['held'] } }}
+          warning={
+            held
+              ? undefined
+              : 'Its durable runs are accepted, but stay queued until you release them.'
+          }
+        >
+          {held ? 'Release' : 'Hold'}
+        </Action>
+      )}
       {!code && (
         <Action
           method={deletePipeline}
           input={{ pipeline: id, etag }}
           warning={`"${key}" goes for good, with its versions, schedules and the history of its runs. Its live runs are cancelled.`}
-          onDone={() => navigate('/pipelines')}
+          onDone={() => navigate('/pipelines', { state: NOTHING_TO_LOSE })}
         >
           Delete
         </Action>

@@ -1,5 +1,5 @@
 import { useQuery } from '@connectrpc/connect-query';
-import { Alert, Anchor, Button, Group, Text, TextInput } from '@mantine/core';
+import { Alert, Anchor, Button, Group, Paper, SimpleGrid, Text, TextInput } from '@mantine/core';
 import { MetricsService, PipelineService, type Pipeline, type RunSeries } from '@penstock/api';
 import { CodeXml, Plus, Search, Workflow } from 'lucide-react';
 import { Link } from 'react-router';
@@ -7,9 +7,10 @@ import { useAll } from '../data/calls';
 import { useSearch } from '../data/search';
 import { useCan } from '../session/session';
 import { Nothing, pipelinePath } from '../ui/bits';
-import { Body, Page } from '../ui/page';
+import { Body, Page, Section } from '../ui/page';
 import { Listing } from '../ui/table';
 import { duration, percent, whole } from '../ui/words';
+import { EXAMPLES } from './examples';
 import { usePipelines } from './queries';
 import { PipelineState } from './state';
 
@@ -95,12 +96,32 @@ export function PipelinesPage() {
             'Latency, p95': measured(({ p95Ms }) => duration(p95Ms)),
           }}
         />
+        {pipelines.data?.length === 0 && create && <Examples />}
       </Body>
     </Page>
   );
 }
 
-function Name({ pipeline: { key, name, code, version } }: { pipeline: Pipeline }) {
+function Examples() {
+  return (
+    <Section title="Or start from an example">
+      <SimpleGrid cols={{ base: 1, sm: 3 }}>
+        {EXAMPLES.map(({ key, name, about }) => (
+          <Paper key={key} withBorder p="md">
+            <Anchor component={Link} to={`/new-pipeline?example=${key}`} fw={580}>
+              {name}
+            </Anchor>
+            <Text size="sm" c="dimmed">
+              {about}
+            </Text>
+          </Paper>
+        ))}
+      </SimpleGrid>
+    </Section>
+  );
+}
+
+function Name({ pipeline: { key, name, code, version, candidate } }: { pipeline: Pipeline }) {
   return (
     <Group gap="sm" wrap="nowrap">
       <span className="tile" data-tone={code ? 'human' : 'accent'}>
@@ -111,7 +132,12 @@ function Name({ pipeline: { key, name, code, version } }: { pipeline: Pipeline }
           {name || key}
         </Anchor>
         <Text size="xs" c="dimmed">
-          {[name && name !== key && key, code ? 'Code' : 'Graph', `v${version}`]
+          {[
+            name && name !== key && key,
+            code ? 'Code' : 'Graph',
+            `v${version}`,
+            candidate && 'has a candidate',
+          ]
             .filter(Boolean)
             .join(' · ')}
         </Text>

@@ -1,8 +1,11 @@
+import { useQuery } from '@connectrpc/connect-query';
 import type { ButtonProps } from '@mantine/core';
 import {
   DeadLetterService,
   DurableRunService,
   isFinal,
+  MAIN_HANDLER,
+  PipelineService,
   type Replay,
   type ReplayDeadLettersResponse,
   type RunDocument,
@@ -10,6 +13,8 @@ import {
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import { v4 as uuid } from 'uuid';
+import { codeOf } from '../pipelines/queries';
+import { useCan } from '../session/session';
 import { Action, confirmDone, warn } from '../ui/action';
 import { PassedOver } from './passed-over';
 
@@ -50,7 +55,19 @@ export function DeadLetterControls({ id, look }: { id: string; look?: ButtonProp
   );
 }
 
-export function RunControls({ run: { id, kind, status, deadLetter } }: { run: RunDocument }) {
+export function RunControls({ run }: { run: RunDocument }) {
+  const { id, kind, status, deadLetter, handler, pipelineId } = run;
+  const { getPipeline } = PipelineService.method;
+  const { data } = useQuery(
+    getPipeline,
+    { pipeline: pipelineId ?? '' },
+    { enabled: useCan()(getPipeline) && handler === MAIN_HANDLER, retry: false },
+  );
+  // A workflow's id runs once.
+  const canRepeat =
+    handler !== MAIN_HANDLER ||
+    !run.targetKey ||
+    (data?.pipeline && codeOf(data.pipeline)?.kind !== 'workflow');
   const navigate = useNavigate();
   const [idempotencyKey] = useState(() => uuid());
   if (kind !== 'DURABLE') return null;
@@ -87,14 +104,16 @@ export function RunControls({ run: { id, kind, status, deadLetter } }: { run: Ru
           Kill
         </Action>
       )}
-      <Action
-        method={resetRun}
-        input={{ id, idempotencyKey }}
-        warning={again}
-        onDone={({ run }) => navigate(`/runs/${run?.id}`)}
-      >
-        Run again
-      </Action>
+      {canRepeat && (
+        <Action
+          method={resetRun}
+          input={{ id, idempotencyKey }}
+          warning={again}
+          onDone={(answer) => navigate(`/runs/${answer.run?.id}`)}
+        >
+          Run again
+        </Action>
+      )}
     </>
   );
 }

@@ -1,49 +1,191 @@
 import { Stack, Text } from '@mantine/core';
-import type { StepDocument } from '@penstock/api';
-import { printJson, type Json } from '@penstock/json';
-import { Check, CircleHelp, X } from 'lucide-react';
+import type { RunDocument, StepDocument } from '@penstock/api';
+import { evaluateCondition, StepError } from '@penstock/graph';
+import { isJsonObject, printJson, REDACTED, type Json, type JsonObject } from '@penstock/json';
+import { Check, CircleHelp, Minus, X } from 'lucide-react';
+import { isSame } from '../editor/merge';
 import { listOf, objectOf, textOf } from '../forms/schema';
 import { conditionInWords } from '../graph/condition-words';
+import { useVariables } from '../pipelines/queries';
+import type { Tone } from '../ui/tones';
 
-const LOOKS = new Map([
-  ['true', { icon: Check, tone: 'good', label: 'Holds' }],
-  ['false', { icon: X, tone: 'bad', label: 'Does not hold' }],
+const LOOKS = new Map<Json | undefined, { icon: typeof Check; tone: Tone; label: string }>([
+  [true, { icon: Check, tone: 'good', label: 'Holds' }],
+  [false, { icon: X, tone: 'bad', label: 'Does not hold' }],
+  ['unknown', { icon: CircleHelp, tone: 'warn', label: 'Unknown' }],
 ]);
-const UNKNOWN = { icon: CircleHelp, tone: 'warn', label: 'Unknown' };
+const UNCHECKED = { icon: Minus, tone: 'quiet', label: 'Not on record' };
 
 export const isDecision = ({ type }: StepDocument) => ['validate', 'if', 'switch'].includes(type);
 
-/** The conditions that decided a step, with the values that they saw. */
-export function Decision({ step }: { step: StepDocument }) {
+/** Gives what one part of a condition has found, if that can be known. */
+type Look = (part: JsonObject) => { result: Json | undefined; findings: JsonObject[] } | undefined;
+
+interface Props {
+  step: StepDocument;
+  run: RunDocument;
+  /** Without its node, only the parts that decided the step are known. */
+  node: JsonObject | undefined;
+}
+
+/** Each part of the conditions that decided a step, with the values that it saw. */
+export function Decision({ step, run, node }: Props) {
+  const stored = useVariables().data;
   if (!isDecision(step)) return null;
-  const output = objectOf(step.output);
+  const [output, config] = [objectOf(step.output), objectOf(node?.config)];
   const cases = output.cases === undefined ? [output] : listOf(output.cases).map(objectOf);
+  const written = config.cases === undefined ? [config] : listOf(config.cases).map(objectOf);
+  // An older run may have had other variables.
+  const variables = Object.fromEntries(
+    run.kind === 'TEST' ? (stored?.map(({ name, value }) => [name, value]) ?? []) : [],
+  );
   return (
     <Stack gap={4}>
-      {cases.flatMap(({ label, decidedBy }, index) =>
-        listOf(decidedBy).map((finding, place) => (
-          <Finding key={`${index} ${place}`} finding={finding} label={textOf(label)} />
-        )),
-      )}
+      {cases.map(({ label, decidedBy }, index) => {
+        const findings = listOf(decidedBy).map(objectOf);
+        const { conditions } = written[index] ?? {};
+        const look = looker(findings, dataSeenBy(step, run), {
+          variables,
+          startedAt: run.startedAt ?? '',
+        });
+        return (
+          <Stack key={index} gap={4}>
+            {label !== undefined && (
+              <Text size="sm" fw={560}>
+                {textOf(label)}
+              </Text>
+            )}
+            {isJsonObject(conditions) ? (
+              <Part condition={conditions} look={look} />
+            ) : (
+              findings.map((finding, place) => (
+                <Line
+                  key={place}
+                  words={conditionInWords(finding)}
+                  result={finding.result}
+                  values={valuesIn(finding)}
+                />
+              ))
+            )}
+          </Stack>
+        );
+      })}
     </Stack>
   );
 }
 
-function Finding({ finding, label }: { finding: Json; label: string }) {
-  const { result = null, actual = null, why } = objectOf(finding);
-  const { icon: Icon, tone, label: verdict } = LOOKS.get(printJson(result)) ?? UNKNOWN;
+/** A run keeps its data only as it began and as it ended. */
+function dataSeenBy(
+  step: StepDocument,
+  { steps, input, output, finishedAt }: RunDocument,
+): Json | undefined {
+  const at = steps.indexOf(step);
+  const onlyRead = (some: StepDocument[]) =>
+    some.every((each) => isDecision(each) || each.type === 'start' || each.type === 'rules');
+  if (step.within) return undefined;
+  if (onlyRead(steps.slice(0, at))) return input;
+  return finishedAt && onlyRead(steps.slice(at)) ? output : undefined;
+}
+
+/** A step stops at the part that decides it, so the other parts are decided here, on the same data. */
+function looker(
+  recorded: JsonObject[],
+  data: Json | undefined,
+  facts: { variables: Record<string, string>; startedAt: string },
+): Look {
+  return (part) => {
+    const isReadable =
+      isJsonObject(data) &&
+      !/\$(?:event|run|error)/.test(printJson(part)) &&
+      !printJson(data).includes(REDACTED);
+    try {
+      if (isReadable) return evaluateCondition(part, { input: data, ...facts });
+    } catch (error) {
+      if (!(error instanceof StepError)) throw error;
+    }
+    const own = recorded.filter(
+      (each) =>
+        part.formula !== undefined ||
+        (each.field === part.field &&
+          each.op === part.op &&
+          (part.value === undefined || isSame(each.value, part.value))),
+    );
+    return own.length > 0
+      ? { result: own.length === 1 && !part.formula ? own[0]?.result : undefined, findings: own }
+      : undefined;
+  };
+}
+
+function Part({
+  condition,
+  look,
+  isNegated = false,
+}: {
+  condition: JsonObject;
+  look: Look;
+  isNegated?: boolean;
+}) {
+  const { all, any, not } = condition;
+  if (not !== undefined) {
+    return <Part condition={objectOf(not)} look={look} isNegated={!isNegated} />;
+  }
+  if (all !== undefined || any !== undefined) {
+    // "Not all" holds if any part does not, so each part is shown negated under the other heading.
+    const needsAll = (all !== undefined) !== isNegated;
+    return (
+      <Stack gap={4} className="inset">
+        <Text size="xs" c="dimmed">
+          {needsAll ? 'All of these' : 'Any of these'}
+        </Text>
+        {listOf(all ?? any).map((part, index) => (
+          <Part key={index} condition={objectOf(part)} look={look} isNegated={isNegated} />
+        ))}
+      </Stack>
+    );
+  }
+  const { result, findings = [] } = look(condition) ?? {};
+  const words = conditionInWords(isNegated ? { not: condition } : condition);
+  const values = findings.map((finding) => valuesIn(finding, condition)).join('\n');
+  return (
+    <Line
+      words={words}
+      result={isNegated && typeof result === 'boolean' ? !result : result}
+      values={values}
+    />
+  );
+}
+
+function valuesIn(
+  { field, actual = null, value = null, why }: JsonObject,
+  condition?: JsonObject,
+): string {
+  if (why) return textOf(why);
+  const told = (seen: Json) => (seen === null ? 'missing' : printJson(seen));
+  const subject = !condition || condition.field === field ? 'It' : textOf(field);
+  const other =
+    condition?.valueFrom === undefined
+      ? ''
+      : `, and ${textOf(condition.valueFrom)} is ${told(value)}`;
+  return `${subject} is ${told(actual)}${other}`;
+}
+
+function Line({
+  words,
+  result,
+  values,
+}: {
+  words: string;
+  result: Json | undefined;
+  values: string;
+}) {
+  const { icon: Icon, tone, label } = LOOKS.get(result) ?? UNCHECKED;
   return (
     <div className="finding" data-tone={tone}>
-      <Icon size={14} role="img" aria-label={verdict} />
+      <Icon size={14} role="img" aria-label={label} />
       <div>
-        {label && <b>{label}: </b>}
-        {conditionInWords(finding)}
-        <Text inherit c="dimmed">
-          {why ? (
-            textOf(why)
-          ) : (
-            <>It is {actual === null ? 'missing' : <code>{printJson(actual)}</code>}</>
-          )}
+        {words}
+        <Text inherit c="dimmed" className="prose">
+          {values || 'It did not decide the step, and what it saw is not on record.'}
         </Text>
       </div>
     </div>

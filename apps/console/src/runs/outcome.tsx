@@ -1,6 +1,7 @@
 import { Alert, Title } from '@mantine/core';
 import type { RunDocument } from '@penstock/api';
 import type { ReactNode } from 'react';
+import { Pill } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
 import { spelledOut } from '../ui/words';
 
@@ -48,4 +49,11 @@ export function RunProducts({ run }: { run: RunDocument }) {
         <JsonView value={list} label={label} />
       </div>
     ));
+}
+
+/** Tells a failure that someone has dealt with from one that is still open. */
+export function DeadLetterPill({ run: { deadLetter } }: { run: RunDocument }) {
+  if (!deadLetter) return null;
+  const label = { OPEN: 'Dead letter', REPLAYED: 'Replayed', DISCARDED: 'Discarded' }[deadLetter];
+  return <Pill tone={deadLetter === 'OPEN' ? 'bad' : 'quiet'}>{label}</Pill>;
 }

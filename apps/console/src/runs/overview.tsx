@@ -1,10 +1,16 @@
 import { useQuery } from '@connectrpc/connect-query';
 import { Alert, Anchor, Button, Group, Progress, Stack, Text, Title } from '@mantine/core';
 import { costInWords, PipelineService, TestService, type RunDocument } from '@penstock/api';
+import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import { ExternalLink } from 'lucide-react';
 import { Link } from 'react-router';
+import { call } from '../data/calls';
+import { shown } from '../forms/scalars';
+import { listOf } from '../forms/schema';
 import { useCan } from '../session/session';
 import { pageSetting } from '../shell/page-settings';
+import { SaveAsTest, withTest } from '../try/save-as-test';
+import { confirmDone } from '../ui/action';
 import { CopyIcon, Facts, pipelinePath, RunLink, Status, Time } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
 import { aboutRun, actorName, duration } from '../ui/words';
@@ -73,6 +79,9 @@ export function RunOverview({ run, isChild, onShowFailure }: Props) {
         </Text>
       )}
       <RunFacts run={run} />
+      {canTry && run.finishedAt && can(PipelineService.method.updatePipeline) && (
+        <SaveAsTest run={run} onSave={(test) => addTest(run.pipelineId ?? '', test)} />
+      )}
       <div>
         <Group justify="space-between" mb={6}>
           <Title order={3}>Input</Title>
@@ -101,6 +110,16 @@ export function RunOverview({ run, isChild, onShowFailure }: Props) {
   );
 }
 
+async function addTest(id: string, test: JsonObject): Promise<void> {
+  const { pipeline } = await call(PipelineService.method.getPipeline, { pipeline: id });
+  const testsJson = printJson(withTest(listOf(parseJson(pipeline?.testsJson || '[]')), test));
+  await call(PipelineService.method.updatePipeline, {
+    pipeline: { id, etag: pipeline?.etag, testsJson },
+    updateMask: { paths: ['tests_json'] },
+  });
+  confirmDone('Saved as a test.');
+}
+
 function RunFacts({ run }: { run: RunDocument }) {
   const { id, pipelineKey, version, traceId, cost, reruns } = run;
   const took = durationOf(run);
@@ -122,6 +141,13 @@ function RunFacts({ run }: { run: RunDocument }) {
         'Correlation id': run.correlationId,
         Trigger: run.trigger && <code>{run.trigger}</code>,
         'Started by': run.parentId ? <RunLink id={run.parentId} /> : actorName(run.startedBy),
+        'Paused by': run.pausedBy && actorName(run.pausedBy),
+        ...Object.fromEntries(
+          Object.entries(run.index ?? {}).map(([each, value]) => [
+            `Indexed: ${each}`,
+            shown(value),
+          ]),
+        ),
         Started: run.startedAt && <Time at={run.startedAt} />,
         Took: took && duration(took),
         Repeats: run.rerunOf && <RunLink id={run.rerunOf} />,

@@ -9,7 +9,8 @@ import {
   type StepDocument,
 } from '@penstock/api';
 import { useQueries } from '@tanstack/react-query';
-import { useMemo, useState } from 'react';
+import { useMemo } from 'react';
+import { useSearch } from '../data/search';
 import { objectOf } from '../forms/schema';
 import { liveRunQuery } from './queries';
 
@@ -35,6 +36,13 @@ interface View {
   /** The rows that are not as they start. */
   toggled: ReadonlySet<string>;
   loaded: Map<string, RunDocument>;
+}
+
+/** A step that is under way stands as its run does, once that has been paused or has ended. */
+export function standingOfStep({ status }: StepDocument, run: RunDocument): string {
+  if (status !== 'RUNNING' && status !== 'RETRYING') return status;
+  if (isFinal(run.status)) return 'STOPPED';
+  return run.status === 'PAUSED' ? 'PAUSED' : status;
 }
 
 function runRows(
@@ -69,7 +77,7 @@ function runRows(
       const isUnderWay = step.status === 'RUNNING' || step.status === 'RETRYING';
       const length = isUnderWay ? Math.max(0, end - begins) : step.durationMs;
       const isOpen = elements.size > 0 ? !view.toggled.has(key) : undefined;
-      const status = isUnderWay && isFinal(run.status) ? 'STOPPED' : step.status;
+      const status = standingOfStep(step, run);
       rows.push({
         key,
         depth,
@@ -110,7 +118,10 @@ export function turnsOf({ children }: RunDocument): RelatedRunDocument[] {
 
 /** A run's steps and children as one list. A child is read when it is opened. */
 export function useRows(run: RunDocument, titles: Map<string, string>) {
-  const [toggled, setToggled] = useState<ReadonlySet<string>>(new Set());
+  // In the URL, so that a link to a step of a child opens that child.
+  const [search, setSearch] = useSearch();
+  const listed = search('toggled');
+  const toggled = useMemo(() => new Set(listed.split(',').filter(Boolean)), [listed]);
   const turns = turnsOf(run).map(({ id }) => id);
   const opened = [
     ...turns.filter((id) => !toggled.has(id)),
@@ -135,9 +146,12 @@ export function useRows(run: RunDocument, titles: Map<string, string>) {
   }, [run, titles, toggled, children, now]);
 
   const toggle = (key: string) =>
-    setToggled(
-      new Set(toggled.has(key) ? [...toggled].filter((each) => each !== key) : [...toggled, key]),
-    );
+    setSearch({
+      toggled: (toggled.has(key)
+        ? [...toggled].filter((each) => each !== key)
+        : [...toggled, key]
+      ).join(),
+    });
   return { all, toggle };
 }
 

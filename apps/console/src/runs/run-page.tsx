@@ -1,20 +1,21 @@
 import { Group, SegmentedControl, Stack, Text } from '@mantine/core';
-import { fullNodeId, isFinal, type RunDocument } from '@penstock/api';
+import { fullNodeId, isFinal, type RunDocument, type StepDocument } from '@penstock/api';
 import { everyNode } from '@penstock/graph';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { useParams } from 'react-router';
 import { useSearch } from '../data/search';
 import { GraphView } from '../graph/graph-view';
-import { titleOf } from '../graph/model';
+import { stepTitlesIn } from '../graph/model';
 import { pathOverlay } from '../graph/overlay';
 import { graphIn, useVersion } from '../pipelines/queries';
-import { Pill, Status } from '../ui/bits';
+import { Status } from '../ui/bits';
 import { Page } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Steady } from '../ui/steady';
 import { counted, shortId } from '../ui/words';
 import { RunControls } from './controls';
+import { DeadLetterPill } from './outcome';
 import { RunOverview } from './overview';
 import { liveRunQuery } from './queries';
 import { RunRequests } from './requests';
@@ -46,13 +47,7 @@ function RunView({ run }: { run: RunDocument }) {
     () => (definitionJson ? graphIn(definitionJson) : undefined),
     [definitionJson],
   );
-  const titles = useMemo(
-    () =>
-      new Map(
-        [...everyNode(definition ?? null)].map(({ fullId, node }) => [fullId, titleOf(node)]),
-      ),
-    [definition],
-  );
+  const titles = useMemo(() => stepTitlesIn(definition), [definition]);
   const overlay = useMemo(() => pathOverlay(run.steps), [run.steps]);
   const tree = useRows(run, titles);
   const chosen = tree.all.find(({ key }) => key === search('step'));
@@ -63,16 +58,14 @@ function RunView({ run }: { run: RunDocument }) {
     );
     choose((its.find(({ step }) => step?.status === 'FAILED') ?? its.at(-1))?.key ?? '');
   };
+  const nodeOf = (step: StepDocument) =>
+    [...everyNode(definition ?? null)].find(({ fullId }) => fullId === fullNodeId(step))?.node;
   const firstFailure = tree.all.findLast((row) => row.run === run && row.step?.error);
 
   const badges = (
     <>
       <Status {...run} />
-      {run.deadLetter && (
-        <Pill tone={run.deadLetter === 'OPEN' ? 'bad' : 'quiet'}>
-          {{ OPEN: 'Dead letter', REPLAYED: 'Replayed', DISCARDED: 'Discarded' }[run.deadLetter]}
-        </Pill>
-      )}
+      <DeadLetterPill run={run} />
     </>
   );
   return (
@@ -111,8 +104,14 @@ function RunView({ run }: { run: RunDocument }) {
         </div>
         <Stack className="panel" p="md" tabIndex={0} role="region" aria-label="Details">
           {run.kind === 'DURABLE' && <RunRequests run={run} />}
-          {chosen?.step ? (
-            <StepDetails step={chosen.step} title={chosen.title} onClose={() => choose('')} />
+          {chosen?.step && chosen.run ? (
+            <StepDetails
+              run={chosen.run}
+              node={chosen.run === run ? nodeOf(chosen.step) : undefined}
+              step={chosen.step}
+              title={chosen.title}
+              onClose={() => choose('')}
+            />
           ) : (
             <RunOverview
               run={chosen?.run ?? run}

@@ -1,19 +1,33 @@
 import { Alert, Group, Stack, Text, Title } from '@mantine/core';
-import { costInWords, modelCallSchema, type StepDocument } from '@penstock/api';
+import {
+  costInWords,
+  isFinal,
+  modelCallSchema,
+  type RunDocument,
+  type StepDocument,
+} from '@penstock/api';
+import { DENY } from '@penstock/graph';
+import type { JsonObject } from '@penstock/json';
 import { X } from 'lucide-react';
 import { lookOf } from '../graph/looks';
 import { TypeTile } from '../graph/node-card';
-import { Facts, IconButton, Status, Time } from '../ui/bits';
+import { Facts, IconButton, Pill, Time } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
-import { duration, whole } from '../ui/words';
+import { toneOfStep } from '../ui/tones';
+import { duration, spelledOut, whole } from '../ui/words';
 import { Decision, isDecision } from './decision';
+import { standingOfStep } from './rows';
 
 export function StepDetails({
   step,
+  run,
+  node,
   title,
   onClose,
 }: {
   step: StepDocument;
+  run: RunDocument;
+  node: JsonObject | undefined;
   title: string;
   onClose: () => void;
 }) {
@@ -29,6 +43,7 @@ export function StepDetails({
     durationMs,
     attempts = [],
   } = step;
+  const standing = standingOfStep(step, run);
   const hasEnded = status === 'SUCCEEDED' || status === 'FAILED';
   const call = type === 'model' ? modelCallSchema.safeParse(output).data : undefined;
   return (
@@ -38,7 +53,9 @@ export function StepDetails({
         <Title order={2} flex={1} className="prose">
           {title}
         </Title>
-        <Status status={status} />
+        <Pill tone={toneOfStep({ status: standing, branch })}>
+          {branch === DENY ? 'Denied' : spelledOut(standing)}
+        </Pill>
         <IconButton icon={X} label="Back to the run" onClick={onClose} />
       </Group>
       {error && (
@@ -52,6 +69,11 @@ export function StepDetails({
           Id: nodeId !== title && <code>{nodeId}</code>,
           Branch: branch,
           Started: startedAt && <Time at={startedAt} />,
+          Attempt: step.maxAttempts && `${attempts.length} of at most ${step.maxAttempts}`,
+          'Next attempt':
+            step.nextAttemptAt &&
+            !isFinal(run.status) &&
+            (standing === 'PAUSED' ? 'Once it is resumed' : <Time at={step.nextAttemptAt} />),
           Took: hasEnded && duration(durationMs),
           Model: call?.responseModel,
           Tokens:
@@ -59,7 +81,7 @@ export function StepDetails({
           Cost: call && costInWords({ totalUsd: call.costUsd, spend: [] }),
         }}
       />
-      <Decision step={step} />
+      <Decision step={step} run={run} node={node} />
       {logs.length > 0 && (
         <div>
           <Title order={3} mb={6}>

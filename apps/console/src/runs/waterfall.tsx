@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { ChevronRight, Workflow } from 'lucide-react';
 import { useEffect, useRef, type KeyboardEvent } from 'react';
 import { TypeTile } from '../graph/node-card';
-import { toneOf } from '../ui/tones';
+import { toneOfStep } from '../ui/tones';
 import { duration } from '../ui/words';
 import type { Row, Tree } from './rows';
 
@@ -86,7 +86,7 @@ export function Waterfall({ tree: { all, toggle }, chosen, onChoose }: Props) {
                 aria-level={row.depth + 1}
                 aria-selected={index === at}
                 aria-expanded={row.isOpen}
-                data-tone={toneOf(row.status)}
+                data-tone={toneOfStep({ status: row.status, branch: row.step?.branch ?? null })}
                 style={{ translate: `0 ${start}px` }}
                 onClick={() => choose(row)}
               >

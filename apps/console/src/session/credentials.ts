@@ -25,9 +25,13 @@ export function keepSignIn(signIn: SignIn | undefined): void {
   keepCredentials({ token, refreshToken, expiresAt: timestampMs(expiresAt) });
 }
 
+export function forgetCredentials(): void {
+  localStorage.removeItem(CREDENTIALS);
+}
+
 /** Loading the page anew leaves nothing of the last person's in memory. */
 export function signOut(): void {
-  localStorage.removeItem(CREDENTIALS);
+  forgetCredentials();
   location.assign('/console/');
 }
 

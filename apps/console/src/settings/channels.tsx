@@ -86,6 +86,7 @@ function requestOf(values: JsonObject, etag = '') {
 
 export function Channels() {
   const channels = useAll({ method: listChannels, input: {}, itemsOf: (page) => page.channels });
+  const status = useQuery(getStatusSurface, {}).data?.status?.surface;
   const form = {
     method: setChannel,
     required: ['name', 'kind'],
@@ -138,7 +139,15 @@ export function Channels() {
           }}
           actions={(channel) => {
             const { name, kind, etag } = channel;
-            const fields = KINDS[kind] ?? {};
+            const fields = {
+              ...KINDS[kind],
+              ...(kind === 'webhook' && {
+                secret: secret('Secret', 'Leave it empty to keep the one that is set.'),
+              }),
+            };
+            const isForStatus =
+              status?.kind === kind &&
+              (kind !== 'webhook' || [name, channel.url].includes(status.endpoint));
             return (
               <>
                 <FormAction
@@ -146,7 +155,10 @@ export function Channels() {
                   look={IN_A_ROW}
                   title={name}
                   fields={fields}
-                  request={(values) => requestOf(values, etag)}
+                  request={(values) => ({
+                    ...requestOf(values, etag),
+                    ...(kind === 'webhook' && { updateMask: values.secret ? 'url,secret' : 'url' }),
+                  })}
                   initial={{
                     name,
                     kind,
@@ -159,7 +171,7 @@ export function Channels() {
                   {...IN_A_ROW}
                   method={deleteChannel}
                   input={{ name }}
-                  warning={`Messages that wait for "${name}" will fail.`}
+                  warning={`Messages that wait for "${name}" will fail.${isForStatus ? ' The status surface uses it, so alerts, and requests that have no other place, would then reach nobody.' : ''}`}
                 >
                   Delete
                 </Action>

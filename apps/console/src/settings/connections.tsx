@@ -36,10 +36,15 @@ function connectionOf({ auth, ...rest }: JsonObject) {
 }
 
 function formOf(connection: Connection) {
-  const { baseUrl, auth } = connection;
+  const { baseUrl, auth, rate, maxConcurrent } = connection;
   const scheme = auth?.scheme.case ?? '';
   const settings = objectOf(objectOf(objectOf(toJson(ConnectionSchema, connection)).auth)[scheme]);
-  return { baseUrl, ...(auth && { auth: { scheme, secret: auth.secret, ...settings } }) };
+  return {
+    baseUrl,
+    ...(rate && { rate }),
+    ...(maxConcurrent > 0 && { maxConcurrent }),
+    ...(auth && { auth: { scheme, secret: auth.secret, ...settings } }),
+  };
 }
 
 export function Connections() {
@@ -57,6 +62,12 @@ export function Connections() {
   const fields = {
     baseUrl: { ...TEXT, examples: ['https://erp.example/api'] },
     auth: { title: 'Authentication', oneOf },
+    rate: {
+      ...TEXT,
+      description: 'The most requests that the partner takes in a time.',
+      examples: ['5/s'],
+    },
+    maxConcurrent: { type: 'integer', title: 'Most requests at once' },
   };
   const required = ['name', 'baseUrl'];
   const create = (
@@ -104,7 +115,7 @@ export function Connections() {
                 initial={formOf(connection)}
                 request={(values) => ({
                   connection: { ...connectionOf(values), name, etag },
-                  updateMask: 'baseUrl,auth',
+                  updateMask: Object.keys(fields).join(),
                 })}
               >
                 Edit

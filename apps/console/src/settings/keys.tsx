@@ -11,7 +11,7 @@ import { Action, IN_A_ROW } from '../ui/action';
 import { Pill, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
-import { actorName } from '../ui/words';
+import { shortId } from '../ui/words';
 import { useRoleField } from './roles';
 
 const { listApiKeys, createApiKey, revokeApiKey } = ApiKeyService.method;
@@ -76,7 +76,7 @@ export function Keys() {
             <>
               <b>{name || 'Unnamed'}</b>
               <Text size="xs" c="dimmed">
-                {actorName(`key:${id}`)}
+                …{shortId(id)}
               </Text>
             </>
           ),

@@ -4,6 +4,7 @@ import {
   ChannelService,
   ConnectionService,
   MemberService,
+  OrganizationService,
   SecretService,
   VariableService,
 } from '@penstock/api';
@@ -13,6 +14,7 @@ import { Channels } from './channels';
 import { Connections } from './connections';
 import { Keys } from './keys';
 import { Members } from './members';
+import { OrganizationSettings } from './organization';
 import { Secrets, Variables } from './values';
 
 const SECTIONS = [
@@ -36,6 +38,12 @@ const SECTIONS = [
     label: 'Channels',
     needs: ChannelService.method.listChannels,
     View: Channels,
+  },
+  {
+    path: 'organization',
+    label: 'Organization',
+    needs: OrganizationService.method.updateOrganization,
+    View: OrganizationSettings,
   },
   {
     path: 'audit',

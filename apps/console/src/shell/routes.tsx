@@ -40,6 +40,13 @@ export function createRouter() {
         (each) => each.VersionsTab,
       ),
     },
+    {
+      path: 'candidate',
+      ...lazily(
+        () => import('../versions/candidate-tab'),
+        (each) => each.CandidateTab,
+      ),
+    },
     { path: 'runs', ...lazily(runs, (each) => each.RunsTab) },
     { path: 'metrics', ...lazily(metrics, (each) => each.MetricsTab) },
     { path: 'start', Component: StartTab },

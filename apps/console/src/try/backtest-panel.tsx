@@ -1,12 +1,12 @@
 import { createClient } from '@connectrpc/connect';
-import { Alert, Button, Group, NativeSelect, Stack, Text } from '@mantine/core';
+import { Alert, Button, Group, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import {
   TestService,
   timestampOf,
   type BacktestPipelineResponse,
   type Pipeline,
 } from '@penstock/api';
-import { printJson } from '@penstock/json';
+import { ownMember, printJson } from '@penstock/json';
 import { useMutation } from '@tanstack/react-query';
 import { History } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
@@ -14,6 +14,7 @@ import { faultsOf } from '../data/errors';
 import { transport } from '../data/transport';
 import { FaultList } from '../forms/context';
 import type { Definition } from '../graph/model';
+import { useVariables } from '../pipelines/queries';
 import { whole } from '../ui/words';
 import { Report } from './backtest-report';
 import { meaningOf } from './meaning';
@@ -42,6 +43,8 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
   const [days, setDays] = useState('7');
   const [limit, setLimit] = useState('10000');
   const [found, setFound] = useState<{ report: BacktestPipelineResponse; meaning: string }>();
+  const [variables, setVariables] = useState<Record<string, string>>({});
+  const stored = useVariables().data ?? [];
   const stopper = useRef<AbortController>(undefined);
   useEffect(() => () => stopper.current?.abort(), []);
 
@@ -53,9 +56,10 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
         pipeline: pipeline.id,
         definitionJson: printJson(definition ?? null),
         since,
+        variables,
         limit: Number(limit),
       };
-      const meaning = meaningOf(definition);
+      const meaning = meaningOf(definition) + printJson(variables);
       setFound(undefined);
       try {
         for await (const report of tests.backtestPipeline(request, { signal })) {
@@ -68,8 +72,8 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
     },
   });
   const isOutdated = useMemo(
-    () => found && found.meaning !== meaningOf(definition),
-    [found?.meaning, definition],
+    () => found && found.meaning !== meaningOf(definition) + printJson(variables),
+    [found?.meaning, definition, variables],
   );
 
   return (
@@ -91,6 +95,20 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
           onChange={({ target }) => setLimit(target.value)}
         />
       </Group>
+      {stored.length > 0 && (
+        <details>
+          <summary>Try other values of variables</summary>
+          {stored.map(({ name, value }) => (
+            <TextInput
+              key={name}
+              label={name}
+              mb={6}
+              value={ownMember(variables, name) ?? value}
+              onChange={({ target }) => setVariables({ ...variables, [name]: target.value })}
+            />
+          ))}
+        </details>
+      )}
       {running.isPending ? (
         <Button variant="default" onClick={() => stopper.current?.abort()}>
           Stop
@@ -106,7 +124,7 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
       )}
       {!isSound && (
         <Text size="sm" c="dimmed">
-          Mend the graph's faults first.
+          Fix the graph's faults first.
         </Text>
       )}
       <FaultList faults={faultsOf(running.error)} />
@@ -115,7 +133,7 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
           The graph has changed since. Run the backtest again.
         </Alert>
       )}
-      {found && <Report report={found.report} />}
+      {found && <Report report={found.report} definition={definition} />}
     </Stack>
   );
 }

@@ -1,7 +1,8 @@
 import { Alert, Anchor, Button, Group, Progress, SimpleGrid, Stack, Text } from '@mantine/core';
-import { type BacktestExample, type BacktestPipelineResponse } from '@penstock/api';
-import { useState } from 'react';
+import type { BacktestExample, BacktestPipelineResponse, Impact } from '@penstock/api';
+import { useMemo, useState } from 'react';
 import { Link } from 'react-router';
+import { stepTitlesIn, type Definition } from '../graph/model';
 import { Figure, Pill, Time } from '../ui/bits';
 import { type Tone } from '../ui/tones';
 import { aboutRun, counted, shortId, spelledOut, whole } from '../ui/words';
@@ -26,7 +27,25 @@ function Shift({ before = '', after }: { before?: string; after: string | undefi
   );
 }
 
-export function Report({ report }: { report: BacktestPipelineResponse }) {
+function Worth({ impact }: { impact: Impact | undefined }) {
+  const sums = Object.entries(impact?.measures ?? {}).map(([name, sum]) => `${name} ${whole(sum)}`);
+  const lines = [sums.length > 0 && `Their measures: ${sums.join(', ')}`, impact?.note];
+  return (
+    <Text size="sm" className="prose" mt={4}>
+      {lines.filter(Boolean).join('\n')}
+    </Text>
+  );
+}
+
+/** What a backtest or a shadow has found. The `definition` gives its steps their names. */
+export function Report({
+  report,
+  definition,
+}: {
+  report: BacktestPipelineResponse;
+  definition: Definition;
+}) {
+  const titles = useMemo(() => stepTitlesIn(definition), [definition]);
   const { planned, total, changed, undecided, changes, examples, done } = report;
   const [shown, setShown] = useState(EXAMPLES_AT_A_TIME);
   if (done && total === 0) {
@@ -62,17 +81,20 @@ export function Report({ report }: { report: BacktestPipelineResponse }) {
         <Figure label="The same">{whole(same)}</Figure>
       </SimpleGrid>
       {changes.map(({ before, after, count }) => (
-        <Group key={`${before} ${after}`} justify="space-between" wrap="nowrap">
-          <Shift before={before} after={after} />
-          <Text size="sm">
-            {counted(count, 'run')}
-            {before === after && ', by another path or output'}
-          </Text>
-        </Group>
+        <div key={`${before} ${after}`}>
+          <Group justify="space-between" wrap="nowrap">
+            <Shift before={before} after={after} />
+            <Text size="sm">
+              {counted(count, 'run')}
+              {before === after && ', by another path or output'}
+            </Text>
+          </Group>
+          <Worth impact={report.impact.find(({ from, to }) => from === before && to === after)} />
+        </div>
       ))}
       <ul className="rows" aria-label="Runs that would differ">
         {examples.slice(0, shown).map((example) => (
-          <Example key={example.runId} example={example} />
+          <Example key={example.runId} example={example} titles={titles} />
         ))}
       </ul>
       {examples.length > shown && (
@@ -89,7 +111,7 @@ export function Report({ report }: { report: BacktestPipelineResponse }) {
   );
 }
 
-function Example({ example }: { example: BacktestExample }) {
+function Example({ example, titles }: { example: BacktestExample; titles: Map<string, string> }) {
   const { runId, startedAt, before, after, undecided, differences, outputDifferences } = example;
   const isOfOutcome = differences.includes('outcome');
   const lines = [
@@ -100,7 +122,9 @@ function Example({ example }: { example: BacktestExample }) {
           (each) => `${each.path}: ${each.before || 'absent'} → ${each.after || 'absent'}`,
         )),
     !isOfOutcome && differences.includes('violations') && 'It has other violations',
-    !isOfOutcome && differences.includes('path') && `New path: ${after?.path.join(' → ')}`,
+    !isOfOutcome &&
+      differences.includes('path') &&
+      `New path: ${after?.path.map((id) => titles.get(id) ?? id).join(' → ')}`,
   ];
   return (
     <li>

@@ -1,6 +1,6 @@
 import { Checkbox, NativeSelect, Stack, Text } from '@mantine/core';
 import { fullNodeId, type RunDocument } from '@penstock/api';
-import { APPROVE, everyNode, GRPC_STATUSES } from '@penstock/graph';
+import { APPROVE, everyNode, GRPC_STATUSES, isUndoId } from '@penstock/graph';
 import type { Json, JsonObject } from '@penstock/json';
 import { JsonField, NumberField } from '../forms/scalars';
 import { objectOf, textOf } from '../forms/schema';
@@ -9,10 +9,14 @@ import { branchesOf, titleOf, type Definition } from '../graph/model';
 /** What stands in for a node's call in a test. With `isSent`, nothing does. */
 export type StandIn = { status: Json; headers?: Json; body: Json; isSent?: boolean };
 
+/** The status with which a mock says that no event came. */
+const TIMED_OUT = 408;
+
 const MOCKABLE = new Set<Json | undefined>([
   'http-request',
   'grpc-request',
   'call-pipeline',
+  'wait-for-event',
   'approval',
   'agent',
 ]);
@@ -41,6 +45,9 @@ function recorded(
   if (node.type === 'agent') {
     const blank = objectOf(node.config).outputSchema ? {} : '';
     return { status: 200, body: output.structuredOutput ?? output.result ?? blank };
+  }
+  if (node.type === 'wait-for-event') {
+    return { status: output.timedOut ? TIMED_OUT : 200, body: output.payload ?? {} };
   }
   if (node.type === 'call-pipeline') {
     return { status: 200, body: output.output ?? {}, isSent: isGate };
@@ -124,6 +131,15 @@ export function StandInForm({
           onChange={({ target }) => onChange({ ...standIn, status: target.value })}
         />
       )}
+      {node.type === 'wait-for-event' && (
+        <Checkbox
+          label="No event comes in time"
+          checked={standIn.status === TIMED_OUT}
+          onChange={({ target }) =>
+            onChange({ ...standIn, status: target.checked ? TIMED_OUT : 200 })
+          }
+        />
+      )}
       {node.type === 'approval' ? (
         <NativeSelect
           label="The answer"
@@ -137,5 +153,27 @@ export function StandInForm({
         )
       )}
     </Stack>
+  );
+}
+
+/** What a run's steps got from outside, as a saved test's mocks. A graph that ran inside the run runs inside the test too. */
+export function mocksOf(run: RunDocument): JsonObject {
+  const mocked = run.steps.filter(
+    ({ type, nodeId, output }) =>
+      MOCKABLE.has(type) && !isUndoId(nodeId) && output !== null && !objectOf(output).version,
+  );
+  return Object.fromEntries(
+    mocked.map((step) => {
+      const {
+        status,
+        headers = {},
+        body,
+      } = recorded(fullNodeId(step), { type: step.type }, run, false);
+      const answer = step.type === 'approval' ? { actionId: step.branch } : body;
+      return [
+        fullNodeId(step),
+        { status, body: answer, ...(Object.keys(objectOf(headers)).length > 0 && { headers }) },
+      ];
+    }),
   );
 }

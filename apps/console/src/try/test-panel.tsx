@@ -1,11 +1,12 @@
 import { Button, Group, NativeSelect, SegmentedControl, Stack, Text, Title } from '@mantine/core';
 import { runDocument, TestService, type Pipeline } from '@penstock/api';
-import { printJson, type Json } from '@penstock/json';
+import { printJson, type Json, type JsonObject } from '@penstock/json';
 import { useMutation } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { call } from '../data/calls';
 import { faultsOf } from '../data/errors';
+import { isSame } from '../editor/merge';
 import { FaultList, FormContext } from '../forms/context';
 import { useReadability } from '../forms/form';
 import { valueAt, withValueAt } from '../forms/paths';
@@ -22,8 +23,8 @@ import { TestResult } from './test-result';
 
 const MOST_FIELDS = 30;
 
-/** The last test, and what was typed for it. Its path shows until the draft comes to mean something else. */
-export function useTest(definition: Definition) {
+/** The last test, and what was typed for it. Its path shows until the draft, the input or a reply changes. */
+export function useTest(definition: Definition, input: Json | undefined) {
   const [typed, setTyped] = useState(new Map<string, StandIn>());
   const running = useMutation({
     mutationFn: async (request: {
@@ -34,13 +35,16 @@ export function useTest(definition: Definition) {
       send: boolean;
     }) => ({
       meaning: meaningOf(definition),
+      input,
+      typed,
       run: runDocument((await call(TestService.method.testPipeline, request)).run),
     }),
   });
   const { data } = running;
   const isCurrent = useMemo(
-    () => data?.meaning === (data && meaningOf(definition)),
-    [data, definition],
+    () =>
+      data?.typed === typed && isSame(data.input, input) && data.meaning === meaningOf(definition),
+    [data, definition, input, typed],
   );
   const overlay = useMemo(
     () => (data && isCurrent ? pathOverlay(data.run.steps) : undefined),
@@ -57,9 +61,18 @@ interface Props {
   isSound: boolean;
   /** Someone who may not write tests what is saved. */
   isDraft: boolean;
+  onSaveAsTest: ((test: JsonObject) => void) | undefined;
 }
 
-export function TestPanel({ test, definition, pipeline, sample, isSound, isDraft }: Props) {
+export function TestPanel({
+  test,
+  definition,
+  pipeline,
+  sample,
+  isSound,
+  isDraft,
+  onSaveAsTest,
+}: Props) {
   const { running, run, typed, setTyped } = test;
   const { isReadable, onUnreadable } = useReadability();
   const standIns = standInsOf(definition, typed, sample.run, pipeline?.gate ?? false);
@@ -118,11 +131,18 @@ export function TestPanel({ test, definition, pipeline, sample, isSound, isDraft
       </Button>
       {!isSound && (
         <Text size="sm" c="dimmed">
-          Mend the graph's faults first.
+          Fix the graph's faults first.
         </Text>
       )}
       <FaultList faults={faultsOf(running.error)} />
-      {run && <TestResult run={run} definition={definition} isCurrent={test.isCurrent} />}
+      {run && (
+        <TestResult
+          run={run}
+          definition={definition}
+          isCurrent={test.isCurrent}
+          onSaveAsTest={onSaveAsTest}
+        />
+      )}
     </Stack>
   );
 }

@@ -1,6 +1,7 @@
 import { Alert, Divider, Group, Stack, Text, Title } from '@mantine/core';
 import { fullNodeId, type RunDocument } from '@penstock/api';
 import { everyNode } from '@penstock/graph';
+import type { JsonObject } from '@penstock/json';
 import { useEffect, useRef } from 'react';
 import { titleOf, type Definition } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
@@ -8,7 +9,8 @@ import { Decision, isDecision } from '../runs/decision';
 import { Reasons, RunProducts } from '../runs/outcome';
 import { Pill, Status } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
-import { toneOf } from '../ui/tones';
+import { toneOfStep } from '../ui/tones';
+import { SaveAsTest } from './save-as-test';
 
 const MOST_STEPS = 200;
 
@@ -16,10 +18,12 @@ export function TestResult({
   run,
   definition,
   isCurrent,
+  onSaveAsTest,
 }: {
   run: RunDocument;
   definition: Definition;
   isCurrent: boolean;
+  onSaveAsTest: ((test: JsonObject) => void) | undefined;
 }) {
   const nodes = new Map(
     [...everyNode(definition ?? null)].map(({ fullId, node }) => [fullId, node]),
@@ -33,14 +37,17 @@ export function TestResult({
       <Divider />
       <Group justify="space-between" role="status">
         <Title order={2}>Result</Title>
-        <Status {...run} />
+        {isCurrent ? <Status {...run} /> : <Pill tone="quiet">Old</Pill>}
       </Group>
       {!isCurrent && (
         <Alert color="gray" py={6}>
-          The graph has changed since. Run the test again.
+          The graph or the input has changed since. Run the test again.
         </Alert>
       )}
       <Reasons run={run} />
+      {isCurrent && onSaveAsTest && (
+        <SaveAsTest run={run} onSave={async (test) => onSaveAsTest(test)} />
+      )}
       {run.steps.slice(0, MOST_STEPS).map((step, index) => (
         <Stack
           key={index}
@@ -55,9 +62,13 @@ export function TestResult({
               {titleOf(nodes.get(fullNodeId(step)) ?? { id: step.nodeId })}
               {step.within && ` #${step.within.index + 1}`}
             </Text>
-            <Pill tone={toneOf(step.status)}>{step.branch ?? 'failed'}</Pill>
+            <Pill tone={isCurrent ? toneOfStep(step) : 'quiet'}>{step.branch ?? 'failed'}</Pill>
           </Group>
-          <Decision step={step} />
+          <Decision
+            step={step}
+            run={run}
+            node={isCurrent ? nodes.get(fullNodeId(step)) : undefined}
+          />
           <Text size="xs" c="dimmed" className="prose">
             {(isDecision(step) ? [] : [step.error, ...step.logs]).filter(Boolean).join('\n')}
           </Text>

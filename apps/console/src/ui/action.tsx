@@ -4,12 +4,13 @@ import type {
   MessageInitShape,
   MessageShape,
 } from '@bufbuild/protobuf';
-import { Button, Group, Modal, Text, type ButtonProps } from '@mantine/core';
+import { Button, type ButtonProps } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { useState, type ReactNode } from 'react';
 import { call, useChange } from '../data/calls';
 import { messageOf } from '../data/errors';
 import { useCan } from '../session/session';
+import { Question } from './question';
 import { Steady } from './steady';
 
 export const IN_A_ROW: ButtonProps = { size: 'compact-sm', variant: 'default' };
@@ -81,23 +82,15 @@ export function Action<In extends DescMessage, Out extends DescMessage>({
         </Button>
       </Steady>
       {asked && (
-        <Modal opened onClose={close} title={`${asked.label}?`}>
-          <Text size="sm" className="prose">
-            {asked.warning}
-          </Text>
-          <Group justify="flex-end" mt="lg" gap="xs">
-            <Button variant="default" onClick={close} data-autofocus>
-              Go back
-            </Button>
-            <Button
-              color="red"
-              loading={change.isPending}
-              onClick={() => change.mutate(asked.input)}
-            >
-              {asked.label}
-            </Button>
-          </Group>
-        </Modal>
+        <Question
+          title={`${asked.label}?`}
+          yes={asked.label}
+          isBusy={change.isPending}
+          onYes={() => change.mutate(asked.input)}
+          onNo={close}
+        >
+          {asked.warning}
+        </Question>
       )}
     </>
   );

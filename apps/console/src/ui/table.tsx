@@ -19,13 +19,7 @@ export function DataTable<Item>({
   return (
     <Paper withBorder style={{ overflowX: 'auto' }} tabIndex={0}>
       <Steady layout={actions ? items.map(keyOf).join() : ''}>
-        <Table
-          className="data-table"
-          highlightOnHover
-          verticalSpacing={9}
-          horizontalSpacing="md"
-          miw={640}
-        >
+        <Table className="data-table" highlightOnHover verticalSpacing={9} horizontalSpacing="md">
           <Table.Thead>
             <Table.Tr>
               {Object.keys(columns).map((heading) => (
@@ -42,7 +36,9 @@ export function DataTable<Item>({
             {items.map((item) => (
               <Table.Tr key={keyOf(item)}>
                 {Object.entries(columns).map(([heading, cellOf]) => (
-                  <Table.Td key={heading}>{cellOf(item)}</Table.Td>
+                  <Table.Td key={heading} data-label={heading}>
+                    <div>{cellOf(item)}</div>
+                  </Table.Td>
                 ))}
                 {actions && (
                   <Table.Td>

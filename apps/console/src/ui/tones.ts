@@ -1,3 +1,5 @@
+import { DENY } from '@penstock/graph';
+
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'human' | 'quiet' | 'accent';
 
 const TONES: Record<string, Tone> = {
@@ -15,3 +17,8 @@ const TONES: Record<string, Tone> = {
 };
 
 export const toneOf = (status: string): Tone => TONES[status] ?? 'quiet';
+
+/** A denial is never green, although the step that asked has done its job. */
+export function toneOfStep({ status, branch }: { status: string; branch: string | null }): Tone {
+  return branch === DENY ? 'bad' : toneOf(status);
+}

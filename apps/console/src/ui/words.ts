@@ -33,8 +33,16 @@ export function spelledOut(name: string): string {
   return capitalized(name.replace(/(?<=[a-z])(?=[A-Z])|[_-]/g, ' ').toLowerCase());
 }
 
-/** `member:a@b.c` is the address, and `key:<id>` is "API key" with the end of its id. */
+let names = new Map<string, string>();
+
+export function learnNames(byActor: Record<string, string>): void {
+  names = new Map(Object.entries(byActor));
+}
+
+/** The name of a member or a key. One that has none is shown by its address, or by the end of its id. */
 export function actorName(actor: string): string {
+  const known = names.get(actor);
+  if (known) return actor.startsWith('key:') ? `API key "${known}"` : known;
   const [kind = '', name] = actor.split(/:(.*)/s);
   if (kind === 'member' && name) return name;
   if (kind === 'key' && name) return `API key …${name.slice(-8)}`;

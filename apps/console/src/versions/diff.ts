@@ -112,6 +112,7 @@ export function compareGraphs(first: Definition, second: Definition) {
       joinNodes(oldNodes.get(id), newNodes.get(id), prefix + id),
     );
 
+    const nameOf = (id: Json = '') => titleOf(newNodes.get(id) ?? oldNodes.get(id) ?? { id });
     const edges = new Map<string, JsonObject>([...newEdges, ...oldEdges]);
     for (const [key, edge] of edges) {
       if (oldEdges.has(key) && newEdges.has(key)) continue;
@@ -120,7 +121,7 @@ export function compareGraphs(first: Definition, second: Definition) {
       overlay.edges.set(key, CHANGE_TONES[kind]);
       changes.push({
         kind,
-        title: `${textOf(edge.from)}${branch ? ` (${branch})` : ''} → ${textOf(edge.to)}`,
+        title: `${nameOf(edge.from)}${branch ? ` (${branch})` : ''} → ${nameOf(edge.to)}`,
         details: [],
       });
     }

@@ -62,7 +62,7 @@ export function VersionsTab() {
             <Title order={2}>Version {chosen}</Title>
             {now.data && <Byline of={now.data} />}
           </div>
-          {chosen !== pipeline.version && !pipeline.code && (
+          {now.data && chosen !== pipeline.version && !pipeline.code && (
             <Action
               size="xs"
               method={rollbackPipeline}

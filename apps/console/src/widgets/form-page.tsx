@@ -18,14 +18,15 @@ export function FormPage({
 }: {
   input: Json;
   schemaJson: string;
-  submit: Submit;
+  /** Unset for someone who may only look. */
+  submit: Submit | undefined;
 }) {
   const { schema: own, values } = objectOf(input);
   const [schema] = useState(() => parseOwnJson<Schema>(own ? printJson(own) : schemaJson || '{}'));
   const [data, setData] = useState(() => startOf(schema, values));
   const { isReadable, onUnreadable } = useReadability();
-  const sending = useChange(() =>
-    submit(printJson(asShown(schema, data) ?? {})).then(() => confirmDone('Submitted.')),
+  const sending = useChange(async () =>
+    submit?.(printJson(asShown(schema, data) ?? {})).then(() => confirmDone('Submitted.')),
   );
   return (
     <Stack gap="sm" align="stretch">
@@ -37,18 +38,20 @@ export function FormPage({
         faults={fieldFaultsOf(sending.error)}
         onUnreadable={onUnreadable}
       />
-      <Steady layout={String(sending.submittedAt)}>
-        <div>
-          <Button
-            className="answer"
-            loading={sending.isPending}
-            disabled={!isReadable}
-            onClick={() => sending.mutate(undefined)}
-          >
-            Submit
-          </Button>
-        </div>{' '}
-      </Steady>
+      {submit && (
+        <Steady layout={String(sending.submittedAt)}>
+          <div>
+            <Button
+              className="answer"
+              loading={sending.isPending}
+              disabled={!isReadable}
+              onClick={() => sending.mutate(undefined)}
+            >
+              Submit
+            </Button>
+          </div>
+        </Steady>
+      )}
     </Stack>
   );
 }

@@ -46,5 +46,12 @@ export function Shown({ line, showing, watch }: { line: Line; showing: Showing; 
   if (isReviewPage(widget)) {
     return <ReviewPage input={input} submit={request.refusal ? undefined : submit} />;
   }
-  return <FormPage key={inputJson} input={input} schemaJson={schemaJson} submit={submit} />;
+  return (
+    <FormPage
+      key={inputJson}
+      input={input}
+      schemaJson={schemaJson}
+      submit={request.refusal ? undefined : submit}
+    />
+  );
 }

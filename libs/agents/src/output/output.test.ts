@@ -120,8 +120,8 @@ describe('an answer', () => {
       no: z.null(),
     };
     expect(judgeFor(schemaOf(shape))('{"age": -1, "tags": [1], "no": 1}').mistakes).toEqual([
-      'output.age: This must be >= 0.',
-      'output.tags[0]: This must be string.',
+      'output.age: This must be at least 0.',
+      'output.tags[0]: This must be text.',
       'output.no: This must be null.',
     ]);
   });

@@ -89,7 +89,7 @@ test('arguments that do not fit are refused before anyone is asked', async () =>
   const error = await (await named('page')).prepare({ id: 1 }, true).catch((thrown) => thrown);
   expect([categoryOf(error), error.message]).toEqual([
     'invalid_input',
-    'The arguments are wrong. arguments.id: This must be string.',
+    'The arguments are wrong. arguments.id: This must be text.',
   ]);
 });
 

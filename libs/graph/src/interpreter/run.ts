@@ -1,7 +1,10 @@
 import { measureJson, type Json, type JsonObject } from '@penstock/json';
 import { DEFAULT_LIMITS, type Limits } from '@penstock/validation';
 import { compileFormula } from '../formulas/formula';
+import type { Finding } from '../logic/truth';
 import { compileReader } from '../paths/read';
+import { compilePredicate } from '../predicates/compile';
+import { predicateSchema } from '../predicates/schema';
 import { Budget } from '../runtime/budget';
 import { Drafts } from '../runtime/drafts';
 import { EDITION, type Edition } from '../runtime/edition';
@@ -31,6 +34,8 @@ export interface RunOptions extends Observers {
   effects: Effects;
 }
 
+type Facts = Pick<RunOptions, 'input' | 'startedAt' | 'variables'>;
+
 function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
   const { id, startedAt, input, event, variables = {}, limits = DEFAULT_LIMITS } = options;
   const { edition = EDITION, onWrite, onUse } = options;
@@ -47,8 +52,18 @@ function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
 }
 
 /** Computes a formula that reads no data, such as an example in the manual. */
-export function evaluateFormula(formula: string): Json {
-  return compileFormula(formula)(firstScope({ id: '', startedAt: '', input: {} }));
+export function evaluateFormula(formula: string, facts: Partial<Facts> = {}): Json {
+  return compileFormula(formula)(firstScope({ id: '', startedAt: '', input: {}, ...facts }));
+}
+
+/** Decides a checked condition outside a run, and gives the findings that decided it. */
+export function evaluateCondition(condition: Json, facts: Facts) {
+  const findings: Finding[] = [];
+  const result = compilePredicate(predicateSchema.parse(condition))(
+    firstScope({ id: '', ...facts }),
+    findings,
+  );
+  return { result, findings };
 }
 
 /** Reads a path before there is a run. With no step to fail, an unset variable is only missing. */

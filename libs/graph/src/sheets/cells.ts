@@ -153,3 +153,17 @@ export function readTypedCell(type: ColumnType, text: string, isInput: boolean):
     return text || undefined;
   }
 }
+
+/** Reads cells that were copied from a spreadsheet. One that is faulty or ambiguous is refused, by a `SyntaxFault`. */
+export function readBlock(columns: { type: ColumnType; isInput: boolean }[], lines: string[][]) {
+  const cellsOf = (wanted: ColumnType) =>
+    lines.flatMap((cells) => cells.filter((_, place) => columns[place]?.type === wanted));
+  const conventions = conventionsOf({ number: cellsOf('number'), date: cellsOf('date') }, false);
+  return lines.map((cells) =>
+    cells.map((cell, place) => {
+      const column = columns[place];
+      if (!column) throw new SyntaxFault('The cells reach past the last column.');
+      return (column.isInput ? readInputCell : readOutputCell)(column.type, cell, conventions);
+    }),
+  );
+}

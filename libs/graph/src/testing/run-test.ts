@@ -2,7 +2,7 @@ import type { Limits } from '@penstock/validation';
 import type { Graph } from '../interpreter/compile';
 import { runGraph } from '../interpreter/run';
 import type { Callee, Effects } from '../runtime/effects';
-import type { Step } from '../runtime/result';
+import type { RunResult, Step } from '../runtime/result';
 import { StepError } from '../runtime/step-error';
 import { fullIdOf, unmetExpectations } from './expectations';
 import { mockedResult, repliesOf } from './mocks';
@@ -24,6 +24,8 @@ export interface TestResult {
   /** A whole sentence, which is unset if the test passes. */
   failure: string | undefined;
   steps: Step[];
+  /** Unset if it could not run. */
+  run?: RunResult;
 }
 
 /** Runs one of a graph's saved tests. It sends nothing, and runs the graphs that it calls inside itself. */
@@ -78,7 +80,7 @@ export async function runSavedTest(
   const unmet = unmetExpectations(test.expect, run);
   const failure =
     unmet.length > 0 ? `The test "${name}" ${unmet.slice(0, 5).join(', and ')}.` : undefined;
-  return { name, failure, steps: run.steps };
+  return { name, failure, steps: run.steps, run };
 }
 
 /** Finds the graphs that a graph calls, directly or not. `find` gives nothing for code. */

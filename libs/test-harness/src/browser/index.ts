@@ -1,3 +1,3 @@
-export { launchChromium } from './chromium';
+export { findFirefox, launchChromium } from './browsers';
 export { seedShop, SHOP_FEATURES } from './shop';
 export { useBrowser } from './tabs';

@@ -1,18 +1,20 @@
 import { execFileSync } from 'node:child_process';
-import { findChromium } from './chromium';
+import { findChromium, findFirefox } from './browsers';
 
-// It needs the system's fonts and libraries, so it cannot be unpacked aside as the other tools are.
-if (!findChromium()) {
+// They need the system's fonts and libraries, so they cannot be unpacked aside as the other tools are.
+const missing = [findChromium() ? [] : 'chromium', findFirefox() ? [] : 'firefox-esr'].flat();
+if (missing.length > 0) {
+  const names = missing.join(' and ');
   if (process.getuid?.() !== 0) {
-    throw new Error('Install Chromium or Chrome, or put its path in CHROMIUM.');
+    throw new Error(`Install ${names}, or put the browsers' paths in CHROMIUM and FIREFOX.`);
   }
-  console.log('Chromium is missing. Installing it…');
+  console.log(`Installing ${names}…`);
   execFileSync('apt-get', ['update']);
   execFileSync('apt-get', [
     'install',
     '--yes',
     '--no-install-recommends',
-    'chromium',
+    ...missing,
     'fonts-dejavu-core',
   ]);
 }

@@ -5,7 +5,7 @@ import type { AxeResults } from 'axe-core';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { ROOT } from '../paths';
 import type { Tenant } from '../tenant';
-import { launchChromium } from './chromium';
+import { launchChromium } from './browsers';
 
 declare const beforeAll: (work: () => Promise<unknown>) => void;
 declare const afterEach: (work: () => Promise<unknown>) => void;

@@ -10,12 +10,12 @@ const faultsOf = (schema, value) =>
 test.each([
   ['a URL', z.url(), 'nope', 'This must be a URL.'],
   ['a text that is to be a URL', z.string().url(), 'nope', 'This must be a URL.'],
-  ['an address', z.email(), 'nope', 'This must be in the format "email".'],
-  ['a date', z.iso.date(), '2026-02-30', 'This must be in the format "date".'],
-  ['a pattern', z.string().regex(/^a/), 'b', 'This must match pattern "^a".'],
-  ['a length', z.string().min(2), '😀', 'fewer than 2 characters'],
-  ['a trimmed text', z.string().trim(), 5, 'This must be string.'],
-  ['a length beside a flag', z.string().max(1).regex(/a/i), 'AA', 'more than 1 characters'],
+  ['an address', z.email(), 'nope', 'This must be a mail address.'],
+  ['a date', z.iso.date(), '2026-02-30', 'This must be a date such as 2027-03-01.'],
+  ['a pattern', z.string().regex(/^a/), 'b', 'This does not have the right form, which is ^a.'],
+  ['a length', z.string().min(2), '😀', 'at least 2 characters'],
+  ['a trimmed text', z.string().trim(), 5, 'This must be text.'],
+  ['a length beside a flag', z.string().max(1).regex(/a/i), 'AA', 'at most 1 character'],
 ])('what does not fit %s is refused before a run starts', (_, schema, value, message) => {
   expect(faultsOf(schema, value)).toEqual([expect.stringContaining(message)]);
 });

@@ -5,6 +5,7 @@ import {
   notFound,
   REPLAY_POINTS,
   runMessage,
+  timestampOf,
   type DeadLetterFilter,
 } from '@penstock/api';
 import {
@@ -23,6 +24,7 @@ import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
 import type { DeadLetters } from '../features/dead-letters/dead-letters';
 import {
+  countDeadLetters,
   deadLettersAmong,
   searchDeadLetters,
   type DeadLetterSearch,
@@ -74,15 +76,19 @@ export function deadLetterHandlers({
   reader,
   deadLetters,
 }: DeadLettersApiDependencies) {
+  async function readFilter(call: MemberCall, filter: DeadLetterFilter | undefined) {
+    const { pipeline: name, ...rest } = checked(filterRule, filter ?? {});
+    const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
+    if (name && !pipeline) throw notFound('pipeline', name);
+    return { ...rest, pipelineId: pipeline?.id };
+  }
+
   async function search(
     call: MemberCall,
     filter: DeadLetterFilter | undefined,
     page: Pick<DeadLetterSearch, 'order' | 'limit' | 'afterPosition' | 'beforeId'>,
   ) {
-    const { pipeline: name, ...rest } = checked(filterRule, filter ?? {});
-    const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
-    if (name && !pipeline) throw notFound('pipeline', name);
-    const wanted = { ...rest, ...page, pipelineId: pipeline?.id };
+    const wanted = { ...(await readFilter(call, filter)), ...page };
     return database.use((sql) => searchDeadLetters(sql, call.caller.organizationId, wanted));
   }
 
@@ -137,6 +143,20 @@ export function deadLetterHandlers({
       const runs = [];
       for (const { id } of items) runs.push(await summaryOf(call, id));
       return { runs, nextPageToken };
+    },
+
+    async countDeadLetters({ filter }, call) {
+      const countedAt = clock() + 1;
+      const wanted = { ...(await readFilter(call, filter)), beforeId: firstIdAt(countedAt) };
+      const counts = await database.use((sql) =>
+        countDeadLetters(sql, call.caller.organizationId, wanted),
+      );
+      const causes = [];
+      for (const { pipelineId, ...cause } of counts) {
+        const pipeline = await catalog.pipelineNamed(askerOf(call), pipelineId);
+        if (pipeline) causes.push({ pipeline: pipeline.key, ...cause });
+      }
+      return { causes, countedAt: timestampOf(new Date(countedAt)) };
     },
 
     async replayDeadLetters(request, call) {

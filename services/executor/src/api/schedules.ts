@@ -1,4 +1,4 @@
-import { ScheduleOverviewService, timestampOf } from '@penstock/api';
+import { RunStatus, ScheduleOverviewService, timestampOf, type RunStatusName } from '@penstock/api';
 import { memberService, type Database } from '@penstock/service-kit';
 import type { ScheduleCatalog } from '../triggers/schedules/catalog';
 import { lastFires } from '../triggers/schedules/store';
@@ -12,6 +12,13 @@ export function scheduleOverviewHandlers(
     async getScheduleOverview(_, { caller: { organizationId } }) {
       const { schedules, braked } = await catalog.of(organizationId);
       const fires = await database.use((sql) => lastFires(sql, organizationId));
+      const runs = await database.query<{ id: string; status: RunStatusName }>(
+        'select id, status from runs where id = any($1)',
+        [[...fires.values()].map(({ runId }) => runId)],
+      );
+      const statuses = new Map<string | undefined, RunStatus>(
+        runs.map(({ id, status }) => [id, RunStatus[status]]),
+      );
       return {
         braked,
         schedules: schedules.map(({ id, settings, timetable, active }) => {
@@ -28,6 +35,7 @@ export function scheduleOverviewHandlers(
             lastDueAt: timestampOf(last?.dueAt),
             lastRunId: last?.runId,
             lastWasLate: last?.late,
+            lastRunStatus: statuses.get(last?.runId),
           };
         }),
       };

@@ -15,6 +15,7 @@ import { AddQuotas } from './1798970400000-add-quotas';
 import { AddGitHubPolls } from './1799056800000-add-github-polls';
 import { AddPersonalData } from './1799143200000-add-personal-data';
 import { AddFlows } from './1799229600000-add-flows';
+import { AddEventPipelines } from './1799316000000-add-event-pipelines';
 
 export const schema: Schema = {
   name: 'executor',
@@ -37,5 +38,6 @@ export const schema: Schema = {
     AddGitHubPolls,
     AddPersonalData,
     AddFlows,
+    AddEventPipelines,
   ],
 };

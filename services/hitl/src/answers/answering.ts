@@ -3,6 +3,7 @@ import {
   agrees,
   AnswerSchema,
   choicesOf,
+  CLIENT_HEADER,
   failedPrecondition,
   opensWidget,
   permissionDenied,
@@ -174,6 +175,11 @@ export class Answering {
     const aliases = aliasesOf(actor, keyMakers);
     return { actor, aliases, name: name || email, person, permissions, capabilities };
   }
+}
+
+/** The console says that it is the console. That is a label, and decides nothing. */
+export function channelOf(call: Pick<MemberCall, 'header'>): string {
+  return call.header(CLIENT_HEADER) === 'console' ? 'console' : 'api';
 }
 
 export function answererOf(caller: MemberCall['caller']): Attempt['by'] {

@@ -26,7 +26,7 @@ import {
 import { oneOf } from '@penstock/validation';
 import { validate as isUuid } from 'uuid';
 import { z } from 'zod';
-import { answererOf, type Answering } from '../answers/answering';
+import { answererOf, channelOf, type Answering } from '../answers/answering';
 import { requireOpen } from '../answers/closed';
 import type { Book } from '../requests/book';
 import type { Opening } from '../requests/opening';
@@ -115,9 +115,17 @@ export function requestHandlers(
       }
     },
 
-    async answerRequest({ id, reply }, { caller, trace }) {
+    async answerRequest({ id, reply }, call) {
+      const { caller, trace } = call;
       const { organizationId } = caller;
-      const attempt = { organizationId, id, by: answererOf(caller), channel: 'api', reply, trace };
+      const attempt = {
+        organizationId,
+        id,
+        by: answererOf(caller),
+        channel: channelOf(call),
+        reply,
+        trace,
+      };
       return { request: await answering.answer(attempt) };
     },
 

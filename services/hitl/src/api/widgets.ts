@@ -2,7 +2,7 @@ import { Code } from '@connectrpc/connect';
 import { ApiError, WidgetService } from '@penstock/api';
 import { rpcService, type Call } from '@penstock/service-kit';
 import { asMemberCall } from '@penstock/service-kit/auth/call';
-import { answererOf, type Answering, type Attempt } from '../answers/answering';
+import { answererOf, channelOf, type Answering, type Attempt } from '../answers/answering';
 import type { Links } from '../pages/links';
 import type { Widgets } from '../widgets/widgets';
 
@@ -16,7 +16,7 @@ export function widgetHandlers({ widgets, answering, links }: WidgetsApiDependen
   function attemptOf(call: Call, id: string): Attempt {
     const { caller, trace } = asMemberCall(call);
     const { organizationId } = caller;
-    return { organizationId, id, by: answererOf(caller), channel: 'api', trace };
+    return { organizationId, id, by: answererOf(caller), channel: channelOf(call), trace };
   }
 
   async function attemptByLink({ trace }: Call, link: string): Promise<Attempt> {

@@ -67,7 +67,11 @@ export function pageRoutes({ links, answering }: PagesRoutesDependencies): HttpR
     const { organizationId, request } = visit.stored;
     call.countFor(organizationId);
     const admission = await links.admit(visit, trace);
-    if ('refusal' in admission) return notice(NOTICES[admission.refusal]);
+    if ('refusal' in admission) {
+      const { text, ...rest } = NOTICES[admission.refusal];
+      const isDecided = admission.refusal === 'expired' && request.answer;
+      return notice({ ...rest, text: isDecided ? `${text} ${standingOf(request)}.` : text });
+    }
     const { person, attempt } = admission;
     if (!isAnswer) return requestPage(request, person, token);
 

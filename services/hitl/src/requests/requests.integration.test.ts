@@ -140,7 +140,7 @@ const schemaJson = JSON.stringify({
 test('input that does not fit is refused field by field, and the request stays open', async () => {
   const id = await office.open({ kind: 'input', schemaJson });
   await expect(office.answer(id, { dataJson: '{"count": "1,5"}' })).rejects.toThrow(
-    'data.code: This is missing. data.count: This must be integer.',
+    'data.code: This is missing. data.count: This must be a whole number.',
   );
   await expect(office.answer(id, { text: 'cod: 1' })).rejects.toThrow('Did you mean "code"?');
   const { answer } = await office.answer(id, {

@@ -77,7 +77,8 @@ export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDep
       const made = await work(sql, await reachOf(sql, organizationId));
       await sql.query(
         `update organizations set followed_since = (
-           select coalesce(followed_since, $2) from channels where organization_id = $1 limit 1
+           select coalesce(followed_since, $2)
+           where status_surface is not null or exists (select from channels where organization_id = $1)
          ) where id = $1`,
         [organizationId, now],
       );

@@ -158,7 +158,7 @@ describe('starting from chat', () => {
     const form = await shown(() => telegram.in(user), 'count: a number');
     await office.drained();
     await telegram.say(form, 'to: 007\ncount: some', user);
-    await shown(() => telegram.in(user), 'data.count: This must be integer');
+    await shown(() => telegram.in(user), 'data.count: This must be a whole number');
     expect(await office.tenant.executions('order')).toEqual([]);
 
     await telegram.say(form, 'to: 007\ncount: 2', user);

@@ -31,7 +31,7 @@ interface FollowingDependencies {
 type FollowedEvent = ReceivedEvent & { subject: string };
 
 /**
- * Keeps a consumer for each organization that has a channel, from when it got its first. The
+ * Keeps a consumer for each organization that has a channel or a status surface, from when it got one. The
  * events of the others cost the notifier nothing.
  */
 export class Following {

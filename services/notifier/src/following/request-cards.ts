@@ -107,7 +107,25 @@ export class RequestCards {
       const reader = readerAt(to.surface, recipients);
       if (isOpen && isReminder && !hasVoted(request, reader)) await put(to, 'reminded');
     }
-    for (const to of routesOf(reach, surfacesOf(reach, described, request, shown))) {
+    const routes = routesOf(reach, surfacesOf(reach, described, request, shown));
+    if (isOpen && routes.length === 0 && shown.length === 0) {
+      // It waits in the inbox, and the log of messages shows that nobody has been told.
+      const content = { spans: [{ text: specOf(request).title }] };
+      const letter = {
+        organizationId,
+        key: `request/${id}/unrouted`,
+        kind: 'request',
+        content,
+        trace,
+      } as const;
+      await post.put({
+        ...letter,
+        to: { surface: reach.statusSurface },
+        runId: request.runId,
+        requestId: id,
+      });
+    }
+    for (const to of routes) {
       if (shown.some(({ destination }) => destination === to.destination)) continue;
       if (isOpen) await put(to, 'asked');
       // A program wants to hear of it, however soon it has closed.

@@ -75,7 +75,10 @@ export function requestContent(request: Request, place: Place): Content {
     ...(kind === 'email' && { subject: occasion === 'closed' ? `Re: ${title}` : heading }),
     ...(kind === 'email' && occasion !== 'asked' && { follows: first }),
     ...(kind === 'webhook' && {
-      event: { type: `request.${occasion}`, data: parseJson(printJson(requestDocument(request))) },
+      event: {
+        type: `request.${occasion}`,
+        data: parseJson(printJson({ ...requestDocument(request), url: consoleUrl })),
+      },
     }),
   };
 }

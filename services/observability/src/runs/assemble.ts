@@ -85,7 +85,7 @@ function comparePlaces(left: number[], right: number[]): number {
 
 /** A run that was stopped from outside could not report the step that it was in. */
 function shown(
-  { place: _place, isRejection: _isRejection, ...step }: PlacedStep,
+  { place: _place, isRejection: _isRejection, isCancelled: _isCancelled, ...step }: PlacedStep,
   run: RunDocument,
 ): StepDocument {
   const { status, finishedAt, reasons } = run;

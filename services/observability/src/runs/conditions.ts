@@ -10,6 +10,8 @@ export interface RunSearch extends Partial<RunFilters> {
   /** This also matches a run whose payload has such a member, so check the runs that it gives. */
   startedBy?: string | undefined;
   beforeId?: string | undefined;
+  /** No index has this, since one would slow down every run's record. */
+  idSuffix?: string;
   /** Only runs that have succeeded or failed, and have not been erased. */
   isDecided?: boolean;
 }
@@ -26,13 +28,14 @@ export class Conditions {
 
   /** The organization and the range of ids, for a table that has a run's id in this column. */
   range(id: 'id' | 'run_id'): string {
-    const { organizationId, since, until, beforeId, idPrefix = '' } = this.search;
+    const { organizationId, since, until, beforeId, idPrefix = '', idSuffix } = this.search;
     const digits = idPrefix.replaceAll('-', '');
     return this.all([
       ['organization_id =', organizationId],
       [`${id} >=`, since && firstIdAt(since.getTime())],
       [`${id} <`, until && firstIdAt(until.getTime())],
       [`${id} <`, beforeId],
+      [`right(${id}::text, 8) =`, idSuffix],
       [`${id} >=`, digits && digits.padEnd(32, '0')],
       [`${id} <=`, digits && digits.padEnd(32, 'f')],
     ]);

@@ -109,7 +109,7 @@ export function rowOfSteps(event: Event, changed: StepsChanged): PartRow {
     eventId: event.id,
     part,
     summary: hasLarge ? printJson({ steps }) : null,
-    timings: steps.filter(hasEnded).map((step) => timingOf(step, step.isRejection)),
+    timings: steps.filter(hasEnded).map((step) => timingOf(step, step)),
     values: [],
   };
 }

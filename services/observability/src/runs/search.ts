@@ -1,6 +1,7 @@
 import type { ValueTest } from '@penstock/api';
 import type { EntityManager } from 'typeorm';
 import { Conditions, type RunSearch } from './conditions';
+import { readingsOf } from './readings';
 
 const LARGEST_CHUNK = 5000;
 
@@ -19,6 +20,9 @@ export async function findRuns(
   search: RunSearch,
   limit: number,
 ): Promise<string[]> {
+  if (search.text) {
+    return (await inEachReading(sql, search, (each) => findRuns(sql, each, limit))).slice(0, limit);
+  }
   const { valueTests = [] } = search;
   if (valueTests.length === 0) return byLabels(sql, search, limit, { isWhole: true });
 
@@ -51,13 +55,30 @@ export async function findRuns(
 }
 
 /** Those of these runs that match, newest first. */
-export async function matchesAmong(sql: EntityManager, search: RunSearch, ids: string[]) {
+export async function matchesAmong(
+  sql: EntityManager,
+  search: RunSearch,
+  ids: string[],
+): Promise<string[]> {
   if (ids.length === 0) return [];
+  if (search.text) return inEachReading(sql, search, (each) => matchesAmong(sql, each, ids));
   const where = new Conditions(search);
   const all = `${where.labels()} and (${where.statuses().join(' or ')}) and ${where.rest()}`;
   // "is true" keeps Postgres to the index of ids.
   const text = `select id from runs where id = any(${where.parameter(ids)}) and (${all}) is true order by id desc`;
   return idsOf(sql, text, where);
+}
+
+async function inEachReading(
+  sql: EntityManager,
+  search: RunSearch,
+  find: (reading: RunSearch) => Promise<string[]>,
+) {
+  const found = new Set<string>();
+  for (const reading of await readingsOf(sql, search)) {
+    for (const id of await find(reading)) found.add(id);
+  }
+  return [...found].toSorted().toReversed();
 }
 
 /** Those of these runs that history does not have. */

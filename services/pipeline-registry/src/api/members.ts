@@ -13,7 +13,7 @@ import type { Changes } from '../changes/changes';
 import { afterPage } from '../changes/columns';
 import { once } from '../changes/idempotency';
 import { requireRoom } from '../changes/rules';
-import { announcePeople, saveMember } from '../members/save';
+import { announcePeople, requireAnotherOwner, saveMember } from '../members/save';
 import { getMember, memberMessage, Members } from '../members/store';
 import { permissionsOf, requireHeld } from '../organizations/roles';
 
@@ -53,6 +53,16 @@ export function memberHandlers(database: Database, changes: Changes) {
       return { members: items.map(memberMessage), nextPageToken };
     },
 
+    async listNames(_, { caller: { organizationId } }) {
+      const rows = await database.query<{ actor: string; name: string }>(
+        `select 'member:' || email as actor, name from members where organization_id = $1 and name <> ''
+         union all
+         (select 'key:' || id, name from api_keys where organization_id = $1 and name <> '' order by id desc limit ${MOST_MEMBERS})`,
+        [organizationId],
+      );
+      return { names: Object.fromEntries(rows.map(({ actor, name }) => [actor, name])) };
+    },
+
     updateMember({ member = create(MemberSchema), updateMask }, call) {
       const { name, role, groups, capabilities, slackUserId, telegramUserId, oidcSubject } = member;
       const covers = maskedFields(updateMask, {
@@ -77,6 +87,7 @@ export function memberHandlers(database: Database, changes: Changes) {
           ...(covers('telegram_user_id') && { telegramUserId }),
           ...(covers('oidc_subject') && { oidcSubject }),
         };
+        if (draft.role !== stored.role) await requireAnotherOwner(change, stored);
         return { member: await saveMember(change, 'member.updated', draft) };
       });
     },
@@ -85,6 +96,7 @@ export function memberHandlers(database: Database, changes: Changes) {
       changes.commit(call, async (change) => {
         const row = await getMember(change.sql, call.caller.organizationId, email);
         requireHeld(call, permissionsOf(row));
+        await requireAnotherOwner(change, row);
         await change.sql.delete(Members, { id: row.id });
         await announcePeople(change, row.organizationId, 'member.deleted', row.email);
         return {};

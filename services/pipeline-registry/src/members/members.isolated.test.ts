@@ -115,3 +115,16 @@ test('deleting a group takes its members out of it', async () => {
     'finance',
   ]);
 });
+
+test('the last owner can neither demote nor remove themselves, until there is another', async () => {
+  const office = await Office.create(world);
+  const { email, signedIn } = await office.hire('Owner', { role: 'owner' });
+  const members = signedIn.client(MemberService);
+  const demote = () => members.updateMember({ member: { email, role: 'viewer' } });
+  await expect(demote()).rejects.toMatchObject({ code: Code.FailedPrecondition });
+  await expect(members.deleteMember({ email })).rejects.toThrow('You are the last owner.');
+  expect((await members.listNames({})).names).toMatchObject({ [`member:${email}`]: 'Owner' });
+
+  await office.hire('Successor', { role: 'owner' });
+  expect((await demote()).member.role).toBe('viewer');
+});

@@ -1,4 +1,4 @@
-import { alreadyExists, fields, topics } from '@penstock/api';
+import { alreadyExists, failedPrecondition, fields, memberActor, topics } from '@penstock/api';
 import { addressSchema } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
 import { checked, newEtag } from '@penstock/service-kit';
@@ -56,6 +56,16 @@ export async function saveMember(change: Change, action: string, draft: Omit<Mem
   await sql.upsert(Members, row, ['id']);
   await announcePeople(change, organizationId, action, row.email, settings);
   return memberMessage(row);
+}
+
+/** The last owner must not lock everyone out, by giving up their own role. */
+export async function requireAnotherOwner(
+  { sql, call }: Change,
+  { id, organizationId, email, role }: MemberRow,
+) {
+  if (role !== 'owner' || call.caller.actor !== memberActor(email)) return;
+  if (await sql.existsBy(Members, { organizationId, role, id: Not(id) })) return;
+  throw failedPrecondition('You are the last owner. Make someone else an owner first.');
 }
 
 export function announcePeople(

@@ -1,4 +1,5 @@
-import { fields, invalidField } from '@penstock/api';
+import { fields, invalid, invalidField, MAIN_HANDLER, type CodeDefinition } from '@penstock/api';
+import { compileInputCheck } from '@penstock/api/input-check';
 import { isJsonObject, printJson } from '@penstock/json';
 import { checked, parsePayload, timesSchema } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
@@ -28,4 +29,26 @@ export function checkSchedule(draft: ScheduleDraft, limits: Limits, now: Date) {
   });
   if (!isJsonObject(input)) throw invalidField('input', 'The input must be a JSON object.');
   return { key, pipeline, cron, timezone, input: printJson(input), enabled: draft.enabled ?? true };
+}
+
+/** Refuses a schedule whose every run would fail before it began. */
+export function requireStartable(code: CodeDefinition, name: string, input: string): void {
+  const handler = code.handlers.find((each) => each.name === MAIN_HANDLER && !each.private);
+  if (!handler) {
+    throw invalidField(
+      'pipeline',
+      `A schedule calls the handler "${MAIN_HANDLER}", and "${name}" has no public one.`,
+    );
+  }
+  if (code.kind === 'object' && !code.targetKey) {
+    throw invalidField(
+      'pipeline',
+      `"${name}" is an object, so its scenario needs a pipeline.targetKey to be scheduled.`,
+    );
+  }
+  const violations = handler.inputSchema
+    ? compileInputCheck(handler.inputSchema)(JSON.parse(input))
+    : [];
+  // An integer past 2^53 may stand for a string, which only the run itself can judge.
+  if (violations.length > 0 && !/\d{16}/.test(input)) throw invalid(violations);
 }

@@ -1,11 +1,11 @@
 import { alreadyExists, topics } from '@penstock/api';
 import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
-import { getPipeline } from '../catalog/pipelines';
+import { getPipeline, getVersion } from '../catalog/pipelines';
 import type { Change } from '../changes/change';
 import { requireRoom } from '../changes/rules';
-import type { CheckedSchedule } from './check';
-import { Schedules, type ScheduleRow } from './store';
+import { requireStartable, type CheckedSchedule } from './check';
+import { isOwnSchedule, Schedules, type ScheduleRow } from './store';
 
 export async function createSchedule(
   change: Change,
@@ -26,7 +26,15 @@ export async function saveSchedule(
   stored?: ScheduleRow,
 ): Promise<ScheduleRow> {
   const { sql, now } = change;
-  const { id: pipelineId } = await getPipeline(sql, organizationId, pipeline);
+  const target = await getPipeline(sql, organizationId, pipeline);
+  const { id: pipelineId } = target;
+  if (target.codeState === 'served' && values.enabled && !isOwnSchedule(values.key)) {
+    requireStartable(
+      JSON.parse((await getVersion(sql, target)).definition),
+      target.key,
+      values.input,
+    );
+  }
   const keepsItsTimes =
     stored?.enabled &&
     stored.cron === values.cron &&

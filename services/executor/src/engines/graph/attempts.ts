@@ -67,6 +67,10 @@ export class Attempts {
         return this.settle(made, number);
       }
 
+      record.retry = {
+        nextAttemptAt: new Date(made.endedAt + made.backoffMs).toISOString(),
+        maxAttempts: this.policy.maxAttempts,
+      };
       run.batches.retry(record);
       await this.suspend(error);
       await run.journal

@@ -9,6 +9,7 @@ import {
 } from '@penstock/service-kit';
 import { traceOf, type RunIdentity } from '../../runs/store/run';
 import { stepEvents } from '../../runs/store/step-events';
+import { CANCELLED } from '../../shared/records/cancellation';
 import { redactedStep } from '../../shared/records/redaction';
 import { runAttributes, stepTemplate } from '../../shared/records/spans';
 import type { Handover } from './handover';
@@ -113,6 +114,7 @@ function endedStep(record: StepRecord): PlacedStep {
     attempts,
     place,
     isRejection: (record.errorClass === 'rejected' && branch === null) || undefined,
+    isCancelled: record.errorClass === CANCELLED || undefined,
   };
 }
 
@@ -124,5 +126,6 @@ function openStep(record: StepRecord, status: 'RUNNING' | 'RETRYING'): PlacedSte
     output: null,
     error,
     durationMs: 0,
+    ...(status === 'RETRYING' && record.retry),
   });
 }

@@ -11,6 +11,7 @@ export interface StepRecord {
   endedAt?: number;
   errorClass?: string | null;
   attempts: AttemptDocument[];
+  retry?: { nextAttemptAt: string; maxAttempts: number };
   /** The id that its last attempt gave to the spans below it. */
   spanId?: string;
   notes: string[];

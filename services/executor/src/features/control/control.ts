@@ -98,6 +98,7 @@ export class Control {
       if (run && isOverruled(run, verb)) throw failedPrecondition('The run is being stopped.');
       if (!run || !isNeeded(run, verb)) return;
       requestedActions.request(transaction, run, verb);
+      if (verb === 'pause') transaction.annotate(run, { pausedBy: call.caller.actor });
       transaction.audit(call, VERBS[verb].action, run);
     });
     const requested = await this.deps.reader.getFor(call, found.id);

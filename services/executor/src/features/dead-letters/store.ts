@@ -16,12 +16,7 @@ export interface DeadLetterSearch {
 
 const ORDERS = { newest: 'id desc', accepted: ACCEPTANCE_ORDER };
 
-/** The open dead letters that match. */
-export function searchDeadLetters(
-  sql: EntityManager,
-  organizationId: string,
-  search: DeadLetterSearch,
-): Promise<{ id: string; accepted: string }[]> {
+function openAmong(organizationId: string, search: Omit<DeadLetterSearch, 'order' | 'limit'>) {
   const { conditions, values } = filtering([
     ['organization_id =', organizationId],
     ['pipeline_id =', search.pipelineId],
@@ -31,11 +26,33 @@ export function searchDeadLetters(
     ['id <', search.beforeId],
     [`${ACCEPTANCE_ORDER} >`, search.afterPosition],
   ]);
+  const source = `runs where dead_letter = 'OPEN' and ${conditions}
+    and pipeline_id not in (select pipeline_id from deleted_pipelines)`;
+  return { source, values };
+}
+
+/** The open dead letters that match. */
+export function searchDeadLetters(
+  sql: EntityManager,
+  organizationId: string,
+  search: DeadLetterSearch,
+): Promise<{ id: string; accepted: string }[]> {
+  const { source, values } = openAmong(organizationId, search);
   return sql.query(
-    `select id, ${ACCEPTANCE_ORDER} as accepted from runs
-     where dead_letter = 'OPEN' and ${conditions}
-       and pipeline_id not in (select pipeline_id from deleted_pipelines)
-     order by ${ORDERS[search.order]} limit ${search.limit}`,
+    `select id, ${ACCEPTANCE_ORDER} as accepted from ${source} order by ${ORDERS[search.order]} limit ${search.limit}`,
+    values,
+  );
+}
+
+export function countDeadLetters(
+  sql: EntityManager,
+  organizationId: string,
+  search: Parameters<typeof openAmong>[1],
+): Promise<{ pipelineId: string; errorClass: string; count: number }[]> {
+  const { source, values } = openAmong(organizationId, search);
+  return sql.query(
+    `select pipeline_id as "pipelineId", error_class as "errorClass", count(*)::int from ${source}
+     group by 1, 2 order by 3 desc, 1, 2`,
     values,
   );
 }

@@ -36,6 +36,8 @@ export interface RunMetadata {
   isAwaited?: true;
   /** What a cycle is about, as that stood when it began. */
   cycleOf?: { pipelineId: string; version: number };
+  /** Who has last asked to pause it. */
+  pausedBy?: string | undefined;
   /** Why Penstock has paused it. */
   pauseReason?: Cause | undefined;
   /** Why Penstock is stopping it. */

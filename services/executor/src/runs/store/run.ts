@@ -250,6 +250,9 @@ export function toRunDocument(run: Run, input: Json = null): RunDocument {
     progress: metadata?.progress ?? null,
     summary: (run.status === 'SUCCEEDED' && metadata?.summary) || null,
     cost: costOf(metadata?.spend),
+    ...(run.status === 'PAUSED' &&
+      !pauseReason &&
+      metadata?.pausedBy && { pausedBy: metadata.pausedBy }),
     ...(spec.candidate !== undefined && { candidate: spec.candidate }),
     ...(spec.candidateNumber && { candidateNumber: spec.candidateNumber }),
     ...(spec.index && { index: spec.index }),

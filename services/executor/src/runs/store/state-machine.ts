@@ -161,7 +161,7 @@ function resumedState({ stage, metadata }: RunState): Partial<RunState> {
   return {
     status: idleStatus(metadata),
     lastFailure: null,
-    metadata: metadata && { ...metadata, pauseReason: undefined },
+    metadata: metadata && { ...metadata, pauseReason: undefined, pausedBy: undefined },
   };
 }
 

@@ -27,9 +27,3 @@ export async function routeEvents(
   }
   return routed;
 }
-
-/** Aliases do not apply, so a sender reaches only what its endpoint's type or prefix allows. */
-export function triggerOfWebhook(type: string | undefined): string {
-  if (type === undefined) return 'webhook.received';
-  return type.includes('.') ? type : `event.${type}`;
-}

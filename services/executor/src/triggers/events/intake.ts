@@ -189,11 +189,16 @@ async function insertEvents({ sql, now }: RunTransaction, events: Event[]): Prom
     received_at: ['timestamptz', () => now],
     webhook_id: ['uuid', ({ arrival }) => arrival.webhookId],
     subject: ['text', ({ arrival: { subject } }) => subject && subjectName(subject)],
+    pipeline_keys: [
+      'text',
+      ({ arrival, pipelines }) =>
+        arrival.webhookId && JSON.stringify(pipelines.map(({ key }) => key)),
+    ],
     turn: ['int', (_, index) => index],
   });
   // In the key's order, so that two replicas with the same events cannot deadlock.
   const inserted = await execute<{ key: string }>(sql, {
-    text: `insert into events select organization_id, id, type, payload, received_at, webhook_id, subject from ${source}
+    text: `insert into events select organization_id, id, type, payload, received_at, webhook_id, subject, pipeline_keys from ${source}
      order by organization_id, id, turn
      on conflict do nothing returning organization_id || '/' || id as key`,
     values,

@@ -25,8 +25,13 @@ export async function listDeliveries(
 ) {
   if (!isUuid(request.webhookId)) throw invalidField('webhookId', "An endpoint's id is a UUID.");
   const page = readPage(request, isUuid);
-  const events = await database.query<{ id: string; type: string; receivedAt: Date }>(
-    `select id, type, received_at as "receivedAt" from events
+  const events = await database.query<{
+    id: string;
+    type: string;
+    receivedAt: Date;
+    keys: string | null;
+  }>(
+    `select id, type, received_at as "receivedAt", pipeline_keys as keys from events
      where organization_id = $1 and webhook_id = $2
        and ($3::text is null
             or (received_at, id) < (select received_at, id from events where organization_id = $1 and id = $3))
@@ -38,7 +43,8 @@ export async function listDeliveries(
     'select id, cause, status, facts from runs where organization_id = $1 and cause = any($2) order by id',
     [organizationId, items.map(({ id }) => causeOfEvent(id))],
   );
-  const deliveries = items.map(({ id, type, receivedAt }) => ({
+  const deliveries = items.map(({ id, type, receivedAt, keys }) => ({
+    pipelineKeys: JSON.parse(keys ?? '[]'),
     eventId: id,
     eventType: type,
     receivedAt: timestampOf(receivedAt),

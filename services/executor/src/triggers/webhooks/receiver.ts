@@ -4,6 +4,7 @@ import {
   ApiError,
   notFound,
   topics,
+  triggerOfWebhook,
   WEBHOOK_SCHEMES,
   type ResolveWebhookResponse,
 } from '@penstock/api';
@@ -20,7 +21,6 @@ import { validate as isUuid } from 'uuid';
 import type { Admission } from '../../runs/admission/admission';
 import type { Backlog } from '../../runs/admission/backlog';
 import type { Catalog } from '../../shared/catalog/catalog';
-import { triggerOfWebhook } from '../../shared/catalog/event-routes';
 import { answer } from '../../shared/rest/route';
 import type { Arrival, EventIntake } from '../events/intake';
 import { answerMetaChallenge } from './challenges';

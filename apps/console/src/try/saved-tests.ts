@@ -1,0 +1,106 @@
+import { Code } from '@connectrpc/connect';
+import { PipelineService } from '@penstock/api';
+import {
+  checkDefinition,
+  compileGraph,
+  Coverage,
+  everyNode,
+  graphsCalledBy,
+  runSavedTest,
+  savedTestsSchema,
+  type Gap,
+} from '@penstock/graph';
+import { parseJson, type Json } from '@penstock/json';
+import { useQuery } from '@tanstack/react-query';
+import { useMemo } from 'react';
+import { call } from '../data/calls';
+import { hasCode } from '../data/transport';
+import { LIMITS } from '../editor/workbench';
+import { stepTitlesIn, type Definition } from '../graph/model';
+import type { Mark, Overlay } from '../graph/overlay';
+import { useVariables } from '../pipelines/queries';
+
+/** How long the tests may run before the page is drawn again. */
+const TURN_MS = 10;
+
+/** Runs a draft's saved tests in the browser, as a save would on the server. */
+export function useSavedTests(definition: Definition, tests: Json[], isShown: boolean) {
+  const variables = useVariables().data;
+  const turn = useMemo(() => Math.random(), [definition, tests, variables]);
+  const { data, error } = useQuery({
+    queryKey: ['saved tests', turn],
+    queryFn: ({ signal }) =>
+      runAll(
+        definition ?? null,
+        tests,
+        Object.fromEntries(variables?.map(({ name, value }) => [name, value]) ?? []),
+        signal,
+      ),
+    enabled: isShown && variables !== undefined && tests.length > 0,
+    structuralSharing: false,
+    gcTime: 0,
+  });
+  return { outcome: data, error, overlay: data?.overlay };
+}
+
+async function calleeNamed(pipeline: string) {
+  const found = await call(PipelineService.method.getPipeline, { pipeline }).catch(
+    (error: unknown) => {
+      if (!hasCode(error, Code.NotFound)) throw error;
+    },
+  );
+  if (!found?.pipeline || found.pipeline.code) return undefined;
+  const { key, version, definitionJson } = found.pipeline;
+  return { key, version, graph: compileGraph(parseJson(definitionJson)) };
+}
+
+async function runAll(
+  definition: Json,
+  tests: Json[],
+  variables: Record<string, string>,
+  signal: AbortSignal,
+) {
+  if (checkDefinition(definition, { limits: LIMITS }).violations.length > 0) {
+    throw new Error("Fix the graph's faults first.");
+  }
+  const graph = compileGraph(definition);
+  const { callees } = await graphsCalledBy(graph, calleeNamed);
+  const coverage = new Coverage(definition);
+  const results = [];
+  let turnEndsAt = 0;
+  for (const test of savedTestsSchema.parse(tests)) {
+    if (performance.now() > turnEndsAt) {
+      await new Promise((resolve) => setTimeout(resolve));
+      signal.throwIfAborted();
+      turnEndsAt = performance.now() + TURN_MS;
+    }
+    const result = await runSavedTest(graph, test, { variables, callees });
+    coverage.add(result.steps);
+    results.push(result);
+  }
+  const gaps = coverage.gaps();
+  return { results, overlay: coverageOverlay(definition, gaps), gaps: gapLines(definition, gaps) };
+}
+
+function coverageOverlay(definition: Json, gaps: Gap[]): Overlay {
+  const marks = [...everyNode(definition)].map(({ fullId }): [string, Mark] => {
+    const own = gaps.filter(({ nodeId }) => nodeId === fullId);
+    if (own.some(({ kind }) => kind === 'node')) {
+      return [fullId, { tone: 'bad', note: 'not tested' }];
+    }
+    return [
+      fullId,
+      own.length > 0 ? { tone: 'warn', note: 'partly tested' } : { tone: 'good', note: 'tested' },
+    ];
+  });
+  return { nodes: new Map(marks), edges: new Map() };
+}
+
+function gapLines(definition: Json, gaps: Gap[]): string[] {
+  const titles = stepTitlesIn(definition);
+  return gaps.map(({ nodeId, kind, name }) =>
+    kind === 'node'
+      ? `The step "${titles.get(nodeId)}"`
+      : `The ${kind} ${name} of "${titles.get(nodeId)}"`,
+  );
+}
