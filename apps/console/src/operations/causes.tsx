@@ -6,9 +6,10 @@ import { useState } from 'react';
 import { call, LIVE_MS, useChange } from '../data/calls';
 import { useCan } from '../session/session';
 import { complain, confirmDone, IN_A_ROW } from '../ui/action';
+import { Pill } from '../ui/bits';
 import { Question } from '../ui/question';
 import { DataTable } from '../ui/table';
-import { counted, spelledOut, whole } from '../ui/words';
+import { counted, whole } from '../ui/words';
 
 const { countDeadLetters, replayDeadLetters, discardDeadLetters } = DeadLetterService.method;
 
@@ -85,7 +86,7 @@ export function Causes({ filter, replayWarning, onReplayed }: Props) {
         keyOf={({ pipeline, errorClass }) => `${pipeline} ${errorClass}`}
         columns={{
           Pipeline: ({ pipeline }) => pipeline,
-          Cause: ({ errorClass }) => spelledOut(errorClass),
+          Cause: ({ errorClass }) => <Pill tone="bad">{errorClass}</Pill>,
           Count: ({ count }) => whole(count),
         }}
         actions={(cause) => buttons(cause, 'this kind')}

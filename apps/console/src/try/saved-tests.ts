@@ -101,6 +101,6 @@ function gapLines(definition: Json, gaps: Gap[]): string[] {
   return gaps.map(({ nodeId, kind, name }) =>
     kind === 'node'
       ? `The step "${titles.get(nodeId)}"`
-      : `The ${kind} ${name} of "${titles.get(nodeId)}"`,
+      : `${kind === 'row' ? 'Row' : `The ${kind}`} ${name} of "${titles.get(nodeId)}"`,
   );
 }
