@@ -158,7 +158,7 @@ test('a format is checked unless it has a pattern beside it, and a choice can be
   };
   const id = await office.open({ kind: 'input', schemaJson: JSON.stringify({ properties }) });
   await expect(office.answer(id, { text: 'due: 2027-02-30\nunit: mb' })).rejects.toThrow(
-    /data.due: This must match format "date". data.unit: This must be one of/,
+    /data.due: This must be a date such as 2027-03-01. data.unit: This must be one of/,
   );
   const { answer } = await office.answer(id, {
     text: 'due: 2027-02-28\nat: 09:30\nsize: Small\nunit: MB',
@@ -169,9 +169,11 @@ test('a format is checked unless it has a pattern beside it, and a choice can be
 test('a pattern with a lookahead is checked too, and one that would take for ever matches nothing', async () => {
   const properties = { code: { pattern: '^(?!0)\\d{4}$' }, slow: { pattern: '^(?!b)(a+)+$' } };
   const id = await office.open({ kind: 'input', schemaJson: JSON.stringify({ properties }) });
-  await expect(office.answer(id, { dataJson: '{"code": "0123"}' })).rejects.toThrow('must match');
+  await expect(office.answer(id, { dataJson: '{"code": "0123"}' })).rejects.toThrow(
+    'does not have the right form',
+  );
   await expect(office.answer(id, { dataJson: `{"slow": "${'a'.repeat(100)}!"}` })).rejects.toThrow(
-    'must match',
+    'does not have the right form',
   );
   expect((await office.answer(id, { dataJson: '{"code": "1234"}' })).status).toBe('ANSWERED');
 });
@@ -247,7 +249,7 @@ describe('the page behind a mailed link', () => {
   test('keeps what was typed into a form that is refused', async () => {
     const { id, link } = await mailed({ kind: 'input', schemaJson });
     expect(await (await post(link, 'field0=A%22&field1=many')).text()).toMatch(
-      /value="A&#34;"[^]*must be integer/,
+      /value="A&#34;"[^]*must be a whole number/,
     );
     await post(link, 'field0=007&field1=3&field2=');
     expect((await office.read(id)).answer.dataJson).toBe('{"code":"007","count":3}');

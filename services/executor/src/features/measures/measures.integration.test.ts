@@ -89,7 +89,9 @@ test.concurrent(
 
     const run = await tenant.ended(await tenant.start('quote', { total: 10 }));
     await expectMeasures(tenant, 'quote', ['v1 hash 1 64', 'v1 margin 1 7', 'v1 quoted 1 10']);
-    const [measuring] = await tenant.executions('penstock-measure');
-    expect(Date.parse(measuring.startedAt) - Date.parse(run.finishedAt)).toBeGreaterThan(900);
+    await eventually(async () => {
+      const [measuring] = await tenant.executions('penstock-measure');
+      expect(Date.parse(measuring.startedAt) - Date.parse(run.finishedAt)).toBeGreaterThan(900);
+    });
   },
 );
