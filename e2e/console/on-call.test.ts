@@ -35,6 +35,7 @@ test("a link to a child's step opens that step", async () => {
   const { id } = await tenant.ended(await tenant.start('caller'));
   const page = await browser.open(tenant, `/runs/${id}`);
   await step(page, 'callee').click();
+  await expectText(page.locator('[role=treeitem][aria-selected=true]'), 'callee');
   await page.getByRole('tree').press('ArrowRight');
   await step(page, 'inner').click();
   await expectText(details(page).getByRole('heading').first(), 'inner');
