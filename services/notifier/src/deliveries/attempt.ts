@@ -114,10 +114,11 @@ async function attempt(
 
 /** Stores what an attempt has come to, and says how long its destination is to rest. */
 async function settle(sql: EntityManager, tried: Delivery, result: Result, now: Date) {
-  // It may have been edited meanwhile.
+  const { surface } = tried;
+  const paceMs = result && surface ? PROVIDERS[surface.kind].paceMs(addressOf(surface)) : 0;
+  // It may have been edited or erased meanwhile. The provider has counted the call either way.
   const [delivery] = await selectDeliveries(sql, 'id = $1', [tried.id]);
-  if (!delivery?.surface) return 0;
-  const paceMs = result ? PROVIDERS[delivery.surface.kind].paceMs(addressOf(delivery.surface)) : 0;
+  if (!delivery?.surface) return paceMs;
   if (result instanceof Fault) return Math.max(paceMs, await fail(sql, delivery, result, now));
 
   if (result) {
