@@ -109,3 +109,4 @@ export { Redactors } from './clients/redactors';
 export { Scrubber } from './redaction/scrubber';
 export { readStreamRetentionMs } from './bus/stream';
 export { scanRange } from './database/remover';
+export { loadOptional, MissingPackage } from './lifecycle/optional-package';
