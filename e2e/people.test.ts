@@ -181,6 +181,21 @@ describe('code', () => {
     ]);
   });
 
+  test.each([
+    ['notify', { text: 'Hello', parseMode: 'plain' }],
+    ['openWidget', { title: 'Hello', html: '<p>Hi</p>' }],
+  ])('%s to the owners is in the log while there is no owner', async (helper, options) => {
+    const run = await tenant.ended(
+      await tenant.start('asker', [helper, { ...options, to: 'owner' }]),
+    );
+    expect(run.status).toBe('SUCCEEDED');
+    await eventually(async () =>
+      expect(await office.deliveries({ runId: run.id })).toMatchObject([
+        { text: 'Hello', status: 'UNROUTED', error: 'No member has the role owner' },
+      ]),
+    );
+  });
+
   test('an edited text keeps its answer, and a wait that is put before it cannot take that', async () => {
     const edited = await tenant.start('edited');
     await tenant.reaches(edited, 'WAITING');

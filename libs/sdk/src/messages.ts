@@ -21,12 +21,18 @@ export interface NotifyOptions {
   surface?: Surface | undefined;
   /** Without a `surface`: a Telegram chat, reached by the status surface's bot. */
   chatId?: string | number | undefined;
-  /** Without either: which of the run's surfaces. The default is `ops`. */
-  to?: 'ops' | 'invocation' | undefined;
+  /**
+   * Without either: which of the run's surfaces, or `owner` for the members with that role. The
+   * default is `ops`.
+   */
+  to?: 'ops' | 'invocation' | 'owner' | undefined;
   /** In rows. */
   buttons?: MessageButton[][] | undefined;
-  /** Sent with the text. It can have up to 2 MiB. */
-  file?: { name: string; base64: string } | undefined;
+  /**
+   * Sent with the text. It can have up to 2 MiB. With `voice`, Telegram shows a clip in OGG/Opus,
+   * MP3 or M4A as a voice message, and the text is its caption.
+   */
+  file?: { name: string; base64: string; voice?: boolean | undefined } | undefined;
   /** A reply to it goes to the chat's agent, with these contexts. */
   about?: About | undefined;
 }

@@ -38,7 +38,7 @@ export interface WidgetOptions extends RequestWidget {
   message?: string | undefined;
   /**
    * The people who may use it, or else where it is shown to anyone who may answer requests. That
-   * is a surface, `'ops'` or, by default, `'invocation'`.
+   * is a surface, `'ops'` or, by default, `'invocation'`. `'owner'` means the members with that role.
    */
   to?: Assignee | Assignee[] | Surface | undefined;
   /** The default is 24. */

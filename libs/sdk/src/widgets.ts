@@ -39,6 +39,7 @@ function titleOf(file: string | undefined): string {
 function audienceOf(to: WidgetOptions['to']) {
   if (to === undefined || to === 'invocation') return {};
   if (to === 'ops') return { to };
+  if (to === 'owner') return { assignees: { role: to } };
   return typeof to === 'object' && to && 'kind' in to ? { surfaces: [to] } : { assignees: to };
 }
 

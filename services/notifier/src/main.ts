@@ -31,6 +31,7 @@ import { Alerts } from './following/alerts';
 import { Following } from './following/following';
 import { RequestCards } from './following/request-cards';
 import { RunCards } from './following/run-cards';
+import { logUnroutedRequests } from './following/unrouted-requests';
 import { Wire } from './providers/wire';
 import { schema } from './schema/schema';
 
@@ -60,6 +61,7 @@ export const notifier: ServiceDefinition = {
         requestCards.showRefused(job),
       ),
     );
+    closers.add(logUnroutedRequests(context, base, requestCards));
     const following = closers.add(
       new Following(context, {
         ...sending,

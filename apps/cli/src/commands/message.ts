@@ -15,7 +15,7 @@ import { client } from '../server';
 const PREVIEW_LENGTH = 60;
 
 interface SendOptions {
-  to?: ReturnType<typeof surface>;
+  to?: ReturnType<typeof surface> | 'owner';
   parseMode: string;
   idempotencyKey?: string;
 }
@@ -28,8 +28,8 @@ export function addMessageCommands(program: Command, output: Output): void {
     .description('queue a message; give - as the text to read it from standard input')
     .option(
       '--to <surface>',
-      'where to send it, such as slack:#ops; the default is the status surface',
-      surface,
+      'where to send it, such as slack:#ops, or owner for the members with that role; the default is the status surface',
+      (text) => (text === 'owner' ? text : surface(text)),
     )
     .addOption(
       new Option('--parse-mode <mode>', 'how the text is formatted')
@@ -44,7 +44,7 @@ export function addMessageCommands(program: Command, output: Output): void {
     .action(async (given: string, { to, parseMode, idempotencyKey }: SendOptions) => {
       const text = given === '-' ? await readText('-') : given;
       const { delivery } = await client(MessageService).sendMessage({
-        message: { text, parseMode, surface: to },
+        message: { text, parseMode, ...(to === 'owner' ? { to } : { surface: to }) },
         idempotencyKey,
       });
       if (!delivery) return;

@@ -341,7 +341,7 @@ notify:
     parseMode: How the text is formatted.
     surface: The [chat, mailbox or webhook](../people/messages.md#surfaces) to send it to.
     chatId: A Telegram chat to send it to, by the bot of the status surface.
-    to: Which of the run's own surfaces to send it to. The default is `ops`.
+    to: Which of the run's own surfaces to send it to, or `owner` for the members with that role. The default is `ops`.
     buttons: Rows of link buttons, each `{ kind, text, url }`.
     about: The [contexts](../agents/contexts.md#about) with which the chat's agent answers a reply to it.
 

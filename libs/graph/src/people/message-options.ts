@@ -21,7 +21,7 @@ export const messageShape = {
   parseMode: oneOf('parse mode', PARSE_MODES),
   surface: surfaceSchema.optional(),
   chatId: chatIdSchema.optional(),
-  to: oneOf('surface', ['ops', 'invocation']).optional(),
+  to: oneOf('surface', ['ops', 'invocation', 'owner']).optional(),
   buttons: z.array(z.array(button).min(1).max(8)).max(10).optional(),
   about: z.unknown().optional(),
 };
@@ -44,6 +44,7 @@ const attachmentSchema = closedObject({
       abort: true,
     })
     .regex(/^[\w+/-]*={0,2}$/, 'This is not base64.'),
+  voice: z.boolean().optional(),
 });
 
 export const messageOptionsSchema = closedObject({

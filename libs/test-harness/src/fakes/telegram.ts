@@ -1,8 +1,10 @@
 import { EventEmitter, once } from 'node:events';
 import { startFakeServer, type Received, type Reply } from './server';
+import { isPlayable, readUpload } from './telegram-uploads';
 
 // The limits are those of the Bot API's reference and its FAQ.
 const LONGEST_TEXT = 4096;
+const LONGEST_CAPTION = 1024;
 const LONGEST_DATA_BYTES = 64;
 const TAGS = /^(?:b|strong|i|em|u|ins|s|strike|del|tg-spoiler|a|code|pre|blockquote)$/;
 
@@ -33,16 +35,31 @@ export interface TelegramMessage {
   isReply: boolean;
 }
 
+interface TelegramFile {
+  chatId: string;
+  name: string;
+  bytes: Buffer;
+  /** As it is shown, without its markup. */
+  caption?: string;
+  keys?: Key[];
+}
+
 const ok = (result: unknown): Reply => ({ body: { ok: true, result } });
 
 function refusal(status: number, description: string, parameters?: object): Reply {
   return { status, body: { ok: false, error_code: status, description, parameters } };
 }
 
+const tooMany = (seconds: number) => refusal(429, 'Too Many Requests', { retry_after: seconds });
+
 /** The Bot API on loopback, for any token that ends in `:good`. */
 export class FakeTelegram {
   readonly messages: TelegramMessage[] = [];
-  readonly documents: { chatId: string; name: string; bytes: Buffer }[] = [];
+  readonly documents: TelegramFile[] = [];
+  /** The files that are shown as voice messages. */
+  readonly voices: TelegramFile[] = [];
+  /** The chats whose privacy settings forbid voice messages. */
+  readonly voiceless = new Set<string>();
   /** What people were told when they pressed a button. */
   readonly toasts: string[] = [];
   /** Each call that broke a documented limit. */
@@ -62,7 +79,8 @@ export class FakeTelegram {
   async start(): Promise<this> {
     const server = await startFakeServer(async (request) => {
       const [, botId = '', method = ''] = /^\/bot(\d+):good\/(\w+)$/.exec(request.url) ?? [];
-      if (method === 'sendDocument') return this.takeDocument(request);
+      if (method === 'sendDocument') return this.takeFile(botId, 'document', request);
+      if (method === 'sendVoice') return this.takeFile(botId, 'voice', request);
       return botId ? this.answer(botId, method, request.body) : refusal(401, 'Unauthorized');
     });
     return Object.assign(this, { url: server.url, host: server.host, close: () => server.close() });
@@ -140,33 +158,45 @@ export class FakeTelegram {
     return ok(true);
   }
 
-  private async takeDocument({ headers, bytes }: Received): Promise<Reply> {
-    const type = { 'content-type': headers['content-type'] ?? '' };
-    // As Telegram does, and the standard parser does not, it takes a file's name without quotes.
-    const quoted = bytes
-      .toString('latin1')
-      .replace(/;name="([^"]*)";filename=(.*)/, '; name="$1"; filename="$2"')
-      .replaceAll('form-data;name', 'form-data; name');
-    const form = await new Response(Buffer.from(quoted, 'latin1'), { headers: type }).formData();
-    const file = [...form.values()].find((each) => typeof each !== 'string');
-    const chatId = form.get('chat_id');
-    if (!file || typeof chatId !== 'string') {
-      return refusal(400, 'Bad Request: there is no document');
+  private async takeFile(botId: string, field: 'document' | 'voice', request: Received) {
+    const upload = await readUpload(request, field);
+    if (!upload) return refusal(400, `Bad Request: there is no ${field} in the request`);
+    const { chatId, name, bytes, caption: html, isHtml, markup } = upload;
+    const barrier = this.barrierTo(chatId);
+    if (barrier) return barrier;
+    if (field === 'voice' && this.voiceless.has(chatId)) {
+      return refusal(400, 'Bad Request: VOICE_MESSAGES_FORBIDDEN');
     }
-    this.documents.push({ chatId, name: file.name, bytes: Buffer.from(await file.arrayBuffer()) });
+    const caption = isHtml ? textIn(html) : html;
+    const keys: Key[] = markup ? JSON.parse(markup).inline_keyboard.flat() : [];
+    const fault =
+      (this.isTooFast(`${botId}/${chatId}`) && 'Too fast') ||
+      (bytes.length === 0 && 'file must be non-empty') ||
+      ((caption?.length ?? 0) > LONGEST_CAPTION && 'message caption is too long') ||
+      (html !== '' && faultIn(caption, keys, chatId));
+    if (fault || caption === undefined) {
+      this.violations.push(`${fault}: ${name}`);
+      return refusal(400, `Bad Request: ${fault}`);
+    }
+    // Telegram takes a clip in any other format too, and shows it as a file.
+    const shown = field === 'voice' && isPlayable(bytes) ? this.voices : this.documents;
+    shown.push({ chatId, name, bytes, ...(caption && { caption }), ...(markup && { keys }) });
     return ok({ message_id: ++this.count, chat: { id: Number(chatId) } });
+  }
+
+  /** The refusal that any call for a chat gets at present, if there is one. */
+  private barrierTo(chatId: string): Reply | undefined {
+    const waitMs = (this.floods.get(chatId) ?? 0) - Date.now();
+    if (waitMs > 0) return tooMany(Math.ceil(waitMs / 1000));
+    if (this.blocked.has(chatId)) return refusal(403, 'Forbidden: bot was blocked by the user');
+    if (chatId !== '-400') return undefined;
+    return refusal(400, 'Bad Request: group chat was upgraded', { migrate_to_chat_id: -100_400 });
   }
 
   private write(botId: string, call: Call): Reply {
     const chatId = String(call.chat_id);
-    const waitMs = (this.floods.get(chatId) ?? 0) - Date.now();
-    const tooMany = (seconds: number) =>
-      refusal(429, 'Too Many Requests', { retry_after: seconds });
-    if (waitMs > 0) return tooMany(Math.ceil(waitMs / 1000));
-    if (this.blocked.has(chatId)) return refusal(403, 'Forbidden: bot was blocked by the user');
-    if (chatId === '-400') {
-      return refusal(400, 'Bad Request: group chat was upgraded', { migrate_to_chat_id: -100_400 });
-    }
+    const barrier = this.barrierTo(chatId);
+    if (barrier) return barrier;
 
     const text = call.parse_mode === 'HTML' ? textIn(call.text) : call.text;
     const keys = call.reply_markup?.inline_keyboard.flat() ?? [];

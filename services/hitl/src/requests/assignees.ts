@@ -46,6 +46,11 @@ export function resolveAssignees(
   });
 }
 
+/** A page for the owners opens even while there are none, and the log of messages says so. */
+export function isPageForOwners({ kind, assignees, escalate }: RequestSpec): boolean {
+  return kind === 'widget' && !escalate && assignees.join() === 'role:owner';
+}
+
 /** A request that could only expire is refused when it opens, and not a week later. */
 export function requireEnough(spec: RequestSpec, people: Person[]): void {
   if (spec.assignees.length === 0) return;

@@ -13,7 +13,7 @@ import {
 import { traceHeaders, type ResolvePeople, type Trace } from '@penstock/service-kit';
 import { unknownName } from '@penstock/validation';
 import { v7 as uuid } from 'uuid';
-import { requireEnough, resolveAssignees } from './assignees';
+import { isPageForOwners, requireEnough, resolveAssignees } from './assignees';
 import type { Book } from './book';
 import { requireSchema } from './data-schema';
 import { closeIfRunEnded } from './ended-runs';
@@ -59,11 +59,13 @@ export class Opening {
         if (first) return first.request;
       }
       requireFormSchema(spec, inputJson, 'widget.input');
-      spec.assignees = resolveAssignees(spec.assignees, 'assignees', everyone);
-      if (spec.escalate) {
-        spec.escalate.to = resolveAssignees(spec.escalate.to, 'escalate.to', everyone);
+      if (!isPageForOwners(spec)) {
+        spec.assignees = resolveAssignees(spec.assignees, 'assignees', everyone);
+        if (spec.escalate) {
+          spec.escalate.to = resolveAssignees(spec.escalate.to, 'escalate.to', everyone);
+        }
+        requireEnough(spec, everyone.people);
       }
-      requireEnough(spec, everyone.people);
 
       const stored = storedOf(draft, now);
       await entry.revise(stored, REQUEST_EVENTS.requested, {}, key);

@@ -25,14 +25,16 @@ import {
   type Database,
   type Directory,
   type Outbox,
+  type ResolvePeople,
   type ServiceContext,
 } from '@penstock/service-kit';
 import { oneOf } from '@penstock/validation';
 import { validate as isUuid, v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { requireKnownContext, setBinding } from '../agent/bindings';
-import type { ChannelStore } from '../channels/store';
+import type { ChannelStore, Reach } from '../channels/store';
 import { eraseMessages } from '../deliveries/erasure';
+import { ownerRoutes } from '../deliveries/owners';
 import type { Letter, Post } from '../deliveries/post';
 import { botOf, routeOf } from '../deliveries/routing';
 import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from '../deliveries/store';
@@ -42,6 +44,7 @@ import { plainText } from '../text/spans';
 const rules = {
   send: z.object({ idempotencyKey: fields.line(200) }),
   about: z.object({ about: reachSchema }),
+  to: z.object({ to: z.literal(['', 'owner'], 'This must be "owner", or empty.').optional() }),
   list: z.object({
     status: oneOf('status', DELIVERY_STATUSES).optional(),
     runId: z.uuid("A run's id is a UUID.").optional(),
@@ -54,35 +57,51 @@ interface MessagesApiDependencies {
   channels: ChannelStore;
   post: Post;
   outbox: Outbox;
+  resolvePeople: ResolvePeople;
 }
 
 export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDependencies) {
-  const { database, directory, channels, post, outbox } = parts;
+  const { database, directory, channels, post, outbox, resolvePeople } = parts;
 
   async function send(
     message: OutgoingMessage | undefined,
     origin: Pick<Letter, 'organizationId' | 'key' | 'runId' | 'trace'>,
     thread?: Thread,
   ) {
+    const { to: audience } = checked(rules.to, { to: message?.to });
     const { text, parseMode, surface: named, chatId, buttons, file } = optionsOf(message);
     const spans = parseText(text, parseMode);
     if (plainText(spans).trim() === '') {
       throw invalidField('text', 'This has only markup, and no text to show.');
     }
     const reach = await channels.reachOf(origin.organizationId);
-    const surface = named ?? (chatId ? { kind: 'telegram' as const, chatId } : reach.statusSurface);
-    const to = (surface && routeOf(reach, surface)) ?? { surface };
     const { about } = checked(rules.about, { about: plainRefs(message?.about ?? []) });
     const content = {
       spans,
       ...(buttons && { buttons }),
       ...(file && { fileName: file.name }),
+      ...(file?.voice && { isVoice: true }),
       ...((thread || about.length > 0) && { about }),
       ...(thread?.messageId && { thread: { id: thread.id, messageId: thread.messageId } }),
     };
     const attachment = file && Buffer.from(file.base64, 'base64');
-    const delivery = await post.put({ ...origin, kind: 'message', to, content, attachment });
+    const letter = { ...origin, kind: 'message', content, attachment } as const;
+    if (audience === 'owner' && !named && !chatId) return sendToOwners(reach, letter);
+    const surface = named ?? (chatId ? { kind: 'telegram' as const, chatId } : reach.statusSurface);
+    const to = (surface && routeOf(reach, surface)) ?? { surface };
+    const delivery = await post.put({ ...letter, to });
     return delivery && toMessage(delivery);
+  }
+
+  /** Each address has a key of its own, so a retry queues only what is still missing. */
+  async function sendToOwners(reach: Reach, letter: Omit<Letter, 'to'>) {
+    const { people } = await resolvePeople(letter.organizationId, letter.trace);
+    let first: Delivery | undefined;
+    for (const { name, to } of ownerRoutes(reach, people)) {
+      const delivery = await post.put({ ...letter, key: `owner/${name}/${letter.key}`, to });
+      first ??= delivery;
+    }
+    return first && toMessage(first);
   }
 
   async function telegramStatus(organizationId: string, account: string) {

@@ -1,6 +1,5 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, surfaceLabel } from '@penstock/api';
-import type { SurfaceDocument } from '@penstock/graph';
 import { printJson } from '@penstock/json';
 import {
   traceHeaders,
@@ -13,7 +12,7 @@ import { v7 as uuid } from 'uuid';
 import { PROVIDERS } from '../providers/catalog';
 import type { Content } from '../providers/provider';
 import type { Courier } from './courier';
-import type { Route } from './routing';
+import type { NoRoute, Route } from './routing';
 import { selectDeliveries, type Delivery } from './store';
 
 /** Past this, a chat's new run cards wait, so that cards cannot bury what people must answer. */
@@ -26,8 +25,7 @@ export interface Letter {
   key: string;
   kind: Delivery['kind'];
   /** With no channel, it is only logged. */
-  to:
-    Route | { surface: SurfaceDocument | undefined; channel?: undefined; destination?: undefined };
+  to: Route | NoRoute;
   content: Content;
   /** The bytes of the file that its content names. */
   attachment?: Buffer | undefined;
@@ -71,7 +69,6 @@ export class Post {
 
   private async insert(sql: EntityManager, letter: Letter): Promise<void> {
     const { surface, channel, destination } = letter.to;
-    const obstacle = surface ? `No channel reaches ${surfaceLabel(surface)}` : 'It has no surface';
     const row = {
       id: uuid(),
       organization_id: letter.organizationId,
@@ -81,7 +78,7 @@ export class Post {
       channel_id: channel?.id,
       lane: destination,
       status: channel ? 'QUEUED' : 'UNROUTED',
-      error: channel ? '' : obstacle,
+      error: letter.to.channel ? '' : obstacleOf(letter.to),
       content: printJson(letter.content),
       attachment: letter.attachment,
       is_heard: letter.content.about !== undefined,
@@ -99,6 +96,12 @@ export class Post {
       Object.values(row),
     );
   }
+}
+
+function obstacleOf({ surface, obstacle }: NoRoute): string {
+  return (
+    obstacle ?? (surface ? `No channel reaches ${surfaceLabel(surface)}` : 'It has no surface')
+  );
 }
 
 /** One that waits keeps its turn, and one that has been sent or refused takes the last. */

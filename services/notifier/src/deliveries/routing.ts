@@ -1,3 +1,4 @@
+import type { Member } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import type { Channel, Reach } from '../channels/store';
 import { addressOf } from '../providers/provider';
@@ -8,6 +9,15 @@ export interface Route {
   channel: Channel;
   /** The same for each way to write the same place. */
   destination: string;
+}
+
+/** Stands in for a route where there is none. The delivery is then only logged. */
+export interface NoRoute {
+  surface: SurfaceDocument | undefined;
+  /** Why there is none, if there is more to say than that no channel reaches the surface. */
+  obstacle?: string;
+  channel?: undefined;
+  destination?: undefined;
 }
 
 /** The bot with a name or an id. The default is the status surface's, or else the first. */
@@ -35,4 +45,15 @@ export function routeOf(reach: Reach, surface: SurfaceDocument): Route | undefin
 export function routesOf(reach: Reach, surfaces: (SurfaceDocument | undefined)[]): Route[] {
   const routes = surfaces.flatMap((surface) => (surface && routeOf(reach, surface)) ?? []);
   return [...new Map(routes.map((route) => [route.destination, route])).values()];
+}
+
+/** A member's mailbox, and the chats that are linked to them. */
+export function addressesOf(member: Member | undefined): SurfaceDocument[] {
+  if (!member) return [];
+  const { email: to, slackUserId: channel, telegramUserId: chatId } = member;
+  return [
+    { kind: 'email', to },
+    ...(channel ? [{ kind: 'slack', channel } as const] : []),
+    ...(chatId ? [{ kind: 'telegram', chatId } as const] : []),
+  ];
 }

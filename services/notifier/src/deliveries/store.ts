@@ -5,7 +5,7 @@ import type { TraceHeaders } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { PROVIDERS } from '../providers/catalog';
 import type { Button, Content } from '../providers/provider';
-import { lines, type Span } from '../text/spans';
+import { lines, plainText, type Span } from '../text/spans';
 import { splitSpans } from '../text/split';
 
 export const DELIVERY_STATUSES = ['QUEUED', 'SENT', 'FAILED', 'UNROUTED'] as const;
@@ -69,15 +69,18 @@ export function nextPart(delivery: Delivery) {
   const { surface, refs, hashes } = delivery;
   if (!surface) return undefined;
   const { spans: whole, buttons, fileName, ...rest } = shownIn(surface.kind, contentOf(delivery));
-  const pieces = splitSpans(whole, PROVIDERS[surface.kind].longestText);
+  const { longestText, longestCaption = 0, canEdit } = PROVIDERS[surface.kind];
+  const pieces = splitSpans(whole, longestText);
   const parts: Content[] = pieces.map((spans, index) => ({
     ...rest,
     spans,
     ...(index === pieces.length - 1 && buttons && { buttons }),
   }));
-  // In a chat, a file is a message of its own.
-  if (fileName && PROVIDERS[surface.kind].canEdit) {
-    parts.push({ ...(rest.thread && { thread: rest.thread }), spans: [] });
+  // In a chat, a file is a message of its own, unless the text can be its caption.
+  const { thread, isVoice } = rest;
+  const isCaption = isVoice && pieces.length === 1 && plainText(whole).length <= longestCaption;
+  if (fileName && canEdit && !isCaption) {
+    parts.push({ ...(thread && { thread }), ...(isVoice && { isVoice }), spans: [] });
   }
   if (fileName) Object.assign(parts.at(-1) ?? {}, { fileName });
 

@@ -31,8 +31,8 @@ interface FollowingDependencies {
 type FollowedEvent = ReceivedEvent & { subject: string };
 
 /**
- * Keeps a consumer for each organization that has a channel or a status surface, from when it got one. The
- * events of the others cost the notifier nothing.
+ * Keeps a consumer for each organization that has a channel or a status surface, from when it got one. Of
+ * the others' events, the notifier reads only those that open an approval request.
  */
 export class Following {
   private readonly consumers: ConsumerSet;

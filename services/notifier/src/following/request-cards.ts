@@ -11,8 +11,9 @@ import {
 import type { SurfaceDocument } from '@penstock/graph';
 import { traceFrom, type Database, type Job, type Peer, type Trace } from '@penstock/service-kit';
 import type { ChannelStore, Reach } from '../channels/store';
+import { ownerRoutes } from '../deliveries/owners';
 import type { Post } from '../deliveries/post';
-import { routesOf, type Route } from '../deliveries/routing';
+import { addressesOf, routesOf, type Route } from '../deliveries/routing';
 import { selectDeliveries, type Delivery } from '../deliveries/store';
 import { PROVIDERS } from '../providers/catalog';
 import { addressOf } from '../providers/provider';
@@ -108,21 +109,18 @@ export class RequestCards {
       if (isOpen && isReminder && !hasVoted(request, reader)) await put(to, 'reminded');
     }
     const routes = routesOf(reach, surfacesOf(reach, described, request, shown));
-    if (isOpen && routes.length === 0 && shown.length === 0) {
-      // It waits in the inbox, and the log of messages shows that nobody has been told.
-      const content = { spans: [{ text: specOf(request).title }] };
-      const letter = {
-        organizationId,
-        key: `request/${id}/unrouted`,
-        kind: 'request',
-        content,
-        trace,
-      } as const;
+    // It waits in the inbox, and the log of messages shows who has not been told.
+    const isUntold = routes.length === 0 && shown.length === 0;
+    for (const { name, to } of isOpen ? missedBy(reach, described, isUntold) : []) {
       await post.put({
-        ...letter,
-        to: { surface: reach.statusSurface },
+        organizationId,
+        key: `request/${id}/${name}`,
+        kind: 'request',
+        to,
+        content: { spans: [{ text: specOf(request).title }] },
         runId: request.runId,
         requestId: id,
+        trace,
       });
     }
     for (const to of routes) {
@@ -141,7 +139,9 @@ function surfacesOf(
   request: Request,
   shown: Delivery[],
 ) {
-  const own = recipients.filter(({ isWrittenTo }) => isWrittenTo).flatMap(addressesOf);
+  const own = recipients.flatMap(({ member, isWrittenTo }) =>
+    isWrittenTo ? addressesOf(member) : [],
+  );
   const all = [...specOf(request).surfaces.map(surfaceDocument), ...own];
   const isRefused = ({ destination }: Route) =>
     shown.some(
@@ -151,21 +151,26 @@ function surfacesOf(
   return routesOf(reach, all).every(isRefused) ? [reach.statusSurface] : all;
 }
 
-function addressesOf({ member }: Recipient): SurfaceDocument[] {
-  if (!member) return [];
-  const { email: to, slackUserId: channel, telegramUserId: chatId } = member;
-  return [
-    { kind: 'email', to },
-    ...(channel ? [{ kind: 'slack', channel } as const] : []),
-    ...(chatId ? [{ kind: 'telegram', chatId } as const] : []),
-  ];
+/** The owners whom a request is for and does not reach, or else an entry if it reaches nobody. */
+function missedBy(
+  reach: Reach,
+  { request, recipients }: DescribeRequestResponse,
+  isUntold: boolean,
+) {
+  const isForOwners = request?.spec?.assignees.join() === 'role:owner';
+  const owners = isForOwners ? ownerRoutes(reach, recipients) : [];
+  const missed = owners.flatMap(({ name, to }) =>
+    to.channel ? [] : { name: `unrouted/${name}`, to },
+  );
+  if (missed.length > 0 || !isUntold) return missed;
+  return [{ name: 'unrouted', to: { surface: reach.statusSurface } }];
 }
 
 /** The member whose own address a surface is. Nobody else reads what goes there. */
 function readerAt(surface: SurfaceDocument, recipients: Recipient[]): Recipient | undefined {
   const isIt = (own: SurfaceDocument) =>
     own.kind === surface.kind && addressOf(own) === addressOf(surface);
-  return recipients.find((recipient) => addressesOf(recipient).some(isIt));
+  return recipients.find(({ member }) => addressesOf(member).some(isIt));
 }
 
 /** A chat's agent asks where it was spoken to. */

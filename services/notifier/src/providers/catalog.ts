@@ -4,6 +4,8 @@ import { isTelegramGroup, type Provider } from './provider';
 interface Traits {
   /** In UTF-16 units. */
   longestText: number;
+  /** Set if a voice clip can carry a text, of up to so many UTF-16 units. */
+  longestCaption?: number;
   canEdit: boolean;
   /** The rest between two calls for one chat. */
   paceMs(address: string): number;
@@ -14,6 +16,7 @@ interface Traits {
 export const PROVIDERS: Record<ChannelKind, Traits> = {
   telegram: {
     longestText: 4096,
+    longestCaption: 1024,
     canEdit: true,
     // One message a second in a chat, and 20 a minute in a group.
     paceMs: (chatId) => (isTelegramGroup(chatId) ? 3000 : 1000),

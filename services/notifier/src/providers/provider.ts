@@ -14,6 +14,8 @@ export interface Content {
   buttons?: Button[][];
   /** Its bytes are stored apart. */
   fileName?: string;
+  /** Set if the file is a voice clip. */
+  isVoice?: boolean;
   /** For a mail. The default is the text's first line. */
   subject?: string;
   /** The key of the delivery that a mail follows on from. */
@@ -44,7 +46,7 @@ export interface Sending extends Line {
   key: string;
   createdAt: Date;
   content: Content;
-  /** Set if the part has one. In a chat, it then has no text. */
+  /** Set if the part has one. In a chat, its only text is then a voice clip's caption. */
   file: { name: string; bytes: Buffer } | undefined;
   /** The provider's name for the part before. */
   after: string | undefined;

@@ -5,6 +5,7 @@ import type { InlineKeyboardButton } from 'grammy/types';
 import { htmlOf } from '../text/html';
 import { Fault } from './fault';
 import { isTelegramGroup, type Button, type Line, type Provider, type Sending } from './provider';
+import { forbidsVoice, voiceTypeOf } from './voice';
 
 export const UPDATE_TYPES = ['message', 'callback_query'] as const;
 
@@ -72,22 +73,22 @@ async function sendOrEdit(sending: Sending): Promise<string> {
       allow_sending_without_reply: true,
     },
   };
-  if (file) {
-    const document = new InputFile(file.bytes, file.name);
-    const sent = await callTelegram(sending, (api) =>
-      api.sendDocument(chatId, document, answering),
-    );
-    return `${sent.chat.id}/${sent.message_id}`;
-  }
   const text = htmlOf(content.spans);
   const rows = (content.buttons ?? []).map((row) => row.map((each) => keyOf(each, chatId)));
-  const options = {
+  const markup = {
     parse_mode: 'HTML',
-    link_preview_options: { is_disabled: true },
     // An edit without it takes the buttons away.
     ...(rows.length > 0 && { reply_markup: { inline_keyboard: rows } }),
   } as const;
+  if (file) {
+    const sent = await sendFile(sending, file, {
+      ...answering,
+      ...(text && { caption: text, ...markup }),
+    });
+    return `${sent.chat.id}/${sent.message_id}`;
+  }
 
+  const options = { ...markup, link_preview_options: { is_disabled: true } };
   if (!ref) {
     const sent = await callTelegram(sending, (api) =>
       api.sendMessage(chatId, text, { ...options, ...answering }),
@@ -102,6 +103,30 @@ async function sendOrEdit(sending: Sending): Promise<string> {
     if (!error.message.includes('message is not modified')) throw error;
   });
   return ref;
+}
+
+/** A clip goes as a document if Telegram cannot play it, or if the chat takes no voice messages. */
+async function sendFile(
+  sending: Sending,
+  { name, bytes }: NonNullable<Sending['file']>,
+  options: Parameters<Api['sendVoice']>[2] & Parameters<Api['sendDocument']>[2],
+) {
+  const { address: chatId, content } = sending;
+  const asDocument = () =>
+    callTelegram(sending, (api) =>
+      api.sendDocument(chatId, new InputFile(bytes, name), {
+        ...options,
+        // Telegram would otherwise see the clip for what it is, and refuse it again.
+        ...(content.isVoice && { disable_content_type_detection: true }),
+      }),
+    );
+  if (!content.isVoice || !voiceTypeOf(bytes)) return asDocument();
+  return callTelegram(sending, (api) =>
+    api.sendVoice(chatId, new InputFile(bytes, name), options),
+  ).catch((error: Error) => {
+    if (!forbidsVoice(error)) throw error;
+    return asDocument();
+  });
 }
 
 /** Telegram would refuse a whole message for a web app in a group or without https. */

@@ -135,8 +135,8 @@ export class People implements PeoplePort {
     const { to = 'ops', buttons = [], ...options } = checked(messageOptionsSchema, given);
     if (run?.spec.isDry) return 'dry-run';
     const { text, parseMode, chatId, file } = options;
-    const surface =
-      options.surface ?? (chatId ? undefined : (run?.spec.surfaces?.[to] ?? undefined));
+    const usual = chatId || to === 'owner' ? undefined : run?.spec.surfaces?.[to];
+    const surface = options.surface ?? usual ?? undefined;
     const rows = buttons.map((row) => ({ buttons: row }));
     const about = run && (await this.deps.contexts.about(run, options.about));
     const message = {
@@ -144,6 +144,7 @@ export class People implements PeoplePort {
       parseMode,
       surface,
       chatId,
+      to: to === 'owner' ? to : undefined,
       file,
       buttons: rows,
       about,

@@ -5,7 +5,15 @@ import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import type { Redactor } from '@penstock/service-kit';
 
 /** These say who is asked, or where a message goes. Without the real value, it would not arrive. */
-const ADDRESSES = new Set(['assignees', 'requester', 'escalate', 'surface', 'surfaces', 'chatId']);
+const ADDRESSES = new Set([
+  'assignees',
+  'requester',
+  'escalate',
+  'surface',
+  'surfaces',
+  'chatId',
+  'to',
+]);
 const TEXTS = new Set(['title', 'message', 'text']);
 /** What these hold can come back to the run as an answer, which must never be `[redacted]`. */
 const ANSWERS = new Set(['options', 'responseSchema', 'inputSchema']);
