@@ -1,7 +1,7 @@
 import { eventually, Office, usePeople } from '@penstock/test-harness';
 
 const world = usePeople();
-const { telegram, slack, mail } = world;
+const { telegram, slack } = world;
 
 test("a message to the owners reaches each one's addresses once, and nobody else", async () => {
   const office = await (await Office.create(world)).connect();
@@ -14,7 +14,7 @@ test("a message to the owners reaches each one's addresses once, and nobody else
   for (const got of [
     telegram.in(owner.telegramUserId),
     slack.in(owner.slackUserId),
-    mail.to(owner.email),
+    world.mail.to(owner.email),
   ]) {
     expect(got).toMatchObject([{ text: expect.stringContaining('For you') }]);
   }
