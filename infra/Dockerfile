@@ -14,6 +14,11 @@ WORKDIR /opt/penstock
 COPY package.json package-lock.json LICENSE ./
 # The optional packages are Restate's server, which only `penstock dev` runs.
 RUN npm ci --omit=dev --omit=optional --ignore-scripts --no-audit --no-fund --cache=.npm && rm -rf .npm
+# Such as @aws-sdk/client-s3, with spaces between. They get a folder of their own, since npm leaves out a
+# package that this project also lists for development.
+ARG OPTIONAL_PACKAGES=
+RUN [ -z "$OPTIONAL_PACKAGES" ] || { \
+    npm install --prefix /opt --ignore-scripts --no-audit --no-fund --cache=.npm $OPTIONAL_PACKAGES && rm -rf .npm; }
 COPY --from=build /source/dist/*.js /source/dist/*.js.map dist/
 COPY --from=build /source/dist/console dist/console
 RUN mkdir bin && ln -s ../dist/penstock.js bin/penstock

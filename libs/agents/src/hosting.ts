@@ -11,6 +11,28 @@ export interface Slot {
   limit: number;
 }
 
+export interface GitHubRepo {
+  url: string;
+  /** Such as `acme/shop`. */
+  repository: string;
+  connection: string;
+}
+
+/** Where git reaches a repository. */
+export interface GitRemote {
+  url: string;
+  /** The value of that header. */
+  authorization?: string;
+}
+
+export interface NewPullRequest {
+  branch: string;
+  base: string;
+  headSha: string;
+  title: string;
+  body: string;
+}
+
 export interface AgentPlatform extends Platform {
   /** Aborts when Restate no longer listens to the attempt. */
   readonly signal: AbortSignal;
@@ -22,12 +44,20 @@ export interface AgentPlatform extends Platform {
   holdSlot(slot: Slot, holdMs: number): Promise<boolean>;
   /** What the turn's caller has spent, in dollars. */
   readSpend(): Promise<number>;
+  /** For a text that is to reach people in a form in which the executor could not redact it. */
+  withoutRedactedValues(text: string): string;
+  remoteOf(repo: GitHubRepo): Promise<GitRemote>;
+  /** Gives the branch's pull request if it has one already. */
+  openPullRequest(
+    repo: GitHubRepo,
+    pullRequest: NewPullRequest,
+  ): Promise<{ url: string; number: number }>;
 }
 
 export interface StepSpec {
   name: string;
   /** Without one it is bookkeeping, which history does not show. */
-  type?: 'model' | 'tool';
+  type?: 'model' | 'tool' | 'helper';
   maxRetryAttempts?: number;
   /** What history shows as its output if it fails. */
   outputOfFailure?: object | undefined;

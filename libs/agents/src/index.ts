@@ -1,4 +1,12 @@
-export type { AgentPlatform, AgentSteps, Slot, StepSpec } from './hosting';
+export type {
+  AgentPlatform,
+  AgentSteps,
+  GitHubRepo,
+  GitRemote,
+  NewPullRequest,
+  Slot,
+  StepSpec,
+} from './hosting';
 export { agentPipeline, describedPipeline } from './pipelines';
 export { toolOfFile } from './tools/files';
 export type { Tool } from './tools/tool';

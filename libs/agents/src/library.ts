@@ -23,6 +23,7 @@ export interface ContextFile {
 /** Its `reach` is that of its folder, unless it lists another. */
 export interface ScenarioPart extends ScenarioAgentSettings {
   description: string;
+  inputSchema?: object | undefined;
 }
 
 /** All that a features folder says of agents, as plain data. */
@@ -56,10 +57,13 @@ export function required<T>(entries: Entry<T>[], what: string, name: string): T 
   throw failure(BAD_CONFIGURATION, unknownName(what, name, names));
 }
 
-/** The model that is named, or else the folder's default, or else its only one. */
-export function modelOf({ models, agents }: AgentSettings, named: string | null | undefined) {
+/** The model that is named, or else the folder's default, or else its only one that is not for speech. */
+export function modelOf({ models, agents, roles }: Library, named: string | null | undefined) {
   const names = Object.keys(models ?? {});
-  const modelRef = named ?? agents?.modelRef ?? (names.length === 1 ? names[0] : undefined);
+  const [first, another] = names.filter(
+    (name) => !roles.some((role) => 'value' in role && role.value.speech?.modelRef === name),
+  );
+  const modelRef = named ?? agents?.modelRef ?? (another === undefined ? first : undefined);
   const settings = ownMember(models ?? {}, modelRef ?? '');
   if (modelRef && settings) return { modelRef, ...settings };
   if (names.length === 0) throw failure(BAD_CONFIGURATION, 'penstock.yaml has no models.');
@@ -69,6 +73,11 @@ export function modelOf({ models, agents }: AgentSettings, named: string | null 
       ? unknownName('model', modelRef, names)
       : 'Name a model: in the call, in the role, or as agents.modelRef in penstock.yaml.',
   );
+}
+
+/** The limits on a scenario's turns, which are its own or else the folder's. */
+export function limitsOf({ agents, scenarios }: Library, scenario: string | null) {
+  return { ...agents, ...optional(scenarios, scenario)?.agent };
 }
 
 export type Model = ReturnType<typeof modelOf>;

@@ -5,6 +5,7 @@ import { reportRunSummary, runAgent, stringifyJson } from 'penstock/sdk';
 import type { AgentSteps } from './hosting';
 import { required, type Library, type ScenarioPart } from './library';
 import { ModelLimiter } from './models/limiter';
+import { Checkouts } from './repos/checkouts';
 import { Gateway } from './tools/gateway';
 import type { Tool } from './tools/tool';
 import { Toolbox } from './tools/toolbox';
@@ -16,8 +17,14 @@ export function agentPipeline(
   library: Library,
   tools: Tool[],
   stepsOf: (ctx: restate.Context) => AgentSteps,
+  scratchFolder: string | undefined,
 ) {
-  const parts = { library, toolbox: new Toolbox(library, tools), limiter: new ModelLimiter() };
+  const parts = {
+    library,
+    toolbox: new Toolbox(library, tools),
+    limiter: new ModelLimiter(),
+    checkouts: new Checkouts(scratchFolder),
+  };
 
   const turn = (ctx: restate.ObjectContext, input: TurnInput) =>
     new Turn(parts, ctx, stepsOf(ctx), input).take();

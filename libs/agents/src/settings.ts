@@ -1,5 +1,11 @@
 import { fields } from '@penstock/api';
-import { maxStepsSchema, reachSchema, requestOptionSchemas, surfaceSchema } from '@penstock/graph';
+import {
+  loopSchema,
+  maxStepsSchema,
+  reachSchema,
+  requestOptionSchemas,
+  surfaceSchema,
+} from '@penstock/graph';
 import { closedObject, namedMembers, numberAsText, oneOf } from '@penstock/validation';
 import { z } from 'zod';
 
@@ -28,7 +34,7 @@ const model = closedObject(
     model: fields.line(200).min(1),
     baseUrl: url.optional(),
     apiKeyEnv: variable.optional(),
-    /** For a million tokens. */
+    /** For a million tokens. The `input` of a speech model is for a million characters. */
     prices: closedObject({
       input: dollars,
       output: dollars,
@@ -67,6 +73,47 @@ const serverName = z
   .string()
   .regex(/^[a-z][a-z\d-]{0,23}$/i, 'A name has up to 24 letters, digits and "-".');
 
+const REPOSITORY = /^[\w-]+\/(?!\.+$)[\w.-]+$/;
+
+/** In a list, each command is its own name. */
+const commands = z.preprocess(
+  (given) => (Array.isArray(given) ? Object.fromEntries(given.map((each) => [each, each])) : given),
+  namedMembers(z.string().min(1)),
+);
+
+const repo = closedObject({
+  url: fields
+    .line(2000)
+    .regex(/^[^-]/, 'This must be the address from which git clones it.')
+    .refine(
+      (text) => !URL.parse(text)?.password,
+      'Leave the password out. The connection has the credential.',
+    ),
+  base: z
+    .preprocess(
+      numberAsText,
+      z.string().regex(/^[^-\s:*][^\s:*]*$/, "This must be a branch's name."),
+    )
+    .default('main'),
+  connection: name,
+  repository: z.string().regex(REPOSITORY, 'Write it as owner/name.').optional(),
+  setup: z.string().min(1).optional(),
+  commands: commands.default({}),
+})
+  .transform((given) => {
+    const end = given.url
+      .replace(/(?:\.git)?\/*$/, '')
+      .split(/[/:]/)
+      .slice(-2);
+    return { ...given, repository: given.repository ?? end.join('/') };
+  })
+  .refine(({ repository }) => REPOSITORY.test(repository), {
+    path: ['repository'],
+    error: 'The url does not end in owner/name, so give that here.',
+  });
+
+export type RepoSettings = z.output<typeof repo>;
+
 const limits = {
   maxSteps: maxStepsSchema.optional(),
   maxCostUsd: z.number().positive().optional(),
@@ -101,6 +148,7 @@ export const agentSettings = {
   agents: closedObject({ modelRef: name.optional(), ...limits }).nullish(),
   tools: closedObject({ callsPerMinute: z.int().min(1).max(100_000).optional() }).nullish(),
   mcpServers: namedMembers(mcpServer, serverName).nullish(),
+  repos: namedMembers(repo, fields.line(100).min(1)).nullish(),
   chat: closedObject({ ...speaker, tools: listOf(grant).optional() }).nullish(),
   loop: closedObject({
     instructions: z.string().max(10_000).optional(),
@@ -128,6 +176,13 @@ export const roleSettings = z.object({
   modelRef: name.nullish(),
   skills: listOf(name).nullish(),
   surface: surfaceSchema.nullish(),
+  speech: closedObject({
+    modelRef: name,
+    voice: name,
+    format: oneOf('format', ['mp3', 'opus', 'wav']).default('mp3'),
+    instructions: z.string().max(2000).optional(),
+  }).nullish(),
+  loop: loopSchema.nullish(),
 });
 
 /** That of a `.context.md`. */

@@ -22,6 +22,8 @@ export interface AgentCaller {
 export interface TurnInput extends TurnOptions {
   /** Its conversation keeps no role or model, and is forgotten after a long rest. */
   isChat?: true;
+  /** Set if it has a repository. All the turns of one run, and of its replays, share this branch. */
+  branch?: string;
   caller: AgentCaller;
 }
 
@@ -47,7 +49,11 @@ export interface ToolInput {
 const count = z.number().min(0);
 
 /** What the output of a step of the type `model` says even if its call has failed. */
-export const modelTargetSchema = z.object({ provider: z.string(), model: z.string() });
+export const modelTargetSchema = z.object({
+  provider: z.string(),
+  model: z.string(),
+  role: z.string().optional(),
+});
 
 export type ModelTarget = z.output<typeof modelTargetSchema>;
 

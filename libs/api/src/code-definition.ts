@@ -111,6 +111,10 @@ export const codeDefinitionSchema = z.object({
   reach: reachSchema.optional(),
   /** Only the agents' own pipeline has these: all that the folder defines. */
   contexts: z.array(z.object({ name: z.string(), keyed: z.boolean().nullable() })).optional(),
+  /** The same goes for these. A round can be about each of them. */
+  roles: z
+    .array(z.object({ name: z.string(), file: z.string(), loop: loopSchema.optional() }))
+    .optional(),
   loop: loopSchema.optional(),
   /** Set if it exports `measure`, which is called this long after each run has ended. */
   measureAfterMs: milliseconds.optional(),

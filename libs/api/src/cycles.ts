@@ -7,6 +7,9 @@ import type { RecentRuns } from './recent-runs';
 /** Starts the key of the schedule that a `loop` sets. It starts a cycle, and not its pipeline. */
 export const CYCLE_SCHEDULE_PREFIX = 'cycle:';
 
+/** Before a role's name, this tells it from a pipeline with the same name. */
+export const ROLE_PREFIX = 'role:';
+
 /** What whoever approves a proposal must hold. */
 export const PROPOSAL_PERMISSION = 'pipeline:write';
 
@@ -25,7 +28,7 @@ export function printDefinition(definition: Json): string {
   return `${printJson(definition, 2)}\n`;
 }
 
-/** How a graph or a scenario stands as a round begins. Journals hold this shape. */
+/** How a graph, a scenario or a role stands as a round begins. Journals hold this shape. */
 export interface EntityStanding extends RecentRuns {
   id: string;
   version: number;
@@ -34,8 +37,9 @@ export interface EntityStanding extends RecentRuns {
   definitionJson?: string;
   /** A graph's: whether callers ask it as a gate. */
   gate?: boolean;
-  /** A scenario's: the path of one of its files. */
+  /** The path of a role's file, or of one of a scenario's. */
   file?: string;
+  isRole?: true;
   /** Set if a pipeline proposes. */
   proposerFile?: string;
 }

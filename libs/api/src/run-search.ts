@@ -2,7 +2,7 @@ import { oneOf } from '@penstock/validation';
 import { z } from 'zod';
 import { fields } from './fields';
 import { RunStatus } from './gen/penstock/common/v1/run_pb';
-import { RUN_STATUSES, SEARCH_STATUSES } from './run-values';
+import { LISTED_KINDS, RUN_STATUSES, SEARCH_STATUSES } from './run-values';
 import { valueNames, type NamedValue } from './search-values';
 
 const MOST_TESTS = 10;
@@ -26,6 +26,7 @@ export const runSearchRule = z
   .object({
     status: z.enum(RunStatus),
     statuses: z.array(oneOf('status', SEARCH_STATUSES)),
+    kinds: z.array(oneOf('kind', LISTED_KINDS)),
     text: fields.line(500),
     errorClass: fields.line(100),
     violationCode: fields.line(200),

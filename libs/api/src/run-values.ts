@@ -19,6 +19,9 @@ export const SEARCH_STATUSES = [...RUN_STATUSES, 'REJECTED', 'ERRORED'] as const
 
 export const RUN_KINDS = ['GATE', 'TEST', 'DURABLE'] as const;
 
+/** Lists leave test runs out. */
+export const LISTED_KINDS = ['GATE', 'DURABLE'] as const;
+
 export const STEP_STATUSES = ['RUNNING', 'RETRYING', 'SUCCEEDED', 'FAILED'] as const;
 
 export const DEAD_LETTER_STATES = ['OPEN', 'REPLAYED', 'DISCARDED'] as const;

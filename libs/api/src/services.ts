@@ -1,4 +1,5 @@
 import type { DescService } from '@bufbuild/protobuf';
+import { BlobService } from './gen/penstock/executor/v1/blobs_pb';
 import { BulkActionService } from './gen/penstock/executor/v1/bulk_actions_pb';
 import { CodeRunService } from './gen/penstock/executor/v1/code_runs_pb';
 import { DeadLetterService } from './gen/penstock/executor/v1/dead_letters_pb';
@@ -39,6 +40,7 @@ export const PUBLIC_SERVICES: readonly DescService[] = [
   BulkActionService,
   DeadLetterService,
   SubjectService,
+  BlobService,
   ScheduleOverviewService,
   WorkerService,
   CodeRunService,

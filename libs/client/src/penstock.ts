@@ -3,6 +3,7 @@ import { durationFromMs, type Duration } from '@bufbuild/protobuf/wkt';
 import { Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
 import { createConnectTransport } from '@connectrpc/connect-node';
 import {
+  BlobService,
   BulkActionService,
   DurableRunService,
   EventService,
@@ -15,6 +16,7 @@ import {
   type ReplayPoint,
   type Run,
 } from '@penstock/api';
+import { blobChunks } from '@penstock/api/blobs';
 import { parsePlain } from '@penstock/json';
 import { callOf, present, waitOut, waitRequestOf, type CallOptions, type KnownRun } from './calls';
 import {
@@ -186,6 +188,16 @@ export class Penstock {
     const history = createClient(RunService, this.transport);
     const { runs, nextPageToken } = await history.listRuns(search, callOf(options));
     return { runs, nextPageToken };
+  }
+
+  /** Reads a blob that a run has stored, a part at a time. Give it the blob's reference, or its id. */
+  readBlob(
+    blob: { blobId: string } | string,
+    options: CallOptions = {},
+  ): AsyncIterable<Uint8Array> {
+    const blobs = createClient(BlobService, this.transport);
+    const blobId = typeof blob === 'string' ? blob : blob.blobId;
+    return blobChunks((position) => blobs.readBlob({ blobId, position }, callOf(options)));
   }
 
   /** Runs a failed run again, and gives the new run. A repeat gives the same one. */

@@ -12,6 +12,11 @@ export interface AgentSpec {
   role?: string | undefined;
   /** A model of `penstock.yaml`. The default is the role's, or else that file's. */
   modelRef?: string | undefined;
+  /**
+   * A repository in the `repos` of `penstock.yaml`. The agent works on a checkout of it, and what it
+   * changes becomes a pull request.
+   */
+  repo?: string | undefined;
   /** Forgets all that it has kept. */
   recreate?: boolean | undefined;
   /** It is this run's own, and ends with it. */
@@ -41,6 +46,17 @@ export interface AgentOptions<Schema extends z.ZodObject = never> {
   entity?: string | number | undefined;
 }
 
+/** The pull request that holds an agent's changes. */
+export interface PullRequest {
+  url: string;
+  /** Such as `acme/shop`. */
+  repository: string;
+  number: number;
+  branch: string;
+  /** The commit that the turn has pushed. */
+  headSha: string;
+}
+
 interface CompletedTurn {
   status: 'completed';
   /** The model's last message. */
@@ -49,6 +65,9 @@ interface CompletedTurn {
   runId: string;
   usage: { inputTokens: number; outputTokens: number };
   costUsd: number;
+  /** Both are set if the turn has changed its repository. */
+  prUrl?: string | undefined;
+  pullRequest?: PullRequest | undefined;
 }
 
 export interface AgentResult<Output = never> extends CompletedTurn {
@@ -74,6 +93,7 @@ export type AgentErrorCategory =
   | 'agent_refusal'
   | 'agent_interrupted'
   | 'agent_invalid_output'
+  | 'agent_repo'
   | 'agent_failed';
 
 export interface FailedAgentResult {
@@ -84,6 +104,8 @@ export interface FailedAgentResult {
   result?: undefined;
   structuredOutput?: undefined;
   outputError?: undefined;
+  prUrl?: undefined;
+  pullRequest?: undefined;
 }
 
 export type SafeAgentResult<Output = never> =

@@ -6,6 +6,7 @@ import type {
   AgentResult,
   FallbackOptions,
   FallbackResult,
+  PullRequest,
   SafeAgentResult,
 } from './agent-types';
 import { asStep, BAD_CONFIGURATION, failure, type ChildSpec } from './delegation';
@@ -21,6 +22,8 @@ const turnRule = z.object({
   outputError: z.string().optional(),
   usage: z.object({ inputTokens: z.number(), outputTokens: z.number() }),
   costUsd: z.number(),
+  prUrl: z.string().optional(),
+  pullRequest: z.custom<PullRequest>().optional(),
 });
 
 /** JSON Schema has no flags, so such a pattern is left for Zod to check. */

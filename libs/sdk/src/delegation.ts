@@ -10,9 +10,9 @@ import { hostOf, type Answer, type Order, type Platform } from './host';
 /** What a helper has another run do, and what it makes of that run's end. */
 export interface ChildSpec<T> {
   /** Called inside the step, so that nothing in the order is compared on replay. */
-  order(): Order;
+  order: () => Order;
   /** Gives the helper's result, or throws a `TerminalError`. */
-  read(answer: Answer): T;
+  read: (answer: Answer) => T;
 }
 
 export function asStep<T>(

@@ -45,7 +45,7 @@ const features = {
         () => sdk.emitEvent(ctx, 'pipeline:run.failed', {}),
         () => sdk.emitEvent(ctx, 'Other', [1]),
         () => sdk.subscribeResource(ctx, 'a', { name: 'a', expiresAtMs: 5000 }),
-        () => sdk.runtime(),
+        () => sdk.runtime().kv.get('a', 'b'),
       ];
       const messages = [];
       for (const call of calls) {

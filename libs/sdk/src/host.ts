@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import type { BlobChunk } from '@penstock/api/blobs';
 import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
 import type { ZodType } from 'zod';
 import type { JsonFormat } from './payloads';
@@ -21,6 +22,8 @@ export interface Order {
   inputJson: string;
   pipeline?: string;
   idempotencyKey?: string | undefined;
+  /** Set for a turn that an agent hands on: the caller of that agent's own turn, as JSON. */
+  callerJson?: string;
 }
 
 /** How that run has ended. Journals hold this shape. */
@@ -32,6 +35,8 @@ export interface Answer {
   errorClass: string | null;
   reason: string;
   finishedAt: string;
+  /** The latest pull request that an agent below the run has opened or added to. */
+  prUrl?: string;
 }
 
 /** What is to reach a widget's page. */
@@ -89,6 +94,9 @@ export interface Platform {
   /** Gives the run's id. */
   delegate(order: Order): Promise<string>;
   waitDelegated(runId: string): Promise<Answer>;
+  /** The caller may reuse the chunk's memory once this has resolved. */
+  writeBlob(blobId: string, position: number, chunk: BlobChunk): Promise<void>;
+  readBlob(blobId: string, position: number): Promise<BlobChunk>;
 }
 
 export type Work<T> = (platform: Platform) => Promise<T>;
@@ -105,6 +113,8 @@ export interface Asking {
   name: string;
   /** Tells the request from another that an edit has put in its place. */
   title: string;
+  /** Does that in the title's place, if the author has given one. */
+  key?: string | undefined;
   /** Gives the request's id. */
   open: Work<string>;
 }

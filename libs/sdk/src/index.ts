@@ -11,6 +11,8 @@ export { RestatePromise, TerminalError } from '@restatedev/restate-sdk';
 
 export type * from './agent-types';
 export { runAgent, runAgentWithFallback, safeRunAgent } from './agents';
+export type { BlobRef } from '@penstock/api/blobs';
+export type { BlobContent, Blobs } from './blobs';
 export type { PipelineConfig, RunRef, Surface } from './context';
 export {
   bindContext,

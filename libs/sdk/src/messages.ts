@@ -22,10 +22,10 @@ export interface NotifyOptions {
   /** Without a `surface`: a Telegram chat, reached by the status surface's bot. */
   chatId?: string | number | undefined;
   /**
-   * Without either: which of the run's surfaces, or `owner` for the members with that role. The
-   * default is `ops`.
+   * Without either: which of the run's surfaces, `owner` for the members with that role, or `status`
+   * for the organization's status surface. The default is `ops`.
    */
-  to?: 'ops' | 'invocation' | 'owner' | undefined;
+  to?: 'ops' | 'invocation' | 'owner' | 'status' | undefined;
   /** In rows. */
   buttons?: MessageButton[][] | undefined;
   /**

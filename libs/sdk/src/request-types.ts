@@ -11,6 +11,11 @@ export type Assignee = string | { member: string } | { group: string } | { role:
 export interface RequestOptions {
   /** One line, of up to 500 characters. */
   title: string;
+  /**
+   * Names the request within your code. A deploy then knows a waiting run's request by this, so its
+   * title can change freely. People do not see it.
+   */
+  key?: string | undefined;
   /** Plain text, of up to 20,000 characters. */
   message?: string | undefined;
   /**

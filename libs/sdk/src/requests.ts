@@ -8,7 +8,7 @@ import type {
   RequestOptions,
   RequestOutcome,
 } from './request-types';
-import { jsonOf } from './values';
+import { fitting, jsonOf } from './values';
 import { APPROVAL_WIDGET_ACTION_ID, type RequestWidget } from './widget-types';
 
 /** A request has closed with no answer. The message starts with `expired:` or `cancelled:`. */
@@ -19,7 +19,9 @@ export class ApprovalCancelledError extends TerminalError {
 /** @internal */
 export function opening(kind: string, options: object, detached = false): Work<string> {
   return async (platform) => {
-    const members = Object.entries({ ...options }).map(([name, value]) => {
+    const { key, ...sent }: { key?: unknown } = { ...options };
+    fitting(z.string().min(1).optional(), key, "The request's key");
+    const members = Object.entries(sent).map(([name, value]) => {
       // In JSON it would be null, which for an expiry means never.
       if (Number.isNaN(value)) throw new TerminalError(`${name} is NaN`);
       const isZod = value instanceof z.ZodType;
@@ -44,7 +46,9 @@ function ask<T>(
   read: (outcome: RequestOutcome) => T,
 ) {
   const title = typeof options?.title === 'string' ? options.title : '';
-  return hostOf(ctx, name).ask({ name, title, open: opening(KINDS[name], options) }, (outcome) => {
+  const key = typeof options?.key === 'string' ? options.key : undefined;
+  const asking = { name, title, key, open: opening(KINDS[name], options) };
+  return hostOf(ctx, name).ask(asking, (outcome) => {
     if (outcome.decision === 'cancelled') throw new ApprovalCancelledError(outcome.reason ?? '');
     return read(outcome);
   });

@@ -23,13 +23,13 @@ export interface ResourceEvent<Payload = Record<string, unknown>> {
 export type ResourceNews<Payload = Record<string, unknown>> =
   { kind: 'events'; events: ResourceEvent<Payload>[] } | { kind: 'timeout' };
 
-/** Which events a subscription hears. */
+/** Which events a wait receives. */
 export interface ResourcePolicy {
-  /** Only those by one of these. */
-  authors?: string[];
+  /** Only those by one of these. With `all`, those of everyone, this run included. */
+  authors?: string[] | 'all';
   /** None by one of these, such as your own bot. */
   ignoreAuthors?: string[];
-  /** None that this run has emitted. With a policy, the default is true. */
+  /** None that this run has emitted. With a policy, the default is true, unless `authors` is `all`. */
   ignoreOwn?: boolean;
 }
 
@@ -59,7 +59,15 @@ const LONGEST_LOOK_BACK_MS = 1e11;
 
 const keyRule = z.string().min(1).max(500);
 const milliseconds = z.number().min(0);
-const authors = z.array(z.string()).default([]);
+const authors = z.array(z.string());
+const policyRule = z.strictObject({
+  authors: z
+    .union([authors, z.literal('all')], 'This must be a list of authors, or "all"')
+    .default([]),
+  ignoreAuthors: authors.default([]),
+  ignoreOwn: z.boolean().optional(),
+});
+const receivingShape = { sinceMs: milliseconds.optional(), policy: policyRule.optional() };
 
 const subscribeRule = z.strictObject({
   name: z.string().optional(),
@@ -67,13 +75,10 @@ const subscribeRule = z.strictObject({
     LONGEST_LOOK_BACK_MS,
     'This must be a time, in milliseconds since 1970',
   ),
-  sinceMs: milliseconds.optional(),
-  policy: z
-    .strictObject({ authors, ignoreAuthors: authors, ignoreOwn: z.boolean().default(true) })
-    .optional(),
+  ...receivingShape,
 });
 
-const waitRule = z.strictObject({ timeoutMs: milliseconds, sinceMs: milliseconds.optional() });
+const waitRule = z.strictObject({ timeoutMs: milliseconds, ...receivingShape });
 
 /**
  * Follows the events about a resource, such as `ticket:42`. Nothing that arrives between two calls
@@ -85,14 +90,8 @@ export function subscribeResource<Payload = Record<string, unknown>>(
   options: SubscribeOptions,
 ): RestatePromise<Subscription<Payload>> {
   const opening = hostOf(ctx, 'subscribeResource').step('subscribeResource', async (platform) => {
-    const { expiresAtMs, sinceMs, policy } = fitting(subscribeRule, options, 'The subscription');
-    const own = policy?.ignoreOwn ? [`run:${ctx.runRef.runId}`] : [];
-    return {
-      ...(await queryFrom(platform, key, sinceMs)),
-      untilMs: expiresAtMs,
-      authors: policy?.authors ?? [],
-      ignoredAuthors: [...(policy?.ignoreAuthors ?? []), ...own],
-    };
+    const { expiresAtMs, ...receiving } = fitting(subscribeRule, options, 'The subscription');
+    return { ...(await queryFrom(ctx, platform, key, receiving)), untilMs: expiresAtMs };
   });
   return opening.map((query, failure) => {
     if (!query) throw failure;
@@ -107,12 +106,12 @@ export function subscribeResource<Payload = Record<string, unknown>>(
 export async function waitForResource<Payload = Record<string, unknown>>(
   ctx: Context,
   key: string,
-  options: { timeoutMs: number; sinceMs?: number },
+  options: { timeoutMs: number; sinceMs?: number; policy?: ResourcePolicy },
 ): Promise<ResourceNews<Payload>> {
   const wait = hostOf(ctx, 'waitForResource').wait('waitForResource');
   const batch = await nextBatch<Payload>(wait, async (platform) => {
-    const { timeoutMs, sinceMs } = fitting(waitRule, options, 'The wait');
-    return { query: await queryFrom(platform, key, sinceMs), timeoutMs };
+    const { timeoutMs, ...receiving } = fitting(waitRule, options, 'The wait');
+    return { query: await queryFrom(ctx, platform, key, receiving), timeoutMs };
   });
   return newsOf(batch);
 }
@@ -143,21 +142,30 @@ function subscriptionOf<Payload>(
   };
 }
 
-async function queryFrom(platform: Platform, key: string, sinceMs: number | undefined) {
+async function queryFrom(
+  ctx: Context,
+  platform: Platform,
+  key: string,
+  { sinceMs, policy }: z.output<z.ZodObject<typeof receivingShape>>,
+): Promise<ResourceQuery> {
   const resource = fitting(keyRule, key, "The resource's key");
   const isLookBack = sinceMs !== undefined && sinceMs > 0 && sinceMs < LONGEST_LOOK_BACK_MS;
   const cursor = await platform.openResource(
     resource,
     isLookBack ? platform.now() - sinceMs : sinceMs,
   );
-  const query: ResourceQuery = {
+  const {
+    authors: wanted = 'all',
+    ignoreAuthors = [],
+    ignoreOwn = wanted !== 'all',
+  } = policy ?? {};
+  return {
     resource,
     cursor,
     untilMs: undefined,
-    authors: [],
-    ignoredAuthors: [],
+    authors: wanted === 'all' ? [] : wanted,
+    ignoredAuthors: ignoreOwn ? [...ignoreAuthors, `run:${ctx.runRef.runId}`] : ignoreAuthors,
   };
-  return query;
 }
 
 interface Batch<Payload> {

@@ -2,14 +2,17 @@ import { TerminalError } from '@restatedev/restate-sdk';
 import type { z } from 'zod';
 import type { AgentOptions, AgentResult } from './agent-types';
 import { turnChildSpec } from './agents';
+import { getBlob, putBlob, streamBlob, type Blobs } from './blobs';
 import { withinStep } from './delegation';
-import { ambient } from './host';
+import { ambient, type Platform } from './host';
 import { kvOn, type KvOptions } from './kv';
 import { sending, type NotifyOptions } from './messages';
 import { checkedProgress, type Progress } from './progress';
 import type { ApprovalOptions } from './request-types';
 import { opening } from './requests';
 import { toolChildSpec, type CallToolOptions, type ToolResult } from './tools';
+import type { Widgets } from './widget-types';
+import { widgetsOn } from './widgets';
 
 /** The clients behind the helpers. Their calls are no steps, and a retry makes them again. */
 export interface Runtime {
@@ -40,6 +43,14 @@ export interface Runtime {
     /** As `notify`. */
     send(options: NotifyOptions): Promise<{ deliveryId: string }>;
   };
+  statusSurface: {
+    /** Sends a message to the organization's status surface, whichever surfaces the run has. */
+    send(
+      options: Omit<NotifyOptions, 'surface' | 'chatId' | 'to'>,
+    ): Promise<{ deliveryId: string }>;
+  };
+  widgets: Widgets;
+  blobs: Blobs;
   progress: {
     /** As `reportProgress`. */
     report(progress: Progress): void;
@@ -47,26 +58,59 @@ export interface Runtime {
   /** The header that continues the run's trace below this step. `fetch` sends it by itself. */
   traceparent: string;
   /** The trace's other headers, if the run's caller sent them. `fetch` sends these too. */
-  tracestate?: string;
-  baggage?: string;
+  tracestate?: string | undefined;
+  baggage?: string | undefined;
 }
 
-/** Gives the clients behind the helpers, for use inside `ctx.run`. Anywhere else it throws. */
+/**
+ * Gives the clients behind the helpers. You can call this anywhere, such as at the top of a file. Its
+ * members act for the step that uses them, and throw outside `ctx.run` or a tool.
+ */
 export function runtime(): Runtime {
-  const { host, platform } = ambient.getStore() ?? {};
-  if (!host || !platform) {
-    throw new TerminalError('runtime() is for use inside ctx.run. Outside it, use the helpers');
-  }
   return {
-    agents: { run: (options) => withinStep(platform, turnChildSpec(host.runId, options)) },
+    agents: {
+      run: (options) => withinStep(platformOf(), turnChildSpec(currentStep().host.runId, options)),
+    },
     tools: {
       call: (name, args = {}, options = {}) =>
-        withinStep(platform, toolChildSpec(name, args, options)),
+        withinStep(platformOf(), toolChildSpec(name, args, options)),
     },
-    kv: kvOn(platform),
-    requests: { open: (options) => opening('approval', options, true)(platform) },
-    messages: { send: (options) => sending(options)(platform) },
-    progress: { report: (progress) => host.setProgress(checkedProgress(progress)) },
-    ...platform.traceHeaders,
+    kv: {
+      get: (scope, key) => kvOn(platformOf()).get(scope, key),
+      set: (...entry) => kvOn(platformOf()).set(...entry),
+      delete: (scope, key) => kvOn(platformOf()).delete(scope, key),
+    },
+    requests: { open: (options) => opening('approval', options, true)(platformOf()) },
+    messages: { send: (options) => sending(options)(platformOf()) },
+    statusSurface: {
+      send: (options) =>
+        sending({ ...options, surface: undefined, chatId: undefined, to: 'status' })(platformOf()),
+    },
+    widgets: widgetsOn(platformOf),
+    blobs: {
+      put: (content) => putBlob(platformOf(), content),
+      get: (ref) => getBlob(platformOf(), ref),
+      stream: (ref) => streamBlob(platformOf(), ref),
+    },
+    progress: { report: (progress) => currentStep().host.setProgress(checkedProgress(progress)) },
+    get traceparent() {
+      return platformOf().traceHeaders.traceparent;
+    },
+    get tracestate() {
+      return platformOf().traceHeaders.tracestate;
+    },
+    get baggage() {
+      return platformOf().traceHeaders.baggage;
+    },
   };
+}
+
+function currentStep() {
+  const { host, platform } = ambient.getStore() ?? {};
+  if (host && platform) return { host, platform };
+  throw new TerminalError('runtime() is for use inside ctx.run. Outside it, use the helpers');
+}
+
+function platformOf(): Platform {
+  return currentStep().platform;
 }

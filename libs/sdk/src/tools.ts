@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { RunRef } from './context';
 import { asStep, BAD_CONFIGURATION, failure, type ChildSpec } from './delegation';
 import { keptJson } from './json';
+import type { Widgets } from './widget-types';
 
 export interface ToolContext {
   /** Who calls: the run, the scenario whose grant it has used, and the role that speaks. */
@@ -11,6 +12,8 @@ export interface ToolContext {
   idempotencyKey: string;
   /** Aborts when the run is stopped, or the tool has taken five minutes. */
   signal: AbortSignal;
+  /** Reaches open pages, as in `widgets.push({ widgetId, state })`. */
+  widgets: Widgets;
 }
 
 /** The default export of a `.tool.ts` file. */

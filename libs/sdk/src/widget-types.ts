@@ -52,6 +52,34 @@ export interface WidgetOptions extends RequestWidget {
 /** What `load` may give: bytes, or text. */
 export type MediaContent = Uint8Array | ArrayBuffer | string;
 
+export interface MediaOptions {
+  widgetId: string;
+  /** The page asks for it by this, with `penstock.media(name)`. */
+  name: string;
+  /** The default follows from the name. */
+  contentType?: string | undefined;
+  /** It runs inside the step, and gives up to 4 MiB. */
+  load: () => MediaContent | Promise<MediaContent>;
+}
+
+export interface WidgetUpdate {
+  widgetId: string;
+  state?: unknown;
+  event?: unknown;
+}
+
+/** Reaches widgets from inside a step or a tool. */
+export interface Widgets {
+  /** As `openWidget`. */
+  open(options: WidgetOptions): Promise<{ widgetId: string; expiresAt: string }>;
+  /** As `updateWidget`. */
+  push(update: WidgetUpdate): Promise<{ wasOpen: boolean }>;
+  /** As `attachWidgetMedia`. */
+  attachMedia(media: MediaOptions): Promise<{ name: string }>;
+  /** As `closeWidget`. */
+  close(widgetId: string): Promise<{ wasOpen: boolean }>;
+}
+
 export interface WidgetSubmit<Data = unknown> {
   /** Counts a widget's submits from 1. */
   seq: number;

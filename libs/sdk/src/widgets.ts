@@ -1,14 +1,17 @@
 import { RestatePromise, TerminalError, type Context } from '@restatedev/restate-sdk';
 import { z } from 'zod';
-import { hostOf, type Platform, type WidgetPush } from './host';
+import { bytesOf } from './blobs';
+import { hostOf, type Platform } from './host';
 import { parseJson } from './json';
 import { fitting, jsonOf } from './values';
 import type {
-  MediaContent,
+  MediaOptions,
   WidgetNews,
   WidgetOptions,
+  Widgets,
   WidgetSubmit,
   WidgetSubscription,
+  WidgetUpdate,
 } from './widget-types';
 
 const HOUR_MS = 3_600_000;
@@ -24,11 +27,6 @@ const LAST_MS = Date.UTC(2200, 0);
 const idRule = z.string().min(1);
 const milliseconds = z.number().min(0);
 const expiryRule = z.union([milliseconds, z.iso.datetime().transform(Date.parse)]).optional();
-const contentRule = z.union([
-  z.instanceof(Uint8Array),
-  z.instanceof(ArrayBuffer).transform((buffer) => new Uint8Array(buffer)),
-  z.string().transform((text) => Buffer.from(text)),
-]);
 
 /** `ui://shop/pick-list` is "Pick list". */
 function titleOf(file: string | undefined): string {
@@ -48,69 +46,81 @@ export function openWidget(
   ctx: Context,
   options: WidgetOptions,
 ): RestatePromise<{ widgetId: string; expiresAt: string }> {
-  return hostOf(ctx, 'openWidget').step('openWidget', async (platform) => {
-    const { title, message, about, to, ttlHours = DEFAULT_TTL_HOURS, ...widget } = { ...options };
-    const request = {
-      title: title ?? titleOf(widget.file),
-      message,
-      about,
-      widget,
-      expiresInMs: fitting(ttlRule, ttlHours, 'ttlHours') * HOUR_MS,
-      ...audienceOf(to),
-    };
-    const { id, expiresAt } = await platform.askPeople('widget', jsonOf(request, 'The page'), true);
-    return { widgetId: id, expiresAt };
-  });
-}
-
-function push(ctx: Context, helper: string, changeOf: () => WidgetPush | Promise<WidgetPush>) {
-  return hostOf(ctx, helper).step(helper, async (platform) => {
-    const change = await changeOf();
-    fitting(idRule, change.id, 'widgetId');
-    return { wasOpen: await platform.pushToWidget(change) };
-  });
+  return hostOf(ctx, 'openWidget').step('openWidget', (platform) => open(platform, options));
 }
 
 /** Replaces a page's state, or has the pages that are showing hear an event. */
 export function updateWidget(
   ctx: Context,
-  { widgetId: id, state, event }: { widgetId: string; state?: unknown; event?: unknown },
+  update: WidgetUpdate,
 ): RestatePromise<{ wasOpen: boolean }> {
-  return push(ctx, 'updateWidget', () => ({
-    id,
-    stateJson: jsonOf(state, 'The state'),
-    eventJson: jsonOf(event, 'The event'),
-  }));
+  return hostOf(ctx, 'updateWidget').step('updateWidget', (platform) => push(platform, update));
 }
 
 /** Closes a page, and removes its state and media. */
 export function closeWidget(ctx: Context, widgetId: string): RestatePromise<{ wasOpen: boolean }> {
-  return push(ctx, 'closeWidget', () => ({ id: widgetId, close: true }));
-}
-
-interface MediaOptions {
-  widgetId: string;
-  /** The page asks for it by this, with `penstock.media(name)`. */
-  name: string;
-  /** The default follows from the name. */
-  contentType?: string | undefined;
-  /** It runs inside the step, and gives up to 4 MiB. */
-  load: () => MediaContent | Promise<MediaContent>;
+  return hostOf(ctx, 'closeWidget').step('closeWidget', (platform) => close(platform, widgetId));
 }
 
 /** Stores a file with a widget, for as long as that is open. None of its bytes is journaled. */
 export function attachWidgetMedia(
   ctx: Context,
-  { widgetId, name, contentType = '', load }: MediaOptions,
+  media: MediaOptions,
 ): RestatePromise<{ name: string }> {
-  return hostOf(ctx, 'attachWidgetMedia').step('attachWidgetMedia', async (platform) => {
-    const id = fitting(idRule, widgetId, 'widgetId');
-    fitting(idRule, name, 'name');
-    if (typeof load !== 'function') throw new TerminalError('load must be a function');
-    const content = fitting(contentRule, await load(), 'What load gives');
-    await platform.pushToWidget({ id, media: { name, contentType, content } });
-    return { name };
-  });
+  return hostOf(ctx, 'attachWidgetMedia').step('attachWidgetMedia', (platform) =>
+    attach(platform, media),
+  );
+}
+
+/** @internal */
+export function widgetsOn(platformOf: () => Platform): Widgets {
+  return {
+    open: (options) => open(platformOf(), options),
+    push: (update) => push(platformOf(), update),
+    attachMedia: (media) => attach(platformOf(), media),
+    close: (widgetId) => close(platformOf(), widgetId),
+  };
+}
+
+async function open(platform: Platform, options: WidgetOptions) {
+  const { title, message, about, to, ttlHours = DEFAULT_TTL_HOURS, ...widget } = { ...options };
+  const request = {
+    title: title ?? titleOf(widget.file),
+    message,
+    about,
+    widget,
+    expiresInMs: fitting(ttlRule, ttlHours, 'ttlHours') * HOUR_MS,
+    ...audienceOf(to),
+  };
+  const { id, expiresAt } = await platform.askPeople('widget', jsonOf(request, 'The page'), true);
+  return { widgetId: id, expiresAt };
+}
+
+async function push(platform: Platform, { widgetId, state, event }: WidgetUpdate) {
+  const id = fitting(idRule, widgetId, 'widgetId');
+  const change = {
+    id,
+    stateJson: jsonOf(state, 'The state'),
+    eventJson: jsonOf(event, 'The event'),
+  };
+  return { wasOpen: await platform.pushToWidget(change) };
+}
+
+async function close(platform: Platform, widgetId: string) {
+  const id = fitting(idRule, widgetId, 'widgetId');
+  return { wasOpen: await platform.pushToWidget({ id, close: true }) };
+}
+
+async function attach(
+  platform: Platform,
+  { widgetId, name, contentType = '', load }: MediaOptions,
+) {
+  const id = fitting(idRule, widgetId, 'widgetId');
+  fitting(idRule, name, 'name');
+  if (typeof load !== 'function') throw new TerminalError('load must be a function');
+  const content = bytesOf(await load(), 'What load gives');
+  await platform.pushToWidget({ id, media: { name, contentType, content } });
+  return { name };
 }
 
 /** Follows a widget's submits, from its first. `expiresAtMs` may be its `expiresAt` as it is. */

@@ -19,6 +19,8 @@ export interface WorkflowResult<Deliverable = Record<string, unknown>> {
   resultSummary: string;
   /** The data as the graph left it. */
   deliverable: Deliverable;
+  /** Set if one of its agents has changed a repository. Of several pull requests, it is the latest. */
+  prUrl?: string;
 }
 
 export type SafeWorkflowResult<Deliverable = Record<string, unknown>> =
@@ -39,13 +41,14 @@ function orderOf(ctx: Context, scenarioId: string, input: object, options: Workf
 }
 
 function outcomeOf<Deliverable>(answer: Answer): SafeWorkflowResult<Deliverable> {
-  const { status, runId, pipeline: slug, output, reason } = answer;
+  const { status, runId, pipeline: slug, output, reason, prUrl } = answer;
   if (status === 'CANCELLED') return { status: 'cancelled', runId };
   if (status !== 'SUCCEEDED') return { status: 'failed', runId, error: reason };
   const summary: unknown = Reflect.get(Object(output), 'summary');
   const resultSummary = typeof summary === 'string' ? summary : `${slug} has completed`;
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the caller names the type
-  return { status: 'completed', runId, slug, resultSummary, deliverable: output as Deliverable };
+  const deliverable = output as Deliverable;
+  return { status: 'completed', runId, slug, resultSummary, deliverable, ...(prUrl && { prUrl }) };
 }
 
 /**

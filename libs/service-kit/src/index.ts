@@ -110,3 +110,4 @@ export { Scrubber } from './redaction/scrubber';
 export { readStreamRetentionMs } from './bus/stream';
 export { scanRange } from './database/remover';
 export { loadOptional, MissingPackage } from './lifecycle/optional-package';
+export type { StreamedCall } from './server/rest';

@@ -1,5 +1,7 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { ROOT } from './paths';
 
 /** Contents by path. `null` removes a file or a folder. */
 export type Files = Record<string, string | Uint8Array | null>;
@@ -40,4 +42,11 @@ export function scenario(name: string, handlers: string, more: Options = {}): Fi
     [`${name}/${name}.scenario.md`]: `---\n${frontmatter}\n---\n`,
     [`${name}/${name}.pipeline.ts`]: `${PRELUDE}\nexport default restate.${kind}(${definition});\n`,
   };
+}
+
+/** The files in an example's features folder. */
+export function exampleFiles(name: string): Files {
+  const folder = join(ROOT, 'examples', name, 'features');
+  const files = globSync('**', { cwd: folder });
+  return Object.fromEntries(files.map((file) => [file, readFileSync(join(folder, file))]));
 }

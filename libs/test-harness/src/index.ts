@@ -24,3 +24,5 @@ export { Stack } from './stack';
 export { Tenant } from './tenant';
 export { usePeople, useThirdParties } from './world';
 export { treeOf } from './processes';
+export { FakeS3 } from './fakes/s3';
+export { exampleFiles } from './features';

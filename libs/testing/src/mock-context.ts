@@ -47,6 +47,7 @@ export function mockContext(options: MockOptions = {}): MockContext {
     spend: [],
     state: { ...options.state },
     kv: { ...options.kv },
+    blobs: { ...options.blobs },
   };
   const format = new LosslessJson();
   const kept = keptBy(serdeOf(format));

@@ -11,7 +11,10 @@ type End = Pick<Answer, 'status'> & Partial<Answer>;
 export async function endOf(order: Order, options: MockOptions, record: MockRecord): Promise<End> {
   const { kind, inputJson } = order;
   if (kind === 'turn') {
-    return endOfTurn(options.turns?.[record.turns.push(JSON.parse(inputJson)) - 1]);
+    const turn = JSON.parse(inputJson);
+    const pullRequest = turn.agent?.repo && options.pullRequest;
+    const change = pullRequest && { prUrl: pullRequest.url, pullRequest };
+    return endOfTurn(change, options.turns?.[record.turns.push(turn) - 1]);
   }
   if (kind === 'tool') {
     const { name, args } = parseJson<MockRecord['toolCalls'][number]>(inputJson);
@@ -30,14 +33,17 @@ export async function endOf(order: Order, options: MockOptions, record: MockReco
   return success ? { status: 'SUCCEEDED', output: data } : { status: 'FAILED', reason: error };
 }
 
-function endOfTurn(answer: string | object = new Error('The mock has no answer')): End {
+function endOfTurn(
+  change: object | undefined,
+  answer: string | object = new Error('The mock has no answer'),
+): End {
   if (answer instanceof Error) return { status: 'FAILED', reason: answer.message };
   const said =
     typeof answer === 'string'
       ? { result: answer }
       : { result: JSON.stringify(answer), structuredOutput: answer };
   const usage = { inputTokens: 0, outputTokens: 0 };
-  return { status: 'SUCCEEDED', output: { ...said, usage, costUsd: 0 } };
+  return { status: 'SUCCEEDED', output: { ...said, ...change, usage, costUsd: 0 } };
 }
 
 async function resultOf(standIn: ((input: never) => unknown) | undefined, input: unknown) {

@@ -1,3 +1,4 @@
+import type { PullRequest } from '@penstock/sdk/agent-types';
 import type {
   BindOptions,
   GateAnswer,
@@ -59,6 +60,10 @@ export interface MockOptions {
   state?: Record<string, unknown>;
   /** The organization's values, by scope and key. */
   kv?: Record<string, Record<string, unknown>>;
+  /** The blobs that it can read, by `blobId`, such as the `mock.blobs` of another context. */
+  blobs?: Record<string, Uint8Array>;
+  /** The pull request that a turn with a `repo` gives. Without one, such a turn changes nothing. */
+  pullRequest?: PullRequest;
 }
 
 /** What a handler has done. */
@@ -89,4 +94,6 @@ export interface MockRecord {
   spend: Spend[];
   state: Record<string, unknown>;
   kv: Record<string, Record<string, unknown>>;
+  /** By `blobId`. */
+  blobs: Record<string, Uint8Array>;
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { BlobChunk } from '@penstock/api/blobs';
 import { ownMember } from '@penstock/json';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
 import { keptJson, parseJson, stringifyJson } from '@penstock/sdk/json';
@@ -147,6 +148,17 @@ export class MockPlatform implements Platform {
     const finishedAt = new Date(this.now()).toISOString();
     const nothing = { output: null, errorClass: null, reason: '' };
     return { runId, pipeline: order.pipeline ?? 'agent', finishedAt, ...nothing, ...end };
+  }
+
+  async writeBlob(blobId: string, _position: number, { content }: BlobChunk): Promise<void> {
+    const { blobs } = this.record;
+    blobs[blobId] = Buffer.concat([blobs[blobId] ?? Buffer.alloc(0), content]);
+  }
+
+  async readBlob(blobId: string): Promise<BlobChunk> {
+    const content = ownMember(this.record.blobs, blobId);
+    if (!content) throw new TerminalError(`The mock has no blob "${blobId}"`);
+    return { content, isLast: true };
   }
 
   /** The outcome of the next request that is waited for. */

@@ -18,7 +18,6 @@ export async function readForPlanning(folder: string, id: string) {
   if (!scenario.body) return { fault: `${scenario.file} has no description to plan from.` };
   return {
     library: await readLibrary(folder, found, undefined),
-    inputSchema: scenario.settings.inputSchema?.schema,
     planFile: scenario.planFile ?? join(dirname(scenario.file), id + PLAN),
     primary: scenario.primary,
   };

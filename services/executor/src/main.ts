@@ -81,9 +81,9 @@ export const executor: ServiceDefinition = {
         inlineRuns,
         gate,
       };
-      const { rpcs, routes } = await startRunnerRole(context, base);
+      const { rpcs, routes, gitRoutes } = await startRunnerRole(context, base);
       const described = [...gateRole.routes, ...routes].filter((route) => 'operationId' in route);
-      return { rpcs, routes: [...routes, openApiRoute(described)] };
+      return { rpcs, routes: [...routes, ...gitRoutes, openApiRoute(described)] };
     };
     const roles = [
       role === 'runner' ? { rpcs: [], routes: [ABSENT_GATE] } : gateRole,

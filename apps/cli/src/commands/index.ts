@@ -47,7 +47,7 @@ const MODULES: Module[] = [
   {
     commands: {
       cycle:
-        'ask for a proposed change to a graph or a scenario, which a person then approves or denies',
+        'ask for a proposed change to a graph, a scenario or a role, which a person then approves or denies',
     },
     load: async () => (await import('./cycle')).addCycleCommand,
   },
@@ -87,6 +87,12 @@ const MODULES: Module[] = [
       run: 'read, follow and control runs',
     },
     load: async () => (await import('./run')).addRunCommands,
+  },
+  {
+    commands: {
+      blob: 'read the large values that code runs have stored',
+    },
+    load: async () => (await import('./blob')).addBlobCommands,
   },
   {
     commands: {

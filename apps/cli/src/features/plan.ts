@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { draftPlan } from '@penstock/agents/planning/draft';
+import { draftPlan, type PlanOrder } from '@penstock/agents/planning/draft';
 import { costInWords } from '@penstock/api';
 import { readForPlanning } from '@penstock/worker';
 import { RestateError } from '@restatedev/restate-sdk';
@@ -22,15 +22,14 @@ export async function plan(
   output: Output,
 ): Promise<void> {
   const { features, model: modelRef, attempts, force } = options;
-  const found = await readForPlanning(resolve(features), scenarioId);
-  if (found.fault !== undefined) throw new CliError(found.fault);
+  const found = await scenarioIn(features, scenarioId);
   const file = join(features, found.planFile);
   if (existsSync(file) && !force) {
     throw new CliError(`${file} already exists. To replace it, add --force.`);
   }
 
   const refusals: string[][] = [];
-  const order = { scenarioId, modelRef, attempts, inputSchema: found.inputSchema };
+  const order = { scenarioId, modelRef, attempts };
   const drafted = await draftPlan(found.library, {
     ...order,
     onRefused: (faults) => refusals.push(faults),
@@ -54,4 +53,15 @@ export async function plan(
       ? `${found.primary} runs in its place, unless execution.engine is "workflow".`
       : 'Read it: a worker that serves this folder runs it from now on.',
   ]);
+}
+
+/** Drafts a plan and writes nothing. */
+export async function draftIn(features: string, order: PlanOrder) {
+  return draftPlan((await scenarioIn(features, order.scenarioId)).library, order);
+}
+
+async function scenarioIn(features: string, scenarioId: string) {
+  const found = await readForPlanning(resolve(features), scenarioId);
+  if (found.fault !== undefined) throw new CliError(found.fault);
+  return found;
 }

@@ -1,6 +1,6 @@
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import type { ListRunsRequestSchema } from '@penstock/api';
-import { SEARCH_STATUSES } from '@penstock/api/run-values';
+import { LISTED_KINDS, SEARCH_STATUSES } from '@penstock/api/run-values';
 import { timestampOf } from '@penstock/api/timestamps';
 import { InvalidArgumentError, type Command } from 'commander';
 import { list, notEmpty, pairs, repeated, subject, time } from './options';
@@ -8,6 +8,7 @@ import { list, notEmpty, pairs, repeated, subject, time } from './options';
 export interface RunFilterOptions {
   pipeline?: string;
   status?: string[];
+  kind?: string[];
   where?: string[];
   errorClass?: string;
   violation?: string;
@@ -26,8 +27,9 @@ export function withRunFilter(command: Command): Command {
     .option(
       '--status <status>',
       `only these statuses, with commas between: ${SEARCH_STATUSES.join(', ')}`,
-      statuses,
+      someOf(SEARCH_STATUSES),
     )
+    .option('--kind <kind>', `only these kinds: ${LISTED_KINDS.join(', ')}`, someOf(LISTED_KINDS))
     .option(
       '--where <test>',
       "only runs whose indexed value passes this, such as customer=c1 or 'total>1000' (repeatable)",
@@ -53,6 +55,7 @@ export function runFilterOf(options: RunFilterOptions) {
   return {
     pipeline,
     statuses: options.status,
+    kinds: options.kind,
     where,
     errorClass,
     violationCode: options.violation,
@@ -67,8 +70,10 @@ export function runFilterOf(options: RunFilterOptions) {
   } satisfies MessageInitShape<typeof ListRunsRequestSchema>;
 }
 
-function statuses(text: string, earlier?: string[]): string[] {
-  const names = list(text.toUpperCase(), earlier);
-  if (names.every((name) => SEARCH_STATUSES.some((each) => each === name))) return names;
-  throw new InvalidArgumentError(`It must be one of ${SEARCH_STATUSES.join(', ')}.`);
+function someOf(known: readonly string[]) {
+  return (text: string, earlier?: string[]): string[] => {
+    const names = list(text.toUpperCase(), earlier);
+    if (names.every((name) => known.includes(name))) return names;
+    throw new InvalidArgumentError(`It must be one of ${known.join(', ')}.`);
+  };
 }

@@ -7,10 +7,10 @@ import {
   type LanguageModelUsage,
   type ModelMessage,
 } from 'ai';
-import { secretIn, type Model } from '../library';
+import type { Model } from '../library';
 import type { Schema, Sendable } from '../output/sendable';
 import { asFault } from './faults';
-import { loadModel, optionsOf, PROVIDERS, type ProviderModel } from './providers';
+import { apiKeyOf, loadModel, optionsOf, PROVIDERS, type ProviderModel } from './providers';
 import { targetOf } from './target';
 
 // Its warnings would go to the console, past the worker's log.
@@ -42,8 +42,7 @@ export async function callModel(
   question: Question,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const variable = model.apiKeyEnv ?? PROVIDERS[model.provider].apiKeyEnv;
-  const apiKey = variable && secretIn(variable, `The model "${model.modelRef}"`);
+  const apiKey = apiKeyOf(model);
   const result = await ask(await loadModel(model, apiKey), model, question, signal).catch(
     (error: unknown) => {
       throw asFault(model, error, apiKey);

@@ -1,4 +1,5 @@
 import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
+import type { AgentPlatform } from '../hosting';
 import type { Model } from '../library';
 import type { Reply } from './call';
 
@@ -20,4 +21,27 @@ export function requireUsage({ modelRef, prices }: Model, { usage }: Reply): voi
     BAD_CONFIGURATION,
     `The run has a cost limit, and the model "${modelRef}" does not say how many tokens it has used.`,
   );
+}
+
+/** Refuses a new call once the run has reached its limit. */
+export async function requireBudget(
+  platform: AgentPlatform,
+  maxCostUsd: number | undefined,
+  unbookedUsd = 0,
+): Promise<void> {
+  if (!maxCostUsd || (await platform.readSpend()) + unbookedUsd < maxCostUsd) return;
+  throw failure('agent_cost_limit', `The run has reached its cost limit of $${maxCostUsd}`);
+}
+
+/** Books what one step has spent on a model. */
+export function bookModelSpend(
+  platform: AgentPlatform,
+  { modelRef }: Model,
+  costUsd: number,
+  counts: Record<string, number>,
+): Promise<void> {
+  const units = Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0));
+  return platform
+    .asOneChange()
+    .bookSpend({ service: `model:${modelRef}`, costUsd, billing: 'metered', units });
 }

@@ -1,6 +1,6 @@
 import type { JSONValue, LanguageModel } from 'ai';
 import { Agent } from 'undici';
-import type { Model } from '../library';
+import { secretIn, type Model } from '../library';
 
 type Options = Record<string, JSONValue>;
 
@@ -69,13 +69,22 @@ export const PROVIDERS: Record<Model['provider'], Provider> = {
 /** A model may think in silence for longer than the five minutes that `fetch` waits by itself. */
 const patient = { dispatcher: new Agent({ headersTimeout: 0, bodyTimeout: 0 }) };
 
-export function loadModel({ provider, model, baseUrl }: Model, apiKey: string | undefined) {
+export function apiKeyOf({ provider, apiKeyEnv, modelRef }: Model): string | undefined {
+  const variable = apiKeyEnv ?? PROVIDERS[provider].apiKeyEnv;
+  return variable && secretIn(variable, `The model "${modelRef}"`);
+}
+
+export function baseUrlOf({ provider, baseUrl }: Model): string {
+  return baseUrl ?? PROVIDERS[provider].baseUrl ?? '';
+}
+
+export function loadModel(model: Model, apiKey: string | undefined) {
   const connection: Connection = {
-    baseURL: baseUrl ?? PROVIDERS[provider].baseUrl ?? '',
+    baseURL: baseUrlOf(model),
     apiKey,
     fetch: (url, init) => fetch(url, Object.assign({}, init, patient)),
   };
-  return PROVIDERS[provider].load(connection, model);
+  return PROVIDERS[model.provider].load(connection, model.model);
 }
 
 /** A model's own options are written by themselves, or under the provider's name as in the AI SDK. */

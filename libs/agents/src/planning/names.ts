@@ -4,11 +4,12 @@ import { unknownName, violation } from '@penstock/validation';
 import type { Library } from '../library';
 
 /** What an agent node can name. */
-export function namesIn({ roles, skills, models, contexts }: Library) {
+export function namesIn({ roles, skills, models, contexts, repos }: Library) {
   return {
     role: roles.map(({ name }) => name),
     skill: skills.map(({ name }) => name),
     model: Object.keys(models ?? {}),
+    repo: Object.keys(repos ?? {}),
     context: contexts.map(({ name }) => name),
   };
 }
@@ -27,19 +28,20 @@ export function unknownNames(library: Library, plan: Json): string[] {
   const known = namesIn(library);
   return agentNodesIn(plan).flatMap(({ path, config }) => {
     const { agent, skills, reach } = config;
-    const { role, modelRef } = isJsonObject(agent) ? agent : {};
+    const { role, modelRef, repo } = isJsonObject(agent) ? agent : {};
     const contexts = (Array.isArray(reach) ? reach : [])
       .map((each) => (isJsonObject(each) ? each.context : each))
       .filter((name) => typeof name === 'string' && !name.includes('{{'));
-    const strays = (what: keyof typeof known, names: unknown[]) =>
+    const unknown = (what: keyof typeof known, names: unknown[]) =>
       names
         .filter((name) => typeof name === 'string' && !known[what].includes(name))
         .map((name) => `${path}: ${unknownName(what, name, known[what])}`);
     return [
-      ...strays('role', [role]),
-      ...strays('model', [modelRef]),
-      ...strays('skill', [skills].flat()),
-      ...strays('context', contexts),
+      ...unknown('role', [role]),
+      ...unknown('model', [modelRef]),
+      ...unknown('repo', [repo]),
+      ...unknown('skill', [skills].flat()),
+      ...unknown('context', contexts),
     ];
   });
 }

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import type { AgentCaller } from '@penstock/api';
-import type { SurfaceDocument } from '@penstock/graph';
 import { categoryOf, failure, isFailure } from '@penstock/sdk/delegation';
 import { messageOf } from '@penstock/sdk/errors';
+import { widgetsOn } from '@penstock/sdk/widgets';
 import { RetryableError, TerminalError, type Context } from '@restatedev/restate-sdk';
 import {
   ApprovalCancelledError,
@@ -13,7 +12,10 @@ import {
 } from 'penstock/sdk';
 import type { AgentPlatform, AgentSteps } from '../hosting';
 import type { Library } from '../library';
+import { ModelLimiter } from '../models/limiter';
 import { approvalFor, checkedArguments } from './arguments';
+import { AGENT_RUN, handOff } from './hand-off';
+import type { ToolCall } from './tool';
 import type { Toolbox } from './toolbox';
 
 const DEFAULT_CALLS_PER_MINUTE = 120;
@@ -30,17 +32,6 @@ const CATEGORIES: ToolErrorCategory[] = [
   'not_approved',
 ];
 
-export interface ToolCall {
-  name: string;
-  args: unknown;
-  caller: AgentCaller;
-  role: string | undefined;
-  surface: SurfaceDocument | undefined;
-  capabilities?: string[] | undefined;
-  /** A model has chosen the arguments. */
-  isAgent: boolean;
-}
-
 type Refusal = Extract<ToolResult, { success: false }>;
 
 /** Journals hold this shape. */
@@ -54,7 +45,7 @@ export class Gateway {
   private calls = 0;
 
   constructor(
-    private readonly deps: { library: Library; toolbox: Toolbox },
+    private readonly deps: { library: Library; toolbox: Toolbox; limiter: ModelLimiter },
     private readonly ctx: Context,
     private readonly steps: AgentSteps,
   ) {}
@@ -69,12 +60,24 @@ export class Gateway {
     );
     const refusal = admission.approval ? await this.ask(admission.approval) : admission.refusal;
 
-    const name = `tool ${call.name.slice(0, 100)}`;
+    const result = await this.step(call.name, async (platform) => {
+      if (refusal) throw failure(refusal.errorCategory, refusal.error);
+      return (await this.use(platform, call, idempotencyKey)) ?? null;
+    });
+    const startsTurn = result.success && call.name === AGENT_RUN.name && !this.ctx.loopLaunched;
+    return startsTurn ? handOff(this.ctx, call).catch(asRefusal) : result;
+  }
+
+  /** Takes the step that history shows for a call. */
+  async step<Data>(
+    tool: string,
+    work: (platform: AgentPlatform) => Promise<Data>,
+  ): Promise<ToolResult<Data>> {
     try {
-      const data = await steps.take({ name, type: 'tool' }, async (platform) => {
-        if (refusal) throw failure(refusal.errorCategory, refusal.error);
-        return (await this.use(platform, call, idempotencyKey)) ?? null;
-      });
+      const data = await this.steps.take(
+        { name: `tool ${tool.slice(0, 100)}`, type: 'tool' },
+        work,
+      );
       return { success: true, data };
     } catch (error) {
       return asRefusal(error);
@@ -123,21 +126,32 @@ export class Gateway {
     const runRef = { runKind: 'pipeline', runId, definitionHash } as const;
     const auth = { runRef, scenarioId: scenario ?? '', role: call.role };
 
-    const stopping = new AbortController();
-    const timer = setTimeout(
-      () => stopping.abort(new Error('It did not finish within five minutes')),
-      TIMEOUT_MS,
-    );
-    const signal = AbortSignal.any([platform.signal, stopping.signal]);
-    const gaveUp = once(signal, 'abort').then(() => signal.throwIfAborted());
-    try {
-      const context = { auth, idempotencyKey, signal };
-      return await Promise.race([ready.run({ context, platform, surface: call.surface }), gaveUp]);
-    } catch (error) {
-      return asToolFailure(error);
-    } finally {
-      clearTimeout(timer);
-    }
+    const { library, limiter } = this.deps;
+    return withinTimeLimit(platform, (signal) => {
+      const context = { auth, idempotencyKey, signal, widgets: widgetsOn(() => platform) };
+      return ready.run({ context, platform, surface: call.surface, library, limiter });
+    });
+  }
+}
+
+/** Does a tool's work. It gives up after five minutes, even on work that ignores its signal. */
+export async function withinTimeLimit<T>(
+  platform: AgentPlatform,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const stopping = new AbortController();
+  const timer = setTimeout(
+    () => stopping.abort(new Error('It did not finish within five minutes')),
+    TIMEOUT_MS,
+  );
+  const signal = AbortSignal.any([platform.signal, stopping.signal]);
+  const gaveUp = once(signal, 'abort').then(() => Promise.reject(signal.reason));
+  try {
+    return await Promise.race([work(signal), gaveUp]);
+  } catch (error) {
+    return asToolFailure(error);
+  } finally {
+    clearTimeout(timer);
   }
 }
 

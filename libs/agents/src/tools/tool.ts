@@ -1,3 +1,4 @@
+import type { AgentCaller } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import { failure } from '@penstock/sdk/delegation';
 import { safeParseAsync } from '@penstock/sdk/long-integers';
@@ -5,14 +6,29 @@ import { issuesOf } from '@penstock/sdk/values';
 import type { ToolContext } from 'penstock/sdk';
 import { z } from 'zod';
 import type { AgentPlatform } from '../hosting';
+import type { Library } from '../library';
 import type { ToolOffer } from '../models/call';
+import { ModelLimiter } from '../models/limiter';
 import type { Schema } from '../output/sendable';
+
+export interface ToolCall {
+  name: string;
+  args: unknown;
+  caller: AgentCaller;
+  role: string | undefined;
+  surface: SurfaceDocument | undefined;
+  capabilities?: string[] | undefined;
+  /** A model has chosen the arguments. */
+  isAgent: boolean;
+}
 
 export interface Use {
   context: ToolContext;
   platform: AgentPlatform;
   /** That of the role which speaks. */
   surface: SurfaceDocument | undefined;
+  library: Library;
+  limiter: ModelLimiter;
 }
 
 /** A call whose arguments fit. */
@@ -42,4 +58,25 @@ export async function parsedArguments<Input extends z.ZodObject>(input: Input, a
   const result = await safeParseAsync(input, args);
   if (result.success) return result.data;
   throw failure('invalid_input', `The arguments are wrong. ${issuesOf(result.error)}`);
+}
+
+interface OwnTool<Input extends z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  run(input: z.output<Input>, use: Use): Promise<unknown>;
+}
+
+/** Makes a built-in tool that exists only in a run, and that no person has to approve. */
+export function toolOf<Input extends z.ZodObject>(tool: OwnTool<Input>): Tool {
+  const { name, description, input } = tool;
+  return {
+    name,
+    description,
+    inputSchema: inputSchemaOf(input),
+    async prepare(args) {
+      const parsed = await parsedArguments(input, args);
+      return { isRisky: false, run: (use) => tool.run(parsed, use) };
+    },
+  };
 }

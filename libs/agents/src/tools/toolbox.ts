@@ -6,8 +6,10 @@ import type { ToolOffer } from '../models/call';
 import type { Grant } from '../settings';
 import { builtInsOfRuns } from './built-in/of-runs';
 import { grantFor, isWithin, matches, reaches } from './grants';
+import { AGENT_RUN } from './hand-off';
 import type { McpServers } from './mcp-servers';
 import type { Tool } from './tool';
+import { VOICE_TOOLS } from './voice';
 
 /** Every tool that a build has, and which of them a scenario may use. */
 export class Toolbox {
@@ -19,7 +21,7 @@ export class Toolbox {
     private readonly library: Library,
     ofFiles: Tool[],
   ) {
-    this.local = [...builtInsOfRuns, ...ofFiles];
+    this.local = [...builtInsOfRuns, ...VOICE_TOOLS, AGENT_RUN, ...ofFiles];
   }
 
   /** What a model is told that it can call. */

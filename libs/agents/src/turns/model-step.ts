@@ -3,7 +3,7 @@ import type { ModelMessage } from 'ai';
 import type { AgentPlatform, AgentSteps } from '../hosting';
 import { modelOf, type Library } from '../library';
 import type { Reply } from '../models/call';
-import { requirePrices, requireUsage } from '../models/cost-limit';
+import { bookModelSpend, requireBudget, requirePrices, requireUsage } from '../models/cost-limit';
 import type { ModelLimiter } from '../models/limiter';
 import { textOf, toolCallsOf } from '../models/reply';
 import { judgeFor, type Verdict } from '../output/judge';
@@ -63,16 +63,12 @@ async function attempt(
   const { callModel } = await import('../models/call');
 
   const reply = await limiter.run(platform, model, async () => {
-    if (maxCostUsd && (await platform.readSpend()) >= maxCostUsd) {
-      throw failure('agent_cost_limit', `The run has reached its cost limit of $${maxCostUsd}`);
-    }
+    await requireBudget(platform, maxCostUsd);
     const question = { system, messages, tools, output: outputSchema && sendable(outputSchema) };
     const made = await callModel(model, question, platform.signal);
-    const counts = Object.entries({ calls: 1, ...made.usage }).filter(([, count]) => count > 0);
-    const spend = { costUsd: made.costUsd, billing: 'metered', units: Object.fromEntries(counts) };
-    await platform.asOneChange().bookSpend({ service: `model:${modelRef}`, ...spend });
+    await bookModelSpend(platform, model, made.costUsd, { calls: 1, ...made.usage });
     if (maxCostUsd) requireUsage(model, made);
-    return made;
+    return { ...made, role: briefing.conversation.role };
   });
   const isFinal = outputSchema && toolCallsOf(reply).length === 0;
   return isFinal ? { ...reply, verdict: judgeFor(outputSchema)(textOf(reply)) } : reply;

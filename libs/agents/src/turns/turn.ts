@@ -9,7 +9,11 @@ import type { Reply } from '../models/call';
 import type { ModelLimiter } from '../models/limiter';
 import { messageOf, requireWhole, textOf, toolCallsOf } from '../models/reply';
 import { correctionOf } from '../output/judge';
+import { Checkouts } from '../repos/checkouts';
+import { isRepoTool } from '../repos/tools';
+import { Workspace } from '../repos/workspace';
 import { Gateway } from '../tools/gateway';
+import type { ToolCall } from '../tools/tool';
 import type { Toolbox } from '../tools/toolbox';
 import { ASK_PERSON, askPerson } from './asking';
 import { brief, type Briefing } from './briefing';
@@ -23,6 +27,7 @@ export interface TurnDependencies {
   library: Library;
   toolbox: Toolbox;
   limiter: ModelLimiter;
+  checkouts: Checkouts;
 }
 
 /** One turn of an agent. Each thing that it decides on comes from its input or its journal. */
@@ -30,6 +35,7 @@ export class Turn {
   private readonly gateway: Gateway;
   private readonly messages: ModelMessage[];
   private readonly replies: JudgedReply[] = [];
+  private workspace: Workspace | undefined;
 
   constructor(
     private readonly deps: TurnDependencies,
@@ -46,7 +52,7 @@ export class Turn {
     const briefing = await steps.take({ name: 'journal-briefing' }, (platform) =>
       brief(deps, platform, input, this.ctx.loopLaunched),
     );
-    const last = await this.converse(briefing);
+    const { last, pullRequest } = await this.work(briefing);
     const { conversation } = briefing;
     if (input.agent?.name) {
       await steps.take({ name: 'journal-conversation' }, (platform) =>
@@ -56,7 +62,35 @@ export class Turn {
         }),
       );
     }
-    return this.outputOf(last);
+    return { ...this.outputOf(last), ...(pullRequest && { prUrl: pullRequest.url, pullRequest }) };
+  }
+
+  /** A turn that fails, or whose output does not fit, pushes nothing. */
+  private async work(briefing: Briefing) {
+    const {
+      deps: { checkouts },
+      steps,
+      gateway,
+      input: { branch, prompt },
+    } = this;
+    const { repo } = briefing;
+    if (!repo || !branch) return { last: await this.converse(briefing) };
+
+    const turnId = this.ctx.runRef.runId;
+    try {
+      this.workspace = await Workspace.open(
+        { checkouts, steps, gateway, turnId, branch },
+        repo.name,
+        repo.settings,
+      );
+      const last = await this.converse(briefing);
+      if (last.verdict && 'mistakes' in last.verdict) return { last };
+      // A structured answer is JSON, which would make a poor title.
+      const description = last.verdict ? (prompt.trim().split('\n')[0] ?? '') : textOf(last);
+      return { last, pullRequest: await this.workspace.publish(description) };
+    } finally {
+      checkouts.release(turnId);
+    }
   }
 
   /** Calls the model and its tools until it has given its last answer. */
@@ -87,19 +121,30 @@ export class Turn {
   }
 
   private async useTools(reply: Reply, briefing: Briefing): Promise<ToolResultPart[]> {
-    const { caller, auth, interactive } = this.input;
+    const { caller, auth } = this.input;
     const { conversation, surface } = briefing;
     const speaker = { caller, role: conversation.role, surface, isAgent: true };
     const results = [];
     for (const call of toolCallsOf(reply)) {
       const { toolName: name, toolCallId } = call;
       const args = reply.garbled.includes(toolCallId) ? undefined : call.input;
-      const result = await (interactive && !this.ctx.loopLaunched && name === ASK_PERSON.name
-        ? askPerson(this.ctx, args)
-        : this.gateway.pass({ ...speaker, name, args, capabilities: auth?.capabilities }));
+      const result = await this.useTool(
+        { ...speaker, name, args, capabilities: auth?.capabilities },
+        briefing,
+      );
       results.push(resultPart(call, result));
     }
     return results;
+  }
+
+  private useTool(call: ToolCall, { tools }: Briefing): Promise<ToolResult> {
+    const { ctx, workspace } = this;
+    const { name, args } = call;
+    if (this.input.interactive && !ctx.loopLaunched && name === ASK_PERSON.name) {
+      return askPerson(ctx, args);
+    }
+    if (!workspace || !isRepoTool(name)) return this.gateway.pass(call);
+    return workspace.call(name, args, { isOffered: tools.some((tool) => tool.name === name) });
   }
 
   private outputOf(last: JudgedReply) {

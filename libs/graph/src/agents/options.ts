@@ -17,6 +17,7 @@ export const agentShape = {
   name: agentNameSchema.optional(),
   role: nameSchema(100).optional(),
   modelRef: nameSchema(100).optional(),
+  repo: nameSchema(100).optional(),
   recreate: z.boolean().optional(),
   ephemeral: z.boolean().optional(),
 };

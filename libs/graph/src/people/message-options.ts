@@ -21,7 +21,7 @@ export const messageShape = {
   parseMode: oneOf('parse mode', PARSE_MODES),
   surface: surfaceSchema.optional(),
   chatId: chatIdSchema.optional(),
-  to: oneOf('surface', ['ops', 'invocation', 'owner']).optional(),
+  to: oneOf('surface', ['ops', 'invocation', 'owner', 'status']).optional(),
   buttons: z.array(z.array(button).min(1).max(8)).max(10).optional(),
   about: z.unknown().optional(),
 };

@@ -40,6 +40,14 @@ const STORAGE = {
     'The URL of NATS, which starts with `nats://` or `tls://`. It may hold `token@` or `user:password@`.',
   ),
   PENSTOCK_NATS_REPLICAS: byDefault(1, ALL, 'How many copies of the event stream NATS keeps.'),
+  PENSTOCK_S3_BUCKET: optional(
+    'Runner',
+    "The S3 bucket in which new blobs are kept. Without one, they are kept in Postgres. The region and the credentials come from the usual `AWS_` variables, or from the pod's role.",
+  ),
+  PENSTOCK_S3_ENDPOINT: optional(
+    'Runner',
+    "The URL of a server with S3's API, if you do not use Amazon's.",
+  ),
   PENSTOCK_AUDIT_RETENTION_DAYS: byDefault(
     365,
     'Observability',
@@ -149,6 +157,11 @@ const DURABLE_RUNS = {
     '1GiB',
     'Runner',
     'The most that each organization can keep in the key-value store of code and agents. An entry counts as its scope, key and value, and 100 bytes more.',
+  ),
+  PENSTOCK_BLOB_QUOTA: byDefault(
+    '10GiB',
+    'Runner',
+    'The most that each organization can keep in blobs.',
   ),
   PENSTOCK_WORKER_NETWORKS: byDefault(
     'localhost,127.0.0.0/8,::1',

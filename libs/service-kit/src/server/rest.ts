@@ -17,6 +17,12 @@ export interface HttpCall {
   body: string;
 }
 
+/** A call whose handler reads the request and writes the reply itself, since neither may fit in memory. */
+export interface StreamedCall extends Omit<HttpCall, 'body'> {
+  request: NodeRequest;
+  response: NodeResponse;
+}
+
 /** A request that carries its own proof of who sent it, which its handler must check. */
 export interface SignedCall {
   params: HttpCall['params'];
@@ -49,6 +55,8 @@ export type HttpRoute =
       ownRuns?: true;
       handle(request: HttpCall): Promise<HttpAnswer>;
     })
+  /** Its errors are plain text, which is all that git shows of one. */
+  | (RouteAddress & { permission: Permission; stream(request: StreamedCall): Promise<void> })
   | (RouteAddress & { handleSigned(request: SignedCall): Promise<HttpAnswer> })
   /** A fixed document that anyone may read. */
   | (RouteAddress & { json: string })
@@ -67,7 +75,9 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
 
   const name = `${route.method} ${route.path}`;
   const access =
-    'permission' in route ? { permission: route.permission, ownRuns: route.ownRuns } : {};
+    'permission' in route
+      ? { permission: route.permission, ownRuns: 'ownRuns' in route ? route.ownRuns : undefined }
+      : {};
   // The address of a route that takes no key may be all that guards it.
   const hiddenPath = 'permission' in route ? undefined : route.path.replaceAll(/:\w+/g, REDACTED);
   const tooLarge = () => payloadTooLarge('The request', maxBodyBytes);
@@ -89,6 +99,17 @@ export function routeHandler(route: HttpRoute, edge: Edge, maxBodyBytes: number)
       }),
     };
     const incoming = incomingOf(request, response);
+    if ('stream' in route) {
+      const streaming = edge.serve(endpoint, incoming, async (call, ticket) => {
+        await ticket.start(0);
+        await route.stream({ call: asMemberCall(call), params, query, request, response });
+      });
+      return streaming.catch((error: ApiError) => {
+        if (response.headersSent) return void response.destroy();
+        discardBody(request, error);
+        send(response, { status: httpStatusOf(error), text: `${error.message}\n` });
+      });
+    }
     const read = (ticket: Ticket) =>
       readBody(request, { maxBytes: maxBodyBytes, tooLarge, ticket });
     const answering =

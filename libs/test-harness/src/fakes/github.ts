@@ -1,5 +1,6 @@
 import { createHmac, generateKeyPairSync, hash, randomUUID } from 'node:crypto';
 import { jwtVerify } from 'jose';
+import { GitHost } from './git-host';
 import { startFakeServer, type Received, type Reply } from './server';
 
 interface CheckRun {
@@ -17,6 +18,10 @@ export interface FakePullRequest {
   state: string;
   updated_at: string;
   head: { sha: string; ref: string };
+  /** Set if it was opened through the API. */
+  title?: string;
+  body?: string;
+  html_url?: string;
 }
 
 /** A delivery that has not been sent yet, so that a test can lose it, or send it late or twice. */
@@ -28,7 +33,7 @@ export interface GitHubDelivery {
 
 const refusal = (status: number, message: string): Reply => ({ status, body: { message } });
 
-/** GitHub's REST API for pull requests and checks on loopback, and its side of webhooks. */
+/** GitHub on loopback: git, the REST API for pull requests and checks, and its side of webhooks. */
 export class FakeGitHub {
   readonly token = 'a-token-for-tests';
   /** GitHub lets no fine-grained token read checks. */
@@ -45,10 +50,13 @@ export class FakeGitHub {
   readonly unchanged: string[] = [];
   /** Requests that came while it had asked for none. */
   readonly violations: string[] = [];
+  readonly repositories = new GitHost();
+  readonly pulls: FakePullRequest[] = [];
+  /** Is awaited once a pull request has been opened, before that is answered. */
+  onOpened = async (): Promise<unknown> => undefined;
   url = '';
   host = '';
   close = async () => {};
-  private readonly pulls: FakePullRequest[] = [];
   private readonly runs = new Map<string, CheckRun>();
   private readonly tokens = new Set([this.token, this.fineGrainedToken]);
   private readonly formerNames = new Map<string, FakePullRequest>();
@@ -60,15 +68,18 @@ export class FakeGitHub {
       const { url, headers } = request;
       this.asked.push(url);
       if (!headers['user-agent']) return refusal(403, 'User agent required');
+      if (url.includes('.git/')) return this.answerGit(request);
       const token = headers.authorization?.replace('Bearer ', '') ?? '';
       if (url.startsWith('/app/')) return this.grantToken(request, token);
       if (!this.tokens.has(token)) return refusal(401, 'Bad credentials');
       if (token === this.fineGrainedToken && url.includes('/check-')) {
         return refusal(403, 'Resource not accessible by personal access token');
       }
+      if (request.method === 'POST') return this.limited(url) ?? this.openPull(request);
       return this.limited(url) ?? this.unlessKnown(request, this.answer(new URL(url, this.url)));
     });
-    return Object.assign(this, { url: server.url, host: server.host, close: () => server.close() });
+    const close = () => server.close().then(() => this.repositories.close());
+    return Object.assign(this, { url: server.url, host: server.host, close });
   }
 
   /** Refuses the next request, and takes none for so long after it. */
@@ -150,6 +161,60 @@ export class FakeGitHub {
     return (await fetch(url, { method: 'POST', headers, body })).status;
   }
 
+  /** Git takes a token only as the password of a login. */
+  private answerGit(request: Received): Reply {
+    const login = /^Basic (.*)/.exec(request.headers.authorization ?? '')?.[1] ?? '';
+    const [, token = ''] = Buffer.from(login, 'base64').toString().split(':');
+    return this.tokens.has(token)
+      ? this.repositories.answer(request)
+      : { status: 401, body: 'Invalid username or token.' };
+  }
+
+  private async openPull({ url, body: text }: Received): Promise<Reply> {
+    const [, repository] = /^\/repos\/([^/]+\/[^/]+)\/pulls$/.exec(url) ?? [];
+    if (!repository) return refusal(404, 'Not Found');
+    const { title, body, head: ref, base } = JSON.parse(text);
+    const [sha, baseSha] = [ref, base].map((branch) =>
+      this.repositories.headOf(repository, branch),
+    );
+    const fault =
+      (!title && 'The title is missing') ||
+      (!baseSha && 'The base is invalid') ||
+      (sha === baseSha && `No commits between ${base} and ${ref}`) ||
+      (this.pullsOf(repository, ref).some(({ state }) => state === 'open') &&
+        'A pull request already exists');
+    if (fault || !sha) {
+      return {
+        status: 422,
+        body: {
+          message: 'Validation Failed',
+          errors: [{ message: fault || 'The head is invalid' }],
+        },
+      };
+    }
+    const number = ++this.count;
+    const page = `${this.url}/${repository}/pull/${number}`;
+    const pull = {
+      repository,
+      number,
+      title,
+      body,
+      html_url: page,
+      state: 'open',
+      updated_at: this.now(),
+      head: { sha, ref },
+    };
+    this.pulls.push(pull);
+    await this.onOpened();
+    return { status: 201, body: pull };
+  }
+
+  private pullsOf(repository: string, branch: string | undefined): FakePullRequest[] {
+    return this.pulls.filter(
+      (pull) => pull.repository === repository && (branch ?? pull.head.ref) === pull.head.ref,
+    );
+  }
+
   private async grantToken({ method, url }: Received, proof: string): Promise<Reply> {
     const { id, installationId, publicKey } = this.app;
     const rules = { issuer: id, algorithms: ['RS256'], maxTokenAge: '10m' };
@@ -187,6 +252,13 @@ export class FakeGitHub {
   }
 
   private answer({ pathname, searchParams }: URL): Reply {
+    const [, listed] = /^\/repos\/([^/]+\/[^/]+)\/pulls$/.exec(pathname) ?? [];
+    if (listed) {
+      // GitHub ignores a head that lacks its owner.
+      const pulls = this.pullsOf(listed, searchParams.get('head')?.split(':')[1]);
+      const wanted = searchParams.get('state') ?? 'open';
+      return { body: pulls.filter(({ state }) => wanted === 'all' || state === wanted) };
+    }
     const [, name, kind, id, list] =
       /^\/repos\/([^/]+\/[^/]+)\/(\w+)\/(\w+)(?:\/(.+))?$/.exec(pathname) ?? [];
     const pull = this.pulls.find(

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { knownContexts, type Library } from '@penstock/agents/files';
 import {
   AGENT_PIPELINE,
   CYCLE_PIPELINE,
@@ -80,15 +81,20 @@ const BUILT_INS: Record<string, Pick<CodeDefinition, 'title' | 'description'>> =
   },
   [CYCLE_PIPELINE]: {
     title: 'Cycles',
-    description: 'Each run proposes a change to a graph or a scenario, and has a person decide.',
+    description:
+      'Each run proposes a change to a graph, a scenario or a role, and has a person decide.',
   },
 };
 
 export function builtInDefinition(
   { name, kind, handlers }: LoadedPipeline,
   approvalExpiresInHours: number | undefined,
-  contexts: CodeDefinition['contexts'] = [],
+  library: Library,
 ): CodeDefinition {
+  const contexts = knownContexts(library);
+  const roles = library.roles.flatMap((role) =>
+    'value' in role ? { name: role.name, file: role.file, loop: role.value.loop ?? undefined } : [],
+  );
   return {
     kind,
     scenario: name,
@@ -98,6 +104,7 @@ export function builtInDefinition(
     description: '',
     ...BUILT_INS[name],
     ...(name === AGENT_PIPELINE && contexts.length > 0 && { contexts }),
+    ...(name === AGENT_PIPELINE && roles.length > 0 && { roles }),
     on: [],
     schedule: null,
     targetKey: null,

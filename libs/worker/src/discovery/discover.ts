@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import { knownContexts, type Library } from '@penstock/agents/files';
+import type { Library } from '@penstock/agents/files';
 import { codeDefinitionSchema, codeNameSchema, type CodeDefinition } from '@penstock/api';
 import { findViolations } from '@penstock/validation';
 import type { HostApi } from '../protocol';
@@ -107,7 +107,7 @@ async function addBuiltIns(catalog: Catalog, { host }: Search, found: Survey, li
   const expiry = found.defaults.pipelines?.approvalExpiresInHours ?? undefined;
   catalog.builtIns = loaded.map((each) => ({
     name: each.name,
-    definition: builtInDefinition(each, expiry, knownContexts(library)),
+    definition: builtInDefinition(each, expiry, library),
   }));
 }
 

@@ -3,7 +3,6 @@ import {
   contextSettings,
   ENTITY_MARK,
   RESERVED_TOOL_NAMES,
-  roleSettings,
   skillSettings,
   type Entry,
   type Library,
@@ -12,6 +11,7 @@ import { AGENT_PIPELINE } from '@penstock/api';
 import type { HostApi } from '../protocol';
 import { fault, problemOf, readDocument, type Document, type Problem } from './documents';
 import { CONTEXT, DEFAULTS_FILE, ROLE, stemOf } from './ownership';
+import { roleFileSettings } from './settings';
 import type { Scenario, Survey } from './survey';
 
 /** Reads what a folder says of agents. A fault is added to the survey's problems. */
@@ -33,7 +33,7 @@ export async function readLibrary(
 
   const roles = [];
   for (const file of shown.filter((each) => each.endsWith(ROLE))) {
-    const document = await readDocument(folder, file, roleSettings);
+    const document = await readDocument(folder, file, roleFileSettings);
     roles.push(
       entryOf(file, stemOf(file), document, (role, instructions) => ({ ...role, instructions })),
     );
@@ -59,7 +59,7 @@ export async function readLibrary(
     if (host) toolFiles.push(await readTool(folder, file, host, problems));
   }
 
-  const { models, agents, tools, mcpServers, pipelines, chat, loop } = defaults ?? {};
+  const { models, agents, tools, mcpServers, repos, pipelines, chat, loop } = defaults ?? {};
   const { tools: chatTools, ...agent } = chat ?? {};
   const ofChat = {
     tools: chatTools,
@@ -73,6 +73,7 @@ export async function readLibrary(
     agents,
     tools,
     mcpServers,
+    repos,
     loop,
     outputCorrections: pipelines?.outputCorrections ?? defaults?.outputCorrections ?? undefined,
     roles: distinct(roles, 'role', problems),
@@ -117,7 +118,13 @@ function scenarioEntry(
     : {
         name,
         file,
-        value: { tools, agent, description, reach: settings.reach ?? reachOf(file, contexts) },
+        value: {
+          tools,
+          agent,
+          description,
+          inputSchema: settings.inputSchema?.schema,
+          reach: settings.reach ?? reachOf(file, contexts),
+        },
       };
 }
 

@@ -15,6 +15,7 @@ interface References {
   role?: string | null | undefined;
   modelRef?: string | null | undefined;
   skills?: string[] | null | undefined;
+  speech?: { modelRef: string } | null | undefined;
 }
 
 /** Points at each name of a model, role, skill or tool that the folder does not define. */
@@ -29,9 +30,9 @@ export function danglingNames(library: Library, scenarios: Scenario[]): Problem[
     names
       .filter((name) => typeof name === 'string' && !known.includes(name))
       .map((name) => warning(file, unknownName(what, name, known)));
-  const doubtsOf = (file: string, { role, modelRef, skills }: References) => [
+  const doubtsOf = (file: string, { role, modelRef, skills, speech }: References) => [
     ...doubts(file, 'role', [role], namesOf(library.roles)),
-    ...doubts(file, 'model', [modelRef], Object.keys(library.models ?? {})),
+    ...doubts(file, 'model', [modelRef, speech?.modelRef], Object.keys(library.models ?? {})),
     ...doubts(file, 'skill', skills ?? [], namesOf(library.skills)),
   ];
 
@@ -45,10 +46,10 @@ export function danglingNames(library: Library, scenarios: Scenario[]): Problem[
     ),
     ...library.scenarios.flatMap((scenario) => {
       if ('fault' in scenario) return [];
-      const strays = namesOf(scenario.value.tools ?? []).filter((pattern) => !isTool(pattern));
+      const unknown = namesOf(scenario.value.tools ?? []).filter((pattern) => !isTool(pattern));
       return [
         ...doubtsOf(scenario.file, scenario.value.agent ?? {}),
-        ...doubts(scenario.file, 'tool', strays, tools),
+        ...doubts(scenario.file, 'tool', unknown, tools),
         ...doubts(
           scenario.file,
           'context',

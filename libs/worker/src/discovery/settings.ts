@@ -1,4 +1,4 @@
-import { agentSettings, scenarioAgentSettings } from '@penstock/agents/files';
+import { agentSettings, roleSettings, scenarioAgentSettings } from '@penstock/agents/files';
 import { CODE_CHANGE_POLICIES, fields, targetKeySchema } from '@penstock/api';
 import { compileInputCheck } from '@penstock/api/input-check';
 import {
@@ -43,6 +43,11 @@ const delay = z.preprocess(
     .max(366 * 86_400_000, DELAY_FORM),
 );
 
+const loop = loopSchema.extend({ schedule: schedule.optional() }).nullish();
+
+/** The frontmatter of a `.role.md`. */
+export const roleFileSettings = roleSettings.extend({ loop });
+
 /** The frontmatter of a `.scenario.md`. */
 export const scenarioSettings = z.object({
   name: text(200),
@@ -63,7 +68,7 @@ export const scenarioSettings = z.object({
   chatbot: z.looseObject({ surface: surfaceSchema.nullish() }).nullish(),
   measureAfter: delay.nullish(),
   ...scenarioAgentSettings,
-  loop: loopSchema.extend({ schedule: schedule.optional() }).nullish(),
+  loop,
 });
 
 export const SCENARIO_POINTERS = {

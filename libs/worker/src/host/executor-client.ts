@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import { createClient, type Client, type Transport } from '@connectrpc/connect';
+import { BlobService } from '@penstock/api';
 import {
   CodeRunService,
   type Receipt,
@@ -30,18 +31,20 @@ export class ExecutorClient {
   readonly transport: Transport;
   readonly runs: Client<typeof CodeRunService>;
   readonly helpers: Client<typeof HelperService>;
+  readonly blobs: Client<typeof BlobService>;
   private readonly batcher: Batcher<Sending>;
   private failingSince: number | undefined;
   private readonly underWay = new Set<Promise<unknown>>();
 
   constructor(
-    server: Server,
+    readonly server: Server,
     private readonly log: Logger,
   ) {
     const transport = transportTo(server);
     this.transport = transport;
     this.runs = createClient(CodeRunService, transport);
     this.helpers = createClient(HelperService, transport);
+    this.blobs = createClient(BlobService, transport);
     this.batcher = new Batcher(async (batch) => {
       const reports = batch.map(({ report }) => report);
       const { receipts } = await this.persist(() => this.runs.reportRuns({ reports }));

@@ -40,7 +40,7 @@ export class Modules {
   private readonly wording = new Wording();
   private readonly read = new Set<string>();
 
-  constructor(cacheFolder: string | undefined) {
+  constructor(private readonly cacheFolder: string | undefined) {
     this.compiler = new Compiler(cacheFolder, (name) => Object.hasOwn(PROVIDED, name));
     this.compiler.mapStacks();
     this.jiti = createJiti(import.meta.url, {
@@ -111,7 +111,10 @@ export class Modules {
     const tools = library.toolFiles.flatMap(
       (each) => ('value' in each && this.tools.get(each.value)) || [],
     );
-    const all: { name: string }[] = [agentPipeline(library, tools, stepsOf), ...others];
+    const all: { name: string }[] = [
+      agentPipeline(library, tools, stepsOf, this.cacheFolder),
+      ...others,
+    ];
     if (this.measures.size > 0) all.push(measurePipeline(this.measures));
     return all.map((definition) => this.hostOurs(definition.name, definition));
   }

@@ -1,4 +1,5 @@
-import type { AgentPlatform, Slot } from '@penstock/agents';
+import type { AgentPlatform, GitHubRepo, GitRemote, NewPullRequest, Slot } from '@penstock/agents';
+import type { BlobChunk } from '@penstock/api/blobs';
 import { stepSpanId, type CodeRunIdentity } from '@penstock/restate';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
 import { parseJson } from '@penstock/sdk/json';
@@ -128,6 +129,30 @@ export class StepPlatform implements AgentPlatform {
       if (answerJson) return parseJson(this.caller.redaction.open(answerJson));
       this.signal.throwIfAborted();
     }
+  }
+
+  async writeBlob(blobId: string, position: number, chunk: BlobChunk): Promise<void> {
+    await this.call(this.caller.executor.blobs.writeRunBlob, { blobId, position, ...chunk });
+  }
+
+  readBlob(blobId: string, position: number): Promise<BlobChunk> {
+    return this.call(this.caller.executor.blobs.readRunBlob, { blobId, position });
+  }
+
+  withoutRedactedValues(text: string): string {
+    return this.caller.redaction.text(text);
+  }
+
+  async remoteOf(repo: GitHubRepo): Promise<GitRemote> {
+    const { relayPath } = await this.call(this.helpers.resolveRepo, { repo });
+    if (!relayPath) return { url: repo.url };
+    const { url, key } = this.caller.executor.server;
+    return { url: url.replace(/\/+$/, '') + relayPath, authorization: `Bearer ${key}` };
+  }
+
+  async openPullRequest(repo: GitHubRepo, pullRequest: NewPullRequest) {
+    const { url, number } = await this.call(this.helpers.openPullRequest, { repo, ...pullRequest });
+    return { url, number };
   }
 
   async holdSlot(slot: Slot, holdMs: number): Promise<boolean> {

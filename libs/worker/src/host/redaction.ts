@@ -134,5 +134,6 @@ function jsonIn(bytes: Uint8Array): Json | undefined {
 
 function textsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];
+  if (value instanceof Uint8Array) return [];
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }

@@ -144,19 +144,19 @@ export class HostedRun implements RunHost, AgentSteps {
   }
 
   ask<T>(
-    { name, title, open }: Asking,
+    { name, title, key, open }: Asking,
     read: (outcome: RequestOutcome) => T,
   ): restate.RestatePromise<T> {
     const { steps, checkpoint, source } = this.deps;
     const { wording, file } = source;
-    const action = checkpoint.begin('step', `${name} ${title}`);
+    const action = checkpoint.begin('step', `${name} ${key ?? title}`);
     const row = steps.newRow(name, 'helper');
     const opening = this.enter({ name, row, opens: true }, async (platform) => ({
       hitlId: action.earlier ? '' : await open(platform),
-      stamp: wording.stampOf(file, title),
+      stamp: wording.stampOf(file, title, key),
     })).map((opened, failure) => {
       if (!opened) throw failure;
-      const found = wording.identify(file, title, opened.stamp);
+      const found = wording.identify(file, title, opened.stamp, key);
       if (found === 'same') return;
       const message = found === 'another' ? MOVED_REQUEST : `${MOVED_REQUEST}. ${DOUBTFUL_REQUEST}`;
       // This is no TerminalError, so the attempt ends here, and no answer is handed on.

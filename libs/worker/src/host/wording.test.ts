@@ -60,3 +60,13 @@ test('requests are told apart in a file with decorators, an accessor and a using
   const syntax = 'class A { @b accessor c = 1; constructor(@d e: number) {} } using f = g();';
   expect(identified(`${syntax} ${PAY}`, `${syntax} ${WIPE}; ${PAY}`, 'Wipe?')).toBe('another');
 });
+
+test.each([
+  ['the same key', 'pay', 'Wipe?', 'same'],
+  ['another key', 'wipe', 'Pay?', 'another'],
+  ['no key and the same title', undefined, 'Pay?', 'same'],
+  ['no key and another title', undefined, 'Wipe?', 'another'],
+])('a request that had a key, and now has %s', (_, key, title, found) => {
+  const stamp = wordingOf(PAY).stampOf('a.ts', 'Pay?', 'pay');
+  expect(wordingOf(`${WIPE}; ${PAY}`).identify('a.ts', title, stamp, key)).toBe(found);
+});

@@ -20,6 +20,8 @@ export const DOUBTFUL_REQUEST =
 export interface Stamp {
   /** Its hash. */
   title: string;
+  /** The hash of its key, if its author has given it one. */
+  key?: string;
   /** How many calls in its pipeline's file wait for people. */
   waits: number;
   /** The text in the code that the title was made from, and how often that occurred. */
@@ -51,7 +53,8 @@ export class Wording {
     if (!this.sources.has(file) && /\.[cm]?[jt]s$/.test(file)) this.sources.set(file, read());
   }
 
-  stampOf(file: string, title: string): Stamp {
+  stampOf(file: string, title: string, key?: string): Stamp {
+    if (key !== undefined) return { title: digest(title), key: digest(key), waits: 0 };
     const sizeOf = ({ pieces }: Literal) => pieces.join('').length;
     const fitting = this.literals().filter((each) => fits(title, each));
     const [best] = fitting.toSorted((left, right) => sizeOf(right) - sizeOf(left));
@@ -63,9 +66,17 @@ export class Wording {
   /**
    * Which request has this title now, beside the one that was stamped. A new title is an edit,
    * unless the old one is still in the code. If a wait has come or gone too, it could be either.
+   * A request that had a key is known by that or, if the key has been taken away, by its exact title.
    */
-  identify(file: string, title: string, stamp: Stamp): 'same' | 'another' | 'doubtful' {
+  identify(
+    file: string,
+    title: string,
+    stamp: Stamp,
+    key?: string,
+  ): 'same' | 'another' | 'doubtful' {
+    if (stamp.key && key !== undefined) return digest(key) === stamp.key ? 'same' : 'another';
     if (digest(title) === stamp.title) return 'same';
+    if (stamp.key) return 'another';
     if (this.standsElsewhere(file, title, stamp)) return 'another';
     return this.readingOf(file).waits === stamp.waits ? 'same' : 'doubtful';
   }

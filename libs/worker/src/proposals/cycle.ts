@@ -21,8 +21,11 @@ import type { Subject } from './subject';
 
 const DEFAULT_DEADLINE_HOURS = 72;
 
+/** People say things in chats that they would not want a proposer, or its model's provider, to read. */
+const PRIVACY = { withheld: ['messages', 'prompts', 'answers', 'toolCalls', 'failureReasons'] };
+
 const inputSchema = z.strictObject({
-  entity: z.string().min(1).describe("A graph's key, or a scenario's id."),
+  entity: z.string().min(1).describe("A graph's key, a scenario's id or a role's name."),
 });
 
 /** The service whose every run is one round: a proposal, its checks, a person's decision and the change. */
@@ -33,7 +36,7 @@ export function cyclePipeline(library: Library, hostOf: (ctx: restate.Context) =
     runId: string,
   ): Promise<Subject> {
     if (standing.definitionJson) return graphSubject(standing, platform);
-    return (await import('./scenarios')).scenarioSubject(standing, library, runId);
+    return (await import('./features')).featureSubject(standing, library, runId);
   }
 
   async function briefOn(entity: string, platform: StepPlatform, runId: string) {
@@ -50,14 +53,16 @@ export function cyclePipeline(library: Library, hostOf: (ctx: restate.Context) =
     const begun = await host.step('brief', (platform) => briefOn(entity, platform, runId));
     if (!begun) return ended('skipped', `Another round for ${entity} is under way.`);
     const { standing, files, brain } = begun;
-    const { id, version, loop, figures, failures, measures } = standing;
+    const { id, version, loop, figures, failures, measures, isRole } = standing;
+    const kindOfFiles = isRole ? 'role' : 'scenario';
     const brief: ProposerBrief = {
-      entity: { kind: standing.definitionJson ? 'graph' : 'scenario', id, version },
+      entity: { kind: standing.definitionJson ? 'graph' : kindOfFiles, id, version },
       files,
       figures,
       failures,
       measures,
       goal: loop.goal,
+      ...(isRole && { privacy: PRIVACY }),
       instructions: { brain, entity: loop.instructions ?? '' },
     };
 

@@ -1,30 +1,25 @@
-import { execFile } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
+import {
+  complaintOf,
+  noneAsEmpty,
+  runGit,
+  savedLike,
+  type GitOptions,
+} from '@penstock/agents/repos/git';
 import { failure } from '@penstock/sdk/delegation';
 import { refusal } from './refusal';
 import type { Edit } from './subject';
 
-const TIMEOUT_MS = 60_000;
 const PUSH_TRIES = 3;
 const PUSH_PAUSE_MS = 1000;
 
-/** Exit codes of `git check-ignore`. */
-const NONE_IGNORED = 1;
+/** An exit code of git. */
 const FATAL = 128;
 
 const PLAIN_MODE = '100644';
-const BOM = '\ufeff';
-
-const IDENTITY = {
-  GIT_AUTHOR_NAME: 'Penstock',
-  GIT_AUTHOR_EMAIL: 'penstock@localhost',
-  GIT_COMMITTER_NAME: 'Penstock',
-  GIT_COMMITTER_EMAIL: 'penstock@localhost',
-};
 
 /** The git repository that a features folder lies in. Its work tree, index and HEAD are never touched. */
 export class Repository {
@@ -91,15 +86,14 @@ export class Repository {
   /** Those of the files that git is told to leave out, as it would be of one that holds a secret. */
   async ignored(edits: Edit[]): Promise<string[]> {
     const input = edits.map(({ path }) => `${path}\0`).join('');
-    const listed = await this.output(['check-ignore', '-z', '--stdin'], { input }).catch(
-      (error: { code?: unknown; stderr?: string }) => {
-        if (error.code === NONE_IGNORED) return '';
+    const listed = await this.output(['check-ignore', '-z', '--stdin'], { input })
+      .catch(noneAsEmpty)
+      .catch((error: { code?: unknown }) => {
         // Such as for a path in a submodule, or beyond a link.
         throw error.code === FATAL
-          ? refusal(`It cannot be committed. ${error.stderr?.trim()}`)
+          ? refusal(`It cannot be committed. ${complaintOf(error)}`)
           : error;
-      },
-    );
+      });
     return listed.split('\0').filter(Boolean);
   }
 
@@ -141,20 +135,7 @@ export class Repository {
     return (await this.output(...call)).trim();
   }
 
-  private async output(args: string[], { env = {}, input = '' } = {}): Promise<string> {
-    const running = promisify(execFile)('git', args, {
-      cwd: this.folder,
-      env: { ...IDENTITY, ...process.env, GIT_TERMINAL_PROMPT: '0', ...env },
-      timeout: TIMEOUT_MS,
-      maxBuffer: Infinity,
-    });
-    running.child.stdin?.on('error', () => {}).end(input);
-    return (await running).stdout;
+  private async output(args: string[], options?: GitOptions): Promise<string> {
+    return (await runGit(this.folder, args, options)).toString();
   }
-}
-
-/** A review shows neither line endings nor a byte order mark, so a commit changes neither. */
-function savedLike(former: string, text: string): string {
-  const mark = former.startsWith(BOM) && !text.startsWith(BOM) ? BOM : '';
-  return mark + (/^[^\n]*\r\n/.test(former) ? text.replaceAll('\n', '\r\n') : text);
 }

@@ -17,8 +17,8 @@ export function graphSubject(
     read: async () => [{ path, content: printDefinition(current) }],
 
     async check(_shown, proposed) {
-      const stray = proposed.find((file) => file.path !== path);
-      if (stray) throw refusal(`${stray.path} is not the graph's one file, ${path}.`);
+      const other = proposed.find((file) => file.path !== path);
+      if (other) throw refusal(`${other.path} is not the graph's one file, ${path}.`);
       const given = parsed(path, proposed[0]?.content ?? '');
       const loop = isJsonObject(current) ? current.loop : undefined;
       const draft = isJsonObject(given) && loop && !('loop' in given) ? { ...given, loop } : given;

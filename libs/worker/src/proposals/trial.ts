@@ -6,7 +6,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse } from '@babel/parser';
 import { problemLine } from '../discovery/documents';
 import { listSources } from '../discovery/files';
-import { survey, type Scenario } from '../discovery/survey';
+import { readLibrary } from '../discovery/library';
+import { survey } from '../discovery/survey';
 import { examine } from '../doctor';
 import { refusal } from './refusal';
 import type { Edit } from './subject';
@@ -34,9 +35,9 @@ export async function tryOut(folder: string, id: string, edits: Edit[], trust: T
       .map((each) => ({ ...each, message: each.message.replaceAll(`${copy}/`, '') }));
   };
   const written = edits.filter((each) => !isHeldBack(each));
-  const before = await scenariosIn(folder);
+  const before = await contentsOf(folder);
   const { after, faults } = await inCopy(folder, written, async (copy) => ({
-    after: await scenariosIn(copy),
+    after: await contentsOf(copy),
     faults: await faultsIn(copy),
   }));
 
@@ -48,22 +49,24 @@ export async function tryOut(folder: string, id: string, edits: Edit[], trust: T
   if (fresh.length > 0) {
     throw refusal(`It fails doctor. ${fresh.slice(0, 5).map(problemLine).join(' ')}`);
   }
-  requireSameLoops(before, after);
-  const [was, is] = [before, after].map((all) => all.find((each) => each.id === id)?.plan);
+  if (!isDeepStrictEqual(before.loops, after.loops)) {
+    throw refusal('It changes a loop, which names a proposer.');
+  }
+  const [was, is] = [before, after].map(
+    ({ scenarios }) => scenarios.find((each) => each.id === id)?.plan,
+  );
   return was && is !== was ? is : undefined;
 }
 
-/** As their files say, whether or not their code loads. */
-async function scenariosIn(folder: string): Promise<Scenario[]> {
-  return (await survey(folder, await listSources(folder))).scenarios;
-}
-
-function requireSameLoops(before: Scenario[], after: Scenario[]): void {
-  const loopsIn = (scenarios: Scenario[]) =>
-    scenarios.flatMap(({ file, settings: { loop } }) => (loop ? { file, loop } : []));
-  if (!isDeepStrictEqual(loopsIn(before), loopsIn(after))) {
-    throw refusal('It changes a loop, which names a proposer.');
-  }
+/** A folder's scenarios and loops as its files say, whether or not their code loads. */
+async function contentsOf(folder: string) {
+  const found = await survey(folder, await listSources(folder));
+  const { roles } = await readLibrary(folder, found, undefined);
+  const loops = [
+    ...found.scenarios.map(({ file, settings }) => ({ file, loop: settings.loop })),
+    ...roles.map((role) => ({ file: role.file, loop: 'value' in role && role.value.loop })),
+  ];
+  return { scenarios: found.scenarios, loops: loops.filter(({ loop }) => loop) };
 }
 
 async function inCopy<T>(folder: string, edits: Edit[], work: (copy: string) => Promise<T>) {

@@ -16,6 +16,7 @@ import { AddGitHubPolls } from './1799056800000-add-github-polls';
 import { AddPersonalData } from './1799143200000-add-personal-data';
 import { AddFlows } from './1799229600000-add-flows';
 import { AddEventPipelines } from './1799316000000-add-event-pipelines';
+import { AddBlobs } from './1799402400000-add-blobs';
 
 export const schema: Schema = {
   name: 'executor',
@@ -39,5 +40,6 @@ export const schema: Schema = {
     AddPersonalData,
     AddFlows,
     AddEventPipelines,
+    AddBlobs,
   ],
 };

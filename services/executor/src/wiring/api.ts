@@ -1,5 +1,6 @@
 import type { ServiceContext } from '@penstock/service-kit';
 import { backtestRoute } from '../api/backtests';
+import { blobHandlers } from '../api/blobs';
 import { bulkActionHandlers } from '../api/bulk-actions';
 import { candidateRoutes } from '../api/candidates';
 import { deadLetterHandlers } from '../api/dead-letters';
@@ -21,6 +22,8 @@ import { Calls } from '../features/control/calls';
 import { Control } from '../features/control/control';
 import { DeadLetters } from '../features/dead-letters/dead-letters';
 import { Erasures } from '../features/erasure/erasures';
+import { GitHubClient } from '../features/github/client';
+import { gitRelayRoutes } from '../features/github/git-relay';
 import { KvQuota } from '../features/kv/quota';
 import { TestRuns } from '../features/test-runs/test-runs';
 import type { Survey } from '../recovery/restores/survey';
@@ -40,7 +43,7 @@ interface ApiDependencies {
 /** The runner's RPCs and REST routes, with the features that only a call reaches. */
 export function wireApi(
   context: ServiceContext,
-  { registry, observability, directory, database, catalog, inlineRuns, gate }: Base,
+  { registry, observability, directory, database, catalog, inlineRuns, gate, sender }: Base,
   runs: RunServices,
   {
     triggers: { starter, publish, webhooks },
@@ -53,7 +56,7 @@ export function wireApi(
   const { clock, env, closers } = context;
   const { limits } = context.settings;
   const { runStore, reader, restate, admission, effects, requestedActions, waiters } = runs;
-  const { answers, contexts, intake, people, history, measures } = runs;
+  const { answers, contexts, intake, people, history, measures, blobs } = runs;
   const stores = { database, catalog, runStore, reader };
   const control = new Control({ ...stores, restate, admission, requestedActions, waiters });
   const calls = new Calls(limits, { database, catalog, restate, starter, waiters });
@@ -68,11 +71,21 @@ export function wireApi(
   });
   const bulkActions = new BulkActions({ database, runStore, requestedActions });
   const erasures = closers.add(
-    new Erasures(context, { database, runStore, restate, requestedActions, history, people }),
+    new Erasures(context, {
+      database,
+      runStore,
+      restate,
+      requestedActions,
+      history,
+      people,
+      blobs,
+    }),
   );
   const tests = new TestRuns(limits, directory, catalog, inlineRuns);
   const kvQuota = new KvQuota({ clock, env }, database);
   const helped = {
+    sender,
+    github: new GitHubClient(clock, { database, sender }),
     kvQuota,
     admission,
     answers,
@@ -93,6 +106,7 @@ export function wireApi(
       deadLetterHandlers({ clock, database, catalog, reader, deadLetters }),
       bulkActionHandlers({ clock, database, catalog, reader, history, bulkActions }),
       subjectHandlers(database, erasures),
+      blobHandlers({ reader, blobs }),
       helperHandlers({ ...stores, ...helped, clock, directory, waiters }, limits),
       ...toolRelays(registry, observability),
       scheduleOverviewHandlers(clock, database, schedules),
@@ -109,5 +123,7 @@ export function wireApi(
       createWebhookRoute(registry, limits),
       ...deliveryRoutes(webhooks),
     ],
+    // Only a worker's git calls these, so the REST API's description leaves them out.
+    gitRoutes: gitRelayRoutes({ catalog, sender }),
   };
 }

@@ -28,7 +28,7 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
 
   const schedules = new ScheduleCatalog(directory);
   const deletions = closers.add(new Deletions(context, database));
-  closers.add(startRetention(context, { database, directory, schedules }));
+  closers.add(startRetention(context, { database, directory, schedules, blobs: runs.blobs }));
 
   await serveGraphs(context, base, runs, { fence, deletions });
   const dispatcher = closers.add(
@@ -45,12 +45,12 @@ export async function startRunnerRole(context: ServiceContext, base: Base) {
   const shadows = closers.add(new Shadows(context, replaying));
   closers.add(new Reviews(context, { bus, database, directory, people: runs.people, shadows }));
   const triggers = wireTriggers(context, base, runs, schedules);
-  const { rpcs, routes } = wireApi(context, base, runs, {
+  const { rpcs, ...routes } = wireApi(context, base, runs, {
     triggers,
     survey,
     backtests,
     shadows,
     schedules,
   });
-  return { rpcs: [...rpcs, ...workerRpcs], routes };
+  return { rpcs: [...rpcs, ...workerRpcs], ...routes };
 }

@@ -6,6 +6,7 @@ import { forgetEagerEntries } from '../engines/graph/eager-store';
 import { GraphEngine } from '../engines/graph/engine';
 import { recordUnfinishedCode } from '../engines/graph/replay-hazards';
 import { giveBackQuotasAndTurns } from '../engines/graph/returns';
+import { Blobs } from '../features/blobs/blobs';
 import { Measures } from '../features/measures/measures';
 import { ScenarioMeasures } from '../features/measures/scenarios';
 import { Contexts } from '../features/people/contexts';
@@ -85,7 +86,9 @@ export function wireRuns(
     new RequestedActions(context, { database, runStore, restate, ending, outcomes }),
   );
   const waiters = closers.add(new Waiters(context, { database, runStore, reader }));
+  const blobs = closers.add(new Blobs(context, { database, catalog, reader }));
   return {
+    blobs,
     runStore,
     reader,
     restate,

@@ -67,7 +67,7 @@ export class Conditions {
 
   /** What a row of `runs` must meet besides its labels and its status. */
   rest(): string {
-    const { organizationId, startedBy, isDecided, valueTests = [] } = this.search;
+    const { organizationId, startedBy, isDecided, kinds = [], valueTests = [] } = this.search;
     const hasValue = (test: ValueTest) =>
       `(select true from run_values where organization_id = ${this.parameter(organizationId)}
         and run_id = runs.id and (${this.value(test)}) is true limit 1)`;
@@ -78,6 +78,7 @@ export class Conditions {
         ['coalesce(summary, document) like', startedBy && containing('startedBy', startedBy)],
       ]),
       ...(isDecided ? [`status in ('SUCCEEDED', 'FAILED') and is_erased is null`] : []),
+      ...(kinds.length > 0 ? [`kind = any(${this.parameter(kinds)})`] : []),
       ...valueTests.map(hasValue),
     ].join(' and ');
   }

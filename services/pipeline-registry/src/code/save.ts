@@ -1,10 +1,10 @@
-import { CYCLE_SCHEDULE_PREFIX, type CodeState } from '@penstock/api';
+import { CYCLE_SCHEDULE_PREFIX, ROLE_PREFIX, type CodeState } from '@penstock/api';
 import { newEtag } from '@penstock/service-kit';
 import { v7 as uuid } from 'uuid';
 import { NO_TESTS, Pipelines, type PipelineRow } from '../catalog/pipelines';
 import type { Change } from '../changes/change';
 import { addVersion, announcePipeline } from '../pipelines/records';
-import { setOwnSchedule } from '../schedules/own';
+import { setOwnSchedules } from '../schedules/own';
 import { SCENARIO_PREFIX } from '../schedules/store';
 import type { Offered } from './register';
 import type { StoredCode } from './store';
@@ -47,8 +47,13 @@ export async function saveServed(
   if (isNew) await addVersion(change, row, { definition: definitionJson, tests: NO_TESTS });
   // What fell due while the scenario was broken fires late, as after any downtime.
   const hasRun = stored?.row.codeState === 'served' || stored?.row.codeState === 'broken';
-  await setOwnSchedule(change, row, SCENARIO_PREFIX, definition.schedule, hasRun);
-  await setOwnSchedule(change, row, CYCLE_SCHEDULE_PREFIX, definition.loop?.schedule, hasRun);
+  await setOwnSchedules(change, row, SCENARIO_PREFIX, { [key]: definition.schedule }, hasRun);
+  const ofRoles = (definition.roles ?? []).map(({ name, loop }) => [
+    ROLE_PREFIX + name,
+    loop?.schedule,
+  ]);
+  const rounds = { [key]: definition.loop?.schedule, ...Object.fromEntries(ofRoles) };
+  await setOwnSchedules(change, row, CYCLE_SCHEDULE_PREFIX, rounds, hasRun);
   await announcePipeline(change, 'pipeline.served', row, {}, stored?.row);
 }
 

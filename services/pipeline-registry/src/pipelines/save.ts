@@ -21,7 +21,7 @@ import {
 } from '../catalog/pipelines';
 import type { Change } from '../changes/change';
 import type { Switches } from '../changes/edits';
-import { setOwnSchedule } from '../schedules/own';
+import { setOwnSchedules } from '../schedules/own';
 import { Schedules } from '../schedules/store';
 import { storeCandidate } from './candidates';
 import { gateAfter, type CheckedDraft } from './draft';
@@ -170,7 +170,7 @@ export async function deletePipeline(change: Change, row: PipelineRow): Promise<
 
 async function saveCycleSchedule(change: Change, row: PipelineRow, definition: string) {
   const { schedule } = loopOf(parseJson(definition));
-  await setOwnSchedule(change, row, CYCLE_SCHEDULE_PREFIX, schedule, true);
+  await setOwnSchedules(change, row, CYCLE_SCHEDULE_PREFIX, { [row.key]: schedule }, true);
 }
 
 async function requireFreeKey(sql: EntityManager, organizationId: string, key: string) {

@@ -12,6 +12,7 @@ import { z } from 'zod';
 import { builtIn, type BuiltIn } from './built-in';
 import { CONTEXT_TOOLS } from './contexts';
 import { MESSAGE_TOOLS } from './messages';
+import { SCENARIO_PLAN } from './plans';
 import { RUN_TOOLS } from './runs';
 import { WIDGET_TOOLS } from './widgets';
 
@@ -19,6 +20,7 @@ const WHOLE = { alwaysEmitImplicit: true };
 
 export const BUILT_INS: BuiltIn[] = [
   ...RUN_TOOLS,
+  SCENARIO_PLAN,
   ...MESSAGE_TOOLS,
   ...CONTEXT_TOOLS,
   ...WIDGET_TOOLS,

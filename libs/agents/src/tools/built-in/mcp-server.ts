@@ -2,12 +2,11 @@ import { ConnectError } from '@connectrpc/connect';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { checkedArguments } from '../arguments';
-import type { Reach } from './built-in';
 import { BUILT_INS } from './catalog';
-import { reachWith } from './of-keys';
+import { reachWith, type Outside } from './of-keys';
 
 /** Serves the built-in tools on standard input and output. The clients' key decides what works. */
-export async function serveBuiltIns(client: Reach['client'], version: string): Promise<void> {
+export async function serveBuiltIns(outside: Outside, version: string): Promise<void> {
   const server = new McpServer({ name: 'penstock', version });
   for (const tool of BUILT_INS) {
     const { name, description, permission, input: inputSchema, effect } = tool;
@@ -19,7 +18,7 @@ export async function serveBuiltIns(client: Reach['client'], version: string): P
     server.registerTool(name, settings, async (input) => {
       try {
         checkedArguments(input);
-        const result = { ...(await tool.run(input, reachWith(client))) };
+        const result = { ...(await tool.run(input, reachWith(outside))) };
         return {
           content: [{ type: 'text', text: JSON.stringify(result) }],
           structuredContent: result,

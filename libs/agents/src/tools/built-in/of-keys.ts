@@ -2,11 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { isoOf, MessageService, RequestService, requestSpecOf, WidgetService } from '@penstock/api';
 import type { Reach } from './built-in';
 
+/** What the command that serves the tools gives them. */
+export type Outside = Pick<Reach, 'client' | 'draftPlan'>;
+
 /** How one call of a built-in tool reaches Penstock from outside any run: by the public API alone. */
-export function reachWith(client: Reach['client']): Reach {
+export function reachWith({ client, draftPlan }: Outside): Reach {
   const idempotencyKey = randomUUID();
   return {
     client,
+    draftPlan,
     idempotencyKey,
 
     async send({ text, parseMode, surface, file }) {

@@ -4,6 +4,7 @@ import { RetryableError } from '@restatedev/restate-sdk';
 import { inputSchemaOf, parsedArguments, type Tool, type Use } from '../tool';
 import type { BuiltIn, Reach } from './built-in';
 import { BUILT_INS } from './catalog';
+import { draftWithinLimits } from './plans';
 
 /** The built-in tools as a run has them: with the worker's key, and in the run's name. */
 export const builtInsOfRuns: Tool[] = BUILT_INS.map((tool) => ({
@@ -16,13 +17,14 @@ export const builtInsOfRuns: Tool[] = BUILT_INS.map((tool) => ({
     // Text that a model has read could otherwise have it send data to a stranger.
     const mayLeak = isAgent && tool.choosesDestination?.(input) === true;
     return {
-      isRisky: tool.effect === 'destroys' || mayLeak,
+      isRisky: tool.effect === 'destroys' || tool.mayRepeatEffects?.(input) === true || mayLeak,
       run: (use) => tool.run(input, reachOf(use)).catch((error) => explain(tool, error)),
     };
   },
 }));
 
-function reachOf({ context, platform, surface }: Use): Reach {
+function reachOf(use: Use): Reach {
+  const { context, platform, surface } = use;
   const headers = {
     [ON_BEHALF_HEADER]: context.auth.runRef.runId,
     ...platform.traceHeaders,
@@ -43,6 +45,7 @@ function reachOf({ context, platform, surface }: Use): Reach {
     pushToWidget: (change) => once.pushToWidget(change),
     takeSubmits: (...query) => platform.takeSubmits(...query),
     bindContext: (...binding) => once.bindContext(...binding),
+    draftPlan: (order) => draftWithinLimits(order, use),
     idempotencyKey: context.idempotencyKey,
   };
 }

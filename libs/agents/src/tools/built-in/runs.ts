@@ -1,11 +1,12 @@
 import {
   DurableRunService,
-  RUN_STATUSES,
+  LISTED_KINDS,
+  REPLAY_POINTS,
   runDocument,
   RunService,
-  RunStatus,
   type Run,
 } from '@penstock/api';
+import { SEARCH_STATUSES } from '@penstock/api/run-values';
 import { parsePlain } from '@penstock/json';
 import { stringifyJson } from '@penstock/sdk/json';
 import { z } from 'zod';
@@ -13,9 +14,22 @@ import { builtIn } from './built-in';
 
 const ofRun = z.object({ runId: z.string().min(1) });
 
+const oneOrSeveral = <Item extends z.ZodType>(item: Item) =>
+  z.union([item, z.array(item)]).optional();
+
 function briefly(run: Run | undefined) {
-  const { id, pipelineKey, status, errorClass, summary, startedAt, finishedAt } = runDocument(run);
-  return { runId: id, pipeline: pipelineKey, status, errorClass, summary, startedAt, finishedAt };
+  const { id, pipelineKey, kind, status, errorClass, summary, startedAt, finishedAt } =
+    runDocument(run);
+  return {
+    runId: id,
+    pipeline: pipelineKey,
+    kind,
+    status,
+    errorClass,
+    summary,
+    startedAt,
+    finishedAt,
+  };
 }
 
 function control(verb: 'cancel' | 'pause' | 'resume' | 'kill', description: string) {
@@ -62,12 +76,17 @@ export const RUN_TOOLS = [
     effect: 'reads',
     input: z.object({
       pipeline: z.string().optional().describe("A scenario's id, or a graph's key."),
-      status: z.enum(RUN_STATUSES).optional(),
+      status: oneOrSeveral(z.enum(SEARCH_STATUSES)).describe(
+        'A status, or a list of which a run must have one.',
+      ),
+      kind: oneOrSeveral(z.enum(LISTED_KINDS)).describe(
+        'A kind, or a list of which a run must have one.',
+      ),
       limit: z.int().min(1).max(100).default(20),
       pageToken: z.string().optional().describe('The nextPageToken of the page before.'),
     }),
-    async run({ status, limit: pageSize, ...search }, reach) {
-      const request = { ...search, pageSize, status: status && RunStatus[status] };
+    async run({ status = [], kind = [], limit: pageSize, ...search }, reach) {
+      const request = { ...search, pageSize, statuses: [status].flat(), kinds: [kind].flat() };
       const { runs, nextPageToken } = await reach.client(RunService).listRuns(request);
       return { runs: runs.map(briefly), nextPageToken };
     },
@@ -90,6 +109,24 @@ export const RUN_TOOLS = [
   control('resume', 'Resumes a paused run.'),
   control('kill', 'Ends a run at once. Nothing that it has done is undone.'),
 
+  builtIn({
+    name: 'run_replay',
+    description:
+      'Runs a failed run again, without repeating the steps that it had finished. Gives the new run.',
+    permission: 'run:execute',
+    effect: 'changes',
+    input: ofRun.extend({
+      from: z
+        .enum(REPLAY_POINTS)
+        .optional()
+        .describe('Leave it out, unless a plain replay has been refused as unsafe.'),
+    }),
+    mayRepeatEffects: ({ from }) => from !== undefined,
+    async run({ runId: id, from }, reach) {
+      const { run, existing } = await reach.client(DurableRunService).replayRun({ id, from });
+      return { ...briefly(run), existing };
+    },
+  }),
   builtIn({
     name: 'run_reset',
     description: 'Kills a run if it is live, and starts a new one on its input. Gives the new one.',

@@ -7,6 +7,7 @@ import { refuseIf, type Asked, type Exchange, type Spoken } from './format';
 import { GEMINI } from './gemini';
 import { RESPONSES } from './responses';
 import { faultInConversation } from './rules';
+import { speechFor, type Speech } from './speech';
 
 /** Text is a model's answer, and a `status` is the provider's refusal. */
 type Line = string | Spoken | (Reply & { status: number });
@@ -49,6 +50,8 @@ export class FakeModels {
   readonly key = 'a-key-for-tests';
   /** Each request that a provider would have refused. */
   readonly violations: string[] = [];
+  /** All that it has spoken. */
+  readonly speeches: Speech[] = [];
   url = '';
   close = async () => {};
   private readonly scenes = new Map<string, Scene>();
@@ -77,7 +80,19 @@ export class FakeModels {
     return { provider, model, baseUrl: this.url, apiKeyEnv: 'MODEL_KEY', prices, ...more };
   }
 
+  private speak(authorization: string | undefined, body: string): Reply {
+    if (authorization !== `Bearer ${this.key}`) return refusal(401, 'Incorrect API key provided');
+    try {
+      const { speech, reply } = speechFor(body);
+      this.speeches.push(speech);
+      return reply;
+    } catch (error) {
+      return refusal(400, String(error));
+    }
+  }
+
   private async answer({ url, headers, body }: Received, response: ServerResponse): Promise<Reply> {
+    if (url === '/v1/audio/speech') return this.speak(headers.authorization, body);
     const format = FORMATS.find(({ path }) => path.test(url));
     if (!format) return refusal(404, 'Not found');
     const [header, prefix] = format.keyHeader;

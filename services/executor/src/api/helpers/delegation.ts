@@ -14,7 +14,7 @@ import { oneOf, type Limits } from '@penstock/validation';
 import { z } from 'zod';
 import { Delegator, type DelegatorDependencies } from '../../features/delegation/delegator';
 import { holdSlot } from '../../features/delegation/slots';
-import { payerOf } from '../../features/delegation/spend';
+import { payersOf } from '../../features/delegation/spend';
 import { delegationsOf } from '../../runs/children/delegations';
 import { answerTexts } from '../../runs/store/answer';
 import { costOf } from '../../runs/store/metadata';
@@ -29,6 +29,12 @@ const orderRule = z.object({
   kind: oneOf('kind', ['turn', 'tool', 'workflow', 'proposer']),
   pipeline: fields.line(100),
   idempotencyKey: fields.line(200),
+  definitionHash: fields.line(64),
+});
+
+const callerRule = z.object({
+  runId: z.uuid(),
+  scenario: fields.line(100).nullable(),
   definitionHash: fields.line(64),
 });
 
@@ -68,9 +74,11 @@ export function delegationHelpers(deps: DelegationDependencies, limits: Limits) 
       if (kind === 'proposer') {
         return { runId: await delegator.toProposer(site, { ...order, input }) };
       }
-      return {
-        runId: await delegator.toAgent(site, { handler: kind, options: input, definitionHash }),
-      };
+      const onBehalfOf = request.callerJson
+        ? checked(callerRule, parsePayload(request.callerJson, { field: 'caller', limits }))
+        : undefined;
+      const turn = { handler: kind, options: input, definitionHash, onBehalfOf };
+      return { runId: await delegator.toAgent(site, turn) };
     },
 
     async waitDelegated({ origin, runId }: WaitDelegatedRequest, call: MemberCall) {
@@ -98,7 +106,7 @@ export function delegationHelpers(deps: DelegationDependencies, limits: Limits) 
 
     async readSpend({ origin }: ReadSpendRequest, call: MemberCall) {
       const { run } = await originOf(call, origin);
-      const payer = await reader.find(run.organizationId, payerOf(run));
+      const payer = (await payersOf(reader, run)).at(-1);
       return { totalUsd: costOf(payer?.metadata?.spend)?.totalUsd };
     },
   };

@@ -1,6 +1,5 @@
 import {
   backtestDocument,
-  BUILT_IN_PIPELINES,
   CYCLE_PIPELINE,
   failedPrecondition,
   fields,
@@ -13,7 +12,7 @@ import {
   type StepOrigin,
   type TryProposedGraphRequest,
 } from '@penstock/api';
-import { APPROVE, loopOf } from '@penstock/graph';
+import { APPROVE } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
 import {
   checked,
@@ -27,6 +26,7 @@ import { z } from 'zod';
 import type { Backtests } from '../../features/backtests/backtests';
 import type { People } from '../../features/people/people';
 import { requireShown } from '../../features/proposals/approved-change';
+import { findEntity } from '../../features/proposals/entities';
 import { recentRuns } from '../../features/proposals/figures';
 import { personWhoStarted } from '../../features/proposals/starter';
 import { proposerNamed } from '../../runs/children/child-specs';
@@ -43,7 +43,7 @@ import { origins } from './origins';
 const BACKTEST_RUNS = 1000;
 const SHOWN_EXAMPLES = 10;
 
-const entityRule = z.object({ entity: fields.line(100).min(1) });
+const entityRule = z.object({ entity: fields.line(120).min(1) });
 
 export interface ProposalDependencies {
   directory: Directory;
@@ -73,32 +73,16 @@ export function cycleHelpers(
       const run = await cycleAt(call, request.origin);
       const { organizationId } = run;
       const { entity } = checked(entityRule, request);
-      const {
-        id: pipelineId,
-        key,
-        version,
-        code,
-        definitionJson,
-        gate,
-      } = await directory.pipeline(call, entity, true);
-      if (BUILT_IN_PIPELINES.includes(key)) throw failedPrecondition(`"${key}" is Penstock's own.`);
-      const definition = parseJson(definitionJson);
-      const loop = loopOf(definition);
-      const { pipeline: named } = loop.proposer ?? {};
+      const { pipelineId, role, ...found } = await findEntity(directory, call, entity);
+      const { pipeline: named } = found.loop.proposer ?? {};
       const proposer = named ? await proposerNamed(catalog, organizationId, named) : undefined;
-      if (
-        !(await runStore.write((transaction) => claim(transaction, run, { pipelineId, version })))
-      ) {
-        return {};
-      }
+      const cycleOf = { pipelineId, version: found.version, role };
+      if (!(await runStore.write((transaction) => claim(transaction, run, cycleOf)))) return {};
 
       const standing: EntityStanding = {
-        id: key,
-        version,
-        loop,
-        ...(code ? { file: JSON.parse(definitionJson).file } : { definitionJson, gate }),
+        ...found,
         proposerFile: proposer?.code.file,
-        ...(await recentRuns(history, { organizationId, pipelineId }, call.trace)),
+        ...(await recentRuns(history, { organizationId, pipelineId, role }, call.trace)),
       };
       return { standingJson: JSON.stringify(standing) };
     },
@@ -178,9 +162,9 @@ async function claim(
     pipelineId,
     id,
   ]);
-  if (others.some(({ metadata }) => metadata?.cycleOf?.pipelineId === cycleOf.pipelineId)) {
-    return false;
-  }
+  const isSame = ({ metadata }: Run) =>
+    metadata?.cycleOf?.pipelineId === cycleOf.pipelineId && metadata.cycleOf.role === cycleOf.role;
+  if (others.some(isSame)) return false;
   const [own] = await transaction.lockLive([id]);
   if (own) transaction.annotate(own, { cycleOf });
   return true;

@@ -3,7 +3,8 @@ import { eventTypeSchema } from '@penstock/graph';
 import { checked, memberService, parsePayload } from '@penstock/service-kit';
 import { type Limits } from '@penstock/validation';
 import { z } from 'zod';
-import { bookSpend, spendSchema } from '../../features/delegation/spend';
+import { bookSpend, payersOf, spendSchema } from '../../features/delegation/spend';
+import { GitHubClient } from '../../features/github/client';
 import type { KvQuota } from '../../features/kv/quota';
 import type { Measures } from '../../features/measures/measures';
 import type { Contexts } from '../../features/people/contexts';
@@ -12,6 +13,7 @@ import type { Gate } from '../../gate/gate';
 import type { EffectStore } from '../../runs/store/effect-store';
 import { askerOf } from '../../shared/catalog/catalog';
 import { routeEvents } from '../../shared/catalog/event-routes';
+import { RequestSender } from '../../shared/egress/sender';
 import { arrivalFrom, type EventIntake } from '../../triggers/events/intake';
 import { contextHelpers } from './contexts';
 import { delegationHelpers, type DelegationDependencies } from './delegation';
@@ -20,6 +22,7 @@ import { kvHelpers } from './kv';
 import { origins, redactorOfCall } from './origins';
 import { peopleHelpers } from './people';
 import { cycleHelpers, type ProposalDependencies } from './proposals';
+import { repoHelpers } from './repos';
 import { resourceHelpers } from './resources';
 import { widgetHelpers } from './widgets';
 
@@ -32,6 +35,8 @@ interface HelperServiceDependencies extends DelegationDependencies, ProposalDepe
   people: People;
   kvQuota: KvQuota;
   measures: Measures;
+  sender: RequestSender;
+  github: GitHubClient;
 }
 
 const eventRule = z.object({ type: eventTypeSchema, resources: resourcesSchema });
@@ -50,6 +55,7 @@ export function helperHandlers(deps: HelperServiceDependencies, limits: Limits) 
     ...kvHelpers(deps, limits),
     ...resourceHelpers(deps),
     ...gateHelpers(deps, limits),
+    ...repoHelpers(deps),
 
     async emitEvent(request, call) {
       const { run, key: id } = await stepOf(call, request.origin);
@@ -74,7 +80,8 @@ export function helperHandlers(deps: HelperServiceDependencies, limits: Limits) 
     async bookSpend(request, call) {
       const { run, index } = await stepOf(call, request.origin);
       const spend = checked(spendSchema, request.spend);
-      await runStore.write((transaction) => bookSpend(transaction, run, index, spend));
+      const payers = await payersOf(reader, run);
+      await runStore.write((transaction) => bookSpend(transaction, payers, index, spend));
       return {};
     },
   });

@@ -31,6 +31,7 @@ export async function matchingLiveRuns(
   const { organizationId } = call.caller;
   const {
     statuses,
+    kinds,
     since,
     until,
     valueTests,
@@ -41,6 +42,8 @@ export async function matchingLiveRuns(
     ? await catalog.pipelineNamed(askerOf(call), search.pipeline)
     : undefined;
   if (search.pipeline && !pipeline) throw notFound('pipeline', search.pipeline);
+  // A gate's run has ended by the time that anyone knows of it.
+  if (kinds.length > 0 && !kinds.includes('DURABLE')) return [];
   const live = await liveRunIds(database, organizationId, {
     pipelineId: pipeline?.id,
     statuses,

@@ -8,6 +8,7 @@ import {
 import { ownMember } from '@penstock/json';
 import { z } from 'zod';
 import { including, isIn, sumOf } from '../../runs/store/metadata';
+import { RunReader } from '../../runs/store/reader';
 import type { Run } from '../../runs/store/run';
 import type { RunTransaction } from '../../runs/store/transaction';
 
@@ -23,20 +24,26 @@ export const spendSchema = z.object({
   units: z.record(fields.line(100), amount),
 });
 
-/** The run that a cost limit applies to. What a turn spends, its caller has spent. */
-export function payerOf({ id, spec }: Run): string {
-  return (spec.pipelineKey === AGENT_PIPELINE && spec.parent?.id) || id;
+/**
+ * A run, and those above it that pay for it. What a turn spends, its caller has spent, and that may be
+ * another turn. A cost limit applies to the last.
+ */
+export async function payersOf(reader: RunReader, run: Run): Promise<Run[]> {
+  const { pipelineKey, parent } = run.spec;
+  const caller =
+    pipelineKey === AGENT_PIPELINE && parent && (await reader.find(run.organizationId, parent.id));
+  return caller ? [run, ...(await payersOf(reader, caller))] : [run];
 }
 
-/** Adds a step's spend to its run's and its payer's, unless that step has booked its own already. */
+/** Adds a step's spend to its run's and its payers', unless that step has booked its own already. */
 export async function bookSpend(
   transaction: RunTransaction,
-  spender: Run,
+  payers: Run[],
   step: number,
   spend: SpendDocument,
 ) {
-  const runs = await transaction.lock([spender.id, payerOf(spender)]);
-  const own = runs.find(({ id }) => id === spender.id);
+  const runs = await transaction.lock(payers.map(({ id }) => id));
+  const own = runs.find(({ id }) => id === payers[0]?.id);
   const { booked = [] } = own?.metadata ?? {};
   if (!own || isIn(booked, step)) return;
   transaction.annotate(own, { booked: including(booked, step) });

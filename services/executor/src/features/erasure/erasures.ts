@@ -22,6 +22,7 @@ import { v7 as uuid } from 'uuid';
 import type { RequestedActions } from '../../runs/control/requested-actions';
 import { emptyRuns, runsFollowing } from '../../runs/store/erasure';
 import type { RunStore } from '../../runs/store/run-store';
+import { Blobs } from '../blobs/blobs';
 import type { People } from '../people/people';
 import {
   coveredRuns,
@@ -54,6 +55,7 @@ interface ErasuresDependencies extends SearchDependencies {
   restate: RestateClient;
   requestedActions: RequestedActions;
   people: People;
+  blobs: Blobs;
 }
 
 /**
@@ -265,7 +267,7 @@ export class Erasures {
     { organizationId, receipt }: Erasure,
     runIds: string[],
   ): Promise<void> {
-    const { history, people } = this.deps;
+    const { history, people, blobs } = this.deps;
     const runs = { organizationId, runIds };
     await history(undefined, (client, options) => client.eraseHistory(runs, options));
     const requests = await people.hitl(undefined, (desk, options) =>
@@ -276,5 +278,6 @@ export class Erasures {
     );
     receipt.requests += requests.removed;
     receipt.messages += messages.removed;
+    await blobs.removeOfRuns(runIds);
   }
 }

@@ -69,7 +69,7 @@ async function readAll<Item>(get: Get, path: string, member: string, item: z.Zod
   throw new StepError('http', `A commit has ${MOST_PAGES * PAGE_SIZE} or more ${member}`);
 }
 
-function plainOf(body: Json | undefined): unknown {
+export function plainOf(body: Json | undefined): unknown {
   if (body === undefined) throw new StepError('http', 'GitHub answered 404');
   return parsePlain(printJson(body));
 }

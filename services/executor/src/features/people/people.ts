@@ -135,7 +135,8 @@ export class People implements PeoplePort {
     const { to = 'ops', buttons = [], ...options } = checked(messageOptionsSchema, given);
     if (run?.spec.isDry) return 'dry-run';
     const { text, parseMode, chatId, file } = options;
-    const usual = chatId || to === 'owner' ? undefined : run?.spec.surfaces?.[to];
+    const isOfRun = !chatId && (to === 'ops' || to === 'invocation');
+    const usual = isOfRun ? run?.spec.surfaces?.[to] : undefined;
     const surface = options.surface ?? usual ?? undefined;
     const rows = buttons.map((row) => ({ buttons: row }));
     const about = run && (await this.deps.contexts.about(run, options.about));

@@ -12,6 +12,7 @@ import {
 import { endedRunsOf } from '../../runs/store/ended-runs';
 import { REMOVAL_OF_UNWANTED_ANSWERS } from '../../runs/store/sealed';
 import type { ScheduleCatalog } from '../../triggers/schedules/catalog';
+import { Blobs } from '../blobs/blobs';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -24,6 +25,7 @@ interface RetentionDependencies {
   database: Database;
   directory: Directory;
   schedules: ScheduleCatalog;
+  blobs: Blobs;
 }
 
 /**
@@ -31,7 +33,7 @@ interface RetentionDependencies {
  * removes a live run or an open dead letter, nor the effects that a replay of a failed run would recall.
  */
 export function startRetention({ log, clock }: ServiceContext, deps: RetentionDependencies): Loop {
-  const { database, directory, schedules } = deps;
+  const { database, directory, schedules, blobs } = deps;
   return repeatSweep({ task: 'remove old runs', log }, directory, async (days, closing) => {
     const remove = rowRemover(database, closing);
     const removeIn = rangeRemover(database, closing);
@@ -90,5 +92,11 @@ export function startRetention({ log, clock }: ServiceContext, deps: RetentionDe
       const isGone = 'organization_id = $1 and schedule_id <> all($2) and due_at < $3';
       await remove('schedule_fires', isGone, [id, current, ago(HOUR_MS)]);
     }
+
+    // If S3 is away, the next sweep is soon enough.
+    await blobs.removeExpired(closing).catch((error: unknown) => {
+      closing.throwIfAborted();
+      log.warn({ err: error }, 'Could not remove old blobs');
+    });
   });
 }

@@ -9,13 +9,13 @@ import {
 } from '@penstock/api';
 import { turnOptionsSchema } from '@penstock/graph';
 import { isJsonObject, type Json } from '@penstock/json';
-import { checked } from '@penstock/service-kit';
+import { checked, derivedId } from '@penstock/service-kit';
 import { closedObject, literal, namedMembers } from '@penstock/validation';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { scenarioOf, type CompiledCode } from '../../shared/catalog/compile';
 import type { Draft } from '../admission/admission';
 import { targetOf } from '../admission/targets';
-import type { RunIdentity } from '../store/run';
+import type { EffectSpec, RunIdentity } from '../store/run';
 
 /** What is to be run for a caller. */
 export type ChildSpec = Pick<Draft, 'pipeline' | 'code' | 'input'>;
@@ -25,6 +25,8 @@ export interface AgentOrder {
   options: Json;
   /** As the caller began, if it knows. */
   definitionHash?: string;
+  /** Set if an agent hands the turn on. It is then for the caller of that agent. */
+  onBehalfOf?: AgentCaller | undefined;
 }
 
 const toolRule = closedObject({
@@ -49,8 +51,8 @@ export async function agentsOf(catalog: Catalog, organizationId: string): Promis
 /** Whose grants apply is decided here, and not by what a graph's author writes. */
 export async function agentChildSpec(
   catalog: Catalog,
-  { id: runId, organizationId, pipelineId }: RunIdentity,
-  { handler, options, definitionHash }: AgentOrder,
+  { id: runId, organizationId, pipelineId, spec }: RunIdentity,
+  { handler, options, definitionHash, onBehalfOf }: AgentOrder,
 ): Promise<ChildSpec> {
   const pipeline = await agentsOf(catalog, organizationId);
   const calling = await catalog.pipelineNamed({ organizationId }, pipelineId);
@@ -59,6 +61,7 @@ export async function agentChildSpec(
     runId,
     scenario: own?.scenario ?? null,
     definitionHash: definitionHash ?? own?.definitionHash ?? '',
+    ...(spec.pipelineKey === AGENT_PIPELINE && onBehalfOf),
   } satisfies AgentCaller;
   const childSpec = (key: string, input: Json): ChildSpec => ({
     pipeline,
@@ -71,14 +74,27 @@ export async function agentChildSpec(
     return childSpec(runId, { ...call, caller: { ...caller, scenario } });
   }
   // Restate gives one key one turn at a time. An agent with no name shares its key with none.
-  const { agent: { name, ephemeral } = {}, reach, entity } = checked(turnOptionsSchema, options);
+  const {
+    agent: { name, ephemeral, repo } = {},
+    reach,
+    entity,
+  } = checked(turnOptionsSchema, options);
   const key = name && !ephemeral ? name : `${runId}/${name ?? randomUUID()}`;
   return childSpec(key, {
     ...(isJsonObject(options) && options),
     ...(reach && { reach: plainRefs(reach) }),
     ...(entity && { entity }),
+    ...(repo && { branch: branchOf(caller, spec.effects) }),
     caller,
   });
+}
+
+/** A repository's commands run on the worker's computer, so only the worker's own files may ask for one. */
+function branchOf({ scenario }: AgentCaller, { lineage, context }: EffectSpec): string {
+  if (!scenario) {
+    throw failedPrecondition("Only a scenario's code or plan can give an agent a repo.");
+  }
+  return `penstock/${scenario.replace(/[^\w-]+/g, '-')}-${derivedId(lineage, context.byValue).slice(-12)}`;
 }
 
 export async function workflowChildSpec(

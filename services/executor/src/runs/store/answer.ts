@@ -17,10 +17,11 @@ export interface ChildAnswer {
   violations?: RuleViolation[];
   /** The first step of a graph whose failure it went on from. */
   handledFailure?: string;
+  prUrl?: string;
 }
 
 /** Gives nothing while the run is live. */
-export function answerOf({ id: runId, spec, outcome, finishedAt }: Run) {
+export function answerOf({ id: runId, spec, outcome, finishedAt, metadata }: Run) {
   if (!outcome) return undefined;
   const { status, errorClass, reasons, violations, handledFailure } = outcome;
   const answer: ChildAnswer = {
@@ -30,6 +31,7 @@ export function answerOf({ id: runId, spec, outcome, finishedAt }: Run) {
     reason: reasons.at(-1)?.slice(0, LONGEST_REASON) ?? '',
     ...(violations && { violations }),
     ...(handledFailure && { handledFailure }),
+    ...(metadata?.prUrl && { prUrl: metadata.prUrl }),
   };
   return { ...answer, runId, pipeline: spec.pipelineKey, finishedAt: finishedAt?.toISOString() };
 }

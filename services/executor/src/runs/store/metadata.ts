@@ -34,8 +34,10 @@ export interface RunMetadata {
   hasDelegated?: true;
   /** A helper waits for it, or did. */
   isAwaited?: true;
+  /** The latest pull request that an agent below it has opened or added to. */
+  prUrl?: string;
   /** What a cycle is about, as that stood when it began. */
-  cycleOf?: { pipelineId: string; version: number };
+  cycleOf?: { pipelineId: string; version: number; role?: string | undefined };
   /** Who has last asked to pause it. */
   pausedBy?: string | undefined;
   /** Why Penstock has paused it. */

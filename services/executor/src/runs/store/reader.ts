@@ -35,6 +35,12 @@ export class RunReader {
     return run;
   }
 
+  /** A run's parent, that one's parent and so on, as far as they are retained. */
+  async ancestorsOf({ organizationId, spec }: Run): Promise<Run[]> {
+    const parent = spec.parent && (await this.find(organizationId, spec.parent.id));
+    return parent ? [parent, ...(await this.ancestorsOf(parent))] : [];
+  }
+
   async find(organizationId: string, id: string): Promise<Run | undefined> {
     const reading: Reading = { id: id.toLowerCase() };
     if (isUuid(id)) await this.batcher.add(reading);

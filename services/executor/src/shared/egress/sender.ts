@@ -1,5 +1,6 @@
+import type { Readable } from 'node:stream';
 import { Code } from '@connectrpc/connect';
-import type { Connection } from '@penstock/api';
+import type { Connection, ConnectionAuth } from '@penstock/api';
 import { StepError, type HttpReply, type RequestCall } from '@penstock/graph';
 import {
   Egress,
@@ -23,6 +24,14 @@ import { Interrupter } from './transfer';
 /** On whose behalf a request is sent. */
 export interface Sender extends Requester {
   trace: Trace;
+}
+
+interface RelayedRequest {
+  method: 'GET' | 'POST';
+  url: URL;
+  headers: Record<string, string>;
+  body: Readable | undefined;
+  authorizationOf(credential: string): string;
 }
 
 /** One step's request, while it is being sent. */
@@ -97,6 +106,40 @@ export class RequestSender {
     }
   }
 
+  /**
+   * Sends a request that is streamed both ways, with a connection's credential. The URL can lie
+   * outside the connection's base, so the caller must have chosen it. A secret still goes only to
+   * its own hosts.
+   */
+  async relay(
+    { url, ...request }: RelayedRequest,
+    connection: Connection,
+    sender: Sender,
+    environment: Environment,
+  ) {
+    requireListed(environment, url);
+    const headers = { ...request.headers };
+    if (connection.auth) {
+      const secrets = await this.fetchSecrets(sender, [connection.auth.secret]);
+      const { credential } = await this.credentialOf(connection, connection.auth, url, {
+        secrets,
+        sender,
+        environment,
+      });
+      headers.authorization = request.authorizationOf(credential);
+    }
+    const { method, body } = request;
+    const path = url.pathname + url.search;
+    return this.egress.dispatcher.request({
+      origin: url.origin,
+      path,
+      method,
+      headers,
+      body,
+      signal: sender.gone,
+    });
+  }
+
   async close(): Promise<void> {
     (await this.grpc)?.close();
     await this.egress.close();
@@ -142,17 +185,33 @@ export class RequestSender {
       const headers = { ...request.headers, [name]: value };
       return exchange({ ...request, headers }, sender.trace, interrupter);
     };
-    const source = tokenSourceOf(connection);
-    if (!source) return sendWith(reveal(secrets, auth.secret, request.url));
+    const { credential, renew } = await this.credentialOf(connection, auth, request.url, {
+      secrets,
+      sender,
+      environment,
+    });
+    const reply = await sendWith(credential);
+    return renew && reply.status === refusal ? sendWith(await renew()) : reply;
+  }
 
+  /** The connection's secret, or the token that it is traded for. `renew` replaces a token that was refused. */
+  private async credentialOf(
+    connection: Connection,
+    auth: ConnectionAuth,
+    url: URL,
+    {
+      secrets,
+      sender,
+      environment,
+    }: Pick<Sending, 'sender' | 'environment'> & { secrets: Secrets },
+  ) {
+    const source = tokenSourceOf(connection);
+    if (!source) return { credential: reveal(secrets, auth.secret, url) };
     requireListed(environment, source.url);
     const secret = reveal(secrets, auth.secret, source.url);
     const client = { ...source, organizationId: sender.organizationId, secret };
-    const token = await this.tokens.get(client, sender.trace);
-    const reply = await sendWith(token);
-    return reply.status === refusal
-      ? sendWith(await this.tokens.get(client, sender.trace, token))
-      : reply;
+    const credential = await this.tokens.get(client, sender.trace);
+    return { credential, renew: () => this.tokens.get(client, sender.trace, credential) };
   }
 }
 

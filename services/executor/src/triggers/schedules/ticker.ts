@@ -1,4 +1,9 @@
-import { CYCLE_PIPELINE, CYCLE_SCHEDULE_PREFIX, isUnavailable } from '@penstock/api';
+import {
+  AGENT_PIPELINE,
+  CYCLE_PIPELINE,
+  CYCLE_SCHEDULE_PREFIX,
+  isUnavailable,
+} from '@penstock/api';
 import { parseOwnJson } from '@penstock/json';
 import {
   NO_TRACE,
@@ -132,13 +137,15 @@ export class Ticker {
     const name = isCycle ? CYCLE_PIPELINE : settings.pipeline;
     const pipeline = await catalog.pipelineNamed({ organizationId }, name);
     if (!pipeline?.enabled) return undefined;
+    const isOfRole = settings.pipeline === AGENT_PIPELINE;
+    const entity = isOfRole ? settings.key.slice(CYCLE_SCHEDULE_PREFIX.length) : settings.pipeline;
     const at = fire.dueAt.toISOString();
     const draft: Draft = {
       id: fire.runId,
       organizationId,
       organizationName: (await catalog.environment({ organizationId })).organizationName,
       pipeline,
-      input: isCycle ? { entity: settings.pipeline } : parseOwnJson(settings.inputJson),
+      input: isCycle ? { entity } : parseOwnJson(settings.inputJson),
       cause: `schedule/${id}/${at}`,
       due: { at, late: fire.late },
       subject: null,

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Library } from '@penstock/agents/files';
 import type { EntityStanding } from '@penstock/api';
-import { readText } from '../discovery/documents';
+import { problemLine, readText } from '../discovery/documents';
 import { DEFAULTS_FILE, featureOf } from '../discovery/ownership';
 import { Repository } from './git';
 import { refusal } from './refusal';
@@ -10,18 +10,15 @@ import { shownFiles } from './shown-files';
 import type { Edit, Subject } from './subject';
 import { tryOut } from './trial';
 
-/** The feature of a scenario. An approved change goes to a git branch, and the served files stay. */
-export function scenarioSubject(
-  standing: EntityStanding,
-  library: Library,
-  runId: string,
-): Subject {
-  const { id, file = '', loop, proposerFile } = standing;
+/** The feature of a scenario, or the file of a role. An approved change goes to a git branch, and the served files stay. */
+export function featureSubject(standing: EntityStanding, library: Library, runId: string): Subject {
+  const { id, file = '', loop, proposerFile, isRole } = standing;
   const { folder } = library;
   const feature = featureOf(file);
   const roleFile = library.roles.find(({ name }) => name === loop.proposer?.role)?.file;
 
   function requireWithin(path: string): void {
+    if (isRole && path !== file) throw refusal(`${path} is not the role's one file, ${file}.`);
     const isPlain = (part: string) =>
       /^[^.\\:\p{C}][^\\:\p{C}]*$/u.test(part) && part.toLowerCase() !== 'node_modules';
     if (
@@ -59,7 +56,10 @@ export function scenarioSubject(
       const repository = await Repository.around(folder).catch((error: unknown) =>
         proposerFile ? undefined : Promise.reject(error),
       );
-      return shownFiles(folder, feature, repository);
+      if (!isRole) return shownFiles(folder, feature, repository);
+      const content = await readText(folder, file);
+      if (typeof content !== 'string') throw refusal(problemLine(content));
+      return [{ path: file, content }];
     },
 
     async check(shown, proposed) {
@@ -82,7 +82,7 @@ export function scenarioSubject(
       await requireUnchanged(edits);
       await tryOut(folder, id, edits, 'approved');
       const repository = await Repository.around(folder);
-      const branch = `penstock/${id.replace(/\.+/g, '-')}-${runId.slice(-12)}`;
+      const branch = `penstock/${id.replace(/[^\w-]+/g, '-')}-${runId.slice(-12)}`;
       const message = `${summary}\n\n${hypothesis}\n\nApproved by ${by}, in the run ${runId}.\n`;
       const commit = await repository.commit(branch, edits, message);
       if (library.loop?.remote) await repository.push(library.loop.remote, branch);

@@ -1,0 +1,34 @@
+import { tmpdir } from 'node:os';
+import { LRUCache } from 'lru-cache';
+import { Checkout, type Holder } from './checkout';
+
+/** Longer than any step. A turn that waits for longer, or has moved to another replica, loses its files here. */
+const IDLE_MS = 20 * 60_000;
+
+/** The checkouts on this replica, by the ids of their turns. */
+export class Checkouts {
+  private readonly byTurn = new LRUCache<string, Promise<Checkout>>({
+    ttl: IDLE_MS,
+    ttlAutopurge: true,
+    updateAgeOnGet: true,
+    dispose: (checkout) => void checkout.then((each) => each.remove()).catch(() => {}),
+  });
+
+  /** The worker removes its `folder` when it stops. */
+  constructor(private readonly folder = tmpdir()) {}
+
+  async use<T>(
+    turnId: string,
+    holder: Holder,
+    work: (checkout: Checkout) => Promise<T>,
+  ): Promise<T> {
+    const creating = this.byTurn.get(turnId) ?? Checkout.create(this.folder);
+    this.byTurn.set(turnId, creating);
+    const checkout = await creating;
+    return checkout.hold(holder, () => work(checkout));
+  }
+
+  release(turnId: string): void {
+    this.byTurn.delete(turnId);
+  }
+}
