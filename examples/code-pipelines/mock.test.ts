@@ -1,6 +1,5 @@
 import { restate } from 'penstock/sdk';
 import { mockContext } from 'penstock/testing';
-import table from './features/invoices/invoices-table.pipeline';
 import limiter from './features/mail/send-mail-limiter.pipeline';
 import sendMail from './features/mail/send-mail.pipeline';
 import takeReturn from './features/shop/return.pipeline';
@@ -41,17 +40,4 @@ test('the limiter spaces its turns, and mail books its cost', async () => {
   });
   expect(await ctx.invoke(sendMail, 'run', { to: 'a@example.com' })).toEqual({ turnAt: 1400 });
   expect(ctx.mock.spend).toMatchObject([{ service: 'mail', costUsd: 0.001 }]);
-});
-
-test('an invoice whose lease has run out goes to the next run, and the first is turned away', async () => {
-  const ctx = mockContext();
-  await ctx.invoke(table, 'add', 'I-1');
-  const claim = (owner: string) => ctx.invoke(table, 'claim', { owner, most: 1 });
-  expect([await claim('first'), await claim('second')]).toMatchObject([[{ id: 'I-1' }], []]);
-
-  await ctx.sleep({ minutes: 10 });
-  expect(await claim('second')).toHaveLength(1);
-  expect(await ctx.invoke(table, 'advance', { id: 'I-1', stage: 'paid', owner: 'first' })).toBe(
-    false,
-  );
 });

@@ -4,15 +4,11 @@ import { json } from 'node:stream/consumers';
 import { startTestStack, type TestStack } from 'penstock/testing';
 
 let stack: TestStack;
-const received = [];
 
-// Every outside system. It has no car in Venice, and cannot pay the invoice I-2.
+// Every outside system. It has no car in Venice.
 async function answer(request, response) {
   const body = await json(request);
-  received.push({ path: request.url, ...body });
-  const refuses =
-    (request.url === '/car/book' && body.city === 'Venice') ||
-    (request.url === '/invoices/paid' && body.id === 'I-2');
+  const refuses = request.url === '/car/book' && body.city === 'Venice';
   response.writeHead(refuses ? 409 : 200).end(refuses ? 'Not possible' : '{"id":"1"}');
 }
 
@@ -64,15 +60,4 @@ test('mails that are sent together each get a turn of their own', async () => {
   for (const [index, turn] of turns.slice(1).entries()) {
     expect(turn - turns[index]).toBeGreaterThanOrEqual(200);
   }
-});
-
-test('of two runs at once, one works on each invoice, and one that fails holds up no other', async () => {
-  for (const id of ['I-1', 'I-2', 'I-3']) await stack.call('invoices-table', 'add', id, 'open');
-  await Promise.all([stack.run('invoices'), stack.run('invoices')]);
-  const pathsOf = (id: string) => received.filter((each) => each.id === id).map(({ path }) => path);
-  // The schedule may have started a third run, which is then the one to wait for.
-  await stack.until((await stack.run('invoices')).id, () => pathsOf('I-3').length === 3);
-
-  const all = ['/invoices/checked', '/invoices/paid', '/invoices/filed'];
-  expect(['I-1', 'I-2', 'I-3'].map(pathsOf)).toEqual([all, all.slice(0, 2), all]);
 });

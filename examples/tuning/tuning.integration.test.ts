@@ -45,6 +45,8 @@ const GREET = scenario('greet', `run: async () => (await import('../../words')).
   frontmatter: proposing('scripted'),
 });
 
+const CLERK = `---\nloop: { proposer: { pipeline: scripted }, schedule: 0 6 1 1 * }\n---\nYou are a clerk.\n`;
+
 const models = useModels();
 const world = usePeople();
 const repository = scratchFolder();
@@ -76,6 +78,8 @@ beforeAll(async () => {
       'run: (ctx, [name, ...args]) => sdk[name](ctx, ...args), isDry: async (ctx) => ctx.loopLaunched',
     ),
     ...inShop({ ...GREET, ...scenario('scripted', SCRIPTED, { frontmatter: 'tools: [pay]' }) }),
+    'team/clerk.role.md': CLERK,
+    'team/porter.role.md': 'You carry.',
     'shop/limits.json': '{ "minimum": 50 }\n',
     'shop/.gitignore': 'secrets.yaml\n',
     'shop/secrets.yaml': 'token: secret\n',
@@ -420,4 +424,49 @@ test('where review is required, a round that only one person has seen waits for 
     version: 1,
     candidate: { reviewId: expect.any(String) },
   });
+});
+
+test("a round on a role sees its turns' figures and nothing that was said, and can change only its prompt", async () => {
+  const refusal = {
+    status: 400,
+    body: { error: { type: 'invalid_request_error', message: 'It quotes a private word' } },
+  };
+  for (const [role, line] of [
+    ['clerk', 'A private answer'],
+    ['clerk', refusal],
+    ['porter', 'Carried'],
+  ]) {
+    const prompt = `A private question. ${models.script(line).prompt}`;
+    await tenant.ended((await helper('safeRunAgent', { agent: { role }, prompt })).runId);
+  }
+  const changed = (content, path = 'team/clerk.role.md') => ({
+    calls: [['kvGet', 'a', 'b']],
+    answer: answerWith([{ path, content }]),
+  });
+  const refused = [
+    await round('clerk', changed('You are brief.')),
+    await round('role:clerk', changed('Rest.', 'team/porter.role.md')),
+  ];
+  expect(refused.map(({ reasons }) => reasons[0])).toEqual([
+    expect.stringContaining('It changes a loop'),
+    expect.stringContaining("is not the role's one file"),
+  ]);
+
+  const { brief } = await helper('kvGet', 'tests', 'seen');
+  expect(brief).toMatchObject({
+    entity: { kind: 'role', id: 'clerk' },
+    files: [{ path: 'team/clerk.role.md', content: CLERK }],
+    figures: { runs: 2, outcomes: { succeeded: 1, provider_refused: 1 } },
+    failures: [{ errorClass: 'provider_refused', reasons: [] }],
+    privacy: { withheld: expect.arrayContaining(['messages']) },
+  });
+  expect(JSON.stringify(brief)).not.toContain('private');
+
+  const runId = await begin('clerk', changed(`${CLERK}Be brief.\n`));
+  await office.answer(await office.pending(runId), { action: 'approve' });
+  expect(
+    git('show', `${(await tenant.ended(runId)).output.branch}:features/team/clerk.role.md`),
+  ).toMatch(/Be brief.$/);
+  const { schedules } = await tenant.client(ScheduleService).listSchedules({});
+  expect(schedules.map(({ key }) => key)).toContain('cycle:role:clerk');
 });
