@@ -1,7 +1,7 @@
 import { mistakesIn } from './mistakes';
 
 const found = (body: string) =>
-  mistakesIn(`import { kvGet as get, reportProgress, restate, runtime } from 'penstock/sdk';
+  mistakesIn(`import { kvGet as get, parseJson, reportProgress, restate, runtime } from 'penstock/sdk';
     export async function run(ctx: restate.Context, other: restate.ObjectContext) {
       ${body}
     }`);
@@ -34,6 +34,7 @@ test.each([
   'await ctx.run("a", async () => { try { await fetch(a); } catch { return null; } });',
   'await ctx.run(`a ${await get(ctx, "a", "b")}`, f);',
   'try { await ctx.sleep(1); } catch (error) { await ctx.run("undo", f); throw error; }',
+  'await ctx.run("a", async () => parseJson(await reply.text()));',
   'try { JSON.parse(text); } catch { return null; }',
   'this is not ( TypeScript',
 ])('%s is left alone', (body) => {

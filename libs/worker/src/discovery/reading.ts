@@ -2,7 +2,7 @@ import * as t from '@babel/types';
 
 /** The exports of `penstock/sdk` that are no step, and so may be called anywhere. */
 const NOT_STEPS =
-  /^(?:[A-Z].*|restate|withInputSchema|defineEvent|defineTool|reportProgress|reportRunSummary|runtime)$/;
+  /^(?:[A-Z].*|restate|withInputSchema|defineEvent|defineTool|reportProgress|reportRunSummary|runtime|parseJson|stringifyJson)$/;
 
 /** What on a context gives a promise that Restate's journal must order. */
 const DURABLE =
