@@ -1,7 +1,7 @@
 import { issuesOf } from '@penstock/sdk/values';
 import type { ToolDefinition } from 'penstock/sdk';
 import { z } from 'zod';
-import { inputSchemaOf, parsedArguments, TOOL_NAME, type Tool } from './tool';
+import { TOOL_NAME, toolOf, type Tool } from './tool';
 
 const definitionRule = z.strictObject({
   name: z.string().regex(TOOL_NAME, 'Use up to 64 letters, digits, "_" and "-"'),
@@ -26,13 +26,11 @@ export function toolOfFile(exported: unknown, stem: string): Tool | string {
   if (error) return `Its tool is wrong. ${issuesOf(error)}.`;
 
   const { name, description, input, risky: isRisky, run } = data;
-  return {
+  return toolOf({
     name,
     description,
-    inputSchema: inputSchemaOf(input),
-    async prepare(args) {
-      const parsed = await parsedArguments(input, args);
-      return { isRisky, run: async ({ context }) => run.call(exported, parsed, context) };
-    },
-  };
+    input,
+    isRisky,
+    run: async (parsed, { context }) => run.call(exported, parsed, context),
+  });
 }

@@ -64,19 +64,20 @@ interface OwnTool<Input extends z.ZodObject> {
   name: string;
   description: string;
   input: Input;
+  isRisky?: boolean;
   run(input: z.output<Input>, use: Use): Promise<unknown>;
 }
 
-/** Makes a built-in tool that exists only in a run, and that no person has to approve. */
+/** Makes a tool whose arguments a Zod schema checks. */
 export function toolOf<Input extends z.ZodObject>(tool: OwnTool<Input>): Tool {
-  const { name, description, input } = tool;
+  const { name, description, input, isRisky = false } = tool;
   return {
     name,
     description,
     inputSchema: inputSchemaOf(input),
     async prepare(args) {
       const parsed = await parsedArguments(input, args);
-      return { isRisky: false, run: (use) => tool.run(parsed, use) };
+      return { isRisky, run: (use) => tool.run(parsed, use) };
     },
   };
 }
