@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConnectionService, SecretService } from '@penstock/api';
+import { ConnectionService, DurableRunService, SecretService } from '@penstock/api';
 import {
   chain,
   eventually,
@@ -43,6 +43,7 @@ beforeAll(async () => {
       writeFiles(folder, {
         'src/cart.js': CART,
         'test.js': TEST,
+        'setup.sh': 'touch installed',
         '.gitignore': 'installed\n.env\n',
         'logo.png': Buffer.from([0x89, 0, 0xff]),
       });
@@ -52,6 +53,9 @@ beforeAll(async () => {
       symlinkSync('../git', join(folder, 'meta'));
       symlinkSync('src', join(folder, 'lib'));
     });
+    repositories.commit(name, 'main', (folder) =>
+      writeFiles(folder, { '.gitattributes': '*.md text\n' }),
+    );
   }
   const secrets = tenant.client(SecretService);
   const key = github.app.privateKey.export({ type: 'pkcs1', format: 'pem' });
@@ -80,13 +84,13 @@ beforeAll(async () => {
   const commands = {
     test: 'test -f installed && node test.js',
     env: 'env',
-    generate: 'printf "\\000\\001" > made.bin; chmod +x test.js; rm logo.png',
+    generate: 'printf "\\000\\001" > made.bin; chmod +x test.js; rm logo.png; git init -q fixture',
     slow: `echo half > half.txt; node -e "fetch(require('fs').readFileSync('url.txt', 'utf8') + '/' + process.pid)"`,
   };
   const shop = {
     url: `${github.url}/acme/shop.git`,
     connection: 'github',
-    setup: 'touch installed',
+    setup: 'sh setup.sh',
     commands,
   };
   const folder = stack.features({
@@ -223,6 +227,7 @@ test('an agent fixes a ticket in one pull request through two crashes, and tries
     'Describe the cart',
     'Count each line of the cart',
     'Change some files',
+    'Change some files',
   ]);
   const { steps } = await tenant.ended(children[0].id);
   expect([steps[0], ...steps.slice(-2)].map(({ nodeId }) => nodeId)).toEqual([
@@ -285,8 +290,14 @@ test('no path and no link leaves the checkout or enters .git, and no other comma
 
 test('what a command has made outlives a move to another worker, byte for byte', async () => {
   const scene = models.script(
-    calling(['repo_run', { command: 'generate' }], ['repo_delete', { path: 'notes.txt' }]),
+    calling(
+      ['repo_run', { command: 'generate' }],
+      ['repo_delete', { path: 'notes.txt' }],
+      ['repo_write', { path: 'setup.sh', content: 'exit 1' }],
+    ),
     never,
+    // The setup's files stay out of the commit, though nothing ignores them any more.
+    calling(['repo_delete', { path: '.gitignore' }]),
     'Generate',
   );
   const running = turn(scene);
@@ -294,7 +305,14 @@ test('what a command has made outlives a move to another worker, byte for byte',
   await replaceWorker();
 
   const { branch } = (await running).pullRequest;
-  expect(changesOn(branch)).toEqual(['D\tlogo.png', 'A\tmade.bin', 'D\tnotes.txt', 'M\ttest.js']);
+  expect(changesOn(branch)).toEqual([
+    'D\t.gitignore',
+    'D\tlogo.png',
+    'A\tmade.bin',
+    'D\tnotes.txt',
+    'M\tsetup.sh',
+    'M\ttest.js',
+  ]);
   expect(repositories.git('acme/shop', 'show', `${branch}:made.bin`)).toBe('\0\x01');
   expect(existsSync(join(outside(), 'secret.txt'))).toBe(true);
 });
@@ -337,6 +355,25 @@ test("a plan's agent has a repo, whose pull request runWorkflow gives, and a sav
   expect(run.reasons).toEqual([
     expect.stringContaining("Only a scenario's code or plan can give an agent a repo"),
   ]);
+});
+
+test('a branch whose pull request was refused gets it from the replay, with nothing more to change', async () => {
+  const { prompt } = models.script(
+    calling(['repo_write', { path: 'a.txt', content: '' }]),
+    'Add a file',
+  );
+  github.isReadOnly = true;
+  const failed = await ran('coding', ['runAgent', { agent: { repo: 'shop' }, prompt }]);
+  github.isReadOnly = false;
+  expect([failed.errorClass, failed.reasons]).toEqual([
+    'agent_repo',
+    [expect.stringContaining('GitHub answered 403')],
+  ]);
+
+  const { run } = await tenant
+    .client(DurableRunService)
+    .replayRun({ id: failed.id, from: 'failure' });
+  expect(changesOn((await tenant.ended(run.id)).output.pullRequest.branch)).toEqual(['A\ta.txt']);
 });
 
 test("a turn's auth can make it read-only", async () => {

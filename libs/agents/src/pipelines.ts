@@ -17,13 +17,12 @@ export function agentPipeline(
   library: Library,
   tools: Tool[],
   stepsOf: (ctx: restate.Context) => AgentSteps,
-  scratchFolder: string | undefined,
 ) {
   const parts = {
     library,
     toolbox: new Toolbox(library, tools),
     limiter: new ModelLimiter(),
-    checkouts: new Checkouts(scratchFolder),
+    checkouts: new Checkouts(),
   };
 
   const turn = (ctx: restate.ObjectContext, input: TurnInput) =>

@@ -86,8 +86,8 @@ const repo = closedObject({
     .line(2000)
     .regex(/^[^-]/, 'This must be the address from which git clones it.')
     .refine(
-      (text) => !URL.parse(text)?.password,
-      'Leave the password out. The connection has the credential.',
+      (text) => !/^https?:\/\/[^/]*@|:\/\/[^/]*:[^/]*@/i.test(text),
+      'Leave the login out. The connection has the credential.',
     ),
   base: z
     .preprocess(
@@ -179,7 +179,7 @@ export const roleSettings = z.object({
   speech: closedObject({
     modelRef: name,
     voice: name,
-    format: oneOf('format', ['mp3', 'opus', 'wav']).default('mp3'),
+    format: oneOf('format', ['mp3', 'opus']).default('mp3'),
     instructions: z.string().max(2000).optional(),
   }).nullish(),
   loop: loopSchema.nullish(),

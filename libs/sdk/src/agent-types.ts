@@ -53,7 +53,7 @@ export interface PullRequest {
   repository: string;
   number: number;
   branch: string;
-  /** The commit that the turn has pushed. */
+  /** The commit at the head of that branch. */
   headSha: string;
 }
 
@@ -65,7 +65,7 @@ interface CompletedTurn {
   runId: string;
   usage: { inputTokens: number; outputTokens: number };
   costUsd: number;
-  /** Both are set if the turn has changed its repository. */
+  /** Both are set once this turn, or an earlier one of its run, has changed its repository. */
   prUrl?: string | undefined;
   pullRequest?: PullRequest | undefined;
 }

@@ -145,6 +145,8 @@ export const ambient = new AsyncLocalStorage<{
   host: RunHost;
   format: JsonFormat;
   platform?: Platform;
+  /** The step's body has returned. */
+  hasEnded?: boolean;
 }>();
 
 export function findHost(context: Context | undefined): RunHost | undefined {

@@ -4,7 +4,7 @@ import type { AgentOptions, AgentResult } from './agent-types';
 import { turnChildSpec } from './agents';
 import { getBlob, putBlob, streamBlob, type Blobs } from './blobs';
 import { withinStep } from './delegation';
-import { ambient, type Platform } from './host';
+import { ambient } from './host';
 import { kvOn, type KvOptions } from './kv';
 import { sending, type NotifyOptions } from './messages';
 import { checkedProgress, type Progress } from './progress';
@@ -64,9 +64,19 @@ export interface Runtime {
 
 /**
  * Gives the clients behind the helpers. You can call this anywhere, such as at the top of a file. Its
- * members act for the step that uses them, and throw outside `ctx.run` or a tool.
+ * members act for the step in which it was called or, outside that, for the step that uses them. They
+ * throw if there is neither.
  */
 export function runtime(): Runtime {
+  const origin = ambient.getStore();
+  // A callback of a client that several runs share may come in the context of another run.
+  const currentStep = () => {
+    const { host, platform } =
+      (origin?.platform && !origin.hasEnded ? origin : ambient.getStore()) ?? {};
+    if (host && platform) return { host, platform };
+    throw new TerminalError('runtime() is for use inside ctx.run. Outside it, use the helpers');
+  };
+  const platformOf = () => currentStep().platform;
   return {
     agents: {
       run: (options) => withinStep(platformOf(), turnChildSpec(currentStep().host.runId, options)),
@@ -103,14 +113,4 @@ export function runtime(): Runtime {
       return platformOf().traceHeaders.baggage;
     },
   };
-}
-
-function currentStep() {
-  const { host, platform } = ambient.getStore() ?? {};
-  if (host && platform) return { host, platform };
-  throw new TerminalError('runtime() is for use inside ctx.run. Outside it, use the helpers');
-}
-
-function platformOf(): Platform {
-  return currentStep().platform;
 }

@@ -15,7 +15,6 @@ export async function readForPlanning(folder: string, id: string) {
   const unread = [!found.defaults && DEFAULTS_FILE, !scenario.isRead && scenario.file];
   const problem = found.problems.find(({ file, warning }) => !warning && unread.includes(file));
   if (problem) return { fault: problemLine(problem) };
-  if (!scenario.body) return { fault: `${scenario.file} has no description to plan from.` };
   return {
     library: await readLibrary(folder, found, undefined),
     planFile: scenario.planFile ?? join(dirname(scenario.file), id + PLAN),

@@ -29,7 +29,7 @@ export interface Verdict {
 export const undecided = (reason: string): Verdict => ({ verdict: 'undecided', reason });
 
 export interface HostOptions extends LogOptions {
-  /** Where compiled files are kept from one build to the next, and where agents' checkouts lie. */
+  /** Where compiled files are kept from one build to the next. */
   cacheFolder: string | undefined;
   /** Its code has not been reviewed, so it gets no environment, and can write and start nothing. */
   isConfined?: boolean;

@@ -45,10 +45,13 @@ export default restate.service({
       const agent = { name: 'fixer', ephemeral: true, role: 'coder', repo: 'shop' };
       let prompt = `Fix the ticket ${ticket.id}.\n\n${ticket.text}`;
       let prUrl;
+      let checkedSha;
       for (let tries = 1; tries <= MOST_TRIES; tries++) {
         const { pullRequest, result } = await runAgent(ctx, { agent, prompt });
-        if (!pullRequest) return { outcome: 'unchanged', prUrl, reason: result };
-        prUrl = pullRequest.url;
+        if (!pullRequest || pullRequest.headSha === checkedSha) {
+          return { outcome: 'unchanged', prUrl, reason: result };
+        }
+        [prUrl, checkedSha] = [pullRequest.url, pullRequest.headSha];
 
         const settled = await checksOf(ctx, pullRequest);
         if (!settled) return { outcome: 'unchecked', prUrl };

@@ -21,10 +21,16 @@ export async function fetchStart(
   repo: RepoSettings,
   branch: string,
 ): Promise<Work> {
-  const start =
-    (await fetchHead(checkout, repo, branch, 1)) ?? (await fetchHead(checkout, repo, repo.base, 1));
-  if (!start) throw failure(REPO_FAILURE, `${repo.repository} has no branch "${repo.base}"`);
-  return { repo, start, tree: await checkout.text(['rev-parse', `${start}^{tree}`]), patches: [] };
+  const base = await fetchHead(checkout, repo, repo.base, 1);
+  if (!base) throw failure(REPO_FAILURE, `${repo.repository} has no branch "${repo.base}"`);
+  const start = (await fetchHead(checkout, repo, branch, 1)) ?? base;
+  return {
+    repo,
+    base,
+    start,
+    tree: await checkout.text(['rev-parse', `${start}^{tree}`]),
+    patches: [],
+  };
 }
 
 /** Pushes a turn's work as one commit, and gives that. It never overwrites what others have pushed. */

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LARGEST_BLOB_BYTES, type BlobRef } from '@penstock/api/blobs';
 import { getBlob, putBlob } from '@penstock/sdk/blobs';
@@ -19,10 +19,15 @@ const SETTINGS = [
   'maintenance.auto=false',
 ].flatMap((each) => ['-c', each]);
 
+/** Each file is exactly as it is committed, and no `.gitattributes` can have git start a filter. */
+const ATTRIBUTES = '* -text -ident -filter -working-tree-encoding\n';
+
 /** What a turn has made of its repository so far. Any replica can build the same files from it. */
 export interface Work {
   repo: RepoSettings;
-  /** The commit that the turn began on. */
+  /** The commit at the head of the base, as the turn began. */
+  base: string;
+  /** The commit that the turn began on: that one, or the head of its run's branch. */
   start: string;
   /** The id of the tree that its files should be now. */
   tree: string;
@@ -58,9 +63,13 @@ export class Checkout {
     this.files = join(folder, 'files');
   }
 
-  static async create(parent: string): Promise<Checkout> {
-    const folder = await realpath(await mkdtemp(join(parent, 'checkout-')));
-    await Promise.all(['files', 'home'].map((name) => mkdir(join(folder, name))));
+  /** Its folder's path starts with `prefix`. */
+  static async create(prefix: string): Promise<Checkout> {
+    const folder = await realpath(await mkdtemp(prefix));
+    for (const name of ['files', 'home', 'git/info']) {
+      await mkdir(join(folder, name), { recursive: true });
+    }
+    await writeFile(join(folder, 'git/info/attributes'), ATTRIBUTES);
     const checkout = new Checkout(folder);
     await checkout.git(['init', '--quiet', '--template=']).catch((error: unknown) => {
       throw failure(
@@ -82,29 +91,20 @@ export class Checkout {
   }
 
   /** Makes the files those of a turn's work, whatever has happened to them since. */
-  async restore({ repo, start, tree, patches }: Work): Promise<void> {
-    if (this.tree === tree) return;
+  async restore(work: Work): Promise<void> {
+    if (this.tree === work.tree) return;
     this.tree = undefined;
-    await this.build({ repo, start, tree, patches });
-    await this.reset(tree);
-    if (repo.setup && !this.isSetUp) {
-      const { exitCode, output } = await this.run(repo.setup);
-      if (exitCode !== 0) {
-        throw failure(REPO_FAILURE, `The setup ended with ${exitCode}. ${output.slice(-2000)}`);
-      }
-      // Only what git ignores stays, such as the packages that it has installed.
-      await this.reset(tree);
-    }
+    if (!this.isSetUp) await this.setUp(work);
     this.isSetUp = true;
-    this.tree = tree;
+    await this.build(work);
+    await this.reset(work.tree);
+    this.tree = work.tree;
   }
 
   /** Has git's folder hold a turn's tree. */
   async build({ repo, start, tree, patches }: Work): Promise<void> {
     if (await this.has(tree)) return;
-    if (!(await this.has(start))) {
-      await this.remote(repo, ['fetch', '--quiet', '--depth=1', '--no-tags', 'origin', start]);
-    }
+    await this.fetch(repo, start);
     await this.git(['read-tree', start]);
     for (const patch of patches) await this.apply(await getBlob(this.step.platform, patch));
     if ((await this.text(['write-tree'])) !== tree) {
@@ -117,7 +117,7 @@ export class Checkout {
     const before = this.tree ?? '';
     this.tree = undefined;
     const result = await work();
-    await this.git(['add', '--all']);
+    await this.addAll();
     const tree = await this.text(['write-tree']);
     const patch =
       tree !== before && (await putBlob(this.step.platform, await this.diff(before, tree)));
@@ -172,6 +172,45 @@ export class Checkout {
   private get step(): Holder {
     if (!this.holder) throw new TypeError('A checkout is used without being held');
     return this.holder;
+  }
+
+  /** It runs on the base's files, so that no edit of an agent's can break it, or be run by it. */
+  private async setUp({ repo, base }: Work): Promise<void> {
+    if (!repo.setup) return;
+    await this.fetch(repo, base);
+    await this.reset(base);
+    const { exitCode, output } = await this.run(repo.setup);
+    if (exitCode !== '0') {
+      throw failure(REPO_FAILURE, `The setup ended with ${exitCode}. ${output.slice(-2000)}`);
+    }
+    // What it has made may hold secrets, and stays ignored whatever becomes of `.gitignore`.
+    const made = await this.untracked('--ignored', '--directory');
+    const patterns = made.map(
+      (path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}\n`,
+    );
+    await writeFile(join(this.folder, 'git/info/exclude'), patterns.join(''));
+  }
+
+  /** Leaves out any repository that a command has made inside the checkout, which git lists as a folder. */
+  private async addAll(): Promise<void> {
+    const nested = (await this.untracked()).filter((path) => path.endsWith('/'));
+    await this.git([
+      'add',
+      '--all',
+      '--',
+      '.',
+      ...nested.map((path) => `:(exclude,literal)${path}`),
+    ]);
+  }
+
+  private async untracked(...flags: string[]): Promise<string[]> {
+    const listed = await this.git(['ls-files', '-z', '--others', '--exclude-standard', ...flags]);
+    return listed.toString().split('\0').filter(Boolean);
+  }
+
+  private async fetch(repo: RepoSettings, commit: string): Promise<void> {
+    if (await this.has(commit)) return;
+    await this.remote(repo, ['fetch', '--quiet', '--depth=1', '--no-tags', 'origin', commit]);
   }
 
   private async reset(tree: string): Promise<void> {

@@ -18,7 +18,7 @@ export interface Shell {
   signal: AbortSignal;
 }
 
-/** Runs a line of the repo's settings. Of the worker's environment it gets only the `PATH`. */
+/** Runs a line of the repo's settings. Of the worker's environment it gets only the `PATH`. If a signal ends it, that is its `exitCode`. */
 export async function runCommand(line: string, { folder, home, signal }: Shell) {
   const child = spawn('sh', ['-c', SUPERVISOR, line], {
     cwd: folder,
@@ -33,11 +33,7 @@ export async function runCommand(line: string, { folder, home, signal }: Shell) 
   const closed = once(child.stdout, 'close');
   try {
     const [code, killedBy] = await once(child, 'exit', { signal });
-    return {
-      exitCode: Number(code ?? 128),
-      ...(killedBy && { killedBy: String(killedBy) }),
-      output: await rest(),
-    };
+    return { exitCode: String(code ?? killedBy), output: await rest() };
   } finally {
     child.stdin.destroy();
     child.stdout.destroy();

@@ -33,7 +33,8 @@ export async function replace(
   const text = await textAt(checkout, path, given);
   if (text === undefined) throw new Error(`There is no file ${given}`);
   const pattern = oldText.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\r?\n/g, '\\r?\\n');
-  const [match, ...others] = text.matchAll(new RegExp(pattern, 'g'));
+  // Looking ahead finds matches that overlap, too. None starts in the middle of a line ending.
+  const [match, ...others] = text.matchAll(new RegExp(`(?!(?<=\\r)\\n)(?=(${pattern}))`, 'g'));
   if (!match) {
     throw new Error(`${given} does not hold oldText. Read it again, and copy the text exactly`);
   }
@@ -48,7 +49,7 @@ export async function replace(
     newText,
   );
   const edited =
-    text.slice(0, match.index) + replacement + text.slice(match.index + match[0].length);
+    text.slice(0, match.index) + replacement + text.slice(match.index + (match[1] ?? '').length);
   await writeFile(join(checkout.files, path), edited);
 }
 

@@ -7,7 +7,7 @@ const TIMEOUT_MS = 240_000;
 
 /** What git says when no further try would help. A 400 is how the executor refuses. */
 const REFUSED =
-  /returned error: 40[0-4]|Authentication failed|could not read Username|Permission denied|Host key verification|remote rejected|not appear to be a git repository|not found|not our ref/i;
+  /returned error: 4(?:0[0-4]|13)|certificate|cannot run ssh|Authentication failed|could not read Username|Permission denied|Host key verification|remote rejected|not appear to be a git repository|not found|not our ref/i;
 
 /** A push is also rejected if another has moved the branch at the same moment, or the server has a fault. */
 const TEMPORARY =
@@ -39,6 +39,10 @@ export async function overNetwork(
   try {
     return (await git(args, { env, timeoutMs: TIMEOUT_MS })).toString().trim();
   } catch (error) {
+    // A repository that is too large for this time would be so on every try.
+    if (Object(error).killed) {
+      throw failure(REPO_FAILURE, `git ${args[0]} did not finish within four minutes`);
+    }
     const complaint = complaintOf(error);
     const message = `git ${args[0]} has failed. ${complaint}`;
     const isRefused = REFUSED.test(complaint) && !TEMPORARY.test(complaint);

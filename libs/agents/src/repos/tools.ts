@@ -76,7 +76,7 @@ const TOOLS: Record<string, RepoTool> = {
         .join('\n');
       if (text.length <= LONGEST_PAGE) return text;
       const lines = text.slice(0, LONGEST_PAGE).split('\n');
-      const page = lines.length > 1 ? lines.slice(0, -1) : lines;
+      const page = lines.length > 1 ? lines.slice(0, -1) : [`${lines[0]}[This line is cut short.]`];
       return `${page.join('\n')}\n[The file goes on. Read it with fromLine ${fromLine + page.length}.]`;
     },
   }),

@@ -37,12 +37,12 @@ export class Workspace {
     name: string,
     repo: RepoSettings,
   ): Promise<Workspace> {
-    const { start, tree } = await takeStep(deps, `check out ${name}`, async (checkout) => {
+    const { base, start, tree } = await takeStep(deps, `check out ${name}`, async (checkout) => {
       const work = await fetchStart(checkout, repo, deps.branch);
       await checkout.restore(work);
-      return { branch: deps.branch, start: work.start, tree: work.tree };
+      return { branch: deps.branch, base: work.base, start: work.start, tree: work.tree };
     });
-    return new Workspace(deps, { repo, start, tree, patches: [] });
+    return new Workspace(deps, { repo, base, start, tree, patches: [] });
   }
 
   /** A change is journaled with the result of its call, so no crash can keep the one without the other. */
@@ -75,10 +75,18 @@ export class Workspace {
   async publish(description: string): Promise<PullRequest | undefined> {
     const { work, deps } = this;
     const { branch, turnId } = deps;
-    if (work.tree === this.startTree) return undefined;
-    const { headSha } = await takeStep(deps, 'push', async (checkout, platform) => ({
-      headSha: await push(checkout, work, { branch, turnId, ...wordingOf(platform, description) }),
-    }));
+    const hasChanged = work.tree !== this.startTree;
+    // An earlier turn may have pushed the branch, and then failed to open its pull request.
+    if (!hasChanged && work.start === work.base) return undefined;
+    const { headSha } = hasChanged
+      ? await takeStep(deps, 'push', async (checkout, platform) => ({
+          headSha: await push(checkout, work, {
+            branch,
+            turnId,
+            ...wordingOf(platform, description),
+          }),
+        }))
+      : { headSha: work.start };
     const { base, repository } = work.repo;
     return deps.steps.take({ name: 'pull request', type: 'helper' }, async (platform) => {
       const wanted = { branch, base, headSha, ...wordingOf(platform, description) };

@@ -28,13 +28,18 @@ export const AGENT_RUN = toolOf({
   },
 });
 
-/** Has another agent take a turn below this run, for the same caller and with the same tools. */
+/** Has another agent take a turn below this run, for the same caller and with the same tools and contexts. */
 export async function handOff(
   ctx: Context,
-  { args, caller, capabilities }: ToolCall,
+  { args, caller, capabilities, contexts }: ToolCall,
 ): Promise<ToolResult> {
   const { role, modelRef, ...task } = input.parse(args);
-  const options = { ...task, agent: { role, modelRef }, auth: capabilities && { capabilities } };
+  const options = {
+    ...task,
+    ...contexts,
+    agent: { role, modelRef },
+    auth: capabilities && { capabilities },
+  };
   const { order, read } = turnChildSpec(ctx.runRef.runId, options);
   const { result, runId } = await asStep(ctx, AGENT_RUN.name, {
     order: () => ({ ...order(), callerJson: JSON.stringify(caller) }),

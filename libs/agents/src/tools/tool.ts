@@ -1,4 +1,4 @@
-import type { AgentCaller } from '@penstock/api';
+import type { AgentCaller, TurnInput } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
 import { failure } from '@penstock/sdk/delegation';
 import { safeParseAsync } from '@penstock/sdk/long-integers';
@@ -18,6 +18,8 @@ export interface ToolCall {
   role: string | undefined;
   surface: SurfaceDocument | undefined;
   capabilities?: string[] | undefined;
+  /** The contexts that the calling turn was given. */
+  contexts?: Pick<TurnInput, 'reach' | 'entity'>;
   /** A model has chosen the arguments. */
   isAgent: boolean;
 }

@@ -121,9 +121,15 @@ export class Turn {
   }
 
   private async useTools(reply: Reply, briefing: Briefing): Promise<ToolResultPart[]> {
-    const { caller, auth } = this.input;
+    const { caller, auth, reach, entity } = this.input;
     const { conversation, surface } = briefing;
-    const speaker = { caller, role: conversation.role, surface, isAgent: true };
+    const speaker = {
+      caller,
+      role: conversation.role,
+      surface,
+      contexts: { reach, entity },
+      isAgent: true,
+    };
     const results = [];
     for (const call of toolCallsOf(reply)) {
       const { toolName: name, toolCallId } = call;

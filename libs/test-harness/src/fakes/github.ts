@@ -54,6 +54,8 @@ export class FakeGitHub {
   readonly pulls: FakePullRequest[] = [];
   /** Is awaited once a pull request has been opened, before that is answered. */
   onOpened = async (): Promise<unknown> => undefined;
+  /** While this is set, no token may open a pull request. */
+  isReadOnly = false;
   url = '';
   host = '';
   close = async () => {};
@@ -173,6 +175,7 @@ export class FakeGitHub {
   private async openPull({ url, body: text }: Received): Promise<Reply> {
     const [, repository] = /^\/repos\/([^/]+\/[^/]+)\/pulls$/.exec(url) ?? [];
     if (!repository) return refusal(404, 'Not Found');
+    if (this.isReadOnly) return refusal(403, 'Resource not accessible by integration');
     const { title, body, head: ref, base } = JSON.parse(text);
     const [sha, baseSha] = [ref, base].map((branch) =>
       this.repositories.headOf(repository, branch),

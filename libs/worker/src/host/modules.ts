@@ -40,7 +40,7 @@ export class Modules {
   private readonly wording = new Wording();
   private readonly read = new Set<string>();
 
-  constructor(private readonly cacheFolder: string | undefined) {
+  constructor(cacheFolder: string | undefined) {
     this.compiler = new Compiler(cacheFolder, (name) => Object.hasOwn(PROVIDED, name));
     this.compiler.mapStacks();
     this.jiti = createJiti(import.meta.url, {
@@ -111,10 +111,7 @@ export class Modules {
     const tools = library.toolFiles.flatMap(
       (each) => ('value' in each && this.tools.get(each.value)) || [],
     );
-    const all: { name: string }[] = [
-      agentPipeline(library, tools, stepsOf, this.cacheFolder),
-      ...others,
-    ];
+    const all: { name: string }[] = [agentPipeline(library, tools, stepsOf), ...others];
     if (this.measures.size > 0) all.push(measurePipeline(this.measures));
     return all.map((definition) => this.hostOurs(definition.name, definition));
   }

@@ -267,7 +267,8 @@ export class HostedRun implements RunHost, AgentSteps {
     const format = formatOfStep(this.format);
     const within = () => {
       const platform = this.deps.platformFor(entry.row);
-      return ambient.run({ host: this, format, platform }, work, platform);
+      const step = { host: this, format, platform, hasEnded: false };
+      return ambient.run(step, async () => work(platform)).finally(() => (step.hasEnded = true));
     };
     const serde = serdeFor(given, stepSerde<T>(format, this.format));
     return this.deps.steps.enter({ ...entry, serde, work: within });

@@ -8,9 +8,8 @@ export class AddBlobs extends ForwardMigration {
       id uuid primary key,
       organization_id uuid not null,
       run_id uuid not null,
-      -- It outlasts its run while one of that run's ancestors or replays is live.
-      ancestor_ids uuid[] not null,
-      lineage uuid not null,
+      -- Those of its run and of that one's ancestors. It stays while any of their runs may still read it.
+      lineages uuid[] not null,
       -- The S3 bucket that has its chunks. Without one, they are in blob_chunks.
       bucket text,
       -- Its chunks are sealed with the organization's data key.

@@ -84,7 +84,6 @@ export function wireApi(
   const tests = new TestRuns(limits, directory, catalog, inlineRuns);
   const kvQuota = new KvQuota({ clock, env }, database);
   const helped = {
-    sender,
     github: new GitHubClient(clock, { database, sender }),
     kvQuota,
     admission,

@@ -14,7 +14,6 @@ import { RunReader } from '../../runs/store/reader';
 import { RunStore } from '../../runs/store/run-store';
 import { askerOf, Catalog } from '../../shared/catalog/catalog';
 import { asApiError } from '../../shared/egress/api-errors';
-import { RequestSender } from '../../shared/egress/sender';
 import { repositoryName, sha } from '../../triggers/webhooks/github/shapes';
 import { origins } from './origins';
 
@@ -37,7 +36,6 @@ interface RepoHelperDependencies {
   catalog: Catalog;
   reader: RunReader;
   runStore: RunStore;
-  sender: RequestSender;
   github: GitHubClient;
 }
 

@@ -13,7 +13,6 @@ import type { Gate } from '../../gate/gate';
 import type { EffectStore } from '../../runs/store/effect-store';
 import { askerOf } from '../../shared/catalog/catalog';
 import { routeEvents } from '../../shared/catalog/event-routes';
-import { RequestSender } from '../../shared/egress/sender';
 import { arrivalFrom, type EventIntake } from '../../triggers/events/intake';
 import { contextHelpers } from './contexts';
 import { delegationHelpers, type DelegationDependencies } from './delegation';
@@ -35,7 +34,6 @@ interface HelperServiceDependencies extends DelegationDependencies, ProposalDepe
   people: People;
   kvQuota: KvQuota;
   measures: Measures;
-  sender: RequestSender;
   github: GitHubClient;
 }
 

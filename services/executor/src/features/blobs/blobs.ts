@@ -28,12 +28,13 @@ interface BlobRow extends StoredBlob {
 const COLUMNS = `id, organization_id as "organizationId", run_id as "runId", bucket, chunks,
   is_sealed as "isSealed", is_whole as "isWhole"`;
 
-const LIVE_RUN = 'select from runs where stage is not null and';
+const ITS_RUNS = 'select from runs where lineage = any(lineages) and';
 
-/** Half a blob goes as soon as its run has ended. */
+/** A failed run may yet be replayed, with the blob's reference. Half a blob goes as soon as its run has ended. */
 const IS_EXPIRED = `not exists (select from runs where id = run_id and (is_whole or stage is not null))
   and not (is_whole and (
-    exists (${LIVE_RUN} id = any(ancestor_ids)) or exists (${LIVE_RUN} lineage = blobs.lineage)))`;
+    exists (${ITS_RUNS} stage is not null)
+    or exists (${ITS_RUNS} status = 'FAILED' and dead_letter is distinct from 'REPLAYED')))`;
 
 interface BlobsDependencies {
   database: Database;
@@ -126,8 +127,9 @@ export class Blobs {
     }
   }
 
-  /** Removes the blobs whose runs are gone. */
+  /** Removes the blobs whose runs are gone. A bucket that fails is left for the next time, and holds up no other. */
   async removeExpired(closing: AbortSignal): Promise<void> {
+    const failing = new Set<string | null>();
     for (let after: string | undefined = firstIdAt(0); after;) {
       const page: (BlobRow & { isExpired: boolean })[] = await this.deps.database.query(
         `select ${COLUMNS}, ${IS_EXPIRED} as "isExpired" from blobs where id > $1 order by id limit ${PAGE_SIZE}`,
@@ -135,7 +137,11 @@ export class Blobs {
       );
       for (const blob of page) {
         closing.throwIfAborted();
-        if (blob.isExpired) await this.remove(blob);
+        if (!blob.isExpired || failing.has(blob.bucket)) continue;
+        // S3's client has logged the cause.
+        await this.remove(blob).catch((error: unknown) =>
+          blob.bucket ? failing.add(blob.bucket) : Promise.reject(error),
+        );
       }
       after = page[PAGE_SIZE - 1]?.id;
     }
@@ -147,18 +153,12 @@ export class Blobs {
 
   private async begin(run: Run, id: string): Promise<void> {
     const { organizationId, spec } = run;
-    const ancestorIds = (await this.deps.reader.ancestorsOf(run)).map((each) => each.id);
+    const lineages = [run, ...(await this.deps.reader.ancestorsOf(run))].map(
+      (each) => each.spec.effects.lineage,
+    );
     await this.deps.database.query(
-      'insert into blobs values ($1, $2, $3, $4, $5, $6, $7, 0, 0) on conflict do nothing',
-      [
-        id,
-        organizationId,
-        run.id,
-        ancestorIds,
-        spec.effects.lineage,
-        this.bucket,
-        spec.redactPaths !== undefined,
-      ],
+      'insert into blobs values ($1, $2, $3, $4, $5, $6, 0, 0) on conflict do nothing',
+      [id, organizationId, run.id, lineages, this.bucket, spec.redactPaths !== undefined],
     );
   }
 

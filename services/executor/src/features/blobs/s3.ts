@@ -54,13 +54,13 @@ export class S3 {
       this.client ??= this.connect();
       return await work(await this.client, { abortSignal: AbortSignal.timeout(TIMEOUT_MS) });
     } catch (error) {
-      if (error instanceof MissingPackage) throw failedPrecondition(error.message);
       const { name, message, $metadata } = Object(error);
       const status = $metadata?.httpStatusCode;
       const isRefusal =
         name === 'CredentialsProviderError' ||
         (status < 500 && ![408, 429].includes(status) && name !== 'RequestTimeout');
       this.context.log.warn({ bucket, status, cause: message }, 'A call of S3 has failed');
+      if (error instanceof MissingPackage) throw failedPrecondition(error.message);
       throw isRefusal
         ? failedPrecondition(`The S3 bucket "${bucket}" cannot be used (${name}). ${message}`)
         : unavailable('S3 did not answer.', error);

@@ -93,10 +93,6 @@ export function startRetention({ log, clock }: ServiceContext, deps: RetentionDe
       await remove('schedule_fires', isGone, [id, current, ago(HOUR_MS)]);
     }
 
-    // If S3 is away, the next sweep is soon enough.
-    await blobs.removeExpired(closing).catch((error: unknown) => {
-      closing.throwIfAborted();
-      log.warn({ err: error }, 'Could not remove old blobs');
-    });
+    await blobs.removeExpired(closing);
   });
 }

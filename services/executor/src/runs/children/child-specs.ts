@@ -84,17 +84,21 @@ export async function agentChildSpec(
     ...(isJsonObject(options) && options),
     ...(reach && { reach: plainRefs(reach) }),
     ...(entity && { entity }),
-    ...(repo && { branch: branchOf(caller, spec.effects) }),
+    ...(repo && { branch: branchOf(caller, spec.effects, repo) }),
     caller,
   });
 }
 
 /** A repository's commands run on the worker's computer, so only the worker's own files may ask for one. */
-function branchOf({ scenario }: AgentCaller, { lineage, context }: EffectSpec): string {
+function branchOf(
+  { scenario }: AgentCaller,
+  { lineage, context }: EffectSpec,
+  repo: string,
+): string {
   if (!scenario) {
     throw failedPrecondition("Only a scenario's code or plan can give an agent a repo.");
   }
-  return `penstock/${scenario.replace(/[^\w-]+/g, '-')}-${derivedId(lineage, context.byValue).slice(-12)}`;
+  return `penstock/${scenario.replace(/[^\w-]+/g, '-')}-${derivedId(lineage, `${context.byValue} ${repo}`).slice(-12)}`;
 }
 
 export async function workflowChildSpec(
