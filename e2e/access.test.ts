@@ -240,6 +240,7 @@ const NAMING_NOTHING = [
     'ListRequests',
   ],
   ['SetChannel', 'ListChannels', 'GetStatusSurface', 'SetStatusSurface'],
+  ['StartTelegramSignIn', 'FinishTelegramSignIn'],
   ['ApplyConfiguration', 'ExportConfiguration', 'EraseSubject', 'RecordMeasure'],
   ['SendMessage', 'ListDeliveries', 'GetTelegramStatus', 'SetBinding'],
 ].flat();

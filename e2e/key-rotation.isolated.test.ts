@@ -169,6 +169,7 @@ test('no sealed column is left out of a rotation', async () => {
     // Its key is an organization's own, which is in `sealed_data_key`.
     'executor.runs.sealed',
     'notifier.channels.sealed',
+    'notifier.telegram_sign_ins.sealed',
     'registry.organizations.sealed_data_key',
     'registry.secrets.sealed_value',
     'registry.webhooks.sealed_old_secret',

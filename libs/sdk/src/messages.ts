@@ -40,7 +40,17 @@ export interface NotifyOptions {
 /** Its times are ISO 8601 instants. */
 export type TelegramAccountStatus =
   | { status: 'ok' }
-  | { status: 'limited'; reason: string; since: string; until?: string; nextCheckAt: string };
+  | {
+      status: 'limited';
+      /** `PEER_FLOOD`, `FLOOD_WAIT` or `SPAMBOT`. A bot has only `FLOOD_WAIT`. */
+      reason: string;
+      since: string;
+      /** Set if Telegram has said when the limit ends. */
+      until?: string;
+      /** When @SpamBot last answered. Until it has, and for a bot, this is `since`. */
+      lastCheck: string;
+      nextCheckAt: string;
+    };
 
 /** @internal */
 export function sending(options: NotifyOptions): Work<{ deliveryId: string }> {
@@ -60,8 +70,8 @@ export function notify(
 }
 
 /**
- * Says whether a bot is waiting out a flood limit. `account` is its id or its channel's name, and
- * one that is unknown is a `TerminalError`. The default is the status surface's bot.
+ * Says whether Telegram is limiting a user account or a bot. `account` is its id or its channel's
+ * name, and one that is unknown is a `TerminalError`. The default is the status surface's.
  */
 export function telegramAccountStatus(
   ctx: Context,

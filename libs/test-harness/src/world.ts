@@ -56,7 +56,8 @@ export function usePeople(options?: StackOptions): World {
   beforeAll(() => {
     const { telegram, slack, partner, mail, issuer } = parties;
     const hosts = [telegram, slack, partner, mail].map(({ host }) => host);
-    Object.assign(env, options?.env, issuer.env, { PENSTOCK_EGRESS_ALLOW: hosts.join() });
+    const allowed = [...hosts, options?.env?.PENSTOCK_EGRESS_ALLOW].filter(Boolean);
+    Object.assign(env, options?.env, issuer.env, { PENSTOCK_EGRESS_ALLOW: allowed.join() });
     // The shared stack trusts only the issuer that was started with it.
     if (!options) issuer.tokenFor = tokenSigner(describeSharedStack().signing);
   });

@@ -34,6 +34,11 @@ import { RunCards } from './following/run-cards';
 import { logUnroutedRequests } from './following/unrouted-requests';
 import { Wire } from './providers/wire';
 import { schema } from './schema/schema';
+import { TelegramAccounts } from './telegram-account/accounts';
+import { Connector } from './telegram-account/connector';
+import { startLimitChecks } from './telegram-account/limit-checks';
+import { AccountLimits } from './telegram-account/limits';
+import { SignIns } from './telegram-account/sign-ins';
 
 export { sealedColumns };
 
@@ -45,8 +50,13 @@ export const notifier: ServiceDefinition = {
     const { closers } = context;
     const base = connect(context);
     const { directory, database } = base;
-    const courier = closers.add(new Courier(context, base));
-    const sending = { ...base, post: new Post(context, { ...base, courier }) };
+    const connector = new Connector(context, base.wire);
+    const limits = new AccountLimits(context, database);
+    const accounts = closers.add(new TelegramAccounts(context, { database, connector, limits }));
+    closers.add(startLimitChecks(context, { ...base, accounts, limits }));
+    const signIns = new SignIns(database, base.keyring, connector);
+    const courier = closers.add(new Courier(context, { ...base, accounts }));
+    const sending = { ...base, limits, post: new Post(context, { ...base, courier }) };
     closers.add(startRetention(context, base));
 
     const starts = new ChatStarts(context, sending);
@@ -78,7 +88,10 @@ export const notifier: ServiceDefinition = {
       following.wake();
     };
     return {
-      rpcs: [channelHandlers(context, { ...base, onChange }), ...messageHandlers(context, sending)],
+      rpcs: [
+        channelHandlers(context, { ...base, signIns, onChange }),
+        ...messageHandlers(context, sending),
+      ],
       routes: [telegramRoute(chat), slackRoute(context, chat, slackInbox)],
       resolveToken: directory.tokenResolver(),
       readiness: {

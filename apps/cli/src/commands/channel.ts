@@ -1,6 +1,7 @@
 import {
   ChannelService,
   isoOf,
+  MessageService,
   readAll,
   surfaceDocument,
   surfaceLabel,
@@ -8,10 +9,11 @@ import {
 } from '@penstock/api';
 import { Option, type Command } from 'commander';
 import { readSecret } from '../input/files';
-import { surface } from '../input/options';
+import { surface, wholeNumber } from '../input/options';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
 import { client } from '../server';
+import { signInAccount, type SignInOptions } from './channel-sign-in';
 
 interface SetOptions {
   kind: string;
@@ -33,8 +35,11 @@ export function addChannelCommands(program: Command, output: Output): void {
     .command('set <name>')
     .description('create or replace a channel, after trying its credentials')
     .addOption(
-      new Option('--kind <kind>', 'the kind of channel')
-        .choices(['telegram', 'slack', 'email', 'webhook'])
+      new Option(
+        '--kind <kind>',
+        'the kind of channel; a telegram-account is set by `channel sign-in`',
+      )
+        .choices(['telegram', 'telegram-account', 'slack', 'email', 'webhook'])
         .makeOptionMandatory(),
     )
     .option(
@@ -88,6 +93,55 @@ export function addChannelCommands(program: Command, output: Output): void {
           : []),
         ...(secret ? [`Its secret is shown only this once: ${secret}`] : []),
       ]);
+    });
+
+  channel
+    .command('sign-in <name>')
+    .description(
+      'create or replace a telegram-account channel, by signing a Telegram user account in; it asks for the login code',
+    )
+    .requiredOption('--phone <number>', "the account's phone number, such as +15551234567")
+    .requiredOption(
+      '--api-id <id>',
+      "your application's api_id, from my.telegram.org",
+      wholeNumber(1),
+    )
+    .option(
+      '--api-hash-file <file>',
+      "a file with the application's api_hash; without it, the command asks",
+    )
+    .option(
+      '--password-file <file>',
+      "a file with the account's two-step password; without it, the command asks if there is one",
+    )
+    .option(
+      '--url <url>',
+      'the Telegram server to call first, as tcp://host:port, if it is not the usual one',
+    )
+    .action(async (name: string, options: SignInOptions) => {
+      const stored = await signInAccount(name, options);
+      if (!stored) return;
+      const who = stored.username ? `@${stored.username}` : `the user ${stored.botId}`;
+      output.done(toChannelDocument(stored), `Set ${name}, which sends as ${who}.`);
+    });
+
+  channel
+    .command('limit [name]')
+    .description('show whether Telegram is limiting a user account or a bot')
+    .action(async (account: string | undefined) => {
+      const { status } = await client(MessageService).getTelegramStatus({ account });
+      if (status?.status !== 'limited') return output.done({ status: 'ok' }, 'It is not limited.');
+      const { reason } = status;
+      const [since, until, lastCheck, nextCheckAt] = [
+        status.since,
+        status.until,
+        status.lastCheck,
+        status.nextCheckAt,
+      ].map(isoOf);
+      output.done(
+        { status: 'limited', reason, since, until, lastCheck, nextCheckAt },
+        `It has been limited since ${since} (${reason})${until ? `, until ${until}` : ''}. The next check is at ${nextCheckAt}.`,
+      );
     });
 
   channel
@@ -157,6 +211,7 @@ function toChannelDocument({
   receive,
   oauth,
   botId,
+  username,
   callbackUrl,
   updatedAt,
 }: Channel) {
@@ -170,6 +225,7 @@ function toChannelDocument({
       ? { tokenUrl: oauth.tokenUrl, clientId: oauth.clientId, scope: oauth.scope }
       : null,
     botId: botId || null,
+    username: username || null,
     callbackUrl: callbackUrl || null,
     updatedAt: isoOf(updatedAt),
   };

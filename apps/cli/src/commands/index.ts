@@ -152,7 +152,7 @@ const MODULES: Module[] = [
   {
     commands: {
       channel:
-        'manage channels: the Telegram bots, Slack apps, mail servers and webhooks that reach people',
+        'manage channels: the Telegram bots and user accounts, Slack apps, mail servers and webhooks that reach people',
     },
     load: async () => (await import('./channel')).addChannelCommands,
   },

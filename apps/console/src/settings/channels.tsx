@@ -1,6 +1,6 @@
 import { toJson } from '@bufbuild/protobuf';
 import { useQuery } from '@connectrpc/connect-query';
-import { Text } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import {
   ChannelSchema,
   ChannelService,
@@ -19,6 +19,7 @@ import { Action, IN_A_ROW } from '../ui/action';
 import { Facts, Nothing, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
+import { AccountSummary, SignInAccount } from './telegram-account';
 
 const { listChannels, setChannel, deleteChannel, getStatusSurface, setStatusSurface } =
   ChannelService.method;
@@ -111,7 +112,12 @@ export function Channels() {
       <Section
         title="Channels"
         about="How requests, messages and alerts reach people."
-        actions={create}
+        actions={
+          <Group gap="xs">
+            <SignInAccount look={{ variant: 'default' }} />
+            {create}
+          </Group>
+        }
       >
         <Listing
           query={channels}
@@ -125,20 +131,24 @@ export function Channels() {
           columns={{
             Name: ({ name }) => <b>{name}</b>,
             Kind: ({ kind }) => kind,
-            Address: ({ url, from, callbackUrl }) => (
-              <>
-                {from || url || <Nothing />}
-                {callbackUrl && (
-                  <Text size="xs" c="dimmed">
-                    It calls back {callbackUrl}
-                  </Text>
-                )}
-              </>
-            ),
+            Address: (channel) =>
+              channel.kind === 'telegram-account' ? (
+                <AccountSummary channel={channel} />
+              ) : (
+                <>
+                  {channel.from || channel.url || <Nothing />}
+                  {channel.callbackUrl && (
+                    <Text size="xs" c="dimmed">
+                      It calls back {channel.callbackUrl}
+                    </Text>
+                  )}
+                </>
+              ),
             Set: ({ updatedAt }) => <Time at={updatedAt} />,
           }}
           actions={(channel) => {
             const { name, kind, etag } = channel;
+            const isAccount = kind === 'telegram-account';
             const fields = {
               ...KINDS[kind],
               ...(kind === 'webhook' && {
@@ -146,27 +156,33 @@ export function Channels() {
               }),
             };
             const isForStatus =
-              status?.kind === kind &&
+              status?.kind === (isAccount ? 'telegram' : kind) &&
               (kind !== 'webhook' || [name, channel.url].includes(status.endpoint));
             return (
               <>
-                <FormAction
-                  {...form}
-                  look={IN_A_ROW}
-                  title={name}
-                  fields={fields}
-                  request={(values) => ({
-                    ...requestOf(values, etag),
-                    ...(kind === 'webhook' && { updateMask: values.secret ? 'url,secret' : 'url' }),
-                  })}
-                  initial={{
-                    name,
-                    kind,
-                    ...setMembersOf(objectOf(toJson(ChannelSchema, channel)), fields),
-                  }}
-                >
-                  Replace
-                </FormAction>
+                {isAccount ? (
+                  <SignInAccount channel={channel} look={IN_A_ROW} />
+                ) : (
+                  <FormAction
+                    {...form}
+                    look={IN_A_ROW}
+                    title={name}
+                    fields={fields}
+                    request={(values) => ({
+                      ...requestOf(values, etag),
+                      ...(kind === 'webhook' && {
+                        updateMask: values.secret ? 'url,secret' : 'url',
+                      }),
+                    })}
+                    initial={{
+                      name,
+                      kind,
+                      ...setMembersOf(objectOf(toJson(ChannelSchema, channel)), fields),
+                    }}
+                  >
+                    Replace
+                  </FormAction>
+                )}
                 <Action
                   {...IN_A_ROW}
                   method={deleteChannel}

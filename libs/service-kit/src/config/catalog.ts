@@ -87,6 +87,15 @@ const ADDRESSES = {
     'Notifier, observability',
     'The address of a trace in your trace viewer, such as `https://jaeger.example/trace/{traceId}`. Alerts and the console link to it.',
   ),
+  PENSTOCK_SPAMBOT_CHECK_INTERVAL: byDefault(
+    '15m',
+    'Notifier',
+    'How often a Telegram user account that is limited asks @SpamBot whether it still is.',
+  ),
+  PENSTOCK_TELEGRAM_PUBLIC_KEY: optional(
+    'Notifier',
+    "One more RSA key to trust when a Telegram user account signs in, as PEM. Telegram's usual keys are built in.",
+  ),
   PENSTOCK_EGRESS_ALLOW: optional(
     'Executor, notifier',
     'The private hosts and CIDR ranges that graphs and channels may call, separated by commas. Each can have a port.',

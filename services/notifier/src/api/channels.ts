@@ -2,6 +2,7 @@ import {
   alreadyExists,
   ChannelService,
   failedPrecondition,
+  fields,
   invalidField,
   notFound,
   NOTIFIER_CHANGED_EVENT,
@@ -36,8 +37,12 @@ import { routeOf } from '../deliveries/routing';
 import { PROVIDERS } from '../providers/catalog';
 import type { Fault } from '../providers/fault';
 import type { Wire } from '../providers/wire';
+import { resetAccount } from '../telegram-account/limits';
+import type { SignIns } from '../telegram-account/sign-ins';
 
 const MOST_CHANNELS = 100;
+
+const nameRule = z.object({ name: fields.key });
 
 const statusRule = z.object({ surface: surfaceSchema.optional(), level: oneOf('level', LEVELS) });
 
@@ -52,12 +57,13 @@ interface ChannelsApiDependencies {
   outbox: Outbox;
   channels: ChannelStore;
   wire: Wire;
+  signIns: SignIns;
   publicUrl: string;
   onChange: () => void;
 }
 
 export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDependencies) {
-  const { database, outbox, channels, wire, publicUrl } = parts;
+  const { database, outbox, channels, wire, signIns, publicUrl } = parts;
 
   /**
    * An organization's changes take turns on its row, and each commits with the audit event that its
@@ -113,6 +119,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDep
       receive,
       oauth,
       botId,
+      username: channel.botName,
       callbackUrl,
       updatedAt: timestampOf(updatedAt),
       etag: channelEtag(channel),
@@ -149,6 +156,34 @@ export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDep
       });
       const isMade = kind === 'webhook' && !request.secret;
       return { channel: toMessage({ ...channel, ...bot }), secret: isMade ? channel.secret : '' };
+    },
+
+    async startTelegramSignIn(request, { caller: { organizationId } }) {
+      const { name } = checked(nameRule, request);
+      const reach = await channels.reachOf(organizationId);
+      requireRoomFor({ name, kind: 'telegram-account', botId: '', secret: '' }, reach);
+      const place = { id: channelId(organizationId, name), organizationId, name };
+      return { codeSentBy: await signIns.start(place, request) };
+    },
+
+    async finishTelegramSignIn(request, call) {
+      const { organizationId } = call.caller;
+      const { name } = checked(nameRule, request);
+      const place = { id: channelId(organizationId, name), organizationId, name };
+      const kind = 'telegram-account' as const;
+      const before = await channels.reachOf(organizationId);
+      const account = await signIns.finish(place, request, (botId) =>
+        requireRoomFor({ name, kind, botId, secret: '' }, before),
+      );
+      const unused = { from: '', receive: '', signingSecret: '' };
+      const channel = { ...place, ...account, ...unused, kind, updatedAt: new Date(clock()) };
+      await commit(call, async (sql, reach) => {
+        requireRoomFor(channel, reach);
+        await channels.save(sql, channel);
+        await resetAccount(sql, channel.id);
+        return { action: 'channel.set', target: name, detail: { kind } };
+      });
+      return { channel: toMessage(channel) };
     },
 
     async listChannels(request, { caller }) {
@@ -210,15 +245,18 @@ function statusOf(organizationId: string, reach: Reach) {
 }
 
 /** A Slack or mail surface names no channel, so there is one of each. */
-function requireRoomFor({ name, kind, secret }: Channel & { secret: string }, reach: Reach): void {
+function requireRoomFor(
+  { name, kind, botId, secret }: Pick<Channel, 'name' | 'kind' | 'botId'> & { secret: string },
+  reach: Reach,
+): void {
   const others = reach.channels.filter((each) => each.name !== name);
   const former = reach.channels.find((each) => each.name === name && each.kind !== kind);
   if (former) throw failedPrecondition(`"${name}" is a ${former.kind} channel. Delete it first.`);
-  const rival = others.find(
-    (each) =>
-      each.kind === kind &&
-      (kind === 'telegram' ? secret.startsWith(`${each.botId}:`) : kind !== 'webhook'),
-  );
+  const isSame = (other: Channel) => {
+    if (kind === 'telegram') return secret.startsWith(`${other.botId}:`);
+    return kind === 'telegram-account' ? botId === other.botId : kind !== 'webhook';
+  };
+  const rival = others.find((each) => each.kind === kind && isSame(each));
   if (rival) throw failedPrecondition(`"${rival.name}" is that ${kind} channel already.`);
   if (others.length >= MOST_CHANNELS) {
     throw failedPrecondition(`There can be no more than ${MOST_CHANNELS} channels.`);

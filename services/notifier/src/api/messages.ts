@@ -38,6 +38,7 @@ import { ownerRoutes } from '../deliveries/owners';
 import type { Letter, Post } from '../deliveries/post';
 import { botOf, routeOf } from '../deliveries/routing';
 import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from '../deliveries/store';
+import type { AccountLimits } from '../telegram-account/limits';
 import { parseText } from '../text/parse';
 import { plainText } from '../text/spans';
 
@@ -57,11 +58,12 @@ interface MessagesApiDependencies {
   channels: ChannelStore;
   post: Post;
   outbox: Outbox;
+  limits: AccountLimits;
   resolvePeople: ResolvePeople;
 }
 
 export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDependencies) {
-  const { database, directory, channels, post, outbox, resolvePeople } = parts;
+  const { database, directory, channels, post, outbox, resolvePeople, limits } = parts;
 
   async function send(
     message: OutgoingMessage | undefined,
@@ -107,6 +109,7 @@ export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDep
   async function telegramStatus(organizationId: string, account: string) {
     const bot = botOf(await channels.reachOf(organizationId), account);
     if (!bot) throw notFound('Telegram bot', account || 'for the organization');
+    if (bot.kind === 'telegram-account') return { status: await accountStatus(bot.id) };
     const [limit] = await database.query<{ since: Date; until: Date }>(
       `select limited_since as since, limited_until as until from channels
        where id = $1 and limited_until > $2`,
@@ -115,7 +118,27 @@ export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDep
     if (!limit) return { status: { status: 'ok' } };
     const [since, until] = [timestampOf(limit.since), timestampOf(limit.until)];
     return {
-      status: { status: 'limited', reason: 'FLOOD_WAIT', since, until, nextCheckAt: until },
+      status: {
+        status: 'limited',
+        reason: 'FLOOD_WAIT',
+        since,
+        until,
+        lastCheck: since,
+        nextCheckAt: until,
+      },
+    };
+  }
+
+  async function accountStatus(channelId: string) {
+    const limit = await limits.read(channelId);
+    if (!limit) return { status: 'ok' };
+    return {
+      status: 'limited',
+      reason: limit.reason,
+      since: timestampOf(limit.since),
+      until: timestampOf(limit.until),
+      lastCheck: timestampOf(limit.lastCheck),
+      nextCheckAt: timestampOf(limit.nextCheckAt),
     };
   }
 

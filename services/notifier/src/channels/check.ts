@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { fields } from '@penstock/api';
+import { fields, invalidField } from '@penstock/api';
 import { addressSchema } from '@penstock/graph';
 import { checked } from '@penstock/service-kit';
 import { oneOf } from '@penstock/validation';
@@ -77,6 +77,12 @@ const identityRule = z.object({ name: fields.key, kind: oneOf('kind', CHANNEL_KI
 /** Checks a channel, and fills in what has a default. */
 export function checkChannel(request: { channel?: object | undefined }, publicUrl: string) {
   const { name, kind } = checked(identityRule, request.channel ?? {});
+  if (kind === 'telegram-account') {
+    throw invalidField(
+      'kind',
+      'A Telegram user account is set by signing it in. Use `penstock channel sign-in`.',
+    );
+  }
   const rule: z.ZodType<Pick<Channel, 'url' | 'from' | 'receive' | 'oauth'> & Secrets> =
     RULES[kind];
   const given = checked(rule, { ...request.channel, ...request });

@@ -3,7 +3,7 @@ import type { Cipher, Database, SealedColumn } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { validate as isUuid } from 'uuid';
 
-export const CHANNEL_KINDS = ['telegram', 'slack', 'email', 'webhook'] as const;
+export const CHANNEL_KINDS = ['telegram', 'telegram-account', 'slack', 'email', 'webhook'] as const;
 
 export type ChannelKind = (typeof CHANNEL_KINDS)[number];
 
@@ -15,9 +15,12 @@ export interface ChannelSettings {
   url: string;
   from: string;
   receive: string;
+  /** A user account's id is here too, and its username in `botName`. */
   botId: string;
   /** In Telegram, without its @. */
   botName?: string;
+  /** The Telegram application as which a user account connects. */
+  apiId?: number;
   oauth?: { tokenUrl: string; clientId: string; scope: string } | undefined;
 }
 
@@ -29,6 +32,7 @@ export interface Channel extends ChannelSettings {
 }
 
 export interface Secrets {
+  /** For a Telegram user account, this is its session. */
   secret: string;
   /** Proves the provider's callbacks. */
   signingSecret: string;
@@ -49,6 +53,7 @@ const COLUMNS = `id, organization_id as "organizationId", name, updated_at as "u
 /** Every column that holds a sealed value. One that is left out would not get a new key. */
 export const sealedColumns: SealedColumn[] = [
   { table: 'notifier.channels', column: 'sealed', owner: `'channel/' || id` },
+  { table: 'notifier.telegram_sign_ins', column: 'sealed', owner: `'sign-in/' || channel_id` },
 ];
 
 export class ChannelStore {

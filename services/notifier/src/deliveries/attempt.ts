@@ -14,6 +14,7 @@ import { PROVIDERS } from '../providers/catalog';
 import { Fault } from '../providers/fault';
 import { addressOf } from '../providers/provider';
 import type { Wire } from '../providers/wire';
+import type { TelegramAccounts } from '../telegram-account/accounts';
 import { attachmentOf, nextPart, selectDeliveries, type Delivery } from './store';
 
 const FIRST_RETRY_MS = 1000;
@@ -24,6 +25,7 @@ export interface DeliveryDependencies {
   database: Database;
   channels: ChannelStore;
   wire: Wire;
+  accounts: TelegramAccounts;
   /** Gets a job for each request's card that has failed for good. */
   refusedCards: Queue;
 }
@@ -67,9 +69,12 @@ async function attempt(
   const part = nextPart(delivery);
   if (!part || !surface) return undefined;
   const channel = await parts.channels.open(delivery.channelId ?? '');
-  if (channel?.kind !== surface.kind) return Fault.refusal('Its channel has been deleted');
+  const isAccount = channel?.kind === 'telegram-account';
+  if (!channel || (isAccount ? 'telegram' : channel.kind) !== surface.kind) {
+    return Fault.refusal('Its channel has been deleted');
+  }
 
-  const provider = await PROVIDERS[surface.kind].load();
+  const provider = isAccount ? parts.accounts : await PROVIDERS[surface.kind].load();
   const ref = refs[part.index];
   const { fileName } = part.content;
   const file = fileName
@@ -94,6 +99,7 @@ async function attempt(
       wire: parts.wire,
       address: addressOf(surface),
       key,
+      partId: `${id}/${part.index}`,
       createdAt: delivery.createdAt,
       ref,
       file,
@@ -153,6 +159,13 @@ async function noteIfRefused(sql: EntityManager, queue: Queue, { id, requestId }
 
 /** Each pause is as long as the failing has lasted, so they double. */
 async function fail(sql: EntityManager, delivery: Delivery, fault: Fault, now: Date) {
+  if (fault.isPostponement) {
+    await sql.query('update deliveries set error = $2, failing_since = null where id = $1', [
+      delivery.id,
+      fault.message,
+    ]);
+    return 0;
+  }
   const since = delivery.failingSince ?? now;
   const failingMs = now.getTime() - since.getTime();
   const goesOn = fault.isRetryable && failingMs < GIVE_UP_MS;

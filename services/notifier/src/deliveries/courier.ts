@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { isUnavailable } from '@penstock/api';
 import { Closers, repeat, type Loop, type ServiceContext } from '@penstock/service-kit';
+import { heldElsewhere } from '../telegram-account/leases';
+import { LIMIT_HOLDS } from '../telegram-account/limits';
 import { serveDestination, type DeliveryDependencies } from './attempt';
 
 /** A crashed replica's destinations are taken over after this long. */
@@ -49,12 +51,16 @@ export class Courier {
     const { database } = this.deps;
     const busy = [...this.underWay.keys()];
     if (!database.isOpen || busy.length >= MOST_DESTINATIONS) return 'later' as const;
-    // A destination's id starts with its channel's.
+    // A destination's id starts with its channel's. Those of a Telegram user account are left
+    // alone while it is limited, or while another replica is connected to it.
     const claimed = await database.query<{ id: string }>(
       `with due as (
          select id, due_at, row_number() over (partition by left(id, 36) order by due_at)
            + (select count(*) from unnest($2::text[]) as busy where left(busy, 36) = left(id, 36)) as place
          from lanes where has_work and due_at <= now() and id <> all($2)
+           and left(id, 36) not in (
+             select channel_id::text from telegram_accounts where ${LIMIT_HOLDS} or ${heldElsewhere('$4')}
+           )
        ), free as (
          select id from lanes where due_at <= now() and id in (
            select id from due where place <= ${MOST_FOR_A_CHANNEL} order by place, due_at limit $3
@@ -63,7 +69,7 @@ export class Courier {
          update lanes set holder = $1, due_at = now() + ${LEASE} where id in (table free) returning id
        )
        table claimed`,
-      [this.holder, busy, MOST_DESTINATIONS - busy.length],
+      [this.holder, busy, MOST_DESTINATIONS - busy.length, this.deps.accounts.holder],
     );
     for (const { id } of claimed) this.underWay.set(id, this.serve(id));
     return this.underWay.size + this.queued > 0 ? 'later' : 'idle';

@@ -44,7 +44,8 @@ export class Post {
   ) {}
 
   /** Gives nothing for a card that its destination has no room for. */
-  async put(letter: Letter): Promise<Delivery | undefined> {
+  async put(given: Letter): Promise<Delivery | undefined> {
+    const letter = fittedToChannel(given);
     const { organizationId, key, to } = letter;
     const delivery = await this.deps.database.transaction(async (sql) => {
       // The destination is locked before any of its deliveries, here and by the courier.
@@ -96,6 +97,12 @@ export class Post {
       Object.values(row),
     );
   }
+}
+
+/** Only a bot can show buttons in Telegram. */
+function fittedToChannel(letter: Letter): Letter {
+  if (letter.to.channel?.kind !== 'telegram-account') return letter;
+  return { ...letter, content: { ...letter.content, spellsOutButtons: true } };
 }
 
 function obstacleOf({ surface, obstacle }: NoRoute): string {

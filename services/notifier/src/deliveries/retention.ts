@@ -41,6 +41,7 @@ export function startRetention(
     }
     await remove('lanes', 'not has_work and due_at < $1', [ago(1)]);
     await remove('chat_starts', 'request_id < $1', [firstIdAt(ago(CHAT_START_DAYS).getTime())]);
+    await remove('telegram_sign_ins', 'expires_at < $1', [ago(0)]);
     await remove('alerts', 'opened_at < $1', [ago(1)]);
     await remove('alerted', 'at < $1', [ago(1)]);
   });

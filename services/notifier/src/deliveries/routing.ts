@@ -20,11 +20,16 @@ export interface NoRoute {
   destination?: undefined;
 }
 
-/** The bot with a name or an id. The default is the status surface's, or else the first. */
+/**
+ * The Telegram bot or user account with a name or an id. The default is the status surface's, or
+ * else the first bot, or else the first account.
+ */
 export function botOf({ channels, statusSurface }: Reach, named: string | undefined) {
   const wanted = named || (statusSurface?.kind === 'telegram' ? statusSurface.botId : undefined);
-  return channels.find(
-    ({ kind, name, botId }) => kind === 'telegram' && (!wanted || [name, botId].includes(wanted)),
+  const fitting = channels.filter(({ name, botId }) => !wanted || [name, botId].includes(wanted));
+  return (
+    fitting.find(({ kind }) => kind === 'telegram') ??
+    fitting.find(({ kind }) => kind === 'telegram-account')
   );
 }
 

@@ -103,7 +103,7 @@ function shownIn(
     url.startsWith('http') &&
     /^[^.]*$|\.localhost$/.test(URL.parse(url)?.hostname ?? '');
   const isLocal = (button: Button): button is Button & { url: string } =>
-    'url' in button && isRefused(button.url);
+    'url' in button && (content.spellsOutButtons || isRefused(button.url));
   const spelledOut = (span: Span): Span =>
     span.href && isRefused(span.href)
       ? { text: span.text === span.href ? span.href : `${span.text} (${span.href})` }

@@ -181,7 +181,7 @@ test('a run can see that its bot is waiting out a flood limit', async () => {
   telegram.flood(chatId, 600);
   await office.send({ text: 'Hi', surface: { kind: 'telegram', chatId } });
   const instant = expect.stringMatching(/^\d{4}-.*Z$/);
-  const times = { since: instant, until: instant, nextCheckAt: instant };
+  const times = { since: instant, until: instant, lastCheck: instant, nextCheckAt: instant };
   await eventually(async () =>
     expect(await status()).toEqual({ status: 'limited', reason: 'FLOOD_WAIT', ...times }),
   );

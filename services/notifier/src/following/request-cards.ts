@@ -80,7 +80,7 @@ export class RequestCards {
         to,
         content: {
           ...requestContent(request, {
-            kind: to.surface.kind,
+            kind: to.channel.kind,
             occasion,
             reader,
             first,

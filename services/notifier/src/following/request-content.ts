@@ -46,9 +46,7 @@ export function requestContent(request: Request, place: Place): Content {
   const isChat = kind === 'telegram' || kind === 'slack';
   const heading = occasion === 'reminded' ? `Reminder: ${title}` : title;
   const until = isOpen && deadlineOf(request);
-  // A link could be forwarded, so a chat gets one only where there is a form to fill in.
-  const privateLink =
-    kind === 'email' ? reader?.mailLink : !widget && schemaJson && reader?.chatLink;
+  const privateLink = privateLinkOf(request, place);
   const form = privateLink ? { text: 'the link below.' } : { text: consoleUrl, href: consoleUrl };
 
   const spans = lines(
@@ -65,6 +63,9 @@ export function requestContent(request: Request, place: Place): Content {
       .map((each) => shortened(commentLine(request, each), LONGEST_LINE)),
     ...(isOpen && isChat ? [...howToReply(request, kind), howToGiveData(request, form)] : []),
     ...(isOpen && kind === 'email' ? ['', howToAnswer(request, privateLink, place)] : []),
+    ...(isOpen && kind === 'telegram-account'
+      ? howToAnswerByLink(request, privateLink, place)
+      : []),
   );
   return {
     spans,
@@ -83,6 +84,25 @@ export function requestContent(request: Request, place: Place): Content {
   };
 }
 
+/** A link could be forwarded, so a chat with buttons gets one only for a form to fill in. */
+function privateLinkOf(request: Request, { kind, reader }: Place): string | undefined {
+  const { schemaJson, widget } = specOf(request);
+  if (kind === 'email') return reader?.mailLink;
+  if (kind === 'telegram-account') return widget ? reader?.widgetLink : reader?.chatLink;
+  return !widget && schemaJson ? reader?.chatLink : undefined;
+}
+
+/** A Telegram user account can show no buttons, and Penstock does not read the replies to it. */
+function howToAnswerByLink(request: Request, link: string | undefined, { consoleUrl }: Place) {
+  return [
+    ...specOf(request).options.map((option) => `• ${option}`),
+    '',
+    link
+      ? 'The link below answers as you, so do not pass this message on.'
+      : ['A member can answer at ', { text: consoleUrl, href: consoleUrl }],
+  ];
+}
+
 /** An approval can give less than was asked for, even nothing. */
 function grantLine({ spec, answer }: Request) {
   if (spec?.kind !== 'grant' || answer?.actionId !== APPROVE) return null;
@@ -90,11 +110,7 @@ function grantLine({ spec, answer }: Request) {
   return given ? ['It gives ', code(given)] : 'It gives none of these.';
 }
 
-function howToAnswer(
-  { id, spec }: Request,
-  link: string | false | undefined,
-  { consoleUrl }: Place,
-) {
+function howToAnswer({ id, spec }: Request, link: string | undefined, { consoleUrl }: Place) {
   if (link) return 'The link below answers as you, so do not pass this mail on.';
   if (spec?.widget) return ['A member can open it at ', { text: consoleUrl, href: consoleUrl }];
   return ['A member can answer with ', code(`penstock request answer ${id}`)];

@@ -1,4 +1,4 @@
-import type { ChannelKind } from '../channels/store';
+import type { SurfaceDocument } from '@penstock/graph';
 import { isTelegramGroup, type Provider } from './provider';
 
 interface Traits {
@@ -12,8 +12,11 @@ interface Traits {
   load(): Promise<Provider>;
 }
 
-/** Each library is loaded when an organization first needs it. */
-export const PROVIDERS: Record<ChannelKind, Traits> = {
+/**
+ * Each library is loaded when an organization first needs it. A Telegram user account has a bot's
+ * limits and pace, and a sender of its own.
+ */
+export const PROVIDERS: Record<SurfaceDocument['kind'], Traits> = {
   telegram: {
     longestText: 4096,
     longestCaption: 1024,

@@ -10,6 +10,8 @@ export class Fault extends Error {
     readonly isRetryable: boolean,
     /** Set if the provider has said when to come back. */
     readonly waitMs?: number,
+    /** The delivery is only to wait, and this does not count as an attempt. */
+    readonly isPostponement = false,
   ) {
     super(message.slice(0, 500).toWellFormed().replaceAll('\0', ' '));
   }
@@ -21,6 +23,10 @@ export class Fault extends Error {
   static retryable(message: string, waitMs?: number): Fault {
     const isAsked = waitMs !== undefined && waitMs >= 0;
     return new Fault(message, true, isAsked ? Math.min(waitMs, LONGEST_WAIT_MS) : undefined);
+  }
+
+  static postponement(message: string): Fault {
+    return new Fault(message, true, undefined, true);
   }
 
   static ofStatus(status: number, message: string, waitMs?: number): Fault {

@@ -12,6 +12,8 @@ export type Button =
 export interface Content {
   spans: Span[];
   buttons?: Button[][];
+  /** Set if its sender cannot show buttons, so that their links are written below the text. */
+  spellsOutButtons?: boolean;
   /** Its bytes are stored apart. */
   fileName?: string;
   /** Set if the file is a voice clip. */
@@ -44,6 +46,8 @@ export interface Sending extends Line {
   address: string;
   /** The same at each attempt. */
   key: string;
+  /** The same at each attempt too, and another for each part. */
+  partId: string;
   createdAt: Date;
   content: Content;
   /** Set if the part has one. In a chat, its only text is then a voice clip's caption. */

@@ -4,9 +4,17 @@ import { AddAttachments } from './1798776000000-add-attachments';
 import { AddContexts } from './1798779600000-add-contexts';
 import { AddRetentionIndexes } from './1798791000000-add-retention-indexes';
 import { NormalizeBindings } from './1798794000000-normalize-bindings';
+import { AddTelegramAccounts } from './1798898400000-add-telegram-accounts';
 
 export const schema: Schema = {
   name: 'notifier',
   entities: [],
-  migrations: [CreateNotifier, AddAttachments, AddContexts, AddRetentionIndexes, NormalizeBindings],
+  migrations: [
+    CreateNotifier,
+    AddAttachments,
+    AddContexts,
+    AddRetentionIndexes,
+    NormalizeBindings,
+    AddTelegramAccounts,
+  ],
 };

@@ -18,15 +18,19 @@ export function htmlOf(spans: Span[]): string {
   return spans.map(spanHtml).join('');
 }
 
-function spanHtml({ text, marks = [], href }: Span): string {
-  const escaped = text.replace(/[&<>]/g, (each) => NAMED[each] ?? each);
-  // Telegram lets code hold no other style, and lie in none.
+/** Telegram lets code hold no other style, and lie in none. */
+export function shownMarks({ marks = [], href }: Span): Mark[] {
+  if (href) return marks.filter((mark) => mark !== 'pre' && mark !== 'code');
   const fixed = (['pre', 'code'] as const).find((mark) => marks.includes(mark));
-  const shown = href
-    ? marks.filter((mark) => mark !== 'pre' && mark !== 'code')
-    : fixed
-      ? [fixed]
-      : marks;
-  const styled = shown.reduce((inner, mark) => `<${TAGS[mark]}>${inner}</${TAGS[mark]}>`, escaped);
+  return fixed ? [fixed] : marks;
+}
+
+function spanHtml(span: Span): string {
+  const { text, href } = span;
+  const escaped = text.replace(/[&<>]/g, (each) => NAMED[each] ?? each);
+  const styled = shownMarks(span).reduce(
+    (inner, mark) => `<${TAGS[mark]}>${inner}</${TAGS[mark]}>`,
+    escaped,
+  );
   return href ? `<a href="${escapeFor('html', href)}">${styled}</a>` : styled;
 }

@@ -167,8 +167,14 @@ export class People implements PeoplePort {
       post.readTelegramStatus({ organizationId, account }, options),
     );
     if (status?.status !== 'limited') return { status: 'ok' };
-    const [since, until, nextCheckAt] = [status.since, status.until, status.nextCheckAt].map(isoOf);
-    return { status: 'limited', reason: status.reason, since, until, nextCheckAt };
+    return {
+      status: 'limited',
+      reason: status.reason,
+      since: isoOf(status.since),
+      ...(status.until && { until: isoOf(status.until) }),
+      lastCheck: isoOf(status.lastCheck),
+      nextCheckAt: isoOf(status.nextCheckAt),
+    };
   }
 
   /** Has the requests of ended runs closed, through any crash. */

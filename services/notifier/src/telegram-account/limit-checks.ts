@@ -1,0 +1,47 @@
+import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
+import type { ChannelStore } from '../channels/store';
+import type { TelegramAccounts } from './accounts';
+import { faultOf, limitIn } from './errors';
+import type { AccountLimits } from './limits';
+import { askSpamBot } from './spambot';
+
+interface LimitChecksDependencies {
+  database: Database;
+  channels: ChannelStore;
+  accounts: TelegramAccounts;
+  limits: AccountLimits;
+}
+
+/** Asks @SpamBot about each limited account from time to time, and lifts the limit when it says so. */
+export function startLimitChecks({ log }: ServiceContext, deps: LimitChecksDependencies): Loop {
+  const { database, channels, accounts, limits } = deps;
+
+  /** A check that fails leaves the limit as it is, until the next one. */
+  async function check(channelId: string): Promise<void> {
+    const channel = (await limits.claimCheck(channelId)) && (await channels.open(channelId));
+    if (!channel) return;
+    const about = { organizationId: channel.organizationId, channel: channel.name };
+    try {
+      const verdict = await accounts.use(channel, askSpamBot);
+      if (verdict.kind === 'free') return await limits.lift(channelId);
+      if (verdict.kind === 'limited') return await limits.confirm(channelId, verdict.until);
+      log.warn(about, "Could not understand @SpamBot's answer, so the account stays limited");
+      await limits.noteCheck(channelId);
+    } catch (error) {
+      log.warn({ ...about, cause: faultOf(error).message }, 'Could not ask @SpamBot');
+      const waitMs = limitIn(error)?.waitMs;
+      if (waitMs) await limits.delayCheck(channelId, waitMs);
+    }
+  }
+
+  const loop = repeat({ task: 'check limited accounts', log, pauseMs: 500 }, async () => {
+    if (!database.isOpen) return 'later';
+    const limited = await limits.list(accounts.holder);
+    await Promise.all(
+      limited.filter(({ isDue }) => isDue).map(({ channelId }) => check(channelId)),
+    );
+    return limited.length > 0 ? 'later' : 'idle';
+  });
+  limits.onRecorded = () => loop.wake();
+  return loop;
+}
