@@ -155,6 +155,7 @@ const namingTheirs = ({
   ListApiKeys: { organization },
   RevokeApiKey: { id: key },
   GetPipeline: { pipeline },
+  GetTelegramStartLink: { pipeline },
   UpdatePipeline: { pipeline: { id: pipeline, name: 'Mine' } },
   DeletePipeline: { pipeline },
   ListPipelineVersions: { pipeline },

@@ -1,5 +1,5 @@
 import { WidgetService } from '@penstock/api';
-import { eventually, Office, usePeople } from '@penstock/test-harness';
+import { eventually, Office, scenario, usePeople } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
 import { button, expectText, expectToSee, field } from './gestures';
 import { holdReads, PHONE } from './phone';
@@ -115,4 +115,22 @@ test("a page's refusal outlasts the page", async () => {
   release();
   await expectToSee(page, 'This page is closed.');
   await expectText(page.getByRole('alert'), 'Not recorded. This request is closed. Denied by');
+});
+
+test("a scenario's page has a Telegram link that starts it", async () => {
+  const office = await (await Office.create(world)).connect();
+  const { email, telegramUserId: user } = await office.hire('Operator', { role: 'operator' });
+  const features = world.stack.features(scenario('deep-linked', 'run: async () => 1'));
+  await world.stack.addWorker(office.tenant, features).serving();
+  const page = await browser.open(office.tenant, '/pipelines/deep-linked');
+  const link = await page.getByRole('link', { name: /t\.me/ }).getAttribute('href');
+  expect(link).toBe('https://t.me/TheBot?start=deep-linked');
+
+  const payload = new URL(link).searchParams.get('start');
+  await world.telegram.say({ botId: office.botId, chatId: user }, `/start ${payload}`, user);
+  await eventually(async () =>
+    expect(await office.tenant.executions('deep-linked')).toMatchObject([
+      { status: 'SUCCEEDED', startedBy: `member:${email}` },
+    ]),
+  );
 });

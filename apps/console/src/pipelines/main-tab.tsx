@@ -1,14 +1,18 @@
-import { Alert, Flex, Text } from '@mantine/core';
-import type { CodeDefinition } from '@penstock/api';
+import { useQuery } from '@connectrpc/connect-query';
+import { Alert, Anchor, Flex, Text } from '@mantine/core';
+import { MessageService, type CodeDefinition } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import { useMemo } from 'react';
 import { SavedGraph } from '../editor/saved-graph';
 import { GraphView } from '../graph/graph-view';
+import { useCan } from '../session/session';
 import { Facts, Nothing } from '../ui/bits';
 import { Body, Section } from '../ui/page';
 import { DataTable } from '../ui/table';
 import { spelledOut } from '../ui/words';
 import { codeOf, usePipeline } from './queries';
+
+const { getTelegramStartLink } = MessageService.method;
 
 export function MainTab() {
   const pipeline = usePipeline();
@@ -24,6 +28,9 @@ function CodeOverview({ code, cause }: { code: CodeDefinition; cause: string | u
   const { description, kind, file, on, schedule, onCodeChange, handlers, isDescribed, plan } = code;
   const graph = useMemo(() => plan && parseJson(plan), [plan]);
   const tier = plan ? 'Planned scenario' : isDescribed && 'Scenario that an agent carries out';
+  const enabled = useCan()(getTelegramStartLink);
+  const link = useQuery(getTelegramStartLink, { pipeline: usePipeline().id }, { enabled }).data
+    ?.url;
   return (
     <Body width={860}>
       {cause && (
@@ -45,6 +52,11 @@ function CodeOverview({ code, cause }: { code: CodeDefinition; cause: string | u
             <>
               <code>{schedule.cron}</code> in {schedule.timezone}
             </>
+          ),
+          'Start from Telegram': link && (
+            <Anchor href={link} target="_blank" rel="noreferrer" inherit className="prose">
+              {link}
+            </Anchor>
           ),
           'A run that new code cannot replay':
             !tier &&

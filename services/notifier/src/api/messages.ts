@@ -41,6 +41,7 @@ import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from '.
 import type { AccountLimits } from '../telegram-account/limits';
 import { parseText } from '../text/parse';
 import { plainText } from '../text/spans';
+import { startLinkOf } from './start-links';
 
 const rules = {
   send: z.object({ idempotencyKey: fields.line(200) }),
@@ -169,6 +170,11 @@ export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDep
     },
 
     getTelegramStatus: ({ account }, { caller }) => telegramStatus(caller.organizationId, account),
+
+    async getTelegramStartLink(request, call) {
+      const pipeline = await directory.pipeline(call, request.pipeline);
+      return { url: startLinkOf(await channels.reachOf(call.caller.organizationId), pipeline) };
+    },
 
     async setBinding(request, call) {
       const { organizationId } = call.caller;

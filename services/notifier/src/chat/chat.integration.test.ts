@@ -1,4 +1,5 @@
-import { eventually, Office, scenario, usePeople } from '@penstock/test-harness';
+import { MessageService } from '@penstock/api';
+import { chain, eventually, nodes, Office, scenario, usePeople } from '@penstock/test-harness';
 
 const world = usePeople();
 const { telegram, slack, stack } = world;
@@ -168,6 +169,39 @@ describe('starting from chat', () => {
       { startedBy: `member:${email}` },
     ]);
     expect(world.mail.to(email)).toEqual([]);
+  });
+
+  test("by a deep link does the same, and gives the pipeline's id if its key does not fit", async () => {
+    const [operator, approver] = [
+      await office.hire('Operator', { role: 'operator' }),
+      await office.hire('Approver'),
+    ];
+    const { tenant, botId } = office;
+    const { id, key } = await tenant.save(chain(nodes.atLeast(0)), { key: 'count.v2' });
+    const linkTo = async (pipeline) =>
+      (await tenant.client(MessageService).getTelegramStartLink({ pipeline })).url;
+    expect([await linkTo('order'), await linkTo(key)]).toEqual(
+      ['order', id].map((payload) => `https://t.me/TheBot?start=${payload}`),
+    );
+
+    async function expectAnswer(user, text, answer) {
+      await telegram.say({ botId, chatId: user }, text, user);
+      expect(await shown(() => telegram.in(user), answer)).toBeDefined();
+    }
+    await expectAnswer(approver.telegramUserId, `/start ${id}`, 'run:execute');
+    await expectAnswer(approver.telegramUserId, '/start', `You are ${approver.telegramUserId}`);
+    await expectAnswer(Office.newId(), `/start ${id}`, 'linked to no member');
+    await expectAnswer(operator.telegramUserId, '/start order', 'count: a number');
+    await telegram.say(
+      { botId, chatId: operator.telegramUserId },
+      `/start ${id}`,
+      operator.telegramUserId,
+    );
+    await eventually(async () =>
+      expect(await tenant.executions(key)).toMatchObject([
+        { startedBy: `member:${operator.email}` },
+      ]),
+    );
   });
 
   test('works in Slack too, and says why it does not', async () => {

@@ -12,6 +12,7 @@ import {
   type CodeDefinition,
   type DeskService,
   type Person,
+  type Pipeline,
   type RequestChanged,
   type RequestOutcome,
   type StartAsked,
@@ -59,14 +60,27 @@ export class ChatStarts {
   ) {}
 
   async ask(asked: Asked): Promise<void> {
-    const { channel, person, chat, key, pipeline, input, trace } = asked;
+    const { channel, person, chat, key, input, trace } = asked;
     const { organizationId } = channel;
     if (!person.permissions.includes('run:execute')) {
       throw permissionDenied('Starting a run needs the permission run:execute.');
     }
     const actor = memberActor(person.member?.email ?? '');
-    const start = create(StartAskedSchema, { pipeline, actor, surface: chat, inputJson: input });
-    const form = await this.formOf(asked);
+    const { pipeline } = await this.deps.directory.ask(trace, (registry, options) =>
+      registry.resolvePipeline(
+        { organizationId, pipeline: asked.pipeline, withDefinition: true },
+        options,
+      ),
+    );
+    // A deep link may give the id, which would tell a person nothing in a refusal.
+    const name = pipeline?.key ?? asked.pipeline;
+    const start = create(StartAskedSchema, {
+      pipeline: name,
+      actor,
+      surface: chat,
+      inputJson: input,
+    });
+    const form = formOf(pipeline);
     if (input || !form) {
       const limits = { ...this.context.settings.limits, maxPayloadBytes: LARGEST_INPUT_BYTES };
       if (input) parsePayload(input, { field: 'input', limits });
@@ -109,21 +123,6 @@ export class ChatStarts {
     await database.query(`delete ${its}`, [requestId]);
   }
 
-  private async formOf({ channel: { organizationId }, pipeline: name, trace }: Asked) {
-    const { pipeline } = await this.deps.directory.ask(trace, (registry, options) =>
-      registry.resolvePipeline({ organizationId, pipeline: name, withDefinition: true }, options),
-    );
-    if (!pipeline?.code) return undefined;
-    const { handlers, title }: CodeDefinition = JSON.parse(pipeline.definitionJson);
-    const { form, description } = handlers.find((each) => each.name === MAIN_HANDLER) ?? {};
-    if (!form || formFields(JSON.stringify(form)).length === 0) return undefined;
-    return {
-      title: `Start ${title || pipeline.key}`,
-      message: description ?? '',
-      inputSchema: form,
-    };
-  }
-
   /** The same id starts one run. */
   private announce(organizationId: string, id: string, value: StartAsked, trace: Trace) {
     const event = create(EventSchema, {
@@ -135,4 +134,16 @@ export class ChatStarts {
     });
     return this.deps.outbox.send([{ event, trace }]);
   }
+}
+
+function formOf(pipeline: Pipeline | undefined) {
+  if (!pipeline?.code) return undefined;
+  const { handlers, title }: CodeDefinition = JSON.parse(pipeline.definitionJson);
+  const { form, description } = handlers.find((each) => each.name === MAIN_HANDLER) ?? {};
+  if (!form || formFields(JSON.stringify(form)).length === 0) return undefined;
+  return {
+    title: `Start ${title || pipeline.key}`,
+    message: description ?? '',
+    inputSchema: form,
+  };
 }

@@ -80,8 +80,10 @@ export async function handleUpdate(
     chain,
     repliesTo: replied && `${chat.id}/${replied.message_id}`,
   };
+  // A deep link sends its payload after /start.
+  const command = verb === 'start' && rest.trim() ? `run${rest}` : `${verb}${rest}`;
   const said = verb
-    ? await conversation.command(speaker, surface, `${chat.id}/${messageId}`, verb + rest)
+    ? await conversation.command(speaker, surface, `${chat.id}/${messageId}`, command)
     : await conversation.handleMessage(speaker, remark);
   if (!said) return;
   const options = {
