@@ -41,7 +41,7 @@ const LONGEST_LINE = 300;
 
 export function requestContent(request: Request, place: Place): Content {
   const { kind, occasion, reader, first, consoleUrl } = place;
-  const { title, message, capabilities, schemaJson, widget, about } = specOf(request);
+  const { title, message, capabilities, widget, about } = specOf(request);
   const isOpen = request.status === 'PENDING';
   const isChat = kind === 'telegram' || kind === 'slack';
   const heading = occasion === 'reminded' ? `Reminder: ${title}` : title;

@@ -79,18 +79,18 @@ export class FakeMtproto {
 
   private answer(call: tl.RpcMethod, session: Session): { _: string } | true {
     const login = this.logins.get(session);
-    switch (call._) {
-      case 'initConnection':
-        if (call.apiId !== this.apiId) throw new RpcRefusal(400, 'API_ID_INVALID');
-        return this.answer(wrappedIn(call), session);
-      case 'invokeWithLayer':
-      case 'invokeWithoutUpdates':
-        return this.answer(wrappedIn(call), session);
-      case 'help.getConfig':
-        return this.config(session);
-      case 'auth.sendCode':
-        return this.sendCode(call, session);
+    if (call._ === 'initConnection' && call.apiId !== this.apiId) {
+      throw new RpcRefusal(400, 'API_ID_INVALID');
     }
+    if (
+      call._ === 'initConnection' ||
+      call._ === 'invokeWithLayer' ||
+      call._ === 'invokeWithoutUpdates'
+    ) {
+      return this.answer(wrappedIn(call), session);
+    }
+    if (call._ === 'help.getConfig') return this.config(session);
+    if (call._ === 'auth.sendCode') return this.sendCode(call, session);
     if (!login) throw new RpcRefusal(401, 'AUTH_KEY_UNREGISTERED');
     if (login.stage !== 'done') return authorize(call, login);
     // The real one minds only connections from two addresses, which loopback cannot tell apart.
