@@ -9,7 +9,7 @@ import type { RunReader } from '../runs/store/reader';
 import { origins } from './helpers/origins';
 
 const MOST_REPORTS = 500;
-/** A worker's batch, before the one large step that may end it. */
+/** The size of a worker's batch of reports, not counting one large step that may come last. */
 const BATCH_BYTES = 32 * 1024 * 1024;
 
 interface CodeRunsApiDependencies {

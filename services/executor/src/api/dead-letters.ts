@@ -78,8 +78,7 @@ export function deadLetterHandlers({
 }: DeadLettersApiDependencies) {
   async function readFilter(call: MemberCall, filter: DeadLetterFilter | undefined) {
     const { pipeline: name, ...rest } = checked(filterRule, filter ?? {});
-    const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
-    if (name && !pipeline) throw notFound('pipeline', name);
+    const pipeline = name ? await catalog.getPipeline(askerOf(call), name) : undefined;
     return { ...rest, pipelineId: pipeline?.id };
   }
 

@@ -18,8 +18,7 @@ export async function findRun(
   const { value } = known;
   if (known.case === 'runId') return reader.getFor(call, value);
 
-  const pipeline = name ? await catalog.pipelineNamed(askerOf(call), name) : undefined;
-  if (name && !pipeline) throw notFound('pipeline', name);
+  const pipeline = name ? await catalog.getPipeline(askerOf(call), name) : undefined;
   const isEvent = known.case === 'eventId';
   const cause = isEvent ? causeOfEvent(value) : causeOfKey(value);
   const runs = await database.use((sql) => runsCausedBy(sql, organizationId, cause));

@@ -49,7 +49,7 @@ interface RunsApiDependencies {
 
 const hasEnded = ({ status }: Run) => isFinal(status);
 
-/** For a repeated start by another key, such as the one that has replaced the first. */
+/** Hides a run's data from an API key that repeats a start which another key has made. */
 function withoutContent(run: Run): Run {
   const spec = { ...run.spec, subject: null, correlationId: null, index: undefined };
   return { ...run, spec, outcome: null, metadata: null, lastFailure: null };
@@ -94,10 +94,10 @@ export function durableRunHandlers(deps: RunsApiDependencies) {
     for (const { organizationId } of findings) {
       if (organizationId) counts.set(organizationId, (counts.get(organizationId) ?? 0) + 1);
     }
-    for (const [organizationId, mended] of counts) {
+    for (const [organizationId, count] of counts) {
       const call = { caller: { organizationId, actor }, trace };
       await deps.runStore.write(async (transaction) =>
-        transaction.auditAs(call, 'runs.reconciled', organizationId, { mended }),
+        transaction.auditAs(call, 'runs.reconciled', organizationId, { mended: count }),
       );
     }
   }

@@ -12,7 +12,7 @@ const instant = z.string().meta({ format: 'date-time' }).nullable();
 
 const text = z.string().nullable();
 
-/** Its faults are the save checks' to find. */
+/** Any JSON passes here. A definition is checked when it is saved. */
 export const definitionShape = literal.meta({ $ref: '#/components/schemas/Definition' });
 
 export const skippedShape = z

@@ -83,7 +83,7 @@ export function wireApi(
   );
   const tests = new TestRuns(limits, directory, catalog, inlineRuns);
   const kvQuota = new KvQuota({ clock, env }, database);
-  const helped = {
+  const forHelpers = {
     github: new GitHubClient(clock, { database, sender }),
     kvQuota,
     admission,
@@ -106,7 +106,7 @@ export function wireApi(
       bulkActionHandlers({ clock, database, catalog, reader, history, bulkActions }),
       subjectHandlers(database, erasures),
       blobHandlers({ reader, blobs }),
-      helperHandlers({ ...stores, ...helped, clock, directory, waiters }, limits),
+      helperHandlers({ ...stores, ...forHelpers, clock, directory, waiters }, limits),
       ...toolRelays(registry, observability),
       scheduleOverviewHandlers(clock, database, schedules),
     ],

@@ -3,7 +3,6 @@ import {
   fields,
   isFinal,
   notFound,
-  unavailable,
   type DelegateRequest,
   type HoldSlotRequest,
   type ReadSpendRequest,
@@ -20,9 +19,9 @@ import { answerTexts } from '../../runs/store/answer';
 import { costOf } from '../../runs/store/metadata';
 import type { RunReader } from '../../runs/store/reader';
 import type { Waiters } from '../../runs/store/waiters';
-import { origins, redactorOfCall } from './origins';
+import { origins, redactorOfCall, requireInvocationId } from './origins';
 
-/** Within the time for which a worker waits for any call. */
+/** This is shorter than the timeout of a worker's calls. */
 const TIMEOUT_MS = 20_000;
 
 const orderRule = z.object({
@@ -58,7 +57,7 @@ export function delegationHelpers(deps: DelegationDependencies, limits: Limits) 
   return {
     async delegate(request: DelegateRequest, call: MemberCall) {
       const { run: caller, index, key } = await originOf(call, request.origin);
-      if (!caller.invocationId) throw unavailable('The run is still being handed over.');
+      requireInvocationId(caller);
       const { kind, definitionHash, ...order } = checked(orderRule, request);
       const input = parsePayload(request.inputJson || '{}', { field: 'input', limits });
       const redactor = await redactorOfCall(deps.catalog, caller, request);

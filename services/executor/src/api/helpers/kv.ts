@@ -31,7 +31,10 @@ export function kvHelpers(
   limits: Limits,
 ) {
   const { originOf } = origins(reader);
-  /** All that is needed of a run never changes. The store finds out itself whether it is still live. */
+  /**
+   * These members of a run never change, so they are cached. The store checks that it is still
+   * live.
+   */
   const known = new LRUCache<string, Pick<Run, 'id' | 'organizationId' | 'spec'>>({ max: 500 });
 
   async function runOf(call: MemberCall, origin: StepOrigin | undefined) {

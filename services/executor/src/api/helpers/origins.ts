@@ -1,4 +1,4 @@
-import { failedPrecondition, invalidField, type StepOrigin } from '@penstock/api';
+import { failedPrecondition, invalidField, unavailable, type StepOrigin } from '@penstock/api';
 import { derivedId, type MemberCall } from '@penstock/service-kit';
 import type { RunReader } from '../../runs/store/reader';
 import type { Run } from '../../runs/store/run';
@@ -14,6 +14,12 @@ interface Origin {
 
 export function runHasEnded() {
   return failedPrecondition('The run has ended.');
+}
+
+/** A worker can call before the dispatcher has stored its run's invocation, and must then try again. */
+export function requireInvocationId({ invocationId }: Run): string {
+  if (!invocationId) throw unavailable('The run is still being handed over.');
+  return invocationId;
 }
 
 export function effectKeyOf(

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
   isoOf,
-  unavailable,
   type AskPeopleRequest,
   type CheckTelegramRequest,
   type NotifyRequest,
@@ -14,7 +13,7 @@ import type { People } from '../../features/people/people';
 import { withStarter } from '../../features/proposals/starter';
 import type { RunReader } from '../../runs/store/reader';
 import { askerOf, type Catalog } from '../../shared/catalog/catalog';
-import { origins, redactorOfCall } from './origins';
+import { origins, redactorOfCall, requireInvocationId } from './origins';
 
 const askRule = z.object({ kind: oneOf('kind', REQUEST_KINDS) });
 
@@ -34,11 +33,11 @@ export function peopleHelpers(
   return {
     async askPeople(request: AskPeopleRequest, call: MemberCall) {
       const { run, index, key } = await originOf(call, request.origin);
-      if (!run.invocationId) throw unavailable('The run is still being handed over.');
+      const invocationId = requireInvocationId(run);
       const pipeline = await catalog.pipelineNamed(askerOf(call), run.pipelineId);
       const { id, expiresAt } = await people.ask({
         run,
-        invocationId: run.invocationId,
+        invocationId,
         step: key ? String(index) : randomUUID(),
         kind: checked(askRule, request).kind,
         options: await withStarter(reader, run, optionsIn(request.optionsJson)),
@@ -53,8 +52,8 @@ export function peopleHelpers(
     async notify(request: NotifyRequest, call: MemberCall) {
       const { run, key = randomUUID() } = await originOf(call, request.origin);
       const redactor = await redactorOfCall(catalog, run, request);
-      const voice = { organizationId: run.organizationId, run, key, trace: call.trace, redactor };
-      return { id: await people.notify(voice, optionsIn(request.optionsJson)) };
+      const origin = { organizationId: run.organizationId, run, key, trace: call.trace, redactor };
+      return { id: await people.notify(origin, optionsIn(request.optionsJson)) };
     },
 
     async checkTelegram({ origin, account }: CheckTelegramRequest, call: MemberCall) {

@@ -55,7 +55,10 @@ export interface ProposalDependencies {
   history: Peer<typeof IngestService>;
 }
 
-/** What a round of proposing asks of Penstock. Its worker's key could do none of it by itself. */
+/**
+ * The helpers of a cycle, which proposes a change to a pipeline. A worker's key could do none of
+ * this by itself.
+ */
 export function cycleHelpers(
   { directory, catalog, runStore, reader, people, backtests, history }: ProposalDependencies,
   limits: Limits,

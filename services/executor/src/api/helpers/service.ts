@@ -8,7 +8,6 @@ import { GitHubClient } from '../../features/github/client';
 import type { KvQuota } from '../../features/kv/quota';
 import type { Measures } from '../../features/measures/measures';
 import type { Contexts } from '../../features/people/contexts';
-import type { People } from '../../features/people/people';
 import type { Gate } from '../../gate/gate';
 import type { EffectStore } from '../../runs/store/effect-store';
 import { askerOf } from '../../shared/catalog/catalog';
@@ -31,7 +30,6 @@ interface HelperServiceDependencies extends DelegationDependencies, ProposalDepe
   effects: EffectStore;
   intake: EventIntake;
   gate: Gate;
-  people: People;
   kvQuota: KvQuota;
   measures: Measures;
   github: GitHubClient;

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
   failedPrecondition,
-  unavailable,
   type PushToWidgetRequest,
   type TakeSubmitsRequest,
 } from '@penstock/api';
@@ -12,7 +11,7 @@ import type { People } from '../../features/people/people';
 import type { RunReader } from '../../runs/store/reader';
 import type { Catalog } from '../../shared/catalog/catalog';
 import { readSerialized } from '../../shared/records/serialized';
-import { origins, redactorOfCall } from './origins';
+import { origins, redactorOfCall, requireInvocationId } from './origins';
 
 interface WidgetHelperDependencies {
   catalog: Catalog;
@@ -40,8 +39,8 @@ export function widgetHelpers({ catalog, reader, people }: WidgetHelperDependenc
       call: MemberCall,
     ) {
       const { run, index } = await (waits ? stepOf : originOf)(call, origin);
-      const { organizationId, invocationId } = run;
-      if (!invocationId) throw unavailable('The run is still being handed over.');
+      const { organizationId } = run;
+      const invocationId = requireInvocationId(run);
       const step = { organizationId, id, after, waits, invocationId, signal: stepSignal(index) };
       const { batch } = await people.hitl(call.trace, (desk, options) =>
         desk.followSubmits(step, options),

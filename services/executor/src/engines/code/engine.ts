@@ -37,13 +37,13 @@ export class CodeEngine implements Engine {
     });
   }
 
-  /** Output that is no JSON, by a serde of the author's own, is text. */
+  /** An author's own serde may write output that is not JSON. That is kept as text. */
   async readOutcome(text: string): Promise<Outcome> {
     const output = readSerialized(text, text);
     return { ...outcomeWithout('SUCCEEDED', '', ''), output, reasons: [], errorClass: null };
   }
 
-  /** One that Restate may have already is sent again whether or not its worker is there. */
+  /** A run that Restate may have already is sent again, whether or not its worker is there. */
   private async handOver(claimed: ClaimedRun, served: Set<string>): Promise<StartResult> {
     const { catalog, restate, provenance } = this.deps;
     const { run, isFirstClaim } = claimed;

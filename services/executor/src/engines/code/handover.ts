@@ -24,11 +24,11 @@ export function identityOf({ id, spec }: Run, { code }: CompiledCode): CodeRunId
 /** Whether a run that was accepted some builds ago still has somewhere to start. */
 export function canStart({ key, code }: CompiledCode, { kind, handler }: CodeTarget): boolean {
   const found = code.handlers.find(({ name }) => name === handler);
-  return code.kind === kind && found !== undefined && isStartable(key, found);
+  return code.kind === kind && found !== undefined && isStartableHandler(key, found);
 }
 
 /** The agents' handlers are private to users, and Penstock starts them itself. */
-export function isStartable(pipeline: string, handler: { private: boolean }): boolean {
+export function isStartableHandler(pipeline: string, handler: { private: boolean }): boolean {
   return !handler.private || pipeline === AGENT_PIPELINE;
 }
 

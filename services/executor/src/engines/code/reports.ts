@@ -33,7 +33,7 @@ interface Pending {
   receipt?: Receipt;
 }
 
-/** Turns what workers say of their runs into history and spans, once however often it is said. */
+/** Turns workers' reports of their runs into history and spans. A repeated report adds nothing. */
 export class Reports {
   private readonly batcher: Batcher<Pending[]>;
 
@@ -62,7 +62,7 @@ export class Reports {
       if (!run?.spec.code || run.organizationId !== pending.organizationId) {
         pending.receipt = { notFound: true };
       }
-      // Which invocation it is, only the dispatcher can be trusted to say.
+      // Only the dispatcher is trusted to store a run's invocation id, and it has not yet.
       else if (run.stage !== null && run.invocationId === null) pending.receipt = { early: true };
       else pending.receipt = this.apply(transaction, run, pending.report);
     }
@@ -121,7 +121,7 @@ export class Reports {
   }
 
   private emitSteps(transaction: RunTransaction, run: Run, updates: StepUpdate[]): void {
-    // An attempt that is the step's last is told with the step's end.
+    // A step's last attempt is emitted together with the step's end.
     const steps = updates.flatMap(({ step, attempt }) =>
       attempt && step.status === 'RUNNING' ? [] : step,
     );

@@ -7,7 +7,7 @@ import type { StepUpdate } from './steps';
 
 /**
  * Writes a span for each step that has ended, and for each attempt that is to be followed by
- * another. The worker does not, since only the run store knows whether a replay has told of it before.
+ * another. The worker does not, since only the run store knows whether a step was reported before.
  */
 export function writeStepSpans(spans: Spans, run: Run, updates: StepUpdate[]): void {
   const shared = { attributes: runAttributes(run.id, run.spec) };

@@ -18,7 +18,7 @@ interface Approval {
 }
 
 /**
- * Opens a request and waits for it. A dead letter's replay is not asked what was answered before.
+ * Opens a request and waits for it. A dead letter's replay reuses an earlier answer.
  */
 export async function awaitApproval(run: DurableRun, approval: Approval): Promise<JsonObject> {
   const { deps, handover, memory } = run;

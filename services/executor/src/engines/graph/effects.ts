@@ -201,14 +201,14 @@ class DurableStep implements StepEffects {
     const { deps, handover: run } = this.run;
     return this.attempts.untilSettled(names, (trace) =>
       this.once(names, async (key) => {
-        const voice = {
+        const origin = {
           organizationId: run.organizationId,
           run,
           key,
           trace,
           redactor: run.redactor,
         };
-        return { deliveryId: await deps.people.notify(voice, options).catch(asStepError) };
+        return { deliveryId: await deps.people.notify(origin, options).catch(asStepError) };
       }),
     );
   }

@@ -8,14 +8,14 @@ import type { DurableRun } from './durable-run';
 import type { Handover } from './handover';
 import type { Tried } from './retries';
 
-type HeardEvent = JsonObject & { eventId: string };
+type ReceivedEvent = JsonObject & { eventId: string };
 
 /** What one look for an event has found. `until` is the step's deadline. */
-type Look = { event?: HeardEvent; hasTimedOut?: true; until: number | null };
+type Look = { event?: ReceivedEvent; hasTimedOut?: true; until: number | null };
 
 /** The waits of one run for events. A replay of its journal builds the same state again. */
 export class EventWaits {
-  /** The run has had these, so no step gets one of them. */
+  /** The events that the run has already received. No step gets one of them again. */
   private readonly eventIds: Set<string>;
   private watches = 0;
 
@@ -66,12 +66,12 @@ async function look(
 ): Promise<Tried<Look>> {
   const until = deadline ?? (timeoutMs === null ? null : deps.clock() + timeoutMs);
   if (deadline === undefined) {
-    const { value: event } = await memory.recall<HeardEvent>(names);
+    const { value: event } = await memory.recall<ReceivedEvent>(names);
     if (event) return { value: { event, until }, recalled: true };
     await journal.waits().announce();
   }
 
-  // A dead letter's replay also hears what has come since the run that it repeats was accepted.
+  // A dead letter's replay also gets the events that have come since its original run was accepted.
   const { recalls, lineage } = handover.spec.effects;
   const found = await deps.resources.nextEvent({
     ...search,

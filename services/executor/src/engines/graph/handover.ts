@@ -16,10 +16,10 @@ import type { Entry } from './journal';
  * A run of format 1 uses edition 1 of the graph language. Only a run of format 2 can have begun
  * eagerly.
  */
-export const JOURNAL_FORMAT = 2;
+const JOURNAL_FORMAT = 2;
 
 /** That of a run which redacts values. Its input and each entry are sealed, around those of another format. */
-export const SEALED_FORMAT = 3;
+const SEALED_FORMAT = 3;
 
 /** What Restate starts a run with. It fixes all that the run's pure nodes can read. */
 export interface Handover extends RunIdentity, RunSettings {

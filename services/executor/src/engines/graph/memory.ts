@@ -2,7 +2,7 @@ import { derivedId, type Redactor } from '@penstock/service-kit';
 import type { EffectStore } from '../../runs/store/effect-store';
 import type { EffectContext, EffectSpec } from '../../runs/store/run';
 
-/** What a replay is told of an effect. */
+/** What is stored of an effect for a later replay. */
 export interface Memo<T = unknown> {
   /** The name that it had when it was first tried. Its idempotency key is made from this. */
   anchor: string;

@@ -15,7 +15,7 @@ export interface Note {
   answered?: string | undefined;
 }
 
-/** What runs under way say of themselves: that they are suspended, and whether that is before a retry. */
+/** Records that a graph's run on Restate is suspended, and whether it waits to retry a step. */
 export class Progress {
   private readonly batcher: Batcher<Note>;
 

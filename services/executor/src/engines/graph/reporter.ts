@@ -16,7 +16,7 @@ import type { Handover } from './handover';
 import type { StepBatch, StepRecord } from './step-batches';
 
 /**
- * Tells history and the trace of one run's steps. A span is written only when it is over, under the
+ * Reports one run's steps to history and its trace. A span is written only when it is over, under the
  * run's own, so none is open across a wait and none is left without its parent.
  */
 export class Reporter {
@@ -79,14 +79,14 @@ export class Reporter {
   }
 
   /** An attempt that does not end its step has a span of its own. */
-  writeSpan(kind: 'step' | 'attempt', { step }: StepRecord, facts: SpanFacts): void {
-    const { spanId: id, startedAt, durationMs, errorClass } = facts;
+  writeSpan(kind: 'step' | 'attempt', { step }: StepRecord, span: EndedSpan): void {
+    const { spanId: id, startedAt, durationMs, errorClass } = span;
     const [template, shared] = [stepTemplate(kind, step, errorClass), this.shared];
     this.context.spans.write({ id, template, shared, startedAt, durationMs }, this.trace);
   }
 }
 
-interface SpanFacts {
+interface EndedSpan {
   spanId: string | undefined;
   startedAt: number;
   durationMs: number;

@@ -49,7 +49,7 @@ export class Recording {
     private readonly surroundings: RecordingSurroundings,
   ) {}
 
-  /** For that version. */
+  /** The effects with which the run's own version is run again. */
   effects(branches = stepTree(this.run.steps)): Effects {
     let taken = 0;
     return {

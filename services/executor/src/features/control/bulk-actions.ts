@@ -14,7 +14,7 @@ import {
 } from './bulk-store';
 import { isNeeded, VERBS, type Verb } from './verbs';
 
-/** One transaction writes to all of them. */
+/** A bulk action writes to all of its runs in one transaction, so their number is bounded. */
 export const MOST_RUNS_AT_ONCE = 100_000;
 
 interface BulkActionsDependencies {

@@ -37,7 +37,7 @@ export class Control {
   constructor(private readonly deps: ControlDependencies) {}
 
   async ask(call: MemberCall, id: string, verb: Verb): Promise<Run> {
-    const run = await this.requestedAction(call, await this.deps.reader.getFor(call, id), verb);
+    const run = await this.requestAction(call, await this.deps.reader.getFor(call, id), verb);
     if (isFinal(run.status) && run.status !== VERBS[verb].leadsTo) {
       throw failedPrecondition(`The run has already ended as ${run.status}.`);
     }
@@ -71,7 +71,7 @@ export class Control {
         id,
       );
     }
-    if (!isFinal((await this.requestedAction(call, found, 'kill')).status)) {
+    if (!isFinal((await this.requestAction(call, found, 'kill')).status)) {
       throw unavailable('The run has not ended yet.');
     }
 
@@ -89,7 +89,7 @@ export class Control {
     });
   }
 
-  private async requestedAction(call: MemberCall, found: Run, verb: Verb): Promise<Run> {
+  private async requestAction(call: MemberCall, found: Run, verb: Verb): Promise<Run> {
     const { restate, runStore, requestedActions, waiters } = this.deps;
     if (isFinal(found.status)) return found;
     await restate.requireUp();

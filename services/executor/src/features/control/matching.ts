@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  notFound,
   runSearchRule,
   unavailable,
   type IngestService,
@@ -39,9 +38,8 @@ export async function matchingLiveRuns(
     ...labels
   } = checked(runSearchRule, search);
   const pipeline = search.pipeline
-    ? await catalog.pipelineNamed(askerOf(call), search.pipeline)
+    ? await catalog.getPipeline(askerOf(call), search.pipeline)
     : undefined;
-  if (search.pipeline && !pipeline) throw notFound('pipeline', search.pipeline);
   // A gate's run has ended by the time that anyone knows of it.
   if (kinds.length > 0 && !kinds.includes('DURABLE')) return [];
   const live = await liveRunIds(database, organizationId, {

@@ -82,7 +82,7 @@ export class DeadLetters {
     });
   }
 
-  /** Gives those that were open until now. */
+  /** Discards dead letters, and gives the ids of those that were still open. */
   discard(call: MemberCall, ids: string[]): Promise<string[]> {
     return this.inBatches(call, ids, (batch) =>
       this.deps.runStore.write(async (transaction) => {

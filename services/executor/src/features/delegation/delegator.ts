@@ -40,8 +40,10 @@ interface WorkflowOrder {
   idempotencyKey: string;
 }
 
-interface Way {
+/** The run that a step is to wait for. */
+interface Target {
   cause: string;
+  /** It goes on when its caller ends, unless the caller was cancelled. */
   isIndependent: boolean;
   /** A run that is there already, or what to start. */
   find(): Promise<Run | ChildSpec>;
@@ -53,7 +55,7 @@ export class Delegator {
 
   toAgent(site: Site, order: AgentOrder): Promise<string> {
     return this.delegate(site, {
-      cause: `child/${site.caller.id}/step ${site.step}`,
+      cause: causeOfChild(site),
       isIndependent: false,
       find: () => agentChildSpec(this.deps.catalog, site.caller, order),
     });
@@ -61,7 +63,7 @@ export class Delegator {
 
   toProposer(site: Site, { pipeline, input }: Omit<WorkflowOrder, 'idempotencyKey'>) {
     return this.delegate(site, {
-      cause: `child/${site.caller.id}/step ${site.step}`,
+      cause: causeOfChild(site),
       isIndependent: false,
       find: () => proposerChildSpec(this.deps.catalog, site.caller, pipeline, input),
     });
@@ -84,11 +86,11 @@ export class Delegator {
     return this.delegate(site, { cause, isIndependent: true, find });
   }
 
-  private async delegate(site: Site, way: Way): Promise<string> {
+  private async delegate(site: Site, target: Target): Promise<string> {
     const { database, runStore, admission, answers } = this.deps;
     const { caller, step } = site;
     const earlier = await database.use((sql) => delegationAt(sql, caller.id, step));
-    const found = earlier ? { id: earlier.runId } : await way.find();
+    const found = earlier ? { id: earlier.runId } : await target.find();
 
     return runStore.write(async (transaction) => {
       // With its caller locked, a run cannot slip past the end that would cancel it.
@@ -100,12 +102,12 @@ export class Delegator {
       const [made] =
         'id' in wanted
           ? [wanted]
-          : await admission.admit(transaction, [draftOf(site, wanted, way.cause)]);
+          : await admission.admit(transaction, [draftOf(site, wanted, target.cause)]);
       // Another caller has just used the key, and the next try joins its run.
       const [run] = made ? await transaction.lock([made.id]) : [];
       if (!run) throw unavailable('The run is being started.');
 
-      const { isIndependent } = way;
+      const { isIndependent } = target;
       await addDelegation(transaction.sql, {
         callerId: caller.id,
         step,
@@ -119,6 +121,8 @@ export class Delegator {
     });
   }
 }
+
+const causeOfChild = ({ caller, step }: Site) => `child/${caller.id}/step ${step}`;
 
 function draftOf({ caller, trace, redactor }: Site, childSpec: ChildSpec, cause: string): Draft {
   return { ...inheritanceOf(caller), ...childSpec, cause, trace, redactor };

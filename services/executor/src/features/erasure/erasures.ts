@@ -20,15 +20,16 @@ import {
 import pLimit from 'p-limit';
 import { v7 as uuid } from 'uuid';
 import type { RequestedActions } from '../../runs/control/requested-actions';
+import { inBatches } from '../../runs/store/batches';
 import { emptyRuns, runsFollowing } from '../../runs/store/erasure';
 import type { RunStore } from '../../runs/store/run-store';
 import { Blobs } from '../blobs/blobs';
 import type { People } from '../people/people';
 import {
+  BATCH_SIZE,
   coveredRuns,
   coveredSubjects,
-  inBatches,
-  liveAmong,
+  liveIdsAmong,
   recordedRuns,
   type SearchDependencies,
 } from './search';
@@ -91,7 +92,7 @@ export class Erasures {
     const createdAt = new Date(this.context.clock());
     const subjects = await coveredSubjects(this.deps, organizationId, subject);
     const runIds = await coveredRuns(this.deps, organizationId, subjects);
-    const live = await liveAmong(database, runIds);
+    const live = await liveIdsAmong(database, runIds);
     if (live.length > 0 && !kill) {
       const which =
         live.length === 1
@@ -164,7 +165,10 @@ export class Erasures {
     }
   }
 
-  /** Since then, the end of a run may have sent an alert or a card, or started a run on its lifecycle event. */
+  /**
+   * Goes over a finished erasure again. Since the first pass, the end of one of its runs may have
+   * sent an alert or a card, or started another run through a lifecycle event.
+   */
   private async finishOff(erasure: Erasure): Promise<void> {
     const { database } = this.deps;
     if (erasure.runIds.length > 0) {
@@ -179,17 +183,20 @@ export class Erasures {
     await removeErasure(database, erasure);
   }
 
-  /** Only an erasure that may kill has any. They may have started children meanwhile. */
+  /**
+   * Only an erasure that may kill has live runs. Once they have ended, it searches again, since
+   * they may have started children.
+   */
   private async killLiveRuns(erasure: Erasure, subjects: SubjectDocument[]): Promise<void> {
     const { database, runStore, requestedActions } = this.deps;
     const giveUpAt = performance.now() + KILL_TIMEOUT_MS;
-    let live = await liveAmong(database, erasure.runIds);
+    let live = await liveIdsAmong(database, erasure.runIds);
     if (live.length === 0) return;
     while (live.length > 0) {
       if (performance.now() > giveUpAt || this.context.draining.aborted) {
         throw unavailable('Its runs have not ended yet.');
       }
-      for (const ids of inBatches(live)) {
+      for (const ids of inBatches(live, BATCH_SIZE)) {
         await runStore.write(async (transaction) => {
           const runs = await transaction.lockLive(ids);
           for (const run of runs) {
@@ -199,18 +206,21 @@ export class Erasures {
       }
       await saveProgress(database, erasure);
       await sleep(100);
-      live = await liveAmong(database, erasure.runIds);
+      live = await liveIdsAmong(database, erasure.runIds);
       if (live.length > 0) continue;
       await this.include(erasure, await coveredRuns(this.deps, erasure.organizationId, subjects));
-      live = await liveAmong(database, erasure.runIds);
+      live = await liveIdsAmong(database, erasure.runIds);
     }
   }
 
-  /** From here on, history erases these subjects' records as they arrive. Some have since the search. */
+  /**
+   * Has history erase these subjects' records as they arrive from now on, and adds the runs that
+   * have arrived since the search.
+   */
   private async markInHistory(erasure: Erasure, all: SubjectDocument[]): Promise<number> {
     const { organizationId, createdAt } = erasure;
     let retentionMs = 0;
-    for (const subjects of inBatches(all)) {
+    for (const subjects of inBatches(all, BATCH_SIZE)) {
       const answer = await this.deps.history(undefined, (client, options) =>
         client.eraseHistory({ organizationId, subjects, before: timestampOf(createdAt) }, options),
       );
@@ -236,7 +246,7 @@ export class Erasures {
   private async emptyAll(erasure: Erasure): Promise<{ hasLiveRuns: boolean }> {
     const { database, runStore, restate } = this.deps;
     const live = new Set<string>();
-    for (const runIds of inBatches(erasure.runIds)) {
+    for (const runIds of inBatches(erasure.runIds, BATCH_SIZE)) {
       const { runs, events } = await runStore.write(async (transaction) => {
         const locked = await transaction.lock(runIds);
         for (const { id, stage } of locked) if (stage !== null) live.add(id);

@@ -1,21 +1,16 @@
 import type { IngestService, SubjectDocument } from '@penstock/api';
 import type { Database, Peer } from '@penstock/service-kit';
+import { inBatches } from '../../runs/store/batches';
 import { runsAbout, runsFollowing, subjectName } from '../../runs/store/erasure';
 
 /** One call or statement takes this many subjects or runs. */
-const AT_ONCE = 1000;
+export const BATCH_SIZE = 1000;
 /** The search for a key reads all of an organization's history. */
 const SEARCH_TIMEOUT_MS = 10 * 60_000;
 
 export interface SearchDependencies {
   database: Database;
   history: Peer<typeof IngestService>;
-}
-
-export function* inBatches<T>(items: T[]): Generator<T[]> {
-  for (let start = 0; start < items.length; start += AT_ONCE) {
-    yield items.slice(start, start + AT_ONCE);
-  }
 }
 
 /** The subject itself, which comes first and also stands for its key, and those that have that key. */
@@ -71,7 +66,7 @@ export async function recordedRuns(
   all: SubjectDocument[],
 ) {
   const found: string[][] = [];
-  for (const subjects of inBatches(all)) {
+  for (const subjects of inBatches(all, BATCH_SIZE)) {
     const { runIds } = await history(undefined, (client, options) =>
       client.findRunsOfSubjects({ organizationId, subjects }, options),
     );
@@ -80,7 +75,7 @@ export async function recordedRuns(
   return found.flat();
 }
 
-export async function liveAmong(database: Database, runIds: string[]): Promise<string[]> {
+export async function liveIdsAmong(database: Database, runIds: string[]): Promise<string[]> {
   const rows = await database.query<{ id: string }>(
     'select id from runs where id = any($1) and stage is not null order by id',
     [runIds],

@@ -6,7 +6,7 @@ const ABANDONED = new Set(['cancelled', 'stale']);
 /** How a commit's checks have ended, once it has some and none is pending. */
 export function settlementOf(all: Check[]) {
   if (all.length === 0 || all.some(({ conclusion }) => conclusion === null)) return undefined;
-  // A suite speaks only for runs that have not been heard of themselves.
+  // A suite counts as a check only if none of its own runs is known.
   const spokenFor = new Set(all.map(({ facts }) => facts.suite));
   const checks = latestOf(all)
     .filter(({ key }) => !spokenFor.has(key))

@@ -65,7 +65,7 @@ export class PullRequests {
     });
   }
 
-  /** Records what polling has found that no delivery has told. */
+  /** Records what polling has found and no delivery has reported. */
   async compare(source: Source, { repository, number, update, checks, document }: Polled) {
     const { runStore, intake } = this.deps;
     const settle = await this.settler(source);

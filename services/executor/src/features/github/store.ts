@@ -5,7 +5,7 @@ import type { PullRequest } from './heads';
 
 const ITS = 'organization_id = $1 and repository = $2';
 
-/** What is known of one repository, within one change. */
+/** The pull requests and checks of one repository, within one transaction. */
 export class RepositoryStore {
   private readonly name: string[];
 
@@ -49,7 +49,10 @@ export class RepositoryStore {
     );
   }
 
-  /** Word of an earlier try, or of the start of one that has ended, changes nothing. */
+  /**
+   * Stores a check. A report of an earlier attempt, or of the start of one that has ended, changes
+   * nothing.
+   */
   async note(sha: string, { key, attempt, conclusion, facts }: Check): Promise<void> {
     await this.transaction.sql.query(
       `insert into commit_checks as known values ($1, $2, $3, $4, $5, $6, $7, $8)

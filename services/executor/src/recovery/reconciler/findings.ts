@@ -1,5 +1,6 @@
 import { isUnavailable, type RunStatusName } from '@penstock/api';
 import type { ServiceContext } from '@penstock/service-kit';
+import { inBatches } from '../../runs/store/batches';
 import type { LiveRun } from './live-runs';
 
 /** Each may load an outcome of several megabytes. */
@@ -58,7 +59,5 @@ export async function repairAll(log: ServiceContext['log'], faults: Fault[]): Pr
       log.error({ ...labels, err: error }, 'Could not reconcile a run');
     }
   };
-  for (let start = 0; start < faults.length; start += REPAIRED_AT_ONCE) {
-    await Promise.all(faults.slice(start, start + REPAIRED_AT_ONCE).map(repairOne));
-  }
+  for (const batch of inBatches(faults, REPAIRED_AT_ONCE)) await Promise.all(batch.map(repairOne));
 }

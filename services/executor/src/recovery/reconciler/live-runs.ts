@@ -7,7 +7,7 @@ import { fromStoredStage, toStoredStage, type Stage } from '../../runs/store/sta
 const PAGE_RUNS = 500;
 const NIL = '00000000-0000-0000-0000-000000000000';
 
-/** Those in which Restate has a run. */
+/** The stages in which Restate has a run. */
 export const STAGES = ['working', 'suspended'] as const;
 
 const COLUMNS = `
@@ -51,7 +51,7 @@ export async function* liveRuns(database: Database, search: LiveSearch): AsyncGe
   }
 }
 
-/** Those of some runs, and of some runs' children, that Restate has. */
+/** The live runs that Restate has, among those with these ids or with these parents. */
 export function liveAmong(database: Database, ids: string[], parentIds: string[]) {
   return selectLive(
     database,

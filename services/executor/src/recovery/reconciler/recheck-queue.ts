@@ -1,6 +1,6 @@
 import type { RunStore } from '../../runs/store/run-store';
 
-/** No more are kept between two looks. The reconciler's rounds come by the rest. */
+/** At most this many are queued at a time. The reconciler's regular rounds find the rest. */
 const MOST_QUEUED = 500;
 
 /**
@@ -23,7 +23,9 @@ export class RecheckQueue {
     });
   }
 
-  /** Gives those from before the last call, so that Restate has had time to act. */
+  /**
+   * Gives the runs that were queued before the previous call, so that Restate has had time to act.
+   */
   take() {
     const { ripe } = this;
     this.ripe = { ids: [...this.runs], parentIds: [...this.parents] };

@@ -12,7 +12,7 @@ import { findingOf, type Fault } from './findings';
 import type { LiveRun } from './live-runs';
 import { pauseReasonFor } from './pause-reasons';
 
-// What is done about a run of which Restate says something else than the run store does.
+// Repairs a run whose status in Restate differs from its status in the run store.
 
 export interface RepairDependencies {
   catalog: Catalog;
@@ -86,8 +86,7 @@ async function repair(
     if (isPauseLost) return requestedActions.request(transaction, run, 'pause');
     if (action === 'resume') return void transaction.apply(run, { type: 'resumed' });
     if (isFatal) {
-      transaction.annotate(run, { stopReason: { ...pauseReason, isFailure: true } });
-      return requestedActions.request(transaction, run, 'kill');
+      return requestedActions.stop(transaction, run, 'kill', { ...pauseReason, isFailure: true });
     }
     // Code that has been told of its cancellation is paused like any other, to compensate later.
     const canGoOn = pauseReason !== undefined && pauseReason.errorClass !== PAUSE_CLASSES.mismatch;

@@ -48,7 +48,6 @@ function fail({ runStore, requestedActions }: RepairDependencies, seen: LiveRun,
     const [run] = await transaction.lockLive([seen.id]);
     if (run?.requestedAction !== null) return;
     const stopReason = { errorClass: 'unknown_service', reason, isFailure: true };
-    transaction.annotate(run, { stopReason });
-    requestedActions.request(transaction, run, 'kill');
+    requestedActions.stop(transaction, run, 'kill', stopReason);
   });
 }

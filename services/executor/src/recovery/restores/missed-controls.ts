@@ -17,16 +17,16 @@ export async function missedControls(
   deps: MissedControlDependencies,
   runs: Controlled[],
 ): Promise<Fault[]> {
-  const told = runs.filter(
+  const controlled = runs.filter(
     ({ status, requestedAction, isActionPending }) =>
       !isActionPending && (isStop(requestedAction) || status === 'PAUSED'),
   );
   const statuses = await statusesOf(
     deps.restate,
-    told.map(({ invocationId }) => invocationId),
+    controlled.map(({ invocationId }) => invocationId),
   );
   const faults: Fault[] = [];
-  for (const run of told) {
+  for (const run of controlled) {
     const restateStatus = statuses.get(run.invocationId) ?? 'completed';
     const requestedAction = await missedAction(deps.restate, run, restateStatus);
     if (!requestedAction) continue;

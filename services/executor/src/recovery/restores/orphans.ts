@@ -2,11 +2,14 @@ import { MAIN_HANDLER } from '@penstock/api';
 import type { RestateClient } from '@penstock/restate/client';
 import { statusesOf, unendedInvocations, type InvocationRow } from '@penstock/restate/tables';
 import type { Database } from '@penstock/service-kit';
+import { inBatches } from '../../runs/store/batches';
 import { runIdIn } from '../../runs/store/run';
 import type { Fault, Finding } from '../reconciler/findings';
 
 const BATCH_INVOCATIONS = 500;
-/** Its input and the command that adopts it. With the result of that, it has a run. */
+/**
+ * Until an invocation has a run, its journal holds only its input and the command that adopts it.
+ */
 const UNADOPTED_ENTRIES = 2;
 
 interface OrphansDependencies {
@@ -35,8 +38,8 @@ export async function* orphansIn(
       organizationId: row.scope ?? owners.get(row.service) ?? '',
       runId: runIdIn(row.idempotency_key) ?? '',
     }));
-    for (let start = 0; start < known.length; start += BATCH_INVOCATIONS) {
-      const unmatched = await withoutRun(deps, known.slice(start, start + BATCH_INVOCATIONS));
+    for (const batch of inBatches(known, BATCH_INVOCATIONS)) {
+      const unmatched = await withoutRun(deps, batch);
       // A run ends in Restate first, so one that has ended since the search has done so there too.
       const statuses = await statusesOf(
         restate,

@@ -8,6 +8,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import { republishOnNewStream } from '@penstock/service-kit/bus/republishing';
+import { inBatches } from '../../runs/store/batches';
 import { inputJsonOf, selectRuns } from '../../runs/store/rows';
 import type { Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
@@ -16,7 +17,9 @@ import type { RunTransaction } from '../../runs/store/transaction';
 /** Each may bring an input of several megabytes. */
 const BATCH_RUNS = 25;
 
-/** It reaches history and cards. Which change it was is not known, so it is nobody's trigger. */
+/**
+ * This event updates history and cards. It does not say what changed, so it triggers no pipeline.
+ */
 const REPUBLISHED_EVENT = 'executor:retold';
 
 interface RepublishingDependencies {
@@ -25,16 +28,18 @@ interface RepublishingDependencies {
   runStore: RunStore;
 }
 
-/** Tells a new stream how each run stands that may have changed just before the old one was lost. */
+/**
+ * After NATS has lost its stream, publishes the state of each run that may have changed just
+ * before.
+ */
 export function startRepublishing(
   context: ServiceContext,
   { bus, database, runStore }: RepublishingDependencies,
 ): Loop {
   async function republish(since: Date, closing: AbortSignal): Promise<void> {
     const ids = await changedSince(database, since);
-    for (let start = 0; start < ids.length; start += BATCH_RUNS) {
+    for (const batch of inBatches(ids, BATCH_RUNS)) {
       closing.throwIfAborted();
-      const batch = ids.slice(start, start + BATCH_RUNS);
       await runStore.write(async (transaction) => {
         for (const run of await selectRuns(transaction.sql, 'id = any($1)', [batch])) {
           await emit(transaction, run, since);

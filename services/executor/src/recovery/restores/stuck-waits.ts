@@ -7,8 +7,9 @@ import type { Database } from '@penstock/service-kit';
 import type { Answers } from '../../runs/children/answers';
 import { delegationAt } from '../../runs/children/delegations';
 import type { RequestedActions } from '../../runs/control/requested-actions';
+import { inBatches } from '../../runs/store/batches';
 import { selectRuns } from '../../runs/store/rows';
-import { isKill } from '../../runs/store/run';
+import { isKill, type Run } from '../../runs/store/run';
 import type { RunStore } from '../../runs/store/run-store';
 import { sendSignal } from '../../shared/restate/relay';
 import { findingOf, type Fault, type Problem } from '../reconciler/findings';
@@ -17,6 +18,7 @@ import type { LiveRun } from '../reconciler/live-runs';
 const RUNS_AT_ONCE = 20;
 /** What has only just been sent arrives within this time. */
 const DELIVERY_MS = 2000;
+/** The number of the signal by which Restate cancels an invocation. */
 const CANCELLATION_INDEX = 1;
 
 /** What hitl knows of the requests and widgets that runs wait for. */
@@ -55,9 +57,7 @@ export async function stuckWaits(deps: StuckWaitDependencies, runs: LiveRun[]): 
       candidates.push({ finding, repair: action.repair, run, signal });
     }
   };
-  for (let start = 0; start < runs.length; start += RUNS_AT_ONCE) {
-    await Promise.all(runs.slice(start, start + RUNS_AT_ONCE).map(examine));
-  }
+  for (const batch of inBatches(runs, RUNS_AT_ONCE)) await Promise.all(batch.map(examine));
   if (candidates.length === 0) return [];
 
   await sleep(DELIVERY_MS);
@@ -107,7 +107,7 @@ async function forRequest(
 ): Promise<RepairAction> {
   const { people } = deps;
   const request = await people.requestOf(run, step);
-  if (!request) return { problem: 'lost_request', repair: () => lose(deps, run, 'request') };
+  if (!request) return { problem: 'lost_request', repair: () => endAsLost(deps, run, 'request') };
   if (!request.closedAt) return undefined;
   return { problem: 'missed_answer', repair: () => people.repeatOutcome(run, step, request) };
 }
@@ -117,7 +117,7 @@ async function forChild(
   run: LiveRun,
   index: number,
 ): Promise<RepairAction> {
-  const { database, runStore, answers } = deps;
+  const { database } = deps;
   const childAmong = async (those: string) => {
     const its = `parent_id = $1 and cause is not null and ${those} and strpos(facts, $2) > 0`;
     const values = [run.id, `"${awakeableId(run.invocationId, index)}"`];
@@ -125,10 +125,7 @@ async function forChild(
   };
   // In this order, a child that ends meanwhile is found.
   if (await childAmong('stage is not null')) return undefined;
-  const ended = await childAmong('stage is null');
-  if (!ended) return { problem: 'lost_child', repair: () => lose(deps, run, 'child') };
-  const repair = () => runStore.write((transaction) => answers.add(transaction, [ended]));
-  return { problem: 'missed_child', repair };
+  return forEndedChild(deps, run, await childAmong('stage is null'));
 }
 
 async function forDelegated(
@@ -136,12 +133,22 @@ async function forDelegated(
   run: LiveRun,
   step: string,
 ): Promise<RepairAction> {
-  const { database, runStore, answers } = deps;
+  const { database } = deps;
   const [child] = await database.use(async (sql) =>
     selectRuns(sql, 'id = $1', [(await delegationAt(sql, run.id, step))?.runId]),
   );
-  if (!child) return { problem: 'lost_child', repair: () => lose(deps, run, 'child') };
-  if (child.stage !== null) return undefined;
+  if (child && child.stage !== null) return undefined;
+  return forEndedChild(deps, run, child);
+}
+
+/** Sends a child's answer again or, if Postgres lacks the child, ends the run that waits for it. */
+function forEndedChild(
+  deps: StuckWaitDependencies,
+  run: LiveRun,
+  child: Run | undefined,
+): RepairAction {
+  const { runStore, answers } = deps;
+  if (!child) return { problem: 'lost_child', repair: () => endAsLost(deps, run, 'child') };
   const repair = () => runStore.write((transaction) => answers.add(transaction, [child]));
   return { problem: 'missed_child', repair };
 }
@@ -162,7 +169,7 @@ async function forWatch(
   return { problem: 'missed_event', repair: () => sendSignal(restate, signal) };
 }
 
-function lose(
+function endAsLost(
   { runStore, requestedActions }: StuckWaitDependencies,
   { id }: LiveRun,
   what: string,
@@ -173,8 +180,8 @@ function lose(
     const reason = `The run waits for a ${what} that Postgres does not have`;
     // One that was cancelled must not become a dead letter.
     const isFailure = run.requestedAction !== 'cancel';
-    transaction.annotate(run, { stopReason: { errorClass: 'lost', reason, isFailure } });
-    requestedActions.request(transaction, run, isFailure ? 'kill' : 'drop');
+    const stopReason = { errorClass: 'lost', reason, isFailure };
+    requestedActions.stop(transaction, run, isFailure ? 'kill' : 'drop', stopReason);
   });
 }
 

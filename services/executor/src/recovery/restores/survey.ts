@@ -12,13 +12,13 @@ import { stuckWaits, type StuckWaitDependencies } from './stuck-waits';
 /** By then, the runs that were under way in a backup have come to rest. */
 const FIRST_PAUSE_MS = 5 * 60_000;
 const INTERVAL_MS = 60 * 60_000;
-/** Unasked, it takes only a little of a replica's time. */
+/** The hourly survey pauses between pages, so that it takes little of a replica's time. */
 const PAGE_PAUSE_MS = 1000;
 const MOST_REPORTED = 1000;
 
 type SurveyDependencies = StuckWaitDependencies & RepairDependencies;
 
-interface Order {
+interface SurveyOptions {
   /** Unset for all. */
   organizationId?: string | undefined;
   apply: boolean;
@@ -45,8 +45,8 @@ export class Survey {
     });
   }
 
-  async take(order: Order): Promise<{ compared: number; findings: Finding[] }> {
-    const { organizationId, apply, signal, pauseMs = 0 } = order;
+  async take(options: SurveyOptions): Promise<{ compared: number; findings: Finding[] }> {
+    const { organizationId, apply, signal, pauseMs = 0 } = options;
     const startedBefore = new Date(this.context.clock());
     const findings: Finding[] = [];
     const settle = async (faults: Fault[]) => {

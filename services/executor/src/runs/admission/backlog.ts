@@ -50,7 +50,7 @@ export class Backlog {
     return seemsFull();
   }
 
-  /** It can be wrong until the next count, about what other replicas have done. */
+  /** Until the next count, this can miss what other replicas have queued. */
   hasQueued(organizationId: string): boolean {
     return this.queued.has(organizationId);
   }
@@ -82,7 +82,7 @@ export class Backlog {
       `select organization_id as id, count(*)::int as runs from runs
        where stage in (${stageSql(...QUEUED_STAGES, 'dispatching')}) group by 1`,
     );
-    const [letters] = await this.database.query<{ open: number }>(
+    const [deadLetters] = await this.database.query<{ open: number }>(
       `select count(*)::int as open from runs where dead_letter = 'OPEN'`,
     );
     this.queued = new Map(rows.map(({ id, runs }) => [id, runs]));
@@ -90,6 +90,6 @@ export class Backlog {
     const { name: service, metrics } = this.context;
     const total = rows.reduce((sum, { runs }) => sum + runs, 0);
     metrics.backlog.set({ service, backlog: 'queued_runs' }, total);
-    metrics.backlog.set({ service, backlog: 'dead_letters' }, letters?.open ?? 0);
+    metrics.backlog.set({ service, backlog: 'dead_letters' }, deadLetters?.open ?? 0);
   }
 }

@@ -2,7 +2,7 @@ import { execute, type Statement } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import { ACTIVE_STAGES, stageSql } from '../store/stages';
 
-/** Of the organization `given.id`, whose share is the second parameter. */
+/** SQL for the room of the organization `given.id`. Its share is the parameter $2. */
 const ROOM = `case
   when exists (select from runs where stage = ${stageSql('ready')} and organization_id = given.id) then 0
   else $2 - (select count(*)::int from runs

@@ -6,7 +6,7 @@ import type { Ending, RunEnd } from '../ending/ending';
 import type { OutcomeCollector } from '../ending/outcome-collector';
 import { stoppedOutcome } from '../ending/outcomes';
 import { engineOf } from '../store/engine';
-import { PAUSE_CLASSES } from '../store/metadata';
+import { PAUSE_CLASSES, type StopReason } from '../store/metadata';
 import { selectRuns } from '../store/rows';
 import { isKill, isStop, type RequestedAction, type Run } from '../store/run';
 import type { RunStore } from '../store/run-store';
@@ -49,6 +49,17 @@ export class RequestedActions {
   ): void {
     transaction.apply(run, { type: 'actionRequested', action, lastFailure });
     transaction.afterCommit.push(() => this.loop.wake());
+  }
+
+  /** Stops a locked run by Penstock's own decision. The reason goes into the run's outcome. */
+  stop(
+    transaction: RunTransaction,
+    run: Run,
+    action: 'kill' | 'drop',
+    stopReason: StopReason,
+  ): void {
+    transaction.annotate(run, { stopReason });
+    this.request(transaction, run, action);
   }
 
   /**
@@ -126,7 +137,8 @@ export class RequestedActions {
     const { database, restate, runStore, outcomes } = this.deps;
     const { id, organizationId, invocationId, requestedAction, metadata } = requested;
     if (!invocationId || !requestedAction) return;
-    // Read before the run hears, so that what it starts to compensate is left alone.
+    // These are read before the run is cancelled, so that what it starts to compensate is left
+    // alone.
     const isCaller = requestedAction === 'cancel' && metadata?.hasDelegated;
     const delegated = isCaller ? await database.use((sql) => delegationsOf(sql, id)) : [];
     const isTaken = await restate.control(

@@ -35,7 +35,10 @@ export async function requeue(
 }
 
 /** Code whose worker has gone takes none of its organization's share, which its graphs need. */
-export async function suspendUnserved(database: Database, servedIds: string): Promise<void> {
+export async function suspendRunsWithoutWorker(
+  database: Database,
+  servedIds: string,
+): Promise<void> {
   const { from, to } = MOVES.suspended;
   await database.query(
     `update runs set stage = ${stageSql(to)} where id = any(array(

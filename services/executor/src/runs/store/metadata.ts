@@ -9,6 +9,11 @@ export interface Cause {
   reason: string;
 }
 
+export interface StopReason extends Cause {
+  /** The run is to end as failed, and not as killed or cancelled. */
+  isFailure?: boolean;
+}
+
 /** What a graph's run reads as it starts, and keeps to its end. */
 export interface RunSettings {
   variables: Record<string, string>;
@@ -22,9 +27,9 @@ export interface RunMetadata {
   progress?: ProgressDocument;
   summary?: string;
   spend?: SpendDocument[];
-  /** The steps whose spend is in that. */
+  /** The steps that have been counted in `spend`. */
   booked?: Ranges;
-  /** The steps whose ends have been told. */
+  /** The steps whose ends have been reported. */
   ended?: Ranges;
   /** The failed attempts of the other steps, by index. */
   attempts?: Record<string, AttemptDocument[]>;
@@ -43,7 +48,7 @@ export interface RunMetadata {
   /** Why Penstock has paused it. */
   pauseReason?: Cause | undefined;
   /** Why Penstock is stopping it. */
-  stopReason?: Cause & { isFailure?: boolean };
+  stopReason?: StopReason;
 }
 
 /** Stored rows have `pauseReason` as `hold`, and `stopReason` as `fate`. */

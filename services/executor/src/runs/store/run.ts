@@ -109,7 +109,7 @@ export function idempotencyKeyOf({ id, spec: { salt } }: Pick<Run, 'id' | 'spec'
   return salt ? `${id}.${salt}` : id;
 }
 
-/** The reverse of that. It gives `undefined` for a key that code has chosen. */
+/** The reverse of `idempotencyKeyOf`. It gives `undefined` for a key that code has chosen. */
 export function runIdIn(idempotencyKey = ''): string | undefined {
   const [id] = idempotencyKey.split('.');
   return isUuid(id) ? id : undefined;
@@ -139,7 +139,7 @@ export interface EffectSpec {
   keeps: boolean;
   /** Its lineage records whatever makes a plain replay unsafe. Unset if release 0.1.0 began it. */
   recordsHazards?: true;
-  /** The graph language's when the lineage began. It is unset for edition 1. */
+  /** The edition of the graph language when the lineage began. It is unset for edition 1. */
   edition?: Edition;
 }
 
@@ -159,6 +159,7 @@ export interface Outcome {
   handledFailure?: string;
 }
 
+/** An outcome with one reason, and without an output, status entries or events. */
 export function outcomeWithout(status: FinalStatus, errorClass: string, reason: string): Outcome {
   const nothing = { output: null, statusEntries: [], emittedEvents: [], written: [] };
   return { status, errorClass, reasons: [reason], ...nothing };

@@ -22,7 +22,10 @@ import { runCardOf } from './surfaces';
 export class RunTransaction {
   /** How many runs it has put in the queue. */
   queued = 0;
-  /** The new runs that it has leased to this replica's dispatcher. */
+  /**
+   * The runs that it has leased to this replica's dispatcher, on accepting them or on freeing a
+   * slot.
+   */
   readonly leased: ClaimedRun[] = [];
   readonly changed = new Set<Run>();
   /** Those that it has ended, and the dead letters that it has settled. */

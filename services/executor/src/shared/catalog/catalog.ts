@@ -82,12 +82,7 @@ export class Catalog {
     this.descriptorSets = directory.cache(16 * MIB, ({ length }) => length);
   }
 
-  /** The graph that a trigger runs, if it has one. */
-  async graphOn(asker: Asker, trigger: string) {
-    return (await this.triggered(asker, trigger)).graph;
-  }
-
-  /** That graph, and each code pipeline that lists the trigger. */
+  /** The graph that a trigger runs, if it has one, and each code pipeline that lists the trigger. */
   async pipelinesOn(asker: Asker, trigger: string): Promise<CompiledPipeline[]> {
     const { graph, listeners } = await this.triggered(asker, trigger);
     return graph ? [graph, ...listeners] : listeners;
@@ -98,7 +93,14 @@ export class Catalog {
     return this.resolve(asker, topics.pipeline(asker.organizationId, name), name, 0);
   }
 
-  /** The same, as a gate that calls it sees it. A scenario is code, even if it runs its plan. */
+  /** The same, but it throws NOT_FOUND if there is none. */
+  async getPipeline(asker: Asker, name: string): Promise<CompiledPipeline> {
+    const pipeline = await this.pipelineNamed(asker, name);
+    if (!pipeline) throw notFound('pipeline', name);
+    return pipeline;
+  }
+
+  /** A pipeline as a gate that calls it sees it. A scenario is code, even if it runs its plan. */
   async callable(asker: Asker, name: string) {
     const pipeline = await this.pipelineNamed(asker, name);
     if (!pipeline) return undefined;
@@ -107,10 +109,9 @@ export class Catalog {
     return { id, key, version, enabled, graph, definitionJson };
   }
 
-  /** The same, refused unless a run of it can start. */
+  /** Gives a pipeline, and throws unless a run of it can start. */
   async runnable(asker: Asker, name: string): Promise<CompiledPipeline> {
-    const pipeline = await this.pipelineNamed(asker, name);
-    if (!pipeline) throw notFound('pipeline', name);
+    const pipeline = await this.getPipeline(asker, name);
     if (!pipeline.enabled) throw failedPrecondition(`The pipeline "${pipeline.key}" is disabled.`);
     const { state = 'served', cause } = scenarioOf(pipeline)?.standing ?? {};
     if (state !== 'served') {

@@ -9,7 +9,7 @@ import type { Database, Directory, MemberCall } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 import type { Catalog } from '../../../shared/catalog/catalog';
 import { compile, scenarioOf, type CompiledCode } from '../../../shared/catalog/compile';
-import { isStartable } from '../handover';
+import { isStartableHandler } from '../handover';
 import type { Settlement } from './settlement';
 import { lockLease, rankOf, RUN_SOURCE, sourcesOf, type KnownService, type Lease } from './store';
 
@@ -64,7 +64,7 @@ export async function activateBuild(
     );
     const services = known.map((each) => serviceOf(each, names));
     // An older build lacks the files that a newer one added, and nobody has removed those.
-    const doomed = isOlder
+    const goneSince = isOlder
       ? []
       : [...awaited].map((source) => [source, lease.gone[source] ?? clock()]);
     await sql.query(
@@ -77,7 +77,7 @@ export async function activateBuild(
         served.map(({ id }) => id),
         served.map(({ key }) => key),
         JSON.stringify(services.toSorted((a, b) => a.name.localeCompare(b.name))),
-        JSON.stringify(Object.fromEntries(doomed)),
+        JSON.stringify(Object.fromEntries(goneSince)),
       ],
     );
   });
@@ -122,7 +122,7 @@ function serviceOf({ key, code }: CompiledCode, names: Names): KnownService {
   const handlers = code.handlers.map(
     ({ form: _form, inputSchema: _schema, description: _text, ...handler }) => ({
       ...handler,
-      private: !isStartable(key, handler),
+      private: !isStartableHandler(key, handler),
     }),
   );
   return { name: serviceNameOf(names, key), kind: code.kind, handlers };

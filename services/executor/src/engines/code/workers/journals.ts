@@ -40,7 +40,8 @@ export async function listJournals(
     ),
   );
   const ids = runs.map(({ invocationId }) => invocationId ?? '');
-  // Before the entries. A journal only grows, so its first entries are then as this row saw them.
+  // The rows are read before the entries. A journal only grows, so it still begins with the entries
+  // that its row counts.
   const [rows, sizes] = await Promise.all([
     invocationRows(restate, ids),
     journalBytes(restate, ids),
@@ -52,7 +53,7 @@ export async function listJournals(
   );
   const page = (past === -1 ? runs : runs.slice(0, past)).flatMap((run) => {
     const row = rows.get(run.invocationId ?? '');
-    // One that has no command yet runs any code.
+    // A run with no command in its journal yet can be replayed by any code.
     if (!row || row.status === 'completed' || (row.journal_size ?? 0) < 1) return [];
     const isChild = run.spec.parent !== undefined;
     return {

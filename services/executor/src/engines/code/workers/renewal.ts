@@ -20,7 +20,7 @@ const renewalRule = z.object({
     .refine((url) => new URL(url).origin === url, 'This must be an origin, with no path.'),
 });
 
-/** Notes that a replica is there, and gives its turn with the lease as that leaves it. */
+/** Records that a worker's replica is alive. Gives what it is to do next, and the updated lease. */
 export async function renewLease(
   sql: EntityManager,
   organizationId: string,

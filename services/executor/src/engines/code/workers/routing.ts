@@ -13,7 +13,7 @@ import {
 } from '../../../shared/restate/endpoint';
 import { IS_HELD, LEASE_COLUMNS, type Lease } from './store';
 
-/** How often it is made sure that Restate still has what it was told. */
+/** How often to check that Restate still has each organization's deployment. */
 const AUDIT_MS = 5000;
 const MOST_NUDGED = 10_000;
 
@@ -129,13 +129,13 @@ export class Routing {
         MANIFEST_PATH + organizationId,
         readEndpointConfig(env).PENSTOCK_ENDPOINT_URL,
       );
-      const told = deployment
+      const registered = deployment
         ? await restate.askAdmin<Deployment>('PATCH', `/deployments/${deployment.id}`, {
             uri,
             overwrite: true,
           })
         : await restate.askAdmin<Deployment>('POST', '/deployments', { uri, force: true });
-      deployment = { ...told, uri: uri.href };
+      deployment = { ...registered, uri: uri.href };
       await database.query('update worker_leases set registered = $2 where organization_id = $1', [
         organizationId,
         wanted,
@@ -155,14 +155,14 @@ export class Routing {
     const names = await catalog.codeNames({ organizationId });
     const services = servedNames.map((name) => serviceNameOf(names, name));
     for (const id of await stalledOf(restate, services, MOST_NUDGED)) {
-      const held = await database.query(
+      const paused = await database.query(
         `select from runs
          where organization_id = $1 and invocation_id = $2 and target is not null
            and stage is not null and (status = 'PAUSED' or wish = 'pause')`,
         [organizationId, id],
       );
       if (this.context.draining.aborted) return;
-      if (held.length === 0) await restate.control(id, 'resume');
+      if (paused.length === 0) await restate.control(id, 'resume');
     }
   }
 }

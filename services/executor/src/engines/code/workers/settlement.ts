@@ -10,6 +10,7 @@ import { validate as isUuid } from 'uuid';
 import type { Admission } from '../../../runs/admission/admission';
 import { rerunOf } from '../../../runs/admission/reruns';
 import type { RequestedActions } from '../../../runs/control/requested-actions';
+import { inBatches } from '../../../runs/store/batches';
 import { PAUSE_CLASSES } from '../../../runs/store/metadata';
 import { selectRuns } from '../../../runs/store/rows';
 import { isKill, isStop, isWorkflowRun, type Run } from '../../../runs/store/run';
@@ -45,7 +46,10 @@ function settlementFor({ spec }: Run, policy: CodeChangePolicy) {
   });
 }
 
-/** Does to each live run what a build's check has found. */
+/**
+ * Pauses, kills or restarts the live runs that a new build cannot replay, and resumes those that it
+ * can.
+ */
 export class Settlement {
   constructor(
     private readonly deps: {
@@ -60,8 +64,7 @@ export class Settlement {
     const { runStore } = this.deps;
     const mismatches = request.mismatches.filter(({ runId }) => isUuid(runId));
     const settled: Settled[] = [];
-    for (let start = 0; start < mismatches.length; start += BATCH_RUNS) {
-      const batch = mismatches.slice(start, start + BATCH_RUNS);
+    for (const batch of inBatches(mismatches, BATCH_RUNS)) {
       const reasons = new Map(batch.map(({ runId, reason }) => [runId, reason]));
       const runs = await runStore.write(async (transaction) => {
         const done = await this.settleAll(transaction, reasons, deploy);
@@ -115,10 +118,7 @@ export class Settlement {
     // It cannot be told of its cancellation, and nobody wants it kept or restarted.
     if (isStop(run.requestedAction)) requestedActions.request(transaction, run, 'drop');
     else if (action === 'pause') return requestedActions.pauseForFix(transaction, run, reason);
-    else {
-      transaction.annotate(run, { stopReason: cause });
-      requestedActions.request(transaction, run, 'kill');
-    }
+    else requestedActions.stop(transaction, run, 'kill', cause);
     if (action === 'restart' && run.requestedAction === 'kill') {
       const anew = { pipeline, cause: `restart/${run.id}`, trace: NO_TRACE };
       const input = await inputToRepeat(transaction.sql, this.deps.catalog, run);
@@ -133,13 +133,13 @@ export class Settlement {
     cleanRunIds: string[],
     { served }: Deploy,
   ): Promise<void> {
-    const held = await selectRuns(
+    const paused = await selectRuns(
       transaction.sql,
       `id = any($1) and pipeline_id = any($2) and stage is not null and error_class = $3
        order by id for update`,
       [cleanRunIds.filter((id) => isUuid(id)), served.map(({ id }) => id), PAUSE_CLASSES.mismatch],
     );
-    for (const run of held) {
+    for (const run of paused) {
       if (!isStop(run.requestedAction)) {
         this.deps.requestedActions.request(transaction, run, 'resume');
       }

@@ -7,7 +7,7 @@ import {
   type ServiceContext,
 } from '@penstock/service-kit';
 import type { RequestedActions } from '../../../runs/control/requested-actions';
-import { requeue, suspendUnserved } from '../../../runs/store/bulk-updates';
+import { requeue, suspendRunsWithoutWorker } from '../../../runs/store/bulk-updates';
 import { PAUSE_CLASSES } from '../../../runs/store/metadata';
 import { selectRuns } from '../../../runs/store/rows';
 import type { RunStore } from '../../../runs/store/run-store';
@@ -59,7 +59,7 @@ export class Upkeep {
     if (leases.length === 0) return 'idle';
     const requeued = await requeue(database, 'workerReturned', SERVED_IDS);
     if (requeued.hasMoved) this.deps.onRequeued();
-    await suspendUnserved(database, SERVED_IDS);
+    await suspendRunsWithoutWorker(database, SERVED_IDS);
     await this.resume();
     // Only while a worker is there to say that the file is still gone.
     for (const lease of leases.filter(({ isHeld }) => isHeld)) await this.dropRemoved(lease);
@@ -95,8 +95,7 @@ export class Upkeep {
       );
       for (const run of runs) {
         const reason = `The file of the pipeline "${run.spec.pipelineKey}" has been removed`;
-        transaction.annotate(run, { stopReason: { errorClass: 'pipeline_removed', reason } });
-        requestedActions.request(transaction, run, 'drop');
+        requestedActions.stop(transaction, run, 'drop', { errorClass: 'pipeline_removed', reason });
       }
     });
   }

@@ -18,7 +18,7 @@ import {
 import { formatBytes, unknownName } from '@penstock/validation';
 import { LRUCache } from 'lru-cache';
 import type { Exchange } from '../exchange';
-import { metadataOf, printReply, readRequest, requireAscii } from './messages';
+import { messageOf, metadataOf, printReply, readRequest, requireAscii } from './messages';
 import { reflect } from './reflection';
 import { Sessions } from './sessions';
 
@@ -203,8 +203,6 @@ function methodIn(registry: FileRegistry, { service, method }: Call): DescMethod
     Code.Unimplemented,
   );
 }
-
-const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 function asReply(error: unknown): HttpReply {
   const cause = error instanceof ConnectError ? error.cause : error;

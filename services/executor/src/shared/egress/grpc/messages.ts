@@ -24,10 +24,9 @@ export function readRequest(type: DescMessage, json: string, registry: Registry)
   try {
     return fromJsonString(type, text, { registry });
   } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
     throw new StepError(
       'invalid_value',
-      `The gRPC request is not a valid ${type.typeName}: ${cause}`,
+      `The gRPC request is not a valid ${type.typeName}: ${messageOf(error)}`,
     );
   }
 }
@@ -49,4 +48,8 @@ export function requireAscii(metadata: Record<string, string>): void {
 export function metadataOf(...all: Headers[]): Record<string, string> {
   const entries = all.flatMap((headers) => [...headers]);
   return Object.fromEntries(entries.filter(([name]) => !/^(?:grpc-|content-type$)/.test(name)));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }
