@@ -31,9 +31,9 @@ interface ConfigurationApiDependencies {
 
 export function configurationHandlers(
   { settings, clock }: ServiceContext,
-  parts: ConfigurationApiDependencies,
+  deps: ConfigurationApiDependencies,
 ) {
-  const { database, changes, cipher, publicUrl } = parts;
+  const { database, changes, cipher, publicUrl } = deps;
   const service = rpcService(ConfigurationService, {
     async applyConfiguration({ files, dryRun, prune }, call) {
       const { caller } = call;

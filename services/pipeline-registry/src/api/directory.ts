@@ -10,6 +10,7 @@ import {
   runnableMessage,
   triggersInUse,
 } from '../catalog/pipelines';
+import { actingAs } from '../changes/change';
 import type { Changes } from '../changes/changes';
 import { registerCode } from '../code/register';
 import { codeNamesOf, listenersOf } from '../code/store';
@@ -20,7 +21,7 @@ import { Organizations } from '../organizations/store';
 import { saveApprovedGraph } from '../reviews/proposals';
 import { resolveSchedules, scheduledOrganizations } from '../schedules/store';
 import { ownerOf, Secrets } from '../secrets/store';
-import { Variables } from '../variables/store';
+import { variableValuesOf } from '../variables/store';
 import { openSecrets } from '../webhooks/secrets';
 import { webhookMessage, Webhooks } from '../webhooks/store';
 import { reviewHandlers } from './reviews';
@@ -78,7 +79,7 @@ export function directoryHandlers({
           eventAliases,
           redactPaths,
         } = await sql.findOneByOrFail(Organizations, { id: organizationId });
-        const variables = await sql.findBy(Variables, { organizationId });
+        const variables = await variableValuesOf(sql, organizationId);
         const connections = await sql.findBy(Connections, { organizationId });
         const github = await sql.find(Webhooks, {
           where: { organizationId, scheme: 'github', enabled: true },
@@ -90,7 +91,7 @@ export function directoryHandlers({
           eventAliases,
           redactPaths,
           codeNames: await codeNamesOf(sql, organizationId),
-          variables: Object.fromEntries(variables.map(({ name, value }) => [name, value])),
+          variables,
           connections: connections.map(connectionMessage),
           pollingWebhooks: github.filter(({ reading }) => reading.connection).map(webhookMessage),
         };
@@ -139,15 +140,13 @@ export function directoryHandlers({
       };
     },
 
-    registerCode(request, call) {
-      const asWorker = { ...call, caller: { ...call.caller, actor: request.actor } };
-      return changes.commit(asWorker, (change) => registerCode(change, request));
-    },
+    registerCode: (request, call) =>
+      changes.commit(actingAs(call, request.actor), (change) => registerCode(change, request)),
 
-    saveApprovedGraph(request, call) {
-      const asApprover = { ...call, caller: { ...call.caller, actor: request.actor } };
-      return changes.commit(asApprover, (change) => saveApprovedGraph(change, request, limits));
-    },
+    saveApprovedGraph: (request, call) =>
+      changes.commit(actingAs(call, request.actor), (change) =>
+        saveApprovedGraph(change, request, limits),
+      ),
 
     async listRetentions() {
       const select = { id: true, retentionDays: true };

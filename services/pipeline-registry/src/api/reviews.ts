@@ -10,7 +10,7 @@ import type { Call, Database } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
 import { IsNull, Not } from 'typeorm';
 import { Pipelines } from '../catalog/pipelines';
-import type { Change } from '../changes/change';
+import { actingAs, type Change } from '../changes/change';
 import type { Changes } from '../changes/changes';
 import { describeReview } from '../reviews/describe';
 import { approveReview, denyReview } from '../reviews/settle';
@@ -23,7 +23,9 @@ const REFUSALS = new Set([
   Code.FailedPrecondition,
 ]);
 
-/** What the executor asks, which opens the reviews' approval requests and brings their answers. */
+/**
+ * The RPCs for the executor, which opens each review's approval request and brings back its answer.
+ */
 export function reviewHandlers(database: Database, changes: Changes, limits: Limits) {
   /** What an approval changes is recorded as its author's doing. */
   async function settle(
@@ -33,15 +35,12 @@ export function reviewHandlers(database: Database, changes: Changes, limits: Lim
   ) {
     const found = await database.use((sql) => sql.findOneBy(Reviews, { id }));
     if (!found) return;
-    await changes.commit(
-      { ...call, caller: { ...call.caller, actor: found.author } },
-      async (change) => {
-        const review = await change.sql.findOneBy(Reviews, { id });
-        await change.sql.delete(Reviews, { id });
-        if (review?.isWithdrawn === false) await work(change, review);
-        else change.outdate(topics.reviews);
-      },
-    );
+    await changes.commit(actingAs(call, found.author), async (change) => {
+      const review = await change.sql.findOneBy(Reviews, { id });
+      await change.sql.delete(Reviews, { id });
+      if (review?.isWithdrawn === false) await work(change, review);
+      else change.outdate(topics.reviews);
+    });
   }
 
   return {

@@ -116,7 +116,7 @@ async function readBrake(sql: EntityManager, id: string) {
   return { braked, etag: etagOf(braked) };
 }
 
-async function setBrake({ sql, now, announce: record }: Change, id: string, braked: boolean) {
+async function setBrake({ sql, now, announce }: Change, id: string, braked: boolean) {
   const { affected } = await sql.update(
     Organizations,
     { id, schedulesBraked: !braked },
@@ -125,7 +125,7 @@ async function setBrake({ sql, now, announce: record }: Change, id: string, brak
   if (!affected) return;
   await sql.update(Schedules, { organizationId: id }, { activeSince: now });
   const action = braked ? 'schedules.braked' : 'schedules.released';
-  await record({ organizationId: id, action, target: id, topics: [topics.schedules(id)] });
+  await announce({ organizationId: id, action, target: id, topics: [topics.schedules(id)] });
 }
 
 async function answerWith(sql: EntityManager, row: ScheduleRow) {

@@ -11,7 +11,7 @@ import {
 import type { SessionTokens } from '../members/session-tokens';
 import { SignInFlow } from '../sessions/sign-in';
 
-/** Its callers are unknown, and a token is a few kilobytes. */
+/** Anyone may call this service, and a token takes only a few kilobytes. */
 const LARGEST_REQUEST_BYTES = 64 * 1024;
 
 interface SessionsApiDependencies {
@@ -20,8 +20,8 @@ interface SessionsApiDependencies {
   publicUrl: string;
 }
 
-export function sessionHandlers({ clock }: ServiceContext, parts: SessionsApiDependencies) {
-  const { sessions, resolveToken, publicUrl } = parts;
+export function sessionHandlers({ clock }: ServiceContext, deps: SessionsApiDependencies) {
+  const { sessions, resolveToken, publicUrl } = deps;
   const configured = sessions && new SignInFlow(sessions, publicUrl);
 
   function flow(): SignInFlow {

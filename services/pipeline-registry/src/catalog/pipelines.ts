@@ -136,9 +136,9 @@ export function contenders(
 /** Those of some triggers that an enabled pipeline of any organization has, and since when. */
 export function triggersInUse(sql: EntityManager, triggers: readonly string[]) {
   return sql.query<{ trigger: string; since: Date }[]>(
-    `select heard as trigger, min(updated_at) as since
-     from pipelines, unnest(array_append(code_triggers, trigger)) as heard
-     where enabled and heard = any($1) and coalesce(code_state, 'served') in ('served', 'broken')
+    `select listed as trigger, min(updated_at) as since
+     from pipelines, unnest(array_append(code_triggers, trigger)) as listed
+     where enabled and listed = any($1) and coalesce(code_state, 'served') in ('served', 'broken')
      group by 1`,
     [triggers],
   );

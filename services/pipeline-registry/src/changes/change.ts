@@ -10,7 +10,7 @@ export interface Change {
   now: Date;
   /** Says what was done. A call that changed nothing says nothing. */
   announce: (announcement: Announcement) => Promise<void>;
-  /** Has other services forget something, with nothing for the audit log. */
+  /** Has other services drop a topic from their caches, without an entry in the audit log. */
   outdate(topic: string): void;
   /** Set if whatever would change what is in force is only to be noted, and to wait for this review. */
   reviewId: string | undefined;
@@ -50,6 +50,11 @@ export interface Announcement {
   detail?: JsonObject;
   /** What other services have cached that is now out of date. */
   topics: string[];
+}
+
+/** The same call, with its changes recorded as another actor's. */
+export function actingAs(call: Call, actor: string): Call {
+  return { ...call, caller: { ...call.caller, actor } };
 }
 
 export function attemptAt(

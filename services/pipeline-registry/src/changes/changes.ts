@@ -106,7 +106,10 @@ export class Changes {
     return 'later' as const;
   }
 
-  /** Work that needs a review is done in full, so that it meets every check. It is then undone, and done again without its edits. */
+  /**
+   * Work that needs a review is first done in full, so that it meets every check. It is then
+   * undone, and done again with its edits only noted for the review.
+   */
   private async perform<T>(sql: EntityManager, call: Call, work: (change: Change) => Promise<T>) {
     await lockRevisions(sql);
     const now = new Date(this.context.clock());

@@ -19,3 +19,8 @@ export type Edit =
   | { kind: 'tests'; pipelineId: string; testsJson: string }
   /** Null deletes it. */
   | { kind: 'variable'; name: string; value: string | null };
+
+/** Whether an edit promotes a candidate, or starts its trial. */
+export function isCandidateEdit(edit: Edit): edit is Extract<Edit, { number: number }> {
+  return 'number' in edit;
+}

@@ -4,7 +4,7 @@ import { z } from 'zod';
 
 /** The rules for fields that several kinds of resource have. */
 export const rules = {
-  /** Of what a template or a node refers to. */
+  /** The name of something that a template or a node refers to. */
   name: z
     .string()
     .regex(/^[\w-]{1,100}$/, 'Use 1 to 100 letters, digits, "_" and "-".')
@@ -23,7 +23,7 @@ export const rules = {
     .max(200),
 };
 
-/** What other services cache whole has a bound on its number. */
+/** Bounds the number of a kind of resource, since other services cache all of them at once. */
 export function requireRoom(what: string, count: number, limit = 1000): void {
   if (count < limit) return;
   throw failedPrecondition(`There can be no more than ${limit} ${what}.`);

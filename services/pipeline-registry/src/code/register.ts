@@ -88,7 +88,7 @@ function offersIn({ pipelines }: CodeCatalog): Offered[] {
   return offered;
 }
 
-/** A name that is in use takes its whole scenario with it. */
+/** If a graph already has one of a scenario's names, the whole scenario is refused. */
 function refuse(offered: Offered[], inUse: Set<string>) {
   const causes = new Map<string, string>();
   const refusals = offered

@@ -3,7 +3,7 @@ import { ApiError, inFile, invalid, type FieldViolation } from '@penstock/api';
 
 const MOST_LISTED = 1000;
 
-/** The refusals that a change to a file can mend. */
+/** The refusals that editing a file can fix. */
 const OF_A_FILE = new Set([
   Code.InvalidArgument,
   Code.NotFound,

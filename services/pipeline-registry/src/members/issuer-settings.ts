@@ -45,3 +45,8 @@ export function issuerSettings({ env }: ServiceContext): IssuerSettings | undefi
     extraParameters: Object.fromEntries(new URLSearchParams(config.PENSTOCK_OIDC_EXTRA_PARAMS)),
   };
 }
+
+/** Where an issuer publishes its endpoints. */
+export function discoveryUrlOf({ url }: IssuerSettings): string {
+  return `${url.replace(/\/$/, '')}/.well-known/openid-configuration`;
+}

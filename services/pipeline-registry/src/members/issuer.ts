@@ -3,9 +3,9 @@ import { isRetryableStatus } from '@penstock/service-kit/egress/statuses';
 import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import type { IssuerSettings } from './issuer-settings';
+import { discoveryUrlOf, type IssuerSettings } from './issuer-settings';
 
-/** Within the time that the other services give the registry. */
+/** This is shorter than the time for which the other services wait for the registry. */
 const TIMEOUT_MS = 1500;
 /** A token under a new key is refused for this long at most. */
 const REFETCH_AFTER_MS = 5000;
@@ -75,7 +75,7 @@ export class Issuer {
       const audience = [this.settings.audience, this.settings.clientId];
       return (await jwtVerify(token, keys, { issuer, audience, clockTolerance: '30s' })).payload;
     } catch (error) {
-      if (isTokensFault(error)) return undefined;
+      if (isTokenAtFault(error)) return undefined;
       this.discovered = undefined;
       throw unavailable('The OIDC issuer did not give its keys.', error);
     }
@@ -103,7 +103,7 @@ export class Issuer {
 
   private async discover() {
     const bare = (url: string) => url.replace(/\/$/, '');
-    const response = await fetch(`${bare(this.settings.url)}/.well-known/openid-configuration`, {
+    const response = await fetch(discoveryUrlOf(this.settings), {
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     const {
@@ -119,7 +119,7 @@ export class Issuer {
 }
 
 /** A key set that cannot be fetched or read gives one of these three, or no error of jose's. */
-function isTokensFault(error: unknown): boolean {
+function isTokenAtFault(error: unknown): boolean {
   const ofIssuer = [errors.JOSEError.code, errors.JWKSTimeout.code, errors.JWKSInvalid.code];
   return error instanceof errors.JOSEError && !ofIssuer.includes(error.code);
 }

@@ -30,7 +30,7 @@ import { addVersion, announcePipeline } from './records';
 const SWITCHES = ['key', 'trigger', 'enabled', 'gate', 'concurrency'] as const;
 const SETTINGS = [...SWITCHES, 'name', 'held', 'index'] as const;
 
-/** One that waits for a review is stored as disabled. */
+/** A new pipeline that waits for a review is stored as disabled. */
 export async function createPipeline(change: Change, organizationId: string, draft: CheckedDraft) {
   const { sql, now } = change;
   const { key = '', name = '', trigger = '', enabled = true, concurrency = null, graph } = draft;

@@ -14,7 +14,7 @@ import type { Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import { findPipeline, getVersion, NO_TESTS } from '../catalog/pipelines';
 import type { Announcement, Attempt } from '../changes/change';
-import { Variables } from '../variables/store';
+import { variableValuesOf } from '../variables/store';
 
 /** Every other change to the registry waits meanwhile. */
 const TIME_LIMIT_MS = 10_000;
@@ -108,8 +108,7 @@ async function runTests(sql: EntityManager, touched: Touched, limits: Limits) {
   let count = 0;
   if (tested.length === 0) return { failures, count };
 
-  const stored = await sql.findBy(Variables, { organizationId });
-  const variables = Object.fromEntries(stored.map(({ name, value }) => [name, value]));
+  const variables = await variableValuesOf(sql, organizationId);
   const [find, yieldTurn] = [graphFinder(sql, organizationId), timeKeeper()];
   for (const { key, canary, tests, ...row } of tested) {
     // A canary is guarded like a graph of its own that the change has not touched.

@@ -3,7 +3,7 @@ import { parseJson, printJson } from '@penstock/json';
 import { createTwoFilesPatch } from 'diff';
 import type { EntityManager } from 'typeorm';
 import { findPipeline, getVersion, type PipelineRow } from '../catalog/pipelines';
-import type { Edit } from '../changes/edits';
+import { isCandidateEdit, type Edit } from '../changes/edits';
 import { Variables } from '../variables/store';
 import { personBehind } from './people';
 import type { ReviewRow } from './store';
@@ -34,7 +34,7 @@ export async function describeReview(sql: EntityManager, review: ReviewRow) {
         ? 'No saved test covers it.'
         : `It passes the ${testsPassed} saved ${testsPassed === 1 ? 'test that covers' : 'tests that cover'} it.`,
     hasSeveralParts: more > 0,
-    pipelineIds: edits.flatMap((edit) => ('number' in edit ? edit.pipelineId : [])),
+    pipelineIds: edits.flatMap((edit) => (isCandidateEdit(edit) ? edit.pipelineId : [])),
   };
 }
 

@@ -4,6 +4,7 @@ import type { Limits } from '@penstock/validation';
 import { v7 as uuid } from 'uuid';
 import { Pipelines } from '../catalog/pipelines';
 import type { Attempt, Safeguards } from '../changes/change';
+import { isCandidateEdit } from '../changes/edits';
 import { requireRoom } from '../changes/rules';
 import { Organizations } from '../organizations/store';
 import { requireTestsPass } from '../pipelines/test-guard';
@@ -34,7 +35,7 @@ async function openReview({ change, unreviewed }: Attempt, testsPassed: number):
   // Whoever only asks for more of someone's candidate does not become its author.
   const [only] = edits.length === 1 ? edits : [];
   const row =
-    only && 'number' in only ? await sql.findOneBy(Pipelines, { id: only.pipelineId }) : null;
+    only && isCandidateEdit(only) ? await sql.findOneBy(Pipelines, { id: only.pipelineId }) : null;
   const author = row?.candidate?.author ?? call.caller.actor;
   await sql.insert(Reviews, {
     id,

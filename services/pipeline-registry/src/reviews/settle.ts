@@ -2,7 +2,7 @@ import { failedPrecondition, invalid } from '@penstock/api';
 import type { Limits } from '@penstock/validation';
 import { getPipeline } from '../catalog/pipelines';
 import type { Change } from '../changes/change';
-import type { Edit } from '../changes/edits';
+import { isCandidateEdit, type Edit } from '../changes/edits';
 import { putCandidate } from '../pipelines/candidates';
 import { checkChange } from '../pipelines/draft';
 import { GateGuard, guardingGates } from '../pipelines/gate-guard';
@@ -27,7 +27,7 @@ export async function approveReview(
   const gates = await GateGuard.before(change.sql, organizationId);
   // A graph gets its definition first, since that may be what lets it become a gate.
   const inOrder = edits.toSorted(
-    (left, right) => Number('number' in right) - Number('number' in left),
+    (left, right) => Number(isCandidateEdit(right)) - Number(isCandidateEdit(left)),
   );
   for (const edit of inOrder) await makeEdit(change, { organizationId, edit, reviewer }, limits);
   const broken = await gates.broken();
@@ -42,7 +42,7 @@ export async function denyReview(
   reviewer: string,
 ): Promise<void> {
   for (const edit of review.edits) {
-    if (!('number' in edit)) continue;
+    if (!isCandidateEdit(edit)) continue;
     const row = await getPipeline(change.sql, review.organizationId, edit.pipelineId).catch(
       () => undefined,
     );

@@ -3,7 +3,7 @@ import { ArrayOverlap, EntitySchema } from 'typeorm';
 import { Pipelines } from '../catalog/pipelines';
 import type { Change } from '../changes/change';
 import { columns } from '../changes/columns';
-import type { Edit } from '../changes/edits';
+import { isCandidateEdit, type Edit } from '../changes/edits';
 
 export interface ReviewRow {
   id: string;
@@ -36,7 +36,9 @@ export function targetsOf(edit: Edit): string[] {
   if (edit.kind === 'switches') {
     return Object.keys(edit.switches).map((name) => `${name} ${edit.pipelineId}`);
   }
-  return ['number' in edit ? candidateTarget(edit.pipelineId) : `${edit.kind} ${edit.pipelineId}`];
+  return [
+    isCandidateEdit(edit) ? candidateTarget(edit.pipelineId) : `${edit.kind} ${edit.pipelineId}`,
+  ];
 }
 
 /** Withdraws an organization's reviews, or those that would change any of these targets. */
@@ -56,7 +58,7 @@ export async function withdrawReviews(
   }
 }
 
-/** Its candidates no longer wait for it. */
+/** Announces how a review has ended, and marks its candidates as no longer waiting for it. */
 export async function endReview(
   { sql, announce }: Change,
   review: ReviewRow,
@@ -65,7 +67,9 @@ export async function endReview(
 ) {
   const { id, organizationId, author, edits } = review;
   for (const edit of edits) {
-    const row = 'number' in edit ? await sql.findOneBy(Pipelines, { id: edit.pipelineId }) : null;
+    const row = isCandidateEdit(edit)
+      ? await sql.findOneBy(Pipelines, { id: edit.pipelineId })
+      : null;
     if (row?.candidate?.reviewId !== id) continue;
     await sql.update(Pipelines, { id: row.id }, { candidate: { ...row.candidate, reviewId: '' } });
   }

@@ -1,6 +1,7 @@
 import { invalidField, timestampOf, unavailable } from '@penstock/api';
 import { unauthenticated } from '@penstock/service-kit';
 import * as oidc from 'openid-client';
+import { discoveryUrlOf } from '../members/issuer-settings';
 import type { SessionTokens } from '../members/session-tokens';
 
 const TIMEOUT_SECONDS = 10;
@@ -72,7 +73,7 @@ export class SignInFlow {
     const { url, clientId, clientSecret } = this.sessions.issuer.settings;
     const execute = url.startsWith('http:') ? [oidc.allowInsecureRequests] : [];
     // Given the document's own URL, the library leaves it to `verify` to compare the issuer's name.
-    const document = new URL(`${url.replace(/\/$/, '')}/.well-known/openid-configuration`);
+    const document = new URL(discoveryUrlOf(this.sessions.issuer.settings));
     this.discovered ??= oidc
       .discovery(document, clientId, clientSecret, undefined, { execute, timeout: TIMEOUT_SECONDS })
       .catch((error: unknown) => {

@@ -1,4 +1,4 @@
-import { EntitySchema } from 'typeorm';
+import { EntitySchema, type EntityManager } from 'typeorm';
 import { columns, namedInOrganization } from '../changes/columns';
 
 export interface VariableRow {
@@ -12,3 +12,9 @@ export const Variables = new EntitySchema<VariableRow>({
   name: 'variables',
   columns: { ...namedInOrganization, value: columns.text, updatedAt: columns.updatedAt },
 });
+
+/** The values of an organization's variables, by name. */
+export async function variableValuesOf(sql: EntityManager, organizationId: string) {
+  const rows = await sql.findBy(Variables, { organizationId });
+  return Object.fromEntries(rows.map(({ name, value }) => [name, value]));
+}

@@ -11,8 +11,8 @@ import { z } from 'zod';
 import type { Changes } from '../changes/changes';
 import { once } from '../changes/idempotency';
 import { requireRoom } from '../changes/rules';
-import { announcePeople } from './save';
-import { Groups } from './store';
+import { announcePeople } from '../members/save';
+import { Groups } from '../members/store';
 
 const groupRule = z.object({ name: fields.key });
 
