@@ -31,6 +31,11 @@ export class FaultyFilesError extends Error {
   }
 }
 
+/** Whether the operating system has refused something, such as opening a file or a port. */
+export function isSystemError(error: unknown): error is Error {
+  return error instanceof Error && 'syscall' in error;
+}
+
 const WRONG_CALLS = new Set([
   Code.InvalidArgument,
   Code.NotFound,

@@ -14,7 +14,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 try {
   await program.parseAsync();
 } catch (error) {
-  // Commander ends the help and the version so.
+  // Commander also throws after it has printed the help or the version.
   const isDone = error instanceof CommanderError && error.exitCode === 0;
   if (!isDone) process.exitCode = (await import('./failures')).reportFailure(error, output);
 }

@@ -74,3 +74,9 @@ export function tolerate(...codes: Code[]): (error: unknown) => undefined {
     return undefined;
   };
 }
+
+/** The update mask for the fields that have a value. A mask spells them as the proto does. */
+export function updateMaskOf(fields: object): { paths: string[] } {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return { paths: given.map(([name]) => name.replace(/[A-Z]/g, '_$&').toLowerCase()) };
+}

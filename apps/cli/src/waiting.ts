@@ -36,7 +36,7 @@ export async function withSteps(run: RunDocument): Promise<RunDocument> {
   return run;
 }
 
-/** What is large reaches history by another way, and so can come after the run's end. */
+/** Large inputs and steps reach history separately, and so can arrive after the run has ended. */
 function isWhole({ status, input, handler, steps }: RunDocument): boolean {
   return (
     isFinal(status) &&

@@ -48,7 +48,7 @@ export interface ToolInput {
 
 const count = z.number().min(0);
 
-/** What the output of a step of the type `model` says even if its call has failed. */
+/** The part of a `model` step's output that is there even if the call has failed. */
 export const modelTargetSchema = z.object({
   provider: z.string(),
   model: z.string(),
@@ -57,7 +57,7 @@ export const modelTargetSchema = z.object({
 
 export type ModelTarget = z.output<typeof modelTargetSchema>;
 
-/** What it says of a call that was answered. */
+/** The output of a `model` step whose call was answered. */
 export const modelCallSchema = modelTargetSchema.extend({
   responseModel: z.string(),
   finishReason: z.string(),
@@ -71,9 +71,9 @@ export const modelCallSchema = modelTargetSchema.extend({
   costUsd: count,
 });
 
-export type ModelCallFacts = z.output<typeof modelCallSchema>;
+export type ModelCallMetadata = z.output<typeof modelCallSchema>;
 
-export type TokenUsage = ModelCallFacts['usage'];
+export type TokenUsage = ModelCallMetadata['usage'];
 
 /** The kinds of a code run's steps. */
 export const CODE_STEP_TYPES = ['run', 'helper', 'model', 'tool'] as const;

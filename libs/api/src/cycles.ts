@@ -33,9 +33,9 @@ export interface EntityStanding extends RecentRuns {
   id: string;
   version: number;
   loop: LoopSettings;
-  /** A graph's. */
+  /** Set for a graph. */
   definitionJson?: string;
-  /** A graph's: whether callers ask it as a gate. */
+  /** Set for a graph: whether callers ask it as a gate. */
   gate?: boolean;
   /** The path of a role's file, or of one of a scenario's. */
   file?: string;

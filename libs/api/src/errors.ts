@@ -103,7 +103,7 @@ export function isNotFound(error: unknown): boolean {
   return error instanceof ApiError && error.code === Code.NotFound;
 }
 
-/** A passing fault: the same call may work later. */
+/** A retryable error: the same call may work later. */
 export function unavailable(message: string, cause?: unknown): ApiError {
   return new ApiError(Code.Unavailable, `${message} Try again.`, { cause });
 }

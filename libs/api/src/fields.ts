@@ -1,17 +1,11 @@
 import { timestampDate, type Timestamp } from '@bufbuild/protobuf/wkt';
 import { pathSchema, payloadPathSchema } from '@penstock/graph';
+import { lineSchema } from '@penstock/validation';
 import { z } from 'zod';
-
-/** Text that Postgres, protobuf and a terminal all keep as it is. */
-const line = (most: number) =>
-  z
-    .string()
-    .max(most)
-    .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'This cannot hold a control character or a lone surrogate.');
 
 /** The rules for fields that several services, or a service and its clients, must agree on. */
 export const fields = {
-  line,
+  line: lineSchema,
   key: z
     .string()
     .min(1)
@@ -21,11 +15,11 @@ export const fields = {
       'Use lower-case letters, digits, ".", "_" and "-", and start with a letter or digit.',
     ),
   // A stray space would make a gate skip its graph without a word.
-  trigger: line(200)
+  trigger: lineSchema(200)
     .min(1)
     .refine((text) => text === text.trim(), 'A trigger cannot start or end with a space.'),
   /** One that is missing fails nothing, so a template in its place would go unnoticed. */
-  path: line(500)
+  path: lineSchema(500)
     .refine((text) => !text.includes('{{'), 'This must be a path such as order.id, without {{ }}.')
     .pipe(payloadPathSchema),
   /** It is typed before a comparison, as in `total>1000`. */
@@ -36,7 +30,7 @@ export const fields = {
       'Use up to 50 letters, digits, ".", "_" and "-", and start with a letter.',
     ),
   /** A path as a graph reads it, which may start at `$event` or `$vars`. */
-  runPath: line(500).pipe(pathSchema),
+  runPath: lineSchema(500).pipe(pathSchema),
   /** A time that JavaScript and Postgres can both hold. */
   timestamp: z
     .custom<Timestamp>()

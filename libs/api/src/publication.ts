@@ -7,7 +7,7 @@ import type { PublishEventRequest } from './gen/penstock/executor/v1/events_pb';
 import { identifier, labels, plainSubject } from './labels';
 import { statusEntryDocument } from './run-message';
 
-/** As many as a gate of the default step limit can return. */
+/** A gate with the default step limit returns no more status entries or events than this. */
 const MOST_HANDED_BACK = 1000;
 
 const statusEntry = closedObject({

@@ -2,7 +2,7 @@
 
 /** How a graph or a scenario has been doing. Journals hold this shape. */
 export interface RecentRuns {
-  /** Of its latest 200 runs that have succeeded or failed. */
+  /** These cover its latest 200 runs that have succeeded or failed. */
   figures: {
     runs: number;
     /** By `succeeded`, or else the error class. */

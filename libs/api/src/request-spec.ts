@@ -54,7 +54,10 @@ export function requestSpecOf(kind: RequestKind, given: unknown): RequestSpec {
   });
 }
 
-/** The other way, for a spec that a caller has sent. `parse` reads the JSON that it holds. */
+/**
+ * The reverse of `requestSpecOf`, for a spec that a caller has sent. `parse` reads the JSON that it
+ * holds.
+ */
 export function requestOptionsOf(spec: RequestSpec, parse: (text: string, field: string) => Json) {
   const schema = spec.schemaJson ? parse(spec.schemaJson, 'schema') : undefined;
   const json = toJson(RequestSpecSchema, spec);

@@ -65,7 +65,7 @@ const spendSchema = z.object({
   units: z.record(z.string(), z.number()),
 });
 
-/** What says something only of a code run. */
+/** The members that have a value only in a code run. */
 const codeMembersSchema = z.object({
   handler: text,
   targetKey: text,
@@ -74,7 +74,7 @@ const codeMembersSchema = z.object({
   cost: z.object({ totalUsd: z.number(), spend: z.array(spendSchema) }).nullable(),
 });
 
-/** What says something only of a durable run. */
+/** The members that have a value only in a durable run. */
 const durableMembersSchema = z.object({
   eventId: text,
   parentId: text,

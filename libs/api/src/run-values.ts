@@ -41,7 +41,7 @@ export function shownStatus({ status, errorClass }: Pick<RunDocument, 'status' |
 
 export type Side = Pick<RunDocument, 'candidate' | 'candidateNumber'>;
 
-/** The number under which the registry has what a run ran. That of a candidate is negative. */
+/** The registry's number for the definition that a run used. A candidate's number is negative. */
 export function versionRunBy({
   version,
   candidate,

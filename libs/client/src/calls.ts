@@ -52,14 +52,14 @@ export function waitRequestOf(known: KnownRun) {
   return { run: { case: 'idempotencyKey', value: idempotencyKey }, pipeline, targetKey } as const;
 }
 
-/** Pauses before a call is made again, or throws if its error is not one that passes. */
+/** Pauses before a call is made again, or throws if its error is not retryable. */
 export async function waitOut(error: unknown, signal: AbortSignal | undefined): Promise<void> {
-  if (signal?.aborted || !isPassing(ConnectError.from(error))) throw error;
+  if (signal?.aborted || !isRetryable(ConnectError.from(error))) throw error;
   await sleep(RETRY_MS, undefined, { signal });
 }
 
 /** Connect reports a connection that breaks in mid-call as ABORTED. */
-function isPassing(error: ConnectError): boolean {
+function isRetryable(error: ConnectError): boolean {
   const isOutage = error.code === Code.Unavailable || error.code === Code.Aborted;
   return isOutage || ApiError.received(error)?.reason === OVERLOADED;
 }

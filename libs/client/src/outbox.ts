@@ -39,7 +39,7 @@ export interface OutboxOptions {
   table?: string;
   /** How often an empty outbox is looked at. The default is 200 ms. */
   pollMs?: number;
-  /** Hears of each failure to deliver. The default prints it. */
+  /** Is called with each failure to deliver. The default prints it. */
   onError?: (error: unknown) => void;
 }
 
@@ -162,7 +162,7 @@ export class Outbox {
     } catch (thrown) {
       const error = ConnectError.from(thrown);
       this.report(error);
-      if (isForGood(error)) settled.set(row.position, error.rawMessage.replaceAll('\0', ''));
+      if (isPermanent(error)) settled.set(row.position, error.rawMessage.replaceAll('\0', ''));
     }
     return settled.has(row.position);
   }
@@ -170,7 +170,7 @@ export class Outbox {
   /** Runs work in a transaction that one replica has at a time. */
   private async exclusively<T>(ifTaken: 'wait' | 'skip', work: (sql: PooledClient) => Promise<T>) {
     const sql = await this.options.pool.connect();
-    // The next query reports a lost connection. Unheard, `pg` would end the process over it.
+    // The next query reports a lost connection. Without a listener, `pg` would end the process.
     const ignore = () => {};
     sql.on('error', ignore);
     try {
@@ -198,8 +198,8 @@ export class Outbox {
   }
 }
 
-/** A wrong key or a full queue can be mended, so only a fault of the event itself counts. */
-function isForGood(error: ConnectError): boolean {
+/** A wrong key or a full queue can be fixed, so only a fault of the event itself is permanent. */
+function isPermanent(error: ConnectError): boolean {
   const refusal = ApiError.received(error);
   return refusal?.code === Code.InvalidArgument || refusal?.reason === PAYLOAD_TOO_LARGE;
 }

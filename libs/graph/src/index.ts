@@ -24,12 +24,12 @@ export {
 } from './definition/outline';
 export { longForm, shortForm } from './definition/short-form';
 export { variablesReadBy } from './definition/variables';
-export { cellText, describeTableChanges, tableChanges, type RowChange } from './tables/changes';
+export { cellText, describeTableChanges, tableChanges } from './tables/changes';
 export { tableOf, type ColumnType, type Table } from './tables/schema';
 export { reviewTable } from './tables/review';
-export { readRows, type SheetCell } from './sheets/read';
-export { readBlock, readTypedCell } from './sheets/cells';
-export { csvOf, rowsOfCsv, type ParseCsv } from './sheets/csv';
+export { readRows } from './sheets/read';
+export { readBlock, readTypedCell, type SheetCell } from './sheets/cells';
+export { csvOf, rowsOfCsv } from './sheets/csv';
 export {
   GRPC_STATUSES,
   grpcStatusOf,
@@ -39,7 +39,13 @@ export {
 } from './requests/replies';
 export { definitionJsonSchema } from './definition/json-schema';
 export { sameMeaning, canonicalDefinition } from './definition/meaning';
-export { eventTypeSchema, pathSchema, payloadPathSchema } from './schemas/fields';
+export {
+  eventTypeSchema,
+  measureNameSchema,
+  millisecondsIn,
+  pathSchema,
+  payloadPathSchema,
+} from './schemas/fields';
 export { compileGraph, type Graph } from './interpreter/compile';
 export { EDITION, type Edition } from './runtime/edition';
 export type {
@@ -69,7 +75,7 @@ export { NODE_TYPES } from './nodes/catalog';
 export { violationsIn } from './nodes/violations';
 export { pathsInFormula } from './formulas/formula';
 export { parsePath, printSegments, variableAt } from './paths/parse';
-export type { Finding, Truth } from './logic/truth';
+export type { Finding } from './logic/truth';
 export { canSendCharset } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';
 export { placeholdersIn, variablesIn } from './templates/placeholders';
@@ -98,4 +104,3 @@ export { Coverage, type Gap } from './testing/coverage';
 export { mockedResult, mocksSchema, repliesOf, type Mocks } from './testing/mocks';
 export { graphsCalledBy, runSavedTest, type TestResult } from './testing/run-test';
 export { savedTestsSchema, type SavedTest } from './testing/schema';
-export { measureNameSchema, millisecondsIn } from './schemas/fields';

@@ -1,7 +1,7 @@
 export { differences, type Difference } from './differences';
 export { LosslessJson } from './lossless';
 export { copyOriginals } from './originals';
-export { measureJson, mostBytesOf, type JsonSize } from './measure';
+export { measureJson, mostBytesOf } from './measure';
 export { JsonError, parseJson, parseNumber, parseOwnJson } from './parse';
 export { parsePlain, printPlain } from './plain';
 export { printJson } from './print';

@@ -53,7 +53,7 @@ export class DataFolder {
       );
     }
     rmSync(folder.path('dev.json'), { force: true });
-    // They stay in the ledger until they have ended, in case this process is killed too.
+    // They stay in processes.json until they have ended, in case this process is killed too.
     Object.assign(folder.pidStore, leftovers);
     const self = identityOf(process.pid);
     if (self) folder.record(OWNER, self, 'SIGTERM');

@@ -1,2 +1,2 @@
-/** Something about this computer that its user can mend. The message says how. */
+/** A problem with this computer that its user can fix. The message says how. */
 export class StackError extends Error {}

@@ -15,5 +15,5 @@ export { Child, waitUntil } from './processes/child';
 export { startNats } from './nats';
 export { isPortFree, LOOPBACK, reservePort } from './ports';
 export { startPostgres } from './postgres';
-export { ensureIdentity, identityKeyOf, startRestate } from './restate';
+export { ensureIdentity, identityKeyOf, newIdentityPem, startRestate } from './restate';
 export { identityOf } from './processes/identity';

@@ -79,11 +79,14 @@ function serverProgram(): string {
 
 /** Gives the public half of the key that this folder's Restate signs its requests with. */
 export function ensureIdentity(folder: DataFolder): string {
-  if (!existsSync(folder.path(KEY_FILE))) {
-    const { privateKey } = generateKeyPairSync('ed25519');
-    folder.write(KEY_FILE, privateKey.export({ type: 'pkcs8', format: 'pem' }).toString());
-  }
+  if (!existsSync(folder.path(KEY_FILE))) folder.write(KEY_FILE, newIdentityPem());
   return identityKeyOf(readFileSync(folder.path(KEY_FILE), 'utf8'));
+}
+
+/** Makes a private key with which Restate can sign its requests. */
+export function newIdentityPem(): string {
+  const { privateKey } = generateKeyPairSync('ed25519');
+  return privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
 }
 
 /** The public half of an Ed25519 key, as Restate's SDK takes it. */

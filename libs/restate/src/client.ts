@@ -53,10 +53,9 @@ export class RestateClient {
   private readonly admin: string;
 
   constructor(env: Environment) {
-    const origin = setting.url('http', 'https').transform((url) => new URL(url).origin);
     const config = readConfig(env, {
-      PENSTOCK_RESTATE_INGRESS_URL: origin,
-      PENSTOCK_RESTATE_ADMIN_URL: origin,
+      PENSTOCK_RESTATE_INGRESS_URL: setting.origin(),
+      PENSTOCK_RESTATE_ADMIN_URL: setting.origin(),
     });
     this.ingress = config.PENSTOCK_RESTATE_INGRESS_URL;
     this.admin = config.PENSTOCK_RESTATE_ADMIN_URL;

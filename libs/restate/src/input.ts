@@ -15,7 +15,7 @@ export class Input implements AsyncIterator<Uint8Array> {
   private interrupt: (() => void) | undefined;
   private state: 'replaying' | 'open' | 'ended' = 'replaying';
   private isToEnd = false;
-  private hasNews = false;
+  private hasActivity = false;
 
   constructor(request: AsyncIterable<Uint8Array>) {
     this.source = request[Symbol.asyncIterator]();
@@ -23,7 +23,7 @@ export class Input implements AsyncIterator<Uint8Array> {
 
   next(): Promise<IteratorResult<Uint8Array>> {
     if (this.state === 'ended') return Promise.resolve(DONE);
-    this.hasNews = true;
+    this.hasActivity = true;
     return new Promise((resolve, reject) => {
       this.interrupt = () => resolve(DONE);
       this.source.next().then(resolve, reject);
@@ -32,9 +32,9 @@ export class Input implements AsyncIterator<Uint8Array> {
 
   /** Whether something has come since this was last asked. */
   takeActivity(): boolean {
-    const { hasNews } = this;
-    this.hasNews = false;
-    return hasNews;
+    const { hasActivity } = this;
+    this.hasActivity = false;
+    return hasActivity;
   }
 
   /** The SDK has the whole journal, so the rest can be cut off. */

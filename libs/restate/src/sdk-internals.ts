@@ -4,7 +4,7 @@ import type { Kind } from './define';
 
 // All that Penstock knows of Restate's SDK beyond its public types. Its version is pinned for this.
 
-/** The numbers of the SDK's `HandlerKind` that run beside others of their key. */
+/** The SDK's `HandlerKind` of a handler that runs beside others of its key. */
 const SHARED = 2;
 
 const HANDLER = Object.getOwnPropertySymbols(restate.handlers.handler({}, async () => {})).find(
@@ -55,7 +55,10 @@ export function pipelineIn(value: unknown): Pipeline | 'foreign' | undefined {
   return { name, kind, options: Reflect.get(value, 'options') ?? {}, handlers };
 }
 
-/** Hears of a failure when someone awaits the promise, and does not itself make the SDK wait. */
+/**
+ * Calls the listener if the promise fails once someone awaits it. This does not itself make the SDK
+ * wait.
+ */
 export function onFailure(
   promise: restate.RestatePromise<unknown>,
   listener: (error: Error) => void,
@@ -79,7 +82,9 @@ export function isProcessing(context: restate.Context): boolean {
   return Reflect.get(context, 'isProcessing').call(context);
 }
 
-/** The SDK has one for all runs of a handler, and each of ours needs its own. */
+/**
+ * The SDK shares one default serde among all runs of a handler, and each of our runs needs its own.
+ */
 export function setDefaultSerde(context: restate.Context, serde: restate.Serde<unknown>): void {
   Reflect.set(context, 'defaultSerde', serde);
 }
@@ -91,7 +96,10 @@ export function isSchemaSerde(value: unknown): boolean {
   return value instanceof SCHEMA_SERDE;
 }
 
-/** The SDK has one for a whole endpoint, and stops comparing payloads on replay if it is given one. */
+/**
+ * Sets the codec of one run. The SDK takes only one for a whole endpoint, and stops comparing
+ * payloads on replay if it is given one that way.
+ */
 export function setJournalCodec(context: restate.Context, codec: restate.JournalValueCodec): void {
   Reflect.set(context, 'journalValueCodec', codec);
 }

@@ -42,7 +42,7 @@ const OFFSETS = new Map(
   }),
 );
 
-/** That of a journal whose invocation has not reached a deployment yet. */
+/** The protocol version for a journal whose invocation has not reached a deployment yet. */
 const LATEST_PROTOCOL = 7;
 
 /** The request in which Restate would have a service replay the journal. */

@@ -154,7 +154,6 @@ export interface PauseFailure {
   error_message: string;
   restate_doc_error_code?: string;
   related_command_index?: number;
-  related_command_name?: string;
 }
 
 /** The failure on which Restate last gave up on an invocation. None if it was asked to pause. */

@@ -20,7 +20,6 @@ export { consumeEvents, type Delivery } from './bus/consumer';
 export { Outbox, type ShrinkEvent } from './bus/outbox';
 export { changeMadeEvent } from './bus/change-made';
 export { Tails, type Place } from './bus/tails';
-export type { Message } from './bus/stream';
 export {
   packEvents,
   unpackEvents,
@@ -28,7 +27,7 @@ export {
   type ReceivedEvent,
   type TracedEvent,
 } from './bus/batches';
-export { eventTypeOf } from './bus/stream';
+export { eventTypeOf, readStreamRetentionMs, type Message } from './bus/stream';
 export { Directory, type DirectoryCache, type ResolvePeople } from './clients/directory';
 export { connectTo, forwarding, asService, peerOf, type Peer } from './clients/peer';
 export { ConfigError, readConfig, setting, type Environment } from './config/config';
@@ -40,7 +39,7 @@ export { derivedId, firstIdAt, idMaker, timeOfId } from './database/ids';
 export { ForwardMigration } from './database/migration';
 export { Batcher, gather, SizedBatcher } from './database/batcher';
 export { isDeadlock } from './database/faults';
-export { preferIndexes, rangeRemover, rowRemover } from './database/remover';
+export { preferIndexes, rangeRemover, rowRemover, scanRange } from './database/remover';
 export { filtering, givenRows, type Columns } from './database/rows';
 export { anyId, execute, type Pipeline, type Statement } from './database/statements';
 export { CREATE_JOBS_TABLE, Queue, type Job } from './database/queue';
@@ -53,13 +52,7 @@ export { IDLE_PAUSE_MS, repeat, type Loop } from './lifecycle/repeat';
 export { repeatSweep } from './lifecycle/retention';
 export { LARGE_BODY_BYTES } from './load/load-control';
 export { checked } from './requests/checked';
-export {
-  isListed,
-  matchesHost,
-  parseHostPattern,
-  portOf,
-  type HostPattern,
-} from './requests/hosts';
+export { isListed, parseHostPattern, portOf, withoutBrackets } from './requests/hosts';
 export { etagOf, newEtag, requireEtag } from './requests/etags';
 export { maskedFields } from './requests/masks';
 export { pageOf, readPage, type Page } from './requests/paging';
@@ -67,7 +60,7 @@ export { parsePayload, payloadTooLarge } from './requests/payloads';
 export { hostServices, type Host } from './server/host';
 export { isGone, listen, type NodeRequest, type NodeResponse } from './server/listener';
 export { sendBody, sendError } from './server/replies';
-export { type HttpAnswer, type HttpCall, type HttpRoute, type SignedCall } from './server/rest';
+export type { HttpAnswer, HttpCall, HttpRoute, SignedCall, StreamedCall } from './server/rest';
 export { memberService, rpcService } from './server/rpc';
 export {
   createContext,
@@ -101,13 +94,10 @@ export { traceAt, type SharedAttributes, type Spans, type SpanTemplate } from '.
 export { timesSchema } from './time/times';
 export { Timetable } from './time/timetable';
 export { egressPolicySetting, type EgressPolicy } from './egress/policy';
-export { fingerprintOf, LookupLimit } from './auth/lookup-limit';
+export { fingerprintOf } from './auth/lookup-limit';
 export { DataKey, isSealed } from './redaction/data-key';
 export { parseRedactionPath } from './redaction/paths';
 export { Redactor } from './redaction/redactor';
 export { Redactors } from './clients/redactors';
 export { Scrubber } from './redaction/scrubber';
-export { readStreamRetentionMs } from './bus/stream';
-export { scanRange } from './database/remover';
 export { loadOptional, MissingPackage } from './lifecycle/optional-package';
-export type { StreamedCall } from './server/rest';

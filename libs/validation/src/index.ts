@@ -1,9 +1,9 @@
 export { charsetOf } from './charset';
 export { DEFAULT_LIMITS, formatBytes, type Limits } from './limits';
-export { extendedName, misspeltName } from './near-miss';
 export { refuseSave, saveRule, withoutSaveRules } from './save-rules';
 export {
   closedObject,
+  lineSchema,
   literal,
   namedMembers,
   nameSchema,

@@ -2,7 +2,7 @@ export interface Limits {
   /** A request, a run's data or an HTTP reply, as printed JSON. */
   maxPayloadBytes: number;
   maxDepth: number;
-  /** In one definition, those inside a `for-each` included. */
+  /** In one definition, including the nodes of its nested graphs. */
   maxNodes: number;
   maxSteps: number;
   /** All that the steps of one run record. */

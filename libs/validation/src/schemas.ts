@@ -53,13 +53,14 @@ export function present<Name extends string>(object: JsonObject, names: readonly
 
 export const nonEmptyText = z.string().min(1);
 
-/** A name that Postgres, protobuf and a terminal all keep as it is. */
-export const nameSchema = (most = 200) =>
+/** One line of text that Postgres, protobuf and a terminal all keep as it is. It may be empty. */
+export const lineSchema = (most: number) =>
   z
     .string()
-    .min(1)
     .max(most)
     .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'This cannot hold a control character or a lone surrogate.');
+
+export const nameSchema = (most = 200) => lineSchema(most).min(1);
 
 /** Any JSON value, passed on untouched. */
 export const literal = z.custom<Json>((value) => value !== undefined, { abort: false });

@@ -6,7 +6,7 @@ import { blobChunks } from '@penstock/api/blobs';
 import { Command } from 'commander';
 import { CliError } from '../failures';
 import { Output } from '../output/output';
-import { counted } from '../output/problems';
+import { counted } from '../output/text';
 import { client } from '../server';
 
 export function addBlobCommands(program: Command, output: Output): void {

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { Attachments } from '../export/attachments';
 import { planExport } from '../export/plan';
 import { addedFiles, revisedFiles, writeFiles } from '../export/write';
-import { CliError, EXIT_FAILED, FaultyFilesError } from '../failures';
+import { CliError, EXIT_FAILED, FaultyFilesError, isSystemError } from '../failures';
 import { documentsAt, readDocuments } from '../input/folder';
 import type { Output } from '../output/output';
 import { warningLine } from '../output/pipeline';
@@ -21,7 +21,7 @@ export function addExportCommand(program: Command, output: Output): void {
     .argument('[path...]', 'other folders or files to bring up to date')
     .action(async (folder: string, others: string[]) => {
       const done = await exportTo(folder, others).catch((error: unknown) => {
-        if (!(error instanceof Error && 'syscall' in error)) throw error;
+        if (!isSystemError(error)) throw error;
         throw new CliError(`Cannot write to ${folder}: ${error.message}`, EXIT_FAILED);
       });
       const { created, updated, unchanged, replaced, warnings } = done;

@@ -3,7 +3,7 @@ import { isoOf, MemberService, readAll, type Member } from '@penstock/api';
 import type { Command } from 'commander';
 import { list } from '../input/options';
 import type { Output } from '../output/output';
-import { client, tolerate } from '../server';
+import { client, tolerate, updateMaskOf } from '../server';
 
 interface SetOptions {
   name?: string;
@@ -49,14 +49,11 @@ export function addMemberCommands(program: Command, output: Output): void {
         telegramUserId: options.telegram,
         oidcSubject: options.subject,
       };
-      const paths = Object.entries(given)
-        .filter(([, value]) => value !== undefined)
-        .map(([name]) => name.replace(/[A-Z]/g, '_$&').toLowerCase());
       const members = client(MemberService);
       const request = { member: { email, ...given } };
       const stored =
         (await members
-          .updateMember({ ...request, updateMask: { paths } })
+          .updateMember({ ...request, updateMask: updateMaskOf(given) })
           .catch(tolerate(Code.NotFound))) ?? (await members.createMember(request));
       if (stored.member) {
         output.done(toMemberDocument(stored.member), `Set ${stored.member.email}.`);

@@ -109,7 +109,8 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
     .option('--apply', 'repair the runs that differ')
     .option('--all', "cover every organization, which needs the operator's key")
     .action(async ({ apply = false, all = false }: { apply?: boolean; all?: boolean }) => {
-      // With any other key, the call would pass for one that has covered them all.
+      // Only the operator may list organizations, so this refuses any other key. With such a key,
+      // the comparison would silently cover just one organization.
       if (all) await client(OrganizationService, { asOperator: true }).listOrganizations({});
       const runs = client(DurableRunService, { asOperator: all });
       const { compared, ...found } = await runs.reconcileRuns({ apply });

@@ -83,8 +83,7 @@ export function addPipelineCommands(program: Command, output: Output): void {
     .description('print a pipeline, in a form that can be saved again')
     .action(async (key: string) => {
       const found = await client(PipelineService).getPipeline({ pipeline: key });
-      const document = pipelineDocument(found.pipeline);
-      output.json(document);
+      output.json(pipelineDocument(found.pipeline));
     });
 
   for (const [verb, change, description] of SWITCHES) {

@@ -151,7 +151,7 @@ export function addRequestCommands(program: Command, output: Output): void {
 
 function linesOf(request: Request): string[] {
   const { title, message, actions, options, capabilities, schemaJson, assignees } = specOf(request);
-  const facts = {
+  const details = {
     request: request.id,
     run: request.runId,
     for: assignees.join(', '),
@@ -163,7 +163,7 @@ function linesOf(request: Request): string[] {
   };
   return [
     `${request.status}  ${title}`,
-    ...Object.entries(facts).flatMap(([name, value]) => (value ? `${name} ${value}` : [])),
+    ...Object.entries(details).flatMap(([name, value]) => (value ? `${name} ${value}` : [])),
     ...(message ? ['', ...message.split('\n')] : []),
     '',
     standingOf(request),

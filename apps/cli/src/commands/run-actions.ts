@@ -12,6 +12,7 @@ import { CliError } from '../failures';
 import { confirm, hasTerminal } from '../input/confirm';
 import { runFilterOf, withRunFilter, type RunFilterOptions } from '../input/run-filter';
 import type { Output } from '../output/output';
+import { counted } from '../output/text';
 import { client, tolerate } from '../server';
 
 const POLL_MS = 500;
@@ -68,8 +69,8 @@ export function addActionCommands(run: Command, output: Output): void {
 /** Counts the matches, and gives a filter that leaves out any run that is accepted after the count. */
 async function confirmed(output: Output, action: string, options: RunFilterOptions, yes = false) {
   const filter = runFilterOf(options);
-  const counted = await client(BulkActionService).startBulkAction({ action, filter, dryRun: true });
-  const { total = 0, createdAt } = counted.bulkAction ?? {};
+  const dryRun = await client(BulkActionService).startBulkAction({ action, filter, dryRun: true });
+  const { total = 0, createdAt } = dryRun.bulkAction ?? {};
   const matches = total === 1 ? '1 run matches.' : `${total} runs match.`;
   if (yes || total === 0) output.complain(matches);
   else if (hasTerminal()) {
@@ -99,6 +100,6 @@ async function follow(output: Output, first: BulkAction | undefined): Promise<vo
   const rest = skipped > 0 ? ` ${skipped} more had ended, or had nothing to change.` : '';
   output.done(
     { id, action, total, done, skipped },
-    `${DONE[action]} ${total} ${total === 1 ? 'run' : 'runs'}.${rest}`,
+    `${DONE[action]} ${counted(total, 'run')}.${rest}`,
   );
 }

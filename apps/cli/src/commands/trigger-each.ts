@@ -79,7 +79,7 @@ function hasPassed({ verdict }: Result): boolean {
 }
 
 function print(output: Output, results: Result[]): void {
-  if (output.isJson) return output.json(results.map(documentOf));
+  if (output.isJson) return output.json(results.map(toResultDocument));
   const counts = new Map<string, number>();
   const lines = [];
   for (const result of results) {
@@ -92,6 +92,6 @@ function print(output: Output, results: Result[]): void {
   output.lines([...lines, totals.join(', ')]);
 }
 
-function documentOf({ verdict, run, object: input }: Result) {
+function toResultDocument({ verdict, run, object: input }: Result) {
   return verdict === Verdict.SKIPPED ? skippedDocument(input) : { ...runDocument(run), input };
 }

@@ -13,7 +13,7 @@ import { readSecret } from '../input/files';
 import { duration, repeated } from '../input/options';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
-import { client } from '../server';
+import { client, updateMaskOf } from '../server';
 
 type Settings = Partial<Omit<Webhook, '$typeName' | '$unknown'>> & { verifyTokenFile?: string };
 
@@ -49,16 +49,11 @@ export function addWebhookCommands(program: Command, output: Output): void {
     .description('change how deliveries are read; an empty value clears a setting')
     .action(async (key: string, settings: Settings) => {
       const values = await withVerifyToken(settings);
-      const paths = Object.keys(values).map((name) => name.replace(/[A-Z]/g, '_$&').toLowerCase());
-      if (paths.length === 0) {
+      const updateMask = updateMaskOf(values);
+      if (updateMask.paths.length === 0) {
         throw new CliError('Say what to change. See: penstock webhook update --help');
       }
-      show(
-        await client(WebhookService).updateWebhook({
-          webhook: { ...values, key },
-          updateMask: { paths },
-        }),
-      );
+      show(await client(WebhookService).updateWebhook({ webhook: { ...values, key }, updateMask }));
     });
 
   webhook

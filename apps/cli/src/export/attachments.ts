@@ -24,7 +24,7 @@ import type { FileWrite } from './write';
 export class Attachments {
   readonly files: FileWrite[] = [];
   readonly warnings: string[] = [];
-  /** Each file of rows, as often as a table reads it. */
+  /** The path of each file of rows, listed once for every table that reads it. */
   private readonly inUse: string[];
 
   constructor(documents: Document[]) {
@@ -97,7 +97,7 @@ export class Attachments {
       );
       return undefined;
     }
-    // Without its mark, Excel would take UTF-8 for the system's own encoding.
+    // Without a byte order mark, Excel would read UTF-8 as the system's own encoding.
     const bytes = Buffer.from(/\P{ASCII}/u.test(text) ? `\ufeff${text}` : text);
     const isItsOwn =
       before && this.inUse.filter((path) => path === realpathSync(before.path)).length === 1;
@@ -133,7 +133,10 @@ export class Attachments {
     };
   }
 
-  /** A name that is taken goes into a folder, since the server remembers a table's file by its name. */
+  /**
+   * Adds a file beside a document, and gives its relative path. If the name is taken, the file goes
+   * into a subfolder and is not renamed, since the server remembers a table's file by its name.
+   */
   private add(document: string, name: string, bytes: Buffer): string {
     const isTaken = (path: string) =>
       existsSync(path) || this.files.some((file) => file.path.toLowerCase() === path.toLowerCase());

@@ -21,7 +21,7 @@ export interface Revision {
   after: JsonObject;
 }
 
-/** A file to add. Its name is only a wish. */
+/** A file to add. Its name gets a number if another file already has it. */
 export interface Addition {
   folder: string;
   name: string;
@@ -64,7 +64,10 @@ export function planExport(exported: ExportedResource[], documents: Document[]) 
   return { additions, revisions, described: files.length, warnings };
 }
 
-/** A faulty file is refused, since what it describes could not be kept from getting a second. */
+/**
+ * Finds the file that describes each resource. A faulty file is refused, since its resource would
+ * seem to have no file and would be exported to a second one.
+ */
 function indexOf(documents: Document[]) {
   const files: Revision[] = [];
   const described = new Map<string, Described>();

@@ -3,7 +3,8 @@ import { resolve } from 'node:path';
 import { examine, type Check } from '@penstock/worker';
 import { CliError, EXIT_FAILED } from '../failures';
 import { table, type Output } from '../output/output';
-import { counted, problemLine } from '../output/problems';
+import { problemLine } from '../output/problems';
+import { counted } from '../output/text';
 import { findServer } from '../server';
 
 export interface DoctorOptions {

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync
 import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { CliError, EXIT_FAILED } from '../failures';
+import { CliError, EXIT_FAILED, isSystemError } from '../failures';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
 
@@ -20,7 +20,7 @@ export function init(features: string, output: Output): void {
   try {
     created = [...addStarter(features), ...addTypes(features)];
   } catch (error) {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    if (!isSystemError(error)) throw error;
     throw new CliError(`Cannot write to ${features}: ${error.message}`, EXIT_FAILED);
   }
   const option = features === 'features' ? '' : ` --features ${features}`;
@@ -64,7 +64,8 @@ function addTypes(features: string): string[] {
     },
   });
 
-  // Beside the folder, unless a project there has settings of its own.
+  // The tsconfig.json goes beside the features folder, or inside it if another project has one
+  // there.
   const beside = join(dirname(features), 'tsconfig.json');
   const inside = join(features, 'tsconfig.json');
   const isOurs = existsSync(beside) && readFileSync(beside, 'utf8').includes(PATHS_FILE);

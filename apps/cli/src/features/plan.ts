@@ -6,7 +6,7 @@ import { readForPlanning } from '@penstock/worker';
 import { RestateError } from '@restatedev/restate-sdk';
 import { CliError } from '../failures';
 import type { Output } from '../output/output';
-import { counted } from '../output/problems';
+import { counted } from '../output/text';
 import { printYaml } from '../output/yaml';
 
 export interface PlanOptions {

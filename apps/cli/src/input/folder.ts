@@ -2,7 +2,7 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { inFile, type FieldViolation } from '@penstock/api';
 import type { Json } from '@penstock/json';
-import { CliError } from '../failures';
+import { CliError, isSystemError } from '../failures';
 import { readAttachments, type Attached } from './attachments';
 import { MalformedError, readDocument } from './files';
 
@@ -26,7 +26,7 @@ export function documentsAt(path: string, visited = new Set<string>()): string[]
       .filter((each) => DOCUMENT.test(each) || statSync(each).isDirectory())
       .flatMap((each) => documentsAt(each, visited));
   } catch (error) {
-    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    if (!isSystemError(error)) throw error;
     throw new CliError(`Cannot read ${path}: ${error.message}`);
   }
 }
@@ -38,8 +38,8 @@ export function subfoldersOf(path: string): string[] {
   }
   const names = readdirSync(path).filter((name) => !NOT_OURS.test(name));
   const folders = names.filter((name) => statSync(join(path, name)).isDirectory());
-  const stray = names.find((name) => DOCUMENT.test(name) && !folders.includes(name));
-  if (stray) throw new CliError(`${join(path, stray)} is not in an organization's folder.`);
+  const misplaced = names.find((name) => DOCUMENT.test(name) && !folders.includes(name));
+  if (misplaced) throw new CliError(`${join(path, misplaced)} is not in an organization's folder.`);
   if (folders.length === 0) throw new CliError(`There is no organization's folder in ${path}.`);
   return folders.toSorted();
 }

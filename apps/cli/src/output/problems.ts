@@ -10,7 +10,3 @@ export function problemLine(
   const place = plain(join(folder, file) + (line ? `:${line}` : ''));
   return `${place}  ${warning ? paint('yellow', 'warning') : paint('red', 'error')}  ${plain(message)}`;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

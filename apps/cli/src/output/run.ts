@@ -20,7 +20,7 @@ export function printRun(output: Output, run: RunDocument): void {
     ...section('Progress', progressLines(run)),
     ...section('Spend', spendLines(run)),
     ...section('Reasons', run.reasons),
-    ...section('Violations', run.violations.map(violationLine)),
+    ...section('Violations', run.violations.map(ruleViolationLine)),
     ...section(
       'Last failure',
       run.lastFailure && !run.reasons.includes(run.lastFailure) ? [run.lastFailure] : [],
@@ -53,7 +53,7 @@ function heading(run: RunDocument): string[] {
   const status = run.errorClass ? `${run.status} (${run.errorClass})` : run.status;
   const saved = run.candidate ? `candidate ${run.candidateNumber}` : `v${run.version}`;
   const version = run.version === null ? 'draft' : saved;
-  const facts = [
+  const details = [
     `run ${run.id}`,
     `trace ${run.traceId}`,
     `${run.startedAt ? `started ${run.startedAt}` : 'queued'} by ${run.startedBy}`,
@@ -63,15 +63,15 @@ function heading(run: RunDocument): string[] {
     run.parentId && `child of ${run.parentId}`,
     run.rerunOf && `rerun of ${run.rerunOf}`,
     run.deadLetter && `dead letter, ${run.deadLetter.toLowerCase()}`,
-  ].flatMap((fact) => fact ?? []);
+  ].flatMap((detail) => detail ?? []);
   const colour = run.status === 'SUCCEEDED' ? 'green' : isFinal(run.status) ? 'red' : 'yellow';
   return [
     `${paint(colour, status)}  ${run.pipelineKey} ${version}`,
-    ...facts.map((fact) => paint('dim', plain(fact))),
+    ...details.map((detail) => paint('dim', plain(detail))),
   ];
 }
 
-function violationLine({
+function ruleViolationLine({
   code,
   field,
   message,
@@ -110,7 +110,7 @@ export function stepLines(step: StepDocument): string[] {
   const indent = '│ '.repeat(within ? within.nodeId.split('/').length : 0);
   const [colour, mark] = MARKS[status];
   const tries = step.attempts?.length ?? 0;
-  const facts = [
+  const details = [
     type,
     status === 'SUCCEEDED' || status === 'FAILED' ? milliseconds(durationMs) : status.toLowerCase(),
     ...(tries > 1 ? [`${tries} attempts`] : []),
@@ -119,7 +119,7 @@ export function stepLines(step: StepDocument): string[] {
   const way = branch && branch !== 'success' ? ` → ${branch}` : '';
   const notes = [...new Set([...(error ? [error] : []), ...logs])];
   return [
-    `${indent}${paint(colour, mark)} ${plain(name + way)}  ${paint('dim', facts.join(', '))}`,
+    `${indent}${paint(colour, mark)} ${plain(name + way)}  ${paint('dim', details.join(', '))}`,
     ...notes.map((note) => `${indent}    ${plain(note)}`),
   ];
 }

@@ -22,3 +22,8 @@ export function diffLine(line: string): string {
   if (line.startsWith('+')) return paint('green', text);
   return line.startsWith('-') ? paint('red', text) : text;
 }
+
+/** Such as "1 run" or "3 runs". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,5 +1,5 @@
-import { generateKeyPairSync, randomBytes } from 'node:crypto';
-import { identityKeyOf } from '@penstock/local-stack';
+import { randomBytes } from 'node:crypto';
+import { identityKeyOf, newIdentityPem } from '@penstock/local-stack';
 import { stringify } from 'yaml';
 import { CliError } from '../failures';
 import type { Output } from '../output/output';
@@ -31,8 +31,7 @@ function generate(databaseUrl: string | undefined): Record<string, string> {
   }
   const token = () => randomBytes(32).toString('hex');
   const password = token();
-  const { privateKey } = generateKeyPairSync('ed25519');
-  const identity = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+  const identity = newIdentityPem();
   return {
     PENSTOCK_OPERATOR_KEY: token(),
     PENSTOCK_SERVICE_KEY: token(),

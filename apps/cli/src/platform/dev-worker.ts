@@ -40,7 +40,7 @@ export async function startDevWorker({ features, split, server, folder, closers 
       name: 'worker',
       pidStore: folder,
       timeoutMs: SERVICE_TIMEOUT_MS,
-      // None of the stack's own credentials.
+      // The worker gets its API key, and none of the services' credentials.
       env: {
         ...process.env,
         PENSTOCK_URL: server.url,

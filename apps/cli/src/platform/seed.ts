@@ -15,8 +15,8 @@ const TOOL_PERMISSIONS = ['pipeline:read', 'run:execute', 'run:kill'];
 const EXAMPLE = new URL('../examples/order-gate/order-checks.yaml', import.meta.url);
 
 /**
- * Makes sure of the demo organization and the keys of its owner and its worker. It is safe to do at
- * every start.
+ * Creates the demo organization and the keys of its owner and its worker, unless they exist. It is
+ * safe to call at every start.
  */
 export async function seed(
   url: string,
@@ -55,7 +55,8 @@ async function isKnown(url: string, key: string): Promise<boolean> {
 }
 
 /**
- * Only into an organization with no pipelines, so that it never takes a trigger from the user's.
+ * Loads the example, and says whether it is enabled. It is loaded only into an organization with no
+ * pipelines, so that it never takes a trigger from one of the user's.
  */
 async function loadExample(url: string, apiKey: string): Promise<boolean> {
   const client = clientOf(PipelineService, { url, key: apiKey });

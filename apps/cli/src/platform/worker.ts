@@ -20,8 +20,7 @@ export interface WorkerCommand {
 }
 
 export function readWorkerLogLevel(env: Environment): string {
-  const level = setting.choice(['debug', 'info', 'warn', 'error', 'silent']);
-  return readConfig(env, { PENSTOCK_LOG_LEVEL: level }).PENSTOCK_LOG_LEVEL;
+  return readConfig(env, { PENSTOCK_LOG_LEVEL: setting.logLevel() }).PENSTOCK_LOG_LEVEL;
 }
 
 export const worker = explained(runWorker);
@@ -29,10 +28,7 @@ export const worker = explained(runWorker);
 async function runWorker({ features, local }: WorkerCommand): Promise<void> {
   const stop = askedToStop();
   const config = readConfig(process.env, {
-    PENSTOCK_WORKER_URL: setting
-      .url('http', 'https')
-      .transform((url) => new URL(url).origin)
-      .optional(),
+    PENSTOCK_WORKER_URL: setting.origin().optional(),
     PENSTOCK_WORKER_PORT: setting.integer(1, 65_535).optional(),
     PENSTOCK_WORKER_HEALTH_PORT: setting.integer(1, 65_535).optional(),
     PENSTOCK_HOST: z.string().optional(),

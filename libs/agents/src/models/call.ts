@@ -1,4 +1,4 @@
-import type { ModelCallFacts, TokenUsage } from '@penstock/api';
+import type { ModelCallMetadata, TokenUsage } from '@penstock/api';
 import {
   jsonSchema,
   streamText,
@@ -30,7 +30,7 @@ export interface Question {
 }
 
 /** Journals and history hold this shape. */
-export interface Reply extends ModelCallFacts {
+export interface Reply extends ModelCallMetadata {
   content: Exclude<AssistantContent, string>;
   /** The ids of the tool calls whose arguments were no JSON object. */
   garbled: string[];

@@ -15,7 +15,7 @@ import {
 } from './amounts';
 import { addShort, divideShort, isShort, multiplyShort, roundShort } from './short-decimals';
 
-/** Of a quotient that does not end; as in IEEE 754 decimal128. */
+/** The significant digits of a quotient that does not end, as in IEEE 754 decimal128. */
 const QUOTIENT_DIGITS = 34;
 
 /** What an operation on decimals costs a run, for every seven digits of its operands. */

@@ -30,7 +30,7 @@ export const loopSchema = closedObject({
 
 export type LoopSettings = z.output<typeof loopSchema>;
 
-/** That of a checked definition, or of a code pipeline's. */
+/** The `loop` settings of a checked graph definition, or of a code pipeline's definition. */
 export function loopOf(definition: Json): LoopSettings {
   return loopSchema.parse((isJsonObject(definition) && definition.loop) || {});
 }

@@ -77,8 +77,8 @@ export function checkWiring(nodes: NodeOutline[], edges: EdgeOutline[], at: Loca
     report(['nodes'], 'There is no entry, since an edge enters every node. Add a start node.');
   } else if (entry && otherEntries.length > 0) {
     const ids = [entry, ...otherEntries].map(({ id }) => `"${id}"`).join(', ');
-    const remedy = entry.isStart ? 'Keep one start node.' : 'Join them, or add a start node.';
-    report(['nodes'], `There is no single entry: a run could begin at ${ids}. ${remedy}`);
+    const advice = entry.isStart ? 'Keep one start node.' : 'Join them, or add a start node.';
+    report(['nodes'], `There is no single entry: a run could begin at ${ids}. ${advice}`);
   }
   if (!entry || violations.length > 0) return { violations, warnings: [] };
 

@@ -26,6 +26,11 @@ export interface FormulaFunction {
 
 export type Read<T> = (scope: Scope) => T;
 
+/** Whether an argument is one variable and nothing more, as in `$vars.MAX` or `$vars['MAX']`. */
+export function isVariable({ name }: Argument): boolean {
+  return /^\$vars\W+[\w-]+\W*$/.test(name);
+}
+
 /** Gives a value of some kind, or `undefined` if it is of another. */
 type Convert<T> = (value: Json) => T | undefined;
 

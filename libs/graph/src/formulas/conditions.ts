@@ -4,7 +4,7 @@ import type { Finding } from '../logic/truth';
 import type { Reader } from '../paths/read';
 import { isValueFault } from '../runtime/step-error';
 import { SHORTEST_INDEXED } from '../values/membership';
-import { argumentOf, type Argument, type Read } from './arguments';
+import { argumentOf, isVariable, type Argument, type Read } from './arguments';
 import { FormulaFault } from './reader';
 
 /** Each operator of a formula that compares, with its name in a structured condition. */
@@ -22,7 +22,7 @@ export const COMPARISONS = new Map([
 const FAULT_WORK = 100;
 
 export function comparing(op: string, left: Argument, right: Argument): Decide {
-  if (typeof right.constant === 'boolean' && /^\$vars\W+[\w-]+\W*$/.test(left.name)) {
+  if (typeof right.constant === 'boolean' && isVariable(left)) {
     const message = `A variable is text, so it never equals ${right.name}. Put the value in quotes.`;
     throw new FormulaFault(right.offset, message);
   }

@@ -4,7 +4,7 @@ import { compileOperation, max, min, round, sum, type Operation } from '../arith
 import type { Scope } from '../runtime/scope';
 import { UnsetVariable } from '../runtime/step-error';
 import { distinct } from '../values/membership';
-import { listArgument, type Argument, type FormulaFunction } from './arguments';
+import { isVariable, listArgument, type Argument, type FormulaFunction } from './arguments';
 import { TEXT_FUNCTIONS } from './text-functions';
 import { TIME_FUNCTIONS } from './time-functions';
 
@@ -33,11 +33,11 @@ function ofOneNumber(method?: 'floor' | 'ceil' | 'abs'): FormulaFunction {
 }
 
 /** Where the author asks about absence, a variable that is not set is absent like anything else. */
-function readIfSet({ name, read }: Argument, scope: Scope): Json | undefined {
+function readIfSet(argument: Argument, scope: Scope): Json | undefined {
   try {
-    return read(scope);
+    return argument.read(scope);
   } catch (error) {
-    if (!(error instanceof UnsetVariable && /^\$vars\W+[\w-]+\W*$/.test(name))) throw error;
+    if (!(error instanceof UnsetVariable && isVariable(argument))) throw error;
     scope.run.work.spend(50);
     return undefined;
   }

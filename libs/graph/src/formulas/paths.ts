@@ -11,7 +11,7 @@ import { wholeArgument, type Argument } from './arguments';
 import { FormulaFault } from './reader';
 import type { Expression } from './syntax';
 
-/** A rule with `each` sets the last. */
+/** The names that may start with "$". `$index` is set by a rule with `each`. */
 const DOLLAR_NAMES = [...BUILT_IN_NAMES, '$index'];
 
 /** The element that a `map` or its like is at. A formula is worked out in one go, so runs can share it. */

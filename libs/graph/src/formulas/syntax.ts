@@ -99,11 +99,11 @@ class Converter {
   }
 
   private nameOf(node: jsep.Identifier): string {
-    const stray = NOT_IN_A_NAME.exec(node.name);
-    if (!stray) return node.name;
-    const code = stray[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
-    const message = `A formula cannot have "${stray[0]}" (U+${code}) outside straight quotes.`;
-    throw new FormulaFault(this.startOf(node) + stray.index, message);
+    const forbidden = NOT_IN_A_NAME.exec(node.name);
+    if (!forbidden) return node.name;
+    const code = forbidden[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
+    const message = `A formula cannot have "${forbidden[0]}" (U+${code}) outside straight quotes.`;
+    throw new FormulaFault(this.startOf(node) + forbidden.index, message);
   }
 
   private valueOf(node: jsep.Literal): Json {

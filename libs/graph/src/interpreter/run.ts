@@ -34,7 +34,7 @@ export interface RunOptions extends Observers {
   effects: Effects;
 }
 
-type Facts = Pick<RunOptions, 'input' | 'startedAt' | 'variables'>;
+type EvaluationOptions = Pick<RunOptions, 'input' | 'startedAt' | 'variables'>;
 
 function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
   const { id, startedAt, input, event, variables = {}, limits = DEFAULT_LIMITS } = options;
@@ -51,16 +51,16 @@ function firstScope(options: Omit<RunOptions, 'effects'>): Scope {
   };
 }
 
-/** Computes a formula that reads no data, such as an example in the manual. */
-export function evaluateFormula(formula: string, facts: Partial<Facts> = {}): Json {
-  return compileFormula(formula)(firstScope({ id: '', startedAt: '', input: {}, ...facts }));
+/** Computes a formula outside a run, as for an example in the manual or a preview in the editor. */
+export function evaluateFormula(formula: string, options: Partial<EvaluationOptions> = {}): Json {
+  return compileFormula(formula)(firstScope({ id: '', startedAt: '', input: {}, ...options }));
 }
 
 /** Decides a checked condition outside a run, and gives the findings that decided it. */
-export function evaluateCondition(condition: Json, facts: Facts) {
+export function evaluateCondition(condition: Json, options: EvaluationOptions) {
   const findings: Finding[] = [];
   const result = compilePredicate(predicateSchema.parse(condition))(
-    firstScope({ id: '', ...facts }),
+    firstScope({ id: '', ...options }),
     findings,
   );
   return { result, findings };
@@ -70,9 +70,9 @@ export function evaluateCondition(condition: Json, facts: Facts) {
 export function readPath(
   path: string,
   input: JsonObject,
-  facts: Pick<RunOptions, 'event' | 'variables'> = {},
+  options: Pick<RunOptions, 'event' | 'variables'> = {},
 ): Json | undefined {
-  const scope = firstScope({ id: '', startedAt: '', input, inputBytes: 0, ...facts });
+  const scope = firstScope({ id: '', startedAt: '', input, inputBytes: 0, ...options });
   try {
     return compileReader(path)(scope);
   } catch (error) {

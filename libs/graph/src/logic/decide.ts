@@ -88,7 +88,7 @@ interface Comparison {
   field: string;
   read: Reader;
   op: string;
-  /** The right side is read if it has a `name`, and otherwise it is the constant. */
+  /** The right side, if it is read from the data. Otherwise that is `constant`. */
   other?: { name: string; read: Reader } | undefined;
   constant?: Json | undefined;
   ignoreCase?: boolean | undefined;

@@ -17,13 +17,16 @@ export type Finding = {
   errorClass?: string;
 };
 
-/** A condition takes at least the first, as in `{"field":"a","op":"eq"}`, and its previews at most the second. */
+/**
+ * The size of the shortest condition, such as `{"field":"a","op":"eq"}`, and the most that the
+ * previews in one finding can take.
+ */
 const BYTES = { shortestCondition: 20, previews: 8192 };
 
 /**
- * No less than the size of what the conditions in a config can find, on any data. Each finds once. A
- * finding holds previews of two values, and names paths that are all somewhere in the conditions.
- * It is not known for a formula, which holds many conditions in few bytes.
+ * An upper bound on the size of the findings that the conditions in a config can give, on any data.
+ * Each condition gives one finding, which holds previews of two values and names only paths from
+ * the config. There is no bound for a formula, which holds many conditions in few bytes.
  */
 export function mostBytesOfFindings(config: Json): number | undefined {
   if (printJson(config).includes('"formula":')) return undefined;

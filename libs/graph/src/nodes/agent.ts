@@ -1,7 +1,7 @@
 import type { JsonObject } from '@penstock/json';
 import { closedObject } from '@penstock/validation';
 import { agentShape, turnShape } from '../agents/options';
-import { compileWriter } from '../paths/write';
+import { compileSaveAs } from '../paths/write';
 import { targetSchema, templateSchema } from '../schemas/fields';
 import { compileMembers, valueTemplateSchema } from '../schemas/value-templates';
 import { fill, parseTemplate } from '../templates/template';
@@ -25,7 +25,7 @@ export const agentNode = defineNode({
     const fillContexts = compileMembers({ reach, entity });
     const nameTemplate = name === undefined ? undefined : parseTemplate(name);
     const promptTemplate = parseTemplate(prompt);
-    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const save = compileSaveAs(saveAs);
     const settings = asJsonObject(fixed);
     const agentSettings = asJsonObject(agent);
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '@penstock/json';
 import { closedObject } from '@penstock/validation';
-import { compileWriter } from '../paths/write';
+import { compileSaveAs } from '../paths/write';
 import {
   approvalShape,
   APPROVE,
@@ -44,7 +44,7 @@ export const approvalNode = defineNode({
     const titleTemplate = parseTemplate(title);
     const fillMessage = compileMessage(message);
     const requesterTemplate = requester === undefined ? undefined : parseTemplate(requester);
-    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const save = compileSaveAs(saveAs);
     const settings = asJsonObject(fixed);
 
     return async (scope, { effects }) => {

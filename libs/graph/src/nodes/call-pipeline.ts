@@ -1,7 +1,7 @@
 import { isJsonObject } from '@penstock/json';
 import { closedObject, nameSchema } from '@penstock/validation';
 import { compileRequiredReader } from '../paths/read';
-import { compileWriter } from '../paths/write';
+import { compileSaveAs } from '../paths/write';
 import { invalidValue } from '../runtime/step-error';
 import { pathSchema, targetSchema } from '../schemas/fields';
 import { describe } from '../values/describe';
@@ -22,7 +22,7 @@ export const callPipelineNode = defineNode({
   branches: ['success'],
   compile({ pipeline, inputFrom = '$root', handler = 'run', saveAs }) {
     const readInput = compileRequiredReader(inputFrom);
-    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const save = compileSaveAs(saveAs);
     return async (scope, host) => {
       const input = readInput(scope);
       if (!isJsonObject(input)) {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { WalkEnd } from '../interpreter/walk';
 import { compileListReader } from '../paths/lists';
 import { compileCopier } from '../paths/read';
-import { compileWriter } from '../paths/write';
+import { compileSaveAs } from '../paths/write';
 import type { Scope } from '../runtime/scope';
 import { elementNameSchema, pathSchema, targetSchema } from '../schemas/fields';
 import { failIfAnyDid, productsOf, viewOf } from './nested';
@@ -31,7 +31,7 @@ export const forEachNode = defineNode({
     const graph = compileNested(definition);
     const readList = compileListReader(items);
     const readResult = compileCopier(resultFrom);
-    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const save = compileSaveAs(saveAs);
 
     return async (scope, host) => {
       const list = readList(scope);

@@ -1,7 +1,7 @@
 import { isJsonObject } from '@penstock/json';
 import { closedObject, literal, namedMembers, nonEmptyText, saveRule } from '@penstock/validation';
 import { z } from 'zod';
-import { compileWriter } from '../paths/write';
+import { compileSaveAs } from '../paths/write';
 import { compileBody } from '../requests/body';
 import { headerNameSchema, headerValueSchema } from '../requests/headers';
 import { grpcOutputOf, isSuccess, summaryOf } from '../requests/replies';
@@ -54,7 +54,7 @@ export const grpcRequestNode = defineNode({
       bodyType: 'json',
     });
     const needsBody = saveAs !== undefined;
-    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const save = compileSaveAs(saveAs);
 
     return async (scope, { effects }) => {
       const call = {

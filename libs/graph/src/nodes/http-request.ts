@@ -10,7 +10,7 @@ import {
   type Report,
 } from '@penstock/validation';
 import { z } from 'zod';
-import { compileWriter } from '../paths/write';
+import { compileSaveAs } from '../paths/write';
 import { compileBody } from '../requests/body';
 import { bodyShapeFault, checkBodyLabel } from '../requests/body-label';
 import { headerNameSchema, headerValueSchema } from '../requests/headers';
@@ -52,7 +52,7 @@ export const httpRequestNode = defineNode({
     const { connection, saveAs, timeoutMs = DEFAULT_TIMEOUT_MS } = config;
     const fillRequest = compileRequest(config);
     const needsBody = saveAs !== undefined;
-    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const save = compileSaveAs(saveAs);
 
     return async (scope, { effects }) => {
       const call = {

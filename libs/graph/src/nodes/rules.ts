@@ -106,7 +106,7 @@ function compileRule(rule: z.output<typeof ruleSchema>) {
     }
     scope.run.work.spend(ELEMENT_WORK * list.length);
     for (const [index, element] of list.entries()) {
-      tryOn(viewOf(scope, each.as, element, index), index);
+      tryOn(bindElement(scope, each.as, element, index), index);
     }
     return report;
   };
@@ -115,7 +115,7 @@ function compileRule(rule: z.output<typeof ruleSchema>) {
 const wordsIn = (value: unknown): string[] =>
   printJson(value ?? null).match(/[$\p{L}\p{N}_]+/gu) ?? [];
 
-function viewOf(scope: Scope, name: string, element: Json, index: number): Scope {
+function bindElement(scope: Scope, name: string, element: Json, index: number): Scope {
   const outer = { name: '$index', value: index, outer: scope.binding };
   return { ...scope, binding: { name, value: element, outer } };
 }

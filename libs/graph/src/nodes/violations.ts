@@ -39,7 +39,7 @@ export function rejection(violations: RuleViolation[], options: StepErrorOptions
   return new StepError('rejected', message, { ...options, violations, reasons });
 }
 
-/** Those that the output of a `call-pipeline` step has from a child. */
+/** The violations that a child has reported, from the output of a `call-pipeline` step. */
 export function violationsIn(output: Json): RuleViolation[] {
   const violations = isJsonObject(output) ? output.violations : undefined;
   return Array.isArray(violations) ? parseOwnJson(printJson(violations)) : [];

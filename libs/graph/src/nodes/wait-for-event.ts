@@ -1,6 +1,6 @@
 import { closedObject } from '@penstock/validation';
 import { z } from 'zod';
-import { compileWriter } from '../paths/write';
+import { compileSaveAs } from '../paths/write';
 import { invalidValue } from '../runtime/step-error';
 import { durationSchema, eventTypeSchema, targetSchema, templateSchema } from '../schemas/fields';
 import { fill, parseTemplate } from '../templates/template';
@@ -25,7 +25,7 @@ export const waitForEventNode = defineNode({
 
   compile({ resource: text, types = [], timeoutMs = null, saveAs }) {
     const template = parseTemplate(text);
-    const save = saveAs === undefined ? undefined : compileWriter(saveAs);
+    const save = compileSaveAs(saveAs);
 
     return async (scope, { effects }) => {
       const resource = fill(template, scope);

@@ -1,4 +1,4 @@
-/** A path or template that cannot be read. The message says how to mend it. */
+/** A path or template that cannot be read. The message says how to fix it. */
 export class SyntaxFault extends Error {}
 
 export interface Path {

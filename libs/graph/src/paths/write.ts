@@ -46,6 +46,11 @@ export function compileWriter(text: string): Writer {
   };
 }
 
+/** The writer for a node's `saveAs`, or `undefined` if the node saves nothing. */
+export function compileSaveAs(saveAs: string | undefined): Writer | undefined {
+  return saveAs === undefined ? undefined : compileWriter(saveAs);
+}
+
 interface Write {
   path: Path;
   value: Json;

@@ -45,7 +45,10 @@ const assignees = z.preprocess(
   z.array(z.preprocess(assigneeText, nameSchema(300))).max(100),
 );
 
-/** An empty list is likelier a lookup that found nobody than a wish to let anyone answer. */
+/**
+ * An empty list is refused, since it more likely comes from a lookup that found nobody than means
+ * that anyone may answer.
+ */
 export const someAssignees = assignees.refine(
   (list) => list.length > 0,
   'This names nobody. To let anyone answer, leave it out.',

@@ -36,8 +36,8 @@ export function checkBodyLabel(config: BodyConfig, report: Report): void {
 
   const charset = charsetOf(label);
   if (charset !== undefined && !canSendCharset(charset)) {
-    const remedy = 'Name one such as utf-8, iso-8859-1 or shift_jis.';
-    report(`A body cannot be sent in the charset "${charset}". ${remedy}`, ['headers', name]);
+    const advice = 'Name one such as utf-8, iso-8859-1 or shift_jis.';
+    report(`A body cannot be sent in the charset "${charset}". ${advice}`, ['headers', name]);
   }
   if (isTemplated(label)) {
     if (!bodyType) report('A Content-Type that is filled in needs a bodyType.', ['headers', name]);

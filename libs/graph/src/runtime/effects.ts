@@ -45,7 +45,7 @@ export interface Element {
   isConcurrent: boolean;
 }
 
-/** How a durable run repeats a step that fails for a passing reason. */
+/** How a durable run repeats a step that fails with a retryable error. */
 export interface RetryPolicy {
   maxAttempts: number;
   initialMs: number;

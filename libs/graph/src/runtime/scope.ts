@@ -13,7 +13,7 @@ export interface Observers {
 }
 
 /** What all the steps of a run share. */
-export interface RunFacts extends Observers {
+export interface RunContext extends Observers {
   id: string;
   /** `$now`: when the run started, so that every step sees the same instant. */
   now: string;
@@ -31,7 +31,7 @@ export interface RunFacts extends Observers {
  * shares the untouched parts. So copies are free, and records keep the values of their moment.
  */
 export interface Scope {
-  readonly run: RunFacts;
+  readonly run: RunContext;
   readonly data: JsonObject;
   readonly drafts: Drafts;
   /**

@@ -1,4 +1,4 @@
-import { printJson } from '@penstock/json';
+import { isJsonObject, printJson, type JsonObject } from '@penstock/json';
 import { literal, nameSchema, saveRule } from '@penstock/validation';
 import { z } from 'zod';
 import { readMistake, targetMistake } from '../paths/mistakes';
@@ -8,7 +8,7 @@ import { placeholderMistake } from '../templates/placeholders';
 import { parseTemplate, secretsIn } from '../templates/template';
 import { isNumber, type JsonNumber } from '../values/numbers';
 
-/** Runs a parser for its complaint. */
+/** Runs a parser, and gives the message of the `SyntaxFault` that it throws, if any. */
 export function faultOf(parse: () => unknown): string | undefined {
   try {
     parse();
@@ -75,6 +75,10 @@ export const constantSchema = literal.refine(
   (value) => value === undefined || !/\{\{\s*secrets\./.test(printJson(value)),
   SECRET_OUTSIDE_REQUEST,
 );
+
+export const objectSchema = z
+  .custom<JsonObject>(isJsonObject, 'This must be an object.')
+  .meta({ type: 'object' });
 
 export const numberSchema = z
   .custom<JsonNumber>(isNumber, 'This must be a number.')

@@ -10,8 +10,6 @@ import {
   type SheetCell,
 } from './cells';
 
-export type { SheetCell };
-
 /** A title, and notes on where the table comes from, may stand above the header. */
 const MOST_ROWS_ABOVE = 100;
 const MOST_FAULTS = 20;

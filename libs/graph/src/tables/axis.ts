@@ -13,10 +13,10 @@ import {
 import type { ColumnType } from './schema';
 
 /** The first and the last of some positions that follow each other. */
-export type Run = readonly [first: number, last: number];
+export type Span = readonly [first: number, last: number];
 
-/** A set of positions, as runs in order with gaps between them. */
-export type Positions = Run[];
+/** A set of positions, as spans in order with gaps between them. */
+export type Positions = Span[];
 
 /** The position of an absent input, which only "any" has. */
 export const ABSENT = 0;
@@ -58,13 +58,13 @@ export class Axis {
 
   positionsOf(cell: Cell): Positions {
     if (!cell) return [[ABSENT, this.last]];
-    const runs = cell.map((choice): Run =>
+    const spans = cell.map((choice): Span =>
       typeof choice === 'object'
-        ? this.runOf(choice)
+        ? this.spanOf(choice)
         : [this.positionOf(choice), this.positionOf(choice)],
     );
     const joined: Positions = [];
-    for (const [first, last] of runs.toSorted(([left], [right]) => left - right)) {
+    for (const [first, last] of spans.toSorted(([left], [right]) => left - right)) {
       const previous = joined.at(-1);
       if (!previous || first > previous[1] + 1) joined.push([first, last]);
       else joined[joined.length - 1] = [previous[0], Math.max(previous[1], last)];
@@ -72,15 +72,15 @@ export class Axis {
     return joined;
   }
 
-  runOf({ from, to }: Interval): Run {
+  spanOf({ from, to }: Interval): Span {
     return [
       from ? this.positionAfter(from.value, from.isAfter) : 1,
       to ? this.positionAfter(to.value, to.isAfter) - 1 : this.last,
     ];
   }
 
-  /** The values of a run, as a cell would write them. In a column of text, that is its first. */
-  describe([first, last]: Run): string {
+  /** The values of a span, as a cell would write them. In a column of text, that is its first. */
+  describe([first, last]: Span): string {
     if (!isOrdered(this.type)) return printJson([...this.named.keys()][first - OTHER - 1] ?? null);
     const [from, to] = [this.cuts[first - 2], this.cuts[last - 1]];
     if (this.type === 'date') {
@@ -132,7 +132,7 @@ export function intersection(left: Positions, right: Positions): Positions {
 }
 
 export function difference(left: Positions, right: Positions): Positions {
-  const between = [...right, [Infinity, Infinity] as const].map(([first], index): Run => [
+  const between = [...right, [Infinity, Infinity] as const].map(([first], index): Span => [
     (right[index - 1]?.[1] ?? -1) + 1,
     first - 1,
   ]);

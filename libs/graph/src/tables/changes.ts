@@ -87,7 +87,7 @@ export function tableChanges(
   };
 }
 
-/** The same as the lines of a diff, each of which starts with "-", "+" or "~". */
+/** Gives `tableChanges` as the lines of a diff, each of which starts with "-", "+" or "~". */
 export function describeTableChanges(before: Rows, after: Rows): string[] {
   const { rows, isReordered } = tableChanges(before, after);
   const lines = rows.flatMap(({ before: from, after: to, label, cells }) => {

@@ -88,11 +88,11 @@ export class ColumnIndex {
    * and does nothing, if that would take much longer than one lookup.
    */
   rowsTouching(positions: Positions, rows: RowSet): boolean {
-    // A row that lacks the first position of a run changes at the first one that it has.
-    const spans = positions.map(
+    // A row that lacks the first position of a span changes at the first one that it has.
+    const changeRanges = positions.map(
       ([from, to]) => [this.changesBy[from] ?? 0, this.changesBy[to] ?? 0] as const,
     );
-    const work = spans.reduce((sum, [from, to]) => sum + to - from + rows.length, 0);
+    const work = changeRanges.reduce((sum, [from, to]) => sum + to - from + rows.length, 0);
     if (work > 16 * rows.length + 64) return false;
 
     rows.fill(0);
@@ -102,7 +102,7 @@ export class ColumnIndex {
         rows[word] = (rows[word] ?? 0) | (more[word] ?? 0);
       }
     }
-    for (const [from, to] of spans) {
+    for (const [from, to] of changeRanges) {
       for (let done = from; done < to; done++) add(rows, this.changes[done] ?? 0);
     }
     return true;

@@ -1,4 +1,4 @@
-import { ABSENT, difference, intersection, type Run } from './axis';
+import { ABSENT, difference, intersection, type Span } from './axis';
 import type { Region, TableIndex } from './table-index';
 
 /** A region can be cut into very many pieces. After this many, it counts as covered by nothing known. */
@@ -40,9 +40,9 @@ export interface Gap {
 /** Inputs that no row matches, and that lie between a range of one row and a range of another. */
 export function* gapsAfter(index: TableIndex, row: number): Generator<Gap> {
   for (const [column, { axis, cells, positions }] of index.columns.entries()) {
-    const rangesOf = (each: number): Run[] =>
+    const rangesOf = (each: number): Span[] =>
       (cells[each] ?? []).flatMap((choice) =>
-        typeof choice === 'object' && choice.isRange ? [axis.runOf(choice)] : [],
+        typeof choice === 'object' && choice.isRange ? [axis.spanOf(choice)] : [],
       );
 
     // Two ranges in one cell leave out what lies between them on purpose.
@@ -52,7 +52,9 @@ export function* gapsAfter(index: TableIndex, row: number): Generator<Gap> {
     if (typeof missed === 'string') continue;
 
     // One input stands for the rest, in every other column.
-    const example = missed.map((runs): Run[] => runs.slice(0, 1).map(([first]) => [first, first]));
+    const example = missed.map((spans): Span[] =>
+      spans.slice(0, 1).map(([first]) => [first, first]),
+    );
     let nearest: { row: number; start: number } | undefined;
     for (const other of index.rowsTouching(example.with(column, [[end + 1, axis.last]]))) {
       const start = positions[other]?.find(([first]) => first > end)?.[0] ?? Infinity;
@@ -70,8 +72,8 @@ export function* gapsAfter(index: TableIndex, row: number): Generator<Gap> {
 /** Some of a region in words, such as `state "SP" and weight [10..20)`. */
 export function describeRegion(index: TableIndex, names: string[], region: Region): string {
   const parts = index.columns.flatMap(({ axis }, column) => {
-    const run = region[column]?.[0];
-    return run && run[0] !== ABSENT ? `${names[column]} ${axis.describe(run)}` : [];
+    const span = region[column]?.[0];
+    return span && span[0] !== ABSENT ? `${names[column]} ${axis.describe(span)}` : [];
   });
   return parts.length === 0 ? 'any input' : new Intl.ListFormat('en').format(parts);
 }

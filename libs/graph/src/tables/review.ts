@@ -69,7 +69,7 @@ export function reviewTable(table: Table, review: TableReview): void {
 
 type Remark = Parameters<Report>;
 
-/** Gives how many it has passed on. */
+/** Passes on the first few remarks, and gives how many it has read. */
 function report(remarks: Iterable<Remark>, to: Report): number {
   let count = 0;
   for (const remark of remarks) {

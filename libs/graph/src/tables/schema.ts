@@ -1,11 +1,11 @@
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { closedObject, nameSchema, oneOf, type Report } from '@penstock/validation';
 import { z } from 'zod';
-import { targetSchema } from '../schemas/fields';
+import { objectSchema, targetSchema } from '../schemas/fields';
 import { checkOneSource, sourceShape } from '../sources/source';
 
 const MOST_COLUMNS = 50;
-export const MOST_ROWS = 50_000;
+const MOST_ROWS = 50_000;
 
 const column = {
   name: nameSchema(100).refine((name) => name !== '__proto__', 'A column cannot have this name.'),
@@ -23,10 +23,7 @@ const shape = {
     .max(MOST_COLUMNS),
   hit: oneOf('hit', ['unique', 'first', 'all']).optional(),
   // The cells are left to `reviewTable`, which knows their columns.
-  rows: z
-    .array(z.custom<JsonObject>(isJsonObject, 'This must be an object.').meta({ type: 'object' }))
-    .max(MOST_ROWS)
-    .optional(),
+  rows: z.array(objectSchema).max(MOST_ROWS).optional(),
   rowsFile: z.string().optional(),
 };
 

@@ -10,7 +10,7 @@ function stringsIn(value: Json): string[] {
   return typeof value === 'string' ? [value] : [];
 }
 
-/** Those of every string in a value that is a well-formed template. */
+/** The placeholders in a value's strings. A string that is not a well-formed template has none. */
 export function placeholdersIn(value: Json): Placeholder[] {
   return stringsIn(value).flatMap((text) => {
     if (!text.includes('{{')) return [];

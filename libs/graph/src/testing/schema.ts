@@ -1,4 +1,3 @@
-import { isJsonObject, type JsonObject } from '@penstock/json';
 import {
   closedObject,
   literal,
@@ -7,14 +6,13 @@ import {
   numberAsText,
 } from '@penstock/validation';
 import { z } from 'zod';
+import { objectSchema } from '../schemas/fields';
 import { mocksSchema } from './mocks';
 
 const MOST_TESTS = 2000;
 
-const object = z
-  .custom<JsonObject>(isJsonObject, 'This must be an object.')
-  .meta({ type: 'object' });
-const texts = z.array(z.preprocess(numberAsText, z.string()));
+const text = z.preprocess(numberAsText, z.string());
+const texts = z.array(text);
 
 const expectSchema = closedObject(
   {
@@ -32,12 +30,12 @@ const expectSchema = closedObject(
 
 const testSchema = closedObject({
   name: nameSchema(200),
-  input: object,
+  input: objectSchema,
   now: z.iso
     .datetime({ offset: true, error: 'This must be like 2027-03-01T12:00:00Z.' })
     .optional(),
-  variables: namedMembers(z.preprocess(numberAsText, z.string())).optional(),
-  event: object.optional(),
+  variables: namedMembers(text).optional(),
+  event: objectSchema.optional(),
   mocks: mocksSchema.optional(),
   expect: expectSchema,
 });

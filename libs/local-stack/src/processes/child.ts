@@ -8,8 +8,8 @@ import { stopProcess } from './stop';
 const READY_TIMEOUT_MS = 120_000;
 
 /** However this process exits, short of being killed, it asks its children to end too. */
-const farewells = new Set<() => void>();
-process.once('exit', () => farewells.forEach((farewell) => farewell()));
+const exitHooks = new Set<() => void>();
+process.once('exit', () => exitHooks.forEach((askToStop) => askToStop()));
 
 export interface ChildOptions extends Pick<SpawnOptions, 'env' | 'uid' | 'gid' | 'cwd'> {
   name: string;
@@ -21,7 +21,7 @@ export interface ChildOptions extends Pick<SpawnOptions, 'env' | 'uid' | 'gid' |
   stopSignal?: NodeJS.Signals;
   /** How long it has to do that before it is killed, if it may need more than a few seconds. */
   timeoutMs?: number;
-  /** Told of it as soon as it runs, so that a crash of ours cannot leave it unknown. */
+  /** Records the process as soon as it runs, so that the next start can stop it after a crash. */
   pidStore?: { record(name: string, identity: ProcessIdentity, stopSignal: NodeJS.Signals): void };
 }
 
@@ -55,11 +55,11 @@ export class Child {
 
     this.identity = this.process.pid === undefined ? undefined : identityOf(this.process.pid);
     if (this.identity) pidStore?.record(name, this.identity, stopSignal);
-    const farewell = () => this.process.kill(stopSignal);
-    farewells.add(farewell);
+    const askToStop = () => this.process.kill(stopSignal);
+    exitHooks.add(askToStop);
     this.ended = new Promise((resolve) => {
       const end = (outcome: string) => {
-        farewells.delete(farewell);
+        exitHooks.delete(askToStop);
         this.outcome = outcome;
         resolve(outcome);
       };

@@ -4,7 +4,8 @@ import { isRunning, type ProcessIdentity } from './identity';
 const TIMEOUT_MS = 8000;
 
 /**
- * Asks a process to end, and kills it if it does not. A frozen one is thawed to hear the signal.
+ * Asks a process to end, and kills it if it does not. A stopped one is continued, so that it can
+ * handle the signal.
  */
 export async function stopProcess(
   target: ProcessIdentity,

@@ -32,6 +32,6 @@ function install(program: Program): void {
 }
 
 function byHand({ name, oldest, executable }: Program, cause: string): StackError {
-  const remedy = `Install ${name} ${oldest.join('.')} or later, and put ${executable} on the PATH.`;
-  return new StackError(`${cause}\n${remedy}`);
+  const advice = `Install ${name} ${oldest.join('.')} or later, and put ${executable} on the PATH.`;
+  return new StackError(`${cause}\n${advice}`);
 }

@@ -1,5 +1,4 @@
-import { Code } from '@connectrpc/connect';
-import { ApiError, type Permission } from '@penstock/api';
+import { permissionDenied, type ApiError, type Permission } from '@penstock/api';
 import type { Trace } from '../telemetry/trace';
 
 export interface Member {
@@ -65,5 +64,5 @@ export function isHiddenFrom(call: MemberCall, run: { startedBy: string | null }
 }
 
 export function lacking(permission: string): ApiError {
-  return new ApiError(Code.PermissionDenied, `This needs the permission ${permission}.`);
+  return permissionDenied(`This needs the permission ${permission}.`);
 }

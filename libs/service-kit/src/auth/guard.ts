@@ -157,5 +157,5 @@ export function unauthenticated(message: string): ApiError {
 function refusal({ permission, operator }: AccessRule): ApiError {
   if (permission) return lacking(permission);
   const message = operator ? "This needs the operator's key." : 'This call is not open to users.';
-  return new ApiError(Code.PermissionDenied, message);
+  return permissionDenied(message);
 }

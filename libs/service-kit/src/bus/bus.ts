@@ -14,7 +14,7 @@ const busSettings = {
   PENSTOCK_STREAM_MAX_BYTES: setting.bytes(),
 };
 
-/** How often the stream is looked at while nothing speaks against it. */
+/** How often the stream is checked while no error suggests that it has been lost. */
 const CHECK_INTERVAL_MS = 10_000;
 const PING_TIMEOUT_MS = 500;
 

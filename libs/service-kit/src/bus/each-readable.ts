@@ -25,8 +25,8 @@ export function eachReadable<Item extends Arrival = Delivery>(
 }
 
 /**
- * The same, with a span for each event. What the event starts outlives that span, which a crash can
- * lose, and so lies beside it and not below.
+ * Like `eachReadable`, with a span for each event. The work that an event starts outlives that
+ * span, which a crash can lose, so that work is the span's sibling in the trace and not its child.
  */
 export function followEach<Item extends Arrival = Delivery>(
   context: ServiceContext,

@@ -26,8 +26,9 @@ export interface OutboxOptions {
   bus: Bus;
   shrink?: ShrinkEvent;
   /**
-   * With `none`, what has to wait in Postgres is left to other replicas. Those have `all`, and so
-   * keep looking for it. By default a replica relays its own, and at leisure what others have left.
+   * Which of the events that wait in Postgres this replica publishes. With `own`, the default, it
+   * publishes its own, and checks now and then for what others have left. With `none`, it leaves
+   * them all to replicas that have `all`, which poll constantly.
    */
   relays?: 'none' | 'own' | 'all';
 }

@@ -49,8 +49,8 @@ export interface Page {
 }
 
 /**
- * Reads the stream in order, for one organization or for all. It ends when a message goes astray or
- * the connection is lost, to be started again.
+ * Reads the stream in order, for one organization or for all. It ends when a message is missed or
+ * the connection is lost, and the caller then starts it again.
  */
 export async function* readPages(
   session: Session,

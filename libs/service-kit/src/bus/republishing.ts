@@ -20,13 +20,16 @@ const MARGIN_MS = 60_000;
 interface Options {
   bus: Bus;
   database: Database;
-  /** Tells of the changes since a time, under the ids that their events had. It may run twice. */
+  /**
+   * Emits the changes since a time again, under the ids that their events had. It may run twice.
+   */
   republish: (since: Date, closing: AbortSignal) => Promise<void>;
 }
 
 /**
- * The stream is in no backup, and the events that were still to be handled go with it. This notes in
- * Postgres how far it has been read, and has the rest told again when another stands in its place.
+ * The stream is in no backup, so if NATS loses it, the events that were still to be handled are
+ * lost too. This notes in Postgres how far the stream has been read, and republishes the rest when
+ * it finds a new stream in its place.
  */
 export function republishOnNewStream(
   { log, clock }: Pick<ServiceContext, 'log' | 'clock'>,

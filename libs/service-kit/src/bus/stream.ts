@@ -60,7 +60,7 @@ export async function ensureStream(manager: JetStreamManager, options: StreamOpt
       description: randomUUID(),
       subjects: ['penstock.events.>'],
       storage: StorageType.File,
-      // A full stream refuses news, which then waits in an outbox. It drops nothing unread.
+      // A full stream refuses new events, which then wait in an outbox. It drops nothing unread.
       discard: DiscardPolicy.New,
       max_age: nanos(30 * DAY_MS),
       duplicate_window: nanos(15_000),

@@ -81,10 +81,15 @@ export const setting = {
       )
       .refine(hasReadableLogin, 'must have each % in its user and password written as %25'),
 
-  /** To which a path is added. */
+  /** A URL to which a path is added, so it loses any slash at its end. */
   baseUrl: (): z.ZodType<string, string> =>
     setting.url('http', 'https').transform((url) => url.replace(/\/+$/, '')),
 
+  /** Keeps only the scheme, the host and the port. */
+  origin: (): z.ZodType<string, string> =>
+    setting.url('http', 'https').transform((url) => new URL(url).origin),
+  logLevel: (): z.ZodType<string, string> =>
+    setting.choice(['debug', 'info', 'warn', 'error', 'silent']),
   traceUrl: () =>
     z.string().regex(/^https?:\/\/.*\{traceId\}/, 'must be a URL that holds {traceId}'),
 

@@ -13,7 +13,7 @@ export function readSettings(env: Environment) {
     PENSTOCK_PORT: setting.integer(0, 65_535),
     PENSTOCK_MAX_CONNECTION_AGE: setting.duration(),
     PENSTOCK_SERVICE_KEY: setting.credential(),
-    PENSTOCK_LOG_LEVEL: setting.choice(['debug', 'info', 'warn', 'error', 'silent']),
+    PENSTOCK_LOG_LEVEL: setting.logLevel(),
     PENSTOCK_RATE_LIMIT: setting.integer(),
     PENSTOCK_MAX_PAYLOAD_BYTES: setting.bytes(),
     PENSTOCK_MAX_DEPTH: setting.integer(16, DEEPEST_LIMIT),

@@ -14,8 +14,9 @@ interface Waiting<Item> {
 }
 
 /**
- * Lets work pile up after a round that held several items, but few. A round costs much the same
- * however little it holds, and takes longer the busier the machine is, which is when fewer pay.
+ * Waits briefly for more items after a round that had several, but not many. A small batch costs
+ * almost as much as a large one, so the wait grows with the time that the round took, and so with
+ * the load.
  */
 export async function gather(items: number, roundMs: number): Promise<void> {
   if (items > 1 && items < ENOUGH_ITEMS) {
@@ -92,7 +93,7 @@ export class SizedBatcher<Item> {
   }
 
   add(item: Item, bytes: number): Promise<void> {
-    // Counted so, a large one is alone in its batch.
+    // A large item counts as a full batch, so that it is written alone.
     if (bytes > LARGE_ITEM_BYTES) return this.large.add(item, BATCH_BYTES);
     return this.small.add(item, bytes);
   }

@@ -10,6 +10,10 @@ function keyIdOf(key: Buffer): string {
   return hash('sha256', key, 'buffer').toString('hex', 0, KEY_ID_BYTES);
 }
 
+function keyIdIn(sealed: Buffer): string {
+  return sealed.toString('hex', 0, KEY_ID_BYTES);
+}
+
 export function missingKeyMessage(keyId: string): string {
   return `Secrets are stored under the key ${keyId}, which is neither PENSTOCK_ENCRYPTION_KEY nor in PENSTOCK_DECRYPTION_KEYS.`;
 }
@@ -37,7 +41,7 @@ export class Cipher {
   }
 
   canOpen(sealed: Buffer): boolean {
-    return this.hasKey(sealed.toString('hex', 0, KEY_ID_BYTES));
+    return this.hasKey(keyIdIn(sealed));
   }
 
   seal(text: string, owner: string): Buffer {
@@ -52,9 +56,9 @@ export class Cipher {
     ]);
   }
 
-  /** A missing key is a passing fault, so that work waits for it and does not fail. */
+  /** A missing key is a retryable error, so that work waits for the key and does not fail. */
   open(sealed: Buffer, owner: string): string {
-    const keyId = sealed.toString('hex', 0, KEY_ID_BYTES);
+    const keyId = keyIdIn(sealed);
     const key = this.keysById.get(keyId);
     if (!key) throw unavailable(missingKeyMessage(keyId));
 

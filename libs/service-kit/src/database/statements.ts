@@ -10,7 +10,7 @@ import type { EntityManager } from 'typeorm';
 export interface Statement {
   text: string;
   values: unknown[];
-  /** For a statement that is sent without waiting for it. */
+  /** Gets the rows of a statement that is sent without waiting for it. */
   // oxlint-disable-next-line typescript/no-explicit-any -- whoever wrote the text knows its rows
   onRows?: (rows: any[]) => void;
 }

@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import ipaddr from 'ipaddr.js';
 import { readConfig, setting, type Environment } from '../config/config';
-import { portOf } from '../requests/hosts';
+import { portOf, withoutBrackets } from '../requests/hosts';
 
 export type IsBarred = (address: string, port: number) => Promise<boolean>;
 
@@ -33,7 +33,7 @@ export function barRestate(env: Environment): IsBarred {
 /** A name that does not exist leads nowhere. Any other failure refuses the connection. */
 async function addressesOf(hostname: string): Promise<string[]> {
   try {
-    const found = await lookup(hostname.replace(/^\[|\]$/g, ''), { all: true });
+    const found = await lookup(withoutBrackets(hostname), { all: true });
     return found.map(({ address }) => ipaddr.process(address).toString());
   } catch (error) {
     if (error instanceof Error && 'code' in error && error.code === 'ENOTFOUND') return [];

@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { isIPv6, Socket } from 'node:net';
 import { Agent, buildConnector, Client } from 'undici';
 import { readConfig, setting, type Environment } from '../config/config';
-import { isListed, portOf } from '../requests/hosts';
+import { isListed, portOf, withoutBrackets } from '../requests/hosts';
 import { barRestate, type IsBarred } from './barred';
 import { skipInterimResponses } from './interim-responses';
 import { egressPolicySetting, type EgressPolicy } from './policy';
@@ -49,7 +49,7 @@ export class Egress {
 
   /** A bare connection, for another protocol. `host` is as in a URL. */
   socketTo(host: string, port: number): Promise<Socket> {
-    const hostname = host.replace(/^\[|]$/g, '');
+    const hostname = withoutBrackets(host);
     return this.connect({ protocol: 'http:', host: `${host}:${port}`, hostname, port: `${port}` });
   }
 

@@ -1,6 +1,12 @@
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { matchesHost, parseHostPattern, portOf, type HostPattern } from '../requests/hosts';
+import {
+  matchesHost,
+  parseHostPattern,
+  portOf,
+  withoutBrackets,
+  type HostPattern,
+} from '../requests/hosts';
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
@@ -26,7 +32,7 @@ export class EgressPolicy {
 
   /** Whether the list has the URL's host as it is written. A range covers an address, but no name. */
   lists(url: URL): boolean {
-    const literal = url.hostname.replace(/^\[|\]$/g, '');
+    const literal = withoutBrackets(url.hostname);
     return this.allows(url, ipaddr.isValid(literal) ? ipaddr.process(literal) : undefined);
   }
 
@@ -57,7 +63,7 @@ function parseAllowance(text: string): Allowance | undefined {
   }
 
   const pattern = parseHostPattern(text);
-  const literal = pattern?.host.replace(/^\[|\]$/g, '') ?? '';
+  const literal = withoutBrackets(pattern?.host ?? '');
   if (!pattern || !ipaddr.isValid(literal)) return pattern;
   const single = ipaddr.process(literal);
   return { network: [single, single.kind() === 'ipv4' ? 32 : 128], port: pattern.port };

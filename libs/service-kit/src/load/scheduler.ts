@@ -7,11 +7,12 @@ const QUANTUM_MS = 0.5;
 const SLICE_MS = { shortest: 2, longest: 8 };
 
 /**
- * After a call that has held the event loop this long, its tenant rests for half as long, if others
- * are about. Their work takes many turns of the loop, and would otherwise meet such a call in each.
+ * After a call that has held the event loop this long, its tenant is suspended for half as long, if
+ * other tenants are active. Their work takes many turns of the loop, and would otherwise wait
+ * behind such a call in each.
  */
 const LONG_CALL_MS = 20;
-const OTHERS_ABOUT_MS = 2000;
+const OTHERS_ACTIVE_MS = 2000;
 
 interface Queue {
   tenant: string;
@@ -28,7 +29,7 @@ interface Queue {
 export class FairScheduler {
   /** Those with calls that wait. The first is next. */
   private readonly queues = new Map<string, Queue>();
-  private readonly resting = new Map<string, Queue>();
+  private readonly suspended = new Map<string, Queue>();
   private latest = { tenant: '', at: -Infinity };
   /** When a tenant other than the latest last came. */
   private otherAt = -Infinity;
@@ -39,8 +40,9 @@ export class FairScheduler {
 
   /**
    * Resolves when a call may start, with how long it has waited. The tenant is charged for all that
-   * the call does until it first waits for I/O, and for the `laterMs` that it is expected to take after
-   * that. While others are about, that also leaves the event loop's later turns short for them.
+   * the call does until it first waits for I/O, and for the `laterMs` that it is expected to take
+   * after that. While other tenants are active, `laterMs` also shortens the slice, which keeps the
+   * event loop's later turns short for them.
    */
   wait(tenant: string, laterMs = 0): Promise<number> {
     return new Promise((start) => {
@@ -93,10 +95,10 @@ export class FairScheduler {
         const tookMs = performance.now() - now;
         queue.debtMs += tookMs + (call?.laterMs ?? 0);
         now += tookMs;
-        const areOthersAbout = now - this.otherAt < OTHERS_ABOUT_MS;
-        if (!areOthersAbout) continue;
+        const areOthersActive = now - this.otherAt < OTHERS_ACTIVE_MS;
+        if (!areOthersActive) continue;
         until -= call?.laterMs ?? 0;
-        if (tookMs > LONG_CALL_MS) this.rest(queue.tenant, tookMs / 2);
+        if (tookMs > LONG_CALL_MS) this.suspend(queue.tenant, tookMs / 2);
       }
       for (const resume of this.afterSlice) resume();
       this.afterSlice = undefined;
@@ -105,16 +107,16 @@ export class FairScheduler {
   }
 
   private queueOf(tenant: string): Queue | undefined {
-    return this.queues.get(tenant) ?? this.resting.get(tenant);
+    return this.queues.get(tenant) ?? this.suspended.get(tenant);
   }
 
-  private rest(tenant: string, ms: number): void {
+  private suspend(tenant: string, ms: number): void {
     const queue = this.queues.get(tenant) ?? { tenant, calls: [], debtMs: 0 };
     queue.debtMs = 0;
     this.queues.delete(tenant);
-    this.resting.set(tenant, queue);
+    this.suspended.set(tenant, queue);
     setTimeout(() => {
-      this.resting.delete(tenant);
+      this.suspended.delete(tenant);
       if (queue.calls.length === 0) return;
       this.queues.set(tenant, queue);
       if (!this.isDraining) void this.drain();

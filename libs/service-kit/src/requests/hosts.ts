@@ -21,6 +21,11 @@ function hostOf(url: URL): string {
   return url.hostname.replace(/\.$/, '');
 }
 
+/** A URL writes an IPv6 address in brackets, which a socket or a DNS lookup does not take. */
+export function withoutBrackets(host: string): string {
+  return host.replace(/^\[|\]$/g, '');
+}
+
 export function portOf(url: URL): number {
   return Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
 }

@@ -1,6 +1,9 @@
 import type { NodeRequest, NodeResponse } from './listener';
 
-/** So that connections which were opened together are not all opened again together. */
+/**
+ * Each connection is retired up to this share early, so that those which were opened together do
+ * not all reconnect together.
+ */
 const JITTER = 0.1;
 
 /**

@@ -96,8 +96,7 @@ function bind(desc: DescService, handlers: object, narrow: (call: Call) => Call)
 function rpcConventions(method: string): Endpoint['conventionOf'] {
   const grpc: CallConvention = {
     attributes: rpcAttributes('grpc', method),
-    // gRPC and Connect spell this one differently.
-    statusOf: (error) => error?.toDocument().code.replace('CANCELED', 'CANCELLED') ?? 'OK',
+    statusOf: (error) => error?.toDocument().code ?? 'OK',
   };
   const connect: CallConvention = {
     attributes: rpcAttributes('connectrpc', method),

@@ -12,7 +12,7 @@ import { isSampled, type Batching } from './spans';
 
 export type LossCause = 'export_failed' | 'queue_full';
 
-/** Hears of spans that will never reach the collector. */
+/** Is called for spans that will never reach the collector. */
 export type OnLoss = (cause: LossCause, spans: number, error?: Error) => void;
 
 const LOG_EVERY_MS = 60_000;
@@ -60,7 +60,7 @@ export function logDiagnostics(env: Environment, log: Logger): void {
   );
 }
 
-/** The SDK's own processor, which would drop spans without counting them. */
+/** Wraps the SDK's own processor, which would drop spans without counting them. */
 export function batchingTo(
   exporter: SpanExporter,
   batching: Batching,

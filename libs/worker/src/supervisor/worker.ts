@@ -4,6 +4,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withoutBrackets } from '@penstock/service-kit/requests/hosts';
 import type { Logger } from '@penstock/service-kit/telemetry/log';
 import { problemLine } from '../discovery/documents';
 import { createWorkerLog, type LogOptions } from '../log';
@@ -133,7 +134,7 @@ export class Worker {
 
 /** Connecting a UDP socket sends nothing, and has the system choose the way. */
 async function addressToward(url: string): Promise<string> {
-  const { address, family } = await lookup(new URL(url).hostname.replace(/^\[|]$/g, ''));
+  const { address, family } = await lookup(withoutBrackets(new URL(url).hostname));
   const socket = createSocket(family === 6 ? 'udp6' : 'udp4');
   socket.connect(1, address);
   await once(socket, 'connect');

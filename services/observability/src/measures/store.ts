@@ -11,7 +11,7 @@ import {
 const LONGEST_LAG_MS = 5 * 60_000;
 const MEASURES_AT_ONCE = 200;
 
-/** A record from before the column has its version among its first members. */
+/** A record that is older than the `version` column has its version only in its JSON text. */
 const VERSION = String.raw`coalesce(version, substring(coalesce(summary, document) from '"version":(\d+)')::int, 0)`;
 
 /** A run's id begins with the time at which it was accepted. */

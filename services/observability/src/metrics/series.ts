@@ -1,7 +1,7 @@
 import { timestampOf } from '@penstock/api';
 import type { EntityManager } from 'typeorm';
 import { groupsOf, measureOf, type Bin } from './histogram';
-import { BIN_SUMS, HOUR_MS, WHOLE_RUN } from './rollups';
+import { BIN_SUMS, HOUR_MS, startOfHour, WHOLE_RUN } from './rollups';
 
 interface SeriesQuery {
   pipelineId: string | undefined;
@@ -16,7 +16,7 @@ type PeriodBin = Bin & { pipelineId: string; period: number };
 export async function readSeries(sql: EntityManager, organizationId: string, query: SeriesQuery) {
   const { pipelineId, periods, periodHours, now } = query;
   const periodMs = periodHours * HOUR_MS;
-  const startMs = (Math.floor(now / HOUR_MS) + 1) * HOUR_MS - periods * periodMs;
+  const startMs = startOfHour(now) + HOUR_MS - periods * periodMs;
   const bins: PeriodBin[] = await sql.query(
     `select pipeline_id as "pipelineId", floor(extract(epoch from hour - $3) / $4)::int as period, bin,
             ${BIN_SUMS}

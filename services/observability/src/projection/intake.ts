@@ -27,7 +27,8 @@ export class Intake {
     private readonly projection: Projection,
   ) {
     this.parking = new Parking(database);
-    // Once for each start, since it takes a new release to understand what the last one did not.
+    // Parked events are retried once at each start, since only a new release can apply what the
+    // last one could not.
     this.retrying = repeat(
       { task: 'retry parked events', log: context.log, pauseMs: 500 },
       async () => {

@@ -51,7 +51,10 @@ export class Projection {
   }
 }
 
-/** An event without its run or its steps is news of one that was handed over whole. */
+/**
+ * An event without its run or its steps is skipped. It stands for one that was too large for the
+ * stream, and that has come through `recordEvent`.
+ */
 function rowsOf(events: Event[]) {
   const inline: InlineRow[] = [];
   const durable = new Map<string, RunRow>();

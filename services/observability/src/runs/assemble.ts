@@ -38,7 +38,7 @@ export async function assembleRuns(
     values,
   );
 
-  const gathered = new Map(durable.map((run) => [run.id, new Gathering(run)]));
+  const gathered = new Map(durable.map((run) => [run.id, new RunAssembly(run)]));
   for (const { id, text } of parts) gathered.get(id)?.parts.push(parseOwnJson<Part>(text));
   for (const { text } of related) {
     const { id, pipelineKey, status, parentId, rerunOf } = parseOwnJson<RunDocument>(text);
@@ -48,7 +48,7 @@ export async function assembleRuns(
   for (const each of gathered.values()) each.fillIn();
 }
 
-class Gathering {
+class RunAssembly {
   readonly parts: Part[] = [];
   readonly children: RelatedRunDocument[] = [];
   readonly reruns: RelatedRunDocument[] = [];

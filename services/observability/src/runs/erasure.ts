@@ -87,7 +87,7 @@ export async function markErased(
   );
 }
 
-/** Erases those of these runs, which have just been written to, that an earlier erasure covers. */
+/** Erases any of the runs that have just been written, if an earlier erasure covers them. */
 export async function eraseLateArrivals(
   sql: EntityManager,
   written: { organizationId: string; run: { id: string } }[],
@@ -146,11 +146,11 @@ export async function eraseRuns(
   ids: string[],
 ): Promise<void> {
   if (ids.length === 0) return;
-  const its = [organizationId, ids];
+  const values = [organizationId, ids];
   const rows: { id: string; text: string }[] = await sql.query(
     `select id, coalesce(summary, document) as text from runs
      where organization_id = $1 and id = any($2) order by id for update`,
-    its,
+    values,
   );
   await sql.query(
     `update runs
@@ -168,14 +168,14 @@ export async function eraseRuns(
     String.raw`update run_parts
      set summary = null, part = coalesce(substring(part from '^\{"change":\{[^}]*\}'), '{') || '}'
      where organization_id = $1 and run_id = any($2)`,
-    its,
+    values,
   );
   await sql.query(
     'update shadow_runs set example = null where organization_id = $1 and run_id = any($2)',
-    its,
+    values,
   );
   for (const table of ['step_outputs', 'run_values', 'measures']) {
-    await sql.query(`delete from ${table} where organization_id = $1 and run_id = any($2)`, its);
+    await sql.query(`delete from ${table} where organization_id = $1 and run_id = any($2)`, values);
   }
   await sql.query(
     `delete from parked_events

@@ -9,7 +9,7 @@ const LEASE_SECONDS = 10;
 const MOST_CHANGED_EXAMPLES = 100;
 const MOST_UNDECIDED_EXAMPLES = 20;
 
-const ITS = '(pipeline_id, number, organization_id) = ($1, $2, $3)';
+const OF_SHADOW = '(pipeline_id, number, organization_id) = ($1, $2, $3)';
 
 type ShadowName = Pick<Shadow, 'pipelineId' | 'candidateNumber' | 'organizationId'>;
 
@@ -28,7 +28,7 @@ export async function takeShadowRuns(sql: EntityManager) {
   });
   if (!shadow) return {};
   const due: { id: string }[] = await sql.query(
-    `select run_id as id from shadow_runs where ${ITS} and due_at <= now()
+    `select run_id as id from shadow_runs where ${OF_SHADOW} and due_at <= now()
      order by due_at limit ${PAGE_SIZE} for update skip locked`,
     keyOf(shadow),
   );
@@ -50,11 +50,11 @@ export async function storeShadowResults(
   results: ShadowResult[],
 ) {
   // The projection also locks a shadow before its runs.
-  await sql.query(`select from shadows where ${ITS} for no key update`, keyOf(shadow));
+  await sql.query(`select from shadows where ${OF_SHADOW} for no key update`, keyOf(shadow));
   const unchanged = results.flatMap(({ runId, exampleJson }) => (exampleJson ? [] : runId));
   await sql.query(
-    `with gone as (delete from shadow_runs where ${ITS} and run_id = any($4) and due_at is not null returning 1)
-     update shadows set unchanged = unchanged + (select count(*) from gone) where ${ITS}`,
+    `with gone as (delete from shadow_runs where ${OF_SHADOW} and run_id = any($4) and due_at is not null returning 1)
+     update shadows set unchanged = unchanged + (select count(*) from gone) where ${OF_SHADOW}`,
     [...keyOf(shadow), unchanged],
   );
   const others = results.filter(({ exampleJson }) => exampleJson);
@@ -78,12 +78,12 @@ export async function storeShadowResults(
 export async function readShadow(sql: EntityManager, shadow: ShadowName) {
   const key = keyOf(shadow);
   const [counts]: { seen: string; skipped: string; unchanged: number }[] = await sql.query(
-    `select seen, skipped, unchanged from shadows where ${ITS}`,
+    `select seen, skipped, unchanged from shadows where ${OF_SHADOW}`,
     key,
   );
   if (!counts) return {};
   const groups: { before: string; after: string; ids: string[] }[] = await sql.query(
-    `select before, after, array_agg(run_id) as ids from shadow_runs where ${ITS} and due_at is null
+    `select before, after, array_agg(run_id) as ids from shadow_runs where ${OF_SHADOW} and due_at is null
      group by before, after order by count(*) desc, before, after`,
     key,
   );
@@ -94,7 +94,7 @@ export async function readShadow(sql: EntityManager, shadow: ShadowName) {
     changes.push({ before, after, count: ids.length, measures });
   }
   const newest = (condition: string, most: number) =>
-    `(select example from shadow_runs where ${ITS} and example is not null and ${condition} order by run_id desc limit ${most})`;
+    `(select example from shadow_runs where ${OF_SHADOW} and example is not null and ${condition} order by run_id desc limit ${most})`;
   const examples: { example: string }[] = await sql.query(
     `${newest("after <> ''", MOST_CHANGED_EXAMPLES)} union all ${newest("after = ''", MOST_UNDECIDED_EXAMPLES)}`,
     key,

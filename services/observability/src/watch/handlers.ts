@@ -14,7 +14,7 @@ import { cursorAt, placeOf } from './cursor';
 import { compileFilter } from './filter';
 import { ownRunsFilter } from './own-runs';
 
-/** For each organization and replica.  */
+/** The limit for each organization on one replica. */
 const MOST_WATCHES = 100;
 /** How often a watch checks its key, and tells a quiet client how far it has come. */
 const BEAT_MS = 2000;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http2 from 'node:http2';
 import { isIP } from 'node:net';
 import tls from 'node:tls';
-import { portOf, type Egress } from '@penstock/service-kit';
+import { portOf, withoutBrackets, type Egress } from '@penstock/service-kit';
 
 /** A connection that nothing has used for this long is closed, before a firewall forgets it. */
 const IDLE_MS = 60_000;
@@ -41,7 +41,7 @@ export class Sessions {
   private async connect(url: URL, forget: () => void): Promise<http2.ClientHttp2Session> {
     let socket = await this.egress.socketTo(url.hostname, portOf(url));
     if (url.protocol === 'https:') {
-      const host = url.hostname.replace(/^\[|]$/g, '');
+      const host = withoutBrackets(url.hostname);
       socket = tls.connect({
         socket,
         host,
