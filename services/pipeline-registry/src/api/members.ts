@@ -77,6 +77,7 @@ export function memberHandlers(database: Database, changes: Changes) {
       return changes.commit(call, async (change) => {
         const stored = await getMember(change.sql, call.caller.organizationId, member.email);
         requireEtag(member.etag, stored);
+        requireHeld(call, permissionsOf(stored));
         const draft = {
           ...stored,
           ...(covers('name') && { name }),

@@ -128,3 +128,14 @@ test('the last owner can neither demote nor remove themselves, until there is an
   await office.hire('Successor', { role: 'owner' });
   expect((await demote()).member.role).toBe('viewer');
 });
+
+test('a key cannot demote a member who holds more than it does', async () => {
+  const office = await Office.create(world);
+  const { email } = await office.hire('Owner', { role: 'owner' });
+  const key = await office.tenant.withKey({
+    permissions: ['org:admin', 'request:read', 'request:answer'],
+  });
+  await expect(
+    key.client(MemberService).updateMember({ member: { email, role: 'approver' } }),
+  ).rejects.toMatchObject({ code: Code.PermissionDenied });
+});
