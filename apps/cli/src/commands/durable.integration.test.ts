@@ -96,6 +96,10 @@ test('an event becomes a dead letter, which is replayed once its graph is fixed'
   expect((await penstock('event publish Unheard --id e --wait')).stdout).toContain(
     'No enabled pipeline',
   );
+  expect(await penstock('event publish Unheard --id e --wait --pipeline piad')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has started no run of "piad"'),
+  });
 });
 
 test('a webhook is created, changed, rotated and deleted', async () => {

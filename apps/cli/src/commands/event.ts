@@ -65,6 +65,11 @@ export function addEventCommands(program: Command, output: Output): void {
           `The event ${id} has started several runs. Name one with: --id ${id} --pipeline NAME`,
         );
       });
+      if (!run && options.pipeline) {
+        throw new CliError(
+          `Published the event ${id}, which has started no run of "${options.pipeline}".`,
+        );
+      }
       if (run) printOwnRun(output, run);
       else output.done({ id }, `Published the event ${id}. No enabled pipeline has its trigger.`);
     });
