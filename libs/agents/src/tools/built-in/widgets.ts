@@ -25,9 +25,11 @@ export const WIDGET_TOOLS = [
       html: z.string().optional().describe(HOW_TO_WRITE),
       input: z.record(z.string(), z.unknown()).optional(),
       to: z
-        .array(z.string())
+        .union([z.array(z.string()), z.literal('owner').transform(() => ['role:owner'])])
         .optional()
-        .describe('Addresses or groups. Leave it out for the usual place.'),
+        .describe(
+          'Addresses or groups, or "owner" for the owners. Leave it out for the usual place.',
+        ),
       ttlHours: z.number().positive().default(24),
       deliver: z.literal('chat').optional().describe("Hands each submit to the chat's agent."),
     }),
