@@ -8,5 +8,9 @@ WORKDIR /pipelines
 # USER root
 # RUN npm ci --omit=dev
 # USER 1000:1000
+# For agents on a repository, and for proposals that change files:
+# USER root
+# RUN apt-get update && apt-get install --yes --no-install-recommends git ca-certificates
+# USER 1000:1000
 COPY features features
 CMD ["penstock", "worker", "--features", "features"]
