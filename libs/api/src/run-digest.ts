@@ -1,6 +1,6 @@
 import { RunStatus } from './gen/penstock/common/v1/run_pb';
 import type { RunDigest, StepTiming } from './gen/penstock/events/v1/events_pb';
-import type { RunDocument, StepDocument } from './run-document';
+import type { PlacedStep, RunDocument, StepDocument } from './run-document';
 import { shadowOf, versionRunBy } from './run-values';
 import { searchValuesOf, type NamedValue } from './search-values';
 import { fullNodeId } from './step-tree';
@@ -17,6 +17,7 @@ export type Digest = Omit<RunDigest, '$typeName' | '$unknown' | 'steps' | 'value
 
 /** What history indexes and counts of a gate's or a test's run. */
 export function runDigestOf(run: RunDocument): Digest {
+  const errorClass = run.status === 'CANCELLED' ? 'cancelled' : run.errorClass;
   return {
     version: versionRunBy(run),
     shadowedBy: shadowOf(run),
@@ -27,24 +28,26 @@ export function runDigestOf(run: RunDocument): Digest {
     traceId: run.traceId ?? '',
     // Finer than the run's own times, which are whole milliseconds.
     durationMs: run.steps.reduce((sum, step) => sum + (step.within ? 0 : step.durationMs), 0),
-    steps: run.steps.map((step) =>
-      timingOf(step, {
-        isRejection: run.errorClass === 'rejected' && step.branch === null,
-        isCancelled: run.status === 'CANCELLED' && step.branch === null,
-      }),
-    ),
+    // A step that has failed and taken no branch is one that ended the run.
+    steps: run.steps.map((step) => timingOf(step, step.branch === null ? errorClass : null)),
     errorClass: run.errorClass ?? '',
     values: searchValuesOf(run),
   };
 }
 
+/** What history counts of a durable run's step, which arrives before its run has ended. */
+export function timingOfPlacedStep(step: PlacedStep): Timing {
+  if (step.isCancelled) return timingOf(step, 'cancelled');
+  return timingOf(step, step.isRejection ? 'rejected' : null);
+}
+
 /** As for a whole run, neither a rejection nor a cancellation counts as a failure. */
-export function timingOf(step: StepDocument, { isRejection = false, isCancelled = false }): Timing {
-  const hasFailed = step.status === 'FAILED' && !isCancelled;
+function timingOf(step: StepDocument, errorClass: string | null): Timing {
+  const hasFailed = step.status === 'FAILED' && errorClass !== 'cancelled';
   return {
     nodeId: fullNodeId(step).toWellFormed(),
     durationMs: step.durationMs,
-    failed: hasFailed && !isRejection,
-    rejected: hasFailed && isRejection,
+    failed: hasFailed && errorClass !== 'rejected',
+    rejected: hasFailed && errorClass === 'rejected',
   };
 }

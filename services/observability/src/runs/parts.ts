@@ -5,7 +5,7 @@ import {
   RUN_EVENTS,
   searchValuesOf,
   shadowOf,
-  timingOf,
+  timingOfPlacedStep,
   type Event,
   type PlacedStep,
   type RunChanged,
@@ -109,7 +109,7 @@ export function rowOfSteps(event: Event, changed: StepsChanged): PartRow {
     eventId: event.id,
     part,
     summary: hasLarge ? printJson({ steps }) : null,
-    timings: steps.filter(hasEnded).map((step) => timingOf(step, step)),
+    timings: steps.filter(hasEnded).map(timingOfPlacedStep),
     values: [],
   };
 }

@@ -14,6 +14,9 @@ const LONGEST_ERROR = 2000;
 /** The failed attempts that a run's row holds, shared among the steps that are failing. */
 const MOST_ATTEMPTS = 200;
 
+/** The errors that a worker gives the step which a cancellation interrupts, and those that it leaves open. */
+const CANCELLATIONS = new Set<string | undefined>(['Cancelled', 'The run was cancelled']);
+
 export interface StepUpdate {
   step: PlacedStep;
   /** Set if it tells of an attempt that failed. */
@@ -81,6 +84,8 @@ export class StepBook {
     step.durationMs = Math.max(0, lead) + (last?.durationMs ?? 0);
     step.output = readSerialized(outputJson, null);
     step.error = error?.slice(0, LONGEST_ERROR) ?? null;
+    // A step whose own code has thrown those words has reported them as an attempt.
+    if (CANCELLATIONS.has(error) && earlier.at(-1)?.error !== error) step.isCancelled = true;
     return { step };
   }
 
