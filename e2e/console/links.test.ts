@@ -40,7 +40,11 @@ async function checker() {
 
 test('a mail link refuses empty fields one by one, and keeps what was entered', async () => {
   const { office, page, follow } = await checker();
-  const properties = { ...SCHEMA.properties, rush: { type: 'boolean' } };
+  const properties = {
+    ...SCHEMA.properties,
+    reason: { type: 'string', pattern: '^[A-Z][a-z]+$' },
+    rush: { type: 'boolean' },
+  };
   const id = await follow({ schemaJson: JSON.stringify({ ...SCHEMA, properties }) });
   await button(page, 'Approve').tap();
   await expectToSee(page, 'Check the fields that are marked.');
@@ -51,6 +55,10 @@ test('a mail link refuses empty fields one by one, and keeps what was entered', 
   await page.getByLabel('Note').fill('Looks right');
   await button(page, 'Approve').tap();
   await eventually(async () => expect(await page.getByText('This is missing.').count()).toBe(1));
+  await page.getByLabel('reason').fill('torn');
+  await button(page, 'Approve').tap();
+  await expectToSee(page, 'This must be a capital letter, then 1 or more small letters.');
+
   await page.getByLabel('reason').fill('Torn');
   await button(page, 'Approve').tap();
   await expectToSee(page, 'Your answer is recorded.');
@@ -133,4 +141,11 @@ test("a scenario's page has a Telegram link that starts it", async () => {
       { status: 'SUCCEEDED', startedBy: `member:${email}` },
     ]),
   );
+});
+
+test("an approved request's expired link still says what was decided", async () => {
+  const { person, page, follow } = await checker();
+  await person.answer(await follow({ expiresInMs: 10_000 }), { action: 'approve' });
+  await eventually(async () => expect((await page.reload()).status()).toBe(410));
+  await expectText(page.locator('body'), /This link has expired[^]*Approved by Checker/);
 });

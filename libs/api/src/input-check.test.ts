@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { compileInputCheck } from './input-check';
+import { compileFormCheck, compileInputCheck } from './input-check';
 
 const payment = z.discriminatedUnion('by', [
   z.object({ by: z.literal('card'), last4: z.string() }),
@@ -35,4 +35,23 @@ test.each([
 ])('a value is told only what is wrong with it (%#)', (schema, value, expected) => {
   const check = compileInputCheck(schema instanceof z.ZodType ? z.toJSONSchema(schema) : schema);
   expect(check(value, 'a').map(({ path, message }) => `${path}: ${message}`)).toEqual(expected);
+});
+
+const digits = Array.from({ length: 13 }, (_, index) => index);
+
+test.each([
+  [{ enum: ['air', 'road', 'sea'] }, 'rail', 'This must be "air", "road" or "sea".'],
+  [{ enum: ['air'] }, 'rail', 'This must be "air".'],
+  [{ enum: digits }, 99, 'This must be one of the 13 choices, such as 0 or 1.'],
+  [{ pattern: '^\\d{5}$' }, '12', 'This must be 5 digits.'],
+  [{ pattern: '^(a|b)$' }, 'c', 'This does not have the right form.'],
+  [{ pattern: '^(a|b)$', examples: ['a'] }, 'c', 'This must be written like a.'],
+  [{ multipleOf: 5 }, 7, 'This must be a multiple of 5.'],
+  [{ uniqueItems: true }, [1, 1], 'This must not have the same item twice.'],
+])('a person is told in plain words what does not fit %j', (schema, value, message) => {
+  expect(compileFormCheck(schema)(value)).toEqual([{ path: 'input', message }]);
+});
+
+test('a program is told every choice', () => {
+  expect(compileInputCheck({ enum: digits })(99)[0].message).toMatch(/be 0, 1, .* 11 or 12\.$/);
 });

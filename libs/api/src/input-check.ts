@@ -2,6 +2,7 @@ import { violation } from '@penstock/validation';
 import { Ajv2020, type ErrorObject, type Format } from 'ajv/dist/2020.js';
 import { RE2JS } from 're2js';
 import type { FieldViolation } from './errors';
+import { messageOf, NAMED_FORMAT, type Reader } from './input-messages';
 import { withoutUnions } from './union-errors';
 
 const MOST_VIOLATIONS = 20;
@@ -20,9 +21,6 @@ export const WELL_KNOWN_FORMATS = new Set<unknown>([
   'ipv4',
   'ipv6',
 ]);
-
-/** A format that is only named in a message, and not checked. */
-const NAMED_FORMAT = 'x-format';
 
 export type InputCheck = (input: unknown, name?: string) => FieldViolation[];
 
@@ -45,7 +43,13 @@ function engineWith(slowTest: SlowTest) {
  * Throws if it is not a JSON Schema. Only the `formats` that are given are checked and, without a
  * `slowTest`, no pattern that would need it.
  */
-export function compileInputCheck(
+export const compileInputCheck = compileFor.bind(undefined, 'program');
+
+/** The same check, for what people type into a form. Its messages never show a regular expression. */
+export const compileFormCheck = compileFor.bind(undefined, 'person');
+
+function compileFor(
+  reader: Reader,
   { $schema: _, ...schema }: Record<string, unknown>,
   slowTest: SlowTest = () => true,
   formats?: Record<string, Format>,
@@ -71,7 +75,7 @@ export function compileInputCheck(
   return (input, name = 'input') => {
     const errors = validate(input) ? [] : (validate.errors ?? []);
     const violations = withoutUnions(errors.slice(0, MOST_ERRORS)).map((error) =>
-      violation([name, ...locationOf(input, error)], messageOf(error)),
+      violation([name, ...locationOf(input, error)], messageOf(error, reader)),
     );
     const distinct = new Map(violations.map((each) => [`${each.path} ${each.message}`, each]));
     return [...distinct.values()].slice(0, MOST_VIOLATIONS);
@@ -101,95 +105,4 @@ function locationOf(input: unknown, { instancePath, params }: ErrorObject): (str
     });
   const member = params.missingProperty ?? params.additionalProperty;
   return member === undefined ? steps : [...steps, member];
-}
-
-const KINDS: Record<string, string> = {
-  string: 'text',
-  number: 'a number',
-  integer: 'a whole number',
-  boolean: 'true or false',
-  array: 'a list',
-  object: 'an object',
-};
-
-const BOUNDS: Record<string, string> = {
-  '>=': 'at least',
-  '<=': 'at most',
-  '>': 'more than',
-  '<': 'less than',
-};
-
-const FORMATS: Record<string, string> = {
-  email: 'a mail address',
-  uuid: 'a UUID',
-  date: 'a date such as 2027-03-01',
-  'date-time': 'a time such as 2027-03-01T09:00:00Z',
-  ipv4: 'an IPv4 address',
-  ipv6: 'an IPv6 address',
-  uri: 'a URL',
-};
-
-const counted = (count: number, thing: string) => `${count} ${thing}${count === 1 ? '' : 's'}`;
-
-/** A schema can word its own faults, with `errorMessage` as one text or as a text for each keyword. */
-function messageOf(error: ErrorObject): string {
-  const { keyword, parentSchema } = error;
-  const given: unknown = parentSchema?.errorMessage;
-  const isOfMember = keyword === 'required' || keyword === 'additionalProperties';
-  const own =
-    typeof given === 'string' ? !isOfMember && given : Reflect.get(Object(given), keyword);
-  return typeof own === 'string' ? own : `This ${faultOf(error)}.`;
-}
-
-function faultOf({ keyword, params, message = '', parentSchema }: ErrorObject): string {
-  const bound = keyword.startsWith('min') ? 'least' : 'most';
-  const format = FORMATS[parentSchema?.[NAMED_FORMAT] ?? parentSchema?.format];
-  switch (keyword) {
-    case 'required':
-      return 'is missing';
-    case 'additionalProperties':
-      return 'member is unknown';
-    case 'enum':
-      return `must be one of ${JSON.stringify(params.allowedValues)}`;
-    case 'const':
-      return `must be ${JSON.stringify(params.allowedValue)}`;
-    case 'type':
-      return `must be ${[params.type]
-        .flat()
-        .map((type) => KINDS[type] ?? type)
-        .join(' or ')}`;
-    case 'minimum':
-    case 'maximum':
-    case 'exclusiveMinimum':
-    case 'exclusiveMaximum':
-      return `must be ${BOUNDS[params.comparison]} ${params.limit}`;
-    case 'minLength':
-    case 'maxLength':
-      return `must have at ${bound} ${counted(params.limit, 'character')}`;
-    case 'minItems':
-    case 'maxItems':
-    case 'items':
-      return `must have at ${bound} ${counted(params.limit, 'item')}`;
-    case 'anyOf':
-    case 'oneOf':
-      return `fits ${params.passingSchemas ? 'more than one' : 'none'} of its alternatives`;
-    case 'pattern':
-      return format ? `must be ${format}` : unfitPattern(params.pattern, parentSchema);
-    default:
-      return keyword === 'format' && format
-        ? `must be ${format}`
-        : message.replace('must NOT', 'must not');
-  }
-}
-
-/** The pattern itself is shown only if the schema has nothing plainer to say. */
-function unfitPattern(
-  pattern: string,
-  { examples, description }: ErrorObject['parentSchema'] = {},
-): string {
-  if (typeof examples?.[0] === 'string') return `must be written like ${examples[0]}`;
-  if (typeof description === 'string') {
-    return `does not have the right form. ${description.replace(/\.$/, '')}`;
-  }
-  return `does not have the right form, which is ${pattern}`;
 }

@@ -1,5 +1,5 @@
 import { invalid, invalidField, type FieldViolation, type RequestSpec } from '@penstock/api';
-import { compileInputCheck } from '@penstock/api/input-check';
+import { compileFormCheck } from '@penstock/api/input-check';
 import { withDefaults } from '@penstock/graph';
 import { isJsonObject, parseJson, printJson, type Json } from '@penstock/json';
 import { parsePayload, payloadTooLarge } from '@penstock/service-kit';
@@ -93,5 +93,5 @@ function completed(schema: Json, given: Json, faults: FieldViolation[]): string 
 }
 
 function checkOf(schemaJson: string) {
-  return compileInputCheck(JSON.parse(schemaJson), briefTest(), FORMATS);
+  return compileFormCheck(JSON.parse(schemaJson), briefTest(), FORMATS);
 }

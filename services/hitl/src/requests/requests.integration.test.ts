@@ -158,7 +158,7 @@ test('a format is checked unless it has a pattern beside it, and a choice can be
   };
   const id = await office.open({ kind: 'input', schemaJson: JSON.stringify({ properties }) });
   await expect(office.answer(id, { text: 'due: 2027-02-30\nunit: mb' })).rejects.toThrow(
-    /data.due: This must be a date such as 2027-03-01. data.unit: This must be one of/,
+    /data.due: This must be a date such as 2027-03-01. data.unit: This must be "mB" or "MB"/,
   );
   const { answer } = await office.answer(id, {
     text: 'due: 2027-02-28\nat: 09:30\nsize: Small\nunit: MB',

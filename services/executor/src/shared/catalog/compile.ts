@@ -7,7 +7,7 @@ import {
   type IndexDocument,
   type Pipeline,
 } from '@penstock/api';
-import { compileInputCheck, type InputCheck } from '@penstock/api/input-check';
+import { compileFormCheck, type InputCheck } from '@penstock/api/input-check';
 import { compileGraph, fromFirstEdition, variablesReadBy, type Graph } from '@penstock/graph';
 import { parseJson, type Json } from '@penstock/json';
 import type { Candidate } from './canary';
@@ -71,7 +71,7 @@ function compileAsCode(pipeline: Pipeline, standing: CodeStanding): CompiledCode
   const checks = new Map<string, InputCheck>();
   const inputCheck = (handler: string) => {
     const schema = code.handlers.find(({ name }) => name === handler)?.inputSchema;
-    if (schema && !checks.has(handler)) checks.set(handler, compileInputCheck(schema));
+    if (schema && !checks.has(handler)) checks.set(handler, compileFormCheck(schema));
     return checks.get(handler);
   };
   return { ...commonOf(pipeline), code, standing, inputCheck };
