@@ -6,25 +6,36 @@ import { build } from 'esbuild';
 const OUT = 'dist/console';
 const ASSETS = `${OUT}/assets`;
 const ENTRY = 'apps/console/src/main.tsx';
+const CHECK_WORKER = 'apps/console/src/editor/check.worker.ts';
 
-rmSync(OUT, { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: [ENTRY],
+const options = {
   outdir: ASSETS,
   publicPath: '/console/assets',
   // A name changes with its content, so a browser can keep each file for ever.
   entryNames: '[name]-[hash]',
   bundle: true,
-  splitting: true,
   minify: true,
-  format: 'esm',
   target: ['es2023', 'chrome120', 'firefox120', 'safari17'],
-  define: { 'process.env.NODE_ENV': '"production"' },
   // Zod would try `new Function`, which the content security policy reports. Any chunk may load it first.
   banner: { js: 'globalThis.__zod_globalConfig ??= { jitless: true };' },
-  loader: { '.woff2': 'file' },
   metafile: true,
   logLevel: 'warning',
+};
+
+rmSync(OUT, { recursive: true, force: true });
+// The page needs the name of the worker's file, so that is built first.
+const worker = await build({ ...options, entryPoints: [CHECK_WORKER] });
+const [workerFile] = Object.keys(worker.metafile.outputs);
+const { metafile } = await build({
+  ...options,
+  entryPoints: [ENTRY],
+  splitting: true,
+  format: 'esm',
+  define: {
+    'process.env.NODE_ENV': '"production"',
+    CHECK_WORKER_URL: JSON.stringify(`${options.publicPath}/${basename(workerFile)}`),
+  },
+  loader: { '.woff2': 'file' },
 });
 
 const [script, { cssBundle }] = Object.entries(metafile.outputs).find(
@@ -37,7 +48,9 @@ writeFileSync(`${OUT}/index.html`, page);
 copyFileSync('apps/console/logo.svg', `${ASSETS}/logo.svg`);
 copyFileSync('apps/console/frame.html', `${OUT}/frame.html`);
 
-for (const file of Object.keys(metafile.outputs).filter((name) => /\.(?:js|css)$/.test(name))) {
+for (const file of [workerFile, ...Object.keys(metafile.outputs)].filter((name) =>
+  /\.(?:js|css)$/.test(name),
+)) {
   writeFileSync(`${file}.gz`, gzipSync(readFileSync(file)));
 }
 

@@ -8,6 +8,7 @@ const NODES = 200;
 const STEPS = 1000;
 const ROWS = 10_000;
 const GESTURE_STEPS = 60;
+const CHECK_MS = 1500;
 
 /** From now on, the page notes how long each of its frames takes. */
 const WATCH_FRAMES = `{
@@ -78,7 +79,12 @@ export async function consoleWorkload(stack: Stack): Promise<Workload> {
     await page.locator('.card', { hasText: 'prices' }).click();
     await page.getByLabel('price in row 2', { exact: true }).click();
     const cell = await frames(page, () => page.keyboard.type('1'.repeat(10), { delay: 80 }));
-    const leaving = await timed(() => page.keyboard.press('Enter'));
+    // The table is checked after the cell has been left, and that must hold up no frame either.
+    const afterLeaving = await frames(page, async () => {
+      await page.keyboard.press('Enter');
+      await page.waitForTimeout(CHECK_MS);
+    });
+    const leaving = Math.max(...afterLeaving);
     const scroll = await frames(page, async () => {
       for (let step = 0; step < GESTURE_STEPS; step++) await page.mouse.wheel(0, 120);
     });
@@ -107,7 +113,7 @@ export async function consoleWorkload(stack: Stack): Promise<Workload> {
         `A frame took p50 ${at(0.5, 'drag')} ms and p95 ${at(0.95, 'drag')} ms while dragging,`,
         `and p50 ${at(0.5, 'typing')} ms and p95 ${at(0.95, 'typing')} ms while typing.`,
         `In a table of ${ROWS} rows, a frame took p95 ${at(0.95, 'scroll')} ms while scrolling and ${at(0.95, 'cell')} ms while typing,`,
-        `and leaving a changed cell took ${at(0.5, 'leaving')} ms.`,
+        `and the longest frame after leaving a changed cell took ${at(0.5, 'leaving')} ms.`,
       ].join(' ');
     },
   };

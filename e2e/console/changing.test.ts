@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { button, card, confirm, expectText, expectToSee, field } from './gestures';
+import { button, card, confirm, expectText, expectTexts, expectToSee, field } from './gestures';
 
 const stack = useStack();
 const browser = useBrowser();
@@ -47,6 +47,7 @@ test('a run is saved as a test, which then fails on a draft that changes its out
   await tab(page, 'Saved tests');
   await expectText(page.getByRole('list', { name: 'Saved tests' }), /Sixty is enough\s+Fails/);
   expect(await browser.barriersOn(page)).toEqual([]);
+  await expectText(card(page, 'minimum'), /tested/);
   await button(page, 'Expect what came').click();
   await expectToSee(page, '1 of 1 test passes');
   await button(page, 'Save').click();
@@ -92,7 +93,7 @@ test('a formula is completed, marked at its fault, and worked out on the sample'
   await expectText(page.locator('mark'), ')');
 });
 
-test('a table takes pasted cells and a file, lights the row that a test hit, and exports no formula', async () => {
+test('a table takes pasted cells and a file, marks overlaps and gaps, lights the row that a test hit, and exports no formula', async () => {
   const config = {
     inputs: [{ name: 'kg', type: 'number', from: 'kg' }],
     outputs: [{ name: 'note', type: 'text', target: 'note' }],
@@ -121,6 +122,22 @@ test('a table takes pasted cells and a file, lights the row that a test hit, and
   }, '< 1\t=1+1\r\n[1..2)\ttwo\r\n');
   await eventually(async () => expect(await field(page, 'note in row 2').inputValue()).toBe('two'));
   expect(await browser.barriersOn(page)).toEqual([]);
+  // A table this long is checked in a web worker.
+  const marked = (tone) => page.locator(`.grid-row[data-tone=${tone}] [role=rowheader]`);
+  async function retype(text) {
+    await field(page, 'kg in row 3').fill(text);
+    await page.keyboard.press('Enter');
+  }
+  await retype('[2..3.5)');
+  await expectTexts(marked('bad'), ['3', '4']);
+  await expectToSee(page, 'Two rows overlap');
+  expect(await button(page, 'Save').isDisabled()).toBe(true);
+  await retype('[2..2.5)');
+  await expectTexts(marked('warn'), ['3', '4']);
+  await expectToSee(page, 'There is a gap between row 3 and row 4');
+  await retype('[2..3)');
+  await expectTexts(marked('warn'), []);
+
   const download = page.waitForEvent('download');
   await page.getByRole('link', { name: 'Export CSV' }).click();
   expect(readFileSync(await (await download).path(), 'utf8')).toMatch(/,"?'=1\+1/);

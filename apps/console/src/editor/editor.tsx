@@ -56,7 +56,7 @@ export function Editor({
   const can = useCan();
   const isReadOnly = !can(PipelineService.method.updatePipeline);
   const bench = useWorkbench(draft, isGate);
-  const { check, settled } = bench;
+  const { check, checked, settled } = bench;
   const offered = {
     step: true,
     test: can(TestService.method.testPipeline),
@@ -71,8 +71,9 @@ export function Editor({
   const { isReadable, onUnreadable } = useReadability();
   const [view, setView] = useState('Graph');
   const [framing, reframe] = useReducer((count: number) => count + 1, 0);
-  const faults = useMemo(() => faultOverlay(settled, check.violations), [settled, check]);
-  const isSound = check.violations.length === 0 && isReadable;
+  const faults = useMemo(() => faultOverlay(checked, check.violations), [checked, check]);
+  // A fault that may just have been fixed holds nothing up, since the server checks the draft too.
+  const isSound = (bench.isChecking || check.violations.length === 0) && isReadable;
   useShortcuts(bench, isReadOnly || view !== 'Graph');
 
   const changes = (

@@ -75,7 +75,7 @@ export function Faults({ bench }: { bench: Workbench }) {
   const isFaulty = violations.length > 0;
   const all = isFaulty
     ? violations
-    : warnings.map((line) => ({ path: line, message: withStepNames(line, bench.settled) }));
+    : warnings.map((line) => ({ path: line, message: withStepNames(line, bench.checked) }));
   if (all.length === 0) return null;
 
   const Icon = isFaulty ? CircleAlert : TriangleAlert;
@@ -105,7 +105,7 @@ export function Faults({ bench }: { bench: Workbench }) {
           {all.slice(0, MOST_LISTED).map(({ path, message }, index) => {
             const { nesting, ...selection } = placeOf(path);
             const [node] = selection.nodes.map((each) =>
-              nodeAt(descend(bench.settled, nesting).graph, each),
+              nodeAt(descend(bench.checked, nesting).graph, each),
             );
             const member = /\.([a-z]\w*)$/i.exec(path)?.[1];
             return (

@@ -1,11 +1,11 @@
 import { Button } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
-import { checkDefinition } from '@penstock/graph';
 import { useState } from 'react';
 import type { Definition } from '../graph/model';
 import { Question } from '../ui/question';
+import { checkDraft } from './check';
 import { unreachableIn } from './faults';
-import { LIMITS, type Workbench } from './workbench';
+import type { Workbench } from './workbench';
 
 interface Props {
   bench: Workbench;
@@ -31,7 +31,7 @@ export function SaveButtons({
   const [asked, setAsked] = useState<{ names: string[]; save: () => void }>();
   function start(save: () => void): void {
     const [now, before] = [bench.definition, saved].map((each) =>
-      unreachableIn(each, checkDefinition(each ?? null, { limits: LIMITS }).warnings),
+      unreachableIn(each, checkDraft(each).warnings),
     );
     const names = [...(now ?? [])].flatMap(([id, name]) => (before?.has(id) ? [] : `"${name}"`));
     if (names.length > 0) setAsked({ names, save });

@@ -14,7 +14,7 @@ import './table-grid.css';
 import { exportRows, importRows, pasteRows, type Corner } from './table-sheets';
 
 const MOST_LISTED = 5;
-/** Checking a longer table after each key would hold the typing up, so a cell is taken when it is left. */
+/** Copying a longer table after each key would hold the typing up, so a cell is taken when it is left. */
 const LONGEST_LIVE_TABLE = 300;
 
 interface Props {

@@ -1,5 +1,3 @@
-import { checkDefinition } from '@penstock/graph';
-import { DEFAULT_LIMITS } from '@penstock/validation';
 import { useDeferredValue, useMemo, useState } from 'react';
 import { useSearch } from '../data/search';
 import type { Gestures } from '../graph/canvas';
@@ -7,9 +5,7 @@ import { NOTHING, type Selection } from '../graph/elements';
 import { descend, modelOf, type Definition, type Nesting } from '../graph/model';
 import { connect, editAt, move, remove } from './edits';
 import type { Draft } from './history';
-
-/** The operator may have raised the limit, and the server holds a save to it. */
-export const LIMITS = { ...DEFAULT_LIMITS, maxNodes: Infinity };
+import { useCheck } from './use-check';
 
 /** What the parts of the editor share: the graph that is open, what is chosen in it, and its faults. */
 export function useWorkbench(draft: Draft, gate: boolean) {
@@ -24,10 +20,7 @@ export function useWorkbench(draft: Draft, gate: boolean) {
   const model = useMemo(() => modelOf(graph), [graph]);
   // A keystroke is drawn first, and checked after.
   const settled = useDeferredValue(definition);
-  const check = useMemo(
-    () => checkDefinition(settled ?? null, { limits: LIMITS, gate }),
-    [settled, gate],
-  );
+  const { check, checked, isChecking } = useCheck(settled, gate);
 
   const actions = useMemo(() => {
     /** Changes with the same `place` that follow each other quickly are undone together. */
@@ -69,6 +62,9 @@ export function useWorkbench(draft: Draft, gate: boolean) {
     model,
     settled,
     check,
+    /** The draft that `check` is about, which can be behind `settled`. */
+    checked,
+    isChecking,
     selection,
     select,
     panel: search('panel') || 'step',

@@ -1,7 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { PipelineService } from '@penstock/api';
 import {
-  checkDefinition,
   compileGraph,
   Coverage,
   everyNode,
@@ -15,7 +14,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { call } from '../data/calls';
 import { hasCode } from '../data/transport';
-import { LIMITS } from '../editor/workbench';
+import { checkDraft } from '../editor/check';
 import { stepTitlesIn, type Definition } from '../graph/model';
 import type { Mark, Overlay } from '../graph/overlay';
 import { useVariables } from '../pipelines/queries';
@@ -60,7 +59,7 @@ async function runAll(
   variables: Record<string, string>,
   signal: AbortSignal,
 ) {
-  if (checkDefinition(definition, { limits: LIMITS }).violations.length > 0) {
+  if (checkDraft(definition).violations.length > 0) {
     throw new Error("Fix the graph's faults first.");
   }
   const graph = compileGraph(definition);
