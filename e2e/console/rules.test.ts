@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { eventually, ROOT, Tenant, useStack } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { addStep, button, card, expectTexts, expectToSee, field } from './gestures';
+import { addStep, button, card, confirm, expectTexts, expectToSee, field } from './gestures';
 
 const stack = useStack();
 const browser = useBrowser();
@@ -15,7 +15,7 @@ const open = (page, title) => card(page, title).locator('strong').click();
 
 async function save(page) {
   await button(page, 'Save').click();
-  await expectToSee(page, /^Saved/);
+  await expectToSee(page, /^Saved(?: as version|\.)/);
 }
 
 test('a rule with a formula, a table and a quota are built in their forms, and then enforced', async () => {
@@ -36,6 +36,7 @@ test('a rule with a formula, a table and a quota are built in their forms, and t
   await field(group(page, 'Input 1'), 'Name').fill('kg');
   await field(group(page, 'Input 1'), 'Type').selectOption('number');
   await field(group(page, 'Input 1'), 'Field to copy').fill('kg');
+  expect(await field(page, 'If it is missing').innerText()).not.toContain('target');
   await group(page, 'Output 1').getByLabel(/^Name/).fill('price');
   await group(page, 'Output 1')
     .getByRole('combobox', { name: /^Target/ })
@@ -105,4 +106,63 @@ test("the example's branches are opened and edited, and a changed cell shows amo
       /row 1 \(state SP\|RJ\|MG\|ES, weight < 10, tier standard\), freight\s+"12.5" "13"/,
     ),
   );
+});
+
+test('a measure, a gRPC call, a quota that depends on the run and the fields of an approval need no JSON', async () => {
+  await tenant.command(['apply', join(ROOT, 'examples/checkout/config')]);
+  const page = await browser.open(tenant, '/new-pipeline');
+  await page.getByPlaceholder('Order checks').fill('Refunds');
+  await page.getByLabel('Trigger').fill('event.RefundAsked');
+  const panel = page.getByRole('tabpanel');
+  async function addOption(name) {
+    await button(panel, 'Add option').first().click();
+    await page.getByRole('menuitem', { name, exact: true }).click();
+  }
+
+  await addStep(page, 'Record measure', 'Count it');
+  await panel.getByLabel(/^Name of the measure/).fill('refunded');
+  await addOption('Formula');
+  await field(panel, 'Formula').fill('amount * 2');
+
+  await addStep(page, 'gRPC request', 'Ask the ERP');
+  await panel
+    .getByLabel(/^Connection/)
+    .first()
+    .fill('erp');
+  await panel
+    .getByLabel(/^Method/)
+    .first()
+    .fill('erp.v1.Credit/GetLimit');
+
+  await addStep(page, 'Quota', 'Pace');
+  await panel.getByLabel(/^Name of the quota/).fill('refunds');
+  await panel.getByLabel(/^Key/).fill('all');
+  await field(panel, 'Kind of max').selectOption({ label: 'Worked out for each run' });
+  await field(panel, 'Field to copy').first().fill('limit');
+
+  await addStep(page, 'Approval', 'Sign off');
+  await panel.getByLabel(/^Title/).fill('How much?');
+  await addOption('Response schema');
+  await button(panel, 'Add field').click();
+  await field(group(panel, 'Field 1'), 'Name').fill('amount');
+  await field(group(panel, 'Field 1'), 'Kind').selectOption({ label: 'Number' });
+  expect(await browser.barriersOn(page)).toEqual([]);
+  await button(panel, 'Duplicate').click();
+  await card(page, 'Sign off (copy)').waitFor();
+
+  await button(page, 'Save').click();
+  await confirm(page, 'Save anyway');
+  await expectToSee(page, 'Saved as version 1.');
+  const responseSchema = {
+    type: 'object',
+    properties: { amount: { type: 'number' } },
+    required: ['amount'],
+  };
+  const { definition } = (await tenant.rest('GET /api/pipelines/refunds')).body;
+  expect(definition.nodes.slice(1, 5).map(({ config }) => config)).toEqual([
+    { name: 'refunded', formula: 'amount * 2' },
+    { connection: 'erp', method: 'erp.v1.Credit/GetLimit' },
+    { name: 'refunds', key: 'all', max: { from: 'limit' }, window: '1h' },
+    { title: 'How much?', responseSchema },
+  ]);
 });

@@ -1,6 +1,6 @@
-import { scenario, Tenant, useStack } from '@penstock/test-harness';
+import { chain, scenario, Tenant, useStack } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { button, expectText } from './gestures';
+import { button, confirm, expectText, field } from './gestures';
 
 const stack = useStack({
   features: scenario(
@@ -31,4 +31,31 @@ test('a workflow id that has been used says so, and the form keeps its input for
   await page.waitForURL(/\/runs\//);
   const second = await tenant.ended(page.url().match(/\/runs\/([\w-]+)/)[1]);
   expect(second).toMatchObject({ targetKey: 'july', output: { note: 'Second' } });
+});
+
+test("a graph's run and its schedule each get their input from a form", async () => {
+  const owner = await Tenant.create(stack);
+  const conditions = { field: 'order.total', op: 'gte', value: 50 };
+  await owner.save(chain({ id: 'check', type: 'validate', config: { conditions } }), {
+    key: 'orders',
+  });
+  const page = await browser.open(owner, '/pipelines/orders/start');
+  await field(page, 'Total').fill('60');
+  await button(page, 'Start run').click();
+  await page.waitForURL('**/runs/*');
+  const run = await owner.ended(page.url().split('/').at(-1));
+  expect(run).toMatchObject({ status: 'SUCCEEDED', input: { order: { total: 60 } } });
+
+  await page.goto(`${stack.dev.url}/console/operations/schedules`);
+  await button(page, 'New schedule').click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByLabel(/^Key/).fill('leap');
+  await dialog.getByLabel(/^Pipeline/).selectOption({ label: 'orders' });
+  await dialog.getByLabel(/^When/).fill('0 3 29 2 *');
+  await field(dialog, 'Total').fill('70');
+  await dialog.getByLabel('Write the input as JSON').check();
+  expect(JSON.parse(await field(dialog, 'Input').inputValue())).toEqual({ order: { total: 70 } });
+  await confirm(page, 'Save');
+  await button(page, 'Edit').click();
+  expect(await field(dialog, 'Total').inputValue()).toBe('70');
 });

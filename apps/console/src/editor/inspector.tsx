@@ -16,12 +16,14 @@ import { IconButton } from '../ui/bits';
 import { ConditionField } from './condition-field';
 import { connect, DEFINITION_SCHEMA, NEW_GRAPH, replaceNode, schemaOf } from './edits';
 import { FormulaField } from './formula-field';
+import { SchemaField } from './schema-field';
 import { duplicate } from './shortcuts';
-import { OperandField, SourceField } from './source-field';
+import { OperandField, QuantityField, SourceField } from './source-field';
 import { TableField } from './table-field';
 import type { Workbench } from './workbench';
 
-const widgetFor: Form['widgetFor'] = ({ name, title, format, items, properties }) => {
+const widgetFor: Form['widgetFor'] = (schema) => {
+  const { name, title, type, format, items, properties, additionalProperties, anyOf } = schema;
   if (format === 'formula') return FormulaField;
   if (items?.properties?.definition && !title) return BranchesField;
   if (properties?.rows && properties.hit) return TableField;
@@ -29,6 +31,9 @@ const widgetFor: Form['widgetFor'] = ({ name, title, format, items, properties }
   if (name === 'computation') return OperandField;
   // A nested graph is edited on the canvas.
   if (name === '#') return NoField;
+  if (anyOf?.some((each) => each.properties?.compute)) return QuantityField;
+  // The only objects of which a node says nothing more are JSON Schemas.
+  if (type === 'object' && !properties && !additionalProperties) return SchemaField;
   return properties?.compute ? SourceField : undefined;
 };
 

@@ -24,6 +24,12 @@ const IF_MISSING = [
   { value: 'fail', label: 'If it is missing, fail the step' },
 ];
 
+/** A source that sets no target, such as a table's input, has nothing to remove or to keep. */
+const IF_MISSING_WITHOUT_TARGET = [
+  { value: 'remove', label: 'If it is missing, go on without it' },
+  { value: 'fail', label: 'If it is missing, fail the step' },
+];
+
 /** The members that stand beside a source, with their labels. */
 const BESIDE = { target: 'Field to set', name: 'Name', type: 'Type' };
 
@@ -86,7 +92,7 @@ export function SourceField({ schema, value, onChange, at }: FieldProps) {
           <NativeSelect
             aria-label="If it is missing"
             error={ifMissingFault}
-            data={IF_MISSING}
+            data={properties.target ? IF_MISSING : IF_MISSING_WITHOUT_TARGET}
             value={textOf(object.ifMissing) || 'remove'}
             onChange={({ target }) =>
               onChange(
@@ -180,6 +186,40 @@ export function OperandField({
           </Stack>
         </FieldGroup>
       )}
+    </Stack>
+  );
+}
+
+const QUANTITIES = [
+  { value: 'number', label: 'A fixed number' },
+  { value: 'source', label: 'Worked out for each run' },
+];
+
+/** A number, or a source that gives one. */
+export function QuantityField(props: FieldProps) {
+  const { schema, value, onChange, label } = props;
+  const isSource = isJsonObject(value);
+  return (
+    <Stack gap={6}>
+      {isSource ? (
+        <fieldset className="field-group">
+          <legend>{label}</legend>
+          <SourceField
+            {...props}
+            schema={schema.anyOf?.find(({ properties }) => properties) ?? {}}
+          />
+        </fieldset>
+      ) : (
+        <NumberField {...props} />
+      )}
+      <NativeSelect
+        aria-label={`Kind of ${label.toLowerCase()}`}
+        size="xs"
+        w="fit-content"
+        data={QUANTITIES}
+        value={isSource ? 'source' : 'number'}
+        onChange={({ target }) => onChange(target.value === 'source' ? { from: '' } : undefined)}
+      />
     </Stack>
   );
 }

@@ -8,7 +8,7 @@ import {
 import { Alert, Button, Code, Group, Modal, Stack, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { parseOwnJson, printJson, type Json, type JsonObject } from '@penstock/json';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { call, useDialogChange } from '../data/calls';
 import { faultsOf } from '../data/errors';
 import { useCan } from '../session/session';
@@ -28,6 +28,8 @@ interface Props<In extends DescMessage, Out extends DescMessage> {
   /** Values that are shown this once, by what they are. */
   reveal?: (answer: MessageShape<Out>) => Record<string, string>;
   onDone?: (answer: MessageShape<Out>) => void;
+  /** Told of the form's values when it opens, and whenever they change. */
+  onValues?: (values: JsonObject) => void;
 }
 
 /** Those members of an object that a form has a field for, and that are not empty. */
@@ -71,6 +73,7 @@ function Dialog<In extends DescMessage, Out extends DescMessage>({
   request = (values) => values,
   reveal,
   onDone,
+  onValues,
   onClose,
 }: Props<In, Out> & { onClose: () => void }) {
   const [value, setValue] = useState<Json | undefined>(() => parseOwnJson(printJson(initial)));
@@ -78,6 +81,7 @@ function Dialog<In extends DescMessage, Out extends DescMessage>({
   const [requestOf] = useState(() => request);
   const { isReadable, onUnreadable } = useReadability();
   const values = objectOf(value);
+  useEffect(() => onValues?.(values), [value]);
   const sending = useDialogChange(async () => {
     const input = fromJson(method.input, parseOwnJson<JsonValue>(printJson(requestOf(values))));
     const answer = await call(method, input);

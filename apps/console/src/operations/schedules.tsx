@@ -1,26 +1,15 @@
 import { useQuery } from '@connectrpc/connect-query';
 import { Alert, Text } from '@mantine/core';
 import { RunStatus, ScheduleOverviewService, ScheduleService, type Schedule } from '@penstock/api';
-import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import { CalendarClock } from 'lucide-react';
 import { LIVE_MS, useAll } from '../data/calls';
-import { FormAction } from '../forms/form-action';
-import type { Schema } from '../forms/schema';
-import { usePipelines } from '../pipelines/queries';
 import { Action, IN_A_ROW } from '../ui/action';
 import { Nothing, Pill, RunLink, Status, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
+import { EditSchedule, NewSchedule } from './schedule-form';
 
-const { listSchedules, createSchedule, updateSchedule, deleteSchedule, setScheduleBrake } =
-  ScheduleService.method;
-
-const REQUIRED = ['key', 'pipeline', 'cron'];
-
-const scheduleOf = ({ input, ...rest }: JsonObject) => ({
-  ...rest,
-  inputJson: printJson(input ?? {}),
-});
+const { listSchedules, updateSchedule, deleteSchedule, setScheduleBrake } = ScheduleService.method;
 
 /** A scenario's file or a graph's loop sets such a schedule, so here it can only be disabled. */
 const isOwn = (key: string) => key.includes(':');
@@ -33,17 +22,6 @@ export function Schedules() {
     { refetchInterval: LIVE_MS },
   ).data;
   const statusOf = ({ key }: Schedule) => overview?.schedules.find((each) => each.key === key);
-  const fields: Record<string, Schema> = {
-    pipeline: { enum: usePipelines().data?.map(({ key }) => key) ?? [] },
-    cron: {
-      type: 'string',
-      title: 'When',
-      description: 'As in cron: minute, hour, day, month and weekday.',
-      examples: ['0 9 * * 1-5'],
-    },
-    timezone: { type: 'string', title: 'Time zone', examples: ['UTC'] },
-    input: { format: 'json' },
-  };
   const isBraked = overview?.braked ?? false;
   const actions = (
     <>
@@ -58,15 +36,7 @@ export function Schedules() {
       >
         {isBraked ? 'Release all' : 'Stop all'}
       </Action>
-      <FormAction
-        method={createSchedule}
-        title="New schedule"
-        fields={{ key: { type: 'string' }, ...fields }}
-        required={REQUIRED}
-        request={(values) => ({ schedule: scheduleOf(values) })}
-      >
-        New schedule
-      </FormAction>
+      <NewSchedule />
     </>
   );
 
@@ -111,44 +81,34 @@ export function Schedules() {
             );
           },
         }}
-        actions={({ key, etag, pipeline, cron, timezone, inputJson, enabled = true }) => (
-          <>
-            {!isOwn(key) && (
-              <FormAction
-                look={IN_A_ROW}
-                method={updateSchedule}
-                title={key}
-                fields={fields}
-                required={REQUIRED}
-                initial={{ pipeline, cron, timezone, input: parseJson(inputJson || '{}') }}
-                request={(values) => ({
-                  schedule: { ...scheduleOf(values), key, etag },
-                  updateMask: 'pipeline,cron,timezone,inputJson',
-                })}
-              >
-                Edit
-              </FormAction>
-            )}
-            <Action
-              {...IN_A_ROW}
-              method={updateSchedule}
-              input={{ schedule: { key, enabled: !enabled } }}
-            >
-              {enabled ? 'Disable' : 'Enable'}
-            </Action>
-            {!isOwn(key) && (
-              <Action
-                {...IN_A_ROW}
-                method={deleteSchedule}
-                input={{ key }}
-                warning={`"${key}" will not fire again.`}
-              >
-                Delete
-              </Action>
-            )}
-          </>
-        )}
+        actions={(schedule) => <Controls schedule={schedule} />}
       />
     </Section>
+  );
+}
+
+function Controls({ schedule }: { schedule: Schedule }) {
+  const { key, enabled = true } = schedule;
+  return (
+    <>
+      {!isOwn(key) && <EditSchedule schedule={schedule} />}
+      <Action
+        {...IN_A_ROW}
+        method={updateSchedule}
+        input={{ schedule: { key, enabled: !enabled } }}
+      >
+        {enabled ? 'Disable' : 'Enable'}
+      </Action>
+      {!isOwn(key) && (
+        <Action
+          {...IN_A_ROW}
+          method={deleteSchedule}
+          input={{ key }}
+          warning={`"${key}" will not fire again.`}
+        >
+          Delete
+        </Action>
+      )}
+    </>
   );
 }

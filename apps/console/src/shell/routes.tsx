@@ -2,19 +2,17 @@ import { Button } from '@mantine/core';
 import { Compass, KeyRound, TriangleAlert } from 'lucide-react';
 import { createBrowserRouter, Link, Navigate } from 'react-router';
 import { InboxPage, RequestPage } from '../inbox/inbox-page';
-import { OperationsPage } from '../operations/operations-page';
 import { PipelinePage } from '../pipelines/pipeline-page';
 import { PipelinesPage } from '../pipelines/pipelines-page';
 import { useCan } from '../session/session';
 import { BackFromIssuer } from '../session/sign-in';
 import { SettingsPage } from '../settings/settings-page';
-import { StartTab } from '../start/start-tab';
 import { Empty, Waiting } from '../ui/states';
 import { LinkPage } from '../widgets/link-page';
 import { PLACES } from './places';
 import { Shell } from './shell';
 
-/** Views with a graph or a chart are loaded when they are first opened, so the inbox stays light. */
+/** Views that read a graph or draw a chart are loaded when they are first opened, so the inbox stays light. */
 const lazily = <Module,>(
   load: () => Promise<Module>,
   pick: (module: Module) => () => React.ReactNode,
@@ -49,7 +47,13 @@ export function createRouter() {
     },
     { path: 'runs', ...lazily(runs, (each) => each.RunsTab) },
     { path: 'metrics', ...lazily(metrics, (each) => each.MetricsTab) },
-    { path: 'start', Component: StartTab },
+    {
+      path: 'start',
+      ...lazily(
+        () => import('../start/start-tab'),
+        (each) => each.StartTab,
+      ),
+    },
   ];
   const views = [
     { index: true, Component: Home },
@@ -73,7 +77,13 @@ export function createRouter() {
     { path: 'inbox', Component: InboxPage },
     { path: 'inbox/:id', Component: RequestPage },
     { path: 'metrics', ...lazily(metrics, (each) => each.MetricsPage) },
-    { path: 'operations/:section?', Component: OperationsPage },
+    {
+      path: 'operations/:section?',
+      ...lazily(
+        () => import('../operations/operations-page'),
+        (each) => each.OperationsPage,
+      ),
+    },
     { path: 'settings/:section?', Component: SettingsPage },
     { path: '*', Component: Nowhere },
   ];
@@ -96,7 +106,7 @@ function Home() {
   const first = PLACES.find(({ needs }) => can(needs));
   if (first) return <Navigate to={first.to} replace />;
   return (
-    <Empty icon={KeyRound} title="This key opens nothing here">
+    <Empty isPage icon={KeyRound} title="This key opens nothing here">
       Sign out, and use one with the role viewer or above.
     </Empty>
   );
@@ -109,7 +119,7 @@ function Nowhere() {
     </Button>
   );
   return (
-    <Empty icon={Compass} title="There is no such page" action={home}>
+    <Empty isPage icon={Compass} title="There is no such page" action={home}>
       Check the address.
     </Empty>
   );
@@ -118,6 +128,7 @@ function Nowhere() {
 function Broken() {
   return (
     <Empty
+      isPage
       icon={TriangleAlert}
       title="This view could not be shown"
       action={<Button onClick={() => location.reload()}>Reload</Button>}

@@ -1,8 +1,8 @@
-import { Button, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
+import { Button, Checkbox, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import { DurableRunService, MAIN_HANDLER, type CodeHandler, type Pipeline } from '@penstock/api';
-import { parseOwnJson, printJson, type Json } from '@penstock/json';
+import { printJson, type Json } from '@penstock/json';
 import { Lock, Play } from 'lucide-react';
-import { useState } from 'react';
+import { useMemo, useState } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { v4 as uuid } from 'uuid';
 import { call, useChange } from '../data/calls';
@@ -14,6 +14,7 @@ import { codeOf, usePipeline } from '../pipelines/queries';
 import { useCan } from '../session/session';
 import { Body } from '../ui/page';
 import { Empty } from '../ui/states';
+import { inputSchemaOf } from './input-schema';
 
 const { startRun } = DurableRunService.method;
 
@@ -68,7 +69,9 @@ function StartForm({
 }) {
   const navigate = useNavigate();
   const code = codeOf(pipeline);
-  const schema = handler?.form ? parseOwnJson<Schema>(printJson(handler.form)) : ANY_JSON;
+  const form = useMemo(() => inputSchemaOf(pipeline, handler), [pipeline, handler?.name]);
+  const [isJson, setIsJson] = useState(false);
+  const schema = (!isJson && form) || ANY_JSON;
   const [input, setInput] = useState<Json | undefined>(() => blankOf(schema, schema));
   const [targetKey, setTargetKey] = useState(code?.targetKey ?? '');
   // Pressing again after a lost answer starts nothing more.
@@ -124,6 +127,14 @@ function StartForm({
         faults={faultsOf(starting.error)}
         onUnreadable={onUnreadable}
       />
+      {form && (
+        <Checkbox
+          label="Write the input as JSON"
+          checked={isJson}
+          disabled={!isReadable}
+          onChange={({ target }) => setIsJson(target.checked)}
+        />
+      )}
       <Button
         type="submit"
         w="fit-content"

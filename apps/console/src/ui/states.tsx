@@ -11,15 +11,17 @@ export interface EmptyProps {
   /** What to do next. */
   children?: ReactNode;
   action?: ReactNode;
+  /** It is all that the page shows, so its title is the page's. */
+  isPage?: boolean;
 }
 
-export function Empty({ icon: Icon, title, children, action }: EmptyProps) {
+export function Empty({ icon: Icon, title, children, action, isPage }: EmptyProps) {
   return (
     <Stack align="center" gap={6} px="md" py={56} ta="center">
       <span className="tile" data-tone="accent" style={{ width: 44, height: 44, borderRadius: 12 }}>
         <Icon size={21} />
       </span>
-      <Title order={2} mt={6}>
+      <Title order={isPage ? 1 : 2} size="h2" mt={6}>
         {title}
       </Title>
       <Text size="sm" c="dimmed" maw={420} mb={6} className="prose">
