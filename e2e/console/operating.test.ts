@@ -1,7 +1,12 @@
-import { DeadLetterService, OrganizationService } from '@penstock/api';
+import {
+  DeadLetterService,
+  OrganizationService,
+  TestService,
+  VariableService,
+} from '@penstock/api';
 import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { button, confirm, expectText, expectToSee, field } from './gestures';
+import { button, confirm, expectText, expectTexts, expectToSee, field } from './gestures';
 
 const stack = useStack();
 const browser = useBrowser();
@@ -44,19 +49,35 @@ test('one box finds whatever the list shows, and indexed values and rejections a
   await field(page, 'Time').selectOption({ label: 'From and to' });
   await field(page, 'To').fill('2020-01-01T00:00');
   await expectListed(page, []);
+
+  const { run } = await tenant
+    .client(TestService)
+    .testPipeline({ pipeline: 'orders', inputJson: '{"total":70}' });
+  await tenant.recorded(run.id);
+  await page.goto(`${stack.dev.url}/console/runs?q=${run.id}`);
+  await expectText(page.getByRole('row', { name: /orders/ }), 'A test');
 });
 
-test('a held pipeline queues its runs, which are cancelled in bulk', async () => {
+test('a held pipeline queues its runs, which are cancelled in bulk or released', async () => {
   const { key, type } = await tenant.listen(chain(nodes.set('x', 1)));
   const page = await browser.open(tenant, `/pipelines/${key}/runs`);
   await button(page, 'Hold').click();
   await confirm(page, 'Hold');
   await button(page, 'Release').waitFor();
   const ids = [await tenant.publish(type), await tenant.publish(type)];
+  await page.goto(`${stack.dev.url}/console/runs`);
+  await expectToSee(page.getByRole('table'), 'Queued');
+  expect(await button(page, 'Cancel all').count()).toBe(0);
+  await field(page, 'Pipeline').selectOption(key);
   await button(page, 'Cancel all').click();
   await confirm(page, 'Cancel 2 runs');
   await expectToSee(page, '2 of 2 runs done');
   for (const id of ids) expect((await tenant.ended(id)).status).toBe('CANCELLED');
+
+  const kept = await tenant.publish(type);
+  await page.goto(`${stack.dev.url}/console/pipelines/${key}/runs`);
+  await button(page, 'Release').click();
+  expect((await tenant.ended(kept)).status).toBe('SUCCEEDED');
 });
 
 test('dead letters are counted by cause, and discarded or replayed together', async () => {
@@ -75,23 +96,49 @@ test('dead letters are counted by cause, and discarded or replayed together', as
   await button(page, 'Replay all').click();
   await confirm(page, 'Replay 1');
   await eventually(async () => expect(await open()).toEqual([]));
+
+  await tenant.ended(await tenant.publish(first.type));
+  await page.getByRole('link', { name: 'Runs' }).click();
+  await expectTexts(page.locator('tbody .pill[data-tone=bad]'), ['Failed']);
+  await expectTexts(page.locator('tbody .pill[data-tone=quiet]'), [
+    'Replayed',
+    'Discarded',
+    'Discarded',
+  ]);
 });
 
-test("an organization's reviews are turned on, and a subject is erased", async () => {
+test("an organization's reviews and redaction are turned on, and a subject is erased", async () => {
   await tenant.save(chain(nodes.atLeast(50)), { key: 'orders' });
   const subject = { type: 'order', id: '7' };
   await tenant.recorded((await tenant.gate('orders', { total: 60 }, { subject })).body.id);
   const page = await browser.open(tenant, '/settings/organization');
   await button(page, 'Change').click();
   await page.getByLabel('Require reviews').check();
+  await button(page, 'Add path').click();
+  await field(page, 'Path 1').fill('**.cardNumber');
   await confirm(page, 'Save');
   await expectToSee(page.getByRole('main'), 'A second person approves each change');
   const { organization } = await tenant.client(OrganizationService).getOrganization({});
-  expect(organization.requireReview).toBe(true);
+  expect(organization).toMatchObject({ requireReview: true, redactPaths: ['**.cardNumber'] });
 
   await field(page, 'Type').fill('order');
   await field(page, 'Id').fill('7');
   await button(page, 'Erase').click();
   await confirm(page, 'Erase');
   await expectText(page.getByRole('main'), /Erased order:7: 1 subject, 1 run/);
+});
+
+test('a long list is drawn a part at a time, and can be searched', async () => {
+  const variables = tenant.client(VariableService);
+  for (let number = 100; number <= 200; number++) {
+    await variables.setVariable({ name: `LIMIT_${number}`, value: 'none' });
+  }
+  const page = await browser.open(tenant, '/settings/variables');
+  const names = page.getByText(/^LIMIT_/);
+  await eventually(async () => expect(await names.count()).toBe(100));
+  await field(page, 'Search this list').fill('_200');
+  await expectTexts(names, ['LIMIT_200']);
+  await field(page, 'Search this list').clear();
+  await button(page, 'Show more').click();
+  await expectText(names.last(), 'LIMIT_200');
 });

@@ -1,7 +1,7 @@
-import { MemberService } from '@penstock/api';
+import { MemberService, OrganizationService } from '@penstock/api';
 import { chain, eventually, nodes, Office, usePeople } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { button, expectText, expectToSee } from './gestures';
+import { button, card, confirm, expectText, expectToSee, field } from './gestures';
 import { PHONE, request } from './phone';
 
 const world = usePeople();
@@ -32,6 +32,62 @@ test("a refused form says its fault in the schema's words, and puts the focus th
   expect(await request(page, 'Ship it?').locator('[data-tone=good]').count()).toBe(0);
 });
 
+test('a pattern is explained in words, and an optional group can be emptied again', async () => {
+  const invoice = {
+    type: 'object',
+    required: ['zip'],
+    properties: { zip: { type: 'string', pattern: '^\\d{5}$' }, isExempt: { type: 'boolean' } },
+  };
+  const id = await office.open({
+    schemaJson: JSON.stringify({ type: 'object', properties: { invoice } }),
+  });
+  const page = await browser.open((await office.hire('Me')).signedIn, '/inbox');
+  await page.getByLabel('Zip').fill('12');
+  await page.getByLabel('Is exempt').check();
+  await button(page, 'Approve').click();
+  await expectToSee(page, 'This must be 5 digits.');
+
+  await button(page, 'Clear invoice').click();
+  expect(await page.getByLabel('Zip').inputValue()).toBe('');
+  await button(page, 'Approve').click();
+  await expectToSee(page, 'Approved by Me');
+  expect((await office.read(id)).answer.dataJson).toBe('{}');
+});
+
+test('a change waits until a second person has reviewed its diff in the inbox', async () => {
+  const { tenant } = office;
+  const author = await office.hire('Author', { role: 'editor' });
+  const reviewer = await office.hire('Reviewer', { role: 'editor' });
+  await tenant.save(chain(nodes.atLeast(50)), { key: 'orders' });
+  await tenant
+    .client(OrganizationService)
+    .updateOrganization({ organization: { requireReview: true } });
+
+  const editor = await browser.open(author.signedIn, '/pipelines/orders');
+  await card(editor, 'minimum').click();
+  await field(editor, 'Value').fill('100');
+  await button(editor, 'Save').click();
+  await expectToSee(editor, 'The change waits for a review by a second person');
+  expect((await tenant.gate('orders', { total: 60 })).status).toBe(200);
+
+  const inbox = await browser.open(reviewer.signedIn, '/inbox');
+  await inbox.getByRole('link', { name: 'Change orders' }).click();
+  await expectText(field(inbox, 'Diff'), /-.*50[^]*\+.*100/);
+  await button(inbox, 'Approve').click();
+  await eventually(async () =>
+    expect((await tenant.gate('orders', { total: 60 })).status).toBe(422),
+  );
+});
+
+test('the last owner is told that they cannot demote themselves', async () => {
+  const { signedIn } = await office.hire('Owner', { role: 'owner' });
+  const page = await browser.open(signedIn, '/settings/members');
+  await button(page, 'Edit').click();
+  await page.getByRole('dialog').getByLabel(/^Role/).selectOption({ label: 'viewer' });
+  await confirm(page, 'Save');
+  await expectToSee(page.getByRole('dialog'), 'You are the last owner.');
+});
+
 test('a removed member is signed out', async () => {
   const { email, signedIn } = await office.hire('Viewer', { role: 'viewer' });
   const page = await browser.open(signedIn, '/runs');
@@ -45,7 +101,7 @@ test('a removed member is signed out', async () => {
   expect(browser.takeMishaps().filter((each) => !each.endsWith('was refused'))).toEqual([]);
 });
 
-test('on a phone, the lists are cards whose cells have room for words', async () => {
+test('on a phone, the lists are cards whose cells have room for words, and long names fit', async () => {
   const { tenant } = office;
   await office.hire('Controller');
   await tenant.save(chain(nodes.atLeast(50)), { key: 'orders', name: 'Minimum order value' });
@@ -56,5 +112,19 @@ test('on a phone, the lists are cards whose cells have room for words', async ()
     const { width } = await page.locator('tbody td').first().boundingBox();
     expect(width).toBeGreaterThan(300);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
+  }
+
+  const long = 'quarterly_reconciliation_of_cross_border_settlements';
+  for (const key of [long, `${long}_2`]) {
+    await tenant.save(chain(nodes.atLeast(50)), { key, trigger: long });
+  }
+  await office.open({ title: long, actions: [{ id: 'go', label: long }] });
+  for (const path of ['/pipelines', `/pipelines/${long}_2/runs`, '/inbox']) {
+    await page.goto(`${world.stack.dev.url}/console${path}`);
+    await expectToSee(page, path === '/inbox' ? long : 'runs instead');
+    const overflowing = await page
+      .locator('html, .page-body, .mantine-Paper-root')
+      .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth).length);
+    expect([path, overflowing]).toEqual([path, 0]);
   }
 });

@@ -57,13 +57,13 @@ async function visit(page, path, text) {
 }
 
 test.each(['light', 'dark'])(
-  'a scan of each view finds nothing serious, in the %s scheme',
+  'a scan of each view finds nothing, in the %s scheme',
   async (colorScheme) => {
     const page = await browser.open(shop.tenant, '/', { colorScheme });
     const found = {};
     for (const [path, text] of Object.entries({ ...views(shop.runs), ...OWNERS_VIEWS })) {
       await visit(page, path, text);
-      const barriers = await browser.barriersOn(page);
+      const barriers = await browser.barriersOn(page, { isStrict: true });
       if (barriers.length > 0) found[path] = barriers;
     }
     expect(found).toEqual({});

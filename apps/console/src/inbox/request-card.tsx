@@ -69,7 +69,7 @@ export function RequestCard({ request, isInRun = false, isAlone = false }: Props
               </Held>
             )}
             {hasPage && <Widget id={id} watch={watch} />}
-            {isOpen && widget && (!showsPage || kind === 'approval') && (
+            {isOpen && widget && (!showsPage || (kind === 'approval' && canAnswer)) && (
               <div>
                 <Button
                   className="answer"

@@ -10,7 +10,7 @@ import { usePipeline, usePipelines } from '../pipelines/queries';
 import { Muted, pipelinePath } from '../ui/bits';
 import { Body, Page, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
-import { DataTable } from '../ui/table';
+import { LongTable } from '../ui/table';
 import { Breakdown } from './breakdown';
 import { Charts, measureColumns } from './charts';
 
@@ -77,7 +77,8 @@ export function MetricsPage() {
       <Body>
         {show(({ pipelines }) => (
           <Section title="By pipeline">
-            <DataTable
+            <LongTable
+              isSearchable={false}
               items={pipelines.toSorted(
                 (left, right) => Number(right.runs?.count) - Number(left.runs?.count),
               )}

@@ -76,6 +76,8 @@ export function StepHeat({
   const overlay = useMemo(() => overlayOf(steps ?? [], heat), [steps, heat]);
   const titles = useMemo(() => stepTitlesIn(definition), [definition]);
   if (!steps?.length) return null;
+  const places = new Map([...titles.keys()].map((id, place) => [id, place]));
+  const placeOf = ({ nodeId }: StepMetrics) => places.get(nodeId) ?? places.size;
 
   const choices = (
     <>
@@ -110,7 +112,7 @@ export function StepHeat({
         </div>
       )}
       <DataTable
-        items={steps}
+        items={steps.toSorted((left, right) => placeOf(left) - placeOf(right))}
         keyOf={({ nodeId }) => nodeId}
         columns={{
           Step: ({ nodeId }) => titles.get(nodeId) ?? nodeId,

@@ -114,6 +114,7 @@ export function Webhooks() {
               <>
                 <Anchor
                   component="button"
+                  ta="left"
                   inherit
                   fw={580}
                   aria-label={`Deliveries of ${key}`}
@@ -128,7 +129,7 @@ export function Webhooks() {
             Fires: (webhook) => <code>{triggerFiredBy(webhook)}</code>,
             URL: ({ url }) => (
               <Group gap={2} wrap="nowrap">
-                <Text span truncate fz="xs" className="mono">
+                <Text span truncate fz="xs" maw={220} className="mono">
                   {url}
                 </Text>
                 <CopyIcon text={url} what="URL" />

@@ -81,6 +81,7 @@ export function PipelinesPage() {
           query={{ ...pipelines, data: matches }}
           keyOf={({ id }) => id}
           empty={empty}
+          isSearchable={false}
           columns={{
             Pipeline: (each) => <Name pipeline={each} />,
             Trigger: (each) =>

@@ -1,7 +1,7 @@
 import { Button, Group, NativeSelect, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
 import { SEARCH_STATUSES, timestampOf } from '@penstock/api';
-import { Search } from 'lucide-react';
+import { Search, X } from 'lucide-react';
 import { useMemo } from 'react';
 import { useSearch } from '../data/search';
 import { usePipelines } from '../pipelines/queries';
@@ -117,8 +117,12 @@ export function useRunFilter(only: string | undefined) {
       {isBetween && instant('from', 'From')}
       {isBetween && instant('to', 'To')}
       {filter.violationCode && (
-        <Button variant="light" onClick={() => setSearch({ violation: '' })}>
-          Only with {filter.violationCode}. Show all
+        <Button
+          variant="light"
+          rightSection={<X size={15} aria-label="Remove this filter" />}
+          onClick={() => setSearch({ violation: '' })}
+        >
+          Only with {filter.violationCode}
         </Button>
       )}
     </Group>

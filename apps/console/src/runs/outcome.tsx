@@ -43,7 +43,7 @@ export function RunProducts({ run }: { run: RunDocument }) {
     .filter(([, list]) => list.length > 0)
     .map(([label, list]) => (
       <div key={label}>
-        <Title order={3} mb={6}>
+        <Title order={2} size="h3" mb={6}>
           {label}
         </Title>
         <JsonView value={list} label={label} />

@@ -84,7 +84,9 @@ export function RunOverview({ run, isChild, onShowFailure }: Props) {
       )}
       <div>
         <Group justify="space-between" mb={6}>
-          <Title order={3}>Input</Title>
+          <Title order={2} size="h3">
+            Input
+          </Title>
           {canTry && (
             <Anchor
               component={Link}
@@ -99,7 +101,7 @@ export function RunOverview({ run, isChild, onShowFailure }: Props) {
       </div>
       {finishedAt && (
         <div>
-          <Title order={3} mb={6}>
+          <Title order={2} size="h3" mb={6}>
             Output
           </Title>
           <JsonView value={run.output} label="Output" />

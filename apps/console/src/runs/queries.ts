@@ -2,6 +2,7 @@ import { Code } from '@connectrpc/connect';
 import { isFinal, RunService, type RunDocument } from '@penstock/api';
 import { parseOwnJson } from '@penstock/json';
 import { queryOptions, useQuery } from '@tanstack/react-query';
+import { validate as isUuid } from 'uuid';
 import { call } from '../data/calls';
 import { hasCode } from '../data/transport';
 
@@ -37,6 +38,12 @@ export function liveRunQuery(id: string) {
 
 export function useRun(id: string | undefined) {
   return useQuery({ ...runQuery(id ?? ''), enabled: Boolean(id), staleTime: Infinity });
+}
+
+/** No list has test runs, so one is read by its id, if that is what a text is. */
+export function useTestRun(text: string): RunDocument | undefined {
+  const { data } = useQuery({ ...runQuery(text), enabled: isUuid(text), retry: false });
+  return data?.kind === 'TEST' ? data : undefined;
 }
 
 export function durationOf({ startedAt, finishedAt }: RunDocument): number | undefined {

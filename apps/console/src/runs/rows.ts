@@ -35,6 +35,8 @@ interface View {
   now: number;
   /** The rows that are not as they start. */
   toggled: ReadonlySet<string>;
+  /** The children that have been opened, and those of them that have been read. */
+  opened: string[];
   loaded: Map<string, RunDocument>;
 }
 
@@ -64,7 +66,7 @@ function runRows(
     const child = view.loaded.get(id);
     children.delete(id);
     if (child) rows.push(...runRows(child, head, view));
-    else rows.push({ ...head, status, start, length: 0, isOpen: false });
+    else rows.push({ ...head, status, start, length: 0, isOpen: view.opened.includes(id) });
   }
 
   /** A gate's steps have no times of their own, and follow one another. Gives where the last ends. */
@@ -140,7 +142,7 @@ export function useRows(run: RunDocument, titles: Map<string, string>) {
     return runRows(
       run,
       { key: '', depth: 0, title: run.pipelineKey ?? 'Draft' },
-      { origin, now: Date.now() - origin, toggled, loaded },
+      { origin, now: Date.now() - origin, toggled, opened, loaded },
       titles,
     );
   }, [run, titles, toggled, children, now]);

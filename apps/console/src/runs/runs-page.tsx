@@ -12,7 +12,9 @@ import { aboutRun, actorName, duration } from '../ui/words';
 import { BulkActions } from './bulk-actions';
 import { useRunFilter } from './filter';
 import { DeadLetterPill } from './outcome';
-import { durationOf } from './queries';
+import { durationOf, useTestRun } from './queries';
+
+const SHORT_ID = /^[\da-f]{8}$/i;
 
 export function RunsPage() {
   return (
@@ -32,16 +34,18 @@ function Runs({ only }: { only?: string }) {
     method: RunService.method.listRuns,
     input: { ...filter, asJson: true },
     itemsOf: ({ runsJson }) => runsJson.map((json) => parseOwnJson<RunDocument>(json)),
-    isLive: true,
+    // No index has a short id, so that search is too dear to repeat every two seconds.
+    isLive: !SHORT_ID.test(filter.text),
   });
+  const testRun = useTestRun(runs.data?.length === 0 ? filter.text : '');
   const hasLiveRuns = runs.data?.some(({ status }) => !isFinal(status)) ?? false;
 
   return (
     <Body>
       {fields}
-      <BulkActions filter={filter} isOffered={hasLiveRuns} />
+      <BulkActions filter={filter} isOffered={hasLiveRuns && (isFiltered || only !== undefined)} />
       <Listing
-        query={runs}
+        query={testRun ? { ...runs, data: [testRun] } : runs}
         keyOf={({ id }) => id}
         empty={
           isFiltered
@@ -68,7 +72,7 @@ function Runs({ only }: { only?: string }) {
           About: (run) => aboutRun(run) || <Nothing />,
           Id: ({ id }) => <RunLink id={id} />,
           'Started by': ({ startedBy, kind }) =>
-            kind === 'GATE' ? 'A gate call' : actorName(startedBy),
+            kind === 'DURABLE' ? actorName(startedBy) : kind === 'GATE' ? 'A gate call' : 'A test',
           Started: ({ startedAt }) => <Time at={startedAt} />,
           Took: (run) => <Took run={run} />,
         }}
@@ -85,7 +89,7 @@ function RunName({
   return (
     <>
       <Anchor component={Link} to={`/runs/${id}`} inherit fw={580} c="inherit">
-        {pipelineKey}
+        {pipelineKey ?? 'Draft'}
         {handler && handler !== 'run' && `.${handler}`}
       </Anchor>
       <Text size="xs" c="dimmed" lineClamp={1}>

@@ -30,7 +30,7 @@ export function Waterfall({ tree: { all, toggle }, chosen, onChoose }: Props) {
 
   function choose(row: Row | undefined): void {
     if (!row) return;
-    if (!row.run) toggle(row.key);
+    if (!row.run && !row.isOpen) toggle(row.key);
     onChoose(row.key);
   }
 

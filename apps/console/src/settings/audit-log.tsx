@@ -3,19 +3,29 @@ import { useDebouncedCallback } from '@mantine/hooks';
 import { AuditService } from '@penstock/api';
 import { parseJson } from '@penstock/json';
 import { ScrollText } from 'lucide-react';
+import { validate as isUuid } from 'uuid';
 import { usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { shown } from '../forms/scalars';
-import { objectOf } from '../forms/schema';
+import { objectOf, textOf } from '../forms/schema';
 import { Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
 import { actorName } from '../ui/words';
 
-function inWords(detailJson: string): string {
-  return Object.entries(objectOf(parseJson(detailJson || '{}')))
-    .map(([name, value]) => `${name}: ${shown(value)}`)
-    .join(' · ');
+/** A pipeline or an API key is recorded under its id. Its name is then shown, with the id among the details. */
+function Target({ target, detailJson }: { target: string; detailJson: string }) {
+  const detail = objectOf(parseJson(detailJson || '{}'));
+  const name = isUuid(target) && (textOf(detail.key) || textOf(detail.name));
+  const details = Object.entries({ ...(name && { id: target }), ...detail });
+  return (
+    <>
+      {name || target}
+      <Text size="xs" c="dimmed" lineClamp={3}>
+        {details.map(([each, value]) => `${each}: ${shown(value)}`).join(' · ')}
+      </Text>
+    </>
+  );
 }
 
 export function AuditLog() {
@@ -63,14 +73,7 @@ export function AuditLog() {
           When: ({ occurredAt }) => <Time at={occurredAt} />,
           Who: ({ actor }) => <span className="figures">{actorName(actor)}</span>,
           Action: ({ action }) => <code className="figures">{action}</code>,
-          Target: ({ target, detailJson }) => (
-            <>
-              {target}
-              <Text size="xs" c="dimmed" lineClamp={3}>
-                {inWords(detailJson)}
-              </Text>
-            </>
-          ),
+          Target: (entry) => <Target {...entry} />,
         }}
       />
     </Section>

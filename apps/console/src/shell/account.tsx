@@ -21,7 +21,7 @@ export function Account() {
   const { standing, standings } = useSession();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
   return (
-    <Menu position="top-start" width={220}>
+    <Menu position="top-start" width={220} withinPortal={false}>
       <Menu.Target>
         <NavLink
           component="button"

@@ -1,7 +1,7 @@
 import { AppShell, Badge, Burger, Group, NavLink } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Outlet, NavLink as RouteLink, useLocation } from 'react-router';
-import { useWaitingForMe } from '../inbox/waiting';
+import { MOST_WAITING, useWaitingForMe } from '../inbox/waiting';
 import { SignedIn, useCan } from '../session/session';
 import { Steady } from '../ui/steady';
 import { Account } from './account';
@@ -24,6 +24,7 @@ function Frame() {
   const count = waiting > 0 && (
     <Badge size="sm" aria-label={`${waiting} waiting`}>
       {waiting}
+      {waiting === MOST_WAITING && '+'}
     </Badge>
   );
 

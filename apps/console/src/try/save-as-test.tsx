@@ -10,11 +10,16 @@ import { objectOf, textOf } from '../forms/schema';
 import { aboutRun } from '../ui/words';
 import { mocksOf } from './stand-ins';
 
-export function expectationOf({
-  errorClass,
-  violations,
-}: Pick<RunDocument, 'errorClass' | 'violations'>): JsonObject {
-  return { outcome: errorClass ?? 'succeeded', violations: violations.map(({ code }) => code) };
+/** What a saved test expects if it is to end as this run did. */
+export function expectationOf(
+  { errorClass, violations, output }: Pick<RunDocument, 'errorClass' | 'violations' | 'output'>,
+  { checksOutput }: { checksOutput: boolean },
+): JsonObject {
+  return {
+    outcome: errorClass ?? 'succeeded',
+    violations: violations.map(({ code }) => code),
+    ...(checksOutput && { output }),
+  };
 }
 
 /** Adds a test, under another name if its own is taken. */
@@ -42,7 +47,7 @@ export function SaveAsTest({
       input: run.input,
       ...(run.startedAt && { now: run.startedAt }),
       ...(Object.keys(mocks).length > 0 && { mocks }),
-      expect: { ...expectationOf(run), ...(checksOutput && { output: run.output }) },
+      expect: expectationOf(run, { checksOutput }),
     });
     setName(undefined);
   });

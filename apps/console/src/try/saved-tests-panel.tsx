@@ -54,10 +54,9 @@ export function SavedTestsPanel({ tests, outcome, error, onChange }: Props) {
             onChange?.(
               tests.with(index, {
                 ...test,
-                expect: {
-                  ...expectationOf(run),
-                  ...(objectOf(test.expect).output !== undefined && { output: run.output }),
-                },
+                expect: expectationOf(run, {
+                  checksOutput: objectOf(test.expect).output !== undefined,
+                }),
               }),
             );
           return (
@@ -102,7 +101,9 @@ export function SavedTestsPanel({ tests, outcome, error, onChange }: Props) {
       )}
       {gaps.length > 0 && (
         <div>
-          <Title order={3}>No test reaches</Title>
+          <Title order={2} size="h3">
+            No test reaches
+          </Title>
           <Text size="sm" c="dimmed" className="prose">
             {gaps.slice(0, MOST_GAPS).join('\n')}
             {gaps.length > MOST_GAPS && `\nAnd ${whole(gaps.length - MOST_GAPS)} more`}

@@ -9,7 +9,7 @@ import { shortId, spelledOut } from './words';
 export function Pill({ tone, children }: { tone: Tone; children: ReactNode }) {
   return (
     <span className="pill" data-tone={tone}>
-      {children}
+      <span>{children}</span>
     </span>
   );
 }
@@ -111,7 +111,7 @@ export function CopyIcon({ text, what }: { text: string; what: string }) {
 
 export function Figure({ label, children }: { label: string; children: ReactNode }) {
   return (
-    <Paper withBorder px="sm" py={10} role="group" aria-label={label}>
+    <Paper withBorder px="sm" py={10} className="figure" role="group" aria-label={label}>
       <Text size="xs" c="dimmed">
         {label}
       </Text>

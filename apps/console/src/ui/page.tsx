@@ -32,7 +32,9 @@ export function Page({ title, parent, badges, actions, tabs, children }: Props) 
                 </Text>
               </>
             )}
-            <Title order={1}>{title}</Title>
+            <Title order={1} title={title}>
+              {title}
+            </Title>
             {badges}
           </Group>
           <Group gap="xs">{actions}</Group>

@@ -1,7 +1,9 @@
-import { Button, Center, Group, Paper, Table, VisuallyHidden } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { Button, Center, Group, Paper, Table, TextInput, VisuallyHidden } from '@mantine/core';
+import { Search } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
 import { Empty, Loaded, type EmptyProps, type Query } from './states';
 import { Steady } from './steady';
+import { whole } from './words';
 
 interface TableProps<Item> {
   /** Each heading, with how to fill its column. */
@@ -56,6 +58,49 @@ export function DataTable<Item>({
   );
 }
 
+/** Drawing thousands of rows at once would hold the page up for seconds. */
+const ROWS_AT_A_TIME = 100;
+
+const mentions = (item: object, words: string) =>
+  Object.entries(item).some(
+    ([name, value]) =>
+      name !== '$typeName' && typeof value === 'string' && value.toLowerCase().includes(words),
+  );
+
+/** A list that has been read whole. A long one is drawn a part at a time, and gets a search box. */
+export function LongTable<Item extends object>({
+  items,
+  isSearchable = true,
+  ...table
+}: TableProps<Item> & { items: readonly Item[]; isSearchable?: boolean }) {
+  const [count, setCount] = useState(ROWS_AT_A_TIME);
+  const [typed, setTyped] = useState('');
+  const words = typed.trim().toLowerCase();
+  const matches = words ? items.filter((item) => mentions(item, words)) : items;
+  return (
+    <>
+      {isSearchable && (items.length > ROWS_AT_A_TIME || typed) && (
+        <TextInput
+          type="search"
+          aria-label="Search this list"
+          placeholder={`Search these ${whole(items.length)}`}
+          maw={340}
+          leftSection={<Search size={15} />}
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+      )}
+      <DataTable items={matches.slice(0, count)} {...table} />
+      <More
+        of={{
+          hasNextPage: matches.length > count,
+          fetchNextPage: () => setCount(count + ROWS_AT_A_TIME),
+        }}
+      />
+    </>
+  );
+}
+
 export interface Pages {
   hasNextPage?: boolean;
   isFetchingNextPage?: boolean;
@@ -78,21 +123,24 @@ export function More({ of: pages }: { of: Pages }) {
 }
 
 /** A query's items as a table, or else why there are none. */
-export function Listing<Item>({
+export function Listing<Item extends object>({
   query,
   empty,
+  isSearchable,
   ...table
-}: TableProps<Item> & { query: Query<Item[]> & Pages; empty: EmptyProps }) {
+}: TableProps<Item> & { query: Query<Item[]> & Pages; empty: EmptyProps; isSearchable?: boolean }) {
   return (
     <Loaded query={query}>
       {(items) => (
         <>
-          {items.length > 0 ? (
-            <DataTable items={items} {...table} />
-          ) : (
+          {items.length === 0 ? (
             <Paper withBorder>
               <Empty {...empty} />
             </Paper>
+          ) : 'fetchNextPage' in query ? (
+            <DataTable items={items} {...table} />
+          ) : (
+            <LongTable items={items} isSearchable={isSearchable} {...table} />
           )}
           <More of={query} />
         </>

@@ -31,7 +31,9 @@ function Section({ section }: { section: Json }) {
   const { title, text, diff, json } = objectOf(section);
   return (
     <Stack component="section" gap={4}>
-      <Title order={3}>{textOf(title)}</Title>
+      <Title order={2} size="h3">
+        {textOf(title)}
+      </Title>
       <Text size="sm" className="prose">
         {textOf(text)}
       </Text>

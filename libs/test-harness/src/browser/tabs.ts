@@ -68,14 +68,14 @@ export function useBrowser() {
     return page;
   }
 
-  /** What axe finds to be serious or critical. */
-  async function barriersOn(page: Page): Promise<string[]> {
+  /** What axe finds to be serious or critical or, with `isStrict`, all that it finds. */
+  async function barriersOn(page: Page, { isStrict = false } = {}): Promise<string[]> {
     await page.evaluate(readFileSync(join(ROOT, 'node_modules/axe-core/axe.min.js'), 'utf8'));
     const { violations } = await page.evaluate<AxeResults>(
       "axe.run({ resultTypes: ['violations'] })",
     );
     return violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+      .filter(({ impact }) => isStrict || impact === 'serious' || impact === 'critical')
       .map(
         ({ id, nodes: [first] }) => `${id}: ${first?.html.slice(0, 300)} ${first?.failureSummary}`,
       );
