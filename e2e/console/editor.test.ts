@@ -29,7 +29,7 @@ const stored = async (key) => (await tenant.rest(`GET /api/pipelines/${key}`)).b
 const titles = (page) => page.locator('.card strong');
 const tab = (page, name) => page.getByRole('tab', { name, exact: true }).click();
 
-async function save(page, message = /^Saved/) {
+async function save(page, message = /^Saved(?: as version|\.)/) {
   await button(page, 'Save').click();
   await expectToSee(page, message);
 }

@@ -27,7 +27,7 @@ test("a gate's editor refuses a durable-only step, until the graph is no gate", 
   expect(await button(page, 'Save').isDisabled()).toBe(true);
   await gate.uncheck();
   await button(page, 'Save').click();
-  await expectToSee(page, /^Saved/);
+  await expectToSee(page, /^Saved(?: as version|\.)/);
   expect((await stored(tenant, 'cart')).gate).toBe(false);
 
   await button(page, 'Settings').click();

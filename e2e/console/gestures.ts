@@ -41,3 +41,15 @@ export async function fillCondition(scope, path, comparison, value) {
 }
 
 export const confirm = (page, name) => button(page.getByRole('dialog'), name).click();
+
+const MOST_TABS = 120;
+
+/** Moves the focus to an element with nothing but the Tab key, or Shift+Tab. */
+export async function tabTo(locator, key = 'Tab') {
+  await locator.waitFor();
+  for (let presses = 0; presses < MOST_TABS; presses++) {
+    if (await locator.evaluate((element) => element === document.activeElement)) return;
+    await locator.page().keyboard.press(key);
+  }
+  throw new Error(`${key} does not reach ${locator}`);
+}

@@ -58,7 +58,7 @@ test('a save whose reply was lost counts as saved when it is tried again', async
   await failed;
   await page.unrouteAll();
   await button(page, 'Save').click();
-  await expectToSee(page, /^Saved/);
+  await expectToSee(page, /^Saved(?: as version|\.)/);
   expect(await page.getByRole('dialog').count()).toBe(0);
   expect((await stored()).version).toBe(2);
 });

@@ -39,7 +39,7 @@ test('the copy of a loop has ids of its own inside', async () => {
   await button(page, 'Save').click();
   await expectToSee(page, 'Nothing leads to "Lines (copy)"');
   await button(page, 'Save anyway').click();
-  await expectToSee(page, /^Saved/);
+  await expectToSee(page, /^Saved(?: as version|\.)/);
   await eventually(async () => {
     const { definition } = (await tenant.rest(`GET /api/pipelines/${key}`)).body;
     const inside = definition.nodes.slice(1).map(({ config }) => config.definition.nodes[0].id);
