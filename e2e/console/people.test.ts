@@ -71,8 +71,7 @@ test('a change waits until a second person has reviewed its diff in the inbox', 
   expect((await tenant.gate('orders', { total: 60 })).status).toBe(200);
 
   const inbox = await browser.open(reviewer.signedIn, '/inbox');
-  await inbox.getByRole('link', { name: 'Change orders' }).click();
-  await expectText(field(inbox, 'Diff'), /-.*50[^]*\+.*100/);
+  await expectText(request(inbox, 'Change orders'), /- +"value": 50\n\+ +"value": 100/);
   await button(inbox, 'Approve').click();
   await eventually(async () =>
     expect((await tenant.gate('orders', { total: 60 })).status).toBe(422),

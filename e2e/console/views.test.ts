@@ -37,6 +37,7 @@ const views = ({ deadLetter, refund, shipment }) => ({
   '/settings/secrets': 'ERP_TOKEN',
   '/settings/connections': 'bearer, with ERP_TOKEN',
   '/settings/variables': 'PAYMENTS_URL',
+  '/pipelines/gone': 'Not found',
   '/nowhere': 'There is no such page',
 });
 const OWNERS_VIEWS = {
@@ -84,7 +85,7 @@ test('a viewer is offered nothing that would be refused', async () => {
     }
   }
   const looking =
-    /^(?:Copy |Zoom |Fit View|Show |Version \d|Deliveries of|Back to the run|Step$|Open )/;
+    /^(?:Copy |Zoom |Fit View|Show |Version \d|Deliveries of|Back to the run|Try again|Step$|Open )/;
   const places =
     'Graph,Runs,Metrics,Versions,Saved tests,Overview,Dead letters,Schedules,Webhooks,Messages,Secrets,Connections,Variables';
   expect([...offered].filter((name) => !looking.test(name)).join()).toBe(places);

@@ -88,7 +88,7 @@ export function SourceField({ schema, value, onChange, at }: FieldProps) {
             placeholder={source?.field}
           />
         </FormContext>
-        {(name === 'from' || object.ifMissing !== undefined) && (
+        {((name === 'from' && properties.ifMissing) || object.ifMissing !== undefined) && (
           <NativeSelect
             aria-label="If it is missing"
             error={ifMissingFault}
@@ -199,15 +199,15 @@ const QUANTITIES = [
 export function QuantityField(props: FieldProps) {
   const { schema, value, onChange, label } = props;
   const isSource = isJsonObject(value);
+  // A step cannot go on without its quantity, so there is nothing to choose for one that is missing.
+  const { ifMissing: _, ...properties } =
+    schema.anyOf?.find((each) => each.properties)?.properties ?? {};
   return (
     <Stack gap={6}>
       {isSource ? (
         <fieldset className="field-group">
           <legend>{label}</legend>
-          <SourceField
-            {...props}
-            schema={schema.anyOf?.find(({ properties }) => properties) ?? {}}
-          />
+          <SourceField {...props} schema={{ properties }} />
         </fieldset>
       ) : (
         <NumberField {...props} />

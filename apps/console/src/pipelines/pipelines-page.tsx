@@ -124,7 +124,7 @@ function Examples() {
 
 function Name({ pipeline: { key, name, code, version, candidate } }: { pipeline: Pipeline }) {
   return (
-    <Group gap="sm" wrap="nowrap">
+    <Group gap="sm" wrap="nowrap" className="roomy">
       <span className="tile" data-tone={code ? 'human' : 'accent'}>
         {code ? <CodeXml size={16} /> : <Workflow size={16} />}
       </span>

@@ -106,7 +106,7 @@ function Home() {
   const first = PLACES.find(({ needs }) => can(needs));
   if (first) return <Navigate to={first.to} replace />;
   return (
-    <Empty isPage icon={KeyRound} title="This key opens nothing here">
+    <Empty icon={KeyRound} title="This key opens nothing here">
       Sign out, and use one with the role viewer or above.
     </Empty>
   );
@@ -119,7 +119,7 @@ function Nowhere() {
     </Button>
   );
   return (
-    <Empty isPage icon={Compass} title="There is no such page" action={home}>
+    <Empty icon={Compass} title="There is no such page" action={home}>
       Check the address.
     </Empty>
   );
@@ -128,7 +128,6 @@ function Nowhere() {
 function Broken() {
   return (
     <Empty
-      isPage
       icon={TriangleAlert}
       title="This view could not be shown"
       action={<Button onClick={() => location.reload()}>Reload</Button>}

@@ -3,6 +3,7 @@ import { Anchor, Group, Stack, Text, Title } from '@mantine/core';
 import type { ComponentType, ReactNode } from 'react';
 import { Link, Navigate, NavLink, useParams } from 'react-router';
 import { useCan } from '../session/session';
+import { HasTitleContext } from './has-title';
 
 interface Props {
   title: string;
@@ -49,7 +50,7 @@ export function Page({ title, parent, badges, actions, tabs, children }: Props) 
           </nav>
         )}
       </div>
-      {children}
+      <HasTitleContext value>{children}</HasTitleContext>
     </div>
   );
 }

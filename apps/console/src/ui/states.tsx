@@ -1,9 +1,10 @@
 import { Code } from '@connectrpc/connect';
 import { Alert, Button, Center, Loader, Stack, Text, Title } from '@mantine/core';
 import { CloudOff, Lock, SearchX, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { use, type ReactNode } from 'react';
 import { messageOf } from '../data/errors';
 import { hasCode } from '../data/transport';
+import { HasTitleContext } from './has-title';
 
 export interface EmptyProps {
   icon: LucideIcon;
@@ -11,17 +12,15 @@ export interface EmptyProps {
   /** What to do next. */
   children?: ReactNode;
   action?: ReactNode;
-  /** It is all that the page shows, so its title is the page's. */
-  isPage?: boolean;
 }
 
-export function Empty({ icon: Icon, title, children, action, isPage }: EmptyProps) {
+export function Empty({ icon: Icon, title, children, action }: EmptyProps) {
   return (
     <Stack align="center" gap={6} px="md" py={56} ta="center">
       <span className="tile" data-tone="accent" style={{ width: 44, height: 44, borderRadius: 12 }}>
         <Icon size={21} />
       </span>
-      <Title order={isPage ? 1 : 2} size="h2" mt={6}>
+      <Title order={use(HasTitleContext) ? 2 : 1} size="h2" mt={6}>
         {title}
       </Title>
       <Text size="sm" c="dimmed" maw={420} mb={6} className="prose">
