@@ -1,5 +1,5 @@
 import { fields, invalid, invalidField, MAIN_HANDLER, type CodeDefinition } from '@penstock/api';
-import { compileInputCheck } from '@penstock/api/input-check';
+import { compileFormCheck } from '@penstock/api/input-check';
 import { isJsonObject, printJson } from '@penstock/json';
 import { checked, parsePayload, timesSchema } from '@penstock/service-kit';
 import type { Limits } from '@penstock/validation';
@@ -47,7 +47,7 @@ export function requireStartable(code: CodeDefinition, name: string, input: stri
     );
   }
   const violations = handler.inputSchema
-    ? compileInputCheck(handler.inputSchema)(JSON.parse(input))
+    ? compileFormCheck(handler.inputSchema)(JSON.parse(input))
     : [];
   // An integer past 2^53 may stand for a string, which only the run itself can judge.
   if (violations.length > 0 && !/\d{16}/.test(input)) throw invalid(violations);
