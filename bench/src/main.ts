@@ -20,6 +20,7 @@ import { overloadStudy } from './load/overload';
 import { partnerStudy, startStrictErp } from './load/partner';
 import { pathsStudy } from './load/paths';
 import { shapesStudy } from './load/shapes';
+import { blobsStudy } from './scale/blobs';
 import { bulkStudy } from './scale/bulk-actions';
 import { checkStudy, impactStudy, shadowStudy } from './scale/changes';
 import { growthStudy } from './scale/growth';
@@ -67,6 +68,7 @@ const STUDIES: Record<string, Study> = {
   check: checkStudy,
   redaction: redactionStudy,
   erasure: erasureStudy,
+  blobs: blobsStudy,
   soak: soakStudy,
 };
 
