@@ -4,6 +4,7 @@ import { createFileRegistry, fromBinary } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import {
   accessOf,
+  BlobService,
   BulkActionService,
   ChannelService,
   ConnectionService,
@@ -262,7 +263,7 @@ const ABOUT_CODE = [
     'GetCheckpoint',
   ],
   ['RenewLease', 'ListJournals', 'GetKnownGoodJournal', 'ActivateBuild'],
-  HelperService.methods.map(({ name }) => name),
+  [...HelperService.methods, ...BlobService.methods].map(({ name }) => name),
 ].flat();
 
 /** A widget's link is its own credential, and a session begins without one. */

@@ -397,3 +397,33 @@ test('a repository that cannot be read fails the turn before a model is asked', 
   ]);
   expect([reasons, scene.asked]).toEqual([['Unknown repo "shpo". Did you mean "shop"?'], []]);
 });
+
+test("git is relayed only for the organization's own workers, and a token goes only to its secret's hosts", async () => {
+  // As at GitHub itself, git is then on another host than the API.
+  const host = github.host.replace('127.0.0.1', 'api.localhost');
+  await tenant.client(SecretService).setSecret({ name: 'FAR', value: github.token, hosts: [host] });
+  const auth = { secret: 'FAR', scheme: { case: 'bearer', value: {} } };
+  await tenant
+    .client(ConnectionService)
+    .createConnection({ connection: { name: 'far', baseUrl: `http://${host}`, auth } });
+  const ask = async ({ apiKey }, path) => {
+    const url = `${stack.dev.url}/api/git/${path}/info/refs?service=git-upload-pack`;
+    const response = await fetch(url, { headers: { authorization: `Bearer ${apiKey}` } });
+    return `${response.status} ${await response.text()}`;
+  };
+  expect([
+    await ask(tenant, 'github/acme/shop'),
+    await ask(await tenant.withKey({ role: 'editor' }), 'github/acme/shop'),
+    await ask(await Tenant.create(stack), 'github/acme/shop'),
+    await ask(tenant, 'far/acme/shop'),
+    await ask(tenant, 'github/acme/shop%2F..%2F..%2Fapp'),
+  ]).toEqual(
+    [
+      /^200 [^]*refs\/heads\/main/,
+      /^403 /,
+      /^400 There is no connection/,
+      /^400 The secret FAR may not be sent/,
+      /^400 /,
+    ].map((answer) => expect.stringMatching(answer)),
+  );
+});

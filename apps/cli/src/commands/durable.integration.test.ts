@@ -97,7 +97,7 @@ test('an event becomes a dead letter, which is replayed once its graph is fixed'
     'No enabled pipeline',
   );
   expect(await penstock('event publish Unheard --id e --wait --pipeline piad')).toMatchObject({
-    code: 1,
+    code: 2,
     stderr: expect.stringContaining('has started no run of "piad"'),
   });
 });

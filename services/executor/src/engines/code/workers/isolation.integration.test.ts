@@ -1,5 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import {
+  BlobService,
   CodeRunService,
   DurableRunService,
   HelperService,
@@ -96,7 +97,12 @@ test("nor can it report on another organization's runs, act for them, answer or 
 
   const notFound = { code: Code.NotFound };
   const origin = { runId: run.id, index: 9 };
-  for (const method of Object.values(otherKey.client(HelperService))) {
+  const { readRunBlob, writeRunBlob } = otherKey.client(BlobService);
+  for (const method of [
+    ...Object.values(otherKey.client(HelperService)),
+    readRunBlob,
+    writeRunBlob,
+  ]) {
     await expect(method({ origin })).rejects.toMatchObject(notFound);
   }
   const calling = other
