@@ -307,6 +307,7 @@ test('a push that fails names the branch, and a file with uncommitted changes is
     errorClass: 'push_failed',
     reasons: [expect.stringContaining('penstock/greet-')],
   });
+  git('remote', 'rename', 'elsewhere', 'origin');
 
   writeFiles(folder, { 'shop/page.html': 'Unfinished' });
   const run = await round('greet', {
