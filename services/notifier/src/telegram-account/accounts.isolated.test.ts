@@ -190,7 +190,7 @@ test('a request comes once as text with its link, although a reply was lost, and
     account.addChat({ knownAs: 'dialog', ...each }),
   );
   const member = await office.hire('Checker', { telegramUserId: chat.id });
-  account.losesNextReply = true;
+  account.repliesToLose = 1;
   const id = await office.open({ assignees: [member.email] });
   await eventually(async () =>
     expect(await office.deliveries()).toMatchObject([{ status: 'SENT', attempts: 2 }]),
@@ -214,6 +214,19 @@ test('a request comes once as text with its link, although a reply was lost, and
   await eventually(() =>
     expect(group.texts).toEqual([expect.any(String), expect.stringContaining('Denied by')]),
   );
+});
+
+test('a request that closes after a lost reply still shows its end, once', async () => {
+  const { office, account } = await signedIn();
+  const chat = account.addChat({ knownAs: 'dialog' });
+  account.repliesToLose = Infinity;
+  const id = await office.open({ surfaces: [{ kind: 'telegram', chatId: chat.id }] });
+  await eventually(() => expect(chat.texts).toHaveLength(1));
+  await office.answer(id, { action: 'deny' });
+  await eventually(async () => expect((await office.deliveries())[0].text).toContain('Denied by'));
+  account.repliesToLose = 0;
+  await office.drained();
+  expect(chat.texts).toEqual([expect.any(String), expect.stringContaining('Denied by')]);
 });
 
 describe('a limit', () => {

@@ -27,8 +27,9 @@ export async function sendPart(connection: Connection, sending: Sending): Promis
   const text = { peer, message: plainText(content.spans), entities: entitiesOf(content.spans) };
   if (ref && (await edit(connection, Number(ref.split('/')[1]), text))) return ref;
 
-  // What can no longer be edited is said anew, once for each change.
-  const name = ref ? `${partId}/${ref}/${text.message}` : partId;
+  // What cannot be edited is sent anew, once for each change. The text is in the name because it can
+  // change after a send whose reply was lost, and Telegram would drop the new text as a repeat.
+  const name = `${partId}/${ref ?? ''}/${text.message}`;
   const draft = { ...text, randomId: randomIdFor(connection, name) };
   const sent = file
     ? sendFile(connection, draft, { ...file, isVoice: content.isVoice ?? false })

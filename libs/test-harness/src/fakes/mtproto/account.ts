@@ -18,8 +18,8 @@ export class FakeAccount {
   readonly spamBot = new Chat({ username: 'SpamBot' });
   /** While this is set, it is @SpamBot's answer, and any other send meets PEER_FLOOD. */
   spamReport: string | undefined;
-  /** The next message is delivered, and yet its call is answered with a server's error. */
-  losesNextReply = false;
+  /** So many of the next sends take effect, and yet are answered with a server's error. */
+  repliesToLose = 0;
   private readonly chats = [this.spamBot];
   private readonly randomIds = new Set<string>();
   private readonly uploads = new Map<string, Uint8Array[]>();
@@ -88,12 +88,18 @@ export class FakeAccount {
       }
       case 'messages.sendMessage':
       case 'messages.sendMedia':
-        return this.send(call);
+        return this.repliesToLose > 0 ? this.sendAndLoseReply(call) : this.send(call);
       case 'messages.editMessage':
         return this.edit(call);
       default:
         throw new Error(`The fake does not know ${call._}`);
     }
+  }
+
+  private sendAndLoseReply(call: Send): never {
+    this.repliesToLose--;
+    if (!this.randomIds.has(call.randomId.toString())) this.send(call);
+    throw new RpcRefusal(500, 'RPC_CALL_FAIL');
   }
 
   private send(call: Send): tl.TypeUpdates {
@@ -112,9 +118,6 @@ export class FakeAccount {
     if (chat === this.spamBot) {
       const text = this.spamReport ?? FREE;
       chat.messages.push({ id: ++this.count, isOutgoing: false, edits: 0, text, entities: [] });
-    } else if (this.losesNextReply) {
-      this.losesNextReply = false;
-      throw new RpcRefusal(500, 'RPC_CALL_FAIL');
     }
     if (file || chat.options.isGroup) return updatesOf([{ _: 'updateMessageID', id, randomId }]);
     return { _: 'updateShortSentMessage', out: true, id, pts: id, ptsCount: 1, date: 1 };
