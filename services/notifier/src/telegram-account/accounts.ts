@@ -31,16 +31,14 @@ export class TelegramAccounts {
   /** Both are by a channel's id. */
   private readonly open = new Map<string, OpenAccount>();
   private readonly lastWork = new Map<string, Promise<unknown>>();
-  private readonly upkeep: Loop;
+  /** It starts with the first connection. */
+  private upkeep: Loop | undefined;
 
   constructor(
-    { log }: ServiceContext,
+    private readonly context: ServiceContext,
     private readonly deps: TelegramAccountsDependencies,
   ) {
     this.leases = new Leases(deps.database);
-    this.upkeep = repeat({ task: 'hold Telegram accounts', log, pauseMs: RENEW_MS }, () =>
-      this.renew(),
-    );
   }
 
   /** Names this replica in the leases. */
@@ -75,7 +73,7 @@ export class TelegramAccounts {
   }
 
   async close(): Promise<void> {
-    await this.upkeep.close();
+    await this.upkeep?.close();
     await Promise.all([...this.open.keys()].map((id) => this.inOrder(id, () => this.letGo(id))));
   }
 
@@ -112,6 +110,10 @@ export class TelegramAccounts {
       isAllowed,
     });
     this.open.set(id, { connection, session, usedAt: performance.now() });
+    const { log } = this.context;
+    this.upkeep ??= repeat({ task: 'hold Telegram accounts', log, pauseMs: RENEW_MS }, () =>
+      this.renew(),
+    );
     this.upkeep.wake();
     return connection;
   }

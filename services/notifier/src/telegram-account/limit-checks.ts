@@ -1,9 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { repeat, type Database, type Loop, type ServiceContext } from '@penstock/service-kit';
 import type { ChannelStore } from '../channels/store';
 import type { TelegramAccounts } from './accounts';
 import { faultOf, limitIn } from './errors';
 import type { AccountLimits } from './limits';
 import { askSpamBot } from './spambot';
+
+const WHILE_LIMITED_MS = 500;
+/** A replica hears at once of a limit that it records. This finds one that another has left. */
+const WHILE_UNLIMITED_MS = 60_000;
 
 interface LimitChecksDependencies {
   database: Database;
@@ -34,13 +39,20 @@ export function startLimitChecks({ log }: ServiceContext, deps: LimitChecksDepen
     }
   }
 
-  const loop = repeat({ task: 'check limited accounts', log, pauseMs: 500 }, async () => {
-    if (!database.isOpen) return 'later';
+  /** Says whether any account is limited. */
+  async function checkDue(): Promise<boolean> {
     const limited = await limits.list(accounts.holder);
     await Promise.all(
       limited.filter(({ isDue }) => isDue).map(({ channelId }) => check(channelId)),
     );
-    return limited.length > 0 ? 'later' : 'idle';
+    return limited.length > 0;
+  }
+
+  const pauses = { pauseMs: WHILE_UNLIMITED_MS, retryMs: WHILE_LIMITED_MS };
+  const loop = repeat({ task: 'check limited accounts', log, ...pauses }, async (closing) => {
+    if (database.isOpen && !(await checkDue())) return 'later';
+    await sleep(WHILE_LIMITED_MS, undefined, { signal: closing });
+    return 'now';
   });
   limits.onRecorded = () => loop.wake();
   return loop;

@@ -43,11 +43,11 @@ export class AccountLimits {
     return limit;
   }
 
-  /** The limited accounts that no other replica is connected to. */
+  /** The limited accounts. A check is not due here while another replica is connected to its account. */
   list(holder: string) {
     return this.database.query<{ channelId: string; isDue: boolean }>(
-      `select channel_id as "channelId", next_check_at <= now() as "isDue"
-       from telegram_accounts where ${LIMIT_HOLDS} and not ${heldElsewhere('$1')}`,
+      `select channel_id as "channelId", next_check_at <= now() and not ${heldElsewhere('$1')} as "isDue"
+       from telegram_accounts where ${LIMIT_HOLDS}`,
       [holder],
     );
   }

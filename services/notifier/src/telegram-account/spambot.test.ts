@@ -1,3 +1,4 @@
+import { startLimitChecks } from './limit-checks';
 import { verdictIn } from './spambot';
 
 test.each([
@@ -19,4 +20,17 @@ test.each([
   ['Please use the buttons.', { kind: 'unclear' }],
 ])('@SpamBot is understood when it says: %s', (answer, verdict) => {
   expect(verdictIn(answer)).toEqual(verdict);
+});
+
+test('with no limited account, limits are looked for once a minute or when one is recorded', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const limits = { list: vi.fn(async () => []) };
+  const loop = startLimitChecks({}, { database: { isOpen: true }, accounts: {}, limits });
+  await vi.advanceTimersByTimeAsync(90_000);
+  expect(limits.list).toHaveBeenCalledTimes(2);
+  limits.onRecorded();
+  await vi.advanceTimersByTimeAsync(0);
+  expect(limits.list).toHaveBeenCalledTimes(3);
+  await loop.close();
 });
