@@ -48,7 +48,7 @@ export const hitl: ServiceDefinition = {
       config.PENSTOCK_PUBLIC_URL,
       new Redactors(directory),
     );
-    const parts = {
+    const deps = {
       database,
       book,
       resolvePeople,
@@ -58,8 +58,8 @@ export const hitl: ServiceDefinition = {
       links: new Links(context, { publicUrl: config.PENSTOCK_PUBLIC_URL, database, resolvePeople }),
     };
     return {
-      rpcs: [requestHandlers(context, parts), widgetHandlers(parts), deskHandlers(parts)],
-      routes: pageRoutes(parts),
+      rpcs: [requestHandlers(context, deps), widgetHandlers(deps), deskHandlers(deps)],
+      routes: pageRoutes(deps),
       resolveToken: directory.tokenResolver(),
       readiness: { Postgres: () => database.answers(), 'the registry': () => directory.isFresh() },
     };

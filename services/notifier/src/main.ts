@@ -103,7 +103,7 @@ export const notifier: ServiceDefinition = {
   },
 };
 
-/** What every part is built on. Each part's own `Parts` says which of these it takes. */
+/** The shared dependencies. Each component's own type says which of them it takes. */
 function connect(context: ServiceContext) {
   const { closers } = context;
   const config = readConfig(context.env, {

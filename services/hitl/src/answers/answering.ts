@@ -39,13 +39,13 @@ const HAS_VOTED = 'You have already answered this request, and count once.';
 export interface Attempt {
   organizationId: string;
   id: string;
-  /** A key has been seen to hold `request:answer`. */
+  /** For an API key, the caller must have checked that it holds `request:answer`. */
   by: { email: string } | { key: { actor: string; permissions: readonly string[] } };
   channel: string;
   reply?: Partial<Reply> | undefined;
-  /** In the place of the reply's action. */
+  /** The index of the chosen action, which replaces the reply's own. */
   button?: number | undefined;
-  /** In the place of the reply's data: the index of the vote whose data it agrees to. */
+  /** The index of the vote that it agrees with, whose data replaces the reply's own. */
   agreesWith?: number | undefined;
   /** The reply's data was submitted on the request's page. */
   isFromPage?: boolean;
@@ -53,6 +53,9 @@ export interface Attempt {
 }
 
 type Answerer = Pick<Attempt, 'organizationId' | 'by' | 'trace'>;
+
+/** Adds to a request what one person would be refused if they answered it, and why. */
+export type Foresight = (request: Request) => Request;
 
 export interface Voter extends Holdings {
   actor: string;
@@ -95,14 +98,13 @@ export class Answering {
     });
   }
 
-  /** Gives a function that writes into a request what an answer of this caller's would meet. */
-  foresightFor({ caller, trace }: MemberCall) {
+  foresightFor({ caller, trace }: MemberCall): Promise<Foresight> {
     const { organizationId, permissions } = caller;
     const attempt = { organizationId, by: answererOf(caller), trace };
     return this.foresight(permissions.includes('request:answer') ? attempt : undefined);
   }
 
-  async foresight(attempt: Answerer | undefined): Promise<(request: Request) => Request> {
+  async foresight(attempt: Answerer | undefined): Promise<Foresight> {
     const voter = attempt && (await this.voterOf(attempt));
     return (request) => {
       const spec = specOf(request);

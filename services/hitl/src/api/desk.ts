@@ -22,9 +22,9 @@ interface DeskApiDependencies {
   resolvePeople: ResolvePeople;
 }
 
-/** What the executor and the notifier ask. */
-export function deskHandlers(parts: DeskApiDependencies) {
-  const { database, book, opening, answering, links, widgets, resolvePeople } = parts;
+/** The internal API, which the executor and the notifier call. */
+export function deskHandlers(deps: DeskApiDependencies) {
+  const { database, book, opening, answering, links, widgets, resolvePeople } = deps;
   return rpcService(DeskService, {
     async openOnBehalf({ spec = create(RequestSpecSchema), ...draft }, { trace }) {
       const { id, expiresAt } = await opening.open({ ...draft, spec, trace });

@@ -52,9 +52,9 @@ interface RequestsApiDependencies {
 
 export function requestHandlers(
   { settings, draining }: ServiceContext,
-  parts: RequestsApiDependencies,
+  deps: RequestsApiDependencies,
 ) {
-  const { database, book, opening, answering } = parts;
+  const { database, book, opening, answering } = deps;
 
   async function read({ caller: { organizationId } }: MemberCall, id: string) {
     return (await database.use((sql) => getRequest(sql, { organizationId, id }))).request;

@@ -2,7 +2,13 @@ import { Code } from '@connectrpc/connect';
 import { ApiError, WidgetService } from '@penstock/api';
 import { rpcService, type Call } from '@penstock/service-kit';
 import { asMemberCall } from '@penstock/service-kit/auth/call';
-import { answererOf, channelOf, type Answering, type Attempt } from '../answers/answering';
+import {
+  answererOf,
+  channelOf,
+  type Answering,
+  type Attempt,
+  type Foresight,
+} from '../answers/answering';
 import type { Links } from '../pages/links';
 import type { Widgets } from '../widgets/widgets';
 
@@ -26,6 +32,11 @@ export function widgetHandlers({ widgets, answering, links }: WidgetsApiDependen
     throw new ApiError(Code.NotFound, 'This link has expired, was withdrawn, or is incomplete.');
   }
 
+  async function read(attempt: Attempt, after: number, foresee: Foresight) {
+    const view = await widgets.view(attempt, after);
+    return { view: { ...view, request: foresee(view.request) } };
+  }
+
   return rpcService(WidgetService, {
     async changeWidget({ change, idempotencyKey }, call) {
       const { organizationId } = asMemberCall(call).caller;
@@ -38,8 +49,7 @@ export function widgetHandlers({ widgets, answering, links }: WidgetsApiDependen
 
     async readWidget({ id, after }, call) {
       const foresee = await answering.foresightFor(asMemberCall(call));
-      const view = await widgets.view(attemptOf(call, id), after);
-      return { view: { ...view, request: foresee(view.request) } };
+      return read(attemptOf(call, id), after, foresee);
     },
 
     async submitWidget({ id, ...submission }, call) {
@@ -49,9 +59,7 @@ export function widgetHandlers({ widgets, answering, links }: WidgetsApiDependen
 
     async readWidgetByLink({ link, after }, call) {
       const attempt = await attemptByLink(call, link);
-      const foresee = await answering.foresight(attempt);
-      const view = await widgets.view(attempt, after);
-      return { view: { ...view, request: foresee(view.request) } };
+      return read(attempt, after, await answering.foresight(attempt));
     },
 
     async submitWidgetByLink({ link, ...submission }, call) {

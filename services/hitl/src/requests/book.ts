@@ -38,7 +38,7 @@ type Changes = Partial<Omit<Request, '$typeName'>>;
 export interface Entry {
   sql: EntityManager;
   now: Date;
-  /** Changes a new or locked request, and tells of it with an event of this type. */
+  /** Changes a new or locked request, and emits an event of this type. */
   revise(stored: Stored, type: string, changes: Changes, key?: string): Promise<void>;
   close(stored: Stored, status: string, changes: Changes): Promise<void>;
   /** Sends a closed request's outcome to its run. */

@@ -7,7 +7,7 @@ interface EndedRun {
   succeeded: boolean;
 }
 
-/** Closes a run's requests, and leaves word for any that is still on its way here. */
+/** Closes a run's requests, and records its end so that one which opens late is closed too. */
 export async function closeForRun(entry: Entry, run: EndedRun): Promise<void> {
   const { sql, now } = entry;
   const { organizationId, runId, succeeded } = run;

@@ -45,7 +45,7 @@ export function startRepublishing(
   return republishOnNewStream(context, { bus, database, republish });
 }
 
-/** Its end or, while it is open, its beginning. */
+/** The event that closed a request or, while it is open, the one that opened it. */
 function eventsOf(stored: Stored): TracedEvent[] {
   const { request, inside } = stored;
   const { closedAt, createdAt } = request;

@@ -21,7 +21,8 @@ export function startRetention(
       const before = new Date(clock() - kept * DAY_MS);
       await remove('requests', 'organization_id = $1 and closed_at < $2', [organizationId, before]);
     }
-    // Its run has had it long since. Until now, a run from a backup might have asked for it again.
+    // Sealed data is kept for an hour after its request closes, in case a run that was restored from
+    // a backup asks for the outcome again.
     await database.query(
       `update requests set inside = inside::jsonb - 'sealedData' - 'sealedOutcome'
        where organization_id = any($1) and closed_at between $2::timestamptz - interval '7 days' and $2

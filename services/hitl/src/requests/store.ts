@@ -63,7 +63,7 @@ export function requestWithKey(sql: EntityManager, organizationId: string, key: 
   return selectOne(sql, 'organization_id = $1 and key = $2', [organizationId, key]);
 }
 
-/** Inserts or updates it. `key` counts only the first time. */
+/** The statement that inserts or updates a request. Only an insert stores `key`. */
 export function savingOf(stored: Stored, key?: string): Statement {
   const { organizationId, request, inside } = stored;
   return {

@@ -25,7 +25,7 @@ export function partOf(kind: Part['kind'], content: string | Uint8Array, name = 
   return { kind, name, contentType: '', content: bytes };
 }
 
-/** Moves a page out of its request, which lists and cards carry about. */
+/** Moves a page out of its request, so that lists and cards do not have to load it. */
 export function takePage({ widget }: RequestSpec): Part[] {
   if (!widget) return [];
   const { html, inputJson } = widget;

@@ -62,8 +62,8 @@ interface ChannelsApiDependencies {
   onChange: () => void;
 }
 
-export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDependencies) {
-  const { database, outbox, channels, wire, signIns, publicUrl } = parts;
+export function channelHandlers({ clock }: ServiceContext, deps: ChannelsApiDependencies) {
+  const { database, outbox, channels, wire, signIns, publicUrl } = deps;
 
   /**
    * An organization's changes take turns on its row, and each commits with the audit event that its
@@ -95,7 +95,7 @@ export function channelHandlers({ clock }: ServiceContext, parts: ChannelsApiDep
       };
     });
     publish();
-    parts.onChange();
+    deps.onChange();
     return after;
   }
 

@@ -38,7 +38,7 @@ import { ownerRoutes } from '../deliveries/owners';
 import type { Letter, Post } from '../deliveries/post';
 import { botOf, routeOf } from '../deliveries/routing';
 import { contentOf, DELIVERY_STATUSES, selectDeliveries, type Delivery } from '../deliveries/store';
-import type { AccountLimits } from '../telegram-account/limits';
+import type { AccountLimits, Limit } from '../telegram-account/limits';
 import { parseText } from '../text/parse';
 import { plainText } from '../text/spans';
 import { startLinkOf } from './start-links';
@@ -63,8 +63,8 @@ interface MessagesApiDependencies {
   resolvePeople: ResolvePeople;
 }
 
-export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDependencies) {
-  const { database, directory, channels, post, outbox, resolvePeople, limits } = parts;
+export function messageHandlers({ clock }: ServiceContext, deps: MessagesApiDependencies) {
+  const { database, directory, channels, post, outbox, resolvePeople, limits } = deps;
 
   async function send(
     message: OutgoingMessage | undefined,
@@ -110,37 +110,29 @@ export function messageHandlers({ clock }: ServiceContext, parts: MessagesApiDep
   async function telegramStatus(organizationId: string, account: string) {
     const bot = botOf(await channels.reachOf(organizationId), account);
     if (!bot) throw notFound('Telegram bot', account || 'for the organization');
-    if (bot.kind === 'telegram-account') return { status: await accountStatus(bot.id) };
-    const [limit] = await database.query<{ since: Date; until: Date }>(
-      `select limited_since as since, limited_until as until from channels
-       where id = $1 and limited_until > $2`,
-      [bot.id, new Date(clock())],
-    );
+    const limit = await (bot.kind === 'telegram-account' ? limits.read(bot.id) : botLimit(bot.id));
     if (!limit) return { status: { status: 'ok' } };
-    const [since, until] = [timestampOf(limit.since), timestampOf(limit.until)];
     return {
       status: {
         status: 'limited',
-        reason: 'FLOOD_WAIT',
-        since,
-        until,
-        lastCheck: since,
-        nextCheckAt: until,
+        reason: limit.reason,
+        since: timestampOf(limit.since),
+        until: timestampOf(limit.until),
+        lastCheck: timestampOf(limit.lastCheck),
+        nextCheckAt: timestampOf(limit.nextCheckAt),
       },
     };
   }
 
-  async function accountStatus(channelId: string) {
-    const limit = await limits.read(channelId);
-    if (!limit) return { status: 'ok' };
-    return {
-      status: 'limited',
-      reason: limit.reason,
-      since: timestampOf(limit.since),
-      until: timestampOf(limit.until),
-      lastCheck: timestampOf(limit.lastCheck),
-      nextCheckAt: timestampOf(limit.nextCheckAt),
-    };
+  /** Nothing checks a bot's limit. It ends at the time that Telegram has named. */
+  async function botLimit(channelId: string): Promise<Limit | undefined> {
+    const [limit] = await database.query<Limit>(
+      `select 'FLOOD_WAIT' as reason, limited_since as since, limited_until as until,
+         limited_since as "lastCheck", limited_until as "nextCheckAt"
+       from channels where id = $1 and limited_until > $2`,
+      [channelId, new Date(clock())],
+    );
+    return limit;
   }
 
   const forUsers = memberService(MessageService, {

@@ -75,7 +75,7 @@ export class ChannelStore {
     return { ...rest, ...settings, ...JSON.parse(this.cipher.open(sealed, `channel/${id}`)) };
   }
 
-  /** Another bot numbers its updates anew. */
+  /** If the channel now has another bot, polling starts again, since update ids are per bot. */
   async save(sql: EntityManager, channel: Channel & Secrets): Promise<void> {
     const {
       id,

@@ -1,7 +1,6 @@
 import { Code } from '@connectrpc/connect';
 import { ApiError, invalidField, notFound } from '@penstock/api';
 import type { SignedCall } from '@penstock/service-kit';
-import { isAmong } from '@penstock/service-kit/auth/proofs';
 import type { ChannelKind, ChannelStore } from '../channels/store';
 import type { Wire } from '../providers/wire';
 import type { Conversation } from './conversation';
@@ -25,11 +24,7 @@ export async function channelCalled(
   return channel;
 }
 
-export function requireProof(given: string | string[] | undefined, expected: string): void {
-  if (!isAmong(expected, [String(given)])) throw notTheProviders();
-}
-
-export function notTheProviders(): ApiError {
+export function unverifiedCallback(): ApiError {
   return new ApiError(
     Code.Unauthenticated,
     'This callback cannot be verified as coming from the provider.',

@@ -45,7 +45,7 @@ const REFUSALS = new Set([
 
 const LONGEST_QUOTE = 4000;
 
-/** Those that the person can correct. */
+/** The refusals that the person can correct. */
 const MISTAKES = new Set([Code.InvalidArgument, Code.ResourceExhausted]);
 
 /** What people do in chats, whichever chat. Each method gives what to tell them, if anything. */

@@ -67,7 +67,7 @@ export class Polling {
     return rows.length > 0 ? 'later' : 'idle';
   }
 
-  /** Asking from an offset tells Telegram to forget what lies before, so that moves last. */
+  /** Telegram forgets the updates before an offset, so the offset moves only after each is handled. */
   private async poll(id: string, closing: AbortSignal) {
     const { database, channels, wire } = this.deps;
     const { callTelegram, UPDATE_TYPES } = await import('../providers/telegram');
@@ -86,7 +86,7 @@ export class Polling {
       callTelegram({ channel, wire }, (api) => api.getUpdates(wanted), signal),
     );
     for (const update of updates) {
-      await this.handleMessage({ channel, wire }, update);
+      await this.handleOrSkip({ channel, wire }, update);
       const next = [id, update.update_id + 1];
       await database.query('update channels set next_update = $2 where id = $1', next);
     }
@@ -94,7 +94,7 @@ export class Polling {
   }
 
   /** An update that cannot be handled is passed over, or it would hold up the bot for ever. */
-  private async handleMessage(line: Line, update: unknown): Promise<void> {
+  private async handleOrSkip(line: Line, update: unknown): Promise<void> {
     const { tracer, log } = this.context;
     const span = tracer.startSpan('telegram update', undefined, NO_TRACE);
     try {

@@ -105,7 +105,7 @@ export class ChatStarts {
     );
   }
 
-  /** Takes the news that some request has closed, which may have been a start's form. */
+  /** Starts the run if the request that has closed was a start's form, and was filled in. */
   async handleOutcome(
     organizationId: string,
     { requestId, outcomeJson }: RequestChanged,
@@ -123,7 +123,7 @@ export class ChatStarts {
     await database.query(`delete ${its}`, [requestId]);
   }
 
-  /** The same id starts one run. */
+  /** Events with the same id start only one run. */
   private announce(organizationId: string, id: string, value: StartAsked, trace: Trace) {
     const event = create(EventSchema, {
       id,

@@ -1,9 +1,10 @@
 import type { HttpRoute, Trace } from '@penstock/service-kit';
+import { isAmong } from '@penstock/service-kit/auth/proofs';
 import { bodyText } from '@penstock/service-kit/server/incoming';
 import { z } from 'zod';
 import type { Line } from '../providers/provider';
 import { shortened } from '../text/spans';
-import { channelCalled, jsonIn, requireProof, type ChatDependencies } from './callbacks';
+import { channelCalled, jsonIn, unverifiedCallback, type ChatDependencies } from './callbacks';
 import type { Conversation } from './conversation';
 
 const id = z.number().transform(String);
@@ -29,16 +30,17 @@ const updateSchema = z.object({
     .optional(),
 });
 
-export function telegramRoute(parts: ChatDependencies): HttpRoute {
+export function telegramRoute(deps: ChatDependencies): HttpRoute {
   return {
     method: 'POST',
     path: '/channels/telegram/:id',
     async handleSigned(call) {
-      const channel = await channelCalled(parts, call, 'telegram');
-      requireProof(call.headers['x-telegram-bot-api-secret-token'], channel.signingSecret);
+      const channel = await channelCalled(deps, call, 'telegram');
+      const proof = String(call.headers['x-telegram-bot-api-secret-token']);
+      if (!isAmong(channel.signingSecret, [proof])) throw unverifiedCallback();
       call.countFor(channel.organizationId);
       const update = jsonIn(bodyText(await call.readBytes(channel.organizationId)));
-      await handleUpdate(parts.conversation, { channel, wire: parts.wire }, update, call.trace);
+      await handleUpdate(deps.conversation, { channel, wire: deps.wire }, update, call.trace);
       return { status: 200 };
     },
   };

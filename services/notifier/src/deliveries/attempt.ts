@@ -37,20 +37,20 @@ type Result = Fault | (Part & { ref: string }) | undefined;
 /** Makes one call for the first delivery of a leased destination, and lets the destination go. */
 export async function serveDestination(
   context: ServiceContext,
-  parts: DeliveryDependencies,
+  deps: DeliveryDependencies,
   { destination, holder }: { destination: string; holder: string },
 ): Promise<void> {
-  const { database } = parts;
+  const { database } = deps;
   const waiting = `lane = $1 and status = 'QUEUED'`;
   const [first] = await database.use((sql) =>
     selectDeliveries(sql, `${waiting} order by turn limit 1`, [destination]),
   );
-  const result = first && (await attempt(context, parts, first));
+  const result = first && (await attempt(context, deps, first));
 
   await database.transaction(async (sql) => {
     await sql.query('select from lanes where id = $1 for update', [destination]);
     const restMs = first ? await settle(sql, first, result, new Date(context.clock())) : 0;
-    if (first && result instanceof Fault) await noteIfRefused(sql, parts.refusedCards, first);
+    if (first && result instanceof Fault) await noteIfRefused(sql, deps.refusedCards, first);
     await sql.query(
       `update lanes set holder = null, due_at = clock_timestamp() + $3 * interval '1 ms',
          has_work = exists (select from deliveries where ${waiting})
@@ -62,23 +62,23 @@ export async function serveDestination(
 
 async function attempt(
   { tracer, propagation }: ServiceContext,
-  parts: DeliveryDependencies,
+  deps: DeliveryDependencies,
   delivery: Delivery,
 ) {
   const { id, key, surface, refs, runId } = delivery;
   const part = nextPart(delivery);
   if (!part || !surface) return undefined;
-  const channel = await parts.channels.open(delivery.channelId ?? '');
+  const channel = await deps.channels.open(delivery.channelId ?? '');
   const isAccount = channel?.kind === 'telegram-account';
   if (!channel || (isAccount ? 'telegram' : channel.kind) !== surface.kind) {
     return Fault.refusal('Its channel has been deleted');
   }
 
-  const provider = isAccount ? parts.accounts : await PROVIDERS[surface.kind].load();
+  const provider = isAccount ? deps.accounts : await PROVIDERS[surface.kind].load();
   const ref = refs[part.index];
   const { fileName } = part.content;
   const file = fileName
-    ? await parts.database.use((sql) => attachmentOf(sql, id, fileName))
+    ? await deps.database.use((sql) => attachmentOf(sql, id, fileName))
     : undefined;
   const parent = traceFrom((name) => delivery.trace[name]);
   const span = tracer.startSpan(
@@ -96,7 +96,7 @@ async function attempt(
   try {
     const sending = {
       channel,
-      wire: parts.wire,
+      wire: deps.wire,
       address: addressOf(surface),
       key,
       partId: `${id}/${part.index}`,

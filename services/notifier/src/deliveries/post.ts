@@ -16,12 +16,12 @@ import type { NoRoute, Route } from './routing';
 import { selectDeliveries, type Delivery } from './store';
 
 /** Past this, a chat's new run cards wait, so that cards cannot bury what people must answer. */
-const BUSY_LANE = 20;
-const FULL_LANE = 10_000;
+const BUSY_QUEUE = 20;
+const FULL_QUEUE = 10_000;
 
 export interface Letter {
   organizationId: string;
-  /** A letter with a key that has been seen is an edit, if its revision is no lower, or nothing. */
+  /** A known key edits its delivery, unless the letter's revision is missing or lower. */
   key: string;
   kind: Delivery['kind'];
   /** With no channel, it is only logged. */
@@ -36,7 +36,7 @@ export interface Letter {
   trace: Trace;
 }
 
-/** Puts deliveries in their destinations. */
+/** Queues deliveries for their destinations, and wakes the courier. */
 export class Post {
   constructor(
     private readonly context: ServiceContext,
@@ -111,7 +111,7 @@ function obstacleOf({ surface, obstacle }: NoRoute): string {
   );
 }
 
-/** One that waits keeps its turn, and one that has been sent or refused takes the last. */
+/** A queued delivery keeps its place. One that was sent or has failed goes to the back. */
 async function edit(sql: EntityManager, earlier: Delivery, letter: Letter): Promise<void> {
   const { revision, isLive = false } = letter;
   if (revision === undefined || revision < earlier.revision || !earlier.surface) return;
@@ -130,7 +130,7 @@ async function edit(sql: EntityManager, earlier: Delivery, letter: Letter): Prom
 /** A request's card always has room, since a run waits for it. */
 async function hasRoom(sql: EntityManager, { kind, to }: Letter): Promise<boolean> {
   if (!to.destination || kind === 'request' || kind === 'alert') return true;
-  const most = kind === 'card' ? BUSY_LANE : FULL_LANE;
+  const most = kind === 'card' ? BUSY_QUEUE : FULL_QUEUE;
   const past = await sql.query(
     `select from deliveries where lane = $1 and status = 'QUEUED' offset ${most - 1} limit 1`,
     [to.destination],

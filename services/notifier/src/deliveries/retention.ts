@@ -10,12 +10,12 @@ import {
 } from '@penstock/service-kit';
 
 const DAY_MS = 86_400_000;
-/** As long as the stream can hold the news that a start's form has closed. */
+/** This is as long as the stream can hold the event that a start's form has closed. */
 const CHAT_START_DAYS = 30;
 
 /**
- * Removes old deliveries, but none that waits to be sent or may yet be edited. One whose channel
- * has been deleted never hears that its request has closed.
+ * Removes old deliveries, but none that waits to be sent or may yet be edited. A request's card
+ * whose channel has been deleted is removed too, since nothing would ever mark it as closed.
  */
 export function startRetention(
   { log, clock }: ServiceContext,

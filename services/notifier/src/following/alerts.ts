@@ -34,9 +34,9 @@ interface Alert {
   cause: string;
   /** What it counts. A name that has been counted is not counted again. */
   names: string[];
-  /** It is news that the level `failures` leaves out. */
+  /** Set if the level `failures` leaves it out. */
   isMinor?: boolean;
-  /** Told too, whatever the level. */
+  /** A surface that gets the alert too, whatever the level. */
   ops?: SurfaceDocument | undefined;
   runId?: string;
   describe(runs: string): Span[];

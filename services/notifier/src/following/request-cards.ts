@@ -41,7 +41,7 @@ interface RequestUpdate {
 export class RequestCards {
   constructor(private readonly deps: RequestCardsDependencies) {}
 
-  /** Takes the news that one of a request's cards has failed, which may have been its last. */
+  /** Runs after a card has failed for good. If all have, the status surface gets the request. */
   async showRefused({ headers }: Job): Promise<void> {
     const { organizationId = '', requestId: id = '' } = headers;
     const update = {

@@ -53,7 +53,7 @@ interface Card {
 }
 
 /**
- * Keeps run cards true. An event only marks a card, which is then painted from history, so any
+ * Keeps run cards up to date. An event only marks a card, which is then painted from history, so any
  * number of quick steps come to one edit, and their order does not matter.
  */
 export class RunCards {

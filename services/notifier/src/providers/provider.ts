@@ -46,7 +46,7 @@ export interface Sending extends Line {
   address: string;
   /** The same at each attempt. */
   key: string;
-  /** The same at each attempt too, and another for each part. */
+  /** The same at each attempt too, but different for each part. */
   partId: string;
   createdAt: Date;
   content: Content;
@@ -60,7 +60,7 @@ export interface Sending extends Line {
 }
 
 export interface Provider {
-  /** Gives the provider's name for what it has sent. It fails only with a `Fault`. */
+  /** Gives the provider's name for what it has sent. `Fault.ofError` classifies what it throws. */
   send(sending: Sending): Promise<string>;
   /** Tries a channel's credentials before it is stored. Says who its bot is, if it has one. */
   greet(line: Line, callbackUrl: string): Promise<{ botId?: string; botName?: string }>;

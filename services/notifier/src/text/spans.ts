@@ -1,7 +1,7 @@
 export type Mark = 'bold' | 'italic' | 'underline' | 'strike' | 'code' | 'pre' | 'spoiler';
 
 /**
- * A stretch of text in one style. A message is a flat list of these, so it can be cut anywhere, and
+ * A piece of text in one style. A message is a flat list of these, so it can be cut anywhere, and
  * each provider's markup is written whole around each piece.
  */
 export interface Span {
