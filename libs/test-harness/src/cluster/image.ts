@@ -10,7 +10,7 @@ const BUILD_FOLDER = '/source/';
 
 /** The instructions of the stage that becomes the image. */
 function lastStage(): { verb: string; rest: string }[] {
-  const text = readFileSync(join(ROOT, 'infra/Dockerfile'), 'utf8');
+  const text = readFileSync(join(ROOT, 'infra/Dockerfile'), 'utf8').replaceAll('\\\n', '');
   const lines = text.slice(text.lastIndexOf('\nFROM ')).matchAll(/^([A-Z]+) (.*)/gm);
   return [...lines].map(([, verb = '', rest = '']) => ({ verb, rest }));
 }
