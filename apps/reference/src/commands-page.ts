@@ -1,6 +1,6 @@
 import { loadEveryCommand } from '@penstock/cli/program';
 import { Help, type Argument, type Command, type Option } from 'commander';
-import { code, link, page, prose, table } from './markdown';
+import { code, codeBlock, link, oneOf, page, prose, table } from './markdown';
 
 const INTRODUCTION = `The \`penstock\` command runs the platform and administers it. This page lists every command, with the same text as its \`--help\`.
 In a clone of the repository, \`npm run ready\` builds the command and \`npx penstock\` runs it.
@@ -42,7 +42,7 @@ function sectionOf(command: Command, level: string): string[] {
   ].filter(([, meaning]) => meaning);
   return [
     ...heading,
-    ['```text', help.commandUsage(command), '```'].join('\n'),
+    codeBlock('text', help.commandUsage(command)),
     rows.length > 0 ? table(['Argument or option', 'Meaning'], rows) : '',
   ];
 }
@@ -55,7 +55,7 @@ function meaningOf(given: Argument | Option): string {
   const { description, argChoices, defaultValue } = given;
   return [
     description && sentence(description),
-    argChoices && `It is one of ${argChoices.map(code).join(', ')}.`,
+    argChoices && oneOf(argChoices),
     defaultValue !== undefined && `The default is ${code(String(defaultValue))}.`,
     'mandatory' in given && given.mandatory && 'It is required.',
   ]

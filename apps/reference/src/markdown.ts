@@ -22,6 +22,15 @@ export function code(text: string): string {
   return `\`${text}\``;
 }
 
+export function codeBlock(language: string, text: string): string {
+  return ['```' + language, text, '```'].join('\n');
+}
+
+/** The sentence that lists the values which a field or an option takes. */
+export function oneOf(choices: readonly unknown[]): string {
+  return `It is one of ${choices.map((choice) => code(String(choice))).join(', ')}.`;
+}
+
 export function link(text: string, place: string | undefined): string {
   return place === undefined ? text : `[${text}](${place})`;
 }

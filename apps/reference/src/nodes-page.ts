@@ -1,7 +1,7 @@
 import { checkDefinition, NODE_TYPES } from '@penstock/graph';
 import { parseYaml } from '@penstock/json/yaml';
 import { z } from 'zod';
-import { code, link, page, table } from './markdown';
+import { code, codeBlock, link, oneOf, page, table } from './markdown';
 import { readNotes, requireSameNames } from './notes';
 
 const noteSchema = z.strictObject({
@@ -36,7 +36,7 @@ export function nodesPage(): string {
     return [
       `## ${node.type}`,
       note.about.trim(),
-      ['```yaml', note.example.trim(), '```'].join('\n'),
+      codeBlock('yaml', note.example.trim()),
       fieldsTable(node.type, node.config, note),
       `Branches: ${note.branches ?? (branches || 'none')}.`,
     ];
@@ -71,5 +71,5 @@ function fieldsTable(type: string, config: z.ZodType, { fields }: Note): string 
 
 function choicesOf(schema: z.core.JSONSchema._JSONSchema | undefined): string {
   const choices = typeof schema === 'object' ? schema.enum : undefined;
-  return choices ? `It is one of ${choices.map((choice) => code(String(choice))).join(', ')}.` : '';
+  return choices ? oneOf(choices) : '';
 }

@@ -18,15 +18,15 @@ export const anonymous = createConnectTransport(options);
 
 export const sessions = createClient(SessionService, anonymous);
 
-let lastTurn = Promise.resolve();
+let lastRenewal = Promise.resolve();
 
-/** A page on plain HTTP has no locks, and there only the calls of one tab take turns. */
-function inTurn(work: () => Promise<void>): Promise<void> {
+/** A page on plain HTTP has no Web Locks, so there the lock covers only its own tab. */
+function withRenewalLock(work: () => Promise<void>): Promise<void> {
   if (isSecureContext) return navigator.locks.request('penstock.renewal', work);
-  return (lastTurn = lastTurn.then(work));
+  return (lastRenewal = lastRenewal.then(work));
 }
 
-/** Tabs take turns, since an issuer may accept a refresh token only once. */
+/** Renews the token if it is due. One tab renews at a time, since an issuer may accept a refresh token only once. */
 async function currentToken(): Promise<string | undefined> {
   const dueRefreshToken = () => {
     const { expiresAt = Infinity, refreshToken } = readCredentials() ?? {};
@@ -44,7 +44,7 @@ async function currentToken(): Promise<string | undefined> {
       }
     }
   };
-  if (dueRefreshToken()) await inTurn(renew);
+  if (dueRefreshToken()) await withRenewalLock(renew);
   return readCredentials()?.token;
 }
 

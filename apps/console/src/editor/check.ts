@@ -2,7 +2,7 @@ import { checkDefinition } from '@penstock/graph';
 import type { Json } from '@penstock/json';
 import { DEFAULT_LIMITS } from '@penstock/validation';
 
-/** The operator may have raised the limit, and the server holds a save to it. */
+/** The console does not know how many nodes the operator allows, so only the server checks that. */
 const LIMITS = { ...DEFAULT_LIMITS, maxNodes: Infinity };
 
 export function checkDraft(definition: Json | undefined, gate = false) {

@@ -1,11 +1,11 @@
-import { ActionIcon, Anchor, Group, Menu, NativeSelect, Stack, Text } from '@mantine/core';
+import { ActionIcon, Group, Menu, NativeSelect, Stack, Text } from '@mantine/core';
 import type { Json, JsonObject } from '@penstock/json';
 import { Check, Ellipsis } from 'lucide-react';
 import { useState } from 'react';
 import { FieldGroup, FormContext, useFault, useForm } from '../forms/context';
 import { Field } from '../forms/field';
 import { valueAt } from '../forms/paths';
-import { AddButton, Removable } from '../forms/rows';
+import { AddButton, LinkButton, Removable } from '../forms/rows';
 import { PathField } from '../forms/scalars';
 import {
   listOf,
@@ -97,15 +97,7 @@ function Formula({ condition, onChange, at }: Props) {
         value={condition.formula}
         onChange={(formula) => onChange({ formula: formula ?? '' })}
       />
-      <Anchor
-        component="button"
-        type="button"
-        size="xs"
-        w="fit-content"
-        onClick={() => onChange(BLANK)}
-      >
-        Pick a field instead
-      </Anchor>
+      <LinkButton onClick={() => onChange(BLANK)}>Pick a field instead</LinkButton>
     </Stack>
   );
 }
@@ -113,7 +105,7 @@ function Formula({ condition, onChange, at }: Props) {
 function Joined({ condition, onChange, at }: Props) {
   const join = condition.all === undefined ? 'any' : 'all';
   const parts = listOf(condition[join]);
-  // The fields of a part that goes must not be left to the next.
+  // This is in each part's key, so that a removed part's half-typed text does not pass to the next.
   const [removals, setRemovals] = useState(0);
   const set = (next: Json[]) => onChange({ ...condition, [join]: next });
   const remove = (index: number) => {

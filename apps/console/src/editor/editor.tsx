@@ -24,7 +24,7 @@ import { faultOverlay, Faults } from './faults';
 import type { Draft } from './history';
 import { LeavingGuard } from './leaving';
 import { SaveButtons } from './save-buttons';
-import { travel, useShortcuts } from './shortcuts';
+import { undoOrRedo, useShortcuts } from './shortcuts';
 import { StepPanel } from './step-panel';
 import { useWorkbench } from './workbench';
 
@@ -91,13 +91,13 @@ export function Editor({
         icon={Undo2}
         label="Undo"
         disabled={!draft.canUndo}
-        onClick={() => travel(bench, 'undo')}
+        onClick={() => undoOrRedo(bench, 'undo')}
       />
       <IconButton
         icon={Redo2}
         label="Redo"
         disabled={!draft.canRedo}
-        onClick={() => travel(bench, 'redo')}
+        onClick={() => undoOrRedo(bench, 'redo')}
       />
       <IconButton
         icon={Network}

@@ -2,15 +2,7 @@ import { definitionJsonSchema, mapNestedGraphs } from '@penstock/graph';
 import { isJsonObject, parseOwnJson, type Json, type JsonObject } from '@penstock/json';
 import { blankOf, listOf, objectOf, textOf, withMember, type Schema } from '../forms/schema';
 import type { Selection } from '../graph/elements';
-import {
-  automaticLayout,
-  HEAD_HEIGHT,
-  NODE_GAP,
-  placesOf,
-  PORTS_HEIGHT,
-  RANK_GAP,
-  sizeOf,
-} from '../graph/layout';
+import { automaticLayout, NODE_GAP, placesOf, RANK_HEIGHT, sizeOf } from '../graph/layout';
 import {
   branchesOf,
   branchOf,
@@ -30,9 +22,7 @@ export const DEFINITION_SCHEMA = parseOwnJson<Schema>(JSON.stringify(definitionJ
 
 export const NEW_GRAPH = { nodes: [{ id: 'start', type: 'start' }], edges: [] };
 
-const ROW = HEAD_HEIGHT + PORTS_HEIGHT + RANK_GAP;
-
-/** What a schema cannot say of a useful beginning. */
+/** The settings that a new node starts with, besides its schema's defaults. */
 const STARTERS = new Map<string, JsonObject>([
   ['transform', { set: [{}] }],
   ['http-request', { method: 'GET' }],
@@ -107,7 +97,7 @@ export function addNode(
   }));
   const lowest = boxes.toSorted((left, right) => right.y - left.y || left.x - right.x)[0];
   const above = boxes.find(({ index }) => index === under) ?? lowest;
-  const position = { x: above?.x ?? 0, y: above ? above.y + ROW : 0 };
+  const position = { x: above?.x ?? 0, y: above ? above.y + RANK_HEIGHT : 0 };
   for (const box of boxes.toSorted((left, right) => left.x - right.x)) {
     const overlaps =
       Math.abs(box.y - position.y) < box.height && Math.abs(box.x - position.x) < box.width;
@@ -123,7 +113,7 @@ export function addNode(
   return withNodes(graph, [...nodesOf(move(graph, new Map())), node]);
 }
 
-/** Leads a port to a node, in the place of any edge that it had, or with no `to` nowhere. */
+/** Replaces a port's edge with one that leads to the node `to`. Without `to`, the edge is only removed. */
 export function connect(
   graph: Definition,
   from: number,
@@ -163,7 +153,7 @@ export function insertOnEdge(
   const index = nodesOf(graph).length;
   const lowered = [...places]
     .filter(([, { y }]) => y >= end.y)
-    .map(([each, { x, y }]) => [each, { x, y: y + ROW }] as const);
+    .map(([each, { x, y }]) => [each, { x, y: y + RANK_HEIGHT }] as const);
   const added = move(addNode(graph, type, undefined, whole), new Map([...lowered, [index, end]]));
   const rerouted = { ...objectOf(edgesOf(graph)[edgeIndex]), to: textOf(nodeAt(added, index).id) };
   const entered = withEdges(added, edgesOf(added).with(edgeIndex, rerouted));

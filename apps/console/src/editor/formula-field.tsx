@@ -5,6 +5,7 @@ import { useRef, useState } from 'react';
 import { useForm } from '../forms/context';
 import { suggestionsFor } from '../forms/paths';
 import { shown, useInput, type InputProps } from '../forms/scalars';
+import { valuesByName } from '../pipelines/queries';
 import { Muted } from '../ui/bits';
 
 const MOST_OFFERED = 8;
@@ -83,11 +84,7 @@ export function FormulaField(props: InputProps) {
         text &&
         isJsonObject(sample) && (
           <Text size="xs" c="dimmed" className="prose">
-            {valueOn(
-              text,
-              sample,
-              Object.fromEntries(variables.map(({ name, value }) => [name, value])),
-            )}
+            {valueOn(text, sample, valuesByName(variables))}
           </Text>
         )
       )}

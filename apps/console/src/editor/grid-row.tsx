@@ -24,9 +24,9 @@ interface Props {
   columns: ReturnType<typeof columnsOf>;
   /** Green says that the last test has matched it. */
   tone: Tone | undefined;
-  /** The ends of their paths, one on each line. */
+  /** The faults' paths within the row, one on each line. A string, unlike a list, lets `memo` skip the row. */
   faultyColumns: string;
-  /** Whether each key changes the table, and not only leaving the cell. */
+  /** Whether each keystroke changes the table. Otherwise a cell is stored when it is left. */
   isLive: boolean;
   actions: RowActions;
 }

@@ -32,7 +32,7 @@ const widgetFor: Form['widgetFor'] = (schema) => {
   // A nested graph is edited on the canvas.
   if (name === '#') return NoField;
   if (anyOf?.some((each) => each.properties?.compute)) return QuantityField;
-  // The only objects of which a node says nothing more are JSON Schemas.
+  // In a node's config, an object whose members are not described is always a JSON Schema.
   if (type === 'object' && !properties && !additionalProperties) return SchemaField;
   return properties?.compute ? SourceField : undefined;
 };
@@ -64,7 +64,7 @@ const ON_ERROR = [
 /** The panel may have been scrolled, for the palette or for another node's form. */
 const showTop = (form: HTMLElement | null) => form?.parentElement?.scrollTo(0, 0);
 
-interface Props {
+export interface InspectorProps {
   bench: Workbench;
   chosen: NodeModel;
   sample: Json | undefined;
@@ -74,7 +74,14 @@ interface Props {
 }
 
 /** The form of one node, drawn from its type's schema. */
-export function Inspector({ bench, chosen, sample, lastTest, isReadOnly, onUnreadable }: Props) {
+export function Inspector({
+  bench,
+  chosen,
+  sample,
+  lastTest,
+  isReadOnly,
+  onUnreadable,
+}: InspectorProps) {
   const { index, id, node } = chosen;
   const at = [...bench.at, 'nodes', index];
   const type = NODE_TYPES.get(textOf(node.type));
@@ -184,7 +191,7 @@ export function Inspector({ bench, chosen, sample, lastTest, isReadOnly, onUnrea
 }
 
 /** The edges that leave a node, for those who would rather not drag. */
-function Connections({ bench: { model, edit }, chosen }: Pick<Props, 'bench' | 'chosen'>) {
+function Connections({ bench: { model, edit }, chosen }: Pick<InspectorProps, 'bench' | 'chosen'>) {
   const targets = [
     { value: '', label: 'Nowhere' },
     ...model.nodes.map(({ index, node }) => ({ value: String(index), label: titleOf(node) })),

@@ -36,7 +36,7 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
   ): Version {
     const [old, own, other] = sides;
     if (isSame(old, own)) return other;
-    // Where a step lies is not worth a question.
+    // If both have moved a step, the user's own position wins without a question.
     if (isSame(old, other) || isSame(own, other) || name === 'position') return own;
     if (!isWhole && isJsonObject(old) && isJsonObject(own) && isJsonObject(other)) {
       const members = Object.keys({ ...other, ...own }).flatMap((each) => {

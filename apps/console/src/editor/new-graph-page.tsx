@@ -12,7 +12,7 @@ import { usePipelines } from '../pipelines/queries';
 import { rivalryOf } from '../pipelines/triggers';
 import { useRescue, useRescued } from '../session/rescue';
 import { useCan } from '../session/session';
-import { complain, confirmDone, tellIfWaiting, warn } from '../ui/action';
+import { complain, confirmDone, notifyIfAwaitingReview, warn } from '../ui/action';
 import { pipelinePath } from '../ui/bits';
 import { Page } from '../ui/page';
 import { Editor } from './editor';
@@ -77,7 +77,7 @@ export function NewGraphPage() {
       complain(error);
       throw error;
     });
-    if (!tellIfWaiting(answer)) confirmDone('Saved as version 1.');
+    if (!notifyIfAwaitingReview(answer)) confirmDone('Saved as version 1.');
     warn(answer.warnings.map((line) => withStepNames(line, definition)));
     await navigate(pipelinePath(key), { replace: true });
   });

@@ -11,7 +11,7 @@ import { NOTHING_TO_LOSE } from '../data/search';
 import { hasCode } from '../data/transport';
 import { listOf, objectOf, textOf } from '../forms/schema';
 import { useRescue, useRescued } from '../session/rescue';
-import { complain, confirmDone, tellIfWaiting, warn } from '../ui/action';
+import { complain, confirmDone, notifyIfAwaitingReview, warn } from '../ui/action';
 import { pipelinePath } from '../ui/bits';
 import { actorName } from '../ui/words';
 import { Clashes } from './clashes';
@@ -49,14 +49,14 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
     saves: boolean;
   }>();
 
-  /** Unless it is `fresh`, this can be undone. */
+  /** Makes `theirs` the base and `content` the draft. With `fresh`, the history for undo is cleared. */
   function take(theirs: Pipeline, content: Content, { fresh = false } = {}): void {
     setBase(theirs);
     setConflict(undefined);
     draft.make(fresh ? { load: content } : { replace: content });
   }
 
-  // With nothing to lose, it follows what is saved.
+  // A draft with no changes follows whatever someone else saves.
   const isBehind =
     pipeline.definitionJson !== base.definitionJson || pipeline.testsJson !== base.testsJson;
   const [seen, setSeen] = useState(pipeline);
@@ -94,7 +94,7 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
     };
     const answer = await call(updatePipeline, request);
     warn(answer.warnings.map((line) => withStepNames(line, content.definition)));
-    if (tellIfWaiting(answer)) return;
+    if (notifyIfAwaitingReview(answer)) return;
     const { pipeline: stored = over } = answer;
     setBase(stored);
     confirmDone(

@@ -1,9 +1,9 @@
-import { Anchor, Checkbox, Group, NativeSelect, Stack } from '@mantine/core';
+import { Checkbox, Group, NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { useState } from 'react';
 import { FieldGroup } from '../forms/context';
 import { MemberName } from '../forms/map-field';
-import { AddButton, Removable } from '../forms/rows';
+import { AddButton, LinkButton, Removable } from '../forms/rows';
 import { JsonField } from '../forms/scalars';
 import { listOf, objectOf, textOf, withMember, type FieldProps } from '../forms/schema';
 
@@ -110,9 +110,7 @@ export function SchemaField(props: FieldProps) {
         })}
         <Group justify="space-between">
           <AddButton onClick={add}>Add field</AddButton>
-          <Anchor component="button" type="button" size="xs" onClick={() => setIsJson(true)}>
-            Write it as JSON Schema
-          </Anchor>
+          <LinkButton onClick={() => setIsJson(true)}>Write it as JSON Schema</LinkButton>
         </Group>
       </Stack>
     </FieldGroup>

@@ -22,7 +22,7 @@ export function duplicate(bench: Workbench): void {
 }
 
 /** The one node whose form is open stays chosen, so that the change can be seen there. */
-export function travel(bench: Workbench, way: 'undo' | 'redo'): void {
+export function undoOrRedo(bench: Workbench, way: 'undo' | 'redo'): void {
   bench.make(way);
   bench.select(({ nodes }) => (nodes.length === 1 ? { nodes, edges: [] } : NOTHING));
 }
@@ -35,9 +35,9 @@ export function useShortcuts(bench: Workbench, isReadOnly: boolean): void {
   const changing = (change: () => void) => () => isReadOnly || change();
   useHotkeys(
     [
-      ['mod+z', changing(() => travel(bench, 'undo'))],
-      ['mod+shift+z', changing(() => travel(bench, 'redo'))],
-      ['mod+y', changing(() => travel(bench, 'redo'))],
+      ['mod+z', changing(() => undoOrRedo(bench, 'undo'))],
+      ['mod+shift+z', changing(() => undoOrRedo(bench, 'redo'))],
+      ['mod+y', changing(() => undoOrRedo(bench, 'redo'))],
       ['mod+d', changing(() => duplicate(bench))],
     ],
     WITH_THEIR_OWN_UNDO,

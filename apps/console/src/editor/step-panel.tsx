@@ -1,29 +1,17 @@
 import { Button, Group, Stack, Text, Title } from '@mantine/core';
-import type { RunDocument } from '@penstock/api';
-import type { Json } from '@penstock/json';
 import { MousePointerClick } from 'lucide-react';
 import { useRef } from 'react';
-import type { Form } from '../forms/context';
 import { listOf, objectOf } from '../forms/schema';
 import { edgeName } from '../graph/elements';
 import { Empty } from '../ui/states';
 import { counted } from '../ui/words';
 import { addNode, insertOnEdge } from './edits';
-import { Inspector } from './inspector';
+import { Inspector, type InspectorProps } from './inspector';
 import { Palette } from './palette';
 import { duplicate } from './shortcuts';
-import type { Workbench } from './workbench';
-
-interface Props {
-  bench: Workbench;
-  sample: Json | undefined;
-  lastTest: RunDocument | undefined;
-  isReadOnly: boolean;
-  onUnreadable: Form['onUnreadable'];
-}
 
 /** What is chosen on the canvas or, with nothing chosen, the steps that can be added. */
-export function StepPanel(props: Props) {
+export function StepPanel(props: Omit<InspectorProps, 'chosen'>) {
   const { bench, isReadOnly } = props;
   const { model, selection, gestures } = bench;
   const nodes = model.nodes.filter(({ index }) => selection.nodes.includes(index));

@@ -62,7 +62,7 @@ export function pasteRows(config: JsonObject, text: string, corner: Corner): Jso
 }
 
 export function exportRows(config: JsonObject): void {
-  // With its mark, Excel reads the file as UTF-8.
+  // The byte order mark makes Excel read the file as UTF-8.
   const file = new Blob(['\uFEFF', csvOf(wholeTable(config), ',')], { type: 'text/csv' });
   const link = Object.assign(document.createElement('a'), {
     href: URL.createObjectURL(file),

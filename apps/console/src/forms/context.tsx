@@ -16,7 +16,7 @@ export interface Form {
   variables?: readonly { name: string; value: string }[] | undefined;
   /** Fields that are drawn in a way of their own. */
   widgetFor?: (schema: Schema) => ComponentType<FieldProps> | undefined;
-  /** The editor's, each of which starts with its path. */
+  /** The warnings about the editor's draft. Each starts with the path that it is about. */
   warnings?: readonly string[];
   /** What the step gave in the last test. */
   tested?: Json | undefined;
@@ -33,7 +33,7 @@ export const useForm = () => use(FormContext);
 
 export const pathOf = (at: Location) => violation(at, '').path;
 
-/** With `hasParts`, they have fields of their own, which show their faults. */
+/** The faults at a place and within it. With `hasParts`, those within it are left to the parts' own fields. */
 export function useFault(at: Location, { hasParts = false } = {}): string | undefined {
   const own = pathOf(at);
   const messages = useForm()

@@ -12,7 +12,7 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { call, useDialogChange } from '../data/calls';
 import { faultsOf } from '../data/errors';
 import { useCan } from '../session/session';
-import { tellIfWaiting } from '../ui/action';
+import { notifyIfAwaitingReview } from '../ui/action';
 import { CopyIcon } from '../ui/bits';
 import { SchemaForm, useReadability } from './form';
 import { objectOf, type Schema } from './schema';
@@ -85,7 +85,7 @@ function Dialog<In extends DescMessage, Out extends DescMessage>({
   const sending = useDialogChange(async () => {
     const input = fromJson(method.input, parseOwnJson<JsonValue>(printJson(requestOf(values))));
     const answer = await call(method, input);
-    if (!tellIfWaiting(answer)) onDone?.(answer);
+    if (!notifyIfAwaitingReview(answer)) onDone?.(answer);
     const revealed = Object.entries(reveal?.(answer) ?? {}).filter(([, text]) => text);
     if (revealed.length === 0) onClose();
     return revealed;

@@ -1,8 +1,8 @@
-import { Anchor, Menu, NativeSelect, Stack } from '@mantine/core';
+import { Menu, NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import { useState } from 'react';
 import { FieldGroup, useForm } from './context';
-import { AddButton, type NestingProps } from './rows';
+import { AddButton, LinkButton, type NestingProps } from './rows';
 import { shown, useInput } from './scalars';
 import { blankOf, labelOf, objectOf, resolve, tagOf, withMember, type Schema } from './schema';
 
@@ -32,10 +32,10 @@ export function ObjectField({
 
   const object = objectOf(value);
   const { properties = {}, additionalProperties } = schema;
-  const strays = Object.keys(object)
+  const unknownMembers = Object.keys(object)
     .filter((name) => additionalProperties === false && !Object.hasOwn(properties, name))
     .map((name) => [name, { ...UNKNOWN_MEMBER, title: name }] as const);
-  const members = [...Object.entries(properties), ...strays].filter(
+  const members = [...Object.entries(properties), ...unknownMembers].filter(
     ([, member]) => member.const === undefined,
   );
   const requires = (name: string) => schema.required?.includes(name) ?? false;
@@ -69,18 +69,14 @@ export function ObjectField({
           />
         ))}
       {label && !isRequired && !isBare && isJsonObject(value) && (
-        <Anchor
-          component="button"
-          type="button"
-          size="xs"
-          w="fit-content"
+        <LinkButton
           onClick={() => {
             askFor(false);
             onChange(undefined);
           }}
         >
           Clear {label.toLowerCase()}
-        </Anchor>
+        </LinkButton>
       )}
       {hidden.length > 0 && (
         <Menu position="bottom-start">

@@ -8,7 +8,7 @@ const LONGEST_PREVIEW = 18;
 const suggestions = new WeakMap<object, Map<string, string>>();
 
 /** Each path in a sample, with a glimpse of its value. Of a list, only the first element counts. */
-export function pathsIn(sample: Json | undefined): Map<string, string> {
+function pathsIn(sample: Json | undefined): Map<string, string> {
   if (sample === undefined) return new Map();
   if (!isJsonObject(sample)) return new Map([['$element', glimpse(sample)]]);
   let paths = suggestions.get(sample);
@@ -64,7 +64,7 @@ export function isWithin(path: string, whole: string): boolean {
   return path.startsWith(whole) && /^(?:$|[.[])/.test(path.slice(whole.length));
 }
 
-/** Nothing, for a path that is still being typed. */
+/** The value at a path. It is undefined if the path is not valid, as while it is being typed. */
 export function valueAt(sample: Json | undefined, path: string): Json | undefined {
   try {
     return readPath(path, objectOf(sample));

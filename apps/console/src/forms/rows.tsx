@@ -1,10 +1,10 @@
-import { Button, Group, Stack } from '@mantine/core';
+import { Anchor, Button, Group, Stack } from '@mantine/core';
 import { ArrowUp, Plus, X } from 'lucide-react';
 import type { ComponentType, ReactNode } from 'react';
 import { IconButton } from '../ui/bits';
 import type { InputProps } from './scalars';
 
-/** Of a field that has parts, which `nested` draws. */
+/** The props of a field that has parts. `nested` is the component that draws each part. */
 export type NestingProps = InputProps & { nested: ComponentType<InputProps> };
 
 export function AddButton({ children, ...rest }: { children: ReactNode; onClick?: () => void }) {
@@ -42,5 +42,14 @@ export function Removable({
         )}
       </Stack>
     </Group>
+  );
+}
+
+/** A small action below a field, which looks like a link. */
+export function LinkButton({ children, onClick }: { children: ReactNode; onClick: () => void }) {
+  return (
+    <Anchor component="button" type="button" size="xs" w="fit-content" onClick={onClick}>
+      {children}
+    </Anchor>
   );
 }

@@ -1,7 +1,7 @@
 import type { Point } from './model';
 
 /** How far an edge that goes around a card keeps from it. */
-export const CLEARANCE = 16;
+const CLEARANCE = 16;
 const SAMPLES = 24;
 
 export interface Box extends Point {

@@ -1,9 +1,11 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import { positionOf, type GraphModel, type NodeModel, type Point } from './model';
 
-export const HEAD_HEIGHT = 56;
-export const PORTS_HEIGHT = 24;
-export const RANK_GAP = 52;
+const HEAD_HEIGHT = 56;
+const PORTS_HEIGHT = 24;
+const RANK_GAP = 52;
+/** From the top of one row of cards to the top of the next. */
+export const RANK_HEIGHT = HEAD_HEIGHT + PORTS_HEIGHT + RANK_GAP;
 export const NODE_GAP = 32;
 
 const LEAST_WIDTH = 256;
@@ -57,7 +59,7 @@ export function placesOf(model: GraphModel): Map<number, Point> {
   if (given.size === 0) return automaticLayout(model);
   let { x, y } = [...given.values()].reduce((lowest, each) => (each.y > lowest.y ? each : lowest));
   for (const { index } of model.nodes) {
-    if (!given.has(index)) given.set(index, { x, y: (y += HEAD_HEIGHT + PORTS_HEIGHT + RANK_GAP) });
+    if (!given.has(index)) given.set(index, { x, y: (y += RANK_HEIGHT) });
   }
   return given;
 }

@@ -86,7 +86,7 @@ export const NodeCard = memo(
                 key={index}
                 className="port"
                 data-port={portName(port)}
-                data-stray={port.isUnknown || undefined}
+                data-unknown={port.isUnknown || undefined}
                 title={portName(port)}
               >
                 <span>{portName(port)}</span>

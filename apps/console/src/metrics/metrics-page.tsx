@@ -1,13 +1,12 @@
 import { useQuery } from '@connectrpc/connect-query';
-import { Anchor, Group, SegmentedControl } from '@mantine/core';
+import { Group, SegmentedControl } from '@mantine/core';
 import { MetricsService, type GetRunSeriesResponse } from '@penstock/api';
 import { keepPreviousData } from '@tanstack/react-query';
 import { ChartSpline } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
 import { useSearch } from '../data/search';
 import { usePipeline, usePipelines } from '../pipelines/queries';
-import { Muted, pipelinePath } from '../ui/bits';
+import { Muted, NameLink, pipelinePath } from '../ui/bits';
 import { Body, Page, Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { LongTable } from '../ui/table';
@@ -65,9 +64,7 @@ export function MetricsPage() {
   const nameOf = ({ pipelineId }: { pipelineId: string }) => {
     const key = keys.get(pipelineId);
     return key ? (
-      <Anchor component={Link} to={`${pipelinePath(key)}/metrics`} inherit fw={580} c="inherit">
-        {key}
-      </Anchor>
+      <NameLink to={`${pipelinePath(key)}/metrics`}>{key}</NameLink>
     ) : (
       <Muted>A deleted or built-in pipeline</Muted>
     );

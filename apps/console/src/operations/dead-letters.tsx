@@ -1,15 +1,14 @@
-import { Anchor, NativeSelect, Text } from '@mantine/core';
+import { NativeSelect, Text } from '@mantine/core';
 import { DeadLetterService, type Replay, type ReplayDeadLettersResponse } from '@penstock/api';
 import { CircleCheckBig } from 'lucide-react';
 import { useState } from 'react';
-import { Link } from 'react-router';
 import { usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { usePipelines } from '../pipelines/queries';
 import { DeadLetterControls } from '../runs/controls';
 import { PassedOver } from '../runs/passed-over';
 import { Action, confirmDone, IN_A_ROW } from '../ui/action';
-import { Nothing, Pill, Time } from '../ui/bits';
+import { NameLink, Nothing, Pill, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
 import { aboutRun, counted } from '../ui/words';
@@ -103,9 +102,7 @@ export function DeadLetters() {
         columns={{
           Run: ({ id, pipelineKey, reasons }) => (
             <>
-              <Anchor component={Link} to={`/runs/${id}`} inherit fw={580} c="inherit">
-                {pipelineKey}
-              </Anchor>
+              <NameLink to={`/runs/${id}`}>{pipelineKey}</NameLink>
               <Text size="xs" c="dimmed" lineClamp={2}>
                 {reasons.at(-1)}
               </Text>

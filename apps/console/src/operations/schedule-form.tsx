@@ -30,7 +30,7 @@ function useFields() {
     if (!pipeline) return undefined;
     const handler = codeOf(pipeline)?.handlers.find(({ name }) => name === MAIN_HANDLER);
     const schema = inputSchemaOf(pipeline, handler);
-    // A reference would lead nowhere from within the schedule's own schema.
+    // A `$ref` would not resolve once nested in the schedule's schema, so such an input is typed as JSON.
     return schema && !printJson(schema).includes('"$ref"') ? schema : undefined;
   }, [pipeline]);
 

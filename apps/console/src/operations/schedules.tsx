@@ -12,7 +12,7 @@ import { EditSchedule, NewSchedule } from './schedule-form';
 const { listSchedules, updateSchedule, deleteSchedule, setScheduleBrake } = ScheduleService.method;
 
 /** A scenario's file or a graph's loop sets such a schedule, so here it can only be disabled. */
-const isOwn = (key: string) => key.includes(':');
+const isManaged = (key: string) => key.includes(':');
 
 export function Schedules() {
   const schedules = useAll({ method: listSchedules, input: {}, itemsOf: (page) => page.schedules });
@@ -91,7 +91,7 @@ function Controls({ schedule }: { schedule: Schedule }) {
   const { key, enabled = true } = schedule;
   return (
     <>
-      {!isOwn(key) && <EditSchedule schedule={schedule} />}
+      {!isManaged(key) && <EditSchedule schedule={schedule} />}
       <Action
         {...IN_A_ROW}
         method={updateSchedule}
@@ -99,7 +99,7 @@ function Controls({ schedule }: { schedule: Schedule }) {
       >
         {enabled ? 'Disable' : 'Enable'}
       </Action>
-      {!isOwn(key) && (
+      {!isManaged(key) && (
         <Action
           {...IN_A_ROW}
           method={deleteSchedule}

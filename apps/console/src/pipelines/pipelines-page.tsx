@@ -6,7 +6,7 @@ import { Link } from 'react-router';
 import { useAll } from '../data/calls';
 import { useSearch } from '../data/search';
 import { useCan } from '../session/session';
-import { Nothing, pipelinePath } from '../ui/bits';
+import { NameLink, Nothing, pipelinePath } from '../ui/bits';
 import { Body, Page, Section } from '../ui/page';
 import { Listing } from '../ui/table';
 import { duration, percent, whole } from '../ui/words';
@@ -129,9 +129,7 @@ function Name({ pipeline: { key, name, code, version, candidate } }: { pipeline:
         {code ? <CodeXml size={16} /> : <Workflow size={16} />}
       </span>
       <div>
-        <Anchor component={Link} to={pipelinePath(key)} inherit fw={580} c="inherit">
-          {name || key}
-        </Anchor>
+        <NameLink to={pipelinePath(key)}>{name || key}</NameLink>
         <Text size="xs" c="dimmed">
           {[
             name && name !== key && key,

@@ -32,7 +32,12 @@ export function useVariables() {
   });
 }
 
-/** In a tab of a pipeline's page. */
+/** Variables as a run or a formula takes them. */
+export function valuesByName(variables: readonly { name: string; value: string }[] = []) {
+  return Object.fromEntries(variables.map(({ name, value }) => [name, value]));
+}
+
+/** The pipeline whose page is open. Only that page's tabs can call this. */
 export function usePipeline(): Pipeline {
   return useOutletContext();
 }

@@ -6,7 +6,7 @@ import { Check, CircleHelp, Minus, X } from 'lucide-react';
 import { isSame } from '../editor/merge';
 import { listOf, objectOf, textOf } from '../forms/schema';
 import { conditionInWords } from '../graph/condition-words';
-import { useVariables } from '../pipelines/queries';
+import { useVariables, valuesByName } from '../pipelines/queries';
 import type { Tone } from '../ui/tones';
 
 const LOOKS = new Map<Json | undefined, { icon: typeof Check; tone: Tone; label: string }>([
@@ -19,7 +19,9 @@ const UNCHECKED = { icon: Minus, tone: 'quiet', label: 'Not on record' };
 export const isDecision = ({ type }: StepDocument) => ['validate', 'if', 'switch'].includes(type);
 
 /** Gives what one part of a condition has found, if that can be known. */
-type Look = (part: JsonObject) => { result: Json | undefined; findings: JsonObject[] } | undefined;
+type Evaluate = (
+  part: JsonObject,
+) => { result: Json | undefined; findings: JsonObject[] } | undefined;
 
 interface Props {
   step: StepDocument;
@@ -36,15 +38,13 @@ export function Decision({ step, run, node }: Props) {
   const cases = output.cases === undefined ? [output] : listOf(output.cases).map(objectOf);
   const written = config.cases === undefined ? [config] : listOf(config.cases).map(objectOf);
   // An older run may have had other variables.
-  const variables = Object.fromEntries(
-    run.kind === 'TEST' ? (stored?.map(({ name, value }) => [name, value]) ?? []) : [],
-  );
+  const variables = run.kind === 'TEST' ? valuesByName(stored) : {};
   return (
     <Stack gap={4}>
       {cases.map(({ label, decidedBy }, index) => {
         const findings = listOf(decidedBy).map(objectOf);
         const { conditions } = written[index] ?? {};
-        const look = looker(findings, dataSeenBy(step, run), {
+        const evaluate = evaluatorFor(findings, dataSeenBy(step, run), {
           variables,
           startedAt: run.startedAt ?? '',
         });
@@ -56,7 +56,7 @@ export function Decision({ step, run, node }: Props) {
               </Text>
             )}
             {isJsonObject(conditions) ? (
-              <Part condition={conditions} look={look} />
+              <Part condition={conditions} evaluate={evaluate} />
             ) : (
               findings.map((finding, place) => (
                 <Line
@@ -88,11 +88,11 @@ function dataSeenBy(
 }
 
 /** A step stops at the part that decides it, so the other parts are decided here, on the same data. */
-function looker(
+function evaluatorFor(
   recorded: JsonObject[],
   data: Json | undefined,
   facts: { variables: Record<string, string>; startedAt: string },
-): Look {
+): Evaluate {
   return (part) => {
     const isReadable =
       isJsonObject(data) &&
@@ -118,16 +118,16 @@ function looker(
 
 function Part({
   condition,
-  look,
+  evaluate,
   isNegated = false,
 }: {
   condition: JsonObject;
-  look: Look;
+  evaluate: Evaluate;
   isNegated?: boolean;
 }) {
   const { all, any, not } = condition;
   if (not !== undefined) {
-    return <Part condition={objectOf(not)} look={look} isNegated={!isNegated} />;
+    return <Part condition={objectOf(not)} evaluate={evaluate} isNegated={!isNegated} />;
   }
   if (all !== undefined || any !== undefined) {
     // "Not all" holds if any part does not, so each part is shown negated under the other heading.
@@ -138,12 +138,12 @@ function Part({
           {needsAll ? 'All of these' : 'Any of these'}
         </Text>
         {listOf(all ?? any).map((part, index) => (
-          <Part key={index} condition={objectOf(part)} look={look} isNegated={isNegated} />
+          <Part key={index} condition={objectOf(part)} evaluate={evaluate} isNegated={isNegated} />
         ))}
       </Stack>
     );
   }
-  const { result, findings = [] } = look(condition) ?? {};
+  const { result, findings = [] } = evaluate(condition) ?? {};
   const words = conditionInWords(isNegated ? { not: condition } : condition);
   const values = findings.map((finding) => valuesIn(finding, condition)).join('\n');
   return (
@@ -160,13 +160,13 @@ function valuesIn(
   condition?: JsonObject,
 ): string {
   if (why) return textOf(why);
-  const told = (seen: Json) => (seen === null ? 'missing' : printJson(seen));
+  const inWords = (seen: Json) => (seen === null ? 'missing' : printJson(seen));
   const subject = !condition || condition.field === field ? 'It' : textOf(field);
   const other =
     condition?.valueFrom === undefined
       ? ''
-      : `, and ${textOf(condition.valueFrom)} is ${told(value)}`;
-  return `${subject} is ${told(actual)}${other}`;
+      : `, and ${textOf(condition.valueFrom)} is ${inWords(value)}`;
+  return `${subject} is ${inWords(actual)}${other}`;
 }
 
 function Line({

@@ -40,7 +40,7 @@ export function useRun(id: string | undefined) {
   return useQuery({ ...runQuery(id ?? ''), enabled: Boolean(id), staleTime: Infinity });
 }
 
-/** No list has test runs, so one is read by its id, if that is what a text is. */
+/** The server does not list test runs. If the search text is a test run's id, this reads that run. */
 export function useTestRun(text: string): RunDocument | undefined {
   const { data } = useQuery({ ...runQuery(text), enabled: isUuid(text), retry: false });
   return data?.kind === 'TEST' ? data : undefined;

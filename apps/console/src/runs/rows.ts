@@ -33,10 +33,11 @@ export interface Row {
 interface View {
   origin: number;
   now: number;
-  /** The rows that are not as they start. */
+  /** The rows that the user has opened or closed, against their default. */
   toggled: ReadonlySet<string>;
-  /** The children that have been opened, and those of them that have been read. */
+  /** The ids of the children that are open. */
   opened: string[];
+  /** The open children that have been read so far. */
   loaded: Map<string, RunDocument>;
 }
 

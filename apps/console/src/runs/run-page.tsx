@@ -60,7 +60,7 @@ function RunView({ run }: { run: RunDocument }) {
   };
   const nodeOf = (step: StepDocument) =>
     [...everyNode(definition ?? null)].find(({ fullId }) => fullId === fullNodeId(step))?.node;
-  const firstFailure = tree.all.findLast((row) => row.run === run && row.step?.error);
+  const lastFailedStep = tree.all.findLast((row) => row.run === run && row.step?.error);
 
   const badges = (
     <>
@@ -116,7 +116,7 @@ function RunView({ run }: { run: RunDocument }) {
             <RunOverview
               run={chosen?.run ?? run}
               isChild={Boolean(chosen && chosen.run !== run)}
-              onShowFailure={firstFailure && (() => choose(firstFailure.key))}
+              onShowFailure={lastFailedStep && (() => choose(lastFailedStep.key))}
             />
           )}
         </Stack>

@@ -1,11 +1,10 @@
-import { Anchor, Text } from '@mantine/core';
-import { isFinal, RunService, type RunDocument } from '@penstock/api';
+import { Text } from '@mantine/core';
+import { isFinal, MAIN_HANDLER, RunService, type RunDocument } from '@penstock/api';
 import { parseOwnJson } from '@penstock/json';
 import { Activity, Search } from 'lucide-react';
-import { Link } from 'react-router';
 import { usePages } from '../data/calls';
 import { usePipeline } from '../pipelines/queries';
-import { Nothing, RunLink, Status, Time } from '../ui/bits';
+import { NameLink, Nothing, RunLink, Status, Time } from '../ui/bits';
 import { Body, Page } from '../ui/page';
 import { Listing } from '../ui/table';
 import { aboutRun, actorName, duration } from '../ui/words';
@@ -34,7 +33,7 @@ function Runs({ only }: { only?: string }) {
     method: RunService.method.listRuns,
     input: { ...filter, asJson: true },
     itemsOf: ({ runsJson }) => runsJson.map((json) => parseOwnJson<RunDocument>(json)),
-    // No index has a short id, so that search is too dear to repeat every two seconds.
+    // Short ids are not indexed, so a search for one is too slow to repeat every two seconds.
     isLive: !SHORT_ID.test(filter.text),
   });
   const testRun = useTestRun(runs.data?.length === 0 ? filter.text : '');
@@ -88,10 +87,10 @@ function RunName({
 }) {
   return (
     <>
-      <Anchor component={Link} to={`/runs/${id}`} inherit fw={580} c="inherit">
+      <NameLink to={`/runs/${id}`}>
         {pipelineKey ?? 'Draft'}
-        {handler && handler !== 'run' && `.${handler}`}
-      </Anchor>
+        {handler && handler !== MAIN_HANDLER && `.${handler}`}
+      </NameLink>
       <Text size="xs" c="dimmed" lineClamp={1}>
         {reasons.at(-1) ?? lastFailure ?? summary}
       </Text>

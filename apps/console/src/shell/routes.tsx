@@ -12,7 +12,7 @@ import { LinkPage } from '../widgets/link-page';
 import { PLACES } from './places';
 import { Shell } from './shell';
 
-/** Views that read a graph or draw a chart are loaded when they are first opened, so the inbox stays light. */
+/** Views that need the code for graphs or charts are loaded when they are first opened, so the inbox stays light. */
 const lazily = <Module,>(
   load: () => Promise<Module>,
   pick: (module: Module) => () => React.ReactNode,

@@ -2,9 +2,7 @@ import type { CodeHandler, Pipeline } from '@penstock/api';
 import { parsePath } from '@penstock/graph';
 import { ownMember, parseJson, parseOwnJson, printJson } from '@penstock/json';
 import type { Schema } from '../forms/schema';
-import { inputPathsOf } from '../try/input-paths';
-
-const MOST_FIELDS = 30;
+import { formPathsOf } from '../try/input-paths';
 
 /** A list is one field, whichever of its elements are read. */
 function withField(schema: Schema, [name, ...rest]: string[]): Schema {
@@ -24,8 +22,9 @@ export function inputSchemaOf(
   handler: CodeHandler | undefined,
 ): Schema | undefined {
   if (code) return handler?.form ? parseOwnJson<Schema>(printJson(handler.form)) : undefined;
-  const schema = inputPathsOf(parseJson(definitionJson))
-    .slice(0, MOST_FIELDS)
-    .reduce<Schema>((whole, path) => withField(whole, parsePath(path).segments), {});
+  const schema = formPathsOf(parseJson(definitionJson)).reduce<Schema>(
+    (whole, path) => withField(whole, parsePath(path).segments),
+    {},
+  );
   return schema.properties && schema;
 }

@@ -14,7 +14,7 @@ function toneOfOutcome(outcome: string): Tone {
   return outcome === 'rejected' ? 'warn' : 'bad';
 }
 
-function Shift({ before = '', after }: { before?: string; after: string | undefined }) {
+function OutcomeChange({ before = '', after }: { before?: string; after: string | undefined }) {
   return (
     <Group gap={6} wrap="nowrap">
       <Pill tone={toneOfOutcome(before)}>{spelledOut(before)}</Pill>→
@@ -27,7 +27,7 @@ function Shift({ before = '', after }: { before?: string; after: string | undefi
   );
 }
 
-function Worth({ impact }: { impact: Impact | undefined }) {
+function ImpactSummary({ impact }: { impact: Impact | undefined }) {
   const sums = Object.entries(impact?.measures ?? {}).map(([name, sum]) => `${name} ${whole(sum)}`);
   const lines = [sums.length > 0 && `Their measures: ${sums.join(', ')}`, impact?.note];
   return (
@@ -83,13 +83,15 @@ export function Report({
       {changes.map(({ before, after, count }) => (
         <div key={`${before} ${after}`}>
           <Group justify="space-between" wrap="nowrap">
-            <Shift before={before} after={after} />
+            <OutcomeChange before={before} after={after} />
             <Text size="sm">
               {counted(count, 'run')}
               {before === after && ', by another path or output'}
             </Text>
           </Group>
-          <Worth impact={report.impact.find(({ from, to }) => from === before && to === after)} />
+          <ImpactSummary
+            impact={report.impact.find(({ from, to }) => from === before && to === after)}
+          />
         </div>
       ))}
       <ul className="rows" aria-label="Runs that would differ">
@@ -133,7 +135,7 @@ function Example({ example, titles }: { example: BacktestExample; titles: Map<st
         <Anchor component={Link} to={`/runs/${runId}`} target="_blank" size="sm" fw={560}>
           {aboutRun(example) || shortId(runId)}
         </Anchor>
-        <Shift before={before?.outcome} after={after?.outcome} />
+        <OutcomeChange before={before?.outcome} after={after?.outcome} />
       </Group>
       <Text size="xs" className="prose" mt={2}>
         {lines.filter(Boolean).join('\n')}

@@ -10,6 +10,7 @@ import { isWithin } from '../forms/paths';
 import { listOf, objectOf, textOf } from '../forms/schema';
 import { modelOf, type Definition, type NodeModel } from '../graph/model';
 
+const MOST_FIELDS = 30;
 const PATH_MEMBERS = /^(?:field|from|items|\w+From)$/;
 /** Their members are named by the author, so a `from` there is no path. */
 const TEMPLATE_MEMBERS = /^(?:body|request|metadata|headers|about|reach|widget)$/;
@@ -81,4 +82,9 @@ export function inputPathsOf(definition: Definition): string[] {
     written.push(...writesOf({ nodes: [node] }).map(({ target }) => target));
   }
   return [...read].filter(isOfInput);
+}
+
+/** The paths that get a field in a form for a graph's input. Any others are given as JSON. */
+export function formPathsOf(definition: Definition): string[] {
+  return inputPathsOf(definition).slice(0, MOST_FIELDS);
 }

@@ -17,24 +17,19 @@ import { hasCode } from '../data/transport';
 import { checkDraft } from '../editor/check';
 import { stepTitlesIn, type Definition } from '../graph/model';
 import type { Mark, Overlay } from '../graph/overlay';
-import { useVariables } from '../pipelines/queries';
+import { useVariables, valuesByName } from '../pipelines/queries';
 
 /** How long the tests may run before the page is drawn again. */
-const TURN_MS = 10;
+const SLICE_MS = 10;
 
 /** Runs a draft's saved tests in the browser, as a save would on the server. */
 export function useSavedTests(definition: Definition, tests: Json[], isShown: boolean) {
   const variables = useVariables().data;
-  const turn = useMemo(() => Math.random(), [definition, tests, variables]);
+  // A draft can be too large to be a query's key, so a number that changes with it stands in.
+  const inputsKey = useMemo(() => Math.random(), [definition, tests, variables]);
   const { data, error } = useQuery({
-    queryKey: ['saved tests', turn],
-    queryFn: ({ signal }) =>
-      runAll(
-        definition ?? null,
-        tests,
-        Object.fromEntries(variables?.map(({ name, value }) => [name, value]) ?? []),
-        signal,
-      ),
+    queryKey: ['saved tests', inputsKey],
+    queryFn: ({ signal }) => runAll(definition ?? null, tests, valuesByName(variables), signal),
     enabled: isShown && variables !== undefined && tests.length > 0,
     structuralSharing: false,
     gcTime: 0,
@@ -66,12 +61,12 @@ async function runAll(
   const { callees } = await graphsCalledBy(graph, calleeNamed);
   const coverage = new Coverage(definition);
   const results = [];
-  let turnEndsAt = 0;
+  let sliceEndsAt = 0;
   for (const test of savedTestsSchema.parse(tests)) {
-    if (performance.now() > turnEndsAt) {
+    if (performance.now() > sliceEndsAt) {
       await new Promise((resolve) => setTimeout(resolve));
       signal.throwIfAborted();
-      turnEndsAt = performance.now() + TURN_MS;
+      sliceEndsAt = performance.now() + SLICE_MS;
     }
     const result = await runSavedTest(graph, test, { variables, callees });
     coverage.add(result.steps);

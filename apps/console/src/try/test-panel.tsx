@@ -15,13 +15,11 @@ import { ValueField } from '../forms/value-field';
 import { type Definition } from '../graph/model';
 import { pathOverlay } from '../graph/overlay';
 import { aboutRun, shortId } from '../ui/words';
-import { inputPathsOf } from './input-paths';
+import { formPathsOf } from './input-paths';
 import { meaningOf } from './meaning';
 import type { Sample } from './sample';
 import { StandInForm, standInsOf, type StandIn } from './stand-ins';
 import { TestResult } from './test-result';
-
-const MOST_FIELDS = 30;
 
 /** The last test, and what was typed for it. Its path shows until the draft, the input or a reply changes. */
 export function useTest(definition: Definition, input: Json | undefined) {
@@ -148,7 +146,7 @@ export function TestPanel({
 }
 
 function Input({ definition, sample }: Pick<Props, 'definition' | 'sample'>) {
-  const paths = useMemo(() => inputPathsOf(definition).slice(0, MOST_FIELDS), [definition]);
+  const paths = useMemo(() => formPathsOf(definition), [definition]);
   const [view, setView] = useState('Form');
   const known = [
     ...new Map(

@@ -19,8 +19,8 @@ export function confirmDone(message: ReactNode): void {
   notifications.show({ message, role: 'status' });
 }
 
-/** Says so, and gives true, if a call's change has not been made because it waits for a review. */
-export function tellIfWaiting(answer: object): boolean {
+/** If a call's change waits for a review, this tells the user and returns true. */
+export function notifyIfAwaitingReview(answer: object): boolean {
   const waits = 'reviewId' in answer && Boolean(answer.reviewId);
   if (waits) warn(['The change waits for a review by a second person, who finds it in the inbox.']);
   return waits;
@@ -43,7 +43,7 @@ interface Props<In extends DescMessage, Out extends DescMessage> extends ButtonP
   method: DescMethodUnary<In, Out>;
   input: MessageInitShape<In>;
   children: string;
-  /** What it will do, if that cannot be undone. It then asks first. */
+  /** What the call will do. If this is set, the button asks for confirmation first. */
   warning?: string | undefined;
   onDone?: (answer: MessageShape<Out>) => unknown;
 }
@@ -63,7 +63,7 @@ export function Action<In extends DescMessage, Out extends DescMessage>({
   const close = () => setAsked(undefined);
   const change = useChange((sent: MessageInitShape<In>) =>
     call(method, sent)
-      .then((answer) => tellIfWaiting(answer) || onDone?.(answer), complain)
+      .then((answer) => notifyIfAwaitingReview(answer) || onDone?.(answer), complain)
       .finally(close),
   );
   if (!useCan()(method)) return null;

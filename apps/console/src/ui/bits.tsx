@@ -4,7 +4,7 @@ import { Check, Copy, type LucideIcon } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { toneOf, type Tone } from './tones';
-import { shortId, spelledOut } from './words';
+import { actorName, shortId, spelledOut } from './words';
 
 export function Pill({ tone, children }: { tone: Tone; children: ReactNode }) {
   return (
@@ -59,6 +59,24 @@ export function RunLink({ id }: { id: string }) {
     <Anchor component={Link} to={`/runs/${id}`} inherit className="figures">
       <code>{shortId(id)}</code>
     </Anchor>
+  );
+}
+
+/** The name in a row of a table, which leads to that thing's page. */
+export function NameLink({ to, children }: { to: string; children: ReactNode }) {
+  return (
+    <Anchor component={Link} to={to} inherit fw={580} c="inherit">
+      {children}
+    </Anchor>
+  );
+}
+
+/** Who made a version or a candidate, and when. */
+export function Byline({ by, at }: { by: string; at: Timestamp | undefined }) {
+  return (
+    <Text size="xs" c="dimmed">
+      {actorName(by)} · <Time at={at} />
+    </Text>
   );
 }
 

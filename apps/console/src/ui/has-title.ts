@@ -1,4 +1,4 @@
 import { createContext } from 'react';
 
-/** Whether the view has a main heading. Outside a `Page`, a notice such as "Not found" has to be one. */
+/** True inside a `Page`, which has the main heading. Elsewhere, a notice such as "Not found" is that heading. */
 export const HasTitleContext = createContext(false);

@@ -18,7 +18,7 @@ import { usePipeline } from '../pipelines/queries';
 import { useCan, useSession } from '../session/session';
 import { Report } from '../try/backtest-report';
 import { Action, confirmDone } from '../ui/action';
-import { Facts, pipelinePath, Time } from '../ui/bits';
+import { Byline, Facts, pipelinePath } from '../ui/bits';
 import { Empty, Loaded } from '../ui/states';
 import { actorName, whole } from '../ui/words';
 import { Changes } from './changes';
@@ -84,9 +84,7 @@ function CandidateView({ pipeline, candidate }: { pipeline: Pipeline; candidate:
       <Stack className="panel" p="md" tabIndex={0} role="region" aria-label="The candidate">
         <div>
           <Title order={2}>Candidate {number}</Title>
-          <Text size="xs" c="dimmed">
-            {actorName(author)} · <Time at={createdAt} />
-          </Text>
+          <Byline by={author} at={createdAt} />
         </div>
         {isOutdated && (
           <Alert color="yellow">

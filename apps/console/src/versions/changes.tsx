@@ -6,7 +6,7 @@ import { CHANGE_TONES, type Change } from './diff';
 
 const LONGEST_VALUE = 600;
 
-function shown(value: Json): string {
+function shortened(value: Json): string {
   const text = printJson(value);
   return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
 }
@@ -34,8 +34,8 @@ export function Changes({ changes }: { changes: Change[] }) {
               <Text inherit c="dimmed">
                 {path}
               </Text>
-              {before !== undefined && <del data-tone="bad">{shown(before)}</del>}{' '}
-              {after !== undefined && <ins data-tone="good">{shown(after)}</ins>}
+              {before !== undefined && <del data-tone="bad">{shortened(before)}</del>}{' '}
+              {after !== undefined && <ins data-tone="good">{shortened(after)}</ins>}
             </div>
           ))}
         </li>

@@ -7,12 +7,11 @@ import { useSearch } from '../data/search';
 import { GraphView } from '../graph/graph-view';
 import { usePipeline, useVersion } from '../pipelines/queries';
 import { Action, confirmDone, warn } from '../ui/action';
-import { Pill, Time } from '../ui/bits';
+import { Byline, Pill } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
 import { Body } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { More } from '../ui/table';
-import { actorName } from '../ui/words';
 import { Changes } from './changes';
 import { compareCode, compareGraphs } from './diff';
 
@@ -60,7 +59,7 @@ export function VersionsTab() {
         <Group justify="space-between" mih={30}>
           <div>
             <Title order={2}>Version {chosen}</Title>
-            {now.data && <Byline of={now.data} />}
+            {now.data && <Byline by={now.data.createdBy} at={now.data.createdAt} />}
           </div>
           {now.data && chosen !== pipeline.version && !pipeline.code && (
             <Action
@@ -118,14 +117,6 @@ export function VersionsTab() {
   );
 }
 
-function Byline({ of: { createdBy, createdAt } }: { of: PipelineVersion }) {
-  return (
-    <Text size="xs" c="dimmed">
-      {actorName(createdBy)} · <Time at={createdAt} />
-    </Text>
-  );
-}
-
 function VersionRow({
   of,
   isChosen,
@@ -137,7 +128,7 @@ function VersionRow({
   isCurrent: boolean;
   onChoose: (version: number) => void;
 }) {
-  const { version } = of;
+  const { version, createdBy, createdAt } = of;
   return (
     <UnstyledButton className="choice" aria-current={isChosen} onClick={() => onChoose(version)}>
       <Group justify="space-between">
@@ -146,7 +137,7 @@ function VersionRow({
         </Text>
         {isCurrent && <Pill tone="accent">Current</Pill>}
       </Group>
-      <Byline of={of} />
+      <Byline by={createdBy} at={createdAt} />
     </UnstyledButton>
   );
 }

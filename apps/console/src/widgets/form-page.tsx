@@ -10,7 +10,7 @@ import { fieldFaultsOf } from '../ui/refusal';
 import { Steady } from '../ui/steady';
 import type { Submit } from './showing';
 
-/** `ENGINE_WIDGETS.form`. */
+/** Penstock's own page for a form, which a request names as `ENGINE_WIDGETS.form`. */
 export function FormPage({
   input,
   schemaJson,

@@ -5,7 +5,7 @@ import { useLocation } from 'react-router';
 import { useRefusal } from '../ui/refusal';
 import { Standing } from '../ui/standing';
 import { Loaded } from '../ui/states';
-import { lineByLink } from './line';
+import { linkClient } from './client';
 import { useShowing } from './showing';
 import { messageAbove, Shown } from './widget';
 
@@ -17,11 +17,11 @@ export function LinkPage() {
 }
 
 function Linked({ link }: { link: string }) {
-  const line = useMemo(() => lineByLink(link), [link]);
+  const client = useMemo(() => linkClient(link), [link]);
   const { watch, alert } = useRefusal();
   return (
     <Container component="main" size={760} p="md">
-      <Loaded query={useShowing(line)}>
+      <Loaded query={useShowing(client)}>
         {(showing) => {
           const { request } = showing;
           const { title } = specOf(request);
@@ -38,7 +38,7 @@ function Linked({ link }: { link: string }) {
               )}
               {!isOpen && <Standing request={request} />}
               {isOpen && request.refusal && <Text size="sm">{request.refusal}</Text>}
-              <Shown line={line} showing={showing} watch={watch} />
+              <Shown client={client} showing={showing} watch={watch} />
               {alert}
               <Text size="xs" c="dimmed">
                 This link acts as you, so do not pass it on.

@@ -13,7 +13,7 @@ import type { Submit } from './showing';
 
 const TONES: Record<string, string> = { '+': 'good', '-': 'bad', '@': 'quiet' };
 
-/** `ENGINE_WIDGETS.review`. Without `submit`, it can only be read. */
+/** Penstock's own page for a review, `ENGINE_WIDGETS.review`. Without `submit`, it can only be read. */
 export function ReviewPage({ input, submit }: { input: Json; submit: Submit | undefined }) {
   const sections = listOf(objectOf(input).sections);
   return (
@@ -90,7 +90,6 @@ function Verdict({ submit }: { submit: Submit }) {
         onChange={({ target }) => setNote(target.value)}
       />
       <Steady layout={String(sending.submittedAt)}>
-        {' '}
         <Group gap="xs">
           <Button {...pressing(APPROVE)}>Approve</Button>
           <Button variant="default" c="var(--bad)" {...pressing(DENY)}>

@@ -3,7 +3,7 @@ import { specOf, type WidgetPart } from '@penstock/api';
 import { parsePlain } from '@penstock/json';
 import { useEffect, useRef, useState, type SyntheticEvent } from 'react';
 import { faultsOf, messageOf } from '../data/errors';
-import { textOf, type Showing, type Submit } from './showing';
+import { partText, type Showing, type Submit } from './showing';
 
 const LOWEST = 60;
 const HIGHEST = 4000;
@@ -46,12 +46,12 @@ export function Sandbox({ showing, submit }: { showing: Showing; submit: Submit 
     });
     ours.start();
     const page = {
-      html: textOf(showing, 'page'),
-      input: parsePlain(textOf(showing, 'input') ?? 'null'),
+      html: partText(showing, 'page'),
+      input: parsePlain(partText(showing, 'input') ?? 'null'),
       schema: parsePlain(schemaJson || 'null'),
       colorScheme,
     };
-    // A frame with no origin cannot be named.
+    // The frame has no origin, so the only target that matches it is '*'.
     currentTarget.contentWindow?.postMessage(page, '*', [theirs]);
     setPort(ours);
   }

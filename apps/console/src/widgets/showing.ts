@@ -4,7 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useId, useMemo } from 'react';
 import { hasCode, queryClient } from '../data/transport';
 import type { Watch } from '../ui/refusal';
-import type { Line } from './line';
+import type { WidgetClient } from './client';
 
 const POLL_MS = 500;
 const KEPT_EVENTS = 200;
@@ -17,16 +17,16 @@ export interface Showing {
   revision: number;
 }
 
-export function textOf({ parts }: Showing, kind: string): string | undefined {
+export function partText({ parts }: Showing, kind: string): string | undefined {
   const part = parts.findLast((each) => each.kind === kind);
   return part && new TextDecoder().decode(part.content);
 }
 
-/** Events from before the page was shown are not for it. */
-async function readOn(line: Line, earlier: Showing | undefined): Promise<Showing> {
+/** Reads what has come since `earlier`. The first read leaves out events, since they came before the page was shown. */
+async function readOn(client: WidgetClient, earlier: Showing | undefined): Promise<Showing> {
   let { parts, revision } = earlier ?? { parts: [], revision: 0 };
   for (;;) {
-    const { view } = await line.read(revision);
+    const { view } = await client.read(revision);
     if (!view?.request) throw new Error('The server answered without the page.');
     const fresh = view.parts.filter(({ kind }) => earlier || kind !== 'event');
     const isReplaced = ({ kind, name }: WidgetPart) =>
@@ -42,11 +42,11 @@ async function readOn(line: Line, earlier: Showing | undefined): Promise<Showing
 }
 
 /** Follows a page for as long as it is open. */
-export function useShowing(line: Line) {
+export function useShowing(client: WidgetClient) {
   const queryKey = ['widget', useId()];
   return useQuery({
     queryKey,
-    queryFn: () => readOn(line, queryClient.getQueryData(queryKey)),
+    queryFn: () => readOn(client, queryClient.getQueryData(queryKey)),
     refetchInterval: ({ state }) =>
       (state.data ? state.data.request.status === 'PENDING' : !state.error) && POLL_MS,
     structuralSharing: false,
@@ -57,7 +57,7 @@ export function useShowing(line: Line) {
 export type Submit = (dataJson: string) => Promise<void>;
 
 /** Submits go one at a time, so they arrive in the order in which they were made. */
-export function useSubmit(line: Line, request: Request, watch: Watch): Submit {
+export function useSubmit(client: WidgetClient, request: Request, watch: Watch): Submit {
   const isAnswer = specOf(request).kind !== 'widget';
   return useMemo(() => {
     let last: Promise<unknown> = Promise.resolve();
@@ -68,18 +68,18 @@ export function useSubmit(line: Line, request: Request, watch: Watch): Submit {
           new Error('A page answers its request only when someone presses something.'),
         );
       }
-      const sending = last.then(() => watch(send(line, dataJson)));
+      const sending = last.then(() => watch(send(client, dataJson)));
       last = sending.catch(() => {});
       return sending;
     };
-  }, [line, isAnswer, watch]);
+  }, [client, isAnswer, watch]);
 }
 
-async function send(line: Line, dataJson: string): Promise<void> {
+async function send(client: WidgetClient, dataJson: string): Promise<void> {
   const key = crypto.getRandomValues(new Uint32Array(4)).join('-');
   for (let tries = 1; ; tries++) {
     try {
-      await line.submit(dataJson, key);
+      await client.submit(dataJson, key);
       return;
     } catch (error) {
       if (tries === SUBMIT_TRIES || !hasCode(error, Code.Unavailable, Code.Unknown)) throw error;

@@ -5,11 +5,11 @@ import { parseJson } from '@penstock/json';
 import { useMemo } from 'react';
 import type { Watch } from '../ui/refusal';
 import { Loaded } from '../ui/states';
+import { signedInClient, type WidgetClient } from './client';
 import { FormPage } from './form-page';
-import { lineTo, type Line } from './line';
 import { ReviewPage } from './review-page';
 import { Sandbox } from './sandbox';
-import { textOf, useShowing, useSubmit, type Showing } from './showing';
+import { partText, useShowing, useSubmit, type Showing } from './showing';
 
 /** What to say above a request's page. A proposal's page has all that its message does. */
 export function messageAbove(request: Request): string {
@@ -19,20 +19,28 @@ export function messageAbove(request: Request): string {
 
 /** A request's page, for whoever is signed in. */
 export function Widget({ id, watch }: { id: string; watch: Watch }) {
-  const line = useMemo(() => lineTo(id), [id]);
+  const client = useMemo(() => signedInClient(id), [id]);
   return (
-    <Loaded query={useShowing(line)}>
-      {(showing) => <Shown line={line} showing={showing} watch={watch} />}
+    <Loaded query={useShowing(client)}>
+      {(showing) => <Shown client={client} showing={showing} watch={watch} />}
     </Loaded>
   );
 }
 
 /** Penstock's own two pages are the console's components, and need no sandbox. */
-export function Shown({ line, showing, watch }: { line: Line; showing: Showing; watch: Watch }) {
+export function Shown({
+  client,
+  showing,
+  watch,
+}: {
+  client: WidgetClient;
+  showing: Showing;
+  watch: Watch;
+}) {
   const { request } = showing;
   const { widget, schemaJson } = specOf(request);
-  const submit = useSubmit(line, request, watch);
-  const inputJson = textOf(showing, 'state') ?? textOf(showing, 'input') ?? 'null';
+  const submit = useSubmit(client, request, watch);
+  const inputJson = partText(showing, 'state') ?? partText(showing, 'input') ?? 'null';
   const input = useMemo(() => parseJson(inputJson), [inputJson]);
 
   if (request.status !== 'PENDING') {
@@ -42,7 +50,7 @@ export function Shown({ line, showing, watch }: { line: Line; showing: Showing; 
       </Text>
     );
   }
-  if (textOf(showing, 'page')) return <Sandbox showing={showing} submit={submit} />;
+  if (partText(showing, 'page')) return <Sandbox showing={showing} submit={submit} />;
   if (isReviewPage(widget)) {
     return <ReviewPage input={input} submit={request.refusal ? undefined : submit} />;
   }

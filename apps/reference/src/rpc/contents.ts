@@ -25,8 +25,8 @@ export class Contents {
       this.shownWith.set(method.input, method).set(method.output, method);
     }
 
-    const internal = reachedFrom(methods.flatMap(({ input, output }) => [input, output]));
-    const standalone = files.flatMap(typesIn).filter((type) => !internal.has(type));
+    const usedByRpcs = reachedFrom(methods.flatMap(({ input, output }) => [input, output]));
+    const standalone = files.flatMap(typesIn).filter((type) => !usedByRpcs.has(type));
     const shown = reachedFrom([...this.shownWith.keys(), ...standalone]);
 
     this.areas = [...new Set(files.map(packageOf))].toSorted().map((name) => {

@@ -3,12 +3,12 @@ import { WidgetService, type WidgetView } from '@penstock/api';
 import { anonymous, transport } from '../data/transport';
 
 /** How one page is read and submitted: by whoever is signed in, or by a link. */
-export interface Line {
+export interface WidgetClient {
   read(after: number): Promise<{ view?: WidgetView | undefined }>;
   submit(dataJson: string, idempotencyKey: string): Promise<unknown>;
 }
 
-export function lineTo(id: string): Line {
+export function signedInClient(id: string): WidgetClient {
   const widgets = createClient(WidgetService, transport);
   return {
     read: (after) => widgets.readWidget({ id, after }),
@@ -16,7 +16,7 @@ export function lineTo(id: string): Line {
   };
 }
 
-export function lineByLink(link: string): Line {
+export function linkClient(link: string): WidgetClient {
   const widgets = createClient(WidgetService, anonymous);
   return {
     read: (after) => widgets.readWidgetByLink({ link, after }),
