@@ -37,8 +37,8 @@ export function Decision({ step, run, node }: Props) {
   const [output, config] = [objectOf(step.output), objectOf(node?.config)];
   const cases = output.cases === undefined ? [output] : listOf(output.cases).map(objectOf);
   const written = config.cases === undefined ? [config] : listOf(config.cases).map(objectOf);
-  // An older run may have had other variables.
-  const variables = run.kind === 'TEST' ? valuesByName(stored) : {};
+  // A run does not record its variables, so only a test is taken to have had the present ones.
+  const variables = run.kind === 'TEST' ? valuesByName(stored) : undefined;
   return (
     <Stack gap={4}>
       {cases.map(({ label, decidedBy }, index) => {
@@ -91,15 +91,18 @@ function dataSeenBy(
 function evaluatorFor(
   recorded: JsonObject[],
   data: Json | undefined,
-  facts: { variables: Record<string, string>; startedAt: string },
+  { variables, startedAt }: { variables: Record<string, string> | undefined; startedAt: string },
 ): Evaluate {
   return (part) => {
     const isReadable =
       isJsonObject(data) &&
       !/\$(?:event|run|error)/.test(printJson(part)) &&
+      (variables !== undefined || !printJson(part).includes('$vars')) &&
       !printJson(data).includes(REDACTED);
     try {
-      if (isReadable) return evaluateCondition(part, { input: data, ...facts });
+      if (isReadable) {
+        return evaluateCondition(part, { input: data, variables: variables ?? {}, startedAt });
+      }
     } catch (error) {
       if (!(error instanceof StepError)) throw error;
     }

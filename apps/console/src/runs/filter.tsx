@@ -127,9 +127,10 @@ export function useRunFilter(only: string | undefined) {
       )}
     </Group>
   );
-  const isFiltered = ['q', 'where', 'pipeline', 'status', 'hours', 'from', 'to', 'violation'].some(
-    search,
-  );
+  // "From and to" filters nothing until one of its times is given.
+  const isFiltered =
+    recently !== undefined ||
+    ['q', 'where', 'pipeline', 'status', 'from', 'to', 'violation'].some(search);
   return { filter, isFiltered, fields };
 }
 

@@ -80,7 +80,7 @@ export function RunOverview({ run, isChild, onShowFailure }: Props) {
       )}
       <RunFacts run={run} />
       {canTry && run.finishedAt && can(PipelineService.method.updatePipeline) && (
-        <SaveAsTest run={run} onSave={(test) => addTest(run.pipelineId ?? '', test)} />
+        <SaveAsTest key={id} run={run} onSave={(test) => addTest(run.pipelineId ?? '', test)} />
       )}
       <div>
         <Group justify="space-between" mb={6}>

@@ -61,11 +61,11 @@ export function DataTable<Item>({
 /** Drawing thousands of rows at once would hold the page up for seconds. */
 const ROWS_AT_A_TIME = 100;
 
+/** Whether the words are in one of an item's texts, or in one of its lists of texts. */
 const mentions = (item: object, words: string) =>
-  Object.entries(item).some(
-    ([name, value]) =>
-      name !== '$typeName' && typeof value === 'string' && value.toLowerCase().includes(words),
-  );
+  Object.entries(item)
+    .flatMap(([name, value]) => (name === '$typeName' ? [] : value))
+    .some((value) => typeof value === 'string' && value.toLowerCase().includes(words));
 
 /** A list that has been read whole. A long one is drawn a part at a time, and gets a search box. */
 export function LongTable<Item extends object>({
