@@ -1,3 +1,4 @@
+import { printJson } from '@penstock/json';
 import type { Page } from '@penstock/service-kit';
 import type { EntityManager } from 'typeorm';
 
@@ -20,6 +21,10 @@ export async function insertAuditEntry(sql: EntityManager, organizationId: strin
   );
 }
 
+/**
+ * A target that is recorded under its id is also found by the key or the name among its details.
+ * They are searched as text, because Postgres refuses to parse some valid JSON, such as an escaped NUL.
+ */
 export function listAuditEntries(
   sql: EntityManager,
   organizationId: string,
@@ -30,9 +35,12 @@ export function listAuditEntries(
     `select id, actor, action, target, detail as "detailJson", trace_id as "traceId",
             occurred_at as "occurredAt"
      from audit_entries
-     where organization_id = $1 and $2 in ('', action) and $3 in ('', target)
+     where organization_id = $1 and $2 in ('', action)
+       and ($3 in ('', target)
+            or (strpos(detail, '"key":' || $6) > 0 or strpos(detail, '"name":' || $6) > 0)
+               and target ~ '^[0-9a-f-]{36}$')
        and ($4::uuid is null or id < $4)
      order by id desc limit $5`,
-    [organizationId, action, target, page.after, page.limit],
+    [organizationId, action, target, page.after, page.limit, printJson(target)],
   );
 }

@@ -49,6 +49,13 @@ export function candidateHandlers(database: Database, changes: Changes, limits: 
         if (row.codeState) {
           throw failedPrecondition(`"${row.key}" is code, and only a graph can have a candidate.`);
         }
+        const { expectedNumber } = request;
+        if (expectedNumber !== undefined && expectedNumber !== (row.candidate?.number ?? 0)) {
+          throw new ApiError(
+            Code.Aborted,
+            'Someone has changed the candidate since you read it. Look at it again first.',
+          );
+        }
         const wanted = {
           definitionJson: request.definitionJson,
           testsJson: request.testsJson || undefined,

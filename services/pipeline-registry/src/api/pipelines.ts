@@ -21,6 +21,7 @@ import {
 import { type Limits } from '@penstock/validation';
 import type { EntityManager } from 'typeorm';
 import {
+  getNumberedCandidate,
   getNumberedVersion,
   getPipeline,
   getVersion,
@@ -128,9 +129,11 @@ export function pipelineHandlers(database: Database, changes: Changes, limits: L
         return { versions: items.map(versionMessage), nextPageToken };
       }),
 
-    getPipelineVersion: ({ pipeline, version }, call) =>
+    getPipelineVersion: ({ pipeline, version, candidateNumber }, call) =>
       reading(call, pipeline, async (sql, row) => ({
-        version: versionMessage(await getNumberedVersion(sql, row, version)),
+        version: candidateNumber
+          ? { ...versionMessage(await getNumberedCandidate(sql, row, candidateNumber)), version: 0 }
+          : versionMessage(await getNumberedVersion(sql, row, version)),
       })),
 
     rollbackPipeline: (request, call) =>

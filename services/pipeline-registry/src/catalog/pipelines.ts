@@ -211,6 +211,18 @@ export function getNumberedVersion(sql: EntityManager, pipeline: PipelineRow, ve
   return getVersion(sql, pipeline, version);
 }
 
+/** A candidate's definition is kept after the candidate has gone, since runs may have used it. */
+export async function getNumberedCandidate(
+  sql: EntityManager,
+  pipeline: PipelineRow,
+  number: number,
+) {
+  const row =
+    number > 0 && (await sql.findOneBy(Versions, { pipelineId: pipeline.id, version: -number }));
+  if (!row) throw notFound(`candidate of ${pipeline.key} numbered`, number);
+  return row;
+}
+
 /** As the executor needs it: with its definition and that of its canary, and without its tests. */
 export async function runnableMessage(sql: EntityManager, row: PipelineRow, version = row.version) {
   const { definition, edition } = await getVersion(sql, row, version);
