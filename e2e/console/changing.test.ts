@@ -28,7 +28,7 @@ test.each([
 });
 
 test('a run is saved as a test, which then fails on a draft that changes its outcome', async () => {
-  await tenant.save(chain(nodes.atLeast(50)), { key: 'orders' });
+  await tenant.save(chain(nodes.atLeast(50), nodes.set('x', 1)), { key: 'orders' });
   const { id } = (await tenant.gate('orders', { total: 60 })).body;
   await tenant.recorded(id);
   const page = await browser.open(tenant, `/runs/${id}`);
@@ -47,7 +47,7 @@ test('a run is saved as a test, which then fails on a draft that changes its out
   await tab(page, 'Saved tests');
   await expectText(page.getByRole('list', { name: 'Saved tests' }), /Sixty is enough\s+Fails/);
   expect(await browser.barriersOn(page)).toEqual([]);
-  await expectText(card(page, 'minimum'), /tested/);
+  await expectTexts(page.locator('.card-note'), ['tested', 'not tested']);
   await button(page, 'Expect what came').click();
   await expectToSee(page, '1 of 1 test passes');
   await button(page, 'Save').click();
@@ -56,16 +56,34 @@ test('a run is saved as a test, which then fails on a draft that changes its out
 
 test('a draft is tried as a candidate, given a share, and promoted', async () => {
   await tenant.save(chain(nodes.atLeast(50)), { key: 'orders' });
+  const saveTheirs = (step, percent) =>
+    tenant.rest('PUT /api/pipelines/orders/candidate', { definition: chain(step), percent });
+  await saveTheirs({ ...nodes.atLeast(55), name: 'Their minimum' }, 100);
+  const canaryRun = (await tenant.gate('orders', { total: 60 })).body.id;
   const page = await browser.open(tenant, '/pipelines/orders');
   await card(page, 'minimum').click();
   await field(page, 'Value').fill('100');
   await button(page, 'Try as a candidate').click();
+  await expectText(page.getByRole('dialog'), /Replace candidate 1\?[^]*100% of subjects/);
+  expect((await stored('orders')).candidate).toMatchObject({ number: 1, percent: 100 });
+  await confirm(page, 'Replace it');
   const panel = page.getByRole('region', { name: 'The candidate' });
   await expectText(panel, /Nobody gets it yet[^]*50 100/);
   const subject = { type: 'order', id: '7' };
   expect((await tenant.gate('orders', { total: 60 }, { subject })).status).toBe(200);
   await expectToSee(panel, 'order:7');
+  await tenant.rest('POST /api/measures', { name: 'margin', id: 'first', value: 4, subject });
+  await expectToSee(panel, 'Their measures: margin 4');
   expect(await browser.barriersOn(page)).toEqual([]);
+
+  await button(page, 'Set the share').click();
+  await saveTheirs(nodes.atLeast(90));
+  await expectText(panel, /Candidate 3[^]*50 90/);
+  await confirm(page, 'Save');
+  await expectToSee(page.getByRole('dialog'), 'Someone has changed the candidate');
+  expect((await stored('orders')).candidate.number).toBe(3);
+  await confirm(page, 'Cancel');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
 
   await button(page, 'Set the share').click();
   await page.getByLabel('Percent of subjects').fill('10');
@@ -75,6 +93,9 @@ test('a draft is tried as a candidate, given a share, and promoted', async () =>
   await confirm(page, 'Promote');
   await expectToSee(page, 'Promoted to version 2.');
   expect((await tenant.gate('orders', { total: 60 })).status).toBe(422);
+
+  await page.goto(`${stack.dev.url}/console/runs/${canaryRun}`);
+  await expectTexts(page.locator('.fall-title'), ['orders', 'Their minimum']);
 });
 
 test('a formula is completed, marked at its fault, and worked out on the sample', async () => {
@@ -91,6 +112,10 @@ test('a formula is completed, marked at its fault, and worked out on the sample'
   await expectToSee(page, 'On the sample: true');
   await page.keyboard.type(' )');
   await expectText(page.locator('mark'), ')');
+
+  await field(page, 'Formula').fill('1 + roun');
+  await page.getByRole('option', { name: 'round( a function' }).click();
+  expect(await field(page, 'Formula').inputValue()).toBe('1 + round(');
 });
 
 test('a table takes pasted cells and a file, marks overlaps and gaps, lights the row that a test hit, and exports no formula', async () => {

@@ -74,4 +74,10 @@ test("a viewer can read a step's values in the dark scheme, and gets no Submit i
   await visit(page, `/inbox/${await office.open({ kind: 'widget', widget })}`);
   await page.getByLabel('Boxes').waitFor();
   expect(await button(page, 'Submit').count()).toBe(0);
+
+  const html = `<button onclick="penstock.submit(1).catch(({ message }) => (this.textContent = message))">Send</button>`;
+  await visit(page, `/inbox/${await office.open({ kind: 'widget', widget: { html } })}`);
+  await expectToSee(page, 'Nothing that you enter in it can be submitted.');
+  await button(page.frameLocator('iframe'), 'Send').click();
+  await expectToSee(page.frameLocator('iframe'), 'Your role does not let you answer requests.');
 });

@@ -41,7 +41,7 @@ async function checker() {
 test('a mail link refuses empty fields one by one, and keeps what was entered', async () => {
   const { office, page, follow } = await checker();
   const properties = {
-    ...SCHEMA.properties,
+    amount: { type: 'number', maximum: 500, errorMessage: { maximum: 'We pay 500 at most.' } },
     reason: { type: 'string', pattern: '^[A-Z][a-z]+$' },
     rush: { type: 'boolean' },
   };
@@ -50,11 +50,13 @@ test('a mail link refuses empty fields one by one, and keeps what was entered', 
   await expectToSee(page, 'Check the fields that are marked.');
   expect(await page.getByText('This is missing.').count()).toBe(2);
 
-  await page.getByLabel('amount').fill('100');
+  await page.getByLabel('amount').fill('900');
   await page.getByLabel('rush').selectOption('No');
   await page.getByLabel('Note').fill('Looks right');
   await button(page, 'Approve').tap();
   await eventually(async () => expect(await page.getByText('This is missing.').count()).toBe(1));
+  await expectToSee(page, 'We pay 500 at most.');
+  await page.getByLabel('amount').fill('100');
   await page.getByLabel('reason').fill('torn');
   await button(page, 'Approve').tap();
   await expectToSee(page, 'This must be a capital letter, then 1 or more small letters.');

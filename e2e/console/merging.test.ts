@@ -19,12 +19,17 @@ beforeEach(async () => {
   await field(page, 'Value').fill('60');
 });
 
-test('changes to different steps are merged, and an open editor says that someone has saved', async () => {
-  await saveTheirs(graph(50, 2));
+test('changes to different steps and fields are merged, and an open editor says that someone has saved', async () => {
+  const reworded = (least) => {
+    const definition = graph(least, 2);
+    definition.nodes[0].config.message = 'Far too small';
+    return definition;
+  };
+  await saveTheirs(reworded(50));
   await expectToSee(page, 'has saved version 2 since you began');
   await button(page, 'Save').click();
   await expectToSee(page, 'Saved as version 3.');
-  expect((await stored()).definition).toEqual(graph(60, 2));
+  expect((await stored()).definition).toEqual(reworded(60));
 });
 
 test('only a clash is put to the user, and dropping a draft can be undone', async () => {
@@ -44,6 +49,14 @@ test('only a clash is put to the user, and dropping a draft can be undone', asyn
   await button(page, 'Undo').click();
   await expectText(card(page, 'minimum'), 'at least 70');
   expect((await stored()).version).toBe(4);
+
+  const leadingTo = (id, name) =>
+    chain({ ...nodes.atLeast(99), name: 'Least total' }, { ...nodes.set('x', 1, id), name });
+  await page.locator('.toolbar').getByText('JSON').click();
+  await field(page, 'Definition').fill(JSON.stringify(leadingTo('a', 'My step')));
+  await saveTheirs(leadingTo('b', 'Their step'));
+  await button(page, 'Save').click();
+  await expectText(page.getByRole('dialog'), /from Least total › to\s+"Their step" "My step"/);
 });
 
 test('a save whose reply was lost counts as saved when it is tried again', async () => {
@@ -87,4 +100,12 @@ test("a deleted step's neighbours are joined, and a save that cuts a step off as
   await expectText(page.getByRole('dialog'), /Nothing leads to .*"The last step"/);
   await confirm(page, 'Keep editing');
   expect((await stored()).version).toBe(2);
+
+  // A step that the saved version has already cut off is not asked about again.
+  await button(page, 'Save').click();
+  await confirm(page, 'Save anyway');
+  await expectToSee(page, 'Saved as version 3.');
+  await field(page, 'Definition').fill(JSON.stringify(cut).replace('60', '70'));
+  await button(page, 'Save').click();
+  await expectToSee(page, 'Saved as version 4.');
 });

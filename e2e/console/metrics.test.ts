@@ -36,7 +36,7 @@ test('"By step" refreshes with the figures above it, and neither counts a cancel
   await expectText(figure('Failed'), /\s0%/);
 
   // This step's own error only has the words of a cancellation.
-  await tenant.ended(await tenant.start('ship', { isBroken: true }));
+  const broken = await tenant.ended(await tenant.start('ship', { isBroken: true }));
   await page.clock.fastForward(REFRESH_MS);
   await expectText(figure('Failed'), '50%');
   await eventually(async () => expect(await countsOf('book')).toEqual(['2', '0%', '50%']));
@@ -46,4 +46,14 @@ test('"By step" refreshes with the figures above it, and neither counts a cancel
     .getByText(/^[\d.]+%$/)
     .allTextContents();
   expect(Math.max(...axis.map(parseFloat))).toBe(100);
+
+  const volume = page.getByRole('region', { name: 'Volume' });
+  const bar = volume.locator('.recharts-bar-rectangle path').first();
+  await bar.hover();
+  await expectText(volume.locator('.recharts-tooltip-wrapper'), 'Failed');
+  await bar.click();
+  await page.waitForURL('**/pipelines/ship/runs?from=*');
+  const hours = [broken.startedAt, broken.finishedAt].map((time) => time.slice(0, 13));
+  expect(hours).toContain(new URL(page.url()).searchParams.get('from').split(':00:00')[0]);
+  await expectText(page.getByRole('table'), broken.id.slice(-8));
 });

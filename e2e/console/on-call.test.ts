@@ -30,17 +30,17 @@ test('a retrying step shows its next attempt and its limit, and a paused run who
 });
 
 test("a link to a child's step opens that step", async () => {
-  await tenant.save(chain(nodes.set('x', 1, 'inner')), { key: 'callee' });
+  await tenant.save(chain({ ...nodes.set('x', 1), name: 'Mark it' }), { key: 'callee' });
   await tenant.save(chain(nodes.child('callee')), { key: 'caller' });
   const { id } = await tenant.ended(await tenant.start('caller'));
   const page = await browser.open(tenant, `/runs/${id}`);
   await step(page, 'callee').click();
   await expectText(page.locator('[role=treeitem][aria-selected=true]'), 'callee');
   await page.getByRole('tree').press('ArrowRight');
-  await step(page, 'inner').click();
-  await expectText(details(page).getByRole('heading').first(), 'inner');
+  await step(page, 'Mark it').click();
+  await expectText(details(page).getByRole('heading').first(), 'Mark it');
   await page.reload();
-  await expectText(details(page).getByRole('heading').first(), 'inner');
+  await expectText(details(page).getByRole('heading').first(), 'Mark it');
 });
 
 test('an endpoint shows its trigger, and a delivery what it started, even after a deletion', async () => {

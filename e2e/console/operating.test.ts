@@ -1,8 +1,9 @@
 import {
   DeadLetterService,
+  GroupService,
+  MemberService,
   OrganizationService,
   TestService,
-  VariableService,
 } from '@penstock/api';
 import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
@@ -68,6 +69,10 @@ test('a held pipeline queues its runs, which are cancelled in bulk or released',
   await page.goto(`${stack.dev.url}/console/runs`);
   await expectToSee(page.getByRole('table'), 'Queued');
   expect(await button(page, 'Cancel all').count()).toBe(0);
+  await field(page, 'Time').selectOption({ label: 'From and to' });
+  await field(page, 'From').waitFor();
+  await expectToSee(page.getByRole('table'), 'Queued');
+  expect(await button(page, 'Cancel all').count()).toBe(0);
   await field(page, 'Pipeline').selectOption(key);
   await button(page, 'Cancel all').click();
   await confirm(page, 'Cancel 2 runs');
@@ -105,6 +110,14 @@ test('dead letters are counted by cause, and discarded or replayed together', as
     'Discarded',
     'Discarded',
   ]);
+
+  await tenant.ended(await tenant.publish((await tenant.listen(fail)).type));
+  await page.goBack();
+  await expectToSee(page, '2 dead letters, of 2 causes');
+  await button(page, 'Discard all').click();
+  await confirm(page, 'Discard 2');
+  await expectToSee(page, 'No dead letters');
+  expect(await open()).toEqual([]);
 });
 
 test("an organization's reviews and redaction are turned on, and a subject is erased", async () => {
@@ -126,19 +139,32 @@ test("an organization's reviews and redaction are turned on, and a subject is er
   await button(page, 'Erase').click();
   await confirm(page, 'Erase');
   await expectText(page.getByRole('main'), /Erased order:7: 1 subject, 1 run/);
+
+  const { id } = (await tenant.gate('orders', { total: 60, cardNumber: 'four-one-one' })).body;
+  await page.goto(`${stack.dev.url}/console/runs/${id}`);
+  await expectText(page.getByRole('group', { name: 'Input' }), '"cardNumber": "[redacted]"');
+  expect(await page.content()).not.toContain('four-one-one');
+
+  await page.goto(`${stack.dev.url}/console/settings/audit`);
+  await field(page, 'Target').fill('orders');
+  await expectTexts(page.locator('tbody code'), ['pipeline.created']);
 });
 
 test('a long list is drawn a part at a time, and can be searched', async () => {
-  const variables = tenant.client(VariableService);
+  await tenant.client(GroupService).createGroup({ name: 'finance' });
   for (let number = 100; number <= 200; number++) {
-    await variables.setVariable({ name: `LIMIT_${number}`, value: 'none' });
+    const groups = number === 150 ? ['finance'] : [];
+    const member = { email: `clerk${number}@example.com`, role: 'viewer', groups };
+    await tenant.client(MemberService).createMember({ member });
   }
-  const page = await browser.open(tenant, '/settings/variables');
-  const names = page.getByText(/^LIMIT_/);
+  const page = await browser.open(tenant, '/settings/members');
+  const names = page.locator('td[data-label=Member]');
   await eventually(async () => expect(await names.count()).toBe(100));
-  await field(page, 'Search this list').fill('_200');
-  await expectTexts(names, ['LIMIT_200']);
+  await field(page, 'Search this list').fill('clerk200');
+  await expectTexts(names, ['clerk200@example.com']);
+  await field(page, 'Search this list').fill('finance');
+  await expectTexts(names, ['clerk150@example.com']);
   await field(page, 'Search this list').clear();
   await button(page, 'Show more').click();
-  await expectText(names.last(), 'LIMIT_200');
+  await expectText(names.last(), 'clerk200');
 });

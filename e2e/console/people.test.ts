@@ -18,15 +18,27 @@ test("a refused form says its fault in the schema's words, and puts the focus th
     pattern: '^\\d{5}$',
     errorMessage: 'Give five digits.',
   };
+  const lines = Array.from({ length: 20 }, (_, index) => [`line${index}`, { type: 'string' }]);
   await office.open({
     title: 'Ship it?',
-    schemaJson: JSON.stringify({ type: 'object', properties: { zip } }),
+    schemaJson: JSON.stringify({
+      type: 'object',
+      properties: { zip, ...Object.fromEntries(lines) },
+    }),
   });
   const page = await browser.open((await office.hire('Me')).signedIn, '/inbox');
   await page.getByLabel('Zip').fill('12');
+  const isZipInView = () =>
+    page.getByLabel('Zip').evaluate((input) => {
+      const { x, y, width, height } = input.getBoundingClientRect();
+      return document.elementFromPoint(x + width / 2, y + height / 2) === input;
+    });
+  await button(page, 'Approve').scrollIntoViewIfNeeded();
+  expect(await isZipInView()).toBe(false);
   await button(page, 'Approve').click();
   await expectToSee(page, 'Give five digits.');
   await page.getByLabel('Zip').and(page.locator(':focus')).waitFor();
+  await eventually(async () => expect(await isZipInView()).toBe(true));
   await button(page, 'Deny').press('Enter');
   await expectText(request(page, 'Ship it?'), 'Denied by Me');
   expect(await request(page, 'Ship it?').locator('[data-tone=good]').count()).toBe(0);

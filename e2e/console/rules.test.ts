@@ -146,6 +146,9 @@ test('a measure, a gRPC call, a quota that depends on the run and the fields of 
   await button(panel, 'Add field').click();
   await field(group(panel, 'Field 1'), 'Name').fill('amount');
   await field(group(panel, 'Field 1'), 'Kind').selectOption({ label: 'Number' });
+  await button(panel, 'Add field').click();
+  await field(group(panel, 'Field 2'), 'Name').selectText();
+  await page.keyboard.type('2nd');
   expect(await browser.barriersOn(page)).toEqual([]);
   await button(panel, 'Duplicate').click();
   await card(page, 'Sign off (copy)').waitFor();
@@ -155,8 +158,8 @@ test('a measure, a gRPC call, a quota that depends on the run and the fields of 
   await expectToSee(page, 'Saved as version 1.');
   const responseSchema = {
     type: 'object',
-    properties: { amount: { type: 'number' } },
-    required: ['amount'],
+    properties: { amount: { type: 'number' }, '2nd': { type: 'string' } },
+    required: ['amount', '2nd'],
   };
   const { definition } = (await tenant.rest('GET /api/pipelines/refunds')).body;
   expect(definition.nodes.slice(1, 5).map(({ config }) => config)).toEqual([

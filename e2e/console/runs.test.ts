@@ -123,6 +123,7 @@ test('a form takes a schema that contains itself, gives null for what may be, an
       note: { type: ['string', 'null'] },
       sizes: { anyOf: [{ type: 'array', items: { type: 'number' } }, { type: 'object' }] },
       parent: { $ref: '#/$defs/parent' },
+      labels: { type: 'object', additionalProperties: { type: 'string' } },
     },
     $defs: {
       parent: {
@@ -140,6 +141,11 @@ test('a form takes a schema that contains itself, gives null for what may be, an
   await page.getByLabel('Name').fill('Bolts');
   await button(page, 'Add parent').click();
   await field(page, 'Code').fill('H-1');
+  for (const name of ['first', '2nd']) {
+    await button(page, 'Add to labels').click();
+    await field(page, 'Name').last().pressSequentially(name);
+    await field(page, `Value of ${name}`).fill(`The ${name}`);
+  }
   await field(page, 'Sizes').fill('[4, "five"]');
   await button(page, 'Submit').click();
   await expectToSee(page, '[1]: This must be');
@@ -150,6 +156,7 @@ test('a form takes a schema that contains itself, gives null for what may be, an
     name: 'Bolts',
     note: null,
     parent: { code: 'H-1' },
+    labels: { first: 'The first', '2nd': 'The 2nd' },
   });
 });
 

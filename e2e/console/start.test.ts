@@ -55,6 +55,10 @@ test("a graph's run and its schedule each get their input from a form", async ()
   await field(dialog, 'Total').fill('70');
   await dialog.getByLabel('Write the input as JSON').check();
   expect(JSON.parse(await field(dialog, 'Input').inputValue())).toEqual({ order: { total: 70 } });
+  await field(dialog, 'Input').fill('{"order": ');
+  await dialog.getByRole('checkbox', { name: 'Write the input as JSON', disabled: true }).waitFor();
+  await field(dialog, 'Input').fill('{"order": {"total": 70}}');
+  await dialog.getByLabel('Write the input as JSON').uncheck();
   await confirm(page, 'Save');
   await button(page, 'Edit').click();
   expect(await field(dialog, 'Total').inputValue()).toBe('70');

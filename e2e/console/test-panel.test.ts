@@ -8,7 +8,7 @@ const browser = useBrowser();
 test('two requests that share an id each have an entry, and only the ticked one is sent', async () => {
   const tenant = await Tenant.create(stack);
   const [outer, inner] = [partner.route(), partner.route()];
-  const loop = nodes.forEach(chain(nodes.post(inner.url)));
+  const loop = { ...nodes.forEach(chain(nodes.post(inner.url))), name: 'Lines' };
   const { key } = await tenant.save(chain(nodes.set('items', [1]), nodes.post(outer.url), loop));
   const page = await browser.open(tenant, `/pipelines/${key}?panel=test`);
   await page.getByText('Nothing is sent. Choose the replies').click();
@@ -25,7 +25,10 @@ test('two requests that share an id each have an entry, and only the ticked one 
   await boxes.first().check();
   expect(await sentAfterTest()).toEqual([1, 0]);
   await boxes.first().uncheck();
-  await field(page.getByRole('group', { name: /, in each$/ }), 'Really send this request').check();
+  await field(
+    page.getByRole('group', { name: 'post, in Lines' }),
+    'Really send this request',
+  ).check();
   expect(await sentAfterTest()).toEqual([0, 1]);
 });
 

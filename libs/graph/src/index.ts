@@ -7,7 +7,7 @@ export {
   turnOptionsSchema,
   type TurnOptions,
 } from './agents/options';
-export { checkDefinition } from './definition/check';
+export { checkDefinition, unreachableNodes } from './definition/check';
 export type { CheckResult } from './definition/wiring';
 export { fromFirstEdition } from './definition/first-edition';
 export { findCallees, type Callable, type CallFault } from './definition/callees';

@@ -40,15 +40,6 @@ export function withStepNames(warning: string, definition: Definition): string {
   return named.includes(name) ? named : `${name}: ${named}`;
 }
 
-/** The steps that no run can come to, by their ids. */
-export function unreachableIn(definition: Definition, warnings: string[]): Map<string, string> {
-  const steps = warnings
-    .filter((line) => line.endsWith(' is unreachable.'))
-    .map((line) => stepAt(definition, line))
-    .filter((step) => step !== undefined);
-  return new Map(steps.map((step) => [textOf(step.id), titleOf(step)]));
-}
-
 export function faultOverlay(definition: Definition, violations: Violation[]): Overlay {
   const counts = new Map<string, number>();
   for (const { path } of violations) {

@@ -1,4 +1,6 @@
+import { nodesOf } from '@penstock/graph';
 import { differences, isJsonObject, ownMember, type Json, type JsonObject } from '@penstock/json';
+import { textOf } from '../forms/schema';
 import { titleOf } from '../graph/model';
 
 /** A place that two people have changed in different ways. */
@@ -10,6 +12,9 @@ export interface Clash {
 }
 
 type Version = Json | undefined;
+
+/** The names of one graph's steps, by their ids. */
+type Titles = Map<Version, string>;
 
 /** The lists whose elements are known by something other than their place. A port has one edge. */
 const IDENTITIES: Record<string, (element: JsonObject) => Json> = {
@@ -32,7 +37,7 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
     sides: [Version, Version, Version],
     name: string,
     place: string[],
-    isWhole = false,
+    { isWhole = false, titles }: { isWhole?: boolean; titles?: Titles | undefined } = {},
   ): Version {
     const [old, own, other] = sides;
     if (isSame(old, own)) return other;
@@ -45,6 +50,7 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
           [ownMember(old, each), ownMember(own, each), ownMember(other, each)],
           each,
           inner,
+          { titles: each === 'edges' ? titlesIn([old, other, own]) : titles },
         );
         return joined === undefined ? [] : [[each, joined] as const];
       });
@@ -52,10 +58,12 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
     }
     const before = old ?? [];
     if (!isWhole && Array.isArray(before) && Array.isArray(own) && Array.isArray(other)) {
-      const joined = joinLists([before, own, other], name, place);
+      const joined = joinLists([before, own, other], name, place, titles);
       if (joined) return joined;
     }
-    clashes.push({ place, mine: own, theirs: other });
+    const shown = (side: Version) =>
+      titles && side !== undefined ? withNamedEnds(side, name, titles) : side;
+    clashes.push({ place, mine: shown(own), theirs: shown(other) });
     return winner === 'mine' ? own : other;
   }
 
@@ -63,6 +71,7 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
     lists: [Json[], Json[], Json[]],
     name: string,
     place: string[],
+    titles: Titles | undefined,
   ): Json[] | undefined {
     const identity = ownMember(IDENTITIES, name);
     if (identity) {
@@ -73,7 +82,9 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
       if (own?.size !== lists[1].length || other?.size !== lists[2].length) return undefined;
       return [...new Map([...other, ...own])].flatMap(([key, element]) => {
         const title =
-          name === 'edges' ? `from ${titleOf({ id: element.from ?? '' })}` : titleOf(element);
+          name === 'edges'
+            ? `from ${titles?.get(element.from) ?? textOf(element.from)}`
+            : titleOf(element);
         return (
           join(
             [
@@ -83,6 +94,7 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
             ],
             '',
             [...place, title],
+            { titles },
           ) ?? []
         );
       });
@@ -96,11 +108,30 @@ export function merge(base: Json, mine: Json, theirs: Json, winner: 'mine' | 'th
     if (own.length !== old.length || other.length !== old.length) return undefined;
     return old.map(
       (each, index) =>
-        join([each, own[index], other[index]], '', [...place, `${index + 1}`], true) ?? null,
+        join([each, own[index], other[index]], '', [...place, `${index + 1}`], { isWhole: true }) ??
+        null,
     );
   }
 
   return { merged: join([base, mine, theirs], '', []) ?? null, clashes };
+}
+
+/** Where the graphs name a step differently, the last one counts. */
+function titlesIn(graphs: JsonObject[]): Titles {
+  return new Map(
+    graphs.flatMap((graph) => nodesOf(graph)).map(([, node]) => [node.id, titleOf(node)]),
+  );
+}
+
+/** Shows edges, an edge or its member `name` with the names of steps in place of their ids. */
+function withNamedEnds(value: Json, name: string, titles: Titles): Json {
+  if (Array.isArray(value)) return value.map((edge) => withNamedEnds(edge, '', titles));
+  if (isJsonObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([each, member]) => [each, withNamedEnds(member, each, titles)]),
+    );
+  }
+  return name === 'from' || name === 'to' ? (titles.get(value) ?? value) : value;
 }
 
 /** A step that one person has only moved does not clash with its deletion by the other. */

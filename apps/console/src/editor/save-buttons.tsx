@@ -1,10 +1,9 @@
 import { Button } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
+import { unreachableNodes } from '@penstock/graph';
 import { useState } from 'react';
-import type { Definition } from '../graph/model';
+import { titleOf, type Definition } from '../graph/model';
 import { Question } from '../ui/question';
-import { checkDraft } from './check';
-import { unreachableIn } from './faults';
 import type { Workbench } from './workbench';
 
 interface Props {
@@ -30,10 +29,10 @@ export function SaveButtons({
 }: Props) {
   const [asked, setAsked] = useState<{ names: string[]; save: () => void }>();
   function start(save: () => void): void {
-    const [now, before] = [bench.definition, saved].map((each) =>
-      unreachableIn(each, checkDraft(each).warnings),
-    );
-    const names = [...(now ?? [])].flatMap(([id, name]) => (before?.has(id) ? [] : `"${name}"`));
+    const before = new Set(unreachableNodes(saved ?? null).map(({ id }) => id));
+    const names = unreachableNodes(bench.definition ?? null)
+      .filter(({ id }) => !before.has(id))
+      .map((step) => `"${titleOf(step)}"`);
     if (names.length > 0) setAsked({ names, save });
     else save();
   }

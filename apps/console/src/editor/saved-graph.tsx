@@ -2,7 +2,13 @@ import { fromJsonString, toJsonString } from '@bufbuild/protobuf';
 import { Code } from '@connectrpc/connect';
 import { useQuery } from '@connectrpc/connect-query';
 import { Alert, Button, Group } from '@mantine/core';
-import { isGate, PipelineSchema, PipelineService, type Pipeline } from '@penstock/api';
+import {
+  isGate,
+  PipelineSchema,
+  PipelineService,
+  type Candidate,
+  type Pipeline,
+} from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
 import { useEffect, useMemo, useState } from 'react';
 import { useNavigate } from 'react-router';
@@ -13,6 +19,7 @@ import { listOf, objectOf, textOf } from '../forms/schema';
 import { useRescue, useRescued } from '../session/rescue';
 import { complain, confirmDone, notifyIfAwaitingReview, warn } from '../ui/action';
 import { pipelinePath } from '../ui/bits';
+import { Question } from '../ui/question';
 import { actorName } from '../ui/words';
 import { Clashes } from './clashes';
 import { Editor } from './editor';
@@ -48,6 +55,7 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
     clashes: Clash[];
     saves: boolean;
   }>();
+  const [toReplace, askToReplace] = useState<Candidate>();
 
   /** Makes `theirs` the base and `content` the draft. With `fresh`, the history for undo is cleared. */
   function take(theirs: Pipeline, content: Content, { fresh = false } = {}): void {
@@ -123,10 +131,20 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
     }
   }
 
-  async function saveAsCandidate(): Promise<void> {
-    const { warnings } = await call(setCandidate, { pipeline: base.id, ...textsOf(mine) });
-    warn(warnings.map((line) => withStepNames(line, definition)));
-    await navigate(`${pipelinePath(pipeline.key)}/candidate`, { state: NOTHING_TO_LOSE });
+  /** Replaces only the candidate with that number, and asks about any other. With 0, none is expected. */
+  async function saveAsCandidate(expectedNumber = 0): Promise<void> {
+    try {
+      const request = { pipeline: base.id, expectedNumber, ...textsOf(mine) };
+      const { warnings } = await call(setCandidate, request);
+      warn(warnings.map((line) => withStepNames(line, definition)));
+      await navigate(`${pipelinePath(pipeline.key)}/candidate`, { state: NOTHING_TO_LOSE });
+    } catch (error) {
+      if (!hasCode(error, Code.Aborted)) throw error;
+      const present = (await call(getPipeline, { pipeline: base.id })).pipeline?.candidate;
+      if ((present?.number ?? 0) === expectedNumber) throw error;
+      if (present) askToReplace(present);
+      else await saveAsCandidate();
+    }
   }
 
   const saving = useChange((work: () => Promise<void>) => work().catch(complain));
@@ -160,6 +178,23 @@ export function SavedGraph({ pipeline }: { pipeline: Pipeline }) {
           isChanged && !isOvertaken ? () => saving.mutate(saveAsCandidate) : undefined
         }
       />
+      {toReplace && (
+        <Question
+          title={`Replace candidate ${toReplace.number}?`}
+          yes="Replace it"
+          no="Keep editing"
+          onNo={() => askToReplace(undefined)}
+          onYes={() => {
+            askToReplace(undefined);
+            saving.mutate(() => saveAsCandidate(toReplace.number));
+          }}
+        >
+          A graph has only one candidate, and {actorName(toReplace.author)} has already saved one.
+          Its shadow report would be lost.
+          {toReplace.activePercent > 0 &&
+            ` Its canary, which ${toReplace.activePercent}% of subjects get, would end.`}
+        </Question>
+      )}
       {conflict && (
         <Clashes
           {...conflict}

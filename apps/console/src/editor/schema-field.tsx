@@ -3,6 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { useState } from 'react';
 import { FieldGroup } from '../forms/context';
 import { MemberName } from '../forms/map-field';
+import { useMemberOrder } from '../forms/member-order';
 import { AddButton, LinkButton, Removable } from '../forms/rows';
 import { JsonField } from '../forms/scalars';
 import { listOf, objectOf, textOf, withMember, type FieldProps } from '../forms/schema';
@@ -36,8 +37,8 @@ function isPlain(value: Json | undefined): boolean {
   );
 }
 
-function membersOf({ properties, required }: JsonObject): Member[] {
-  return Object.entries(objectOf(properties)).map(([name, schema]) => ({
+function membersOf(properties: [string, Json][], required: Json | undefined): Member[] {
+  return properties.map(([name, schema]) => ({
     name,
     schema: objectOf(schema),
     isRequired: listOf(required).includes(name),
@@ -59,11 +60,15 @@ function schemaWith(members: Member[]): JsonObject | undefined {
 export function SchemaField(props: FieldProps) {
   const { value, onChange, at, label } = props;
   const [isJson, setIsJson] = useState(!isPlain(value));
+  const [properties, rememberOrder] = useMemberOrder(objectOf(objectOf(value).properties));
   if (isJson || !isPlain(value)) return <JsonField {...props} />;
 
-  const members = membersOf(objectOf(value));
+  const members = membersOf(properties, objectOf(value).required);
   const isTaken = (name: string) => members.some((each) => each.name === name);
-  const keep = (next: Member[]) => onChange(schemaWith(next));
+  function keep(next: Member[]): void {
+    rememberOrder(next.map(({ name }) => name));
+    onChange(schemaWith(next));
+  }
   function add(): void {
     let number = members.length + 1;
     while (isTaken(`field${number}`)) number++;

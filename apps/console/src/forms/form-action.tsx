@@ -20,7 +20,9 @@ import { objectOf, type Schema } from './schema';
 interface Props<In extends DescMessage, Out extends DescMessage> {
   method: DescMethodUnary<In, Out>;
   title: string;
-  fields: Record<string, Schema> | ((values: JsonObject) => Record<string, Schema>);
+  /** `isReadable` is false while a field holds text that is no value. */
+  fields:
+    Record<string, Schema> | ((values: JsonObject, isReadable: boolean) => Record<string, Schema>);
   required?: string[];
   initial?: object;
   /** The request, as protobuf's JSON. The default is the form's values. */
@@ -92,7 +94,7 @@ function Dialog<In extends DescMessage, Out extends DescMessage>({
   });
   if (sending.data?.length) return <Revealed values={sending.data} onClose={onClose} />;
 
-  const properties = typeof fields === 'function' ? fields(values) : fields;
+  const properties = typeof fields === 'function' ? fields(values, isReadable) : fields;
   // The server names a field within its request, and the form knows only the field.
   const faults = faultsOf(sending.error).map(({ path, message }) => {
     const camel = path.replace(/_(\w)/g, (_, letter) => letter.toUpperCase()).replace(/Json\b/, '');

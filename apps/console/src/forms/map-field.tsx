@@ -2,6 +2,7 @@ import { Stack, TextInput } from '@mantine/core';
 import type { Json } from '@penstock/json';
 import { useState } from 'react';
 import { FieldGroup, useForm, useUnreadable } from './context';
+import { useMemberOrder } from './member-order';
 import { AddButton, Removable, type NestingProps } from './rows';
 import { blankOf, objectOf } from './schema';
 
@@ -17,10 +18,12 @@ export function MapField({
 }: NestingProps) {
   const { root } = useForm();
   const object = objectOf(value);
-  const entries = Object.entries(object);
+  const [entries, rememberOrder] = useMemberOrder(object);
   const member = typeof schema.additionalProperties === 'object' ? schema.additionalProperties : {};
-  const keep = (next: [string, Json][]) =>
+  function keep(next: [string, Json][]): void {
+    rememberOrder(next.map(([name]) => name));
     onChange(next.length > 0 || isRequired ? Object.fromEntries(next) : undefined);
+  }
   return (
     <FieldGroup label={label} description={schema.description} at={at}>
       <Stack gap={6}>

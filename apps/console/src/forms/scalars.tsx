@@ -147,6 +147,7 @@ export function BooleanField({ schema, value, onChange, at, label }: FieldProps)
       label={label}
       description={schema.description}
       error={useFault(at)}
+      disabled={schema.isDisabled}
       checked={(value ?? schema.default) === true}
       onChange={({ target }) => onChange(target.checked)}
     />

@@ -21,6 +21,8 @@ export interface Schema {
   additionalProperties?: Schema | boolean;
   anyOf?: Schema[];
   oneOf?: Schema[];
+  /** The console's own forms set this on a checkbox that cannot be changed for now. */
+  isDisabled?: boolean;
   /** Set by `resolve`: where a `$ref` led. The root is "#". */
   name?: string;
   /** Set by `resolve`. */

@@ -34,7 +34,7 @@ function useFields() {
     return schema && !printJson(schema).includes('"$ref"') ? schema : undefined;
   }, [pipeline]);
 
-  const fields = ({ isJson }: JsonObject): Record<string, Schema> => ({
+  const fields = ({ isJson }: JsonObject, isReadable: boolean): Record<string, Schema> => ({
     pipeline: { enum: keys },
     cron: {
       type: 'string',
@@ -44,7 +44,10 @@ function useFields() {
     },
     timezone: { type: 'string', title: 'Time zone', examples: ['UTC'] },
     input: form && !isJson ? { ...form, title: 'Input' } : { format: 'json' },
-    ...(form && { isJson: { type: 'boolean', title: 'Write the input as JSON' } }),
+    // Going back to the form would lose text that is not valid yet.
+    ...(form && {
+      isJson: { type: 'boolean', title: 'Write the input as JSON', isDisabled: !isReadable },
+    }),
   });
   return { fields, onValues: (values: JsonObject) => choose(textOf(values.pipeline)) };
 }
@@ -55,7 +58,7 @@ export function NewSchedule() {
     <FormAction
       method={createSchedule}
       title="New schedule"
-      fields={(values) => ({ key: { type: 'string' }, ...fields(values) })}
+      fields={(values, isReadable) => ({ key: { type: 'string' }, ...fields(values, isReadable) })}
       onValues={onValues}
       required={REQUIRED}
       request={(values) => ({ schedule: scheduleOf(values) })}

@@ -12,6 +12,7 @@ import { useQueries } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { useSearch } from '../data/search';
 import { objectOf } from '../forms/schema';
+import { useStepTitlesOf } from './definitions';
 import { liveRunQuery } from './queries';
 
 /** A line of the waterfall: a run, or one of its steps. Times are in milliseconds from the top run's start. */
@@ -39,6 +40,8 @@ interface View {
   opened: string[];
   /** The open children that have been read so far. */
   loaded: Map<string, RunDocument>;
+  /** The names of each run's steps, by the run's id. */
+  titles: Map<string, Map<string, string> | undefined>;
 }
 
 /** A step that is under way stands as its run does, once that has been paused or has ended. */
@@ -48,12 +51,7 @@ export function standingOfStep({ status }: StepDocument, run: RunDocument): stri
   return run.status === 'PAUSED' ? 'PAUSED' : status;
 }
 
-function runRows(
-  run: RunDocument,
-  row: Pick<Row, 'key' | 'depth' | 'title'>,
-  view: View,
-  titles?: Map<string, string>,
-): Row[] {
+function runRows(run: RunDocument, row: Pick<Row, 'key' | 'depth' | 'title'>, view: View): Row[] {
   const since = (time: string) => Date.parse(time) - view.origin;
   const start = run.startedAt ? since(run.startedAt) : 0;
   const end = run.finishedAt ? since(run.finishedAt) : view.now;
@@ -75,7 +73,7 @@ function runRows(
     let next = from;
     for (const { step, position, elements } of branches) {
       const key = `${row.key}${row.key && '.'}${position}`;
-      const name = titles?.get(fullNodeId(step)) ?? step.nodeId;
+      const name = view.titles.get(run.id)?.get(fullNodeId(step)) ?? step.nodeId;
       const begins = step.startedAt ? since(step.startedAt) : next;
       const isUnderWay = step.status === 'RUNNING' || step.status === 'RETRYING';
       const length = isUnderWay ? Math.max(0, end - begins) : step.durationMs;
@@ -120,7 +118,7 @@ export function turnsOf({ children }: RunDocument): RelatedRunDocument[] {
 }
 
 /** A run's steps and children as one list. A child is read when it is opened. */
-export function useRows(run: RunDocument, titles: Map<string, string>) {
+export function useRows(run: RunDocument) {
   // In the URL, so that a link to a step of a child opens that child.
   const [search, setSearch] = useSearch();
   const listed = search('toggled');
@@ -134,19 +132,20 @@ export function useRows(run: RunDocument, titles: Map<string, string>) {
     queries: opened.map(liveRunQuery),
     combine: (all) => all.flatMap(({ data }) => data ?? []),
   });
+  const stepTitles = useStepTitlesOf([run, ...children]);
   // A live run's bars grow each time that it is read.
   const now = isFinal(run.status) ? 0 : Date.now();
 
   const all = useMemo(() => {
     const origin = Date.parse(run.startedAt ?? '') || Date.now();
     const loaded = new Map(children.map((child) => [child.id, child]));
+    const titles = new Map([run, ...children].map(({ id }, index) => [id, stepTitles[index]]));
     return runRows(
       run,
       { key: '', depth: 0, title: run.pipelineKey ?? 'Draft' },
-      { origin, now: Date.now() - origin, toggled, opened, loaded },
-      titles,
+      { origin, now: Date.now() - origin, toggled, opened, loaded, titles },
     );
-  }, [run, titles, toggled, children, now]);
+  }, [run, stepTitles, toggled, children, now]);
 
   const toggle = (key: string) =>
     setSearch({

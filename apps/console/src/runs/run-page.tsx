@@ -6,15 +6,14 @@ import { useMemo } from 'react';
 import { useParams } from 'react-router';
 import { useSearch } from '../data/search';
 import { GraphView } from '../graph/graph-view';
-import { stepTitlesIn } from '../graph/model';
 import { pathOverlay } from '../graph/overlay';
-import { graphIn, useVersion } from '../pipelines/queries';
 import { Status } from '../ui/bits';
 import { Page } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Steady } from '../ui/steady';
 import { counted, shortId } from '../ui/words';
 import { RunControls } from './controls';
+import { useDefinitionOf } from './definitions';
 import { DeadLetterPill } from './outcome';
 import { RunOverview } from './overview';
 import { liveRunQuery } from './queries';
@@ -39,17 +38,9 @@ export function RunPage() {
 
 function RunView({ run }: { run: RunDocument }) {
   const [search, setSearch] = useSearch();
-  const definitionJson = useVersion(
-    run.handler || run.candidate ? '' : (run.pipelineId ?? ''),
-    run.version ?? 0,
-  ).data?.definitionJson;
-  const definition = useMemo(
-    () => (definitionJson ? graphIn(definitionJson) : undefined),
-    [definitionJson],
-  );
-  const titles = useMemo(() => stepTitlesIn(definition), [definition]);
+  const definition = useDefinitionOf(run);
   const overlay = useMemo(() => pathOverlay(run.steps), [run.steps]);
-  const tree = useRows(run, titles);
+  const tree = useRows(run);
   const chosen = tree.all.find(({ key }) => key === search('step'));
   const choose = (key: string) => setSearch({ step: key });
   const chooseNode = (fullId: string) => {

@@ -4,7 +4,7 @@ import { APPROVE, everyNode, GRPC_STATUSES, isUndoId } from '@penstock/graph';
 import type { Json, JsonObject } from '@penstock/json';
 import { JsonField, NumberField } from '../forms/scalars';
 import { objectOf, textOf } from '../forms/schema';
-import { branchesOf, titleOf, type Definition } from '../graph/model';
+import { branchesOf, stepTitlesIn, titleOf, type Definition } from '../graph/model';
 
 /** What stands in for a node's call in a test. With `isSent`, nothing does. */
 export type StandIn = { status: Json; headers?: Json; body: Json; isSent?: boolean };
@@ -77,10 +77,12 @@ export function standInsOf(
       MOCKABLE.has(node.type) ? [[fullId, node] as const] : [],
     ),
   );
+  const titles = [...stepTitlesIn(definition)];
   return [...nodes].map(([id, node]) => ({
     id,
     node,
     isInLoop: id !== node.id,
+    around: titles.filter(([outer]) => id.startsWith(`${outer}/`)).map(([, title]) => title),
     standIn: typed.get(id) ?? recorded(id, node, run, isGate),
   }));
 }
@@ -88,12 +90,15 @@ export function standInsOf(
 export function StandInForm({
   id,
   node,
+  around,
   standIn,
   onChange,
 }: {
   /** The node's full id. */
   id: string;
   node: JsonObject;
+  /** The names of the steps that it lies within, outermost first. */
+  around: string[];
   standIn: StandIn;
   onChange: (standIn: StandIn) => void;
 }) {
@@ -106,8 +111,7 @@ export function StandInForm({
       onChange({ ...standIn, [name]: value ?? (name === 'body' ? null : '') }),
   });
   const isRequest = textOf(node.type).endsWith('-request');
-  const loop = id.slice(0, -textOf(node.id).length - 1);
-  const title = loop ? `${titleOf(node)}, in ${loop}` : titleOf(node);
+  const title = [titleOf(node), ...around.toReversed()].join(', in ');
   return (
     <Stack gap={8} className="inset" role="group" aria-label={title}>
       <Text size="sm" fw={560}>

@@ -101,11 +101,12 @@ export function TestPanel({
                 : 'Nothing is sent. Choose the replies'}
             </summary>
             <Stack gap="xs">
-              {standIns.map(({ id, node, standIn }) => (
+              {standIns.map(({ id, node, around, standIn }) => (
                 <StandInForm
                   key={id}
                   id={id}
                   node={node}
+                  around={around}
                   standIn={standIn}
                   onChange={(next) => setTyped(new Map(typed).set(id, next))}
                 />

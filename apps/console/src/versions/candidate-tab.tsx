@@ -176,7 +176,7 @@ function Controls({
             },
           }}
           initial={{ percent }}
-          request={(values) => ({ ...values, pipeline, definitionJson })}
+          request={(values) => ({ ...values, pipeline, definitionJson, expectedNumber: number })}
         >
           Set the share
         </FormAction>

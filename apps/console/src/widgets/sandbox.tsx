@@ -24,6 +24,11 @@ export function Sandbox({ showing, submit }: { showing: Showing; submit: Submit 
   const [height, setHeight] = useState(LOWEST);
   const hasLoaded = useRef(false);
   const sentUpTo = useRef(0);
+  // The page's listener is added once, and a person's right to answer can change after that.
+  const ownRefusal = useRef('');
+  useEffect(() => {
+    ownRefusal.current = showing.request.refusal;
+  }, [showing]);
 
   function load({ currentTarget }: SyntheticEvent<HTMLIFrameElement>): void {
     // Whatever loads later is the page's own doing.
@@ -38,6 +43,10 @@ export function Sandbox({ showing, submit }: { showing: Showing; submit: Submit 
         setHeight(Math.min(Math.max(data.height, LOWEST), HIGHEST));
       }
       if (typeof data?.dataJson !== 'string') return;
+      if (ownRefusal.current) {
+        answer(data.submit, { message: ownRefusal.current, violations: [] });
+        return;
+      }
       submit(data.dataJson).then(
         () => answer(data.submit),
         (error: unknown) =>

@@ -1,4 +1,4 @@
-import { Text } from '@mantine/core';
+import { Alert, Text } from '@mantine/core';
 import { CYCLE_PIPELINE, specOf, type Request } from '@penstock/api';
 import { isReviewPage } from '@penstock/graph';
 import { parseJson } from '@penstock/json';
@@ -50,7 +50,19 @@ export function Shown({
       </Text>
     );
   }
-  if (partText(showing, 'page')) return <Sandbox showing={showing} submit={submit} />;
+  if (partText(showing, 'page')) {
+    return (
+      <>
+        {/* The page draws its own buttons, so they cannot be left out. */}
+        {request.refusal && (
+          <Alert color="yellow" py="xs" role="note">
+            You can only read this page. Nothing that you enter in it can be submitted.
+          </Alert>
+        )}
+        <Sandbox showing={showing} submit={submit} />
+      </>
+    );
+  }
   if (isReviewPage(widget)) {
     return <ReviewPage input={input} submit={request.refusal ? undefined : submit} />;
   }

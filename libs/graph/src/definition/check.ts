@@ -12,7 +12,14 @@ import type { NodeType } from '../nodes/node-type';
 import { gateViolations } from './gate';
 import { edgesOf, listIn, nestedGraphs, nodesMember, nodesOf, typeOf, writesOf } from './outline';
 import { graphSchema, stepsSchema } from './schema';
-import { checkOrder, checkWiring, type CheckResult, type NodeOutline } from './wiring';
+import {
+  checkOrder,
+  checkWiring,
+  entriesOf,
+  reachedFrom,
+  type CheckResult,
+  type NodeOutline,
+} from './wiring';
 
 export interface CheckOptions {
   limits?: Limits;
@@ -38,6 +45,22 @@ export function checkDefinition(
     ...graphs.map(({ graph, at }) => checkGraph(graph, at)),
     { violations: gate ? gateViolations(definition) : [], warnings: [] },
   ]);
+}
+
+/** The nodes to which no run could come, at any depth. It reads only the wiring, so it is far cheaper than a check. */
+export function unreachableNodes(definition: Json): JsonObject[] {
+  return [...graphsIn(definition, [])].flatMap(({ graph }) => {
+    if (nodesMember(graph) === 'steps') return [];
+    const nodes = nodesOf(graph).flatMap(([, node]) =>
+      typeof node.id === 'string' ? { node, id: node.id, isStart: node.type === 'start' } : [],
+    );
+    const edges = edgesOf(graph);
+    const entries = entriesOf(nodes, edges);
+    // A graph without a single entry has a fault, which the check reports.
+    if (entries.length !== 1) return [];
+    const reached = reachedFrom(entries, edges);
+    return nodes.filter(({ id }) => !reached.has(id)).map(({ node }) => node);
+  });
 }
 
 interface LocatedGraph {
