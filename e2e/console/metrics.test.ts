@@ -48,10 +48,7 @@ test('"By step" refreshes with the figures above it, and neither counts a cancel
   expect(Math.max(...axis.map(parseFloat))).toBe(100);
 
   const volume = page.getByRole('region', { name: 'Volume' });
-  const bar = volume.locator('.recharts-bar-rectangle path').first();
-  await bar.hover();
-  await expectText(volume.locator('.recharts-tooltip-wrapper'), 'Failed');
-  await bar.click();
+  await volume.locator('.recharts-bar-rectangle path').first().click();
   await page.waitForURL('**/pipelines/ship/runs?from=*');
   const hours = [broken.startedAt, broken.finishedAt].map((time) => time.slice(0, 13));
   expect(hours).toContain(new URL(page.url()).searchParams.get('from').split(':00:00')[0]);

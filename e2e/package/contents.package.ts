@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { ROOT } from '@penstock/test-harness';
@@ -40,8 +40,13 @@ describe.each(PROJECTS)('installed from $source', ({ folder, installed }) => {
       .map(({ fileName }) => /^(?:@[^/]+\/)?[^/]+/.exec(fileName)[0])
       .filter((name) => !isBuiltin(name) && name !== '.' && name !== 'penstock');
     expect(new Set([...imported, '@types/node'])).toEqual(
-      new Set(Object.keys(manifest.dependencies)),
+      new Set(Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })),
     );
+  });
+
+  test('it leaves out the packages that only some installations need', () => {
+    const optional = Object.keys(manifest.peerDependencies);
+    expect(optional.filter((name) => existsSync(join(folder, 'node_modules', name)))).toEqual([]);
   });
 
   test('it brings no install analytics', () => {

@@ -74,13 +74,14 @@ export function Charts({
     return `${runsPath}?${new URLSearchParams({ from, ...(to && { to }) })}`;
   };
   const format = periods.length === 24 ? HOUR : DAY_AND_HOUR;
-  const data = periods.map(({ start, runs }) => {
+  const data = periods.map(({ start, runs }, index) => {
     const [count = 0, rejected = 0, failed = 0] = [runs?.count, runs?.rejected, runs?.failed].map(
       Number,
     );
     // A period with no run has no rate and no latency, which is not the same as 0.
     const measured = count > 0 ? runs : undefined;
     return {
+      path: pathOfPeriod(index),
       time: start && format.format(timestampDate(start)),
       others: count - rejected - failed,
       rejected,
@@ -108,14 +109,7 @@ export function Charts({
           withLegend
           valueFormatter={whole}
           maxBarWidth={28}
-          barChartProps={{
-            style: { cursor: 'pointer' },
-            onClick: ({ activeIndex }) => {
-              if (activeIndex !== null && activeIndex !== undefined) {
-                void navigate(pathOfPeriod(Number(activeIndex)));
-              }
-            },
-          }}
+          barProps={{ cursor: 'pointer', onClick: ({ payload }) => void navigate(payload.path) }}
           yAxisProps={{ allowDecimals: false }}
           series={[
             { name: 'failed', label: 'Failed', color: 'var(--series-bad)' },
@@ -129,11 +123,11 @@ export function Charts({
           mt="xs"
           aria-label="Show the runs of a period"
           value=""
-          onChange={({ target }) => void navigate(pathOfPeriod(Number(target.value)))}
+          onChange={({ target }) => void navigate(target.value)}
           data={[
             { value: '', label: 'Show the runs of…' },
-            ...data.flatMap(({ time = '', rate }, index) =>
-              rate === undefined ? [] : { value: String(index), label: time },
+            ...data.flatMap(({ time = '', rate, path }) =>
+              rate === undefined ? [] : { value: path, label: time },
             ),
           ]}
         />
