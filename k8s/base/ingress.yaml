@@ -30,6 +30,7 @@ spec:
           - { path: /penstock.executor.v1.DurableRunService, pathType: Prefix, backend: *runner }
           - { path: /penstock.executor.v1.DeadLetterService, pathType: Prefix, backend: *runner }
           - { path: /penstock.executor.v1.BulkActionService, pathType: Prefix, backend: *runner }
+          - { path: /penstock.executor.v1.BlobService, pathType: Prefix, backend: *runner }
           - { path: /penstock.executor.v1.SubjectService, pathType: Prefix, backend: *runner }
           - {
               path: /penstock.executor.v1.ScheduleOverviewService,

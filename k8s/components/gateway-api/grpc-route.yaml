@@ -20,6 +20,7 @@ spec:
         - method: { service: penstock.executor.v1.DurableRunService }
         - method: { service: penstock.executor.v1.DeadLetterService }
         - method: { service: penstock.executor.v1.BulkActionService }
+        - method: { service: penstock.executor.v1.BlobService }
         - method: { service: penstock.executor.v1.SubjectService }
         - method: { service: penstock.executor.v1.ScheduleOverviewService }
         - method: { service: penstock.executor.v1.TestService }

@@ -25,6 +25,7 @@ spec:
         - path: { type: PathPrefix, value: /penstock.executor.v1.DurableRunService }
         - path: { type: PathPrefix, value: /penstock.executor.v1.DeadLetterService }
         - path: { type: PathPrefix, value: /penstock.executor.v1.BulkActionService }
+        - path: { type: PathPrefix, value: /penstock.executor.v1.BlobService }
         - path: { type: PathPrefix, value: /penstock.executor.v1.SubjectService }
         - path: { type: PathPrefix, value: /penstock.executor.v1.ScheduleOverviewService }
         - path: { type: PathPrefix, value: /penstock.executor.v1.TestService }
