@@ -100,5 +100,6 @@ test('while hitl and the notifier are away, runs wait and use up no attempt', as
   }
   expect(exits).toEqual([1, 0, 1]);
   expect((await tenant.ended(id)).status).toBe('SUCCEEDED');
-  expect(await office.deliveries()).toHaveLength(1);
+  const messages = (await office.deliveries()).filter(({ requestId }) => !requestId);
+  expect(messages).toMatchObject([{ text: 'Hi' }]);
 });
