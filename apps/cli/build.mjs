@@ -36,6 +36,8 @@ await build({
   packages: 'external',
   plugins: [stableSpreads],
   sourcemap: true,
+  // The maps are for stack traces. A second copy of the source would be a third of the package.
+  sourcesContent: false,
   logLevel: 'warning',
 });
 chmodSync('dist/penstock.js', 0o755);

@@ -8,6 +8,16 @@ const ASSETS = `${OUT}/assets`;
 const ENTRY = 'apps/console/src/main.tsx';
 const CHECK_WORKER = 'apps/console/src/editor/check.worker.ts';
 
+/** Zod's `z` holds its messages in some fifty languages, which no bundler can see to be unused. */
+const onlyEnglishOfZod = {
+  name: 'only-english-of-zod',
+  setup({ onLoad }) {
+    onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    }));
+  },
+};
+
 const options = {
   outdir: ASSETS,
   publicPath: '/console/assets',
@@ -18,6 +28,7 @@ const options = {
   target: ['es2023', 'chrome120', 'firefox120', 'safari17'],
   // Zod would try `new Function`, which the content security policy reports. Any chunk may load it first.
   banner: { js: 'globalThis.__zod_globalConfig ??= { jitless: true };' },
+  plugins: [onlyEnglishOfZod],
   metafile: true,
   logLevel: 'warning',
 };
