@@ -78,7 +78,7 @@ test('a gate is built by mouse and forms, tested, saved, and then enforced', asy
   for (const [label] of tiers) await dragEdge(page, 'Tier', label, `Mark ${label}`);
 
   await tab(page, 'Test');
-  await field(page, 'order.total').fill('250');
+  await field(page, 'total').fill('250');
   await button(page, 'Run test').click();
   await expectTexts(page.locator('.card[data-tone=good] strong'), [
     'start',

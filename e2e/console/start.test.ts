@@ -40,7 +40,7 @@ test("a graph's run and its schedule each get their input from a form", async ()
     key: 'orders',
   });
   const page = await browser.open(owner, '/pipelines/orders/start');
-  await field(page, 'Total').fill('60');
+  await field(page, 'total').fill('60');
   await button(page, 'Start run').click();
   await page.waitForURL('**/runs/*');
   const run = await owner.ended(page.url().split('/').at(-1));
@@ -52,7 +52,7 @@ test("a graph's run and its schedule each get their input from a form", async ()
   await dialog.getByLabel(/^Key/).fill('leap');
   await dialog.getByLabel(/^Pipeline/).selectOption({ label: 'orders' });
   await dialog.getByLabel(/^When/).fill('0 3 29 2 *');
-  await field(dialog, 'Total').fill('70');
+  await field(dialog, 'total').fill('70');
   await dialog.getByLabel('Write the input as JSON').check();
   expect(JSON.parse(await field(dialog, 'Input').inputValue())).toEqual({ order: { total: 70 } });
   await field(dialog, 'Input').fill('{"order": ');
@@ -61,5 +61,5 @@ test("a graph's run and its schedule each get their input from a form", async ()
   await dialog.getByLabel('Write the input as JSON').uncheck();
   await confirm(page, 'Save');
   await button(page, 'Edit').click();
-  expect(await field(dialog, 'Total').inputValue()).toBe('70');
+  expect(await field(dialog, 'total').inputValue()).toBe('70');
 });

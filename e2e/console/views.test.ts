@@ -172,8 +172,13 @@ test('the forms of the settings and of operations make what they say', async () 
     Key: 'leap',
     Pipeline: { label: 'nightly' },
     When: '0 3 29 2 *',
-    Input: '{"id": 9223372036854775807}',
   });
+  await closed();
+  await button(page, 'Edit').click();
+  await button(dialog, 'Add field').click();
+  await field(dialog, 'Name').fill('id');
+  await field(dialog, 'Value of id').fill('9223372036854775807');
+  await confirm(page, 'Save');
   await closed();
   await button(page, 'Disable').click();
   await expectToSee(page, 'Disabled');

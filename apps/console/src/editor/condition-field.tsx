@@ -15,7 +15,6 @@ import {
   type FieldProps,
   type Location,
 } from '../forms/schema';
-import { ValueField } from '../forms/value-field';
 import { isFlag, OPERATOR_WORDS, operatorOf } from '../graph/condition-words';
 
 const BLANK = { op: 'eq' };
@@ -201,14 +200,17 @@ function Comparison(props: Props) {
     if (condition.valueFrom !== undefined) {
       return <PathField {...member('valueFrom', 'Other field')} placeholder="Other field" />;
     }
-    if (takesList(op)) return <Field {...member('value', 'Values')} schema={{ type: 'array' }} />;
+    if (takesList(op)) {
+      const items = typeof seen === 'string' ? { type: 'string' } : {};
+      return <Field {...member('value', 'Values')} schema={{ type: 'array', items }} />;
+    }
     if (op === 'regex') {
       return (
         <Field {...member('value', 'Pattern')} schema={{ type: 'string' }} placeholder="Pattern" />
       );
     }
     return (
-      <ValueField
+      <Field
         {...member('value', 'Value')}
         placeholder="Value"
         like={/^[gl]t/.test(op) ? 0 : seen}

@@ -5,7 +5,7 @@ import { FieldGroup, FormContext, useFault, useForm } from '../forms/context';
 import { Field } from '../forms/field';
 import { withElement } from '../forms/paths';
 import { AddButton, Removable } from '../forms/rows';
-import { JsonField, NumberField, PathField } from '../forms/scalars';
+import { NumberField, PathField } from '../forms/scalars';
 import { blankOf, listOf, objectOf, textOf, withMember, type FieldProps } from '../forms/schema';
 import { spelledOut } from '../ui/words';
 
@@ -122,7 +122,7 @@ export function OperandField({
   const operand = objectOf(value);
   const own = { schema: {}, label, isBare: true, isRequired: true };
   if (Array.isArray(value) || (isJsonObject(value) && Object.hasOwn(value, 'value'))) {
-    return <JsonField {...own} at={at} value={value} onChange={onChange} />;
+    return <Field {...own} at={at} value={value} onChange={onChange} />;
   }
 
   const kind = isJsonObject(value) ? textOf(operand.op) || 'from' : 'number';

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json } from '@penstock/json';
 import type { ComponentType } from 'react';
-import { useForm } from './context';
+import { FormContext, useForm } from './context';
 import { ListField, TagsField } from './list-field';
 import { MapField } from './map-field';
 import { ObjectField, UnionField } from './object-field';
@@ -17,13 +17,21 @@ import {
 import { resolve, tagOf, type FieldProps, type Location, type Schema } from './schema';
 import { ValueField } from './value-field';
 
-/** Draws whatever a schema describes. What it has no plainer field for is typed as JSON. */
+/** Draws whatever a schema describes. */
 export function Field(props: InputProps) {
-  const { root, widgetFor } = useForm();
+  const form = useForm();
+  const { root, widgetFor } = form;
+  if (props.schema.$id !== undefined && props.schema !== root) {
+    return (
+      <FormContext value={{ ...form, root: props.schema }}>
+        <Field {...props} />
+      </FormContext>
+    );
+  }
   const schema = resolve(props.schema, root);
   const { value, onChange, at, isRequired } = props;
   const Widget =
-    widgetFor?.(schema) ?? (fits(value, schema) ? widgetOf(schema, root, at) : JsonField);
+    widgetFor?.(schema) ?? (fits(value, schema) ? widgetOf(schema, root, at) : ValueField);
   // A member that must be there, and may be null, is null for as long as its field is empty.
   const emptiable = isRequired &&
     schema.isNullable && {
@@ -40,12 +48,10 @@ function fits(value: Json | undefined, { type }: Schema): boolean {
   return type === 'array' ? Array.isArray(value) : type !== 'object' || isJsonObject(value);
 }
 
-const isScalar = ({ type }: Schema) => type !== undefined && type !== 'object' && type !== 'array';
-
 type Widget = ComponentType<FieldProps & { nested: typeof Field }>;
 
 function widgetOf(schema: Schema, root: Schema, at: Location): Widget {
-  const { type, format, oneOf, anyOf, items, properties, additionalProperties } = schema;
+  const { type, format, items, properties } = schema;
   if (schema.enum) return ChoiceField;
   if (format === 'json') return JsonField;
   if (tagOf(schema) !== undefined) return UnionField;
@@ -61,12 +67,11 @@ function widgetOf(schema: Schema, root: Schema, at: Location): Widget {
       const element = resolve(items ?? {}, root);
       return element.type === 'string' && element.enum ? TagsField : ListField;
     }
-    case 'object':
-      if (typeof additionalProperties === 'object' && Object.keys(properties ?? {}).length === 0) {
-        return MapField;
-      }
-      return properties ? ObjectField : JsonField;
+    case 'object': {
+      const isOpen = !properties || typeof schema.additionalProperties === 'object';
+      return isOpen && Object.keys(properties ?? {}).length === 0 ? MapField : ObjectField;
+    }
     default:
-      return (oneOf ?? anyOf ?? []).every(isScalar) ? ValueField : JsonField;
+      return ValueField;
   }
 }

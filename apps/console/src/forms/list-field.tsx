@@ -2,9 +2,10 @@ import { MultiSelect, Stack } from '@mantine/core';
 import type { Json } from '@penstock/json';
 import { useState } from 'react';
 import { FieldGroup, useForm } from './context';
+import { useFirstParts } from './first-parts';
 import { AddButton, Removable, type NestingProps } from './rows';
 import { shown, useInput } from './scalars';
-import { blankOf, listOf, resolve, type FieldProps } from './schema';
+import { blankOf, listOf, orEmpty, resolve, type FieldProps } from './schema';
 
 export function ListField({
   schema,
@@ -13,12 +14,14 @@ export function ListField({
   at,
   label,
   isRequired,
+  isBare,
   nested: Nested,
 }: NestingProps) {
   const { root } = useForm();
   // Moving an element gives its fields, which may hold half-typed text, to another. So they start anew.
   const [moves, setMoves] = useState(0);
   const list = listOf(value);
+  const { isDrawn, countAdded, more } = useFirstParts(at, list.length);
   const element = resolve(schema.items ?? {}, root);
   const name = element.title ?? label.replace(/ies$/, 'y').replace(/s$/, '');
   const isLarge =
@@ -27,11 +30,16 @@ export function ListField({
     setMoves(moves + 1);
     onChange(next.length > 0 || isRequired ? next : undefined);
   };
+  const add = () => {
+    countAdded();
+    onChange([...list, orEmpty(blankOf(element, root))]);
+  };
 
   return (
-    <FieldGroup label={label} description={schema.description} at={at}>
+    <FieldGroup label={isBare ? '' : label} description={schema.description} at={at}>
       <Stack gap={6} key={moves}>
         {list.map((item, index) => {
+          if (!isDrawn(index)) return null;
           const what = `${name} ${index + 1}`;
           const raise = () => rearrange(list.toSpliced(index, 1).toSpliced(index - 1, 0, item));
           return (
@@ -53,15 +61,14 @@ export function ListField({
                   isBare
                   isRequired
                   value={item}
-                  onChange={(next) => onChange(list.with(index, next ?? ''))}
+                  onChange={(next) => onChange(list.with(index, orEmpty(next)))}
                 />
               </Removable>
             </div>
           );
         })}
-        <AddButton onClick={() => onChange([...list, blankOf(element, root) ?? ''])}>
-          Add {name.toLowerCase()}
-        </AddButton>
+        {more}
+        <AddButton onClick={add}>Add {name.toLowerCase()}</AddButton>
       </Stack>
     </FieldGroup>
   );

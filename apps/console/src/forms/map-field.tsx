@@ -1,12 +1,13 @@
 import { Stack, TextInput } from '@mantine/core';
-import type { Json } from '@penstock/json';
+import type { Json, JsonObject } from '@penstock/json';
 import { useState } from 'react';
 import { FieldGroup, useForm, useUnreadable } from './context';
+import { useFirstParts } from './first-parts';
 import { useMemberOrder } from './member-order';
 import { AddButton, Removable, type NestingProps } from './rows';
-import { blankOf, objectOf } from './schema';
+import { blankOf, objectOf, orEmpty } from './schema';
 
-/** An object whose members the author names. */
+/** An object whose members the person names. Those in the schema's `properties` are left to other fields. */
 export function MapField({
   schema,
   value,
@@ -14,28 +15,43 @@ export function MapField({
   at,
   label,
   isRequired,
+  isBare,
   nested: Nested,
 }: NestingProps) {
   const { root } = useForm();
-  const object = objectOf(value);
+  const { properties = {}, additionalProperties } = schema;
+  const [described, object] = splitMembers(objectOf(value), properties);
   const [entries, rememberOrder] = useMemberOrder(object);
-  const member = typeof schema.additionalProperties === 'object' ? schema.additionalProperties : {};
+  const { isDrawn, countAdded, more } = useFirstParts(at, entries.length);
+  const member =
+    typeof additionalProperties === 'object' ? additionalProperties : { title: 'Field' };
+  const isTaken = (name: string) => Object.hasOwn(object, name) || Object.hasOwn(properties, name);
   function keep(next: [string, Json][]): void {
     rememberOrder(next.map(([name]) => name));
-    onChange(next.length > 0 || isRequired ? Object.fromEntries(next) : undefined);
+    const whole = { ...described, ...Object.fromEntries(next) };
+    onChange(Object.keys(whole).length > 0 || isRequired ? whole : undefined);
+  }
+  function add(): void {
+    countAdded();
+    keep([...entries, ['', orEmpty(blankOf(member, root))]]);
   }
   return (
-    <FieldGroup label={label} description={schema.description} at={at}>
+    <FieldGroup label={isBare ? '' : label} description={schema.description} at={at}>
       <Stack gap={6}>
-        {entries.map(([name, item], index) => (
-          <div key={`${index} of ${entries.length}`} className="inset">
-            <Removable what={name || 'entry'} onRemove={() => keep(entries.toSpliced(index, 1))}>
-              <Stack gap={6}>
-                <MemberName
-                  name={name}
-                  isTaken={(other) => Object.hasOwn(object, other)}
-                  onChange={(next) => keep(entries.with(index, [next, item]))}
-                />
+        {entries.map(
+          ([name, item], index) =>
+            isDrawn(index, name) && (
+              <Stack key={`${index} of ${entries.length}`} gap={6} className="inset">
+                <Removable
+                  what={name || 'entry'}
+                  onRemove={() => keep(entries.toSpliced(index, 1))}
+                >
+                  <MemberName
+                    name={name}
+                    isTaken={isTaken}
+                    onChange={(next) => keep(entries.with(index, [next, item]))}
+                  />
+                </Removable>
                 <Nested
                   schema={member}
                   label={`Value of ${name}`}
@@ -44,20 +60,27 @@ export function MapField({
                   isBare
                   isRequired
                   value={item}
-                  onChange={(next) => keep(entries.with(index, [name, next ?? '']))}
+                  onChange={(next) => keep(entries.with(index, [name, orEmpty(next)]))}
                 />
               </Stack>
-            </Removable>
-          </div>
-        ))}
+            ),
+        )}
+        {more}
         {!Object.hasOwn(object, '') && (
-          <AddButton onClick={() => keep([...entries, ['', blankOf(member, root) ?? '']])}>
-            Add to {label.toLowerCase()}
-          </AddButton>
+          <AddButton onClick={add}>Add {(member.title ?? `to ${label}`).toLowerCase()}</AddButton>
         )}
       </Stack>
     </FieldGroup>
   );
+}
+
+/** The members of an object that a schema describes, and the others. */
+function splitMembers(object: JsonObject, properties: object): [JsonObject, JsonObject] {
+  const where = (isDescribed: boolean) =>
+    Object.fromEntries(
+      Object.entries(object).filter(([name]) => Object.hasOwn(properties, name) === isDescribed),
+    );
+  return [where(true), where(false)];
 }
 
 /** A name that another has is shown and refused, since taking it would replace that one. */

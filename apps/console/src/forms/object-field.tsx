@@ -1,7 +1,9 @@
 import { Menu, NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import { useState } from 'react';
+import { whole } from '../ui/words';
 import { FieldGroup, useForm } from './context';
+import { MapField } from './map-field';
 import { AddButton, LinkButton, type NestingProps } from './rows';
 import { shown, useInput } from './scalars';
 import { blankOf, labelOf, objectOf, resolve, tagOf, withMember, type Schema } from './schema';
@@ -21,6 +23,7 @@ export function ObjectField({
   const { root, hidesOptional } = useForm();
   const [opened, setOpened] = useState<string[]>([]);
   const [isAskedFor, askFor] = useState(false);
+  const [showsOthers, setShowsOthers] = useState(false);
   // It may contain itself, and would then be drawn without end.
   if (schema.name !== undefined && !isJsonObject(value) && !isAskedFor) {
     return (
@@ -32,9 +35,10 @@ export function ObjectField({
 
   const object = objectOf(value);
   const { properties = {}, additionalProperties } = schema;
-  const unknownMembers = Object.keys(object)
-    .filter((name) => additionalProperties === false && !Object.hasOwn(properties, name))
-    .map((name) => [name, { ...UNKNOWN_MEMBER, title: name }] as const);
+  const others = Object.keys(object).filter((name) => !Object.hasOwn(properties, name));
+  const unknownMembers = (additionalProperties === false ? others : []).map(
+    (name) => [name, { ...UNKNOWN_MEMBER, title: name }] as const,
+  );
   const members = [...Object.entries(properties), ...unknownMembers].filter(
     ([, member]) => member.const === undefined,
   );
@@ -67,6 +71,19 @@ export function ObjectField({
             value={ownMember(object, name)}
             onChange={(next) => set(name, next)}
           />
+        ))}
+      {typeof additionalProperties === 'object' &&
+        (showsOthers ? (
+          <MapField
+            {...{ value, onChange, at, label, isRequired }}
+            schema={{ properties, additionalProperties }}
+            isBare
+            nested={Nested}
+          />
+        ) : (
+          <LinkButton onClick={() => setShowsOthers(true)}>
+            Other fields{others.length > 0 && ` (${whole(others.length)})`}
+          </LinkButton>
         ))}
       {label && !isRequired && !isBare && isJsonObject(value) && (
         <LinkButton

@@ -15,8 +15,13 @@ import { suggestionsFor } from './paths';
 import type { FieldProps } from './schema';
 import { numberOrText, readJson, useTypedText } from './typed-text';
 
-/** A field in a row of others has no label of its own to see. */
-export type InputProps = FieldProps & { isBare?: boolean; placeholder?: string };
+export interface InputProps extends FieldProps {
+  /** A field in a row of others has no label of its own to see. */
+  isBare?: boolean;
+  placeholder?: string;
+  /** A field that takes any value starts with the kind of this one. */
+  like?: Json | undefined;
+}
 
 const UNIT_NAMES = { d: 'days', h: 'hours', min: 'minutes', s: 'seconds', ms: 'ms' };
 

@@ -3,6 +3,8 @@ import { spelledOut } from '../ui/words';
 
 /** The part of JSON Schema that a form is drawn from. The rest is the checks' business. */
 export interface Schema {
+  /** The `$ref`s within a schema that has an id start from that schema. */
+  $id?: string;
   $ref?: string;
   $defs?: Record<string, Schema>;
   type?: string | string[];
@@ -28,6 +30,9 @@ export interface Schema {
   /** Set by `resolve`. */
   isNullable?: boolean;
 }
+
+/** An object whose members are named by the person who fills it in. */
+export const ANY_FIELDS: Schema = { type: 'object', additionalProperties: { title: 'Field' } };
 
 export type Location = readonly (string | number)[];
 
@@ -79,7 +84,9 @@ export function blankOf(schema: Schema, root: Schema): Json | undefined {
   if (resolved.isNullable) return resolved.default ?? null;
   if (oneOf?.[0]) return blankOf(oneOf[0], root);
   if (type === 'boolean') return resolved.default ?? false;
-  if (type === 'array') return Array.from({ length: minItems }, () => blankOf(items, root) ?? '');
+  if (type === 'array') {
+    return Array.from({ length: minItems }, () => orEmpty(blankOf(items, root)));
+  }
   if (type !== 'object') return resolved.default;
   // A schema that requires itself has no blank, and must not hang the page.
   const inner = { $defs: { ...root.$defs, [resolved.name ?? '']: {} } };
@@ -88,6 +95,9 @@ export function blankOf(schema: Schema, root: Schema): Json | undefined {
     {},
   );
 }
+
+/** An element of a list, or a member that a person has named, stays as an empty text while its field is empty. */
+export const orEmpty = (value: Json | undefined): Json => (value === undefined ? '' : value);
 
 export const objectOf = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
 

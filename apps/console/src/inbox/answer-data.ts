@@ -4,7 +4,7 @@ import { useMemo, useState } from 'react';
 import type { Schema } from '../forms/schema';
 import { asShown, startOf } from '../forms/shown';
 
-const ANY_JSON: Schema = { format: 'json', title: 'Data' };
+const ANY_DATA: Schema = { title: 'Data' };
 
 export type AnswerData = ReturnType<typeof useAnswerData>;
 
@@ -23,7 +23,7 @@ export function useAnswerData(request: Request) {
   const proposals = proposedData(request).map(dataOf);
   const [value, setValue] = useState(() => proposals[0] ?? (own && startOf(own)));
   const [hasAdopted, setHasAdopted] = useState(proposals.length > 0);
-  const schema = own ?? (hasAdopted ? ANY_JSON : undefined);
+  const schema = own ?? (hasAdopted ? ANY_DATA : undefined);
 
   const shown = schema && asShown(schema, value);
   const isShown = (data: Json) => schema !== undefined && isSameData(asShown(schema, data), shown);

@@ -3,7 +3,7 @@ import { MAIN_HANDLER, PipelineService, ScheduleService, type Schedule } from '@
 import { parseJson, printJson, type JsonObject } from '@penstock/json';
 import { useMemo, useState } from 'react';
 import { FormAction } from '../forms/form-action';
-import { textOf, type Schema } from '../forms/schema';
+import { ANY_FIELDS, textOf, type Schema } from '../forms/schema';
 import { codeOf, usePipelines } from '../pipelines/queries';
 import { inputSchemaOf } from '../start/input-schema';
 import { IN_A_ROW } from '../ui/action';
@@ -27,11 +27,9 @@ function useFields() {
     { enabled: keys.includes(chosen) },
   ).data?.pipeline;
   const form = useMemo(() => {
-    if (!pipeline) return undefined;
+    if (!pipeline) return ANY_FIELDS;
     const handler = codeOf(pipeline)?.handlers.find(({ name }) => name === MAIN_HANDLER);
-    const schema = inputSchemaOf(pipeline, handler);
-    // A `$ref` would not resolve once nested in the schedule's schema, so such an input is typed as JSON.
-    return schema && !printJson(schema).includes('"$ref"') ? schema : undefined;
+    return inputSchemaOf(pipeline, handler);
   }, [pipeline]);
 
   const fields = ({ isJson }: JsonObject, isReadable: boolean): Record<string, Schema> => ({
@@ -43,11 +41,9 @@ function useFields() {
       examples: ['0 9 * * 1-5'],
     },
     timezone: { type: 'string', title: 'Time zone', examples: ['UTC'] },
-    input: form && !isJson ? { ...form, title: 'Input' } : { format: 'json' },
+    input: isJson ? { format: 'json' } : { ...form, $id: 'input', title: 'Input' },
     // Going back to the form would lose text that is not valid yet.
-    ...(form && {
-      isJson: { type: 'boolean', title: 'Write the input as JSON', isDisabled: !isReadable },
-    }),
+    isJson: { type: 'boolean', title: 'Write the input as JSON', isDisabled: !isReadable },
   });
   return { fields, onValues: (values: JsonObject) => choose(textOf(values.pipeline)) };
 }

@@ -71,7 +71,7 @@ function StartForm({
   const code = codeOf(pipeline);
   const form = useMemo(() => inputSchemaOf(pipeline, handler), [pipeline, handler?.name]);
   const [isJson, setIsJson] = useState(false);
-  const schema = (!isJson && form) || ANY_JSON;
+  const schema = isJson ? ANY_JSON : form;
   const [input, setInput] = useState<Json | undefined>(() => blankOf(schema, schema));
   const [targetKey, setTargetKey] = useState(code?.targetKey ?? '');
   // Pressing again after a lost answer starts nothing more.
@@ -127,14 +127,12 @@ function StartForm({
         faults={faultsOf(starting.error)}
         onUnreadable={onUnreadable}
       />
-      {form && (
-        <Checkbox
-          label="Write the input as JSON"
-          checked={isJson}
-          disabled={!isReadable}
-          onChange={({ target }) => setIsJson(target.checked)}
-        />
-      )}
+      <Checkbox
+        label="Write the input as JSON"
+        checked={isJson}
+        disabled={!isReadable}
+        onChange={({ target }) => setIsJson(target.checked)}
+      />
       <Button
         type="submit"
         w="fit-content"

@@ -25,24 +25,44 @@ test.each([
     ['id', 'sum'],
   ],
   [
-    'is read in a loop, and is not of its element',
+    'is read in a loop, of its element or not',
     chain(nodes.forEach(chain(nodes.post('https://erp.example', ['{{item.sku}}', '{{shop}}'])))),
-    ['items', 'shop'],
+    ['items[0]', 'items[0].sku', 'shop'],
   ],
   [
-    'is read in a map, and is not of its element',
+    'is read in a map, of its element or not',
     chain(
       transform({
         target: 'lines',
         map: { items: 'rows', as: 'row', fields: { a: { from: 'row[0]' }, b: { from: 'rate' } } },
       }),
     ),
-    ['rows', 'rate'],
+    ['rows[0]', 'rows[0][0]', 'rate'],
   ],
   [
     'is of a list whose elements are judged',
     chain(validate({ field: 'rows', op: 'some', where: { field: 'sku', op: 'exists' } })),
-    ['rows'],
+    ['rows[0]', 'rows[0].sku'],
+  ],
+  [
+    'is of a list within a list, or leaves the element again',
+    chain(
+      validate({
+        field: 'rows',
+        op: 'every',
+        where: {
+          field: 'tags',
+          op: 'some',
+          where: { field: '$element', op: 'eq', valueFrom: '$root.tag' },
+        },
+      }),
+    ),
+    ['rows[0]', 'rows[0].tags[0]', 'tag'],
+  ],
+  [
+    'is of the elements that a formula has filtered',
+    chain(validate({ formula: 'rows.filter(r, r.taxed).map(r, r.net).all(n, n.x > 0)' })),
+    ['rows', 'rows[0].taxed', 'rows[0].net'],
   ],
   [
     'is a variable, or starts at $root',
@@ -54,7 +74,7 @@ test.each([
   expect(inputPathsOf(graph)).toEqual(paths);
 });
 
-test('formulas, rules and tables ask for what they read, and not for their elements or outputs', () => {
+test('formulas, rules and tables ask for what they read, and not for their outputs', () => {
   const rules = [
     {
       code: 'A',
@@ -72,5 +92,11 @@ test('formulas, rules and tables ask for what they read, and not for their eleme
     { id: 't', type: 'decision-table', config: table },
     { id: 'r', type: 'rules', config: { rules } },
   );
-  expect(inputPathsOf(definition)).toEqual(['parcels', 'items', 'rate[0]']);
+  expect(inputPathsOf(definition)).toEqual([
+    'parcels',
+    'parcels[0].kg',
+    'items[0]',
+    'items[0].price',
+    'rate[0]',
+  ]);
 });

@@ -5,12 +5,11 @@ import {
   printSegments,
   writesOf,
 } from '@penstock/graph';
-import { isJsonObject, type Json } from '@penstock/json';
+import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { isWithin } from '../forms/paths';
 import { listOf, objectOf, textOf } from '../forms/schema';
 import { modelOf, type Definition, type NodeModel } from '../graph/model';
 
-const MOST_FIELDS = 30;
 const PATH_MEMBERS = /^(?:field|from|items|\w+From)$/;
 /** Their members are named by the author, so a `from` there is no path. */
 const TEMPLATE_MEMBERS = /^(?:body|request|metadata|headers|about|reach|widget)$/;
@@ -34,14 +33,30 @@ function pathsReadBy(value: Json): string[] {
     // The `field` of a rule or a `validate` only labels its violation.
     if (name === 'field' && 'conditions' in value) return [];
     if (typeof member === 'string' && PATH_MEMBERS.test(name)) {
-      return name === 'resultFrom' ? [] : member;
+      const isList = name === 'items' || (name === 'field' && 'where' in value);
+      return name === 'resultFrom' ? [] : `${member}${isList ? '[0]' : ''}`;
     }
-    // The paths in the `where` of a `some` or an `every` start at an element.
-    if (CONSTANT_MEMBERS.test(name) || (name === 'where' && 'op' in value)) return [];
+    if (CONSTANT_MEMBERS.test(name)) return [];
+    if (name === 'where' && 'op' in value) {
+      return pathsReadBy(member).map((path) => fromElement(path, textOf(value.field)));
+    }
     if (TEMPLATE_MEMBERS.test(name)) return pathsFilledInto(member);
     const paths = name === 'definition' ? inputPathsOf(member) : pathsReadBy(member);
-    return paths.filter((path) => !isUnder(path, [textOf(value.as ?? objectOf(value.each).as)]));
+    return paths.map((path) => withoutElementName(path, objectOf(value.each ?? value)));
   });
+}
+
+/** The paths in the `where` of a `some` or an `every` start at an element of its list. */
+function fromElement(path: string, list: string): string {
+  if (isWithin(path, '$element')) return `${list}[0]${path.slice('$element'.length)}`;
+  if (path.startsWith('$')) return path;
+  return `${list}[0]${path.startsWith('[') ? '' : '.'}${path}`;
+}
+
+/** In a loop over `items` as `item`, the path `item.sku` is read of the input as `items[0].sku`. */
+function withoutElementName(path: string, { items, as }: JsonObject): string {
+  const name = textOf(as);
+  return isUnder(path, [name]) ? `${textOf(items)}[0]${path.slice(name.length)}` : path;
 }
 
 /** Each node comes after one that leads to it. */
@@ -67,7 +82,10 @@ function isOfInput(path: string): boolean {
   }
 }
 
-/** The paths that a graph expects of its input: those that it reads before it has written them. */
+/**
+ * The paths that a graph expects of its input: those that it reads before it has written them.
+ * The first element of a list stands for each of them.
+ */
 export function inputPathsOf(definition: Definition): string[] {
   const written: string[] = [];
   const read = new Set<string>();
@@ -82,9 +100,4 @@ export function inputPathsOf(definition: Definition): string[] {
     written.push(...writesOf({ nodes: [node] }).map(({ target }) => target));
   }
   return [...read].filter(isOfInput);
-}
-
-/** The paths that get a field in a form for a graph's input. Any others are given as JSON. */
-export function formPathsOf(definition: Definition): string[] {
-  return inputPathsOf(definition).slice(0, MOST_FIELDS);
 }

@@ -20,10 +20,14 @@ export function useSample(pipeline: Pipeline | undefined) {
     [page],
   );
   const run = useRun(search('run') || recent[0]?.id).data;
-  const [typed, setTyped] = useState<{ value: Json | undefined }>();
+  const [typed, setTyped] = useState<{ value: Json | undefined; origin: string | undefined }>();
+  // A run that loads after the typing has begun must not reset the form.
+  const origin = typed ? typed.origin : run?.id;
   return {
     value: typed ? typed.value : run?.input,
-    set: (value: Json | undefined) => setTyped({ value }),
+    set: (value: Json | undefined) => setTyped({ value, origin }),
+    /** The id of the run whose input the value began as. */
+    origin,
     /** Where it, and the replies to requests, were taken from. */
     run,
     isTyped: typed !== undefined,

@@ -2,7 +2,8 @@ import { Checkbox, NativeSelect, Stack, Text } from '@mantine/core';
 import { fullNodeId, type RunDocument } from '@penstock/api';
 import { APPROVE, everyNode, GRPC_STATUSES, isUndoId } from '@penstock/graph';
 import type { Json, JsonObject } from '@penstock/json';
-import { JsonField, NumberField } from '../forms/scalars';
+import { Field } from '../forms/field';
+import { NumberField } from '../forms/scalars';
 import { objectOf, textOf } from '../forms/schema';
 import { branchesOf, stepTitlesIn, titleOf, type Definition } from '../graph/model';
 
@@ -153,7 +154,7 @@ export function StandInForm({
         />
       ) : (
         !standIn.isSent && (
-          <JsonField {...field('body', isRequest ? 'Body of the reply' : 'Its output')} rows={1} />
+          <Field {...field('body', isRequest ? 'Body of the reply' : 'Its output')} />
         )
       )}
     </Stack>

@@ -8,14 +8,13 @@ import { call } from '../data/calls';
 import { faultsOf } from '../data/errors';
 import { isSame } from '../editor/merge';
 import { FaultList, FormContext } from '../forms/context';
+import { Field } from '../forms/field';
 import { useReadability } from '../forms/form';
-import { valueAt, withValueAt } from '../forms/paths';
 import { JsonField } from '../forms/scalars';
-import { ValueField } from '../forms/value-field';
 import { type Definition } from '../graph/model';
 import { pathOverlay } from '../graph/overlay';
 import { aboutRun, shortId } from '../ui/words';
-import { formPathsOf } from './input-paths';
+import { inputSchemaOfGraph } from './input-schema';
 import { meaningOf } from './meaning';
 import type { Sample } from './sample';
 import { StandInForm, standInsOf, type StandIn } from './stand-ins';
@@ -147,7 +146,7 @@ export function TestPanel({
 }
 
 function Input({ definition, sample }: Pick<Props, 'definition' | 'sample'>) {
-  const paths = useMemo(() => formPathsOf(definition), [definition]);
+  const schema = useMemo(() => inputSchemaOfGraph(definition), [definition]);
   const [view, setView] = useState('Form');
   const known = [
     ...new Map(
@@ -160,21 +159,18 @@ function Input({ definition, sample }: Pick<Props, 'definition' | 'sample'>) {
       .filter(Boolean)
       .join(' · '),
   }));
-  const set = (path: string) => (value: Json | undefined) =>
-    sample.set(withValueAt(sample.value, path, value));
+  const input = { label: 'Input', isBare: true, at: [], value: sample.value, onChange: sample.set };
   return (
     <Stack gap="xs">
       <Group justify="space-between">
         <Title order={2}>Input</Title>
-        {paths.length > 0 && (
-          <SegmentedControl
-            size="xs"
-            aria-label="View of the input"
-            data={['Form', 'JSON']}
-            value={view}
-            onChange={setView}
-          />
-        )}
+        <SegmentedControl
+          size="xs"
+          aria-label="View of the input"
+          data={['Form', 'JSON']}
+          value={view}
+          onChange={setView}
+        />
       </Group>
       {runs.length > 0 && (
         <NativeSelect
@@ -184,28 +180,10 @@ function Input({ definition, sample }: Pick<Props, 'definition' | 'sample'>) {
           onChange={({ target }) => sample.takeFrom(target.value)}
         />
       )}
-      {view === 'JSON' || paths.length === 0 ? (
-        <JsonField
-          key={sample.run?.id}
-          schema={{}}
-          label="Input"
-          isBare
-          rows={6}
-          at={[]}
-          value={sample.value}
-          onChange={sample.set}
-        />
+      {view === 'JSON' ? (
+        <JsonField key={sample.origin} {...input} schema={{}} rows={6} />
       ) : (
-        paths.map((path) => (
-          <ValueField
-            key={`${sample.run?.id} ${path}`}
-            schema={{}}
-            label={path}
-            at={[path]}
-            value={valueAt(sample.value, path)}
-            onChange={set(path)}
-          />
-        ))
+        <Field key={sample.origin} {...input} schema={schema} isRequired />
       )}
     </Stack>
   );

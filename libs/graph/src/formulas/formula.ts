@@ -32,7 +32,10 @@ export function compileFormulaCondition(text: string): Decide {
   };
 }
 
-/** The paths that a formula reads, each as its segments. Text that is no formula reads none. */
+/**
+ * The paths that a formula reads, each as its segments. What a loop reads of each element is given
+ * as a path of the first, such as `items[0].price`. Text that is no formula reads none.
+ */
 export function pathsInFormula(text: string): string[][] {
   try {
     return pathsIn(parseFormula(text));
@@ -48,7 +51,20 @@ function pathsIn(expression: Expression): string[][] {
   if (root.kind === 'constant') return [];
   const [list, element, body] = root.kind === 'call' && isLoop(root) ? root.parts : [];
   if (!list || !element || !body) return root.parts.flatMap(pathsIn);
-  return [...pathsIn(list), ...pathsIn(body).filter(([name]) => name !== element.text)];
+  const listPath = pathOfElements(list);
+  const inBody = pathsIn(body).flatMap((path) => {
+    if (path[0] !== element.text) return [path];
+    return listPath ? [[...listPath, '0', ...path.slice(1)]] : [];
+  });
+  return [...pathsIn(list), ...inBody];
+}
+
+/** The path of the list whose elements an expression gives unchanged, if it has one. */
+function pathOfElements(expression: Expression): string[] | undefined {
+  const { root, segments } = pathOf(expression);
+  if (root.kind === 'name') return [root.name, ...segments];
+  const [list] = expression.kind === 'call' && expression.name === 'filter' ? expression.parts : [];
+  return list && pathOfElements(list);
 }
 
 function compile<T>(text: string, build: (compiler: Compiler, whole: Expression) => T) {
