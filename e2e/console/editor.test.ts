@@ -289,7 +289,7 @@ test('what is typed is the value that it looks like, and short forms and stray k
   await field(page, 'Definition').fill(text.replace('"title"', '"mesage": "Hi", "title"'));
   await page.locator('.toolbar').getByText('Graph').click();
   await card(page, 'ask').click();
-  expect(await field(page, 'Assignees').inputValue()).toBe('"group:finance"');
+  expect(await field(page, 'Assignees').inputValue()).toBe('group:finance');
   await expectToSee(page.getByRole('tabpanel'), 'Did you mean "message"?');
   await field(page, 'mesage').clear();
 

@@ -113,7 +113,7 @@ test('the inbox has only what is mine to answer: questions, grants, and no appro
   ]);
 });
 
-test('a form takes a schema that contains itself, gives null for what may be, and shows a fault within JSON', async () => {
+test('a form takes a schema that contains itself, gives null for what may be, and shows a fault within a list', async () => {
   const office = await Office.create(world);
   const inputSchema = {
     type: 'object',
