@@ -1,7 +1,7 @@
 import { AuditService, isoOf, readAll } from '@penstock/api';
 import { parseJson, printJson } from '@penstock/json';
 import type { Command } from 'commander';
-import { wholeNumber } from '../input/options';
+import { limitOption } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
 
@@ -10,7 +10,7 @@ export function addAuditCommand(program: Command, output: Output): void {
     .command('audit')
     .option('--action <action>', 'only this action, such as pipeline.updated')
     .option('--target <target>', 'only changes to the thing with this id or name')
-    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
+    .addOption(limitOption())
     .action(async ({ limit, ...filters }: { action?: string; target?: string; limit: number }) => {
       const entries = await readAll(
         (page) => client(AuditService).listAuditEntries({ ...page, ...filters }),

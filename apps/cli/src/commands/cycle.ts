@@ -1,6 +1,6 @@
 import { CYCLE_PIPELINE, DurableRunService, runDocument } from '@penstock/api';
 import type { Command } from 'commander';
-import { notEmpty } from '../input/options';
+import { idempotencyKeyOption } from '../input/options';
 import type { Output } from '../output/output';
 import { printOwnRun } from '../output/run';
 import { client } from '../server';
@@ -9,11 +9,7 @@ import { endOf } from '../waiting';
 export function addCycleCommand(program: Command, output: Output): void {
   program
     .command('cycle <name>')
-    .option(
-      '--idempotency-key <key>',
-      'makes a retry safe: the same key again gives the first run, and starts nothing',
-      notEmpty,
-    )
+    .addOption(idempotencyKeyOption())
     .option('--wait', 'wait until the run has ended, and print it')
     .action(async (entity: string, options: { idempotencyKey?: string; wait?: boolean }) => {
       const { idempotencyKey, wait } = options;

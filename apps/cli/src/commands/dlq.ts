@@ -1,7 +1,7 @@
 import { DeadLetterService, readAll, runDocument, timestampOf } from '@penstock/api';
 import type { Command } from 'commander';
 import { CliError, EXIT_FAILED } from '../failures';
-import { notEmpty, replayPointOption, time, wholeNumber } from '../input/options';
+import { limitOption, notEmpty, replayPointOption, time } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
 
@@ -21,7 +21,7 @@ export function addDlqCommands(program: Command, output: Output): void {
 
   withFilter(dlq.command('list'))
     .description('list open dead letters, newest first')
-    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
+    .addOption(limitOption())
     .action(async (options: FilterOptions & { limit: number }) => {
       const runs = await readAll(
         (page) => client(DeadLetterService).listDeadLetters({ ...page, filter: filterOf(options) }),

@@ -8,7 +8,7 @@ import {
 } from '@penstock/api';
 import { Option, type Command } from 'commander';
 import { readText } from '../input/files';
-import { notEmpty, surface, wholeNumber } from '../input/options';
+import { idempotencyKeyOption, limitOption, notEmpty, surface } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
 
@@ -36,11 +36,7 @@ export function addMessageCommands(program: Command, output: Output): void {
         .choices(['plain', 'markdown', 'html'])
         .default('plain'),
     )
-    .option(
-      '--idempotency-key <key>',
-      'makes a retry safe: the same key again queues no second message',
-      notEmpty,
-    )
+    .addOption(idempotencyKeyOption('queues no second message'))
     .action(async (given: string, { to, parseMode, idempotencyKey }: SendOptions) => {
       const text = given === '-' ? await readText('-') : given;
       const { delivery } = await client(MessageService).sendMessage({
@@ -59,7 +55,7 @@ export function addMessageCommands(program: Command, output: Output): void {
     .description('list deliveries, newest first')
     .option('--status <status>', 'only this status: queued, sent, failed or unrouted', notEmpty)
     .option('--run <id>', 'only those of this run', notEmpty)
-    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
+    .addOption(limitOption())
     .action(async ({ status, run, limit }: { status?: string; run?: string; limit: number }) => {
       const filter = { status: status?.toUpperCase(), runId: run };
       const found = await readAll(

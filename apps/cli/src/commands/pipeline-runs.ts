@@ -15,7 +15,7 @@ import type { Command } from 'commander';
 import { CliError, EXIT_FAILED, EXIT_LIVE, EXIT_NOT_FOUND } from '../failures';
 import { readJsonArgument } from '../input/files';
 import { labelsOf, withLabelOptions, type LabelOptions } from '../input/labels';
-import { notEmpty } from '../input/options';
+import { idempotencyKeyOption, notEmpty } from '../input/options';
 import { table, type Output } from '../output/output';
 import { problemLine } from '../output/problems';
 import { printOwnRun } from '../output/run';
@@ -42,11 +42,7 @@ export function addDurableCommands(pipeline: Command, output: Output): void {
     .argument('[input]', 'JSON, given as text, as @file, or as - for standard input', '{}')
     .option('--handler <name>', 'the handler of a code pipeline to call; the default is run')
     .option(...TARGET_KEY)
-    .option(
-      '--idempotency-key <key>',
-      'makes a retry safe: the same key again gives the first run, and starts nothing',
-      notEmpty,
-    )
+    .addOption(idempotencyKeyOption())
     .option('--wait', 'wait until the run has ended, and print it')
     .action(async (name: string, argument: string, options: RunOptions) => {
       const { handler, targetKey, idempotencyKey, wait } = options;

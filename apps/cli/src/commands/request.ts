@@ -15,7 +15,15 @@ import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { EXIT_FAILED } from '../failures';
 import { readJsonArgument } from '../input/files';
-import { duration, list, notEmpty, surface, wholeNumber } from '../input/options';
+import {
+  duration,
+  idempotencyKeyOption,
+  limitOption,
+  list,
+  notEmpty,
+  surface,
+  wholeNumber,
+} from '../input/options';
 import type { Output } from '../output/output';
 import { plain } from '../output/text';
 import { client } from '../server';
@@ -48,7 +56,7 @@ export function addRequestCommands(program: Command, output: Output): void {
     .description('list the open approval requests, newest first')
     .option('--all', 'also list those that have closed')
     .option('--run <id>', 'only those of this run', notEmpty)
-    .option('--limit <count>', 'the most to list', wholeNumber(1), 1000)
+    .addOption(limitOption(1000))
     .action(async ({ all, run, limit }: { all?: boolean; run?: string; limit: number }) => {
       const filter = { status: all ? '' : 'PENDING', runId: run };
       const found = await readAll(
@@ -93,11 +101,7 @@ export function addRequestCommands(program: Command, output: Output): void {
       notEmpty,
     )
     .option('--expires <span>', 'how long it stays open, such as 12h; the default is 7d', duration)
-    .option(
-      '--idempotency-key <key>',
-      'makes a retry safe: the same key again gives the first approval request',
-      notEmpty,
-    )
+    .addOption(idempotencyKeyOption('gives the first approval request'))
     .action(async (title: string, options: OpenOptions) => {
       const { message, quorum, requester, idempotencyKey } = options;
       const spec = {

@@ -3,7 +3,7 @@ import { runDocument } from '@penstock/api/run-message';
 import { printJson } from '@penstock/json';
 import type { Command } from 'commander';
 import { readJsonArgument } from '../input/files';
-import { notEmpty, replayPointOption } from '../input/options';
+import { idempotencyKeyOption, notEmpty, replayPointOption } from '../input/options';
 import type { Output } from '../output/output';
 import { client } from '../server';
 import { addActionCommands } from './run-actions';
@@ -43,11 +43,7 @@ export function addControlCommands(run: Command, output: Output): void {
   run
     .command('reset <id>')
     .description("kill a run, and start the pipeline's current version on the same input")
-    .option(
-      '--idempotency-key <key>',
-      'makes a retry safe: the same key again gives the first rerun, and starts nothing',
-      notEmpty,
-    )
+    .addOption(idempotencyKeyOption('gives the first rerun, and starts nothing'))
     .action(async (id: string, options: { idempotencyKey?: string }) => {
       const rerun = runDocument((await client(DurableRunService).resetRun({ id, ...options })).run);
       output.done(rerun, `The run ${rerun.id} repeats ${id}.`);

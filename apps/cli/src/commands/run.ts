@@ -3,7 +3,7 @@ import { readAll } from '@penstock/api/pages';
 import { runDocument } from '@penstock/api/run-message';
 import { shownStatus } from '@penstock/api/run-values';
 import type { Command } from 'commander';
-import { wholeNumber } from '../input/options';
+import { limitOption } from '../input/options';
 import { runFilterOf, withRunFilter, type RunFilterOptions } from '../input/run-filter';
 import type { Output } from '../output/output';
 import { printRun } from '../output/run';
@@ -18,7 +18,7 @@ export function addRunCommands(program: Command, output: Output): void {
 
   withRunFilter(run.command('list'))
     .description('search runs, newest first')
-    .option('--limit <count>', 'the most to list', wholeNumber(1), 50)
+    .addOption(limitOption())
     .action(async ({ limit, ...filters }: RunFilterOptions & { limit: number }) => {
       const search = { ...runFilterOf(filters), withDetails: output.isJson };
       const runs = await readAll(

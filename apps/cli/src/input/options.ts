@@ -99,3 +99,15 @@ export function replayPointOption(): Option {
     'where the replay begins; "start" repeats every effect under new idempotency keys, and "failure" reuses what succeeded',
   ).choices(REPLAY_POINTS);
 }
+
+export function limitOption(byDefault = 50): Option {
+  return new Option('--limit <count>', 'the most to list')
+    .argParser(wholeNumber(1))
+    .default(byDefault);
+}
+
+/** `onRepeat` ends the sentence of the help: "the same key again …". */
+export function idempotencyKeyOption(onRepeat = 'gives the first run, and starts nothing'): Option {
+  const help = `makes a retry safe: the same key again ${onRepeat}`;
+  return new Option('--idempotency-key <key>', help).argParser(notEmpty);
+}

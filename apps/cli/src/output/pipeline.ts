@@ -6,7 +6,7 @@ export function warningLine(warning: string): string {
   return `${paint('yellow', 'warning')} ${plain(warning)}`;
 }
 
-export const WAITS_FOR_REVIEW =
+const WAITS_FOR_REVIEW =
   'The change waits for a review by a second person. See: penstock request list';
 
 export function printSaved(
