@@ -50,11 +50,6 @@ export class ProtoWriter {
     this.at = this.buffer.writeUInt32LE(high, this.buffer.writeUInt32LE(low, this.at));
   }
 
-  bytes(field: number, value: Uint8Array): void {
-    this.head(field, value.length);
-    this.raw(value);
-  }
-
   /** Bytes that are given as hexadecimal digits. */
   hex(field: number, digits: string): void {
     this.head(field, digits.length / 2);
