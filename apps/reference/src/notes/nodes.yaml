@@ -341,7 +341,7 @@ notify:
     parseMode: How the text is formatted.
     surface: The [chat, mailbox or webhook](../people/messages.md#surfaces) to send it to.
     chatId: A Telegram chat to send it to, by the bot of the status surface.
-    to: Which of the run's own surfaces to send it to, or `owner` for the members with that role. The default is `ops`.
+    to: The [named surface](../people/messages.md#surfaces) to send it to, or `owner` for the members with that role. The default is `ops`.
     buttons: Rows of link buttons, each `{ kind, text, url }`.
     about: The [contexts](../agents/contexts.md#about) with which the chat's agent answers a reply to it.
 
@@ -356,7 +356,7 @@ agent:
         saveAs: triage
   fields:
     prompt: A template for what the agent is asked.
-    agent: '[Which agent answers](../agents/agents.md#a-turn), as `{ name, role, modelRef, recreate, ephemeral }`.'
+    agent: '[Which agent answers](../agents/agents.md#a-turn), as `{ name, role, modelRef, repo, recreate, ephemeral }`.'
     outputSchema: The JSON Schema of an object that the answer must fit.
     outputCorrections: How many times an answer that does not fit is sent back. The default is 1.
     maxSteps: The most model calls that the turn may make.
