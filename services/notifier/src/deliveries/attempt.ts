@@ -12,7 +12,7 @@ import type { EntityManager } from 'typeorm';
 import type { ChannelStore } from '../channels/store';
 import { PROVIDERS } from '../providers/catalog';
 import { Fault } from '../providers/fault';
-import { addressOf } from '../providers/provider';
+import { addressOf, type Sending } from '../providers/provider';
 import type { Wire } from '../providers/wire';
 import type { TelegramAccounts } from '../telegram-account/accounts';
 import { attachmentOf, nextPart, selectDeliveries, type Delivery } from './store';
@@ -74,7 +74,9 @@ async function attempt(
     return Fault.refusal('Its channel has been deleted');
   }
 
-  const provider = isAccount ? deps.accounts : await PROVIDERS[surface.kind].load();
+  const provider = isAccount
+    ? { send: (sending: Sending) => deps.accounts.send(sending, delivery) }
+    : await PROVIDERS[surface.kind].load();
   const ref = refs[part.index];
   const { fileName } = part.content;
   const file = fileName
@@ -133,7 +135,7 @@ async function settle(sql: EntityManager, tried: Delivery, result: Result, now: 
   }
   await sql.query(
     `update deliveries set refs = $2, hashes = $3, status = $4, attempts = attempts + $5, sent_at = $6,
-       error = '', failing_since = null
+       error = '', failing_since = null, spam_refusals = 0
        ${delivery.content === tried.content ? '' : `, turn = nextval('turns')`}
      where id = $1`,
     [

@@ -121,7 +121,7 @@ async function edit(sql: EntityManager, earlier: Delivery, letter: Letter): Prom
   const isAnew = earlier.status !== 'QUEUED' && content !== earlier.content;
   await sql.query(
     `update deliveries set content = $2, revision = $3, is_live = $4
-       ${isAnew ? `, status = 'QUEUED', failing_since = null, turn = nextval('turns')` : ''}
+       ${isAnew ? `, status = 'QUEUED', failing_since = null, spam_refusals = 0, turn = nextval('turns')` : ''}
      where id = $1`,
     [earlier.id, content, revision, isLive],
   );

@@ -26,6 +26,8 @@ export interface Delivery {
   hashes: string[];
   attempts: number;
   failingSince: Date | null;
+  /** How many times in a row it has met PEER_FLOOD, and @SpamBot has then found no limit. */
+  spamRefusals: number;
   error: string;
   runId: string | null;
   requestId: string | null;
@@ -43,7 +45,7 @@ export function selectDeliveries(
     `select id, organization_id as "organizationId", key, kind, surface, channel_id as "channelId",
        lane as destination, status, content, revision, refs, hashes, attempts, failing_since as "failingSince",
        error, run_id as "runId", request_id as "requestId", trace, created_at as "createdAt",
-       sent_at as "sentAt"
+       sent_at as "sentAt", spam_refusals as "spamRefusals"
      from deliveries where ${condition}`,
     values,
   );

@@ -5,6 +5,7 @@ import { AddContexts } from './1798779600000-add-contexts';
 import { AddRetentionIndexes } from './1798791000000-add-retention-indexes';
 import { NormalizeBindings } from './1798794000000-normalize-bindings';
 import { AddTelegramAccounts } from './1798898400000-add-telegram-accounts';
+import { CountSpamRefusals } from './1798909200000-count-spam-refusals';
 
 export const schema: Schema = {
   name: 'notifier',
@@ -16,5 +17,6 @@ export const schema: Schema = {
     AddRetentionIndexes,
     NormalizeBindings,
     AddTelegramAccounts,
+    CountSpamRefusals,
   ],
 };

@@ -263,6 +263,28 @@ describe('a limit', () => {
     expect((await office.deliveries()).map(({ attempts }) => attempts)).toEqual([1, 1, 1]);
   });
 
+  test('that @SpamBot denies three times in a row fails its message, and frees the account', async () => {
+    const { office, account, status, send } = await signedIn();
+    const chat = account.addChat({ knownAs: 'contact', refusesAsSpam: true });
+    await send(chat.id, 'Refused');
+    await eventually(() => expect(account.refusals).toHaveLength(2));
+
+    // A real limit begins, after which the message has all its tries again.
+    account.limit();
+    await eventually(async () => expect((await status()).until).toBeDefined());
+    const refused = account.refusals.length;
+    const other = account.addChat({ knownAs: 'contact' });
+    await send(other.id, 'Kept');
+    account.spamReport = undefined;
+    await office.drained();
+
+    expect(await office.deliveries({ status: 'FAILED' })).toMatchObject([
+      { text: 'Refused', error: expect.stringContaining('refused it 3 times with PEER_FLOOD') },
+    ]);
+    expect(account.refusals).toHaveLength(refused + 3);
+    expect([other.texts, (await status()).status]).toEqual([['Kept'], 'ok']);
+  });
+
   test('of FLOOD_WAIT ends at its time', async () => {
     const { office, account, status, send } = await signedIn();
     const chat = account.addChat({ username: 'soon' });

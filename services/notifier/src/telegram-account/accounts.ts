@@ -12,6 +12,8 @@ import { sendPart } from './sending';
 const RENEW_MS = 2000;
 /** A connection remembers the chats that it has looked up, so it is kept for a while. */
 const IDLE_MS = 30 * 60_000;
+/** Each refusal holds up the whole account until the next check, so a message cannot be tried for ever. */
+const MOST_SPAM_REFUSALS = 3;
 
 interface TelegramAccountsDependencies {
   database: Database;
@@ -47,7 +49,15 @@ export class TelegramAccounts {
   }
 
   /** A limit is recorded before the account's next call, so only one send meets it. */
-  send(sending: Sending): Promise<string> {
+  async send(
+    sending: Sending,
+    { id, spamRefusals }: { id: string; spamRefusals: number },
+  ): Promise<string> {
+    if (spamRefusals >= MOST_SPAM_REFUSALS) {
+      throw Fault.refusal(
+        `Telegram has refused it ${spamRefusals} times with PEER_FLOOD, although @SpamBot says that the account is not limited`,
+      );
+    }
     const { limits } = this.deps;
     const { channel } = sending;
     const waiting = (reason: string) =>
@@ -61,7 +71,7 @@ export class TelegramAccounts {
         .catch(async (error: unknown) => {
           const met = limitIn(error);
           if (!met) throw faultOf(error);
-          await limits.record(channel.id, met);
+          await limits.record(channel.id, id, met);
           throw waiting(met.reason);
         });
     });

@@ -53,12 +53,17 @@ export class AccountLimits {
   }
 
   /** Records the limit that a send has just met. */
-  async record(channelId: string, met: { reason: Limit['reason']; waitMs: number | undefined }) {
+  async record(
+    channelId: string,
+    deliveryId: string,
+    met: { reason: Limit['reason']; waitMs: number | undefined },
+  ) {
     await this.database.query(
       `update telegram_accounts set limit_reason = $3, limited_since = now(), last_check_at = now(),
-         limited_until = ${after('$4')}, next_check_at = ${nextCheck(after('$4'))}
+         limited_until = ${after('$4')}, next_check_at = ${nextCheck(after('$4'))},
+         refused_delivery_id = $5
        where channel_id = $1`,
-      [channelId, this.intervalMs, met.reason, met.waitMs ?? null],
+      [channelId, this.intervalMs, met.reason, met.waitMs ?? null, deliveryId],
     );
     this.onRecorded();
   }
@@ -87,10 +92,17 @@ export class AccountLimits {
     );
   }
 
-  /** @SpamBot has said that the account is limited. That outlasts a FLOOD_WAIT, and replaces it. */
+  /**
+   * @SpamBot has said that the account is limited. That outlasts a FLOOD_WAIT, and replaces it. It also
+   * shows that the message which met the limit was not at fault.
+   */
   async confirm(channelId: string, until: Date | undefined): Promise<void> {
     await this.database.query(
-      `update telegram_accounts set last_check_at = now(), limited_until = $3,
+      `with cleared as (
+         update deliveries set spam_refusals = 0
+         where id = (select refused_delivery_id from telegram_accounts where channel_id = $1)
+       )
+       update telegram_accounts set last_check_at = now(), limited_until = $3, refused_delivery_id = null,
          limit_reason = case limit_reason when 'FLOOD_WAIT' then 'SPAMBOT' else limit_reason end,
          next_check_at = ${nextCheck('$3::timestamptz')}
        where channel_id = $1`,
@@ -106,9 +118,16 @@ export class AccountLimits {
     );
   }
 
+  /** @SpamBot has said that the account is free. A PEER_FLOOD that it never confirmed counts against its message. */
   async lift(channelId: string): Promise<void> {
     await this.database.query(
-      'update telegram_accounts set limit_reason = null where channel_id = $1',
+      `with counted as (
+         update deliveries set spam_refusals = spam_refusals + 1 where id = (
+           select refused_delivery_id from telegram_accounts
+           where channel_id = $1 and limit_reason = 'PEER_FLOOD'
+         )
+       )
+       update telegram_accounts set limit_reason = null where channel_id = $1`,
       [channelId],
     );
   }

@@ -106,7 +106,7 @@ export class FakeAccount {
     const chat = this.chatOf(call.peer);
     const { randomId } = call;
     if (this.randomIds.has(randomId.toString())) throw new RpcRefusal(500, 'RANDOM_ID_DUPLICATE');
-    if (chat !== this.spamBot) this.requireUnlimited();
+    if (chat !== this.spamBot) this.requireUnlimited(chat);
     const file = call._ === 'messages.sendMedia' ? this.fileIn(call.media) : undefined;
     if (file?.isVoice && chat.options.forbidsVoice) {
       throw new RpcRefusal(400, 'VOICE_MESSAGES_FORBIDDEN');
@@ -133,9 +133,9 @@ export class FakeAccount {
     return updatesOf([]);
   }
 
-  private requireUnlimited(): void {
+  private requireUnlimited({ options }: Chat): void {
     const seconds = Math.ceil((this.floodUntil - Date.now()) / 1000);
-    if (seconds <= 0 && !this.spamReport) return;
+    if (seconds <= 0 && !this.spamReport && !options.refusesAsSpam) return;
     this.refusals.push(seconds > 0 ? 'FLOOD_WAIT' : 'PEER_FLOOD');
     throw seconds > 0
       ? new RpcRefusal(420, `FLOOD_WAIT_${seconds}`)

@@ -7,6 +7,8 @@ export interface ChatOptions {
   knownAs?: 'contact' | 'dialog';
   isGroup?: boolean;
   forbidsVoice?: boolean;
+  /** Each send to it meets PEER_FLOOD, whatever @SpamBot says of the account. */
+  refusesAsSpam?: boolean;
 }
 
 export interface ChatMessage {
