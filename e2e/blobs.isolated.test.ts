@@ -14,7 +14,7 @@ import {
   useParts,
   useStack,
 } from '@penstock/test-harness';
-import { Penstock } from 'penstock/client';
+import { Code, Penstock } from 'penstock/client';
 
 const MIB = 1024 * 1024;
 const PART = randomBytes(MIB);
@@ -122,10 +122,17 @@ test("a blob is its organization's alone, is checked as it is read, and is erase
     'Größe',
     '',
   ]);
-  const readAs = ({ apiKey }) =>
-    Readable.from(new Penstock({ url: stack.dev.url, apiKey }).readBlob(ref)).toArray();
+  const readAs = ({ apiKey }, blob = ref) =>
+    Readable.from(new Penstock({ url: stack.dev.url, apiKey }).readBlob(blob)).toArray();
   expect(String(Buffer.concat(await readAs(tenant)))).toBe('Größe');
   await expect(readAs(other)).rejects.toThrow('There is no blob');
+
+  const { output: damaged } = await ran('keeper', { text: 'Good' });
+  await stack.sql(`update executor.blob_chunks set content = 'Evil' where blob_id = $1`, [
+    damaged.blobId,
+  ]);
+  await expect(readAs(tenant, damaged)).rejects.toMatchObject({ code: Code.DataLoss });
+  expect(String(Buffer.concat(await readAs(tenant, damaged.blobId)))).toBe('Evil');
 
   const refusals = [
     await read({ ...ref, sha256: empty.sha256 }),

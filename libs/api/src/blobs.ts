@@ -30,3 +30,29 @@ export async function* blobChunks(read: (position: number) => Promise<BlobChunk>
     if (isLast) return;
   }
 }
+
+interface Checking {
+  /** A new SHA-256 hash, such as Node's. */
+  hash: { update(bytes: Uint8Array): unknown; digest(encoding: 'hex'): string };
+  errorOf: (message: string) => Error;
+}
+
+/**
+ * Passes a blob's chunks on, and fails at their end unless they have the size and the hash that its
+ * reference names. It never gives more bytes than that size.
+ */
+export async function* checkedChunks(
+  chunks: AsyncIterable<Uint8Array>,
+  { blobId, size, sha256 }: BlobRef,
+  { hash, errorOf }: Checking,
+) {
+  let read = 0;
+  for await (const content of chunks) {
+    read += content.length;
+    if (read > size) break;
+    hash.update(content);
+    yield content;
+  }
+  if (read === size && hash.digest('hex') === sha256) return;
+  throw errorOf(`The blob ${blobId} does not have the content that its reference names`);
+}

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { MessageInitShape } from '@bufbuild/protobuf';
 import { durationFromMs, type Duration } from '@bufbuild/protobuf/wkt';
 import { Code, ConnectError, createClient, type Transport } from '@connectrpc/connect';
@@ -16,7 +17,7 @@ import {
   type ReplayPoint,
   type Run,
 } from '@penstock/api';
-import { blobChunks } from '@penstock/api/blobs';
+import { blobChunks, checkedChunks, type BlobRef } from '@penstock/api/blobs';
 import { parsePlain } from '@penstock/json';
 import { callOf, present, waitOut, waitRequestOf, type CallOptions, type KnownRun } from './calls';
 import {
@@ -190,14 +191,22 @@ export class Penstock {
     return { runs, nextPageToken };
   }
 
-  /** Reads a blob that a run has stored, a part at a time. Give it the blob's reference, or its id. */
+  /**
+   * Reads a blob that a run has stored, a part at a time. Given the blob's reference, it throws
+   * `DATA_LOSS` at the end if the content does not match that. Given only its id, it cannot check.
+   */
   readBlob(
-    blob: { blobId: string } | string,
+    blob: BlobRef | { blobId: string } | string,
     options: CallOptions = {},
   ): AsyncIterable<Uint8Array> {
     const blobs = createClient(BlobService, this.transport);
     const blobId = typeof blob === 'string' ? blob : blob.blobId;
-    return blobChunks((position) => blobs.readBlob({ blobId, position }, callOf(options)));
+    const chunks = blobChunks((position) => blobs.readBlob({ blobId, position }, callOf(options)));
+    if (typeof blob === 'string' || !('sha256' in blob)) return chunks;
+    return checkedChunks(chunks, blob, {
+      hash: createHash('sha256'),
+      errorOf: (message) => new ConnectError(message, Code.DataLoss),
+    });
   }
 
   /** Runs a failed run again, and gives the new run. A repeat gives the same one. */

@@ -3,6 +3,7 @@ import {
   BLOB_CHUNK_BYTES,
   BLOB_TOO_LARGE,
   blobChunks,
+  checkedChunks,
   LARGEST_BLOB_BYTES,
   type BlobRef,
 } from '@penstock/api/blobs';
@@ -75,17 +76,12 @@ export async function putBlob(platform: Platform, content: BlobContent): Promise
 
 /** @internal */
 export async function* streamBlob(platform: Platform, ref: BlobRef) {
-  const { blobId, size, sha256 } = fitting(refRule, ref, "The blob's reference");
-  const hash = createHash('sha256');
-  let read = 0;
-  for await (const content of blobChunks((position) => platform.readBlob(blobId, position))) {
-    read += content.length;
-    if (read > size) break;
-    hash.update(content);
-    yield content;
-  }
-  if (read === size && hash.digest('hex') === sha256) return;
-  throw new TerminalError(`The blob ${blobId} does not have the content that its reference names`);
+  const valid = fitting(refRule, ref, "The blob's reference");
+  const chunks = blobChunks((position) => platform.readBlob(valid.blobId, position));
+  yield* checkedChunks(chunks, valid, {
+    hash: createHash('sha256'),
+    errorOf: (message) => new TerminalError(message),
+  });
 }
 
 /** @internal */
