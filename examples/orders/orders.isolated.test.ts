@@ -13,9 +13,24 @@ beforeAll(async () => {
   spans = collector.spans;
 });
 
+/**
+ * On a busy computer, Penstock's parts miss each other for long enough to say so as they start or stop.
+ * Such a line lies outside the time of the orders' traces. Its error is an outage's, and so has no stack.
+ */
+function isSlowStartOrStop(line) {
+  const { level, time, msg, err } = line.startsWith('{') ? JSON.parse(line) : {};
+  const isOutage = level === 'warn' && msg.endsWith(', and will keep trying') && !err.stack;
+  const orders = new Set(spans.flatMap((span) => (span.name === 'PlaceOrder' ? span.traceId : [])));
+  const starts = spans
+    .filter(({ traceId }) => orders.has(traceId))
+    .map((span) => Number(span.startTimeUnixNano) / 1e6);
+  const at = Date.parse(time);
+  return isOutage && (at < Math.min(...starts) || at > Math.max(...starts));
+}
+
 test('one order is rejected, one is shipped, and one is cancelled and undone', () => {
   const { stdout, stderr } = story;
-  expect(stderr).toBe('');
+  expect(stderr.split('\n').filter((line) => line && !isSlowStartOrStop(line))).toEqual([]);
   expect(stdout).toContain(
     'INVALID_ARGUMENT: The minimum order is 5000 cents, and this one is 1290',
   );

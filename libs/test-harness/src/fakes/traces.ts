@@ -12,6 +12,7 @@ interface OtlpSpan {
   name: string;
   /** 1 is internal, 2 server, 3 client and 5 consumer. */
   kind: number;
+  startTimeUnixNano: string;
   attributes: Attribute[];
   status: { code?: number };
 }
