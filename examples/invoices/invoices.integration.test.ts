@@ -33,6 +33,7 @@ async function answer({ url, headers, body }) {
   const { id, amount } = JSON.parse(body);
   calls.push(`${url} ${id}`);
   if (url === '/pay' && id === 'unpayable') return { status: 409, body: {} };
+  if (url === '/pay' && id === 'unanswered') return { body: {} };
   const key = headers['idempotency-key'];
   if (!effects.has(key)) {
     effects.set(key, { url, id, result: url === '/check' ? Number(amount) < 1000 : randomUUID() });
@@ -129,5 +130,20 @@ test('a run that has lost its lease writes nothing more, and the run that took o
   expect(effectsOf('slow')).toEqual(['/check', '/pay', '/file']);
   expect(await sql(`select checked_by, paid_by from invoices where id = 'slow'`)).toMatchObject([
     { checked_by: { runId: first }, paid_by: { runId: second.id } },
+  ]);
+});
+
+test('a stage that is answered without its fact is not asked again until the lease has run out', async () => {
+  inbox = [{ id: 'unanswered', amount: '1' }];
+  await ran('fetch-invoices');
+  expect((await ran('settle-invoices')).output).toEqual({ unanswered: 'approved' });
+  expect(calls.filter((call) => call === '/pay unanswered')).toHaveLength(1);
+});
+
+test('the intake and the settling each have a schedule', async () => {
+  const { schedules } = await tenant.client(ScheduleService).listSchedules({});
+  expect(schedules.map(({ key, cron }) => `${key} ${cron}`).toSorted()).toEqual([
+    'scenario:fetch-invoices */5 * * * *',
+    'scenario:settle-invoices * * * * *',
   ]);
 });

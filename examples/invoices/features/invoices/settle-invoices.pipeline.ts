@@ -1,4 +1,4 @@
-import { reportRunSummary, restate } from 'penstock/sdk';
+import { reportRunSummary, restate, TerminalError } from 'penstock/sdk';
 import { callErp } from './erp';
 import * as table from './table';
 
@@ -20,6 +20,8 @@ async function perform(
   // The key names the invoice and not the run, so a run that takes over cannot pay it again.
   const key = encodeURIComponent(`${stage}/${id}`);
   const { result } = await callErp<{ result: unknown }>(`/${stage}`, { id, amount }, key);
+  // With no fact to store, the status would stay as it is, and this stage would come again at once.
+  if (result === undefined || result === null) throw new TerminalError(`/${stage} gave no result`);
   return table.record(id, stage, result, run);
 }
 
