@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { ScheduleService } from '@penstock/api';
 import {
   eventually,
@@ -28,6 +29,7 @@ beforeAll(async () => {
       models: {
         fast: models.settings('anthropic'),
         voice: models.settings('openai', { model: 'tts-1', prices: { input: 15, output: 0 } }),
+        local: models.settings('openai', { model: 'espeak-ng' }),
       },
     }),
     ...scenario('speaking', helper, { frontmatter: 'tools: [voice_*]' }),
@@ -36,6 +38,7 @@ beforeAll(async () => {
     }),
     'team/coach.role.md': role(`${SPEECH}\nsurface: { kind: telegram, chatId: ${chatId} }`),
     'team/mailer.role.md': role(`${SPEECH}\nsurface: { kind: email, to: class@example.com }`),
+    'team/robot.role.md': role('speech: { modelRef: local, voice: onyx }'),
     'team/hoarse.role.md': role('speech: { modelRef: voice, voice: nobody }'),
     'team/mute.role.md': role(''),
   });
@@ -102,6 +105,18 @@ test("an agent speaks on its role's surface, and any other channel gets the clip
       { filename: 'voice.mp3', content: models.speeches.at(-1).audio },
     ]);
   });
+});
+
+test('real speech in another format than was asked for keeps its type', async ({ skip }) => {
+  skip(spawnSync('espeak-ng', ['--version']).status !== 0, 'espeak-ng is not installed');
+  await send({ text: 'Good morning' }, { role: 'robot' });
+  const { audio } = models.speeches.at(-1);
+  expect(audio.toString('latin1', 8, 12)).toBe('WAVE');
+  await eventually(() =>
+    expect(world.mail.to(owner.email).flatMap(({ attachments }) => attachments)).toContainEqual(
+      expect.objectContaining({ filename: 'voice.wav', content: audio }),
+    ),
+  );
 });
 
 test('a call that cannot be spoken says why, and a run at its cost limit speaks no more', async () => {
