@@ -37,7 +37,12 @@ beforeAll(async () => {
     }),
     ...scenario(
       'early',
-      `run: (ctx, text) => ctx.run(() => clients.statusSurface.send({ text, parseMode: 'plain' }))`,
+      `run: (ctx, text) => ctx.run(() => clients.statusSurface.send({ text, parseMode: 'plain' })),
+      show: (ctx, state) => ctx.run(async () => {
+        const { widgetId } = await clients.widgets.open({ html: '<p>Hello', to: 'owner' });
+        await clients.widgets.push({ widgetId, state });
+        return widgetId;
+      })`,
       {
         frontmatter: 'chatbot: { surface: { kind: email, to: chat@example.com } }',
         options: '(globalThis.clients = sdk.runtime(), {})',
@@ -53,6 +58,11 @@ beforeAll(async () => {
         heard.push(events.map(({ name }) => name));
       }
       return heard;
+    },
+    follow: async (ctx, policy) => {
+      const events = await sdk.subscribeResource(ctx, 'ticket:2', { name: 'news', expiresAtMs: 4e12, policy });
+      await sdk.emitEvent(ctx, 'Own', {}, { resources: ['ticket:2'] });
+      return (await events.next({ timeoutMs: 0 })).kind;
     }`,
     ),
     ...keyed(`return sdk.awaitApproval(ctx, { key: 'pay', title: 'Pay?' });`),
@@ -176,6 +186,24 @@ test('a tool pushes to a widget, and a runtime from outside any step reaches the
         .join(),
     ).toContain('The disk is full'),
   );
+});
+
+test("that runtime's widgets open a page for the owners, and push to it", async () => {
+  const owner = await office.hire('Owner', { role: 'owner' });
+  const { output: id } = await tenant.ended(
+    await tenant.start('early', { done: 2 }, { handler: 'show' }),
+  );
+  const { view } = await tenant.client(WidgetService).readWidget({ id });
+  expect(Buffer.from(view.parts.find(({ kind }) => kind === 'state').content).toString()).toBe(
+    '{"done":2}',
+  );
+  await eventually(() => expect(world.mail.to(owner.email)).toHaveLength(1));
+});
+
+test("a subscription hears its own run only if its policy's authors are all", async () => {
+  const heard = async (policy) =>
+    (await tenant.ended(await tenant.start('listening', policy, { handler: 'follow' }))).output;
+  expect([await heard({ authors: 'all' }), await heard({})]).toEqual(['events', 'timeout']);
 });
 
 test('a wait takes a policy, whose authors can be all', async () => {
