@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LARGEST_BLOB_BYTES, type BlobRef } from '@penstock/api/blobs';
 import { getBlob, putBlob } from '@penstock/sdk/blobs';
@@ -6,6 +6,7 @@ import { BAD_CONFIGURATION, failure } from '@penstock/sdk/delegation';
 import type { AgentPlatform } from '../hosting';
 import type { RepoSettings } from '../settings';
 import { runCommand } from './commands';
+import { removeFolder } from './folders';
 import { complaintOf, runGit, type GitOptions } from './git';
 import { overNetwork, REPO_FAILURE } from './remote';
 
@@ -63,15 +64,15 @@ export class Checkout {
     this.files = join(folder, 'files');
   }
 
-  /** Its folder's path starts with `prefix`. */
-  static async create(prefix: string): Promise<Checkout> {
-    const folder = await realpath(await mkdtemp(prefix));
+  /** The folder must be empty, and its path must hold no link. */
+  static async create(folder: string): Promise<Checkout> {
     for (const name of ['files', 'home', 'git/info']) {
       await mkdir(join(folder, name), { recursive: true });
     }
     await writeFile(join(folder, 'git/info/attributes'), ATTRIBUTES);
     const checkout = new Checkout(folder);
-    await checkout.git(['init', '--quiet', '--template=']).catch((error: unknown) => {
+    await checkout.git(['init', '--quiet', '--template=']).catch(async (error: unknown) => {
+      await checkout.remove();
       throw failure(
         BAD_CONFIGURATION,
         `An agent on a repository needs git on the worker. ${complaintOf(error)}`,
@@ -166,7 +167,7 @@ export class Checkout {
 
   async remove(): Promise<void> {
     await this.queue;
-    await rm(this.folder, { recursive: true, force: true });
+    await removeFolder(this.folder);
   }
 
   private get step(): Holder {
