@@ -22,6 +22,16 @@ const FIX = {
   newText: '=>\n  lines.reduce((sum, { price, count }) => sum + price * count,',
 };
 
+/** Turns whose answer must have an even count, which only Zod can check. */
+const EVEN = `{ ...turn, outputSchema: z.object({ count: z.int().refine((count) => count % 2 === 0, 'It is odd') }) }`;
+const REFINED = `run: (ctx, turn) => sdk.runAgent(ctx, ${EVEN}),
+  inStep: (ctx, turn) => ctx.run(() => sdk.runtime().agents.run(${EVEN})),
+  several: async (ctx, turns) => {
+    const results = await RestatePromise.all(turns.map((turn) => sdk.safeRunAgent(ctx, ${EVEN})));
+    await sdk.waitForResource(ctx, 'go', { timeoutMs: 600_000, sinceMs: 0 });
+    return results;
+  }`;
+
 const models = useModels();
 const github = new FakeGitHub();
 const { repositories } = github;
@@ -109,6 +119,7 @@ beforeAll(async () => {
       'pair',
       'run: (ctx, all) => RestatePromise.all(all.map((each) => sdk.safeRunAgent(ctx, each)))',
     ),
+    ...scenario('refined', REFINED),
     'plans/tidy.scenario.md': 'Tidies up.',
     'plans/tidy.plan.yaml': JSON.stringify(
       chain({
@@ -374,6 +385,65 @@ test('a branch whose pull request was refused gets it from the replay, with noth
     .client(DurableRunService)
     .replayRun({ id: failed.id, from: 'failure' });
   expect(changesOn((await tenant.ended(run.id)).output.pullRequest.branch)).toEqual(['A\ta.txt']);
+});
+
+describe('a turn with a Zod schema', () => {
+  const counting = (count, before = async () => {}) =>
+    models.script(calling(['repo_write', { path: `${count}.txt`, content: '' }]), () =>
+      before().then(() => JSON.stringify({ count })),
+    );
+  const refined = async ({ prompt }, handler = 'run') =>
+    tenant.ended(await tenant.start('refined', { agent: { repo: 'local' }, prompt }, { handler }));
+
+  test.each(['run', 'inStep'])('pushes only once its refinements pass, in %s', async (handler) => {
+    const published = () => [repositories.git('acme/local', 'branch'), github.pulls.length];
+    const before = published();
+    expect((await refined(counting(1), handler)).reasons).toEqual([
+      expect.stringContaining('count: It is odd'),
+    ]);
+    expect(published()).toEqual(before);
+
+    const { output } = await refined(counting(2), handler);
+    expect(output).toMatchObject({
+      structuredOutput: { count: 2 },
+      prUrl: github.pulls.at(-1).html_url,
+    });
+    expect(changesOn(output.pullRequest.branch, 'acme/local')).toEqual(['A\t2.txt']);
+  });
+
+  test('has its own pull request beside others, also after a crash', async () => {
+    const opened = github.pulls.length;
+    const isSecond = () => eventually(() => expect(github.pulls).toHaveLength(opened + 1));
+    const turns = [
+      ['shop', counting(2, isSecond)],
+      ['shop', counting(3)],
+      ['local', counting(4)],
+    ].map(([repo, { prompt }]) => ({ agent: { repo }, prompt }));
+    const id = await tenant.start('refined', turns, { handler: 'several' });
+    await tenant.until(id, ({ steps }) => steps.at(-1)?.nodeId === 'waitForResource');
+    await replaceWorker();
+    await tenant.rest('POST /api/events', { type: 'Go', payload: {}, resources: ['go'] });
+
+    const [slow, odd, quick] = (await tenant.ended(id)).output;
+    expect([quick.prUrl, slow.prUrl]).toEqual(
+      github.pulls.slice(opened).map((pull) => pull.html_url),
+    );
+    expect([odd.outputError, odd.prUrl]).toEqual([expect.stringContaining('It is odd'), undefined]);
+    expect(changesOn(slow.pullRequest.branch)).toEqual(['A\t2.txt']);
+  });
+
+  test('whose pull request was refused gets it from the replay, which asks no model', async () => {
+    const scene = counting(2);
+    github.isReadOnly = true;
+    const failed = await refined(scene);
+    github.isReadOnly = false;
+    expect(failed.errorClass).toBe('agent_repo');
+
+    const { run } = await tenant.client(DurableRunService).replayRun({ id: failed.id });
+    const { branch } = (await tenant.ended(run.id)).output.pullRequest;
+    expect(repositories.git('acme/local', 'rev-list', '--count', `main..${branch}`)).toBe('1');
+    expect(scene.asked).toHaveLength(2);
+  });
 });
 
 test("a turn's auth can make it read-only", async () => {

@@ -8,5 +8,6 @@ export type {
   StepSpec,
 } from './hosting';
 export { agentPipeline, describedPipeline } from './pipelines';
+export { pushHeldChange } from './repos/publishing';
 export { toolOfFile } from './tools/files';
 export type { Tool } from './tools/tool';

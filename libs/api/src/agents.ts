@@ -24,6 +24,8 @@ export interface TurnInput extends TurnOptions {
   isChat?: true;
   /** Set if it has a repository. All the turns of one run, and of its replays, share this branch. */
   branch?: string;
+  /** Its caller has a Zod schema, which only that can judge in full. So the caller pushes the change. */
+  holdsChange?: true;
   caller: AgentCaller;
 }
 

@@ -73,6 +73,26 @@ export function onSuccess<T>(promise: Promise<T>, listener: (value: T) => void):
   settled?.then(listener, () => {});
 }
 
+/**
+ * Gives the promise that `next` makes of another's result. Unlike an async function's promise, it can be
+ * passed to `RestatePromise.all` and `race`. The SDK hands over one result at a time, in the order of
+ * the journal, so the entries that `next` adds have the same order in every replay.
+ */
+export function flatMap<T, U>(
+  first: restate.RestatePromise<T>,
+  next: (value: T) => restate.RestatePromise<U>,
+): restate.RestatePromise<U> {
+  const chained = first.map((value, failure): U => {
+    if (failure) throw failure;
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- with no failure, it is the result
+    const second = next(value as T);
+    // A mapped promise waits for whatever is its `inner` one.
+    Reflect.set(chained, 'inner', second);
+    return Reflect.get(second, 'publicPromise').call(second);
+  });
+  return chained;
+}
+
 /** The SDK's own generator, from another seed. */
 export function reseed(context: restate.Context, seed: bigint): void {
   context.rand = Reflect.construct(context.rand.constructor, [seed]);

@@ -7,6 +7,7 @@ import { createEndpointHandler } from '@restatedev/restate-sdk/fetch';
 import { z } from 'zod';
 import { differenceIn, JOURNAL_MISMATCH, providePromiseWithResolvers } from '.';
 import {
+  flatMap,
   isProcessing,
   isSchemaSerde,
   onFailure,
@@ -129,6 +130,27 @@ describe("the SDK's", () => {
     });
     expect(heard).toBe('Declined');
   });
+
+  test.each(['all', 'allSettled'])(
+    'mapped promises wait for their inner one, and %s hears of results in the order of the journal',
+    async (combinator) => {
+      const step = (id, name) => ({ type: 'Command: Run', raw: message([11, id], [12, name]) });
+      const done = (id) => ({
+        type: 'Notification: Run',
+        raw: message([1, id], [5, message([1, String(id)])]),
+      });
+      const firsts = [step(1, 'slow'), step(2, 'quick'), done(2)];
+      const seconds = [step(3, 'after quick'), done(1), step(4, 'after slow'), done(4), done(3)];
+      let results;
+      await play([INPUT, ...firsts, ...seconds], async (context) => {
+        const run = (name) => context.run(name, () => 0);
+        results = await restate.RestatePromise[combinator](
+          ['slow', 'quick'].map((name) => flatMap(run(name), () => run(`after ${name}`))),
+        );
+      });
+      expect(results.map((each) => each.value ?? each)).toEqual([4, 3]);
+    },
+  );
 
   test('mismatch has its code, the index of its command, and the words that differenceIn reads', async () => {
     const entries = [INPUT, STEP, succeeded('1')];

@@ -1,4 +1,4 @@
-import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
+import { RestatePromise, TerminalError, type Context } from '@restatedev/restate-sdk';
 import { z } from 'zod';
 import type {
   AgentErrorCategory,
@@ -9,8 +9,16 @@ import type {
   PullRequest,
   SafeAgentResult,
 } from './agent-types';
-import { asStep, BAD_CONFIGURATION, failure, type ChildSpec } from './delegation';
-import type { Answer } from './host';
+import {
+  asStep,
+  BAD_CONFIGURATION,
+  categoryOf,
+  failure,
+  isFailure,
+  withinStep,
+  type ChildSpec,
+} from './delegation';
+import { hostOf, type Answer, type Platform } from './host';
 import { safeParse } from './long-integers';
 import { defOf, issuesOf, jsonOf } from './values';
 
@@ -91,6 +99,21 @@ function categoryFor(errorClass: string | null): AgentErrorCategory {
   return errorClass && isCategory(errorClass) ? errorClass : 'agent_failed';
 }
 
+function requireFitting<Output>(outcome: SafeAgentResult<Output>): AgentResult<Output> {
+  if (outcome.status === 'failed') throw failure(outcome.errorCategory, outcome.error);
+  if (outcome.outputError !== undefined) throw failure(INVALID_OUTPUT, outcome.outputError);
+  return outcome;
+}
+
+/** What a turn has changed in its repository and has left for its caller to push, as JSON. */
+function heldChangeIn({ output }: Answer): string | undefined {
+  return JSON.stringify(Reflect.get(Object(output), 'heldChange'));
+}
+
+function withPullRequest<Result>(result: Result, pullRequest: PullRequest): Result {
+  return { ...result, prUrl: pullRequest.url, pullRequest };
+}
+
 /** @internal */
 export function turnChildSpec<Schema extends z.ZodObject>(
   runId: string,
@@ -98,13 +121,53 @@ export function turnChildSpec<Schema extends z.ZodObject>(
 ): ChildSpec<AgentResult<z.output<Schema>>> {
   return {
     order: () => orderOf(runId, options),
-    read(answer) {
-      const outcome = outcomeOf(answer, options.outputSchema);
-      if (outcome.status === 'failed') throw failure(outcome.errorCategory, outcome.error);
-      if (outcome.outputError !== undefined) throw failure(INVALID_OUTPUT, outcome.outputError);
-      return outcome;
-    },
+    read: (answer) => requireFitting(outcomeOf(answer, options.outputSchema)),
   };
+}
+
+/** @internal */
+export async function turnWithinStep<Schema extends z.ZodObject>(
+  platform: Platform,
+  runId: string,
+  options: AgentOptions<Schema>,
+): Promise<AgentResult<z.output<Schema>>> {
+  const { order, read } = turnChildSpec(runId, options);
+  const { result, change } = await withinStep(platform, {
+    order,
+    read: (answer) => ({ result: read(answer), change: heldChangeIn(answer) }),
+  });
+  return change ? withPullRequest(result, await platform.pushChange(change)) : result;
+}
+
+/** A change that the turn has held back is pushed in a second step, once the output is known to fit. */
+function turnAsSteps<Schema extends z.ZodObject, Result extends SafeAgentResult<z.output<Schema>>>(
+  ctx: Context,
+  helper: string,
+  options: AgentOptions<Schema>,
+  accept: (outcome: SafeAgentResult<z.output<Schema>>) => Result,
+): RestatePromise<Result> {
+  const host = hostOf(ctx, helper);
+  let heldChange: string | undefined;
+  const judged = asStep(ctx, helper, {
+    order: () => orderOf(host.runId, options),
+    read(answer) {
+      heldChange = heldChangeIn(answer);
+      return accept(outcomeOf(answer, options.outputSchema));
+    },
+  });
+  // A longer chain of promises could lose a race that it has won in a waiting run's journal.
+  if (!options?.agent?.repo) return judged;
+  return host.flatMap(judged, (result) => {
+    const change = heldChange;
+    if (!change || 'outputError' in result) return RestatePromise.resolve(result);
+    const { runId } = result;
+    const pushing = host.step('pushChange', (platform) => platform.pushChange(change), runId);
+    return pushing.map((pullRequest, error) => {
+      if (pullRequest) return withPullRequest(result, pullRequest);
+      if (!isFailure(error) || categoryOf(error) === BAD_CONFIGURATION) throw error;
+      return accept({ status: 'failed', errorCategory: 'agent_repo', error: error.message, runId });
+    });
+  });
 }
 
 /**
@@ -115,7 +178,7 @@ export function runAgent<Schema extends z.ZodObject = never>(
   ctx: Context,
   options: AgentOptions<Schema>,
 ): RestatePromise<AgentResult<z.output<Schema>>> {
-  return asStep(ctx, 'runAgent', turnChildSpec(ctx?.runRef?.runId, options));
+  return turnAsSteps(ctx, 'runAgent', options, requireFitting);
 }
 
 /** As `runAgent`, but those outcomes are its result. Bad configuration still throws. */
@@ -123,10 +186,7 @@ export function safeRunAgent<Schema extends z.ZodObject = never>(
   ctx: Context,
   options: AgentOptions<Schema>,
 ): RestatePromise<SafeAgentResult<z.output<Schema>>> {
-  return asStep(ctx, 'safeRunAgent', {
-    order: () => orderOf(ctx.runRef.runId, options),
-    read: (answer) => outcomeOf(answer, options.outputSchema),
-  });
+  return turnAsSteps(ctx, 'safeRunAgent', options, (outcome) => outcome);
 }
 
 /**

@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { BlobChunk } from '@penstock/api/blobs';
 import { TerminalError, type Context, type RestatePromise } from '@restatedev/restate-sdk';
 import type { ZodType } from 'zod';
+import type { PullRequest } from './agent-types';
 import type { JsonFormat } from './payloads';
 import type { Progress } from './progress';
 import type { RequestOutcome } from './request-types';
@@ -94,6 +95,8 @@ export interface Platform {
   /** Gives the run's id. */
   delegate(order: Order): Promise<string>;
   waitDelegated(runId: string): Promise<Answer>;
+  /** Pushes the change that a turn has held back for its caller, and gives its pull request. */
+  pushChange(changeJson: string): Promise<PullRequest>;
   /** The caller may reuse the chunk's memory once this has resolved. */
   writeBlob(blobId: string, position: number, chunk: BlobChunk): Promise<void>;
   readBlob(blobId: string, position: number): Promise<BlobChunk>;
@@ -122,8 +125,13 @@ export interface Asking {
 export interface RunHost {
   readonly runId: string;
   readonly organizationId?: string;
-  /** Only `name` is compared on replay, so it is the helper's own and never holds an argument. */
-  step<T>(name: string, work: Work<T>): RestatePromise<T>;
+  /**
+   * Only `name` is compared on replay, so it is the helper's own and never holds an argument. The replay
+   * of a failed run tells steps of one name apart by their `key`, or else by their order.
+   */
+  step<T>(name: string, work: Work<T>, key?: string): RestatePromise<T>;
+  /** Follows one step with another, in a promise that Restate's combinators take. */
+  flatMap<T, U>(first: RestatePromise<T>, next: (value: T) => RestatePromise<U>): RestatePromise<U>;
   wait(name: string, label?: string): Wait;
   /**
    * One step that opens a request and waits for its outcome. `read` makes

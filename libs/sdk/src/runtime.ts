@@ -1,7 +1,7 @@
 import { TerminalError } from '@restatedev/restate-sdk';
 import type { z } from 'zod';
 import type { AgentOptions, AgentResult } from './agent-types';
-import { turnChildSpec } from './agents';
+import { turnWithinStep } from './agents';
 import { getBlob, putBlob, streamBlob, type Blobs } from './blobs';
 import { withinStep } from './delegation';
 import { ambient } from './host';
@@ -79,7 +79,7 @@ export function runtime(): Runtime {
   const platformOf = () => currentStep().platform;
   return {
     agents: {
-      run: (options) => withinStep(platformOf(), turnChildSpec(currentStep().host.runId, options)),
+      run: (options) => turnWithinStep(platformOf(), currentStep().host.runId, options),
     },
     tools: {
       call: (name, args = {}, options = {}) =>

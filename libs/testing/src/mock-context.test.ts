@@ -1,4 +1,5 @@
 import * as sdk from 'penstock/sdk';
+import { z } from 'zod';
 import { mockContext } from './mock-context';
 
 const { restate, RestatePromise } = sdk;
@@ -59,6 +60,15 @@ test('a send is kept, and a call with no stand-in says what to give', () => {
 test('progress and a summary do nothing outside a run', async () => {
   expect(sdk.reportRunSummary('Nobody')).toBeUndefined();
   expect(await sdk.reportProgress({}, { percentage: 1 })).toBeUndefined();
+});
+
+test('a turn on a repository has a pull request only if its output passes its refinements', async () => {
+  const pullRequest = { url: 'https://github.com/acme/shop/pull/1' };
+  const ctx = mockContext({ turns: [{ count: 1 }, { count: 2 }], pullRequest });
+  const outputSchema = z.object({ count: z.int().refine((count) => count > 1) });
+  const turn = () => sdk.safeRunAgent(ctx, { agent: { repo: 'shop' }, prompt: 'Go', outputSchema });
+  const results = await RestatePromise.all([turn(), turn()]);
+  expect(results.map(({ prUrl }) => prUrl)).toEqual([undefined, pullRequest.url]);
 });
 
 test('tools and workflows have stand-ins, and a dry run starts no workflow', async () => {

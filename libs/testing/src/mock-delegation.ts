@@ -13,7 +13,9 @@ export async function endOf(order: Order, options: MockOptions, record: MockReco
   if (kind === 'turn') {
     const turn = JSON.parse(inputJson);
     const pullRequest = turn.agent?.repo && options.pullRequest;
-    const change = pullRequest && { prUrl: pullRequest.url, pullRequest };
+    const change =
+      pullRequest &&
+      (turn.outputSchema ? { heldChange: pullRequest } : { prUrl: pullRequest.url, pullRequest });
     return endOfTurn(change, options.turns?.[record.turns.push(turn) - 1]);
   }
   if (kind === 'tool') {

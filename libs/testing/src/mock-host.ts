@@ -33,6 +33,7 @@ export function mockHost(
       const standIn = ownMember(options.steps ?? {}, name);
       return perform(standIn ?? work);
     },
+    flatMap: (first, next) => clock.durable(first.then(next)),
     wait(name, label = name) {
       mock.steps.push(label);
       return { open: perform, rest: (ms) => clock.sleep(ms), close: perform };

@@ -4,7 +4,7 @@ import { ownMember } from '@penstock/json';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
 import { keptJson, parseJson, stringifyJson } from '@penstock/sdk/json';
 import { TerminalError } from '@restatedev/restate-sdk';
-import type { GateAnswer, RequestOutcome, ResourceEvent } from 'penstock/sdk';
+import type { GateAnswer, PullRequest, RequestOutcome, ResourceEvent } from 'penstock/sdk';
 import { asRecorded, type MockQuestion } from './mock-answers';
 import type { MockClock } from './mock-clock';
 import { endOf } from './mock-delegation';
@@ -148,6 +148,11 @@ export class MockPlatform implements Platform {
     const finishedAt = new Date(this.now()).toISOString();
     const nothing = { output: null, errorClass: null, reason: '' };
     return { runId, pipeline: order.pipeline ?? 'agent', finishedAt, ...nothing, ...end };
+  }
+
+  /** The change that a mock's turn holds back is its pull request. */
+  async pushChange(changeJson: string): Promise<PullRequest> {
+    return JSON.parse(changeJson);
   }
 
   async writeBlob(blobId: string, _position: number, { content }: BlobChunk): Promise<void> {

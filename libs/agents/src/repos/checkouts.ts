@@ -31,6 +31,19 @@ export class Checkouts {
   }
 }
 
+/** For work that takes only one step. */
+export async function inNewCheckout<T>(
+  holder: Holder,
+  work: (checkout: Checkout) => Promise<T>,
+): Promise<T> {
+  const checkout = await createCheckout();
+  try {
+    return await checkout.hold(holder, () => work(checkout));
+  } finally {
+    await checkout.remove().catch(() => {});
+  }
+}
+
 async function createCheckout(): Promise<Checkout> {
   return Checkout.create(await createFolder(tmpdir()));
 }

@@ -1,4 +1,4 @@
-import { failure } from '@penstock/sdk/delegation';
+import { BAD_CONFIGURATION, categoryOf, failure, isFailure } from '@penstock/sdk/delegation';
 import { RetryableError } from '@restatedev/restate-sdk';
 import type { GitRemote } from '../hosting';
 import { complaintOf, type GitOptions } from './git';
@@ -15,6 +15,11 @@ const TEMPORARY =
 
 /** The category of a turn whose repository cannot be read, or does not take its change. */
 export const REPO_FAILURE = 'agent_repo';
+
+export function asRepoFailure(error: unknown): never {
+  const isOwn = isFailure(error) && categoryOf(error) !== BAD_CONFIGURATION;
+  throw isOwn ? failure(REPO_FAILURE, error.message) : error;
+}
 
 /** Runs a git command that talks to the repository, which it names `origin`. */
 export async function overNetwork(

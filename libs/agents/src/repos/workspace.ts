@@ -1,5 +1,5 @@
 import type { PullRequest } from '@penstock/sdk/agent-types';
-import { BAD_CONFIGURATION, categoryOf, failure, isFailure } from '@penstock/sdk/delegation';
+import { failure } from '@penstock/sdk/delegation';
 import type { ToolResult } from 'penstock/sdk';
 import type { AgentPlatform, AgentSteps } from '../hosting';
 import type { RepoSettings } from '../settings';
@@ -7,11 +7,9 @@ import { Gateway, withinTimeLimit } from '../tools/gateway';
 import { fetchStart, push } from './branch';
 import { Checkout, type Work } from './checkout';
 import { Checkouts } from './checkouts';
-import { REPO_FAILURE } from './remote';
+import { openPullRequest, wordingOf, type HeldChange } from './publishing';
+import { asRepoFailure } from './remote';
 import { useRepoTool } from './tools';
-
-const LONGEST_TITLE = 100;
-const LONGEST_BODY = 60_000;
 
 interface WorkspaceDependencies {
   checkouts: Checkouts;
@@ -71,14 +69,12 @@ export class Workspace {
     return { success: true, data: result };
   }
 
-  /** Pushes what has changed, and gives its pull request. The first line of `description` is the title. */
+  /** Pushes what has changed, and gives its pull request. */
   async publish(description: string): Promise<PullRequest | undefined> {
+    if (!this.needsPullRequest) return undefined;
     const { work, deps } = this;
     const { branch, turnId } = deps;
-    const hasChanged = work.tree !== this.startTree;
-    // An earlier turn may have pushed the branch, and then failed to open its pull request.
-    if (!hasChanged && work.start === work.base) return undefined;
-    const { headSha } = hasChanged
+    const { headSha } = this.hasChanged
       ? await takeStep(deps, 'push', async (checkout, platform) => ({
           headSha: await push(checkout, work, {
             branch,
@@ -87,12 +83,40 @@ export class Workspace {
           }),
         }))
       : { headSha: work.start };
-    const { base, repository } = work.repo;
-    return deps.steps.take({ name: 'pull request', type: 'helper' }, async (platform) => {
-      const wanted = { branch, base, headSha, ...wordingOf(platform, description) };
-      const opened = await platform.openPullRequest(work.repo, wanted).catch(asRepoFailure);
-      return { ...opened, repository, branch, headSha };
-    });
+    return deps.steps.take({ name: 'pull request', type: 'helper' }, (platform) =>
+      openPullRequest(platform, work.repo, {
+        branch,
+        headSha,
+        ...wordingOf(platform, description),
+      }),
+    );
+  }
+
+  /** Pushes nothing, and gives all that the turn's caller needs to do so. */
+  async holdBack(description: string): Promise<HeldChange | undefined> {
+    if (!this.needsPullRequest) return undefined;
+    const { steps, branch, turnId } = this.deps;
+    const wording = await steps.take({ name: 'journal-wording' }, async (platform) =>
+      wordingOf(platform, description),
+    );
+    // History shows this, and a command's line may hold a secret.
+    const repo = { ...this.work.repo, setup: undefined, commands: {} };
+    return {
+      work: { ...this.work, repo },
+      hasChanged: this.hasChanged,
+      branch,
+      turnId,
+      ...wording,
+    };
+  }
+
+  private get hasChanged(): boolean {
+    return this.work.tree !== this.startTree;
+  }
+
+  /** An earlier turn may have pushed the branch, and then failed to open its pull request. */
+  private get needsPullRequest(): boolean {
+    return this.hasChanged || this.work.start !== this.work.base;
   }
 }
 
@@ -106,24 +130,4 @@ function takeStep<T>(
       checkouts.use(turnId, { platform, signal }, (checkout) => work(checkout, platform)),
     ).catch(asRepoFailure),
   );
-}
-
-function asRepoFailure(error: unknown): never {
-  const isOwn = isFailure(error) && categoryOf(error) !== BAD_CONFIGURATION;
-  throw isOwn ? failure(REPO_FAILURE, error.message) : error;
-}
-
-function wordingOf(platform: AgentPlatform, description: string) {
-  const text = platform.withoutRedactedValues(description).replaceAll('\0', '').trim();
-  const [first = '', ...rest] = text.split('\n');
-  const line =
-    first
-      .replace(/^#+\s/, '')
-      .replace(/[\s\p{Cc}]+/gu, ' ')
-      .trim() || 'Change by an agent';
-  const isCut = line.length > LONGEST_TITLE;
-  return {
-    title: (isCut ? `${line.slice(0, LONGEST_TITLE - 1)}…` : line).toWellFormed(),
-    body: (isCut ? text : rest.join('\n').trim()).slice(0, LONGEST_BODY).toWellFormed(),
-  };
 }

@@ -52,7 +52,7 @@ export class Turn {
     const briefing = await steps.take({ name: 'journal-briefing' }, (platform) =>
       brief(deps, platform, input, this.ctx.loopLaunched),
     );
-    const { last, pullRequest } = await this.work(briefing);
+    const { last, pullRequest, heldChange } = await this.work(briefing);
     const { conversation } = briefing;
     if (input.agent?.name) {
       await steps.take({ name: 'journal-conversation' }, (platform) =>
@@ -62,7 +62,11 @@ export class Turn {
         }),
       );
     }
-    return { ...this.outputOf(last), ...(pullRequest && { prUrl: pullRequest.url, pullRequest }) };
+    return {
+      ...this.outputOf(last),
+      ...(pullRequest && { prUrl: pullRequest.url, pullRequest }),
+      ...(heldChange && { heldChange }),
+    };
   }
 
   /** A turn that fails, or whose output does not fit, pushes nothing. */
@@ -71,7 +75,7 @@ export class Turn {
       deps: { checkouts },
       steps,
       gateway,
-      input: { branch, prompt },
+      input: { branch, prompt, holdsChange },
     } = this;
     const { repo } = briefing;
     if (!repo || !branch) return { last: await this.converse(briefing) };
@@ -87,6 +91,7 @@ export class Turn {
       if (last.verdict && 'mistakes' in last.verdict) return { last };
       // A structured answer is JSON, which would make a poor title.
       const description = last.verdict ? (prompt.trim().split('\n')[0] ?? '') : textOf(last);
+      if (holdsChange) return { last, heldChange: await this.workspace.holdBack(description) };
       return { last, pullRequest: await this.workspace.publish(description) };
     } finally {
       checkouts.release(turnId);

@@ -1,6 +1,14 @@
-import type { AgentPlatform, GitHubRepo, GitRemote, NewPullRequest, Slot } from '@penstock/agents';
+import {
+  pushHeldChange,
+  type AgentPlatform,
+  type GitHubRepo,
+  type GitRemote,
+  type NewPullRequest,
+  type Slot,
+} from '@penstock/agents';
 import type { BlobChunk } from '@penstock/api/blobs';
 import { stepSpanId, type CodeRunIdentity } from '@penstock/restate';
+import type { PullRequest } from '@penstock/sdk/agent-types';
 import type { Answer, Order, Platform, ResourceQuery, WidgetPush } from '@penstock/sdk/host';
 import { parseJson } from '@penstock/sdk/json';
 import { withPage } from '../widgets/pages';
@@ -129,6 +137,10 @@ export class StepPlatform implements AgentPlatform {
       if (answerJson) return parseJson(this.caller.redaction.open(answerJson));
       this.signal.throwIfAborted();
     }
+  }
+
+  pushChange(changeJson: string): Promise<PullRequest> {
+    return pushHeldChange(this, JSON.parse(changeJson));
   }
 
   async writeBlob(blobId: string, position: number, chunk: BlobChunk): Promise<void> {

@@ -10,7 +10,7 @@ import {
   stepSignal,
   type CodeRunIdentity,
 } from '@penstock/restate';
-import { isProcessing, reseed } from '@penstock/restate/sdk-internals';
+import { flatMap, isProcessing, reseed } from '@penstock/restate/sdk-internals';
 import {
   ambient,
   HOST,
@@ -69,6 +69,7 @@ interface HostedRunDependencies {
 /** What the helpers find on a handler's context, and what makes that context's steps Penstock's. */
 export class HostedRun implements RunHost, AgentSteps {
   summary: string | undefined;
+  readonly flatMap = flatMap;
 
   constructor(private readonly deps: HostedRunDependencies) {}
 
@@ -113,12 +114,16 @@ export class HostedRun implements RunHost, AgentSteps {
     reseed(context, BigInt(`0x${hash('sha256', checkpoint.seed).slice(0, 16)}`));
   }
 
-  step<T>(name: string, work: (platform: StepPlatform) => Promise<T>): restate.RestatePromise<T> {
+  step<T>(
+    name: string,
+    work: (platform: StepPlatform) => Promise<T>,
+    key?: string,
+  ): restate.RestatePromise<T> {
     const { steps, checkpoint } = this.deps;
     if (name === 'openWidget') {
       checkpoint.noteObstacle('It opened a widget, which closed when it failed.');
     }
-    const action = checkpoint.begin('step', name);
+    const action = checkpoint.begin('step', key ? `${name} ${key}` : name);
     return this.enter({ name, action, row: steps.newRow(name, 'helper') }, work);
   }
 

@@ -78,6 +78,7 @@ export async function agentChildSpec(
     agent: { name, ephemeral, repo } = {},
     reach,
     entity,
+    outputSchema,
   } = checked(turnOptionsSchema, options);
   const key = name && !ephemeral ? name : `${runId}/${name ?? randomUUID()}`;
   return childSpec(key, {
@@ -85,6 +86,7 @@ export async function agentChildSpec(
     ...(reach && { reach: plainRefs(reach) }),
     ...(entity && { entity }),
     ...(repo && { branch: branchOf(caller, spec.effects, repo) }),
+    ...(repo && outputSchema && spec.code && { holdsChange: true }),
     caller,
   });
 }
