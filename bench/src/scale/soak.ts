@@ -33,8 +33,10 @@ export const soakStudy: Study = async ({ stack, sink, minutes }) => {
       await sleep(dueAt + 500 - performance.now());
     }
   }
-  const post = async (route: string, body: object) =>
-    assert.ok((await tenant.rest(`POST ${route}`, body)).status < 300);
+  async function post(route: string, body: object): Promise<void> {
+    const { status, text } = await tenant.rest(`POST ${route}`, body);
+    assert.ok(status < 300, text);
+  }
   async function answerAll() {
     const open = await requests.listRequests({ status: 'PENDING' });
     for (const { id } of open.requests) {
