@@ -34,6 +34,51 @@ test('a test shows every part of a condition, and is marked as old once its inpu
   expect(await page.locator('.card[data-tone=bad]').count()).toBe(0);
 });
 
+test("a switch shows every part of a case's condition", async () => {
+  const all = [
+    { field: 'total', op: 'gte', value: 1000 },
+    { field: 'country', op: 'eq', value: 'BR' },
+  ];
+  const tier = {
+    id: 'tier',
+    type: 'switch',
+    config: { cases: [{ label: 'gold', when: { all } }] },
+  };
+  const { id } = await tenant.run(chain(tier), { total: 20, country: 'DE' });
+  const page = await browser.open(tenant, `/runs/${id}?step=0`);
+  await expectTexts(page.locator('.finding[data-tone=bad]'), [
+    expect.stringContaining('It is 20'),
+    expect.stringContaining('It is "DE"'),
+  ]);
+});
+
+test('a condition inside a loop shows every part, unless what a part reads is not on record', async () => {
+  const all = [
+    { field: 'item.quantity', op: 'gt', value: 0 },
+    { formula: 'item.quantity + 2 <= limit' },
+    { field: 'stock', op: 'gt', value: 0 },
+    { field: 'reply.status', op: 'eq', value: 200 },
+  ];
+  const check = { id: 'check', type: 'if', config: { conditions: { all } } };
+  const ask = nodes.request(partner.route().url);
+  const loop = nodes.forEach(chain(nodes.set('stock', 7, 'look up'), ask, check));
+  await tenant.save(chain(nodes.set('limit', 5), loop), { key: 'orders' });
+  await tenant.save(chain(nodes.child('orders')), { key: 'caller' });
+  const input = { items: [{ quantity: 9 }, { quantity: 0 }], limit: 1, stock: 0 };
+  const { id } = await tenant.ended(await tenant.start('caller', input));
+  const page = await browser.open(tenant, `/runs/${id}`);
+  await page.getByRole('treeitem', { name: /^orders/ }).click();
+  await page.getByRole('treeitem', { name: /^check #2/ }).click();
+  const parts = [
+    expect.stringMatching(/more than 0\s+It is 0$/),
+    expect.stringContaining('<= limit'),
+    expect.stringContaining('It is 7'),
+    expect.stringContaining('not on record'),
+  ];
+  await expectTexts(page.locator('.finding'), parts);
+  await expectTexts(page.locator('.finding[data-tone=good]'), parts.slice(1, 3));
+});
+
 test('an edge that leads past a card goes around it', async () => {
   const conditions = { field: 'vip', op: 'exists' };
   const column = [

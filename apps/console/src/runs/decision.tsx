@@ -1,13 +1,14 @@
 import { Stack, Text } from '@mantine/core';
 import type { RunDocument, StepDocument } from '@penstock/api';
 import { evaluateCondition, StepError } from '@penstock/graph';
-import { isJsonObject, printJson, REDACTED, type Json, type JsonObject } from '@penstock/json';
+import { isJsonObject, printJson, type Json, type JsonObject } from '@penstock/json';
 import { Check, CircleHelp, Minus, X } from 'lucide-react';
 import { isSame } from '../editor/merge';
 import { listOf, objectOf, textOf } from '../forms/schema';
 import { conditionInWords } from '../graph/condition-words';
 import { useVariables, valuesByName } from '../pipelines/queries';
 import type { Tone } from '../ui/tones';
+import { dataSeenBy, type Place } from './data-seen';
 
 const LOOKS = new Map<Json | undefined, { icon: typeof Check; tone: Tone; label: string }>([
   [true, { icon: Check, tone: 'good', label: 'Holds' }],
@@ -27,14 +28,14 @@ interface Props {
   step: StepDocument;
   run: RunDocument;
   /** Without its node, only the parts that decided the step are known. */
-  node: JsonObject | undefined;
+  place: Place | undefined;
 }
 
 /** Each part of the conditions that decided a step, with the values that it saw. */
-export function Decision({ step, run, node }: Props) {
+export function Decision({ step, run, place }: Props) {
   const stored = useVariables().data;
   if (!isDecision(step)) return null;
-  const [output, config] = [objectOf(step.output), objectOf(node?.config)];
+  const [output, config] = [objectOf(step.output), objectOf(place?.node?.config)];
   const cases = output.cases === undefined ? [output] : listOf(output.cases).map(objectOf);
   const written = config.cases === undefined ? [config] : listOf(config.cases).map(objectOf);
   // A run does not record its variables, so only a test is taken to have had the present ones.
@@ -43,8 +44,8 @@ export function Decision({ step, run, node }: Props) {
     <Stack gap={4}>
       {cases.map(({ label, decidedBy }, index) => {
         const findings = listOf(decidedBy).map(objectOf);
-        const { conditions } = written[index] ?? {};
-        const evaluate = evaluatorFor(findings, dataSeenBy(step, run), {
+        const conditions = written[index]?.conditions ?? written[index]?.when;
+        const evaluate = evaluatorFor(findings, (part) => place && dataSeenBy(part, place, run), {
           variables,
           startedAt: run.startedAt ?? '',
         });
@@ -58,9 +59,9 @@ export function Decision({ step, run, node }: Props) {
             {isJsonObject(conditions) ? (
               <Part condition={conditions} evaluate={evaluate} />
             ) : (
-              findings.map((finding, place) => (
+              findings.map((finding, number) => (
                 <Line
-                  key={place}
+                  key={number}
                   words={conditionInWords(finding)}
                   result={finding.result}
                   values={valuesIn(finding)}
@@ -74,31 +75,18 @@ export function Decision({ step, run, node }: Props) {
   );
 }
 
-/** A run keeps its data only as it began and as it ended. */
-function dataSeenBy(
-  step: StepDocument,
-  { steps, input, output, finishedAt }: RunDocument,
-): Json | undefined {
-  const at = steps.indexOf(step);
-  const onlyRead = (some: StepDocument[]) =>
-    some.every((each) => isDecision(each) || each.type === 'start' || each.type === 'rules');
-  if (step.within) return undefined;
-  if (onlyRead(steps.slice(0, at))) return input;
-  return finishedAt && onlyRead(steps.slice(at)) ? output : undefined;
-}
-
 /** A step stops at the part that decides it, so the other parts are decided here, on the same data. */
 function evaluatorFor(
   recorded: JsonObject[],
-  data: Json | undefined,
+  dataFor: (part: JsonObject) => JsonObject | undefined,
   { variables, startedAt }: { variables: Record<string, string> | undefined; startedAt: string },
 ): Evaluate {
   return (part) => {
+    const data = dataFor(part);
     const isReadable =
-      isJsonObject(data) &&
+      data !== undefined &&
       !/\$(?:event|run|error)/.test(printJson(part)) &&
-      (variables !== undefined || !printJson(part).includes('$vars')) &&
-      !printJson(data).includes(REDACTED);
+      (variables !== undefined || !printJson(part).includes('$vars'));
     try {
       if (isReadable) {
         return evaluateCondition(part, { input: data, variables: variables ?? {}, startedAt });

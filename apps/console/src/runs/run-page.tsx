@@ -1,6 +1,5 @@
 import { Group, SegmentedControl, Stack, Text } from '@mantine/core';
-import { fullNodeId, isFinal, type RunDocument, type StepDocument } from '@penstock/api';
-import { everyNode } from '@penstock/graph';
+import { fullNodeId, isFinal, type RunDocument } from '@penstock/api';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import { useParams } from 'react-router';
@@ -49,8 +48,6 @@ function RunView({ run }: { run: RunDocument }) {
     );
     choose((its.find(({ step }) => step?.status === 'FAILED') ?? its.at(-1))?.key ?? '');
   };
-  const nodeOf = (step: StepDocument) =>
-    [...everyNode(definition ?? null)].find(({ fullId }) => fullId === fullNodeId(step))?.node;
   const lastFailedStep = tree.all.findLast((row) => row.run === run && row.step?.error);
 
   const badges = (
@@ -98,7 +95,6 @@ function RunView({ run }: { run: RunDocument }) {
           {chosen?.step && chosen.run ? (
             <StepDetails
               run={chosen.run}
-              node={chosen.run === run ? nodeOf(chosen.step) : undefined}
               step={chosen.step}
               title={chosen.title}
               onClose={() => choose('')}

@@ -7,27 +7,27 @@ import {
   type StepDocument,
 } from '@penstock/api';
 import { DENY } from '@penstock/graph';
-import type { JsonObject } from '@penstock/json';
 import { X } from 'lucide-react';
+import { useMemo } from 'react';
 import { lookOf } from '../graph/looks';
 import { TypeTile } from '../graph/node-card';
 import { Facts, IconButton, Pill, Time } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
 import { toneOfStep } from '../ui/tones';
 import { duration, spelledOut, whole } from '../ui/words';
+import { placesOfSteps } from './data-seen';
 import { Decision, isDecision } from './decision';
+import { useDefinitionOf } from './definitions';
 import { standingOfStep } from './rows';
 
 export function StepDetails({
   step,
   run,
-  node,
   title,
   onClose,
 }: {
   step: StepDocument;
   run: RunDocument;
-  node: JsonObject | undefined;
   title: string;
   onClose: () => void;
 }) {
@@ -43,6 +43,8 @@ export function StepDetails({
     durationMs,
     attempts = [],
   } = step;
+  const definition = useDefinitionOf(run);
+  const places = useMemo(() => placesOfSteps(run, definition ?? null), [run, definition]);
   const standing = standingOfStep(step, run);
   const hasEnded = status === 'SUCCEEDED' || status === 'FAILED';
   const call = type === 'model' ? modelCallSchema.safeParse(output).data : undefined;
@@ -81,7 +83,7 @@ export function StepDetails({
           Cost: call && costInWords({ totalUsd: call.costUsd, spend: [] }),
         }}
       />
-      <Decision step={step} run={run} node={node} />
+      <Decision step={step} run={run} place={places.get(step)} />
       {logs.length > 0 && (
         <div>
           <Title order={3} mb={6}>

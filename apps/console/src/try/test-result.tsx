@@ -1,10 +1,10 @@
 import { Alert, Divider, Group, Stack, Text, Title } from '@mantine/core';
 import { fullNodeId, type RunDocument } from '@penstock/api';
-import { everyNode } from '@penstock/graph';
 import type { JsonObject } from '@penstock/json';
-import { useEffect, useRef } from 'react';
+import { useEffect, useMemo, useRef } from 'react';
 import { titleOf, type Definition } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
+import { placesOfSteps } from '../runs/data-seen';
 import { Decision, isDecision } from '../runs/decision';
 import { Reasons, RunProducts } from '../runs/outcome';
 import { Pill, Status } from '../ui/bits';
@@ -25,9 +25,7 @@ export function TestResult({
   isCurrent: boolean;
   onSaveAsTest: ((test: JsonObject) => void) | undefined;
 }) {
-  const nodes = new Map(
-    [...everyNode(definition ?? null)].map(({ fullId, node }) => [fullId, node]),
-  );
+  const places = useMemo(() => placesOfSteps(run, definition ?? null), [run, definition]);
   const top = useRef<HTMLDivElement>(null);
   useEffect(() => {
     top.current?.scrollIntoView({ block: 'start', behavior: 'smooth' });
@@ -59,16 +57,12 @@ export function TestResult({
           <Group gap={8} wrap="nowrap">
             <TypeTile type={step.type} size={22} />
             <Text size="sm" fw={560} flex={1} truncate>
-              {titleOf(nodes.get(fullNodeId(step)) ?? { id: step.nodeId })}
+              {titleOf(places.get(step)?.node ?? { id: step.nodeId })}
               {step.within && ` #${step.within.index + 1}`}
             </Text>
             <Pill tone={isCurrent ? toneOfStep(step) : 'quiet'}>{step.branch ?? 'failed'}</Pill>
           </Group>
-          <Decision
-            step={step}
-            run={run}
-            node={isCurrent ? nodes.get(fullNodeId(step)) : undefined}
-          />
+          <Decision step={step} run={run} place={isCurrent ? places.get(step) : undefined} />
           <Text size="xs" c="dimmed" className="prose">
             {(isDecision(step) ? [] : [step.error, ...step.logs]).filter(Boolean).join('\n')}
           </Text>
