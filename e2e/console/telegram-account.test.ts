@@ -7,7 +7,7 @@ const telegram = useMtproto();
 const world = usePeople({ env: telegram.env });
 const browser = useBrowser();
 
-test('an account is signed in with its code and its password, and its limit shows', async () => {
+test('an account is signed in with its code and its password across a reload, and its limit shows', async () => {
   const office = await Office.create(world);
   const account = telegram.addAccount({ password: 'two words' });
   const page = await browser.open(office.tenant, '/settings/channels');
@@ -25,6 +25,7 @@ test('an account is signed in with its code and its password, and its limit show
   await confirm(page, 'Save');
   await dialog.waitFor({ state: 'detached' });
 
+  await page.reload();
   await button(page, 'Enter the code').click();
   await dialog.getByLabel('Login code').fill(account.code);
   await confirm(page, 'Save');
@@ -43,4 +44,5 @@ test('an account is signed in with its code and its password, and its limit show
   );
   await page.reload();
   await expectText(row, /Limited \(PEER_FLOOD\)/);
+  expect(await button(page, 'Enter the code').count()).toBe(0);
 });

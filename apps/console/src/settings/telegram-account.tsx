@@ -1,10 +1,11 @@
 import { useQuery } from '@connectrpc/connect-query';
 import { Text, type ButtonProps } from '@mantine/core';
+import { useLocalStorage } from '@mantine/hooks';
 import { ChannelService, MessageService, type Channel } from '@penstock/api';
-import { useRef, useState } from 'react';
+import { useRef } from 'react';
 import { FormAction } from '../forms/form-action';
 import { textOf, type Schema } from '../forms/schema';
-import { useCan } from '../session/session';
+import { useCan, useSession } from '../session/session';
 import { Time } from '../ui/bits';
 
 const { startTelegramSignIn, finishTelegramSignIn } = ChannelService.method;
@@ -28,10 +29,26 @@ const PROOF: Record<string, Schema> = {
   },
 };
 
+/** The server forgets a sign-in that has waited this long for its code. */
+const CODE_LIFETIME_MS = 15 * 60_000;
+
+/** The name of the channel whose code is awaited. A phone may reload the page while its owner reads the code. */
+function useAwaitedCode(channel: Channel | undefined) {
+  const { organizationId } = useSession().standing;
+  const [awaited, keep, forget] = useLocalStorage<{ name: string; until: number } | undefined>({
+    key: `penstock.telegram-sign-in.${organizationId}.${channel?.name ?? ''}`,
+  });
+  return {
+    waiting: awaited && awaited.until > Date.now() ? awaited.name : '',
+    remember: (name: string) => keep({ name, until: Date.now() + CODE_LIFETIME_MS }),
+    forget,
+  };
+}
+
 /** Signs a Telegram user account in, or with `channel` signs that one in again. */
 export function SignInAccount({ channel, look }: { channel?: Channel; look: ButtonProps }) {
   const asked = useRef('');
-  const [waiting, setWaiting] = useState('');
+  const { waiting, remember, forget } = useAwaitedCode(channel);
   return (
     <>
       <FormAction
@@ -45,7 +62,7 @@ export function SignInAccount({ channel, look }: { channel?: Channel; look: Butt
           asked.current = textOf(values.name);
           return values;
         }}
-        onDone={() => setWaiting(asked.current)}
+        onDone={() => remember(asked.current)}
       >
         {channel ? 'Sign in again' : 'Add a Telegram account'}
       </FormAction>
@@ -58,7 +75,7 @@ export function SignInAccount({ channel, look }: { channel?: Channel; look: Butt
           fields={PROOF}
           required={['code']}
           request={(values) => ({ ...values, name: waiting })}
-          onDone={() => setWaiting('')}
+          onDone={forget}
         >
           Enter the code
         </FormAction>
