@@ -96,6 +96,9 @@ test('a draft is tried as a candidate, given a share, and promoted', async () =>
 
   await page.goto(`${stack.dev.url}/console/runs/${canaryRun}`);
   await expectTexts(page.locator('.fall-title'), ['orders', 'Their minimum']);
+  await page.getByText('Graph', { exact: true }).click();
+  await expectText(card(page, 'Their minimum'), 'total is at least 55');
+  await expectTexts(page.locator('.card[data-tone=good] strong'), ['Their minimum']);
 });
 
 test('a formula is completed, marked at its fault, and worked out on the sample', async () => {

@@ -69,3 +69,29 @@ test('a key signs in, and a gate is changed, tested and saved', async () => {
   await see('Saved as version 2.');
   expect((await tenant.gate('orders', { total: 60 })).status).toBe(422);
 });
+
+test('a long table is checked in a web worker', async () => {
+  const tenant = await Tenant.create(world.stack);
+  const config = {
+    inputs: [{ name: 'kg', type: 'number', from: 'kg' }],
+    outputs: [{ name: 'price', type: 'number', target: 'price' }],
+    rows: Array.from({ length: 400 }, (_, kg) => ({ kg: `[${kg}..${kg + 1})`, price: kg })),
+  };
+  await tenant.save(chain({ id: 'table', type: 'decision-table', config }), { key: 'freight' });
+  // The page checks the table itself if its worker fails, so the marks alone would prove nothing.
+  await page.evaluateOnNewDocument(() => {
+    globalThis.answers = [];
+    globalThis.Worker = class extends Worker {
+      constructor(url) {
+        super(url);
+        this.addEventListener('message', ({ data }) => globalThis.answers.push(data));
+      }
+    };
+  });
+  await page.goto(`${world.stack.dev.url}/console/pipelines/freight#key=${tenant.apiKey}`);
+  await page.locator('.card').click();
+  await retype('kg in row 3', '[2..3.5)');
+  await page.keyboard.press('Enter');
+  await see('Two rows overlap');
+  expect(await page.evaluate('JSON.stringify(answers.at(-1))')).toContain('Two rows overlap');
+});
