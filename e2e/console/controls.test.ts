@@ -1,6 +1,6 @@
 import { chain, nodes, Office, scenario, usePeople } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { button, card, expectTexts, expectToSee, field } from './gestures';
+import { addStep, button, card, expectTexts, expectToSee, field } from './gestures';
 
 const world = usePeople();
 const browser = useBrowser();
@@ -26,6 +26,8 @@ test("a scenario's schedule cannot be edited, and a workflow cannot be run again
   const service = await tenant.ended(await tenant.start('report'));
   await visit(page, `/runs/${service.id}`);
   await button(page, 'Run again').waitFor();
+  // Only a graph can have saved tests.
+  expect(await button(page, 'Save as test').count()).toBe(0);
 
   const workflow = await tenant.ended(await tenant.start('signup', {}, { targetKey: 'ann' }));
   const pipeline = page.waitForResponse(/GetPipeline$/);
@@ -80,4 +82,28 @@ test("a viewer can read a step's values in the dark scheme, and gets no Submit i
   await expectToSee(page, 'Nothing that you enter in it can be submitted.');
   await button(page.frameLocator('iframe'), 'Send').click();
   await expectToSee(page.frameLocator('iframe'), 'Your role does not let you answer requests.');
+});
+
+test('a view whose code is gone, as after an upgrade, offers to reload', async () => {
+  const page = await browser.open(tenant, '/pipelines');
+  await page.route(/metrics-page/, (route) => route.fulfill({ status: 404 }), { times: 1 });
+  await page.getByRole('link', { name: 'Metrics' }).click();
+  await expectToSee(page, 'This view could not be shown');
+  await button(page, 'Reload').click();
+  await expectToSee(page, 'No run has ended in this time');
+});
+
+test("a scan finds nothing in a new table's form, whose columns have no names yet", async () => {
+  const page = await browser.open(tenant, '/new-pipeline');
+  await addStep(page, 'Decision table', 'Prices');
+  expect(await browser.barriersOn(page, { isStrict: true })).toEqual([]);
+});
+
+test("a new condition's empty fields are marked in the form's own words", async () => {
+  const page = await browser.open(tenant, '/new-pipeline');
+  await addStep(page, 'Validate', 'Minimum');
+  await expectTexts(page.locator('.mantine-InputWrapper-error'), [
+    'This is required.',
+    'This is required.',
+  ]);
 });

@@ -1,8 +1,9 @@
 import { ActionIcon, Group, Menu, NativeSelect, Stack, Text } from '@mantine/core';
 import type { Json, JsonObject } from '@penstock/json';
+import type { Violation } from '@penstock/validation';
 import { Check, Ellipsis } from 'lucide-react';
 import { useState } from 'react';
-import { FieldGroup, FormContext, useFault, useForm } from '../forms/context';
+import { FieldGroup, FormContext, pathOf, useFault, useForm } from '../forms/context';
 import { Field } from '../forms/field';
 import { valueAt } from '../forms/paths';
 import { AddButton, LinkButton, Removable } from '../forms/rows';
@@ -182,6 +183,12 @@ function Comparison(props: Props) {
       onChange(withMember(condition, name, name === 'valueFrom' ? (next ?? '') : next)),
   });
 
+  // The definition's own message for an empty value names JSON members, which the form does not show.
+  const inFormWords = (fault: Violation) =>
+    condition.value === undefined && fault.path === pathOf([...at, 'value'])
+      ? { ...fault, message: 'This is required.' }
+      : fault;
+
   function otherSide() {
     if (isFlag(op)) return null;
     if (takesCondition(op)) {
@@ -232,7 +239,9 @@ function Comparison(props: Props) {
         />
         <Options {...props} hasValue={!isFlag(op) && !takesCondition(op)} />
       </Group>
-      {otherSide()}
+      <FormContext value={{ ...form, faults: form.faults.map(inFormWords) }}>
+        {otherSide()}
+      </FormContext>
     </Stack>
   );
 }

@@ -195,7 +195,8 @@ function Grid({
           <span role="columnheader">#</span>
           {columns.map(({ name, isInput }, place) => (
             <span key={place} role="columnheader" title={name}>
-              {isInput ? name : `→ ${name}`}
+              {isInput || '→ '}
+              {name || 'unnamed'}
             </span>
           ))}
           <span role="cell" />

@@ -17,7 +17,8 @@ const lazily = <Module,>(
   load: () => Promise<Module>,
   pick: (module: Module) => () => React.ReactNode,
 ) => ({
-  lazy: { Component: async () => pick(await load()) },
+  // The router would leave the page blank if the code does not load, as after an upgrade.
+  lazy: { Component: () => load().then(pick, () => Broken) },
 });
 const runs = () => import('../runs/runs-page');
 const metrics = () => import('../metrics/metrics-page');
