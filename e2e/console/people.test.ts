@@ -1,5 +1,5 @@
-import { MemberService, OrganizationService } from '@penstock/api';
-import { chain, eventually, nodes, Office, usePeople } from '@penstock/test-harness';
+import { ApiKeyService, MemberService, OrganizationService } from '@penstock/api';
+import { chain, eventually, nodes, Office, Tenant, usePeople } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
 import { button, card, confirm, expectText, expectToSee, field } from './gestures';
 import { PHONE, request } from './phone';
@@ -88,6 +88,31 @@ test('a change waits until a second person has reviewed its diff in the inbox', 
   await eventually(async () =>
     expect((await tenant.gate('orders', { total: 60 })).status).toBe(422),
   );
+});
+
+test('people and keys go by their names, and a denied step is never green', async () => {
+  const { apiKey } = await office.tenant
+    .client(ApiKeyService)
+    .createApiKey({ role: 'editor', name: 'Deploy' });
+  const deploy = new Tenant(world.stack, office.tenant.organization, apiKey);
+  const ask = { id: 'ask', name: 'Sign off', type: 'approval', config: { title: 'Go?' } };
+  await deploy.save(chain(ask), { key: 'orders' });
+  const operator = await office.hire('Operator', { role: 'operator', groups: ['desk'] });
+  const runId = await operator.signedIn.start('orders');
+  await (await office.hire('Controller')).answer(await office.pending(runId), { action: 'deny' });
+  await deploy.ended(runId);
+
+  const page = await browser.open(office.tenant, `/runs/${runId}`);
+  await expectText(page.getByRole('region', { name: 'Details' }), /Started by\s+Operator\n/);
+  await expectText(page.locator('.fall-row[data-tone=bad]').last(), 'Sign off');
+  await page.getByText('Graph', { exact: true }).click();
+  await expectText(page.locator('.card[data-tone=bad]'), /denied\s+Sign off/);
+  for (const path of ['/pipelines/orders/versions', '/settings/audit']) {
+    await page.goto(`${world.stack.dev.url}/console${path}`);
+    await expectToSee(page, 'API key "Deploy"');
+  }
+  await page.getByRole('link', { name: 'Members' }).click();
+  await expectText(page.locator('td[data-label=Members]'), /^Operator$/);
 });
 
 test('the last owner is told that they cannot demote themselves', async () => {

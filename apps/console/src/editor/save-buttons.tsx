@@ -4,6 +4,7 @@ import { unreachableNodes } from '@penstock/graph';
 import { useState } from 'react';
 import { titleOf, type Definition } from '../graph/model';
 import { Question } from '../ui/question';
+import { firstFew } from '../ui/words';
 import type { Workbench } from './workbench';
 
 interface Props {
@@ -74,8 +75,8 @@ export function SaveButtons({
             asked.save();
           }}
         >
-          Nothing leads to {new Intl.ListFormat('en').format(asked.names)}, so no run would come
-          there.
+          Nothing leads to {new Intl.ListFormat('en').format(firstFew(asked.names))}, so no run
+          would come there.
         </Question>
       )}
     </>

@@ -8,7 +8,7 @@ import { stepTitlesIn } from '../graph/model';
 import type { Overlay } from '../graph/overlay';
 import { useVersion } from '../pipelines/queries';
 import { Section } from '../ui/page';
-import { DataTable } from '../ui/table';
+import { LongTable } from '../ui/table';
 import type { Tone } from '../ui/tones';
 import { duration, percent, whole } from '../ui/words';
 import { measureColumns } from './charts';
@@ -111,7 +111,8 @@ export function StepHeat({
           <GraphView key={version} definition={definition} overlay={overlay} />
         </div>
       )}
-      <DataTable
+      <LongTable
+        isSearchable={false}
         items={steps.toSorted((left, right) => placeOf(left) - placeOf(right))}
         keyOf={({ nodeId }) => nodeId}
         columns={{

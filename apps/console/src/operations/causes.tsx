@@ -8,10 +8,13 @@ import { useCan } from '../session/session';
 import { complain, confirmDone, IN_A_ROW } from '../ui/action';
 import { Pill } from '../ui/bits';
 import { Question } from '../ui/question';
-import { DataTable } from '../ui/table';
+import { LongTable } from '../ui/table';
 import { counted, whole } from '../ui/words';
 
 const { countDeadLetters, replayDeadLetters, discardDeadLetters } = DeadLetterService.method;
+
+/** The dead letters themselves are listed below the causes, and have to stay within reach. */
+const CAUSES_AT_A_TIME = 5;
 
 interface Choice {
   verb: 'Replay' | 'Discard';
@@ -81,7 +84,9 @@ export function Causes({ filter, replayWarning, onReplayed }: Props) {
         </Text>
         {buttons({ ...filter, count: total }, 'all')}
       </Group>
-      <DataTable
+      <LongTable
+        isSearchable={false}
+        rowsAtATime={CAUSES_AT_A_TIME}
         items={data.causes}
         keyOf={({ pipeline, errorClass }) => `${pipeline} ${errorClass}`}
         columns={{

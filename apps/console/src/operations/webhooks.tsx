@@ -8,6 +8,7 @@ import {
   type Webhook,
 } from '@penstock/api';
 import { Inbox, Webhook as WebhookIcon } from 'lucide-react';
+import { useRef } from 'react';
 import { useAll, usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { FormAction, setMembersOf } from '../forms/form-action';
@@ -69,6 +70,12 @@ export function Webhooks() {
   const [search, setSearch] = useSearch();
   const webhooks = useAll({ method: listWebhooks, input: {}, itemsOf: (page) => page.webhooks });
   const chosen = webhooks.data?.find(({ key }) => key === search('key')) ?? webhooks.data?.[0];
+  const deliveries = useRef<HTMLDivElement>(null);
+  function showDeliveries(key: string): void {
+    setSearch({ key });
+    // Below a long list of endpoints, they would change out of sight.
+    deliveries.current?.scrollIntoView();
+  }
   const create = (
     <FormAction
       method={createWebhook}
@@ -118,7 +125,7 @@ export function Webhooks() {
                   inherit
                   fw={580}
                   aria-label={`Deliveries of ${key}`}
-                  onClick={() => setSearch({ key })}
+                  onClick={() => showDeliveries(key)}
                 >
                   {key}
                 </Anchor>{' '}
@@ -139,7 +146,11 @@ export function Webhooks() {
           actions={(webhook) => <Controls webhook={webhook} />}
         />
       </Section>
-      {chosen && <Deliveries webhook={chosen} />}
+      {chosen && (
+        <div ref={deliveries}>
+          <Deliveries webhook={chosen} />
+        </div>
+      )}
     </>
   );
 }

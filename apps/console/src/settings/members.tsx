@@ -8,6 +8,7 @@ import { Action, IN_A_ROW } from '../ui/action';
 import { Nothing } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
+import { actorName, firstFew } from '../ui/words';
 import { useRoleField } from './roles';
 
 const { listMembers, createMember, updateMember, deleteMember } = MemberService.method;
@@ -73,7 +74,7 @@ export function Members() {
               </>
             ),
             Role: ({ role }) => role,
-            Groups: (member) => member.groups.join(', ') || <Nothing />,
+            Groups: (member) => firstFew(member.groups).join(', ') || <Nothing />,
             'Reached by': chatsOf,
           }}
           actions={(member) => (
@@ -129,7 +130,10 @@ export function Members() {
           }}
           columns={{
             Name: ({ name }) => <b>{name}</b>,
-            Members: (group) => group.members.join(', ') || <Nothing />,
+            Members: (group) =>
+              firstFew(group.members.map((email) => actorName(`member:${email}`))).join(', ') || (
+                <Nothing />
+              ),
           }}
           actions={({ name }) => (
             <Action

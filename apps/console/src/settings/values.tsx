@@ -8,6 +8,7 @@ import { Action, IN_A_ROW } from '../ui/action';
 import { Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
+import { firstFew } from '../ui/words';
 
 const { listSecrets, setSecret, deleteSecret } = SecretService.method;
 const { listVariables, setVariable, deleteVariable } = VariableService.method;
@@ -62,7 +63,7 @@ export function Secrets() {
         }}
         columns={{
           Name: ({ name }) => <code>{name}</code>,
-          'May be sent to': ({ hosts }) => hosts.join(', '),
+          'May be sent to': ({ hosts }) => firstFew(hosts).join(', '),
           Set: ({ updatedAt }) => <Time at={updatedAt} />,
         }}
         actions={({ name, hosts, etag }) => (

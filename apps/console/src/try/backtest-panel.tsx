@@ -1,12 +1,12 @@
 import { createClient } from '@connectrpc/connect';
-import { Alert, Button, Group, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
+import { Alert, Button, Group, NativeSelect, Stack, Text } from '@mantine/core';
 import {
   TestService,
   timestampOf,
   type BacktestPipelineResponse,
   type Pipeline,
 } from '@penstock/api';
-import { ownMember, printJson } from '@penstock/json';
+import { printJson } from '@penstock/json';
 import { useMutation } from '@tanstack/react-query';
 import { History } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
@@ -14,10 +14,10 @@ import { faultsOf } from '../data/errors';
 import { transport } from '../data/transport';
 import { FaultList } from '../forms/context';
 import type { Definition } from '../graph/model';
-import { useVariables } from '../pipelines/queries';
 import { whole } from '../ui/words';
 import { Report } from './backtest-report';
 import { meaningOf } from './meaning';
+import { OtherVariables } from './other-variables';
 
 const tests = createClient(TestService, transport);
 
@@ -44,7 +44,6 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
   const [limit, setLimit] = useState('10000');
   const [found, setFound] = useState<{ report: BacktestPipelineResponse; meaning: string }>();
   const [variables, setVariables] = useState<Record<string, string>>({});
-  const stored = useVariables().data ?? [];
   const stopper = useRef<AbortController>(undefined);
   useEffect(() => () => stopper.current?.abort(), []);
 
@@ -95,20 +94,7 @@ export function BacktestPanel({ pipeline, definition, isSound }: Props) {
           onChange={({ target }) => setLimit(target.value)}
         />
       </Group>
-      {stored.length > 0 && (
-        <details>
-          <summary>Try other values of variables</summary>
-          {stored.map(({ name, value }) => (
-            <TextInput
-              key={name}
-              label={name}
-              mb={6}
-              value={ownMember(variables, name) ?? value}
-              onChange={({ target }) => setVariables({ ...variables, [name]: target.value })}
-            />
-          ))}
-        </details>
-      )}
+      <OtherVariables definition={definition} values={variables} onChange={setVariables} />
       {running.isPending ? (
         <Button variant="default" onClick={() => stopper.current?.abort()}>
           Stop

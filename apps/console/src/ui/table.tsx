@@ -61,6 +61,13 @@ export function DataTable<Item>({
 /** Drawing thousands of rows at once would hold the page up for seconds. */
 const ROWS_AT_A_TIME = 100;
 
+/** The first items of a long list, and the `pages` with which `More` adds the next. */
+export function useInParts<Item>(items: readonly Item[], size = ROWS_AT_A_TIME) {
+  const [count, setCount] = useState(size);
+  const pages = { hasNextPage: items.length > count, fetchNextPage: () => setCount(count + size) };
+  return { shown: items.slice(0, count), pages };
+}
+
 /** Whether the words are in one of an item's texts, or in one of its lists of texts. */
 const mentions = (item: object, words: string) =>
   Object.entries(item)
@@ -71,12 +78,13 @@ const mentions = (item: object, words: string) =>
 export function LongTable<Item extends object>({
   items,
   isSearchable = true,
+  rowsAtATime = ROWS_AT_A_TIME,
   ...table
-}: TableProps<Item> & { items: readonly Item[]; isSearchable?: boolean }) {
-  const [count, setCount] = useState(ROWS_AT_A_TIME);
+}: TableProps<Item> & { items: readonly Item[]; isSearchable?: boolean; rowsAtATime?: number }) {
   const [typed, setTyped] = useState('');
   const words = typed.trim().toLowerCase();
   const matches = words ? items.filter((item) => mentions(item, words)) : items;
+  const { shown, pages } = useInParts(matches, rowsAtATime);
   return (
     <>
       {isSearchable && (items.length > ROWS_AT_A_TIME || typed) && (
@@ -90,13 +98,8 @@ export function LongTable<Item extends object>({
           onChange={({ target }) => setTyped(target.value)}
         />
       )}
-      <DataTable items={matches.slice(0, count)} {...table} />
-      <More
-        of={{
-          hasNextPage: matches.length > count,
-          fetchNextPage: () => setCount(count + ROWS_AT_A_TIME),
-        }}
-      />
+      <DataTable items={shown} {...table} />
+      <More of={pages} />
     </>
   );
 }

@@ -23,6 +23,14 @@ export function counted(count: number, thing: string): string {
   return `${whole(count)} ${thing}${count === 1 ? '' : 's'}`;
 }
 
+const MOST_NAMED = 10;
+
+/** The first names of a list that can be very long, and how many more there are. */
+export function firstFew(names: readonly string[]): string[] {
+  const rest = names.length - MOST_NAMED;
+  return rest > 1 ? [...names.slice(0, MOST_NAMED), `${whole(rest)} more`] : [...names];
+}
+
 export function duration(ms: number): string {
   const [unit, size] = UNITS.find(([, each]) => ms >= each) ?? ['ms', 1];
   return `${THREE_DIGITS.format(ms / size)} ${unit}`;

@@ -118,8 +118,8 @@ function CandidateView({ pipeline, candidate }: { pipeline: Pipeline; candidate:
         <Divider label="What it would have done to live runs" labelPosition="left" />
         {shadow?.sampled && (
           <Text size="sm" c="dimmed">
-            There were too many runs to replay them all, so this is a sample of {whole(shadow.seen)}
-            .
+            There were too many runs to replay them all, so this is a sample from{' '}
+            {whole(shadow.seen)}.
           </Text>
         )}
         {shadow?.report?.total ? (

@@ -1,0 +1,104 @@
+import {
+  GroupService,
+  MemberService,
+  SecretService,
+  VariableService,
+  WebhookService,
+} from '@penstock/api';
+import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
+import { useBrowser } from '@penstock/test-harness/browser';
+import { button, expectText, expectToSee, field } from './gestures';
+import { PHONE } from './phone';
+
+const stack = useStack();
+const browser = useBrowser();
+let tenant;
+beforeEach(async () => {
+  tenant = await Tenant.create(stack);
+});
+
+const numbers = (count) => Array.from({ length: count }, (_, index) => 100 + index);
+const steps = (count, value) => numbers(count).map((each) => nodes.set('x', value, `step-${each}`));
+const expectCount = (locator, count) =>
+  eventually(async () => expect(await locator.count()).toBe(count));
+
+test('the causes of dead letters leave the dead letters within reach', async () => {
+  const fail = chain({ id: 'fail', type: 'fail', config: { message: 'No stock' } });
+  await Promise.all(numbers(7).map(async () => tenant.publish((await tenant.listen(fail)).type)));
+  const page = await browser.open(tenant, '/operations/dead-letters');
+  await expectToSee(page, '7 dead letters, of 7 causes');
+  await expectCount(button(page, 'Replay this kind'), 5);
+  await button(page, 'Show more').click();
+  await expectCount(button(page, 'Replay this kind'), 7);
+});
+
+test("a large change and a large graph's figures are listed a part at a time", async () => {
+  await tenant.save(chain(...steps(110, 1)), { key: 'orders' });
+  await tenant.rest('PATCH /api/pipelines/orders', { definition: chain(...steps(110, 2)) });
+  await tenant.recorded((await tenant.gate('orders', {})).body.id);
+  const page = await browser.open(tenant, '/pipelines/orders/versions');
+  const changes = page.getByRole('list', { name: 'Changes' }).getByRole('listitem');
+  await expectCount(changes, 20);
+  await button(page, 'Show more').click();
+  await expectCount(changes, 40);
+  const overview = page.locator('.react-flow__minimap');
+  await overview.waitFor();
+  await page.setViewportSize(PHONE.viewport);
+  await overview.waitFor({ state: 'hidden' });
+
+  await page.goto(`${stack.dev.url}/console/pipelines/orders/metrics`);
+  await expectCount(page.locator('td[data-label=Step]'), 100);
+  await button(page, 'Show more').click();
+  await expectCount(page.locator('td[data-label=Step]'), 110);
+});
+
+test('a cell or a question names the first few of a long list, and counts the rest', async () => {
+  await tenant.client(GroupService).createGroup({ name: 'finance' });
+  for (const each of numbers(15)) {
+    const member = { email: `clerk${each}@example.com`, role: 'viewer', groups: ['finance'] };
+    await tenant.client(MemberService).createMember({ member });
+  }
+  const hosts = numbers(15).map((each) => `erp${each}.example`);
+  await tenant.client(SecretService).setSecret({ name: 'TOKEN', value: 'hush', hosts });
+  const page = await browser.open(tenant, '/settings/members');
+  await expectText(page.locator('td[data-label=Members]'), /clerk109@example.com, 5 more$/);
+  await page.getByRole('link', { name: 'Secrets' }).click();
+  await expectToSee(page, 'erp109.example, 5 more');
+
+  await page.goto(`${stack.dev.url}/console/new-pipeline`);
+  await page.locator('.toolbar').getByText('JSON').click();
+  const definition = { nodes: [{ id: 'start', type: 'start' }, ...steps(15, 1)], edges: [] };
+  await field(page, 'Definition').fill(JSON.stringify(definition));
+  await button(page, 'Save').click();
+  await expectText(page.getByRole('dialog'), '"step-109", and 5 more, so no run');
+});
+
+test('a backtest offers first the variables that its graph reads', async () => {
+  for (const each of numbers(15)) {
+    await tenant.client(VariableService).setVariable({ name: `LIMIT_${each}`, value: '50' });
+  }
+  const conditions = { field: 'total', op: 'gte', valueFrom: '$vars.LIMIT_114' };
+  await tenant.save(chain({ id: 'check', type: 'validate', config: { conditions } }), {
+    key: 'orders',
+  });
+  await tenant.recorded((await tenant.gate('orders', { total: 60 })).body.id);
+  const page = await browser.open(tenant, '/pipelines/orders?panel=backtest');
+  await page.getByText('Try other values of variables').click();
+  await expectCount(page.getByLabel(/^LIMIT_/), 10);
+  await field(page, 'LIMIT_114').fill('100');
+  await button(page, 'Run backtest').click();
+  await expectText(page.getByRole('group', { name: 'Would change' }), /\s1$/);
+});
+
+test("choosing an endpoint of a long list brings that endpoint's deliveries into view", async () => {
+  for (const each of numbers(30)) {
+    const webhook = { key: `hook-${each}`, scheme: 'token' };
+    await tenant.client(WebhookService).createWebhook({ webhook });
+  }
+  const page = await browser.open(tenant, '/operations/webhooks');
+  await button(page, 'Deliveries of hook-101').click();
+  const heading = page.getByRole('heading', { name: 'Deliveries to hook-101' });
+  await eventually(async () =>
+    expect((await heading.boundingBox()).y).toBeLessThan(page.viewportSize().height),
+  );
+});
