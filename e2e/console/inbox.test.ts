@@ -70,6 +70,22 @@ test('new requests wait behind a button, and what others do moves no card', asyn
   for (const id of added) expect((await office.read(id)).status).toBe('PENDING');
 });
 
+test('a card fits its content again when the phone is turned', async () => {
+  const office = await Office.create(world);
+  const { email } = await office.hire('Other');
+  await office.open({ assignees: [email], kind: 'widget', widget: { html: '<p>Hello</p>' } });
+  const page = await browser.open(office.tenant, '/inbox?view=open', PHONE);
+  await button(page, 'Open').waitFor();
+  await page.evaluate('document.fonts.ready');
+  const upright = await placesOn(page);
+
+  await page.setViewportSize({ width: 812, height: 375 });
+  await page.reload();
+  await button(page, 'Open').waitFor();
+  await page.setViewportSize(PHONE.viewport);
+  await eventually(async () => expect(await placesOn(page)).toEqual(upright));
+});
+
 test('a refusal stays until it is dismissed, and says who decided what', async () => {
   const { other, ids, page } = await inboxWith([{ title: 'Lower' }, { title: 'Beaten' }]);
   const card = request(page, 'Beaten');

@@ -86,7 +86,7 @@ export function Editor({
       >
         Add step
       </Button>
-      <Divider orientation="vertical" mx={6} my={6} />
+      <Divider orientation="vertical" mx={6} my={6} visibleFrom="xs" />
       <IconButton
         icon={Undo2}
         label="Undo"
@@ -136,7 +136,7 @@ export function Editor({
   return (
     <div className="split">
       <div className="column">
-        <div className="toolbar">
+        <div className="toolbar" style={{ justifyContent: 'flex-end' }}>
           {!isReadOnly && (
             <fieldset className="bare" disabled={!isReadable && view === 'JSON'}>
               {changes}
@@ -203,7 +203,8 @@ export function Editor({
           <Tabs.Tab value="tests">Saved tests</Tabs.Tab>
           {offered.backtest && <Tabs.Tab value="backtest">Backtest</Tabs.Tab>}
         </Tabs.List>
-        <Tabs.Panel value="step">
+        {/* A read-only form has no field that could take the focus, and still has to scroll by keyboard. */}
+        <Tabs.Panel value="step" tabIndex={isReadOnly ? 0 : undefined}>
           <StepPanel
             bench={bench}
             sample={sample.value}

@@ -94,7 +94,7 @@ export function NewGraphPage() {
         <Group align="flex-start" gap="sm">
           <TextInput
             label="Name"
-            w={240}
+            w={{ base: '100%', xs: 240 }}
             placeholder="Order checks"
             error={refusalOf('name')}
             value={name}
@@ -102,7 +102,7 @@ export function NewGraphPage() {
           />
           <TextInput
             label="Key"
-            w={220}
+            w={{ base: '100%', xs: 220 }}
             withAsterisk
             placeholder="order-checks"
             classNames={{ input: 'mono' }}
@@ -112,7 +112,7 @@ export function NewGraphPage() {
           />
           <TextInput
             label="Trigger"
-            w={260}
+            w={{ base: '100%', xs: 260 }}
             withAsterisk
             placeholder="order.pre, or event.OrderPaid"
             classNames={{ input: 'mono' }}

@@ -32,7 +32,12 @@ export function StepPanel(props: Omit<InspectorProps, 'chosen'>) {
   }
 
   const removal = (
-    <Button variant="default" size="compact-sm" onClick={() => gestures.remove(selection)}>
+    <Button
+      variant="default"
+      size="compact-sm"
+      flex="none"
+      onClick={() => gestures.remove(selection)}
+    >
       Delete
     </Button>
   );

@@ -1,5 +1,5 @@
 import { getNodesBounds, useReactFlow, useStore, type Rect, type Viewport } from '@xyflow/react';
-import { useEffect, useLayoutEffect } from 'react';
+import { useEffect, useLayoutEffect, useRef } from 'react';
 import type { Selection } from './elements';
 import type { CardNode } from './node-card';
 
@@ -34,6 +34,17 @@ export function Camera({
   const height = useStore((state) => state.height);
   const isReady = flow.viewportInitialized && width > 0 && nodes.length > 0;
   const chosen = selection.nodes.length === 1 ? selection.nodes[0] : undefined;
+
+  // What was in the middle stays there when a phone is turned or a window is resized.
+  const lastWidth = useRef(0);
+  useLayoutEffect(() => {
+    if (!isReady) return;
+    const { x, ...rest } = flow.getViewport();
+    if (lastWidth.current) {
+      void flow.setViewport({ ...rest, x: x + (width - lastWidth.current) / 2 });
+    }
+    lastWidth.current = width;
+  }, [isReady, width]);
 
   useLayoutEffect(() => {
     if (isReady) void flow.setViewport(frame(nodes, { width, height }));

@@ -20,11 +20,21 @@ export function Held({ isFixed, least = 0, children }: Props) {
   useLayoutEffect(() => {
     const { current: element } = content;
     if (!element) return undefined;
-    const measure = () => setContentHeight(element.getBoundingClientRect().height);
+    let windowWidth = innerWidth;
+    function measure(): void {
+      // Once a phone is turned, everything has moved, and the old height no longer fits the text.
+      if (innerWidth !== windowWidth) setHeld(undefined);
+      windowWidth = innerWidth;
+      setContentHeight(element?.getBoundingClientRect().height ?? 0);
+    }
     const observer = new ResizeObserver(measure);
     measure();
     observer.observe(element);
-    return () => observer.disconnect();
+    addEventListener('resize', measure);
+    return () => {
+      observer.disconnect();
+      removeEventListener('resize', measure);
+    };
   }, []);
 
   const scrolls = isFixed && contentHeight > (held ?? Infinity);

@@ -56,7 +56,7 @@ export function Schedules() {
           Pipeline: ({ pipeline }) => pipeline,
           When: ({ cron, timezone }) => (
             <>
-              <code className="figures">{cron}</code>
+              <code>{cron}</code>
               <Text size="xs" c="dimmed">
                 {timezone}
               </Text>

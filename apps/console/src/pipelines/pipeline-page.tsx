@@ -74,7 +74,11 @@ function Frame({ pipeline }: { pipeline: Pipeline }) {
   const badges = (
     <>
       <PipelineState pipeline={pipeline} all={usePipelines().data ?? []} />
-      {trigger && <Code>{trigger}</Code>}
+      {trigger && (
+        <Code className="clipped" title={trigger}>
+          {trigger}
+        </Code>
+      )}
     </>
   );
   return (

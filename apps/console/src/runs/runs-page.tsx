@@ -4,7 +4,7 @@ import { parseOwnJson } from '@penstock/json';
 import { Activity, Search } from 'lucide-react';
 import { usePages } from '../data/calls';
 import { usePipeline } from '../pipelines/queries';
-import { NameLink, Nothing, RunLink, Status, Time } from '../ui/bits';
+import { Clamped, NameLink, Nothing, RunLink, Status, Time } from '../ui/bits';
 import { Body, Page } from '../ui/page';
 import { Listing } from '../ui/table';
 import { aboutRun, actorName, duration } from '../ui/words';
@@ -68,10 +68,16 @@ function Runs({ only }: { only?: string }) {
               <Status {...run} />
             ),
           Run: (run) => <RunName run={run} />,
-          About: (run) => aboutRun(run) || <Nothing />,
+          About: (run) => <Clamped>{aboutRun(run)}</Clamped>,
           Id: ({ id }) => <RunLink id={id} />,
           'Started by': ({ startedBy, kind }) =>
-            kind === 'DURABLE' ? actorName(startedBy) : kind === 'GATE' ? 'A gate call' : 'A test',
+            kind === 'DURABLE' ? (
+              <Clamped>{actorName(startedBy)}</Clamped>
+            ) : kind === 'GATE' ? (
+              'A gate call'
+            ) : (
+              'A test'
+            ),
           Started: ({ startedAt }) => <Time at={startedAt} />,
           Took: (run) => <Took run={run} />,
         }}

@@ -8,7 +8,7 @@ import { usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { shown } from '../forms/scalars';
 import { objectOf, textOf } from '../forms/schema';
-import { Time } from '../ui/bits';
+import { Clamped, Time } from '../ui/bits';
 import { Section } from '../ui/page';
 import { Listing } from '../ui/table';
 import { actorName } from '../ui/words';
@@ -71,7 +71,7 @@ export function AuditLog() {
         }}
         columns={{
           When: ({ occurredAt }) => <Time at={occurredAt} />,
-          Who: ({ actor }) => <span className="figures">{actorName(actor)}</span>,
+          Who: ({ actor }) => <Clamped>{actorName(actor)}</Clamped>,
           Action: ({ action }) => <code className="figures">{action}</code>,
           Target: (entry) => <Target {...entry} />,
         }}

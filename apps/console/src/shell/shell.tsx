@@ -1,5 +1,6 @@
 import { AppShell, Badge, Burger, Group, NavLink } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
+import { useEffect } from 'react';
 import { Outlet, NavLink as RouteLink, useLocation } from 'react-router';
 import { MOST_WAITING, useWaitingForMe } from '../inbox/waiting';
 import { SignedIn, useCan } from '../session/session';
@@ -19,6 +20,10 @@ export function Shell() {
 function Frame() {
   const can = useCan();
   const { pathname } = useLocation();
+  // On a phone the window itself scrolls, and a new view is to start at its top.
+  useEffect(() => {
+    scrollTo(0, 0);
+  }, [pathname]);
   const [isOpen, menu] = useDisclosure();
   const waiting = useWaitingForMe().data?.length ?? 0;
   const count = waiting > 0 && (

@@ -53,6 +53,16 @@ export function Muted({ children }: { children: ReactNode }) {
   );
 }
 
+/** A cell's text, cut short so that a long name does not make its row fill the screen. */
+export function Clamped({ children }: { children: string }) {
+  if (!children) return <Nothing />;
+  return (
+    <Text inherit lineClamp={3} title={children}>
+      {children}
+    </Text>
+  );
+}
+
 export function RunLink({ id }: { id: string }) {
   if (!id) return <Nothing />;
   return (

@@ -68,6 +68,11 @@ export const theme = createTheme({
     // As a `header`, it would be a second banner of the page.
     ModalHeader: { defaultProps: { component: 'div' } },
     Menu: { defaultProps: { shadow: 'md', withInitialFocusPlaceholder: false } },
+    // At the end of the body, a menu or a list of suggestions would lie outside every landmark.
+    Popover: { defaultProps: { portalProps: { target: 'main' } } },
+    // The list itself scrolls, since a scroll area inside it would need a focus of its own.
+    Autocomplete: { defaultProps: { withScrollArea: false } },
+    MultiSelect: { defaultProps: { withScrollArea: false } },
     Notification: {
       defaultProps: { closeButtonProps: { 'aria-label': 'Close' }, withBorder: true },
     },
