@@ -114,7 +114,7 @@ export function ValueField({ like, nested: Nested, ...props }: NestingProps) {
   const kinds = (
     <NativeSelect
       aria-label={`Kind of ${label.toLowerCase()}`}
-      w={100}
+      w={108}
       flex="none"
       data={KINDS}
       value={shownKind}
