@@ -181,3 +181,13 @@ test('a long cron expression and a long name stay within their tables', async ()
   await expectToSee(page, LONG.repeat(2));
   await expectToFit(page);
 });
+
+test("the list of pipelines fits a laptop's screen, even if one runs in the place of another", async () => {
+  await saveLongGraph();
+  await tenant.save(chain(nodes.atLeast(1)), { key: `a_${LONG}`, trigger: LONG });
+  await tenant.recorded((await tenant.gate(LONG, {})).body.id);
+  const page = await browser.open(tenant, '/pipelines', { viewport: { width: 1280, height: 800 } });
+  await expectToSee(page, 'runs instead');
+  await page.getByRole('img', { name: /of which/ }).waitFor();
+  await expectToFit(page);
+});
