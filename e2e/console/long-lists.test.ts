@@ -7,7 +7,7 @@ import {
 } from '@penstock/api';
 import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { button, expectText, expectToSee, field } from './gestures';
+import { addStep, button, expectText, expectToSee, field } from './gestures';
 import { PHONE } from './phone';
 
 const stack = useStack();
@@ -101,4 +101,17 @@ test("choosing an endpoint of a long list brings that endpoint's deliveries into
   await eventually(async () =>
     expect((await heading.boundingBox()).y).toBeLessThan(page.viewportSize().height),
   );
+});
+
+test("the menu of a step's many options stays on the screen", async () => {
+  const viewport = { width: 1280, height: 800 };
+  const page = await browser.open(tenant, '/new-pipeline', { viewport });
+  await addStep(page, 'Approval', 'Ask');
+  await button(page, 'Add option').first().click();
+  await page.getByRole('menu').waitFor();
+  await eventually(async () => {
+    const { y, height } = await page.getByRole('menu').boundingBox();
+    expect([y >= 0, y + height <= viewport.height]).toEqual([true, true]);
+  });
+  expect(await browser.barriersOn(page, { isStrict: true })).toEqual([]);
 });
