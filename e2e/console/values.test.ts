@@ -9,7 +9,7 @@ import {
   usePeople,
 } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { button, card, confirm, expectText, expectToSee, field } from './gestures';
+import { addStep, button, card, confirm, expectText, expectToSee, field } from './gestures';
 
 const world = usePeople({
   features: scenario(
@@ -209,4 +209,17 @@ test("an approval's answer gets a list of fields, choices and limits, and the in
   expect(JSON.parse((await office.read(id)).answer.dataJson)).toEqual({
     lines: [{ reason: 'late', count: 2 }],
   });
+});
+
+test('a new step that lacks its value says so in the words of its form', async () => {
+  const page = await browser.open(await Tenant.create(world.stack), '/new-pipeline');
+  const form = page.getByRole('tabpanel');
+  await addStep(page, 'Record measure', 'Paid');
+  await expectToSee(form, 'Say which number to record.');
+
+  await addStep(page, 'Transform', 'Mark');
+  await field(form, 'Field to set').fill('mark');
+  await field(form, 'Value').and(page.locator('[aria-invalid=true]')).waitFor();
+  await expectToSee(form, 'This is required.');
+  expect(await form.innerText()).not.toContain('exactly one');
 });

@@ -2,6 +2,7 @@ import { Button, Divider, Group, NativeSelect, Stack, Text, Title } from '@manti
 import { fullNodeId, type RunDocument } from '@penstock/api';
 import { nestedGraphs, NODE_TYPES } from '@penstock/graph';
 import type { Json } from '@penstock/json';
+import type { Violation } from '@penstock/validation';
 import { CopyPlus, Trash2 } from 'lucide-react';
 import { FaultList, FormContext, pathOf, type Form } from '../forms/context';
 import { Field } from '../forms/field';
@@ -61,6 +62,16 @@ const ON_ERROR = [
   { value: 'continue', label: 'Go on as if it had worked' },
 ];
 
+/** A measure's own message names JSON members, whose fields are hidden until they are asked for. */
+const inFormWords = (fault: Violation) =>
+  fault.message === 'Give exactly one of value, from and formula.'
+    ? {
+        ...fault,
+        message:
+          'Say which number to record. Fill in just one of the options "Value", "From" and "Formula".',
+      }
+    : fault;
+
 /** The panel may have been scrolled, for the palette or for another node's form. */
 const showTop = (form: HTMLElement | null) => form?.parentElement?.scrollTo(0, 0);
 
@@ -103,7 +114,7 @@ export function Inspector({
     violations.filter(({ path }) => names.some((name) => path === pathOf([...at, name])));
   const form = {
     root: DEFINITION_SCHEMA,
-    faults: violations,
+    faults: violations.map(inFormWords),
     sample: bench.around.reduce((outer, { config }) => withElement(outer, config), sample),
     variables: useVariables().data,
     widgetFor,

@@ -1,7 +1,8 @@
 import { NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, type Json } from '@penstock/json';
+import type { Violation } from '@penstock/validation';
 import { useState } from 'react';
-import { FieldGroup, FormContext, useFault, useForm } from '../forms/context';
+import { FieldGroup, FormContext, pathOf, useFault, useForm } from '../forms/context';
 import { Field } from '../forms/field';
 import { withElement } from '../forms/paths';
 import { AddButton, Removable } from '../forms/rows';
@@ -65,48 +66,58 @@ export function SourceField({ schema, value, onChange, at }: FieldProps) {
     const kept = Object.fromEntries(Object.entries(object).filter(([each]) => each in BESIDE));
     onChange(withMember(kept, next, blank));
   };
+  // The definition's own message for a missing source names JSON members, which the form does not show.
+  const inFormWords = (fault: Violation) =>
+    !Object.hasOwn(object, name) &&
+    fault.path === pathOf(at) &&
+    fault.message.startsWith('Give exactly one')
+      ? { ...fault, path: pathOf([...at, name]), message: 'This is required.' }
+      : fault;
+  const faults = form.faults.map(inFormWords);
   return (
-    <FieldGroup label="" at={at}>
-      <Stack gap={6}>
-        {Object.entries(BESIDE).map(
-          ([each, label]) =>
-            properties[each] && (
-              <Field key={each} {...member(each, label)} isBare placeholder={label} />
-            ),
-        )}
-        <NativeSelect
-          aria-label="Source"
-          data={SOURCES.map(({ field: _, ...each }) => each)}
-          value={name}
-          onChange={({ target }) => choose(target.value)}
-        />
-        <FormContext value={{ ...form, sample: withElement(form.sample, object.map) }}>
-          <Field
-            key={name}
-            {...member(name, source?.field ?? '')}
-            isBare
-            placeholder={source?.field}
-          />
-        </FormContext>
-        {((name === 'from' && properties.ifMissing) || object.ifMissing !== undefined) && (
+    <FormContext value={{ ...form, faults }}>
+      <FieldGroup label="" at={at}>
+        <Stack gap={6}>
+          {Object.entries(BESIDE).map(
+            ([each, label]) =>
+              properties[each] && (
+                <Field key={each} {...member(each, label)} isBare placeholder={label} />
+              ),
+          )}
           <NativeSelect
-            aria-label="If it is missing"
-            error={ifMissingFault}
-            data={properties.target ? IF_MISSING : IF_MISSING_WITHOUT_TARGET}
-            value={textOf(object.ifMissing) || 'remove'}
-            onChange={({ target }) =>
-              onChange(
-                withMember(
-                  object,
-                  'ifMissing',
-                  target.value === 'remove' ? undefined : target.value,
-                ),
-              )
-            }
+            aria-label="Source"
+            data={SOURCES.map(({ field: _, ...each }) => each)}
+            value={name}
+            onChange={({ target }) => choose(target.value)}
           />
-        )}
-      </Stack>
-    </FieldGroup>
+          <FormContext value={{ ...form, faults, sample: withElement(form.sample, object.map) }}>
+            <Field
+              key={name}
+              {...member(name, source?.field ?? '')}
+              isBare
+              placeholder={source?.field}
+            />
+          </FormContext>
+          {((name === 'from' && properties.ifMissing) || object.ifMissing !== undefined) && (
+            <NativeSelect
+              aria-label="If it is missing"
+              error={ifMissingFault}
+              data={properties.target ? IF_MISSING : IF_MISSING_WITHOUT_TARGET}
+              value={textOf(object.ifMissing) || 'remove'}
+              onChange={({ target }) =>
+                onChange(
+                  withMember(
+                    object,
+                    'ifMissing',
+                    target.value === 'remove' ? undefined : target.value,
+                  ),
+                )
+              }
+            />
+          )}
+        </Stack>
+      </FieldGroup>
+    </FormContext>
   );
 }
 
