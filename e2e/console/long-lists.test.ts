@@ -7,7 +7,7 @@ import {
 } from '@penstock/api';
 import { chain, eventually, nodes, Tenant, useStack } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
-import { addStep, button, expectText, expectToSee, field } from './gestures';
+import { addStep, button, card, expectText, expectToSee, field } from './gestures';
 import { PHONE } from './phone';
 
 const stack = useStack();
@@ -114,4 +114,37 @@ test("the menu of a step's many options stays on the screen", async () => {
     expect([y >= 0, y + height <= viewport.height]).toEqual([true, true]);
   });
   expect(await browser.barriersOn(page, { isStrict: true })).toEqual([]);
+});
+
+test('a viewer is shown a long list of rules a part at a time, and can reach its end', async () => {
+  const rules = numbers(70).map((each) => ({
+    code: `CODE_${each}`,
+    conditions: { field: 'total', op: 'ne', value: each },
+  }));
+  await tenant.save(chain({ id: 'checks', type: 'rules', config: { rules } }), { key: 'orders' });
+  const page = await browser.open(await tenant.withKey({ role: 'viewer' }), '/pipelines/orders');
+  await card(page, 'checks').click();
+  const codes = page.getByRole('textbox', { name: /^Code/ });
+  await expectCount(codes, 30);
+  await button(page, 'Show more (40 left)').click();
+  await button(page, 'Show more (10 left)').press('Space');
+  await expectCount(codes, 70);
+  expect(await codes.last().inputValue()).toBe('CODE_169');
+  expect(await codes.last().isDisabled()).toBe(true);
+});
+
+test('the edges of a switch of many cases are listed a part at a time', async () => {
+  const cases = numbers(40).map((each) => ({
+    label: `case-${each}`,
+    when: { field: 'total', op: 'eq', value: each },
+  }));
+  await tenant.save(chain({ id: 'route', type: 'switch', config: { cases } }), { key: 'orders' });
+  const page = await browser.open(tenant, '/pipelines/orders');
+  await page.locator('.react-flow__node').press('Enter');
+  await expectCount(page.getByLabel(/^After /), 30);
+  await page
+    .getByRole('button', { name: /^Show more/ })
+    .last()
+    .click();
+  await expectCount(page.getByLabel(/^After case-/), 40);
 });

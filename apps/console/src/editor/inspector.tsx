@@ -6,6 +6,7 @@ import type { Violation } from '@penstock/validation';
 import { CopyPlus, Trash2 } from 'lucide-react';
 import { FaultList, FormContext, pathOf, type Form } from '../forms/context';
 import { Field } from '../forms/field';
+import { useFirstParts } from '../forms/first-parts';
 import { MemberName } from '../forms/map-field';
 import { withElement } from '../forms/paths';
 import { listOf, objectOf, textOf, withMember, type FieldProps } from '../forms/schema';
@@ -207,7 +208,10 @@ function Connections({ bench: { model, edit }, chosen }: Pick<InspectorProps, 'b
     { value: '', label: 'Nowhere' },
     ...model.nodes.map(({ index, node }) => ({ value: String(index), label: titleOf(node) })),
   ];
-  return chosen.ports.map((port, index) => {
+  // A switch has a port for each of its cases. No fault lies at this place, so none draws a port.
+  const { isDrawn, more } = useFirstParts(['ports'], chosen.ports.length);
+  const fields = chosen.ports.map((port, index) => {
+    if (!isDrawn(index) && !port.isUnknown) return null;
     const edge = model.edges.find((each) => each.from === chosen && each.port === index);
     const lead = (to: string) =>
       edit((graph) => connect(graph, chosen.index, index, to === '' ? undefined : Number(to)));
@@ -224,4 +228,10 @@ function Connections({ bench: { model, edit }, chosen }: Pick<InspectorProps, 'b
       />
     );
   });
+  return (
+    <>
+      {fields}
+      {more}
+    </>
+  );
 }

@@ -1,8 +1,8 @@
+import { Anchor } from '@mantine/core';
 import { useState } from 'react';
 import { whole } from '../ui/words';
 import { pathOf, useForm } from './context';
 import { isWithin } from './paths';
-import { LinkButton } from './rows';
 import type { Location } from './schema';
 
 const PARTS_AT_A_TIME = 30;
@@ -12,11 +12,10 @@ const PARTS_AT_A_TIME = 30;
  * for. A part that has a fault is always drawn, and so is one that has been added.
  */
 export function useFirstParts(at: Location, count: number) {
-  const { faults, isReadOnly } = useForm();
+  const { faults } = useForm();
   const [shownCount, setShownCount] = useState(PARTS_AT_A_TIME);
   const [addedCount, setAddedCount] = useState(0);
-  // A read-only form has no buttons with which to ask for more.
-  const hiddenCount = isReadOnly ? 0 : count - shownCount - addedCount;
+  const hiddenCount = count - shownCount - addedCount;
   const hasFault = (name: string | number) =>
     faults.some(({ path }) => isWithin(path, pathOf([...at, name])));
   return {
@@ -24,9 +23,28 @@ export function useFirstParts(at: Location, count: number) {
       index < shownCount || index >= shownCount + hiddenCount || hasFault(name),
     countAdded: () => setAddedCount(addedCount + 1),
     more: hiddenCount > 0 && (
-      <LinkButton onClick={() => setShownCount(shownCount + PARTS_AT_A_TIME)}>
-        Show more ({whole(hiddenCount)} left)
-      </LinkButton>
+      <ShowMore left={hiddenCount} onPress={() => setShownCount(shownCount + PARTS_AT_A_TIME)} />
     ),
   };
+}
+
+/** A read-only form is a disabled fieldset, in which a `button` element could not be pressed. */
+function ShowMore({ left, onPress }: { left: number; onPress: () => void }) {
+  return (
+    <Anchor
+      component="span"
+      role="button"
+      tabIndex={0}
+      size="xs"
+      w="fit-content"
+      onClick={onPress}
+      onKeyDown={(event) => {
+        if (event.key !== 'Enter' && event.key !== ' ') return;
+        event.preventDefault();
+        onPress();
+      }}
+    >
+      Show more ({whole(left)} left)
+    </Anchor>
+  );
 }
