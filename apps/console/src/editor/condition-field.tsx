@@ -34,8 +34,9 @@ interface Props {
 
 /** A predicate, built by picking. */
 export function ConditionField({ value, onChange, at, label, isRequired }: FieldProps) {
+  const { sample, isReadOnly } = useForm();
   const hint =
-    useForm().sample === undefined
+    sample === undefined && !isReadOnly
       ? 'To have fields suggested, give a sample input under Test.'
       : undefined;
   const condition = <Condition condition={objectOf(value ?? BLANK)} onChange={onChange} at={at} />;
