@@ -191,3 +191,13 @@ test("the list of pipelines fits a laptop's screen, even if one runs in the plac
   await page.getByRole('img', { name: /of which/ }).waitFor();
   await expectToFit(page);
 });
+
+test('the long name of a field that can hold any value fits the Start tab on a phone', async () => {
+  const conditions = { field: LONG, op: 'ne', value: 'a' };
+  await tenant.save(chain({ id: 'check', type: 'validate', config: { conditions } }), {
+    key: 'orders',
+  });
+  const page = await browser.open(tenant, '/pipelines/orders/start', PHONE);
+  await field(page, `Kind of ${LONG}`).waitFor();
+  await expectToFit(page);
+});

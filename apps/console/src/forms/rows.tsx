@@ -48,7 +48,7 @@ export function Removable({
 /** A small action below a field, which looks like a link. */
 export function LinkButton({ children, onClick }: { children: ReactNode; onClick: () => void }) {
   return (
-    <Anchor component="button" type="button" size="xs" w="fit-content" onClick={onClick}>
+    <Anchor component="button" type="button" size="xs" w="fit-content" ta="start" onClick={onClick}>
       {children}
     </Anchor>
   );
