@@ -1,4 +1,4 @@
-import { Button, Checkbox, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
+import { Anchor, Button, Checkbox, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import { DurableRunService, MAIN_HANDLER, type CodeHandler, type Pipeline } from '@penstock/api';
 import { printJson, type Json } from '@penstock/json';
 import { Lock, Play } from 'lucide-react';
@@ -150,7 +150,11 @@ function UsedId({ runId, conflict }: { runId: string | undefined; conflict: stri
   return (
     <>
       This id has already run{conflict && ' with other input'}, so nothing was started. Use a new
-      id, or <Link to={`/runs/${runId}`}>see that run</Link>.
+      id, or{' '}
+      <Anchor component={Link} to={`/runs/${runId}`} inherit underline="always">
+        see that run
+      </Anchor>
+      .
     </>
   );
 }
