@@ -6,7 +6,7 @@ import { usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { usePipelines } from '../pipelines/queries';
 import { DeadLetterControls } from '../runs/controls';
-import { PassedOver } from '../runs/passed-over';
+import { MOST_AT_ONCE, PassedOver } from '../runs/passed-over';
 import { Action, confirmDone, IN_A_ROW } from '../ui/action';
 import { NameLink, Nothing, Pill, Time } from '../ui/bits';
 import { Section } from '../ui/page';
@@ -15,8 +15,6 @@ import { aboutRun, counted } from '../ui/words';
 import { Causes } from './causes';
 
 const { listDeadLetters, replayDeadLetters } = DeadLetterService.method;
-
-const MOST_AT_ONCE = 500;
 
 const REPLAY_WARNING =
   'Each runs again on the current version, oldest first, and reuses the effects that succeeded. Any for which that is not safe are passed over, and listed for you to decide on.';

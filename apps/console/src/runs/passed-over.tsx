@@ -4,10 +4,21 @@ import { Action } from '../ui/action';
 import { RunLink } from '../ui/bits';
 import { counted } from '../ui/words';
 
+/** The most dead letters that one call can replay. */
+export const MOST_AT_ONCE = 500;
+
 const WARNINGS: Record<string, string> = {
   start: 'Everything is done again under new idempotency keys, also what has succeeded.',
   failure: 'What has succeeded is taken as done, even if a later step has undone it.',
 };
+
+/** A refusal advises the command's `--from` option, for which this dialog has buttons. */
+const inDialogWords = (refusal: string) =>
+  refusal
+    .replace('Replay it with --from', 'Choose --from')
+    .replace('replay it with --from', 'choose --from')
+    .replace('or with --from', 'or --from')
+    .replace(/--from (start|failure)/g, '"Replay from the $1"');
 
 interface Props {
   /** The replays that were refused. With none, nothing is shown. */
@@ -35,12 +46,18 @@ export function PassedOver({ replays, onReplayed, onClose }: Props) {
           const runIds = replays.flatMap(({ refusal, deadLetterId }) =>
             refusal === reason ? deadLetterId : [],
           );
+          // A run's id starts with its time.
+          const oldest = runIds.toSorted().slice(0, MOST_AT_ONCE);
+          const limit =
+            runIds.length > MOST_AT_ONCE
+              ? ` This replays the oldest ${MOST_AT_ONCE}, and the others stay in the list.`
+              : '';
           return (
-            <Paper key={reason} withBorder p="sm" role="group" aria-label={reason}>
+            <Paper key={reason} withBorder p="sm" role="group" aria-label={inDialogWords(reason)}>
               <Text size="sm" className="prose">
-                {reason}
+                {inDialogWords(reason)}
               </Text>
-              <Group gap="xs" mt="xs">
+              <Group gap="xs" mt="xs" mah={186} style={{ overflowY: 'auto' }}>
                 {runIds.map((id) => (
                   <RunLink key={id} id={id} />
                 ))}
@@ -50,8 +67,8 @@ export function PassedOver({ replays, onReplayed, onClose }: Props) {
                   <Action
                     key={from}
                     method={DeadLetterService.method.replayDeadLetters}
-                    input={{ runIds, from }}
-                    warning={WARNINGS[from]}
+                    input={{ runIds: oldest, from }}
+                    warning={`${WARNINGS[from]}${limit}`}
                     onDone={onReplayed}
                   >
                     {`Replay from the ${from}`}
