@@ -109,6 +109,24 @@ test('a test starts from a past run of thousands of lines, and keeps those that 
   expect((await sent).postData()).toContain(JSON.stringify({ order: { lines: expected } }));
 });
 
+test('an element far down a list shows its fault, and stays while that is corrected', async () => {
+  const tenant = await Tenant.create(world.stack);
+  const set = Array.from({ length: 40 }, (_, index) => ({ target: `a${index}`, value: index }));
+  const { key } = await tenant.save(chain({ id: 'many', type: 'transform', config: { set } }));
+  const page = await browser.open(tenant, `/pipelines/${key}`);
+  await page.locator('.toolbar').getByText('JSON').click();
+  const text = await field(page, 'Definition').inputValue();
+  await field(page, 'Definition').fill(text.replace('"a35"', '""'));
+  await page.locator('.toolbar').getByText('Graph').click();
+  await card(page, 'many').locator('strong').click();
+  await page.getByRole('tabpanel').locator('[aria-invalid="true"]').click();
+  await page.keyboard.type('total');
+  await button(page, 'Save').click();
+  await expectToSee(page, 'Saved as version 2.');
+  const { definition } = (await tenant.rest(`GET /api/pipelines/${key}`)).body;
+  expect(definition.nodes[0].config.set).toEqual(set.with(35, { target: 'total', value: 35 }));
+});
+
 test("a request's body and the reply that stands in for it are built from fields", async () => {
   const tenant = await Tenant.create(world.stack);
   const erp = world.partner.route();

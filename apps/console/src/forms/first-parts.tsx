@@ -9,18 +9,24 @@ const PARTS_AT_A_TIME = 30;
 
 /**
  * A list or an object can have thousands of parts, so only the first are drawn until more are asked
- * for. A part that has a fault is always drawn, and so is one that has been added.
+ * for. A part that has been added is drawn too. So is one that has a fault, and it stays while the
+ * person types the correction.
  */
 export function useFirstParts(at: Location, count: number) {
   const { faults } = useForm();
   const [shownCount, setShownCount] = useState(PARTS_AT_A_TIME);
   const [addedCount, setAddedCount] = useState(0);
+  const [faulty] = useState(() => new Set<number>());
   const hiddenCount = count - shownCount - addedCount;
   const hasFault = (name: string | number) =>
     faults.some(({ path }) => isWithin(path, pathOf([...at, name])));
+  function isDrawn(index: number, name: string | number = index): boolean {
+    if (index < shownCount || index >= shownCount + hiddenCount) return true;
+    if (hasFault(name)) faulty.add(index);
+    return faulty.has(index);
+  }
   return {
-    isDrawn: (index: number, name: string | number = index) =>
-      index < shownCount || index >= shownCount + hiddenCount || hasFault(name),
+    isDrawn,
     countAdded: () => setAddedCount(addedCount + 1),
     more: hiddenCount > 0 && (
       <ShowMore left={hiddenCount} onPress={() => setShownCount(shownCount + PARTS_AT_A_TIME)} />
