@@ -50,7 +50,7 @@ export interface DirectoryCache<T> {
  * the stale limit, or something is not cached, the result is UNAVAILABLE: never a guess.
  */
 export class Directory {
-  /** Comes before each lookup of something that a caller has named without proving who they are. */
+  /** Runs each lookup of something that a caller has named without proving who they are. */
   readonly lookupLimit = new LookupLimit(() => this.fingerprints());
   private listing: Promise<Set<string>> | undefined;
   private readonly registry: Registry;
@@ -128,14 +128,17 @@ export class Directory {
     const people = this.cache<Holder>(32 * MIB, undefined, topics.memberships);
     // Kept apart, so that no number of wrong keys can push a right one out.
     const unknown = new LRUCache<string, true>({ max: 10_000, ttl: UNKNOWN_TOKEN_MS });
-    return async ({ hash, jwt }, trace) => {
+    return async (token, trace) => {
+      const { hash, jwt } = token;
       const holders = jwt ? people : keys;
       if (unknown.has(hash)) return { case: undefined };
       const topic = topics.token(hash);
-      const holder = await holders.get(topic, trace, async (registry, options) => {
-        await this.lookupLimit.admitToken({ hash, jwt });
-        return (await registry.resolveToken({ hash, jwt }, options)).holder;
-      });
+      const holder = await holders.get(topic, trace, (registry, options) =>
+        this.lookupLimit.runForToken(
+          token,
+          async () => (await registry.resolveToken(token, options)).holder,
+        ),
+      );
       if (holder.case === undefined) {
         holders.forget(topic);
         unknown.set(hash, true);

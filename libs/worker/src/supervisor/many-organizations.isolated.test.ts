@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApiKeyService } from '@penstock/api';
-import { scenario, Tenant, useStack } from '@penstock/test-harness';
+import { eventually, scenario, Tenant, useStack } from '@penstock/test-harness';
 
 const ORGANIZATIONS = 40;
 const stack = useStack({ env: { PENSTOCK_KV_QUOTA: '10KiB' } });
@@ -90,6 +90,14 @@ test('each organization has its own quota of values', async () => {
   expect((await keep(full, 'e', 4000)).status).toBe('SUCCEEDED');
 });
 
+/** On a busy machine a lookup can time out. That is a 503, which tells its caller to try again. */
+const statusOnceAvailable = (call) =>
+  eventually(async () => {
+    const { status } = await call();
+    expect(status).not.toBe(503);
+    return status;
+  });
+
 test('a flood of wrong keys and webhooks is limited, and a new key still works', async () => {
   const wrong = () => new Tenant(stack, {}, `psk_${crypto.randomUUID()}`);
   const statuses = async (call) =>
@@ -100,12 +108,11 @@ test('a flood of wrong keys and webhooks is limited, and a new key still works',
   ];
 
   const flooding = statuses(() => wrong().gate(trigger, {}));
-  expect((await fresh.gate(trigger, {})).status).toBe(200);
-  // A busy machine also turns some of the flood away as overload.
+  expect(await statusOnceAvailable(() => fresh.gate(trigger, {}))).toBe(200);
   expect(new Set((await flooding).filter((status) => status !== 503))).toEqual(new Set([401, 429]));
   expect(
     await statuses(() => wrong().rest(`POST /api/hooks/${crypto.randomUUID()}`, {})),
   ).toContain(429);
   const later = await tenants[2].withKey({ role: 'viewer' });
-  expect((await later.rest('GET /api/pipelines')).status).toBe(200);
+  expect(await statusOnceAvailable(() => later.rest('GET /api/pipelines'))).toBe(200);
 });

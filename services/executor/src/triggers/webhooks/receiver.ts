@@ -110,10 +110,9 @@ export class WebhookReceiver {
     const id = params.id?.toLowerCase() ?? '';
     const topic = topics.webhook(id);
     const found = isUuid(id)
-      ? await this.endpoints.get(topic, trace, async (registry, options) => {
-          await this.deps.directory.lookupLimit.admit(id);
-          return registry.resolveWebhook({ id }, options);
-        })
+      ? await this.endpoints.get(topic, trace, (registry, options) =>
+          this.deps.directory.lookupLimit.run(id, () => registry.resolveWebhook({ id }, options)),
+        )
       : undefined;
     const name = WEBHOOK_SCHEMES.find((each) => each === found?.webhook?.scheme);
     if (!found?.webhook || !name) {
