@@ -79,6 +79,7 @@ export type { Finding } from './logic/truth';
 export { canSendCharset } from './requests/content-type';
 export { headerNameFault, headerValueFault } from './requests/headers';
 export { placeholdersIn, variablesIn } from './templates/placeholders';
+export { writePath } from './paths/write';
 export { keyText } from './paths/keys';
 export { dataTemplateSchema, fillDataTemplate } from './interpreter/data-template';
 export {

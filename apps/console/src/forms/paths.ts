@@ -1,5 +1,5 @@
-import { parsePath, pathSchema, readPath } from '@penstock/graph';
-import { isJsonObject, ownMember, printJson, type Json } from '@penstock/json';
+import { pathSchema, readPath } from '@penstock/graph';
+import { isJsonObject, printJson, type Json } from '@penstock/json';
 import { listOf, objectOf, textOf, withMember, type Location } from './schema';
 
 const MOST_SUGGESTIONS = 500;
@@ -78,24 +78,4 @@ export function withElement(sample: Json | undefined, loop: Json | undefined): J
   const { items, as } = objectOf(loop);
   const [element] = listOf(valueAt(sample, textOf(items)));
   return element === undefined ? sample : withMember(objectOf(sample), textOf(as), element);
-}
-
-export function withValueAt(
-  sample: Json | undefined,
-  path: string,
-  value: Json | undefined,
-): Json | undefined {
-  const write = (parent: Json | undefined, [name, ...rest]: string[]): Json | undefined => {
-    if (name === undefined) return value;
-    if (!/^\d{1,3}$/.test(name) || isJsonObject(parent)) {
-      return withMember(objectOf(parent), name, write(ownMember(objectOf(parent), name), rest));
-    }
-    const list = listOf(parent);
-    const padded = Array.from(
-      { length: Math.max(list.length, Number(name) + 1) },
-      (_, index) => list[index] ?? null,
-    );
-    return padded.with(Number(name), write(list[Number(name)], rest) ?? null);
-  };
-  return write(sample, parsePath(path).segments);
 }

@@ -6,6 +6,7 @@ import {
   parsePath,
   pathsInFormula,
   readPath,
+  writePath,
   writesOf,
 } from '@penstock/graph';
 import {
@@ -16,7 +17,6 @@ import {
   type Json,
   type JsonObject,
 } from '@penstock/json';
-import { withValueAt } from '../forms/paths';
 import { listOf, objectOf, textOf } from '../forms/schema';
 
 // A run keeps its data only as it began and as it ended. What a step saw is known all the same,
@@ -80,7 +80,7 @@ function dataAt(place: Place, paths: Path[], run: RunDocument): JsonObject | und
 }
 
 /** Only a `transform` records what it has written, and not what it has removed. */
-function dataAfter(step: StepDocument, graph: Json, before: Json): Json | undefined {
+function dataAfter(step: StepDocument, graph: Json, before: JsonObject): JsonObject | undefined {
   const { set, unset } = objectOf(nodeIn(graph, step)?.config);
   const values = objectOf(step.output);
   const targets = listOf(set).map((each) => textOf(objectOf(each).target));
@@ -90,8 +90,8 @@ function dataAfter(step: StepDocument, graph: Json, before: Json): Json | undefi
     listOf(unset).length === 0 &&
     targets.every((target) => Object.hasOwn(values, target));
   if (!isOnRecord) return undefined;
-  return targets.reduce<Json | undefined>(
-    (data, target) => withValueAt(data, target, values[target]),
+  return targets.reduce<JsonObject | undefined>(
+    (data, target) => data && writePath(target, data, values[target] ?? null),
     before,
   );
 }

@@ -1,5 +1,5 @@
 import { isJsonObject, measureJson, ownMember, type Json, type JsonObject } from '@penstock/json';
-import type { Drafts } from '../runtime/drafts';
+import { Drafts } from '../runtime/drafts';
 import type { Scope } from '../runtime/scope';
 import { invalidValue, StepError, tooLarge } from '../runtime/step-error';
 import { describe } from '../values/describe';
@@ -49,6 +49,16 @@ export function compileWriter(text: string): Writer {
 /** The writer for a node's `saveAs`, or `undefined` if the node saves nothing. */
 export function compileSaveAs(saveAs: string | undefined): Writer | undefined {
   return saveAs === undefined ? undefined : compileWriter(saveAs);
+}
+
+/** Sets a path outside a run. The result is `undefined` where a run's step would have failed. */
+export function writePath(target: string, data: JsonObject, value: Json): JsonObject | undefined {
+  try {
+    return withMember(data, 0, { path: parseTarget(target), value, drafts: new Drafts() });
+  } catch (error) {
+    if (error instanceof StepError) return undefined;
+    throw error;
+  }
 }
 
 interface Write {
