@@ -58,10 +58,7 @@ test('a replay lists the runs that it passed over, and offers the ways to replay
   await confirm(page, 'Replay these 3');
   const list = page.getByRole('dialog', { name: '2 runs were not replayed' });
   await expectToSee(list, 'It handled the failure of "pay" and then ran "cancel"');
-  await expectToSee(
-    list,
-    'Choose "Replay from the start" to repeat everything under new keys, or "Replay from the failure" to reuse',
-  );
+  expect(await list.innerText()).not.toContain('--from');
   expect(await list.getByRole('link').count()).toBe(2);
   expect(await browser.barriersOn(page)).toEqual([]);
   await button(list, 'Close').click();

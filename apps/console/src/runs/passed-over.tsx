@@ -12,13 +12,8 @@ const WARNINGS: Record<string, string> = {
   failure: 'What has succeeded is taken as done, even if a later step has undone it.',
 };
 
-/** A refusal advises the command's `--from` option, for which this dialog has buttons. */
-const inDialogWords = (refusal: string) =>
-  refusal
-    .replace('Replay it with --from', 'Choose --from')
-    .replace('replay it with --from', 'choose --from')
-    .replace('or with --from', 'or --from')
-    .replace(/--from (start|failure)/g, '"Replay from the $1"');
+/** The rest of a refusal advises the command's `--from` option, for which this dialog has buttons. */
+const reasonOf = ({ cause, refusal }: Replay) => cause || refusal;
 
 interface Props {
   /** The replays that were refused. With none, nothing is shown. */
@@ -30,7 +25,7 @@ interface Props {
 /** Lists the dead letters that a replay passed over, by reason, with the ways to replay them. */
 export function PassedOver({ replays, onReplayed, onClose }: Props) {
   if (replays.length === 0) return null;
-  const reasons = new Map(replays.map(({ refusal, allowedFrom }) => [refusal, allowedFrom]));
+  const reasons = new Map(replays.map((replay) => [reasonOf(replay), replay.allowedFrom]));
   const title = `${counted(replays.length, 'run')} ${replays.length === 1 ? 'was' : 'were'} not replayed`;
   return (
     <Modal
@@ -43,8 +38,8 @@ export function PassedOver({ replays, onReplayed, onClose }: Props) {
     >
       <Stack>
         {[...reasons].map(([reason, allowedFrom]) => {
-          const runIds = replays.flatMap(({ refusal, deadLetterId }) =>
-            refusal === reason ? deadLetterId : [],
+          const runIds = replays.flatMap((replay) =>
+            reasonOf(replay) === reason ? replay.deadLetterId : [],
           );
           // A run's id starts with its time.
           const oldest = runIds.toSorted().slice(0, MOST_AT_ONCE);
@@ -53,9 +48,9 @@ export function PassedOver({ replays, onReplayed, onClose }: Props) {
               ? ` This replays the oldest ${MOST_AT_ONCE}, and the others stay in the list.`
               : '';
           return (
-            <Paper key={reason} withBorder p="sm" role="group" aria-label={inDialogWords(reason)}>
+            <Paper key={reason} withBorder p="sm" role="group" aria-label={reason}>
               <Text size="sm" className="prose">
-                {inDialogWords(reason)}
+                {reason}
               </Text>
               <Group gap="xs" mt="xs" mah={186} style={{ overflowY: 'auto' }}>
                 {runIds.map((id) => (

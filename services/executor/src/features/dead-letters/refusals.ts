@@ -29,6 +29,8 @@ interface AskedReplay {
 
 export interface Refusal {
   refusal: string;
+  /** The refusal without its advice. */
+  cause: string;
   /** The values of `from` with which the replay would be accepted. */
   allowedFrom: ReplayPoint[];
 }
@@ -65,17 +67,17 @@ export async function refusalOf(
   if (from === 'start') return undefined;
   const { obstacle, hazard } = await judge(dependencies, run, pipeline);
   if (obstacle) {
-    const advice =
-      'It cannot go on from its failure. To repeat all of its steps, replay it with --from start.';
-    return { refusal: `${obstacle} ${advice}`, allowedFrom: ['start'] };
+    const cause = `${obstacle} It cannot go on from its failure.`;
+    const advice = 'To repeat all of its steps, replay it with --from start.';
+    return { refusal: `${cause} ${advice}`, cause, allowedFrom: ['start'] };
   }
   if (from) return undefined;
-  const reason = run.spec.code ? hazard : explain(await hazardOf(dependencies, run, trace));
-  if (!reason) return undefined;
+  const cause = run.spec.code ? hazard : explain(await hazardOf(dependencies, run, trace));
+  if (!cause) return undefined;
   const advice =
     'Replay it with --from start to repeat everything under new keys, ' +
     'or with --from failure to reuse what succeeded.';
-  return { refusal: `${reason} ${advice}`, allowedFrom: [...REPLAY_POINTS] };
+  return { refusal: `${cause} ${advice}`, cause, allowedFrom: [...REPLAY_POINTS] };
 }
 
 /** Says why a run's results cannot be reused at all or, for code, why that would not be safe. */

@@ -197,6 +197,7 @@ test.concurrent(
       expect(await replay(tenant, id, from)).toMatchObject({
         runId: '',
         refusal: expect.stringContaining('--from start'),
+        cause: expect.stringMatching(/It cannot go on from its failure\.$/),
         allowedFrom: ['start'],
       });
     }
