@@ -8,7 +8,7 @@ import {
   type Vote,
 } from './gen/penstock/hitl/v1/requests_pb';
 import { actionLabel, capitalized } from './request-spec';
-import { agrees, proposedData } from './request-votes';
+import { agrees, mostInAgreement, proposedData } from './request-votes';
 import { surfaceDocument } from './surfaces';
 import { isoOf } from './timestamps';
 
@@ -98,7 +98,9 @@ export function standingOf(request: Request): string {
   if (kind === 'widget') return { PENDING: 'Open', EXPIRED: 'Expired' }[status] ?? 'Closed';
   if (status === 'PENDING') {
     const onWhat = proposedData(request).length > 1 ? ' on the same data' : '';
-    return quorum > 1 ? `Waiting for ${quorum} people to agree${onWhat}` : 'Waiting';
+    const most = mostInAgreement(request);
+    const soFar = most > 0 ? ` (${most} so far)` : '';
+    return quorum > 1 ? `Waiting for ${quorum} people to agree${onWhat}${soFar}` : 'Waiting';
   }
   if (!answer) return status === 'EXPIRED' ? 'Expired' : capitalized(reason);
 

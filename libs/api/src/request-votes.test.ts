@@ -22,3 +22,17 @@ test('a request that 0.1.0 closed still names all who approved it', () => {
   });
   expect(standingOf(request)).toBe('Approved by One and Two');
 });
+
+test.each([
+  [[], ''],
+  [['deny'], ''],
+  [['approve', 'deny', 'approve'], ' (2 so far)'],
+  [['approve', 'postpone'], ' (1 so far)'],
+])('a request with the votes %j says how near it is to its quorum', (actionIds, soFar) => {
+  const request = create(RequestSchema, {
+    status: 'PENDING',
+    spec: { quorum: 3, denyQuorum: 2 },
+    votes: actionIds.map((actionId) => ({ actionId, dataJson: '' })),
+  });
+  expect(standingOf(request)).toBe(`Waiting for 3 people to agree${soFar}`);
+});

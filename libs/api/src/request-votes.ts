@@ -26,6 +26,13 @@ export function proposedData({ votes }: Request): Vote[] {
   return withData.filter((vote) => withData.find((each) => agrees(each, vote)) === vote);
 }
 
+/** How many votes the answer has that is nearest to the quorum. Denials have a quorum of their own. */
+export function mostInAgreement({ votes }: Request): number {
+  const others = votes.filter(({ actionId }) => actionId !== DENY);
+  const counts = others.map((answer) => others.filter((vote) => agrees(vote, answer)).length);
+  return Math.max(0, ...counts);
+}
+
 /** The JSON to show with a vote. It is empty without a quorum, where the answer has the same data. */
 export function voteData({ spec }: Request, { dataJson = '' }: Vote): string {
   return (spec?.quorum ?? 1) > 1 ? dataJson : '';

@@ -91,7 +91,7 @@ test.concurrent(
     const [one, two, three] = people;
     await one.answer(id, approval({ amount: 100, reason: 'Torn' }));
     const split = await two.answer(id, approval({ amount: 9000, reason: 'Torn' }));
-    expect(standingOf(split)).toBe('Waiting for 2 people to agree on the same data');
+    expect(standingOf(split)).toBe('Waiting for 2 people to agree on the same data (1 so far)');
 
     const dataJson = '{"rush": true, "reason": "Torn", "amount": 100.0}';
     const closed = await three.answer(id, { action: 'approve', dataJson });
