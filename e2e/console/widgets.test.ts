@@ -106,6 +106,20 @@ test("a page cannot read the console's credentials, call the API, or leave", asy
   await helper('closeWidget', widgetId);
 });
 
+test("a page follows the console's colour scheme, and keeps what was typed in it", async () => {
+  const { widgetId } = (await helper('openWidget', { html: '<input>' })).output;
+  const page = await browser.open(tenant, `/inbox/${widgetId}`, { colorScheme: 'light' });
+  const input = frameOf(page).getByRole('textbox');
+  const scheme = () => input.evaluate((element) => getComputedStyle(element).colorScheme);
+  await input.fill('Bolts');
+  expect(await scheme()).toBe('light');
+
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await eventually(async () => expect(await scheme()).toBe('dark'));
+  expect(await input.inputValue()).toBe('Bolts');
+  await helper('closeWidget', widgetId);
+});
+
 test('a link shows the page on a phone with no sign-in, and opening it decides nothing', async () => {
   const person = await office.hire('Checker');
   const html = `<button onclick="penstock.submit({ sure: true })">Yes</button><p></p>

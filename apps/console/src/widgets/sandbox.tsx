@@ -74,6 +74,11 @@ export function Sandbox({ showing, submit }: { showing: Showing; submit: Submit 
     sentUpTo.current = showing.revision;
   }, [port, showing]);
 
+  useEffect(
+    () => port?.postMessage({ kind: 'colorScheme', value: colorScheme }),
+    [port, colorScheme],
+  );
+
   return (
     <iframe
       className="widget"
