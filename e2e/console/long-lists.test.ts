@@ -73,6 +73,29 @@ test('a cell or a question names the first few of a long list, and counts the re
   await expectText(page.getByRole('dialog'), '"step-109", and 5 more, so no run');
 });
 
+test("a member's group is found among many by typing", async () => {
+  for (const each of numbers(15)) {
+    await tenant.client(GroupService).createGroup({ name: `team-${each}` });
+  }
+  const page = await browser.open(tenant, '/settings/members');
+  await expectToSee(page, 'team-114');
+  await button(page, 'Add member').click();
+  await page.getByRole('dialog').getByLabel('Groups').first().pressSequentially('113');
+  await expectText(page.getByRole('listbox'), /^team-113$/);
+});
+
+test('a parallel step with many branches offers to open the first few', async () => {
+  const definition = chain({ id: 'inside', type: 'start' });
+  const branches = numbers(12).map((each) => ({ name: `b${each}`, definition }));
+  await tenant.save(chain({ id: 'all', type: 'parallel', config: { branches } }), { key: 'wide' });
+  const page = await browser.open(tenant, '/pipelines/wide');
+  await card(page, 'all').locator('strong').click();
+  const ways = page.getByRole('button', { name: /^Open the branch/ });
+  await expectCount(ways, 8);
+  await button(page, 'Show more').click();
+  await expectCount(ways, 12);
+});
+
 test('a backtest offers first the variables that its graph reads', async () => {
   for (const each of numbers(15)) {
     await tenant.client(VariableService).setVariable({ name: `LIMIT_${each}`, value: '50' });

@@ -233,7 +233,7 @@ test('a new step that lacks its value says so in the words of its form', async (
   const page = await browser.open(await Tenant.create(world.stack), '/new-pipeline');
   const form = page.getByRole('tabpanel');
   await addStep(page, 'Record measure', 'Paid');
-  await expectToSee(form, 'Say which number to record.');
+  await expectToSee(form, 'Say which number to record,');
 
   await addStep(page, 'Transform', 'Mark');
   await field(form, 'Field to set').fill('mark');

@@ -2,7 +2,6 @@ import { Button, Divider, Group, NativeSelect, Stack, Text, Title } from '@manti
 import { fullNodeId, type RunDocument } from '@penstock/api';
 import { nestedGraphs, NODE_TYPES } from '@penstock/graph';
 import type { Json } from '@penstock/json';
-import type { Violation } from '@penstock/validation';
 import { CopyPlus, Trash2 } from 'lucide-react';
 import { FaultList, FormContext, pathOf, type Form } from '../forms/context';
 import { Field } from '../forms/field';
@@ -15,6 +14,7 @@ import { portName, titleOf, type NodeModel } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
 import { useVariables } from '../pipelines/queries';
 import { IconButton } from '../ui/bits';
+import { More, useInParts } from '../ui/table';
 import { ConditionField } from './condition-field';
 import { connect, DEFINITION_SCHEMA, NEW_GRAPH, replaceNode, schemaOf } from './edits';
 import { FormulaField } from './formula-field';
@@ -63,15 +63,8 @@ const ON_ERROR = [
   { value: 'continue', label: 'Go on as if it had worked' },
 ];
 
-/** A measure's own message names JSON members, whose fields are hidden until they are asked for. */
-const inFormWords = (fault: Violation) =>
-  fault.message === 'Give exactly one of value, from and formula.'
-    ? {
-        ...fault,
-        message:
-          'Say which number to record. Fill in just one of the options "Value", "From" and "Formula".',
-      }
-    : fault;
+/** The buttons of more branches would push the node's form out of sight. */
+const BRANCHES_AT_A_TIME = 8;
 
 /** The panel may have been scrolled, for the palette or for another node's form. */
 const showTop = (form: HTMLElement | null) => form?.parentElement?.scrollTo(0, 0);
@@ -115,7 +108,7 @@ export function Inspector({
     violations.filter(({ path }) => names.some((name) => path === pathOf([...at, name])));
   const form = {
     root: DEFINITION_SCHEMA,
-    faults: violations.map(inFormWords),
+    faults: violations,
     sample: bench.around.reduce((outer, { config }) => withElement(outer, config), sample),
     variables: useVariables().data,
     widgetFor,
@@ -147,11 +140,7 @@ export function Inspector({
           </Group>
         )}
       </Group>
-      {nestedGraphs(node).map(({ name }, which) => (
-        <Button key={which} variant="light" onClick={() => bench.open(index, which)}>
-          {name === undefined ? 'Open its steps' : `Open the branch ${name || which + 1}`}
-        </Button>
-      ))}
+      <NestedGraphs bench={bench} chosen={chosen} />
       <FormContext value={form}>
         <Stack
           renderRoot={(props) => <fieldset {...props} disabled={isReadOnly} />}
@@ -199,6 +188,21 @@ export function Inspector({
         </Stack>
       </FormContext>
     </Stack>
+  );
+}
+
+/** The way into the steps of a loop, or into each branch of a `parallel`. */
+function NestedGraphs({ bench, chosen }: Pick<InspectorProps, 'bench' | 'chosen'>) {
+  const { shown, pages } = useInParts(nestedGraphs(chosen.node), BRANCHES_AT_A_TIME);
+  return (
+    <>
+      {shown.map(({ name }, which) => (
+        <Button key={which} variant="light" onClick={() => bench.open(chosen.index, which)}>
+          {name === undefined ? 'Open its steps' : `Open the branch ${name || which + 1}`}
+        </Button>
+      ))}
+      <More of={pages} />
+    </>
   );
 }
 

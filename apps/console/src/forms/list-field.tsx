@@ -79,6 +79,7 @@ export function TagsField(props: FieldProps) {
   return (
     <MultiSelect
       {...useInput(props)}
+      searchable
       data={choices.map(shown)}
       value={listOf(props.value).map(shown)}
       onChange={props.onChange}

@@ -22,7 +22,9 @@ export const recordMeasureNode = defineNode({
     },
     (config, report) => {
       if (['value', 'from', 'formula'].filter((each) => config[each] !== undefined).length !== 1) {
-        report('Give exactly one of value, from and formula.');
+        report(
+          'Say which number to record, with just one of the options "value", "from" and "formula".',
+        );
       }
       if (config.subject && config.runId) report('Give either a subject or a runId.', ['runId']);
     },
