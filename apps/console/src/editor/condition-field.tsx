@@ -1,9 +1,8 @@
 import { ActionIcon, Group, Menu, NativeSelect, Stack, Text } from '@mantine/core';
 import type { Json, JsonObject } from '@penstock/json';
-import type { Violation } from '@penstock/validation';
 import { Check, Ellipsis } from 'lucide-react';
 import { useState } from 'react';
-import { FieldGroup, FormContext, pathOf, useFault, useForm } from '../forms/context';
+import { asRequired, FieldGroup, FormContext, useFault, useForm } from '../forms/context';
 import { Field } from '../forms/field';
 import { valueAt } from '../forms/paths';
 import { AddButton, LinkButton, Removable } from '../forms/rows';
@@ -184,11 +183,8 @@ function Comparison(props: Props) {
       onChange(withMember(condition, name, name === 'valueFrom' ? (next ?? '') : next)),
   });
 
-  // The definition's own message for an empty value names JSON members, which the form does not show.
-  const inFormWords = (fault: Violation) =>
-    condition.value === undefined && fault.path === pathOf([...at, 'value'])
-      ? { ...fault, message: 'This is required.' }
-      : fault;
+  const faults =
+    condition.value === undefined ? asRequired(form.faults, [...at, 'value']) : form.faults;
 
   function otherSide() {
     if (isFlag(op)) return null;
@@ -240,9 +236,7 @@ function Comparison(props: Props) {
         />
         <Options {...props} hasValue={!isFlag(op) && !takesCondition(op)} />
       </Group>
-      <FormContext value={{ ...form, faults: form.faults.map(inFormWords) }}>
-        {otherSide()}
-      </FormContext>
+      <FormContext value={{ ...form, faults }}>{otherSide()}</FormContext>
     </Stack>
   );
 }

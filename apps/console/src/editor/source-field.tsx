@@ -1,8 +1,7 @@
 import { NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, type Json } from '@penstock/json';
-import type { Violation } from '@penstock/validation';
 import { useState } from 'react';
-import { FieldGroup, FormContext, pathOf, useFault, useForm } from '../forms/context';
+import { asRequired, FieldGroup, FormContext, useFault, useForm } from '../forms/context';
 import { Field } from '../forms/field';
 import { withElement } from '../forms/paths';
 import { AddButton, Removable } from '../forms/rows';
@@ -66,14 +65,9 @@ export function SourceField({ schema, value, onChange, at }: FieldProps) {
     const kept = Object.fromEntries(Object.entries(object).filter(([each]) => each in BESIDE));
     onChange(withMember(kept, next, blank));
   };
-  // The definition's own message for a missing source names JSON members, which the form does not show.
-  const inFormWords = (fault: Violation) =>
-    !Object.hasOwn(object, name) &&
-    fault.path === pathOf(at) &&
-    fault.message.startsWith('Give exactly one')
-      ? { ...fault, path: pathOf([...at, name]), message: 'This is required.' }
-      : fault;
-  const faults = form.faults.map(inFormWords);
+  const faults = Object.hasOwn(object, name)
+    ? form.faults
+    : asRequired(form.faults, [...at, name], at);
   return (
     <FormContext value={{ ...form, faults }}>
       <FieldGroup label="" at={at}>

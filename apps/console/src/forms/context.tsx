@@ -44,6 +44,23 @@ export function useFault(at: Location, { hasParts = false } = {}): string | unde
   return messages.join(' ') || undefined;
 }
 
+/** Gives the way to ask whether a member or an element of the value at a place has a fault. */
+export function useFaultyPart(at: Location): (name: string | number) => boolean {
+  const { faults } = useForm();
+  return (name) => faults.some(({ path }) => isWithin(path, pathOf([...at, name])));
+}
+
+/**
+ * A definition's message for a missing value names JSON members, which a form does not show. This
+ * puts "This is required." at the empty field in place of the fault at `reportedAt`.
+ */
+export function asRequired(faults: Form['faults'], field: Location, reportedAt = field) {
+  const reported = pathOf(reportedAt);
+  return faults.map((fault) =>
+    fault.path === reported ? violation(field, 'This is required.') : fault,
+  );
+}
+
 /** Keeps a form from being sent while what a field shows is not what it holds. */
 export function useUnreadable(isUnreadable: boolean): void {
   const { onUnreadable } = useForm();

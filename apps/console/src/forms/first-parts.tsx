@@ -1,8 +1,7 @@
 import { Anchor } from '@mantine/core';
 import { useState } from 'react';
 import { whole } from '../ui/words';
-import { pathOf, useForm } from './context';
-import { isWithin } from './paths';
+import { useFaultyPart } from './context';
 import type { Location } from './schema';
 
 const PARTS_AT_A_TIME = 30;
@@ -13,13 +12,11 @@ const PARTS_AT_A_TIME = 30;
  * person types the correction.
  */
 export function useFirstParts(at: Location, count: number) {
-  const { faults } = useForm();
+  const hasFault = useFaultyPart(at);
   const [shownCount, setShownCount] = useState(PARTS_AT_A_TIME);
   const [addedCount, setAddedCount] = useState(0);
   const [faulty] = useState(() => new Set<number>());
   const hiddenCount = count - shownCount - addedCount;
-  const hasFault = (name: string | number) =>
-    faults.some(({ path }) => isWithin(path, pathOf([...at, name])));
   function isDrawn(index: number, name: string | number = index): boolean {
     if (index < shownCount || index >= shownCount + hiddenCount) return true;
     if (hasFault(name)) faulty.add(index);

@@ -2,9 +2,8 @@ import { Menu, NativeSelect, Stack } from '@mantine/core';
 import { isJsonObject, ownMember, type Json } from '@penstock/json';
 import { useState } from 'react';
 import { whole } from '../ui/words';
-import { FieldGroup, pathOf, useForm } from './context';
+import { FieldGroup, useFaultyPart, useForm } from './context';
 import { MapField } from './map-field';
-import { isWithin } from './paths';
 import { AddButton, LinkButton, type NestingProps } from './rows';
 import { shown, useInput } from './scalars';
 import { blankOf, labelOf, objectOf, resolve, tagOf, withMember, type Schema } from './schema';
@@ -21,7 +20,8 @@ export function ObjectField({
   isBare,
   nested: Nested,
 }: NestingProps) {
-  const { root, hidesOptional, faults } = useForm();
+  const { root, hidesOptional } = useForm();
+  const hasFault = useFaultyPart(at);
   const [opened, setOpened] = useState<string[]>([]);
   const [isAskedFor, askFor] = useState(false);
   const [showsOthers, setShowsOthers] = useState(false);
@@ -40,8 +40,6 @@ export function ObjectField({
   const unknownMembers = (additionalProperties === false ? others : []).map(
     (name) => [name, { ...UNKNOWN_MEMBER, title: name }] as const,
   );
-  const hasFault = (name: string) =>
-    faults.some(({ path }) => isWithin(path, pathOf([...at, name])));
   if (!showsOthers && others.some(hasFault)) setShowsOthers(true);
   const members = [...Object.entries(properties), ...unknownMembers].filter(
     ([, member]) => member.const === undefined,
