@@ -1,6 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MetricsService } from '@penstock/api';
+import { DurableRunService, MetricsService } from '@penstock/api';
 import { eventually, Office, ROOT, scenario, usePeople } from '@penstock/test-harness';
 import { useBrowser } from '@penstock/test-harness/browser';
 import { parse } from 'yaml';
@@ -68,6 +68,21 @@ test('a page takes three submits in order across a restart, shows state and an i
       ['Bolts', 12],
     ],
   });
+});
+
+test('a page that asks who can submit shows a viewer its state, and none of its buttons', async () => {
+  const runId = await tenant.start('stocktake', { items: ['Bolts'] });
+  const id = await office.pending(runId);
+  const counter = frameOf(await browser.open(tenant, `/inbox/${id}`));
+  await counter.getByRole('spinbutton').fill('3');
+  await button(counter, 'Record').click();
+
+  const viewer = await tenant.withKey({ role: 'viewer' });
+  const reader = frameOf(await browser.open(viewer, `/inbox/${id}`));
+  await expectText(reader.getByRole('status'), 'Bolts: 3');
+  expect(await reader.getByRole('button').count()).toBe(0);
+  await tenant.client(DurableRunService).cancelRun({ id: runId });
+  await tenant.ended(runId);
 });
 
 test("a page cannot read the console's credentials, call the API, or leave", async () => {

@@ -58,6 +58,7 @@ export function Sandbox({ showing, submit }: { showing: Showing; submit: Submit 
       html: partText(showing, 'page'),
       input: parsePlain(partText(showing, 'input') ?? 'null'),
       schema: parsePlain(schemaJson || 'null'),
+      canSubmit: !showing.request.refusal,
       colorScheme,
     };
     // The frame has no origin, so the only target that matches it is '*'.

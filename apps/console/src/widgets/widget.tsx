@@ -53,7 +53,7 @@ export function Shown({
   if (partText(showing, 'page')) {
     return (
       <>
-        {/* The page draws its own buttons, so they cannot be left out. */}
+        {/* The page draws its own buttons, and its author may not have asked who can submit. */}
         {request.refusal && (
           <Alert color="yellow" py="xs" role="note">
             You can only read this page. Nothing that you enter in it can be submitted.
