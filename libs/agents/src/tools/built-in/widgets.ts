@@ -9,7 +9,7 @@ const widgetId = z.string().min(1);
 const HOW_TO_WRITE =
   'One HTML document with inline scripts and styles, which can load nothing. Its script has ' +
   'penstock.input, penstock.submit(data), penstock.onState(listener) and penstock.onEvent(listener). ' +
-  'It hides what submits when penstock.canSubmit is false.';
+  'Hide the buttons that submit if penstock.canSubmit is false.';
 
 export const WIDGET_TOOLS = [
   builtIn({
