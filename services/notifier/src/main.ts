@@ -71,7 +71,7 @@ export const notifier: ServiceDefinition = {
         requestCards.showRefused(job),
       ),
     );
-    closers.add(logUnroutedRequests(context, base, requestCards));
+    closers.add(logUnroutedRequests(context, { ...sending, requestCards }));
     const following = closers.add(
       new Following(context, {
         ...sending,

@@ -7,7 +7,7 @@ import { actorOf, isAssigned, isRequester, mayAnswer } from '../requests/assigne
 import type { Book } from '../requests/book';
 import { closeForRun } from '../requests/ended-runs';
 import type { Opening } from '../requests/opening';
-import { getRequest, requestWithKey } from '../requests/store';
+import { getRequest, openRequestsAmong, requestWithKey } from '../requests/store';
 import { readPage } from '../requests/widget-parts';
 import { hasWatch } from '../requests/widget-submits';
 import type { Widgets } from '../widgets/widgets';
@@ -89,6 +89,15 @@ export function deskHandlers(deps: DeskApiDependencies) {
         };
       });
       return { request, recipients };
+    },
+
+    async summarizeRequests({ organizationIds }) {
+      const open = await database.use((sql) => openRequestsAmong(sql, organizationIds));
+      const entries = open.map(({ request }) => {
+        const { title, assignees } = specOf(request);
+        return [request.id, { title, assignees, runId: request.runId }] as const;
+      });
+      return { summaries: Object.fromEntries(entries) };
     },
 
     async answerOnBehalf({ email, ...attempt }, { trace }) {

@@ -59,6 +59,15 @@ export async function getRequest(
   return stored;
 }
 
+/** Takes each request's organization by the request's id, and gives those that are open. */
+export function openRequestsAmong(sql: EntityManager, organizationIds: Record<string, string>) {
+  return selectRequests(
+    sql,
+    `(id, organization_id) in (select * from unnest($1::uuid[], $2::uuid[])) and status = 'PENDING'`,
+    [Object.keys(organizationIds), Object.values(organizationIds)],
+  );
+}
+
 export function requestWithKey(sql: EntityManager, organizationId: string, key: string) {
   return selectOne(sql, 'organization_id = $1 and key = $2', [organizationId, key]);
 }

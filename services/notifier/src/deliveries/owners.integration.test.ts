@@ -52,3 +52,32 @@ test('a request is in the log of an organization that has never had a channel', 
     ]),
   );
 });
+
+test('requests that open together are each logged once, in their own organization', async () => {
+  const offices = await Promise.all([Office.create(world), Office.create(world)]);
+  const titles = Array.from({ length: 20 }, (_, index) => `Refund "${index}" for $1`);
+  const opened = await Promise.all(
+    offices.map((office) => Promise.all(titles.map((title) => office.open({ title })))),
+  );
+  for (const [which, office] of offices.entries()) {
+    await eventually(async () => {
+      const logged = (await office.deliveries()).map(({ requestId, text }) => [requestId, text]);
+      expect(logged.toSorted()).toEqual(
+        opened[which].map((id, index) => [id, titles[index]]).toSorted(),
+      );
+    });
+  }
+});
+
+test('with no channel at all, a request for the owners is logged for each of them', async () => {
+  const office = await Office.create(world);
+  const first = await office.hire('First', { role: 'owner' });
+  const second = await office.hire('Second', { role: 'owner' });
+  await office.open({ title: 'Asked', assignees: ['role:owner'] });
+  await eventually(async () =>
+    expect((await office.deliveries()).map(({ surface }) => surface.to).toSorted()).toEqual([
+      first.email,
+      second.email,
+    ]),
+  );
+});

@@ -61,42 +61,53 @@ export class Post {
         )[0];
       const earlier = await find();
       if (earlier) await edit(sql, earlier, letter);
-      else if (await hasRoom(sql, letter)) await this.insert(sql, letter);
+      else if (await hasRoom(sql, letter)) await this.insert(sql, [letter]);
       return earlier ?? find();
     });
     this.deps.courier.wake();
     return delivery;
   }
 
-  private async insert(sql: EntityManager, letter: Letter): Promise<void> {
-    const { surface, channel, destination } = letter.to;
-    const row = {
-      id: uuid(),
-      organization_id: letter.organizationId,
-      key: letter.key,
-      kind: letter.kind,
-      surface: surface && JSON.stringify(surface),
-      channel_id: channel?.id,
-      lane: destination,
-      status: channel ? 'QUEUED' : 'UNROUTED',
-      error: letter.to.channel ? '' : obstacleOf(letter.to),
-      content: printJson(letter.content),
-      attachment: letter.attachment,
-      is_heard: letter.content.about !== undefined,
-      revision: letter.revision ?? 0,
-      is_live: letter.isLive ?? false,
-      run_id: letter.runId || null,
-      request_id: letter.requestId,
-      trace: JSON.stringify(traceHeaders(letter.trace)),
-      created_at: new Date(this.context.clock()),
-    };
-    const places = Object.keys(row).map((_, index) => `$${index + 1}`);
+  /** Logs letters that have no route, in one statement. A known key is passed over. */
+  async log(letters: (Letter & { to: NoRoute })[]): Promise<void> {
+    if (letters.length > 0) await this.deps.database.use((sql) => this.insert(sql, letters));
+  }
+
+  private async insert(sql: EntityManager, letters: Letter[]): Promise<void> {
+    const rows = letters.map((letter) => rowOf(letter, new Date(this.context.clock())));
+    const values: unknown[] = [];
+    const tuples = rows.map((row) => Object.values(row).map((value) => `$${values.push(value)}`));
     await sql.query(
-      `insert into deliveries (${Object.keys(row).join()}) values (${places.join()})
+      `insert into deliveries (${Object.keys(rows[0] ?? {}).join()})
+       values ${tuples.map((places) => `(${places.join()})`).join()}
        on conflict do nothing`,
-      Object.values(row),
+      values,
     );
   }
+}
+
+function rowOf(letter: Letter, now: Date) {
+  const { surface, channel, destination } = letter.to;
+  return {
+    id: uuid(),
+    organization_id: letter.organizationId,
+    key: letter.key,
+    kind: letter.kind,
+    surface: surface && JSON.stringify(surface),
+    channel_id: channel?.id,
+    lane: destination,
+    status: channel ? 'QUEUED' : 'UNROUTED',
+    error: letter.to.channel ? '' : obstacleOf(letter.to),
+    content: printJson(letter.content),
+    attachment: letter.attachment,
+    is_heard: letter.content.about !== undefined,
+    revision: letter.revision ?? 0,
+    is_live: letter.isLive ?? false,
+    run_id: letter.runId || null,
+    request_id: letter.requestId,
+    trace: JSON.stringify(traceHeaders(letter.trace)),
+    created_at: now,
+  };
 }
 
 /** Only a bot can show buttons in Telegram. */

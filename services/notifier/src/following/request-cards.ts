@@ -9,7 +9,7 @@ import {
   type Request,
 } from '@penstock/api';
 import type { SurfaceDocument } from '@penstock/graph';
-import { traceFrom, type Database, type Job, type Peer, type Trace } from '@penstock/service-kit';
+import { traceFrom, type Database, type Job, type Peer } from '@penstock/service-kit';
 import type { ChannelStore, Reach } from '../channels/store';
 import { ownerRoutes } from '../deliveries/owners';
 import type { Post } from '../deliveries/post';
@@ -17,6 +17,7 @@ import { addressesOf, routesOf, type Route } from '../deliveries/routing';
 import { selectDeliveries, type Delivery } from '../deliveries/store';
 import { PROVIDERS } from '../providers/catalog';
 import { addressOf } from '../providers/provider';
+import { isForOwners, missedByAll, missedLetter, type TracedRequest } from './missed-requests';
 import { requestContent, type Occasion } from './request-content';
 
 interface RequestCardsDependencies {
@@ -27,11 +28,8 @@ interface RequestCardsDependencies {
   hitl: Peer<typeof DeskService>;
 }
 
-interface RequestUpdate {
-  organizationId: string;
-  id: string;
+interface RequestUpdate extends TracedRequest {
   isReminder: boolean;
-  trace: Trace;
 }
 
 /**
@@ -111,17 +109,9 @@ export class RequestCards {
     const routes = routesOf(reach, surfacesOf(reach, described, request, shown));
     // It waits in the inbox, and the log of messages shows who has not been told.
     const isUntold = routes.length === 0 && shown.length === 0;
-    for (const { name, to } of isOpen ? missedBy(reach, described, isUntold) : []) {
-      await post.put({
-        organizationId,
-        key: `request/${id}/${name}`,
-        kind: 'request',
-        to,
-        content: { spans: [{ text: specOf(request).title }] },
-        runId: request.runId,
-        requestId: id,
-        trace,
-      });
+    const summary = { title: specOf(request).title, runId: request.runId };
+    for (const missed of isOpen ? missedBy(reach, described, isUntold) : []) {
+      await post.log([missedLetter({ organizationId, id, trace }, summary, missed)]);
     }
     for (const to of routes) {
       if (shown.some(({ destination }) => destination === to.destination)) continue;
@@ -157,13 +147,12 @@ function missedBy(
   { request, recipients }: DescribeRequestResponse,
   isUntold: boolean,
 ) {
-  const isForOwners = request?.spec?.assignees.join() === 'role:owner';
-  const owners = isForOwners ? ownerRoutes(reach, recipients) : [];
+  const owners = isForOwners(request?.spec) ? ownerRoutes(reach, recipients) : [];
   const missed = owners.flatMap(({ name, to }) =>
     to.channel ? [] : { name: `unrouted/${name}`, to },
   );
   if (missed.length > 0 || !isUntold) return missed;
-  return [{ name: 'unrouted', to: { surface: reach.statusSurface } }];
+  return [missedByAll(reach)];
 }
 
 /** The member whose own address a surface is. Nobody else reads what goes there. */
