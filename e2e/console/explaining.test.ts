@@ -139,3 +139,29 @@ test("a chart's hour and a violation's bar each lead to their runs", async () =>
   await page.waitForURL(/runs\?from=/);
   await expectToSee(page, 'order:20');
 });
+
+test('why a run failed names its step as the author did, wherever it is shown', async () => {
+  const config = {
+    inputs: [{ name: 'kg', type: 'number', from: 'kg' }],
+    outputs: [{ name: 'note', type: 'text', target: 'note' }],
+    rows: [{ kg: '< 5', note: 'light' }],
+  };
+  const table = { id: 'table-2', name: 'Freight bands', type: 'decision-table', config };
+  const loop = { ...nodes.forEach(chain(table)), name: 'Each parcel' };
+  const { type, key } = await tenant.listen(chain(nodes.set('items', [1]), loop));
+  const { id } = await tenant.ended(await tenant.publish(type, { kg: 9 }));
+  const reason = 'No row of "Freight bands" matches';
+  const page = await browser.open(tenant, '/runs');
+  await expectToSee(page, reason);
+  await page.goto(`${stack.dev.url}/console/operations/dead-letters`);
+  await expectToSee(page, reason);
+  await page.goto(`${stack.dev.url}/console/runs/${id}`);
+  await expectToSee(page, reason);
+  await button(page, 'Show the failed step').click();
+  await page.getByRole('heading', { name: 'Each parcel' }).waitFor();
+  await expectToSee(page, reason);
+  await page.goto(`${stack.dev.url}/console/pipelines/${key}?panel=test`);
+  await field(page, 'kg').fill('9');
+  await button(page, 'Run test').click();
+  await expectToSee(page.getByRole('region', { name: 'Result' }), reason);
+});

@@ -6,6 +6,7 @@ import { CircleAlert, TriangleAlert } from 'lucide-react';
 import { textOf } from '../forms/schema';
 import { descend, nodeAt, titleOf, type Definition, type Nesting } from '../graph/model';
 import type { Overlay } from '../graph/overlay';
+import { stepTitlesIn, withStepTitles } from '../graph/step-names';
 import { counted } from '../ui/words';
 import type { Workbench } from './workbench';
 
@@ -69,6 +70,7 @@ export function Faults({ bench }: { bench: Workbench }) {
     : warnings.map((line) => ({ path: line, message: withStepNames(line, bench.checked) }));
   if (all.length === 0) return null;
 
+  const titles = stepTitlesIn(bench.checked);
   const Icon = isFaulty ? CircleAlert : TriangleAlert;
   return (
     <Popover
@@ -114,7 +116,7 @@ export function Faults({ bench }: { bench: Workbench }) {
                   </Text>
                 )}
                 <Text size="sm" className="prose">
-                  {message}
+                  {isFaulty ? withStepTitles(message, titles) : message}
                 </Text>
               </UnstyledButton>
             );

@@ -12,6 +12,7 @@ import { listOf, objectOf, textOf, withMember, type FieldProps } from '../forms/
 import { lookOf } from '../graph/looks';
 import { portName, titleOf, type NodeModel } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
+import { withStepTitles } from '../graph/step-names';
 import { useVariables } from '../pipelines/queries';
 import { IconButton } from '../ui/bits';
 import { More, useInParts } from '../ui/table';
@@ -106,6 +107,7 @@ export function Inspector({
   });
   const faultsAt = (...names: string[]) =>
     violations.filter(({ path }) => names.some((name) => path === pathOf([...at, name])));
+  const onErrorFault = faultsAt('onError')[0]?.message;
   const form = {
     root: DEFINITION_SCHEMA,
     faults: violations,
@@ -165,7 +167,7 @@ export function Inspector({
             <NativeSelect
               label="If it fails"
               description={node.onError === 'continue' && type.continueWarning}
-              error={faultsAt('onError')[0]?.message}
+              error={onErrorFault && withStepTitles(onErrorFault, new Map([[id, titleOf(node)]]))}
               data={ON_ERROR}
               value={textOf(node.onError) || 'abort'}
               onChange={({ target }) =>

@@ -1,4 +1,4 @@
-import { APPROVE, everyNode, nestedGraphs, NODE_TYPES, objectsIn } from '@penstock/graph';
+import { APPROVE, nestedGraphs, NODE_TYPES, objectsIn } from '@penstock/graph';
 import { isJsonObject, type Json, type JsonObject } from '@penstock/json';
 import { listOf, objectOf, textOf } from '../forms/schema';
 
@@ -113,11 +113,4 @@ export function descend(definition: Definition, nesting: Nesting) {
     /** What history and metrics put before the ids of its nodes. */
     prefix: around.map(({ id }) => `${textOf(id)}/`).join(''),
   };
-}
-
-/** The names of a definition's steps, by the ids that history has for them. */
-export function stepTitlesIn(definition: Definition): Map<string, string> {
-  return new Map(
-    [...everyNode(definition ?? null)].map(({ fullId, node }) => [fullId, titleOf(node)]),
-  );
 }

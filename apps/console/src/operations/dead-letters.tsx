@@ -1,11 +1,17 @@
 import { NativeSelect, Text } from '@mantine/core';
-import { DeadLetterService, type Replay, type ReplayDeadLettersResponse } from '@penstock/api';
+import {
+  DeadLetterService,
+  runDocument,
+  type Replay,
+  type ReplayDeadLettersResponse,
+} from '@penstock/api';
 import { CircleCheckBig } from 'lucide-react';
 import { useState } from 'react';
 import { usePages } from '../data/calls';
 import { useSearch } from '../data/search';
 import { usePipelines } from '../pipelines/queries';
 import { DeadLetterControls } from '../runs/controls';
+import { LastReason } from '../runs/outcome';
 import { MOST_AT_ONCE, PassedOver } from '../runs/passed-over';
 import { Action, confirmDone, IN_A_ROW } from '../ui/action';
 import { NameLink, Nothing, Pill, Time } from '../ui/bits';
@@ -27,7 +33,7 @@ export function DeadLetters() {
   const letters = usePages({
     method: listDeadLetters,
     input: { filter },
-    itemsOf: ({ runs }) => runs,
+    itemsOf: ({ runs }) => runs.map(runDocument),
     isLive: true,
   });
   const listed = letters.data ?? [];
@@ -60,7 +66,7 @@ export function DeadLetters() {
       {picker(
         'class',
         'Error',
-        listed.map(({ errorClass }) => errorClass),
+        listed.flatMap(({ errorClass }) => errorClass ?? []),
       )}
       {runIds.length > 1 && (
         <Action
@@ -98,11 +104,11 @@ export function DeadLetters() {
               : 'A run from an event, a webhook or a schedule appears here if it fails for good.',
         }}
         columns={{
-          Run: ({ id, pipelineKey, reasons }) => (
+          Run: (run) => (
             <>
-              <NameLink to={`/runs/${id}`}>{pipelineKey}</NameLink>
+              <NameLink to={`/runs/${run.id}`}>{run.pipelineKey}</NameLink>
               <Text size="xs" c="dimmed" lineClamp={2}>
-                {reasons.at(-1)}
+                <LastReason run={run} />
               </Text>
             </>
           ),

@@ -1,20 +1,22 @@
 import { PipelineService, type RunDocument } from '@penstock/api';
 import { queryOptions, useQueries, useQuery } from '@tanstack/react-query';
 import { call } from '../data/calls';
-import { stepTitlesIn, type Definition } from '../graph/model';
+import type { Definition } from '../graph/model';
+import { namesStep, stepTitlesIn, withStepTitles } from '../graph/step-names';
 import { graphIn } from '../pipelines/queries';
 import { useCan } from '../session/session';
 
 const { getPipelineVersion } = PipelineService.method;
 
-function definitionQuery(run: RunDocument, canRead: boolean) {
+/** Queries with the same `sharedBy` and version are sent once. */
+function definitionQuery(run: RunDocument, canRead: boolean, sharedBy = run.id) {
   const request = {
     pipeline: run.pipelineId ?? '',
     version: run.version ?? 0,
     candidateNumber: run.candidate ? run.candidateNumber : 0,
   };
   return queryOptions({
-    queryKey: ['definition', run.id, request],
+    queryKey: ['definition', sharedBy, request],
     queryFn: async ({ signal }) =>
       (await call(getPipelineVersion, request, signal)).version?.definitionJson ?? 'null',
     enabled: canRead && !run.handler && request.pipeline !== '' && request.version > 0,
@@ -36,4 +38,12 @@ export function useStepTitlesOf(runs: RunDocument[]) {
     queries: runs.map((run) => ({ ...definitionQuery(run, canRead), select: titlesIn })),
     combine: (all) => all.map(({ data }) => data),
   });
+}
+
+/** What a run reports, with its steps named. The graph is read only if a message names a step. */
+export function useWithStepTitles(run: RunDocument, messages: string[]): string[] {
+  const canRead = useCan()(getPipelineVersion);
+  const query = definitionQuery(run, canRead && messages.some(namesStep), 'messages');
+  const { data: titles } = useQuery({ ...query, select: titlesIn });
+  return messages.map((message) => withStepTitles(message, titles));
 }

@@ -4,16 +4,13 @@ import type { ReactNode } from 'react';
 import { Pill } from '../ui/bits';
 import { JsonView } from '../ui/json-view';
 import { spelledOut } from '../ui/words';
+import { useWithStepTitles } from './definitions';
 
 const MOST_REASONS = 20;
 
-export function Reasons({
-  run: { reasons, errorClass },
-  children,
-}: {
-  run: RunDocument;
-  children?: ReactNode;
-}) {
+export function Reasons({ run, children }: { run: RunDocument; children?: ReactNode }) {
+  const { errorClass } = run;
+  const reasons = useWithStepTitles(run, run.reasons.slice(-MOST_REASONS));
   if (reasons.length === 0) return null;
   const isRejected = errorClass === 'rejected';
   return (
@@ -26,10 +23,15 @@ export function Reasons({
       }
       flex="none"
     >
-      <div className="prose">{reasons.slice(-MOST_REASONS).join('\n')}</div>
+      <div className="prose">{reasons.join('\n')}</div>
       {children}
     </Alert>
   );
+}
+
+/** The line that a list shows of why a run did not succeed. */
+export function LastReason({ run }: { run: RunDocument }) {
+  return useWithStepTitles(run, run.reasons.slice(-1))[0];
 }
 
 /** What a graph gives besides its output. */

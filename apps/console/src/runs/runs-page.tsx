@@ -10,7 +10,7 @@ import { Listing } from '../ui/table';
 import { aboutRun, actorName, duration } from '../ui/words';
 import { BulkActions } from './bulk-actions';
 import { useRunFilter } from './filter';
-import { DeadLetterPill } from './outcome';
+import { DeadLetterPill, LastReason } from './outcome';
 import { durationOf, useTestRun } from './queries';
 
 const SHORT_ID = /^[\da-f]{8}$/i;
@@ -86,11 +86,8 @@ function Runs({ only }: { only?: string }) {
   );
 }
 
-function RunName({
-  run: { id, pipelineKey, handler, reasons, lastFailure, summary },
-}: {
-  run: RunDocument;
-}) {
+function RunName({ run }: { run: RunDocument }) {
+  const { id, pipelineKey, handler, reasons, lastFailure, summary } = run;
   return (
     <>
       <NameLink to={`/runs/${id}`}>
@@ -98,7 +95,7 @@ function RunName({
         {handler && handler !== MAIN_HANDLER && `.${handler}`}
       </NameLink>
       <Text size="xs" c="dimmed" lineClamp={1}>
-        {reasons.at(-1) ?? lastFailure ?? summary}
+        {reasons.length > 0 ? <LastReason run={run} /> : (lastFailure ?? summary)}
       </Text>
     </>
   );

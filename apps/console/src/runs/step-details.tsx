@@ -17,7 +17,7 @@ import { toneOfStep } from '../ui/tones';
 import { duration, spelledOut, whole } from '../ui/words';
 import { placesOfSteps } from './data-seen';
 import { Decision, isDecision } from './decision';
-import { useDefinitionOf } from './definitions';
+import { useDefinitionOf, useWithStepTitles } from './definitions';
 import { standingOfStep } from './rows';
 
 export function StepDetails({
@@ -45,6 +45,7 @@ export function StepDetails({
   } = step;
   const definition = useDefinitionOf(run);
   const places = useMemo(() => placesOfSteps(run, definition ?? null), [run, definition]);
+  const [fault] = useWithStepTitles(run, error ? [error] : []);
   const standing = standingOfStep(step, run);
   const hasEnded = status === 'SUCCEEDED' || status === 'FAILED';
   const call = type === 'model' ? modelCallSchema.safeParse(output).data : undefined;
@@ -60,9 +61,9 @@ export function StepDetails({
         </Pill>
         <IconButton icon={X} label="Back to the run" onClick={onClose} />
       </Group>
-      {error && (
+      {fault && (
         <Alert color="red" className="prose">
-          {error}
+          {fault}
         </Alert>
       )}
       <Facts

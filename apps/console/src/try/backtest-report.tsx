@@ -2,7 +2,8 @@ import { Alert, Anchor, Button, Group, Progress, SimpleGrid, Stack, Text } from 
 import type { BacktestExample, BacktestPipelineResponse, Impact } from '@penstock/api';
 import { useMemo, useState } from 'react';
 import { Link } from 'react-router';
-import { stepTitlesIn, type Definition } from '../graph/model';
+import type { Definition } from '../graph/model';
+import { stepTitlesIn, withStepTitles, type StepTitles } from '../graph/step-names';
 import { Figure, Pill, Time } from '../ui/bits';
 import { type Tone } from '../ui/tones';
 import { aboutRun, counted, shortId, spelledOut, whole } from '../ui/words';
@@ -113,13 +114,13 @@ export function Report({
   );
 }
 
-function Example({ example, titles }: { example: BacktestExample; titles: Map<string, string> }) {
+function Example({ example, titles }: { example: BacktestExample; titles: StepTitles }) {
   const { runId, startedAt, before, after, undecided, differences, outputDifferences } = example;
   const isOfOutcome = differences.includes('outcome');
   const lines = [
-    undecided,
+    withStepTitles(undecided, titles),
     ...(isOfOutcome
-      ? (after?.reasons ?? [])
+      ? (after?.reasons ?? []).map((reason) => withStepTitles(reason, titles))
       : outputDifferences.map(
           (each) => `${each.path}: ${each.before || 'absent'} → ${each.after || 'absent'}`,
         )),

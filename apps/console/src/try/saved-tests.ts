@@ -15,8 +15,9 @@ import { useMemo } from 'react';
 import { call } from '../data/calls';
 import { hasCode } from '../data/transport';
 import { checkDraft } from '../editor/check';
-import { stepTitlesIn, type Definition } from '../graph/model';
+import type { Definition } from '../graph/model';
 import type { Mark, Overlay } from '../graph/overlay';
+import { stepTitlesIn, withStepTitles, type StepTitles } from '../graph/step-names';
 import { useVariables, valuesByName } from '../pipelines/queries';
 
 /** How long the tests may run before the page is drawn again. */
@@ -60,6 +61,7 @@ async function runAll(
   const graph = compileGraph(definition);
   const { callees } = await graphsCalledBy(graph, calleeNamed);
   const coverage = new Coverage(definition);
+  const titles = stepTitlesIn(definition);
   const results = [];
   let sliceEndsAt = 0;
   for (const test of savedTestsSchema.parse(tests)) {
@@ -70,10 +72,10 @@ async function runAll(
     }
     const result = await runSavedTest(graph, test, { variables, callees });
     coverage.add(result.steps);
-    results.push(result);
+    results.push({ ...result, failure: result.failure && withStepTitles(result.failure, titles) });
   }
   const gaps = coverage.gaps();
-  return { results, overlay: coverageOverlay(definition, gaps), gaps: gapLines(definition, gaps) };
+  return { results, overlay: coverageOverlay(definition, gaps), gaps: gapLines(titles, gaps) };
 }
 
 function coverageOverlay(definition: Json, gaps: Gap[]): Overlay {
@@ -90,8 +92,7 @@ function coverageOverlay(definition: Json, gaps: Gap[]): Overlay {
   return { nodes: new Map(marks), edges: new Map() };
 }
 
-function gapLines(definition: Json, gaps: Gap[]): string[] {
-  const titles = stepTitlesIn(definition);
+function gapLines(titles: StepTitles, gaps: Gap[]): string[] {
   return gaps.map(({ nodeId, kind, name }) =>
     kind === 'node'
       ? `The step "${titles.get(nodeId)}"`

@@ -5,7 +5,8 @@ import type { Json, JsonObject } from '@penstock/json';
 import { Field } from '../forms/field';
 import { NumberField } from '../forms/scalars';
 import { objectOf, textOf } from '../forms/schema';
-import { branchesOf, stepTitlesIn, titleOf, type Definition } from '../graph/model';
+import { branchesOf, titleOf, type Definition } from '../graph/model';
+import { stepTitlesIn } from '../graph/step-names';
 
 /** What stands in for a node's call in a test. With `isSent`, nothing does. */
 export type StandIn = { status: Json; headers?: Json; body: Json; isSent?: boolean };

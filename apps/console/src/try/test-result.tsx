@@ -4,6 +4,7 @@ import type { JsonObject } from '@penstock/json';
 import { useEffect, useMemo, useRef } from 'react';
 import { titleOf, type Definition } from '../graph/model';
 import { TypeTile } from '../graph/node-card';
+import { stepTitlesIn, withStepTitles } from '../graph/step-names';
 import { placesOfSteps } from '../runs/data-seen';
 import { Decision, isDecision } from '../runs/decision';
 import { Reasons, RunProducts } from '../runs/outcome';
@@ -26,6 +27,8 @@ export function TestResult({
   onSaveAsTest: ((test: JsonObject) => void) | undefined;
 }) {
   const places = useMemo(() => placesOfSteps(run, definition ?? null), [run, definition]);
+  const titles = useMemo(() => stepTitlesIn(definition), [definition]);
+  const named = (message: string) => withStepTitles(message, titles);
   const top = useRef<HTMLDivElement>(null);
   useEffect(() => {
     top.current?.scrollIntoView({ block: 'start', behavior: 'smooth' });
@@ -42,7 +45,7 @@ export function TestResult({
           The graph or the input has changed since. Run the test again.
         </Alert>
       )}
-      <Reasons run={run} />
+      <Reasons run={{ ...run, reasons: run.reasons.map(named) }} />
       {isCurrent && onSaveAsTest && (
         <SaveAsTest run={run} onSave={async (test) => onSaveAsTest(test)} />
       )}
@@ -64,7 +67,9 @@ export function TestResult({
           </Group>
           <Decision step={step} run={run} place={isCurrent ? places.get(step) : undefined} />
           <Text size="xs" c="dimmed" className="prose">
-            {(isDecision(step) ? [] : [step.error, ...step.logs]).filter(Boolean).join('\n')}
+            {(isDecision(step) ? [] : [named(step.error ?? ''), ...step.logs])
+              .filter(Boolean)
+              .join('\n')}
           </Text>
         </Stack>
       ))}
